@@ -1,0 +1,67 @@
+version: "3"
+
+vars:
+  LINT: go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+tasks:
+  default:
+    silent: true
+    cmds:
+      - ./task --list
+
+  run:
+    desc: Build and start Précis; flags go after --
+    deps: [build]
+    cmds:
+      - bin/precis{{exeExt}} {{.CLI_ARGS}}
+
+  build:
+    desc: Write bin/precis, with the WASM inside
+    deps: [wasm]
+    env:
+      CGO_ENABLED: "0"
+    cmds:
+      - go build -o bin/precis{{exeExt}} ./cmd/server
+
+  wasm:
+    sources: [wasm/*.go, internal/chat/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
+    generates: [static/build/precis.wasm.br, static/build/precis.wasm.gz, static/build/wasm_exec.js]
+    cmds:
+      - GOOS=js GOARCH=wasm go build -trimpath -ldflags="-s -w" -o bin/precis.wasm ./wasm
+      - go run ./static/pack bin/precis.wasm "$(go env GOROOT)/lib/wasm/wasm_exec.js"
+
+  generate:
+    desc: Turn the templ files into Go
+    cmds:
+      - go tool templ generate
+
+  lab:
+    desc: Fetch the engine, vocabularies and model that the tests use
+    cmds:
+      - go run ./internal/lab/fetch
+
+  test:
+    desc: Run every test, with a real llama-server, model and Chromium
+    cmds:
+      - task: wasm
+      - task: lab
+      - go test -timeout 30m {{.CLI_ARGS}} ./...
+
+  bench:
+    desc: Measure speed and memory
+    cmds:
+      - task: build
+      - task: lab
+      - go test -p 1 -timeout 60m -run '^$' -bench '{{.CLI_ARGS | default "."}}' ./...
+
+  lint:
+    desc: Run the linters and type checkers; needs Node.js
+    cmds:
+      - go tool templ generate -check
+      - go build ./...
+      - GOOS=js GOARCH=wasm go vet ./wasm
+      - "{{.LINT}} run"
+      - GOOS=js GOARCH=wasm "$({{.LINT | replace "go run" "go run -exec echo"}})" run ./wasm
+      - npm ci --no-audit --no-fund
+      - npx eslint .
+      - npx tsc
