@@ -1,0 +1,173 @@
+package chat
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Kind says what an entry records.
+type Kind string
+
+// The kinds of entry. Each names the field of Entry that it fills.
+const (
+	KindMessage    Kind = "message"    // Message
+	KindQueued     Kind = "queued"     // Message, which waits for its turn and then is appended again
+	KindClip       Kind = "clip"       // Clips
+	KindMask       Kind = "mask"       // Mask
+	KindCompaction Kind = "compaction" // Compaction
+	KindSettings   Kind = "settings"   // Settings
+	KindUndo       Kind = "undo"       // Target, which no longer counts for the view
+)
+
+// Conversation describes a log.
+type Conversation struct {
+	ID          string    `json:"id"`
+	Title       string    `json:"title"`
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
+	Messages    int       `json:"messages"`
+	Compactions int       `json:"compactions"`
+}
+
+// Entry is one line of a conversation's log. It never changes once it is stored.
+type Entry struct {
+	Seq    int       `json:"seq"`              // its place in the log, from 1
+	Parent int       `json:"parent,omitempty"` // the entry before it on its branch; 0 for the first
+	Kind   Kind      `json:"kind"`
+	At     time.Time `json:"at"`
+	Key    string    `json:"key,omitempty"`   // the sender's name for a message, so that it is stored once
+	Audit  bool      `json:"audit,omitempty"` // the turn that this message starts runs in audit mode
+
+	Message    *Message        `json:"message,omitempty"`
+	Clips      []Clip          `json:"clips,omitempty"`
+	Mask       *Mask           `json:"mask,omitempty"`
+	Compaction *Compaction     `json:"compaction,omitempty"`
+	Settings   json.RawMessage `json:"settings,omitempty"` // only the settings that change
+	Target     int             `json:"target,omitempty"`
+}
+
+// Clip shortens a message in the view to its two ends.
+type Clip struct {
+	Seq     int `json:"seq"`
+	Head    int `json:"head"`    // bytes kept from the start
+	Tail    int `json:"tail"`    // bytes kept from the end
+	Missing int `json:"missing"` // tokens left out between them
+}
+
+// Mask takes the bulk of some messages out of the view.
+type Mask struct {
+	Masked []Masked `json:"masked"`
+	Forced bool     `json:"forced,omitempty"` // nothing else made the prompt fit, so it holds in audit mode too
+	Before int      `json:"before"`           // tokens in the prompt
+	After  int      `json:"after"`
+}
+
+// Masked is one masked message. An observation becomes a placeholder; a reply loses its reasoning
+// and the long arguments of its calls.
+type Masked struct {
+	Seq    int `json:"seq"`
+	Tokens int `json:"tokens"` // the size of the original
+	Left   int `json:"left"`   // and of the text that the view keeps
+}
+
+// Compaction replaces the messages before a cut by a summary.
+type Compaction struct {
+	Cut     int    `json:"cut"`               // the first message of the tail
+	Request int    `json:"request,omitempty"` // the user's request, if it lies before the cut
+	Summary string `json:"summary"`
+	Digest  string `json:"digest,omitempty"` // why code wrote the summary, if the model did not
+	Before  int    `json:"before"`           // tokens in the prompt
+	After   int    `json:"after"`
+	Usage   *Usage `json:"usage,omitempty"` // what the summary cost
+}
+
+// Path returns the branch of log that ends at the entry numbered leaf, oldest first.
+// The log must be whole, so that log[i].Seq is i+1. The result may share log's memory, and has no spare capacity.
+func Path(log []Entry, leaf int) []Entry {
+	length := 0
+	for seq := leaf; seq > 0; seq = log[seq-1].Parent {
+		length++
+	}
+	if length == leaf {
+		return log[:leaf:leaf]
+	}
+	path := make([]Entry, length)
+	for seq := leaf; seq > 0; seq = log[seq-1].Parent {
+		length--
+		path[length] = log[seq-1]
+	}
+	return path
+}
+
+// Find returns the entry of path numbered seq, or nil.
+func Find(path []Entry, seq int) *Entry {
+	if i, ok := slices.BinarySearchFunc(path, seq, func(e Entry, seq int) int { return e.Seq - seq }); ok {
+		return &path[i]
+	}
+	return nil
+}
+
+// Undone returns the numbers of the entries on path that have been taken back.
+func Undone(path []Entry) map[int]bool {
+	undone := map[int]bool{}
+	for i := len(path) - 1; i >= 0; i-- {
+		if e := &path[i]; e.Kind == KindUndo && !undone[e.Seq] {
+			undone[e.Target] = true
+		}
+	}
+	return undone
+}
+
+// Waiting returns the queued messages of path whose turn has not come, oldest first.
+func Waiting(path []Entry) []Entry {
+	var waiting []Entry
+	for i := range path {
+		switch e := &path[i]; {
+		case e.Kind == KindQueued:
+			waiting = append(waiting, *e)
+		case e.Kind == KindMessage && e.Key != "":
+			waiting = slices.DeleteFunc(waiting, func(w Entry) bool { return w.Key == e.Key })
+		}
+	}
+	return waiting
+}
+
+// LastMessage returns the newest message entry of path that has not been undone, or nil.
+func LastMessage(path []Entry) *Entry {
+	undone := Undone(path)
+	for i := len(path) - 1; i >= 0; i-- {
+		if e := &path[i]; e.Kind == KindMessage && !undone[e.Seq] {
+			return e
+		}
+	}
+	return nil
+}
+
+// Unfinished reports whether the model still owes an answer at the end of path.
+func Unfinished(path []Entry) bool {
+	last := LastMessage(path)
+	if last == nil {
+		return false
+	}
+	m := last.Message
+	return m.Role != Assistant || len(m.Calls) > 0 || m.Ending == Broken
+}
+
+// Said returns a new message entry.
+func Said(m Message) Entry { return Entry{Kind: KindMessage, Message: &m} }
+
+// Extend returns path with entries added as if they had been appended. It leaves path untouched.
+func Extend(path []Entry, entries ...Entry) []Entry {
+	last := 0
+	if len(path) > 0 {
+		last = path[len(path)-1].Seq
+	}
+	path = slices.Grow(slices.Clip(path), len(entries))
+	for _, e := range entries {
+		e.Parent, e.Seq = last, last+1
+		last++
+		path = append(path, e)
+	}
+	return path
+}

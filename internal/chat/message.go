@@ -1,0 +1,75 @@
+// Package chat is the vocabulary of Précis: conversations, the entries of their logs, and messages.
+package chat
+
+import "encoding/json"
+
+// Role says who wrote a message.
+type Role string
+
+// The roles of a chat template.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// Message is what one party said, exactly as it was said.
+type Message struct {
+	Role      Role   `json:"role"`
+	Text      string `json:"text"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+
+	CallID string `json:"call_id,omitempty"` // the call that an observation answers
+	Tool   string `json:"tool,omitempty"`    // the tool that made an observation
+	Failed bool   `json:"failed,omitempty"`  // the tool reported a failure
+
+	Ending Ending `json:"ending,omitempty"` // why a reply is incomplete
+	Usage  *Usage `json:"usage,omitempty"`  // what a reply cost
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // as the model wrote them, which need not be JSON
+}
+
+// Ending says why a reply is incomplete. It is empty for a whole reply.
+type Ending string
+
+// The ways in which a reply ends early.
+const (
+	Stopped Ending = "stopped" // by the user
+	Cut     Ending = "cut"     // by the end of the window or a token limit
+	Broken  Ending = "broken"  // by the engine or the server going away
+)
+
+// Usage is the engine's account of one request.
+type Usage struct {
+	Prompt   int     `json:"prompt"` // tokens in the prompt
+	Cached   int     `json:"cached"` // those of them that the engine did not read again
+	Reply    int     `json:"reply"`  // tokens generated
+	PromptMS float64 `json:"prompt_ms"`
+	ReplyMS  float64 `json:"reply_ms"`
+}
+
+// Add adds more, which may be nil, to u.
+func (u *Usage) Add(more *Usage) {
+	if more != nil {
+		*u = Usage{u.Prompt + more.Prompt, u.Cached + more.Cached, u.Reply + more.Reply, u.PromptMS + more.PromptMS, u.ReplyMS + more.ReplyMS}
+	}
+}
+
+// Setup is the fixed part of every prompt.
+type Setup struct {
+	System string          `json:"system,omitempty"`
+	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
+}
+
+// IsObservation reports whether m is a tool's result.
+func (m *Message) IsObservation() bool { return m.Tool != "" || m.Role == Tool }
+
+// IsRequest reports whether m holds the user's own words.
+func (m *Message) IsRequest() bool { return m.Role == User && !m.IsObservation() }

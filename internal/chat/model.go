@@ -1,0 +1,90 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+)
+
+// Model is what Précis has learned of the model that an engine runs.
+type Model struct {
+	ID       string   `json:"id"`   // changes whenever the weights or the template do
+	Name     string   `json:"name"` // for people
+	Path     string   `json:"-"`    // the GGUF, as the engine names it
+	Window   int      `json:"window"`
+	Template Template `json:"template"`
+	Speed    Speed    `json:"speed"`
+}
+
+// Speed is the engine's measured pace in tokens a second. Zero means not yet measured.
+type Speed struct {
+	Prompt float64 `json:"prompt"`
+	Reply  float64 `json:"reply"`
+}
+
+// Template is how a chat template behaves, as found by rendering small conversations with it.
+type Template struct {
+	Tools         bool `json:"tools"`          // it renders tools, calls and results
+	ParallelCalls bool `json:"parallel_calls"` // one message may hold several calls
+	ShortIDs      bool `json:"short_ids"`      // call ids must be nine letters and digits
+	LiveReasoning bool `json:"live_reasoning"` // it renders reasoning after the last request
+	OldReasoning  bool `json:"old_reasoning"`  // and before it
+
+	// The tokens that it adds around each message, call and observation.
+	PerMessage     int `json:"per_message"`
+	PerCall        int `json:"per_call"`
+	PerObservation int `json:"per_observation"`
+
+	// Controls are the control tokens that do not have the usual <|name|> form, sorted.
+	Controls []string `json:"controls"`
+}
+
+// fuse breaks a control token's text without changing how it reads.
+const fuse = "\u200b"
+
+// maxControl is the length in bytes of the longest control token that Defuse recognises.
+const maxControl = 64
+
+// Defuse returns text with a zero-width space inside anything that the engine would parse as a control token,
+// so that a message cannot forge a turn.
+func (t *Template) Defuse(text string) string {
+	var out strings.Builder
+	done := 0
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; (c == '<' || c == '[') && t.startsWithControl(text[i:min(len(text), i+maxControl)]) {
+			out.WriteString(text[done : i+1])
+			out.WriteString(fuse)
+			done = i + 1
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
+}
+
+// Rearm undoes Defuse in text that a model has copied from its prompt.
+func Rearm(text string) string {
+	return rearmer.Replace(text)
+}
+
+var rearmer = strings.NewReplacer("<"+fuse, "<", "["+fuse, "[", `<\u200b`, "<", `[\u200b`, "[")
+
+func (t *Template) startsWithControl(s string) bool {
+	closer := byte('>')
+	if s[0] == '[' {
+		closer = ']'
+	}
+	end := strings.IndexByte(s, closer)
+	if end < 0 {
+		return false
+	}
+	s = s[:end+1]
+	_, listed := slices.BinarySearch(t.Controls, s)
+	return listed || HasControlForm(s)
+}
+
+// HasControlForm reports whether s is written as most vocabularies write a control token: <|name|> or <｜name｜>.
+func HasControlForm(s string) bool {
+	return len(s) > 4 && (strings.HasPrefix(s, "<|") && strings.HasSuffix(s, "|>") ||
+		strings.HasPrefix(s, "<｜") && strings.HasSuffix(s, "｜>"))
+}
