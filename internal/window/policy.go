@@ -1,0 +1,129 @@
+package window
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// Masking says when old observations are masked.
+type Masking string
+
+// The masking policies.
+const (
+	Batched Masking = "batched" // under pressure, many at once, because each edit costs the engine's cache
+	Eager   Masking = "eager"   // at every step, which bills least where nothing is cached
+	Off     Masking = "off"
+)
+
+// Policy holds every choice about making room. Shares are percentages.
+type Policy struct {
+	Masking  Masking         `json:"masking"`
+	Keep     int             `json:"keep"`     // the newest observations, which stay whole
+	Maskable map[string]bool `json:"maskable"` // by tool; one that is not listed is maskable
+	Audit    bool            `json:"audit"`    // nothing is masked
+
+	Threshold   int `json:"threshold"`    // share of the window at which room is made
+	Tail        int `json:"tail"`         // share of the conversation that a compaction keeps word for word
+	MinGain     int `json:"min_gain"`     // share of the prompt that a compaction must remove
+	Clip        int `json:"clip"`         // share of the window that one batch of observations may take
+	Reserve     int `json:"reserve"`      // share of the window kept for the reply
+	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
+
+	SummaryTokens int `json:"summary_tokens"`
+	SummaryWords  int `json:"summary_words"`
+	SummaryChars  int `json:"summary_chars"`
+}
+
+// Default returns the policy that holds until the user says otherwise.
+func Default() Policy {
+	return Policy{
+		Masking: Batched, Keep: 5,
+		Maskable:  map[string]bool{"list_files": false, "parse_json": false, "query_db": false},
+		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50,
+		SummaryTokens: 700, SummaryWords: 250, SummaryChars: 1500,
+	}
+}
+
+// Dial is one of a policy's numbers, with its name and range.
+type Dial struct {
+	Name     string
+	Value    *int
+	Min, Max int
+	Help     string
+}
+
+// Dials lists p's numbers. Flags, validation and the settings form are all made from it.
+func (p *Policy) Dials() []Dial {
+	return []Dial{
+		{"keep", &p.Keep, 0, 1000, "newest observations that stay whole"},
+		{"threshold", &p.Threshold, 10, 95, "percent of the window at which room is made"},
+		{"tail", &p.Tail, 0, 75, "percent of the conversation that a compaction keeps word for word"},
+		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a compaction must remove"},
+		{"clip", &p.Clip, 1, 75, "percent of the window that one batch of observations may take"},
+		{"reserve", &p.Reserve, 1, 50, "percent of the window kept for the reply"},
+		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
+		{"summary_tokens", &p.SummaryTokens, 32, 16000, "most tokens in a summary"},
+		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
+		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},
+	}
+}
+
+// Check returns an error that names the first setting out of its range.
+func (p *Policy) Check() error {
+	if p.Masking != Batched && p.Masking != Eager && p.Masking != Off {
+		return chat.Errorf(chat.CodeBadRequest, "masking is %q; use batched, eager or off", p.Masking)
+	}
+	for _, d := range p.Dials() {
+		if *d.Value < d.Min || *d.Value > d.Max {
+			return chat.Errorf(chat.CodeBadRequest, "%s is %d; use a number from %d to %d", d.Name, *d.Value, d.Min, d.Max)
+		}
+	}
+	return nil
+}
+
+// With returns p with the settings in changes, a JSON object. It leaves p untouched.
+func (p Policy) With(changes json.RawMessage) (Policy, error) {
+	if len(changes) == 0 {
+		return p, nil
+	}
+	p.Maskable = maps.Clone(p.Maskable)
+	decoder := json.NewDecoder(bytes.NewReader(changes))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&p); err != nil {
+		return p, chat.Errorf(chat.CodeBadRequest, "the settings cannot be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	p.Masking = Masking(strings.ToLower(string(p.Masking)))
+	return p, p.Check()
+}
+
+// For returns the policy that holds at the end of path: p, the conversation's own settings, and its turn's audit mode.
+func (p Policy) For(path []chat.Entry) Policy {
+	audit := false
+	for i := range path {
+		switch e := &path[i]; {
+		case e.Kind == chat.KindSettings:
+			if changed, err := p.With(e.Settings); err == nil {
+				p = changed
+			}
+		case e.Kind == chat.KindMessage && e.Message.IsRequest():
+			audit = e.Audit
+		case e.Kind == chat.KindMessage && e.Message.Role == chat.Assistant && len(e.Message.Calls) == 0:
+			audit = audit && e.Message.Ending == chat.Broken
+		}
+	}
+	p.Audit = cmp.Or(p.Audit, audit)
+	return p
+}
+
+// Masks reports whether the results of a tool may be masked.
+func (p *Policy) Masks(tool string) bool {
+	maskable, listed := p.Maskable[tool]
+	return maskable || !listed
+}
+
+func share(n, percent int) int { return n * percent / 100 }
