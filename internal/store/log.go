@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+
+	"precis/internal/chat"
+)
+
+// titleLength is how many characters of its first request name a conversation.
+const titleLength = 60
+
+// Append adds entries, already numbered, to a conversation's log: all of them or none.
+func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := tally(ctx, tx, id, entries); err != nil {
+			return err
+		}
+		return insert(ctx, tx, id, entries)
+	})
+}
+
+func insert(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+	statement, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body) VALUES ($1, $2, $3)`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = statement.Close() }()
+	for i := range entries {
+		body, err := json.Marshal(&entries[i])
+		if err != nil {
+			return err
+		}
+		if _, err := statement.ExecContext(ctx, id, entries[i].Seq, string(body)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tally brings what lists show of a conversation up to date.
+func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+	messages, compactions, title := 0, 0, ""
+	for i := range entries {
+		switch e := &entries[i]; e.Kind {
+		case chat.KindMessage:
+			if messages++; title == "" && e.Message.IsRequest() {
+				title = chat.Line(e.Message.Text, titleLength)
+			}
+		case chat.KindCompaction:
+			compactions++
+		}
+	}
+	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
+		title = CASE title WHEN '' THEN $5 ELSE title END WHERE id = $1`,
+		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title)
+	if err != nil {
+		return err
+	}
+	if changed, _ := result.RowsAffected(); changed == 0 {
+		return notFound(id)
+	}
+	return nil
+}
+
+// Log returns a conversation's whole log.
+func (s *Store) Log(ctx context.Context, id string) ([]chat.Entry, error) {
+	next := 0
+	return query(ctx, s.reader, func(rows *sql.Rows) (e chat.Entry, err error) {
+		var body sql.RawBytes
+		if err := rows.Scan(&body); err != nil {
+			return e, err
+		}
+		next++
+		if err := json.Unmarshal(body, &e); err != nil || e.Seq != next || e.Parent >= e.Seq {
+			return e, fmt.Errorf("entry %d of conversation %s is missing or damaged; restore a backup", next, id)
+		}
+		return e, nil
+	}, `SELECT body FROM entries WHERE conversation = $1 ORDER BY seq`, id)
+}
