@@ -1,0 +1,181 @@
+package llama
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// props is the part of the engine's /props that matters here.
+type props struct {
+	Role     string `json:"role"`
+	Settings struct {
+		Window int `json:"n_ctx"`
+	} `json:"default_generation_settings"`
+	Slots    int    `json:"total_slots"`
+	Alias    string `json:"model_alias"`
+	Path     string `json:"model_path"`
+	Template string `json:"chat_template"`
+	Caps     struct {
+		Tools         bool `json:"supports_tools"`
+		Calls         bool `json:"supports_tool_calls"`
+		ParallelCalls bool `json:"supports_parallel_tool_calls"`
+	} `json:"chat_template_caps"`
+	BOS string `json:"bos_token"`
+	EOS string `json:"eos_token"`
+}
+
+// learned is what the client has found out about one model. The client's mutex guards it.
+type learned struct {
+	template      chat.Template
+	claimed, real int // a window that /props claimed, and the smaller one that a refusal showed
+	prompt, reply pace
+}
+
+// Model returns the model that the engine runs now. It asks every time, since the engine may have been restarted
+// with another. The name matters only to a router.
+func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
+	p, name, err := c.props(ctx, name)
+	if err != nil {
+		return chat.Model{}, err
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", name, p.Path, p.Template, p.EOS))
+	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window}
+	known, err := c.learn(ctx, m, p)
+	if err != nil {
+		return m, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known.claimed == m.Window {
+		m.Window = known.real
+	}
+	m.Template, m.Speed = known.template, chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
+	c.gate.resize(p.Slots, m.Window, c.SeparateSlots)
+	return m, nil
+}
+
+func (c *Client) props(ctx context.Context, name string) (p props, _ string, err error) {
+	if err = c.call(ctx, "/props", nil, &p); Rejected(err) {
+		return p, "", notLlama(err)
+	} else if err != nil {
+		return p, "", err
+	}
+	if p.Role == "router" {
+		if name, err = c.routed(ctx, name); err == nil {
+			err = c.call(ctx, "/props?model="+url.QueryEscape(name), nil, &p)
+		}
+	} else {
+		name = cmp.Or(p.Alias, path.Base(strings.ReplaceAll(p.Path, `\`, "/")))
+	}
+	if err == nil && p.Settings.Window <= 0 {
+		err = notLlama(errors.New("/props gives no window"))
+	}
+	return p, name, err
+}
+
+// routed returns the model that a router should be asked for: the wanted one if it has it, else the usual one.
+func (c *Client) routed(ctx context.Context, wanted string) (string, error) {
+	names, err := c.Names(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		if name == wanted {
+			return name, nil
+		}
+	}
+	if c.Name == "" && len(names) == 0 {
+		return "", chat.Errorf(chat.CodeNotReady, "The engine has no model. Put a GGUF in its models folder and restart it.")
+	}
+	return cmp.Or(append([]string{c.Name}, names...)...), nil
+}
+
+// Names lists the engine's models.
+func (c *Client) Names(ctx context.Context) ([]string, error) {
+	var list struct{ Data []struct{ ID string } }
+	err := c.call(ctx, "/v1/models", nil, &list)
+	var names []string
+	for _, model := range list.Data {
+		names = append(names, model.ID)
+	}
+	return names, err
+}
+
+func (c *Client) learn(ctx context.Context, m chat.Model, p props) (*learned, error) {
+	c.mu.Lock()
+	known := c.models[m.ID]
+	c.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	template, err := (&probe{ctx: ctx, client: c, model: m.Name}).template(p)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.models == nil {
+		c.models = map[string]*learned{}
+	}
+	c.models[m.ID] = cmp.Or(c.models[m.ID], &learned{template: template})
+	return c.models[m.ID], nil
+}
+
+// Narrow notes that m's window is smaller than /props claims. It holds for as long as /props claims the same.
+func (c *Client) Narrow(m chat.Model, window int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.models[m.ID]; known != nil && 0 < window && window < m.Window {
+		if known.real != m.Window {
+			known.claimed = m.Window
+		}
+		known.real = window
+	}
+}
+
+// Time notes how long the engine took over a request to m.
+func (c *Client) Time(m chat.Model, u *chat.Usage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.models[m.ID]; known != nil && u != nil {
+		known.prompt.add(u.Prompt-u.Cached, u.PromptMS)
+		known.reply.add(u.Reply, u.ReplyMS)
+	}
+}
+
+// pace is a running average of tokens a second in which old requests fade.
+type pace struct{ tokens, ms float64 }
+
+func (p *pace) add(tokens int, ms float64) {
+	const fewest, fade = 16, 0.9 // the time of a few tokens is mostly overhead
+	if tokens >= fewest && ms > 0 {
+		p.tokens, p.ms = fade*p.tokens+float64(tokens), fade*p.ms+ms
+	}
+}
+
+func (p *pace) rate() float64 {
+	if p.ms == 0 {
+		return 0
+	}
+	return 1000 * p.tokens / p.ms
+}
+
+// Pulse returns a value that changes when the engine comes back with another model or window.
+// Unlike Model, it never makes a router load one.
+func (c *Client) Pulse(ctx context.Context) (string, error) {
+	var p props
+	err := c.call(ctx, "/props", nil, &p)
+	if Rejected(err) {
+		err = notLlama(err)
+	}
+	return fmt.Sprint(p.Role, p.Path, p.Settings.Window, len(p.Template)), err
+}

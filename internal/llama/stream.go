@@ -1,0 +1,119 @@
+package llama
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"precis/internal/chat"
+)
+
+// Call is a request with what the queue needs to know of it.
+type Call struct {
+	Request
+	Size       int         // tokens that it may take in the engine's buffer: the prompt and the likely reply
+	Background bool        // nobody waits for it, so it ends with ErrYielded rather than delay another
+	Emit       func(Delta) // called as the reply arrives, from the caller's goroutine; may be nil
+}
+
+// Delta is one piece of news about a running call.
+type Delta struct {
+	Text      string
+	Reasoning string
+	Progress  *Progress
+}
+
+// Progress says how far a call is from its first token.
+type Progress struct {
+	Place int `json:"place,omitempty"` // in the queue for the engine, from 1
+	Read  int `json:"read,omitempty"`  // tokens of the prompt that the engine has read, besides those it had cached
+	Total int `json:"total,omitempty"` // tokens that it must read
+}
+
+// Complete runs a call when its turn comes and returns the reply. With an error, it returns what had arrived.
+func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) {
+	if call.Emit == nil {
+		call.Emit = func(Delta) {}
+	}
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		r := &reply{emit: call.Emit}
+		err := c.attempt(ctx, call, r)
+		if !crowded(err) || r.begun() || attempt == attempts {
+			return r.message(), err
+		}
+		call.Size = math.MaxInt32 // next time, alone
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, call Call, r *reply) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	t := &ticket{size: call.Size}
+	if call.Background {
+		t.yield = cancel
+	}
+	if err := c.gate.enter(ctx, t, func(place int) { call.Emit(Delta{Progress: &Progress{Place: place}}) }); err != nil {
+		return err
+	}
+	defer c.gate.leave(t)
+
+	watchdog := time.AfterFunc(c.stall(), func() { cancel(errStalled) })
+	defer watchdog.Stop()
+	call.Options = Options{"stream": true, "return_progress": true, "stream_options": Options{"include_usage": true}}.With(call.Options)
+	response, err := c.open(ctx, "/v1/chat/completions", call.Body())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var refused error
+	err = readEvents(response.Body, strings.Contains(response.Header.Get("Content-Type"), "event-stream"), func(data []byte) bool {
+		watchdog.Stop() // time spent on a slow listener is not the engine's
+		refused = r.add(data)
+		watchdog.Reset(c.stall())
+		return refused == nil
+	})
+	if refused != nil || r.finish != "" {
+		return refused
+	}
+	if err == nil {
+		err = io.ErrUnexpectedEOF
+	}
+	return c.unreachable(ctx, err)
+}
+
+// readEvents calls handle with the data of each server-sent event until it returns false.
+// An answer that is no stream is one event.
+func readEvents(body io.Reader, stream bool, handle func(data []byte) bool) error {
+	if !stream {
+		data, err := io.ReadAll(io.LimitReader(body, maxAnswer))
+		if err == nil {
+			handle(data)
+		}
+		return err
+	}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxAnswer)
+	var data []byte
+	for lines.Scan() {
+		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
+		switch string(field) {
+		case "data":
+			data = append(append(data, value...), '\n')
+		case "error": // older builds
+			data = append(append(append(data, `{"error":`...), value...), '}')
+		}
+		if len(lines.Bytes()) > 0 {
+			continue
+		}
+		if event := bytes.TrimSpace(data); len(event) > 0 && string(event) != "[DONE]" && !handle(event) {
+			return nil
+		}
+		data = data[:0]
+	}
+	return lines.Err()
+}
