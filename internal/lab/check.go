@@ -1,0 +1,75 @@
+package lab
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// Must returns a function that fails the test on an error, and else passes the value on.
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// Eventually fails the test unless done reports true within a minute.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
+		}
+	}
+}
+
+// OK fails the test on an error.
+func OK(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Equal fails the test unless got is want.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// True fails the test with the message unless it holds.
+func True(t testing.TB, holds bool, format string, args ...any) {
+	t.Helper()
+	if !holds {
+		t.Fatalf(format, args...)
+	}
+}
+
+// Contains fails the test unless text holds every part.
+func Contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		True(t, strings.Contains(text, part), "%q is missing from %.3000q", part, text)
+	}
+}
+
+// Lacks fails the test if text holds any part.
+func Lacks(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		True(t, !strings.Contains(text, part), "%q should not be in %.3000q", part, text)
+	}
+}
+
+// Fails fails the test unless err is an error whose text holds every part.
+func Fails(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	True(t, err != nil, "got no error, want one with %q", parts)
+	Contains(t, err.Error(), parts...)
+}
