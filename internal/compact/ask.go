@@ -1,0 +1,59 @@
+package compact
+
+import (
+	"context"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/llama"
+	"precis/internal/window"
+)
+
+// Ask makes room, sends the view, and returns the model's reply, which it does not store.
+// If the engine refuses the prompt as too large, Ask learns from the refusal, shrinks the view, and tries once more.
+// With an error, the reply holds whatever had arrived.
+func (r *Room) Ask(ctx context.Context, job Job) (chat.Message, error) {
+	prompt, err := r.Make(ctx, job, window.BeforeCall)
+	if err != nil {
+		return chat.Message{}, err
+	}
+	reply, err := r.send(ctx, job, prompt)
+	overflow := llama.Overflow(err)
+	if overflow == nil {
+		return reply, err
+	}
+	if prompt, err = r.rescue(ctx, job, prompt, overflow); err != nil {
+		return chat.Message{}, err
+	}
+	return r.send(ctx, job, prompt)
+}
+
+func (r *Room) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
+	job.Log.Publish(live.Event{State: live.Thinking})
+	r.show(ctx, job, p, nil)
+	model := p.View.Model
+	call := llama.Call{
+		Request: p.Request,
+		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
+		Emit:    func(d llama.Delta) { job.Log.Publish(live.Event{Delta: &d}) },
+	}
+	// An engine that shifts its context would go on past the window, and silently forget the prompt.
+	call.Options = llama.Options{"max_tokens": model.Window - p.Load.Used}.With(call.Options)
+	reply, err := r.Engine.Complete(ctx, call)
+	r.Engine.Time(model, reply.Usage)
+	return reply, err
+}
+
+func (r *Room) rescue(ctx context.Context, job Job, refused Prompt, overflow *llama.Refusal) (Prompt, error) {
+	r.Engine.Narrow(refused.View.Model, overflow.Window)
+	view, err := r.View(ctx, job)
+	if err != nil {
+		return refused, err
+	}
+	prompt, err := r.measure(ctx, job, view)
+	if err != nil {
+		return refused, err
+	}
+	prompt.Load.Used = max(prompt.Load.Used, overflow.Prompt)
+	return r.descend(ctx, job, prompt, window.Rescue)
+}

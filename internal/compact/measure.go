@@ -1,0 +1,160 @@
+package compact
+
+import (
+	"context"
+	"hash/maphash"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/llama"
+	"precis/internal/window"
+)
+
+// countedWindows is how many windows' worth of view the engine is asked to count. Past it an estimate will do.
+const countedWindows = 8
+
+// Prompt is a view with the request that carries it and the engine's count of that request.
+type Prompt struct {
+	View    *window.View
+	Request llama.Request
+	Load    window.Load
+}
+
+func (p Prompt) fits() bool { return p.Load.Used <= p.View.Limit(p.Load.Fixed()) }
+
+// optional reports whether the prompt could go on as it is.
+func (p Prompt) optional(moment window.Moment) bool { return moment != window.Rescue && p.fits() }
+
+// View returns the job's view under the model that the engine runs now.
+func (r *Room) View(ctx context.Context, job Job) (*window.View, error) {
+	model, err := r.Engine.Model(ctx, job.Model)
+	if err != nil {
+		return nil, err
+	}
+	path := job.Log.Path()
+	return window.Replay(path, window.Rules{Model: model, Policy: job.Policy.For(path), Setup: job.Setup, Count: r.Counters.For(ctx, model).Count}), nil
+}
+
+// Request returns the request that carries view.
+func (job Job) Request(view *window.View) llama.Request {
+	return llama.Request{Model: view.Model.Name, Messages: view.Messages(), Tools: view.Tools(), Options: job.Options}
+}
+
+func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
+	load, err := r.fixedLoad(ctx, view)
+	p := Prompt{View: view, Request: job.Request(view), Load: load}
+	if p.Load.Used = load.Fixed() + view.Size(); err != nil || p.Load.Used > countedWindows*view.Model.Window {
+		p.Load.Estimated = true
+		return p, err
+	}
+	last := len(p.Request.Messages) - 1
+	if last < 0 {
+		return p, nil
+	}
+	p.Load.Used, err = r.Engine.Count(ctx, p.Request)
+	if role := p.Request.Messages[last].Role; llama.Rejected(err) && (role == chat.Assistant || role == chat.System) {
+		// Some templates render only a conversation that waits for a reply.
+		p.Load.Used, err = r.Engine.Count(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User}))))
+	}
+	return p, err
+}
+
+var seed = maphash.MakeSeed()
+
+// fixedLoad returns the engine's count of the system prompt and the tools.
+func (r *Room) fixedLoad(ctx context.Context, view *window.View) (window.Load, error) {
+	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
+	r.mu.Lock()
+	load, known := r.fixed[key]
+	r.mu.Unlock()
+	if known {
+		return load, nil
+	}
+	least := window.Replay(chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "a"})), view.Rules)
+	request := llama.Request{Model: view.Model.Name, Messages: least.Messages()}
+	bare, err := r.Engine.Count(ctx, request)
+	whole := bare
+	if request.Tools = view.Tools(); err == nil && request.Tools != nil {
+		whole, err = r.Engine.Count(ctx, request)
+	}
+	if err != nil {
+		return load, err
+	}
+	load = window.Load{System: max(bare-view.Model.Template.PerMessage-1, 0), Tools: max(whole-bare, 0)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	remember(&r.fixed, key, load)
+	return load, nil
+}
+
+// Admit returns an error with the numbers if a request with this text could never be answered.
+func (r *Room) Admit(ctx context.Context, job Job, text string) error {
+	view, err := r.View(ctx, job)
+	if err != nil {
+		return err
+	}
+	load, err := r.fixedLoad(ctx, view)
+	if err != nil {
+		return err
+	}
+	tokens := view.Count(text)
+	if tokens < countedWindows*view.Model.Window {
+		if tokens, err = r.Engine.CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text)); err != nil {
+			return err
+		}
+	}
+	if tokens += view.Model.Template.PerMessage; tokens > view.Room(load.Fixed()) {
+		return view.TooLarge(tokens, load.Fixed())
+	}
+	return nil
+}
+
+// Gauge returns the gauge of a conversation that waits for the user.
+func (r *Room) Gauge(ctx context.Context, job Job) (*live.Gauge, error) {
+	view, err := r.View(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	prompt, err := r.measure(ctx, job, view)
+	if err != nil {
+		return nil, err
+	}
+	var seam *window.Seam
+	if !prompt.Load.Estimated {
+		seam, err = r.seam(ctx, job, view)
+	}
+	return r.gauge(ctx, prompt, seam), err
+}
+
+func (r *Room) gauge(ctx context.Context, p Prompt, seam *window.Seam) *live.Gauge {
+	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam}
+	if path := p.View.Path; len(path) > 0 {
+		basis.Seq = path[len(path)-1].Seq
+	}
+	return &live.Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: r.Counters.For(ctx, p.View.Model)}
+}
+
+func (r *Room) show(ctx context.Context, job Job, p Prompt, seam *window.Seam) {
+	job.Log.Publish(live.Event{Gauge: r.gauge(ctx, p, seam)})
+}
+
+// seam renders the view with a stand-in for the next request, and notes what surrounds it.
+// It returns nil for a template that does not show a request exactly once.
+func (r *Room) seam(ctx context.Context, job Job, view *window.View) (*window.Seam, error) {
+	const standIn, reach = "qzxDRAFTxzq", 96
+	prompt, err := r.Engine.Render(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User, Text: standIn + " "}))))
+	if err != nil || strings.Count(prompt, standIn) != 1 {
+		return nil, err
+	}
+	before, after, _ := strings.Cut(prompt, standIn)
+	after, spaced := strings.CutPrefix(after, " ")
+	seam := &window.Seam{Before: chat.Tail(before, reach), After: chat.Head(after, reach), Trim: !spaced}
+	whole, err := r.Engine.CountPrompt(ctx, view.Model.Name, before+standIn+after)
+	if err != nil {
+		return nil, err
+	}
+	near, err := r.Engine.CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
+	seam.Rest = whole - near
+	return seam, err
+}

@@ -1,0 +1,179 @@
+package compact
+
+import (
+	"context"
+	_ "embed" // the summariser's prompt
+	"errors"
+	"strconv"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/llama"
+	"precis/internal/window"
+)
+
+//go:embed summary.txt
+var summaryPrompt string
+
+// summariser writes the summary of one compaction.
+type summariser struct {
+	room       *Room
+	job        Job
+	view       *window.View
+	cut        window.Cut
+	background bool
+	usage      chat.Usage
+}
+
+// unusable is the reason why an answer is no summary.
+type unusable string
+
+func (u unusable) Error() string { return string(u) }
+
+const errNoFit = unusable("the summary request did not fit the window")
+
+// compact returns the compaction, with a digest if no usable summary comes. It fails only if it is told to give up.
+func (s *summariser) compact(ctx context.Context) (*chat.Compaction, error) {
+	c := &chat.Compaction{Cut: s.cut.Seq, Request: s.cut.Request}
+	summary, err := s.summarise(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, llama.ErrYielded):
+		return nil, err
+	case errors.As(err, new(unusable)):
+		c.Digest = err.Error()
+	case err != nil:
+		c.Digest = "the engine failed twice at the summary (" + chat.Line(err.Error(), 160) + ")"
+	}
+	if c.Summary = summary; c.Digest != "" {
+		c.Summary = s.digest(s.previous(), s.taken())
+	}
+	if s.usage != (chat.Usage{}) {
+		c.Usage = &s.usage
+	}
+	return c, nil
+}
+
+// summarise asks on top of the cached prompt if that fits, and otherwise in pieces.
+func (s *summariser) summarise(ctx context.Context) (string, error) {
+	if s.cut.SummaryTokens < window.MinSummary {
+		return "", unusable("there was no room for a summary")
+	}
+	taken, read := s.view.Summarised(s.cut)
+	for _, end := range []int{read, taken} {
+		summary, err := s.ask(ctx, func(instruction string) llama.Request {
+			return llama.Request{Messages: s.view.Asking(end, instruction), Tools: s.view.Tools()}
+		})
+		if !errors.Is(err, errNoFit) {
+			return summary, err
+		}
+	}
+	return s.inPieces(ctx)
+}
+
+// taken returns the messages that the compaction takes out of the view.
+func (s *summariser) taken() []window.Item {
+	taken, _ := s.view.Summarised(s.cut)
+	if request := s.view.Request; request != nil && request.Seq != s.cut.Request {
+		return append([]window.Item{*request}, s.view.Items[:taken]...)
+	}
+	return s.view.Items[:taken]
+}
+
+func (s *summariser) previous() string {
+	if s.view.Compaction == nil {
+		return ""
+	}
+	return s.view.Compaction.Compaction.Summary
+}
+
+// ask sends the request that build makes, and one more, for fewer words, if the first brings no usable summary.
+func (s *summariser) ask(ctx context.Context, build func(instruction string) llama.Request) (summary string, err error) {
+	words := min(s.view.Policy.SummaryWords, s.cut.SummaryTokens/2)
+	for _, words := range []int{words, words / 2} {
+		fill := strings.NewReplacer("{words}", strconv.Itoa(words), "{language}", language(s.view))
+		summary, err = s.try(ctx, build(strings.TrimSpace(fill.Replace(summaryPrompt))))
+		if err == nil || ctx.Err() != nil || errors.Is(err, errNoFit) || errors.Is(err, llama.ErrYielded) {
+			break
+		}
+	}
+	return summary, err
+}
+
+func (s *summariser) try(ctx context.Context, request llama.Request) (string, error) {
+	engine, model := s.room.Engine, s.view.Model
+	request.Model, request.Options = model.Name, s.options(request.Tools != nil)
+	if s.estimate(request) > 2*model.Window {
+		return "", errNoFit
+	}
+	size, err := engine.Count(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	if size += s.cut.SummaryTokens; size > model.Window {
+		return "", errNoFit
+	}
+	reply, err := engine.Complete(ctx, llama.Call{Request: request, Size: size, Background: s.background, Emit: s.progress})
+	if overflow := llama.Overflow(err); overflow != nil {
+		engine.Narrow(model, overflow.Window)
+		return "", errNoFit
+	} else if err != nil {
+		return "", err
+	}
+	engine.Time(model, reply.Usage)
+	s.usage.Add(reply.Usage)
+	return s.check(reply)
+}
+
+func (s *summariser) estimate(request llama.Request) (tokens int) {
+	for _, m := range request.Messages {
+		tokens += s.view.Count(m.Text)
+	}
+	return tokens
+}
+
+// options keeps of the job's options only the template's, which shape the cached prompt.
+func (s *summariser) options(tools bool) llama.Options {
+	template, _ := s.job.Options["chat_template_kwargs"].(map[string]any)
+	options := llama.Options{
+		"max_tokens": s.cut.SummaryTokens, "temperature": 0.3, "repeat_penalty": 1.1,
+		"chat_template_kwargs": llama.Options(template).With(llama.Options{"enable_thinking": false}),
+	}
+	if tools {
+		options["tool_choice"] = "none"
+	}
+	return options
+}
+
+func (s *summariser) progress(d llama.Delta) {
+	if d.Progress != nil {
+		s.job.Log.Publish(live.Event{Delta: &llama.Delta{Progress: d.Progress}})
+	}
+}
+
+// check returns the summary in reply, within its bounds, or says why there is none.
+func (s *summariser) check(reply chat.Message) (string, error) {
+	text := withoutMarkup(reply.Text)
+	switch {
+	case len(reply.Calls) > 0 || looksLikeCall(text):
+		return "", unusable("the model called a tool instead of summarising")
+	case reply.Ending == chat.Cut:
+		return "", unusable("the model's summary ran past its limit")
+	case text == "" && reply.Reasoning != "":
+		return "", unusable("the model gave reasoning but no summary")
+	case text == "":
+		return "", unusable("the model gave an empty summary")
+	case s.view.Count(text) > 2*s.view.Policy.SummaryTokens:
+		return "", unusable("the model's summary was far too long")
+	}
+	return s.bound(text), nil
+}
+
+// bound cuts text to the policy's characters and the plan's tokens, at a sentence where it can.
+func (s *summariser) bound(text string) string {
+	runes := []rune(text)
+	kept := s.view.Fit(string(runes[:min(len(runes), s.view.Policy.SummaryChars)]), s.cut.SummaryTokens)
+	return wholeSentences(text, len(kept))
+}
