@@ -1,0 +1,180 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+)
+
+// maxLines bounds the names, matches or rows in one result.
+const maxLines = 2000
+
+func (w *Workspace) readFile(_ context.Context, a struct {
+	Path  string
+	First int `json:"first_line"`
+	Last  int `json:"last_line"`
+}) (string, error) {
+	text, err := w.text(a.Path)
+	if err != nil || a.First <= 1 && a.Last <= 0 {
+		return text, err
+	}
+	var out strings.Builder
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number >= a.First && (a.Last <= 0 || number <= a.Last) {
+			out.WriteString(line)
+		}
+	}
+	if out.Len() == 0 {
+		return "", fmt.Errorf("%s has %s, none of them in that range", a.Path, chat.Plural(number, "line"))
+	}
+	return out.String(), nil
+}
+
+func (w *Workspace) writeFile(_ context.Context, a struct {
+	Path    string
+	Content *string
+}) (string, error) {
+	if a.Path == "" {
+		return "", missing("path")
+	}
+	if a.Content == nil {
+		return "", missing("content")
+	}
+	name, err := w.local(a.Path)
+	if err != nil {
+		return "", err
+	}
+	if info, err := w.root.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s exists and is not a file", a.Path)
+	}
+	if err = w.root.MkdirAll(path.Dir(name), 0o755); err == nil {
+		err = w.root.WriteFile(name, []byte(*a.Content), 0o644)
+	}
+	if err != nil {
+		return "", explain(a.Path, err)
+	}
+	return fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(*a.Content), "byte"), name), nil
+}
+
+// lines gathers a result of at most maxLines lines.
+type lines struct {
+	strings.Builder
+	count int
+}
+
+// add reports whether there is room for more.
+func (l *lines) add(line string) bool {
+	if l.count++; l.count > maxLines {
+		line = fmt.Sprintf("[Stopped at %d lines. Ask for less.]", maxLines)
+	}
+	l.WriteString(line + "\n")
+	return l.count <= maxLines && l.Len() <= MaxOutput
+}
+
+// walk calls visit for what lies under start until it returns false. It follows no link, and enters no folder of
+// version control or packages unless it starts there.
+func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit func(name string, entry fs.DirEntry) bool) error {
+	top, err := w.local(start)
+	if err != nil {
+		return err
+	}
+	return fs.WalkDir(w.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case name == top && err != nil:
+			return explain(start, err)
+		case err != nil || name == top && entry.IsDir():
+			return nil
+		case !visit(name, entry):
+			return fs.SkipAll
+		case entry.IsDir() && (!deep || entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func (w *Workspace) listFiles(ctx context.Context, a struct {
+	Path      string
+	Recursive bool
+}) (string, error) {
+	var out lines
+	err := w.walk(ctx, a.Path, a.Recursive, func(name string, entry fs.DirEntry) bool {
+		if entry.IsDir() {
+			name += "/"
+		}
+		return out.add(name)
+	})
+	if err == nil && out.count == 0 {
+		return "The folder is empty.", nil
+	}
+	return out.String(), err
+}
+
+func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) (string, error) {
+	const widest = 400
+	if a.Pattern == "" {
+		return "", missing("pattern")
+	}
+	pattern, err := regexp.Compile(a.Pattern)
+	if err != nil {
+		return "", err
+	}
+	var out lines
+	err = w.walk(ctx, a.Path, true, func(name string, _ fs.DirEntry) bool {
+		text, _ := w.text(name) // what is no text has no lines
+		number := 0
+		for line := range strings.Lines(text) {
+			line = strings.TrimSuffix(line, "\n")
+			if number++; pattern.MatchString(line) && !out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Head(line, widest))) {
+				return false
+			}
+		}
+		return true
+	})
+	if err == nil && out.count == 0 {
+		return "No line matches.", nil
+	}
+	return out.String(), err
+}
+
+func (w *Workspace) parseJSON(_ context.Context, a struct{ Path, Query string }) (string, error) {
+	text, err := w.text(a.Path)
+	if err != nil {
+		return "", err
+	}
+	compact, err := compactJSON(text)
+	if err != nil {
+		return "", fmt.Errorf("%s is not JSON: %w", a.Path, err)
+	}
+	query := strings.Trim(strings.NewReplacer("[", ".", "]", "").Replace(a.Query), "$. ")
+	if query == "" {
+		return compact, nil
+	}
+	if part := gjson.Get(compact, query); part.Exists() {
+		return part.Raw, nil
+	}
+	return "", errors.New("nothing is at " + a.Query + "; the query @keys lists the top level")
+}
+
+func compactJSON(text string) (string, error) {
+	var out bytes.Buffer
+	err := json.Unmarshal([]byte(text), new(json.RawMessage))
+	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
+		return "", fmt.Errorf("line %d: %w", strings.Count(text[:syntax.Offset], "\n")+1, err)
+	}
+	err = json.Compact(&out, []byte(text))
+	return out.String(), err
+}

@@ -1,0 +1,79 @@
+package tool
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"modernc.org/sqlite"
+	limits "modernc.org/sqlite/lib"
+)
+
+var (
+	quoted  = regexp.MustCompile("(?s)'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^\\]]*\\]|--[^\n]*|/\\*.*?\\*/")
+	reading = regexp.MustCompile(`(?i)^\s*(select|with|values)\b[^;]*[;\s]*$`)
+)
+
+// queryDB takes one reading statement, so that no ATTACH, VACUUM or PRAGMA reaches past the file,
+// and opens the file read-only, so that a WITH cannot write to it.
+func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (string, error) {
+	name, _, err := w.file(a.Path)
+	if err != nil {
+		return "", err
+	}
+	if !reading.MatchString(quoted.ReplaceAllString(a.SQL, " ")) {
+		return "", errors.New("only one SELECT is allowed; for the schema, SELECT sql FROM sqlite_schema")
+	}
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.dir, name)), "/")
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=query_only(on)"}).String())
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = db.Close() }()
+	connection, err := db.Conn(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = connection.Close() }()
+	if _, err := sqlite.Limit(connection, limits.SQLITE_LIMIT_LENGTH, maxFile); err != nil {
+		return "", err
+	}
+	rows, err := connection.QueryContext(ctx, a.SQL)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = rows.Close() }()
+	return table(rows)
+}
+
+// table writes the names of the columns and then each row as a JSON array on a line.
+func table(rows *sql.Rows) (string, error) {
+	columns, err := rows.Columns()
+	if err != nil {
+		return "", err
+	}
+	var out lines
+	add := func(row any) bool {
+		line, err := json.Marshal(row)
+		if err != nil {
+			return out.add(fmt.Sprint(row))
+		}
+		return out.add(string(line))
+	}
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	for more := add(columns); more && rows.Next(); more = add(values) {
+		if err := rows.Scan(targets...); err != nil {
+			return "", err
+		}
+	}
+	return out.String(), rows.Err()
+}

@@ -1,0 +1,115 @@
+// Package tool holds the tools that a model may call in a chat.
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"precis/internal/chat"
+)
+
+// The limits of every tool.
+const (
+	MaxOutput = 2 << 20 // bytes in a result
+	Deadline  = 2 * time.Minute
+)
+
+// Tool is something that a model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Parameters  string // a JSON schema
+	Approval    bool   // each call waits for the user's yes
+	// Run returns the result. With an error, the model reads whatever was returned and then the error.
+	Run func(ctx context.Context, arguments []byte) (string, error)
+}
+
+// Set is the tools of a conversation, in a stable order so that the engine's cache holds.
+type Set []Tool
+
+// Schemas returns the set in OpenAI's shape, or nil if it is empty.
+func (s Set) Schemas() json.RawMessage {
+	type function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		Parameters  json.RawMessage `json:"parameters"`
+	}
+	var schemas [][]byte
+	for _, t := range s {
+		f, _ := json.Marshal(function{t.Name, t.Description, json.RawMessage(t.Parameters)}) // schemas are valid JSON
+		schemas = append(schemas, fmt.Appendf(nil, `{"type":"function","function":%s}`, f))
+	}
+	if schemas == nil {
+		return nil
+	}
+	return fmt.Appendf(nil, "[%s]", bytes.Join(schemas, []byte(",")))
+}
+
+// Names lists the tools.
+func (s Set) Names() []string {
+	names := make([]string, len(s))
+	for i, t := range s {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// NeedsApproval reports whether call must wait for the user.
+func (s Set) NeedsApproval(call chat.Call) bool {
+	i := slices.Index(s.Names(), call.Name)
+	return i >= 0 && s[i].Approval
+}
+
+// Run runs call and returns its observation. A failure is an observation too, for the model to act on.
+func (s Set) Run(ctx context.Context, call chat.Call) chat.Message {
+	i := slices.Index(s.Names(), call.Name)
+	if i < 0 {
+		return Observation(call, "", fmt.Errorf("there is no tool %q; the tools are: %s", call.Name, strings.Join(s.Names(), ", ")))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, fmt.Errorf("stopped after %s, the limit for one call", Deadline))
+	defer cancel()
+	text, err := s[i].Run(ctx, []byte(call.Arguments))
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return Observation(call, text, err)
+}
+
+// Observation returns the message that answers call with text and, if it failed, err.
+func Observation(call chat.Call, text string, err error) chat.Message {
+	if len(text) > MaxOutput {
+		text = chat.Head(text, MaxOutput) + fmt.Sprintf("\n[The output was cut at %d MB. Ask for less.]", MaxOutput>>20)
+	}
+	if err != nil {
+		text = strings.TrimSpace(strings.TrimRight(text, "\n") + "\nError: " + err.Error())
+	}
+	if text == "" {
+		text = "(no output)"
+	}
+	return chat.Message{Role: chat.Tool, CallID: call.ID, Tool: call.Name, Text: strings.ToValidUTF8(text, "\ufffd"), Failed: err != nil}
+}
+
+// Typed adapts a function that takes its arguments as a struct.
+func Typed[A any](run func(context.Context, A) (string, error)) func(context.Context, []byte) (string, error) {
+	return func(ctx context.Context, raw []byte) (string, error) {
+		var arguments A
+		if len(bytes.TrimSpace(raw)) == 0 {
+			return run(ctx, arguments)
+		}
+		if err := json.Unmarshal(raw, &arguments); err != nil {
+			if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) && wrong.Field != "" {
+				return "", fmt.Errorf("the argument %q has the wrong type; see the tool's schema", wrong.Field)
+			}
+			return "", errors.New("the arguments are not a JSON object; call the tool again")
+		}
+		return run(ctx, arguments)
+	}
+}
+
+func missing(name string) error { return fmt.Errorf("the argument %q is missing", name) }

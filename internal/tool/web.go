@@ -1,0 +1,171 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+
+	"precis/internal/plain"
+)
+
+// maxPage is how many bytes of a web page are read.
+const maxPage = 8 << 20
+
+// Web is the tools that reach the web.
+type Web struct {
+	SearXNG      string // the address of the user's search engine
+	AllowPrivate bool   // fetch_url may reach this machine and private networks
+	// Resolve and Dial are how fetch_url reaches a host; nil means the system's.
+	Resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Tools returns search_web and fetch_url, or nothing if there is no search engine.
+func (w Web) Tools() Set {
+	if w.SearXNG == "" {
+		return nil
+	}
+	if w.Resolve == nil {
+		w.Resolve, w.Dial = net.DefaultResolver.LookupNetIP, new(net.Dialer).DialContext
+	}
+	return Set{
+		{Name: "search_web", Description: "Search the web.", Run: Typed(w.search),
+			Parameters: `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`},
+		{Name: "fetch_url", Description: "Read a web page as text.", Run: Typed(w.fetch),
+			Parameters: `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"]}`},
+	}
+}
+
+func (w Web) search(ctx context.Context, a struct{ Query string }) (string, error) {
+	const most = 8
+	if a.Query == "" {
+		return "", missing("query")
+	}
+	address := strings.TrimSuffix(strings.TrimSuffix(w.SearXNG, "/"), "/search") + "/search?" + url.Values{"q": {a.Query}, "format": {"json"}}.Encode()
+	body, _, err := get(ctx, &http.Transport{DisableKeepAlives: true}, address)
+	var answer struct {
+		Results []struct{ Title, URL, Content string }
+	}
+	if err == nil {
+		err = json.Unmarshal(body, &answer)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the search failed (%w); the user should check --searxng, and that its settings allow the json format", err)
+	}
+	if len(answer.Results) == 0 {
+		return "Nothing was found.", nil
+	}
+	var out strings.Builder
+	for i, r := range answer.Results[:min(len(answer.Results), most)] {
+		fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, r.Title, r.URL, r.Content)
+	}
+	return strings.TrimSpace(out.String()), nil
+}
+
+func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) {
+	if address, err := url.Parse(a.URL); err != nil || address.Scheme != "http" && address.Scheme != "https" {
+		return "", errors.New("the url must start with http:// or https://")
+	}
+	body, kind, err := get(ctx, &http.Transport{DialContext: w.dial, DisableKeepAlives: true}, a.URL)
+	if err != nil {
+		return "", err
+	}
+	if !strings.Contains(kind, "html") {
+		return plain.Text(body)
+	}
+	decoded, err := charset.NewReader(bytes.NewReader(body), kind)
+	if err != nil {
+		return "", err
+	}
+	return readable(decoded), nil
+}
+
+// dial checks the very address that it connects to, so neither a redirect nor a second DNS answer gets round it.
+func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	ips, err := w.Resolve(ctx, "ip", host)
+	if err != nil || len(ips) == 0 {
+		return nil, fmt.Errorf("no host is called %s", host)
+	}
+	if !w.AllowPrivate && slices.ContainsFunc(ips, private) {
+		return nil, fmt.Errorf("%s is a private address, which only --fetch-private allows", host)
+	}
+	var connection net.Conn
+	for _, ip := range ips {
+		if connection, err = w.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
+			break
+		}
+	}
+	return connection, err
+}
+
+func private(ip netip.Addr) bool {
+	ip = ip.Unmap().WithZone("")
+	reserved := []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "::/96", "64:ff9b::/32", "2002::/16", "fec0::/10"}
+	return !ip.IsGlobalUnicast() || ip.IsPrivate() ||
+		slices.ContainsFunc(reserved, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(ip) })
+}
+
+func get(ctx context.Context, transport http.RoundTripper, address string) (body []byte, kind string, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, "", err
+	}
+	request.Header.Set("User-Agent", "Precis")
+	response, err := (&http.Client{Transport: transport}).Do(request)
+	if err != nil {
+		return nil, "", errors.Unwrap(err) // without the address, which may hold a password
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, "", errors.New("the server answered " + response.Status)
+	}
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxPage))
+	return body, response.Header.Get("Content-Type"), err
+}
+
+var (
+	unread = regexp.MustCompile(`^(script|style|noscript|svg|template)$`)
+	block  = regexp.MustCompile(`^(p|div|br|li|tr|h[1-6]|title|pre|section|article|blockquote|dt|dd)$`)
+	spaces = regexp.MustCompile(`\s+`)
+	gaps   = regexp.MustCompile(` *\n\s*`)
+)
+
+// readable returns the words of a page, a line for each block.
+func readable(page io.Reader) string {
+	var out strings.Builder
+	skipping := ""
+	for tokens := html.NewTokenizer(page); tokens.Next() != html.ErrorToken; {
+		switch t := tokens.Token(); {
+		case skipping != "":
+			if t.Type == html.EndTagToken && t.Data == skipping {
+				skipping = ""
+			}
+		case t.Type == html.TextToken:
+			out.WriteString(spaces.ReplaceAllString(t.Data, " "))
+		case t.Type == html.StartTagToken && unread.MatchString(t.Data):
+			skipping = t.Data
+		case block.MatchString(t.Data):
+			out.WriteByte('\n')
+		case t.Data == "td" || t.Data == "th":
+			out.WriteByte(' ')
+		}
+	}
+	return strings.TrimSpace(gaps.ReplaceAllString(out.String(), "\n"))
+}
