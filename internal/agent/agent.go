@@ -1,0 +1,194 @@
+// Package agent runs the turns of chats. A turn belongs to its conversation, not to a socket, so it goes on when a
+// tab closes.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"precis/internal/chat"
+	"precis/internal/compact"
+	"precis/internal/live"
+	"precis/internal/tool"
+)
+
+// The limits of a chat.
+const (
+	MaxKey     = 200 // bytes in a message's key
+	MaxWaiting = 32  // messages queued behind a running turn
+)
+
+// ErrRepeated says that a request had been stored before. It is no failure.
+var ErrRepeated = errors.New("the request is already stored")
+
+var (
+	errStopped  = errors.New("stopped by the user")
+	errShutdown = errors.New("the server is stopping")
+)
+
+// Agent runs chats. It is safe for concurrent use.
+type Agent struct {
+	Room     *compact.Room
+	Tools    tool.Set
+	System   string
+	Defaults *live.Defaults
+	MaxSteps int // model calls in one turn; zero means 1,000
+	Logger   *slog.Logger
+
+	mu      sync.Mutex
+	workers map[string]*worker // by conversation, while it has work
+	closed  bool
+	running sync.WaitGroup
+}
+
+// Job returns the conversation as package compact takes it.
+func (a *Agent) Job(c *live.Conversation) compact.Job {
+	policy, _ := a.Defaults.Policy()
+	return compact.Job{ID: c.ID, Log: c, Policy: policy, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
+}
+
+// Request is a message from the user.
+type Request struct {
+	Key   string // a request with a key already stored is ignored; empty means a new one
+	Text  string
+	Audit bool // nothing is masked during its turn
+}
+
+// Send stores a request and has it answered, after those before it. Unless it returns an error, the request is on disk.
+// It returns ErrRepeated for a key that is already stored.
+func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error {
+	switch {
+	case strings.TrimSpace(r.Text) == "":
+		return chat.Errorf(chat.CodeBadRequest, "The message is empty. Type something first.")
+	case len(r.Key) > MaxKey:
+		return chat.Errorf(chat.CodeBadRequest, "The key is longer than %d bytes. Use a shorter one, such as a UUID.", MaxKey)
+	case stored(c, r.Key):
+		return ErrRepeated
+	}
+	if err := a.Room.Admit(ctx, a.Job(c), r.Text); err != nil {
+		return err
+	}
+	entry := chat.Said(chat.Message{Role: chat.User, Text: r.Text})
+	entry.Key, entry.Audit = cmp.Or(r.Key, rand.Text()), r.Audit
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	waiting := len(chat.Waiting(c.Path()))
+	switch {
+	case stored(c, r.Key):
+		return ErrRepeated
+	case waiting >= MaxWaiting:
+		return chat.Errorf(chat.CodeBusy, "%d messages are already waiting. Let them be answered first.", waiting)
+	case waiting > 0 || a.workers[c.ID] != nil:
+		entry.Kind = chat.KindQueued
+	}
+	if err := c.Append(ctx, entry); err != nil {
+		return err
+	}
+	a.wake(c, func(w *worker) { w.answer = w.answer || entry.Kind == chat.KindMessage })
+	return nil
+}
+
+func stored(c *live.Conversation, key string) bool {
+	log := c.Log()
+	for i := range log {
+		if key != "" && log[i].Key == key {
+			return true
+		}
+	}
+	return false
+}
+
+// Retry has the model answer again where a turn was left unfinished. A broken reply stays in the thread,
+// but leaves the view.
+func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	path := c.Path()
+	if a.workers[c.ID] != nil {
+		return errBusy
+	}
+	if !chat.Unfinished(path) {
+		return chat.Errorf(chat.CodeBadRequest, "There is nothing to retry: the last message has its answer.")
+	}
+	if last := chat.LastMessage(path); last.Message.Ending == chat.Broken {
+		if err := c.Append(ctx, chat.Entry{Kind: chat.KindUndo, Target: last.Seq}); err != nil {
+			return err
+		}
+	}
+	a.wake(c, func(w *worker) { w.answer = true })
+	return nil
+}
+
+var errBusy = chat.Errorf(chat.CodeBusy, "A turn is still running. Wait for it, or stop it.")
+
+// Compact has the conversation compacted once its running turn, if any, is over. It returns at once.
+func (a *Agent) Compact(c *live.Conversation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.wake(c, func(w *worker) { w.compact = true })
+}
+
+// Configure changes a conversation's settings, and with asDefaults those of all that have none of their own.
+func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes json.RawMessage, asDefaults bool) error {
+	if len(changes) == 0 {
+		return chat.Errorf(chat.CodeBadRequest, `Give the settings to change, such as {"keep": 3}.`)
+	}
+	if _, err := a.Job(c).Policy.With(changes); err != nil {
+		return err
+	}
+	if asDefaults {
+		if err := a.Defaults.Change(ctx, changes); err != nil {
+			return err
+		}
+	}
+	return c.Append(ctx, chat.Entry{Kind: chat.KindSettings, Settings: changes})
+}
+
+// Resume answers messages that were still waiting when the server last stopped.
+func (a *Agent) Resume(c *live.Conversation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(chat.Waiting(c.Path())) > 0 {
+		a.wake(c, func(*worker) {})
+	}
+}
+
+// Stop ends the running turn or compaction. Messages that are waiting are still answered.
+func (a *Agent) Stop(c *live.Conversation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if w := a.workers[c.ID]; w != nil {
+		w.stop(errStopped)
+	}
+}
+
+// Approve answers the approval called id.
+func (a *Agent) Approve(c *live.Conversation, id string, allow bool) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	w := a.workers[c.ID]
+	if w == nil || id == "" || w.approval != id {
+		return chat.Errorf(chat.CodeNotFound, "That call is no longer waiting for approval.")
+	}
+	w.approval = ""
+	w.decision <- allow
+	return nil
+}
+
+// Close ends every turn, keeping what had arrived of each reply, and waits for them.
+func (a *Agent) Close() {
+	a.mu.Lock()
+	a.closed = true
+	for _, w := range a.workers {
+		w.stop(errShutdown)
+	}
+	a.mu.Unlock()
+	a.running.Wait()
+}

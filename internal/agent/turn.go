@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/tool"
+	"precis/internal/window"
+)
+
+// turn answers the request at the end of the log, with as many steps as the model takes.
+func (w *worker) turn(ctx context.Context) error {
+	steps := cmp.Or(w.MaxSteps, 1000)
+	for range steps {
+		reply, err := w.ask(ctx)
+		switch {
+		case err != nil:
+			return err
+		case reply.Ending == chat.Cut:
+			w.c.Publish(live.Event{Notice: "The reply was cut off where its room ended. Ask the model to go on."})
+			return w.end(ctx)
+		case len(reply.Calls) == 0:
+			return w.end(ctx)
+		}
+		if err := w.runCalls(ctx, reply.Calls); err != nil {
+			return err
+		}
+	}
+	w.c.Publish(live.Event{Notice: fmt.Sprintf("The turn has taken %s, the limit for one. Retry to let it go on.", chat.Plural(steps, "step"))})
+	return nil
+}
+
+// ask gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
+func (w *worker) ask(ctx context.Context) (chat.Message, error) {
+	w.c.Publish(live.Event{State: live.Thinking})
+	reply, err := w.Room.Ask(ctx, w.Job(w.c))
+	switch {
+	case err != nil && reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
+		return reply, err
+	case errors.Is(err, errStopped):
+		reply.Ending = chat.Stopped
+	case err != nil:
+		reply.Ending = chat.Broken
+	}
+	return reply, cmp.Or(w.c.Append(ctx, chat.Said(reply)), err)
+}
+
+// end uses the time in which the user reads to make room for the next turn.
+func (w *worker) end(ctx context.Context) error {
+	prompt, err := w.Room.Make(ctx, w.Job(w.c), window.TurnEnd)
+	if err != nil {
+		return err
+	}
+	const lessons = 3
+	var texts []string
+	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {
+		texts = append(texts, item.Original.Text)
+	}
+	w.Room.Counters.Learn(ctx, prompt.View.Model, texts...)
+	return nil
+}
+
+func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
+	w.c.Publish(live.Event{State: live.Tool})
+	for _, call := range calls {
+		call.Arguments = chat.Rearm(call.Arguments)
+		var observation chat.Message
+		if err := w.approve(ctx, call); err != nil {
+			observation = tool.Observation(call, "", err)
+		} else {
+			observation = w.Tools.Run(ctx, call)
+		}
+		if err := w.c.Append(ctx, chat.Said(observation)); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// approve returns nil if call may run, after asking the user if its tool wants that.
+// Each question has an id of its own, so that an answer covers exactly the call that was shown.
+func (w *worker) approve(ctx context.Context, call chat.Call) error {
+	if ctx.Err() != nil || !w.Tools.NeedsApproval(call) {
+		return context.Cause(ctx)
+	}
+	id, decision := rand.Text(), make(chan bool, 1)
+	w.question(&live.Approval{ID: id, Call: call}, decision)
+	defer w.question(&live.Approval{}, nil)
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case allowed := <-decision:
+		if !allowed {
+			return errors.New("the user did not allow this call; do not try it again, but ask what they want")
+		}
+		return nil
+	}
+}
+
+func (w *worker) question(approval *live.Approval, decision chan bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.approval, w.decision = approval.ID, decision
+	w.c.Publish(live.Event{Approval: approval})
+}

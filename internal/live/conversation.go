@@ -1,0 +1,169 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"precis/internal/chat"
+)
+
+// backlog is how many events a listener may fall behind before it is dropped.
+const backlog = 1024
+
+// Conversation is a log in memory with its listeners. It is safe for concurrent use.
+type Conversation struct {
+	ID      string
+	hub     *Hub
+	holders int // guarded by the hub's mutex
+
+	writing sync.Mutex // held across a write to disk, so that readers need not wait for one
+	loaded  bool
+
+	mu              sync.Mutex
+	log             []chat.Entry
+	state           State
+	text, reasoning strings.Builder
+	approval        *Approval
+	gauge           *Gauge
+	listeners       map[chan *Event]bool
+}
+
+func (c *Conversation) load(ctx context.Context) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.loaded {
+		return nil
+	}
+	if _, err := c.hub.Store.Conversation(ctx, c.ID); err != nil {
+		return err
+	}
+	log, err := c.hub.Store.Log(ctx, c.ID)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.log, c.loaded = log, err == nil
+	return err
+}
+
+// Log returns every entry so far. The caller must not change them.
+func (c *Conversation) Log() []chat.Entry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clip(c.log)
+}
+
+// Path returns the active branch: the one that ends at the newest entry.
+func (c *Conversation) Path() []chat.Entry {
+	log := c.Log()
+	return chat.Path(log, len(log))
+}
+
+// Append stores entries at the end of the active branch, all or none, and then tells the listeners.
+func (c *Conversation) Append(ctx context.Context, entries ...chat.Entry) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, err := c.write(ctx, len(c.Log()), entries)
+	return err
+}
+
+// write numbers and stores entries after parent, and returns the number of the last.
+func (c *Conversation) write(ctx context.Context, parent int, entries []chat.Entry) (int, error) {
+	entries = slices.Clone(entries)
+	seq, now := len(c.Log()), time.Now().UTC().Truncate(time.Millisecond)
+	for i := range entries {
+		seq++
+		entries[i].Seq, entries[i].Parent, entries[i].At = seq, parent, now
+		parent = seq
+	}
+	if err := c.hub.Store.Append(ctx, c.ID, entries); err != nil {
+		return 0, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.log = append(c.log, entries...)
+	for i := range entries {
+		c.publish(&Event{Entry: &entries[i]})
+	}
+	return parent, nil
+}
+
+// Publish tells the listeners of e. It never blocks: a listener that has fallen behind is dropped,
+// and can catch up from the log.
+func (c *Conversation) Publish(e Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.State == "" || e.State != c.state {
+		c.publish(&e)
+	}
+}
+
+func (c *Conversation) publish(e *Event) {
+	c.note(e)
+	for listener := range c.listeners {
+		select {
+		case listener <- e:
+		default:
+			delete(c.listeners, listener)
+			close(listener)
+		}
+	}
+}
+
+// note keeps what a listener who comes later must be told.
+func (c *Conversation) note(e *Event) {
+	switch {
+	case e.Delta != nil:
+		c.text.WriteString(e.Delta.Text)
+		c.reasoning.WriteString(e.Delta.Reasoning)
+	case e.Gauge != nil:
+		c.gauge = e.Gauge
+	case e.Approval != nil && e.Approval.ID != "":
+		c.approval = e.Approval
+	case e.Approval != nil:
+		c.approval = nil
+	case e.State != "":
+		c.state = e.State
+	}
+	if e.EndsReply() {
+		c.text.Reset()
+		c.reasoning.Reset()
+	}
+}
+
+// EndsReply reports whether the reply that was arriving, if any, is over.
+func (e *Event) EndsReply() bool {
+	return e.State != "" || e.Entry != nil && e.Entry.Kind == chat.KindMessage
+}
+
+// Snapshot returns the conversation as it is now.
+func (c *Conversation) Snapshot() Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.snapshot()
+}
+
+func (c *Conversation) snapshot() Snapshot {
+	return Snapshot{
+		Log: slices.Clip(c.log), Path: chat.Path(c.log, len(c.log)), State: c.state,
+		Text: c.text.String(), Reasoning: c.reasoning.String(), Approval: c.approval, Gauge: c.gauge,
+	}
+}
+
+// Listen returns a snapshot and every event after it. The channel is closed if the listener falls behind.
+// The caller must call stop.
+func (c *Conversation) Listen() (_ Snapshot, _ <-chan *Event, stop func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listeners == nil {
+		c.listeners = map[chan *Event]bool{}
+	}
+	events := make(chan *Event, backlog)
+	c.listeners[events] = true
+	return c.snapshot(), events, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.listeners, events)
+	}
+}

@@ -1,0 +1,54 @@
+package live
+
+import (
+	"precis/internal/chat"
+	"precis/internal/llama"
+	"precis/internal/vocab"
+	"precis/internal/window"
+)
+
+// State is what a conversation is doing.
+type State string
+
+// The states of a conversation.
+const (
+	Idle       State = "idle"
+	Thinking   State = "thinking"
+	Tool       State = "tool"
+	Compacting State = "compacting"
+)
+
+// Event is news of a conversation. Exactly one field is set.
+type Event struct {
+	Entry    *chat.Entry // already on disk
+	Delta    *llama.Delta
+	State    State
+	Gauge    *Gauge
+	Approval *Approval
+	Notice   string
+	Error    error
+}
+
+// Gauge is a conversation's gauge with what a browser needs to add a draft to it.
+type Gauge struct {
+	window.Gauge
+	Basis   window.Basis  `json:"basis"`
+	Counter vocab.Counter `json:"counter"`
+}
+
+// Approval asks the user whether a call may run. One without an ID withdraws the question.
+type Approval struct {
+	ID   string
+	Call chat.Call
+}
+
+// Snapshot is a conversation at one moment.
+type Snapshot struct {
+	Log       []chat.Entry // every branch; not to be changed
+	Path      []chat.Entry // the active branch
+	State     State
+	Text      string // of the reply that is arriving
+	Reasoning string
+	Approval  *Approval // the open question, or nil
+	Gauge     *Gauge    // the last one published, or nil
+}
