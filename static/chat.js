@@ -1,0 +1,108 @@
+// The chat page: it joins the socket to the thread, the composer and the gauge.
+import { Composer } from "./composer.js";
+import { byId, parse, refresh, say, toast } from "./dom.js";
+import { Previewer } from "./preview.js";
+import { changes, showSettings, watchSettings } from "./settings.js";
+import { Socket } from "./socket.js";
+import { follow, place, showPartial } from "./thread.js";
+
+const chat = byId("chat");
+const viewSwitch = byId("switch-view");
+let conversation = chat.dataset.conversation ?? "";
+let seq = Number(chat.dataset.seq);
+let opened = false;
+
+const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
+const previewer = new Previewer(() => ({ conversation, draft: composer.text, changes: JSON.stringify(changes()) }));
+const socket = new Socket(() => ({ type: "open", conversation, after: seq }), (frame) => handlers[frame.type]?.(frame));
+
+/** @type {Record<string, (frame: Frame) => void>} */
+const handlers = {
+  opened(frame) {
+    [conversation, opened] = [frame.conversation, true];
+    chat.dataset.conversation = conversation;
+    handlers.status(frame);
+    handlers.approval({ type: "approval" });
+    say(byId("trouble"), "");
+    composer.unsure.forEach(send);
+  },
+  closed() {
+    opened = false;
+    say(byId("trouble"), "The connection to Précis is lost. Trying again…");
+  },
+  entry(frame) {
+    seq = frame.seq;
+    composer.settle(frame.key, false);
+    place(frame);
+    if (frame.role === "user" && location.pathname === "/") {
+      history.replaceState(null, "", `/c/${conversation}`);
+      refresh(`/c/${conversation}`, ["recent", "title"]);
+    }
+  },
+  stored: (frame) => composer.settle(frame.key, false),
+  partial(frame) {
+    say(byId("progress"), "");
+    showPartial(frame.html);
+  },
+  progress: (frame) => say(byId("progress"), frame.label),
+  approval: (frame) => byId("approval").replaceChildren(parse(frame.html ?? "")),
+  status(frame) {
+    chat.dataset.state = frame.state;
+    say(byId("activity"), frame.label);
+    say(byId("progress"), "");
+    showPartial("");
+    byId("retry").hidden = !frame.unfinished;
+    previewer.update();
+  },
+  gauge(frame) {
+    const gauge = /** @type {Frame & GaugeFrame} */ (frame);
+    say(byId("model"), gauge.basis.rules.model.name);
+    showSettings(gauge.basis.rules.policy);
+    previewer.rebase(gauge);
+    showView();
+  },
+  engine: (frame) => say(byId("trouble"), frame.text),
+  notice: (frame) => toast(frame.text),
+  error(frame) {
+    composer.settle(frame.key, true);
+    toast(frame.text);
+  },
+};
+
+/**
+ * @param {Frame} frame
+ * @returns {boolean} whether it went out
+ */
+function send(frame) {
+  if (opened && socket.send(frame)) return true;
+  if (frame.type !== "send") toast("Précis cannot be reached. Try again in a moment.");
+  return false;
+}
+
+/** @returns {Promise<void>} */
+async function showView() {
+  const on = viewSwitch.ariaChecked === "true";
+  if (on) await refresh(`/c/${conversation}?view=model`, ["view"]);
+  if (on !== (viewSwitch.ariaChecked === "true")) return;
+  byId("view").hidden = !on;
+  byId("thread").hidden = on;
+}
+
+// Every form in the chat also works without JavaScript. With it, the form's fields become a frame.
+chat.addEventListener("submit", (event) => {
+  if (!(event.target instanceof HTMLFormElement)) return;
+  event.preventDefault();
+  const { type, id, allow } = Object.fromEntries(new FormData(event.target, event.submitter));
+  if (type !== "send") send({ type: String(type), id, allow: allow === "true" });
+  else if (composer.text.trim()) send(composer.take());
+  follow();
+  byId("composer").focus();
+});
+
+viewSwitch.addEventListener("click", (event) => {
+  event.preventDefault();
+  viewSwitch.ariaChecked = String(viewSwitch.ariaChecked !== "true");
+  showView().then(follow);
+});
+
+watchSettings(() => previewer.update(), send);

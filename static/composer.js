@@ -1,0 +1,84 @@
+import { byId } from "./dom.js";
+
+/**
+ * The text box. A message is kept until the server has stored it: it is sent again, under the same
+ * key, whenever the socket comes back, and returns to the box if it is refused. A draft outlives a reload.
+ */
+export class Composer {
+  #box = byId("composer", HTMLTextAreaElement);
+  /** @type {Frame[]} sent, and not yet stored */
+  #unsure = [];
+  #name;
+  #changed;
+
+  /**
+   * @param {() => string} name names the draft's place in storage
+   * @param {() => void} changed
+   */
+  constructor(name, changed) {
+    [this.#name, this.#changed] = [name, changed];
+    const saved = JSON.parse(localStorage.getItem(name()) ?? "{}");
+    this.#box.value ||= saved.text ?? "";
+    this.#unsure = saved.unsure ?? [];
+    this.#box.addEventListener("input", changed);
+    this.#box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      byId("send").click();
+    });
+    addEventListener("pagehide", () => this.#save());
+    document.addEventListener("visibilitychange", () => this.#save());
+  }
+
+  /** @returns {string} */
+  get text() {
+    return this.#box.value;
+  }
+
+  /** @param {string} text */
+  set text(text) {
+    this.#box.value = text;
+    this.#save();
+    this.#changed();
+  }
+
+  /** @returns {Frame[]} the messages to send again */
+  get unsure() {
+    return this.#unsure;
+  }
+
+  /**
+   * Moves the draft into a `send` frame.
+   * @param {Record<string, any>} [more] other fields of the frame
+   * @returns {Frame}
+   */
+  take(more) {
+    const frame = { type: "send", key: crypto.getRandomValues(new BigUint64Array(2)).join("-"), text: this.text, ...more };
+    this.#unsure.push(frame);
+    this.text = "";
+    return frame;
+  }
+
+  /**
+   * @param {string | undefined} key of a message that the server has stored or refused
+   * @param {boolean} refused puts it back in the box
+   * @returns {void}
+   */
+  settle(key, refused) {
+    const frame = this.#unsure.find((sent) => sent.key === key);
+    if (!frame) return;
+    this.#unsure = this.#unsure.filter((sent) => sent !== frame);
+    if (refused) this.text = [frame.text, this.text].filter(Boolean).join("\n\n");
+    this.#save();
+  }
+
+  /** @returns {void} */
+  #save() {
+    try {
+      if (this.text || this.#unsure.length) localStorage.setItem(this.#name(), JSON.stringify({ text: this.text, unsure: this.#unsure }));
+      else localStorage.removeItem(this.#name());
+    } catch {
+      // Storage is full: the draft still stands in the box.
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { byId, say } from "./dom.js";
+
+const meter = byId("gauge");
+const figure = new Intl.NumberFormat("en").format;
+
+/**
+ * @param {Gauge} gauge
+ * @returns {void}
+ */
+export function paint(gauge) {
+  /** @type {(selector: string, name: string, tokens: number) => void} */
+  const put = (selector, name, tokens) => meter.querySelector(selector)?.setAttribute(name, `${(100 * tokens) / gauge.window}%`);
+  /** @type {Record<string, number>} */
+  const figures = { ...gauge.parts, reserve: gauge.reserve, cached: gauge.cached, threshold: gauge.threshold };
+
+  let start = 0;
+  for (const bar of meter.querySelectorAll("[data-bar]")) {
+    const name = bar.getAttribute("data-bar") ?? "";
+    put(`[data-bar=${name}]`, "x", { reserve: gauge.window - gauge.reserve, cached: 0 }[name] ?? start);
+    put(`[data-bar=${name}]`, "width", figures[name]);
+    start += figures[name];
+  }
+  put("[data-tick=threshold]", "x", gauge.threshold);
+  put("[data-tick=compact_from]", "x", gauge.compact_from);
+  for (const cell of byId("legend").querySelectorAll("dd")) say(cell, figure(figures[cell.dataset.figure ?? ""]));
+
+  const [used, window] = [figure(gauge.used), figure(gauge.window)];
+  say(byId("reading"), `${gauge.exact ? "" : "≈ "}${used} / ${window}`);
+  meter.dataset.exact = String(gauge.exact);
+  meter.ariaValueMax = String(gauge.window);
+  meter.ariaValueNow = String(gauge.used);
+  meter.ariaValueText = `${gauge.exact ? "" : "about "}${used} of ${window} tokens; room is made from ${figure(gauge.threshold)}`;
+  byId("compact").hidden = gauge.used - gauge.parts.draft < gauge.compact_from;
+}

@@ -1,0 +1,163 @@
+// Package views holds the templ components of Précis. It is the only place that makes HTML.
+package views
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"precis/internal/chat"
+)
+
+// maxInline is how many bytes of an observation or a call a page holds. The rest is a link away.
+const maxInline = 12 << 10
+
+// Thread is one branch of a conversation, with what later entries have done to earlier ones.
+type Thread struct {
+	ID   string
+	Path []chat.Entry
+
+	undone  map[int]bool
+	masked  map[int]*chat.Masked
+	clipped map[int]*chat.Clip
+	cuts    map[int][]*chat.Entry // compactions, by the first message of their tail
+}
+
+// NewThread indexes path.
+func NewThread(id string, path []chat.Entry) *Thread {
+	t := &Thread{ID: id, Path: path, undone: chat.Undone(path),
+		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, cuts: map[int][]*chat.Entry{}}
+	for i := range path {
+		switch e := &path[i]; {
+		case e.Compaction != nil:
+			t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
+		case t.undone[e.Seq]:
+		case e.Mask != nil:
+			for j := range e.Mask.Masked {
+				t.masked[e.Mask.Masked[j].Seq] = &e.Mask.Masked[j]
+			}
+		default:
+			for j := range e.Clips {
+				t.clipped[e.Clips[j].Seq] = &e.Clips[j]
+			}
+		}
+	}
+	return t
+}
+
+// changedBy returns the earlier entries that look different once e is in the log.
+func (t *Thread) changedBy(e *chat.Entry) []*chat.Entry {
+	seqs := []int{e.Target}
+	for _, clip := range e.Clips {
+		seqs = append(seqs, clip.Seq)
+	}
+	if e.Mask != nil {
+		for _, masked := range e.Mask.Masked {
+			seqs = append(seqs, masked.Seq)
+		}
+	}
+	var changed []*chat.Entry
+	for _, seq := range seqs {
+		if found := chat.Find(t.Path, seq); found != nil {
+			changed = append(changed, found)
+		}
+	}
+	return changed
+}
+
+func (t *Thread) url(parts ...any) templ.SafeURL {
+	return templ.SafeURL("/c/" + t.ID + fmt.Sprint(parts...))
+}
+
+// String renders a component.
+func String(c templ.Component) string {
+	var out strings.Builder
+	_ = c.Render(context.Background(), &out) // a Builder takes everything, and these components do no I/O
+	return out.String()
+}
+
+func anchor(seq int) string { return "e" + strconv.Itoa(seq) }
+
+func tokens(n int) string { return chat.Plural(n, "token") }
+
+func sizes(before, after int) string { return chat.Number(before) + " → " + tokens(after) }
+
+func extent(text string) string {
+	if lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; lines > 1 {
+		return chat.Plural(lines, "line")
+	}
+	return chat.Line(text, 60)
+}
+
+// argument is one member of a call's arguments, with a string shown as the text that it stands for.
+type argument struct{ name, value string }
+
+// arguments lists every member, repeated ones too, so that an approval hides nothing.
+func arguments(call chat.Call) []argument {
+	whole := []argument{{"arguments", call.Arguments}}
+	decoder := json.NewDecoder(strings.NewReader(call.Arguments))
+	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
+		return whole
+	}
+	var all []argument
+	for decoder.More() {
+		var raw json.RawMessage
+		name, err := decoder.Token()
+		if err != nil || decoder.Decode(&raw) != nil {
+			return whole
+		}
+		value := string(raw)
+		if bytes.HasPrefix(raw, []byte(`"`)) {
+			_ = json.Unmarshal(raw, &value) // the decoder has checked it
+		}
+		all = append(all, argument{fmt.Sprint(name), value})
+	}
+	return all
+}
+
+func gist(call chat.Call) string {
+	var values []string
+	for _, a := range arguments(call) {
+		values = append(values, chat.Line(a.value, 80))
+	}
+	return chat.Line(strings.Join(values, " · "), 100)
+}
+
+// visible writes out the characters that could make a command read as another.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r == '\n' || r == '\t' || strconv.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "‹U+%04X›", r)
+		}
+	}
+	return out.String()
+}
+
+func endingText(m *chat.Message) string {
+	switch {
+	case m.Ending == chat.Stopped:
+		return "You stopped this reply."
+	case m.Ending == chat.Cut:
+		return "This reply was cut off where its room ended."
+	case m.Ending == chat.Broken:
+		return "This reply is incomplete: the engine or the server went away."
+	case m.Text == "" && len(m.Calls) == 0:
+		return "The model gave an empty reply."
+	}
+	return ""
+}
+
+func pace(u *chat.Usage) string {
+	if u == nil || u.ReplyMS <= 0 || u.Reply < 2 {
+		return ""
+	}
+	return fmt.Sprintf("%s · %.1f tokens/s · %s of %s cached", tokens(u.Reply), 1000*float64(u.Reply)/u.ReplyMS, chat.Number(u.Cached), chat.Number(u.Prompt))
+}

@@ -1,0 +1,104 @@
+//go:build js && wasm
+
+// The browser's worker runs this program. It binds JavaScript to packages window and token, and has no rules of its own.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"syscall/js"
+
+	"precis/internal/chat"
+	"precis/internal/token"
+	"precis/internal/window"
+)
+
+// page is what the worker knows of its conversation.
+type page struct {
+	log        []chat.Entry
+	vocabulary *token.Vocabulary
+	basis      *window.Basis
+	raw        func(string) int
+	exact      bool
+}
+
+func main() {
+	p := new(page)
+	js.Global().Set("precis", map[string]any{
+		"vocabulary": bind(p.setVocabulary), "entries": bind(p.addEntries), "basis": bind(p.setBasis), "preview": bind(p.preview),
+	})
+	select {}
+}
+
+// bind exposes a function that takes texts or byte arrays. JavaScript gets its result, or {error}, as JSON.
+func bind(f func(input [][]byte) (any, error)) js.Func {
+	return js.FuncOf(func(_ js.Value, arguments []js.Value) any {
+		input := make([][]byte, len(arguments))
+		for i, argument := range arguments {
+			if argument.Type() == js.TypeString {
+				input[i] = []byte(argument.String())
+			} else {
+				input[i] = make([]byte, argument.Length())
+				js.CopyBytesToGo(input[i], argument)
+			}
+		}
+		result, err := f(input)
+		if err != nil {
+			result = map[string]string{"error": err.Error()}
+		}
+		text, _ := json.Marshal(result) // plain data
+		return string(text)
+	})
+}
+
+func (p *page) setVocabulary(input [][]byte) (_ any, err error) {
+	p.vocabulary, err = token.Load(input[0])
+	return nil, err
+}
+
+// addEntries extends the log, and returns the number of its last entry.
+func (p *page) addEntries(input [][]byte) (any, error) {
+	var entries []chat.Entry
+	if err := json.Unmarshal(input[0], &entries); err != nil {
+		return nil, err
+	}
+	p.log = append(p.log, entries...)
+	return len(p.log), nil
+}
+
+// setBasis takes a gauge frame.
+func (p *page) setBasis(input [][]byte) (any, error) {
+	var frame struct {
+		Basis   window.Basis
+		Counter struct{ Estimate *token.Estimate }
+	}
+	if err := json.Unmarshal(input[0], &frame); err != nil {
+		return nil, err
+	}
+	exact, rules := frame.Counter.Estimate == nil, &frame.Basis.Rules
+	if frame.Basis.Seq > len(p.log) || exact && p.vocabulary == nil {
+		return nil, errors.New("the log or the vocabulary is missing")
+	}
+	if exact && p.exact && p.basis.Rules.Model.ID == rules.Model.ID {
+		rules.Count = p.basis.Rules.Count // with all that it remembers
+	} else {
+		if p.raw = p.vocabulary.Count; !exact {
+			p.raw = frame.Counter.Estimate.Count
+		}
+		rules.Count = token.AsSent(p.raw, rules.Model.Template.Defuse)
+	}
+	p.basis, p.exact = &frame.Basis, exact
+	return nil, nil
+}
+
+// preview takes the draft, and the settings that the user has moved.
+func (p *page) preview(input [][]byte) (any, error) {
+	if p.basis == nil {
+		return nil, errors.New("there is no basis yet")
+	}
+	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], p.raw, p.exact)
+	return struct {
+		window.Preview
+		Text string `json:"text"`
+	}{preview, preview.Describe()}, err
+}
