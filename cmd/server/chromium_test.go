@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/proto"
+
+	"precis/internal/lab"
+)
+
+var closeBrowser = func() {}
+
+// chromium is the one named by $CHROMIUM, or else found on this machine, or else downloaded.
+var chromium = sync.OnceValues(func() (*rod.Browser, error) {
+	found, _ := launcher.LookPath()
+	l := launcher.New().Bin(cmp.Or(os.Getenv("CHROMIUM"), found)).Leakless(false).NoSandbox(os.Geteuid() == 0).
+		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
+	address, err := l.Launch()
+	if err != nil {
+		return nil, err
+	}
+	closeBrowser = func() {
+		l.Kill()
+		l.Cleanup()
+	}
+	browser := rod.New().ControlURL(address).NoDefaultDevice()
+	return browser, browser.Connect()
+})
+
+// tab is a page in Chromium. The test fails if a script throws or the content policy is broken.
+type tab struct {
+	*rod.Page
+	t      testing.TB
+	faults output
+}
+
+func (s *server) visit(path string, prepare ...func(*tab)) *tab {
+	page := lab.Must(lab.Must(chromium())(s.t).Page(proto.TargetCreateTarget{}))(s.t)
+	b := &tab{Page: page, t: s.t}
+	b.size(1180, 760, "light")
+	go page.EachEvent(
+		func(e *proto.RuntimeExceptionThrown) {
+			_, _ = fmt.Fprintln(&b.faults, e.ExceptionDetails.Exception.Description)
+		},
+		func(e *proto.LogEntryAdded) {
+			if e.Entry.Source == proto.LogLogEntrySourceSecurity {
+				_, _ = fmt.Fprintln(&b.faults, e.Entry.Text)
+			}
+		})()
+	s.t.Cleanup(func() {
+		_ = page.Close()
+		lab.Equal(s.t, "faults in the page", b.faults.String(), "")
+	})
+	for _, step := range prepare {
+		step(b)
+	}
+	lab.OK(s.t, page.Navigate(s.url+path))
+	lab.OK(s.t, page.WaitLoad())
+	return b
+}
+
+func (b *tab) size(width, height int, scheme string) {
+	lab.OK(b.t, b.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
+	lab.OK(b.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b))
+}
+
+// js returns the value of an expression, in which $ and $$ find elements and a holds the arguments.
+func (b *tab) js(expression string, args ...any) string {
+	b.t.Helper()
+	const prelude = `async (...a) => { const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)]; return String(await (`
+	return lab.Must(b.Timeout(2*time.Minute).Eval(prelude+expression+`)) }`, args...))(b.t).Value.Str()
+}
+
+func (b *tab) number(expression string, args ...any) float64 {
+	b.t.Helper()
+	return lab.Must(strconv.ParseFloat(b.js(expression, args...), 64))(b.t)
+}
+
+func (b *tab) await(condition string, args ...any) *tab {
+	b.t.Helper()
+	lab.Eventually(b.t, condition, func() bool { return b.js("Boolean("+condition+")", args...) == "true" })
+	return b
+}
+
+func (b *tab) sees(selector, text string) *tab {
+	b.t.Helper()
+	return b.await(fmt.Sprintf(`$$(%q).some(e => e.checkVisibility() && e.innerText.includes(%q))`, selector, text))
+}
+
+func (b *tab) click(selector string) *tab {
+	b.t.Helper()
+	lab.OK(b.t, lab.Must(b.Timeout(time.Minute).Element(selector))(b.t).Click(proto.InputMouseButtonLeft, 1))
+	return b
+}
+
+func (b *tab) press(keys ...input.Key) *tab {
+	lab.OK(b.t, b.KeyActions().Press(keys...).Do())
+	return b
+}
+
+func (b *tab) write(text string) *tab {
+	b.js(`$("#composer").focus()`)
+	lab.OK(b.t, b.InsertText(text))
+	return b
+}
+
+// set moves a field as a person would.
+func (b *tab) set(selector string, value any) *tab {
+	b.js(`(e => { e[e.type == "checkbox" ? "checked" : "value"] = a[1]; e.dispatchEvent(new Event("input", {bubbles: true})) })($(a[0]))`, selector, value)
+	return b
+}
+
+// enter sends the draft and waits for the end of its turn.
+func (b *tab) enter() *tab {
+	b.t.Helper()
+	replies := b.number(`$$("#thread .reply .actions").length`)
+	return b.press(input.Enter).await(`$$("#thread .reply .actions").length > a[0] && $("#chat").dataset.state == "idle"`, replies)
+}
+
+func (b *tab) ready() *tab { return b.await(`$("#gauge").dataset.source == "wasm"`) }
+
+// settled waits until the worker has answered all that it was asked.
+func (b *tab) settled() *tab { return b.await(`$("#gauge").ariaBusy == "false"`) }
+
+func (b *tab) reload() *tab {
+	wait := b.WaitNavigation(proto.PageLifecycleEventNameLoad)
+	lab.OK(b.t, b.Reload())
+	wait()
+	return b
+}
+
+// shoot saves the page at both widths and in both schemes, if $PRECIS_SHOTS names a folder.
+func (b *tab) shoot(name string) *tab {
+	if dir := os.Getenv("PRECIS_SHOTS"); dir != "" {
+		for _, width := range []int{375, 1180} {
+			for _, scheme := range []string{"dark", "light"} {
+				b.size(width, 760, scheme)
+				time.Sleep(200 * time.Millisecond)
+				lab.OK(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), lab.Must(b.Screenshot(false, nil))(b.t), 0o600))
+			}
+		}
+	}
+	return b
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"precis/internal/window"
+)
+
+// flags is a flag set whose flags may also come from the environment: --engine-key from PRECIS_ENGINE_KEY.
+type flags struct {
+	*flag.FlagSet
+	usage string
+}
+
+func newFlags(usage string) *flags {
+	f := &flags{flag.NewFlagSet("precis", flag.ContinueOnError), usage}
+	f.SetOutput(io.Discard)
+	return f
+}
+
+// parse sets the flags, which may stand anywhere, and returns the other arguments.
+func (f *flags) parse(args []string, help io.Writer) (rest []string, err error) {
+	f.VisitAll(func(one *flag.Flag) {
+		if value := os.Getenv(variable(one.Name)); value != "" && err == nil {
+			if err = f.Set(one.Name, value); err != nil {
+				err = fmt.Errorf("%s cannot be %q: %w", variable(one.Name), value, err)
+			}
+		}
+	})
+	for err == nil && len(args) > 0 {
+		if err = f.Parse(args); err == nil && f.NArg() > 0 {
+			rest = append(rest, f.Arg(0))
+		}
+		args = f.Args()[min(f.NArg(), 1):]
+	}
+	if errors.Is(err, flag.ErrHelp) {
+		f.help(help)
+	} else if err != nil {
+		err = fmt.Errorf("%w; see --help", err)
+	}
+	return rest, err
+}
+
+func variable(name string) string {
+	return "PRECIS_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+func (f *flags) help(out io.Writer) {
+	text := f.usage + "\n\nEach flag may also be set in the environment, as --data by PRECIS_DATA.\n\n"
+	f.VisitAll(func(one *flag.Flag) {
+		kind, usage := flag.UnquoteUsage(one)
+		if !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
+			usage += " (default " + one.DefValue + ")"
+		}
+		text += fmt.Sprintf("  %-26s %s\n", "--"+one.Name+" "+kind, usage)
+	})
+	_, _ = io.WriteString(out, text) // nobody is there to be told
+}
+
+func (f *flags) data() *string {
+	return f.String("data", dataDir(), "`DIR` that holds the conversations")
+}
+
+// dataDir returns the platform's usual place for a program's data.
+func dataDir() string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		if dir, err := os.UserConfigDir(); err == nil {
+			return filepath.Join(dir, "precis")
+		}
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
+		return filepath.Join(dir, "precis")
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "share", "precis")
+	}
+	return "precis-data"
+}
+
+// policy adds a flag for each setting. The function that it returns gives, as JSON, only those that were set.
+func (f *flags) policy() func() json.RawMessage {
+	set, maskable, usual := map[string]any{}, map[string]bool{}, window.Default()
+	f.Func("masking", "`WHEN` old observations are masked: batched, eager or off (default batched)", func(value string) error {
+		set["masking"] = value
+		return nil
+	})
+	f.BoolFunc("audit", "mask nothing", func(value string) (err error) {
+		set["audit"], err = strconv.ParseBool(value)
+		return err
+	})
+	for name, value := range map[string]bool{"maskable": true, "unmaskable": false} {
+		f.Func(name, "`TOOLS`, with commas, whose results are "+name, func(tools string) error {
+			for tool := range strings.SplitSeq(tools, ",") {
+				maskable[strings.TrimSpace(tool)], set["maskable"] = value, maskable
+			}
+			return nil
+		})
+	}
+	for _, dial := range usual.Dials() {
+		f.Func(strings.ReplaceAll(dial.Name, "_", "-"), fmt.Sprintf("`N`, the %s (default %d)", dial.Help, *dial.Value), func(value string) (err error) {
+			if set[dial.Name], err = strconv.Atoi(strings.TrimSuffix(value, "%")); err != nil {
+				return errors.New("it is not a whole number")
+			}
+			return nil
+		})
+	}
+	return func() json.RawMessage {
+		text, _ := json.Marshal(set) // plain data
+		return text
+	}
+}

@@ -1,0 +1,298 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/launch"
+	"precis/internal/process"
+)
+
+// TestMain lets the test binary be the program, so that tests start what users start, and can kill it.
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_PRECIS") != "" {
+		main()
+		return
+	}
+	code := m.Run()
+	closeBrowser()
+	os.Exit(code)
+}
+
+func program(args ...string) *exec.Cmd {
+	command := process.Command(context.Background(), os.Args[0], args...)
+	command.Env = append(os.Environ(), "BE_PRECIS=1")
+	return command
+}
+
+type output struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+// server is a running Précis.
+type server struct {
+	*lab.Script
+	t       testing.TB
+	engine  *lab.Engine
+	url     string
+	data    string
+	args    []string
+	env     []string
+	log     output
+	command *exec.Cmd
+}
+
+// scripted starts Précis on a real engine with the Qwen3 vocabulary and scripted words.
+func scripted(t testing.TB, size int, args ...string) *server {
+	return scriptedOn(t, lab.StartTiny(t, "qwen3", size), args...)
+}
+
+func scriptedOn(t testing.TB, engine *lab.Engine, args ...string) *server {
+	script := lab.NewScript(t, engine)
+	s := newServer(t, append(args, "--engine", script.URL)...)
+	s.Script, s.engine = script, engine
+	return s.start()
+}
+
+func newServer(t testing.TB, args ...string) *server {
+	address := "127.0.0.1:" + lab.Must(launch.FreePort())(t)
+	s := &server{t: t, url: "http://" + address, data: t.TempDir()}
+	s.args = append([]string{"--listen", address, "--data", s.data}, args...)
+	t.Cleanup(func() {
+		s.stop()
+		lab.Lacks(t, s.log.String(), "DATA RACE", "panic")
+		if t.Failed() {
+			t.Log(chat.Tail(s.log.String(), 2000))
+		}
+	})
+	return s
+}
+
+func (s *server) start() *server {
+	s.command = program(s.args...)
+	s.command.Env, s.command.Stderr = append(s.command.Env, s.env...), &s.log
+	lab.OK(s.t, s.command.Start())
+	lab.Eventually(s.t, "Précis is up", func() bool {
+		response, err := http.Get(s.url + "/healthz")
+		return err == nil && response.Body.Close() == nil
+	})
+	return s
+}
+
+func (s *server) kill() *server {
+	process.End(s.command)
+	_ = s.command.Wait()
+	s.command = nil
+	return s
+}
+
+// stop ends the server as a service manager does, and wants it to go quietly.
+func (s *server) stop() *server {
+	if command := s.command; command != nil {
+		s.command = nil
+		defer time.AfterFunc(20*time.Second, func() { process.End(command) }).Stop()
+		lab.OK(s.t, command.Process.Signal(syscall.SIGTERM))
+		if err := command.Wait(); err != nil {
+			s.t.Errorf("the server did not stop cleanly: %v", err)
+		}
+	}
+	return s
+}
+
+// request returns the answer and its body. Headers are pairs of name and value.
+func (s *server) request(method, path, body string, headers ...string) (*http.Response, string) {
+	s.t.Helper()
+	request := lab.Must(http.NewRequest(method, s.url+path, strings.NewReader(body)))(s.t)
+	for pair := range slices.Chunk(headers, 2) {
+		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+			request.Host = pair[1]
+		}
+	}
+	response := lab.Must(http.DefaultClient.Do(request))(s.t)
+	defer func() { _ = response.Body.Close() }()
+	return response, string(lab.Must(io.ReadAll(response.Body))(s.t))
+}
+
+func (s *server) status(method, path, body string, headers ...string) int {
+	s.t.Helper()
+	response, _ := s.request(method, path, body, headers...)
+	return response.StatusCode
+}
+
+func (s *server) get(path string) string {
+	s.t.Helper()
+	response, body := s.request(http.MethodGet, path, "")
+	lab.True(s.t, response.StatusCode == http.StatusOK, "%s answered %d: %s", path, response.StatusCode, body)
+	return body
+}
+
+func (s *server) entries(id string) (log []chat.Entry) {
+	lab.OK(s.t, json.Unmarshal([]byte(s.get("/api/conversations/"+id+"/log")), &log))
+	return log
+}
+
+func (s *server) lastStep() lab.Request {
+	steps := s.Requests(lab.IsStep)
+	return steps[len(steps)-1]
+}
+
+func (s *server) summaries() int { return len(s.Requests(lab.Request.IsSummary)) }
+
+// talk has the model answer each step with about so many words.
+func (s *server) talk(words int) *server {
+	r := lab.Seed(words)
+	s.Answer(func(request lab.Request) lab.Reply {
+		if request.IsSummary() {
+			return lab.Reply{Text: "They talked about the village."}
+		}
+		return lab.Reply{Text: r.Prose(words)}
+	})
+	return s
+}
+
+// replies has the model give these, and then repeat the last.
+func (s *server) replies(replies ...lab.Reply) *server {
+	s.Answer(func(request lab.Request) lab.Reply {
+		if request.IsSummary() {
+			return lab.Reply{Text: "The work goes well."}
+		}
+		next := replies[0]
+		replies = replies[min(1, len(replies)-1):]
+		return next
+	})
+	return s
+}
+
+func calling(name, format string, args ...any) lab.Reply {
+	return lab.Reply{Calls: []chat.Call{{ID: "call", Name: name, Arguments: fmt.Sprintf(format, args...)}}}
+}
+
+type object = map[string]any
+
+// frame is anything that the server sends.
+type frame struct {
+	Type, Kind, Role, Text, State, Code, Key, HTML, ID string
+	Conversation, Summary, Digest, Ending, Arguments   string
+	Seq, Used, Window, Before, After, Cached, Place    int
+	Exact, Unfinished, Ready                           bool
+	Parts                                              map[string]int
+	Usage                                              chat.Usage
+	Counter                                            struct{ Vocabulary string }
+}
+
+// is matches a frame's type, or its kind, role or state.
+func (f frame) is(what string) bool {
+	return f.Type == what || f.Type == "entry" && (f.Kind == what || f.Role == what) || f.Type == "status" && f.State == what
+}
+
+type frames []frame
+
+func (all frames) only(what string) frames {
+	return slices.DeleteFunc(slices.Clone(all), func(f frame) bool { return !f.is(what) })
+}
+
+func (all frames) last() frame {
+	if len(all) == 0 {
+		return frame{}
+	}
+	return all[len(all)-1]
+}
+
+func (all frames) texts() string {
+	var texts []string
+	for _, f := range all {
+		texts = append(texts, f.Text)
+	}
+	return strings.Join(texts, "|")
+}
+
+// client is a WebSocket client with a conversation open.
+type client struct {
+	t      testing.TB
+	conn   *websocket.Conn
+	id     string
+	opened frames // up to the first gauge
+}
+
+func (s *server) dial() *client {
+	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", nil)
+	lab.OK(s.t, err)
+	conn.SetReadLimit(-1)
+	s.t.Cleanup(func() { _ = conn.CloseNow() })
+	return &client{t: s.t, conn: conn}
+}
+
+func (s *server) open(id string) *client {
+	c := s.dial().send(object{"type": "open", "conversation": id})
+	c.opened = c.until("gauge")
+	c.id = c.opened[0].Conversation
+	return c
+}
+
+func (c *client) send(f object) *client {
+	c.t.Helper()
+	lab.OK(c.t, wsjson.Write(context.Background(), c.conn, f))
+	return c
+}
+
+// until returns the frames up to the first that is what.
+func (c *client) until(what string) (all frames) {
+	c.t.Helper()
+	for !all.last().is(what) {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+		var f frame
+		err := wsjson.Read(ctx, c.conn, &f)
+		cancel()
+		lab.True(c.t, err == nil, "waiting for %s: %v, after %+v", what, err, all.last())
+		all = append(all, f)
+	}
+	return all
+}
+
+func (c *client) post(text string) *client { return c.send(object{"type": "send", "text": text}) }
+
+// say runs a turn that must not fail.
+func (c *client) say(text string) frames {
+	c.t.Helper()
+	all := c.post(text).until("idle")
+	lab.Equal(c.t, "errors", all.only("error").texts(), "")
+	return all
+}
+
+func (c *client) turns(n int) (all frames) {
+	c.t.Helper()
+	for i := range n {
+		all = append(all, c.say(fmt.Sprintf("Question %d. %s", i, lab.Seed(i).Prose(30)))...)
+	}
+	return all
+}

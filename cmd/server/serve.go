@@ -1,0 +1,208 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"precis/internal/agent"
+	"precis/internal/compact"
+	"precis/internal/live"
+	"precis/internal/store"
+	"precis/internal/tool"
+	"precis/internal/vocab"
+	"precis/internal/web"
+)
+
+const serveUsage = `Précis is a chat for llama-server in which a conversation never runs out of window.
+
+  precis [flags]    serve the chat and the API`
+
+const defaultSystem = "You are a helpful assistant. Answer in the user's language."
+
+// serveOptions are the server's flags.
+type serveOptions struct {
+	engine            *engineOptions
+	data              *string
+	policy            func() json.RawMessage
+	listen, workspace string
+	system            string
+	maxSteps          int
+	web               tool.Web
+}
+
+func serveFlags() (*flags, *serveOptions) {
+	f := newFlags(serveUsage)
+	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy()}
+	f.StringVar(&o.listen, "listen", "127.0.0.1:7732", "`HOST:PORT` to serve on")
+	f.StringVar(&o.workspace, "workspace", "", "`DIR` in which the model's tools work; without it there are no file tools")
+	f.StringVar(&o.system, "system", defaultSystem, "the system prompt's `TEXT`")
+	f.IntVar(&o.maxSteps, "max-steps", 1000, "`N`, the most model calls in one turn")
+	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` of a SearXNG server; without it there are no web tools")
+	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
+	return f, o
+}
+
+func serve(ctx context.Context, args []string, std streams) error {
+	f, o := serveFlags()
+	rest, err := f.parse(args, std.out)
+	if err != nil {
+		return err
+	} else if len(rest) > 0 {
+		return fmt.Errorf("there is no command %q; see --help", rest[0])
+	}
+	listener, err := listen(o.listen)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	a := &app{serveOptions: o, std: std, logger: slog.New(slog.NewTextHandler(std.err, nil)), mux: http.NewServeMux()}
+	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
+	defer a.close()
+	defer cancel()
+	if err := a.wire(ctx); err != nil {
+		return err
+	}
+	return a.serve(ctx, listener)
+}
+
+func listen(address string) (net.Listener, error) {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("--listen is %q; give a host and a port, such as 127.0.0.1:7732", address)
+	}
+	if !web.Loopback(host) {
+		return nil, errors.New("Précis can run a shell, so it listens only on this machine; use --listen 127.0.0.1:PORT, and an SSH tunnel from elsewhere")
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another port with --listen", err)
+	}
+	return listener, nil
+}
+
+// app is the running server's parts.
+type app struct {
+	*serveOptions
+	std    streams
+	logger *slog.Logger
+	mux    *http.ServeMux
+
+	background sync.WaitGroup
+	closers    []func()
+}
+
+func (a *app) onClose(closer func()) { a.closers = append(a.closers, closer) }
+
+// close ends the parts, the last made first.
+func (a *app) close() {
+	for i := len(a.closers) - 1; i >= 0; i-- {
+		a.closers[i]()
+	}
+}
+
+func (a *app) wire(ctx context.Context) error {
+	database, err := store.Open(ctx, *a.data)
+	if err != nil {
+		return err
+	}
+	a.onClose(func() { a.warn("close the database", database.Close()) })
+	defaults, err := live.LoadDefaults(ctx, database, a.policy())
+	if err != nil {
+		return err
+	}
+	tools, err := a.tools()
+	if err != nil {
+		return err
+	}
+	room, err := a.room(ctx)
+	if err != nil {
+		return err
+	}
+	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
+	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Logger: a.logger}
+	pages := &web.Server{Hub: &live.Hub{Store: database}, Agent: chats, Logger: a.logger}
+	pages.Routes(a.mux)
+	a.onClose(chats.Close)
+	a.onClose(pages.Wait)
+	return nil
+}
+
+func (a *app) tools() (tool.Set, error) {
+	var err error
+	if a.web.SearXNG != "" {
+		if a.web.SearXNG, err = serverURL(a.web.SearXNG, "--searxng"); err != nil {
+			return nil, err
+		}
+	}
+	if a.workspace == "" {
+		return a.web.Tools(), nil
+	}
+	workspace, err := tool.OpenWorkspace(a.workspace)
+	if err != nil {
+		return nil, err
+	}
+	a.onClose(func() { a.warn("close the workspace", workspace.Close()) })
+	return append(workspace.Tools(), a.web.Tools()...), nil
+}
+
+// room finds or starts the engine, and begins to learn its model so that the first page need not wait.
+func (a *app) room(ctx context.Context) (*compact.Room, error) {
+	found, err := a.engine.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
+	a.onClose(a.background.Wait)
+	a.onClose(cancel)
+	if !found {
+		engine, err := a.engine.own(*a.data, a.std)
+		if err != nil {
+			return nil, err
+		}
+		a.background.Go(func() { engine.Run(ctx) })
+	}
+	client := &a.engine.client
+	counters := &vocab.Counters{Engine: client, File: a.engine.tokenizer, Logger: a.logger}
+	a.background.Go(func() {
+		if model, err := client.Model(ctx, ""); err == nil {
+			counters.For(ctx, model)
+		} else if found && ctx.Err() == nil {
+			a.logger.Warn(err.Error())
+		}
+	})
+	return &compact.Room{Engine: client, Counters: counters, Logger: a.logger}, nil
+}
+
+func (a *app) serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: web.Guard(a.mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (a *app) warn(doing string, err error) {
+	if err != nil {
+		a.logger.Warn("could not "+doing, "error", err)
+	}
+}

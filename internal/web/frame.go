@@ -1,0 +1,60 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"precis/internal/agent"
+	"precis/internal/chat"
+	"precis/internal/live"
+)
+
+// frame is what a client sends. docs/api.md says which fields go with which type.
+type frame struct {
+	Type         string          `json:"type"`
+	Conversation string          `json:"conversation"`
+	After        int             `json:"after"`
+	Key          string          `json:"key"`
+	Text         string          `json:"text"`
+	Audit        bool            `json:"audit"`
+	ID           string          `json:"id"`
+	Allow        bool            `json:"allow"`
+	Settings     json.RawMessage `json:"settings"`
+	Defaults     bool            `json:"defaults"`
+}
+
+var errTooLarge = chat.Errorf(chat.CodeTooLarge, "That is larger than the limit of %d MB. Send less at once.", MaxFrame>>20)
+
+func parseFrame(data []byte) (*frame, error) {
+	f := new(frame)
+	err := json.Unmarshal(data, f)
+	switch wrong := new(json.UnmarshalTypeError); {
+	case errors.As(err, &wrong) && wrong.Field != "":
+		return f, chat.Errorf(chat.CodeBadRequest, "The frame's %q cannot be a JSON %s.", wrong.Field, wrong.Value)
+	case err != nil || f.Type == "":
+		return f, chat.Errorf(chat.CodeBadRequest, `A frame is a JSON object with a type, such as {"type": "open"}.`)
+	}
+	return f, nil
+}
+
+// act does what a frame, or a form, asks of an open conversation.
+func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame) error {
+	switch f.Type {
+	case "send":
+		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit})
+	case "stop":
+		s.Agent.Stop(c)
+	case "compact":
+		s.Agent.Compact(c)
+	case "retry":
+		return s.Agent.Retry(ctx, c)
+	case "approve":
+		return s.Agent.Approve(c, f.ID, f.Allow)
+	case "settings":
+		return s.Agent.Configure(ctx, c, f.Settings, f.Defaults)
+	default:
+		return chat.Errorf(chat.CodeBadRequest, "No frame has the type %q. See the manual's page on the API.", chat.Line(f.Type, 40))
+	}
+	return nil
+}
