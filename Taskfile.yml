@@ -1,8 +1,5 @@
 version: "3"
 
-vars:
-  LINT: go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-
 tasks:
   default:
     silent: true
@@ -56,12 +53,19 @@ tasks:
 
   lint:
     desc: Run the linters and type checkers; needs Node.js
+    deps: [golangci-lint]
     cmds:
       - go tool templ generate -check
       - go build ./...
       - GOOS=js GOARCH=wasm go vet ./wasm
-      - "{{.LINT}} run"
-      - GOOS=js GOARCH=wasm "$({{.LINT | replace "go run" "go run -exec echo"}})" run ./wasm
+      - bin/golangci-lint run
+      - GOOS=js GOARCH=wasm bin/golangci-lint run ./wasm
       - npm ci --no-audit --no-fund
       - npx eslint .
       - npx tsc
+
+  golangci-lint:
+    internal: true
+    status: ["bin/golangci-lint version --short | grep -qx 2.15.0"]
+    cmds:
+      - GOBIN="$PWD/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

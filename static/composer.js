@@ -16,7 +16,8 @@ export class Composer {
    * @param {() => void} changed
    */
   constructor(name, changed) {
-    [this.#name, this.#changed] = [name, changed];
+    this.#name = name;
+    this.#changed = changed;
     const saved = JSON.parse(localStorage.getItem(name()) ?? "{}");
     this.#box.value ||= saved.text ?? "";
     this.#unsure = saved.unsure ?? [];

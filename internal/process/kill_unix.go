@@ -7,4 +7,8 @@ import (
 	"syscall"
 )
 
-func kill(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) } // it fails only if the group is gone
+func kill(p *os.Process) {
+	if p.Pid > 1 { // a released process has -1, which would name another
+		_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // it fails only if the group is gone
+	}
+}
