@@ -52,6 +52,7 @@ export class Previewer {
       if (this.#frame) show({ gauge: this.#frame, plan: {}, text: "" });
     } else if (this.#frame === this.#sent) {
       show(result);
+      byId("gauge").dataset.memory = String(result.memory);
     }
     byId("gauge").dataset.source = this.#ready ? "wasm" : "server";
     byId("gauge").ariaBusy = "false";

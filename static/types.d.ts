@@ -20,6 +20,8 @@ interface Preview {
   gauge: Gauge;
   plan: { mask?: { seq: number }[]; cut?: { seq: number }; refused?: boolean };
   text: string;
+  /** Bytes that the worker's WASM has taken. */
+  memory?: number;
 }
 
 interface PreviewJob {

@@ -4,13 +4,17 @@ const started = start();
 started.catch(() => {}); // each job reports it
 let vocabulary = "";
 let seq = 0;
+/** @type {WebAssembly.Memory} */
+let memory;
 
 /** @returns {Promise<void>} */
 async function start() {
   const module = WebAssembly.compileStreaming(fetch("build/precis.wasm"));
   await Promise.all([module, import(new URL("build/wasm_exec.js", import.meta.url).href)]);
   const go = new Go();
-  go.run(await WebAssembly.instantiate(await module, go.importObject));
+  const instance = await WebAssembly.instantiate(await module, go.importObject);
+  memory = /** @type {WebAssembly.Memory} */ (instance.exports.mem);
+  go.run(instance);
 }
 
 /**
@@ -56,7 +60,7 @@ async function rebase(conversation, frame) {
 self.onmessage = async ({ data }) => {
   try {
     if (data.frame) await rebase(data.conversation, data.frame);
-    self.postMessage(call("preview", data.draft, data.changes));
+    self.postMessage({ ...call("preview", data.draft, data.changes), memory: memory.buffer.byteLength });
   } catch (error) {
     self.postMessage({ error: String(error) });
   }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"html"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,7 +41,7 @@ func TestOneMessageAndAHundredAndFiftyCalls(t *testing.T) {
 		lab.Contains(t, request.Messages[1].Text(), "Read every file.")
 	}
 	lab.Contains(t, all.only("mask")[0].HTML, `data-marker="mask"`)
-	lab.Contains(t, s.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`, lab.Seed(0).Prose(250)[:20])
+	lab.Contains(t, s.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`, html.EscapeString(lab.Seed(0).Prose(250)))
 
 	s.kill().start().open(c.id).say("Thank you.")
 	lab.Contains(t, s.lastStep().Text(), "The work goes well.", "All read.")

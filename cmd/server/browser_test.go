@@ -19,7 +19,7 @@ const richReply = "Three files mention the **harbour**:\n\n| File | Lines |\n|--
 	"```go\n// count returns the matches.\nfunc count(text string) int {\n\treturn strings.Count(text, \"harbour\") + 1\n}\n```\n"
 
 func TestAPersonChatsInTheBrowser(t *testing.T) {
-	s := scripted(t, 4096, "--workspace", files(t, 14, 220))
+	s := scripted(t, 6144, "--workspace", files(t, 14, 220), "--compact-from", "30")
 	release := make(chan struct{})
 	s.replies(append(reading(13)[:13], calling("bash", `{"command":"grep -c harbour *.txt"}`), lab.Reply{Reasoning: "Let me count.", Text: richReply, Wait: release})...)
 	b := s.visit("/").sees(".welcome", "Talk for as long").ready().shoot("welcome")

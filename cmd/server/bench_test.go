@@ -1,0 +1,135 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/llama"
+	"precis/internal/store"
+)
+
+// megabytes returns the server's resident memory.
+func (s *server) megabytes() float64 {
+	kilobytes := lab.Must(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(s.command.Process.Pid)).Output())(s.t)
+	return lab.Must(strconv.ParseFloat(strings.TrimSpace(string(kilobytes)), 64))(s.t) / 1024
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// seed stores a conversation while the server is not running, and returns its id.
+func (s *server) seed(messages ...chat.Message) string {
+	database := lab.Must(store.Open(s.t.Context(), s.data))(s.t)
+	id := lab.Must(database.Create(s.t.Context()))(s.t).ID
+	entries := make([]chat.Entry, len(messages))
+	for i, m := range messages {
+		entries[i] = chat.Said(m)
+	}
+	lab.OK(s.t, database.Append(s.t.Context(), id, chat.Extend(nil, entries...)))
+	lab.OK(s.t, database.Close())
+	return id
+}
+
+// dialogue returns turns of about 500 tokens each.
+func dialogue(turns int) (messages []chat.Message) {
+	r := lab.Seed(turns)
+	for range turns {
+		messages = append(messages, chat.Message{Role: chat.User, Text: r.Prose(70)}, chat.Message{Role: chat.Assistant, Text: r.Prose(290)})
+	}
+	return messages
+}
+
+// BenchmarkStart starts the server beside a running engine with the Qwen3 vocabulary.
+func BenchmarkStart(b *testing.B) {
+	s := newServer(b, "--engine", lab.StartTiny(b, "qwen3", 4096).URL)
+	var ready, gauged time.Duration
+	var memory float64
+	for b.Loop() {
+		started := time.Now()
+		s.start()
+		ready += time.Since(started)
+		s.open("")
+		gauged += time.Since(started)
+		time.Sleep(time.Second)
+		memory = max(memory, s.megabytes())
+		s.stop()
+	}
+	b.ReportMetric(milliseconds(ready)/float64(b.N), "ready-ms")
+	b.ReportMetric(milliseconds(gauged)/float64(b.N), "first-gauge-ms")
+	b.ReportMetric(memory, "idle-MB")
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkStream times whole turns of an engine that sends its tokens at once, so all the time counts as ours.
+func BenchmarkStream(b *testing.B) {
+	const tokens = 2000
+	s := scripted(b, 8192).talk(tokens)
+	for b.Loop() {
+		s.open("").say("Go on.")
+	}
+	b.ReportMetric(milliseconds(b.Elapsed())/float64(b.N*tokens), "ms/token")
+}
+
+// watchGauge defines painted(), which resolves when the gauge has changed and the page has been laid out again.
+const watchGauge = `(window.painted = () => new Promise(done => {
+	const watcher = new MutationObserver(() => { watcher.disconnect(); document.body.getBoundingClientRect(); done() })
+	watcher.observe($("#gauge"), {attributeFilter: ["aria-valuenow"]})
+}), window.type = text => { $("#composer").value += text; $("#composer").dispatchEvent(new Event("input")) })`
+
+// BenchmarkBrowser measures the gauge in Chromium, over 100,000 tokens of history in the Qwen3 vocabulary.
+func BenchmarkBrowser(b *testing.B) {
+	engine := lab.StartTiny(b, "qwen3", 262144)
+	s := newServer(b, "--engine", engine.URL)
+	id := s.seed(dialogue(210)...)
+	page := s.start().visit("/c/" + id).ready()
+	b.ReportMetric(page.number(`$("#gauge").ariaValueNow`), "tokens")
+	b.ReportMetric(page.reload().number(`new Promise(done => {
+		const look = () => $("#gauge").dataset.source == "wasm" ? done(performance.now()) : setTimeout(look, 2); look() })`), "ready-ms")
+
+	page.js(watchGauge)
+	var times []float64
+	lab.OK(b, json.Unmarshal([]byte(page.js(`(async () => {
+		const times = []
+		for (let i = 0; i < 500; i++) {
+			await new Promise(done => setTimeout(done, 30))
+			const start = performance.now(), done = painted()
+			type(String(i % 10)) // each digit is a token
+			await done
+			times.push(performance.now() - start)
+		}
+		return JSON.stringify(times.sort((a, b) => a - b))
+	})()`)), &times))
+	b.ReportMetric(times[len(times)/2], "key-p50-ms")
+	b.ReportMetric(times[len(times)*99/100], "key-p99-ms")
+
+	client, started := &llama.Client{URL: engine.URL}, time.Now()
+	lab.Must(client.Count(b.Context(), llama.Request{Messages: dialogue(210)}))(b)
+	b.ReportMetric(milliseconds(time.Since(started)), "engine-ms")
+
+	pasted := lab.Seed(1).Code(32000)[:1<<20]
+	var paste struct{ Counted, Box, Blocked float64 }
+	lab.OK(b, json.Unmarshal([]byte(page.js(`(async () => {
+		const box = $("#composer"), start = performance.now()
+		box.value = a[0]
+		await new Promise(done => requestAnimationFrame(() => setTimeout(done)))
+		const counting = performance.now(), done = painted()
+		let last = counting, blocked = 0
+		const ticker = setInterval(() => { blocked = Math.max(blocked, performance.now() - last); last = performance.now() }, 1)
+		box.dispatchEvent(new Event("input"))
+		await done
+		clearInterval(ticker)
+		return JSON.stringify({box: counting - start, counted: performance.now() - counting, blocked})
+	})()`, pasted)), &paste))
+	b.ReportMetric(paste.Counted, "paste-ms")
+	b.ReportMetric(paste.Box, "textarea-ms")
+	b.ReportMetric(paste.Blocked, "blocked-ms")
+	b.ReportMetric(page.number(`$("#gauge").dataset.memory`)/(1<<20), "worker-MB")
+	b.ReportMetric(float64(lab.Must(os.Stat("../../static/build/precis.wasm.br"))(b).Size())/1e6, "wasm-MB")
+	b.ReportMetric(0, "ns/op")
+}
