@@ -35,7 +35,7 @@ func checkGauges(t *testing.T, all frames) {
 }
 
 func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
-	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--threads", "2", "--n-predict", "250", "--seed", "1")
+	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--n-predict", "250", "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
 	c.send(object{"type": "settings", "settings": object{"summary_words": 60}})

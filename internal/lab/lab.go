@@ -61,7 +61,8 @@ func StartTiny(t testing.TB, family string, window int, flags ...string) *Engine
 func (e *Engine) Restart(model string, window int, flags ...string) {
 	e.t.Helper()
 	e.Kill()
-	arguments := []string{"--port", e.port, "--ctx-size", strconv.Itoa(window), "--no-warmup", "--fit", "off", "--threads", "1"}
+	arguments := []string{"--port", e.port, "--ctx-size", strconv.Itoa(window), "--no-warmup", "--fit", "off", "--threads", "1",
+		"--flash-attn", "off"} // on a CPU it is several times slower
 	if model != "" {
 		arguments = append(arguments, "--model", model)
 	}
