@@ -11,6 +11,7 @@ const viewSwitch = byId("switch-view");
 let conversation = chat.dataset.conversation ?? "";
 let seq = Number(chat.dataset.seq);
 let opened = false;
+let redrawing = false;
 
 const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
 const previewer = new Previewer(() => ({ conversation, draft: composer.text, changes: JSON.stringify(changes()) }));
@@ -31,9 +32,11 @@ const handlers = {
     say(byId("trouble"), "The connection to Précis is lost. Trying again…");
   },
   entry(frame) {
+    const follows = (frame.parent ?? 0) === seq; // else another branch has become the active one
     seq = frame.seq;
     composer.settle(frame.key, false);
-    place(frame);
+    if (follows && !redrawing) place(frame);
+    else redraw();
     if (frame.role === "user" && location.pathname === "/") {
       history.replaceState(null, "", `/c/${conversation}`);
       refresh(`/c/${conversation}`, ["recent", "title"]);
@@ -60,6 +63,7 @@ const handlers = {
     showSettings(gauge.basis.rules.policy);
     previewer.rebase(gauge);
     showView();
+    showAccount();
   },
   engine: (frame) => say(byId("trouble"), frame.text),
   notice: (frame) => toast(frame.text),
@@ -77,6 +81,25 @@ function send(frame) {
   if (opened && socket.send(frame)) return true;
   if (frame.type !== "send") toast("Précis cannot be reached. Try again in a moment.");
   return false;
+}
+
+/**
+ * Fetches the thread anew, and again if entries came meanwhile.
+ * @returns {Promise<void>}
+ */
+async function redraw() {
+  if (redrawing) return;
+  redrawing = true;
+  for (let drawn = -1; drawn !== seq; ) {
+    drawn = seq;
+    await refresh(`/c/${conversation}`, ["thread", "queue"]);
+  }
+  redrawing = false;
+}
+
+/** @returns {void} */
+function showAccount() {
+  if (!byId("settings").hidden) refresh(`/c/${conversation}`, ["account"]);
 }
 
 /** @returns {Promise<void>} */
@@ -106,3 +129,4 @@ viewSwitch.addEventListener("click", (event) => {
 });
 
 watchSettings(() => previewer.update(), send);
+byId("open-settings").addEventListener("click", showAccount);

@@ -33,9 +33,11 @@ func NewThread(id string, path []chat.Entry) *Thread {
 	t := &Thread{ID: id, Path: path, undone: chat.Undone(path),
 		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, cuts: map[int][]*chat.Entry{}}
 	for i := range path {
-		switch e := &path[i]; {
-		case e.Compaction != nil:
+		e := &path[i]
+		if e.Compaction != nil {
 			t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
+		}
+		switch {
 		case t.undone[e.Seq]:
 		case e.Mask != nil:
 			for j := range e.Mask.Masked {

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"database/sql"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -132,4 +136,44 @@ func BenchmarkBrowser(b *testing.B) {
 	b.ReportMetric(page.number(`$("#gauge").dataset.memory`)/(1<<20), "worker-MB")
 	b.ReportMetric(float64(lab.Must(os.Stat("../../static/build/precis.wasm.br"))(b).Size())/1e6, "wasm-MB")
 	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkProxyStep resends a long history that grows by one step each time. The time is the server's own
+// processor time, which leaves out its waits for the engine and the disk.
+func BenchmarkProxyStep(b *testing.B) {
+	for _, tokens := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(tokens), func(b *testing.B) {
+			s := scripted(b, 4096, "--masking", "off").working(5)
+			o := s.outsider("Be brief.", "Go.")
+			for _, m := range dialogue(tokens / 500) {
+				o.messages = append(o.messages, llama.Wire(m))
+			}
+			o.messages = append(o.messages, object{"role": "user", "content": "Go on."})
+			o.work(2, 5)
+			const steps = 200
+			spent, stored := s.processorTime(), s.stored()
+			o.work(steps, 5)
+			b.ReportMetric(milliseconds(s.processorTime()-spent)/steps, "ms/step")
+			b.ReportMetric(float64(s.stored()-stored)/steps, "stored-B/step")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func (s *server) processorTime() (total time.Duration) {
+	threads := lab.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.command.Process.Pid)))(s.t)
+	if threads == nil {
+		s.t.Skip("needs Linux")
+	}
+	for _, path := range threads {
+		total += time.Duration(lab.Must(strconv.Atoi(strings.Fields(string(lab.Must(os.ReadFile(path))(s.t)))[0]))(s.t))
+	}
+	return total
+}
+
+// stored returns the bytes in the database's pages.
+func (s *server) stored() (n int) {
+	database := lab.Must(sql.Open("sqlite", filepath.Join(s.data, store.File)))(s.t)
+	lab.OK(s.t, errors.Join(database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n), database.Close()))
+	return n
 }

@@ -80,12 +80,14 @@ func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
 			b.enter()
 
 			masked, cut, counted := []string{}, "", s.Requests(lab.IsStep)[steps].Prompt
-			if next := s.entries(b.js(`$("#chat").dataset.conversation`))[seq+1]; next.Mask != nil {
+			next := s.entries(b.js(`$("#chat").dataset.conversation`))[seq+1]
+			if next.Mask != nil {
 				for _, m := range next.Mask.Masked {
 					masked = append(masked, fmt.Sprint("e", m.Seq))
 				}
 				counted, plans = next.Mask.Before, plans+1
-			} else if next.Compaction != nil {
+			}
+			if next.Compaction != nil {
 				cut, counted, plans = fmt.Sprint("e", next.Compaction.Cut), next.Compaction.Before, plans+1
 				if next.Compaction.Cut == seq+1 {
 					cut = "typing" // the line is drawn under the whole thread

@@ -44,7 +44,7 @@ type tab struct {
 	faults output
 }
 
-func (s *server) visit(path string, prepare ...func(*tab)) *tab {
+func (s *server) visit(path string) *tab {
 	page := lab.Must(lab.Must(chromium())(s.t).Page(proto.TargetCreateTarget{}))(s.t)
 	b := &tab{Page: page, t: s.t}
 	b.size(1180, 760, "light")
@@ -61,9 +61,6 @@ func (s *server) visit(path string, prepare ...func(*tab)) *tab {
 		_ = page.Close()
 		lab.Equal(s.t, "faults in the page", b.faults.String(), "")
 	})
-	for _, step := range prepare {
-		step(b)
-	}
 	lab.OK(s.t, page.Navigate(s.url+path))
 	lab.OK(s.t, page.WaitLoad())
 	return b
@@ -81,9 +78,9 @@ func (b *tab) js(expression string, args ...any) string {
 	return lab.Must(b.Timeout(2*time.Minute).Eval(prelude+expression+`)) }`, args...))(b.t).Value.Str()
 }
 
-func (b *tab) number(expression string, args ...any) float64 {
+func (b *tab) number(expression string) float64 {
 	b.t.Helper()
-	return lab.Must(strconv.ParseFloat(b.js(expression, args...), 64))(b.t)
+	return lab.Must(strconv.ParseFloat(b.js(expression), 64))(b.t)
 }
 
 func (b *tab) await(condition string, args ...any) *tab {

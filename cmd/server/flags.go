@@ -94,10 +94,12 @@ func (f *flags) policy() func() json.RawMessage {
 		set["masking"] = value
 		return nil
 	})
-	f.BoolFunc("audit", "mask nothing", func(value string) (err error) {
-		set["audit"], err = strconv.ParseBool(value)
-		return err
-	})
+	for name, help := range map[string]string{"audit": "mask nothing", "cache_shift": "make room by deletion alone, and have the engine shift its cache"} {
+		f.BoolFunc(strings.ReplaceAll(name, "_", "-"), help, func(value string) (err error) {
+			set[name], err = strconv.ParseBool(value)
+			return err
+		})
+	}
 	for name, value := range map[string]bool{"maskable": true, "unmaskable": false} {
 		f.Func(name, "`TOOLS`, with commas, whose results are "+name, func(tools string) error {
 			for tool := range strings.SplitSeq(tools, ",") {

@@ -23,6 +23,7 @@ import (
 	"precis/internal/lab"
 	"precis/internal/launch"
 	"precis/internal/process"
+	"precis/internal/window"
 )
 
 // TestMain lets the test binary be the program, so that tests start what users start, and can kill it.
@@ -207,6 +208,7 @@ type frame struct {
 	Exact, Unfinished, Ready                           bool
 	Parts                                              map[string]int
 	Usage                                              chat.Usage
+	Basis                                              window.Basis
 	Counter                                            struct{ Vocabulary string }
 }
 

@@ -28,6 +28,11 @@ func main() {
 	}
 }
 
+var commands = map[string]func(context.Context, []string, streams) error{"bench": benchCommand}
+
 func run(ctx context.Context, args []string, std streams) error {
+	if len(args) > 0 && commands[args[0]] != nil {
+		return commands[args[0]](ctx, args[1:], std)
+	}
 	return serve(ctx, args, std)
 }

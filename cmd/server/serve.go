@@ -14,6 +14,7 @@ import (
 	"precis/internal/agent"
 	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/proxy"
 	"precis/internal/store"
 	"precis/internal/tool"
 	"precis/internal/vocab"
@@ -22,7 +23,10 @@ import (
 
 const serveUsage = `Précis is a chat for llama-server in which a conversation never runs out of window.
 
-  precis [flags]    serve the chat and the API`
+  precis [flags]    serve the chat, the API and the proxy
+  precis bench      replay conversations under each policy
+
+Each command has its own --help.`
 
 const defaultSystem = "You are a helpful assistant. Answer in the user's language."
 
@@ -127,8 +131,12 @@ func (a *app) wire(ctx context.Context) error {
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
 	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Logger: a.logger}
-	pages := &web.Server{Hub: &live.Hub{Store: database}, Agent: chats, Logger: a.logger}
+	hub := &live.Hub{Store: database}
+	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
 	pages.Routes(a.mux)
+	others := proxy.New(hub, room, defaults, a.logger)
+	others.Routes(a.mux)
+	a.onClose(others.Close)
 	a.onClose(chats.Close)
 	a.onClose(pages.Wait)
 	return nil

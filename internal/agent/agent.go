@@ -50,7 +50,11 @@ type Agent struct {
 // Job returns the conversation as package compact takes it.
 func (a *Agent) Job(c *live.Conversation) compact.Job {
 	policy, _ := a.Defaults.Policy()
-	return compact.Job{ID: c.ID, Log: c, Policy: policy, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
+	job := compact.Job{ID: c.ID, Log: c, Policy: policy, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
+	if path := c.Path(); chat.Proxied(path) {
+		job.Setup = *chat.LastSetup(path).Setup
+	}
+	return job
 }
 
 // Request is a message from the user.

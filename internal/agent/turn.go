@@ -56,6 +56,7 @@ func (w *worker) end(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.Room.Warm(w.Job(w.c), prompt)
 	const lessons = 3
 	var texts []string
 	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {

@@ -15,9 +15,10 @@ const (
 	KindQueued     Kind = "queued"     // Message, which waits for its turn and then is appended again
 	KindClip       Kind = "clip"       // Clips
 	KindMask       Kind = "mask"       // Mask
-	KindCompaction Kind = "compaction" // Compaction
+	KindCompaction Kind = "compaction" // Compaction, and Mask if the tail is masked in the same edit
 	KindSettings   Kind = "settings"   // Settings
 	KindUndo       Kind = "undo"       // Target, which no longer counts for the view
+	KindSetup      Kind = "setup"      // Setup
 )
 
 // Conversation describes a log.
@@ -28,6 +29,7 @@ type Conversation struct {
 	Updated     time.Time `json:"updated"`
 	Messages    int       `json:"messages"`
 	Compactions int       `json:"compactions"`
+	Proxied     bool      `json:"proxied"` // another program holds it, through the proxy
 }
 
 // Entry is one line of a conversation's log. It never changes once it is stored.
@@ -38,6 +40,7 @@ type Entry struct {
 	At     time.Time `json:"at"`
 	Key    string    `json:"key,omitempty"`   // the sender's name for a message, so that it is stored once
 	Audit  bool      `json:"audit,omitempty"` // the turn that this message starts runs in audit mode
+	Chain  string    `json:"chain,omitempty"` // the hash of a proxy client's history up to this message
 
 	Message    *Message        `json:"message,omitempty"`
 	Clips      []Clip          `json:"clips,omitempty"`
@@ -45,6 +48,7 @@ type Entry struct {
 	Compaction *Compaction     `json:"compaction,omitempty"`
 	Settings   json.RawMessage `json:"settings,omitempty"` // only the settings that change
 	Target     int             `json:"target,omitempty"`
+	Setup      *Setup          `json:"setup,omitempty"`
 }
 
 // Clip shortens a message in the view to its two ends.
@@ -58,6 +62,7 @@ type Clip struct {
 // Mask takes the bulk of some messages out of the view.
 type Mask struct {
 	Masked []Masked `json:"masked"`
+	Ledger string   `json:"ledger,omitempty"` // exact facts from what was masked
 	Forced bool     `json:"forced,omitempty"` // nothing else made the prompt fit, so it holds in audit mode too
 	Before int      `json:"before"`           // tokens in the prompt
 	After  int      `json:"after"`
@@ -75,11 +80,15 @@ type Masked struct {
 type Compaction struct {
 	Cut     int    `json:"cut"`               // the first message of the tail
 	Request int    `json:"request,omitempty"` // the user's request, if it lies before the cut
+	Brief   int    `json:"brief,omitempty"`   // an earlier request that is kept ahead of it
 	Summary string `json:"summary"`
-	Digest  string `json:"digest,omitempty"` // why code wrote the summary, if the model did not
-	Before  int    `json:"before"`           // tokens in the prompt
-	After   int    `json:"after"`
-	Usage   *Usage `json:"usage,omitempty"` // what the summary cost
+	Ledger  string `json:"ledger,omitempty"` // exact facts from before the cut
+	// Trailing puts the summary after the tail, so that the edit only takes tokens out of the cached prompt.
+	Trailing bool   `json:"trailing,omitempty"`
+	Digest   string `json:"digest,omitempty"` // why code wrote the summary, if the model did not
+	Before   int    `json:"before"`           // tokens in the prompt
+	After    int    `json:"after"`
+	Usage    *Usage `json:"usage,omitempty"` // what the summary cost
 }
 
 // Path returns the branch of log that ends at the entry numbered leaf, oldest first.
@@ -153,6 +162,19 @@ func Unfinished(path []Entry) bool {
 	m := last.Message
 	return m.Role != Assistant || len(m.Calls) > 0 || m.Ending == Broken
 }
+
+// LastSetup returns the newest setup entry of path, or nil.
+func LastSetup(path []Entry) *Entry {
+	for i := len(path) - 1; i >= 0; i-- {
+		if path[i].Setup != nil {
+			return &path[i]
+		}
+	}
+	return nil
+}
+
+// Proxied reports whether log is that of a conversation which another program holds through the proxy.
+func Proxied(log []Entry) bool { return len(log) > 0 && log[0].Setup != nil && log[0].Setup.Proxied }
 
 // Said returns a new message entry.
 func Said(m Message) Entry { return Entry{Kind: KindMessage, Message: &m} }

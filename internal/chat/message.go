@@ -14,12 +14,18 @@ const (
 	Tool      Role = "tool"
 )
 
+// Note is the role of what code adds to a view. The engine gets it as part of the message before or after.
+const Note Role = "note"
+
 // Message is what one party said, exactly as it was said.
 type Message struct {
 	Role      Role   `json:"role"`
 	Text      string `json:"text"`
 	Reasoning string `json:"reasoning,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
+	Name      string `json:"name,omitempty"` // of the speaker, where a client gives one
+	// Media are content parts other than text, in OpenAI's shape. Each stands at one MediaMark in Text.
+	Media []json.RawMessage `json:"media,omitempty"`
 
 	CallID string `json:"call_id,omitempty"` // the call that an observation answers
 	Tool   string `json:"tool,omitempty"`    // the tool that made an observation
@@ -28,6 +34,9 @@ type Message struct {
 	Ending Ending `json:"ending,omitempty"` // why a reply is incomplete
 	Usage  *Usage `json:"usage,omitempty"`  // what a reply cost
 }
+
+// MediaMark stands in a message's text where a picture or a sound goes.
+const MediaMark = "\ufffc"
 
 // Call is a model's request to run a tool.
 type Call struct {
@@ -66,6 +75,8 @@ func (u *Usage) Add(more *Usage) {
 type Setup struct {
 	System string          `json:"system,omitempty"`
 	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
+
+	Proxied bool `json:"proxied,omitempty"` // it is a proxy client's
 }
 
 // IsObservation reports whether m is a tool's result.

@@ -13,6 +13,9 @@ type Model struct {
 	Window   int      `json:"window"`
 	Template Template `json:"template"`
 	Speed    Speed    `json:"speed"`
+	Vision   bool     `json:"vision"`    // it takes pictures
+	PerMedia int      `json:"per_media"` // the tokens that it charges for one
+	NoShift  bool     `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
 }
 
 // Speed is the engine's measured pace in tokens a second. Zero means not yet measured.

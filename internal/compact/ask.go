@@ -31,17 +31,44 @@ func (r *Room) Ask(ctx context.Context, job Job) (chat.Message, error) {
 func (r *Room) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
 	job.Log.Publish(live.Event{State: live.Thinking})
 	r.show(ctx, job, p, nil)
-	model := p.View.Model
-	call := llama.Call{
-		Request: p.Request,
-		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
-		Emit:    func(d llama.Delta) { job.Log.Publish(live.Event{Delta: &d}) },
+	if job.Sending != nil {
+		job.Sending(p)
 	}
-	// An engine that shifts its context would go on past the window, and silently forget the prompt.
-	call.Options = llama.Options{"max_tokens": model.Window - p.Load.Used}.With(call.Options)
+	call := job.call(p)
+	call.Relay, call.Emit = job.Relay, func(d llama.Delta) { job.Log.Publish(live.Event{Delta: &d}) }
+	if call.Options["max_completion_tokens"] == nil {
+		// An engine that shifts its context would go on past the window, and silently forget the prompt.
+		call.Options = llama.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)
+	}
 	reply, err := r.Engine.Complete(ctx, call)
-	r.Engine.Time(model, reply.Usage)
+	if reply.Usage != nil {
+		r.learn(p, reply.Usage)
+	}
 	return reply, err
+}
+
+// shiftedRun is the fewest tokens in a stretch of cache that the engine is asked to shift. What the template and a
+// header put between two masked observations must be at least as long.
+const shiftedRun = 12
+
+func (job Job) call(p Prompt) llama.Call {
+	call := llama.Call{Request: p.Request, Size: p.Load.Used + p.View.Reserve(p.Load.Fixed()), Owner: job.ID, Edited: p.View.Edited()}
+	if p.View.Policy.CacheShift {
+		call.Options = llama.Options{"n_cache_reuse": shiftedRun}.With(call.Options)
+	}
+	return call
+}
+
+// learn tells the engine's client what its account of a prompt shows.
+func (r *Room) learn(p Prompt, usage *chat.Usage) {
+	model := p.View.Model
+	r.Engine.Time(model, usage)
+	if media := p.Request.Media(); media > 0 {
+		r.Engine.Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
+	}
+	if p.View.Shifts() && p.View.Edited() {
+		r.Engine.Shifted(model, usage.Cached >= (p.View.Gauge(p.Load).Cached-p.View.Unread())/2)
+	}
 }
 
 func (r *Room) rescue(ctx context.Context, job Job, refused Prompt, overflow *llama.Refusal) (Prompt, error) {

@@ -2,6 +2,7 @@ package compact
 
 import (
 	"context"
+	"fmt"
 	"hash/maphash"
 	"strings"
 
@@ -33,7 +34,15 @@ func (r *Room) View(ctx context.Context, job Job) (*window.View, error) {
 		return nil, err
 	}
 	path := job.Log.Path()
-	return window.Replay(path, window.Rules{Model: model, Policy: job.Policy.For(path), Setup: job.Setup, Count: r.Counters.For(ctx, model).Count}), nil
+	rules := window.Rules{Model: model, Setup: job.Setup, Count: r.Counters.For(ctx, model).Count}
+	if rules.Policy, err = job.Policy.For(path).With(job.Changes); err != nil {
+		return nil, err
+	}
+	load, err := r.fixedLoad(ctx, rules)
+	if load.Fixed() > model.Window*crowdedPercent/100 {
+		rules.Setup.Tools = terse(rules.Setup.Tools)
+	}
+	return window.Replay(path, rules), err
 }
 
 // Request returns the request that carries view.
@@ -42,7 +51,7 @@ func (job Job) Request(view *window.View) llama.Request {
 }
 
 func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
-	load, err := r.fixedLoad(ctx, view)
+	load, err := r.fixedLoad(ctx, view.Rules)
 	p := Prompt{View: view, Request: job.Request(view), Load: load}
 	if p.Load.Used = load.Fixed() + view.Size(); err != nil || p.Load.Used > countedWindows*view.Model.Window {
 		p.Load.Estimated = true
@@ -57,13 +66,15 @@ func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt,
 		// Some templates render only a conversation that waits for a reply.
 		p.Load.Used, err = r.Engine.Count(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User}))))
 	}
+	p.Load.Used += p.Request.Media() * view.Model.PerMedia
 	return p, err
 }
 
 var seed = maphash.MakeSeed()
 
 // fixedLoad returns the engine's count of the system prompt and the tools.
-func (r *Room) fixedLoad(ctx context.Context, view *window.View) (window.Load, error) {
+func (r *Room) fixedLoad(ctx context.Context, rules window.Rules) (window.Load, error) {
+	view := window.Replay(chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "a"})), rules)
 	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
 	r.mu.Lock()
 	load, known := r.fixed[key]
@@ -71,8 +82,7 @@ func (r *Room) fixedLoad(ctx context.Context, view *window.View) (window.Load, e
 	if known {
 		return load, nil
 	}
-	least := window.Replay(chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "a"})), view.Rules)
-	request := llama.Request{Model: view.Model.Name, Messages: least.Messages()}
+	request := llama.Request{Model: view.Model.Name, Messages: view.Messages()}
 	bare, err := r.Engine.Count(ctx, request)
 	whole := bare
 	if request.Tools = view.Tools(); err == nil && request.Tools != nil {
@@ -94,7 +104,7 @@ func (r *Room) Admit(ctx context.Context, job Job, text string) error {
 	if err != nil {
 		return err
 	}
-	load, err := r.fixedLoad(ctx, view)
+	load, err := r.fixedLoad(ctx, view.Rules)
 	if err != nil {
 		return err
 	}
@@ -116,15 +126,33 @@ func (r *Room) Gauge(ctx context.Context, job Job) (*live.Gauge, error) {
 	if err != nil {
 		return nil, err
 	}
+	key := maphash.Bytes(seed, fmt.Append(job.Request(view).Body(), view.Model.ID, view.Model.Window, view.Model.PerMedia))
+	r.mu.Lock()
+	c, known := r.counted[key]
+	r.mu.Unlock()
+	if !known {
+		if c, err = r.count(ctx, job, view); err != nil {
+			return nil, err
+		}
+		r.mu.Lock()
+		remember(&r.counted, key, c)
+		r.mu.Unlock()
+	}
+	return r.gauge(ctx, Prompt{View: view, Load: c.load}, c.seam), nil
+}
+
+// counted is what the engine said of a view that waits for the user.
+type counted struct {
+	load window.Load
+	seam *window.Seam
+}
+
+func (r *Room) count(ctx context.Context, job Job, view *window.View) (c counted, err error) {
 	prompt, err := r.measure(ctx, job, view)
-	if err != nil {
-		return nil, err
+	if c.load = prompt.Load; err == nil && !c.load.Estimated {
+		c.seam, err = r.seam(ctx, job, view)
 	}
-	var seam *window.Seam
-	if !prompt.Load.Estimated {
-		seam, err = r.seam(ctx, job, view)
-	}
-	return r.gauge(ctx, prompt, seam), err
+	return c, err
 }
 
 func (r *Room) gauge(ctx context.Context, p Prompt, seam *window.Seam) *live.Gauge {
@@ -149,12 +177,12 @@ func (r *Room) seam(ctx context.Context, job Job, view *window.View) (*window.Se
 	}
 	before, after, _ := strings.Cut(prompt, standIn)
 	after, spaced := strings.CutPrefix(after, " ")
-	seam := &window.Seam{Before: chat.Tail(before, reach), After: chat.Head(after, reach), Trim: !spaced}
+	seam := &window.Seam{Before: strings.Clone(chat.Tail(before, reach)), After: strings.Clone(chat.Head(after, reach)), Trim: !spaced}
 	whole, err := r.Engine.CountPrompt(ctx, view.Model.Name, before+standIn+after)
 	if err != nil {
 		return nil, err
 	}
 	near, err := r.Engine.CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
-	seam.Rest = whole - near
+	seam.Rest = whole - near + job.Request(view).Media()*view.Model.PerMedia
 	return seam, err
 }

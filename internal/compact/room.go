@@ -4,11 +4,14 @@ package compact
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"precis/internal/chat"
+	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/internal/llama"
 	"precis/internal/vocab"
@@ -26,7 +29,9 @@ type Room struct {
 
 	mu      sync.Mutex
 	fixed   map[uint64]window.Load // by model and setup
+	counted map[uint64]counted     // by request
 	refused map[string]int         // by job: the size at which a summary last turned out not to pay
+	warming map[string]*time.Timer // by job
 }
 
 // Log is one branch of a conversation.
@@ -44,11 +49,16 @@ type Job struct {
 	Setup   chat.Setup
 	Model   string        // the one to ask a router for
 	Options llama.Options // sampling and the like
+
+	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked
+	Sending func(Prompt)       // if set, it is told of each prompt that goes out for a reply
+	Relay   func([]byte) error // if set, it gets the engine's events of that reply
 }
 
 // Make goes down the ladder as far as the moment needs, and returns the prompt that results.
 // Every edit is in the log before Make returns; one that is cancelled leaves no trace.
 func (r *Room) Make(ctx context.Context, job Job, moment window.Moment) (Prompt, error) {
+	r.dropWarming(job)
 	view, err := r.clipArrivals(ctx, job)
 	if err != nil {
 		return Prompt{}, err
@@ -65,7 +75,7 @@ func (r *Room) clipArrivals(ctx context.Context, job Job) (*window.View, error) 
 	if err != nil {
 		return nil, err
 	}
-	load, err := r.fixedLoad(ctx, view)
+	load, err := r.fixedLoad(ctx, view.Rules)
 	if err != nil {
 		return nil, err
 	}
@@ -133,9 +143,10 @@ func (r *Room) carryOut(ctx context.Context, job Job, before Prompt, plan *windo
 		return before, err
 	}
 	from, to := before.Load.Used, after.Load.Used
-	switch {
-	case entry.Mask != nil:
+	if entry.Mask != nil {
 		entry.Mask.Before, entry.Mask.After = from, to
+	}
+	switch {
 	case entry.Compaction != nil && before.optional(moment) && !before.View.Gains(from, to):
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -153,16 +164,30 @@ func (r *Room) carryOut(ctx context.Context, job Job, before Prompt, plan *windo
 }
 
 func (r *Room) entry(ctx context.Context, job Job, p Prompt, plan *window.Plan, moment window.Moment) (chat.Entry, error) {
-	switch {
-	case plan.Cut != nil:
+	entry := plan.Entry()
+	if plan.Cut != nil {
 		job.Log.Publish(live.Event{State: live.Compacting})
 		s := &summariser{room: r, job: job, view: p.View, cut: *plan.Cut, background: moment == window.TurnEnd}
-		compaction, err := s.compact(ctx)
-		return chat.Entry{Kind: chat.KindCompaction, Compaction: compaction}, err
-	case plan.Mask != nil:
-		return chat.Entry{Kind: chat.KindMask, Mask: &chat.Mask{Masked: plan.Mask, Forced: plan.Forced}}, nil
+		if err := s.compact(ctx, entry.Compaction); err != nil {
+			return entry, err
+		}
 	}
-	return chat.Entry{Kind: chat.KindClip, Clips: plan.Clips}, nil
+	AddLedger(p.View, &entry, plan.Ledger)
+	return entry, nil
+}
+
+// AddLedger gives the entry of a plan for view its ledger, of at most so many tokens.
+func AddLedger(view *window.View, entry *chat.Entry, tokens int) {
+	if tokens <= window.LedgerFrame {
+		return
+	}
+	l := ledger.Ledger{Path: view.Path, Shown: view.With(*entry).Text(), Budget: tokens - window.LedgerFrame, Count: view.Count}
+	if c := entry.Compaction; c != nil {
+		l.Cut = c.Cut
+		c.Ledger = l.Write()
+	} else {
+		entry.Mask.Ledger = l.Write()
+	}
 }
 
 // record writes the one log line of a decision.

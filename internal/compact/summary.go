@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // the summariser's prompt
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,15 +34,14 @@ func (u unusable) Error() string { return string(u) }
 
 const errNoFit = unusable("the summary request did not fit the window")
 
-// compact returns the compaction, with a digest if no usable summary comes. It fails only if it is told to give up.
-func (s *summariser) compact(ctx context.Context) (*chat.Compaction, error) {
-	c := &chat.Compaction{Cut: s.cut.Seq, Request: s.cut.Request}
+// compact gives c its summary, or a digest if no usable summary comes. It fails only if it is told to give up.
+func (s *summariser) compact(ctx context.Context, c *chat.Compaction) error {
 	summary, err := s.summarise(ctx)
 	switch {
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case errors.Is(err, llama.ErrYielded):
-		return nil, err
+		return err
 	case errors.As(err, new(unusable)):
 		c.Digest = err.Error()
 	case err != nil:
@@ -53,7 +53,7 @@ func (s *summariser) compact(ctx context.Context) (*chat.Compaction, error) {
 	if s.usage != (chat.Usage{}) {
 		c.Usage = &s.usage
 	}
-	return c, nil
+	return nil
 }
 
 // summarise asks on top of the cached prompt if that fits, and otherwise in pieces.
@@ -76,10 +76,13 @@ func (s *summariser) summarise(ctx context.Context) (string, error) {
 // taken returns the messages that the compaction takes out of the view.
 func (s *summariser) taken() []window.Item {
 	taken, _ := s.view.Summarised(s.cut)
-	if request := s.view.Request; request != nil && request.Seq != s.cut.Request {
-		return append([]window.Item{*request}, s.view.Items[:taken]...)
+	var items []window.Item
+	for _, kept := range []*window.Item{s.view.Brief, s.view.Request} {
+		if kept != nil && kept.Seq != s.cut.Request && kept.Seq != s.cut.Brief {
+			items = append(items, *kept)
+		}
 	}
-	return s.view.Items[:taken]
+	return slices.DeleteFunc(append(items, s.view.Items[:taken]...), func(item window.Item) bool { return item.Original.Role == chat.Note })
 }
 
 func (s *summariser) previous() string {
@@ -112,10 +115,10 @@ func (s *summariser) try(ctx context.Context, request llama.Request) (string, er
 	if err != nil {
 		return "", err
 	}
-	if size += s.cut.SummaryTokens; size > model.Window {
+	if size += s.cut.SummaryTokens + request.Media()*model.PerMedia; size > model.Window {
 		return "", errNoFit
 	}
-	reply, err := engine.Complete(ctx, llama.Call{Request: request, Size: size, Background: s.background, Emit: s.progress})
+	reply, err := engine.Complete(ctx, llama.Call{Request: request, Size: size, Background: s.background, Emit: s.progress, Owner: s.job.ID})
 	if overflow := llama.Overflow(err); overflow != nil {
 		engine.Narrow(model, overflow.Window)
 		return "", errNoFit
@@ -136,10 +139,12 @@ func (s *summariser) estimate(request llama.Request) (tokens int) {
 
 // options keeps of the job's options only the template's, which shape the cached prompt.
 func (s *summariser) options(tools bool) llama.Options {
-	template, _ := s.job.Options["chat_template_kwargs"].(map[string]any)
 	options := llama.Options{
 		"max_tokens": s.cut.SummaryTokens, "temperature": 0.3, "repeat_penalty": 1.1,
-		"chat_template_kwargs": llama.Options(template).With(llama.Options{"enable_thinking": false}),
+		"chat_template_kwargs": templateOptions(s.job).With(llama.Options{"enable_thinking": false}),
+	}
+	if s.view.Policy.CacheShift {
+		options["n_cache_reuse"] = shiftedRun
 	}
 	if tools {
 		options["tool_choice"] = "none"

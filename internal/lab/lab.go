@@ -62,7 +62,7 @@ func (e *Engine) Restart(model string, window int, flags ...string) {
 	e.t.Helper()
 	e.Kill()
 	arguments := []string{"--port", e.port, "--ctx-size", strconv.Itoa(window), "--no-warmup", "--fit", "off", "--threads", "1",
-		"--flash-attn", "off"} // on a CPU it is several times slower
+		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"} // several times faster on a plain CPU
 	if model != "" {
 		arguments = append(arguments, "--model", model)
 	}

@@ -68,6 +68,27 @@ func (c *Conversation) Append(ctx context.Context, entries ...chat.Entry) error 
 	return err
 }
 
+// Branch is a conversation as seen from one of its leaves, which need not be the newest entry.
+// It is for one goroutine at a time.
+type Branch struct {
+	*Conversation
+	Leaf int
+}
+
+// Path returns the entries up to the leaf.
+func (b *Branch) Path() []chat.Entry { return chat.Path(b.Log(), b.Leaf) }
+
+// Append stores entries after the leaf, and moves the leaf to the last of them.
+func (b *Branch) Append(ctx context.Context, entries ...chat.Entry) error {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	leaf, err := b.write(ctx, b.Leaf, entries)
+	if err == nil {
+		b.Leaf = leaf
+	}
+	return err
+}
+
 // write numbers and stores entries after parent, and returns the number of the last.
 func (c *Conversation) write(ctx context.Context, parent int, entries []chat.Entry) (int, error) {
 	entries = slices.Clone(entries)

@@ -30,6 +30,7 @@ type Client struct {
 	gate   gate
 	mu     sync.Mutex
 	models map[string]*learned // by Model.ID
+	owner  string              // of the last call
 }
 
 // transport keeps a connection for each slot, where the default keeps two.

@@ -91,7 +91,7 @@ func TestAnEngineThatIsNotReadyIsExplained(t *testing.T) {
 		"http://127.0.0.1:" + lab.Must(launch.FreePort())(t): starting + ". If this lasts",
 		keyed: "--engine-key",
 		serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, `{"error":{"message":"Loading model","code":503}}`, 503)
+			http.Error(w, `{"error":{"message":"Loading model","code":503}}`, http.StatusServiceUnavailable)
 		}): starting + ": it says that the model is still loading",
 		serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }): starting,
 		serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }):    starting,

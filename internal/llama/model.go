@@ -14,6 +14,9 @@ import (
 	"precis/internal/chat"
 )
 
+// usualMedia is the tokens that a picture is taken to cost until the engine has charged for one.
+const usualMedia = 768
+
 // props is the part of the engine's /props that matters here.
 type props struct {
 	Role     string `json:"role"`
@@ -29,6 +32,9 @@ type props struct {
 		Calls         bool `json:"supports_tool_calls"`
 		ParallelCalls bool `json:"supports_parallel_tool_calls"`
 	} `json:"chat_template_caps"`
+	Modalities struct {
+		Vision bool `json:"vision"`
+	} `json:"modalities"`
 	BOS string `json:"bos_token"`
 	EOS string `json:"eos_token"`
 }
@@ -38,6 +44,8 @@ type learned struct {
 	template      chat.Template
 	claimed, real int // a window that /props claimed, and the smaller one that a refusal showed
 	prompt, reply pace
+	perMedia      int
+	missedShifts  int // deletions in a row after which the cache was not reused
 }
 
 // Model returns the model that the engine runs now. It asks every time, since the engine may have been restarted
@@ -48,7 +56,7 @@ func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
 		return chat.Model{}, err
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", name, p.Path, p.Template, p.EOS))
-	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window}
+	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window, Vision: p.Modalities.Vision}
 	known, err := c.learn(ctx, m, p)
 	if err != nil {
 		return m, err
@@ -59,6 +67,7 @@ func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
 		m.Window = known.real
 	}
 	m.Template, m.Speed = known.template, chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
+	m.PerMedia, m.NoShift = cmp.Or(known.perMedia, min(usualMedia, m.Window/8)), known.missedShifts >= 2
 	c.gate.resize(p.Slots, m.Window, c.SeparateSlots)
 	return m, nil
 }
@@ -128,45 +137,6 @@ func (c *Client) learn(ctx context.Context, m chat.Model, p props) (*learned, er
 	}
 	c.models[m.ID] = cmp.Or(c.models[m.ID], &learned{template: template})
 	return c.models[m.ID], nil
-}
-
-// Narrow notes that m's window is smaller than /props claims. It holds for as long as /props claims the same.
-func (c *Client) Narrow(m chat.Model, window int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.models[m.ID]; known != nil && 0 < window && window < m.Window {
-		if known.real != m.Window {
-			known.claimed = m.Window
-		}
-		known.real = window
-	}
-}
-
-// Time notes how long the engine took over a request to m.
-func (c *Client) Time(m chat.Model, u *chat.Usage) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.models[m.ID]; known != nil && u != nil {
-		known.prompt.add(u.Prompt-u.Cached, u.PromptMS)
-		known.reply.add(u.Reply, u.ReplyMS)
-	}
-}
-
-// pace is a running average of tokens a second in which old requests fade.
-type pace struct{ tokens, ms float64 }
-
-func (p *pace) add(tokens int, ms float64) {
-	const fewest, fade = 16, 0.9 // the time of a few tokens is mostly overhead
-	if tokens >= fewest && ms > 0 {
-		p.tokens, p.ms = fade*p.tokens+float64(tokens), fade*p.ms+ms
-	}
-}
-
-func (p *pace) rate() float64 {
-	if p.ms == 0 {
-		return 0
-	}
-	return 1000 * p.tokens / p.ms
 }
 
 // Pulse returns a value that changes when the engine comes back with another model or window.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
+	"strings"
 
 	"precis/internal/chat"
 )
@@ -34,6 +36,7 @@ type wireMessage struct {
 	Reasoning string     `json:"reasoning_content,omitempty"`
 	Calls     []wireCall `json:"tool_calls,omitempty"`
 	CallID    string     `json:"tool_call_id,omitempty"`
+	Name      string     `json:"name,omitempty"`
 }
 
 type wireCall struct {
@@ -47,13 +50,39 @@ type wireCall struct {
 
 // Wire returns m in OpenAI's shape, ready to be encoded.
 func Wire(m chat.Message) any {
-	w := wireMessage{Role: m.Role, Content: m.Text, Reasoning: m.Reasoning, CallID: m.CallID}
+	w := wireMessage{Role: m.Role, Content: content(m), Reasoning: m.Reasoning, CallID: m.CallID, Name: m.Name}
 	for _, call := range m.Calls {
 		c := wireCall{ID: call.ID, Type: "function"}
 		c.Function.Name, c.Function.Arguments = call.Name, call.Arguments
 		w.Calls = append(w.Calls, c)
 	}
 	return w
+}
+
+// content returns m's text, or its parts if it has media. One whose mark was clipped away goes last.
+func content(m chat.Message) any {
+	if len(m.Media) == 0 {
+		return m.Text
+	}
+	var parts []any
+	texts := strings.SplitN(m.Text, chat.MediaMark, len(m.Media)+1)
+	for i := range len(m.Media) + 1 {
+		if i < len(texts) && texts[i] != "" {
+			parts = append(parts, Options{"type": "text", "text": texts[i]})
+		}
+		if i < len(m.Media) {
+			parts = append(parts, m.Media[i])
+		}
+	}
+	return parts
+}
+
+// Media returns how many pictures and sounds r holds.
+func (r Request) Media() (n int) {
+	for i := range r.Messages {
+		n += len(r.Messages[i].Media)
+	}
+	return n
 }
 
 // Body returns the request as the engine gets it.
@@ -81,14 +110,21 @@ func encode(v any) []byte {
 	return out.Bytes()
 }
 
-// Render returns the prompt that the engine's template makes of r.
+// Render returns the prompt that the engine's template makes of r, without its media.
 func (c *Client) Render(ctx context.Context, r Request) (string, error) {
+	if r.Media() > 0 {
+		r.Messages = slices.Clone(r.Messages)
+		for i := range r.Messages {
+			m := &r.Messages[i]
+			m.Text, m.Media = strings.Replace(m.Text, chat.MediaMark, "", len(m.Media)), nil
+		}
+	}
 	var answer struct{ Prompt string }
 	err := c.call(ctx, "/apply-template", r.Body(), &answer)
 	return answer.Prompt, err
 }
 
-// Count returns the number that the engine will report as r's prompt_tokens.
+// Count returns the number that the engine will report as r's prompt_tokens, less what it charges for media.
 func (c *Client) Count(ctx context.Context, r Request) (int, error) {
 	prompt, err := c.Render(ctx, r)
 	if err != nil {

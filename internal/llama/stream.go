@@ -18,6 +18,11 @@ type Call struct {
 	Size       int         // tokens that it may take in the engine's buffer: the prompt and the likely reply
 	Background bool        // nobody waits for it, so it ends with ErrYielded rather than delay another
 	Emit       func(Delta) // called as the reply arrives, from the caller's goroutine; may be nil
+	// Relay, if set, gets each of the engine's events as it came. An error from it ends the call.
+	Relay func(event []byte) error
+	// Owner names the conversation, and Edited says that its prompt no longer extends the cached one.
+	Owner  string
+	Edited bool
 }
 
 // Delta is one piece of news about a running call.
@@ -64,7 +69,12 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) error {
 
 	watchdog := time.AfterFunc(c.stall(), func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	call.Options = Options{"stream": true, "return_progress": true, "stream_options": Options{"include_usage": true}}.With(call.Options)
+	if call.Options["stream"] == false {
+		watchdog.Stop() // silence is no sign of trouble
+	} else {
+		call.Options = call.Options.With(Options{"stream": true, "return_progress": true, "stream_options": Options{"include_usage": true}})
+	}
+	call.Options = c.slot(ctx, call).With(call.Options)
 	response, err := c.open(ctx, "/v1/chat/completions", call.Body())
 	if err != nil {
 		return err
@@ -73,7 +83,9 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) error {
 	var refused error
 	err = readEvents(response.Body, strings.Contains(response.Header.Get("Content-Type"), "event-stream"), func(data []byte) bool {
 		watchdog.Stop() // time spent on a slow listener is not the engine's
-		refused = r.add(data)
+		if refused = r.add(data); refused == nil && call.Relay != nil {
+			refused = call.Relay(data)
+		}
 		watchdog.Reset(c.stall())
 		return refused == nil
 	})

@@ -10,7 +10,7 @@ import (
 	"precis/internal/chat"
 )
 
-const conversationColumns = `id, title, created, updated, messages, compactions`
+const conversationColumns = `id, title, created, updated, messages, compactions, proxied`
 
 // Create starts an empty conversation.
 func (s *Store) Create(ctx context.Context) (chat.Conversation, error) {
@@ -55,7 +55,7 @@ func (s *Store) Sweep(ctx context.Context, before time.Time) error {
 
 func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 	var created, updated int64
-	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions)
+	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Proxied)
 	c.Created, c.Updated = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return c, err
 }

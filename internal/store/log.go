@@ -26,7 +26,7 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 }
 
 func insert(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
-	statement, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body) VALUES ($1, $2, $3)`)
+	statement, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body, chain) VALUES ($1, $2, $3, NULLIF($4, ''))`)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func insert(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) er
 		if err != nil {
 			return err
 		}
-		if _, err := statement.ExecContext(ctx, id, entries[i].Seq, string(body)); err != nil {
+		if _, err := statement.ExecContext(ctx, id, entries[i].Seq, string(body), entries[i].Chain); err != nil {
 			return err
 		}
 	}
@@ -57,8 +57,8 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 		}
 	}
 	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
-		title = CASE title WHEN '' THEN $5 ELSE title END WHERE id = $1`,
-		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title)
+		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6 WHERE id = $1`,
+		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title, chat.Proxied(entries))
 	if err != nil {
 		return err
 	}
@@ -82,4 +82,22 @@ func (s *Store) Log(ctx context.Context, id string) ([]chat.Entry, error) {
 		}
 		return e, nil
 	}, `SELECT body FROM entries WHERE conversation = $1 ORDER BY seq`, id)
+}
+
+// Place names one entry.
+type Place struct {
+	Conversation string
+	Seq          int
+}
+
+// Chained returns the place of the newest entry with the given chain, or the zero Place.
+func (s *Store) Chained(ctx context.Context, chain string) (Place, error) {
+	found, err := query(ctx, s.reader, func(rows *sql.Rows) (p Place, err error) {
+		err = rows.Scan(&p.Conversation, &p.Seq)
+		return p, err
+	}, `SELECT conversation, seq FROM entries WHERE chain = $1 ORDER BY id DESC LIMIT 1`, chain)
+	if len(found) == 0 {
+		return Place{}, err
+	}
+	return found[0], err
 }

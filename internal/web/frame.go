@@ -40,6 +40,9 @@ func parseFrame(data []byte) (*frame, error) {
 
 // act does what a frame, or a form, asks of an open conversation.
 func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame) error {
+	if chat.Proxied(c.Log()) && f.Type != "settings" {
+		return chat.Errorf(chat.CodeBadRequest, "Another program holds this conversation through the proxy. Go on with it there.")
+	}
 	switch f.Type {
 	case "send":
 		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit})

@@ -49,7 +49,7 @@ func render(w http.ResponseWriter, r *http.Request, status int, page templ.Compo
 func (s *Server) shell(ctx context.Context, title string) views.Shell {
 	recent, err := s.Hub.Store.List(ctx, 0, recentCount)
 	if err != nil && ctx.Err() == nil {
-		s.explain(err) // the page is still of use without its sidebar
+		_ = s.explain(err) // the page is still of use without its sidebar
 	}
 	return views.Shell{Title: title, Recent: recent}
 }
@@ -89,7 +89,8 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		ctx, cancel := context.WithTimeout(r.Context(), gaugeWait)
 		defer cancel()
 		if gauge, err := s.gauge(ctx, c); err == nil {
-			page.Gauge, page.Model = gauge.Gauge, gauge.Basis.Rules.Model.Name
+			model := gauge.Basis.Rules.Model
+			page.Gauge, page.Model, page.Speed = gauge.Gauge, model.Name, model.Speed
 		}
 	}
 	return page

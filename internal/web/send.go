@@ -128,7 +128,7 @@ func (s *socket) forgetReply() {
 }
 
 func (s *socket) status() object {
-	unfinished := s.state == live.Idle && chat.Unfinished(s.c.Path())
+	unfinished := s.state == live.Idle && views.Retriable(s.c.Path())
 	return object{"type": "status", "state": s.state, "label": views.Activity(string(s.state)), "unfinished": unfinished}
 }
 

@@ -26,7 +26,7 @@ func (v *View) Arrivals(fixed int) []chat.Clip {
 func (v *View) clipTo(items []*Item, budget, floor int) []chat.Clip {
 	sizes := make([]int, len(items))
 	for i, item := range items {
-		sizes[i] = v.Count(v.Shown(item).Text)
+		sizes[i] = v.Count(item.text())
 	}
 	each := max(fairShare(sizes, budget), floor)
 	var clips []chat.Clip

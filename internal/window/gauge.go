@@ -89,6 +89,7 @@ func (v *View) cached(fixed int) int {
 	held := reply.Original.Usage.Prompt + reply.Original.Usage.Reply
 	for i := len(v.Path) - 1; v.Path[i].Seq > reply.Seq; i-- {
 		switch e := &v.Path[i]; {
+		case v.Shifts() && e.Mask != nil, e.Compaction != nil && e.Compaction.Trailing:
 		case e.Compaction != nil:
 			held = min(held, fixed)
 		case e.Mask != nil && len(e.Mask.Masked) > 0:

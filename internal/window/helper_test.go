@@ -86,18 +86,16 @@ func (l *log) makeRoom(moment window.Moment) window.Plan {
 	}
 	for range 12 {
 		plan := l.plan(moment)
+		entry, ledger := plan.Entry(), filler(max(plan.Ledger-window.LedgerFrame, 0))
 		switch {
-		case plan.Cut != nil:
-			summary := filler(min(plan.Cut.SummaryTokens, l.rules.Policy.SummaryChars/4))
-			l.add(chat.Entry{Kind: chat.KindCompaction, Compaction: &chat.Compaction{Cut: plan.Cut.Seq, Request: plan.Cut.Request, Summary: summary}})
-		case plan.Mask != nil:
-			l.add(chat.Entry{Kind: chat.KindMask, Mask: &chat.Mask{Masked: plan.Mask, Forced: plan.Forced}})
-		case plan.Clips != nil:
-			l.add(chat.Entry{Kind: chat.KindClip, Clips: plan.Clips})
-		default:
+		case !plan.Changes():
 			return plan
+		case plan.Cut != nil:
+			entry.Compaction.Summary, entry.Compaction.Ledger = filler(min(plan.Cut.SummaryTokens, l.rules.Policy.SummaryChars/4)), ledger
+		case plan.Mask != nil:
+			entry.Mask.Ledger = ledger
 		}
-		l.plans = append(l.plans, plan)
+		l.add(entry).plans = append(l.plans, plan)
 		if plan.Cut != nil && l.load().Used <= l.view().Limit(l.fixed) {
 			return plan
 		}

@@ -10,14 +10,14 @@ import (
 	"precis/internal/window"
 )
 
-func eager(size int) *log {
-	l := newLog(size)
+func eager() *log {
+	l := newLog(64000)
 	l.rules.Policy.Masking = window.Eager
 	return l.user("Go.")
 }
 
 func TestNewestFiveStayWholeAndOlderBecomePlaceholders(t *testing.T) {
-	l := eager(64000).steps(8, "read_file", 300)
+	l := eager().steps(8, "read_file", 300)
 	l.makeRoom(window.BeforeCall)
 	lab.Equal(t, "placeholders", strings.Count(l.text(), "MASKED"), 3)
 	messages := l.view().Messages()
@@ -31,9 +31,9 @@ func TestWhichToolsAreMaskable(t *testing.T) {
 		"read_file": true, "grep": true, "search_web": true, "bash": true, "never_heard_of": true,
 		"list_files": false, "parse_json": false, "query_db": false,
 	} {
-		lab.Equal(t, tool, eager(64000).steps(8, tool, 300).plan(window.BeforeCall).Mask != nil, want)
+		lab.Equal(t, tool, eager().steps(8, tool, 300).plan(window.BeforeCall).Mask != nil, want)
 	}
-	l := eager(64000).add(chat.Entry{Kind: chat.KindSettings, Settings: []byte(`{"maskable":{"bash":false,"query_db":true}}`)})
+	l := eager().add(chat.Entry{Kind: chat.KindSettings, Settings: []byte(`{"maskable":{"bash":false,"query_db":true}}`)})
 	l.steps(2, "bash", 300).steps(7, "query_db", 300).makeRoom(window.BeforeCall)
 	lab.Contains(t, l.text(), "MASKED: query_db")
 	lab.Lacks(t, l.text(), "MASKED: bash")
@@ -47,7 +47,7 @@ func TestOnlyACompactionTakesUnmaskableResults(t *testing.T) {
 }
 
 func TestNeverMasksWhatIsUnansweredOrTiny(t *testing.T) {
-	l := eager(64000)
+	l := eager()
 	l.rules.Policy.Keep = 0
 	l.steps(3, "bash", 5).step("bash", 300, 300, 300, 300, 300, 300, 300)
 	lab.Equal(t, "masks", len(l.plan(window.BeforeCall).Mask), 0)
@@ -55,7 +55,7 @@ func TestNeverMasksWhatIsUnansweredOrTiny(t *testing.T) {
 }
 
 func TestMaskedBytesNeverChange(t *testing.T) {
-	l := eager(64000).steps(8, "bash", 300)
+	l := eager().steps(8, "bash", 300)
 	l.makeRoom(window.BeforeCall)
 	first := l.view().Messages()[3].Text
 	l.rules.Count = func(text string) int { return 2 * count(text) } // another model
@@ -87,7 +87,7 @@ func TestWhenEachPolicyMasks(t *testing.T) {
 }
 
 func TestAuditModeLiftsMasks(t *testing.T) {
-	l := eager(64000).steps(9, "bash", 300).reply("Done.")
+	l := eager().steps(9, "bash", 300).reply("Done.")
 	l.makeRoom(window.TurnEnd)
 	lab.Contains(t, l.text(), "MASKED")
 
@@ -101,7 +101,7 @@ func TestAuditModeLiftsMasks(t *testing.T) {
 }
 
 func TestOldRepliesLoseReasoningAndLongArguments(t *testing.T) {
-	l := eager(64000)
+	l := eager()
 	l.rules.Model.Template.LiveReasoning = true
 	call := chat.Call{ID: "w", Name: "write_file", Arguments: `{"path":"a.txt","content":"` + filler(500) + `"}`}
 	l.add(chat.Said(chat.Message{Role: chat.Assistant, Reasoning: filler(200), Calls: []chat.Call{call}}),

@@ -18,7 +18,7 @@ const (
 	Rescue     Moment = "rescue" // the engine refused a prompt that seemed to fit
 )
 
-// Plan is the next rung of the ladder. At most one of Mask, Cut, Clips and Refused is set.
+// Plan is the next rung of the ladder. At most one of Mask, Clips and Refused is set, and a Cut may go with a Mask.
 type Plan struct {
 	Mask    []chat.Masked `json:"mask,omitempty"`
 	Cut     *Cut          `json:"cut,omitempty"`
@@ -31,6 +31,9 @@ type Plan struct {
 	After   int `json:"after"`   // an estimate
 	Reread  int `json:"reread"`  // tokens that the engine would read again
 	Written int `json:"written"` // tokens that the model would write for a summary
+	Ledger  int `json:"ledger"`  // tokens that the ledger may take
+
+	lost int // tokens that leave the view and are not stale
 }
 
 // Changes reports whether the plan edits the view.
@@ -43,6 +46,7 @@ type planner struct {
 	moment                  Moment
 	fixed, threshold, limit int
 	scale                   float64 // the engine's count over the view's estimate
+	old                     candidates
 }
 
 // Plan decides how to make room in v, whose prompt the engine has counted as load. It costs the engine nothing.
@@ -72,25 +76,28 @@ func (p *planner) choose() Plan {
 	if p.forced() && p.floor() > p.limit {
 		return p.refuse()
 	}
-	masks := p.oldMasks()
-	if p.Policy.Masking == Eager && masks.freed > 0 && p.moment != Asked {
-		return p.mask(masks)
+	if p.old = p.oldMasks(); p.Policy.Masking == Eager && len(p.old) > 0 && p.moment != Asked {
+		return p.mask(p.old)
 	}
 	if !pressed {
 		return Plan{Reason: "below the threshold"}
 	}
+	if p.load.Used <= p.Model.Window { // far past it, only a compaction helps
+		p.markStale(p.old)
+	}
+	masks := p.cheapestMask()
 	cut, possible := p.bestCut()
-	worthwhile := possible && p.Gains(p.load.Used, cut.after)
+	worthwhile := possible && p.Gains(p.load.Used, cut.After)
 	switch {
-	case p.moment != Asked && p.prefers(masks, cut, worthwhile):
-		return p.mask(masks)
-	case worthwhile || possible && p.forced() && p.shrinks(cut):
-		return Plan{Cut: &cut.Cut, After: cut.after, Reread: cut.reread, Written: cut.written}
+	case p.moment != Asked && p.prefers(&masks, &cut, worthwhile):
+		return masks
+	case worthwhile || possible && p.forced() && p.shrinks(&cut):
+		return cut
 	case p.forced():
 		return p.squeeze()
-	case possible && cut.after < p.load.Used:
+	case possible && cut.After < p.load.Used:
 		return Plan{Reason: fmt.Sprintf("a summary would free only %s of %s tokens, less than the %d%% that makes it worth the wait",
-			chat.Number(p.load.Used-cut.after), chat.Number(p.load.Used), p.Policy.MinGain)}
+			chat.Number(p.load.Used-cut.After), chat.Number(p.load.Used), p.Policy.MinGain)}
 	}
 	return Plan{Reason: "there is too little before the newest messages to summarise"}
 }
@@ -106,48 +113,31 @@ func (p *planner) forced() bool {
 }
 
 // shrinks reports whether a cut helps even if its summary takes all that it may.
-func (p *planner) shrinks(cut cutOption) bool {
-	return cut.after-cut.written+cut.SummaryTokens < p.load.Used-MinSummary/2
+func (p *planner) shrinks(cut *Plan) bool {
+	return cut.After-cut.Written+cut.Cut.SummaryTokens < p.load.Used-MinSummary/2
 }
 
-// prefers reports whether masks should go before cut. Each is judged by the engine's time per token of room that it
-// makes under the threshold: a batch that frees little is soon followed by another edit, and is paid for twice.
-func (p *planner) prefers(m masks, cut cutOption, worthwhile bool) bool {
-	plan := p.mask(m)
-	if m.freed == 0 {
+// prefers reports whether masks should go before cut.
+func (p *planner) prefers(masks, cut *Plan, worthwhile bool) bool {
+	switch {
+	case masks.Mask == nil:
 		return false
+	case !worthwhile:
+		return p.Gains(p.load.Used, masks.After) || p.forced() && masks.After <= p.limit && p.moment != Rescue
 	}
-	if !worthwhile {
-		return p.Gains(p.load.Used, plan.After) || p.forced() && plan.After <= p.limit && p.moment != Rescue
-	}
-	maskRoom, cutRoom := float64(p.threshold-plan.After), float64(max(p.threshold-cut.after, 1))
-	cutCost := float64(cut.reread) + float64(cut.written)*replyCost(p.Model.Speed)
-	return maskRoom > 0 && float64(plan.Reread)/maskRoom <= cutCost/cutRoom
-}
-
-// replyCost returns how many prompt tokens the engine reads in the time that it writes one.
-func replyCost(s chat.Speed) float64 {
-	const usual, least, most = 20, 2, 100
-	if s.Prompt > 0 && s.Reply > 0 {
-		return min(max(s.Prompt/s.Reply, least), most)
-	}
-	return usual
-}
-
-func (p *planner) mask(m masks) Plan {
-	return Plan{Mask: m.masked, After: p.load.Used - p.scaled(m.freed), Reread: max(p.scaled(sum(p.Items[m.first:p.unread])-m.freed), 0)}
+	return masks.After < p.threshold && p.price(masks) <= p.price(cut)
 }
 
 // squeeze is the last rung before a refusal: it masks whatever has been answered, then clips all but the request.
 func (p *planner) squeeze() Plan {
-	if m := p.masksWhere(func(int) bool { return !p.Policy.Audit && p.Policy.Masking != Off }); m.freed > 0 {
+	if m := p.masksWhere(func(int) bool { return !p.Policy.Audit && p.Policy.Masking != Off }); len(m) > 0 {
 		return p.mask(m)
 	}
 	var items []*Item
 	texts := 0
 	for i := range p.Items {
-		if item := &p.Items[i]; i != p.request && (item.Masked == nil || !item.Original.IsObservation()) {
-			items, texts = append(items, item), texts+p.Count(p.Shown(item).Text)
+		if item := &p.Items[i]; i != p.request && (item.Masked == nil || item.Original.Role == chat.Assistant) && item.Original.Role != chat.Note {
+			items, texts = append(items, item), texts+p.Count(item.text())
 		}
 	}
 	excess := max(p.load.Used-p.limit, 0)
@@ -158,7 +148,7 @@ func (p *planner) squeeze() Plan {
 	if clips := p.clipTo(items, budget, 0); len(clips) > 0 {
 		return Plan{Clips: clips, After: p.load.Used - excess}
 	}
-	if m := p.masksWhere(func(int) bool { return true }); m.freed > 0 {
+	if m := p.masksWhere(func(int) bool { return true }); len(m) > 0 {
 		plan := p.mask(m)
 		plan.Forced = true
 		return plan
@@ -167,15 +157,7 @@ func (p *planner) squeeze() Plan {
 }
 
 // floor returns the size of the prompt with nothing in it but the fixed part and the latest request.
-func (p *planner) floor() int {
-	switch {
-	case p.request >= 0:
-		return p.fixed + p.scaled(p.Items[p.request].Tokens)
-	case p.Request != nil:
-		return p.fixed + p.scaled(p.Request.Tokens)
-	}
-	return p.fixed
-}
+func (p *planner) floor() int { return p.fixed + p.scaled(p.latest().tokens()) }
 
 func (p *planner) refuse() Plan {
 	if p.floor() > p.limit {
@@ -209,3 +191,15 @@ func (v *View) TooLarge(request, fixed int) *chat.Error {
 }
 
 func (p *planner) scaled(tokens int) int { return int(math.Round(float64(tokens) * p.scale)) }
+
+// Entry returns the entry that carries the plan out, still without its summary, ledger and sizes.
+func (p *Plan) Entry() chat.Entry {
+	e := chat.Entry{Kind: chat.KindClip, Clips: p.Clips}
+	if p.Mask != nil {
+		e.Kind, e.Mask = chat.KindMask, &chat.Mask{Masked: p.Mask, Forced: p.Forced}
+	}
+	if p.Cut != nil {
+		e.Kind, e.Compaction = chat.KindCompaction, p.Cut.Compaction()
+	}
+	return e
+}

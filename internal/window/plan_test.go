@@ -115,6 +115,7 @@ func TestEveryViewIsWellFormed(t *testing.T) {
 		l.fixed = r.IntN(l.rules.Model.Window / 2)
 		p, template := &l.rules.Policy, &l.rules.Model.Template
 		p.Masking, p.Keep, p.Audit = lab.Pick(r, window.Batched, window.Eager, window.Off), r.IntN(8), r.IntN(8) == 0
+		p.CacheShift = r.IntN(3) == 0
 		p.Threshold, p.Tail, p.MinGain, p.Clip = 10+r.IntN(86), r.IntN(76), 1+r.IntN(60), 1+r.IntN(75)
 		template.Tools, template.ParallelCalls, template.ShortIDs, template.LiveReasoning = r.IntN(4) > 0, r.IntN(2) > 0, r.IntN(2) > 0, r.IntN(2) > 0
 		template.Controls = slices.Sorted(slices.Values(lab.Controls))

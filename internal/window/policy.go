@@ -26,6 +26,8 @@ type Policy struct {
 	Keep     int             `json:"keep"`     // the newest observations, which stay whole
 	Maskable map[string]bool `json:"maskable"` // by tool; one that is not listed is maskable
 	Audit    bool            `json:"audit"`    // nothing is masked
+	// CacheShift makes every edit a deletion, which an engine that shifts its cache need not read again.
+	CacheShift bool `json:"cache_shift"`
 
 	Threshold   int `json:"threshold"`    // share of the window at which room is made
 	Tail        int `json:"tail"`         // share of the conversation that a compaction keeps word for word
@@ -33,6 +35,8 @@ type Policy struct {
 	Clip        int `json:"clip"`         // share of the window that one batch of observations may take
 	Reserve     int `json:"reserve"`      // share of the window kept for the reply
 	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
+	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
+	Brief       int `json:"brief"`        // share of the window for an earlier, fuller request
 
 	SummaryTokens int `json:"summary_tokens"`
 	SummaryWords  int `json:"summary_words"`
@@ -44,7 +48,7 @@ func Default() Policy {
 	return Policy{
 		Masking: Batched, Keep: 5,
 		Maskable:  map[string]bool{"list_files": false, "parse_json": false, "query_db": false},
-		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50,
+		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50, Ledger: 4, Brief: 15,
 		SummaryTokens: 700, SummaryWords: 250, SummaryChars: 1500,
 	}
 }
@@ -67,6 +71,8 @@ func (p *Policy) Dials() []Dial {
 		{"clip", &p.Clip, 1, 75, "percent of the window that one batch of observations may take"},
 		{"reserve", &p.Reserve, 1, 50, "percent of the window kept for the reply"},
 		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
+		{"ledger", &p.Ledger, 0, 25, "percent of the window for exact facts beside a summary"},
+		{"brief", &p.Brief, 0, 40, "percent of the window for an agent's original task"},
 		{"summary_tokens", &p.SummaryTokens, 32, 16000, "most tokens in a summary"},
 		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
 		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},

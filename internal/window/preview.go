@@ -2,6 +2,7 @@ package window
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -13,6 +14,8 @@ type Basis struct {
 	Rules Rules `json:"rules"`
 	Load  Load  `json:"load"`
 	Seam  *Seam `json:"seam,omitempty"` // nil while a turn runs
+
+	counted *View // kept from one preview to the next
 }
 
 // Seam is the place in the rendered prompt where the next request will stand. A draft is counted between its
@@ -33,15 +36,18 @@ type Preview struct {
 
 // Preview returns the gauge and plan for draft under the settings in changes, which need not be saved.
 // Rules.Count must be set; raw counts text with its control tokens live, and exact says whether both are exact.
+// The path must be the same at each call.
 func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage, raw func(string) int, exact bool) (Preview, error) {
-	counted := Replay(path, b.Rules)
-	rules := b.Rules
+	if b.counted == nil {
+		b.counted = Replay(path, b.Rules)
+	}
+	counted, rules := b.counted, b.Rules
 	var err error
 	if rules.Policy, err = rules.Policy.With(changes); err != nil {
 		return Preview{}, err
 	}
 	view, load := counted, b.Load
-	if len(changes) > 0 {
+	if len(changes) > len("{}") {
 		view = Replay(path, rules)
 	}
 	lifted := view.Size() - counted.Size() // audit mode lifts masks
@@ -49,7 +55,7 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 	gauge, next := view.Gauge(load), view
 	gauge.Exact = gauge.Exact && lifted == 0
 	if strings.TrimSpace(draft) != "" {
-		next = view.With(chat.Said(chat.Message{Role: chat.User, Text: draft}))
+		next = view.withRequest(draft)
 		request := next.Items[len(next.Items)-1].Tokens
 		if load.Used += request; b.Seam != nil {
 			load.Used = b.Seam.count(rules.Model.Template.Defuse(draft), raw) + lifted
@@ -62,6 +68,22 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 	}
 	plan := next.Plan(load, BeforeCall)
 	return Preview{Gauge: gauge, Plan: plan, Seconds: plan.Seconds(rules.Model.Speed)}, nil
+}
+
+// withRequest is With for one request, without counting every message again. The result's path lacks the request.
+func (v *View) withRequest(text string) *View {
+	next := *v
+	request := Item{Seq: 1, Original: &chat.Message{Role: chat.User, Text: text}}
+	if len(v.Path) > 0 {
+		request.Seq += v.Path[len(v.Path)-1].Seq
+	}
+	next.Items, next.request = append(slices.Clip(v.Items), request), len(v.Items)
+	for i := max(v.request, 0); i < len(next.Items); i++ {
+		if item := &next.Items[i]; i == next.request || item.Original.Reasoning != "" {
+			item.Tokens = next.size(item, i)
+		}
+	}
+	return &next
 }
 
 func (s *Seam) count(draft string, raw func(string) int) int {
@@ -82,14 +104,6 @@ func (g Gauge) withDraft(used, draft int) Gauge {
 	}
 	g.Used = used
 	return g
-}
-
-// Seconds returns about how long the engine would take over the plan, or 0 if its speed is not known.
-func (p *Plan) Seconds(speed chat.Speed) float64 {
-	if speed.Prompt == 0 {
-		return 0
-	}
-	return (float64(p.Reread) + float64(p.Written)*replyCost(speed)) / speed.Prompt
 }
 
 // Describe says in a sentence what the preview's plan would do, or returns "" if it would do nothing.

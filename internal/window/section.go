@@ -2,6 +2,7 @@ package window
 
 import (
 	"strconv"
+	"strings"
 
 	"precis/internal/chat"
 )
@@ -28,21 +29,27 @@ type Section struct {
 // Sections returns the conversation's part of the view, in order.
 func (v *View) Sections() []Section {
 	var all []Section
-	if v.Request != nil {
-		all = append(all, v.section(v.Request, -1))
-	}
-	if v.Compaction != nil {
-		all = append(all, Section{"earlier messages", Summarised, v.SummaryText(), v.summary})
-	}
-	for i := range v.Items {
-		all = append(all, v.section(&v.Items[i], i))
-	}
+	v.walk(len(v.Items), func(item *Item, i int, m chat.Message) {
+		if item == nil {
+			all = append(all, Section{"earlier messages", Summarised, m.Text, v.summary})
+		} else {
+			all = append(all, v.section(item, i, m))
+		}
+	})
 	return all
 }
 
-func (v *View) section(item *Item, i int) Section {
-	m := v.Shown(item)
-	s := Section{Label: string(m.Role) + " #" + strconv.Itoa(item.Seq), Form: Verbatim, Text: m.Text, Tokens: item.Tokens}
+// Text returns all the words of the conversation's part of the view.
+func (v *View) Text() string {
+	var all strings.Builder
+	for _, s := range v.Sections() {
+		all.WriteString(s.Text + "\n")
+	}
+	return all.String()
+}
+
+func (v *View) section(item *Item, i int, m chat.Message) Section {
+	s := Section{Label: string(item.Original.Role) + " #" + strconv.Itoa(item.Seq), Form: Verbatim, Text: m.Text, Tokens: item.Tokens}
 	if item.Masked != nil {
 		s.Form = Masked
 	} else if item.Clip != nil {

@@ -32,11 +32,7 @@ func (v *View) Messages() []chat.Message {
 func (v *View) Asking(end int, question string) []chat.Message {
 	s := v.shape(end)
 	s.answerCalls("[Result not shown here.]")
-	if last := s.last(); last != nil && last.Role == chat.Tool {
-		s.merge(question)
-	} else {
-		s.add(chat.Message{Role: chat.User, Text: question})
-	}
+	s.addNote(question)
 	return s.finish()
 }
 
@@ -53,16 +49,35 @@ func (v *View) shape(end int) *shaper {
 	if v.Setup.System != "" {
 		s.push(chat.Message{Role: chat.System, Text: v.Setup.System})
 	}
-	if v.Request != nil {
-		s.add(v.Shown(v.Request))
-	}
-	if v.Compaction != nil {
-		s.add(chat.Message{Role: chat.User, Text: v.SummaryText()})
-	}
-	for i := range v.Items[:end] {
-		s.add(v.Shown(&v.Items[i]))
-	}
+	v.walk(end, func(_ *Item, _ int, m chat.Message) { s.add(m) })
 	return s
+}
+
+// walk visits the conversation's part of the view in order, up to the item at index end.
+// The index is -1 for what the compaction put there, and the item is nil for the summary.
+func (v *View) walk(end int, visit func(item *Item, i int, shown chat.Message)) {
+	summaryAt, trailing := 0, v.Compaction != nil && v.Compaction.Compaction.Trailing
+	if trailing {
+		summaryAt, _ = v.index(v.Compaction.Seq)
+	}
+	if v.Brief != nil {
+		visit(v.Brief, -1, v.Shown(v.Brief))
+	} else if v.Request != nil {
+		visit(v.Request, -1, v.Shown(v.Request))
+	}
+	for i := range end + 1 {
+		if v.Compaction != nil && i == min(summaryAt, end) {
+			if v.Brief != nil && v.Request != nil {
+				m := v.Shown(v.Request)
+				m.Role, m.Text = chat.Note, laterRequest+m.Text
+				visit(v.Request, -1, m)
+			}
+			visit(nil, -1, chat.Message{Role: chat.Note, Text: v.SummaryText()})
+		}
+		if i < end {
+			visit(&v.Items[i], i, v.Shown(&v.Items[i]))
+		}
+	}
 }
 
 // shaper mends a list of messages as they are added.
@@ -72,10 +87,15 @@ type shaper struct {
 	more     []string        // texts still to be joined to the last message
 	step     *chat.Message   // a reply with calls, held back until its results are known
 	results  []*chat.Message // by the index of the call
+	notes    []string        // held back with the step
 }
 
 func (s *shaper) add(m chat.Message) {
 	if m.Role == chat.Tool && s.takeResult(m) {
+		return
+	}
+	if m.Role == chat.Note {
+		s.addNote(m.Text)
 		return
 	}
 	s.answerCalls(noResult)
@@ -92,6 +112,20 @@ func (s *shaper) add(m chat.Message) {
 		s.addUser(m)
 	default:
 		s.addUser(m)
+	}
+}
+
+// addNote puts text at the end of a result or a request, or else before the next request.
+func (s *shaper) addNote(text string) {
+	switch last := s.last(); {
+	case text == "":
+	case s.step != nil:
+		s.notes = append(s.notes, text)
+	case last != nil && last.Role == chat.Tool:
+		s.flush()
+		last.Text += "\n" + text // one line break, as after a header, so that a mask stays a deletion
+	default:
+		s.addUser(chat.Message{Text: text})
 	}
 }
 
@@ -113,6 +147,10 @@ func (s *shaper) answerCalls(standIn string) {
 	}
 	step, results := *s.step, s.results
 	s.step, s.results = nil, nil
+	defer func() {
+		s.addNote(strings.Join(s.notes, "\n"))
+		s.notes = nil
+	}()
 	step.Calls = slices.Clone(step.Calls)
 	for i := range step.Calls {
 		call := &step.Calls[i]
@@ -173,6 +211,7 @@ func (s *shaper) addUser(m chat.Message) {
 	switch last := s.last(); {
 	case last != nil && last.Role == chat.User:
 		s.merge(m.Text)
+		last.Media = append(slices.Clip(last.Media), m.Media...)
 		return
 	case last != nil && last.Role == chat.Tool:
 		s.push(chat.Message{Role: chat.Assistant, Text: noReply})
@@ -225,6 +264,7 @@ func (s *shaper) finish() []chat.Message {
 	for i := range s.out {
 		m := &s.out[i]
 		m.Text, m.Reasoning = s.template.Defuse(m.Text), s.template.Defuse(m.Reasoning)
+		m.Name = s.template.Defuse(m.Name)
 		for j := range m.Calls {
 			m.Calls[j].Arguments = s.defuseJSON(m.Calls[j].Arguments)
 		}

@@ -16,7 +16,18 @@ const (
 	summaryOpening = "[Machine-written summary of the earlier conversation]\n"
 	summaryClosing = "\n[End of summary]"
 	requestClosing = "\n[End of summary. The request above it is the user's, word for word: it is the live one until a later message replaces it.]"
+	laterRequest   = "[The user's latest request, word for word]\n"
+	ledgerOpening  = "\n[Exact facts from it, listed by code]\n"
+
+	maskLedgerOpening = "[Exact facts from the masked messages, listed by code]\n"
+	maskedMedia       = "[PICTURE MASKED]"
 )
+
+// LedgerFrame is about how many of a ledger's tokens its heading takes.
+const LedgerFrame = 14
+
+// shortObservation is the length in bytes up to which an observation gets no header, and so is never masked by deletion.
+const shortObservation = 160
 
 // longArgument is the length in bytes from which masking a reply takes an argument out of its calls.
 const longArgument = 400
@@ -30,30 +41,55 @@ func (v *View) SummaryText() string {
 }
 
 func summaryText(c *chat.Compaction) string {
-	if c.Request != 0 {
-		return summaryOpening + c.Summary + requestClosing
+	text := summaryOpening + c.Summary
+	if c.Ledger != "" {
+		text += ledgerOpening + c.Ledger
 	}
-	return summaryOpening + c.Summary + summaryClosing
+	if c.Request != 0 && !c.Trailing {
+		return text + requestClosing
+	}
+	return text + summaryClosing
 }
 
 // Shown returns item's message as the model gets it.
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
-	if c := item.Clip; c != nil {
-		m.Text = clipped(m.Text, c)
-	}
+	m.Text = item.text()
+	headed := v.Policy.CacheShift && m.IsObservation() && len(item.Original.Text) > shortObservation
 	switch {
+	case item.Masked == nil && headed:
+		m.Text = header(item) + "\n" + strings.TrimLeft(m.Text, "\r\n") // a blank line would change the header's last token
 	case item.Masked == nil:
+	case headed:
+		m.Text, m.Media = header(item), nil
 	case m.IsObservation():
-		m.Text = placeholder(item.Seq, m.Tool, item.Masked.Tokens)
+		m.Text, m.Media = placeholder(item.Seq, m.Tool, item.Masked.Tokens), nil
+	case m.Role == chat.Note:
+		m.Text = ""
 	default:
+		m.Text, m.Media = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia), nil
 		m.Reasoning, m.Calls = "", withoutLongArguments(m.Calls)
 	}
 	return m
 }
 
+// text returns the item's text, clipped if it is.
+func (item *Item) text() string {
+	if item.Clip != nil {
+		return clipped(item.Original.Text, item.Clip)
+	}
+	return item.Original.Text
+}
+
 func placeholder(seq int, tool string, tokens int) string {
 	return "[OBSERVATION #" + strconv.Itoa(seq) + " MASKED: " + cmp.Or(tool, "tool") + ", " + strconv.Itoa(tokens) + " tokens]"
+}
+
+// header opens an observation when the cache is shifted, and is all that a mask leaves of it.
+// It gives no count of tokens, which could change with the estimate.
+func header(item *Item) string {
+	m := item.Original
+	return "[observation #" + strconv.Itoa(item.Seq) + " " + cmp.Or(m.Tool, "tool") + ", " + strconv.Itoa(len(m.Text)) + " bytes]"
 }
 
 func clipped(text string, c *chat.Clip) string {

@@ -22,6 +22,7 @@ type View struct {
 	Rules
 	Path       []chat.Entry
 	Compaction *chat.Entry // the one in force, or nil
+	Brief      *Item       // an earlier request that the compaction kept
 	Request    *Item       // the user's request, if the compaction kept it from before its cut
 	Items      []Item      // the messages from the cut on
 
@@ -67,15 +68,24 @@ func (v *View) findCut(undone map[int]bool) int {
 			continue
 		}
 		v.Compaction = e
-		if request := chat.Find(v.Path, e.Compaction.Request); request != nil {
-			v.Request = &Item{Seq: request.Seq, Original: request.Message}
-		}
+		v.Brief, v.Request = v.kept(e.Compaction.Brief), v.kept(e.Compaction.Request)
 		for i > 0 && v.Path[i-1].Seq >= e.Compaction.Cut {
 			i--
 		}
 		return i
 	}
 	return 0
+}
+
+// kept returns the message numbered seq as an item that stands before the cut, or nil.
+func (v *View) kept(seq int) *Item {
+	e := chat.Find(v.Path, seq)
+	if e == nil || e.Message == nil {
+		return nil
+	}
+	item := &Item{Seq: seq, Original: e.Message}
+	item.Tokens = v.size(item, -1)
+	return item
 }
 
 func (v *View) apply(e *chat.Entry) {
@@ -88,16 +98,27 @@ func (v *View) apply(e *chat.Entry) {
 				item.Clip = &e.Clips[i]
 			}
 		}
-	case chat.KindMask:
-		if v.Policy.Audit && !e.Mask.Forced {
-			return
-		}
-		for i := range e.Mask.Masked {
-			if item := v.Item(e.Mask.Masked[i].Seq); item != nil && item.Masked == nil {
-				item.Masked = &e.Mask.Masked[i]
-			}
+	case chat.KindMask, chat.KindCompaction:
+		if e.Mask != nil && (!v.Policy.Audit || e.Mask.Forced) {
+			v.mask(e)
 		}
 	}
+}
+
+func (v *View) mask(e *chat.Entry) {
+	for i := range e.Mask.Masked {
+		if item := v.Item(e.Mask.Masked[i].Seq); item != nil && item.Masked == nil {
+			item.Masked = &e.Mask.Masked[i]
+		}
+	}
+	if e.Mask.Ledger != "" && (v.Compaction == nil || e.Seq > v.Compaction.Seq || v.Compaction.Compaction.Trailing) {
+		v.addNote(e, maskLedgerOpening+e.Mask.Ledger)
+	}
+}
+
+func (v *View) addNote(e *chat.Entry, text string) *Item {
+	v.Items = append(v.Items, Item{Seq: e.Seq, Original: &chat.Message{Role: chat.Note, Name: string(e.Kind), Text: text}})
+	return &v.Items[len(v.Items)-1]
 }
 
 // Item returns the message numbered seq if it lies after the cut, or nil.
@@ -124,9 +145,6 @@ func (v *View) measure() {
 	for i := range v.Items {
 		v.Items[i].Tokens = v.size(&v.Items[i], i)
 	}
-	if v.Request != nil {
-		v.Request.Tokens = v.size(v.Request, -1)
-	}
 	if v.Compaction != nil {
 		v.summary = v.Count(v.SummaryText())
 	}
@@ -135,9 +153,13 @@ func (v *View) measure() {
 // size returns the tokens that item would add to the prompt at index i.
 func (v *View) size(item *Item, i int) int {
 	t, m := &v.Model.Template, v.Shown(item)
-	n := t.PerMessage + v.Count(m.Text)
-	if m.Role == chat.Tool {
-		n += t.PerObservation - t.PerMessage
+	n := v.Count(m.Text) + len(m.Media)*v.Model.PerMedia
+	switch m.Role {
+	case chat.Tool:
+		n += t.PerObservation
+	case chat.Note:
+	default:
+		n += t.PerMessage
 	}
 	if v.showsReasoning(&m, i) {
 		n += v.Count(m.Reasoning)
@@ -154,11 +176,33 @@ func (v *View) Size() int {
 }
 
 // head returns the tokens that stand before the tail.
-func (v *View) head() int {
-	if v.Request != nil {
-		return v.Request.Tokens + v.summary
+func (v *View) head() int { return v.Brief.tokens() + v.Request.tokens() + v.summary }
+
+func (item *Item) tokens() int {
+	if item == nil {
+		return 0
 	}
-	return v.summary
+	return item.Tokens
+}
+
+func (item *Item) seq() int {
+	if item == nil {
+		return 0
+	}
+	return item.Seq
+}
+
+// Edited reports whether the prompt has been changed, other than at its end, since the model last replied.
+func (v *View) Edited() bool {
+	for i := len(v.Path) - 1; i >= 0; i-- {
+		switch e := &v.Path[i]; {
+		case e.Mask != nil, e.Compaction != nil:
+			return true
+		case e.Kind == chat.KindMessage && e.Message.Role == chat.Assistant:
+			return false
+		}
+	}
+	return false
 }
 
 func sum(items []Item) int {
@@ -168,3 +212,6 @@ func sum(items []Item) int {
 	}
 	return n
 }
+
+// Unread returns the tokens of the messages that the model has not answered.
+func (v *View) Unread() int { return sum(v.Items[v.unread:]) }

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"text/tabwriter"
+
+	"precis/internal/bench"
+	"precis/internal/chat"
+	"precis/internal/token"
+	"precis/internal/transcript"
+	"precis/internal/vocab"
+	"precis/internal/window"
+	"precis/views"
+)
+
+const benchUsage = `precis bench [flags] FILE…
+
+Replays conversations under each policy, and reports what the engine would have to do. No model is run.
+With --engine, its vocabulary, template and window are used; else --tokenizer or an estimate, and --window.`
+
+var benchPolicies = []struct{ name, changes string }{
+	{"batched", `{"masking":"batched"}`}, {"cache-shift", `{"masking":"batched","cache_shift":true}`}, {"eager", `{"masking":"eager"}`}, {"off", `{"masking":"off"}`},
+}
+
+func benchCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(benchUsage)
+	engine, policy, out := f.engine(), f.policy(), f.String("report", "precis-bench.html", "`FILE` to write the report to")
+	files, err := f.parse(args, std.out)
+	if err != nil {
+		return err
+	} else if len(files) == 0 {
+		return errors.New("name at least one file of conversations; see precis bench --help")
+	}
+	rules, err := engine.rules(ctx, std)
+	if err != nil {
+		return err
+	}
+	if rules.Policy, err = window.Default().With(policy()); err != nil {
+		return err
+	}
+	report, all := views.Report{Window: rules.Model.Window}, make([][]bench.Result, len(benchPolicies))
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		var messages []chat.Message
+		if rules.Setup, messages, err = transcript.Messages(string(text)); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+		run := views.Run{Title: filepath.Base(file)}
+		for i, p := range benchPolicies {
+			under := rules
+			under.Policy, _ = rules.Policy.With([]byte(p.changes)) // they are ours
+			result := bench.Replay(messages, under)
+			all[i], run.Rows = append(all[i], result), append(run.Rows, benchRow(p.name, result))
+		}
+		report.Runs = append(report.Runs, run)
+	}
+	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "policy\tprefill\twork\tsent\tin view\tsummaries\trefused") // Flush reports a failure
+	for i, p := range benchPolicies {
+		row := benchRow(p.name, all[i]...)
+		report.Total = append(report.Total, row)
+		for _, cell := range row.Cells {
+			_, _ = fmt.Fprint(table, cell, "\t")
+		}
+		_, _ = fmt.Fprintln(table)
+	}
+	_, _ = fmt.Fprintf(table, "\nThe report is in %s\n", *out)
+	return errors.Join(os.WriteFile(*out, []byte(views.String(views.ReportPage(report))), 0o600), table.Flush())
+}
+
+func benchRow(policy string, results ...bench.Result) views.Row {
+	f := bench.Sum(chat.Speed{}, results...)
+	return views.Row{Account: results[0].Account, Cells: []string{
+		policy, fmt.Sprintf("%.2f", f.Prefill), fmt.Sprintf("%.2f", f.Work), fmt.Sprintf("%.2f", f.Sent), fmt.Sprintf("%.3f", f.InView), fmt.Sprint(f.Summaries), fmt.Sprint(f.Refused),
+	}}
+}
+
+// rules returns the named engine's model and counter, or without one a usual template in the window of --window.
+func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Rules, err error) {
+	if o.client.URL != "" {
+		if _, err = o.find(ctx); err == nil {
+			rules.Model, err = o.client.Model(ctx, "")
+		}
+		if err == nil {
+			rules.Count = (&vocab.Counters{Engine: &o.client, File: o.tokenizer, Logger: slog.New(slog.NewTextHandler(std.err, nil))}).For(ctx, rules.Model).Count
+		}
+		return rules, err
+	}
+	rules.Model = chat.Model{Window: o.window, PerMedia: 768, Template: chat.Template{Tools: true, ParallelCalls: true, LiveReasoning: true, PerMessage: 5, PerCall: 12, PerObservation: 9}}
+	if rules.Count = token.Remember(token.Usual().Count); o.tokenizer == "" {
+		return rules, nil
+	}
+	packed, err := vocab.PackFile(o.tokenizer)
+	if err != nil {
+		return rules, fmt.Errorf("--tokenizer cannot be used: %w", err)
+	}
+	vocabulary, err := token.Load(packed)
+	rules.Count = token.Remember(vocabulary.Count)
+	return rules, err
+}

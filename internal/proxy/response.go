@@ -1,0 +1,76 @@
+package proxy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"precis/internal/chat"
+	"precis/internal/llama"
+)
+
+type object = map[string]any
+
+// response writes one JSON answer, or a stream of events.
+type response struct {
+	w       http.ResponseWriter
+	stream  bool
+	started bool
+}
+
+func (r *response) header() http.Header { return r.w.Header() }
+
+func (r *response) whole(status int, body []byte) {
+	r.header().Set("Content-Type", "application/json")
+	r.w.WriteHeader(status)
+	_, _ = r.w.Write(body) // the client went away
+}
+
+// event sends one event, with a name unless that is empty.
+func (r *response) event(name string, data []byte) error {
+	if !r.started {
+		r.started = true
+		r.header().Set("Content-Type", "text/event-stream")
+		r.header().Set("X-Accel-Buffering", "no")
+	}
+	if name != "" {
+		name = "event: " + name + "\n"
+	}
+	if _, err := fmt.Fprintf(r.w, "%sdata: %s\n\n", name, data); err != nil {
+		return err
+	}
+	return http.NewResponseController(r.w).Flush()
+}
+
+// refuse sends an error's body: as the answer, or as the last event of a stream that has begun.
+func (r *response) refuse(status int, name string, body object) {
+	if r.started {
+		_ = r.event(name, encode(body)) // the client went away
+	} else {
+		r.whole(status, encode(body))
+	}
+}
+
+func encode(body object) []byte {
+	text, _ := json.Marshal(body) // plain data
+	return text
+}
+
+// status returns the HTTP status that a client expects for err.
+func status(err error) int {
+	refusal := new(llama.Refusal)
+	switch known := chat.Explain(err); {
+	case known == errTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case known.Code == chat.CodeTooLarge, known.Code == chat.CodeBadRequest:
+		return http.StatusBadRequest
+	case known.Code == chat.CodeNotFound:
+		return http.StatusNotFound
+	case known.Code == chat.CodeNotReady:
+		return http.StatusServiceUnavailable
+	case errors.As(err, &refusal) && refusal.Status >= http.StatusBadRequest:
+		return refusal.Status
+	}
+	return http.StatusInternalServerError
+}
