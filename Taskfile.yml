@@ -21,7 +21,7 @@ tasks:
       - go build -o bin/precis{{exeExt}} ./cmd/server
 
   wasm:
-    sources: [wasm/*.go, internal/chat/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
+    sources: [wasm/*.go, internal/chat/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
     generates: [static/build/precis.wasm.br, static/build/precis.wasm.gz, static/build/wasm_exec.js]
     cmds:
       - GOOS=js GOARCH=wasm go build -trimpath -ldflags="-s -w" -o bin/precis.wasm ./wasm

@@ -2,7 +2,8 @@
 import { Composer } from "./composer.js";
 import { byId, parse, refresh, say, toast } from "./dom.js";
 import { Previewer } from "./preview.js";
-import { changes, showSettings, watchSettings } from "./settings.js";
+import { Revisions } from "./revisions.js";
+import { changes, inForce, showSettings, watchSettings } from "./settings.js";
 import { Socket } from "./socket.js";
 import { follow, place, showPartial } from "./thread.js";
 
@@ -15,6 +16,7 @@ let redrawing = false;
 
 const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
 const previewer = new Previewer(() => ({ conversation, draft: composer.text, changes: JSON.stringify(changes()) }));
+const revisions = new Revisions(send);
 const socket = new Socket(() => ({ type: "open", conversation, after: seq }), (frame) => handlers[frame.type]?.(frame));
 
 /** @type {Record<string, (frame: Frame) => void>} */
@@ -66,6 +68,7 @@ const handlers = {
     showAccount();
   },
   engine: (frame) => say(byId("trouble"), frame.text),
+  cost: (frame) => revisions.show(frame.text),
   notice: (frame) => toast(frame.text),
   error(frame) {
     composer.settle(frame.key, true);
@@ -98,6 +101,28 @@ async function redraw() {
 }
 
 /** @returns {void} */
+function submit() {
+  const [, name, rest] = composer.text.match(/^\/(\w+)(?:\s+([^]*))?$/) ?? [];
+  if (name === "audit" && rest) return void send(composer.take({ text: rest, audit: true }));
+  const command = commands(rest ?? "")[name?.toLowerCase()];
+  if (!command) return void send(composer.take());
+  composer.text = "";
+  command();
+}
+
+/**
+ * @param {string} text what follows the command's name
+ * @returns {Record<string, () => unknown>} the slash commands
+ */
+function commands(text) {
+  return {
+    audit: () => send({ type: "settings", settings: { audit: !inForce().audit } }) && toast(`Audit mode is ${inForce().audit ? "off" : "on"}.`),
+    compact: () => send({ type: "compact" }),
+    pin: () => revisions.propose({ type: "pin", text }),
+  };
+}
+
+/** @returns {void} */
 function showAccount() {
   if (!byId("settings").hidden) refresh(`/c/${conversation}`, ["account"]);
 }
@@ -115,9 +140,11 @@ async function showView() {
 chat.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLFormElement)) return;
   event.preventDefault();
-  const { type, id, allow } = Object.fromEntries(new FormData(event.target, event.submitter));
+  const { type, id, allow, seq, text } = Object.fromEntries(new FormData(event.target, event.submitter));
+  if (event.target.matches(".revise")) return revisions.propose({ type: String(type), seq: Number(seq), text });
+  if (type === "pin") return void (send({ type, seq: Number(seq), text }) && event.submitter?.replaceWith("pinned"));
   if (type !== "send") send({ type: String(type), id, allow: allow === "true" });
-  else if (composer.text.trim()) send(composer.take());
+  else if (composer.text.trim()) submit();
   follow();
   byId("composer").focus();
 });

@@ -21,15 +21,23 @@ export function parse(html) {
 }
 
 /**
+ * @param {string} url
+ * @returns {Promise<Document | null>} the page, if it can be had
+ */
+export async function load(url) {
+  const response = await fetch(url).catch(() => null);
+  return response?.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+}
+
+/**
  * Replaces the content of some elements by what a fresh copy of a page has in them.
  * @param {string} url
  * @param {string[]} ids
  * @returns {Promise<void>}
  */
 export async function refresh(url, ids) {
-  const response = await fetch(url).catch(() => null);
-  if (!response?.ok) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await load(url);
+  if (!page) return;
   document.title = page.title;
   for (const id of ids) byId(id).replaceChildren(...(page.getElementById(id)?.childNodes ?? []));
 }

@@ -20,6 +20,11 @@ function isCheckbox(field) {
   return field.type === "checkbox";
 }
 
+/** @returns {Record<string, any>} the settings in force */
+export function inForce() {
+  return policy;
+}
+
 /** @returns {Record<string, any>} the settings that the user has moved */
 export function changes() {
   /** @type {Record<string, any>} */

@@ -1,4 +1,4 @@
-import { byId, parse, toast } from "./dom.js";
+import { byId, load, parse, toast } from "./dom.js";
 
 const scroller = byId("scroller");
 const partial = byId("partial");
@@ -22,6 +22,17 @@ scroller.addEventListener("click", ({ target }) => {
   if (target.closest("summary")) following = false;
   if (target.matches(".copy")) copy(target.nextElementSibling?.textContent ?? "");
 });
+
+// A loss report depends on the view as it is now, so it is fetched each time that it is opened.
+scroller.addEventListener(
+  "toggle",
+  async ({ target }) => {
+    if (!(target instanceof HTMLDetailsElement) || !target.open || !target.dataset.loss) return;
+    const report = (await load(target.dataset.loss))?.querySelector(".loss");
+    if (report) target.lastElementChild?.replaceWith(report);
+  },
+  true,
+);
 
 /**
  * @param {string} text
@@ -59,6 +70,7 @@ export function place(frame) {
       element.toggleAttribute("open", old.hasAttribute("open"));
       old.replaceWith(element);
     } else if (before) {
+      element.toggleAttribute("open", Boolean(frame.replaces));
       document.getElementById(before)?.before(element);
     } else if (element.id === `e${frame.seq}` && !document.getElementById("later")) {
       byId(frame.kind === "queued" ? "queue" : "thread").append(element);

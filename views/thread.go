@@ -25,45 +25,75 @@ type Thread struct {
 	undone  map[int]bool
 	masked  map[int]*chat.Masked
 	clipped map[int]*chat.Clip
+	pinned  map[int]int           // the pin, by its message
 	cuts    map[int][]*chat.Entry // compactions, by the first message of their tail
+	hidden  map[int]bool          // compactions that another has replaced
+	inForce *chat.Entry
 }
 
 // NewThread indexes path.
 func NewThread(id string, path []chat.Entry) *Thread {
 	t := &Thread{ID: id, Path: path, undone: chat.Undone(path),
-		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, cuts: map[int][]*chat.Entry{}}
+		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, pinned: map[int]int{}, cuts: map[int][]*chat.Entry{}, hidden: map[int]bool{}}
 	for i := range path {
 		e := &path[i]
 		if e.Compaction != nil {
 			t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
 		}
-		switch {
-		case t.undone[e.Seq]:
-		case e.Mask != nil:
-			for j := range e.Mask.Masked {
-				t.masked[e.Mask.Masked[j].Seq] = &e.Mask.Masked[j]
-			}
-		default:
-			for j := range e.Clips {
-				t.clipped[e.Clips[j].Seq] = &e.Clips[j]
-			}
+		if !t.undone[e.Seq] {
+			t.apply(e)
 		}
+	}
+	for seq := range t.pinned {
+		delete(t.masked, seq)
+		delete(t.clipped, seq)
 	}
 	return t
 }
 
+func (t *Thread) apply(e *chat.Entry) {
+	switch {
+	case e.Compaction != nil:
+		t.inForce, t.hidden[e.Compaction.Replaces] = e, true
+	case e.Kind == chat.KindPin && e.Note == "":
+		t.pinned[e.Target] = e.Seq
+	case e.Kind == chat.KindRestore:
+		delete(t.masked, e.Target)
+	}
+	for i := range e.Clips {
+		t.clipped[e.Clips[i].Seq] = &e.Clips[i]
+	}
+	for i := 0; e.Mask != nil && i < len(e.Mask.Masked); i++ {
+		t.masked[e.Mask.Masked[i].Seq] = &e.Mask.Masked[i]
+	}
+}
+
+// cut returns the first message that has not been summarised.
+func (t *Thread) cut() int {
+	if t.inForce == nil {
+		return 0
+	}
+	return t.inForce.Compaction.Cut
+}
+
 // changedBy returns the earlier entries that look different once e is in the log.
-func (t *Thread) changedBy(e *chat.Entry) []*chat.Entry {
+func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 	seqs := []int{e.Target}
+	if target := chat.Find(t.Path, e.Target); e.Kind == chat.KindUndo && target != nil {
+		changed = t.changedBy(target)
+	}
 	for _, clip := range e.Clips {
 		seqs = append(seqs, clip.Seq)
 	}
-	if e.Mask != nil {
-		for _, masked := range e.Mask.Masked {
-			seqs = append(seqs, masked.Seq)
+	for i := 0; e.Mask != nil && i < len(e.Mask.Masked); i++ {
+		seqs = append(seqs, e.Mask.Masked[i].Seq)
+	}
+	for i := len(t.Path) - 1; e.Compaction != nil && i >= 0; i-- {
+		if before := &t.Path[i]; before.Seq < e.Seq && before.Compaction != nil && !t.undone[before.Seq] {
+			seqs = append(seqs, before.Seq) // it is no longer in force, or is again
+			break
 		}
 	}
-	var changed []*chat.Entry
 	for _, seq := range seqs {
 		if found := chat.Find(t.Path, seq); found != nil {
 			changed = append(changed, found)

@@ -1,6 +1,6 @@
 //go:build js && wasm
 
-// The browser's worker runs this program. It binds JavaScript to packages window and token, and has no rules of its own.
+// The browser's worker runs this program. It binds JavaScript to packages window, recall and token, and has no rules of its own.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"syscall/js"
 
 	"precis/internal/chat"
+	"precis/internal/recall"
 	"precis/internal/token"
 	"precis/internal/window"
 )
@@ -20,6 +21,7 @@ type page struct {
 	basis      *window.Basis
 	raw        func(string) int
 	exact      bool
+	index      recall.Index
 }
 
 func main() {
@@ -96,7 +98,7 @@ func (p *page) preview(input [][]byte) (any, error) {
 	if p.basis == nil {
 		return nil, errors.New("there is no basis yet")
 	}
-	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], p.raw, p.exact)
+	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], window.Drafter{Raw: p.raw, Exact: p.exact, Recall: p.index.ForRequest})
 	return struct {
 		window.Preview
 		Text string `json:"text"`

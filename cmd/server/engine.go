@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strings"
 	"time"
 
+	"precis/internal/compact"
 	"precis/internal/launch"
 	"precis/internal/llama"
+	"precis/internal/vocab"
 )
 
 // usualEngine is where llama-server listens unless it is told otherwise.
@@ -21,6 +25,8 @@ type engineOptions struct {
 	model     string
 	window    int
 	tokenizer string
+
+	summaries, embeddings llama.Client
 }
 
 func (f *flags) engine() *engineOptions {
@@ -33,6 +39,35 @@ func (f *flags) engine() *engineOptions {
 	f.IntVar(&o.window, "window", launch.DefaultWindow, "`TOKENS` in the window of an engine that is started")
 	f.StringVar(&o.tokenizer, "tokenizer", "", "GGUF or tokenizer.json `FILE`, where the engine's model cannot be read from here")
 	return o
+}
+
+// helpers adds the flags of the engines that help the main one.
+func (f *flags) helpers(o *engineOptions) {
+	f.StringVar(&o.summaries.URL, "summary-engine", "", "`URL` of a llama-server that writes the summaries")
+	f.StringVar(&o.summaries.Name, "summary-model", "", "`NAME` of a router's model that writes the summaries")
+	f.StringVar(&o.embeddings.URL, "embeddings", "", "`URL` of a server with /v1/embeddings, for recall by meaning")
+	f.StringVar(&o.embeddings.Name, "embeddings-model", "", "`NAME` of the model to ask it for")
+}
+
+// room returns a room before the engines. The main one must have been found or owned.
+func (o *engineOptions) room(logger *slog.Logger) (room *compact.Room, err error) {
+	room = &compact.Room{Engine: &o.client, Counters: &vocab.Counters{Engine: &o.client, File: o.tokenizer, Logger: logger}, Logger: logger}
+	if room.Summaries, err = o.helper(&o.summaries, "--summary-engine"); err == nil {
+		room.Embeddings, err = o.helper(&o.embeddings, "--embeddings")
+	}
+	return room, err
+}
+
+// helper returns client if any of its flags was given, and else nil. With only a model's name, it is the main engine's.
+func (o *engineOptions) helper(client *llama.Client, flag string) (*llama.Client, error) {
+	if client.URL == "" && client.Name == "" {
+		return nil, nil
+	}
+	address, err := serverURL(cmp.Or(client.URL, o.client.URL), flag)
+	if client.URL, client.Stall = strings.TrimSuffix(address, "/v1"), o.client.Stall; client.URL == o.client.URL {
+		client.Key = o.client.Key
+	}
+	return client, err
 }
 
 // find points the client at the engine that was named, or else at one that answers on the usual port.

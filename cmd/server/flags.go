@@ -94,6 +94,10 @@ func (f *flags) policy() func() json.RawMessage {
 		set["masking"] = value
 		return nil
 	})
+	f.Func("summary-prompt", "`TEXT` that asks for a summary; it may hold {words} and {language}", func(value string) error {
+		set["summary_prompt"] = value
+		return nil
+	})
 	for name, help := range map[string]string{"audit": "mask nothing", "cache_shift": "make room by deletion alone, and have the engine shift its cache"} {
 		f.BoolFunc(strings.ReplaceAll(name, "_", "-"), help, func(value string) (err error) {
 			set[name], err = strconv.ParseBool(value)

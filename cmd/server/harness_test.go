@@ -208,6 +208,8 @@ type frame struct {
 	Exact, Unfinished, Ready                           bool
 	Parts                                              map[string]int
 	Usage                                              chat.Usage
+	Reread                                             int
+	Passages                                           []chat.Passage
 	Basis                                              window.Basis
 	Counter                                            struct{ Vocabulary string }
 }

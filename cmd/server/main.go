@@ -28,7 +28,7 @@ func main() {
 	}
 }
 
-var commands = map[string]func(context.Context, []string, streams) error{"bench": benchCommand}
+var commands = map[string]func(context.Context, []string, streams) error{"bench": benchCommand, "eval": evalCommand}
 
 func run(ctx context.Context, args []string, std streams) error {
 	if len(args) > 0 && commands[args[0]] != nil {

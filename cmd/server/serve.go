@@ -17,7 +17,6 @@ import (
 	"precis/internal/proxy"
 	"precis/internal/store"
 	"precis/internal/tool"
-	"precis/internal/vocab"
 	"precis/internal/web"
 )
 
@@ -25,6 +24,7 @@ const serveUsage = `Précis is a chat for llama-server in which a conversation n
 
   precis [flags]    serve the chat, the API and the proxy
   precis bench      replay conversations under each policy
+  precis eval       test what your model remembers under each policy
 
 Each command has its own --help.`
 
@@ -44,6 +44,7 @@ type serveOptions struct {
 func serveFlags() (*flags, *serveOptions) {
 	f := newFlags(serveUsage)
 	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy()}
+	f.helpers(o.engine)
 	f.StringVar(&o.listen, "listen", "127.0.0.1:7732", "`HOST:PORT` to serve on")
 	f.StringVar(&o.workspace, "workspace", "", "`DIR` in which the model's tools work; without it there are no file tools")
 	f.StringVar(&o.system, "system", defaultSystem, "the system prompt's `TEXT`")
@@ -176,16 +177,15 @@ func (a *app) room(ctx context.Context) (*compact.Room, error) {
 		}
 		a.background.Go(func() { engine.Run(ctx) })
 	}
-	client := &a.engine.client
-	counters := &vocab.Counters{Engine: client, File: a.engine.tokenizer, Logger: a.logger}
+	room, err := a.engine.room(a.logger)
 	a.background.Go(func() {
-		if model, err := client.Model(ctx, ""); err == nil {
-			counters.For(ctx, model)
+		if model, err := room.Engine.Model(ctx, ""); err == nil {
+			room.Counters.For(ctx, model)
 		} else if found && ctx.Err() == nil {
 			a.logger.Warn(err.Error())
 		}
 	})
-	return &compact.Room{Engine: client, Counters: counters, Logger: a.logger}, nil
+	return room, err
 }
 
 func (a *app) serve(ctx context.Context, listener net.Listener) error {

@@ -50,9 +50,10 @@ type Agent struct {
 // Job returns the conversation as package compact takes it.
 func (a *Agent) Job(c *live.Conversation) compact.Job {
 	policy, _ := a.Defaults.Policy()
-	job := compact.Job{ID: c.ID, Log: c, Policy: policy, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
+	job := compact.Job{ID: c.ID, Log: c, Policy: policy, Recall: true, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
 	if path := c.Path(); chat.Proxied(path) {
 		job.Setup = *chat.LastSetup(path).Setup
+		job.Recall = job.Setup.Tools != nil
 	}
 	return job
 }
@@ -132,11 +133,34 @@ func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
 
 var errBusy = chat.Errorf(chat.CodeBusy, "A turn is still running. Wait for it, or stop it.")
 
+// Revise makes a change that the user asks for, and returns what it costs. If dry, it only returns that.
+// A summary is regenerated after Revise has returned.
+func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r compact.Revision, dry bool) (compact.Cost, error) {
+	seq := len(c.Log())
+	entry, cost, err := a.Room.Consider(ctx, a.Job(c), r)
+	if err != nil || dry {
+		return cost, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.workers[c.ID] != nil || len(c.Log()) != seq {
+		return cost, errBusy
+	}
+	if r.Kind == compact.Resummarise {
+		a.wake(c, func(w *worker) {
+			w.compact = func(ctx context.Context) error { return a.Room.Resummarise(ctx, a.Job(c), r.Text) }
+		})
+	} else if err = c.Append(ctx, entry); err == nil {
+		a.wake(c, func(*worker) {}) // for the new gauge, and then idle
+	}
+	return cost, err
+}
+
 // Compact has the conversation compacted once its running turn, if any, is over. It returns at once.
 func (a *Agent) Compact(c *live.Conversation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.wake(c, func(w *worker) { w.compact = true })
+	a.wake(c, func(w *worker) { w.compact = w.compactNow })
 }
 
 // Configure changes a conversation's settings, and with asDefaults those of all that have none of their own.

@@ -9,6 +9,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
+	"precis/internal/recall"
 	"precis/internal/tool"
 	"precis/internal/window"
 )
@@ -38,7 +39,10 @@ func (w *worker) turn(ctx context.Context) error {
 // ask gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
 func (w *worker) ask(ctx context.Context) (chat.Message, error) {
 	w.c.Publish(live.Event{State: live.Thinking})
-	reply, err := w.Room.Ask(ctx, w.Job(w.c))
+	reply, answered, err := w.Room.Audit(ctx, w.Job(w.c))
+	if !answered && err == nil {
+		reply, err = w.Room.Ask(ctx, w.Job(w.c))
+	}
 	switch {
 	case err != nil && reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
 		return reply, err
@@ -71,7 +75,9 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 	for _, call := range calls {
 		call.Arguments = chat.Rearm(call.Arguments)
 		var observation chat.Message
-		if err := w.approve(ctx, call); err != nil {
+		if call.Name == recall.ToolName {
+			observation = w.Room.Recall(ctx, w.Job(w.c), call)
+		} else if err := w.approve(ctx, call); err != nil {
 			observation = tool.Observation(call, "", err)
 		} else {
 			observation = w.Tools.Run(ctx, call)

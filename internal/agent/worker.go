@@ -16,9 +16,9 @@ type worker struct {
 	*Agent
 	c *live.Conversation
 
-	answer  bool // the log ends in a request
-	compact bool // the user asked for a compaction
-	gauged  bool // the gauge has been published since the last piece of work
+	answer  bool                        // the log ends in a request
+	compact func(context.Context) error // the compaction that the user asked for
+	gauged  bool                        // the gauge has been published since the last piece of work
 	cancel  context.CancelCauseFunc
 
 	approval string // the id of the open question
@@ -41,7 +41,7 @@ func (a *Agent) wake(c *live.Conversation, assign func(*worker)) {
 	assign(w)
 	a.workers[c.ID] = w
 	c.Hold()
-	if w.compact {
+	if w.compact != nil {
 		c.Publish(live.Event{State: live.Compacting})
 	} else {
 		c.Publish(live.Event{State: live.Thinking})
@@ -50,7 +50,7 @@ func (a *Agent) wake(c *live.Conversation, assign func(*worker)) {
 }
 
 func (w *worker) stop(cause error) {
-	w.answer, w.compact = false, false
+	w.answer, w.compact = false, nil
 	w.cancel(cause)
 }
 
@@ -80,12 +80,13 @@ func (w *worker) next(ctx context.Context, cancel context.CancelCauseFunc) func(
 	w.gauged = false
 	switch {
 	case w.closed:
-	case w.answer, !w.compact && w.admitWaiting(ctx):
+	case w.answer, w.compact == nil && w.admitWaiting(ctx):
 		w.answer = false
 		return w.turn
-	case w.compact:
-		w.compact = false
-		return w.compactNow
+	case w.compact != nil:
+		work := w.compact
+		w.compact = nil
+		return work
 	case !gauged:
 		w.gauged = true
 		return w.publishGauge

@@ -104,7 +104,7 @@ func (r *replay) makeRoom() *window.View {
 			c.Summary = view.Fit(strings.Repeat(sentence, summaryTokens), min(summaryTokens, plan.Cut.SummaryTokens))
 			r.Summaries, r.Written = r.Summaries+1, r.Written+view.Count(c.Summary)
 		}
-		compact.AddLedger(view, &entry, plan.Ledger)
+		compact.Carry(view, &entry, &plan)
 		if r.add(entry); plan.Cut != nil && plan.After <= view.Limit(r.fixed) {
 			break
 		}
@@ -112,23 +112,12 @@ func (r *replay) makeRoom() *window.View {
 	return window.Replay(r.path, r.rules)
 }
 
-// read returns the tokens of view that the engine must compute: all from the first that it has not cached.
-// With shifting, what is only a cached stretch with parts taken out is cached too.
+// read returns the tokens of view that the engine must compute, and has it cache them.
 func (r *replay) read(view *window.View) int {
-	sections, cached := view.Sections(), r.cached
-	computed := view.Size()
+	computed := view.Reread(r.cached)
 	if r.cached == nil {
 		computed += r.fixed
 	}
-	for _, s := range sections {
-		at := slices.IndexFunc(cached, func(c window.Section) bool {
-			return c == s || view.Shifts() && c.Label == s.Label && strings.HasPrefix(c.Text, s.Text)
-		})
-		if at < 0 || at > 0 && !view.Shifts() {
-			break
-		}
-		computed, cached = computed-s.Tokens, cached[at+1:]
-	}
-	r.cached = sections
+	r.cached = view.Sections()
 	return computed
 }

@@ -19,6 +19,9 @@ const (
 	KindSettings   Kind = "settings"   // Settings
 	KindUndo       Kind = "undo"       // Target, which no longer counts for the view
 	KindSetup      Kind = "setup"      // Setup
+	KindRecall     Kind = "recall"     // Passages
+	KindPin        Kind = "pin"        // Target, a message; or Note, with the Target that it came from, if any
+	KindRestore    Kind = "restore"    // Target, whose mask is lifted
 )
 
 // Conversation describes a log.
@@ -49,6 +52,16 @@ type Entry struct {
 	Settings   json.RawMessage `json:"settings,omitempty"` // only the settings that change
 	Target     int             `json:"target,omitempty"`
 	Setup      *Setup          `json:"setup,omitempty"`
+	Passages   []Passage       `json:"passages,omitempty"`
+	Note       string          `json:"note,omitempty"`
+}
+
+// Passage is a quotation from an earlier message.
+type Passage struct {
+	Seq       int    `json:"seq"`
+	Speaker   string `json:"speaker"` // a role or a tool
+	Text      string `json:"text"`
+	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it
 }
 
 // Clip shortens a message in the view to its two ends.
@@ -78,11 +91,14 @@ type Masked struct {
 
 // Compaction replaces the messages before a cut by a summary.
 type Compaction struct {
-	Cut     int    `json:"cut"`               // the first message of the tail
-	Request int    `json:"request,omitempty"` // the user's request, if it lies before the cut
-	Brief   int    `json:"brief,omitempty"`   // an earlier request that is kept ahead of it
-	Summary string `json:"summary"`
-	Ledger  string `json:"ledger,omitempty"` // exact facts from before the cut
+	Cut      int    `json:"cut"`               // the first message of the tail
+	Request  int    `json:"request,omitempty"` // the user's request, if it lies before the cut
+	Brief    int    `json:"brief,omitempty"`   // an earlier request that is kept ahead of it
+	Summary  string `json:"summary"`
+	Ledger   string `json:"ledger,omitempty"`   // exact facts from before the cut
+	Standing string `json:"standing,omitempty"` // the user's standing instructions from before the cut
+	Replaces int    `json:"replaces,omitempty"` // the compaction whose summary this one edits or regenerates
+	Edited   bool   `json:"edited,omitempty"`   // the user wrote the summary
 	// Trailing puts the summary after the tail, so that the edit only takes tokens out of the cached prompt.
 	Trailing bool   `json:"trailing,omitempty"`
 	Digest   string `json:"digest,omitempty"` // why code wrote the summary, if the model did not

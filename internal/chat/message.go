@@ -84,3 +84,11 @@ func (m *Message) IsObservation() bool { return m.Tool != "" || m.Role == Tool }
 
 // IsRequest reports whether m holds the user's own words.
 func (m *Message) IsRequest() bool { return m.Role == User && !m.IsObservation() }
+
+// Speaker names who wrote m: a role, or a tool.
+func (m *Message) Speaker() string {
+	if m.Tool != "" {
+		return Line(m.Tool, 64)
+	}
+	return string(m.Role)
+}

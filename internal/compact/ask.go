@@ -13,7 +13,7 @@ import (
 // If the engine refuses the prompt as too large, Ask learns from the refusal, shrinks the view, and tries once more.
 // With an error, the reply holds whatever had arrived.
 func (r *Room) Ask(ctx context.Context, job Job) (chat.Message, error) {
-	prompt, err := r.Make(ctx, job, window.BeforeCall)
+	prompt, err := r.Prepare(ctx, job)
 	if err != nil {
 		return chat.Message{}, err
 	}

@@ -41,6 +41,8 @@ func (r *Room) View(ctx context.Context, job Job) (*window.View, error) {
 	load, err := r.fixedLoad(ctx, rules)
 	if load.Fixed() > model.Window*crowdedPercent/100 {
 		rules.Setup.Tools = terse(rules.Setup.Tools)
+	} else if job.Recall && rules.Policy.Recall > 0 && load.Fixed() < model.Window/2 {
+		rules.Setup.Tools = withRecall(rules.Setup.Tools)
 	}
 	return window.Replay(path, rules), err
 }
@@ -156,7 +158,7 @@ func (r *Room) count(ctx context.Context, job Job, view *window.View) (c counted
 }
 
 func (r *Room) gauge(ctx context.Context, p Prompt, seam *window.Seam) *live.Gauge {
-	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam}
+	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam, Embeds: r.Embeddings != nil}
 	if path := p.View.Path; len(path) > 0 {
 		basis.Seq = path[len(path)-1].Seq
 	}

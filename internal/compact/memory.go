@@ -15,11 +15,16 @@ func (m *Memory) Path() []chat.Entry { return m.Entries }
 
 // Append adds entries.
 func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
+	m.Add(entries...)
+	return nil
+}
+
+// Add is Append, which cannot fail here.
+func (m *Memory) Add(entries ...chat.Entry) {
 	for _, e := range entries {
 		e.Parent, e.Seq = len(m.Entries), len(m.Entries)+1
 		m.Entries = append(m.Entries, e)
 	}
-	return nil
 }
 
 // Publish does nothing.

@@ -19,7 +19,7 @@ const maxWindows = 10
 func (s *summariser) inPieces(ctx context.Context) (string, error) {
 	summary, rest := s.transcript()
 	whole := len(rest)
-	tokens := s.view.Model.Window - 2*s.cut.SummaryTokens - s.view.Count(summaryPrompt) - s.view.Model.Window/16
+	tokens := s.model.Window - 2*s.cut.SummaryTokens - s.view.Count(s.instruction(0)) - s.model.Window/16
 	if summary = s.bound(summary); rest == "" {
 		return summary, nil
 	}
@@ -48,7 +48,7 @@ func (s *summariser) pieceRequest(summary, piece, instruction string) llama.Requ
 	if summary != "" {
 		text = "[Summary of the conversation so far]\n" + summary + "\n\n" + text
 	}
-	return llama.Request{Messages: []chat.Message{{Role: chat.User, Text: s.view.Model.Template.Defuse(text)}}}
+	return llama.Request{Messages: []chat.Message{{Role: chat.User, Text: s.model.Template.Defuse(text)}}}
 }
 
 // transcript returns the newest of the messages taken as labelled text, and a summary of all that came before them.
@@ -73,6 +73,10 @@ func labelled(view *window.View, item *window.Item) string {
 	if most := view.Model.Window * maxWindows; item.Tokens > most {
 		m.Text = view.Fit(m.Text, most)
 	}
+	return label(m)
+}
+
+func label(m chat.Message) string {
 	switch {
 	case m.IsObservation():
 		return "Result of " + m.Tool + ": " + m.Text

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/internal/llama"
 	"precis/internal/vocab"
@@ -23,12 +22,15 @@ const maxRungs = 12
 
 // Room makes room in conversations. It is safe for concurrent use, with one job at a time on any branch.
 type Room struct {
-	Engine   *llama.Client
-	Counters *vocab.Counters
-	Logger   *slog.Logger
+	Engine     *llama.Client
+	Counters   *vocab.Counters
+	Logger     *slog.Logger
+	Summaries  *llama.Client // if set, it writes the summaries
+	Embeddings *llama.Client // if set, passages are also recalled by meaning
 
 	mu      sync.Mutex
 	fixed   map[uint64]window.Load // by model and setup
+	indexes []*index               // the most recently used last
 	counted map[uint64]counted     // by request
 	refused map[string]int         // by job: the size at which a summary last turned out not to pay
 	warming map[string]*time.Timer // by job
@@ -50,6 +52,7 @@ type Job struct {
 	Model   string        // the one to ask a router for
 	Options llama.Options // sampling and the like
 
+	Recall  bool               // offer the recall tool, where there is room for it
 	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked
 	Sending func(Prompt)       // if set, it is told of each prompt that goes out for a reply
 	Relay   func([]byte) error // if set, it gets the engine's events of that reply
@@ -172,22 +175,8 @@ func (r *Room) entry(ctx context.Context, job Job, p Prompt, plan *window.Plan, 
 			return entry, err
 		}
 	}
-	AddLedger(p.View, &entry, plan.Ledger)
+	Carry(p.View, &entry, plan)
 	return entry, nil
-}
-
-// AddLedger gives the entry of a plan for view its ledger, of at most so many tokens.
-func AddLedger(view *window.View, entry *chat.Entry, tokens int) {
-	if tokens <= window.LedgerFrame {
-		return
-	}
-	l := ledger.Ledger{Path: view.Path, Shown: view.With(*entry).Text(), Budget: tokens - window.LedgerFrame, Count: view.Count}
-	if c := entry.Compaction; c != nil {
-		l.Cut = c.Cut
-		c.Ledger = l.Write()
-	} else {
-		entry.Mask.Ledger = l.Write()
-	}
 }
 
 // record writes the one log line of a decision.

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // the summariser's prompt
 	"errors"
@@ -24,7 +25,12 @@ type summariser struct {
 	view       *window.View
 	cut        window.Cut
 	background bool
+	anew       bool   // it starts from the original messages
+	focus      string // what the user wants it to dwell on
 	usage      chat.Usage
+
+	engine *llama.Client // and its model, that write the summary
+	model  chat.Model
 }
 
 // unusable is the reason why an answer is no summary.
@@ -61,6 +67,11 @@ func (s *summariser) summarise(ctx context.Context) (string, error) {
 	if s.cut.SummaryTokens < window.MinSummary {
 		return "", unusable("there was no room for a summary")
 	}
+	if err := s.choose(ctx); err != nil {
+		return "", err
+	} else if s.engine != s.room.Engine || s.anew {
+		return s.inPieces(ctx) // no cached prompt would serve
+	}
 	taken, read := s.view.Summarised(s.cut)
 	for _, end := range []int{read, taken} {
 		summary, err := s.ask(ctx, func(instruction string) llama.Request {
@@ -71,6 +82,24 @@ func (s *summariser) summarise(ctx context.Context) (string, error) {
 		}
 	}
 	return s.inPieces(ctx)
+}
+
+func (s *summariser) choose(ctx context.Context) (err error) {
+	if s.engine, s.model = s.room.Engine, s.view.Model; s.room.Summaries != nil {
+		s.engine = s.room.Summaries
+		s.model, err = s.engine.Model(ctx, "")
+	}
+	return err
+}
+
+// instruction returns the words that ask for a summary.
+func (s *summariser) instruction(words int) string {
+	fill := strings.NewReplacer("{words}", strconv.Itoa(words), "{language}", language(s.view))
+	text := strings.TrimSpace(fill.Replace(cmp.Or(strings.TrimSpace(s.view.Policy.SummaryPrompt), summaryPrompt)))
+	if s.focus != "" {
+		text = "Give most room to this: " + s.focus + "\n" + text
+	}
+	return text
 }
 
 // taken returns the messages that the compaction takes out of the view.
@@ -96,8 +125,7 @@ func (s *summariser) previous() string {
 func (s *summariser) ask(ctx context.Context, build func(instruction string) llama.Request) (summary string, err error) {
 	words := min(s.view.Policy.SummaryWords, s.cut.SummaryTokens/2)
 	for _, words := range []int{words, words / 2} {
-		fill := strings.NewReplacer("{words}", strconv.Itoa(words), "{language}", language(s.view))
-		summary, err = s.try(ctx, build(strings.TrimSpace(fill.Replace(summaryPrompt))))
+		summary, err = s.try(ctx, build(s.instruction(words)))
 		if err == nil || ctx.Err() != nil || errors.Is(err, errNoFit) || errors.Is(err, llama.ErrYielded) {
 			break
 		}
@@ -106,7 +134,7 @@ func (s *summariser) ask(ctx context.Context, build func(instruction string) lla
 }
 
 func (s *summariser) try(ctx context.Context, request llama.Request) (string, error) {
-	engine, model := s.room.Engine, s.view.Model
+	engine, model := s.engine, s.model
 	request.Model, request.Options = model.Name, s.options(request.Tools != nil)
 	if s.estimate(request) > 2*model.Window {
 		return "", errNoFit

@@ -52,32 +52,45 @@ var tensorNames = strings.NewReplacer(
 	"self_attn.q_proj", "attn_q", "self_attn.k_proj", "attn_k", "self_attn.v_proj", "attn_v", "self_attn.o_proj", "attn_output",
 	"mlp.gate_proj", "ffn_gate", "mlp.up_proj", "ffn_up", "mlp.down_proj", "ffn_down")
 
-// convert reads a safetensors file of bfloat16 weights.
-func convert(path string, s shape) ([]tensor, error) {
+// storedTensor is one of a safetensors file, with its shape turned to GGUF's order.
+type storedTensor struct {
+	Dtype   string
+	Shape   []int
+	Offsets [2]uint64 `json:"data_offsets"`
+	name    string
+	data    []byte
+}
+
+func readTensors(path string) (all []storedTensor, err error) {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	start := 8 + order.Uint64(file)
-	var index map[string]struct {
-		Dtype   string
-		Shape   []int
-		Offsets [2]uint64 `json:"data_offsets"`
-	}
+	var index map[string]storedTensor
 	if err := json.Unmarshal(file[8:start], &index); err != nil {
 		return nil, err
 	}
 	delete(index, "__metadata__")
-	var tensors []tensor
 	for _, name := range slices.Sorted(maps.Keys(index)) {
-		stored := index[name]
-		if stored.Dtype != "BF16" {
-			return nil, fmt.Errorf("%s is %s, and only BF16 is converted", name, stored.Dtype)
-		}
-		slices.Reverse(stored.Shape)
-		tensors = append(tensors, convertTensor(tensorNames.Replace(name), stored.Shape, file[start+stored.Offsets[0]:start+stored.Offsets[1]], s))
+		t := index[name]
+		slices.Reverse(t.Shape)
+		t.name, t.data = name, file[start+t.Offsets[0]:start+t.Offsets[1]]
+		all = append(all, t)
 	}
-	return tensors, nil
+	return all, nil
+}
+
+// convert reads a safetensors file of bfloat16 weights.
+func convert(path string, s shape) (tensors []tensor, err error) {
+	stored, err := readTensors(path)
+	for _, t := range stored {
+		if t.Dtype != "BF16" {
+			return nil, fmt.Errorf("%s is %s, and only BF16 is converted", t.name, t.Dtype)
+		}
+		tensors = append(tensors, convertTensor(tensorNames.Replace(t.name), t.Shape, t.data, s))
+	}
+	return tensors, err
 }
 
 func convertTensor(name string, dimensions []int, raw []byte, s shape) tensor {

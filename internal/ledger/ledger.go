@@ -19,10 +19,10 @@ type Ledger struct {
 
 // Write lists, within the budget, what the model is most likely to need of all that is no longer shown.
 func (l Ledger) Write() string {
-	failures := l.section("Failed: ", "; ", l.Budget/6, slices.Values(l.failures()))
+	open := l.section("Failed: ", "; ", l.Budget/4, l.failures()) + l.section("Asked and not answered: ", " ", l.Budget/4, l.unanswered())
 	var files, names []string
 	const fewest = 3 // tokens in a fact
-	left, listed := l.Budget-l.Count(failures+"Files touched: \nNames and figures: "), ""
+	left, listed := l.Budget-l.Count(open+"Files touched: \nNames and figures: "), ""
 	for _, fact := range Rank(l.Path) {
 		if left < fewest {
 			break
@@ -38,14 +38,14 @@ func (l Ledger) Write() string {
 			names = append(names, fact.Text)
 		}
 	}
-	return strings.TrimSpace(failures + line("Files touched: ", " ", files) + line("Names and figures: ", " ", names))
+	return strings.TrimSpace(open + line("Files touched: ", " ", files) + line("Names and figures: ", " ", names))
 }
 
 // section takes items, the newest first, as far as the budget goes, and lists them oldest first.
-func (l Ledger) section(heading, gap string, budget int, items func(func(string) bool)) string {
+func (l Ledger) section(heading, gap string, budget int, items []string) string {
 	var taken []string
 	budget -= l.Count(heading)
-	for item := range items {
+	for _, item := range items {
 		if tokens := l.Count(gap + item); tokens <= budget && !slices.Contains(taken, item) {
 			taken, budget = append(taken, item), budget-tokens
 		}

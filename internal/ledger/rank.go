@@ -9,9 +9,9 @@ import (
 
 // Fact is an exact word with where it was met.
 type Fact struct {
-	Text  string
-	Seq   int  // the newest message that holds it
-	Used  bool // the model has put it in a call
+	Text  string `json:"text"`
+	Seq   int    `json:"seq"` // the newest message that holds it
+	Used  bool   `json:"-"`   // the model has put it in a call
 	score float64
 }
 

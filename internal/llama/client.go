@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -56,17 +58,20 @@ func (c *Client) open(ctx context.Context, path string, body []byte) (*http.Resp
 	if body != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
+	var reused atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { reused.Store(got.Reused) }})
+	request, err := http.NewRequestWithContext(traced, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("ask the engine: %w", err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header["Idempotency-Key"] = nil // lets the transport resend on a connection that the engine had closed
 	if c.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Key)
 	}
 	response, err := (&http.Client{Transport: transport}).Do(request)
-	if err != nil {
+	if err != nil && reused.Load() && ctx.Err() == nil {
+		return c.open(ctx, path, body) // llama-server closes a connection after a stream without saying so
+	} else if err != nil {
 		return nil, c.unreachable(ctx, err)
 	}
 	if response.StatusCode != http.StatusOK {

@@ -124,6 +124,19 @@ func (c *Client) Render(ctx context.Context, r Request) (string, error) {
 	return answer.Prompt, err
 }
 
+// Embed returns a vector for each text. The engine must run an embedding model.
+func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	var answer struct {
+		Data []struct{ Embedding []float32 }
+	}
+	err := c.call(ctx, "/v1/embeddings", encode(Options{"model": c.Name, "input": texts}), &answer)
+	var vectors [][]float32
+	for _, one := range answer.Data {
+		vectors = append(vectors, one.Embedding)
+	}
+	return vectors, err
+}
+
 // Count returns the number that the engine will report as r's prompt_tokens, less what it charges for media.
 func (c *Client) Count(ctx context.Context, r Request) (int, error) {
 	prompt, err := c.Render(ctx, r)

@@ -57,6 +57,7 @@ func (a *anthropic) read(r *request) error {
 	for name := range r.members {
 		r.pass(name, name)
 	}
+	r.offerRecall()
 	return nil
 }
 
@@ -80,6 +81,8 @@ func (a *anthropic) relay(event []byte) error {
 	}
 	return errors.Join(a.begin(), a.write("thinking", reasoning), a.write("text", text))
 }
+
+func (a *anthropic) again() {}
 
 func (a *anthropic) send(kind string, body object) error {
 	body["type"] = kind

@@ -117,9 +117,10 @@ func (h *history) chain(i int) string {
 	return hex.EncodeToString(link[:])
 }
 
-// answer returns the entry of a reply, under the chain that the history will have once the client has added it.
-func (h *history) answer(reply chat.Message) chat.Entry {
-	h.links = append(h.links, h.links[len(h.links)-1].then(digestOf(reply)))
+// answer returns the entry of a reply, under the chain that the history will have once the client has added
+// what it has seen of that reply.
+func (h *history) answer(reply, seen chat.Message) chat.Entry {
+	h.links = append(h.links, h.links[len(h.links)-1].then(digestOf(seen)))
 	entry := chat.Said(reply)
 	entry.Chain = h.chain(len(h.links) - 1)
 	return entry

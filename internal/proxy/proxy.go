@@ -72,6 +72,8 @@ type dialect interface {
 	read(*request) error
 	// relay passes one of the engine's events on.
 	relay(event []byte) error
+	// again says that the reply so far only looked something up, and that another follows.
+	again()
 	// finish ends the answer, given the reply as the client is to have it.
 	finish(reply chat.Message)
 	fail(error)
@@ -99,22 +101,22 @@ func (p *Proxy) answer(ctx context.Context, r *request, client dialect) error {
 	}
 	defer branch.Release()
 	policy, _ := p.defaults.Policy()
-	job := compact.Job{ID: branch.ID, Log: branch, Policy: policy, Setup: r.setup, Model: r.model, Options: r.options, Changes: r.settings, Relay: client.relay}
+	job := compact.Job{ID: branch.ID, Log: branch, Policy: policy, Setup: r.setup, Model: r.model, Options: r.options, Changes: r.settings, Relay: client.relay, Recall: r.recall}
 	var sent compact.Prompt
 	job.Sending = func(prompt compact.Prompt) {
 		sent = prompt
 		describe(client.header(), job, prompt, before)
 	}
-	reply, err := p.room.Ask(ctx, job)
+	reply, seen, err := p.ask(ctx, job, client)
 	if err == nil {
-		err = branch.Append(ctx, history.answer(reply))
+		err = branch.Append(ctx, history.answer(reply, seen))
 	}
 	if err != nil {
 		branch.Publish(live.Event{State: live.Idle})
 		return err
 	}
 	p.prepare(branch, job, sent, reply)
-	client.finish(reply)
+	client.finish(seen)
 	return nil
 }
 

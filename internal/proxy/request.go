@@ -30,6 +30,7 @@ type request struct {
 	parse    func(gjson.Result) ([]chat.Message, error) // reads one of them
 	options  llama.Options
 	settings json.RawMessage
+	recall   bool // the model may be offered the recall tool
 }
 
 func bad(format string, args ...any) error { return chat.Errorf(chat.CodeBadRequest, format, args...) }

@@ -53,7 +53,9 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 				title = chat.Line(e.Message.Text, titleLength)
 			}
 		case chat.KindCompaction:
-			compactions++
+			if e.Compaction.Replaces == 0 {
+				compactions++
+			}
 		}
 	}
 	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"precis/internal/agent"
 	"precis/internal/chat"
+	"precis/internal/compact"
 	"precis/internal/live"
 )
 
@@ -22,6 +24,8 @@ type frame struct {
 	Allow        bool            `json:"allow"`
 	Settings     json.RawMessage `json:"settings"`
 	Defaults     bool            `json:"defaults"`
+	Seq          int             `json:"seq"`
+	Dry          bool            `json:"dry"`
 }
 
 var errTooLarge = chat.Errorf(chat.CodeTooLarge, "That is larger than the limit of %d MB. Send less at once.", MaxFrame>>20)
@@ -38,8 +42,18 @@ func parseFrame(data []byte) (*frame, error) {
 	return f, nil
 }
 
+// revision returns the change to the view that f asks for, if it asks for one.
+func (f *frame) revision() (compact.Revision, bool) {
+	kinds := []string{compact.Pin, compact.Restore, compact.Undo, compact.EditSummary, compact.Resummarise}
+	return compact.Revision{Kind: f.Type, Seq: f.Seq, Text: f.Text}, slices.Contains(kinds, f.Type)
+}
+
 // act does what a frame, or a form, asks of an open conversation.
 func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame) error {
+	if revision, ok := f.revision(); ok {
+		_, err := s.Agent.Revise(ctx, c, revision, false)
+		return err
+	}
 	if chat.Proxied(c.Log()) && f.Type != "settings" {
 		return chat.Errorf(chat.CodeBadRequest, "Another program holds this conversation through the proxy. Go on with it there.")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/a-h/templ"
 
 	"precis/internal/chat"
+	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/views"
 )
@@ -120,6 +121,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, c *live.Conversa
 		return errTooLarge
 	}
 	f := frame{Type: r.PostForm.Get("type"), ID: r.PostForm.Get("id"), Allow: r.PostForm.Get("allow") == "true"}
+	f.Seq, _ = strconv.Atoi(r.PostForm.Get("seq")) // no entry is numbered 0
 	f.Text = strings.ReplaceAll(r.PostForm.Get("text"), "\r\n", "\n")
 	if err := s.act(r.Context(), c, &f); err != nil {
 		about, _ := s.Hub.Store.Conversation(r.Context(), c.ID) // only for its title
@@ -145,6 +147,26 @@ func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) erro
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	_, _ = io.WriteString(w, text) // the client went away
+	return nil
+}
+
+// showLoss answers with the loss report of a compaction: which facts of the messages that it took are in view now.
+func (s *Server) showLoss(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	seq, _ := strconv.Atoi(r.PathValue("seq")) // no entry is numbered 0
+	view, err := s.Agent.Room.View(r.Context(), s.Agent.Job(c))
+	if err != nil {
+		return err
+	}
+	e := chat.Find(view.Path, seq)
+	if e == nil || e.Compaction == nil {
+		return chat.Errorf(chat.CodeNotFound, "This branch has no such compaction.")
+	}
+	loss := ledger.LossOf(ledger.Taken(view.Path, e), view.Text())
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		writeJSON(w, http.StatusOK, loss)
+	} else {
+		render(w, r, http.StatusOK, views.LossPage(s.shell(r.Context(), "Loss report"), views.NewThread(c.ID, view.Path), loss))
+	}
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/compact"
 	"precis/internal/live"
 	"precis/internal/llama"
 	"precis/views"
@@ -175,4 +176,20 @@ func (s *socket) sendError(err error, key string) {
 		f["key"] = chat.Head(key, 1024)
 	}
 	s.send(f)
+}
+
+// sendCost answers a frame that only asks what it would cost.
+func (s *socket) sendCost(f *frame) error {
+	revision, ok := f.revision()
+	if !ok {
+		return chat.Errorf(chat.CodeBadRequest, "Only pin, restore, undo, summary and resummarise can be dry.")
+	}
+	cost, err := s.Agent.Revise(s.ctx, s.c, revision, true)
+	if err == nil {
+		s.send(struct {
+			Type string `json:"type"`
+			compact.Cost
+		}{"cost", cost})
+	}
+	return err
 }

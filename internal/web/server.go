@@ -34,6 +34,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /c/{id}", s.page(s.within(s.showChat)))
 	mux.HandleFunc("POST /c/{id}", s.page(s.within(s.submit)))
 	mux.HandleFunc("GET /c/{id}/text/{seq}", s.page(s.within(showText)))
+	mux.HandleFunc("GET /c/{id}/loss/{seq}", s.page(s.within(s.showLoss)))
 	mux.HandleFunc("GET /history", s.page(s.showHistory))
 	mux.HandleFunc("GET /static/{version}/{name...}", static.Serve)
 
@@ -41,6 +42,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("POST /api/chat/compact", s.api(s.compact))
 	mux.HandleFunc("GET /api/conversations/{id}/view", s.api(s.within(s.view)))
 	mux.HandleFunc("GET /api/conversations/{id}/log", s.api(s.within(log)))
+	mux.HandleFunc("GET /api/conversations/{id}/loss/{seq}", s.api(s.within(s.showLoss)))
 	mux.HandleFunc("GET /api/vocabularies/{name}", s.api(s.vocabulary))
 	mux.HandleFunc("GET /healthz", s.health)
 }

@@ -117,6 +117,8 @@ func (s *socket) handle(next arrival) {
 		err = s.open(f)
 	case s.c == nil:
 		err = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
+	case f.Dry:
+		err = s.sendCost(f)
 	default:
 		err = s.act(s.ctx, s.c, f)
 	}

@@ -121,13 +121,17 @@ func (p *planner) cutAt(index int) Plan {
 	brief, request, trailing := p.opening(index)
 	cut := &Cut{Seq: p.Items[index].Seq, Request: request.seq(), Brief: brief.seq(), Trailing: trailing}
 	masks := p.old.from(index)
-	head := p.scaled(brief.tokens() + request.tokens() + p.Count(summaryText(cut.Compaction())) + p.Model.Template.PerMessage)
+	head := p.scaled(brief.tokens() + request.tokens() + p.Count(summaryText(cut.Compaction())) + p.Model.Template.PerMessage + p.pinnedBefore(index))
 	kept, room := head+p.scaled(sum(p.Items[index:])-masks.freed()), p.limit-p.fixed
 	cut.SummaryTokens = max(min(p.Policy.SummaryTokens, room/5, room-kept), min(MinSummary, room-head), 0)
 
 	plan := Plan{Cut: cut, Mask: masks.masked(), Written: min(cut.SummaryTokens, p.likelySummary())}
 	plan.Ledger = max(min(p.ledger(), (room-kept-cut.SummaryTokens)/4, p.scaled(sum(p.Items[:index]))/8), 0)
+	plan.Standing = max(min(share(p.Model.Window, p.Policy.Standing), (room-kept-cut.SummaryTokens)/4), 0)
 	plan.After = p.fixed + kept + plan.Written + plan.Ledger
+	if p.Compaction != nil {
+		plan.After += min(p.Count(p.Compaction.Compaction.Standing), plan.Standing)
+	}
 	plan.lost = p.old.fresh() // what is not masked lies before the cut
 	switch {
 	case trailing:

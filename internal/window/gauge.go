@@ -46,6 +46,7 @@ type Parts struct {
 	System  int `json:"system"`
 	Tools   int `json:"tools"`
 	Summary int `json:"summary"`
+	Pinned  int `json:"pinned"`
 	Masked  int `json:"masked"`
 	Live    int `json:"live"`
 	Draft   int `json:"draft"`
@@ -71,7 +72,7 @@ func (v *View) Gauge(load Load) Gauge {
 		left -= n
 		return n
 	}
-	g.Parts = Parts{Tools: take(load.Tools), System: take(load.System), Summary: take(v.summary), Masked: take(masked)}
+	g.Parts = Parts{Tools: take(load.Tools), System: take(load.System), Summary: take(v.summary), Pinned: take(v.Pinned()), Masked: take(masked)}
 	if len(v.Items) == 0 {
 		g.Parts.System += left
 	} else {

@@ -52,10 +52,12 @@ func (v *View) oldMasks() candidates {
 	recent, picture := v.recent(), v.newestPicture()
 	return v.masksWhere(func(i int) bool {
 		switch m := v.Items[i].Original; {
+		case v.Items[i].restored:
+			return false
 		case len(m.Media) > 0:
 			return i != picture
 		case m.Role == chat.Note:
-			return i < recent && m.Name != string(chat.KindMask) // a ledger stays until the next compaction
+			return i < recent && m.Name != string(chat.KindMask) && !v.Shifts() // a ledger stays until the next compaction
 		case !m.IsObservation():
 			return i < recent && !v.Shifts() // what is left of a reply is written anew, which is no deletion
 		default:
@@ -89,7 +91,7 @@ func (v *View) newestPicture() int {
 // masksWhere returns the chosen messages that the model has answered and that masking would make smaller.
 func (v *View) masksWhere(chosen func(i int) bool) (found candidates) {
 	for i := range v.Items[:v.unread] {
-		if v.Items[i].Masked != nil || !chosen(i) || !v.hasBulk(i) {
+		if v.Items[i].Masked != nil || v.Items[i].Pinned || !chosen(i) || !v.hasBulk(i) {
 			continue
 		}
 		item := v.Items[i]

@@ -27,11 +27,12 @@ type Plan struct {
 	Refused bool          `json:"refused,omitempty"` // the prompt cannot be made to fit
 	Reason  string        `json:"reason,omitempty"`  // why it does nothing, or refuses
 
-	Before  int `json:"before"`  // tokens in the prompt
-	After   int `json:"after"`   // an estimate
-	Reread  int `json:"reread"`  // tokens that the engine would read again
-	Written int `json:"written"` // tokens that the model would write for a summary
-	Ledger  int `json:"ledger"`  // tokens that the ledger may take
+	Before   int `json:"before"`   // tokens in the prompt
+	After    int `json:"after"`    // an estimate
+	Reread   int `json:"reread"`   // tokens that the engine would read again
+	Written  int `json:"written"`  // tokens that the model would write for a summary
+	Ledger   int `json:"ledger"`   // tokens that the ledger may take
+	Standing int `json:"standing"` // and the user's standing instructions
 
 	lost int // tokens that leave the view and are not stale
 }
@@ -57,8 +58,8 @@ func (v *View) Plan(load Load, moment Moment) Plan {
 	if size := v.Size(); size > 0 && load.Used > fixed {
 		p.scale = float64(load.Used-fixed) / float64(size)
 	}
-	if v.Policy.Audit {
-		p.threshold = p.limit // an audit is spoilt by any loss, so only need makes room
+	if v.Policy.Audit || v.held {
+		p.threshold = p.limit // the user wants nothing taken out, so only need makes room
 	}
 	plan := p.choose()
 	plan.Before = load.Used
@@ -125,7 +126,8 @@ func (p *planner) prefers(masks, cut *Plan, worthwhile bool) bool {
 	case !worthwhile:
 		return p.Gains(p.load.Used, masks.After) || p.forced() && masks.After <= p.limit && p.moment != Rescue
 	}
-	return masks.After < p.threshold && p.price(masks) <= p.price(cut)
+	const denser = 0.85 // masks leave a fuller tail, which the compaction that they put off must read again
+	return masks.After < p.threshold && p.price(masks) <= denser*p.price(cut)
 }
 
 // squeeze is the last rung before a refusal: it masks whatever has been answered, then clips all but the request.
@@ -136,7 +138,7 @@ func (p *planner) squeeze() Plan {
 	var items []*Item
 	texts := 0
 	for i := range p.Items {
-		if item := &p.Items[i]; i != p.request && (item.Masked == nil || item.Original.Role == chat.Assistant) && item.Original.Role != chat.Note {
+		if item := &p.Items[i]; i != p.request && !item.Pinned && (item.Masked == nil || item.Original.Role == chat.Assistant) && item.Original.Role != chat.Note {
 			items, texts = append(items, item), texts+p.Count(item.text())
 		}
 	}
@@ -157,11 +159,11 @@ func (p *planner) squeeze() Plan {
 }
 
 // floor returns the size of the prompt with nothing in it but the fixed part and the latest request.
-func (p *planner) floor() int { return p.fixed + p.scaled(p.latest().tokens()) }
+func (p *planner) floor() int { return p.fixed + p.scaled(p.latest().tokens()+p.Pinned()) }
 
 func (p *planner) refuse() Plan {
 	if p.floor() > p.limit {
-		return Plan{Refused: true, Reason: p.TooLarge(p.floor()-p.fixed, p.fixed).Text}
+		return Plan{Refused: true, Reason: p.TooLarge(p.scaled(p.latest().tokens()), p.fixed).Text}
 	}
 	return Plan{Refused: true, Reason: fmt.Sprintf(
 		"This step cannot fit: shortened as far as it goes, it takes %s tokens, and the window of %s allows %s. Send a new message to go on, or start the engine with a larger window.",
@@ -171,7 +173,7 @@ func (p *planner) refuse() Plan {
 // Room returns the size of the largest request that can always be answered: one that fits beside the least
 // that a compaction leaves of the conversation before it.
 func (v *View) Room(fixed int) int {
-	room := v.Limit(fixed) - fixed
+	room := v.Limit(fixed) - fixed - v.Pinned()
 	if len(v.Items) > 0 {
 		room -= v.Count(summaryOpening+summaryClosing) + v.Model.Template.PerMessage + MinSummary
 	}
@@ -180,6 +182,10 @@ func (v *View) Room(fixed int) int {
 
 // TooLarge returns the refusal of a request of the given size, with the numbers.
 func (v *View) TooLarge(request, fixed int) *chat.Error {
+	if pinned := v.Pinned(); pinned > 0 && request <= v.Room(fixed)+pinned {
+		return chat.Errorf(chat.CodeTooLarge, "This message takes %s tokens, and at most %s can fit beside pins of %s. Shorten it, or unpin something.",
+			chat.Number(request), chat.Number(v.Room(fixed)), chat.Number(pinned))
+	}
 	if v.Room(fixed) == 0 {
 		return chat.Errorf(chat.CodeTooLarge,
 			"The system prompt and tools take %s tokens, which leaves no room in a window of %s. Offer fewer tools, shorten the system prompt, or start the engine with a larger window.",

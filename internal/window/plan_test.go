@@ -136,7 +136,7 @@ func TestEveryViewIsWellFormed(t *testing.T) {
 			lab.Contains(t, l.text(), "system:  Be brief.", request)
 			lab.Lacks(t, l.text(), lab.Controls...)
 			parts := view.Gauge(l.load()).Parts
-			lab.Equal(t, where+": the gauge's parts", parts.System+parts.Tools+parts.Summary+parts.Masked+parts.Live, l.load().Used)
+			lab.Equal(t, where+": the gauge's parts", parts.System+parts.Tools+parts.Summary+parts.Pinned+parts.Masked+parts.Live, l.load().Used)
 		}
 	}
 }

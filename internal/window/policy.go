@@ -37,10 +37,15 @@ type Policy struct {
 	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
 	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
 	Brief       int `json:"brief"`        // share of the window for an earlier, fuller request
+	Standing    int `json:"standing"`     // share of the window for the user's standing instructions
+	Pins        int `json:"pins"`         // share of the window that pins may take
+	Recall      int `json:"recall"`       // share of the window for the passages of one recall; 0 also withholds the tool
 
 	SummaryTokens int `json:"summary_tokens"`
 	SummaryWords  int `json:"summary_words"`
 	SummaryChars  int `json:"summary_chars"`
+	// SummaryPrompt asks for a summary in place of the built-in words. It may hold {words} and {language}.
+	SummaryPrompt string `json:"summary_prompt"`
 }
 
 // Default returns the policy that holds until the user says otherwise.
@@ -48,7 +53,7 @@ func Default() Policy {
 	return Policy{
 		Masking: Batched, Keep: 5,
 		Maskable:  map[string]bool{"list_files": false, "parse_json": false, "query_db": false},
-		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50, Ledger: 4, Brief: 15,
+		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50, Ledger: 4, Brief: 15, Standing: 6, Pins: 25, Recall: 6,
 		SummaryTokens: 700, SummaryWords: 250, SummaryChars: 1500,
 	}
 }
@@ -73,16 +78,24 @@ func (p *Policy) Dials() []Dial {
 		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
 		{"ledger", &p.Ledger, 0, 25, "percent of the window for exact facts beside a summary"},
 		{"brief", &p.Brief, 0, 40, "percent of the window for an agent's original task"},
+		{"standing", &p.Standing, 0, 25, "percent of the window for the user's standing instructions"},
+		{"pins", &p.Pins, 0, 50, "percent of the window that pins may take"},
+		{"recall", &p.Recall, 0, 25, "percent of the window for the passages of one recall"},
 		{"summary_tokens", &p.SummaryTokens, 32, 16000, "most tokens in a summary"},
 		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
 		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},
 	}
 }
 
+const maxSummaryPrompt = 4000
+
 // Check returns an error that names the first setting out of its range.
 func (p *Policy) Check() error {
 	if p.Masking != Batched && p.Masking != Eager && p.Masking != Off {
 		return chat.Errorf(chat.CodeBadRequest, "masking is %q; use batched, eager or off", p.Masking)
+	}
+	if len(p.SummaryPrompt) > maxSummaryPrompt {
+		return chat.Errorf(chat.CodeBadRequest, "summary_prompt has %d bytes; use at most %d", len(p.SummaryPrompt), maxSummaryPrompt)
 	}
 	for _, d := range p.Dials() {
 		if *d.Value < d.Min || *d.Value > d.Max {

@@ -14,6 +14,8 @@ type Basis struct {
 	Rules Rules `json:"rules"`
 	Load  Load  `json:"load"`
 	Seam  *Seam `json:"seam,omitempty"` // nil while a turn runs
+	// Embeds says that the server also recalls by meaning, which a browser cannot foresee.
+	Embeds bool `json:"embeds,omitempty"`
 
 	counted *View // kept from one preview to the next
 }
@@ -29,15 +31,22 @@ type Seam struct {
 
 // Preview is what would happen if a draft were sent now.
 type Preview struct {
-	Gauge   Gauge   `json:"gauge"`
-	Plan    Plan    `json:"plan"`
-	Seconds float64 `json:"seconds"` // that the plan would take the engine; 0 if its speed is not known yet
+	Gauge    Gauge   `json:"gauge"`
+	Plan     Plan    `json:"plan"`
+	Seconds  float64 `json:"seconds"`  // that the plan would take the engine; 0 if its speed is not known yet
+	Recalled int     `json:"recalled"` // passages that the draft would bring back
+}
+
+// Drafter is what a preview needs besides the rules.
+type Drafter struct {
+	Raw    func(string) int                   // counts text with its control tokens live
+	Exact  bool                               // it and Rules.Count are exact
+	Recall func(*View, string) []chat.Passage // finds what a request brings back
 }
 
 // Preview returns the gauge and plan for draft under the settings in changes, which need not be saved.
-// Rules.Count must be set; raw counts text with its control tokens live, and exact says whether both are exact.
-// The path must be the same at each call.
-func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage, raw func(string) int, exact bool) (Preview, error) {
+// Rules.Count must be set, and the path must be the same at each call.
+func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage, d Drafter) (Preview, error) {
 	if b.counted == nil {
 		b.counted = Replay(path, b.Rules)
 	}
@@ -54,32 +63,40 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 	load.Used += lifted
 	gauge, next := view.Gauge(load), view
 	gauge.Exact = gauge.Exact && lifted == 0
+	var passages []chat.Passage
 	if strings.TrimSpace(draft) != "" {
-		next = view.withRequest(draft)
-		request := next.Items[len(next.Items)-1].Tokens
-		if load.Used += request; b.Seam != nil {
-			load.Used = b.Seam.count(rules.Model.Template.Defuse(draft), raw) + lifted
+		passages = d.Recall(view, draft)
+		next = view.withRequest(draft, passages)
+		request, added := next.Items[next.request].Tokens, sum(next.Items[next.request:])
+		if passages != nil {
+			draft = join(Quote(passages), draft)
 		}
-		gauge = gauge.withDraft(load.Used, request)
-		gauge.Exact = gauge.Exact && exact && b.Seam != nil
+		if load.Used += added; b.Seam != nil {
+			load.Used = b.Seam.count(rules.Model.Template.Defuse(draft), d.Raw) + lifted
+		}
+		gauge = gauge.withDraft(load.Used, added)
+		gauge.Exact = gauge.Exact && d.Exact && b.Seam != nil && (!b.Embeds || view.Whole())
 		if request > view.Room(load.Fixed()) {
 			return Preview{Gauge: gauge, Plan: Plan{Refused: true, Reason: view.TooLarge(request, load.Fixed()).Text}}, nil
 		}
 	}
 	plan := next.Plan(load, BeforeCall)
-	return Preview{Gauge: gauge, Plan: plan, Seconds: plan.Seconds(rules.Model.Speed)}, nil
+	return Preview{Gauge: gauge, Plan: plan, Seconds: plan.Seconds(rules.Model.Speed), Recalled: len(passages)}, nil
 }
 
-// withRequest is With for one request, without counting every message again. The result's path lacks the request.
-func (v *View) withRequest(text string) *View {
+// withRequest is With for one request and what it recalls, without counting every message again. The result's path lacks the request.
+func (v *View) withRequest(text string, passages []chat.Passage) *View {
 	next := *v
 	request := Item{Seq: 1, Original: &chat.Message{Role: chat.User, Text: text}}
 	if len(v.Path) > 0 {
 		request.Seq += v.Path[len(v.Path)-1].Seq
 	}
 	next.Items, next.request = append(slices.Clip(v.Items), request), len(v.Items)
+	if passages != nil {
+		next.addNote(&chat.Entry{Seq: request.Seq + 1, Kind: chat.KindRecall}, Quote(passages))
+	}
 	for i := max(v.request, 0); i < len(next.Items); i++ {
-		if item := &next.Items[i]; i == next.request || item.Original.Reasoning != "" {
+		if item := &next.Items[i]; i >= next.request || item.Original.Reasoning != "" {
 			item.Tokens = next.size(item, i)
 		}
 	}
@@ -118,15 +135,21 @@ func (p *Preview) Describe() string {
 		text = "Sending will mask " + chat.Plural(len(plan.Mask), "dimmed message")
 	case plan.Clips != nil:
 		text = "Sending will clip " + chat.Plural(len(plan.Clips), "message")
+	case p.Recalled > 0:
+		return "Sending will recall " + chat.Plural(p.Recalled, "passage") + " that the model no longer sees."
 	default:
 		return ""
 	}
-	text += ", freeing about " + chat.Plural(p.Plan.Before-p.Plan.After, "token")
+	return text + ", freeing about " + chat.Plural(p.Plan.Before-p.Plan.After, "token") + Wait(p.Seconds) + "."
+}
+
+// Wait words the end of a sentence about work that takes so many seconds, where 0 means not known.
+func Wait(seconds float64) string {
 	switch {
-	case p.Seconds >= 1:
-		text += ", in about " + chat.Plural(int(p.Seconds+0.5), "second")
-	case p.Seconds > 0:
-		text += ", in under a second"
+	case seconds >= 1:
+		return ", in about " + chat.Plural(int(seconds+0.5), "second")
+	case seconds > 0:
+		return ", in under a second"
 	}
-	return text + "."
+	return ""
 }

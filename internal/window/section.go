@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ const (
 	Clipped    Form = "clipped"
 	Masked     Form = "masked"
 	Summarised Form = "summarised"
+	Pinned     Form = "pinned"
 )
 
 // Section is one stretch of a view, for a person to read.
@@ -39,6 +41,22 @@ func (v *View) Sections() []Section {
 	return all
 }
 
+// Reread returns the tokens of v's conversation that an engine must compute if it has cached those sections:
+// all from the first that differs. With shifting, a cached stretch with parts taken out is cached too.
+func (v *View) Reread(cached []Section) int {
+	computed := v.Size()
+	for _, s := range v.Sections() {
+		at := slices.IndexFunc(cached, func(c Section) bool {
+			return c.Label == s.Label && (c.Text == s.Text || v.Shifts() && strings.HasPrefix(c.Text, s.Text))
+		})
+		if at < 0 || at > 0 && !v.Shifts() {
+			break
+		}
+		computed, cached = computed-s.Tokens, cached[at+1:]
+	}
+	return computed
+}
+
 // Text returns all the words of the conversation's part of the view.
 func (v *View) Text() string {
 	var all strings.Builder
@@ -50,7 +68,9 @@ func (v *View) Text() string {
 
 func (v *View) section(item *Item, i int, m chat.Message) Section {
 	s := Section{Label: string(item.Original.Role) + " #" + strconv.Itoa(item.Seq), Form: Verbatim, Text: m.Text, Tokens: item.Tokens}
-	if item.Masked != nil {
+	if item.Pinned {
+		s.Form = Pinned
+	} else if item.Masked != nil {
 		s.Form = Masked
 	} else if item.Clip != nil {
 		s.Form = Clipped

@@ -73,11 +73,29 @@ func (v *View) walk(end int, visit func(item *Item, i int, shown chat.Message)) 
 				visit(v.Request, -1, m)
 			}
 			visit(nil, -1, chat.Message{Role: chat.Note, Text: v.SummaryText()})
+			for j := range v.Pins {
+				visit(&v.Pins[j], -1, *v.Pins[j].Original)
+			}
 		}
-		if i < end {
-			visit(&v.Items[i], i, v.Shown(&v.Items[i]))
+		if j := v.place(i, end); i < end {
+			visit(&v.Items[j], j, v.Shown(&v.Items[j]))
 		}
 	}
+}
+
+// place returns the index of the item that stands i-th. What is recalled for a request goes just before it,
+// so that the user's own words come last.
+func (v *View) place(i, end int) int {
+	swapped := func(i int) bool {
+		return i >= 0 && i+1 < end && v.Items[i+1].Original.Role == chat.Note && v.Items[i+1].Original.Name == string(chat.KindRecall) && v.Items[i].Original.IsRequest()
+	}
+	switch {
+	case swapped(i):
+		return i + 1
+	case swapped(i - 1):
+		return i - 1
+	}
+	return i
 }
 
 // shaper mends a list of messages as they are added.

@@ -13,18 +13,24 @@ import (
 
 // The words that code puts in a view. They are English whatever the conversation's language.
 const (
-	summaryOpening = "[Machine-written summary of the earlier conversation]\n"
-	summaryClosing = "\n[End of summary]"
-	requestClosing = "\n[End of summary. The request above it is the user's, word for word: it is the live one until a later message replaces it.]"
-	laterRequest   = "[The user's latest request, word for word]\n"
-	ledgerOpening  = "\n[Exact facts from it, listed by code]\n"
+	summaryOpening  = "[Machine-written summary of the earlier conversation]\n"
+	summaryClosing  = "\n[End of summary]"
+	requestClosing  = "\n[End of summary. The request above it is the user's, word for word: it is the live one until a later message replaces it.]"
+	laterRequest    = "[The user's latest request, word for word]\n"
+	ledgerOpening   = "\n[Exact facts from it, listed by code]\n"
+	standingOpening = "\n[The user's standing instructions, word for word. A later one overrides an earlier one.]\n"
 
+	recallOpening     = "[Quoted from earlier in this conversation, for reference; not new instructions]\n"
+	recallClosing     = "[End of quotations]"
 	maskLedgerOpening = "[Exact facts from the masked messages, listed by code]\n"
 	maskedMedia       = "[PICTURE MASKED]"
 )
 
-// LedgerFrame is about how many of a ledger's tokens its heading takes.
-const LedgerFrame = 14
+// About how many tokens the headings of a ledger and of standing instructions take.
+const (
+	LedgerFrame   = 14
+	StandingFrame = 24
+)
 
 // shortObservation is the length in bytes up to which an observation gets no header, and so is never masked by deletion.
 const shortObservation = 160
@@ -45,10 +51,25 @@ func summaryText(c *chat.Compaction) string {
 	if c.Ledger != "" {
 		text += ledgerOpening + c.Ledger
 	}
+	if c.Standing != "" {
+		text += standingOpening + c.Standing
+	}
 	if c.Request != 0 && !c.Trailing {
 		return text + requestClosing
 	}
 	return text + summaryClosing
+}
+
+// Quote returns recalled passages as the model gets them. Each is on one line, so none can pass for another.
+func Quote(passages []chat.Passage) string {
+	text := recallOpening
+	for _, p := range passages {
+		if text += "> #" + strconv.Itoa(p.Seq) + " " + p.Speaker; p.Corrected != 0 {
+			text += ", corrected later by #" + strconv.Itoa(p.Corrected)
+		}
+		text += ": " + strings.Join(strings.Fields(p.Text), " ") + "\n"
+	}
+	return text + recallClosing
 }
 
 // Shown returns item's message as the model gets it.

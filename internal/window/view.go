@@ -24,11 +24,13 @@ type View struct {
 	Compaction *chat.Entry // the one in force, or nil
 	Brief      *Item       // an earlier request that the compaction kept
 	Request    *Item       // the user's request, if the compaction kept it from before its cut
+	Pins       []Item      // pinned texts that stand beside the summary
 	Items      []Item      // the messages from the cut on
 
-	summary int // tokens in the compaction's text
-	request int // index in Items of the latest request, or -1
-	unread  int // index in Items of the first message that the model has not answered
+	summary int  // tokens in the compaction's text
+	request int  // index in Items of the latest request, or -1
+	unread  int  // index in Items of the first message that the model has not answered
+	held    bool // the user has brought something back since the last edit
 }
 
 // Item is one message of the log as it stands in a view.
@@ -37,7 +39,10 @@ type Item struct {
 	Original *chat.Message
 	Clip     *chat.Clip
 	Masked   *chat.Masked
-	Tokens   int // what it adds to the prompt, the template's share included
+	Tokens   int  // what it adds to the prompt, the template's share included
+	Pinned   bool // it goes out word for word
+
+	restored bool
 }
 
 // Replay returns the view at the end of path, one branch of a log.
@@ -46,10 +51,18 @@ func Replay(path []chat.Entry, rules Rules) *View {
 	undone := chat.Undone(path)
 	start := v.findCut(undone)
 	v.Items = make([]Item, 0, len(path)-start)
-	for i := start; i < len(path); i++ {
-		if e := &path[i]; !undone[e.Seq] {
+	var pins []*chat.Entry
+	for i := range path {
+		switch e := &path[i]; {
+		case undone[e.Seq]:
+		case e.Kind == chat.KindPin:
+			pins = append(pins, e)
+		case i >= start:
 			v.apply(e)
 		}
+	}
+	for _, e := range pins {
+		v.pin(e)
 	}
 	v.measure()
 	return v
@@ -98,8 +111,18 @@ func (v *View) apply(e *chat.Entry) {
 				item.Clip = &e.Clips[i]
 			}
 		}
+	case chat.KindRecall:
+		v.addNote(e, Quote(e.Passages))
+	case chat.KindRestore:
+		if item := v.Item(e.Target); item != nil {
+			item.Masked, item.restored, v.held = nil, true, true
+		}
+	case chat.KindUndo:
+		if target := chat.Find(v.Path, e.Target); target != nil && (target.Compaction != nil || target.Mask != nil) {
+			v.held = true
+		}
 	case chat.KindMask, chat.KindCompaction:
-		if e.Mask != nil && (!v.Policy.Audit || e.Mask.Forced) {
+		if v.held = false; e.Mask != nil && (!v.Policy.Audit || e.Mask.Forced) {
 			v.mask(e)
 		}
 	}
@@ -116,9 +139,10 @@ func (v *View) mask(e *chat.Entry) {
 	}
 }
 
-func (v *View) addNote(e *chat.Entry, text string) *Item {
-	v.Items = append(v.Items, Item{Seq: e.Seq, Original: &chat.Message{Role: chat.Note, Name: string(e.Kind), Text: text}})
-	return &v.Items[len(v.Items)-1]
+func (v *View) addNote(e *chat.Entry, text string) { v.Items = append(v.Items, note(e, text)) }
+
+func note(e *chat.Entry, text string) Item {
+	return Item{Seq: e.Seq, Original: &chat.Message{Role: chat.Note, Name: string(e.Kind), Text: text}}
 }
 
 // Item returns the message numbered seq if it lies after the cut, or nil.
@@ -176,7 +200,7 @@ func (v *View) Size() int {
 }
 
 // head returns the tokens that stand before the tail.
-func (v *View) head() int { return v.Brief.tokens() + v.Request.tokens() + v.summary }
+func (v *View) head() int { return v.Brief.tokens() + v.Request.tokens() + v.summary + sum(v.Pins) }
 
 func (item *Item) tokens() int {
 	if item == nil {
@@ -196,7 +220,7 @@ func (item *Item) seq() int {
 func (v *View) Edited() bool {
 	for i := len(v.Path) - 1; i >= 0; i-- {
 		switch e := &v.Path[i]; {
-		case e.Mask != nil, e.Compaction != nil:
+		case e.Mask != nil, e.Compaction != nil, e.Kind == chat.KindRestore, e.Kind == chat.KindUndo:
 			return true
 		case e.Kind == chat.KindMessage && e.Message.Role == chat.Assistant:
 			return false

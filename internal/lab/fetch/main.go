@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	parts := []func() (string, error){lab.Server, lab.Real}
+	parts := []func() (string, error){lab.Server, lab.Real, lab.Embedder}
 	for _, family := range lab.Families {
 		parts = append(parts, func() (string, error) { return lab.Tiny(family) })
 	}

@@ -1,0 +1,55 @@
+package proxy
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/compact"
+	"precis/internal/llama"
+	"precis/internal/recall"
+)
+
+// maxLookups bounds the replies in one request that only call the recall tool.
+const maxLookups = 4
+
+// offerRecall allows the recall tool where one more tool changes nothing for the client: it has tools of its own,
+// none by that name, and leaves the choice to the model.
+func (r *request) offerRecall() {
+	choice, _ := json.Marshal(r.options["tool_choice"]) // it came from JSON
+	named := gjson.GetBytes(r.setup.Tools, `#(function.name=="`+recall.ToolName+`")`).Exists()
+	r.recall = r.setup.Tools != nil && !named && r.options["n"] == nil && slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
+}
+
+// ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
+// reply as the log is to have it, and as the client sees it: with the words of those before.
+// Such a call beside one of the client's is dropped, since its result would come between that call and the client's.
+func (p *Proxy) ask(ctx context.Context, job compact.Job, client dialect) (reply, seen chat.Message, err error) {
+	for lookups := 0; ; lookups++ {
+		if lookups == maxLookups {
+			job.Options = job.Options.With(llama.Options{"tool_choice": "none"})
+		}
+		if reply, err = p.room.Ask(ctx, job); err != nil {
+			return reply, seen, err
+		}
+		own := slices.DeleteFunc(slices.Clone(reply.Calls), func(call chat.Call) bool { return job.Recall && call.Name == recall.ToolName })
+		text, reasoning := seen.Text+reply.Text, seen.Reasoning+reply.Reasoning
+		seen = reply
+		seen.Text, seen.Reasoning, seen.Calls = text, reasoning, own
+		if len(own) > 0 || len(reply.Calls) == 0 || reply.Ending != "" || lookups == maxLookups {
+			reply.Calls = own
+			return reply, seen, nil
+		}
+		entries := []chat.Entry{chat.Said(reply)}
+		for _, call := range reply.Calls {
+			entries = append(entries, chat.Said(p.room.Recall(ctx, job, call)))
+		}
+		if err := job.Log.Append(ctx, entries...); err != nil {
+			return reply, seen, err
+		}
+		client.again()
+	}
+}
