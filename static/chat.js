@@ -7,6 +7,9 @@ import { changes, inForce, showSettings, watchSettings } from "./settings.js";
 import { Socket } from "./socket.js";
 import { follow, place, showPartial } from "./thread.js";
 
+const HELP = `/compact, /pin NOTE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, /rename TITLE, /search WORDS, /new.
+Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, Ctrl+Shift+O starts a new chat.`;
+
 const chat = byId("chat");
 const viewSwitch = byId("switch-view");
 let conversation = chat.dataset.conversation ?? "";
@@ -41,9 +44,11 @@ const handlers = {
     else redraw();
     if (frame.role === "user" && location.pathname === "/") {
       history.replaceState(null, "", `/c/${conversation}`);
-      refresh(`/c/${conversation}`, ["recent", "title"]);
+      refresh(`/c/${conversation}`, ["recent", "title", "about"]);
     }
   },
+  title: () => refresh(`/c/${conversation}`, ["recent", "title", "about"]),
+  deleted: () => location.assign("/history"),
   stored: (frame) => composer.settle(frame.key, false),
   partial(frame) {
     say(byId("progress"), "");
@@ -97,6 +102,7 @@ async function redraw() {
     drawn = seq;
     await refresh(`/c/${conversation}`, ["thread", "queue"]);
   }
+  if (chat.dataset.state === "idle") showPartial("");
   redrawing = false;
 }
 
@@ -104,7 +110,7 @@ async function redraw() {
 function submit() {
   const [, name, rest] = composer.text.match(/^\/(\w+)(?:\s+([^]*))?$/) ?? [];
   if (name === "audit" && rest) return void send(composer.take({ text: rest, audit: true }));
-  const command = commands(rest ?? "")[name?.toLowerCase()];
+  const command = new Map(Object.entries(commands(rest ?? ""))).get(name?.toLowerCase());
   if (!command) return void send(composer.take());
   composer.text = "";
   command();
@@ -118,7 +124,14 @@ function commands(text) {
   return {
     audit: () => send({ type: "settings", settings: { audit: !inForce().audit } }) && toast(`Audit mode is ${inForce().audit ? "off" : "on"}.`),
     compact: () => send({ type: "compact" }),
+    continue: () => send({ type: "continue" }),
+    help: () => toast(HELP),
+    new: () => location.assign("/"),
     pin: () => revisions.propose({ type: "pin", text }),
+    regenerate: () => send({ type: "regenerate" }),
+    rename: () => send({ type: "rename", text }),
+    search: () => location.assign(`/history?q=${encodeURIComponent(text)}`),
+    system: () => send({ type: "setup", setup: { system: text } }) && toast("The system prompt is set."),
   };
 }
 
@@ -143,11 +156,21 @@ chat.addEventListener("submit", (event) => {
   const { type, id, allow, seq, text } = Object.fromEntries(new FormData(event.target, event.submitter));
   if (event.target.matches(".revise")) return revisions.propose({ type: String(type), seq: Number(seq), text });
   if (type === "pin") return void (send({ type, seq: Number(seq), text }) && event.submitter?.replaceWith("pinned"));
-  if (type !== "send") send({ type: String(type), id, allow: allow === "true" });
-  else if (composer.text.trim()) submit();
+  if (type !== "send") send({ type: String(type), id, allow: allow === "true", seq: Number(seq ?? 0) });
+  else if (composer.filled) submit();
   follow();
   byId("composer").focus();
 });
+
+chat.addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.matches("[data-edit]")) composer.edit(target);
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && chat.dataset.state !== "idle") send({ type: "stop" });
+});
+
+document.getElementById("model-picker")?.addEventListener("change", () => send({ type: "setup", setup: { model: byId("model-picker", HTMLSelectElement).value } }));
 
 viewSwitch.addEventListener("click", (event) => {
   event.preventDefault();

@@ -1,4 +1,5 @@
 import { byId } from "./dom.js";
+import { Extras } from "./extras.js";
 
 /**
  * The text box. A message is kept until the server has stored it: it is sent again, under the same
@@ -8,6 +9,7 @@ export class Composer {
   #box = byId("composer", HTMLTextAreaElement);
   /** @type {Frame[]} sent, and not yet stored */
   #unsure = [];
+  #extras = new Extras();
   #name;
   #changed;
 
@@ -23,6 +25,7 @@ export class Composer {
     this.#unsure = saved.unsure ?? [];
     this.#box.addEventListener("input", changed);
     this.#box.addEventListener("keydown", (event) => {
+      if (event.key === "ArrowUp" && !this.text) this.edit([...document.querySelectorAll("[data-edit]")].at(-1));
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
       byId("send").click();
@@ -43,6 +46,24 @@ export class Composer {
     this.#changed();
   }
 
+  /** @returns {boolean} whether there is anything to send */
+  get filled() {
+    return Boolean(this.text.trim()) || this.#extras.hasFiles;
+  }
+
+  /**
+   * Puts a request in the box, to be sent in its place on a new branch.
+   * @param {Element | undefined} button the request's Edit button
+   * @returns {void}
+   */
+  edit(button) {
+    if (!button) return;
+    const draft = this.text;
+    this.text = button.closest("article")?.querySelector(".plain")?.textContent ?? "";
+    this.#extras.edit(Number(button.getAttribute("data-edit")), () => (this.text = draft));
+    this.#box.focus();
+  }
+
   /** @returns {Frame[]} the messages to send again */
   get unsure() {
     return this.#unsure;
@@ -54,7 +75,7 @@ export class Composer {
    * @returns {Frame}
    */
   take(more) {
-    const frame = { type: "send", key: crypto.getRandomValues(new BigUint64Array(2)).join("-"), text: this.text, ...more };
+    const frame = { type: "send", key: crypto.getRandomValues(new BigUint64Array(2)).join("-"), text: this.text, ...this.#extras.take(), ...more };
     this.#unsure.push(frame);
     this.text = "";
     return frame;
@@ -70,6 +91,7 @@ export class Composer {
     if (!frame) return;
     this.#unsure = this.#unsure.filter((sent) => sent !== frame);
     if (refused) this.text = [frame.text, this.text].filter(Boolean).join("\n\n");
+    if (refused) this.#extras.restore(frame);
     this.#save();
   }
 

@@ -2,7 +2,10 @@ import { byId, say } from "./dom.js";
 
 const form = byId("settings", HTMLFormElement);
 const opener = byId("open-settings");
-const fields = [...form.querySelectorAll("input"), ...form.querySelectorAll("select"), ...form.querySelectorAll("textarea")];
+const all = [...form.querySelectorAll("input"), ...form.querySelectorAll("select"), ...form.querySelectorAll("textarea")];
+const fields = all.filter((field) => field.name);
+const setupFields = all.filter((field) => field.dataset.setup);
+let setupMoved = false;
 
 /** @typedef {typeof fields[number]} Field */
 
@@ -40,6 +43,12 @@ export function changes() {
   return changed;
 }
 
+/** @returns {{system: string, sampling: Record<string, number>}} what the fields for the model hold */
+function setup() {
+  const [system, ...samplers] = setupFields;
+  return { system: system.value, sampling: Object.fromEntries(samplers.filter((field) => field.value).map((field) => [field.dataset.setup, Number(field.value)])) };
+}
+
 /**
  * Shows the settings in force in every field that the user has not moved.
  * @param {Record<string, any>} [current]
@@ -71,6 +80,13 @@ export function watchSettings(preview, send) {
     preview();
   };
   opener.addEventListener("click", toggle);
+  for (const field of setupFields) field.addEventListener("input", () => (setupMoved = true));
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    toggle();
+    opener.focus();
+  });
   for (const field of fields) {
     field.addEventListener("input", () => {
       moved.add(field);
@@ -80,7 +96,9 @@ export function watchSettings(preview, send) {
   }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (!send({ type: "settings", settings: changes(), defaults: event.submitter?.getAttribute("value") === "defaults" })) return;
+    if (setupMoved && !send({ type: "setup", setup: setup() })) return;
+    setupMoved = false;
+    if (moved.size && !send({ type: "settings", settings: changes(), defaults: event.submitter?.getAttribute("value") === "defaults" })) return;
     toggle();
     opener.focus();
   });

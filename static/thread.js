@@ -6,6 +6,7 @@ const partial = byId("partial");
 /** Whether the thread follows new text. Scrolling up lets go of it, and scrolling to the end takes hold again. */
 let following = !location.hash;
 let lastTop = 0;
+document.querySelector("details:target")?.setAttribute("open", "");
 
 scroller.addEventListener("scroll", () => {
   if (scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8) following = true;
@@ -21,6 +22,7 @@ scroller.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
   if (target.closest("summary")) following = false;
   if (target.matches(".copy")) copy(target.nextElementSibling?.textContent ?? "");
+  if (target.matches("[data-copy]")) fetch(target.getAttribute("data-copy") ?? "").then(async (response) => copy(await response.text()));
 });
 
 // A loss report depends on the view as it is now, so it is fetched each time that it is opened.

@@ -5,6 +5,7 @@ import (
 	"html"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/alecthomas/chroma/v2"
@@ -43,7 +44,7 @@ func newMarkdown(n nodes) goldmark.Markdown {
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700), util.Prioritized(parser.NewBlockquoteParser(), 800),
 		util.Prioritized(parser.NewParagraphParser(), 1000))
 	inlines := parser.WithInlineParsers(
-		util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
+		util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(mathsParser{}, 150), util.Prioritized(parser.NewLinkParser(), 200),
 		util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500))
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(blocks, inlines, parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
@@ -60,6 +61,8 @@ func newSanitiser() *bluemonday.Policy {
 	p.AllowAttrs("type").Matching(regexp.MustCompile(`^button$`)).OnElements("button")
 	p.AllowAttrs("tabindex").Matching(regexp.MustCompile(`^0$`)).OnElements("pre")
 	p.AllowElements("pre")
+	p.AllowNoAttrs().OnElements(strings.Fields("math mrow mi mn mo mtext mfrac msqrt mroot msub msup msubsup munder mover munderover mtable mtr mtd")...)
+	p.AllowAttrs("display", "mathvariant", "stretchy", "linethickness").Matching(regexp.MustCompile(`^\w+$`)).OnElements("math", "mi", "mo", "mfrac")
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowAttrs("align").Matching(bluemonday.CellAlign).OnElements("th", "td")
 	p.AllowAttrs("href").OnElements("a")
@@ -84,6 +87,7 @@ func (n nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindFencedCodeBlock, n.code)
 	r.Register(ast.KindCodeBlock, n.code)
 	r.Register(ast.KindImage, image)
+	r.Register(kindMaths, renderMaths)
 }
 
 func (n nodes) code(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

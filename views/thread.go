@@ -19,21 +19,23 @@ const maxInline = 12 << 10
 
 // Thread is one branch of a conversation, with what later entries have done to earlier ones.
 type Thread struct {
-	ID   string
-	Path []chat.Entry
+	ID        string
+	Log, Path []chat.Entry
 
-	undone  map[int]bool
-	masked  map[int]*chat.Masked
-	clipped map[int]*chat.Clip
-	pinned  map[int]int           // the pin, by its message
-	cuts    map[int][]*chat.Entry // compactions, by the first message of their tail
-	hidden  map[int]bool          // compactions that another has replaced
-	inForce *chat.Entry
+	versions map[int][]int
+	undone   map[int]bool
+	masked   map[int]*chat.Masked
+	clipped  map[int]*chat.Clip
+	pinned   map[int]int           // the pin, by its message
+	cuts     map[int][]*chat.Entry // compactions, by the first message of their tail
+	hidden   map[int]bool          // compactions that another has replaced
+	inForce  *chat.Entry
 }
 
-// NewThread indexes path.
-func NewThread(id string, path []chat.Entry) *Thread {
-	t := &Thread{ID: id, Path: path, undone: chat.Undone(path),
+// NewThread indexes the branch of log that ends at the entry numbered leaf.
+func NewThread(id string, log []chat.Entry, leaf int) *Thread {
+	path := chat.Path(log, leaf)
+	t := &Thread{ID: id, Log: log, Path: path, undone: chat.Undone(path),
 		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, pinned: map[int]int{}, cuts: map[int][]*chat.Entry{}, hidden: map[int]bool{}}
 	for i := range path {
 		e := &path[i]
@@ -43,6 +45,9 @@ func NewThread(id string, path []chat.Entry) *Thread {
 		if !t.undone[e.Seq] {
 			t.apply(e)
 		}
+	}
+	if len(path) < len(log) {
+		t.versions = chat.Versions(log)
 	}
 	for seq := range t.pinned {
 		delete(t.masked, seq)
@@ -113,13 +118,28 @@ func String(c templ.Component) string {
 	return out.String()
 }
 
+// link returns an entry's permanent address.
+func (t *Thread) link(seq int) templ.SafeURL { return t.url("?at=", seq, "#", anchor(seq)) }
+
 func anchor(seq int) string { return "e" + strconv.Itoa(seq) }
 
 func tokens(n int) string { return chat.Plural(n, "token") }
 
 func sizes(before, after int) string { return chat.Number(before) + " → " + tokens(after) }
 
+// origin names an observation's tool, or its file.
+func origin(m *chat.Message) string {
+	if name, attached := strings.CutPrefix(m.Text, "[Attached file: "); attached && m.Tool == chat.Attachment {
+		name, _, _ = strings.Cut(name, "]\n")
+		return chat.Line(name, 120)
+	}
+	return m.Speaker()
+}
+
 func extent(text string) string {
+	if strings.HasSuffix(text, chat.MediaMark) {
+		return "picture"
+	}
 	if lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; lines > 1 {
 		return chat.Plural(lines, "line")
 	}

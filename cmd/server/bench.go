@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	"precis/internal/bench"
 	"precis/internal/chat"
+	"precis/internal/plain"
 	"precis/internal/token"
 	"precis/internal/transcript"
 	"precis/internal/vocab"
@@ -44,24 +47,41 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	report, all := views.Report{Window: rules.Model.Window}, make([][]bench.Result, len(benchPolicies))
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
+	var name string
+	replay := func(c *transcript.Conversation, skipped error) error {
+		if skipped != nil {
+			_, err := fmt.Fprintln(std.err, plain.Harmless(skipped.Error()))
 			return err
 		}
-		var messages []chat.Message
-		if rules.Setup, messages, err = transcript.Messages(string(text)); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		}
-		run := views.Run{Title: filepath.Base(file)}
+		setup, messages := c.Active()
+		run := views.Run{Title: cmp.Or(c.Title, name)}
 		for i, p := range benchPolicies {
 			under := rules
+			under.Setup = setup
 			under.Policy, _ = rules.Policy.With([]byte(p.changes)) // they are ours
 			result := bench.Replay(messages, under)
 			all[i], run.Rows = append(all[i], result), append(run.Rows, benchRow(p.name, result))
 		}
 		report.Runs = append(report.Runs, run)
+		return ctx.Err()
 	}
+	for _, path := range files {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		name = filepath.Base(path)
+		if err := errors.Join(transcript.ReadFile(file, io.Discard, replay), file.Close()); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if report.Runs == nil {
+		return errors.New("no conversation could be read")
+	}
+	return writeBench(report, all, *out, std)
+}
+
+func writeBench(report views.Report, all [][]bench.Result, path string, std streams) error {
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "policy\tprefill\twork\tsent\tin view\tsummaries\trefused") // Flush reports a failure
 	for i, p := range benchPolicies {
@@ -72,8 +92,8 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 		}
 		_, _ = fmt.Fprintln(table)
 	}
-	_, _ = fmt.Fprintf(table, "\nThe report is in %s\n", *out)
-	return errors.Join(os.WriteFile(*out, []byte(views.String(views.ReportPage(report))), 0o600), table.Flush())
+	_, _ = fmt.Fprintf(table, "\nThe report is in %s\n", path)
+	return errors.Join(os.WriteFile(path, []byte(views.String(views.ReportPage(report))), 0o600), table.Flush())
 }
 
 func benchRow(policy string, results ...bench.Result) views.Row {

@@ -7,11 +7,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
 
+	"precis/internal/chat"
 	"precis/internal/lab"
 )
 
@@ -80,7 +82,7 @@ func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
 			b.enter()
 
 			masked, cut, counted := []string{}, "", s.Requests(lab.IsStep)[steps].Prompt
-			next := s.entries(b.js(`$("#chat").dataset.conversation`))[seq+1]
+			next := slices.DeleteFunc(s.entries(b.js(`$("#chat").dataset.conversation`))[seq+1:], func(e chat.Entry) bool { return e.Kind == chat.KindRecall })[0]
 			if next.Mask != nil {
 				for _, m := range next.Mask.Masked {
 					masked = append(masked, fmt.Sprint("e", m.Seq))

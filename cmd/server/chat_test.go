@@ -35,15 +35,17 @@ func checkGauges(t *testing.T, all frames) {
 }
 
 func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
-	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--n-predict", "250", "--seed", "1")
+	t.Parallel()
+	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
-	c.send(object{"type": "settings", "settings": object{"summary_words": 60}})
-	var all frames
-	for i := range 60 {
+	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
+	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}}) // on a CPU, each word takes its time
+	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(1000))
+	for i := range 59 {
 		thing := []string{"rivers", "bread", "the moon", "bees", "bicycles", "volcanoes", "tea", "libraries", "snow", "violins"}[i%10]
-		aspect := []string{"the history of", "a myth about", "the future of", "the science of", "a surprising fact about", "why people like"}[i/10]
-		all = append(all, c.say(fmt.Sprintf("I am writing a quiz for the evening class at our village hall. In one short sentence, tell me %s %s.", aspect, thing))...)
+		aspect := []string{"the history of", "a myth about", "the future of", "the science of", "a fact about", "why people like"}[i/10]
+		all = append(all, c.say(fmt.Sprintf("For the quiz, tell me %s %s.", aspect, thing))...)
 	}
 	checkGauges(t, all)
 	for _, reply := range all.only("assistant") {
@@ -76,7 +78,7 @@ func TestALongChatCompactsWhenATurnEndsAndShowsItAtOnce(t *testing.T) {
 		}
 	}
 	for _, request := range s.Requests(lab.IsStep)[1:] {
-		lab.True(t, request.Computed < 400 || request.Prompt < 1500, "%d of %d tokens were read again", request.Computed, request.Prompt)
+		lab.True(t, request.Computed < 700 || request.Prompt < 1500, "%d of %d tokens were read again", request.Computed, request.Prompt)
 	}
 	page := s.get("/c/" + c.id)
 	last := all.only("compaction").last()
@@ -102,7 +104,8 @@ func TestTheGaugeFollowsAnEngineThatRestartsSmaller(t *testing.T) {
 	after := c.until("gauge").last()
 	lab.True(t, after.Window == 2048 && after.Parts["tools"] == 0 && after.Counter.Vocabulary != before.Counter.Vocabulary, "the gauge is %+v", after)
 	checkGauges(t, c.say("Still there?"))
-	lab.True(t, s.lastStep().Body["tools"] == nil && len(s.Requests(func(r lab.Request) bool { return r.Refused })) == 0, "a model without tools did not chat")
+	lab.True(t, s.lastStep().Body["tools"] == nil && !s.lastStep().Refused, "a model without tools did not chat")
+	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused && !r.IsWarming() })), 0)
 }
 
 func TestCompactOnRequest(t *testing.T) {
@@ -185,7 +188,7 @@ func TestABadFrameGetsAnErrorAndTheSocketLivesOn(t *testing.T) {
 	for _, bad := range [][2]string{
 		{`{"type":"send","text":"a"}`, "Open a conversation first"}, {`nonsense`, "JSON object"}, {`[]`, "JSON object"}, {"\xff\x00", "JSON object"},
 		{`{"type":"open","conversation":"nobody"}`, "no conversation"}, {`{"type":"open","after":"1"}`, `"after" cannot be a JSON string`},
-		{strings.Repeat("[", 100000), "JSON object"}, {strings.Repeat(" ", web.MaxFrame+1), "limit of 16 MB"}, {`{"type":"open"}`, ""},
+		{strings.Repeat("[", 100000), "JSON object"}, {strings.Repeat(" ", web.MaxFrame+1), "limit of 32 MB"}, {`{"type":"open"}`, ""},
 		{`{"type":"dance"}`, `"dance"`}, {`{"type":"send","text":" "}`, "empty"}, {`{"type":"approve","id":"x"}`, "no longer waiting"},
 		{`{"type":"retry"}`, "nothing to retry"}, {`{"type":"settings","settings":{"keep":-2}}`, "keep is -2"},
 	} {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -28,6 +29,10 @@ import (
 
 // TestMain lets the test binary be the program, so that tests start what users start, and can kill it.
 func TestMain(m *testing.M) {
+	if os.Getenv("BE_WEATHER") != "" {
+		_ = weather().Run(context.Background(), &mcp.StdioTransport{})
+		return
+	}
 	if os.Getenv("BE_PRECIS") != "" {
 		main()
 		return
@@ -88,7 +93,7 @@ func scriptedOn(t testing.TB, engine *lab.Engine, args ...string) *server {
 func newServer(t testing.TB, args ...string) *server {
 	address := "127.0.0.1:" + lab.Must(launch.FreePort())(t)
 	s := &server{t: t, url: "http://" + address, data: t.TempDir()}
-	s.args = append([]string{"--listen", address, "--data", s.data}, args...)
+	s.args = append([]string{"--listen", address, "--data", s.data, "--titles=false"}, args...)
 	t.Cleanup(func() {
 		s.stop()
 		lab.Lacks(t, s.log.String(), "DATA RACE", "panic")
@@ -208,6 +213,7 @@ type frame struct {
 	Exact, Unfinished, Ready                           bool
 	Parts                                              map[string]int
 	Usage                                              chat.Usage
+	Data                                               json.RawMessage
 	Reread                                             int
 	Passages                                           []chat.Passage
 	Basis                                              window.Basis

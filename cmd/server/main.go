@@ -28,7 +28,9 @@ func main() {
 	}
 }
 
-var commands = map[string]func(context.Context, []string, streams) error{"bench": benchCommand, "eval": evalCommand}
+var commands = map[string]func(context.Context, []string, streams) error{
+	"chat": chatCommand, "import": importCommand, "export": exportCommand, "bench": benchCommand, "eval": evalCommand,
+}
 
 func run(ctx context.Context, args []string, std streams) error {
 	if len(args) > 0 && commands[args[0]] != nil {

@@ -18,15 +18,21 @@ import (
 	"precis/internal/store"
 	"precis/internal/tool"
 	"precis/internal/web"
+	"precis/internal/window"
 )
 
 const serveUsage = `Précis is a chat for llama-server in which a conversation never runs out of window.
 
   precis [flags]    serve the chat, the API and the proxy
+  precis chat       chat in the terminal
+  precis import     import conversations from other programs
+  precis export     write a conversation as JSON or Markdown
   precis bench      replay conversations under each policy
   precis eval       test what your model remembers under each policy
 
 Each command has its own --help.`
+
+const usualListen = "127.0.0.1:7732"
 
 const defaultSystem = "You are a helpful assistant. Answer in the user's language."
 
@@ -36,7 +42,8 @@ type serveOptions struct {
 	data              *string
 	policy            func() json.RawMessage
 	listen, workspace string
-	system            string
+	system, mcp       string
+	titles            bool
 	maxSteps          int
 	web               tool.Web
 }
@@ -45,9 +52,11 @@ func serveFlags() (*flags, *serveOptions) {
 	f := newFlags(serveUsage)
 	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy()}
 	f.helpers(o.engine)
-	f.StringVar(&o.listen, "listen", "127.0.0.1:7732", "`HOST:PORT` to serve on")
+	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` to serve on")
 	f.StringVar(&o.workspace, "workspace", "", "`DIR` in which the model's tools work; without it there are no file tools")
 	f.StringVar(&o.system, "system", defaultSystem, "the system prompt's `TEXT`")
+	f.StringVar(&o.mcp, "mcp", "", "JSON `FILE` with the usual mcpServers")
+	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")
 	f.IntVar(&o.maxSteps, "max-steps", 1000, "`N`, the most model calls in one turn")
 	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` of a SearXNG server; without it there are no web tools")
 	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
@@ -118,11 +127,20 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	a.onClose(func() { a.warn("close the database", database.Close()) })
-	defaults, err := live.LoadDefaults(ctx, database, a.policy())
+	tools, err := a.tools()
+	if err == nil {
+		tools, err = a.withMCP(ctx, tools)
+	}
 	if err != nil {
 		return err
 	}
-	tools, err := a.tools()
+	builtIn := window.Default()
+	for _, t := range tools {
+		if t.Unmaskable {
+			builtIn.Maskable[t.Name] = false
+		}
+	}
+	defaults, err := live.LoadDefaults(ctx, database, builtIn, a.policy())
 	if err != nil {
 		return err
 	}
@@ -131,7 +149,7 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
-	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Logger: a.logger}
+	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger}
 	hub := &live.Hub{Store: database}
 	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
 	pages.Routes(a.mux)
@@ -159,6 +177,21 @@ func (a *app) tools() (tool.Set, error) {
 	}
 	a.onClose(func() { a.warn("close the workspace", workspace.Close()) })
 	return append(workspace.Tools(), a.web.Tools()...), nil
+}
+
+// withMCP adds the tools of the MCP servers. One that cannot be reached is named, and the others still serve.
+func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
+	if a.mcp == "" {
+		return tools, nil
+	}
+	servers, err := tool.ReadMCP(a.mcp)
+	for _, server := range servers {
+		var failure error
+		tools, failure = server.Connect(ctx, tools)
+		a.warn("add some tools", failure)
+		a.onClose(server.Close)
+	}
+	return tools, err
 }
 
 // room finds or starts the engine, and begins to learn its model so that the first page need not wait.

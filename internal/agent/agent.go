@@ -6,15 +6,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
 	"sync"
 
+	"precis/internal/attachment"
 	"precis/internal/chat"
 	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/llama"
 	"precis/internal/tool"
 )
 
@@ -38,7 +39,8 @@ type Agent struct {
 	Tools    tool.Set
 	System   string
 	Defaults *live.Defaults
-	MaxSteps int // model calls in one turn; zero means 1,000
+	MaxSteps int  // model calls in one turn; zero means 1,000
+	Titles   bool // the model names each conversation
 	Logger   *slog.Logger
 
 	mu      sync.Mutex
@@ -51,9 +53,15 @@ type Agent struct {
 func (a *Agent) Job(c *live.Conversation) compact.Job {
 	policy, _ := a.Defaults.Policy()
 	job := compact.Job{ID: c.ID, Log: c, Policy: policy, Recall: true, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
-	if path := c.Path(); chat.Proxied(path) {
-		job.Setup = *chat.LastSetup(path).Setup
-		job.Recall = job.Setup.Tools != nil
+	switch last := chat.LastSetup(c.Path()); {
+	case last == nil:
+	case last.Setup.Proxied:
+		job.Setup, job.Recall = *last.Setup, last.Setup.Tools != nil
+	default:
+		job.Setup.System, job.Model, job.Options = cmp.Or(last.Setup.System, a.System), last.Setup.Model, llama.Options{}
+		for name, value := range last.Setup.Sampling {
+			job.Options[name] = value
+		}
 	}
 	return job
 }
@@ -63,41 +71,68 @@ type Request struct {
 	Key   string // a request with a key already stored is ignored; empty means a new one
 	Text  string
 	Audit bool // nothing is masked during its turn
+	Files []attachment.File
+	Edits int // if set, the request takes the place of this one, on a new branch
 }
 
 // Send stores a request and has it answered, after those before it. Unless it returns an error, the request is on disk.
 // It returns ErrRepeated for a key that is already stored.
 func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error {
-	switch {
-	case strings.TrimSpace(r.Text) == "":
-		return chat.Errorf(chat.CodeBadRequest, "The message is empty. Type something first.")
-	case len(r.Key) > MaxKey:
-		return chat.Errorf(chat.CodeBadRequest, "The key is longer than %d bytes. Use a shorter one, such as a UUID.", MaxKey)
-	case stored(c, r.Key):
-		return ErrRepeated
-	}
-	if err := a.Room.Admit(ctx, a.Job(c), r.Text); err != nil {
+	entries, err := a.admit(ctx, c, r)
+	if err != nil {
 		return err
 	}
-	entry := chat.Said(chat.Message{Role: chat.User, Text: r.Text})
-	entry.Key, entry.Audit = cmp.Or(r.Key, rand.Text()), r.Audit
-
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	waiting := len(chat.Waiting(c.Path()))
+	waiting, request := len(chat.Waiting(c.Log())), &entries[len(entries)-1]
+	busy := waiting > 0 || a.workers[c.ID] != nil
 	switch {
 	case stored(c, r.Key):
 		return ErrRepeated
 	case waiting >= MaxWaiting:
 		return chat.Errorf(chat.CodeBusy, "%d messages are already waiting. Let them be answered first.", waiting)
-	case waiting > 0 || a.workers[c.ID] != nil:
-		entry.Kind = chat.KindQueued
+	case busy && (r.Edits != 0 || len(r.Files) > 0):
+		return errBusy
+	case busy:
+		request.Kind = chat.KindQueued
 	}
-	if err := c.Append(ctx, entry); err != nil {
-		return err
+	if r.Edits != 0 {
+		err = fork(ctx, c, c.Log()[r.Edits-1].Parent, entries...)
+	} else {
+		err = c.Append(ctx, entries...)
 	}
-	a.wake(c, func(w *worker) { w.answer = w.answer || entry.Kind == chat.KindMessage })
-	return nil
+	if err == nil {
+		a.wake(c, func(w *worker) { w.answer = w.answer || !busy })
+	}
+	return err
+}
+
+// admit checks a request, and returns its entries: one for each file, and then its own.
+func (a *Agent) admit(ctx context.Context, c *live.Conversation, r Request) (entries []chat.Entry, err error) {
+	switch edited := chat.Find(c.Path(), r.Edits); {
+	case strings.TrimSpace(r.Text) == "" && len(r.Files) == 0:
+		return nil, chat.Errorf(chat.CodeBadRequest, "The message is empty. Type something first.")
+	case len(r.Key) > MaxKey:
+		return nil, chat.Errorf(chat.CodeBadRequest, "The key is longer than %d bytes. Use a shorter one, such as a UUID.", MaxKey)
+	case stored(c, r.Key):
+		return nil, ErrRepeated
+	case r.Edits != 0 && (edited == nil || edited.Kind != chat.KindMessage || !edited.Message.IsRequest()):
+		return nil, chat.Errorf(chat.CodeNotFound, "#%d is no request of this branch, so it cannot be edited.", r.Edits)
+	}
+	model, err := a.Room.Admit(ctx, a.Job(c), r.Text)
+	if err != nil {
+		return nil, err
+	}
+	files, err := attachment.Read(r.Files, model.Vision)
+	for _, m := range files {
+		entries = append(entries, chat.Said(m))
+	}
+	if strings.TrimSpace(r.Text) == "" {
+		r.Text = "See the attachment."
+	}
+	entry := chat.Said(chat.Message{Role: chat.User, Text: r.Text})
+	entry.Key, entry.Audit = cmp.Or(r.Key, rand.Text()), r.Audit
+	return append(entries, entry), err
 }
 
 func stored(c *live.Conversation, key string) bool {
@@ -133,29 +168,6 @@ func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
 
 var errBusy = chat.Errorf(chat.CodeBusy, "A turn is still running. Wait for it, or stop it.")
 
-// Revise makes a change that the user asks for, and returns what it costs. If dry, it only returns that.
-// A summary is regenerated after Revise has returned.
-func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r compact.Revision, dry bool) (compact.Cost, error) {
-	seq := len(c.Log())
-	entry, cost, err := a.Room.Consider(ctx, a.Job(c), r)
-	if err != nil || dry {
-		return cost, err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.workers[c.ID] != nil || len(c.Log()) != seq {
-		return cost, errBusy
-	}
-	if r.Kind == compact.Resummarise {
-		a.wake(c, func(w *worker) {
-			w.compact = func(ctx context.Context) error { return a.Room.Resummarise(ctx, a.Job(c), r.Text) }
-		})
-	} else if err = c.Append(ctx, entry); err == nil {
-		a.wake(c, func(*worker) {}) // for the new gauge, and then idle
-	}
-	return cost, err
-}
-
 // Compact has the conversation compacted once its running turn, if any, is over. It returns at once.
 func (a *Agent) Compact(c *live.Conversation) {
 	a.mu.Lock()
@@ -163,27 +175,11 @@ func (a *Agent) Compact(c *live.Conversation) {
 	a.wake(c, func(w *worker) { w.compact = w.compactNow })
 }
 
-// Configure changes a conversation's settings, and with asDefaults those of all that have none of their own.
-func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes json.RawMessage, asDefaults bool) error {
-	if len(changes) == 0 {
-		return chat.Errorf(chat.CodeBadRequest, `Give the settings to change, such as {"keep": 3}.`)
-	}
-	if _, err := a.Job(c).Policy.With(changes); err != nil {
-		return err
-	}
-	if asDefaults {
-		if err := a.Defaults.Change(ctx, changes); err != nil {
-			return err
-		}
-	}
-	return c.Append(ctx, chat.Entry{Kind: chat.KindSettings, Settings: changes})
-}
-
 // Resume answers messages that were still waiting when the server last stopped.
 func (a *Agent) Resume(c *live.Conversation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(chat.Waiting(c.Path())) > 0 {
+	if len(chat.Waiting(c.Log())) > 0 {
 		a.wake(c, func(*worker) {})
 	}
 }

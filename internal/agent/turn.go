@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/live"
+	"precis/internal/llama"
 	"precis/internal/recall"
 	"precis/internal/tool"
 	"precis/internal/window"
@@ -39,9 +41,16 @@ func (w *worker) turn(ctx context.Context) error {
 // ask gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
 func (w *worker) ask(ctx context.Context) (chat.Message, error) {
 	w.c.Publish(live.Event{State: live.Thinking})
-	reply, answered, err := w.Room.Audit(ctx, w.Job(w.c))
+	w.mu.Lock()
+	resumed, job := w.resumed, w.Job(w.c)
+	w.resumed = nil
+	w.mu.Unlock()
+	if resumed != nil { // the engine continues only a reply without reasoning
+		job.Options = job.Options.With(llama.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
+	}
+	reply, answered, err := w.Room.Audit(ctx, job)
 	if !answered && err == nil {
-		reply, err = w.Room.Ask(ctx, w.Job(w.c))
+		reply, err = w.Room.Ask(ctx, job)
 	}
 	switch {
 	case err != nil && reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
@@ -51,7 +60,12 @@ func (w *worker) ask(ctx context.Context) (chat.Message, error) {
 	case err != nil:
 		reply.Ending = chat.Broken
 	}
-	return reply, cmp.Or(w.c.Append(ctx, chat.Said(reply)), err)
+	if resumed == nil {
+		return reply, cmp.Or(w.c.Append(ctx, chat.Said(reply)), err)
+	}
+	begun := resumed.Message
+	reply.Text, reply.Reasoning = begun.Text+strings.TrimPrefix(reply.Text, begun.Text), begun.Reasoning // some builds repeat the start
+	return reply, cmp.Or(fork(ctx, w.c, resumed.Parent, chat.Said(reply)), err)
 }
 
 // end uses the time in which the user reads to make room for the next turn.
@@ -61,6 +75,7 @@ func (w *worker) end(ctx context.Context) error {
 		return err
 	}
 	w.Room.Warm(w.Job(w.c), prompt)
+	w.name(prompt)
 	const lessons = 3
 	var texts []string
 	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {

@@ -16,6 +16,7 @@ type worker struct {
 	*Agent
 	c *live.Conversation
 
+	resumed *chat.Entry                 // the reply that the next one continues
 	answer  bool                        // the log ends in a request
 	compact func(context.Context) error // the compaction that the user asked for
 	gauged  bool                        // the gauge has been published since the last piece of work
@@ -98,7 +99,7 @@ func (w *worker) next(ctx context.Context, cancel context.CancelCauseFunc) func(
 
 // admitWaiting moves the oldest waiting message into the thread, and reports whether it did.
 func (w *worker) admitWaiting(ctx context.Context) bool {
-	waiting := chat.Waiting(w.c.Path())
+	waiting := chat.Waiting(w.c.Log())
 	if len(waiting) == 0 {
 		return false
 	}

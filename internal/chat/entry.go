@@ -22,6 +22,7 @@ const (
 	KindRecall     Kind = "recall"     // Passages
 	KindPin        Kind = "pin"        // Target, a message; or Note, with the Target that it came from, if any
 	KindRestore    Kind = "restore"    // Target, whose mask is lifted
+	KindBranch     Kind = "branch"     // nothing: it makes the branch that ends at its parent the active one
 )
 
 // Conversation describes a log.
@@ -33,6 +34,9 @@ type Conversation struct {
 	Messages    int       `json:"messages"`
 	Compactions int       `json:"compactions"`
 	Proxied     bool      `json:"proxied"` // another program holds it, through the proxy
+	Archived    bool      `json:"archived"`
+	Named       bool      `json:"named"` // its title is more than its first words
+	Freed       int       `json:"freed"` // tokens that masks and compactions took out of the view
 }
 
 // Entry is one line of a conversation's log. It never changes once it is stored.
@@ -144,11 +148,11 @@ func Undone(path []Entry) map[int]bool {
 	return undone
 }
 
-// Waiting returns the queued messages of path whose turn has not come, oldest first.
-func Waiting(path []Entry) []Entry {
+// Waiting returns the queued messages of a whole log whose turn has not come, oldest first.
+func Waiting(log []Entry) []Entry {
 	var waiting []Entry
-	for i := range path {
-		switch e := &path[i]; {
+	for i := range log {
+		switch e := &log[i]; {
 		case e.Kind == KindQueued:
 			waiting = append(waiting, *e)
 		case e.Kind == KindMessage && e.Key != "":

@@ -76,8 +76,16 @@ type Setup struct {
 	System string          `json:"system,omitempty"`
 	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
 
-	Proxied bool `json:"proxied,omitempty"` // it is a proxy client's
+	Model    string             `json:"model,omitempty"`    // the one to ask a router for
+	Sampling map[string]float64 `json:"sampling,omitempty"` // by the names in Samplers
+	Proxied  bool               `json:"proxied,omitempty"`  // it is a proxy client's
 }
+
+// Samplers are the sampling settings that a conversation may have, by the engine's names for them.
+var Samplers = []string{"temperature", "top_p", "top_k", "min_p", "repeat_penalty", "max_tokens"}
+
+// Attachment is the tool of a file that the user attached, which is treated as an observation.
+const Attachment = "attachment"
 
 // IsObservation reports whether m is a tool's result.
 func (m *Message) IsObservation() bool { return m.Tool != "" || m.Role == Tool }

@@ -7,15 +7,16 @@ import (
 
 // Model is what Précis has learned of the model that an engine runs.
 type Model struct {
-	ID       string   `json:"id"`   // changes whenever the weights or the template do
-	Name     string   `json:"name"` // for people
-	Path     string   `json:"-"`    // the GGUF, as the engine names it
-	Window   int      `json:"window"`
-	Template Template `json:"template"`
-	Speed    Speed    `json:"speed"`
-	Vision   bool     `json:"vision"`    // it takes pictures
-	PerMedia int      `json:"per_media"` // the tokens that it charges for one
-	NoShift  bool     `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
+	ID       string             `json:"id"`   // changes whenever the weights or the template do
+	Name     string             `json:"name"` // for people
+	Path     string             `json:"-"`    // the GGUF, as the engine names it
+	Window   int                `json:"window"`
+	Template Template           `json:"template"`
+	Speed    Speed              `json:"speed"`
+	Sampling map[string]float64 `json:"sampling"`  // the engine's defaults
+	Vision   bool               `json:"vision"`    // it takes pictures
+	PerMedia int                `json:"per_media"` // the tokens that it charges for one
+	NoShift  bool               `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
 }
 
 // Speed is the engine's measured pace in tokens a second. Zero means not yet measured.

@@ -100,12 +100,17 @@ func (r *Room) fixedLoad(ctx context.Context, rules window.Rules) (window.Load, 
 	return load, nil
 }
 
-// Admit returns an error with the numbers if a request with this text could never be answered.
-func (r *Room) Admit(ctx context.Context, job Job, text string) error {
+// Admit returns an error with the numbers if a request with this text could never be answered,
+// and else the model that would answer it.
+func (r *Room) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
 	view, err := r.View(ctx, job)
 	if err != nil {
-		return err
+		return chat.Model{}, err
 	}
+	return view.Model, r.admit(ctx, view, text)
+}
+
+func (r *Room) admit(ctx context.Context, view *window.View, text string) error {
 	load, err := r.fixedLoad(ctx, view.Rules)
 	if err != nil {
 		return err

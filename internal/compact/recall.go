@@ -59,6 +59,13 @@ func (r *Room) search(ctx context.Context, job Job, use func(*recall.Index)) {
 	use(&x.Index)
 }
 
+// Forget drops what is kept in memory of a conversation's words.
+func (r *Room) Forget(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.indexes = slices.DeleteFunc(r.indexes, func(x *index) bool { return x.id == id })
+}
+
 // Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
 func (r *Room) Prepare(ctx context.Context, job Job) (Prompt, error) {
 	view, err := r.View(ctx, job)

@@ -77,8 +77,10 @@ func TestTheEngineAcceptsEveryView(t *testing.T) {
 				b.fresh().job.Policy.Masking = lab.Pick(r, window.Batched, window.Eager, window.Off)
 				for _, m := range r.Messages(24) {
 					if b.say(m); m.Role != chat.Assistant && r.IntN(2) == 0 {
-						prompt := lab.Must(b.room.Make(t.Context(), b.job, window.BeforeCall))(t)
-						lab.Equal(t, "the count before sending", prompt.Load.Used, b.ask().Prompt)
+						var prompt compact.Prompt
+						b.job.Sending = func(p compact.Prompt) { prompt = p }
+						sent := b.ask()
+						lab.Equal(t, "the count before sending", prompt.Load.Used, sent.Prompt)
 						lab.True(t, prompt.Load.Used+prompt.View.Reserve(prompt.Load.Fixed()) <= 2048, "no room for the reply")
 					}
 				}

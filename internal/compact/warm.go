@@ -65,3 +65,15 @@ func templateOptions(job Job) llama.Options {
 	template, _ := job.Options["chat_template_kwargs"].(map[string]any)
 	return llama.Options(template).With(nil)
 }
+
+// Aside asks a side question on top of the cached prompt, so that it evicts nothing, and gives way to any real request.
+func (r *Room) Aside(ctx context.Context, job Job, p Prompt, question string, tokens int) (chat.Message, error) {
+	p.Request.Messages = p.View.Asking(len(p.View.Items), question)
+	p.Request.Options = llama.Options{"max_tokens": tokens, "temperature": 0.3, "chat_template_kwargs": llama.Options{"enable_thinking": false}}
+	if p.Request.Tools != nil {
+		p.Request.Options["tool_choice"] = "none"
+	}
+	call := job.call(p)
+	call.Background = true
+	return r.Engine.Complete(ctx, call)
+}

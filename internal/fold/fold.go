@@ -3,11 +3,14 @@ package fold
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"precis/internal/chat"
 )
 
 // plainer holds the letters whose plain form is not a base with a mark.
@@ -54,4 +57,44 @@ func Words(text string) iter.Seq[string] {
 
 func unspaced(r rune) bool {
 	return r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+}
+
+// Passage returns the stretch of text around the first of the query's words, in parts of which every second one matches.
+func Passage(text, query string) (parts []string) {
+	const before, length = 60, 240
+	wanted := slices.Collect(Words(query))
+	matches := func(word string) bool {
+		for folded := range Words(word) {
+			return slices.ContainsFunc(wanted, func(w string) bool {
+				return strings.HasPrefix(folded, w) || unspaced([]rune(w)[0]) && strings.Contains(w, folded)
+			})
+		}
+		return strings.Contains(query, word) // one character of a script without spaces
+	}
+	start, done, word := -1, 0, 0
+	for i, r := range text + " " {
+		letter := !unspaced(r) && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+		if start >= 0 && i > start+length && !letter {
+			return append(parts, text[done:max(word, done)]+"…")
+		}
+		if letter {
+			continue
+		}
+		end, next := i, min(i+max(utf8.RuneLen(r), 1), len(text))
+		if unspaced(r) && word == i {
+			end = next
+		}
+		if word < end && matches(text[word:end]) {
+			if start < 0 {
+				start = word - len(chat.Tail(text[:word], before))
+				done = start
+			}
+			parts, done = append(parts, text[done:word], text[word:end]), end
+		}
+		word = next
+	}
+	if start < 0 {
+		return []string{chat.Line(text, length)}
+	}
+	return append(parts, text[done:])
 }

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -74,7 +75,7 @@ func once(path string, build func(temporary string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	temporary := fmt.Sprintf("%s.%d", path, os.Getpid())
+	temporary := path + "." + rand.Text()
 	defer func() { _ = os.RemoveAll(temporary) }()
 	if err := build(temporary); err != nil {
 		return err

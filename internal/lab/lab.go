@@ -61,10 +61,10 @@ func StartTiny(t testing.TB, family string, window int, flags ...string) *Engine
 func (e *Engine) Restart(model string, window int, flags ...string) {
 	e.t.Helper()
 	e.Kill()
-	arguments := []string{"--port", e.port, "--ctx-size", strconv.Itoa(window), "--no-warmup", "--fit", "off", "--threads", "1",
+	arguments := []string{"--port", e.port, "--no-warmup", "--fit", "off", "--threads", "1",
 		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"} // several times faster on a plain CPU
 	if model != "" {
-		arguments = append(arguments, "--model", model)
+		arguments = append(arguments, "--model", model, "--ctx-size", strconv.Itoa(window))
 	}
 	e.command = process.Command(context.Background(), Must(Server())(e.t), append(arguments, flags...)...)
 	if err := e.command.Start(); err != nil {

@@ -23,11 +23,12 @@ import (
 type Script struct {
 	URL string
 
-	engine    string
-	transport *http.Transport
-	mu        sync.Mutex
-	answer    func(Request) Reply
-	requests  []Request
+	engine     string
+	perPicture int
+	transport  *http.Transport
+	mu         sync.Mutex
+	answer     func(Request) Reply
+	requests   []Request
 }
 
 // Request is a chat request as the engine got it.
@@ -95,7 +96,7 @@ var Never = make(chan struct{})
 func NewScript(t testing.TB, engine *Engine) *Script {
 	s := &Script{engine: engine.URL, transport: &http.Transport{DisableKeepAlives: true}, answer: func(Request) Reply { return Reply{Text: "Noted."} }}
 	others := httputil.NewSingleHostReverseProxy(Must(url.Parse(engine.URL))(t))
-	others.Transport = s.transport
+	others.Transport, others.ModifyResponse = s.transport, s.claimVision
 	others.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -144,9 +145,11 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no JSON", http.StatusBadRequest)
 		return
 	}
+	body, pictures := s.blind(body)
 	status, answer := s.read(r, body)
 	var f figures
 	_ = json.Unmarshal(answer, &f) // a refusal has no figures
+	f.Usage.Prompt += pictures
 	request.Prompt, request.Computed, request.Refused = f.Usage.Prompt, int(f.Timings["prompt_n"]), status != http.StatusOK
 
 	s.mu.Lock()

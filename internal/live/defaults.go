@@ -23,13 +23,13 @@ type Defaults struct {
 }
 
 // LoadDefaults returns the built-in policy, changed by what the user has saved, and then by flags.
-func LoadDefaults(ctx context.Context, s *store.Store, flags json.RawMessage) (*Defaults, error) {
+func LoadDefaults(ctx context.Context, s *store.Store, builtIn window.Policy, flags json.RawMessage) (*Defaults, error) {
 	saved, err := s.Setting(ctx, defaultsName)
 	if err != nil {
 		return nil, err
 	}
 	d := &Defaults{store: s}
-	if d.policy, err = window.Default().With([]byte(saved)); err != nil {
+	if d.policy, err = builtIn.With([]byte(saved)); err != nil {
 		return nil, err
 	}
 	d.saved = merged(nil, []byte(saved))

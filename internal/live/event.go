@@ -25,6 +25,8 @@ type Event struct {
 	State    State
 	Gauge    *Gauge
 	Approval *Approval
+	Title    string
+	Deleted  bool
 	Notice   string
 	Error    error
 }

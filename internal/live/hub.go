@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"precis/internal/chat"
 	"precis/internal/store"
 )
 
@@ -71,5 +72,25 @@ func (c *Conversation) Release() {
 	}
 }
 
+// Delete removes the conversation from the store and from memory, and tells its listeners.
+func (c *Conversation) Delete(ctx context.Context) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if err := c.hub.Store.Delete(ctx, c.ID); err != nil {
+		return err
+	}
+	c.loaded = false // so that opening it again fails
+	c.Publish(Event{Deleted: true})
+	return nil
+}
+
 // Blank returns a conversation that has not begun. It can be read, but is in no store.
 func Blank() *Conversation { return &Conversation{state: Idle} }
+
+// Store returns the store that c is in.
+func (c *Conversation) Store() *store.Store { return c.hub.Store }
+
+// About returns what lists show of c.
+func (c *Conversation) About(ctx context.Context) (chat.Conversation, error) {
+	return c.hub.Store.Conversation(ctx, c.ID)
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"path"
 	"strings"
@@ -21,7 +22,8 @@ const usualMedia = 768
 type props struct {
 	Role     string `json:"role"`
 	Settings struct {
-		Window int `json:"n_ctx"`
+		Window int            `json:"n_ctx"`
+		Params map[string]any `json:"params"`
 	} `json:"default_generation_settings"`
 	Slots    int    `json:"total_slots"`
 	Alias    string `json:"model_alias"`
@@ -57,6 +59,12 @@ func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", name, p.Path, p.Template, p.EOS))
 	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window, Vision: p.Modalities.Vision}
+	m.Sampling = map[string]float64{}
+	for _, name := range chat.Samplers {
+		if value, ok := p.Settings.Params[name].(float64); ok && value >= 0 {
+			m.Sampling[name] = math.Round(value*1e4) / 1e4
+		}
+	}
 	known, err := c.learn(ctx, m, p)
 	if err != nil {
 		return m, err

@@ -17,35 +17,34 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 	if len(entries) == 0 {
 		return nil
 	}
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := tally(ctx, tx, id, entries); err != nil {
-			return err
-		}
-		return insert(ctx, tx, id, entries)
-	})
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return appendEntries(ctx, tx, id, entries) })
 }
 
-func insert(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
-	statement, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body, chain) VALUES ($1, $2, $3, NULLIF($4, ''))`)
+func appendEntries(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+	if err := tally(ctx, tx, id, entries); err != nil {
+		return err
+	}
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body, chain) VALUES ($1, $2, $3, NULLIF($4, '')) RETURNING id`)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = statement.Close() }()
+	defer func() { _ = insert.Close() }()
+	rows := make([]int64, len(entries))
 	for i := range entries {
 		body, err := json.Marshal(&entries[i])
 		if err != nil {
 			return err
 		}
-		if _, err := statement.ExecContext(ctx, id, entries[i].Seq, string(body), entries[i].Chain); err != nil {
+		if err := insert.QueryRowContext(ctx, id, entries[i].Seq, string(body), entries[i].Chain).Scan(&rows[i]); err != nil {
 			return err
 		}
 	}
-	return nil
+	return index(ctx, tx, `INSERT INTO words (rowid, text) VALUES ($1, $2)`, rows, entries)
 }
 
 // tally brings what lists show of a conversation up to date.
 func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
-	messages, compactions, title := 0, 0, ""
+	messages, compactions, freed, title := 0, 0, 0, ""
 	for i := range entries {
 		switch e := &entries[i]; e.Kind {
 		case chat.KindMessage:
@@ -54,13 +53,15 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 			}
 		case chat.KindCompaction:
 			if e.Compaction.Replaces == 0 {
-				compactions++
+				compactions, freed = compactions+1, freed+e.Compaction.Before-e.Compaction.After
 			}
+		case chat.KindMask:
+			freed += e.Mask.Before - e.Mask.After
 		}
 	}
 	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
-		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6 WHERE id = $1`,
-		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title, chat.Proxied(entries))
+		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6, freed = freed + $7 WHERE id = $1`,
+		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title, chat.Proxied(entries), freed)
 	if err != nil {
 		return err
 	}

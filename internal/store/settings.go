@@ -16,10 +16,7 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 
 // Set stores a value that holds for all conversations.
 func (s *Store) Set(ctx context.Context, name, value string) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
-		return err
-	})
+	return s.exec(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
 }
 
 func scanText(rows *sql.Rows) (text string, err error) {

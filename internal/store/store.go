@@ -83,8 +83,16 @@ func (s *Store) write(ctx context.Context, change func(context.Context, *sql.Tx)
 	return &chat.Error{Code: chat.CodeStorage, Cause: err, Text: "That could not be saved (" + err.Error() + "). Check that the disk has room, then try again."}
 }
 
+// exec runs one statement that changes something.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, args...)
+		return err
+	})
+}
+
 // query returns what scan makes of each row.
-func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
+func query[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the database: %w", err)
@@ -99,4 +107,9 @@ func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, erro
 		all = append(all, row)
 	}
 	return all, rows.Err()
+}
+
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 }

@@ -50,7 +50,7 @@ func TestAnAppendIsAllOrNothing(t *testing.T) {
 	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(5)...)
 	lab.Fails(t, s.Append(t.Context(), c.ID, append(log, log[0])), "could not be saved")
 	lab.Equal(t, "entries", len(lab.Must(s.Log(t.Context(), c.ID))(t)), 0)
-	lab.Equal(t, "listed", len(lab.Must(s.List(t.Context(), 0, 10))(t)), 0)
+	lab.Equal(t, "listed", len(lab.Must(s.List(t.Context(), false, 0, 10))(t)), 0)
 	lab.Fails(t, s.Append(t.Context(), "nobody", log), "There is no conversation")
 }
 

@@ -26,6 +26,7 @@ type Tool struct {
 	Description string
 	Parameters  string // a JSON schema
 	Approval    bool   // each call waits for the user's yes
+	Unmaskable  bool   // its results are not masked unless a setting says so
 	// Run returns the result. With an error, the model reads whatever was returned and then the error.
 	Run func(ctx context.Context, arguments []byte) (string, error)
 }

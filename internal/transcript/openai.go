@@ -39,13 +39,18 @@ func OpenAI(message gjson.Result) ([]chat.Message, error) {
 	if role == chat.Tool {
 		m.Tool, m.Name = m.Name, ""
 	}
-	for _, call := range message.Get("tool_calls").Array() {
-		if role == chat.Assistant {
-			m.Calls = append(m.Calls, chat.Call{ID: call.Get("id").String(), Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String()})
-		}
+	if role == chat.Assistant {
+		m.Calls = readCalls(message.Get("tool_calls"))
 	}
 	err = readContent(&m, message.Get("content"), func(part gjson.Result) json.RawMessage { return json.RawMessage(part.Raw) })
 	return []chat.Message{m}, err
+}
+
+func readCalls(list gjson.Result) (calls []chat.Call) {
+	for _, call := range list.Array() {
+		calls = append(calls, chat.Call{ID: call.Get("id").String(), Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String()})
+	}
+	return calls
 }
 
 // readContent adds a text, or a list of parts, to m. For a part that is no text, other returns its media or nil.

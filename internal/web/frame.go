@@ -1,12 +1,15 @@
 package web
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"slices"
 
 	"precis/internal/agent"
+	"precis/internal/attachment"
 	"precis/internal/chat"
 	"precis/internal/compact"
 	"precis/internal/live"
@@ -14,18 +17,24 @@ import (
 
 // frame is what a client sends. docs/api.md says which fields go with which type.
 type frame struct {
-	Type         string          `json:"type"`
-	Conversation string          `json:"conversation"`
-	After        int             `json:"after"`
-	Key          string          `json:"key"`
-	Text         string          `json:"text"`
-	Audit        bool            `json:"audit"`
-	ID           string          `json:"id"`
-	Allow        bool            `json:"allow"`
-	Settings     json.RawMessage `json:"settings"`
-	Defaults     bool            `json:"defaults"`
-	Seq          int             `json:"seq"`
-	Dry          bool            `json:"dry"`
+	Type         string            `json:"type"`
+	Conversation string            `json:"conversation"`
+	After        int               `json:"after"`
+	Key          string            `json:"key"`
+	Text         string            `json:"text"`
+	Audit        bool              `json:"audit"`
+	Attachments  []attachment.File `json:"attachments"`
+	ID           string            `json:"id"`
+	Allow        bool              `json:"allow"`
+	Settings     json.RawMessage   `json:"settings"`
+	Defaults     bool              `json:"defaults"`
+	Setup        json.RawMessage   `json:"setup"`
+	Seq          int               `json:"seq"`
+	Dry          bool              `json:"dry"`
+	Page         int32             `json:"page"`
+	Archived     bool              `json:"archived"`
+	Format       string            `json:"format"`
+	Data         []byte            `json:"data"`
 }
 
 var errTooLarge = chat.Errorf(chat.CodeTooLarge, "That is larger than the limit of %d MB. Send less at once.", MaxFrame>>20)
@@ -36,6 +45,8 @@ func parseFrame(data []byte) (*frame, error) {
 	switch wrong := new(json.UnmarshalTypeError); {
 	case errors.As(err, &wrong) && wrong.Field != "":
 		return f, chat.Errorf(chat.CodeBadRequest, "The frame's %q cannot be a JSON %s.", wrong.Field, wrong.Value)
+	case errors.As(err, new(base64.CorruptInputError)):
+		return f, chat.Errorf(chat.CodeBadRequest, `The frame's "data" must be base64.`)
 	case err != nil || f.Type == "":
 		return f, chat.Errorf(chat.CodeBadRequest, `A frame is a JSON object with a type, such as {"type": "open"}.`)
 	}
@@ -54,22 +65,45 @@ func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame) error 
 		_, err := s.Agent.Revise(ctx, c, revision, false)
 		return err
 	}
-	if chat.Proxied(c.Log()) && f.Type != "settings" {
+	switch f.Type {
+	case "settings":
+		return s.Agent.Configure(ctx, c, f.Settings, f.Defaults)
+	case "switch":
+		return s.Agent.Switch(ctx, c, f.Seq)
+	case "rename":
+		return s.Agent.Rename(ctx, c, f.Text, true)
+	case "archive", "unarchive":
+		return c.Store().Archive(ctx, c.ID, f.Type == "archive")
+	case "delete":
+		return s.Agent.Delete(ctx, c)
+	}
+	if chat.Proxied(c.Log()) {
 		return chat.Errorf(chat.CodeBadRequest, "Another program holds this conversation through the proxy. Go on with it there.")
 	}
+	return s.converse(ctx, c, f)
+}
+
+// converse does what only the one who holds a conversation may ask.
+func (s *Server) converse(ctx context.Context, c *live.Conversation, f *frame) error {
 	switch f.Type {
 	case "send":
-		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit})
+		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit, Files: f.Attachments})
+	case "edit":
+		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit, Files: f.Attachments, Edits: cmp.Or(f.Seq, -1)})
 	case "stop":
 		s.Agent.Stop(c)
 	case "compact":
 		s.Agent.Compact(c)
 	case "retry":
 		return s.Agent.Retry(ctx, c)
+	case "regenerate":
+		return s.Agent.Regenerate(ctx, c, f.Seq)
+	case "continue":
+		return s.Agent.Continue(c)
 	case "approve":
 		return s.Agent.Approve(c, f.ID, f.Allow)
-	case "settings":
-		return s.Agent.Configure(ctx, c, f.Settings, f.Defaults)
+	case "setup":
+		return s.Agent.SetUp(ctx, c, f.Setup)
 	default:
 		return chat.Errorf(chat.CodeBadRequest, "No frame has the type %q. See the manual's page on the API.", chat.Line(f.Type, 40))
 	}

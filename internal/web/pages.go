@@ -13,7 +13,6 @@ import (
 	"github.com/a-h/templ"
 
 	"precis/internal/chat"
-	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/views"
 )
@@ -48,7 +47,7 @@ func render(w http.ResponseWriter, r *http.Request, status int, page templ.Compo
 }
 
 func (s *Server) shell(ctx context.Context, title string) views.Shell {
-	recent, err := s.Hub.Store.List(ctx, 0, recentCount)
+	recent, err := s.Hub.Store.List(ctx, false, 0, recentCount)
 	if err != nil && ctx.Err() == nil {
 		_ = s.explain(err) // the page is still of use without its sidebar
 	}
@@ -77,8 +76,13 @@ func (s *Server) showChat(w http.ResponseWriter, r *http.Request, c *live.Conver
 
 func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conversation) views.Chat {
 	now, job := c.Snapshot(), s.Agent.Job(c)
+	at, leaf := min(number(r, "at"), len(now.Log)), len(now.Log)
+	if at > 0 && chat.Find(now.Path, at) == nil {
+		leaf = chat.Leaf(now.Log, at) // a link holds for good, also to another branch
+	}
+	thread := views.NewThread(c.ID, now.Log, leaf)
 	page := views.Chat{
-		Shell: s.shell(r.Context(), views.Title(about)), Thread: views.NewThread(c.ID, now.Path), Shown: around(now.Path, number(r, "at")),
+		Shell: s.shell(r.Context(), views.Title(about)), About: about, Thread: thread, Shown: around(thread.Path, at), System: s.Agent.System,
 		Seq: len(now.Log), Policy: job.Policy.For(now.Path), Tools: s.Agent.Tools.Names(), State: string(now.State),
 		Partial: views.Partial(now.Reasoning, now.Text), Trouble: s.beat(r.Context()).trouble,
 	}
@@ -87,11 +91,15 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		page.Approval = views.Approval(c.ID, now.Approval.ID, now.Approval.Call)
 	}
 	if page.Trouble == "" {
-		ctx, cancel := context.WithTimeout(r.Context(), gaugeWait)
+		wait := gaugeWait
+		if len(now.Path) > threadPage {
+			wait /= 20 // a long log may take the engine longer; the socket brings its gauge
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), wait)
 		defer cancel()
+		page.Models, _ = s.Agent.Room.Engine.Names(ctx) // without them there is no picker
 		if gauge, err := s.gauge(ctx, c); err == nil {
-			model := gauge.Basis.Rules.Model
-			page.Gauge, page.Model, page.Speed = gauge.Gauge, model.Name, model.Speed
+			page.Gauge, page.Model = gauge.Gauge, gauge.Basis.Rules.Model
 		}
 	}
 	return page
@@ -130,53 +138,10 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, c *live.Conversa
 		render(w, r, Status(known), views.ChatPage(page))
 		return nil
 	}
-	http.Redirect(w, r, "/c/"+c.ID+"#typing", http.StatusSeeOther)
-	return nil
-}
-
-// showText answers with the whole of one message, as plain text.
-func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	seq, _ := strconv.Atoi(r.PathValue("seq")) // no entry is numbered 0
-	e := chat.Find(c.Log(), seq)
-	if e == nil || e.Message == nil {
-		return chat.Errorf(chat.CodeNotFound, "This conversation has no such message.")
+	next := "/c/" + c.ID + "#typing"
+	if f.Type == "delete" || r.PostForm.Has("listed") {
+		next = "/history"
 	}
-	text := e.Message.Text
-	for _, call := range e.Message.Calls {
-		text += "\n\n" + call.Name + " " + call.Arguments
-	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, text) // the client went away
-	return nil
-}
-
-// showLoss answers with the loss report of a compaction: which facts of the messages that it took are in view now.
-func (s *Server) showLoss(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	seq, _ := strconv.Atoi(r.PathValue("seq")) // no entry is numbered 0
-	view, err := s.Agent.Room.View(r.Context(), s.Agent.Job(c))
-	if err != nil {
-		return err
-	}
-	e := chat.Find(view.Path, seq)
-	if e == nil || e.Compaction == nil {
-		return chat.Errorf(chat.CodeNotFound, "This branch has no such compaction.")
-	}
-	loss := ledger.LossOf(ledger.Taken(view.Path, e), view.Text())
-	if strings.HasPrefix(r.URL.Path, "/api/") {
-		writeJSON(w, http.StatusOK, loss)
-	} else {
-		render(w, r, http.StatusOK, views.LossPage(s.shell(r.Context(), "Loss report"), views.NewThread(c.ID, view.Path), loss))
-	}
-	return nil
-}
-
-func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
-	page := views.History{Shell: s.shell(r.Context(), "History"), Page: max(number(r, "page"), 1)}
-	found, err := s.Hub.Store.List(r.Context(), (page.Page-1)*historyPage, historyPage+1)
-	if err != nil {
-		return err
-	}
-	page.Conversations, page.More = found[:min(len(found), historyPage)], len(found) > historyPage
-	render(w, r, http.StatusOK, views.HistoryPage(page))
+	http.Redirect(w, r, next, http.StatusSeeOther)
 	return nil
 }

@@ -19,7 +19,7 @@ type object = map[string]any
 // catchUp sends what the client has missed: the entries, then whatever is under way.
 func (s *socket) catchUp(now live.Snapshot) {
 	if missed := now.Log[s.seq:]; len(missed) > 0 {
-		thread := views.NewThread(s.c.ID, now.Path)
+		thread := views.NewThread(s.c.ID, now.Log, len(now.Log))
 		for i := range missed {
 			s.sendEntry(thread, &missed[i])
 		}
@@ -41,7 +41,7 @@ func (s *socket) sendEvent(e *live.Event) {
 	}
 	switch {
 	case e.Entry != nil:
-		s.sendEntry(views.NewThread(s.c.ID, chat.Path(s.c.Log(), e.Entry.Seq)), e.Entry)
+		s.sendEntry(views.NewThread(s.c.ID, s.c.Log()[:e.Entry.Seq], e.Entry.Seq), e.Entry)
 		if s.state == live.Idle && e.Entry.Message == nil && len(s.events) == 0 {
 			s.sendGauge()
 		}
@@ -54,6 +54,10 @@ func (s *socket) sendEvent(e *live.Event) {
 		s.send(gaugeFrame{"gauge", e.Gauge})
 	case e.Approval != nil:
 		s.sendApproval(e.Approval)
+	case e.Title != "":
+		s.send(object{"type": "title", "text": e.Title})
+	case e.Deleted:
+		s.send(object{"type": "deleted"})
 	case e.Error != nil:
 		s.sendError(e.Error, "")
 	default:
@@ -70,6 +74,7 @@ func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 		chat.Entry
 		*chat.Message
 		*chat.Compaction
+		Media  int           `json:"media,omitempty"`
 		Usage  *chat.Usage   `json:"usage,omitempty"`
 		Masked []chat.Masked `json:"masked,omitempty"`
 		Before int           `json:"before,omitempty"`
@@ -78,7 +83,7 @@ func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	f.Entry.Message, f.Entry.Compaction, f.Mask = nil, nil, nil
 	switch {
 	case e.Message != nil:
-		f.Usage = e.Message.Usage
+		f.Usage, f.Media = e.Message.Usage, len(e.Message.Media)
 	case e.Compaction != nil:
 		f.Before, f.After, f.Usage = e.Compaction.Before, e.Compaction.After, e.Compaction.Usage
 	case e.Mask != nil:

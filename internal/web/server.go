@@ -14,7 +14,7 @@ import (
 )
 
 // MaxFrame is the size in bytes of the largest frame or form.
-const MaxFrame = 16 << 20
+const MaxFrame = 32 << 20
 
 // Server serves the pages and the API.
 type Server struct {
@@ -35,7 +35,11 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("POST /c/{id}", s.page(s.within(s.submit)))
 	mux.HandleFunc("GET /c/{id}/text/{seq}", s.page(s.within(showText)))
 	mux.HandleFunc("GET /c/{id}/loss/{seq}", s.page(s.within(s.showLoss)))
+	mux.HandleFunc("GET /c/{id}/picture/{seq}/{index}", s.page(s.within(showPicture)))
+	mux.HandleFunc("GET /c/{id}/export", s.page(s.within(download)))
 	mux.HandleFunc("GET /history", s.page(s.showHistory))
+	mux.HandleFunc("GET /import", s.page(s.showImport))
+	mux.HandleFunc("POST /import", s.page(s.upload))
 	mux.HandleFunc("GET /static/{version}/{name...}", static.Serve)
 
 	mux.HandleFunc("GET /api/ws", s.accept)

@@ -12,7 +12,6 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"precis/internal/agent"
-	"precis/internal/chat"
 	"precis/internal/live"
 )
 
@@ -115,12 +114,8 @@ func (s *socket) handle(next arrival) {
 		return
 	case f.Type == "open":
 		err = s.open(f)
-	case s.c == nil:
-		err = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
-	case f.Dry:
-		err = s.sendCost(f)
 	default:
-		err = s.act(s.ctx, s.c, f)
+		err = s.answer(f)
 	}
 	if err == nil {
 		return
@@ -134,9 +129,25 @@ func (s *socket) handle(next arrival) {
 	} else {
 		s.sendError(err, f.Key)
 	}
-	if f.Type == "send" && s.c != nil && s.state == live.Idle {
+	if (f.Type == "send" || f.Type == "edit") && s.c != nil && s.state == live.Idle {
 		s.sendStatus() // the work of this send is over too
 	}
+}
+
+func (s *socket) answer(f *frame) error {
+	result, asked, err := s.query(s.ctx, s.c, f)
+	switch {
+	case asked && err == nil:
+		s.send(object{"type": "result", "of": f.Type, "key": f.Key, "data": result})
+	case asked:
+	case s.c == nil:
+		err = errNotOpen
+	case f.Dry:
+		err = s.sendCost(f)
+	default:
+		err = s.act(s.ctx, s.c, f)
+	}
+	return err
 }
 
 func (s *socket) open(f *frame) error {

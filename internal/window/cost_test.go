@@ -61,7 +61,7 @@ func TestATaskOutlivesTheShortRequestsThatSteerIt(t *testing.T) {
 
 func TestOnlyTheNewestPictureStays(t *testing.T) {
 	l := eager()
-	l.rules.Model.PerMedia = 700
+	l.rules.Model.PerMedia, l.rules.Model.Vision = 700, true
 	for range 3 {
 		l.reply("Send one.").add(chat.Said(chat.Message{Role: chat.User, Text: "See " + chat.MediaMark, Media: []json.RawMessage{[]byte("{}")}}))
 	}

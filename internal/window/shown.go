@@ -76,6 +76,9 @@ func Quote(passages []chat.Passage) string {
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
 	m.Text = item.text()
+	if m.Media != nil && !v.Model.Vision && !v.Setup.Proxied { // the model was changed for one that would refuse it
+		m.Text, m.Media = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia), nil
+	}
 	headed := v.Policy.CacheShift && m.IsObservation() && len(item.Original.Text) > shortObservation
 	switch {
 	case item.Masked == nil && headed:

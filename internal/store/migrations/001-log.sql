@@ -6,10 +6,14 @@ CREATE TABLE conversations (
     updated     INTEGER NOT NULL,
     messages    INTEGER NOT NULL DEFAULT 0,
     compactions INTEGER NOT NULL DEFAULT 0,
-    proxied     INTEGER NOT NULL DEFAULT 0
+    freed       INTEGER NOT NULL DEFAULT 0,
+    proxied     INTEGER NOT NULL DEFAULT 0,
+    archived    INTEGER NOT NULL DEFAULT 0,
+    named       INTEGER NOT NULL DEFAULT 0,
+    origin      TEXT UNIQUE -- a hash of what it was imported from
 ) STRICT;
 
-CREATE INDEX conversations_by_time ON conversations (updated DESC, id);
+CREATE INDEX conversations_by_time ON conversations (archived, updated DESC, id);
 
 -- The body is a chat.Entry as JSON.
 CREATE TABLE entries (
@@ -22,6 +26,11 @@ CREATE TABLE entries (
 ) STRICT;
 
 CREATE INDEX entries_by_chain ON entries (chain) WHERE chain IS NOT NULL;
+
+-- The folded words of each message, under its entry's id. A change to the folding needs a migration that fills it anew.
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', detail = none, columnsize = 0, tokenize = ascii);
+
+INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 
 CREATE TABLE settings (
     name  TEXT PRIMARY KEY,

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"precis/internal/lab"
+)
+
+// accessible wants axe to find nothing serious, and nothing to stick out, in both schemes and at both widths.
+func (b *tab) accessible(name string) *tab {
+	b.t.Helper()
+	lab.Must(proto.RuntimeEvaluate{Expression: lab.Axe(b.t)}.Call(b))(b.t)
+	for _, look := range []struct {
+		width  int
+		scheme string
+	}{{375, "dark"}, {1180, "light"}} {
+		b.size(look.width, 760, look.scheme)
+		lab.Equal(b.t, fmt.Sprint(name, look), b.js(`axe.run({preload: false}).then(r => r.violations.filter(v => /serious|critical/.test(v.impact)).map(v => v.id + " " + v.nodes[0].html))`), "")
+		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(`[document.documentElement, $(".scroller")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+	}
+	return b.shoot(name)
+}
+
+func (b *tab) choose(selector string, paths ...string) *tab {
+	lab.OK(b.t, lab.Must(b.Element(selector))(b.t).SetFiles(paths))
+	return b
+}
+
+// use presses Enter on an element, as someone without a mouse does.
+func (b *tab) use(selector string) *tab {
+	b.t.Helper()
+	return b.await(`$(a[0]) && ($(a[0]).focus(), document.activeElement == $(a[0]))`, selector).press(input.Enter)
+}
+
+func (b *tab) idle() *tab { return b.await(`$("#chat").dataset.state == "idle"`) }
+
+// leaving runs something that loads another page, and waits for that page.
+func (b *tab) leaving(act func() *tab) *tab {
+	wait := b.WaitNavigation(proto.PageLifecycleEventNameLoad)
+	act()
+	wait()
+	return b
+}
+
+func TestEverydayChatByKeyboard(t *testing.T) {
+	s := scripted(t, 8192).replies(lab.Reply{Text: richReply + "\nThe roots are $$x = \\frac{-b \\pm \\sqrt{b^2 - 4ac}}{2a}$$ when $a \\ne 0$."})
+	b := s.visit("/").ready().accessible("welcome").choose("#files", write(t, "notes.txt", "Tide tables.")).sees(".chip", "notes.txt")
+	b.js(`(data => { data.setData("text/plain", "pasted ".repeat(700)); $("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, cancelable: true})) })(new DataTransfer())`)
+	b.sees(".chip", "Pasted text").write("Which files mention the harbour?").enter().await(`$("math msqrt")`).sees(".observation", "notes.txt").accessible("everyday")
+	lab.Contains(t, s.lastStep().Last(), "Tide tables.", "pasted pasted")
+
+	s.echo()
+	second := s.visit(b.js(`location.pathname`))
+	lab.Must(b.Activate())(t)
+	b.write("").press(input.ArrowUp).sees("#editing", "Editing").set("#composer", "Edited.").press(input.Enter).sees(".versions", "2 / 2").sees("#thread", "Edited.").idle()
+	second.await(`$("#thread").textContent.includes("Edited.") && !$("#thread table")`)
+	b.await(`$(".reply [value=regenerate]")`).use("[value=regenerate]").sees(".reply .versions", "2 / 2").idle().use(`.request [aria-label="Previous branch"]`).await(`$("#thread table")`).idle()
+
+	s.replies(lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "ly."})
+	b.write("Go.").press(input.Enter).sees("#partial", "Slow").press(input.Escape).sees("#thread", "You stopped").idle().use("[value=continue]").sees("#thread", "Slowly.").idle()
+
+	b.use("#open-settings").use("#settings summary").set("[data-setup=system]", "Be terse.").set("[data-setup=top_k]", 3).accessible("settings").use("#settings .primary")
+	b.write("/rename Harbours").press(input.Enter).sees("#title", "Harbours").write("/help").press(input.Enter).sees(".toast", "Ctrl+K").write("Last.").enter()
+	lab.Equal(t, "the setup", fmt.Sprint(s.lastStep().Messages[0].Text(), s.lastStep().Body["top_k"]), "Be terse.3")
+	b.use("#about summary").accessible("menu").use("#switch-view").sees("#view", "Be terse.").accessible("view")
+}
+
+func TestEverydayHistoryByKeyboard(t *testing.T) {
+	s := scripted(t, 4096).talk(250)
+	c := s.open("")
+	c.say("The ferry leaves from quay 17 at 08:45.")
+	marker := c.compact(1)
+	b := s.visit("/import")
+	b.choose("[name=file]", write(t, "a.json", `[{"role":"user","content":"Imported ferry times"}]`), write(t, "b.txt", "No."))
+	b.leaving(func() *tab { return b.use("#import button") }).sees(".history", "Imported 1 conversation").sees(".history li", "b.txt: it is no export").accessible("import")
+
+	b.leaving(func() *tab { return b.press(input.ControlLeft, input.KeyK) }).use(".more > summary").accessible("history")
+	b.leaving(func() *tab { return b.set("[name=q]", "ferry quay").use("[name=q]") }).sees(".hit mark", "quay").accessible("search")
+	b.leaving(func() *tab { return b.use(".hit") }).sees(":target", "quay 17")
+	b.use(`[data-marker="compaction"] > summary`).use("[data-loss] summary").sees(".loss", "08:45").accessible("thread")
+
+	lab.OK(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(b))
+	lab.Equal(t, "in print", b.js(`["#sidebar", "#compose", "#e1"].map(s => $(s).checkVisibility())`), "false,false,true")
+	s.visit(fmt.Sprint("/c/", c.id, "/loss/", marker.Seq)).accessible("loss-page")
+
+	b = s.visit("/history").use(".more > summary").use(".more .fold summary")
+	b.leaving(func() *tab { return b.use("[value=delete]") })
+	lab.Equal(t, "conversations", b.js(`$$(".listed").length`), "1")
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"precis/internal/chat"
+	"precis/internal/plain"
+	"precis/internal/store"
+	"precis/internal/transcript"
+)
+
+const importUsage = `precis import [flags] FILE…
+
+Imports exports of ChatGPT, Claude, Claude Code, Open WebUI, llama.cpp's page, ShareGPT and Précis, and lists of
+OpenAI or Anthropic messages: as JSON, JSON Lines or ZIP. It may run beside the server.`
+
+func importCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(importUsage)
+	data, asJSON := f.data(), f.Bool("json", false, "print the report as JSON")
+	files, err := f.parse(args, std.out)
+	if err != nil {
+		return err
+	} else if len(files) == 0 {
+		return errors.New("name at least one file; see precis import --help")
+	}
+	database, err := store.Open(ctx, *data)
+	if err != nil {
+		return err
+	}
+	report := transcript.NewReport()
+	for _, path := range files {
+		err = errors.Join(err, importFile(ctx, database, report, path, std))
+	}
+	if len(report.Imported) == 0 && !slices.ContainsFunc(report.Skipped, func(s transcript.Skipped) bool { return s.ID != "" }) {
+		err = cmp.Or(err, errors.New("no conversation could be imported"))
+	}
+	if *asJSON {
+		return errors.Join(err, json.NewEncoder(std.out).Encode(report), database.Close())
+	}
+	for _, c := range report.Imported {
+		_, _ = fmt.Fprintf(std.out, "%s  %s (%s)\n", c.ID, plain.Harmless(c.Title), chat.Plural(c.Messages, "message"))
+	}
+	for _, s := range report.Skipped {
+		_, _ = fmt.Fprintln(std.out, plain.Harmless(s.Reason))
+	}
+	_, _ = fmt.Fprintf(std.out, "Imported %s, and skipped %d.\n", chat.Plural(len(report.Imported), "conversation"), len(report.Skipped))
+	return errors.Join(err, database.Close())
+}
+
+func importFile(ctx context.Context, database *store.Store, report *transcript.Report, path string, std streams) error {
+	file, err := os.Open(path)
+	if err != nil {
+		report.Skipped = append(report.Skipped, transcript.Skipped{Reason: err.Error()})
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	progress := io.Discard
+	if info, err := file.Stat(); err == nil && isTerminal(std.err) {
+		size := map[bool]int64{true: -1, false: max(info.Size(), 1)}[strings.EqualFold(filepath.Ext(path), ".zip")]
+		bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(std.err), progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetDescription(plain.Harmless(filepath.Base(path))), progressbar.OptionClearOnFinish())
+		defer func() { _ = bar.Finish() }()
+		progress = bar
+	}
+	return report.Import(ctx, database, filepath.Base(path), file, progress)
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+const exportUsage = `precis export [flags] ID
+
+Writes a conversation to standard output.`
+
+func exportCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(exportUsage)
+	data, format := f.data(), f.String("format", "precis", "`NAME` of the format: precis, which loses nothing, openai or markdown")
+	ids, err := f.parse(args, std.out)
+	if err == nil && len(ids) != 1 {
+		err = errors.New("give the id of one conversation, which ends its page's address")
+	}
+	if err == nil {
+		*format, err = transcript.CheckFormat(*format)
+	}
+	if err != nil {
+		return err
+	}
+	database, err := store.Open(ctx, *data)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = database.Close() }() // nothing was written
+	var c transcript.Conversation
+	if c.Conversation, err = database.Conversation(ctx, ids[0]); err != nil {
+		return err
+	}
+	if c.Log, err = database.Log(ctx, c.ID); err != nil {
+		return err
+	}
+	return c.Write(std.out, *format)
+}

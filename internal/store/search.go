@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/fold"
+)
+
+// The limits of search.
+const (
+	maxIndexed = 1 << 20 // bytes of one message
+	maxWords   = 16      // in a query
+)
+
+// index runs a statement on the row and the folded words of each message among entries.
+func index(ctx context.Context, tx *sql.Tx, statement string, rows []int64, entries []chat.Entry) error {
+	prepared, err := tx.PrepareContext(ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = prepared.Close() }()
+	for i := range entries {
+		if entries[i].Kind != chat.KindMessage {
+			continue
+		}
+		var words strings.Builder
+		for word := range fold.Words(chat.Head(entries[i].Message.Text, maxIndexed)) {
+			words.WriteString(word)
+			words.WriteByte(' ')
+		}
+		if _, err := prepared.ExecContext(ctx, rows[i], words.String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unindex(ctx context.Context, tx *sql.Tx, id string) error {
+	var ids []int64
+	entries, err := query(ctx, tx, func(rows *sql.Rows) (e chat.Entry, err error) {
+		var body []byte
+		ids = append(ids, 0)
+		if err = rows.Scan(&ids[len(ids)-1], &body); err == nil {
+			err = json.Unmarshal(body, &e)
+		}
+		return e, err
+	}, `SELECT id, body FROM entries WHERE conversation = $1 ORDER BY id`, id)
+	if err != nil {
+		return err
+	}
+	return index(ctx, tx, `INSERT INTO words (words, rowid, text) VALUES ('delete', $1, $2)`, ids, entries)
+}
+
+// Search returns the messages that hold every word of text, the most recently stored first, whatever their case and
+// accents. If none does, the last word may be the start of one. Nothing in text is syntax.
+func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
+	words := slices.Collect(fold.Words(chat.Head(text, 1024)))
+	if len(words) == 0 {
+		return nil, nil
+	}
+	match := `"` + strings.Join(words[:min(len(words), maxWords)], `" "`) + `"`
+	const shortestStart = 3
+	whole, err := s.search(ctx, match, 0, 1)
+	if err == nil && whole == nil && len(words[len(words)-1]) >= shortestStart {
+		match += "*"
+	}
+	return s.search(ctx, match, offset, limit)
+}
+
+func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]chat.Hit, error) {
+	return query(ctx, s.reader, func(rows *sql.Rows) (hit chat.Hit, err error) {
+		var body sql.RawBytes
+		var e chat.Entry
+		if err = rows.Scan(&hit.Conversation, &hit.Title, &body); err == nil {
+			err = json.Unmarshal(body, &e)
+		}
+		if err == nil {
+			hit.Seq, hit.At, hit.Speaker, hit.Text = e.Seq, e.At, e.Message.Speaker(), e.Message.Text
+		}
+		return hit, err
+	}, `SELECT conversation, title, body FROM (SELECT rowid FROM words WHERE words MATCH $1 ORDER BY rowid DESC LIMIT $2 OFFSET $3) AS found
+		JOIN entries ON entries.id = found.rowid JOIN conversations ON conversations.id = conversation ORDER BY entries.id DESC`, match, limit, offset)
+}

@@ -1,0 +1,156 @@
+package transcript_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/transcript"
+	"precis/internal/window"
+)
+
+const chatGPT = `{"title":"Tea","conversation_id":"1","current_node":"old","mapping":{
+	"root":{"message":null,"parent":null},
+	"hidden":{"parent":"root","message":{"author":{"role":"system"},"content":{"parts":["secret"]},"metadata":{"is_visually_hidden_from_conversation":true}}},
+	"ask":{"parent":"hidden","message":{"author":{"role":"user"},"create_time":1700000000.5,"content":{"parts":["Thé?"]}}},
+	"think":{"parent":"ask","message":{"author":{"role":"assistant"},"content":{"thoughts":[{"content":"Hm."}]}}},
+	"old":{"parent":"think","message":{"author":{"role":"assistant"},"recipient":"all","content":{"parts":["Oui."]}}},
+	"new":{"parent":"ask","message":{"author":{"role":"assistant"},"content":{"parts":["Non."]}}},
+	"loop":{"parent":"loop","message":{"author":{"role":"user"},"content":{"parts":["Never."]}}}}}`
+
+const withCall = "user:Thé? assistant:f{} f:Done. assistant:Oui."
+
+var samples = map[string][2]string{
+	"ChatGPT": {"[" + chatGPT + "]", "user:Thé? assistant: assistant:Oui."},
+	"Claude": {`[{"uuid":"1","name":"Tea","chat_messages":[{"sender":"human","text":"Thé?","content":[]},
+		{"sender":"assistant","content":[{"type":"tool_use","name":"f","input":{}},{"type":"tool_result","name":"f","content":[{"type":"text","text":"Done."}]},{"type":"text","text":"Oui."}]}]}]`, withCall},
+	"Claude Code": {`{"type":"summary","summary":"Tea","leafUuid":"4"}
+{"type":"user","sessionId":"s","uuid":"1","message":{"role":"user","content":"Thé?"}}
+{"type":"assistant","sessionId":"s","uuid":"2","message":{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."}]}}
+{"type":"assistant","sessionId":"s","uuid":"2b","message":{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]}}
+{"type":"user","sessionId":"s","uuid":"x","isSidechain":true,"message":{"role":"user","content":"Aside."}}
+{"type":"user","sessionId":"s","uuid":"3","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"Done."}]}}
+{"type":"assistant","sessionId":"s","uuid":"4","message":{"role":"assistant","content":[{"type":"text","text":"Oui."}]}}`, withCall},
+	"Open WebUI": {`[{"id":"1","chat":{"title":"Tea","history":{"currentId":"b","messages":{"c":{"parentId":"a","role":"assistant","content":"Non."},
+		"b":{"parentId":"a","role":"assistant","content":"Oui."},"a":{"parentId":null,"role":"user","content":"Thé?"}}}}}]`, "user:Thé? assistant:Oui."},
+	"llama.cpp": {`{"conv":{"id":"1","name":"Tea","currNode":"c"},"messages":[{"id":"r","type":"root","role":"system","content":"","parent":null},
+		{"id":"a","role":"user","content":"Thé?","parent":"r","extra":[{"name":"a.txt","content":"Leaves."}]},{"id":"c","role":"assistant","content":"Oui.","parent":"a"}]}`,
+		"attachment:[Attached file: a.txt]\nLeaves. user:Thé? assistant:Oui."},
+	"llama.cpp lines": {`{"type":"session","id":"1","name":"Tea","currNode":"c"}
+{"type":"message","message":{"id":"a","role":"user","content":"Thé?","parent":null}}
+{"type":"message","message":{"id":"c","role":"assistant","content":"Oui.","parent":"a"}}`, "user:Thé? assistant:Oui."},
+	"ShareGPT": {`[{"conversations":[{"from":"human","value":"Thé?"},{"from":"function_call","value":"{\"name\":\"f\",\"arguments\":{}}"},
+		{"from":"observation","value":"Done."},{"from":"gpt","value":"Oui."}]}]`, withCall},
+	"OpenAI": {`[{"role":"system","content":"Rule."},{"role":"user","content":"Thé?"},{"role":"assistant","content":null,"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"a","content":"Done."},{"role":"assistant","content":"Oui."}]`, withCall},
+	"Anthropic": {`{"system":"Rule.","messages":[{"role":"user","content":"Thé?"},{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"Done."}]},{"role":"assistant","content":"Oui."}]}`, withCall},
+}
+
+// read returns a line for each conversation or reason, and the conversations.
+func read(t *testing.T, content string) (lines string, all []*transcript.Conversation, err error) {
+	path := filepath.Join(t.TempDir(), "FILE.JSON")
+	lab.OK(t, os.WriteFile(path, []byte(content), 0o600))
+	file := lab.Must(os.Open(path))(t)
+	defer func() { lab.OK(t, file.Close()) }()
+	err = transcript.ReadFile(file, io.Discard, func(c *transcript.Conversation, skipped error) error {
+		if skipped != nil {
+			lines += skipped.Error() + "\n"
+			return nil
+		}
+		_, messages := c.Active()
+		for _, m := range messages {
+			lines += m.Speaker() + ":" + m.Text
+			for _, call := range m.Calls {
+				lines += call.Name + call.Arguments
+			}
+			lines += " "
+		}
+		all, lines = append(all, c), strings.TrimSpace(lines)+"\n"
+		return nil
+	})
+	return strings.TrimSpace(lines), all, err
+}
+
+func zipped(t *testing.T, name, content string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for name, content := range map[string]string{name: content, "user.json": `{"id":1}`, "__MACOSX/._x.json": "\x00"} {
+		lab.Must(io.WriteString(lab.Must(archive.Create(name))(t), content))(t)
+	}
+	lab.OK(t, archive.Close())
+	return out.String()
+}
+
+func TestEveryFormatHoweverItWasSaved(t *testing.T) {
+	for format, sample := range samples {
+		text, origins := sample[0], map[string]bool{}
+		for saved, content := range map[string]string{
+			"clean": text, "marked": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "blank lines": "\n\n" + strings.ReplaceAll(text, "\n", "\n\n") + "\n\n",
+			"UTF-16": lab.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))(t),
+			"ZIP":    zipped(t, "export/Conversations.JSON", text), "other ZIP": zipped(t, "a.jsonl", text),
+		} {
+			lines, all, err := read(t, content)
+			lab.OK(t, err)
+			lab.Equal(t, format+", "+saved, lines, sample[1])
+			origins[all[0].Origin] = true
+		}
+		lab.Equal(t, format+": origins", len(origins), 1)
+	}
+}
+
+func TestEveryBranchIsKept(t *testing.T) {
+	_, all, _ := read(t, chatGPT)
+	lab.Equal(t, "versions", fmt.Sprint(chat.Versions(all[0].Log)), "map[2:[2 4] 4:[2 4]]")
+	lab.Equal(t, "the time", all[0].Log[1].At.Format("2006-01-02"), "2023-11-14")
+}
+
+func TestOneBrokenConversationDoesNotSinkAFile(t *testing.T) {
+	deep := `{"a":` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + "}"
+	lines, all, err := read(t, `[{"title":oops},{"title":"Empty","mapping":{}},`+deep+`,{"messages":[{"role":"robot"}]},`+chatGPT+`,{"title":"Cut`)
+	lab.True(t, err == nil && len(all) == 1, "%v: %s", err, lines)
+	lab.Contains(t, lines, "item 1 was skipped: it is no valid JSON", `"Empty" was skipped: it has no messages`, "nested more than 200", `its role is "robot"`, "item 6 was skipped: the file is cut off")
+	lines, all, _ = read(t, `{"messages":[{"role":"user","content":"Cut`+"\n"+`{"messages":[{"role":"user","content":"Whole."}]}`)
+	lab.True(t, len(all) == 1 && strings.Contains(lines, "its line is cut off"), "got %s", lines)
+}
+
+func TestWhatIsNoExportIsNamed(t *testing.T) {
+	for _, content := range []string{"", "Dear diary", `{"name":"package","version":"1"}`, "[1,2]", "\x89PNG\x00{", zipped(t, "a.txt", "a")} {
+		_, _, err := read(t, content)
+		lab.Fails(t, err, "no export of ChatGPT")
+	}
+	_, _, err := read(t, zipped(t, "conversations.json", chatGPT)[:100])
+	lab.Fails(t, err, "download it again")
+	lines, _, _ := read(t, `{"format":"precis","version":2}`+`{"format":"precis","version":1,"entries":[{"seq":1,"kind":"message"}]}`)
+	lab.Contains(t, lines, "use a newer Précis", "entry 1 is damaged")
+}
+
+func FuzzRead(f *testing.F) {
+	for _, sample := range samples {
+		f.Add(sample[0])
+	}
+	f.Add(`{"format":"precis","entries":[{"seq":1,"kind":"message","message":{"role":"user"}},{"seq":2,"parent":1,"kind":"pin","target":1},
+		{"seq":3,"parent":2,"kind":"compaction","compaction":{"cut":2,"request":1},"mask":{"masked":[{"seq":1}]}},{"seq":4,"parent":3,"kind":"undo","target":3}]}`)
+	f.Fuzz(func(t *testing.T, content string) {
+		_ = transcript.Read(strings.NewReader(content), func(c *transcript.Conversation, skipped error) error {
+			if skipped == nil {
+				for i := range c.Log {
+					lab.OK(t, c.Log[i].Check(i+1))
+				}
+				view := window.Replay(chat.Path(c.Log, len(c.Log)), window.Rules{Model: chat.Model{Window: 64}, Policy: window.Default(), Count: func(s string) int { return len(s) }})
+				view.Plan(window.Load{Used: view.Size()}, window.BeforeCall)
+				lab.True(t, lab.Faults(view.Messages()) == nil, "faults: %v", lab.Faults(view.Messages()))
+			}
+			return nil
+		})
+	})
+}

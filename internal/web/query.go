@@ -1,0 +1,62 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/fold"
+	"precis/internal/ledger"
+	"precis/internal/live"
+	"precis/internal/transcript"
+)
+
+var errNotOpen = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
+
+// query answers a frame that asks for something, and reports whether f is one. The conversation may be nil.
+func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (result any, asked bool, err error) {
+	offset := int(max(f.Page, 1)-1) * historyPage
+	switch f.Type {
+	case "list":
+		found, err := s.Hub.Store.List(ctx, f.Archived, offset, historyPage)
+		return append([]chat.Conversation{}, found...), true, err
+	case "search":
+		found, err := s.Hub.Store.Search(ctx, f.Text, offset, historyPage)
+		for i := range found {
+			found[i].Text = strings.Join(fold.Passage(found[i].Text, f.Text), "")
+		}
+		return append([]chat.Hit{}, found...), true, err
+	case "models":
+		result, err = s.Agent.Room.Engine.Names(ctx)
+	case "import":
+		result, err = s.importFrom(ctx, transcript.NewReport(), "the file", bytes.NewReader(f.Data))
+	case "export", "loss":
+		if c == nil {
+			err = errNotOpen
+		} else if f.Type == "loss" {
+			result, err = s.loss(ctx, c, f.Seq)
+		} else {
+			var text strings.Builder
+			err = export(ctx, c, f.Format, func(chat.Conversation, string) io.Writer { return &text })
+			result = text.String()
+		}
+	default:
+		return nil, false, nil
+	}
+	return result, true, err
+}
+
+// loss returns which facts of the messages that a compaction took are in view now.
+func (s *Server) loss(ctx context.Context, c *live.Conversation, seq int) (ledger.Loss, error) {
+	view, err := s.Agent.Room.View(ctx, s.Agent.Job(c))
+	if err != nil {
+		return ledger.Loss{}, err
+	}
+	e := chat.Find(view.Path, seq)
+	if e == nil || e.Compaction == nil {
+		return ledger.Loss{}, chat.Errorf(chat.CodeNotFound, "This branch has no such compaction.")
+	}
+	return ledger.LossOf(ledger.Taken(view.Path, e), view.Text()), nil
+}
