@@ -44,6 +44,19 @@ tasks:
       - task: lab
       - go test -timeout 30m {{.CLI_ARGS}} ./...
 
+  faults:
+    desc: Drive conversations through a thousand faults; PRECIS_SEED chooses them
+    deps: [lab]
+    cmds:
+      - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./cmd/server
+
+  soak:
+    desc: Carry 200 conversations and 1,000 sockets for a long run, and then a short one under the race detector
+    deps: [lab]
+    cmds:
+      - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./cmd/server
+      - go test -race -timeout 2h -count 1 -run TestLoad ./cmd/server
+
   bench:
     desc: Measure speed and memory
     cmds:

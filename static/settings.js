@@ -45,8 +45,8 @@ export function changes() {
 
 /** @returns {{system: string, sampling: Record<string, number>}} what the fields for the model hold */
 function setup() {
-  const [system, ...samplers] = setupFields;
-  return { system: system.value, sampling: Object.fromEntries(samplers.filter((field) => field.value).map((field) => [field.dataset.setup, Number(field.value)])) };
+  const { system = "", ...samplers } = Object.fromEntries(setupFields.filter((field) => field.value).map((field) => [field.dataset.setup, field.value]));
+  return { system, sampling: Object.fromEntries(Object.entries(samplers).map(([name, value]) => [name, Number(value)])) };
 }
 
 /**

@@ -20,7 +20,7 @@ func (b *tab) accessible(name string) *tab {
 	}{{375, "dark"}, {1180, "light"}} {
 		b.size(look.width, 760, look.scheme)
 		lab.Equal(b.t, fmt.Sprint(name, look), b.js(`axe.run({preload: false}).then(r => r.violations.filter(v => /serious|critical/.test(v.impact)).map(v => v.id + " " + v.nodes[0].html))`), "")
-		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(`[document.documentElement, $(".scroller")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(`[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`), "false")
 	}
 	return b.shoot(name)
 }

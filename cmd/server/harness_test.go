@@ -254,8 +254,10 @@ type client struct {
 	opened frames // up to the first gauge
 }
 
+const testToken = "a-token-for-the-tests"
+
 func (s *server) dial() *client {
-	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", nil)
+	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}})
 	lab.OK(s.t, err)
 	conn.SetReadLimit(-1)
 	s.t.Cleanup(func() { _ = conn.CloseNow() })

@@ -29,7 +29,7 @@ func main() {
 }
 
 var commands = map[string]func(context.Context, []string, streams) error{
-	"chat": chatCommand, "import": importCommand, "export": exportCommand, "bench": benchCommand, "eval": evalCommand,
+	"chat": chatCommand, "import": importCommand, "export": exportCommand, "backup": backupCommand, "doctor": doctorCommand, "bench": benchCommand, "eval": evalCommand,
 }
 
 func run(ctx context.Context, args []string, std streams) error {

@@ -3,17 +3,18 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"precis/internal/agent"
 	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/metrics"
 	"precis/internal/proxy"
 	"precis/internal/store"
 	"precis/internal/tool"
@@ -27,32 +28,33 @@ const serveUsage = `Précis is a chat for llama-server in which a conversation n
   precis chat       chat in the terminal
   precis import     import conversations from other programs
   precis export     write a conversation as JSON or Markdown
+  precis backup     copy the conversations, also while the server runs
+  precis doctor     check the engine and the data folder
   precis bench      replay conversations under each policy
   precis eval       test what your model remembers under each policy
 
 Each command has its own --help.`
 
-const usualListen = "127.0.0.1:7732"
-
 const defaultSystem = "You are a helpful assistant. Answer in the user's language."
 
 // serveOptions are the server's flags.
 type serveOptions struct {
-	engine            *engineOptions
-	data              *string
-	policy            func() json.RawMessage
-	listen, workspace string
-	system, mcp       string
-	titles            bool
-	maxSteps          int
-	web               tool.Web
+	engine               *engineOptions
+	data                 *string
+	policy               func() json.RawMessage
+	access               *accessOptions
+	workspace, logFormat string
+	system, mcp          string
+	titles               bool
+	maxSteps             int
+	web                  tool.Web
 }
 
 func serveFlags() (*flags, *serveOptions) {
 	f := newFlags(serveUsage)
-	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy()}
+	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy(), access: f.access()}
 	f.helpers(o.engine)
-	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` to serve on")
+	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` of the log: text or json")
 	f.StringVar(&o.workspace, "workspace", "", "`DIR` in which the model's tools work; without it there are no file tools")
 	f.StringVar(&o.system, "system", defaultSystem, "the system prompt's `TEXT`")
 	f.StringVar(&o.mcp, "mcp", "", "JSON `FILE` with the usual mcpServers")
@@ -71,12 +73,16 @@ func serve(ctx context.Context, args []string, std streams) error {
 	} else if len(rest) > 0 {
 		return fmt.Errorf("there is no command %q; see --help", rest[0])
 	}
-	listener, err := listen(o.listen)
+	logger, err := newLogger(std.err, o.logFormat)
+	if err != nil {
+		return err
+	}
+	listener, err := o.access.open()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	a := &app{serveOptions: o, std: std, logger: slog.New(slog.NewTextHandler(std.err, nil)), mux: http.NewServeMux()}
+	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux()}
 	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
 	defer a.close()
 	defer cancel()
@@ -84,21 +90,6 @@ func serve(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	return a.serve(ctx, listener)
-}
-
-func listen(address string) (net.Listener, error) {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, fmt.Errorf("--listen is %q; give a host and a port, such as 127.0.0.1:7732", address)
-	}
-	if !web.Loopback(host) {
-		return nil, errors.New("Précis can run a shell, so it listens only on this machine; use --listen 127.0.0.1:PORT, and an SSH tunnel from elsewhere")
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another port with --listen", err)
-	}
-	return listener, nil
 }
 
 // app is the running server's parts.
@@ -122,6 +113,11 @@ func (a *app) close() {
 }
 
 func (a *app) wire(ctx context.Context) error {
+	release, err := store.Claim(*a.data)
+	if err != nil {
+		return err
+	}
+	a.onClose(func() { a.warn("release the data folder", release()) })
 	database, err := store.Open(ctx, *a.data)
 	if err != nil {
 		return err
@@ -153,6 +149,11 @@ func (a *app) wire(ctx context.Context) error {
 	hub := &live.Hub{Store: database}
 	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
 	pages.Routes(a.mux)
+	figures := metrics.New()
+	room.Observe, room.Engine.Observe = figures.Edited, figures.Called
+	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engine.Waiting)
+	figures.Gauge("sockets", "Open WebSockets.", pages.Sockets)
+	a.mux.Handle("GET /metrics", figures.Handler())
 	others := proxy.New(hub, room, defaults, a.logger)
 	others.Routes(a.mux)
 	a.onClose(others.Close)
@@ -223,10 +224,15 @@ func (a *app) room(ctx context.Context) (*compact.Room, error) {
 
 func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: web.Guard(a.mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: a.access.guard(a.mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog:    slog.NewLogLogger(a.logger.Handler(), slog.LevelError),
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
+	if strings.EqualFold(a.logFormat, "json") {
+		a.logger.Info("listening", "address", listener.Addr().String())
+	} else {
+		_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

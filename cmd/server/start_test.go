@@ -45,6 +45,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 	for args, want := range map[string]string{
 		"--masking often": "use batched, eager or off", "--threshold 300": "threshold is 300", "--keep many": "not a whole number",
 		"--workspace /no/such": "--workspace", "--engine ftp://x": "not a web address", "--listen 7732": "give a host and a port",
+		"--listen 0.0.0.0:0": "needs a token", "--hosts chat.test": "needs a token", "--token short": "too easy to guess",
 		"--colour": "see --help", "dance": `no command "dance"`,
 	} {
 		text, err := program(append([]string{"--data", t.TempDir(), "--listen", "127.0.0.1:0"}, strings.Fields(args)...)...).CombinedOutput()

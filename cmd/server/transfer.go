@@ -100,7 +100,7 @@ func exportCommand(ctx context.Context, args []string, std streams) error {
 	if err != nil {
 		return err
 	}
-	database, err := store.Open(ctx, *data)
+	database, err := openExisting(ctx, *data)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (w *worker) end(ctx context.Context) error {
 func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 	w.c.Publish(live.Event{State: live.Tool})
 	for _, call := range calls {
-		call.Arguments = chat.Rearm(call.Arguments)
+		call.Arguments = window.AsWritten(call.Arguments)
 		var observation chat.Message
 		if call.Name == recall.ToolName {
 			observation = w.Room.Recall(ctx, w.Job(w.c), call)

@@ -25,8 +25,9 @@ type Room struct {
 	Engine     *llama.Client
 	Counters   *vocab.Counters
 	Logger     *slog.Logger
-	Summaries  *llama.Client // if set, it writes the summaries
-	Embeddings *llama.Client // if set, passages are also recalled by meaning
+	Observe    func(edit string) // if set, it is told of each mask and clip, and how each compaction ended
+	Summaries  *llama.Client     // if set, it writes the summaries
+	Embeddings *llama.Client     // if set, passages are also recalled by meaning
 
 	mu      sync.Mutex
 	fixed   map[uint64]window.Load // by model and setup
@@ -86,7 +87,9 @@ func (r *Room) clipArrivals(ctx context.Context, job Job) (*window.View, error) 
 	if len(clips) == 0 {
 		return view, nil
 	}
-	err = job.Log.Append(ctx, chat.Entry{Kind: chat.KindClip, Clips: clips})
+	if err = job.Log.Append(ctx, chat.Entry{Kind: chat.KindClip, Clips: clips}); err == nil {
+		r.observe("clip")
+	}
 	return window.Replay(job.Log.Path(), view.Rules), err
 }
 
@@ -154,6 +157,7 @@ func (r *Room) carryOut(ctx context.Context, job Job, before Prompt, plan *windo
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		remember(&r.refused, job.ID, from)
+		r.observe("rejected")
 		*plan = window.Plan{Reason: fmt.Sprintf("the summary freed only %s of %s tokens", chat.Number(max(from-to, 0)), chat.Number(from))}
 		return before, nil
 	case entry.Compaction != nil:
@@ -184,19 +188,30 @@ func (r *Room) record(job Job, before, after Prompt, plan window.Plan, moment wi
 	outcome := plan.Reason
 	switch {
 	case err != nil:
-		outcome = "given up: " + err.Error()
+		if outcome = "given up: " + err.Error(); plan.Cut != nil {
+			r.observe("abandoned")
+		}
 	case plan.Cut != nil && after.View.Compaction.Compaction.Digest != "":
 		outcome = "digest"
 	case plan.Cut != nil:
-		outcome = "compaction"
+		outcome = "summary"
 	case plan.Mask != nil:
 		outcome = "mask"
 	case plan.Clips != nil:
 		outcome = "clip"
 	}
+	if err == nil && plan.Changes() {
+		r.observe(outcome)
+	}
 	r.Logger.Info("[compact]", "conversation", job.ID, "moment", moment,
 		"context", before.View.Model.Window, "threshold", before.View.Threshold(before.Load.Fixed()),
 		"before", before.Load.Used, "after", after.Load.Used, "changed", err == nil && plan.Changes(), "outcome", outcome)
+}
+
+func (r *Room) observe(edit string) {
+	if r.Observe != nil {
+		r.Observe(edit)
+	}
 }
 
 // remember sets a value in a map that is only a cache, and keeps the map small.

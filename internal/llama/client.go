@@ -29,6 +29,9 @@ type Client struct {
 	// Trouble, if set, explains an absent engine better than the client can, or returns "".
 	Trouble func() string
 
+	// Observe, if set, is told how each call went.
+	Observe func(Outcome)
+
 	gate   gate
 	mu     sync.Mutex
 	models map[string]*learned // by Model.ID

@@ -55,7 +55,22 @@ func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) 
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, call Call, r *reply) error {
+// Outcome is how a call went.
+type Outcome struct {
+	Queued, Took time.Duration
+	Usage        *chat.Usage
+	Err          error
+}
+
+// Waiting returns how many calls wait for their turn.
+func (c *Client) Waiting() int {
+	c.gate.mu.Lock()
+	defer c.gate.mu.Unlock()
+	return len(c.gate.waiting)
+}
+
+func (c *Client) attempt(ctx context.Context, call Call, r *reply) (err error) {
+	started := time.Now()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	t := &ticket{size: call.Size}
@@ -66,6 +81,9 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) error {
 		return err
 	}
 	defer c.gate.leave(t)
+	if queued := time.Since(started); c.Observe != nil {
+		defer func() { c.Observe(Outcome{queued, time.Since(started), r.usage, err}) }()
+	}
 
 	watchdog := time.AfterFunc(c.stall(), func() { cancel(errStalled) })
 	defer watchdog.Stop()

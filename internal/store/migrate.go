@@ -32,11 +32,12 @@ func (s *Store) migrate(ctx context.Context, path string) error {
 		return fmt.Errorf("%s belongs to another program; it was left as it is: choose another folder with --data", path)
 	case version > Version():
 		return fmt.Errorf("%s has format %d, and this Précis knows formats up to %d; it was left as it is: use a newer Précis", path, version, Version())
-	case version == Version():
-		return nil
 	}
-	if _, err := s.writer.ExecContext(ctx, `PRAGMA journal_mode = wal`); err != nil {
+	if _, err := s.writer.ExecContext(ctx, `PRAGMA journal_mode = wal`); err != nil { // a backup comes without it
 		return fmt.Errorf("prepare %s: %w", path, err)
+	}
+	if version == Version() {
+		return nil
 	}
 	return s.write(ctx, upgrade)
 }

@@ -29,7 +29,7 @@ type Store struct {
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path, err := create(dir)
 	if err != nil {
-		return nil, fmt.Errorf("the data folder cannot be used: %w; choose another with --data", err)
+		return nil, unusable(err)
 	}
 	s := &Store{
 		writer: connect(path, 1, "_txlock=immediate&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=secure_delete(on)"),

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"precis/internal/agent"
 	"precis/internal/chat"
@@ -13,8 +14,12 @@ import (
 	"precis/static"
 )
 
-// MaxFrame is the size in bytes of the largest frame or form.
-const MaxFrame = 32 << 20
+// The limits of the API.
+const (
+	MaxFrame   = 32 << 20 // bytes in a frame or a form
+	MaxSockets = 4096
+	FrameRate  = 100 // a second on one socket, after a burst of ten times that
+)
 
 // Server serves the pages and the API.
 type Server struct {
@@ -24,6 +29,7 @@ type Server struct {
 
 	pulse   pulse
 	sockets sync.WaitGroup
+	open    atomic.Int32 // sockets
 }
 
 // Routes adds the server's routes to mux.
@@ -53,6 +59,9 @@ func (s *Server) Routes(mux *http.ServeMux) {
 
 // Wait returns when every socket has ended, which each does with its request's context.
 func (s *Server) Wait() { s.sockets.Wait() }
+
+// Sockets returns how many are open.
+func (s *Server) Sockets() int { return int(s.open.Load()) }
 
 // handler is an http.HandlerFunc that leaves its error to be answered by page or api.
 type handler func(http.ResponseWriter, *http.Request) error

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -10,8 +11,10 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+	"golang.org/x/time/rate"
 
 	"precis/internal/agent"
+	"precis/internal/chat"
 	"precis/internal/live"
 )
 
@@ -46,6 +49,11 @@ type arrival struct {
 func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 	s.sockets.Add(1)
 	defer s.sockets.Done()
+	defer s.open.Add(-1)
+	if s.open.Add(1) > MaxSockets {
+		http.Error(w, fmt.Sprintf("%d sockets are open, which is the limit. Close some.", MaxSockets), http.StatusServiceUnavailable)
+		return
+	}
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // Guard has checked the origin
 	if err != nil {
 		return // Accept has answered
@@ -62,7 +70,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 
 func (s *socket) read(arrivals chan<- arrival) {
 	defer s.end()
-	for {
+	for limiter := rate.NewLimiter(FrameRate, 10*FrameRate); ; {
 		_, content, err := s.conn.Reader(s.ctx)
 		if err != nil {
 			return
@@ -76,6 +84,8 @@ func (s *socket) read(arrivals chan<- arrival) {
 		}
 		if err != nil {
 			return
+		} else if !limiter.Allow() {
+			next.err = chat.Errorf(chat.CodeBusy, "A socket may send %d frames a second. This one was ignored: send it again later.", FrameRate)
 		}
 		select {
 		case arrivals <- next:

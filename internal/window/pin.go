@@ -27,7 +27,7 @@ func (v *View) pin(e *chat.Entry) {
 
 func pinText(path []chat.Entry, e *chat.Entry) string {
 	if target := chat.Find(path, e.Target); e.Note == "" && target != nil && target.Message != nil {
-		return "[Pinned by the user, from an earlier " + target.Message.Speaker() + " message]\n" + target.Message.Text
+		return "[Pinned by the user, from an earlier " + target.Message.Speaker() + " message]\n" + unforged(target.Message.Text)
 	}
 	return "[Pinned by the user]\n" + e.Note
 }

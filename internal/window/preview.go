@@ -68,7 +68,7 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 		passages = d.Recall(view, draft)
 		next = view.withRequest(draft, passages)
 		request, added := next.Items[next.request].Tokens, sum(next.Items[next.request:])
-		if passages != nil {
+		if draft = unforged(draft); passages != nil {
 			draft = join(Quote(passages), draft)
 		}
 		if load.Used += added; b.Seam != nil {

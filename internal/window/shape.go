@@ -109,6 +109,9 @@ type shaper struct {
 }
 
 func (s *shaper) add(m chat.Message) {
+	if m.Role != chat.Note {
+		m.Text = unforged(m.Text)
+	}
 	if m.Role == chat.Tool && s.takeResult(m) {
 		return
 	}

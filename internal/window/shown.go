@@ -47,9 +47,9 @@ func (v *View) SummaryText() string {
 }
 
 func summaryText(c *chat.Compaction) string {
-	text := summaryOpening + c.Summary
+	text := summaryOpening + unforged(c.Summary)
 	if c.Ledger != "" {
-		text += ledgerOpening + c.Ledger
+		text += ledgerOpening + unforged(c.Ledger)
 	}
 	if c.Standing != "" {
 		text += standingOpening + c.Standing
@@ -67,7 +67,7 @@ func Quote(passages []chat.Passage) string {
 		if text += "> #" + strconv.Itoa(p.Seq) + " " + p.Speaker; p.Corrected != 0 {
 			text += ", corrected later by #" + strconv.Itoa(p.Corrected)
 		}
-		text += ": " + strings.Join(strings.Fields(p.Text), " ") + "\n"
+		text += ": " + unforged(strings.Join(strings.Fields(p.Text), " ")) + "\n"
 	}
 	return text + recallClosing
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+
+	"precis/internal/web"
+)
+
+const (
+	usualListen   = "127.0.0.1:7732"
+	shortestToken = 16
+)
+
+// accessOptions say who can reach the server.
+type accessOptions struct{ listen, token, hosts string }
+
+func (f *flags) access() *accessOptions {
+	o := new(accessOptions)
+	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` to serve on")
+	f.StringVar(&o.token, "token", "", "`TOKEN` that every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
+	f.StringVar(&o.hosts, "hosts", "", "`NAMES`, with commas, by which the server is reached besides localhost and its addresses")
+	return o
+}
+
+func (o *accessOptions) open() (net.Listener, error) {
+	host, _, err := net.SplitHostPort(o.listen)
+	switch o.token = strings.TrimSpace(o.token); {
+	case err != nil:
+		return nil, fmt.Errorf("--listen is %q; give a host and a port, such as %s", o.listen, usualListen)
+	case o.token == "" && (!web.Loopback(host) || o.hosts != ""):
+		return nil, errors.New("Précis holds your history and can run a shell, so beyond this machine it needs a token; set PRECIS_TOKEN to a long random text")
+	case o.token != "" && len(o.token) < shortestToken:
+		return nil, fmt.Errorf("the token is too easy to guess; use at least %d characters", shortestToken)
+	}
+	listener, err := net.Listen("tcp", o.listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another port with --listen", err)
+	}
+	return listener, nil
+}
+
+func (o *accessOptions) guard(next http.Handler) http.Handler {
+	return &web.Guard{Token: o.token, Hosts: strings.FieldsFunc(o.hosts, func(r rune) bool { return r == ',' || r == ' ' }), Next: next}
+}
+
+func newLogger(out io.Writer, format string) (*slog.Logger, error) {
+	switch strings.ToLower(format) {
+	case "text":
+		return slog.New(slog.NewTextHandler(out, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(out, nil)), nil
+	}
+	return nil, fmt.Errorf("--log-format is %q; use text or json", format)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"precis/internal/lab"
+	"precis/internal/web"
+)
+
+const bearer = "Bearer " + testToken
+
+func TestWithATokenEveryRouteWantsIt(t *testing.T) {
+	t.Parallel()
+	const key = "the-engines-own-key"
+	s := newServer(t, "--engine", lab.StartTiny(t, "llama2", 2048, "--api-key", key).URL, "--hosts", "chat.test", "--log-format", "json")
+	s.env = []string{"PRECIS_TOKEN=" + testToken, "PRECIS_ENGINE_KEY=" + key}
+	c := s.start().open("")
+	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 1}}}).post("Private words.").until("idle")
+	page := "/c/" + c.id
+	for _, route := range []string{"GET /", "GET " + page, "POST " + page, "GET /history?q=private", "GET " + page + "/export", "GET " + page + "/text/2", "POST /import", "GET /api/ws",
+		"GET /api/conversations/" + c.id + "/log", "GET /metrics", "GET /v1/models", "POST " + completions, "POST /v1/messages", "GET /static/../history", "GET /static/%2e%2e/history"} {
+		method, path, _ := strings.Cut(route, " ")
+		response, body := s.request(method, path, "", "Cookie", "precis=guess")
+		lab.True(t, response.StatusCode == http.StatusUnauthorized || strings.Contains(path, "%2e") && response.StatusCode == http.StatusNotFound, "%s answered %d", route, response.StatusCode)
+		lab.Lacks(t, body, "Private words")
+	}
+	lab.Equal(t, "Anthropic's header", s.status("GET", "/v1/models", "", "X-Api-Key", testToken), http.StatusOK)
+	for host, want := range map[string]int{"chat.test": http.StatusOK, "192.0.2.1:7732": http.StatusOK, "other.test": http.StatusForbidden} {
+		lab.Equal(t, host, s.status("GET", page, "", "Authorization", bearer, "Host", host), want)
+	}
+	lab.Equal(t, "a foreign origin", s.status("POST", page, "", "Authorization", bearer, "Origin", "https://other.test", "X-Forwarded-Host", "other.test"), http.StatusForbidden)
+	for _, path := range []string{page, page + "/export", "/metrics"} {
+		_, body := s.request("GET", path, "", "Authorization", bearer)
+		lab.Lacks(t, body+s.log.String(), key, testToken)
+	}
+	for line := range strings.Lines(s.log.String()) {
+		lab.True(t, strings.HasPrefix(line, `{"time":`), "a line of the log is no JSON: %s", line)
+	}
+
+	for i := range web.MaxAttempts {
+		lab.Equal(t, "a wrong token", s.status("GET", "/v1/models", "", "Authorization", fmt.Sprint("Bearer ", i)), http.StatusUnauthorized)
+	}
+	lab.Equal(t, "the right one, too late", s.status("GET", "/v1/models", "", "Authorization", bearer), http.StatusTooManyRequests)
+}
+
+func TestABrowserLogsInBehindAReverseProxyWithTLS(t *testing.T) {
+	s := scripted(t, 2048, "--token", testToken, "--hosts", "localhost")
+	c := s.open("")
+	c.say("Earlier.")
+	front := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(lab.Must(url.Parse(s.url))(t))
+		r.SetXForwarded()
+	}})
+	front.Config.ErrorLog = log.New(io.Discard, "", 0) // the browser first refuses the certificate
+	front.StartTLS()
+	t.Cleanup(front.Close)
+	lab.OK(t, lab.Must(chromium())(t).IgnoreCertErrors(true))
+
+	b := (&server{t: t, url: strings.Replace(front.URL, "127.0.0.1", "localhost", 1)}).visit("/c/" + c.id)
+	b.leaving(func() *tab { return b.set("#token", "wrong").use("#token") }).sees(".trouble", "not the token").accessible("login")
+	b.leaving(func() *tab { return b.set("#token", testToken).use("#token") }).sees("#thread", "Earlier.").ready().write("Hello.").enter()
+	cookie := lab.Must(b.Cookies(nil))(t)[0]
+	lab.True(t, cookie.Secure && cookie.HTTPOnly && cookie.SameSite == proto.NetworkCookieSameSiteLax && !strings.Contains(cookie.Value, testToken), "the cookie: %+v", cookie)
+}
+
+func TestTheDataFolderIsPrivateAndHasOneServer(t *testing.T) {
+	t.Parallel()
+	data := filepath.Join(t.TempDir(), "new")
+	s := scripted(t, 2048, "--data", data)
+	s.open("").say("Hello.")
+	lab.OK(t, filepath.WalkDir(data, func(path string, _ fs.DirEntry, err error) error {
+		lab.True(t, lab.Must(os.Stat(path))(t).Mode().Perm()&0o077 == 0, "others can read %s", path)
+		return err
+	}))
+	output, _ := program("--data", data, "--listen", "127.0.0.1:0", "--engine", s.URL).CombinedOutput()
+	lab.Contains(t, string(output), "another Précis is serving")
+}
