@@ -3,7 +3,7 @@ import { Composer } from "./composer.js";
 import { byId, parse, refresh, say, toast } from "./dom.js";
 import { Previewer } from "./preview.js";
 import { Revisions } from "./revisions.js";
-import { changes, inForce, showSettings, watchSettings } from "./settings.js";
+import { changes, inForce, showDefaults, showSettings, watchSettings } from "./settings.js";
 import { Socket } from "./socket.js";
 import { follow, place, showPartial } from "./thread.js";
 
@@ -68,6 +68,7 @@ const handlers = {
     const gauge = /** @type {Frame & GaugeFrame} */ (frame);
     say(byId("model"), gauge.basis.rules.model.name);
     showSettings(gauge.basis.rules.policy);
+    showDefaults(gauge.basis.rules.model.sampling);
     previewer.rebase(gauge);
     showView();
     showAccount();

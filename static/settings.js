@@ -50,6 +50,14 @@ function setup() {
 }
 
 /**
+ * @param {Record<string, number> | null} sampling the engine's defaults
+ * @returns {void}
+ */
+export function showDefaults(sampling) {
+  for (const field of setupFields.filter(({ type }) => type === "number")) field.setAttribute("placeholder", String(sampling?.[field.dataset.setup ?? ""] ?? ""));
+}
+
+/**
  * Shows the settings in force in every field that the user has not moved.
  * @param {Record<string, any>} [current]
  * @returns {void}

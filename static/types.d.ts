@@ -12,7 +12,7 @@ interface Gauge {
 }
 
 interface GaugeFrame extends Gauge {
-  basis: { seq: number; rules: { model: { name: string }; policy: Record<string, any> } };
+  basis: { seq: number; rules: { model: { name: string; sampling: Record<string, number> | null }; policy: Record<string, any> } };
   counter: { vocabulary?: string };
 }
 

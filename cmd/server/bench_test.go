@@ -10,8 +10,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/go-rod/rod/lib/proto"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -176,4 +179,48 @@ func (s *server) stored() (n int) {
 	database := lab.Must(sql.Open("sqlite", filepath.Join(s.data, store.File)))(s.t)
 	lab.OK(s.t, errors.Join(database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n), database.Close()))
 	return n
+}
+
+// BenchmarkHistory imports 10,000 conversations of 100 messages from one export of 500 MB, and then opens the pages.
+func BenchmarkHistory(b *testing.B) {
+	s := newServer(b, "--engine", lab.StartTiny(b, "qwen3", 16384).URL)
+	export, r := lab.Must(os.Create(filepath.Join(b.TempDir(), "export.json")))(b), lab.Seed(1)
+	for i := range 10_000 {
+		messages := make([]object, 100)
+		for j := range messages {
+			messages[j] = object{"role": []string{"user", "assistant"}[j%2], "content": fmt.Sprint(r.Prose(66), " w", r.IntN(100_000))}
+		}
+		lab.Must(fmt.Fprint(export, map[bool]string{true: "[", false: ","}[i == 0], encoded(object{"messages": messages})))(b)
+	}
+	lab.Must(export.WriteString("]"))(b)
+	b.ReportMetric(float64(lab.Must(export.Stat())(b).Size())/1e6, "export-MB")
+	command, started := program("import", "--data", s.data, export.Name()), time.Now()
+	lab.OK(b, errors.Join(export.Close(), command.Run()))
+	b.ReportMetric(time.Since(started).Seconds(), "import-s")
+	b.ReportMetric(float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "import-MB")
+
+	long := s.seed(dialogue(5000)...)
+	s.start().open("")
+	for name, path := range map[string]string{
+		"history": "/history", "last-page": "/history?page=200", "search-common": "/history?q=the+garden", "search-rare": "/history?q=w4242+river",
+		"search-none": "/history?q=w4242+w17", "search-start": "/history?q=internat", "open-long": "/c/" + long,
+	} {
+		started := time.Now()
+		s.get(path)
+		b.ReportMetric(milliseconds(time.Since(started)), name+"-ms")
+	}
+	page := s.visit("/c/" + long)
+	b.ReportMetric(page.number(`performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd`), "browser-open-ms")
+	b.ReportMetric(page.ready().number(`(async () => {
+		const gaps = []
+		for (let i = 0, last = performance.now(); i < 200; i++, last = performance.now()) {
+			$("#scroller").scrollTop -= 150
+			await new Promise(requestAnimationFrame)
+			gaps.push(performance.now() - last)
+		}
+		return gaps.sort((a, b) => a - b)[189]
+	})()`), "frame-p95-ms")
+	lab.OK(b, proto.NetworkClearBrowserCache{}.Call(page))
+	b.ReportMetric(s.visit("/").ready().number(`performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0) / 1000`), "page-kB")
+	b.ReportMetric(0, "ns/op")
 }

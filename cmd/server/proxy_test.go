@@ -187,6 +187,8 @@ func TestWhatAClientSendsPassesThrough(t *testing.T) {
 	_, body = s.request("POST", completions, fmt.Sprintf(request, `"stream_options":{"include_usage":true},`))
 	lab.Contains(t, body, fmt.Sprint(`"prompt_tokens":`, s.lastStep().Prompt))
 	lab.Contains(t, s.get("/v1/models"), "qwen3.gguf")
+	s.request("POST", completions, fmt.Sprintf(request, `"tool_choice":{"type":"function","function":{"name":"list_files"}},"tools":`+string(lab.Tools)+","))
+	lab.Equal(t, "a named tool", gjson.Get(encoded(s.lastStep().Body), "[tool_choice,tools.#.function.name]").Raw, `["required",["list_files"]]`)
 
 	const picture = `{"image_url":{"url":"data:image/png;base64,AAAA"},"type":"image_url"}`
 	response, body := s.request("POST", completions, `{"messages":[{"role":"user","content":[{"type":"text","text":"A"},`+picture+`,{"type":"text","text":"B"}]}]}`)

@@ -167,10 +167,7 @@ func (s *summariser) estimate(request llama.Request) (tokens int) {
 
 // options keeps of the job's options only the template's, which shape the cached prompt.
 func (s *summariser) options(tools bool) llama.Options {
-	options := llama.Options{
-		"max_tokens": s.cut.SummaryTokens, "temperature": 0.3, "repeat_penalty": 1.1,
-		"chat_template_kwargs": templateOptions(s.job).With(llama.Options{"enable_thinking": false}),
-	}
+	options := shaping(s.job, llama.Options{"enable_thinking": false}).With(llama.Options{"max_tokens": s.cut.SummaryTokens, "temperature": 0.3, "repeat_penalty": 1.1})
 	if s.view.Policy.CacheShift {
 		options["n_cache_reuse"] = shiftedRun
 	}

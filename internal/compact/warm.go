@@ -21,7 +21,7 @@ func (r *Room) Warm(job Job, p Prompt) {
 	if !chat.Unfinished(p.View.Path) {
 		p.Request = job.Request(p.View.With(chat.Said(chat.Message{Role: chat.User}))) // a request changes how replies are rendered
 	}
-	p.Request.Options = llama.Options{"max_tokens": 1, "chat_template_kwargs": templateOptions(job)}
+	p.Request.Options = shaping(job, nil).With(llama.Options{"max_tokens": 1})
 	call := job.call(p)
 	call.Background = true
 	r.mu.Lock()
@@ -60,10 +60,14 @@ func (r *Room) dropWarming(job Job) {
 	}
 }
 
-// templateOptions returns those of a job's options that shape the cached prompt.
-func templateOptions(job Job) llama.Options {
+// shaping returns those of a job's options that shape the cached prompt, with more arguments for the template.
+func shaping(job Job, more llama.Options) llama.Options {
 	template, _ := job.Options["chat_template_kwargs"].(map[string]any)
-	return llama.Options(template).With(nil)
+	options := llama.Options{"chat_template_kwargs": llama.Options(template).With(more)}
+	if effort := job.Options["reasoning_effort"]; effort != nil { // some templates write it in the system prompt
+		options["reasoning_effort"] = effort
+	}
+	return options
 }
 
 // Aside asks a side question on top of the cached prompt, so that it evicts nothing, and gives way to any real request.

@@ -40,6 +40,10 @@ func (o *openAI) read(r *request) error {
 	}
 	r.setup.System = strings.Join(system, "\n\n")
 	o.stream, o.usage, o.progress = r.take("stream").Bool(), r.take("stream_options").Get("include_usage").Bool(), r.members["return_progress"].Bool()
+	if name := r.members["tool_choice"].Get("function.name").Str; name != "" { // llama-server would take it for "auto"
+		r.take("tool_choice")
+		r.setup.Tools, r.options["tool_choice"] = onlyTool(r.setup.Tools, name), "required"
+	}
 	for name := range r.members {
 		r.pass(name, name)
 	}

@@ -70,3 +70,9 @@ func TestOnlyTheNewestPictureStays(t *testing.T) {
 	lab.Equal(t, "pictures counted", l.view().Size()/700, 1)
 	lab.Equal(t, "placeholders", strings.Count(l.text(), "See [PICTURE MASKED]"), 2)
 }
+
+func TestAnImportedPictureMakesTheEngineFetchNothing(t *testing.T) {
+	l := newLog(4096).add(chat.Said(chat.Message{Role: chat.User, Text: chat.MediaMark, Media: []json.RawMessage{[]byte(`{"image_url":{"url":"http://site.test/a.png"}}`)}}))
+	l.rules.Model.Vision = true
+	lab.Equal(t, "pictures sent", len(l.view().Messages()[1].Media), 0)
+}

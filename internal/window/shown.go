@@ -76,7 +76,7 @@ func Quote(passages []chat.Passage) string {
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
 	m.Text = item.text()
-	if m.Media != nil && !v.Model.Vision && !v.Setup.Proxied { // the model was changed for one that would refuse it
+	if m.Media != nil && !v.Setup.Proxied && (!v.Model.Vision || slices.ContainsFunc(m.Media, isRemote)) {
 		m.Text, m.Media = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia), nil
 	}
 	headed := v.Policy.CacheShift && m.IsObservation() && len(item.Original.Text) > shortObservation
@@ -95,6 +95,12 @@ func (v *View) Shown(item *Item) chat.Message {
 		m.Reasoning, m.Calls = "", withoutLongArguments(m.Calls)
 	}
 	return m
+}
+
+// isRemote reports whether the engine would fetch a picture from an address, which an imported one must not make it do.
+func isRemote(media json.RawMessage) bool {
+	const tooLongForAnAddress = 8 << 10
+	return len(media) < tooLongForAnAddress && bytes.Contains(media, []byte(`"url"`)) && (!bytes.Contains(media, []byte(`"data:`)) || bytes.Contains(media, []byte("://")))
 }
 
 // text returns the item's text, clipped if it is.
