@@ -13,10 +13,10 @@ import (
 
 	"precis/internal/bench"
 	"precis/internal/chat"
+	"precis/internal/compact"
+	"precis/internal/launch"
 	"precis/internal/plain"
-	"precis/internal/token"
 	"precis/internal/transcript"
-	"precis/internal/vocab"
 	"precis/internal/window"
 	"precis/views"
 )
@@ -78,10 +78,10 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 	if report.Runs == nil {
 		return errors.New("no conversation could be read")
 	}
-	return writeBench(report, all, *out, std)
+	return writeBench(report, all, rules.Model.Prices, *out, std)
 }
 
-func writeBench(report views.Report, all [][]bench.Result, path string, std streams) error {
+func writeBench(report views.Report, all [][]bench.Result, prices chat.Prices, path string, std streams) error {
 	table := tabwriter.NewWriter(std.out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "policy\tprefill\twork\tsent\tin view\tsummaries\trefused") // Flush reports a failure
 	for i, p := range benchPolicies {
@@ -91,6 +91,16 @@ func writeBench(report views.Report, all [][]bench.Result, path string, std stre
 			_, _ = fmt.Fprint(table, cell, "\t")
 		}
 		_, _ = fmt.Fprintln(table)
+		var accounts []window.Account
+		for _, result := range all[i] {
+			accounts = append(accounts, result.Account)
+		}
+		if prices.Fresh > 0 {
+			report.Bills = append(report.Bills, p.name+": "+views.Bill(prices, accounts...))
+		}
+	}
+	for _, bill := range report.Bills {
+		_, _ = fmt.Fprintln(table, bill)
 	}
 	_, _ = fmt.Fprintf(table, "\nThe report is in %s\n", path)
 	return errors.Join(os.WriteFile(path, []byte(views.String(views.ReportPage(report))), 0o600), table.Flush())
@@ -105,24 +115,22 @@ func benchRow(policy string, results ...bench.Result) views.Row {
 
 // rules returns the named engine's model and counter, or without one a usual template in the window of --window.
 func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Rules, err error) {
-	if o.client.URL != "" {
-		if _, err = o.find(ctx); err == nil {
-			rules.Model, err = o.client.Model(ctx, "")
-		}
-		if err == nil {
-			rules.Count = (&vocab.Counters{Engine: &o.client, File: o.tokenizer, Logger: slog.New(slog.NewTextHandler(std.err, nil))}).For(ctx, rules.Model).Count
-		}
+	if o.urls == nil {
+		template := chat.Template{Tools: true, ParallelCalls: true, LiveReasoning: true, PerMessage: 5, PerCall: 12, PerObservation: 9}
+		rules.Model = chat.Model{Window: cmp.Or(o.window, launch.DefaultWindow), PerMedia: 768, Vision: true, Prices: o.prices, Template: template}
+		rules.Count, err = o.counter()
 		return rules, err
 	}
-	rules.Model = chat.Model{Window: o.window, PerMedia: 768, Template: chat.Template{Tools: true, ParallelCalls: true, LiveReasoning: true, PerMessage: 5, PerCall: 12, PerObservation: 9}}
-	if rules.Count = token.Remember(token.Usual().Count); o.tokenizer == "" {
-		return rules, nil
+	if _, err = o.find(ctx); err != nil {
+		return rules, err
 	}
-	packed, err := vocab.PackFile(o.tokenizer)
+	room, err := o.room(slog.New(slog.NewTextHandler(std.err, nil)))
 	if err != nil {
-		return rules, fmt.Errorf("--tokenizer cannot be used: %w", err)
+		return rules, err
 	}
-	vocabulary, err := token.Load(packed)
-	rules.Count = token.Remember(vocabulary.Count)
-	return rules, err
+	view, err := room.View(ctx, compact.Job{Log: new(compact.Memory), Policy: window.Default()})
+	if err != nil {
+		return rules, err
+	}
+	return view.Rules, nil
 }

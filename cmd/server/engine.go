@@ -8,93 +8,153 @@ import (
 	"log/slog"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
+	"precis/internal/chat"
 	"precis/internal/compact"
 	"precis/internal/launch"
 	"precis/internal/llama"
+	"precis/internal/token"
 	"precis/internal/vocab"
 )
 
 // usualEngine is where llama-server listens unless it is told otherwise.
 const usualEngine = "http://127.0.0.1:8080"
 
-// engineOptions say which engine to use.
+// engineOptions say which engines to use.
 type engineOptions struct {
-	client    llama.Client
-	model     string
-	window    int
-	tokenizer string
+	urls                  []string
+	key, model, tokenizer string
+	window                int
+	stall                 time.Duration
+	separateSlots         bool
+	prices                chat.Prices
 
-	summaries, embeddings llama.Client
+	summaries, embeddings struct{ url, model string }
+	clients               []*llama.Client
 }
 
 func (f *flags) engine() *engineOptions {
 	o := new(engineOptions)
-	f.StringVar(&o.client.URL, "engine", "", "`URL` of llama-server; without it, one on port 8080 is used, or one is started")
-	f.StringVar(&o.client.Key, "engine-key", "", "the engine's API `KEY`")
-	f.DurationVar(&o.client.Stall, "engine-timeout", 5*time.Minute, "`TIME` for which the engine may send nothing")
-	f.BoolVar(&o.client.SeparateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
-	f.StringVar(&o.model, "model", "", "`NAME` on Hugging Face, or path of a GGUF, to start an engine with; with --engine, a router's model")
-	f.IntVar(&o.window, "window", launch.DefaultWindow, "`TOKENS` in the window of an engine that is started")
+	f.Func("engine", "`URL` of llama-server or another engine, and it may repeat; without it, one on port 8080 is used, or one is started", func(value string) error {
+		o.urls = append(o.urls, strings.Split(value, ",")...)
+		return nil
+	})
+	f.StringVar(&o.key, "engine-key", "", "the engine's API `KEY`")
+	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` for which the engine may send nothing")
+	f.BoolVar(&o.separateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
+	f.StringVar(&o.model, "model", "", "`NAME` on Hugging Face, or path of a GGUF, to start an engine with; with --engine, one of its models")
+	f.IntVar(&o.window, "window", 0, fmt.Sprintf("`TOKENS` in the window of an engine that is started (default %d), or of one that does not tell", launch.DefaultWindow))
 	f.StringVar(&o.tokenizer, "tokenizer", "", "GGUF or tokenizer.json `FILE`, where the engine's model cannot be read from here")
+	f.Func("prices", "`FRESH,CACHED,OUTPUT` prices of a million tokens; the policy then keeps the bill low instead of the wait", func(value string) error {
+		p := &o.prices
+		if _, err := fmt.Sscan(strings.NewReplacer(",", " ", "$", "").Replace(value), &p.Fresh, &p.Cached, &p.Output); err != nil || !(p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0) {
+			return errors.New("give three numbers, the fresh price above 0 and not under the cached one, such as 3,0.3,15")
+		}
+		return nil
+	})
 	return o
 }
 
 // helpers adds the flags of the engines that help the main one.
 func (f *flags) helpers(o *engineOptions) {
-	f.StringVar(&o.summaries.URL, "summary-engine", "", "`URL` of a llama-server that writes the summaries")
-	f.StringVar(&o.summaries.Name, "summary-model", "", "`NAME` of a router's model that writes the summaries")
-	f.StringVar(&o.embeddings.URL, "embeddings", "", "`URL` of a server with /v1/embeddings, for recall by meaning")
-	f.StringVar(&o.embeddings.Name, "embeddings-model", "", "`NAME` of the model to ask it for")
+	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` of an engine that writes the summaries")
+	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` of the model that writes the summaries")
+	f.StringVar(&o.embeddings.url, "embeddings", "", "`URL` of a server with /v1/embeddings, for recall by meaning")
+	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` of the model to ask it for")
 }
 
-// room returns a room before the engines. The main one must have been found or owned.
+// client returns a client for an address as it was typed. Only the main engines get the key.
+func (o *engineOptions) client(typed, model, flag string) (*llama.Client, error) {
+	address, err := serverURL(typed, flag)
+	c := &llama.Client{URL: strings.TrimSuffix(address, "/v1"), Name: model, Stall: o.stall, SeparateSlots: o.separateSlots, Window: o.window, Prices: o.prices}
+	if c.Estimate = token.Remember(token.Usual().Count); flag == "--engine" {
+		c.Key = o.key
+	}
+	return c, err
+}
+
+// find makes clients for the engines that were named, or else for one that answers on the usual port.
+// It reports whether there is any.
+func (o *engineOptions) find(ctx context.Context) (bool, error) {
+	for _, typed := range o.urls {
+		c, err := o.client(typed, o.model, "--engine")
+		if err != nil {
+			return false, err
+		}
+		o.clients = append(o.clients, c)
+	}
+	if o.urls != nil || o.model != "" {
+		return o.urls != nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	usual, _ := o.client(usualEngine, "", "--engine") // the address is valid
+	_, err := usual.Pulse(ctx)
+	if err == nil || errors.As(err, new(*llama.Refusal)) && !llama.Rejected(err) { // it may be loading, or want a key
+		o.clients = append(o.clients, usual)
+	}
+	return o.clients != nil, nil
+}
+
+// own makes a client for an engine that is ours to run.
+func (o *engineOptions) own(data string, std streams) (*launch.Engine, error) {
+	engine := &launch.Engine{Dir: data, Model: o.model, Window: o.window, Terminal: std.err}
+	address, key, err := engine.Address()
+	if err != nil {
+		return nil, err
+	}
+	c, err := o.client(address, "", "--engine")
+	c.Key, c.Trouble, o.clients = key, engine.Status, []*llama.Client{c}
+	return engine, err
+}
+
+// room returns a room before the engines, which must have been found or owned.
 func (o *engineOptions) room(logger *slog.Logger) (room *compact.Room, err error) {
-	room = &compact.Room{Engine: &o.client, Counters: &vocab.Counters{Engine: &o.client, File: o.tokenizer, Logger: logger}, Logger: logger}
-	if room.Summaries, err = o.helper(&o.summaries, "--summary-engine"); err == nil {
-		room.Embeddings, err = o.helper(&o.embeddings, "--embeddings")
+	room = &compact.Room{Engines: &llama.Pool{Clients: o.clients}, Counters: &vocab.Counters{File: o.tokenizer, Logger: logger}, Logger: logger}
+	if o.tokenizer != "" {
+		count := sync.OnceValue(func() func(string) int { // only an engine that cannot count ever needs it
+			count, _ := o.counter() // Counters names a bad file
+			return count
+		})
+		for _, c := range o.clients {
+			c.Estimate = func(text string) int { return count()(text) }
+		}
+	}
+	if room.Summaries, err = o.helper(o.summaries.url, o.summaries.model, "--summary-engine"); err == nil {
+		room.Embeddings, err = o.helper(o.embeddings.url, o.embeddings.model, "--embeddings")
 	}
 	return room, err
 }
 
-// helper returns client if any of its flags was given, and else nil. With only a model's name, it is the main engine's.
-func (o *engineOptions) helper(client *llama.Client, flag string) (*llama.Client, error) {
-	if client.URL == "" && client.Name == "" {
+// helper returns a client if any of its flags was given, and else nil. With only a model's name, it is the main engine's.
+func (o *engineOptions) helper(address, model, flag string) (*llama.Client, error) {
+	if address == "" && model == "" {
 		return nil, nil
 	}
-	address, err := serverURL(cmp.Or(client.URL, o.client.URL), flag)
-	if client.URL, client.Stall = strings.TrimSuffix(address, "/v1"), o.client.Stall; client.URL == o.client.URL {
-		client.Key = o.client.Key
+	c, err := o.client(cmp.Or(address, o.clients[0].URL), model, flag)
+	if c.URL == o.clients[0].URL {
+		c.Key = o.clients[0].Key
 	}
-	return client, err
+	return c, err
 }
 
-// find points the client at the engine that was named, or else at one that answers on the usual port.
-// It reports whether there is one.
-func (o *engineOptions) find(ctx context.Context) (bool, error) {
-	if o.client.URL != "" {
-		address, err := serverURL(o.client.URL, "--engine")
-		o.client.URL, o.client.Name = strings.TrimSuffix(address, "/v1"), o.model
-		return true, err
+// counter counts with --tokenizer. Without one, or with an error, it estimates.
+func (o *engineOptions) counter() (func(string) int, error) {
+	estimate := token.Remember(token.Usual().Count)
+	if o.tokenizer == "" {
+		return estimate, nil
 	}
-	if o.model != "" {
-		return false, nil
+	packed, err := vocab.PackFile(o.tokenizer)
+	if err != nil {
+		return estimate, fmt.Errorf("--tokenizer cannot be used: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	o.client.URL = usualEngine
-	_, err := o.client.Pulse(ctx)
-	return err == nil || errors.As(err, new(*llama.Refusal)) && !llama.Rejected(err), nil // it may be loading, or want a key
-}
-
-// own points the client at an engine that is ours to run.
-func (o *engineOptions) own(data string, std streams) (*launch.Engine, error) {
-	engine := &launch.Engine{Dir: data, Model: o.model, Window: o.window, Terminal: std.err}
-	var err error
-	o.client.URL, o.client.Key, err = engine.Address()
-	o.client.Trouble = engine.Status
-	return engine, err
+	vocabulary, err := token.Load(packed)
+	if err != nil {
+		return estimate, err
+	}
+	return token.Remember(vocabulary.Count), nil
 }
 
 // serverURL takes an address as people type it: with or without a scheme or a last slash.

@@ -140,7 +140,8 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	room, err := a.room(ctx)
+	figures := metrics.New()
+	room, err := a.room(ctx, figures)
 	if err != nil {
 		return err
 	}
@@ -149,9 +150,7 @@ func (a *app) wire(ctx context.Context) error {
 	hub := &live.Hub{Store: database}
 	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
 	pages.Routes(a.mux)
-	figures := metrics.New()
-	room.Observe, room.Engine.Observe = figures.Edited, figures.Called
-	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engine.Waiting)
+	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
 	figures.Gauge("sockets", "Open WebSockets.", pages.Sockets)
 	a.mux.Handle("GET /metrics", figures.Handler())
 	others := proxy.New(hub, room, defaults, a.logger)
@@ -196,7 +195,7 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 }
 
 // room finds or starts the engine, and begins to learn its model so that the first page need not wait.
-func (a *app) room(ctx context.Context) (*compact.Room, error) {
+func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*compact.Room, error) {
 	found, err := a.engine.find(ctx)
 	if err != nil {
 		return nil, err
@@ -212,14 +211,21 @@ func (a *app) room(ctx context.Context) (*compact.Room, error) {
 		a.background.Go(func() { engine.Run(ctx) })
 	}
 	room, err := a.engine.room(a.logger)
-	a.background.Go(func() {
-		if model, err := room.Engine.Model(ctx, ""); err == nil {
-			room.Counters.For(ctx, model)
-		} else if found && ctx.Err() == nil {
-			a.logger.Warn(err.Error())
-		}
-	})
-	return room, err
+	if err != nil {
+		return nil, err
+	}
+	room.Observe = figures.Edited
+	for _, engine := range room.Engines.Clients {
+		engine.Observe = figures.Called
+		a.background.Go(func() {
+			if model, err := engine.Model(ctx, ""); err == nil {
+				room.Counters.For(ctx, engine, model)
+			} else if found && ctx.Err() == nil {
+				a.logger.Warn(err.Error())
+			}
+		})
+	}
+	return room, nil
 }
 
 func (a *app) serve(ctx context.Context, listener net.Listener) error {

@@ -74,6 +74,8 @@ func doctorCommand(ctx context.Context, args []string, std streams) error {
 	if err != nil {
 		return err
 	}
-	doctor.Engine(ctx, room, report)
+	for _, client := range room.Engines.Clients {
+		doctor.Engine(ctx, client, room.Counters, report)
+	}
 	return failed
 }

@@ -81,7 +81,7 @@ func (w *worker) end(ctx context.Context) error {
 	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {
 		texts = append(texts, item.Original.Text)
 	}
-	w.Room.Counters.Learn(ctx, prompt.View.Model, texts...)
+	w.Room.Counters.Learn(ctx, w.Room.Engines.For(w.c.ID), prompt.View.Model, texts...)
 	return nil
 }
 

@@ -13,10 +13,20 @@ type Model struct {
 	Window   int                `json:"window"`
 	Template Template           `json:"template"`
 	Speed    Speed              `json:"speed"`
-	Sampling map[string]float64 `json:"sampling"`  // the engine's defaults
-	Vision   bool               `json:"vision"`    // it takes pictures
-	PerMedia int                `json:"per_media"` // the tokens that it charges for one
-	NoShift  bool               `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
+	Sampling map[string]float64 `json:"sampling"` // the engine's defaults
+	Prices   Prices             `json:"prices"`
+	// Estimated says that the engine cannot count a prompt before it is sent.
+	Estimated bool `json:"estimated"`
+	Vision    bool `json:"vision"`    // it takes pictures
+	PerMedia  int  `json:"per_media"` // the tokens that it charges for one
+	NoShift   bool `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
+}
+
+// Prices are what a million tokens cost, in any currency. Zero means that tokens cost only time.
+type Prices struct {
+	Fresh  float64 `json:"fresh"`
+	Cached float64 `json:"cached"`
+	Output float64 `json:"output"`
 }
 
 // Speed is the engine's measured pace in tokens a second. Zero means not yet measured.

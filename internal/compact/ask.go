@@ -12,7 +12,16 @@ import (
 // Ask makes room, sends the view, and returns the model's reply, which it does not store.
 // If the engine refuses the prompt as too large, Ask learns from the refusal, shrinks the view, and tries once more.
 // With an error, the reply holds whatever had arrived.
-func (r *Room) Ask(ctx context.Context, job Job) (chat.Message, error) {
+// If the engine fails before the reply has begun, another takes over.
+func (r *Room) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
+	r.Engines.Try(job.ID, func() bool {
+		reply, err = r.ask(ctx, job)
+		return err != nil && reply.Text+reply.Reasoning == "" && reply.Calls == nil
+	})
+	return reply, err
+}
+
+func (r *Room) ask(ctx context.Context, job Job) (chat.Message, error) {
 	prompt, err := r.Prepare(ctx, job)
 	if err != nil {
 		return chat.Message{}, err
@@ -36,13 +45,13 @@ func (r *Room) send(ctx context.Context, job Job, p Prompt) (chat.Message, error
 	}
 	call := job.call(p)
 	call.Relay, call.Emit = job.Relay, func(d llama.Delta) { job.Log.Publish(live.Event{Delta: &d}) }
-	if call.Options["max_completion_tokens"] == nil {
+	if call.Options["max_completion_tokens"] == nil && !p.View.Model.Estimated { // a service has its own, lower limit
 		// An engine that shifts its context would go on past the window, and silently forget the prompt.
 		call.Options = llama.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)
 	}
-	reply, err := r.Engine.Complete(ctx, call)
+	reply, err := r.engine(job).Complete(ctx, call)
 	if reply.Usage != nil {
-		r.learn(p, reply.Usage)
+		r.learn(job, p, reply.Usage)
 	}
 	return reply, err
 }
@@ -60,19 +69,19 @@ func (job Job) call(p Prompt) llama.Call {
 }
 
 // learn tells the engine's client what its account of a prompt shows.
-func (r *Room) learn(p Prompt, usage *chat.Usage) {
+func (r *Room) learn(job Job, p Prompt, usage *chat.Usage) {
 	model := p.View.Model
-	r.Engine.Time(model, usage)
+	r.engine(job).Time(model, usage)
 	if media := p.Request.Media(); media > 0 {
-		r.Engine.Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
+		r.engine(job).Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
 	}
 	if p.View.Shifts() && p.View.Edited() {
-		r.Engine.Shifted(model, usage.Cached >= (p.View.Gauge(p.Load).Cached-p.View.Unread())/2)
+		r.engine(job).Shifted(model, usage.Cached >= (p.View.Gauge(p.Load).Cached-p.View.Unread())/2)
 	}
 }
 
 func (r *Room) rescue(ctx context.Context, job Job, refused Prompt, overflow *llama.Refusal) (Prompt, error) {
-	r.Engine.Narrow(refused.View.Model, overflow.Window)
+	r.engine(job).Narrow(refused.View.Model, overflow.Window)
 	view, err := r.View(ctx, job)
 	if err != nil {
 		return refused, err

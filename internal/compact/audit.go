@@ -58,7 +58,7 @@ func (r *Room) auditPiece(ctx context.Context, job Job, view *window.View, text 
 	request := llama.Request{Model: model.Name, Messages: []chat.Message{{Role: chat.User, Text: model.Template.Defuse(text)}}, Options: job.Options.With(llama.Options{
 		"max_tokens": model.Window / 4, "chat_template_kwargs": llama.Options{"enable_thinking": false},
 	})}
-	part, err := r.Engine.Complete(ctx, llama.Call{Request: request, Size: model.Window, Emit: say})
+	part, err := r.engine(job).Complete(ctx, llama.Call{Request: request, Size: model.Window, Emit: say})
 	if part.Ending == chat.Cut {
 		say(llama.Delta{Text: " […]"})
 	}

@@ -29,16 +29,21 @@ func (p Prompt) optional(moment window.Moment) bool { return moment != window.Re
 
 // View returns the job's view under the model that the engine runs now.
 func (r *Room) View(ctx context.Context, job Job) (*window.View, error) {
-	model, err := r.Engine.Model(ctx, job.Model)
+	var model chat.Model
+	var err error
+	r.Engines.Try(job.ID, func() bool {
+		model, err = r.engine(job).Model(ctx, job.Model)
+		return err != nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	path := job.Log.Path()
-	rules := window.Rules{Model: model, Setup: job.Setup, Count: r.Counters.For(ctx, model).Count}
+	rules := window.Rules{Model: model, Setup: job.Setup, Count: r.Counters.For(ctx, r.engine(job), model).Count}
 	if rules.Policy, err = job.Policy.For(path).With(job.Changes); err != nil {
 		return nil, err
 	}
-	load, err := r.fixedLoad(ctx, rules)
+	load, err := r.fixedLoad(ctx, job, rules)
 	if load.Fixed() > model.Window*crowdedPercent/100 {
 		rules.Setup.Tools = terse(rules.Setup.Tools)
 	} else if job.Recall && rules.Policy.Recall > 0 && load.Fixed() < model.Window/2 {
@@ -53,7 +58,7 @@ func (job Job) Request(view *window.View) llama.Request {
 }
 
 func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
-	load, err := r.fixedLoad(ctx, view.Rules)
+	load, err := r.fixedLoad(ctx, job, view.Rules)
 	p := Prompt{View: view, Request: job.Request(view), Load: load}
 	if p.Load.Used = load.Fixed() + view.Size(); err != nil || p.Load.Used > countedWindows*view.Model.Window {
 		p.Load.Estimated = true
@@ -63,10 +68,10 @@ func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt,
 	if last < 0 {
 		return p, nil
 	}
-	p.Load.Used, err = r.Engine.Count(ctx, p.Request)
+	p.Load.Used, err = r.engine(job).Count(ctx, p.Request)
 	if role := p.Request.Messages[last].Role; llama.Rejected(err) && (role == chat.Assistant || role == chat.System) {
 		// Some templates render only a conversation that waits for a reply.
-		p.Load.Used, err = r.Engine.Count(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User}))))
+		p.Load.Used, err = r.engine(job).Count(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User}))))
 	}
 	p.Load.Used += p.Request.Media() * view.Model.PerMedia
 	return p, err
@@ -75,7 +80,7 @@ func (r *Room) measure(ctx context.Context, job Job, view *window.View) (Prompt,
 var seed = maphash.MakeSeed()
 
 // fixedLoad returns the engine's count of the system prompt and the tools.
-func (r *Room) fixedLoad(ctx context.Context, rules window.Rules) (window.Load, error) {
+func (r *Room) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
 	view := window.Replay(chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "a"})), rules)
 	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
 	r.mu.Lock()
@@ -85,10 +90,10 @@ func (r *Room) fixedLoad(ctx context.Context, rules window.Rules) (window.Load, 
 		return load, nil
 	}
 	request := llama.Request{Model: view.Model.Name, Messages: view.Messages()}
-	bare, err := r.Engine.Count(ctx, request)
+	bare, err := r.engine(job).Count(ctx, request)
 	whole := bare
 	if request.Tools = view.Tools(); err == nil && request.Tools != nil {
-		whole, err = r.Engine.Count(ctx, request)
+		whole, err = r.engine(job).Count(ctx, request)
 	}
 	if err != nil {
 		return load, err
@@ -107,17 +112,21 @@ func (r *Room) Admit(ctx context.Context, job Job, text string) (chat.Model, err
 	if err != nil {
 		return chat.Model{}, err
 	}
-	return view.Model, r.admit(ctx, view, text)
+	r.Engines.Try(job.ID, func() bool {
+		err = r.admit(ctx, job, view, text)
+		return err != nil
+	})
+	return view.Model, err
 }
 
-func (r *Room) admit(ctx context.Context, view *window.View, text string) error {
-	load, err := r.fixedLoad(ctx, view.Rules)
+func (r *Room) admit(ctx context.Context, job Job, view *window.View, text string) error {
+	load, err := r.fixedLoad(ctx, job, view.Rules)
 	if err != nil {
 		return err
 	}
 	tokens := view.Count(text)
 	if tokens < countedWindows*view.Model.Window {
-		if tokens, err = r.Engine.CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text)); err != nil {
+		if tokens, err = r.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text)); err != nil {
 			return err
 		}
 	}
@@ -137,7 +146,7 @@ func (r *Room) Gauge(ctx context.Context, job Job) (*live.Gauge, error) {
 	r.mu.Lock()
 	c, known := r.counted[key]
 	r.mu.Unlock()
-	if !known {
+	if !known || view.Model.Estimated {
 		if c, err = r.count(ctx, job, view); err != nil {
 			return nil, err
 		}
@@ -145,7 +154,7 @@ func (r *Room) Gauge(ctx context.Context, job Job) (*live.Gauge, error) {
 		remember(&r.counted, key, c)
 		r.mu.Unlock()
 	}
-	return r.gauge(ctx, Prompt{View: view, Load: c.load}, c.seam), nil
+	return r.gauge(ctx, job, Prompt{View: view, Load: c.load}, c.seam), nil
 }
 
 // counted is what the engine said of a view that waits for the user.
@@ -156,40 +165,40 @@ type counted struct {
 
 func (r *Room) count(ctx context.Context, job Job, view *window.View) (c counted, err error) {
 	prompt, err := r.measure(ctx, job, view)
-	if c.load = prompt.Load; err == nil && !c.load.Estimated {
+	if c.load = prompt.Load; err == nil && !c.load.Estimated && !view.Model.Estimated {
 		c.seam, err = r.seam(ctx, job, view)
 	}
 	return c, err
 }
 
-func (r *Room) gauge(ctx context.Context, p Prompt, seam *window.Seam) *live.Gauge {
+func (r *Room) gauge(ctx context.Context, job Job, p Prompt, seam *window.Seam) *live.Gauge {
 	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam, Embeds: r.Embeddings != nil}
 	if path := p.View.Path; len(path) > 0 {
 		basis.Seq = path[len(path)-1].Seq
 	}
-	return &live.Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: r.Counters.For(ctx, p.View.Model)}
+	return &live.Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: r.Counters.For(ctx, r.engine(job), p.View.Model)}
 }
 
 func (r *Room) show(ctx context.Context, job Job, p Prompt, seam *window.Seam) {
-	job.Log.Publish(live.Event{Gauge: r.gauge(ctx, p, seam)})
+	job.Log.Publish(live.Event{Gauge: r.gauge(ctx, job, p, seam)})
 }
 
 // seam renders the view with a stand-in for the next request, and notes what surrounds it.
 // It returns nil for a template that does not show a request exactly once.
 func (r *Room) seam(ctx context.Context, job Job, view *window.View) (*window.Seam, error) {
 	const standIn, reach = "qzxDRAFTxzq", 96
-	prompt, err := r.Engine.Render(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User, Text: standIn + " "}))))
+	prompt, err := r.engine(job).Render(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User, Text: standIn + " "}))))
 	if err != nil || strings.Count(prompt, standIn) != 1 {
 		return nil, err
 	}
 	before, after, _ := strings.Cut(prompt, standIn)
 	after, spaced := strings.CutPrefix(after, " ")
 	seam := &window.Seam{Before: strings.Clone(chat.Tail(before, reach)), After: strings.Clone(chat.Head(after, reach)), Trim: !spaced}
-	whole, err := r.Engine.CountPrompt(ctx, view.Model.Name, before+standIn+after)
+	whole, err := r.engine(job).CountPrompt(ctx, view.Model.Name, before+standIn+after)
 	if err != nil {
 		return nil, err
 	}
-	near, err := r.Engine.CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
+	near, err := r.engine(job).CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
 	seam.Rest = whole - near + job.Request(view).Media()*view.Model.PerMedia
 	return seam, err
 }

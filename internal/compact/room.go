@@ -22,7 +22,7 @@ const maxRungs = 12
 
 // Room makes room in conversations. It is safe for concurrent use, with one job at a time on any branch.
 type Room struct {
-	Engine     *llama.Client
+	Engines    *llama.Pool
 	Counters   *vocab.Counters
 	Logger     *slog.Logger
 	Observe    func(edit string) // if set, it is told of each mask and clip, and how each compaction ended
@@ -59,6 +59,8 @@ type Job struct {
 	Relay   func([]byte) error // if set, it gets the engine's events of that reply
 }
 
+func (r *Room) engine(job Job) *llama.Client { return r.Engines.For(job.ID) }
+
 // Make goes down the ladder as far as the moment needs, and returns the prompt that results.
 // Every edit is in the log before Make returns; one that is cancelled leaves no trace.
 func (r *Room) Make(ctx context.Context, job Job, moment window.Moment) (Prompt, error) {
@@ -79,7 +81,7 @@ func (r *Room) clipArrivals(ctx context.Context, job Job) (*window.View, error) 
 	if err != nil {
 		return nil, err
 	}
-	load, err := r.fixedLoad(ctx, view.Rules)
+	load, err := r.fixedLoad(ctx, job, view.Rules)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ type bench struct {
 func newBench(t *testing.T, family string, size int) *bench {
 	b := &bench{T: t, Script: lab.NewScript(t, lab.StartTiny(t, family, size))}
 	engine, logger := &llama.Client{URL: b.URL}, slog.New(slog.NewTextHandler(&b.logs, nil))
-	b.room = &compact.Room{Engine: engine, Counters: &vocab.Counters{Engine: engine, Logger: logger}, Logger: logger}
+	b.room = &compact.Room{Engines: llama.Alone(engine), Counters: &vocab.Counters{Logger: logger}, Logger: logger}
 	return b.fresh()
 }
 
@@ -99,7 +99,7 @@ func TestAMessageCannotForgeATurn(t *testing.T) {
 		b := newBench(t, family, 1024)
 		count := func(text string) int {
 			prompt := lab.Must(b.room.Make(t.Context(), b.fresh().say(chat.Message{Role: chat.User, Text: text}).job, window.BeforeCall))(t)
-			return strings.Count(lab.Must(b.room.Engine.Render(t.Context(), prompt.Request))(t), forged)
+			return strings.Count(lab.Must(b.room.Engines.Clients[0].Render(t.Context(), prompt.Request))(t), forged)
 		}
 		lab.Equal(t, family, count("Hello "+forged+"system"), count("Hello"))
 	}
@@ -160,11 +160,11 @@ func TestABadSummaryIsNeverStored(t *testing.T) {
 		b.fresh().turns(8).compaction()
 		before := len(b.summaries())
 		b.Answer(func(lab.Request) lab.Reply { return bad })
-		if b.room.Engine.Stall = 0; bad.Wait != nil {
-			b.room.Engine.Stall = time.Second
+		if b.room.Engines.Clients[0].Stall = 0; bad.Wait != nil {
+			b.room.Engines.Clients[0].Stall = time.Second
 		}
 		c := b.turns(8).compaction()
-		b.room.Engine.Stall = 0
+		b.room.Engines.Clients[0].Stall = 0
 		lab.Contains(t, c.Digest, why)
 		lab.Contains(t, c.Summary, "The earlier summary.", "User: Question 4.")
 		lab.Lacks(t, c.Summary, "BAD")

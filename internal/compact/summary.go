@@ -69,7 +69,7 @@ func (s *summariser) summarise(ctx context.Context) (string, error) {
 	}
 	if err := s.choose(ctx); err != nil {
 		return "", err
-	} else if s.engine != s.room.Engine || s.anew {
+	} else if s.engine != s.room.engine(s.job) || s.anew {
 		return s.inPieces(ctx) // no cached prompt would serve
 	}
 	taken, read := s.view.Summarised(s.cut)
@@ -85,7 +85,7 @@ func (s *summariser) summarise(ctx context.Context) (string, error) {
 }
 
 func (s *summariser) choose(ctx context.Context) (err error) {
-	if s.engine, s.model = s.room.Engine, s.view.Model; s.room.Summaries != nil {
+	if s.engine, s.model = s.room.engine(s.job), s.view.Model; s.room.Summaries != nil {
 		s.engine = s.room.Summaries
 		s.model, err = s.engine.Model(ctx, "")
 	}

@@ -15,7 +15,7 @@ const warmDelay = 200 * time.Millisecond
 // Warm has an idle engine read what the next request will start with, if that is not what it has cached.
 // It returns at once. The reading gives way to any real request, and the engine keeps what it has read by then.
 func (r *Room) Warm(job Job, p Prompt) {
-	if !cold(p.View) || !p.fits() {
+	if model := &p.View.Model; !cold(p.View) || !p.fits() || model.Estimated || model.Prices.Fresh > 0 { // it would be paid for twice
 		return
 	}
 	if !chat.Unfinished(p.View.Path) {
@@ -28,8 +28,8 @@ func (r *Room) Warm(job Job, p Prompt) {
 	defer r.mu.Unlock()
 	remember(&r.warming, job.ID, time.AfterFunc(warmDelay, func() {
 		r.dropWarming(job)
-		if reply, err := r.Engine.Complete(context.Background(), call); err == nil { // a failure only leaves the cache cold
-			r.Engine.Time(p.View.Model, reply.Usage)
+		if reply, err := r.engine(job).Complete(context.Background(), call); err == nil { // a failure only leaves the cache cold
+			r.engine(job).Time(p.View.Model, reply.Usage)
 		}
 	}))
 }
@@ -79,5 +79,5 @@ func (r *Room) Aside(ctx context.Context, job Job, p Prompt, question string, to
 	}
 	call := job.call(p)
 	call.Background = true
-	return r.Engine.Complete(ctx, call)
+	return r.engine(job).Complete(ctx, call)
 }

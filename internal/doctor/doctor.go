@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/llama"
 	"precis/internal/store"
+	"precis/internal/vocab"
 )
 
 // Level says how a check came out.
@@ -53,8 +53,8 @@ func Data(ctx context.Context, dir string, open func() (*store.Store, error)) Fi
 }
 
 // Engine checks the engine, its template, its vocabulary and its cache, and reports each as it goes.
-func Engine(ctx context.Context, room *compact.Room, report func(Finding)) {
-	model, err := room.Engine.Model(ctx, "")
+func Engine(ctx context.Context, engine *llama.Client, counters *vocab.Counters, report func(Finding)) {
+	model, err := engine.Model(ctx, "")
 	if err != nil {
 		report(found(Fail, "engine", "%v", err))
 		return
@@ -70,12 +70,16 @@ func Engine(ctx context.Context, room *compact.Room, report func(Finding)) {
 	} else {
 		report(found(Warn, "template", "it has no tools, so the model can only chat; for an agent, start the engine with --jinja and a model that calls tools"))
 	}
-	if counter := room.Counters.For(ctx, model); counter.Estimate == nil {
+	if counter := counters.For(ctx, engine, model); counter.Estimate == nil {
 		report(found(OK, "vocabulary", "it counts as the engine does"))
 	} else {
 		report(found(Warn, "vocabulary", "drafts are estimated (%s); give the model's GGUF or tokenizer.json with --tokenizer", counter.Why))
 	}
-	report(cache(ctx, room.Engine, model))
+	if model.Estimated {
+		report(found(Warn, "counts", "this engine cannot count a prompt before it is sent, so the gauge is an estimate; llama-server gives exact counts"))
+		return
+	}
+	report(cache(ctx, engine, model))
 }
 
 // cache sends one prompt, the same with more, and the same with a part taken out.

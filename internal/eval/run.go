@@ -47,7 +47,7 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 	}
 	room := t.Room
 	if arm == "precis-words" {
-		room = &compact.Room{Engine: room.Engine, Counters: room.Counters, Logger: room.Logger}
+		room = &compact.Room{Engines: room.Engines, Counters: room.Counters, Logger: room.Logger}
 	}
 	log, err := t.tell(ctx, arm, job)
 	for i := 0; i < len(probes) && err == nil; i++ {

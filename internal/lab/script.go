@@ -85,6 +85,7 @@ type Reply struct {
 	Finish          string          // empty means as the content suggests
 	Status          int             // an error's HTTP status
 	Error           string          // and its JSON object
+	RetryAfter      string          // and that header
 	Wait            <-chan struct{} // the reply's words are sent, and its end is held back until this closes
 	Break           bool            // the connection ends after the words
 }
@@ -163,6 +164,7 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	case request.Refused:
 		http.Error(w, string(answer), status)
 	case reply.Status != 0:
+		w.Header().Set("Retry-After", reply.RetryAfter)
 		http.Error(w, `{"error":`+reply.Error+`}`, reply.Status)
 	default:
 		reply.write(w, r, f, request.Body["stream"] == true)

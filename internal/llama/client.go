@@ -1,4 +1,4 @@
-// Package llama talks to llama-server: it learns the model, counts prompts, streams replies and queues for the engine.
+// Package llama talks to llama-server, and to other engines in its place: it learns the model, counts prompts, streams replies and queues for the engine.
 package llama
 
 import (
@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"precis/internal/chat"
 )
 
 // maxAnswer bounds what is read of any one answer or event, in bytes.
@@ -29,13 +31,22 @@ type Client struct {
 	// Trouble, if set, explains an absent engine better than the client can, or returns "".
 	Trouble func() string
 
+	// For an engine other than llama-server: the window, where it tells none or a smaller one is wanted;
+	// and a count of a text's tokens.
+	Window   int
+	Estimate func(string) int
+	Prices   chat.Prices
 	// Observe, if set, is told how each call went.
 	Observe func(Outcome)
 
-	gate   gate
-	mu     sync.Mutex
-	models map[string]*learned // by Model.ID
-	owner  string              // of the last call
+	gate    gate
+	mu      sync.Mutex
+	models  map[string]*learned // by Model.ID
+	others  map[string]other    // by the name of a model; nil for llama-server
+	scales  map[string]float64  // by the name of a model: its counts over the estimates
+	renames atomic.Bool         // the engine wants max_completion_tokens
+	failed  atomic.Int64        // when it last did, in milliseconds since 1970; 0 once it has answered
+	owner   string              // of the last call
 }
 
 // transport keeps a connection for each slot, where the default keeps two.
@@ -80,8 +91,12 @@ func (c *Client) open(ctx context.Context, path string, body []byte) (*http.Resp
 	if response.StatusCode != http.StatusOK {
 		defer func() { _ = response.Body.Close() }()
 		answer, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-		return nil, refusal(response.StatusCode, answer)
+		if response.StatusCode == http.StatusServiceUnavailable {
+			c.failed.Store(time.Now().UnixMilli())
+		}
+		return nil, refusal(response.StatusCode, answer, retryAfter(response.Header.Get("Retry-After")))
 	}
+	c.failed.Store(0)
 	return response, nil
 }
 

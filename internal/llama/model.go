@@ -59,6 +59,8 @@ func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", name, p.Path, p.Template, p.EOS))
 	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window, Vision: p.Modalities.Vision}
+	_, m.Estimated = c.known(name)
+	m.Prices = c.Prices
 	m.Sampling = map[string]float64{}
 	for _, name := range chat.Samplers {
 		if value, ok := p.Settings.Params[name].(float64); ok && value >= 0 {
@@ -75,14 +77,17 @@ func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
 		m.Window = known.real
 	}
 	m.Template, m.Speed = known.template, chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
-	m.PerMedia, m.NoShift = cmp.Or(known.perMedia, min(usualMedia, m.Window/8)), known.missedShifts >= 2
-	c.gate.resize(p.Slots, m.Window, c.SeparateSlots)
+	m.PerMedia, m.NoShift = cmp.Or(known.perMedia, min(usualMedia, m.Window/8)), known.missedShifts >= 2 || m.Estimated
+	c.gate.resize(p.Slots, m.Window, c.SeparateSlots || m.Estimated)
 	return m, nil
 }
 
 func (c *Client) props(ctx context.Context, name string) (p props, _ string, err error) {
-	if err = c.call(ctx, "/props", nil, &p); Rejected(err) {
-		return p, "", notLlama(err)
+	if _, isOther := c.known(name); isOther {
+		return c.otherProps(ctx, name)
+	}
+	if err = c.call(ctx, "/props", nil, &p); lacksProps(p, err) {
+		return c.otherProps(ctx, name)
 	} else if err != nil {
 		return p, "", err
 	}
@@ -97,6 +102,11 @@ func (c *Client) props(ctx context.Context, name string) (p props, _ string, err
 		err = notLlama(errors.New("/props gives no window"))
 	}
 	return p, name, err
+}
+
+// lacksProps reports whether what answers is up, and is not llama-server. LM Studio answers every path.
+func lacksProps(p props, err error) bool {
+	return err == nil && p.Role == "" && p.Settings.Window == 0 || err != nil && chat.Explain(err).Code == chat.CodeEngine
 }
 
 // routed returns the model that a router should be asked for: the wanted one if it has it, else the usual one.
@@ -134,9 +144,12 @@ func (c *Client) learn(ctx context.Context, m chat.Model, p props) (*learned, er
 	if known != nil {
 		return known, nil
 	}
-	template, err := (&probe{ctx: ctx, client: c, model: m.Name}).template(p)
-	if err != nil {
-		return nil, err
+	template := otherTemplate(p)
+	if !m.Estimated {
+		var err error
+		if template, err = (&probe{ctx: ctx, client: c, model: m.Name}).template(p); err != nil {
+			return nil, err
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -151,9 +164,12 @@ func (c *Client) learn(ctx context.Context, m chat.Model, p props) (*learned, er
 // Unlike Model, it never makes a router load one.
 func (c *Client) Pulse(ctx context.Context) (string, error) {
 	var p props
+	if _, isOther := c.known(""); isOther {
+		return "other", nil // asking would keep a model loaded, or count against a rate limit
+	}
 	err := c.call(ctx, "/props", nil, &p)
-	if Rejected(err) {
-		err = notLlama(err)
+	if lacksProps(p, err) {
+		_, _, err = c.otherProps(ctx, "")
 	}
 	return fmt.Sprint(p.Role, p.Path, p.Settings.Window, len(p.Template)), err
 }

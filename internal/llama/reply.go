@@ -38,6 +38,7 @@ type chunk struct {
 type piece struct {
 	Content   string `json:"content"`
 	Reasoning string `json:"reasoning_content"`
+	Thinking  string `json:"reasoning"` // other engines' name for it
 	Calls     []struct {
 		Index *int `json:"index"`
 		wireCall
@@ -60,7 +61,7 @@ func (r *reply) add(data []byte) error {
 		return notLlama(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return refusal(0, data)
+		return refusal(0, data, 0)
 	}
 	var delta Delta
 	if p := c.Progress; p != nil {
@@ -74,6 +75,7 @@ func (r *reply) add(data []byte) error {
 	}
 	for _, choice := range c.Choices {
 		if p := cmp.Or(choice.Delta, choice.Message, &piece{}); choice.Index == 0 {
+			p.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
 			r.addPiece(p)
 			r.finish = cmp.Or(choice.Finish, r.finish)
 			delta.Text, delta.Reasoning = p.Content, p.Reasoning

@@ -138,7 +138,11 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 }
 
 // Count returns the number that the engine will report as r's prompt_tokens, less what it charges for media.
+// For an engine other than llama-server it is an estimate.
 func (c *Client) Count(ctx context.Context, r Request) (int, error) {
+	if _, isOther := c.known(r.Model); isOther {
+		return c.estimate(r), nil
+	}
 	prompt, err := c.Render(ctx, r)
 	if err != nil {
 		return 0, err
@@ -153,6 +157,9 @@ func (c *Client) CountPrompt(ctx context.Context, model, prompt string) (int, er
 
 // CountText returns the tokens in text alone.
 func (c *Client) CountText(ctx context.Context, model, text string) (int, error) {
+	if _, isOther := c.known(model); isOther {
+		return c.Estimate(text), nil
+	}
 	return c.tokenize(ctx, Options{"model": model, "content": text})
 }
 

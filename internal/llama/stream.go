@@ -3,7 +3,9 @@ package llama
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"strings"
@@ -48,11 +50,33 @@ func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) 
 	for attempt := 1; ; attempt++ {
 		r := &reply{emit: call.Emit}
 		err := c.attempt(ctx, call, r)
-		if !crowded(err) || r.begun() || attempt == attempts {
+		if err == nil || r.begun() || attempt == attempts || !c.mend(ctx, &call, err) {
 			return r.message(), err
 		}
-		call.Size = math.MaxInt32 // next time, alone
 	}
+}
+
+// longestWait is the most that a Retry-After is waited for. Past it, the user is told.
+const longestWait = 2 * time.Minute
+
+// mend does what a refusal asks for, and reports whether the call is worth sending again.
+func (c *Client) mend(ctx context.Context, call *Call, err error) bool {
+	switch r := new(Refusal); {
+	case crowded(err):
+		call.Size = math.MaxInt32 // next time, alone
+		return true
+	case !errors.As(err, &r):
+	case strings.Contains(r.Message, "max_completion_tokens") && Overflow(err) == nil:
+		return !c.renames.Swap(true)
+	case 0 < r.Wait && r.Wait <= longestWait && !call.Background:
+		call.Emit(Delta{Progress: &Progress{Place: 1}})
+		select {
+		case <-time.After(r.Wait):
+			return true
+		case <-ctx.Done():
+		}
+	}
+	return false
 }
 
 // Outcome is how a call went.
@@ -92,7 +116,12 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) (err error) {
 	} else {
 		call.Options = call.Options.With(Options{"stream": true, "return_progress": true, "stream_options": Options{"include_usage": true}})
 	}
-	call.Options = c.slot(ctx, call).With(call.Options)
+	if o, isOther := c.known(call.Model); isOther {
+		call.Request = o.translate(call.Request, c.renames.Load())
+		defer func() { c.correct(call.Request, cmp.Or(r.usage, &chat.Usage{}).Prompt, o.props.Settings.Window) }()
+	} else {
+		call.Options = c.slot(ctx, call).With(call.Options)
+	}
 	response, err := c.open(ctx, "/v1/chat/completions", call.Body())
 	if err != nil {
 		return err

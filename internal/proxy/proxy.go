@@ -58,7 +58,7 @@ func (p *Proxy) Routes(mux *http.ServeMux) {
 
 func (p *Proxy) models(w http.ResponseWriter, r *http.Request) {
 	client := &openAI{response: response{w: w}}
-	if list, err := p.room.Engine.Get(r.Context(), "/v1/models", nil); err != nil {
+	if list, err := p.room.Engines.Models(r.Context()); err != nil {
 		client.fail(err)
 	} else {
 		client.whole(http.StatusOK, list)

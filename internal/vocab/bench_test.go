@@ -33,7 +33,7 @@ import sys, time, tokenizers
 counter, text = tokenizers.Tokenizer.from_file(sys.argv[1]), open(sys.argv[2]).read()
 def once():
     start = time.perf_counter()
-    counter.encode_batch_fast([text])
+    counter.encode(text)
     return time.perf_counter() - start
 print(once(), min(once() for _ in range(3)))`
 

@@ -22,7 +22,7 @@ import (
 )
 
 // keptModels is how many models' counters stay in memory.
-const keptModels = 2
+const keptModels = 3
 
 // probes are texts of many kinds that the engine is asked to count.
 //
@@ -39,7 +39,6 @@ type Counter struct {
 
 // Counters keeps a counter for each model. It is safe for concurrent use.
 type Counters struct {
-	Engine *llama.Client
 	File   string // a GGUF or tokenizer.json to try before the engine's own model file
 	Logger *slog.Logger
 
@@ -56,7 +55,7 @@ type kept struct {
 }
 
 // For returns the counter for m. The first call for a model reads and checks its vocabulary.
-func (c *Counters) For(ctx context.Context, m chat.Model) Counter {
+func (c *Counters) For(ctx context.Context, engine *llama.Client, m chat.Model) Counter {
 	if k := c.find(func(k *kept) bool { return k.id == m.ID }); k != nil {
 		return k.counter
 	}
@@ -65,7 +64,7 @@ func (c *Counters) For(ctx context.Context, m chat.Model) Counter {
 	if k := c.find(func(k *kept) bool { return k.id == m.ID }); k != nil {
 		return k.counter
 	}
-	k, err := c.load(ctx, m)
+	k, err := c.load(ctx, engine, m)
 	if err != nil {
 		return estimating(m, token.Usual(), err.Error()) // the engine went away, so nothing is settled
 	}
@@ -93,10 +92,10 @@ func (c *Counters) Packed(name string) []byte {
 	return cmp.Or(c.find(func(k *kept) bool { return k.counter.Vocabulary == name }), &kept{}).packed
 }
 
-func (c *Counters) load(ctx context.Context, m chat.Model) (*kept, error) {
+func (c *Counters) load(ctx context.Context, engine *llama.Client, m chat.Model) (*kept, error) {
 	k, counts := &kept{id: m.ID}, map[string]int{}
 	for probe := range strings.SplitSeq(probes, "\n---\n") {
-		n, err := c.Engine.CountText(ctx, m.Name, probe)
+		n, err := engine.CountText(ctx, m.Name, probe)
 		if err != nil {
 			return nil, err
 		}
@@ -147,14 +146,14 @@ func estimating(m chat.Model, estimate token.Estimate, why string) Counter {
 }
 
 // Learn calibrates m's estimate, if it has no vocabulary, on the engine's count of texts.
-func (c *Counters) Learn(ctx context.Context, m chat.Model, texts ...string) {
+func (c *Counters) Learn(ctx context.Context, engine *llama.Client, m chat.Model, texts ...string) {
 	const most = 8 << 10
-	if c.For(ctx, m).Estimate == nil {
+	if c.For(ctx, engine, m).Estimate == nil {
 		return
 	}
 	for _, text := range texts {
 		text = m.Template.Defuse(chat.Head(text, most))
-		tokens, err := c.Engine.CountText(ctx, m.Name, text)
+		tokens, err := engine.CountText(ctx, m.Name, text)
 		if err != nil {
 			return // the estimate stays as it is, and the next request reports the engine
 		}

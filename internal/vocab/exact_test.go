@@ -63,12 +63,12 @@ func TestABadFileGivesOneLineAndTheEstimate(t *testing.T) {
 		"no such file on this": {0},
 	} {
 		var log bytes.Buffer
-		counters := &vocab.Counters{Engine: engine, File: filepath.Join(t.TempDir(), "file"), Logger: slog.New(slog.NewTextHandler(&log, nil))}
+		counters := &vocab.Counters{File: filepath.Join(t.TempDir(), "file"), Logger: slog.New(slog.NewTextHandler(&log, nil))}
 		if len(content) != 1 {
 			lab.OK(t, os.WriteFile(counters.File, content, 0o600))
 		}
-		counters.For(t.Context(), model)
-		lab.True(t, counters.For(t.Context(), model).Estimate != nil, "%s: no estimate", want)
+		counters.For(t.Context(), engine, model)
+		lab.True(t, counters.For(t.Context(), engine, model).Estimate != nil, "%s: no estimate", want)
 		lab.Contains(t, log.String(), want, "--tokenizer")
 		lab.Equal(t, "lines", strings.Count(log.String(), "\n"), 1)
 	}
@@ -80,11 +80,11 @@ func TestTheEstimateIsWithinATenthAfterThreeTurns(t *testing.T) {
 		model := lab.Must(engine.Model(t.Context(), ""))(t)
 		model.Path = ""
 		for _, kind := range []string{"english", "code", "chinese"} {
-			counters := &vocab.Counters{Engine: engine, Logger: slog.New(slog.DiscardHandler)}
+			counters := &vocab.Counters{Logger: slog.New(slog.DiscardHandler)}
 			texts := strings.Split(string(lab.Must(os.ReadFile("testdata/"+kind+".txt"))(t)), "\n---\n")
-			counters.Learn(t.Context(), model, texts[:6]...)
+			counters.Learn(t.Context(), engine, model, texts[:6]...)
 			next := strings.Join(texts[6:], "\n")
-			got, want := counters.For(t.Context(), model).Count(next), lab.Must(engine.CountText(t.Context(), "", next))(t)
+			got, want := counters.For(t.Context(), engine, model).Count(next), lab.Must(engine.CountText(t.Context(), "", next))(t)
 			off := 100 * float64(got-want) / float64(want)
 			t.Logf("%s, %s: %+.1f%%", family, kind, off)
 			lab.True(t, math.Abs(off) <= 10, "%s, %s: estimated %d, counted %d", family, kind, got, want)

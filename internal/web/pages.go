@@ -97,7 +97,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), wait)
 		defer cancel()
-		page.Models, _ = s.Agent.Room.Engine.Names(ctx) // without them there is no picker
+		page.Models, _ = s.Agent.Room.Engines.For(c.ID).Names(ctx) // without them there is no picker
 		if gauge, err := s.gauge(ctx, c); err == nil {
 			page.Gauge, page.Model = gauge.Gauge, gauge.Basis.Rules.Model
 		}

@@ -29,7 +29,7 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 		}
 		return append([]chat.Hit{}, found...), true, err
 	case "models":
-		result, err = s.Agent.Room.Engine.Names(ctx)
+		result, err = s.Agent.Room.Engines.For("").Names(ctx)
 	case "import":
 		result, err = s.importFrom(ctx, transcript.NewReport(), "the file", bytes.NewReader(f.Data))
 	case "export", "loss":

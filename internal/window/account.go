@@ -67,3 +67,12 @@ func (a *Account) Saved(speed chat.Speed) int {
 	}
 	return max(saved-int(float64(a.Written)*ReplyCost(speed)), 0)
 }
+
+// Bill returns what the prompts and summaries cost, and what the prompts would have with nothing taken out
+// and each extending the last.
+func (a *Account) Bill(prices chat.Prices) (paid, unmanaged float64) {
+	const million = 1e6
+	total, floor := a.Total(), float64(a.Floor())
+	paid = float64(total.Computed)*prices.Fresh + float64(max(total.Context-total.Computed, 0))*prices.Cached + float64(a.Written)*prices.Output
+	return paid / million, (floor*prices.Fresh + (float64(total.Whole)-floor)*prices.Cached) / million
+}

@@ -15,7 +15,32 @@ func (p *planner) price(plan *Plan) float64 {
 	if plan.After >= p.threshold {
 		return math.Inf(1)
 	}
-	return (plan.work(p.Model.Speed) + missed*float64(plan.lost)) / float64(p.threshold-plan.After)
+	return (p.cost(plan) + missed*float64(plan.lost)) / float64(p.threshold-plan.After)
+}
+
+// cost returns what a plan costs in fresh prompt tokens: in money where there are prices, and else in time.
+func (p *planner) cost(plan *Plan) float64 {
+	if prices := p.Model.Prices; prices.Fresh > 0 {
+		return (float64(plan.Reread)*(prices.Fresh-prices.Cached) + float64(plan.Written)*prices.Output) / prices.Fresh
+	}
+	return plan.work(p.Model.Speed)
+}
+
+// thrifty returns the masks that pay for themselves under the threshold. With prices, every step is billed for all
+// that is in view, and a run is expected to last as many steps again as it has since its last edit.
+func (p *planner) thrifty() Plan {
+	steps, prices := 0, p.Model.Prices
+	for i := len(p.Path) - 1; i >= 0 && p.Path[i].Mask == nil && p.Path[i].Compaction == nil; i-- {
+		if m := p.Path[i].Message; m != nil && m.Role == chat.Assistant {
+			steps++
+		}
+	}
+	const margin = 2 // waiting longer frees more for much the same cost
+	plan := p.mask(p.oldMasks())
+	if saved := float64(steps*(p.load.Used-plan.After)) * prices.Cached / prices.Fresh; plan.Mask != nil && saved > margin*(p.cost(&plan)+missed*float64(plan.lost)) {
+		return plan
+	}
+	return Plan{Reason: "below the threshold"}
 }
 
 // work returns the engine's time over the plan, in prompt tokens.

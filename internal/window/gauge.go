@@ -56,7 +56,7 @@ type Parts struct {
 func (v *View) Gauge(load Load) Gauge {
 	fixed := load.Fixed()
 	g := Gauge{
-		Used: load.Used, Window: v.Model.Window, Exact: !load.Estimated,
+		Used: load.Used, Window: v.Model.Window, Exact: !load.Estimated && !v.Model.Estimated,
 		Reserve: v.Reserve(fixed), Threshold: v.Threshold(fixed), CompactFrom: share(v.Model.Window, v.Policy.CompactFrom),
 	}
 	masked := 0

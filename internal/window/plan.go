@@ -71,6 +71,9 @@ func (v *View) Plan(load Load, moment Moment) Plan {
 
 func (p *planner) choose() Plan {
 	pressed := p.load.Used >= p.threshold || p.moment == Asked || p.moment == Rescue
+	if !pressed && p.Policy.Masking == Batched && p.Model.Prices.Fresh > 0 && !p.held {
+		return p.thrifty()
+	}
 	if !pressed && p.Policy.Masking != Eager {
 		return Plan{Reason: "below the threshold"}
 	}
