@@ -20,8 +20,25 @@ tasks:
     cmds:
       - go build -o bin/precis{{exeExt}} ./cmd/server
 
+  install:
+    desc: Install precis where go install puts programs, or in GOBIN
+    deps: [build]
+    vars:
+      DIR:
+        sh: dir="$(go env GOBIN)"; echo "${dir:-$(go env GOPATH)/bin}"
+    cmds:
+      - mkdir -p "{{.DIR}}"
+      - rm -f "{{.DIR}}/precis{{exeExt}}"
+      - cp bin/precis{{exeExt}} "{{.DIR}}"
+
+  package:
+    desc: Write an archive for each platform, with checksums, to dist; OS/ARCH after -- chooses some
+    deps: [wasm]
+    cmds:
+      - go run ./internal/release {{.CLI_ARGS}}
+
   wasm:
-    sources: [wasm/*.go, internal/chat/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
+    sources: [wasm/*.go, internal/chat/*.go, internal/fold/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
     generates: [static/build/precis.wasm.br, static/build/precis.wasm.gz, static/build/wasm_exec.js]
     cmds:
       - GOOS=js GOARCH=wasm go build -trimpath -ldflags="-s -w" -o bin/precis.wasm ./wasm
@@ -51,10 +68,11 @@ tasks:
       - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./cmd/server
 
   soak:
-    desc: Carry 200 conversations and 1,000 sockets for a long run, and then a short one under the race detector
+    desc: Carry a heavy load on one server and on three replicas, and then under the race detector
     deps: [lab]
     cmds:
       - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./cmd/server
+      - PRECIS_CONVERSATIONS=1000 go test -timeout 2h -count 1 -run TestReplicasCarryOn ./cmd/server
       - go test -race -timeout 2h -count 1 -run TestLoad ./cmd/server
 
   bench:

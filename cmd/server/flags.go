@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,27 +14,22 @@ import (
 	"precis/internal/window"
 )
 
-// flags is a flag set whose flags may also come from the environment: --engine-key from PRECIS_ENGINE_KEY.
+// flags is a flag set whose flags may also come from the environment, as --engine-key from PRECIS_ENGINE_KEY,
+// and else from the settings file.
 type flags struct {
 	*flag.FlagSet
-	usage string
+	usage, config string
 }
 
 func newFlags(usage string) *flags {
-	f := &flags{flag.NewFlagSet("precis", flag.ContinueOnError), usage}
+	f := &flags{FlagSet: flag.NewFlagSet("precis", flag.ContinueOnError), usage: usage}
 	f.SetOutput(io.Discard)
+	f.StringVar(&f.config, "config", usualConfig(), "`FILE` of settings, with lines such as: engine = 127.0.0.1:8080")
 	return f
 }
 
 // parse sets the flags, which may stand anywhere, and returns the other arguments.
 func (f *flags) parse(args []string, help io.Writer) (rest []string, err error) {
-	f.VisitAll(func(one *flag.Flag) {
-		if value := os.Getenv(variable(one.Name)); value != "" && err == nil {
-			if err = f.Set(one.Name, value); err != nil {
-				err = fmt.Errorf("%s cannot be %q: %w", variable(one.Name), value, err)
-			}
-		}
-	})
 	for err == nil && len(args) > 0 {
 		if err = f.Parse(args); err == nil && f.NArg() > 0 {
 			rest = append(rest, f.Arg(0))
@@ -45,10 +38,28 @@ func (f *flags) parse(args []string, help io.Writer) (rest []string, err error) 
 	}
 	if errors.Is(err, flag.ErrHelp) {
 		f.help(help)
+		return nil, err
 	} else if err != nil {
-		err = fmt.Errorf("%w; see --help", err)
+		return nil, fmt.Errorf("%w; see --help", err)
 	}
-	return rest, err
+	given := f.given()
+	f.VisitAll(func(one *flag.Flag) {
+		if value := os.Getenv(variable(one.Name)); value != "" && err == nil && !given[one.Name] {
+			if err = f.Set(one.Name, value); err != nil {
+				err = fmt.Errorf("%s cannot be %q: %w", variable(one.Name), value, err)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rest, f.readConfig()
+}
+
+func (f *flags) given() map[string]bool {
+	given := map[string]bool{}
+	f.Visit(func(one *flag.Flag) { given[one.Name] = true })
+	return given
 }
 
 func variable(name string) string {
@@ -56,7 +67,7 @@ func variable(name string) string {
 }
 
 func (f *flags) help(out io.Writer) {
-	text := f.usage + "\n\nEach flag may also be set in the environment, as --data by PRECIS_DATA.\n\n"
+	text := f.usage + "\n\nEach flag may also be set in the environment, as --data by PRECIS_DATA, or in the settings file.\n\n"
 	f.VisitAll(func(one *flag.Flag) {
 		kind, usage := flag.UnquoteUsage(one)
 		if !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
@@ -65,26 +76,6 @@ func (f *flags) help(out io.Writer) {
 		text += fmt.Sprintf("  %-26s %s\n", "--"+one.Name+" "+kind, usage)
 	})
 	_, _ = io.WriteString(out, text) // nobody is there to be told
-}
-
-func (f *flags) data() *string {
-	return f.String("data", dataDir(), "`DIR` that holds the conversations")
-}
-
-// dataDir returns the platform's usual place for a program's data.
-func dataDir() string {
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		if dir, err := os.UserConfigDir(); err == nil {
-			return filepath.Join(dir, "precis")
-		}
-	}
-	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
-		return filepath.Join(dir, "precis")
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		return filepath.Join(home, ".local", "share", "precis")
-	}
-	return "precis-data"
 }
 
 // policy adds a flag for each setting. The function that it returns gives, as JSON, only those that were set.

@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 
 func program(args ...string) *exec.Cmd {
 	command := process.Command(context.Background(), os.Args[0], args...)
-	command.Env = append(os.Environ(), "BE_PRECIS=1")
+	command.Env = append(os.Environ(), "BE_PRECIS=1", "PRECIS_CONFIG="+os.DevNull)
 	return command
 }
 

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 )
 
@@ -29,12 +31,29 @@ func main() {
 }
 
 var commands = map[string]func(context.Context, []string, streams) error{
-	"chat": chatCommand, "import": importCommand, "export": exportCommand, "backup": backupCommand, "doctor": doctorCommand, "bench": benchCommand, "eval": evalCommand,
+	"chat": chatCommand, "import": importCommand, "export": exportCommand, "backup": backupCommand, "copy": copyCommand, "doctor": doctorCommand,
+	"bench": benchCommand, "eval": evalCommand,
 }
 
 func run(ctx context.Context, args []string, std streams) error {
-	if len(args) > 0 && commands[args[0]] != nil {
-		return commands[args[0]](ctx, args[1:], std)
+	switch name := append(args, "")[0]; {
+	case commands[name] != nil:
+		return commands[name](ctx, args[1:], std)
+	case name == "completion":
+		return completion(ctx, args[1:], std)
+	case name == "help":
+		return run(ctx, append(args[1:], "--help"), std)
+	case strings.TrimLeft(name, "-") == "version":
+		_, err := fmt.Fprintln(std.out, "precis", version())
+		return err
 	}
 	return serve(ctx, args, std)
+}
+
+// version returns the tag or commit that the program was built from.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "(unknown)"
 }

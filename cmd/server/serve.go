@@ -22,16 +22,19 @@ import (
 	"precis/internal/window"
 )
 
-const serveUsage = `Précis is a chat for llama-server in which a conversation never runs out of window.
+const serveUsage = `Précis is a chat, an agent and a proxy for llama-server in which a conversation never runs out of window.
 
   precis [flags]    serve the chat, the API and the proxy
   precis chat       chat in the terminal
   precis import     import conversations from other programs
   precis export     write a conversation as JSON or Markdown
   precis backup     copy the conversations, also while the server runs
+  precis copy       copy a data folder into PostgreSQL
   precis doctor     check the engine and the data folder
   precis bench      replay conversations under each policy
   precis eval       test what your model remembers under each policy
+  precis completion print the completion script for bash, zsh or fish
+  precis --version
 
 Each command has its own --help.`
 
@@ -40,7 +43,7 @@ const defaultSystem = "You are a helpful assistant. Answer in the user's languag
 // serveOptions are the server's flags.
 type serveOptions struct {
 	engine               *engineOptions
-	data                 *string
+	data                 *dataOptions
 	policy               func() json.RawMessage
 	access               *accessOptions
 	workspace, logFormat string
@@ -82,7 +85,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux()}
+	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux(), failed: make(chan error, 2)}
 	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
 	defer a.close()
 	defer cancel()
@@ -98,6 +101,7 @@ type app struct {
 	std    streams
 	logger *slog.Logger
 	mux    *http.ServeMux
+	failed chan error // why the server cannot go on
 
 	background sync.WaitGroup
 	closers    []func()
@@ -113,16 +117,11 @@ func (a *app) close() {
 }
 
 func (a *app) wire(ctx context.Context) error {
-	release, err := store.Claim(*a.data)
+	hub, err := a.hub(ctx)
 	if err != nil {
 		return err
 	}
-	a.onClose(func() { a.warn("release the data folder", release()) })
-	database, err := store.Open(ctx, *a.data)
-	if err != nil {
-		return err
-	}
-	a.onClose(func() { a.warn("close the database", database.Close()) })
+	database := hub.Store
 	tools, err := a.tools()
 	if err == nil {
 		tools, err = a.withMCP(ctx, tools)
@@ -147,7 +146,6 @@ func (a *app) wire(ctx context.Context) error {
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
 	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger}
-	hub := &live.Hub{Store: database}
 	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
 	pages.Routes(a.mux)
 	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
@@ -156,9 +154,38 @@ func (a *app) wire(ctx context.Context) error {
 	others := proxy.New(hub, room, defaults, a.logger)
 	others.Routes(a.mux)
 	a.onClose(others.Close)
+	if hub.Peers != nil {
+		sharing, stop := context.WithCancel(context.WithoutCancel(ctx)) // until the last turn has ended
+		var shared sync.WaitGroup
+		shared.Go(func() { a.failed <- chats.Share(sharing, hub) })
+		a.onClose(shared.Wait)
+		a.onClose(stop)
+	}
 	a.onClose(chats.Close)
 	a.onClose(pages.Wait)
 	return nil
+}
+
+// hub opens the store, as its one server or as one among several.
+func (a *app) hub(ctx context.Context) (hub *live.Hub, err error) {
+	if hub = new(live.Hub); a.data.url == "" {
+		release, err := store.Claim(a.data.dir)
+		if err != nil {
+			return nil, err
+		}
+		a.onClose(func() { a.warn("release the data folder", release()) })
+	}
+	if hub.Store, err = a.data.open(ctx); err != nil {
+		return nil, err
+	}
+	a.onClose(func() { a.warn("close the database", hub.Store.Close()) })
+	if hub.Store.Shared() {
+		if hub.Peers, err = hub.Store.Join(ctx); err != nil {
+			return nil, err
+		}
+		a.onClose(func() { a.warn("leave the other servers", hub.Peers.Close()) })
+	}
+	return hub, nil
 }
 
 func (a *app) tools() (tool.Set, error) {
@@ -204,7 +231,7 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*compact.Room
 	a.onClose(a.background.Wait)
 	a.onClose(cancel)
 	if !found {
-		engine, err := a.engine.own(*a.data, a.std)
+		engine, err := a.engine.own(a.data.dir, a.std)
 		if err != nil {
 			return nil, err
 		}
@@ -239,10 +266,9 @@ func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	} else {
 		_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { a.failed <- server.Serve(listener) }()
 	select {
-	case err := <-failed:
+	case err := <-a.failed:
 		return err
 	case <-ctx.Done():
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -64,4 +65,25 @@ func TestSettingsHoldForAConversationOrAsDefaults(t *testing.T) {
 	s.stop().start()
 	lab.Contains(t, s.get("/c/"+c.id), `name="keep" min="0" max="20" value="2"`, `max="95" value="60"`, `max="75" value="10"`)
 	lab.Contains(t, s.get("/"), `name="keep" min="0" max="20" value="5"`, `max="95" value="60"`, `max="75" value="30"`)
+}
+
+func TestASettingComesFromAFlagTheEnvironmentOrAFile(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, "--engine", lab.StartTiny(t, "llama2", 1024).URL, "--keep", "1")
+	s.env = []string{"PRECIS_KEEP=2", "PRECIS_TAIL=12", "PRECIS_CONFIG=" + write(t, "config", "\ufeff# mine\r\n\r\nKeep = 3\r\ntail=13\r\n MIN_GAIN = \"33\"\r\nserver = elsewhere\r\n")}
+	lab.Contains(t, s.start().get("/"), `max="20" value="1"`, `max="75" value="12"`, `max="90" value="33"`)
+	for line, want := range map[string]string{"\nkeap = 1": `line 2: there is no setting "keap"`, "keep 1": "name = value", "keep = x": `keep cannot be "x"`} {
+		output, _ := program("--config", write(t, "config", line)).CombinedOutput()
+		lab.Contains(t, string(output), want)
+	}
+}
+
+func TestBashCompletesCommandsAndTheirFlags(t *testing.T) {
+	t.Parallel()
+	const script = `precis() { "$0" "$@"; }; eval "$(precis completion bash)"
+		COMP_WORDS=(precis ex); COMP_CWORD=1; _precis; echo "${COMPREPLY[@]}"; COMP_WORDS=(precis export --f); COMP_CWORD=2; _precis; echo "${COMPREPLY[@]}"`
+	command := exec.Command("bash", "-c", script, os.Args[0])
+	command.Env = program().Env
+	lab.Equal(t, "completions", string(lab.Must(command.Output())(t)), "export\n--format\n")
+	lab.Contains(t, string(lab.Must(program("--version").Output())(t)), "precis ")
 }

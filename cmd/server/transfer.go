@@ -36,7 +36,7 @@ func importCommand(ctx context.Context, args []string, std streams) error {
 	} else if len(files) == 0 {
 		return errors.New("name at least one file; see precis import --help")
 	}
-	database, err := store.Open(ctx, *data)
+	database, err := data.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func exportCommand(ctx context.Context, args []string, std streams) error {
 	if err != nil {
 		return err
 	}
-	database, err := openExisting(ctx, *data)
+	database, err := data.existing(ctx)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func exportCommand(ctx context.Context, args []string, std streams) error {
 	if c.Conversation, err = database.Conversation(ctx, ids[0]); err != nil {
 		return err
 	}
-	if c.Log, err = database.Log(ctx, c.ID); err != nil {
+	if c.Log, err = database.Log(ctx, c.ID, 0); err != nil {
 		return err
 	}
 	return c.Write(std.out, *format)

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 
+	"precis/internal/chat"
 	"precis/internal/doctor"
 	"precis/internal/plain"
-	"precis/internal/store"
 )
 
 const backupUsage = `precis backup [flags] DIR
@@ -26,7 +24,7 @@ func backupCommand(ctx context.Context, args []string, std streams) error {
 	} else if len(dirs) != 1 {
 		return errors.New("name the folder to write the backup to")
 	}
-	database, err := openExisting(ctx, *data)
+	database, err := data.existing(ctx)
 	if err != nil {
 		return err
 	}
@@ -37,12 +35,29 @@ func backupCommand(ctx context.Context, args []string, std streams) error {
 	return err
 }
 
-// openExisting opens a database that a command only reads, so that a mistyped folder is not taken for an empty one.
-func openExisting(ctx context.Context, dir string) (*store.Store, error) {
-	if _, err := os.Stat(filepath.Join(dir, store.File)); err != nil {
-		return nil, fmt.Errorf("%s holds no conversations; give the server's folder with --data", dir)
+const copyUsage = `precis copy --data DIR --database URL
+
+Copies the conversations of a data folder into PostgreSQL. The folder stays as it is, and the copy can be run again.`
+
+func copyCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(copyUsage)
+	data := f.data()
+	if _, err := f.parse(args, std.out); err != nil {
+		return err
+	} else if data.url == "" {
+		return errors.New("give the database to copy into with --database")
 	}
-	return store.Open(ctx, dir)
+	from, err := (&dataOptions{dir: data.dir}).existing(ctx)
+	if err != nil {
+		return err
+	}
+	to, err := data.open(ctx)
+	if err != nil {
+		return errors.Join(err, from.Close())
+	}
+	copied, err := from.CopyTo(ctx, to)
+	_, _ = fmt.Fprintf(std.out, "Copied %s.\n", chat.Plural(copied, "conversation"))
+	return errors.Join(err, from.Close(), to.Close())
 }
 
 const doctorUsage = `precis doctor [flags]
@@ -62,7 +77,7 @@ func doctorCommand(ctx context.Context, args []string, std streams) error {
 		}
 		_, _ = fmt.Fprintf(std.out, "%-5s %-11s %s\n", finding.Level, finding.Check, plain.Harmless(finding.Text))
 	}
-	report(doctor.Data(ctx, *data, func() (*store.Store, error) { return store.Open(ctx, *data) }))
+	report(doctor.Data(ctx, data.dir, data.open))
 	found, err := engine.find(ctx)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"precis/internal/compact"
 	"precis/internal/live"
 	"precis/internal/llama"
+	"precis/internal/store"
 	"precis/internal/tool"
 )
 
@@ -84,8 +86,18 @@ func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	waiting, request := len(chat.Waiting(c.Log())), &entries[len(entries)-1]
-	busy := waiting > 0 || a.workers[c.ID] != nil
+	defer a.settle(c)
+	for err = store.ErrBehind; errors.Is(err, store.ErrBehind); {
+		err = a.enter(ctx, c, r, slices.Clone(entries))
+	}
+	return err
+}
+
+// enter stores a request's entries unless another server has appended since the log was checked.
+func (a *Agent) enter(ctx context.Context, c *live.Conversation, r Request, entries []chat.Entry) error {
+	free, log := a.free(c), c.Log()
+	waiting := len(chat.Waiting(log))
+	busy := waiting > 0 || !free
 	switch {
 	case stored(c, r.Key):
 		return ErrRepeated
@@ -94,14 +106,15 @@ func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error
 	case busy && (r.Edits != 0 || len(r.Files) > 0):
 		return errBusy
 	case busy:
-		request.Kind = chat.KindQueued
+		entries[0].Kind = chat.KindQueued
 	}
+	var err error
 	if r.Edits != 0 {
-		err = fork(ctx, c, c.Log()[r.Edits-1].Parent, entries...)
+		err = fork(ctx, c, log[r.Edits-1].Parent, entries...)
 	} else {
-		err = c.Append(ctx, entries...)
+		err = c.AppendAt(ctx, len(log), entries...)
 	}
-	if err == nil {
+	if err == nil && (a.workers[c.ID] != nil || a.free(c)) { // another server may have finished meanwhile
 		a.wake(c, func(w *worker) { w.answer = w.answer || !busy })
 	}
 	return err
@@ -148,21 +161,18 @@ func stored(c *live.Conversation, key string) bool {
 // Retry has the model answer again where a turn was left unfinished. A broken reply stays in the thread,
 // but leaves the view.
 func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	path := c.Path()
-	if a.workers[c.ID] != nil {
-		return errBusy
-	}
-	if !chat.Unfinished(path) {
-		return chat.Errorf(chat.CodeBadRequest, "There is nothing to retry: the last message has its answer.")
-	}
-	if last := chat.LastMessage(path); last.Message.Ending == chat.Broken {
-		if err := c.Append(ctx, chat.Entry{Kind: chat.KindUndo, Target: last.Seq}); err != nil {
-			return err
+	return a.idle(c, func() error {
+		if !chat.Unfinished(c.Path()) {
+			return chat.Errorf(chat.CodeBadRequest, "There is nothing to retry: the last message has its answer.")
 		}
+		return dropBroken(ctx, c)
+	}, func(w *worker) { w.answer = true })
+}
+
+func dropBroken(ctx context.Context, c *live.Conversation) error {
+	if last := chat.LastMessage(c.Path()); last.Message.Ending == chat.Broken {
+		return c.Append(ctx, chat.Entry{Kind: chat.KindUndo, Target: last.Seq})
 	}
-	a.wake(c, func(w *worker) { w.answer = true })
 	return nil
 }
 
@@ -172,14 +182,24 @@ var errBusy = chat.Errorf(chat.CodeBusy, "A turn is still running. Wait for it, 
 func (a *Agent) Compact(c *live.Conversation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.wake(c, func(w *worker) { w.compact = w.compactNow })
+	defer a.settle(c)
+	if a.free(c) {
+		a.wake(c, func(w *worker) { w.compact = w.compactNow })
+	} else {
+		a.order(c, live.Order{Compact: true})
+	}
 }
 
-// Resume answers messages that were still waiting when the server last stopped.
+// Resume answers messages that were still waiting when a server last stopped.
 func (a *Agent) Resume(c *live.Conversation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(chat.Waiting(c.Log())) > 0 {
+	a.resume(c)
+}
+
+func (a *Agent) resume(c *live.Conversation) {
+	defer a.settle(c)
+	if len(chat.Waiting(c.Log())) > 0 && a.free(c) {
 		a.wake(c, func(*worker) {})
 	}
 }
@@ -188,21 +208,17 @@ func (a *Agent) Resume(c *live.Conversation) {
 func (a *Agent) Stop(c *live.Conversation) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if w := a.workers[c.ID]; w != nil {
-		w.stop(errStopped)
-	}
+	a.order(c, live.Order{Stop: true})
 }
 
 // Approve answers the approval called id.
 func (a *Agent) Approve(c *live.Conversation, id string, allow bool) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	w := a.workers[c.ID]
-	if w == nil || id == "" || w.approval != id {
+	if open := c.Snapshot().Approval; open == nil || open.ID != id {
 		return chat.Errorf(chat.CodeNotFound, "That call is no longer waiting for approval.")
 	}
-	w.approval = ""
-	w.decision <- allow
+	a.order(c, live.Order{Approval: id, Allow: allow})
 	return nil
 }
 

@@ -22,7 +22,8 @@ func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat
 func (a *Agent) idle(c *live.Conversation, change func() error, assign func(*worker)) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.workers[c.ID] != nil {
+	defer a.settle(c)
+	if !a.free(c) {
 		return errBusy
 	}
 	err := change()

@@ -20,19 +20,18 @@ func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r compact.Revi
 	if err != nil || dry {
 		return cost, err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.workers[c.ID] != nil || len(c.Log()) != seq {
-		return cost, errBusy
-	}
-	if r.Kind == compact.Resummarise {
-		a.wake(c, func(w *worker) {
+	return cost, a.idle(c, func() error {
+		if len(c.Log()) != seq {
+			return errBusy
+		} else if r.Kind == compact.Resummarise {
+			return nil
+		}
+		return c.Append(ctx, entry)
+	}, func(w *worker) {
+		if r.Kind == compact.Resummarise {
 			w.compact = func(ctx context.Context) error { return a.Room.Resummarise(ctx, a.Job(c), r.Text) }
-		})
-	} else if err = c.Append(ctx, entry); err == nil {
-		a.wake(c, func(*worker) {}) // for the new gauge, and then idle
-	}
-	return cost, err
+		}
+	})
 }
 
 // Configure changes a conversation's settings, and with asDefaults those of all that have none of their own.

@@ -93,7 +93,10 @@ func (w *worker) next(ctx context.Context, cancel context.CancelCauseFunc) func(
 		return w.publishGauge
 	}
 	delete(w.workers, w.c.ID)
-	w.c.Publish(live.Event{State: live.Idle})
+	w.c.Yield(!w.closed, func() { w.c.Publish(live.Event{State: live.Idle}) })
+	if w.c.Store().Shared() && w.c.Sync(ctx) == nil {
+		w.resume(w.c) // another server may have queued a message while this one held the claim
+	}
 	return nil
 }
 

@@ -36,9 +36,9 @@ func found(level Level, check, format string, args ...any) Finding {
 }
 
 // Data checks the data folder, and the database if there is one.
-func Data(ctx context.Context, dir string, open func() (*store.Store, error)) Finding {
+func Data(ctx context.Context, dir string, open func(context.Context) (*store.Store, error)) Finding {
 	const check = "data"
-	database, err := open()
+	database, err := open(ctx)
 	if err != nil {
 		return found(Fail, check, "%v", err)
 	}

@@ -1,13 +1,16 @@
 package live
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/store"
 )
 
 // backlog is how many events a listener may fall behind before it is dropped.
@@ -22,6 +25,8 @@ type Conversation struct {
 	writing sync.Mutex // held across a write to disk, so that readers need not wait for one
 	loaded  bool
 
+	claimed, orphan bool // guarded by whoever calls Claim
+
 	mu              sync.Mutex
 	log             []chat.Entry
 	state           State
@@ -34,15 +39,24 @@ type Conversation struct {
 func (c *Conversation) load(ctx context.Context) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if c.loaded {
+	if c.loaded && c.hub.Peers == nil {
 		return nil
+	} else if c.loaded {
+		return c.catchUp(ctx)
 	}
 	if _, err := c.hub.Store.Conversation(ctx, c.ID); err != nil {
 		return err
 	}
-	log, err := c.hub.Store.Log(ctx, c.ID)
+	log, err := c.hub.Store.Log(ctx, c.ID, 0)
+	busy := false
+	if err == nil && c.hub.Peers != nil {
+		busy, err = c.hub.Store.Busy(ctx, c.ID)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if busy {
+		c.state = Thinking
+	}
 	c.log, c.loaded = log, err == nil
 	return err
 }
@@ -64,7 +78,21 @@ func (c *Conversation) Path() []chat.Entry {
 func (c *Conversation) Append(ctx context.Context, entries ...chat.Entry) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err := c.write(ctx, len(c.Log()), entries)
+	for {
+		if _, err := c.write(ctx, len(c.Log()), entries); !errors.Is(err, store.ErrBehind) {
+			return err
+		}
+	}
+}
+
+// AppendAt is Append if the log still has so many entries, and else fails with store.ErrBehind.
+func (c *Conversation) AppendAt(ctx context.Context, length int, entries ...chat.Entry) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if len(c.Log()) != length {
+		return store.ErrBehind
+	}
+	_, err := c.write(ctx, length, entries)
 	return err
 }
 
@@ -83,6 +111,9 @@ func (b *Branch) Append(ctx context.Context, entries ...chat.Entry) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	leaf, err := b.write(ctx, b.Leaf, entries)
+	for errors.Is(err, store.ErrBehind) {
+		leaf, err = b.write(ctx, b.Leaf, entries)
+	}
 	if err == nil {
 		b.Leaf = leaf
 	}
@@ -90,6 +121,7 @@ func (b *Branch) Append(ctx context.Context, entries ...chat.Entry) error {
 }
 
 // write numbers and stores entries after parent, and returns the number of the last.
+// If another server came first, it reads what that one appended and fails with store.ErrBehind.
 func (c *Conversation) write(ctx context.Context, parent int, entries []chat.Entry) (int, error) {
 	entries = slices.Clone(entries)
 	seq, now := len(c.Log()), time.Now().UTC().Truncate(time.Millisecond)
@@ -98,16 +130,24 @@ func (c *Conversation) write(ctx context.Context, parent int, entries []chat.Ent
 		entries[i].Seq, entries[i].Parent, entries[i].At = seq, parent, now
 		parent = seq
 	}
-	if err := c.hub.Store.Append(ctx, c.ID, entries); err != nil {
+	if err := c.hub.Store.Append(ctx, c.ID, entries); errors.Is(err, store.ErrBehind) {
+		return 0, cmp.Or(c.catchUp(context.WithoutCancel(ctx)), err)
+	} else if err != nil {
 		return 0, err
 	}
+	c.add(entries)
+	c.tell(news{Seq: seq})
+	return parent, nil
+}
+
+// add puts stored entries in memory, and tells the listeners.
+func (c *Conversation) add(entries []chat.Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.log = append(c.log, entries...)
 	for i := range entries {
 		c.publish(&Event{Entry: &entries[i]})
 	}
-	return parent, nil
 }
 
 // Publish tells the listeners of e. It never blocks: a listener that has fallen behind is dropped,
@@ -117,6 +157,7 @@ func (c *Conversation) Publish(e Event) {
 	defer c.mu.Unlock()
 	if e.State == "" || e.State != c.state {
 		c.publish(&e)
+		c.tell(news{Event: &e})
 	}
 }
 

@@ -19,6 +19,7 @@ type Defaults struct {
 	mu      sync.Mutex
 	policy  window.Policy
 	saved   map[string]any // only what the user has changed, so that better built-in defaults still arrive
+	text    string         // saved, as it is in the store
 	version int
 }
 
@@ -28,7 +29,7 @@ func LoadDefaults(ctx context.Context, s *store.Store, builtIn window.Policy, fl
 	if err != nil {
 		return nil, err
 	}
-	d := &Defaults{store: s}
+	d := &Defaults{store: s, text: saved}
 	if d.policy, err = builtIn.With([]byte(saved)); err != nil {
 		return nil, err
 	}
@@ -57,8 +58,19 @@ func (d *Defaults) Change(ctx context.Context, changes json.RawMessage) error {
 	if err := d.store.Set(ctx, defaultsName, string(text)); err != nil {
 		return err
 	}
-	d.policy, d.saved, d.version = policy, saved, d.version+1
+	d.policy, d.saved, d.text, d.version = policy, saved, string(text), d.version+1
 	return nil
+}
+
+// Refresh takes up what another server has saved. If that cannot be read now, the next call does.
+func (d *Defaults) Refresh(ctx context.Context) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if text, err := d.store.Setting(ctx, defaultsName); err == nil && text != d.text {
+		if policy, err := d.policy.With([]byte(text)); err == nil {
+			d.policy, d.saved, d.text, d.version = policy, merged(nil, []byte(text)), text, d.version+1
+		}
+	}
 }
 
 // merged returns old with the members of changes, which has been checked. Objects within are merged too.

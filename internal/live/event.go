@@ -20,15 +20,15 @@ const (
 
 // Event is news of a conversation. Exactly one field is set.
 type Event struct {
-	Entry    *chat.Entry // already on disk
-	Delta    *llama.Delta
-	State    State
-	Gauge    *Gauge
-	Approval *Approval
-	Title    string
-	Deleted  bool
-	Notice   string
-	Error    error
+	Entry    *chat.Entry  `json:",omitempty"` // already on disk
+	Delta    *llama.Delta `json:",omitempty"`
+	State    State        `json:",omitempty"`
+	Gauge    *Gauge       `json:",omitempty"`
+	Approval *Approval    `json:",omitempty"`
+	Title    string       `json:",omitempty"`
+	Deleted  bool         `json:",omitempty"`
+	Notice   string       `json:",omitempty"`
+	Error    error        `json:",omitempty"`
 }
 
 // Gauge is a conversation's gauge with what a browser needs to add a draft to it.

@@ -16,6 +16,7 @@ const keptIdle = 16
 // Hub hands out the one Conversation for each id. It is safe for concurrent use.
 type Hub struct {
 	Store *store.Store
+	Peers *store.Peers // set if other servers share the store
 
 	mu   sync.Mutex
 	open map[string]*Conversation

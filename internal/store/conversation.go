@@ -27,7 +27,7 @@ func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // Conversation returns the conversation called id.
 func (s *Store) Conversation(ctx context.Context, id string) (chat.Conversation, error) {
-	found, err := query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, id)
+	found, err := query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE id = $1`, storable(id))
 	if err != nil {
 		return chat.Conversation{}, err
 	}
@@ -35,6 +35,11 @@ func (s *Store) Conversation(ctx context.Context, id string) (chat.Conversation,
 		return chat.Conversation{}, notFound(id)
 	}
 	return found[0], nil
+}
+
+// storable returns text as both databases take it.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
 
 func notFound(id string) error {
@@ -49,7 +54,7 @@ func (s *Store) List(ctx context.Context, archived bool, offset, limit int) ([]c
 
 // Rename sets a title. Unless the user gave it, it replaces only the conversation's first words.
 func (s *Store) Rename(ctx context.Context, id, title string, byUser bool) error {
-	return s.exec(ctx, `UPDATE conversations SET title = $2, named = TRUE WHERE id = $1 AND (NOT named OR $3)`, id, title, byUser)
+	return s.exec(ctx, `UPDATE conversations SET title = $2, named = TRUE WHERE id = $1 AND (NOT named OR $3)`, id, storable(title), byUser)
 }
 
 // Archive takes a conversation off the usual lists, or puts it back.
@@ -58,7 +63,11 @@ func (s *Store) Archive(ctx context.Context, id string, archived bool) error {
 }
 
 // Delete removes a conversation so that none of its text stays in any file.
+// PostgreSQL frees the space when it next vacuums.
 func (s *Store) Delete(ctx context.Context, id string) error {
+	if s.Shared() {
+		return s.exec(ctx, `WITH struck AS (DELETE FROM turns WHERE conversation = $1) DELETE FROM conversations WHERE id = $1`, id)
+	}
 	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if err := unindex(ctx, tx, id); err != nil {
 			return err
@@ -84,11 +93,11 @@ func (s *Store) Import(ctx context.Context, c chat.Conversation, origin string, 
 		if id, fresh = c.ID, true; id == "" || tx.QueryRowContext(ctx, `SELECT id FROM conversations WHERE id = $1`, id).Scan(&id) == nil {
 			id = newID() // a longer version of one that is here goes beside it
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO conversations (id, title, created, updated, archived, named, origin) VALUES ($1, $2, $3, $3, $4, $5, $6)`,
-			id, c.Title, c.Created.UnixMilli(), c.Archived, c.Named, origin); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO conversations (id, title, created, updated, archived, named, origin) VALUES ($1, $2, $3, $3, $4, $5, NULLIF($6, ''))`,
+			id, storable(c.Title), c.Created.UnixMilli(), c.Archived, c.Named, origin); err != nil {
 			return err
 		}
-		return appendEntries(ctx, tx, id, log)
+		return s.appendEntries(ctx, tx, id, log)
 	})
 	return id, fresh, err
 }

@@ -17,10 +17,10 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 	if len(entries) == 0 {
 		return nil
 	}
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return appendEntries(ctx, tx, id, entries) })
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.appendEntries(ctx, tx, id, entries) })
 }
 
-func appendEntries(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+func (s *Store) appendEntries(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
 	if err := tally(ctx, tx, id, entries); err != nil {
 		return err
 	}
@@ -38,6 +38,9 @@ func appendEntries(ctx context.Context, tx *sql.Tx, id string, entries []chat.En
 		if err := insert.QueryRowContext(ctx, id, entries[i].Seq, string(body), entries[i].Chain).Scan(&rows[i]); err != nil {
 			return err
 		}
+	}
+	if s.Shared() {
+		return index(ctx, tx, `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))`, rows, entries)
 	}
 	return index(ctx, tx, `INSERT INTO words (rowid, text) VALUES ($1, $2)`, rows, entries)
 }
@@ -61,7 +64,7 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 	}
 	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
 		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6, freed = freed + $7 WHERE id = $1`,
-		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, title, chat.Proxied(entries), freed)
+		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, storable(title), chat.Proxied(entries), freed)
 	if err != nil {
 		return err
 	}
@@ -71,9 +74,9 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 	return nil
 }
 
-// Log returns a conversation's whole log.
-func (s *Store) Log(ctx context.Context, id string) ([]chat.Entry, error) {
-	next := 0
+// Log returns the entries of a conversation after the one numbered after.
+func (s *Store) Log(ctx context.Context, id string, after int) ([]chat.Entry, error) {
+	next := after
 	return query(ctx, s.reader, func(rows *sql.Rows) (e chat.Entry, err error) {
 		var body sql.RawBytes
 		if err := rows.Scan(&body); err != nil {
@@ -84,7 +87,7 @@ func (s *Store) Log(ctx context.Context, id string) ([]chat.Entry, error) {
 			return e, fmt.Errorf("entry %d of conversation %s is missing or damaged; restore a backup", next, id)
 		}
 		return e, nil
-	}, `SELECT body FROM entries WHERE conversation = $1 ORDER BY seq`, id)
+	}, `SELECT body FROM entries WHERE conversation = $1 AND seq > $2 ORDER BY seq`, id, after)
 }
 
 // Place names one entry.

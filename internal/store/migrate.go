@@ -13,7 +13,7 @@ const applicationID = 0x50524353
 
 // migrations holds one script for each format version. A released script is never changed.
 //
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
 
 var scripts, _ = fs.Glob(migrations, "migrations/*.sql")

@@ -13,8 +13,10 @@ import (
 
 // The limits of search.
 const (
-	maxIndexed = 1 << 20 // bytes of one message
-	maxWords   = 16      // in a query
+	maxIndexed   = 4 << 20 // bytes of one message, and an eighth of that in distinct words
+	mostDistinct = 50_000  // words; PostgreSQL takes a megabyte of them
+	longestWord  = 200     // bytes
+	maxWords     = 16      // in a query
 )
 
 // index runs a statement on the row and the folded words of each message among entries.
@@ -28,16 +30,23 @@ func index(ctx context.Context, tx *sql.Tx, statement string, rows []int64, entr
 		if entries[i].Kind != chat.KindMessage {
 			continue
 		}
-		var words strings.Builder
-		for word := range fold.Words(chat.Head(entries[i].Message.Text, maxIndexed)) {
-			words.WriteString(word)
-			words.WriteByte(' ')
-		}
-		if _, err := prepared.ExecContext(ctx, rows[i], words.String()); err != nil {
+		if _, err := prepared.ExecContext(ctx, rows[i], distinctWords(entries[i].Message.Text)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func distinctWords(text string) string {
+	var words strings.Builder
+	seen := map[string]bool{}
+	for word := range fold.Words(chat.Head(text, maxIndexed)) {
+		if len(word) <= longestWord && !seen[word] && len(seen) < mostDistinct && words.Len() < maxIndexed/8 {
+			seen[word] = true
+			words.WriteString(" " + word)
+		}
+	}
+	return strings.TrimPrefix(words.String(), " ")
 }
 
 func unindex(ctx context.Context, tx *sql.Tx, id string) error {
@@ -63,16 +72,23 @@ func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]c
 	if len(words) == 0 {
 		return nil, nil
 	}
-	match := `"` + strings.Join(words[:min(len(words), maxWords)], `" "`) + `"`
+	match, start := `"`+strings.Join(words[:min(len(words), maxWords)], `" "`)+`"`, "*"
+	if s.Shared() {
+		match, start = strings.NewReplacer(`" "`, "' & '", `"`, "'").Replace(match), ":*"
+	}
 	const shortestStart = 3
 	whole, err := s.search(ctx, match, 0, 1)
 	if err == nil && whole == nil && len(words[len(words)-1]) >= shortestStart {
-		match += "*"
+		match += start
 	}
 	return s.search(ctx, match, offset, limit)
 }
 
 func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]chat.Hit, error) {
+	matches := `words MATCH $1`
+	if s.Shared() {
+		matches = `text @@ $1::tsquery`
+	}
 	return query(ctx, s.reader, func(rows *sql.Rows) (hit chat.Hit, err error) {
 		var body sql.RawBytes
 		var e chat.Entry
@@ -83,6 +99,6 @@ func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]
 			hit.Seq, hit.At, hit.Speaker, hit.Text = e.Seq, e.At, e.Message.Speaker(), e.Message.Text
 		}
 		return hit, err
-	}, `SELECT conversation, title, body FROM (SELECT rowid FROM words WHERE words MATCH $1 ORDER BY rowid DESC LIMIT $2 OFFSET $3) AS found
+	}, `SELECT conversation, title, body FROM (SELECT rowid FROM words WHERE `+matches+` ORDER BY rowid DESC LIMIT $2 OFFSET $3) AS found
 		JOIN entries ON entries.id = found.rowid JOIN conversations ON conversations.id = conversation ORDER BY entries.id DESC`, match, limit, offset)
 }

@@ -1,4 +1,4 @@
-// Package store keeps the logs of conversations in SQLite. An entry is on disk when Append returns.
+// Package store keeps the logs of conversations in SQLite or PostgreSQL. An entry is on disk when Append returns.
 package store
 
 import (
@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	_ "modernc.org/sqlite" // the driver
 
 	"precis/internal/chat"
@@ -23,6 +24,8 @@ const File = "precis.db"
 type Store struct {
 	writer *sql.DB // one connection, so that writers wait in Go rather than poll SQLite's lock
 	reader *sql.DB
+
+	postgres *pgx.ConnConfig // nil for SQLite
 }
 
 // Open opens the database in the folder dir, making both if need be, and brings its format up to date.
@@ -76,6 +79,9 @@ func (s *Store) write(ctx context.Context, change func(context.Context, *sql.Tx)
 		if err = change(ctx, tx); err == nil {
 			err = tx.Commit()
 		}
+	}
+	if behind(err) {
+		return ErrBehind
 	}
 	if known := new(chat.Error); err == nil || errors.As(err, &known) {
 		return err

@@ -2,9 +2,13 @@ package store_test
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,40 +32,123 @@ func numbered(messages ...chat.Message) (log []chat.Entry) {
 	return log
 }
 
-func TestALogComesBackWhole(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "a folder? #1 é")
-	s := open(t, dir)
+// databases returns, for each kind, a function that opens the same empty database every time.
+func databases(t testing.TB) map[string]func() *store.Store {
+	dir, url := filepath.Join(t.TempDir(), "a folder? #1 é"), lab.StartPostgres(t)
+	return map[string]func() *store.Store{
+		"SQLite": func() *store.Store { return open(t, dir) },
+		"PostgreSQL": func() *store.Store {
+			s := lab.Must(store.OpenPostgres(t.Context(), url))(t)
+			t.Cleanup(func() { _ = s.Close() })
+			return s
+		},
+	}
+}
+
+func TestBothDatabases(t *testing.T) {
+	for kind, reopen := range databases(t) {
+		for name, test := range map[string]func(*testing.T, *store.Store, func() *store.Store){
+			"a log comes back whole": comesBackWhole, "an append is all or nothing": allOrNothing, "only the unused are swept": swept,
+			"search": searched, "an import is stored once": importedOnce, "settings and chains": settingsAndChains,
+		} {
+			t.Run(kind+"/"+name, func(t *testing.T) { test(t, reopen(), reopen) })
+		}
+	}
+}
+
+func comesBackWhole(t *testing.T, s *store.Store, reopen func() *store.Store) {
 	c := lab.Must(s.Create(t.Context()))(t)
 	log := numbered(append([]chat.Message{{Role: chat.User, Text: "  First\nwords \x00 '; DROP TABLE entries"}}, lab.Seed(1).Messages(30)...)...)
 	lab.OK(t, s.Append(t.Context(), c.ID, log[:5]))
 	lab.OK(t, s.Append(t.Context(), c.ID, log[5:]))
 	lab.OK(t, s.Close())
 
-	s = open(t, dir)
-	lab.True(t, reflect.DeepEqual(lab.Must(s.Log(t.Context(), c.ID))(t), log), "the log has changed")
+	s = reopen()
+	lab.True(t, reflect.DeepEqual(lab.Must(s.Log(t.Context(), c.ID, 0))(t), log), "the log has changed")
+	lab.Equal(t, "entries after the fifth", len(lab.Must(s.Log(t.Context(), c.ID, 5))(t)), len(log)-5)
 	c = lab.Must(s.Conversation(t.Context(), c.ID))(t)
 	lab.Equal(t, "messages", c.Messages, len(log))
 	lab.Contains(t, c.Title, "First words")
-	lab.Equal(t, "mode", lab.Must(os.Stat(filepath.Join(dir, store.File)))(t).Mode().Perm(), 0o600)
+
+	lab.OK(t, errors.Join(s.Rename(t.Context(), c.ID, "Mine", true), s.Rename(t.Context(), c.ID, "The model's", false), s.Archive(t.Context(), c.ID, true)))
+	lab.Equal(t, "the archived title", lab.Must(s.List(t.Context(), true, 0, 10))(t)[0].Title, "Mine")
 }
 
-func TestAnAppendIsAllOrNothing(t *testing.T) {
-	s := open(t, t.TempDir())
+func allOrNothing(t *testing.T, s *store.Store, _ func() *store.Store) {
 	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(5)...)
-	lab.Fails(t, s.Append(t.Context(), c.ID, append(log, log[0])), "could not be saved")
-	lab.Equal(t, "entries", len(lab.Must(s.Log(t.Context(), c.ID))(t)), 0)
-	lab.Equal(t, "listed", len(lab.Must(s.List(t.Context(), false, 0, 10))(t)), 0)
+	lab.Fails(t, s.Append(t.Context(), c.ID, append(log, log[0])))
+	lab.Equal(t, "entries", len(lab.Must(s.Log(t.Context(), c.ID, 0))(t)), 0)
+	lab.Equal(t, "messages", lab.Must(s.Conversation(t.Context(), c.ID))(t).Messages, 0)
 	lab.Fails(t, s.Append(t.Context(), "nobody", log), "There is no conversation")
+	_, err := s.Conversation(t.Context(), "\x00\xff")
+	lab.Fails(t, err, "There is no conversation")
 }
 
-func TestSweepRemovesOnlyWhatWasNeverUsed(t *testing.T) {
-	s := open(t, t.TempDir())
+func swept(t *testing.T, s *store.Store, _ func() *store.Store) {
 	unused, used := lab.Must(s.Create(t.Context()))(t), lab.Must(s.Create(t.Context()))(t)
 	lab.OK(t, s.Append(t.Context(), used.ID, chat.Extend(nil, chat.Entry{Kind: chat.KindSettings, Settings: []byte("{}")})))
 	lab.OK(t, s.Sweep(t.Context(), time.Now().Add(time.Hour)))
 	lab.Must(s.Conversation(t.Context(), used.ID))(t)
 	_, err := s.Conversation(t.Context(), unused.ID)
 	lab.Fails(t, err, "There is no conversation")
+}
+
+func searched(t *testing.T, s *store.Store, _ func() *store.Store) {
+	c, words := lab.Must(s.Create(t.Context()))(t), []string{strings.Repeat("x", 9000)}
+	for i := range 300_000 {
+		words = append(words, strconv.FormatInt(int64(i), 36)+"q")
+	}
+	huge := strings.Join(words, " ")
+	lab.OK(t, s.Append(t.Context(), c.ID, numbered(chat.Message{Role: chat.User, Text: "Ærø's CAFÉ, 護照"}, chat.Message{Role: chat.Assistant}, chat.Message{Role: chat.User, Text: "cafeteria " + huge})))
+	found := func(query string) (seqs []int) {
+		for _, hit := range lab.Must(s.Search(t.Context(), query, 0, 10))(t) {
+			seqs = append(seqs, hit.Seq)
+		}
+		return seqs
+	}
+	for query, want := range map[string]string{"aero cafe": "[1]", "caf": "[3 1]", "護照": "[1]", `cafe' | "&:*`: "[1]", "cafe NOT aero": "[]", "!": "[]"} {
+		lab.Equal(t, query, fmt.Sprint(found(query)), want)
+	}
+	lab.OK(t, s.Delete(t.Context(), c.ID))
+	lab.Equal(t, "found after a delete", len(found("cafe")), 0)
+}
+
+func importedOnce(t *testing.T, s *store.Store, _ func() *store.Store) {
+	log, ids := numbered(lab.Seed(1).Messages(2)...), map[string]bool{}
+	for _, want := range []bool{true, false} {
+		id, fresh, err := s.Import(t.Context(), chat.Conversation{}, "an origin", log)
+		lab.True(t, err == nil && fresh == want, "fresh: %t, %v", fresh, err)
+		ids[id] = true
+	}
+	lab.Equal(t, "ids", len(ids), 1)
+}
+
+func settingsAndChains(t *testing.T, s *store.Store, _ func() *store.Store) {
+	lab.OK(t, errors.Join(s.Set(t.Context(), "a", "1"), s.Set(t.Context(), "a", "2")))
+	lab.Equal(t, "the setting", lab.Must(s.Setting(t.Context(), "a"))(t), "2")
+	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(2)...)
+	log[1].Chain = "link"
+	lab.OK(t, s.Append(t.Context(), c.ID, log))
+	lab.Equal(t, "the place", lab.Must(s.Chained(t.Context(), "link"))(t), store.Place{Conversation: c.ID, Seq: 2})
+}
+
+// BenchmarkAppend has sixteen conversations each append one message at a time, durably.
+func BenchmarkAppend(b *testing.B) {
+	for kind, reopen := range databases(b) {
+		s := reopen()
+		b.Run(kind, func(b *testing.B) {
+			b.SetParallelism(8)
+			b.RunParallel(func(loop *testing.PB) {
+				c, r := lab.Must(s.Create(b.Context()))(b), lab.Seed(1)
+				for seq := 1; loop.Next(); seq++ {
+					e := chat.Said(chat.Message{Role: chat.User, Text: r.Prose(100)})
+					e.Seq, e.Parent = seq, seq-1
+					lab.OK(b, s.Append(b.Context(), c.ID, []chat.Entry{e}))
+				}
+			})
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "appends/s")
+		})
+	}
 }
 
 func TestAFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {

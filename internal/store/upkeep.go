@@ -32,6 +32,9 @@ func unusable(err error) error {
 // Backup writes the database as it is at one moment into the folder dir, which can then be given as --data.
 // It overwrites nothing, and the file appears whole or not at all.
 func (s *Store) Backup(ctx context.Context, dir string) error {
+	if s.Shared() {
+		return errors.New("back a PostgreSQL database up with pg_dump")
+	}
 	path := filepath.Join(dir, File)
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s is there already, and was left as it is; name a new folder", path)
@@ -55,6 +58,9 @@ func (s *Store) Backup(ctx context.Context, dir string) error {
 
 // Check reads the whole database, and returns an error with the next step if it is damaged.
 func (s *Store) Check(ctx context.Context) error {
+	if s.Shared() {
+		return s.reader.PingContext(ctx) // it looks after its own files
+	}
 	verdicts, err := query(ctx, s.reader, scanText, `PRAGMA quick_check(1)`)
 	if err == nil && verdicts[0] != "ok" {
 		err = errors.New(verdicts[0])
