@@ -18,7 +18,7 @@ let opened = false;
 let redrawing = false;
 
 const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
-const previewer = new Previewer(() => ({ conversation, draft: composer.text, changes: JSON.stringify(changes()) }));
+const previewer = new Previewer(() => ({ conversation, draft: composer.text, attached: composer.attached, changes: JSON.stringify(changes()) }));
 const revisions = new Revisions(send);
 const socket = new Socket(() => ({ type: "open", conversation, after: seq }), (frame) => handlers[frame.type]?.(frame));
 

@@ -9,7 +9,7 @@ export class Composer {
   #box = byId("composer", HTMLTextAreaElement);
   /** @type {Frame[]} sent, and not yet stored */
   #unsure = [];
-  #extras = new Extras();
+  #extras = new Extras(() => this.#changed());
   #name;
   #changed;
 
@@ -44,6 +44,11 @@ export class Composer {
     this.#box.value = text;
     this.#save();
     this.#changed();
+  }
+
+  /** @returns {string} what the gauge counts of the draft's files */
+  get attached() {
+    return this.#extras.text;
   }
 
   /** @returns {boolean} whether there is anything to send */

@@ -9,11 +9,15 @@ const MOST_BYTES = 23 << 20;
 
 /** What goes with a draft: its files, and the request that it edits. Each is a chip that a click removes. */
 export class Extras {
-  /** @type {Set<Attachment>} */
-  #files = new Set();
+  /** @type {Map<Attachment, string>} each with its text, or only its name if it is no plain text */
+  #files = new Map();
+  #text = "";
   #edits = 0;
+  #changed;
 
-  constructor() {
+  /** @param {() => void} changed */
+  constructor(changed) {
+    this.#changed = changed;
     const [picker, box] = [byId("files", HTMLInputElement), byId("composer")];
     byId("attach").addEventListener("click", () => picker.click());
     picker.addEventListener("change", () => this.#read([...(picker.files ?? [])]).then(() => (picker.value = "")));
@@ -30,6 +34,11 @@ export class Extras {
     });
   }
 
+  /** @returns {string} the text of all the files */
+  get text() {
+    return this.#text;
+  }
+
   /** @returns {boolean} */
   get hasFiles() {
     return this.#files.size > 0;
@@ -37,9 +46,9 @@ export class Extras {
 
   /** @returns {Record<string, any>} the fields for the draft's frame; they are then forgotten */
   take() {
-    const fields = { attachments: [...this.#files], ...(this.#edits ? { type: "edit", seq: this.#edits } : {}) };
+    const fields = { attachments: [...this.#files.keys()], ...(this.#edits ? { type: "edit", seq: this.#edits } : {}) };
     this.#files.clear();
-    this.#edits = 0;
+    [this.#edits, this.#text] = [0, ""];
     byId("chips").replaceChildren();
     return fields;
   }
@@ -49,7 +58,7 @@ export class Extras {
    * @returns {void}
    */
   restore(frame) {
-    for (const file of frame.attachments ?? []) this.#attach(file);
+    for (const file of frame.attachments ?? []) this.#attach(file, "");
     if (frame.seq) this.edit(frame.seq, () => {});
   }
 
@@ -73,19 +82,25 @@ export class Extras {
    */
   async #read(files) {
     for (const file of files) {
-      const taken = [...this.#files].reduce((sum, { data }) => sum + 0.75 * data.length, 0);
+      const taken = [...this.#files.keys()].reduce((sum, { data }) => sum + 0.75 * data.length, 0);
       if (taken + file.size > MOST_BYTES) toast(`${file.name} was not attached: one message may have 23 MB of files.`);
-      else this.#attach({ name: file.name, data: await base64(file) });
+      else this.#attach({ name: file.name, data: await base64(file) }, await file.text());
     }
   }
 
   /**
    * @param {Attachment} file
+   * @param {string} text its content, read as text
    * @returns {void}
    */
-  #attach(file) {
-    this.#files.add(file);
-    chip(file.name, () => this.#files.delete(file));
+  #attach(file, text) {
+    const recount = () => {
+      this.#text = [...this.#files.values()].join("");
+      this.#changed();
+    };
+    this.#files.set(file, `${file.name}\n${text.includes("\0") || text.startsWith("%PDF") ? "" : text}`);
+    chip(file.name, () => this.#files.delete(file) && recount());
+    recount();
   }
 }
 

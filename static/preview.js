@@ -14,6 +14,8 @@ export class Previewer {
   #frame;
   /** @type {GaugeFrame | undefined} */
   #sent;
+  /** @type {string | undefined} */
+  #attached;
   #read;
 
   /** @param {() => Omit<PreviewJob, "frame">} read returns what the user has typed and set */
@@ -36,8 +38,9 @@ export class Previewer {
   update() {
     this.#stale = true;
     if (this.#busy || !this.#frame) return;
-    this.#worker.postMessage({ ...this.#read(), frame: this.#frame === this.#sent ? undefined : this.#frame });
-    [this.#busy, this.#stale, this.#sent] = [true, false, this.#frame];
+    const [job, same] = [this.#read(), this.#frame === this.#sent];
+    this.#worker.postMessage({ ...job, frame: same ? undefined : this.#frame, attached: same && job.attached === this.#attached ? undefined : job.attached });
+    [this.#busy, this.#stale, this.#sent, this.#attached] = [true, false, this.#frame, job.attached];
     byId("gauge").ariaBusy = "true";
   }
 

@@ -29,6 +29,8 @@ interface PreviewJob {
   frame?: GaugeFrame;
   draft: string;
   changes: string;
+  /** The text of the draft's files, if it has changed. */
+  attached?: string;
 }
 
 type Frame = { type: string } & Record<string, any>;
@@ -40,4 +42,4 @@ declare class Go {
 }
 
 /** The functions of wasm/main.go. Each takes text or bytes, and returns JSON: a result or `{error}`. */
-declare const precis: Record<"vocabulary" | "entries" | "basis" | "preview", (...input: (string | Uint8Array)[]) => string>;
+declare const precis: Record<"vocabulary" | "entries" | "basis" | "attached" | "preview", (...input: (string | Uint8Array)[]) => string>;

@@ -46,7 +46,7 @@ func across(g window.Gauge, tokens int) string {
 func reading(g window.Gauge) string {
 	switch {
 	case g.Window == 0:
-		return "no engine"
+		return "not counted"
 	case g.Exact:
 		return chat.Number(g.Used) + " / " + chat.Number(g.Window)
 	}

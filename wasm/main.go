@@ -20,6 +20,7 @@ type page struct {
 	vocabulary *token.Vocabulary
 	basis      *window.Basis
 	raw        func(string) int
+	attached   int // tokens
 	exact      bool
 	index      recall.Index
 }
@@ -27,7 +28,8 @@ type page struct {
 func main() {
 	p := new(page)
 	js.Global().Set("precis", map[string]any{
-		"vocabulary": bind(p.setVocabulary), "entries": bind(p.addEntries), "basis": bind(p.setBasis), "preview": bind(p.preview),
+		"vocabulary": bind(p.setVocabulary), "entries": bind(p.addEntries), "basis": bind(p.setBasis), "attached": bind(p.setAttached),
+		"preview": bind(p.preview),
 	})
 	select {}
 }
@@ -93,12 +95,23 @@ func (p *page) setBasis(input [][]byte) (any, error) {
 	return nil, nil
 }
 
+// setAttached takes the text of the draft's files.
+func (p *page) setAttached(input [][]byte) (any, error) {
+	if p.basis == nil {
+		return nil, errNoBasis
+	}
+	p.attached = p.basis.Rules.Count(string(input[0]))
+	return nil, nil
+}
+
+var errNoBasis = errors.New("there is no basis yet")
+
 // preview takes the draft, and the settings that the user has moved.
 func (p *page) preview(input [][]byte) (any, error) {
 	if p.basis == nil {
-		return nil, errors.New("there is no basis yet")
+		return nil, errNoBasis
 	}
-	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], window.Drafter{Raw: p.raw, Exact: p.exact, Recall: p.index.ForRequest})
+	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], window.Drafter{Raw: p.raw, Exact: p.exact, Recall: p.index.ForRequest, Attached: p.attached})
 	return struct {
 		window.Preview
 		Text string `json:"text"`

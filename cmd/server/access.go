@@ -22,9 +22,9 @@ type accessOptions struct{ listen, token, hosts string }
 
 func (f *flags) access() *accessOptions {
 	o := new(accessOptions)
-	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` to serve on")
-	f.StringVar(&o.token, "token", "", "`TOKEN` that every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
-	f.StringVar(&o.hosts, "hosts", "", "`NAMES`, with commas, by which the server is reached besides localhost and its addresses")
+	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` where to serve")
+	f.StringVar(&o.token, "token", "", "`TOKEN` what every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
+	f.StringVar(&o.hosts, "hosts", "", "`NAMES` the names, with commas, by which the server is reached besides localhost and its addresses")
 	return o
 }
 

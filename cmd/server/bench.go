@@ -32,7 +32,7 @@ var benchPolicies = []struct{ name, changes string }{
 
 func benchCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(benchUsage)
-	engine, policy, out := f.engine(), f.policy(), f.String("report", "precis-bench.html", "`FILE` to write the report to")
+	engine, policy, out := f.engine(), f.policy(), f.String("report", "precis-bench.html", "`FILE` where to write the report")
 	files, err := f.parse(args, std.out)
 	if err != nil {
 		return err

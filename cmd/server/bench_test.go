@@ -120,21 +120,18 @@ func BenchmarkBrowser(b *testing.B) {
 	b.ReportMetric(milliseconds(time.Since(started)), "engine-ms")
 
 	pasted := lab.Seed(1).Code(32000)[:1<<20]
-	var paste struct{ Counted, Box, Blocked float64 }
+	var paste struct{ Counted, Blocked float64 }
 	lab.OK(b, json.Unmarshal([]byte(page.js(`(async () => {
-		const box = $("#composer"), start = performance.now()
-		box.value = a[0]
-		await new Promise(done => requestAnimationFrame(() => setTimeout(done)))
-		const counting = performance.now(), done = painted()
-		let last = counting, blocked = 0
+		const clipboardData = new DataTransfer(), done = painted()
+		clipboardData.setData("text/plain", a[0])
+		let start = performance.now(), last = start, blocked = 0
 		const ticker = setInterval(() => { blocked = Math.max(blocked, performance.now() - last); last = performance.now() }, 1)
-		box.dispatchEvent(new Event("input"))
+		$("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))
 		await done
 		clearInterval(ticker)
-		return JSON.stringify({box: counting - start, counted: performance.now() - counting, blocked})
+		return JSON.stringify({counted: performance.now() - start, blocked})
 	})()`, pasted)), &paste))
 	b.ReportMetric(paste.Counted, "paste-ms")
-	b.ReportMetric(paste.Box, "textarea-ms")
 	b.ReportMetric(paste.Blocked, "blocked-ms")
 	b.ReportMetric(page.number(`$("#gauge").dataset.memory`)/(1<<20), "worker-MB")
 	b.ReportMetric(float64(lab.Must(os.Stat("../../static/build/precis.wasm.br"))(b).Size())/1e6, "wasm-MB")

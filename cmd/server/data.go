@@ -15,8 +15,8 @@ type dataOptions struct{ dir, url string }
 
 func (f *flags) data() *dataOptions {
 	o := new(dataOptions)
-	f.StringVar(&o.dir, "data", dataDir(), "`DIR` that holds the conversations")
-	f.StringVar(&o.url, "database", "", "postgres:// `URL` of a database that holds them instead, and that several servers may share")
+	f.StringVar(&o.dir, "data", dataDir(), "`DIR` the folder that holds the conversations")
+	f.StringVar(&o.url, "database", "", "`URL` a PostgreSQL database that holds them instead, and that several servers may share")
 	return o
 }
 

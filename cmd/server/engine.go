@@ -37,17 +37,17 @@ type engineOptions struct {
 
 func (f *flags) engine() *engineOptions {
 	o := new(engineOptions)
-	f.Func("engine", "`URL` of llama-server or another engine, and it may repeat; without it, one on port 8080 is used, or one is started", func(value string) error {
+	f.Func("engine", "`URL` llama-server or another engine; it may repeat; without it, one on port 8080 is used, or one is started", func(value string) error {
 		o.urls = append(o.urls, strings.Split(value, ",")...)
 		return nil
 	})
-	f.StringVar(&o.key, "engine-key", "", "the engine's API `KEY`")
-	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` for which the engine may send nothing")
+	f.StringVar(&o.key, "engine-key", "", "`KEY` the engine's API key")
+	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` how long the engine may send nothing")
 	f.BoolVar(&o.separateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
-	f.StringVar(&o.model, "model", "", "`NAME` on Hugging Face, or path of a GGUF, to start an engine with; with --engine, one of its models")
-	f.IntVar(&o.window, "window", 0, fmt.Sprintf("`TOKENS` in the window of an engine that is started (default %d), or of one that does not tell", launch.DefaultWindow))
-	f.StringVar(&o.tokenizer, "tokenizer", "", "GGUF or tokenizer.json `FILE`, where the engine's model cannot be read from here")
-	f.Func("prices", "`FRESH,CACHED,OUTPUT` prices of a million tokens; the policy then keeps the bill low instead of the wait", func(value string) error {
+	f.StringVar(&o.model, "model", "", "`NAME` a name on Hugging Face, or the path of a GGUF, to start an engine with; with --engine, one of its models")
+	f.IntVar(&o.window, "window", 0, fmt.Sprintf("`TOKENS` the window of an engine that is started (default %d), or of one that does not tell", launch.DefaultWindow))
+	f.StringVar(&o.tokenizer, "tokenizer", "", "`FILE` a GGUF or tokenizer.json, where the engine's model cannot be read from here")
+	f.Func("prices", "`F,C,O` the prices of a million fresh, cached and output tokens, to keep the bill low", func(value string) error {
 		p := &o.prices
 		if _, err := fmt.Sscan(strings.NewReplacer(",", " ", "$", "").Replace(value), &p.Fresh, &p.Cached, &p.Output); err != nil || !(p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0) {
 			return errors.New("give three numbers, the fresh price above 0 and not under the cached one, such as 3,0.3,15")
@@ -59,10 +59,10 @@ func (f *flags) engine() *engineOptions {
 
 // helpers adds the flags of the engines that help the main one.
 func (f *flags) helpers(o *engineOptions) {
-	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` of an engine that writes the summaries")
-	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` of the model that writes the summaries")
-	f.StringVar(&o.embeddings.url, "embeddings", "", "`URL` of a server with /v1/embeddings, for recall by meaning")
-	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` of the model to ask it for")
+	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` an engine that writes the summaries")
+	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` the model that writes the summaries")
+	f.StringVar(&o.embeddings.url, "embeddings", "", "`URL` a server with /v1/embeddings, for recall by meaning")
+	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` the model to ask it for")
 }
 
 // client returns a client for an address as it was typed. Only the main engines get the key.

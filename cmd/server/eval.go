@@ -26,8 +26,8 @@ func evalCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(evalUsage)
 	engine, policy := f.engine(), f.policy()
 	f.helpers(engine)
-	seed, set := f.Int("seed", 1, "`N` that chooses the values and the order"), f.String("cases", "all", "`SET` to ask about: all, seen or unseen")
-	arms, verbose := f.String("arms", strings.Join(eval.Arms, ","), "`ARMS` to compare, with commas"), f.Bool("verbose", false, "print each probe's outcome")
+	seed, set := f.Int("seed", 1, "`N` the seed that chooses the values and the order"), f.String("cases", "all", "`SET` the cases to ask about: all, seen or unseen")
+	arms, verbose := f.String("arms", strings.Join(eval.Arms, ","), "`ARMS` the arms to compare, with commas"), f.Bool("verbose", false, "print each probe's outcome")
 	if _, err := f.parse(args, std.out); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func TestEverydayChatByKeyboard(t *testing.T) {
 	s := scripted(t, 8192).replies(lab.Reply{Text: richReply + "\nThe roots are $$x = \\frac{-b \\pm \\sqrt{b^2 - 4ac}}{2a}$$ when $a \\ne 0$."})
 	b := s.visit("/").ready().accessible("welcome").choose("#files", write(t, "notes.txt", "Tide tables.")).sees(".chip", "notes.txt")
 	b.js(`(data => { data.setData("text/plain", "pasted ".repeat(700)); $("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, cancelable: true})) })(new DataTransfer())`)
-	b.sees(".chip", "Pasted text").write("Which files mention the harbour?").enter().await(`$("math msqrt")`).sees(".observation", "notes.txt").accessible("everyday")
+	b.sees(".chip", "Pasted text").sees("#reading", "≈").await(`$("#gauge").ariaValueNow > 700`).write("Which files mention the harbour?").enter().await(`$("math msqrt")`).sees(".observation", "notes.txt").accessible("everyday")
 	lab.Contains(t, s.lastStep().Last(), "Tide tables.", "pasted pasted")
 
 	s.echo()

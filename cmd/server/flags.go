@@ -24,7 +24,7 @@ type flags struct {
 func newFlags(usage string) *flags {
 	f := &flags{FlagSet: flag.NewFlagSet("precis", flag.ContinueOnError), usage: usage}
 	f.SetOutput(io.Discard)
-	f.StringVar(&f.config, "config", usualConfig(), "`FILE` of settings, with lines such as: engine = 127.0.0.1:8080")
+	f.StringVar(&f.config, "config", usualConfig(), "`FILE` the settings file, with lines such as: engine = 127.0.0.1:8080")
 	return f
 }
 
@@ -70,10 +70,10 @@ func (f *flags) help(out io.Writer) {
 	text := f.usage + "\n\nEach flag may also be set in the environment, as --data by PRECIS_DATA, or in the settings file.\n\n"
 	f.VisitAll(func(one *flag.Flag) {
 		kind, usage := flag.UnquoteUsage(one)
-		if !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
+		if usage = strings.TrimPrefix(usage, kind+" "); !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
 			usage += " (default " + one.DefValue + ")"
 		}
-		text += fmt.Sprintf("  %-26s %s\n", "--"+one.Name+" "+kind, usage)
+		text += fmt.Sprintf("  %-24s %s\n", "--"+one.Name+" "+kind, usage)
 	})
 	_, _ = io.WriteString(out, text) // nobody is there to be told
 }
@@ -81,11 +81,11 @@ func (f *flags) help(out io.Writer) {
 // policy adds a flag for each setting. The function that it returns gives, as JSON, only those that were set.
 func (f *flags) policy() func() json.RawMessage {
 	set, maskable, usual := map[string]any{}, map[string]bool{}, window.Default()
-	f.Func("masking", "`WHEN` old observations are masked: batched, eager or off (default batched)", func(value string) error {
+	f.Func("masking", "`WHEN` when old observations are masked: batched, eager or off (default batched)", func(value string) error {
 		set["masking"] = value
 		return nil
 	})
-	f.Func("summary-prompt", "`TEXT` that asks for a summary; it may hold {words} and {language}", func(value string) error {
+	f.Func("summary-prompt", "`TEXT` the words that ask for a summary; they may hold {words} and {language}", func(value string) error {
 		set["summary_prompt"] = value
 		return nil
 	})
@@ -96,7 +96,7 @@ func (f *flags) policy() func() json.RawMessage {
 		})
 	}
 	for name, value := range map[string]bool{"maskable": true, "unmaskable": false} {
-		f.Func(name, "`TOOLS`, with commas, whose results are "+name, func(tools string) error {
+		f.Func(name, "`TOOLS` the tools, with commas, whose results are "+name, func(tools string) error {
 			for tool := range strings.SplitSeq(tools, ",") {
 				maskable[strings.TrimSpace(tool)], set["maskable"] = value, maskable
 			}
@@ -104,7 +104,7 @@ func (f *flags) policy() func() json.RawMessage {
 		})
 	}
 	for _, dial := range usual.Dials() {
-		f.Func(strings.ReplaceAll(dial.Name, "_", "-"), fmt.Sprintf("`N`, the %s (default %d)", dial.Help, *dial.Value), func(value string) (err error) {
+		f.Func(strings.ReplaceAll(dial.Name, "_", "-"), fmt.Sprintf("`N` the %s (default %d)", dial.Help, *dial.Value), func(value string) (err error) {
 			if set[dial.Name], err = strconv.Atoi(strings.TrimSuffix(value, "%")); err != nil {
 				return errors.New("it is not a whole number")
 			}

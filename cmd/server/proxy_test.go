@@ -214,11 +214,11 @@ func TestTheProxyNamesWhatIsWrong(t *testing.T) {
 	s := scripted(t, 2048)
 	user := `{"role":"user","content":"a"}`
 	for body, want := range map[string]string{
-		`{"messages":[`: "not a JSON object", `{"messages":[]}`: "at least one", `[]`: "at least one", strings.Repeat("[", 1<<20): "exceeded max depth",
+		`{"messages":[`: "not a JSON object", `{"messages":[]}`: "at least one", `[]`: "not a JSON object", `{"messages":[{"role":user}]}`: "messages[0] cannot be read: it is no valid JSON", strings.Repeat("[", 1<<20): "exceeded max depth",
 		`{"messages":[` + user + `,{"role":"robot"}]}`: `messages[1] cannot be read: its role is "robot"`, `{"messages":[7]}`: "messages[0]",
 		`{"messages":[{"role":"user","content":{}}]}`:                                                     "a string or a list",
 		`{"messages":[{"role":"user","content":"` + strings.Repeat("word ", 3000) + `"}]}`:                "This message takes 3,0",
-		`{"messages":[` + user + `],"x":` + strings.Repeat("[", 20000) + strings.Repeat("]", 20000) + `}`: "nested too deeply",
+		`{"messages":[` + user + `],"x":` + strings.Repeat("[", 20000) + strings.Repeat("]", 20000) + `}`: "exceeded max depth",
 	} {
 		for _, route := range []string{completions, "/v1/messages"} {
 			response, answer := s.request("POST", route, body)

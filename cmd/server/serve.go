@@ -57,13 +57,13 @@ func serveFlags() (*flags, *serveOptions) {
 	f := newFlags(serveUsage)
 	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy(), access: f.access()}
 	f.helpers(o.engine)
-	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` of the log: text or json")
-	f.StringVar(&o.workspace, "workspace", "", "`DIR` in which the model's tools work; without it there are no file tools")
-	f.StringVar(&o.system, "system", defaultSystem, "the system prompt's `TEXT`")
-	f.StringVar(&o.mcp, "mcp", "", "JSON `FILE` with the usual mcpServers")
+	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` the log's format: text or json")
+	f.StringVar(&o.workspace, "workspace", "", "`DIR` the folder in which the model's tools work; without it there are no file tools")
+	f.StringVar(&o.system, "system", defaultSystem, "`TEXT` the system prompt")
+	f.StringVar(&o.mcp, "mcp", "", "`FILE` a JSON file with the usual mcpServers")
 	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")
-	f.IntVar(&o.maxSteps, "max-steps", 1000, "`N`, the most model calls in one turn")
-	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` of a SearXNG server; without it there are no web tools")
+	f.IntVar(&o.maxSteps, "max-steps", 1000, "`N` the most model calls in one turn")
+	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` a SearXNG server; without it there are no web tools")
 	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
 	return f, o
 }

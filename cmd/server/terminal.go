@@ -26,9 +26,9 @@ and only the replies go to standard output.
 func chatCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(chatUsage)
 	c := &term.Chat{Out: std.out, Err: std.err, Interactive: isTerminal(std.in) && isTerminal(std.out)}
-	f.StringVar(&c.Server, "server", "http://"+usualListen, "`URL` of Précis")
-	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
-	f.StringVar(&c.Conversation, "conversation", "", "`ID` of the conversation to resume")
+	f.StringVar(&c.Server, "server", "http://"+usualListen, "`URL` where Précis is")
+	f.StringVar(&c.Token, "token", "", "`TOKEN` the server's token")
+	f.StringVar(&c.Conversation, "conversation", "", "`ID` the conversation to resume")
 	ids, err := f.parse(args, std.out)
 	if err != nil {
 		return err

@@ -89,7 +89,7 @@ Writes a conversation to standard output.`
 
 func exportCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(exportUsage)
-	data, format := f.data(), f.String("format", "precis", "`NAME` of the format: precis, which loses nothing, openai or markdown")
+	data, format := f.data(), f.String("format", "precis", "`NAME` the format: precis, which loses nothing, openai or markdown")
 	ids, err := f.parse(args, std.out)
 	if err == nil && len(ids) != 1 {
 		err = errors.New("give the id of one conversation, which ends its page's address")

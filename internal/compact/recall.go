@@ -76,7 +76,10 @@ func (r *Room) Prepare(ctx context.Context, job Job) (Prompt, error) {
 		return Prompt{}, err
 	}
 	before := len(job.Log.Path())
-	prompt, err := r.Make(ctx, job, window.BeforeCall)
+	if before != len(view.Path) {
+		view = window.Replay(job.Log.Path(), view.Rules)
+	}
+	prompt, err := r.makeIn(ctx, job, view, window.BeforeCall)
 	if err != nil || len(prompt.View.Path) == before || !prompt.View.Edited() {
 		return prompt, err
 	}

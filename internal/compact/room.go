@@ -64,8 +64,16 @@ func (r *Room) engine(job Job) *llama.Client { return r.Engines.For(job.ID) }
 // Make goes down the ladder as far as the moment needs, and returns the prompt that results.
 // Every edit is in the log before Make returns; one that is cancelled leaves no trace.
 func (r *Room) Make(ctx context.Context, job Job, moment window.Moment) (Prompt, error) {
+	view, err := r.View(ctx, job)
+	if err != nil {
+		return Prompt{}, err
+	}
+	return r.makeIn(ctx, job, view, moment)
+}
+
+func (r *Room) makeIn(ctx context.Context, job Job, view *window.View, moment window.Moment) (Prompt, error) {
 	r.dropWarming(job)
-	view, err := r.clipArrivals(ctx, job)
+	view, err := r.clipArrivals(ctx, job, view)
 	if err != nil {
 		return Prompt{}, err
 	}
@@ -76,11 +84,7 @@ func (r *Room) Make(ctx context.Context, job Job, moment window.Moment) (Prompt,
 	return r.descend(ctx, job, prompt, moment)
 }
 
-func (r *Room) clipArrivals(ctx context.Context, job Job) (*window.View, error) {
-	view, err := r.View(ctx, job)
-	if err != nil {
-		return nil, err
-	}
+func (r *Room) clipArrivals(ctx context.Context, job Job, view *window.View) (*window.View, error) {
 	load, err := r.fixedLoad(ctx, job, view.Rules)
 	if err != nil {
 		return nil, err

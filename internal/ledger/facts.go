@@ -31,6 +31,9 @@ const (
 func Facts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for word := range strings.FieldsFuncSeq(chat.Head(text, maxScanned), separates) {
+			if len(word) <= longest && !exact(word) {
+				continue // most words, and quickly
+			}
 			parts := strings.SplitSeq(word, ":") // as in file.go:12, but not in a link or a time
 			if KindOf(word) == Link || KindOf(word) == Figure {
 				parts = strings.SplitSeq(word, " ")

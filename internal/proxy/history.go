@@ -12,8 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tidwall/gjson"
-
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/store"
@@ -63,16 +61,16 @@ var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 func (d *digests) of(r *request, i int) (digested, error) {
 	const most = 1 << 17
-	key := [2]uint64{maphash.String(seeds[0], r.messages[i].Raw), maphash.String(seeds[1], r.messages[i].Raw)}
+	key := [2]uint64{maphash.String(seeds[0], r.messages[i]), maphash.String(seeds[1], r.messages[i])}
 	d.mu.Lock()
 	found, ok := d.known[key]
 	d.mu.Unlock()
 	if ok {
 		return found, nil
 	}
-	messages, err := r.parse(r.messages[i])
+	messages, err := r.message(i)
 	if err != nil {
-		return found, bad("messages[%d] cannot be read: %v.", r.skipped+i, err)
+		return found, err
 	}
 	found = digested{digestOf(messages...), messages[0].Role == chat.Assistant}
 	d.mu.Lock()
@@ -209,7 +207,7 @@ func (h *history) entries(path []chat.Entry, known int) (entries []chat.Entry) {
 		}
 	}
 	for i := known; i < len(h.messages); i++ {
-		messages, _ := h.parse(gjson.Parse(strings.Clone(h.messages[i].Raw))) // read before; the copy lets the body go
+		messages, _ := h.message(i) // it was read before
 		transcript.NameTools(calls, messages)
 		for _, m := range messages {
 			if entries = append(entries, chat.Said(m)); m.Calls != nil {

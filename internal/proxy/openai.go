@@ -32,7 +32,7 @@ func (o *openAI) read(r *request) error {
 	}
 	var system []string
 	for len(r.messages) > 1 {
-		first, err := r.parse(r.messages[0])
+		first, err := r.message(0)
 		if err != nil || first[0].Role != chat.System {
 			break
 		}

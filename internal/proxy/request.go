@@ -1,8 +1,11 @@
 package proxy
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -25,7 +28,7 @@ type request struct {
 	members  map[string]gjson.Result // those of the body that have not been taken
 	model    string
 	setup    chat.Setup
-	messages []gjson.Result
+	messages []string
 	skipped  int                                        // messages before these, which went into the setup
 	parse    func(gjson.Result) ([]chat.Message, error) // reads one of them
 	options  llama.Options
@@ -40,14 +43,10 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := &request{members: gjson.Parse(body).Map(), options: llama.Options{}}
-	for name, member := range request.members {
-		if name != "messages" && !json.Valid([]byte(member.Raw)) {
-			return nil, bad("%q is nested too deeply.", chat.Line(name, 40))
-		}
-	}
-	messages := request.take("messages")
-	if request.messages = messages.Array(); !messages.IsArray() || len(request.messages) == 0 {
+	request := &request{members: map[string]gjson.Result{}, options: llama.Options{}}
+	if !request.split(body) {
+		return nil, bad("The request is not a JSON object: %v.", cmp.Or(json.Unmarshal([]byte(body), &struct{}{}), errors.New("its messages are no list")))
+	} else if len(request.messages) == 0 {
 		return nil, bad("messages must be a list with at least one message.")
 	}
 	request.model, request.setup.Proxied = request.take("model").Str, true
@@ -68,14 +67,42 @@ func readBody(r *http.Request) (string, error) {
 	} else if buffer.Len() > MaxBody {
 		return "", errTooLarge
 	}
-	body := strings.TrimPrefix(buffer.String(), "\ufeff")
-	const safeDepth = 200_000 // the fast check recurses, and the slow one stops at a depth of 10,000
-	if strings.Count(body, "[")+strings.Count(body, "{") > safeDepth || !gjson.Valid(body) {
-		if err := json.Unmarshal([]byte(body), &struct{}{}); err != nil {
-			return "", bad("The request is not a JSON object: %v.", err)
+	return strings.TrimPrefix(buffer.String(), "\ufeff"), nil
+}
+
+// split takes a body's members and messages, and reports whether it is well formed but for the inside of each message.
+func (r *request) split(body string) bool {
+	members, ok := items(body, '{')
+	for _, member := range members {
+		member = strings.TrimSpace(member)
+		if value, found := strings.CutPrefix(member, `"messages"`); found {
+			value, found = strings.CutPrefix(strings.TrimSpace(value), ":")
+			r.messages, ok = items(value, '[')
+			ok = ok && found
+		} else if member = "{" + member + "}"; member != "{}" && json.Valid([]byte(member)) {
+			maps.Copy(r.members, gjson.Parse(member).Map())
+		} else {
+			ok = false
+		}
+		if !ok {
+			break
 		}
 	}
-	return body, nil
+	return ok
+}
+
+// message reads the message at index i. Nothing in the result holds on to the body.
+func (r *request) message(i int) ([]chat.Message, error) {
+	text := []byte(r.messages[i])
+	err := errors.New("it is no valid JSON")
+	var messages []chat.Message
+	if json.Valid(text) {
+		messages, err = r.parse(gjson.ParseBytes(text))
+	}
+	if err != nil {
+		return nil, bad("messages[%d] cannot be read: %v.", r.skipped+i, err)
+	}
+	return messages, nil
 }
 
 // take returns a member of the body, and keeps it from being passed on.

@@ -33,7 +33,7 @@ import sys, time, tokenizers
 counter, text = tokenizers.Tokenizer.from_file(sys.argv[1]), open(sys.argv[2]).read()
 def once():
     start = time.perf_counter()
-    counter.encode(text)
+    counter.encode_batch_fast([text])
     return time.perf_counter() - start
 print(once(), min(once() for _ in range(3)))`
 
@@ -60,7 +60,7 @@ func BenchmarkCount(b *testing.B) {
 		command.Env = append(os.Environ(), "RAYON_NUM_THREADS=1")
 		output, err := command.Output()
 		if err != nil {
-			b.Skip("needs: pip install tokenizers")
+			b.Skip("needs: pip install 'tokenizers<1'")
 		}
 		for i, seconds := range strings.Fields(string(output)) {
 			b.ReportMetric(float64(len(text))/1e6/lab.Must(strconv.ParseFloat(seconds, 64))(b), []string{"cold-MB/s", "warm-MB/s"}[i])

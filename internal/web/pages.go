@@ -21,6 +21,7 @@ const (
 	recentCount = 40          // conversations in the sidebar
 	historyPage = 50          // conversations on a page of the history
 	threadPage  = 400         // entries on a page of a thread
+	longThread  = 4000        // entries, past which a page is shorter and leaves the count to its socket, so that it opens at once
 	gaugeWait   = time.Second // how long a page waits for the engine's count
 )
 
@@ -90,12 +91,8 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	if now.Approval != nil {
 		page.Approval = views.Approval(c.ID, now.Approval.ID, now.Approval.Call)
 	}
-	if page.Trouble == "" {
-		wait := gaugeWait
-		if len(now.Path) > threadPage {
-			wait /= 20 // a long log may take the engine longer; the socket brings its gauge
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), wait)
+	if page.Trouble == "" && len(now.Path) <= longThread {
+		ctx, cancel := context.WithTimeout(r.Context(), gaugeWait)
 		defer cancel()
 		page.Models, _ = s.Agent.Room.Engines.For(c.ID).Names(ctx) // without them there is no picker
 		if gauge, err := s.gauge(ctx, c); err == nil {
@@ -115,11 +112,14 @@ func (s *Server) gauge(ctx context.Context, c *live.Conversation) (*live.Gauge, 
 
 // around returns a page's worth of path around the entry numbered at, or its end if at is 0.
 func around(path []chat.Entry, at int) []chat.Entry {
-	end := len(path)
-	if i := slices.IndexFunc(path, func(e chat.Entry) bool { return e.Seq >= at }); at > 0 && i >= 0 {
-		end = min(end, i+threadPage/2)
+	end, size := len(path), threadPage
+	if len(path) > longThread {
+		size /= 5
 	}
-	return path[max(end-threadPage, 0):end]
+	if i := slices.IndexFunc(path, func(e chat.Entry) bool { return e.Seq >= at }); at > 0 && i >= 0 {
+		end = min(end, i+size/2)
+	}
+	return path[max(end-size, 0):end]
 }
 
 // submit takes a form from a browser without JavaScript. A refused message comes back in the composer.

@@ -18,7 +18,11 @@ func (v *View) Arrivals(fixed int) []chat.Clip {
 			batch = append(batch, &v.Items[i])
 		}
 	}
-	return v.clipTo(batch, min(share(v.Model.Window, v.Policy.Clip), (v.Limit(fixed)-fixed)/2), minClip)
+	return v.clipTo(batch, v.arrivalRoom(fixed), minClip)
+}
+
+func (r *Rules) arrivalRoom(fixed int) int {
+	return min(share(r.Model.Window, r.Policy.Clip), (r.Limit(fixed)-fixed)/2)
 }
 
 // clipTo returns the clips that bring the texts of items within budget together.

@@ -42,6 +42,10 @@ type Drafter struct {
 	Raw    func(string) int                   // counts text with its control tokens live
 	Exact  bool                               // it and Rules.Count are exact
 	Recall func(*View, string) []chat.Passage // finds what a request brings back
+
+	// Attached is the tokens of the text files that go with the draft. The server clips them, and alone reads
+	// other files, so with any file the gauge is an estimate.
+	Attached int
 }
 
 // Preview returns the gauge and plan for draft under the settings in changes, which need not be saved.
@@ -64,7 +68,7 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 	gauge, next := view.Gauge(load), view
 	gauge.Exact = gauge.Exact && lifted == 0
 	var passages []chat.Passage
-	if strings.TrimSpace(draft) != "" {
+	if strings.TrimSpace(draft) != "" || d.Attached > 0 {
 		passages = d.Recall(view, draft)
 		next = view.withRequest(draft, passages)
 		request, added := next.Items[next.request].Tokens, sum(next.Items[next.request:])
@@ -74,8 +78,10 @@ func (b *Basis) Preview(path []chat.Entry, draft string, changes json.RawMessage
 		if load.Used += added; b.Seam != nil {
 			load.Used = b.Seam.count(rules.Model.Template.Defuse(draft), d.Raw) + lifted
 		}
-		gauge = gauge.withDraft(load.Used, added)
-		gauge.Exact = gauge.Exact && d.Exact && b.Seam != nil && (!b.Embeds || view.Whole())
+		attached := min(d.Attached, view.arrivalRoom(load.Fixed()))
+		load.Used += attached
+		gauge = gauge.withDraft(load.Used, added+attached)
+		gauge.Exact = gauge.Exact && attached == 0 && d.Exact && b.Seam != nil && (!b.Embeds || view.Whole())
 		if request > view.Room(load.Fixed()) {
 			return Preview{Gauge: gauge, Plan: Plan{Refused: true, Reason: view.TooLarge(request, load.Fixed()).Text}}, nil
 		}

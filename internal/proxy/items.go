@@ -1,0 +1,47 @@
+package proxy
+
+import "strings"
+
+// items cuts a JSON array or object, which opens with opener, at its own commas. It checks nothing within an item,
+// and jumps from quote to quote, so that the many messages which were checked before cost next to nothing.
+func items(text string, opener byte) (all []string, ok bool) {
+	text = strings.Trim(text, " \t\r\n")
+	if len(text) < 2 || text[0] != opener || text[len(text)-1] != opener+2 { // as ] follows [, and } follows {
+		return nil, false
+	}
+	start, depth := 1, 0
+	for i := 1; i < len(text)-1 && depth >= 0; i++ {
+		switch text[i] {
+		case '"':
+			if i = endOfString(text, i); i < 0 {
+				return nil, false
+			}
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		case ',':
+			if depth == 0 {
+				all, start = append(all, text[start:i]), i+1
+			}
+		}
+	}
+	if last := text[start : len(text)-1]; all != nil || strings.Trim(last, " \t\r\n") != "" {
+		all = append(all, last)
+	}
+	return all, depth == 0
+}
+
+// endOfString returns the index of the quote that closes the one at i, or -1.
+func endOfString(text string, i int) int {
+	for {
+		next := strings.IndexByte(text[i+1:], '"')
+		if next < 0 {
+			return -1
+		}
+		i += next + 1
+		if escapes := i - len(strings.TrimRight(text[:i], `\`)); escapes%2 == 0 {
+			return i
+		}
+	}
+}
