@@ -66,10 +66,11 @@ func (t *tex) next() string {
 	return token
 }
 
-// row reads up to the end of a group, a cell or the formula, or up to one of more.
-func (t *tex) row(more ...string) string {
+// row reads up to the end of a group, a cell or the formula, or up to one of ends.
+func (t *tex) row(ends ...string) string {
 	var row strings.Builder
-	for ends := append(more, "", "}", "&", `\\`, `\right`); !slices.Contains(ends, t.peek()) && !strings.HasPrefix(t.peek(), `\end`); {
+	ends = append(ends, "", "}", "&", `\\`, `\right`)
+	for !slices.Contains(ends, t.peek()) && !strings.HasPrefix(t.peek(), `\end`) {
 		row.WriteString(t.scripted())
 	}
 	return tag("mrow", row.String())

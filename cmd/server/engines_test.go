@@ -55,7 +55,8 @@ func TestOtherEnginesTellTheirWindowOrAskForIt(t *testing.T) {
 		s := newServer(t, "--engine", address, "--engine-key", "key")
 		if s.Script = script; maker == "hosted" {
 			lab.Contains(t, s.start().get("/"), "Give it with --window")
-			s.stop().args = append(s.args, "--window", "3000")
+			s.stop()
+			s.args = append(s.args, "--window", "3000")
 		}
 		all, gauge := s.start().talk(200).open("").turns(14), frame{}
 		for _, f := range all[len(all)/2:] {

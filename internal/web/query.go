@@ -32,16 +32,16 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 		result, err = s.Agent.Room.Engines.For("").Names(ctx)
 	case "import":
 		result, err = s.importFrom(ctx, transcript.NewReport(), "the file", bytes.NewReader(f.Data))
-	case "export", "loss":
-		if c == nil {
-			err = errNotOpen
-		} else if f.Type == "loss" {
+	case "loss":
+		if err = errNotOpen; c != nil {
 			result, err = s.loss(ctx, c, f.Seq)
-		} else {
-			var text strings.Builder
-			err = export(ctx, c, f.Format, func(chat.Conversation, string) io.Writer { return &text })
-			result = text.String()
 		}
+	case "export":
+		var text strings.Builder
+		if err = errNotOpen; c != nil {
+			err = export(ctx, c, f.Format, func(chat.Conversation, string) io.Writer { return &text })
+		}
+		result = text.String()
 	default:
 		return nil, false, nil
 	}

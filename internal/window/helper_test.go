@@ -95,7 +95,8 @@ func (l *log) makeRoom(moment window.Moment) window.Plan {
 		case plan.Mask != nil:
 			entry.Mask.Ledger = ledger
 		}
-		l.add(entry).plans = append(l.plans, plan)
+		l.add(entry)
+		l.plans = append(l.plans, plan)
 		if plan.Cut != nil && l.load().Used <= l.view().Limit(l.fixed) {
 			return plan
 		}

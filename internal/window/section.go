@@ -68,11 +68,12 @@ func (v *View) Text() string {
 
 func (v *View) section(item *Item, i int, m chat.Message) Section {
 	s := Section{Label: string(item.Original.Role) + " #" + strconv.Itoa(item.Seq), Form: Verbatim, Text: m.Text, Tokens: item.Tokens}
-	if item.Pinned {
+	switch {
+	case item.Pinned:
 		s.Form = Pinned
-	} else if item.Masked != nil {
+	case item.Masked != nil:
 		s.Form = Masked
-	} else if item.Clip != nil {
+	case item.Clip != nil:
 		s.Form = Clipped
 	}
 	if v.showsReasoning(&m, i) {
