@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // otherSettings are the flags of commands other than the server, which may share its settings file.
 var otherSettings = []string{"server", "conversation", "json", "format", "report", "seed", "cases", "arms", "verbose"}
+
+// valueShape takes a value out of its quotes, and leaves out a comment after it.
+var valueShape = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$`)
 
 func usualConfig() string {
 	dir, err := os.UserConfigDir()
@@ -50,8 +54,8 @@ func (f *flags) readConfig() error {
 func (f *flags) setLine(line string, given map[string]bool, server *flag.FlagSet) error {
 	name, value, found := strings.Cut(line, "=")
 	name, value = strings.ToLower(strings.ReplaceAll(strings.Trim(name, "- \t"), "_", "-")), strings.TrimSpace(value)
-	if len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `"'`) {
-		value = value[1 : len(value)-1]
+	if found := valueShape.FindStringSubmatch(value); found != nil {
+		value = found[1] + found[2] + found[3]
 	}
 	switch {
 	case !found:

@@ -70,7 +70,7 @@ func TestSettingsHoldForAConversationOrAsDefaults(t *testing.T) {
 func TestASettingComesFromAFlagTheEnvironmentOrAFile(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, "--engine", lab.StartTiny(t, "llama2", 1024).URL, "--keep", "1")
-	s.env = []string{"PRECIS_KEEP=2", "PRECIS_TAIL=12", "PRECIS_CONFIG=" + write(t, "config", "\ufeff# mine\r\n\r\nKeep = 3\r\ntail=13\r\n MIN_GAIN = \"33\"\r\nserver = elsewhere\r\n")}
+	s.env = []string{"PRECIS_KEEP=2", "PRECIS_TAIL=12", "PRECIS_CONFIG=" + write(t, "config", "\ufeff# mine\r\n\r\nKeep = 3\r\ntail=13\r\n MIN_GAIN = \"33\"  # checked\r\nserver = elsewhere\r\n")}
 	lab.Contains(t, s.start().get("/"), `max="20" value="1"`, `max="75" value="12"`, `max="90" value="33"`)
 	for line, want := range map[string]string{"\nkeap = 1": `line 2: there is no setting "keap"`, "keep 1": "name = value", "keep = x": `keep cannot be "x"`} {
 		output, _ := program("--config", write(t, "config", line)).CombinedOutput()

@@ -200,7 +200,10 @@ func fromOpenWebUI(v gjson.Result) (*Conversation, error) {
 	}
 	t := &tree{title: v.Get("title").Str, at: moment(v.Get("timestamp")), current: v.Get("history.currentId").Str, setup: chat.Setup{System: v.Get("params.system").Str}}
 	for id, message := range v.Get("history.messages").ForEach {
-		messages, _ := OpenAI(message) // an unreadable node only keeps the tree whole
+		messages, err := OpenAI(message)
+		if err != nil && message.Get("content").String() != "" { // an empty node only keeps the tree whole
+			return nil, fmt.Errorf("its message %q cannot be read: %w", chat.Line(id.Str, 40), err)
+		}
 		t.nodes = append(t.nodes, node{id.Str, message.Get("parentId").Str, moment(message.Get("timestamp")), messages})
 	}
 	return t.conversation()
@@ -222,6 +225,8 @@ func fromLlama(about gjson.Result, list []gjson.Result) (*Conversation, error) {
 			m := chat.Message{Role: role, Text: message.Get("content").Str, CallID: message.Get("toolCallId").Str}
 			m.Reasoning, m.Calls = cmp.Or(message.Get("reasoningContent").Str, message.Get("thinking").Str), readCalls(gjson.Parse(message.Get("toolCalls").String()))
 			t.nodes = append(t.nodes, node{n.id, n.parent, n.at, append(n.messages, m)})
+		} else if message.Get("content").Str != "" {
+			return nil, fmt.Errorf("its message %q cannot be read: %w", chat.Line(n.id, 40), err)
 		}
 	}
 	return t.conversation()

@@ -22,7 +22,7 @@ func roleOf(message gjson.Result) (chat.Role, error) {
 		return "", errors.New("it is not an object")
 	}
 	said := message.Get("role").String()
-	if role := roles[strings.ToLower(said)]; role != "" {
+	if role := roles[strings.ToLower(strings.TrimSpace(said))]; role != "" {
 		return role, nil
 	}
 	return "", fmt.Errorf("its role is %q; use system, developer, user, assistant or tool", chat.Line(said, 40))

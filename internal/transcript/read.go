@@ -3,6 +3,8 @@ package transcript
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -96,6 +98,7 @@ type reader struct {
 	found  Found
 	known  bool           // the file has a shape that we know
 	broken []error        // held back until it does
+	damage error          // what was wrong with the first value that was no JSON
 	lines  []gjson.Result // of the conversation that is being gathered
 	size   int
 	count  int
@@ -108,7 +111,9 @@ func Read(content io.Reader, found Found) error {
 	if err == nil {
 		err = r.flush()
 	}
-	if err == nil && !r.known {
+	if err == nil && !r.known && r.damage != nil {
+		return fmt.Errorf("an item cannot be read, since %w; as it stands, %w", r.damage, ErrForeign)
+	} else if err == nil && !r.known {
 		return ErrForeign
 	}
 	return err
@@ -118,9 +123,10 @@ func (r *reader) take(text string, broken error) error {
 	r.count++
 	value := gjson.Parse(text)
 	if broken == nil && !gjson.Valid(text) {
-		broken = errors.New("it is no valid JSON")
+		broken = fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
 	}
 	if broken != nil {
+		r.damage = cmp.Or(r.damage, broken)
 		return r.skip(broken)
 	}
 	if isLine(value) {
