@@ -38,12 +38,15 @@ func chatCommand(ctx context.Context, args []string, std streams) error {
 	if c.Server, err = serverURL(strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws"), "--server"); err != nil {
 		return err
 	}
-	if c.ReadLine = pipeLines(std.in); c.Interactive {
-		interrupts := make(chan os.Signal, 1)
-		signal.Notify(interrupts, os.Interrupt)
-		c.ReadLine, c.Interrupts, ctx = editedLines(), interrupts, context.WithoutCancel(ctx)
+	if !c.Interactive {
+		context.AfterFunc(ctx, func() { os.Exit(1) }) // a read of standard input cannot be cancelled
+		c.ReadLine = pipeLines(std.in)
+		return c.Run(ctx)
 	}
-	return c.Run(ctx)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	c.ReadLine, c.Interrupts = editedLines(), interrupts
+	return c.Run(context.WithoutCancel(ctx))
 }
 
 func pipeLines(in io.Reader) func(string) (string, error) {
