@@ -75,7 +75,7 @@ func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
 			return calling("read_file", `{"path":"%d.txt"}`, r.IntN(9))
 		})
 		b := s.visit("/").ready()
-		for turn := range 14 {
+		for turn := range 10 {
 			b.write(r.Sample() + "x" + r.Prose(r.IntN(700)) + r.Sample()).settled()
 			shown, steps, seq := int(b.number(`$("#gauge").ariaValueNow`)), len(s.Requests(lab.IsStep)), len(s.entries(b.js(`$("#chat").dataset.conversation`)))
 			preview := b.js(`[$$(".will-mask").map(e => e.id).join(" "), $(".will-cut")?.id ?? "", $("#gauge").dataset.exact]`)

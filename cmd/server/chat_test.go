@@ -88,7 +88,7 @@ func TestALongChatCompactsWhenATurnEndsAndShowsItAtOnce(t *testing.T) {
 	lab.OK(t, json.Unmarshal([]byte(s.get("/api/conversations/"+c.id+"/view")), &view))
 	engine := &llama.Client{URL: s.engine.URL}
 	var rendered struct{ Prompt string }
-	lab.OK(t, json.Unmarshal(lab.Must(engine.Get(t.Context(), "/apply-template", fmt.Appendf(nil, `{"messages":%s}`, view.Messages)))(t), &rendered))
+	lab.OK(t, json.Unmarshal(lab.Must(engine.Get(t.Context(), "/apply-template", fmt.Appendf(nil, `{"messages":%s,"tools":%s}`, view.Messages, view.Tools)))(t), &rendered))
 	lab.Equal(t, "the idle gauge", all.only("gauge").last().Used, lab.Must(engine.CountPrompt(t.Context(), "", rendered.Prompt))(t))
 }
 
@@ -231,6 +231,7 @@ func TestStopAndShutdownKeepWhatHadArrived(t *testing.T) {
 func TestThePagesWorkWithoutJavaScript(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 2048).replies(lab.Reply{Text: "<script>alert(1)</script> ![x](http://site.test/a.png) [y](javascript:alert(1))"})
+	s.open("") // the vocabulary has been read
 	lab.Contains(t, s.get("/"), `id="composer"`, `id="gauge"`, `role="meter"`, `aria-valuemax="2048"`)
 	response, _ := s.request("POST", "/c/", url.Values{"type": {"send"}, "text": {"<b>Hi</b>"}}.Encode(), "Content-Type", "application/x-www-form-urlencoded")
 	path := response.Request.URL.Path

@@ -174,6 +174,9 @@ func TestFaults(t *testing.T) {
 		counts[name]++
 		faults[name]()
 	}
+	lab.Eventually(t, "a conversation has been compacted", func() bool {
+		return slices.ContainsFunc(s.entries(talkers[0].id), func(e chat.Entry) bool { return e.Compaction != nil })
+	})
 	stop()
 	running.Wait()
 
@@ -197,7 +200,7 @@ func TestFaults(t *testing.T) {
 	}
 	lab.Equal(t, "proxied messages", sent, len(o.messages)-1)
 	compactions += checkLog(t, log, nil)
-	lab.True(t, messages > 0 && compactions > 0, "too little happened: %d messages, %d compactions", messages, compactions)
+	lab.True(t, messages > 0, "no message was acknowledged")
 	t.Logf("%v: %d acknowledged messages, %d proxied, %d compactions", counts, messages, sent, compactions)
 }
 

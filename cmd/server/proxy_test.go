@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -152,11 +151,14 @@ func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).working(700)
 	o := s.outsider("Be brief.", "Mend the build.")
-	for len(s.Requests(lab.Request.IsWarming)) == 0 {
-		lab.True(t, len(o.messages) < 40, "the cache was never warmed")
+	for prepared := false; !prepared; {
+		lab.True(t, len(o.messages) < 40, "no room was ever made between requests")
 		o.work(1, 5)
-		time.Sleep(700 * time.Millisecond) // the tool runs
+		lab.Eventually(t, "the tool has run", func() bool { return strings.Contains(s.get("/c/"+o.id()), `data-state="idle"`) })
+		log := s.entries(o.id())
+		prepared = log[len(log)-1].Compaction != nil
 	}
+	lab.Eventually(t, "the cache is warm", func() bool { return len(s.Requests(lab.Request.IsWarming)) > 0 })
 	s.outsider("Write a title.", lab.Seed(1).Prose(50)).ask() // a side request
 	summaries := s.summaries()
 	o.ask()

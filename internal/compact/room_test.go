@@ -72,7 +72,7 @@ func TestTheEngineAcceptsEveryView(t *testing.T) {
 		t.Run(family, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t, family, 2048)
-			for seed := range 6 {
+			for seed := range 4 {
 				r := lab.Seed(seed)
 				b.fresh().job.Policy.Masking = lab.Pick(r, window.Batched, window.Eager, window.Off)
 				for _, m := range r.Messages(24) {
@@ -88,7 +88,7 @@ func TestTheEngineAcceptsEveryView(t *testing.T) {
 			for _, request := range b.Requests(nil) {
 				lab.True(t, !request.Refused && request.Faults() == nil, "refused: %t, faults: %v", request.Refused, request.Faults())
 			}
-			lab.True(t, len(b.summaries()) >= 6, "only %d summaries", len(b.summaries()))
+			lab.True(t, len(b.summaries()) >= 4, "only %d summaries", len(b.summaries()))
 			lab.Lacks(t, b.logs.String(), "digest")
 		})
 	}

@@ -64,7 +64,10 @@ func (e *Engine) Restart(model string, window int, flags ...string) {
 	arguments := []string{"--port", e.port, "--no-warmup", "--fit", "off", "--threads", "1",
 		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"} // several times faster on a plain CPU
 	if model != "" {
-		arguments = append(arguments, "--model", model, "--ctx-size", strconv.Itoa(window))
+		arguments = append(arguments, "--model", model)
+	}
+	if window > 0 {
+		arguments = append(arguments, "--ctx-size", strconv.Itoa(window))
 	}
 	e.command = process.Command(context.Background(), Must(Server())(e.t), append(arguments, flags...)...)
 	if err := e.command.Start(); err != nil {

@@ -95,7 +95,7 @@ func TestAnEngineThatIsNotReadyIsExplained(t *testing.T) {
 		}): starting + ": it says that the model is still loading",
 		serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }): starting,
 		serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }):    starting,
-		serve(t, http.NotFound): "does not speak as llama-server does",
+		serve(t, http.NotFound): "speaks neither as llama-server does",
 	} {
 		_, err := (&llama.Client{URL: url, Stall: 300 * time.Millisecond}).Model(t.Context(), "")
 		lab.Fails(t, err, want)

@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	recentCount = 40          // conversations in the sidebar
-	historyPage = 50          // conversations on a page of the history
-	threadPage  = 400         // entries on a page of a thread
-	longThread  = 4000        // entries, past which a page is shorter and leaves the count to its socket, so that it opens at once
-	gaugeWait   = time.Second // how long a page waits for the engine's count
+	recentCount = 40              // conversations in the sidebar
+	historyPage = 50              // conversations on a page of the history
+	threadPage  = 400             // entries on a page of a thread
+	longThread  = 4000            // entries, past which a page is shorter and leaves the count to its socket, so that it opens at once
+	gaugeWait   = 3 * time.Second // how long a page waits for the engine's count
 )
 
 func (s *Server) page(handle handler) http.HandlerFunc {

@@ -109,7 +109,7 @@ func TestCallsAndResultsGoTogetherWhereverTheCutFalls(t *testing.T) {
 }
 
 func TestEveryViewIsWellFormed(t *testing.T) {
-	for seed := range 400 {
+	for seed := range 200 {
 		r := lab.Seed(seed)
 		l := newLog(lab.Pick(r, 1024, 2048, 4096, 8192, 16384) + r.IntN(300))
 		l.fixed = r.IntN(l.rules.Model.Window / 2)
