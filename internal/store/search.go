@@ -17,6 +17,7 @@ const (
 	mostDistinct = 50_000  // words; PostgreSQL takes a megabyte of them
 	longestWord  = 200     // bytes
 	maxWords     = 16      // in a query
+	maxEndings   = 200     // of its last word, that are looked up one by one
 )
 
 // index runs a statement on the row and the folded words of each message among entries.
@@ -72,16 +73,43 @@ func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]c
 	if len(words) == 0 {
 		return nil, nil
 	}
-	match, start := `"`+strings.Join(words[:min(len(words), maxWords)], `" "`)+`"`, "*"
+	words = words[:min(len(words), maxWords)]
+	match := quoted(words, "AND")
 	if s.Shared() {
-		match, start = strings.NewReplacer(`" "`, "' & '", `"`, "'").Replace(match), ":*"
+		match = "'" + strings.Join(words, "' & '") + "'"
 	}
 	const shortestStart = 3
 	whole, err := s.search(ctx, match, 0, 1)
 	if err == nil && whole == nil && len(words[len(words)-1]) >= shortestStart {
-		match += start
+		match, err = s.openEnded(ctx, match, words)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return s.search(ctx, match, offset, limit)
+}
+
+func quoted(words []string, operator string) string {
+	return `"` + strings.Join(words, `" `+operator+` "`) + `"`
+}
+
+// openEnded returns match with the last of its words as the start of one. For a prefix SQLite reads every match
+// before it returns the first, and for whole words only those that are asked for, so a few endings are spelt out.
+func (s *Store) openEnded(ctx context.Context, match string, words []string) (string, error) {
+	if s.Shared() {
+		return match + ":*", nil
+	}
+	start := words[len(words)-1]
+	endings := []string{start}
+	for len(endings) <= maxEndings {
+		after := endings[len(endings)-1] + " " // no word sorts between the two
+		next, err := query(ctx, s.reader, scanText, `SELECT term FROM terms WHERE term >= $1 LIMIT 1`, after)
+		if next == nil || !strings.HasPrefix(next[0], start) {
+			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(endings, "OR") + ")", err
+		}
+		endings = append(endings, next[0])
+	}
+	return match + "*", nil
 }
 
 func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]chat.Hit, error) {

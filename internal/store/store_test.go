@@ -96,7 +96,7 @@ func swept(t *testing.T, s *store.Store, _ func() *store.Store) {
 func searched(t *testing.T, s *store.Store, _ func() *store.Store) {
 	c, words := lab.Must(s.Create(t.Context()))(t), []string{strings.Repeat("x", 9000)}
 	for i := range 300_000 {
-		words = append(words, strconv.FormatInt(int64(i), 36)+"q")
+		words = append(words, "tag"+strconv.FormatInt(int64(i), 36)+"q")
 	}
 	huge := strings.Join(words, " ")
 	lab.OK(t, s.Append(t.Context(), c.ID, numbered(chat.Message{Role: chat.User, Text: "Ærø's CAFÉ, 護照"}, chat.Message{Role: chat.Assistant}, chat.Message{Role: chat.User, Text: "cafeteria " + huge})))
@@ -106,7 +106,10 @@ func searched(t *testing.T, s *store.Store, _ func() *store.Store) {
 		}
 		return seqs
 	}
-	for query, want := range map[string]string{"aero cafe": "[1]", "caf": "[3 1]", "護照": "[1]", `cafe' | "&:*`: "[1]", "cafe NOT aero": "[]", "!": "[]"} {
+	for query, want := range map[string]string{
+		"aero cafe": "[1]", "caf": "[3 1]", "護照": "[1]", `cafe' | "&:*`: "[1]", "cafe NOT aero": "[]", "!": "[]",
+		"aero caf": "[1]", "cafeteria tag": "[3]", "tagzz": "[3]", "aero tag": "[]", "cafx": "[]",
+	} {
 		lab.Equal(t, query, fmt.Sprint(found(query)), want)
 	}
 	lab.OK(t, s.Delete(t.Context(), c.ID))

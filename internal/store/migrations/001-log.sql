@@ -32,6 +32,8 @@ CREATE VIRTUAL TABLE words USING fts5 (text, content = '', detail = none, column
 
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 
+CREATE VIRTUAL TABLE terms USING fts5vocab (words, instance);
+
 CREATE TABLE settings (
     name  TEXT PRIMARY KEY,
     value TEXT NOT NULL
