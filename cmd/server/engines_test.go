@@ -18,9 +18,9 @@ import (
 	"precis/internal/lab"
 )
 
-// service stands in for an engine that has only OpenAI's API, refuses fields that it does not know,
+// standIn stands in for an engine that has only OpenAI's API, refuses fields that it does not know,
 // and answers the given pages. A real llama-server behind it does the counting.
-func service(t *testing.T, pages map[string]string) (*lab.Script, string) {
+func standIn(t *testing.T, pages map[string]string) (*lab.Script, string) {
 	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 8192))
 	forward := httputil.NewSingleHostReverseProxy(lab.Must(url.Parse(script.URL))(t))
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -51,7 +51,7 @@ func TestOtherEnginesTellTheirWindowOrAskForIt(t *testing.T) {
 		"LM Studio": {"/v1/models": bare, "/props": `{"error":"Unexpected endpoint"}`, "/api/v0/models": `{"data":[{"id":"m","max_context_length":99999,"loaded_context_length":3000}]}`},
 		"hosted":    {"/v1/models": bare},
 	} {
-		script, address := service(t, pages)
+		script, address := standIn(t, pages)
 		s := newServer(t, "--engine", address, "--engine-key", "key")
 		if s.Script = script; maker == "hosted" {
 			lab.Contains(t, s.start().get("/"), "Give it with --window")
@@ -74,7 +74,7 @@ func abs(n int) int { return max(n, -n) }
 
 func TestAServicesRefusalsAreHeeded(t *testing.T) {
 	t.Parallel()
-	script, address := service(t, map[string]string{"/v1/models": `{"data":[{"id":"m","context_length":8000}]}`})
+	script, address := standIn(t, map[string]string{"/v1/models": `{"data":[{"id":"m","context_length":8000}]}`})
 	s := newServer(t, "--engine", address, "--engine-key", "key").start()
 	s.Script = script
 	c := s.talk(250).open("")

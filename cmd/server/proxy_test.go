@@ -293,3 +293,18 @@ func TestBenchComparesThePolicies(t *testing.T) {
 	page := string(lab.Must(os.ReadFile(report))(t))
 	lab.True(t, strings.Count(page, "<svg") == 4 && strings.Contains(page, "&lt;run&gt;"), "the report: %.500s", page)
 }
+
+func TestAStoppingServerGivesNoHalfAnswer(t *testing.T) {
+	t.Parallel()
+	s, failure := scripted(t, 2048).replies(lab.Reply{Text: "Slow", Wait: lab.Never}), make(chan error)
+	go func() {
+		response, err := http.Post(s.url+"/v1/chat/completions", "application/json", strings.NewReader(`{"messages":[{"role":"user","content":"Hello."}]}`))
+		if err == nil {
+			_ = response.Body.Close()
+		}
+		failure <- err
+	}()
+	lab.Eventually(t, "the engine is asked", func() bool { return len(s.Requests(lab.IsStep)) > 0 })
+	s.stop()
+	lab.Fails(t, <-failure)
+}

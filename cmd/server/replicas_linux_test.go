@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -17,7 +20,7 @@ import (
 
 func TestReplicasSeeAndSteerEachOthersTurns(t *testing.T) {
 	t.Parallel()
-	shared := []string{"--database", lab.StartPostgres(t), "--workspace", t.TempDir()}
+	shared := []string{"--database", lab.StartPostgres(t).URL, "--workspace", t.TempDir()}
 	a := scripted(t, 8192, shared...).replies(calling("write_file", `{"path":"a","content":"%s"}`, strings.Repeat("é", 5000)), lab.Reply{Text: "a a a", Wait: lab.Never}, lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "Taken over."})
 	b := newServer(t, append(shared, "--engine", a.URL)...).start()
 	here := a.open("")
@@ -73,7 +76,7 @@ func converse(ctx context.Context, urls []string, id string) {
 }
 
 func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
-	engine, database := lab.StartTiny(t, "llama2", 2048), lab.StartPostgres(t)
+	engine, database := lab.StartTiny(t, "llama2", 2048), lab.StartPostgres(t).URL
 	first, second := lab.NewScript(t, engine), lab.NewScript(t, lab.StartTiny(t, "llama2", 2048))
 	var replicas [3]*server
 	var urls []string
@@ -119,7 +122,7 @@ func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
 
 func TestAFolderIsCopiedIntoPostgreSQL(t *testing.T) {
 	t.Parallel()
-	s, database := scripted(t, 4096).talk(250), lab.StartPostgres(t)
+	s, database := scripted(t, 4096).talk(250), lab.StartPostgres(t).URL
 	c := s.open("")
 	c.say("A château.")
 	c.compact(1)
@@ -132,4 +135,29 @@ func TestAFolderIsCopiedIntoPostgreSQL(t *testing.T) {
 
 	output, _ := program("--listen", "127.0.0.1:0", "--engine", s.URL, "--database", strings.Replace(database, "precis@", "nobody:hush@", 1)).CombinedOutput()
 	lab.True(t, strings.Contains(string(output), "check --database") && !strings.Contains(string(output), "hush"), "%s", output)
+}
+
+func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	database := lab.StartPostgres(t)
+	s := scripted(t, 4096, "--database", database.URL).replies(lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "First."}, lab.Reply{Text: "Second."})
+	c := s.open("")
+	c.send(object{"type": "send", "key": "one", "text": "One."}).until("delta")
+	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("queued")
+	answers := func(status int) func() bool { return func() bool { return s.status("GET", "/healthz", "") == status } }
+
+	database.Crash()
+	lab.Eventually(t, "the loss is noticed", func() bool { return strings.Contains(s.log.String(), "the database was lost") })
+	lab.Eventually(t, "it is reported", answers(http.StatusServiceUnavailable))
+	_, body := s.request("POST", "/v1/chat/completions", `{"messages":[{"role":"user","content":"Hello."}]}`)
+	lab.Contains(t, gjson.Get(body, "error.message").Str, "waiting for its database")
+
+	database.Start()
+	lab.Eventually(t, "the server is back", answers(http.StatusOK))
+	lab.Eventually(t, "both are answered unasked", func() bool { return strings.Contains(s.get("/c/"+c.id), "Second.") })
+	c = s.open(c.id)
+	whole := slices.DeleteFunc(c.opened.only("message"), func(f frame) bool { return f.Ending == "broken" }) // its start may have got through
+	lab.Equal(t, "the messages", whole.texts(), "One.|First.|Two.|Second.")
+	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("stored")
+	lab.Equal(t, "the next reply", c.say("Three.").only("assistant").texts(), "Second.")
 }

@@ -15,10 +15,8 @@ import (
 	"precis/internal/compact"
 	"precis/internal/live"
 	"precis/internal/metrics"
-	"precis/internal/proxy"
 	"precis/internal/store"
 	"precis/internal/tool"
-	"precis/internal/web"
 	"precis/internal/window"
 )
 
@@ -85,7 +83,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux(), failed: make(chan error, 2)}
+	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux()}
 	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
 	defer a.close()
 	defer cancel()
@@ -98,30 +96,19 @@ func serve(ctx context.Context, args []string, std streams) error {
 // app is the running server's parts.
 type app struct {
 	*serveOptions
+	closers
 	std    streams
 	logger *slog.Logger
 	mux    *http.ServeMux
-	failed chan error // why the server cannot go on
 
 	background sync.WaitGroup
-	closers    []func()
-}
-
-func (a *app) onClose(closer func()) { a.closers = append(a.closers, closer) }
-
-// close ends the parts, the last made first.
-func (a *app) close() {
-	for i := len(a.closers) - 1; i >= 0; i-- {
-		a.closers[i]()
-	}
 }
 
 func (a *app) wire(ctx context.Context) error {
-	hub, err := a.hub(ctx)
+	database, err := a.database(ctx)
 	if err != nil {
 		return err
 	}
-	database := hub.Store
 	tools, err := a.tools()
 	if err == nil {
 		tools, err = a.withMCP(ctx, tools)
@@ -145,47 +132,36 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
-	chats := &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger}
-	pages := &web.Server{Hub: hub, Agent: chats, Logger: a.logger}
-	pages.Routes(a.mux)
-	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
-	figures.Gauge("sockets", "Open WebSockets.", pages.Sockets)
-	a.mux.Handle("GET /metrics", figures.Handler())
-	others := proxy.New(hub, room, defaults, a.logger)
-	others.Routes(a.mux)
-	a.onClose(others.Close)
-	if hub.Peers != nil {
-		sharing, stop := context.WithCancel(context.WithoutCancel(ctx)) // until the last turn has ended
-		var shared sync.WaitGroup
-		shared.Go(func() { a.failed <- chats.Share(sharing, hub) })
-		a.onClose(shared.Wait)
-		a.onClose(stop)
+	services := &keeper{logger: a.logger, start: func() (*service, error) {
+		return newService(ctx, database, &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger})
+	}}
+	if services.current, err = services.start(); err != nil {
+		return err
 	}
-	a.onClose(chats.Close)
-	a.onClose(pages.Wait)
+	var keeping sync.WaitGroup
+	keeping.Go(func() { services.run(ctx) })
+	a.onClose(keeping.Wait)
+	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
+	figures.Gauge("sockets", "Open WebSockets.", services.sockets)
+	a.mux.Handle("GET /metrics", figures.Handler())
+	a.mux.Handle("/", services)
 	return nil
 }
 
-// hub opens the store, as its one server or as one among several.
-func (a *app) hub(ctx context.Context) (hub *live.Hub, err error) {
-	if hub = new(live.Hub); a.data.url == "" {
+// database opens the store, as its one server or as one among several.
+func (a *app) database(ctx context.Context) (*store.Store, error) {
+	if a.data.url == "" {
 		release, err := store.Claim(a.data.dir)
 		if err != nil {
 			return nil, err
 		}
 		a.onClose(func() { a.warn("release the data folder", release()) })
 	}
-	if hub.Store, err = a.data.open(ctx); err != nil {
-		return nil, err
+	database, err := a.data.open(ctx)
+	if err == nil {
+		a.onClose(func() { a.warn("close the database", database.Close()) })
 	}
-	a.onClose(func() { a.warn("close the database", hub.Store.Close()) })
-	if hub.Store.Shared() {
-		if hub.Peers, err = hub.Store.Join(ctx); err != nil {
-			return nil, err
-		}
-		a.onClose(func() { a.warn("leave the other servers", hub.Peers.Close()) })
-	}
-	return hub, nil
+	return database, err
 }
 
 func (a *app) tools() (tool.Set, error) {
@@ -258,17 +234,17 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*compact.Room
 func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler: a.access.guard(a.mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog:    slog.NewLogLogger(a.logger.Handler(), slog.LevelError),
-		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog: slog.NewLogLogger(a.logger.Handler(), slog.LevelError),
 	}
 	if strings.EqualFold(a.logFormat, "json") {
 		a.logger.Info("listening", "address", listener.Addr().String())
 	} else {
 		_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
 	}
-	go func() { a.failed <- server.Serve(listener) }()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
 	select {
-	case err := <-a.failed:
+	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}

@@ -96,7 +96,7 @@ func (c *Conversation) catchUp(ctx context.Context) error {
 // An orphan is one whose last server died at work. The caller keeps Claim and Yield from overlapping.
 func (c *Conversation) Claim() (mine, orphan bool) {
 	if c.hub.Peers != nil && !c.claimed {
-		c.claimed, c.orphan, _ = c.hub.Peers.Claim(c.ID) // a lost session stops the server
+		c.claimed, c.orphan, _ = c.hub.Peers.Claim(c.ID) // Follow reports a lost session
 		if c.claimed && c.Sync(context.Background()) != nil {
 			c.Yield(false, func() {})
 		}
@@ -107,7 +107,7 @@ func (c *Conversation) Claim() (mine, orphan bool) {
 // Yield calls last, and then gives up any claim. Unless the work is done, another server takes it over.
 func (c *Conversation) Yield(done bool, last func()) {
 	if c.claimed && done {
-		_ = c.hub.Peers.Done(c.ID) // a lost session stops the server
+		_ = c.hub.Peers.Done(c.ID) // Follow reports a lost session
 	}
 	if last(); c.claimed {
 		_ = c.hub.Peers.Unlock(c.ID)

@@ -19,7 +19,7 @@ import (
 // that it works on, and exchanges news. It is safe for concurrent use.
 //
 // The locks live in one session, so PostgreSQL frees them all when the server dies. If that session or the one that
-// listens is lost, the server can no longer be sure of anything: Run returns, and the server must stop.
+// listens is lost, the server can no longer be sure of anything: Run returns, and it must join anew.
 type Peers struct {
 	name     string
 	listener *pgx.Conn
@@ -50,12 +50,16 @@ func (s *Store) Join(ctx context.Context) (p *Peers, err error) {
 	if err == nil {
 		_, err = p.listener.Exec(ctx, `LISTEN precis`)
 	}
-	return p, err
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // Close ends the sessions, which frees every lock. Run must have returned.
-func (p *Peers) Close() error {
-	return p.use(func(ctx context.Context) error { return errors.Join(p.conn.Close(ctx), p.listener.Close(ctx)) })
+func (p *Peers) Close() {
+	_ = p.use(func(ctx context.Context) error { return errors.Join(p.conn.Close(ctx), p.listener.Close(ctx)) }) // a lost one has ended too
 }
 
 // use sends the news that is waiting, and then runs statements on the session. It is never cancelled,
@@ -100,7 +104,7 @@ func (p *Peers) Run(ctx context.Context, hear func(message string)) error {
 	if sending.Wait(); ctx.Err() != nil {
 		return nil
 	}
-	return fmt.Errorf("the connection to PostgreSQL was lost (%w); what was acknowledged is stored: start Précis again", context.Cause(running))
+	return context.Cause(running)
 }
 
 func (p *Peers) send(ctx context.Context) (err error) {

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,6 +19,9 @@ import (
 // postgresConnections is how many a server holds for reading and writing. Its peers take two more.
 const postgresConnections = 12
 
+// connectWait bounds a connection's set-up, unless the URL does.
+const connectWait = 10 * time.Second
+
 // ErrBehind says that another server appended to the log first. Nothing was stored.
 var ErrBehind = errors.New("the log has grown")
 
@@ -26,6 +31,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	if err != nil { // its text may hold the password
 		return nil, errors.New("--database cannot be read; give a URL such as postgres://user:password@host/name")
 	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectWait)
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)

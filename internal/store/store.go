@@ -86,7 +86,11 @@ func (s *Store) write(ctx context.Context, change func(context.Context, *sql.Tx)
 	if known := new(chat.Error); err == nil || errors.As(err, &known) {
 		return err
 	}
-	return &chat.Error{Code: chat.CodeStorage, Cause: err, Text: "That could not be saved (" + err.Error() + "). Check that the disk has room, then try again."}
+	check := "the disk has room"
+	if s.Shared() {
+		check = "PostgreSQL is up and has room"
+	}
+	return &chat.Error{Code: chat.CodeStorage, Cause: err, Text: "That could not be saved (" + err.Error() + "). Check that " + check + ", then try again."}
 }
 
 // exec runs one statement that changes something.

@@ -34,7 +34,7 @@ func numbered(messages ...chat.Message) (log []chat.Entry) {
 
 // databases returns, for each kind, a function that opens the same empty database every time.
 func databases(t testing.TB) map[string]func() *store.Store {
-	dir, url := filepath.Join(t.TempDir(), "a folder? #1 é"), lab.StartPostgres(t)
+	dir, url := filepath.Join(t.TempDir(), "a folder? #1 é"), lab.StartPostgres(t).URL
 	return map[string]func() *store.Store{
 		"SQLite": func() *store.Store { return open(t, dir) },
 		"PostgreSQL": func() *store.Store {
