@@ -1,6 +1,7 @@
 // The chat page: it joins the socket to the thread, the composer and the gauge.
 import { Composer } from "./composer.js";
 import { byId, parse, refresh, say, toast } from "./dom.js";
+import { showPresets, watchPresets } from "./presets.js";
 import { Previewer } from "./preview.js";
 import { Revisions } from "./revisions.js";
 import { changes, inForce, showDefaults, showSettings, watchSettings } from "./settings.js";
@@ -74,6 +75,7 @@ const handlers = {
     showAccount();
   },
   engine: (frame) => say(byId("trouble"), frame.text),
+  result: (frame) => showPresets(frame.data), // the page asks for nothing else
   cost: (frame) => revisions.show(frame.text),
   notice: (frame) => toast(frame.text),
   error(frame) {
@@ -180,4 +182,5 @@ viewSwitch.addEventListener("click", (event) => {
 });
 
 watchSettings(() => previewer.update(), send);
+watchPresets(send);
 byId("open-settings").addEventListener("click", showAccount);

@@ -43,8 +43,20 @@ export function changes() {
   return changed;
 }
 
-/** @returns {{system: string, sampling: Record<string, number>}} what the fields for the model hold */
-function setup() {
+/**
+ * Fills the fields for the model, as if the user had.
+ * @param {Setup} preset
+ * @returns {void}
+ */
+export function showSetup({ system, sampling }) {
+  /** @type {Record<string, unknown>} */
+  const values = { system, ...sampling };
+  for (const field of setupFields) field.value = String(values[field.dataset.setup ?? ""] ?? "");
+  setupMoved = true;
+}
+
+/** @returns {Setup} what the fields for the model hold */
+export function setup() {
   const { system = "", ...samplers } = Object.fromEntries(setupFields.filter((field) => field.value).map((field) => [field.dataset.setup, field.value]));
   return { system, sampling: Object.fromEntries(Object.entries(samplers).map(([name, value]) => [name, Number(value)])) };
 }

@@ -33,6 +33,11 @@ interface PreviewJob {
   attached?: string;
 }
 
+interface Setup {
+  system?: string;
+  sampling?: Record<string, number>;
+}
+
 type Frame = { type: string } & Record<string, any>;
 
 /** Go's loader, from wasm_exec.js. */

@@ -63,7 +63,9 @@ func TestEverydayChatByKeyboard(t *testing.T) {
 	s.replies(lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "ly."})
 	b.write("Go.").press(input.Enter).sees("#partial", "Slow").press(input.Escape).sees("#thread", "You stopped").idle().use("[value=continue]").sees("#thread", "Slowly.").idle()
 
-	b.use("#open-settings").use("#settings summary").set("[data-setup=system]", "Be terse.").set("[data-setup=top_k]", 3).accessible("settings").use("#settings .primary")
+	b.use("#open-settings").use("#settings summary").set("[data-setup=system]", "Be terse.").set("[data-setup=top_k]", 3).set("#preset-name", "<Terse>").use("#preset-name")
+	b.await(`$("#presets").value == "<Terse>"`).accessible("settings").js(`$("#presets").focus()`)
+	b.press(input.ArrowUp).await(`$("[data-setup=system]").value == ""`).press(input.ArrowDown).use("#settings .primary")
 	b.write("/rename Harbours").press(input.Enter).sees("#title", "Harbours").write("/help").press(input.Enter).sees(".toast", "Ctrl+K").write("Last.").enter()
 	lab.Equal(t, "the setup", fmt.Sprint(s.lastStep().Messages[0].Text(), s.lastStep().Body["top_k"]), "Be terse.3")
 	b.use("#about summary").accessible("menu").use("#switch-view").sees("#view", "Be terse.").accessible("view")
@@ -78,7 +80,11 @@ func TestEverydayHistoryByKeyboard(t *testing.T) {
 	b.choose("[name=file]", write(t, "a.json", `[{"role":"user","content":"Imported ferry times"}]`), write(t, "b.txt", "No."))
 	b.leaving(func() *tab { return b.use("#import button") }).sees(".history", "Imported 1 conversation").sees(".history li", "b.txt: it is no export").accessible("import")
 
-	b.leaving(func() *tab { return b.press(input.ControlLeft, input.KeyK) }).use(".more > summary").accessible("history")
+	b.leaving(func() *tab { return b.press(input.ControlLeft, input.KeyK) }).use(".more > summary").set("[aria-label^=Tags]", "Travel, sea")
+	b.leaving(func() *tab { return b.use("[value=tag]") }).use(".listed:last-of-type .more > summary")
+	b.leaving(func() *tab { return b.use(".listed:last-of-type [value=star]") }).sees(".history h2", "Starred").sees("#recent li:first-child", "quay 17").use(".more > summary").accessible("history")
+	b.leaving(func() *tab { return b.use(".tags a") }).sees(".tags [aria-current=true]", "sea")
+	lab.Equal(t, "with that tag", b.js(`$$(".listed > a span").map(e => e.textContent)`), "Imported ferry times")
 	b.leaving(func() *tab { return b.set("[name=q]", "ferry quay").use("[name=q]") }).sees(".hit mark", "quay").accessible("search")
 	b.leaving(func() *tab { return b.use(".hit") }).sees(":target", "quay 17")
 	b.use(`[data-marker="compaction"] > summary`).use("[data-loss] summary").sees(".loss", "08:45").accessible("thread")
@@ -86,6 +92,9 @@ func TestEverydayHistoryByKeyboard(t *testing.T) {
 	lab.OK(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(b))
 	lab.Equal(t, "in print", b.js(`["#sidebar", "#compose", "#e1"].map(s => $(s).checkVisibility())`), "false,false,true")
 	s.visit(fmt.Sprint("/c/", c.id, "/loss/", marker.Seq)).accessible("loss-page")
+
+	b = s.visit("/")
+	b.leaving(func() *tab { return b.use("[value=temporary]") }).ready().write("Between us.").enter().sees("#title", "Temporary chat").accessible("temporary")
 
 	b = s.visit("/history").use(".more > summary").use(".more .fold summary")
 	b.leaving(func() *tab { return b.use("[value=delete]") })

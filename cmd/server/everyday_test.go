@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/lab"
+	"precis/internal/store"
 )
 
 // ask sends a frame that asks for something, and returns the result.
@@ -63,6 +65,39 @@ func TestSearchRenameArchiveAndADeleteThatRemovesTheText(t *testing.T) {
 		lab.True(t, !bytes.Contains(bytes.ToLower(lab.Must(os.ReadFile(file))(t)), []byte("xwarth")), "%s still has the text", file)
 	}
 	lab.Equal(t, "others are still found", len(other.ask(object{"type": "search", "text": "something"}).Array()), 1)
+}
+
+func TestATemporaryChatIsUnlistedAndGoneADayLater(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).echo()
+	old, young := s.open(""), s.open("")
+	old.send(object{"type": "temporary"}).say("Zyxwarth.")
+	young.send(object{"type": "temporary"}).say("Lately.")
+	lab.Equal(t, "listed and found", old.ask(object{"type": "list"}).Raw+old.ask(object{"type": "search", "text": "zyxwarth"}).Raw, "[][]")
+	lab.Contains(t, s.get("/c/"+old.id), "Zyxwarth.", "not in the history")
+
+	database := lab.Must(sql.Open("sqlite", filepath.Join(s.stop().data, store.File)))(t)
+	lab.Must(database.Exec(`UPDATE conversations SET updated = updated - 3600000 * CASE id WHEN $1 THEN 25 ELSE 23 END`, old.id))(t)
+	lab.OK(t, database.Close())
+	s.start()
+	lab.Eventually(t, "it is gone", func() bool { return s.status("GET", "/c/"+old.id, "") == http.StatusNotFound })
+	lab.Contains(t, s.get("/c/"+young.id), "Lately.")
+}
+
+func TestPresetsAreKeptAndChecked(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096)
+	saving := func(name string, setup object) object {
+		return object{"type": "save_preset", "text": name, "setup": setup}
+	}
+	c := s.dial()
+	c.ask(saving("Terse", object{"system": "Be long."}))
+	c.ask(saving(" Terse ", object{"system": "Be terse."}))
+	c.ask(saving("Cold", object{"sampling": object{"temperature": 0}}))
+	lab.Contains(t, c.refused(saving(" ", object{})), "no name")
+	lab.Contains(t, c.refused(saving("Odd", object{"sampling": object{"heat": 1}})), "Sampling cannot have")
+	lab.Contains(t, c.refused(saving("Huge", object{"system": strings.Repeat("a", 1<<20)})), "256 kB")
+	lab.Equal(t, "the presets", s.stop().start().dial().ask(object{"type": "remove_preset", "text": "Cold"}).Raw, `{"Terse":{"system":"Be terse."}}`)
 }
 
 func TestTheModelNamesAConversationOnItsCachedPrompt(t *testing.T) {
@@ -230,6 +265,7 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 	turn := c.say("Go on.")
 	lab.True(t, len(turn.only("progress")) > 3 && len(turn.only("compaction")) == 1, "no progress was shown")
 	c.revise("pin", 2, "")
+	c.send(object{"type": "star"}).send(object{"type": "tag", "text": "a, b"})
 	c.send(object{"type": "regenerate"}).until("idle")
 	exported, twin := run(s.data, "export", c.id), newServer(t, "--engine", s.URL).start()
 	run(twin.data, "import", write(t, "own.json", exported))

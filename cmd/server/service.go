@@ -65,6 +65,9 @@ func newService(ctx context.Context, database *store.Store, chats *agent.Agent) 
 	s.onClose(chats.Close)
 	var end context.CancelFunc
 	s.ctx, end = context.WithCancel(context.WithoutCancel(ctx))
+	var expiring sync.WaitGroup
+	expiring.Go(func() { chats.Expire(s.ctx, hub) })
+	s.onClose(expiring.Wait)
 	s.onClose(end)
 	return s, nil
 }

@@ -57,6 +57,14 @@ func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.Ra
 	if last := chat.LastSetup(c.Path()); last != nil {
 		setup = *last.Setup
 	}
+	setup, err := changed(setup, changes)
+	if err != nil {
+		return err
+	}
+	return c.Append(ctx, chat.Entry{Kind: chat.KindSetup, Setup: &setup})
+}
+
+func changed(setup chat.Setup, changes json.RawMessage) (chat.Setup, error) {
 	var sampling map[string]float64
 	decoder := json.NewDecoder(bytes.NewReader(changes))
 	decoder.DisallowUnknownFields()
@@ -64,15 +72,15 @@ func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.Ra
 		System, Model *string
 		Sampling      *map[string]float64
 	}{&setup.System, &setup.Model, &sampling}); err != nil {
-		return chat.Errorf(chat.CodeBadRequest, `The setup cannot be read (%v). Give any of {"system": "…", "model": "…", "sampling": {"temperature": 0.5}}.`, err)
+		return setup, chat.Errorf(chat.CodeBadRequest, `The setup cannot be read (%v). Give any of {"system": "…", "model": "…", "sampling": {"temperature": 0.5}}.`, err)
 	}
 	for name, value := range sampling {
 		if !slices.Contains(chat.Samplers, name) || value < 0 {
-			return chat.Errorf(chat.CodeBadRequest, "Sampling cannot have %q of %v. Give a number from 0 for any of %s.", chat.Line(name, 40), value, strings.Join(chat.Samplers, ", "))
+			return setup, chat.Errorf(chat.CodeBadRequest, "Sampling cannot have %q of %v. Give a number from 0 for any of %s.", chat.Line(name, 40), value, strings.Join(chat.Samplers, ", "))
 		}
 	}
 	if sampling != nil {
 		setup.Sampling = sampling
 	}
-	return c.Append(ctx, chat.Entry{Kind: chat.KindSetup, Setup: &setup})
+	return setup, nil
 }

@@ -35,6 +35,9 @@ type Conversation struct {
 	Compactions int       `json:"compactions"`
 	Proxied     bool      `json:"proxied"` // another program holds it, through the proxy
 	Archived    bool      `json:"archived"`
+	Starred     bool      `json:"starred"`
+	Temporary   bool      `json:"temporary"` // it is in no list or search, and is deleted in time
+	Tags        []string  `json:"tags"`
 	Named       bool      `json:"named"` // its title is more than its first words
 	Freed       int       `json:"freed"` // tokens that masks and compactions took out of the view
 }

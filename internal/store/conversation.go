@@ -11,7 +11,7 @@ import (
 	"precis/internal/chat"
 )
 
-const conversationColumns = `id, title, created, updated, messages, compactions, freed, proxied, archived, named`
+const conversationColumns = `id, title, created, updated, messages, compactions, freed, proxied, archived, named, starred, temporary, tags`
 
 // Create starts an empty conversation.
 func (s *Store) Create(ctx context.Context) (chat.Conversation, error) {
@@ -46,20 +46,9 @@ func notFound(id string) error {
 	return chat.Errorf(chat.CodeNotFound, "There is no conversation %q. Pick one from the history, or start a new one.", chat.Line(id, 40))
 }
 
-// List returns conversations that have messages, archived or not, the most recently changed first.
-func (s *Store) List(ctx context.Context, archived bool, offset, limit int) ([]chat.Conversation, error) {
-	return query(ctx, s.reader, scanConversation,
-		`SELECT `+conversationColumns+` FROM conversations WHERE archived = $3 AND messages > 0 ORDER BY updated DESC, id LIMIT $1 OFFSET $2`, limit, offset, archived)
-}
-
 // Rename sets a title. Unless the user gave it, it replaces only the conversation's first words.
 func (s *Store) Rename(ctx context.Context, id, title string, byUser bool) error {
 	return s.exec(ctx, `UPDATE conversations SET title = $2, named = TRUE WHERE id = $1 AND (NOT named OR $3)`, id, storable(title), byUser)
-}
-
-// Archive takes a conversation off the usual lists, or puts it back.
-func (s *Store) Archive(ctx context.Context, id string, archived bool) error {
-	return s.exec(ctx, `UPDATE conversations SET archived = $2 WHERE id = $1`, id, archived)
 }
 
 // Delete removes a conversation so that none of its text stays in any file.
@@ -82,8 +71,9 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 }
 
 // Import stores a whole conversation and returns its id, unless it is there already: one of that origin,
-// or of that id. An empty id gets a new one.
+// or of that id. An empty id gets a new one, and a temporary conversation is kept like any other.
 func (s *Store) Import(ctx context.Context, c chat.Conversation, origin string, log []chat.Entry) (id string, fresh bool, err error) {
+	tags := cleanTags(strings.Join(c.Tags, ","))
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `SELECT id FROM conversations WHERE origin = $1
 			OR id = $2 AND EXISTS (SELECT 1 FROM entries WHERE conversation = $2 AND seq = $3)`, origin, c.ID, len(log)).Scan(&id)
@@ -93,8 +83,9 @@ func (s *Store) Import(ctx context.Context, c chat.Conversation, origin string, 
 		if id, fresh = c.ID, true; id == "" || tx.QueryRowContext(ctx, `SELECT id FROM conversations WHERE id = $1`, id).Scan(&id) == nil {
 			id = newID() // a longer version of one that is here goes beside it
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO conversations (id, title, created, updated, archived, named, origin) VALUES ($1, $2, $3, $3, $4, $5, NULLIF($6, ''))`,
-			id, storable(c.Title), c.Created.UnixMilli(), c.Archived, c.Named, origin); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO conversations (id, title, created, updated, archived, named, origin, starred, tags)
+			VALUES ($1, $2, $3, $3, $4, $5, NULLIF($6, ''), $7, $8)`,
+			id, storable(c.Title), c.Created.UnixMilli(), c.Archived, c.Named, origin, c.Starred, joinTags(tags[:min(len(tags), maxTags)])); err != nil {
 			return err
 		}
 		return s.appendEntries(ctx, tx, id, log)
@@ -110,7 +101,9 @@ func (s *Store) Sweep(ctx context.Context, before time.Time) error {
 
 func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 	var created, updated int64
-	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Freed, &c.Proxied, &c.Archived, &c.Named)
+	var tags string
+	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Freed, &c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags)
+	c.Tags = cleanTags(tags)
 	c.Created, c.Updated = time.UnixMilli(created).UTC(), time.UnixMilli(updated).UTC()
 	return c, err
 }

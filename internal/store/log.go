@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"precis/internal/chat"
@@ -21,7 +22,8 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 }
 
 func (s *Store) appendEntries(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
-	if err := tally(ctx, tx, id, entries); err != nil {
+	temporary, err := tally(ctx, tx, id, entries)
+	if err != nil {
 		return err
 	}
 	insert, err := tx.PrepareContext(ctx, `INSERT INTO entries (conversation, seq, body, chain) VALUES ($1, $2, $3, NULLIF($4, '')) RETURNING id`)
@@ -39,14 +41,16 @@ func (s *Store) appendEntries(ctx context.Context, tx *sql.Tx, id string, entrie
 			return err
 		}
 	}
-	if s.Shared() {
+	if temporary {
+		return nil
+	} else if s.Shared() {
 		return index(ctx, tx, `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))`, rows, entries)
 	}
 	return index(ctx, tx, `INSERT INTO words (rowid, text) VALUES ($1, $2)`, rows, entries)
 }
 
 // tally brings what lists show of a conversation up to date.
-func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (temporary bool, err error) {
 	messages, compactions, freed, title := 0, 0, 0, ""
 	for i := range entries {
 		switch e := &entries[i]; e.Kind {
@@ -62,16 +66,13 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) err
 			freed += e.Mask.Before - e.Mask.After
 		}
 	}
-	result, err := tx.ExecContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
-		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6, freed = freed + $7 WHERE id = $1`,
-		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, storable(title), chat.Proxied(entries), freed)
-	if err != nil {
-		return err
+	err = tx.QueryRowContext(ctx, `UPDATE conversations SET updated = $2, messages = messages + $3, compactions = compactions + $4,
+		title = CASE title WHEN '' THEN $5 ELSE title END, proxied = proxied OR $6, freed = freed + $7 WHERE id = $1 RETURNING temporary`,
+		id, entries[len(entries)-1].At.UnixMilli(), messages, compactions, storable(title), chat.Proxied(entries), freed).Scan(&temporary)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, notFound(id)
 	}
-	if changed, _ := result.RowsAffected(); changed == 0 {
-		return notFound(id)
-	}
-	return nil
+	return temporary, err
 }
 
 // Log returns the entries of a conversation after the one numbered after.

@@ -76,23 +76,18 @@ func behind(err error) bool {
 	return errors.As(err, &failure) && failure.Code == uniqueViolation && failure.TableName == "entries"
 }
 
-// CopyTo copies every conversation and setting into another store, and returns how many conversations it copied.
+// CopyTo copies the settings, and every conversation but the temporary, into another store, and returns how many.
 // What is there already is passed over, so a copy that was cut off can be run again.
 func (s *Store) CopyTo(ctx context.Context, other *Store) (copied int, err error) {
-	pairs := func(statement string) ([][2]string, error) {
-		return query(ctx, s.reader, func(rows *sql.Rows) (pair [2]string, err error) {
-			err = rows.Scan(&pair[0], &pair[1])
-			return pair, err
-		}, statement)
-	}
-	settings, err := pairs(`SELECT name, value FROM settings`)
-	for i := 0; i < len(settings) && err == nil; i++ {
-		err = other.Set(ctx, settings[i][0], settings[i][1])
+	settings, err := s.Settings(ctx, "")
+	for name, value := range settings {
+		err = cmp.Or(err, other.Set(ctx, name, value))
 	}
 	if err != nil {
 		return 0, err
 	}
-	conversations, err := pairs(`SELECT id, coalesce(origin, '') FROM conversations WHERE EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id) ORDER BY updated`)
+	conversations, err := query(ctx, s.reader, scanPair, `SELECT id, coalesce(origin, '') FROM conversations
+		WHERE NOT temporary AND EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id) ORDER BY updated`)
 	for i := 0; i < len(conversations) && err == nil; i++ {
 		var fresh bool
 		if fresh, err = s.copyOne(ctx, other, conversations[i][0], conversations[i][1]); fresh {

@@ -59,7 +59,7 @@ func unindex(ctx context.Context, tx *sql.Tx, id string) error {
 			err = json.Unmarshal(body, &e)
 		}
 		return e, err
-	}, `SELECT id, body FROM entries WHERE conversation = $1 ORDER BY id`, id)
+	}, `SELECT id, body FROM entries WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND NOT temporary) ORDER BY id`, id)
 	if err != nil {
 		return err
 	}

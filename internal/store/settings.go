@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strings"
 )
 
 // Setting returns a value that holds for all conversations, or "" if it was never set.
@@ -16,7 +17,29 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 
 // Set stores a value that holds for all conversations.
 func (s *Store) Set(ctx context.Context, name, value string) error {
-	return s.exec(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, value)
+	return s.exec(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, storable(name), value)
+}
+
+// Unset removes a value.
+func (s *Store) Unset(ctx context.Context, name string) error {
+	return s.exec(ctx, `DELETE FROM settings WHERE name = $1`, storable(name))
+}
+
+// Settings returns the values whose names start with prefix, by the rest of each name.
+func (s *Store) Settings(ctx context.Context, prefix string) (map[string]string, error) {
+	pairs, err := query(ctx, s.reader, scanPair, `SELECT name, value FROM settings`)
+	values := map[string]string{}
+	for _, pair := range pairs {
+		if name, found := strings.CutPrefix(pair[0], prefix); found {
+			values[name] = pair[1]
+		}
+	}
+	return values, err
+}
+
+func scanPair(rows *sql.Rows) (pair [2]string, err error) {
+	err = rows.Scan(&pair[0], &pair[1])
+	return pair, err
 }
 
 func scanText(rows *sql.Rows) (text string, err error) {

@@ -49,7 +49,7 @@ func TestBothDatabases(t *testing.T) {
 	for kind, reopen := range databases(t) {
 		for name, test := range map[string]func(*testing.T, *store.Store, func() *store.Store){
 			"a log comes back whole": comesBackWhole, "an append is all or nothing": allOrNothing, "only the unused are swept": swept,
-			"search": searched, "an import is stored once": importedOnce, "settings and chains": settingsAndChains,
+			"search": searched, "an import is stored once": importedOnce, "settings and chains": settingsAndChains, "stars, tags and the temporary": filed,
 		} {
 			t.Run(kind+"/"+name, func(t *testing.T) { test(t, reopen(), reopen) })
 		}
@@ -71,7 +71,7 @@ func comesBackWhole(t *testing.T, s *store.Store, reopen func() *store.Store) {
 	lab.Contains(t, c.Title, "First words")
 
 	lab.OK(t, errors.Join(s.Rename(t.Context(), c.ID, "Mine", true), s.Rename(t.Context(), c.ID, "The model's", false), s.Archive(t.Context(), c.ID, true)))
-	lab.Equal(t, "the archived title", lab.Must(s.List(t.Context(), true, 0, 10))(t)[0].Title, "Mine")
+	lab.Equal(t, "the archived title", lab.Must(s.List(t.Context(), store.Filter{Archived: true}, 0, 10))(t)[0].Title, "Mine")
 }
 
 func allOrNothing(t *testing.T, s *store.Store, _ func() *store.Store) {
@@ -91,6 +91,38 @@ func swept(t *testing.T, s *store.Store, _ func() *store.Store) {
 	lab.Must(s.Conversation(t.Context(), used.ID))(t)
 	_, err := s.Conversation(t.Context(), unused.ID)
 	lab.Fails(t, err, "There is no conversation")
+}
+
+func filed(t *testing.T, s *store.Store, _ func() *store.Store) {
+	var ids [4]string
+	for i := range ids {
+		if ids[i] = lab.Must(s.Create(t.Context()))(t).ID; i == 3 {
+			lab.OK(t, s.MakeTemporary(t.Context(), ids[i]))
+		}
+		log := numbered(chat.Message{Role: chat.User, Text: fmt.Sprint(i, " filed")})
+		log[0].At = time.UnixMilli(int64(i))
+		lab.OK(t, s.Append(t.Context(), ids[i], log))
+		lab.OK(t, s.Tag(t.Context(), ids[i], []string{" Work,,ÉTÉ , work", "work", "workshop,%", "work,secret"}[i]))
+	}
+	titles := func(tag string) (all string) {
+		for _, c := range lab.Must(s.List(t.Context(), store.Filter{Tag: tag}, 0, 10))(t) {
+			all += fmt.Sprint(c.Title[:1], c.Tags)
+		}
+		return all
+	}
+	lab.Equal(t, "the newest first", titles("WORK"), "1[work]0[work été]")
+	lab.OK(t, s.Star(t.Context(), ids[0], true))
+	lab.Equal(t, "the starred first", titles("work"), "0[work été]1[work]")
+	lab.Equal(t, "no pattern", titles("%"), "2[% workshop]")
+	lab.Equal(t, "tags", fmt.Sprint(lab.Must(s.Tags(t.Context(), false))(t)), "[% work workshop été]")
+	lab.Fails(t, s.Tag(t.Context(), ids[0], strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz0123456789", ""), ",")), "may have 32 tags")
+
+	lab.Fails(t, s.MakeTemporary(t.Context(), ids[0]), "has begun")
+	lab.Equal(t, "expired", fmt.Sprint(lab.Must(s.Expired(t.Context(), time.UnixMilli(3)))(t), lab.Must(s.Expired(t.Context(), time.UnixMilli(4)))(t)), "[] ["+ids[3]+"]")
+	for range 2 {
+		lab.Equal(t, "hits", len(lab.Must(s.Search(t.Context(), "filed", 0, 10))(t)), 3)
+		lab.OK(t, errors.Join(s.Delete(t.Context(), ids[3]), s.Check(t.Context())))
+	}
 }
 
 func searched(t *testing.T, s *store.Store, _ func() *store.Store) {

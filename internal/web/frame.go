@@ -33,6 +33,7 @@ type frame struct {
 	Dry          bool              `json:"dry"`
 	Page         int32             `json:"page"`
 	Archived     bool              `json:"archived"`
+	Tag          string            `json:"tag"`
 	Format       string            `json:"format"`
 	Data         []byte            `json:"data"`
 }
@@ -74,6 +75,12 @@ func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame) error 
 		return s.Agent.Rename(ctx, c, f.Text, true)
 	case "archive", "unarchive":
 		return c.Store().Archive(ctx, c.ID, f.Type == "archive")
+	case "star", "unstar":
+		return c.Store().Star(ctx, c.ID, f.Type == "star")
+	case "tag":
+		return c.Store().Tag(ctx, c.ID, f.Text)
+	case "temporary":
+		return c.Store().MakeTemporary(ctx, c.ID)
 	case "delete":
 		return s.Agent.Delete(ctx, c)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
+	"precis/internal/store"
 	"precis/internal/transcript"
 	"precis/views"
 )
@@ -21,10 +22,14 @@ const MaxUpload = 4 << 30
 func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) (err error) {
 	query := r.URL.Query()
 	page := views.History{Shell: s.shell(r.Context(), "History"), Page: max(number(r, "page"), 1), Query: strings.TrimSpace(query.Get("q")), Archived: query.Get("archived") != ""}
+	page.Tag = query.Get("tag")
+	if page.Tags, err = s.Hub.Store.Tags(r.Context(), page.Archived); err != nil {
+		return err
+	}
 	if offset := (page.Page - 1) * historyPage; page.Query != "" {
 		page.Hits, err = s.Hub.Store.Search(r.Context(), page.Query, offset, historyPage+1)
 	} else {
-		page.Conversations, err = s.Hub.Store.List(r.Context(), page.Archived, offset, historyPage+1)
+		page.Conversations, err = s.Hub.Store.List(r.Context(), store.Filter{Archived: page.Archived, Tag: page.Tag}, offset, historyPage+1)
 	}
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
+	"precis/internal/store"
 	"precis/views"
 )
 
@@ -48,7 +49,7 @@ func render(w http.ResponseWriter, r *http.Request, status int, page templ.Compo
 }
 
 func (s *Server) shell(ctx context.Context, title string) views.Shell {
-	recent, err := s.Hub.Store.List(ctx, false, 0, recentCount)
+	recent, err := s.Hub.Store.List(ctx, store.Filter{}, 0, recentCount)
 	if err != nil && ctx.Err() == nil {
 		_ = s.explain(err) // the page is still of use without its sidebar
 	}

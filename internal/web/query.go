@@ -3,13 +3,16 @@ package web
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"strings"
 
+	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/fold"
 	"precis/internal/ledger"
 	"precis/internal/live"
+	"precis/internal/store"
 	"precis/internal/transcript"
 )
 
@@ -20,7 +23,7 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 	offset := int(max(f.Page, 1)-1) * historyPage
 	switch f.Type {
 	case "list":
-		found, err := s.Hub.Store.List(ctx, f.Archived, offset, historyPage)
+		found, err := s.Hub.Store.List(ctx, store.Filter{Archived: f.Archived, Tag: f.Tag}, offset, historyPage)
 		return append([]chat.Conversation{}, found...), true, err
 	case "search":
 		found, err := s.Hub.Store.Search(ctx, f.Text, offset, historyPage)
@@ -28,6 +31,10 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 			found[i].Text = strings.Join(fold.Passage(found[i].Text, f.Text), "")
 		}
 		return append([]chat.Hit{}, found...), true, err
+	case "tags":
+		result, err = s.Hub.Store.Tags(ctx, f.Archived)
+	case "presets", "save_preset", "remove_preset":
+		result, err = s.presets(ctx, f)
 	case "models":
 		result, err = s.Agent.Room.Engines.For("").Names(ctx)
 	case "import":
@@ -46,6 +53,20 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 		return nil, false, nil
 	}
 	return result, true, err
+}
+
+// presets makes the change that f asks for, if any, and returns them all.
+func (s *Server) presets(ctx context.Context, f *frame) (_ map[string]json.RawMessage, err error) {
+	switch f.Type {
+	case "save_preset":
+		err = agent.SavePreset(ctx, s.Hub.Store, f.Text, f.Setup)
+	case "remove_preset":
+		err = agent.RemovePreset(ctx, s.Hub.Store, f.Text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return agent.Presets(ctx, s.Hub.Store)
 }
 
 // loss returns which facts of the messages that a compaction took are in view now.

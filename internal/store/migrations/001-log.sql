@@ -10,10 +10,13 @@ CREATE TABLE conversations (
     proxied     INTEGER NOT NULL DEFAULT 0,
     archived    INTEGER NOT NULL DEFAULT 0,
     named       INTEGER NOT NULL DEFAULT 0,
+    starred     INTEGER NOT NULL DEFAULT 0,
+    temporary   INTEGER NOT NULL DEFAULT 0, -- its words are not indexed
+    tags        TEXT NOT NULL DEFAULT '', -- as in ",home,work,"
     origin      TEXT UNIQUE -- a hash of what it was imported from
 ) STRICT;
 
-CREATE INDEX conversations_by_time ON conversations (archived, updated DESC, id);
+CREATE INDEX conversations_by_time ON conversations (archived, starred DESC, updated DESC, id);
 
 -- The body is a chat.Entry as JSON.
 CREATE TABLE entries (

@@ -10,10 +10,13 @@ CREATE TABLE conversations (
     proxied     BOOLEAN NOT NULL DEFAULT FALSE,
     archived    BOOLEAN NOT NULL DEFAULT FALSE,
     named       BOOLEAN NOT NULL DEFAULT FALSE,
+    starred     BOOLEAN NOT NULL DEFAULT FALSE,
+    temporary   BOOLEAN NOT NULL DEFAULT FALSE,
+    tags        TEXT NOT NULL DEFAULT '',
     origin      TEXT UNIQUE
 );
 
-CREATE INDEX conversations_by_time ON conversations (archived, updated DESC, id);
+CREATE INDEX conversations_by_time ON conversations (archived, starred DESC, updated DESC, id);
 
 CREATE TABLE entries (
     id           BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
