@@ -2,7 +2,9 @@ version: "2"
 
 linters:
   enable:
+    - depguard
     - errorlint
+    - funlen
     - gocritic
     - misspell
     - revive
@@ -10,6 +12,47 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # Imports run one way: each layer may use those before it.
+    depguard:
+      rules:
+        base:
+          files: ["**/internal/{chat,token,plain,process}/*.go", "!$test"]
+          deny: [{pkg: precis/, desc: the base imports nothing of ours}]
+        pure:
+          files: ["**/internal/{window,fold,ledger,recall}/*.go", "**/wasm/*.go", "!$test"]
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/fold, precis/internal/recall, precis/internal/token, precis/internal/window]
+          deny:
+            - {pkg: precis/, desc: pure rules also run in the browser}
+            - {pkg: os, desc: pure rules do no I/O}
+            - {pkg: net, desc: pure rules do no I/O}
+        views:
+          files: ["**/views/*.go", "!$test"]
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/fold, precis/internal/ledger, precis/internal/window, precis/static]
+          deny: [{pkg: precis/, desc: views only render what they are given}]
+        edges:
+          files: ["**/internal/{llama,launch,store,tool}/*.go", "!$test"]
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/fold, precis/internal/plain, precis/internal/process]
+          deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
+        core:
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - {pkg: precis/internal/proxy, desc: only cmd/server wires the ways in}
+            - {pkg: precis/internal/term, desc: only cmd/server wires the ways in}
+            - {pkg: precis/internal/web, desc: only cmd/server wires the ways in}
+        outside-web:
+          files: ["**/internal/**", "!**/internal/web/*.go", "!$test"]
+          deny:
+            - {pkg: precis/internal/agent, desc: chat and proxy share compact and nothing above it}
+            - {pkg: precis/views, desc: only web serves HTML}
+        product:
+          files: ["!**/internal/lab/**", "!$test"]
+          deny: [{pkg: precis/internal/lab, desc: lab is for tests}]
+    funlen:
+      lines: 60
+      statements: -1
     staticcheck:
       # ST1005: errors that people read are sentences.
       checks: [all, -ST1005]
@@ -20,6 +63,8 @@ linters:
           disabled: true
   exclusions:
     paths: [node_modules]
+    rules:
+      - {path: _test\.go, linters: [funlen]}
 
 formatters:
   enable: [gofmt]
