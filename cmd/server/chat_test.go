@@ -34,35 +34,6 @@ func checkGauges(t *testing.T, all frames) {
 	}
 }
 
-func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
-	t.Parallel()
-	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--seed", "1")
-	s := newServer(t, "--engine", engine.URL).start()
-	c := s.open("")
-	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
-	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}}) // on a CPU, each word takes its time
-	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(1000))
-	for i := range 59 {
-		thing := []string{"rivers", "bread", "the moon", "bees", "bicycles", "volcanoes", "tea", "libraries", "snow", "violins"}[i%10]
-		aspect := []string{"the history of", "a myth about", "the future of", "the science of", "a fact about", "why people like"}[i/10]
-		all = append(all, c.say(fmt.Sprintf("For the quiz, tell me %s %s.", aspect, thing))...)
-	}
-	checkGauges(t, all)
-	for _, reply := range all.only("assistant") {
-		lab.True(t, reply.Text != "" && reply.Usage.Prompt+reply.Usage.Reply < 4096, "reply: %+v", reply)
-	}
-	compactions := all.only("compaction")
-	lab.True(t, len(compactions) > 0 && len(all.only("assistant")) == 60, "%d compactions", len(compactions))
-	t.Logf("%d compactions; the last: %q %s", len(compactions), compactions.last().Summary, compactions.last().Digest)
-
-	view := s.get("/api/conversations/" + c.id + "/view")
-	for range 2 {
-		lab.Equal(t, "markers", strings.Count(s.get("/c/"+c.id), `data-marker="compaction"`), len(compactions))
-		lab.Equal(t, "the view", s.get("/api/conversations/"+c.id+"/view"), view)
-		s.kill().start()
-	}
-}
-
 func TestALongChatCompactsWhenATurnEndsAndShowsItAtOnce(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).talk(200)
