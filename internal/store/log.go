@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"precis/internal/chat"
 )
 
@@ -75,7 +77,8 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (te
 	return temporary, err
 }
 
-// Log returns the entries of a conversation after the one numbered after.
+// Log returns the entries of a conversation after the one numbered after. Decoding them is most of the time that
+// a long conversation takes to open, hence the faster decoder.
 func (s *Store) Log(ctx context.Context, id string, after int) ([]chat.Entry, error) {
 	next := after
 	return query(ctx, s.reader, func(rows *sql.Rows) (e chat.Entry, err error) {
@@ -84,7 +87,7 @@ func (s *Store) Log(ctx context.Context, id string, after int) ([]chat.Entry, er
 			return e, err
 		}
 		next++
-		if err := json.Unmarshal(body, &e); err != nil || e.Seq != next || e.Parent >= e.Seq {
+		if err := fastjson.Unmarshal(body, &e); err != nil || e.Seq != next || e.Parent >= e.Seq {
 			return e, fmt.Errorf("entry %d of conversation %s is missing or damaged; restore a backup", next, id)
 		}
 		return e, nil
