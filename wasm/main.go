@@ -6,6 +6,8 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"runtime/debug"
+	"sync"
 	"syscall/js"
 
 	"precis/internal/chat"
@@ -23,10 +25,12 @@ type page struct {
 	attached   int // tokens
 	exact      bool
 	index      recall.Index
+	loaded     func() // lets garbage be collected
 }
 
 func main() {
-	p := new(page)
+	usual := debug.SetGCPercent(-1) // nearly all that is made before the first preview is kept
+	p := &page{loaded: sync.OnceFunc(func() { debug.SetGCPercent(usual) })}
 	js.Global().Set("precis", map[string]any{
 		"vocabulary": bind(p.setVocabulary), "entries": bind(p.addEntries), "basis": bind(p.setBasis), "attached": bind(p.setAttached),
 		"preview": bind(p.preview),
@@ -111,6 +115,7 @@ func (p *page) preview(input [][]byte) (any, error) {
 	if p.basis == nil {
 		return nil, errNoBasis
 	}
+	defer p.loaded()
 	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], window.Drafter{Raw: p.raw, Exact: p.exact, Recall: p.index.ForRequest, Attached: p.attached})
 	return struct {
 		window.Preview

@@ -89,6 +89,10 @@ const watchGauge = `(window.painted = () => new Promise(done => {
 	watcher.observe($("#gauge"), {attributeFilter: ["aria-valuenow"]})
 }), window.type = text => { $("#composer").value += text; $("#composer").dispatchEvent(new Event("input")) })`
 
+// untilCounting resolves to the milliseconds from the start of the page's load to the worker's first gauge.
+const untilCounting = `new Promise(done => {
+	const look = () => $("#gauge").dataset.source == "wasm" ? done(performance.now()) : setTimeout(look, 2); look() })`
+
 // BenchmarkBrowser measures the gauge in Chromium, over 100,000 tokens of history in the Qwen3 vocabulary.
 func BenchmarkBrowser(b *testing.B) {
 	engine := lab.StartTiny(b, "qwen3", 262144)
@@ -96,8 +100,7 @@ func BenchmarkBrowser(b *testing.B) {
 	id := s.seed(dialogue(210)...)
 	page := s.start().visit("/c/" + id).ready()
 	b.ReportMetric(page.number(`$("#gauge").ariaValueNow`), "tokens")
-	b.ReportMetric(page.reload().number(`new Promise(done => {
-		const look = () => $("#gauge").dataset.source == "wasm" ? done(performance.now()) : setTimeout(look, 2); look() })`), "ready-ms")
+	b.ReportMetric(page.reload().number(untilCounting), "ready-ms")
 
 	page.js(watchGauge)
 	var times []float64
@@ -134,6 +137,7 @@ func BenchmarkBrowser(b *testing.B) {
 	b.ReportMetric(paste.Counted, "paste-ms")
 	b.ReportMetric(paste.Blocked, "blocked-ms")
 	b.ReportMetric(page.number(`$("#gauge").dataset.memory`)/(1<<20), "worker-MB")
+	b.ReportMetric(s.visit("/").number(untilCounting), "ready-new-ms")
 	b.ReportMetric(float64(lab.Must(os.Stat("../../static/build/precis.wasm.br"))(b).Size())/1e6, "wasm-MB")
 	b.ReportMetric(0, "ns/op")
 }
