@@ -205,10 +205,27 @@ func TestFaults(t *testing.T) {
 }
 
 func TestLoad(t *testing.T) {
-	const conversations, sockets = 200, 5
+	const roundsOpen = 4                                           // an open conversation's log is in memory, so only new ones tell a leak from growth
 	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).talk(40) // four slots that share one buffer
 	s.open("").say("Warm up.")
 	goroutines := s.metric("go_goroutines")
+	var memory []float64
+	for left := fromEnvironment("PRECIS_ROUNDS", 1); left > 0; left -= roundsOpen {
+		memory = append(memory, s.crowd(min(left, roundsOpen), left)...)
+		lab.Eventually(t, "every goroutine has ended", func() bool { return s.metric("go_goroutines") <= goroutines })
+	}
+	t.Logf("MB after each round: %v", memory)
+	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused })), 0)
+	lab.True(t, slices.Max(memory) < 300 || raceDetector, "MB: %v", memory)
+	if half := len(memory) / 2; half > roundsOpen {
+		lab.True(t, slices.Max(memory[half:]) < 1.1*slices.Max(memory[:half]), "memory grows: %v", memory)
+	}
+}
+
+// crowd opens 200 conversations with five sockets each and has all take their turns at once.
+// It returns the server's megabytes after each round.
+func (s *server) crowd(rounds, seed int) (memory []float64) {
+	const conversations, sockets = 200, 5
 	var all [conversations][sockets]*client
 	for i := range all {
 		all[i][0] = s.open("")
@@ -216,17 +233,16 @@ func TestLoad(t *testing.T) {
 			all[i][j] = s.open(all[i][0].id)
 		}
 	}
-	var memory []float64
 	var queued atomic.Int32
-	rounds := fromEnvironment("PRECIS_ROUNDS", 1)
 	for round := range rounds {
 		var running sync.WaitGroup
 		for i := range all {
-			all[i][0].post(lab.Seed(i).Prose(lab.Pick(lab.Seed(i+round), 20, 20, 20, 20, 100, 700)))
+			r := lab.Seed((seed+round)*conversations + i)
+			all[i][0].post(r.Prose(lab.Pick(r, 20, 20, 20, 20, 100, 700)))
 			for _, c := range all[i][:sockets-1] { // the last one reads nothing
 				running.Go(func() {
 					turn := c.until("idle")
-					lab.True(t, len(turn.only("assistant")) == 1 && len(turn.only("error")) == 0, "errors: %s", turn.only("error").texts())
+					lab.True(s.t, len(turn.only("assistant")) == 1 && len(turn.only("error")) == 0, "errors: %s", turn.only("error").texts())
 					if slices.ContainsFunc(turn, func(f frame) bool { return f.Place > 1 }) {
 						queued.Add(1)
 					}
@@ -236,10 +252,8 @@ func TestLoad(t *testing.T) {
 		running.Wait()
 		memory = append(memory, math.Round(s.megabytes()))
 	}
-	t.Logf("MB after each round: %v", memory)
-	lab.True(t, queued.Load() > 0 && len(s.Requests(func(r lab.Request) bool { return r.Refused })) == 0, "%d saw their place, or the engine refused some", queued.Load())
-	lab.True(t, slices.Max(memory) < 300 || raceDetector, "MB: %v", memory)
-	for replies := 0; replies < rounds; replies++ {
+	lab.True(s.t, queued.Load() > 0, "nobody saw their place")
+	for range rounds {
 		all[0][sockets-1].until("assistant")
 	}
 	for i := range all {
@@ -247,7 +261,7 @@ func TestLoad(t *testing.T) {
 			_ = c.conn.CloseNow()
 		}
 	}
-	lab.Eventually(t, "every goroutine has ended", func() bool { return s.metric("go_goroutines") <= goroutines })
+	return memory
 }
 
 var raceDetector = func() bool {
