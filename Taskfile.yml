@@ -22,14 +22,14 @@ tasks:
 
   install:
     desc: Install precis where go install puts programs, or in GOBIN
-    deps: [build]
+    deps: [wasm]
+    env:
+      CGO_ENABLED: "0"
     vars:
       DIR:
         sh: dir="$(go env GOBIN)"; echo "${dir:-$(go env GOPATH)/bin}"
     cmds:
-      - mkdir -p "{{.DIR}}"
-      - rm -f "{{.DIR}}/precis{{exeExt}}"
-      - cp bin/precis{{exeExt}} "{{.DIR}}"
+      - go build -o "{{.DIR}}/precis{{exeExt}}" ./cmd/server
 
   package:
     desc: Write an archive for each platform, with checksums, to dist; OS/ARCH after -- chooses some

@@ -2,6 +2,8 @@ module precis
 
 go 1.26.0
 
+ignore ./node_modules
+
 require (
 	github.com/a-h/templ v0.3.1118
 	github.com/abadojack/whatlanggo v1.0.1
