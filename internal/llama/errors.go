@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -102,7 +103,11 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	if c.Trouble != nil {
 		text = c.Trouble()
 	}
-	text = cmp.Or(text, "The engine is starting or loading a model, try again. If this lasts, check that llama-server is running.")
+	advice := ". If this lasts, check that llama-server is running."
+	if errors.Is(context.Cause(ctx), errStalled) {
+		advice = fmt.Sprintf(": it sent nothing for %s. If this lasts, restart it; if it is only slow, raise --engine-timeout.", c.stall())
+	}
+	text = cmp.Or(text, "The engine is starting or loading a model, try again"+advice)
 	return &chat.Error{Code: chat.CodeNotReady, Cause: err, Text: text}
 }
 

@@ -21,6 +21,7 @@ type Call struct {
 	Background bool        // nobody waits for it, so it ends with ErrYielded rather than delay another
 	Emit       func(Delta) // called as the reply arrives, from the caller's goroutine; may be nil
 	// Relay, if set, gets each of the engine's events as it came. An error from it ends the call.
+	// Like Emit it must not wait for a client, since the call keeps its place in the engine meanwhile.
 	Relay func(event []byte) error
 	// Owner names the conversation, and Edited says that its prompt no longer extends the cached one.
 	Owner  string
@@ -112,7 +113,7 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) (err error) {
 	watchdog := time.AfterFunc(c.stall(), func() { cancel(errStalled) })
 	defer watchdog.Stop()
 	if call.Options["stream"] == false {
-		watchdog.Stop() // silence is no sign of trouble
+		go c.watch(ctx, call.Model, func() { watchdog.Reset(c.stall()) })
 	} else {
 		call.Options = call.Options.With(Options{"stream": true, "return_progress": true, "stream_options": Options{"include_usage": true}})
 	}
@@ -120,7 +121,7 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) (err error) {
 		call.Request = o.translate(call.Request, c.renames.Load())
 		defer func() { c.correct(call.Request, cmp.Or(r.usage, &chat.Usage{}).Prompt, o.props.Settings.Window) }()
 	} else {
-		call.Options = c.slot(ctx, call).With(call.Options)
+		call.Options = c.stay(ctx, call).With(call.Options)
 	}
 	response, err := c.open(ctx, "/v1/chat/completions", call.Body())
 	if err != nil {
@@ -129,11 +130,10 @@ func (c *Client) attempt(ctx context.Context, call Call, r *reply) (err error) {
 	defer func() { _ = response.Body.Close() }()
 	var refused error
 	err = readEvents(response.Body, strings.Contains(response.Header.Get("Content-Type"), "event-stream"), func(data []byte) bool {
-		watchdog.Stop() // time spent on a slow listener is not the engine's
+		watchdog.Reset(c.stall())
 		if refused = r.add(data); refused == nil && call.Relay != nil {
 			refused = call.Relay(data)
 		}
-		watchdog.Reset(c.stall())
 		return refused == nil
 	})
 	if refused != nil || r.finish != "" {
