@@ -35,3 +35,17 @@ func TestNoKindOfRequestKeepsAStalledEngine(t *testing.T) {
 	s.talk(5)
 	c.say("And now?")
 }
+
+func TestAProxyClientThatReadsSlowlyStallsNobody(t *testing.T) {
+	t.Parallel()
+	const words = 4000 // 16 MB, which no socket's buffer holds
+	word := strings.Repeat("a", 4000)
+	s := oneSlot(t)
+	for route, end := range map[string]string{completions: "[DONE]", "/v1/messages": "message_stop"} {
+		s.replies(lab.Reply{Reasoning: "a", Text: strings.Repeat(word+" ", words)}, lab.Reply{Text: "Short."})
+		unread := s.ask(route, true)
+		lab.Equal(t, "another request", s.ask(route, false).StatusCode, http.StatusOK)
+		late := string(lab.Must(io.ReadAll(unread.Body))(t))
+		lab.True(t, strings.Count(late, word) == words && strings.Contains(late, end), "%s: %d words came", route, strings.Count(late, word))
+	}
+}

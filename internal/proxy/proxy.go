@@ -77,9 +77,12 @@ type dialect interface {
 	// finish ends the answer, given the reply as the client is to have it.
 	finish(reply chat.Message)
 	fail(error)
+	// drain returns when the client has all of the answer, or has gone.
+	drain()
 }
 
 func (p *Proxy) serve(r *http.Request, client dialect) {
+	defer client.drain()
 	request, err := readRequest(r, client)
 	if err == nil {
 		err = p.answer(r.Context(), request, client)

@@ -17,9 +17,15 @@ type response struct {
 	w       http.ResponseWriter
 	stream  bool
 	started bool
+	outbox
 }
 
-func (r *response) header() http.Header { return r.w.Header() }
+func (r *response) header() http.Header {
+	if r.started {
+		return http.Header{} // it is too late, and the writer is the outbox's
+	}
+	return r.w.Header()
+}
 
 func (r *response) whole(status int, body []byte) {
 	r.header().Set("Content-Type", "application/json")
@@ -30,17 +36,14 @@ func (r *response) whole(status int, body []byte) {
 // event sends one event, with a name unless that is empty.
 func (r *response) event(name string, data []byte) error {
 	if !r.started {
-		r.started = true
 		r.header().Set("Content-Type", "text/event-stream")
 		r.header().Set("X-Accel-Buffering", "no")
+		r.started = true
 	}
 	if name != "" {
 		name = "event: " + name + "\n"
 	}
-	if _, err := fmt.Fprintf(r.w, "%sdata: %s\n\n", name, data); err != nil {
-		return err
-	}
-	return http.NewResponseController(r.w).Flush()
+	return r.put(r.w, fmt.Appendf(nil, "%sdata: %s\n\n", name, data))
 }
 
 // refuse sends an error's body: as the answer, or as the last event of a stream that has begun.
