@@ -5,10 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
+	"maps"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +36,7 @@ type talker struct {
 	id           string
 	acknowledged []string
 	conn         atomic.Pointer[websocket.Conn]
+	replies      atomic.Int32 // whole ones
 }
 
 func (k *talker) run(ctx context.Context, r lab.Random) {
@@ -62,23 +62,42 @@ func (k *talker) talk(ctx context.Context, conn *websocket.Conn, r lab.Random) {
 			err = wsjson.Write(ctx, conn, object{"type": "send", "key": key, "text": key + " " + r.Prose(80)})
 		case key != "" && f.Key == key && (f.is("entry") || f.is("stored")):
 			k.acknowledged, key = append(k.acknowledged, key), ""
+		case f.is("assistant") && f.Ending == "":
+			k.replies.Add(1)
 		}
 	}
 }
 
-// step takes one step of an outside agent, and reports whether it was answered.
+// gathered returns the message in a whole answer or a scripted stream, or nothing if that broke off.
+func gathered(body string) gjson.Result {
+	if !strings.HasSuffix(body, "data: [DONE]\n\n") {
+		return gjson.Get(body, "choices.0.message")
+	}
+	text, message := "", object{"role": "assistant"}
+	for event := range strings.SplitSeq(body, "data: ") {
+		delta := gjson.Get(event, "choices.0.delta")
+		if text += delta.Get("content").Str; delta.Get("tool_calls").Exists() {
+			message["tool_calls"] = delta.Get("tool_calls").Value()
+		}
+	}
+	message["content"] = text
+	return gjson.Parse(encoded(message))
+}
+
+// step takes one step of an outside agent, streamed or not, and reports whether it was answered.
 func (o *outsider) step(ctx context.Context, url string, r lab.Random) bool {
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url+completions, strings.NewReader(encoded(object{"messages": o.messages, "tools": lab.Tools})))
+	asked := encoded(object{"messages": o.messages, "tools": lab.Tools, "stream": r.IntN(2) == 0})
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url+completions, strings.NewReader(asked))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
+	reply := gathered(string(body))
+	if err != nil || !reply.Exists() {
 		return false
 	}
-	reply := gjson.GetBytes(body, "choices.0.message")
 	next := object{"role": "user", "content": fmt.Sprint(len(o.messages), " ", r.Prose(80))}
 	if reply.Get("tool_calls.0").Exists() {
 		next["role"], next["tool_call_id"] = "tool", "call"
@@ -122,27 +141,10 @@ func fickle(seed int, trouble chan lab.Reply) func(lab.Request) lab.Reply {
 	}
 }
 
-func TestFaults(t *testing.T) {
-	t.Parallel()
-	seed, trouble := fromEnvironment("PRECIS_SEED", 1), make(chan lab.Reply, 2)
-	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 3072), "--workspace", files(t, 3, 200), "--engine-timeout", "2s")
-	s.Answer(fickle(seed, trouble))
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	var running sync.WaitGroup
-	talkers, o := []*talker{{urls: []string{s.url}, id: s.open("").id}, {urls: []string{s.url}, id: s.open("").id}}, s.outsider("Be brief.", "Go.")
-	for i, k := range talkers {
-		running.Go(func() { k.run(ctx, lab.Seed(seed+i)) })
-	}
-	running.Go(func() {
-		for r := lab.Seed(seed); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-			o.step(ctx, s.url, r)
-		}
-	})
-
-	r, counts := lab.Seed(seed), map[string]int{}
+// faults returns what can go wrong, by name.
+func (s *server) faults(r lab.Random, trouble chan lab.Reply, talkers []*talker) map[string]func() {
 	limitFiles := func(size uint64) {
-		lab.OK(t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+		lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 	}
 	spoil := func(reply lab.Reply) {
 		select {
@@ -150,10 +152,14 @@ func TestFaults(t *testing.T) {
 		default:
 		}
 	}
-	faults := map[string]func(){
+	return map[string]func(){
 		"server": func() { s.kill().start() },
 		"engine": func() {
-			s.engine.Restart(lab.Must(lab.Tiny(lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")))(t), lab.Pick(r, 2048, 3072, 4096))
+			s.engine.Restart(lab.Must(lab.Tiny(lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")))(s.t), lab.Pick(r, 2048, 3072, 4096))
+		},
+		"freeze": func() {
+			defer s.engine.Freeze()()
+			time.Sleep(time.Duration(r.IntN(3000)) * time.Millisecond)
 		},
 		"cut":   func() { spoil(lab.Reply{Text: "Half", Break: true}) },
 		"stall": func() { spoil(lab.Reply{Text: "Slow", Wait: lab.Never}) },
@@ -168,11 +174,51 @@ func TestFaults(t *testing.T) {
 			limitFiles(unix.RLIM_INFINITY)
 		},
 	}
-	for range fromEnvironment("PRECIS_FAULTS", 30) {
+}
+
+// goOn wants each conversation's count of replies to rise, with no help from a restart.
+func goOn(t *testing.T, when string, replies ...*atomic.Int32) {
+	t.Helper()
+	var before []int32
+	for _, count := range replies {
+		before = append(before, count.Load())
+	}
+	for i, count := range replies {
+		lab.Eventually(t, fmt.Sprint("conversation ", i, " goes on ", when), func() bool { return count.Load() > before[i] })
+	}
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	seed, trouble := fromEnvironment("PRECIS_SEED", 1), make(chan lab.Reply, 2)
+	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 3072), "--workspace", files(t, 3, 200), "--engine-timeout", "2s")
+	s.Answer(fickle(seed, trouble))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var running sync.WaitGroup
+	talkers, o := []*talker{{urls: []string{s.url}, id: s.open("").id}, {urls: []string{s.url}, id: s.open("").id}}, s.outsider("Be brief.", "Go.")
+	for i, k := range talkers {
+		running.Go(func() { k.run(ctx, lab.Seed(seed+i)) })
+	}
+	var steps atomic.Int32
+	running.Go(func() {
+		for r := lab.Seed(seed); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			if o.step(ctx, s.url, r) {
+				steps.Add(1)
+			}
+		}
+	})
+
+	r, counts := lab.Seed(seed), map[string]int{}
+	faults := s.faults(r, trouble, talkers)
+	for i := range fromEnvironment("PRECIS_FAULTS", 30) {
 		time.Sleep(time.Duration(r.IntN(600)) * time.Millisecond)
-		name := lab.Pick(r, "server", "engine", "cut", "stall", "socket", "disk")
+		name := lab.Pick(r, slices.Sorted(maps.Keys(faults))...)
 		counts[name]++
-		faults[name]()
+		if faults[name](); i%5 == 4 { // or the next kill would hide a hang
+			lab.Eventually(t, "every spoilt reply has been given", func() bool { return len(trouble) == 0 })
+			goOn(t, fmt.Sprint("after fault ", i+1), &talkers[0].replies, &talkers[1].replies, &steps)
+		}
 	}
 	lab.Eventually(t, "a conversation has been compacted", func() bool {
 		return slices.ContainsFunc(s.entries(talkers[0].id), func(e chat.Entry) bool { return e.Compaction != nil })
@@ -202,83 +248,4 @@ func TestFaults(t *testing.T) {
 	compactions += checkLog(t, log, nil)
 	lab.True(t, messages > 0, "no message was acknowledged")
 	t.Logf("%v: %d acknowledged messages, %d proxied, %d compactions", counts, messages, sent, compactions)
-}
-
-func TestLoad(t *testing.T) {
-	const roundsOpen = 4                                           // an open conversation's log is in memory, so only new ones tell a leak from growth
-	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).talk(40) // four slots that share one buffer
-	s.open("").say("Warm up.")
-	goroutines := s.metric("go_goroutines")
-	var memory []float64
-	for left := fromEnvironment("PRECIS_ROUNDS", 1); left > 0; left -= roundsOpen {
-		memory = append(memory, s.crowd(min(left, roundsOpen), left)...)
-		lab.Eventually(t, "every goroutine has ended", func() bool { return s.metric("go_goroutines") <= goroutines })
-	}
-	t.Logf("MB after each round: %v", memory)
-	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused })), 0)
-	lab.True(t, slices.Max(memory) < 300 || raceDetector, "MB: %v", memory)
-	if half := len(memory) / 2; half > roundsOpen {
-		lab.True(t, slices.Max(memory[half:]) < 1.1*slices.Max(memory[:half]), "memory grows: %v", memory)
-	}
-}
-
-// crowd opens 200 conversations with five sockets each and has all take their turns at once.
-// It returns the server's megabytes after each round.
-func (s *server) crowd(rounds, seed int) (memory []float64) {
-	const conversations, sockets = 200, 5
-	var all [conversations][sockets]*client
-	for i := range all {
-		all[i][0] = s.open("")
-		for j := 1; j < sockets; j++ {
-			all[i][j] = s.open(all[i][0].id)
-		}
-	}
-	var queued atomic.Int32
-	for round := range rounds {
-		var running sync.WaitGroup
-		for i := range all {
-			r := lab.Seed((seed+round)*conversations + i)
-			all[i][0].post(r.Prose(lab.Pick(r, 20, 20, 20, 20, 100, 700)))
-			for _, c := range all[i][:sockets-1] { // the last one reads nothing
-				running.Go(func() {
-					turn := c.until("idle")
-					lab.True(s.t, len(turn.only("assistant")) == 1 && len(turn.only("error")) == 0, "errors: %s", turn.only("error").texts())
-					if slices.ContainsFunc(turn, func(f frame) bool { return f.Place > 1 }) {
-						queued.Add(1)
-					}
-				})
-			}
-		}
-		running.Wait()
-		memory = append(memory, math.Round(s.megabytes()))
-	}
-	lab.True(s.t, queued.Load() > 0, "nobody saw their place")
-	for range rounds {
-		all[0][sockets-1].until("assistant")
-	}
-	for i := range all {
-		for _, c := range all[i] {
-			_ = c.conn.CloseNow()
-		}
-	}
-	return memory
-}
-
-var raceDetector = func() bool {
-	info, _ := debug.ReadBuildInfo()
-	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}()
-
-func TestASlowReaderStallsNobodyAndCatchesUp(t *testing.T) {
-	t.Parallel()
-	s := scripted(t, 2048).replies(lab.Reply{Reasoning: "a", Text: strings.Repeat(strings.Repeat("a", 200)+" ", 60000)}, lab.Reply{Text: "Short."})
-	quick := s.open("")
-	slow := s.open(quick.id)
-	quick.say("Flood.")
-	quick.say("Then this.")
-	var seqs []int
-	for len(seqs) == 0 || seqs[len(seqs)-1] < len(s.entries(quick.id)) {
-		seqs = append(seqs, slow.until("entry").last().Seq)
-		lab.Equal(t, "the next entry", seqs[len(seqs)-1], len(seqs))
-	}
 }
