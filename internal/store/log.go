@@ -77,8 +77,13 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (te
 	return temporary, err
 }
 
-// Log returns the entries of a conversation after the one numbered after. Decoding them is most of the time that
-// a long conversation takes to open, hence the faster decoder.
+// decodeEntry reads a stored entry. That is most of the time that a long conversation takes to open, hence the faster decoder.
+func decodeEntry(body []byte) (e chat.Entry, err error) {
+	err = fastjson.Unmarshal(body, &e)
+	return e, err
+}
+
+// Log returns the entries of a conversation after the one numbered after.
 func (s *Store) Log(ctx context.Context, id string, after int) ([]chat.Entry, error) {
 	next := after
 	return query(ctx, s.reader, func(rows *sql.Rows) (e chat.Entry, err error) {
@@ -87,7 +92,7 @@ func (s *Store) Log(ctx context.Context, id string, after int) ([]chat.Entry, er
 			return e, err
 		}
 		next++
-		if err := fastjson.Unmarshal(body, &e); err != nil || e.Seq != next || e.Parent >= e.Seq {
+		if e, err = decodeEntry(body); err != nil || e.Seq != next || e.Parent >= e.Seq {
 			return e, fmt.Errorf("entry %d of conversation %s is missing or damaged; restore a backup", next, id)
 		}
 		return e, nil

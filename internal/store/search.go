@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -56,7 +55,7 @@ func unindex(ctx context.Context, tx *sql.Tx, id string) error {
 		var body []byte
 		ids = append(ids, 0)
 		if err = rows.Scan(&ids[len(ids)-1], &body); err == nil {
-			err = json.Unmarshal(body, &e)
+			e, err = decodeEntry(body)
 		}
 		return e, err
 	}, `SELECT id, body FROM entries WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND NOT temporary) ORDER BY id`, id)
@@ -121,7 +120,7 @@ func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]
 		var body sql.RawBytes
 		var e chat.Entry
 		if err = rows.Scan(&hit.Conversation, &hit.Title, &body); err == nil {
-			err = json.Unmarshal(body, &e)
+			e, err = decodeEntry(body)
 		}
 		if err == nil {
 			hit.Seq, hit.At, hit.Speaker, hit.Text = e.Seq, e.At, e.Message.Speaker(), e.Message.Text
