@@ -18,18 +18,15 @@ tasks:
     env:
       CGO_ENABLED: "0"
     cmds:
-      - go build -o bin/precis{{exeExt}} ./cmd/server
+      - go build -o "{{.INTO | default "bin"}}/precis{{exeExt}}" ./cmd/server
 
   install:
     desc: Install precis where go install puts programs, or in GOBIN
-    deps: [wasm]
-    env:
-      CGO_ENABLED: "0"
-    vars:
-      DIR:
-        sh: dir="$(go env GOBIN)"; echo "${dir:-$(go env GOPATH)/bin}"
     cmds:
-      - go build -o "{{.DIR}}/precis{{exeExt}}" ./cmd/server
+      - task: build
+        vars:
+          INTO:
+            sh: dir="$(go env GOBIN)"; echo "${dir:-$(go env GOPATH)/bin}"
 
   package:
     desc: Write an archive for each platform, with checksums, to dist; OS/ARCH after -- chooses some
