@@ -32,14 +32,14 @@ func main() {
 	usual := debug.SetGCPercent(-1) // nearly all that is made before the first preview is kept
 	p := &page{loaded: sync.OnceFunc(func() { debug.SetGCPercent(usual) })}
 	js.Global().Set("precis", map[string]any{
-		"vocabulary": bind(p.setVocabulary), "entries": bind(p.addEntries), "basis": bind(p.setBasis), "attached": bind(p.setAttached),
-		"preview": bind(p.preview),
+		"vocabulary": p.bind(p.setVocabulary), "entries": p.bind(p.addEntries), "basis": p.bind(p.setBasis), "attached": p.bind(p.setAttached),
+		"preview": p.bind(p.preview),
 	})
 	select {}
 }
 
 // bind exposes a function that takes texts or byte arrays. JavaScript gets its result, or {error}, as JSON.
-func bind(f func(input [][]byte) (any, error)) js.Func {
+func (p *page) bind(f func(input [][]byte) (any, error)) js.Func {
 	return js.FuncOf(func(_ js.Value, arguments []js.Value) any {
 		input := make([][]byte, len(arguments))
 		for i, argument := range arguments {
@@ -52,6 +52,7 @@ func bind(f func(input [][]byte) (any, error)) js.Func {
 		}
 		result, err := f(input)
 		if err != nil {
+			p.loaded() // the page tries again, and each try would be kept
 			result = map[string]string{"error": err.Error()}
 		}
 		text, _ := json.Marshal(result) // plain data
