@@ -165,6 +165,18 @@ func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	lab.True(t, summaries > 0 && s.lastStep().Computed < 100, "%d of %d tokens were still to be read", s.lastStep().Computed, s.lastStep().Prompt)
 }
 
+func TestAnEditIsToldOnce(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 8192, "--masking", "eager", "--keep", "1").working(5)
+	o := s.outsider("Be brief.", "Go.")
+	o.work(2, 100)
+	o.ask()
+	lab.Equal(t, "changed", o.header.Get("Precis-Changed"), "mask")
+	o.messages = append(o.messages[:len(o.messages)-1], object{"role": "assistant", "content": "The client's own wording."}, object{"role": "user", "content": "Go on."})
+	o.ask()
+	lab.Equal(t, "changed since", o.header.Get("Precis-Changed"), "")
+}
+
 func TestHeadersSetThePolicy(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 8192).working(5)

@@ -149,7 +149,7 @@ func (h *history) match(ctx context.Context, s *store.Store) (known int, place s
 	return known, place, err
 }
 
-// follow returns the branch that holds h, after storing what is new of it, and the last message that was there before.
+// follow returns the branch that holds h, after storing what is new of it, and the last entry that an earlier request knew.
 // A history that was edited or rewound makes a new branch. The caller must release the result.
 func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, error) {
 	for {
@@ -162,8 +162,7 @@ func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, erro
 			if err != nil {
 				return nil, 0, err
 			}
-			branch, err := p.extend(ctx, h, known, place)
-			return branch, place.Seq, err
+			return p.extend(ctx, h, known, place)
 		}
 		p.matching.Unlock()
 		select {
@@ -174,22 +173,26 @@ func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, erro
 	}
 }
 
-func (p *Proxy) extend(ctx context.Context, h *history, known int, place store.Place) (*live.Branch, error) {
+func (p *Proxy) extend(ctx context.Context, h *history, known int, place store.Place) (*live.Branch, int, error) {
 	c, err := p.hub.Open(ctx, place.Conversation)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	branch := &live.Branch{Conversation: c, Leaf: place.Seq}
+	branch, told := &live.Branch{Conversation: c, Leaf: place.Seq}, place.Seq
 	for _, e := range c.Log()[place.Seq:] {
-		if e.Parent == branch.Leaf && e.Kind != chat.KindMessage {
+		switch {
+		case e.Parent != branch.Leaf:
+		case e.Kind == chat.KindMessage:
+			told = branch.Leaf
+		default:
 			branch.Leaf = e.Seq // an edit made at this point still holds
 		}
 	}
 	if err := branch.Append(ctx, h.entries(branch.Path(), known)...); err != nil {
 		c.Release()
-		return nil, err
+		return nil, 0, err
 	}
-	return branch, nil
+	return branch, told, nil
 }
 
 // entries returns what path lacks: the messages from known on, and the setup if it has changed. Requests use the
