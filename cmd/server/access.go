@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 
+	"precis/internal/store"
 	"precis/internal/web"
 )
 
@@ -18,7 +20,9 @@ const (
 )
 
 // accessOptions say who can reach the server.
-type accessOptions struct{ listen, token, hosts string }
+type accessOptions struct {
+	listen, token, hosts string
+}
 
 func (f *flags) access() *accessOptions {
 	o := new(accessOptions)
@@ -45,8 +49,12 @@ func (o *accessOptions) open() (net.Listener, error) {
 	return listener, nil
 }
 
-func (o *accessOptions) guard(next http.Handler) http.Handler {
-	return &web.Guard{Token: o.token, Hosts: strings.FieldsFunc(o.hosts, func(r rune) bool { return r == ',' || r == ' ' }), Next: next}
+func (o *accessOptions) guard(ctx context.Context, database *store.Store, next http.Handler) (guard *web.Guard, err error) {
+	guard = &web.Guard{Token: o.token, Hosts: strings.FieldsFunc(o.hosts, func(r rune) bool { return r == ',' || r == ' ' }), Next: next}
+	if o.token != "" {
+		guard.Secret, err = database.Secret(ctx)
+	}
+	return guard, err
 }
 
 func newLogger(out io.Writer, format string) (*slog.Logger, error) {

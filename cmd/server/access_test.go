@@ -56,6 +56,27 @@ func TestWithATokenEveryRouteWantsIt(t *testing.T) {
 	lab.Equal(t, "the right one, too late", s.status("GET", "/v1/models", "", "Authorization", bearer), http.StatusTooManyRequests)
 }
 
+// logIn returns the cookie that a browser would keep.
+func (s *server) logIn(token string) string {
+	request := lab.Must(http.NewRequest(http.MethodPost, s.url+"/login", strings.NewReader("token="+token)))(s.t)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response := lab.Must(http.DefaultTransport.RoundTrip(request))(s.t)
+	lab.OK(s.t, response.Body.Close())
+	return response.Cookies()[0].Name + "=" + response.Cookies()[0].Value
+}
+
+// Cookies are not counted as attempts, so one that followed from the token alone would let tokens be tried without limit.
+func TestACookieCannotBeWorkedOutFromAGuess(t *testing.T) {
+	t.Parallel()
+	s := scriptedOn(t, lab.StartTiny(t, "llama2", 2048), "--token", testToken)
+	guessed := newServer(t, "--engine", s.URL, "--token", testToken).start().logIn(testToken)
+	lab.Equal(t, "another server's cookie", s.status("GET", "/history", "", "Cookie", guessed), http.StatusUnauthorized)
+	cookie := s.logIn(testToken)
+	lab.Equal(t, "its own, after a restart", s.kill().start().status("GET", "/history", "", "Cookie", cookie), http.StatusOK)
+	s.args = append(s.args, "--token", testToken+"-changed")
+	lab.Equal(t, "under another token", s.kill().start().status("GET", "/history", "", "Cookie", cookie), http.StatusUnauthorized)
+}
+
 func TestABrowserLogsInBehindAReverseProxyWithTLS(t *testing.T) {
 	s := scripted(t, 2048, "--token", testToken, "--hosts", "localhost")
 	c := s.open("")

@@ -100,6 +100,7 @@ type app struct {
 	std    streams
 	logger *slog.Logger
 	mux    *http.ServeMux
+	guard  http.Handler // stands before the mux
 
 	background sync.WaitGroup
 }
@@ -107,6 +108,9 @@ type app struct {
 func (a *app) wire(ctx context.Context) error {
 	database, err := a.database(ctx)
 	if err != nil {
+		return err
+	}
+	if a.guard, err = a.access.guard(ctx, database, a.mux); err != nil {
 		return err
 	}
 	tools, err := a.tools()
@@ -233,7 +237,7 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*compact.Room
 
 func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: a.access.guard(a.mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: a.guard, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(a.logger.Handler(), slog.LevelError),
 	}
 	if strings.EqualFold(a.logFormat, "json") {

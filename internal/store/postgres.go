@@ -80,6 +80,7 @@ func behind(err error) bool {
 // What is there already is passed over, so a copy that was cut off can be run again.
 func (s *Store) CopyTo(ctx context.Context, other *Store) (copied int, err error) {
 	settings, err := s.Settings(ctx, "")
+	delete(settings, secretName) // servers may be running on the other's
 	for name, value := range settings {
 		err = cmp.Or(err, other.Set(ctx, name, value))
 	}

@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"strings"
 )
+
+const secretName = "secret"
 
 // Setting returns a value that holds for all conversations, or "" if it was never set.
 func (s *Store) Setting(ctx context.Context, name string) (string, error) {
@@ -18,6 +21,17 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 // Set stores a value that holds for all conversations.
 func (s *Store) Set(ctx context.Context, name, value string) error {
 	return s.exec(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, storable(name), value)
+}
+
+// Secret returns a random text that only this database knows. The first call makes it.
+func (s *Store) Secret(ctx context.Context) (string, error) {
+	if secret, err := s.Setting(ctx, secretName); secret != "" || err != nil {
+		return secret, err
+	}
+	if err := s.exec(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO NOTHING`, secretName, rand.Text()); err != nil {
+		return "", err
+	}
+	return s.Setting(ctx, secretName) // another server may have come first
 }
 
 // Unset removes a value.

@@ -159,6 +159,8 @@ func importedOnce(t *testing.T, s *store.Store, _ func() *store.Store) {
 }
 
 func settingsAndChains(t *testing.T, s *store.Store, _ func() *store.Store) {
+	secret := lab.Must(s.Secret(t.Context()))(t)
+	lab.True(t, len(secret) >= 26 && secret == lab.Must(s.Secret(t.Context()))(t), "the secret %q does not last", secret)
 	lab.OK(t, errors.Join(s.Set(t.Context(), "a", "1"), s.Set(t.Context(), "a", "2")))
 	lab.Equal(t, "the setting", lab.Must(s.Setting(t.Context(), "a"))(t), "2")
 	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(2)...)

@@ -14,9 +14,10 @@ const contentPolicy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval';
 // Guard stands before every route. It keeps other web sites from using the server through the user's browser,
 // and, with a token, keeps out whoever lacks it.
 type Guard struct {
-	Token string
-	Hosts []string // the server's names, besides localhost
-	Next  http.Handler
+	Token  string
+	Secret string   // random, and the same on every replica; needed with a token
+	Hosts  []string // the server's names, besides localhost
+	Next   http.Handler
 
 	attempts attempts
 }

@@ -22,13 +22,14 @@ const (
 )
 
 // proof is what a browser keeps in place of the token. Its fixed length lets it be compared in constant time.
-func proof(token string) string {
-	mac := hmac.New(sha256.New, []byte(token))
-	_, _ = mac.Write([]byte(cookieName)) // a hash takes everything
+// It takes the secret to make one, or guesses could be sent as cookies, which are not counted.
+func (g *Guard) proof(token string) string {
+	mac := hmac.New(sha256.New, []byte(g.Secret))
+	_, _ = mac.Write([]byte(token)) // a hash takes everything
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(proof(g.Token))) }
+func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(g.proof(g.Token))) }
 
 // admit reports whether r may go on. If not, it has answered.
 func (g *Guard) admit(w http.ResponseWriter, r *http.Request) bool {
@@ -46,7 +47,7 @@ func (g *Guard) admit(w http.ResponseWriter, r *http.Request) bool {
 		deny(w, r, http.StatusUnauthorized, "")
 		return false
 	}
-	switch right, allowed := g.attempts.try(address, func() bool { return g.proves(proof(given)) }); {
+	switch right, allowed := g.attempts.try(address, func() bool { return g.proves(g.proof(given)) }); {
 	case !allowed:
 		w.Header().Set("Retry-After", "60")
 		deny(w, r, http.StatusTooManyRequests, "Too many wrong tokens. Try again in a minute.")
@@ -62,7 +63,7 @@ func (g *Guard) admit(w http.ResponseWriter, r *http.Request) bool {
 
 func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
 	secure := r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:")
-	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: proof(g.Token), Path: "/", MaxAge: int(cookieLife.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: g.proof(g.Token), Path: "/", MaxAge: int(cookieLife.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
 	next := r.PostFormValue("next")
 	if !strings.HasPrefix(next, "/c/") && !strings.HasPrefix(next, "/history") || strings.Contains(next, "..") {
 		next = "/"
