@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 
 	"precis/internal/store"
@@ -22,6 +23,7 @@ const (
 // accessOptions say who can reach the server.
 type accessOptions struct {
 	listen, token, hosts string
+	reverseProxies       []netip.Prefix
 }
 
 func (f *flags) access() *accessOptions {
@@ -29,7 +31,25 @@ func (f *flags) access() *accessOptions {
 	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` where to serve")
 	f.StringVar(&o.token, "token", "", "`TOKEN` what every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
 	f.StringVar(&o.hosts, "hosts", "", "`NAMES` the names, with commas, by which the server is reached besides localhost and its addresses")
+	f.Func("reverse-proxies", "`ADDRESSES` the addresses or networks, with commas, whose X-Forwarded-For is believed", o.addReverseProxies)
 	return o
+}
+
+func (o *accessOptions) addReverseProxies(list string) error {
+	for _, text := range listed(list) {
+		network, err := netip.ParsePrefix(text)
+		if ip, notOne := netip.ParseAddr(text); notOne == nil {
+			network = netip.PrefixFrom(ip.Unmap(), ip.Unmap().BitLen())
+		} else if err != nil {
+			return fmt.Errorf("%q is no address or network, such as 127.0.0.1 or 10.0.0.0/8", text)
+		}
+		o.reverseProxies = append(o.reverseProxies, network)
+	}
+	return nil
+}
+
+func listed(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (o *accessOptions) open() (net.Listener, error) {
@@ -50,7 +70,7 @@ func (o *accessOptions) open() (net.Listener, error) {
 }
 
 func (o *accessOptions) guard(ctx context.Context, database *store.Store, next http.Handler) (guard *web.Guard, err error) {
-	guard = &web.Guard{Token: o.token, Hosts: strings.FieldsFunc(o.hosts, func(r rune) bool { return r == ',' || r == ' ' }), Next: next}
+	guard = &web.Guard{Token: o.token, Hosts: listed(o.hosts), ReverseProxies: o.reverseProxies, Next: next}
 	if o.token != "" {
 		guard.Secret, err = database.Secret(ctx)
 	}

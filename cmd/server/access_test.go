@@ -77,6 +77,31 @@ func TestACookieCannotBeWorkedOutFromAGuess(t *testing.T) {
 	lab.Equal(t, "under another token", s.kill().start().status("GET", "/history", "", "Cookie", cookie), http.StatusUnauthorized)
 }
 
+func TestWrongTokensAreCountedForEachClient(t *testing.T) {
+	t.Parallel()
+	engine := lab.StartTiny(t, "llama2", 2048)
+	for _, c := range []struct {
+		fronts, guesser, next string
+		want                  int
+	}{
+		{"127.0.0.1, 10.0.0.0/8", "192.0.2.1", "192.0.2.2", http.StatusOK},
+		{"127.0.0.1, 10.0.0.0/8", "192.0.2.1, 10.1.2.3", "192.0.2.2, 10.1.2.3", http.StatusOK},
+		{"127.0.0.1", "192.0.2.1", "192.0.2.2, ::ffff:192.0.2.1", http.StatusTooManyRequests}, // the client wrote the first itself
+		{"127.0.0.1", "2001:db8::1", "[2001:db8::2]:443", http.StatusTooManyRequests},         // one network's addresses are one client's
+		{"127.0.0.1", "unknown", "192.0.2.2, nobody", http.StatusTooManyRequests},
+		{"", "192.0.2.1", "192.0.2.2", http.StatusTooManyRequests},
+	} {
+		s := newServer(t, "--engine", engine.URL, "--token", testToken, "--reverse-proxies", c.fronts).start()
+		for range web.MaxAttempts {
+			s.status("GET", "/metrics", "", "Authorization", "Bearer wrong", "X-Forwarded-For", c.guesser)
+		}
+		lab.Equal(t, fmt.Sprint(c), s.status("GET", "/metrics", "", "Authorization", bearer, "X-Forwarded-For", c.next), c.want)
+		s.stop()
+	}
+	output, _ := program("--reverse-proxies", "nginx").CombinedOutput()
+	lab.Contains(t, string(output), `"nginx" is no address`)
+}
+
 func TestABrowserLogsInBehindAReverseProxyWithTLS(t *testing.T) {
 	s := scripted(t, 2048, "--token", testToken, "--hosts", "localhost")
 	c := s.open("")

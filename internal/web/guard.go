@@ -17,7 +17,9 @@ type Guard struct {
 	Token  string
 	Secret string   // random, and the same on every replica; needed with a token
 	Hosts  []string // the server's names, besides localhost
-	Next   http.Handler
+	// ReverseProxies are the addresses whose X-Forwarded-For is believed.
+	ReverseProxies []netip.Prefix
+	Next           http.Handler
 
 	attempts attempts
 }

@@ -5,10 +5,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"precis/views"
@@ -17,8 +15,6 @@ import (
 const (
 	cookieName = "precis"
 	cookieLife = 90 * 24 * time.Hour
-	// MaxAttempts is how many wrong tokens an address may try in a minute.
-	MaxAttempts = 10
 )
 
 // proof is what a browser keeps in place of the token. Its fixed length lets it be compared in constant time.
@@ -42,12 +38,11 @@ func (g *Guard) admit(w http.ResponseWriter, r *http.Request) bool {
 		r.Body = http.MaxBytesReader(w, r.Body, 8<<10)
 		given = r.PostFormValue("token")
 	}
-	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	if given = strings.TrimSpace(given); given == "" {
 		deny(w, r, http.StatusUnauthorized, "")
 		return false
 	}
-	switch right, allowed := g.attempts.try(address, func() bool { return g.proves(g.proof(given)) }); {
+	switch right, allowed := g.attempts.try(g.client(r), func() bool { return g.proves(g.proof(given)) }); {
 	case !allowed:
 		w.Header().Set("Retry-After", "60")
 		deny(w, r, http.StatusTooManyRequests, "Too many wrong tokens. Try again in a minute.")
@@ -80,31 +75,4 @@ func deny(w http.ResponseWriter, r *http.Request, status int, why string) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	// One shape that suits our own clients, OpenAI's and Anthropic's.
 	writeJSON(w, status, object{"type": "error", "error": object{"type": "authentication_error", "code": "unauthorized", "text": text, "message": text}})
-}
-
-// attempts counts the wrong tokens of each address in the current minute.
-type attempts struct {
-	mu    sync.Mutex
-	since time.Time
-	wrong map[string]int
-}
-
-// try calls check unless address has used up its attempts.
-func (a *attempts) try(address string, check func() bool) (right, allowed bool) {
-	const mostAddresses = 10_000 // past them, all share one count
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if time.Since(a.since) > time.Minute {
-		a.since, a.wrong = time.Now(), map[string]int{}
-	}
-	if len(a.wrong) >= mostAddresses {
-		address = ""
-	}
-	if a.wrong[address] >= MaxAttempts {
-		return false, false
-	}
-	if right = check(); !right {
-		a.wrong[address]++
-	}
-	return right, true
 }

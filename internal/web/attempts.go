@@ -1,0 +1,63 @@
+package web
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// MaxAttempts is how many wrong tokens a client may try in a minute.
+const MaxAttempts = 10
+
+// client returns the network that r comes from: the nearest hop that is not one of our reverse proxies, since
+// anyone can claim what lies before. With IPv6, a household has a whole /64 to choose from.
+func (g *Guard) client(r *http.Request) netip.Prefix {
+	ip, hops := hopAddress(r.RemoteAddr), strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
+		if !slices.ContainsFunc(g.ReverseProxies, func(p netip.Prefix) bool { return p.Contains(ip) }) {
+			break
+		}
+		ip = hopAddress(strings.TrimSpace(hop))
+	}
+	network, _ := ip.Prefix(min(ip.BitLen(), 64)) // all that have no address share the zero value
+	return network
+}
+
+// hopAddress reads an address with or without a port.
+func hopAddress(text string) netip.Addr {
+	ip, _ := netip.ParseAddr(text)
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		ip = withPort.Addr()
+	}
+	return ip.Unmap().WithZone("")
+}
+
+// attempts counts the wrong tokens of each client in the current minute.
+type attempts struct {
+	mu    sync.Mutex
+	since time.Time
+	wrong map[netip.Prefix]int
+}
+
+// try calls check unless client has used up its attempts.
+func (a *attempts) try(client netip.Prefix, check func() bool) (right, allowed bool) {
+	const mostClients = 10_000 // past them, all share one count
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if time.Since(a.since) > time.Minute {
+		a.since, a.wrong = time.Now(), map[netip.Prefix]int{}
+	}
+	if len(a.wrong) >= mostClients {
+		client = netip.Prefix{}
+	}
+	if a.wrong[client] >= MaxAttempts {
+		return false, false
+	}
+	if right = check(); !right {
+		a.wrong[client]++
+	}
+	return right, true
+}
