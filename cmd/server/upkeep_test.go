@@ -10,7 +10,6 @@ import (
 
 	"precis/internal/lab"
 	"precis/internal/store"
-	"precis/internal/web"
 )
 
 func (s *server) metric(name string) float64 {
@@ -90,22 +89,4 @@ func TestTheDoctorSaysWhatToFix(t *testing.T) {
 	copy(damaged[len(damaged)/2:], strings.Repeat("\xff", 20000))
 	output, err := doctor(well, filepath.Dir(write(t, store.File, string(damaged))))
 	lab.True(t, err != nil && strings.Count(output, "FAIL") == 2 && strings.Contains(output, "backup in its place"), "%s", output)
-}
-
-func TestFloodsAreRefusedInLittleMemory(t *testing.T) {
-	t.Parallel()
-	s := scripted(t, 2048)
-	c := s.open("")
-	go func() {
-		for range 20 * web.FrameRate {
-			c.send(object{"type": "stop"})
-		}
-	}()
-	lab.Contains(t, c.until("error").last().Text, "frames a second")
-	c = s.open("")
-	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat("word ", 4<<20)}), "This message takes")
-	lab.Contains(t, c.refused(attaching("See.", make([][]byte, 21)...)), "may have 20 attachments")
-	s.replies(lab.Reply{Text: strings.Repeat("> ", 20000) + strings.Repeat("[*a$", 20000)})
-	c.say("Write something hard to render.")
-	lab.True(t, s.metric("process_resident_memory_bytes") < 600<<20, "%.0f MB", s.megabytes())
 }

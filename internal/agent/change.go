@@ -82,5 +82,5 @@ func changed(setup chat.Setup, changes json.RawMessage) (chat.Setup, error) {
 	if sampling != nil {
 		setup.Sampling = sampling
 	}
-	return setup, nil
+	return setup, setup.CheckSize()
 }

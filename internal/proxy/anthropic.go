@@ -183,7 +183,10 @@ func input(call chat.Call) string {
 }
 
 func (a *anthropic) fail(err error) {
-	kinds := map[int]string{http.StatusBadRequest: "invalid_request_error", http.StatusNotFound: "not_found_error", http.StatusRequestEntityTooLarge: "request_too_large"}
+	kinds := map[int]string{
+		http.StatusBadRequest: "invalid_request_error", http.StatusNotFound: "not_found_error",
+		http.StatusRequestEntityTooLarge: "request_too_large", http.StatusTooManyRequests: "rate_limit_error",
+	}
 	problem := object{"type": cmp.Or(kinds[status(err)], "api_error"), "message": chat.Explain(err).Text}
 	a.refuse(status(err), "error", object{"type": "error", "error": problem})
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"precis/internal/chat"
 	"precis/internal/compact"
@@ -15,6 +16,11 @@ import (
 	"precis/internal/window"
 )
 
+// MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
+const MaxRequests = 1024
+
+var errCrowded = chat.Errorf(chat.CodeBusy, "%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
+
 // Proxy serves /v1. It is safe for concurrent use.
 type Proxy struct {
 	hub      *live.Hub
@@ -22,6 +28,7 @@ type Proxy struct {
 	defaults *live.Defaults
 	logger   *slog.Logger
 
+	requests atomic.Int32 // under way
 	digests  digests
 	matching sync.Mutex // so that two clients with one new history store it once
 
@@ -83,6 +90,12 @@ type dialect interface {
 
 func (p *Proxy) serve(r *http.Request, client dialect) {
 	defer client.drain()
+	defer p.requests.Add(-1)
+	if p.requests.Add(1) > MaxRequests {
+		client.header().Set("Retry-After", "5")
+		client.fail(errCrowded)
+		return
+	}
 	request, err := readRequest(r, client)
 	if err == nil {
 		err = p.answer(r.Context(), request, client)

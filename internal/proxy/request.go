@@ -18,8 +18,18 @@ import (
 	"precis/internal/window"
 )
 
-// MaxBody is the size in bytes of the largest request.
-const MaxBody = 64 << 20
+// The limits of a request.
+const (
+	MaxBody     = 64 << 20  // bytes
+	MaxValues   = 2_000_000 // in its JSON
+	MaxMessages = 100_000
+	MaxTools    = 2000 // the engine's time grows with the square of these two
+	MaxFields   = 1000
+)
+
+func tooMany(what string, most int) error {
+	return bad("A request may hold %s %s. Send fewer.", chat.Number(most), what)
+}
 
 var errTooLarge = chat.Errorf(chat.CodeTooLarge, "The request is larger than the limit of %d MB. Send fewer or smaller pictures.", MaxBody>>20)
 
@@ -44,16 +54,28 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, err
 	}
 	request := &request{members: map[string]gjson.Result{}, options: llama.Options{}}
-	if !request.split(body) {
+	switch {
+	case chat.MoreValues(body, MaxValues):
+		return nil, tooMany("JSON values", MaxValues)
+	case !request.split(body):
 		return nil, bad("The request is not a JSON object: %v.", cmp.Or(json.Unmarshal([]byte(body), &struct{}{}), errors.New("its messages are no list")))
-	} else if len(request.messages) == 0 {
+	case len(request.members) > MaxFields:
+		return nil, tooMany("fields", MaxFields)
+	case request.members["tools"].Get("#").Int() > MaxTools:
+		return nil, tooMany("tools", MaxTools)
+	case len(request.messages) > MaxMessages:
+		return nil, tooMany("messages", MaxMessages)
+	case len(request.messages) == 0:
 		return nil, bad("messages must be a list with at least one message.")
 	}
 	request.model, request.setup.Proxied = request.take("model").Str, true
 	if request.settings, err = settings(r.Header); err != nil {
 		return nil, err
 	}
-	return request, client.read(request)
+	if err := client.read(request); err != nil {
+		return nil, err
+	}
+	return request, request.setup.CheckSize()
 }
 
 func readBody(r *http.Request) (string, error) {
@@ -84,7 +106,7 @@ func (r *request) split(body string) bool {
 		} else {
 			ok = false
 		}
-		if !ok {
+		if !ok || len(r.members) > MaxFields {
 			break
 		}
 	}

@@ -70,6 +70,8 @@ func status(err error) int {
 		return http.StatusBadRequest
 	case known.Code == chat.CodeNotFound:
 		return http.StatusNotFound
+	case known.Code == chat.CodeBusy:
+		return http.StatusTooManyRequests
 	case known.Code == chat.CodeNotReady:
 		return http.StatusServiceUnavailable
 	case errors.As(err, &refusal) && refusal.Status >= http.StatusBadRequest:

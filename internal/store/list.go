@@ -12,8 +12,9 @@ import (
 
 // The limits of a conversation's tags.
 const (
-	maxTags   = 32
-	tagLength = 40 // characters
+	maxTags    = 32
+	tagLength  = 40       // characters
+	maxTagText = 16 << 10 // bytes in which they are given
 )
 
 // listed is true of the conversations that lists show.
@@ -29,7 +30,7 @@ type Filter struct {
 func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]chat.Conversation, error) {
 	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
 		WHERE archived = $3 AND `+listed+` AND ($4 = '' OR replace(tags, $4, '') <> tags) ORDER BY starred DESC, updated DESC, id LIMIT $1 OFFSET $2`,
-		limit, offset, filter.Archived, joinTags(cleanTags(filter.Tag)))
+		limit, offset, filter.Archived, joinTags(cleanTags(chat.Head(filter.Tag, maxTagText))))
 }
 
 // Archive takes a conversation off the usual lists, or puts it back.
@@ -44,9 +45,9 @@ func (s *Store) Star(ctx context.Context, id string, starred bool) error {
 
 // Tag replaces a conversation's tags by those in text, with commas between them. Their case does not count.
 func (s *Store) Tag(ctx context.Context, id, text string) error {
-	tags := cleanTags(text)
-	if len(tags) > maxTags {
-		return chat.Errorf(chat.CodeTooLarge, "A conversation may have %d tags. Give fewer.", maxTags)
+	tags := cleanTags(chat.Head(text, maxTagText))
+	if len(tags) > maxTags || len(text) > maxTagText {
+		return chat.Errorf(chat.CodeTooLarge, "A conversation may have %d tags of %d characters. Give fewer.", maxTags, tagLength)
 	}
 	return s.exec(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags))
 }

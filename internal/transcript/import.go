@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"precis/internal/chat"
 	"precis/internal/store"
 )
 
@@ -34,9 +35,13 @@ func NewReport() *Report { return &Report{[]Imported{}, []Skipped{}} }
 // Import stores the conversations of a file, each whole or not at all, and adds them to the report.
 // A file that cannot be read is an error, and is in the report too.
 func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *os.File, progress io.Writer) error {
+	unread := 0
 	err := ReadFile(file, progress, func(c *Conversation, skipped error) error {
 		if skipped != nil {
 			r.Skipped = append(r.Skipped, Skipped{Reason: name + ": " + skipped.Error()})
+			if unread++; unread > MaxSkipped {
+				return fmt.Errorf("over %s of its items could not be read, so the rest was left; export it again", chat.Number(MaxSkipped))
+			}
 			return ctx.Err()
 		}
 		id, fresh, err := s.Import(ctx, c.Conversation, c.Origin, c.Log)

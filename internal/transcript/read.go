@@ -21,10 +21,12 @@ import (
 
 // The limits of an import.
 const (
-	MaxConversation = 256 << 20 // bytes of JSON in one conversation
-	MaxDepth        = 200       // of nesting
-	MaxMembers      = 200_000   // files in an archive
-	MaxUnpacked     = 8 << 30   // bytes that an archive's JSON files unpack to
+	MaxConversation = 256 << 20  // bytes of JSON in one conversation
+	MaxValues       = 10_000_000 // in that JSON
+	MaxDepth        = 200        // of nesting
+	MaxSkipped      = 100_000    // items of one file
+	MaxMembers      = 200_000    // files in an archive
+	MaxUnpacked     = 8 << 30    // bytes that an archive's JSON files unpack to
 )
 
 // ErrForeign says that a file holds no conversation in any known shape.
@@ -122,7 +124,9 @@ func Read(content io.Reader, found Found) error {
 func (r *reader) take(text string, broken error) error {
 	r.count++
 	value := gjson.Parse(text)
-	if broken == nil && !gjson.Valid(text) {
+	if broken == nil && chat.MoreValues(text, MaxValues) {
+		broken = fmt.Errorf("it holds more than %s JSON values", chat.Number(MaxValues))
+	} else if broken == nil && !gjson.Valid(text) {
 		broken = fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
 	}
 	if broken != nil {

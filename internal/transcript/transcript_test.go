@@ -3,6 +3,7 @@ package transcript_test
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/lab"
+	"precis/internal/store"
 	"precis/internal/transcript"
 	"precis/internal/window"
 )
@@ -134,6 +136,20 @@ func TestWhatIsNoExportIsNamed(t *testing.T) {
 	lab.Fails(t, err, "download it again")
 	lines, _, _ := read(t, `{"format":"precis","version":2}`+`{"format":"precis","version":1,"entries":[{"seq":1,"kind":"message"}]}`)
 	lab.Contains(t, lines, "use a newer Précis", "entry 1 is damaged")
+}
+
+func TestAConversationOfEndlessValuesIsSkipped(t *testing.T) {
+	lines, _, _ := read(t, chatGPT+`{"messages":[`+strings.Repeat("1,", transcript.MaxValues)+`1]}`)
+	lab.Contains(t, lines, "more than 10,000,000 JSON values")
+}
+
+func TestAFileOfEndlessDamageIsLeft(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "export.json")
+	lab.OK(t, os.WriteFile(path, []byte(chatGPT+strings.Repeat("{}", 2*transcript.MaxSkipped)), 0o600))
+	file, database, report := lab.Must(os.Open(path))(t), lab.Must(store.Open(t.Context(), t.TempDir()))(t), transcript.NewReport()
+	lab.Fails(t, report.Import(t.Context(), database, "export.json", file, io.Discard), "over 100,000 of its items")
+	lab.True(t, len(report.Imported) > 0 && len(report.Skipped) < transcript.MaxSkipped+10, "%d imported, %d skipped", len(report.Imported), len(report.Skipped))
+	lab.OK(t, errors.Join(file.Close(), database.Close()))
 }
 
 func FuzzRead(f *testing.F) {

@@ -42,6 +42,9 @@ var errTooLarge = chat.Errorf(chat.CodeTooLarge, "That is larger than the limit 
 
 func parseFrame(data []byte) (*frame, error) {
 	f := new(frame)
+	if chat.MoreValues(string(data), MaxValues) {
+		return f, chat.Errorf(chat.CodeBadRequest, "A frame is a JSON object of at most %s values. Send less at once.", chat.Number(MaxValues))
+	}
 	err := json.Unmarshal(data, f)
 	switch wrong := new(json.UnmarshalTypeError); {
 	case errors.As(err, &wrong) && wrong.Field != "":
