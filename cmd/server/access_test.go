@@ -17,6 +17,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"precis/internal/lab"
+	"precis/internal/store"
 	"precis/internal/web"
 )
 
@@ -120,6 +121,17 @@ func TestABrowserLogsInBehindAReverseProxyWithTLS(t *testing.T) {
 	b.leaving(func() *tab { return b.set("#token", testToken).use("#token") }).sees("#thread", "Earlier.").ready().write("Hello.").enter()
 	cookie := lab.Must(b.Cookies(nil))(t)[0]
 	lab.True(t, cookie.Secure && cookie.HTTPOnly && cookie.SameSite == proto.NetworkCookieSameSiteLax && !strings.Contains(cookie.Value, testToken), "the cookie: %+v", cookie)
+}
+
+func TestAFolderMadeForTheDataBecomesPrivate(t *testing.T) {
+	t.Parallel()
+	export := write(t, "chat.json", `[{"role":"user","content":"Hello."}]`)
+	for folder, want := range map[string]fs.FileMode{t.TempDir(): 0o700, filepath.Dir(export): 0o755} { // one with other files is not ours to change
+		lab.OK(t, os.Chmod(folder, 0o755))
+		lab.OK(t, program("import", "--data", folder, export).Run())
+		lab.Equal(t, "the folder", lab.Must(os.Stat(folder))(t).Mode().Perm(), want)
+		lab.Equal(t, "the database", lab.Must(os.Stat(filepath.Join(folder, store.File)))(t).Mode().Perm(), 0o600)
+	}
 }
 
 func TestTheDataFolderIsPrivateAndHasOneServer(t *testing.T) {

@@ -50,7 +50,7 @@ func create(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := privateFolder(dir); err != nil {
 		return "", err
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
@@ -58,6 +58,14 @@ func create(dir string) (string, error) {
 		return "", err
 	}
 	return path, file.Close()
+}
+
+// privateFolder makes dir, or adopts it if it is empty. One that holds other files is left as its owner has it.
+func privateFolder(dir string) error {
+	if files, err := os.ReadDir(dir); err == nil && len(files) == 0 {
+		_ = os.Chmod(dir, 0o700) // a volume may not be ours to change, and the files in it are private anyway
+	}
+	return os.MkdirAll(dir, 0o700)
 }
 
 func connect(path string, connections int, options string) *sql.DB {

@@ -39,7 +39,7 @@ func (s *Store) Backup(ctx context.Context, dir string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s is there already, and was left as it is; name a new folder", path)
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := privateFolder(dir); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp(dir, "unfinished-")
