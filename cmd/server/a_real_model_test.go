@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"precis/internal/lab"
@@ -21,9 +22,15 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
 }
 
-// This is by far the longest test. It stands last in the last file because Go starts waiting tests from the end.
+// This is by far the longest test, so it stands in the first file and does not wait for its turn among the parallel.
 func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { t.Run("meanwhile", sixtyTurns) })
 	t.Parallel()
+}
+
+func sixtyTurns(t *testing.T) {
 	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
