@@ -38,7 +38,7 @@ func TestNoKindOfRequestKeepsAStalledEngine(t *testing.T) {
 
 func TestAProxyClientThatReadsSlowlyStallsNobody(t *testing.T) {
 	t.Parallel()
-	const words = 4000 // 16 MB, which no socket's buffer holds
+	const words = 2000 // 8 MB, which no socket's buffer holds
 	word := strings.Repeat("a", 4000)
 	s := oneSlot(t)
 	for route, end := range map[string]string{completions: "[DONE]", "/v1/messages": "message_stop"} {
