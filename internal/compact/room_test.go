@@ -26,10 +26,13 @@ type bench struct {
 	logs bytes.Buffer
 }
 
+// counters are shared, since reading a vocabulary takes longer than most tests do.
+var counters = &vocab.Counters{Logger: slog.Default()}
+
 func newBench(t *testing.T, family string, size int) *bench {
 	b := &bench{T: t, Script: lab.NewScript(t, lab.StartTiny(t, family, size))}
 	engine, logger := &llama.Client{URL: b.URL}, slog.New(slog.NewTextHandler(&b.logs, nil))
-	b.room = &compact.Room{Engines: llama.Alone(engine), Counters: &vocab.Counters{Logger: logger}, Logger: logger}
+	b.room = &compact.Room{Engines: llama.Alone(engine), Counters: counters, Logger: logger}
 	return b.fresh()
 }
 
