@@ -28,7 +28,8 @@ var errDamaged = errors.New("the packed vocabulary is cut off or damaged")
 func Load(packed []byte) (*Vocabulary, error) {
 	rest, ok := strings.CutPrefix(string(packed), magic)
 	in := &reader{rest: rest, failed: !ok}
-	v := &Vocabulary{letters: map[rune]int32{}, glued: map[rune]bool{}, seen: map[string]int32{}}
+	v := &Vocabulary{letters: map[rune]int32{}, glued: map[rune]bool{}}
+	v.short, v.long = newLane(v), newLane(v)
 	if name := in.text(); name == "" {
 		v.splitter.piece = v.sentencePiece
 	} else if v.splitter, v.byteLevel = splitters[name]; !v.byteLevel {

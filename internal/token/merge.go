@@ -14,11 +14,11 @@ import (
 const longPiece = 16
 
 // merged returns how many symbols are left once every merge has been made. It overwrites symbols.
-func (v *Vocabulary) merged(symbols []int32) int {
-	if v.tied || len(symbols) > longPiece || repeats(symbols) {
-		return v.loop.merged(symbols, v.merges)
+func (l *lane) merged(symbols []int32) int {
+	if l.tied || len(symbols) > longPiece || repeats(symbols) {
+		return l.loop.merged(symbols, l.merges)
 	}
-	return sugarmeMerged(symbols, v.merges)
+	return sugarmeMerged(symbols, l.merges)
 }
 
 func sugarmeMerged(symbols []int32, merges bpe.Merges) int {

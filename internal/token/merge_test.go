@@ -24,7 +24,7 @@ func TestSugarmeAloneMiscountsRepeats(t *testing.T) {
 		if got := v.Count(run); got != want {
 			t.Errorf("%d letters count as %d, want %d", n, got, want)
 		}
-		if v.countBy(run, func(symbols []int32) int { return sugarmeMerged(symbols, v.merges) }) != want {
+		if v.short.countBy(run, func(symbols []int32) int { return sugarmeMerged(symbols, v.merges) }) != want {
 			wrong++
 		}
 	}

@@ -64,14 +64,14 @@ func Pack(s *Source) ([]byte, error) {
 	var whole []string
 	for _, token := range s.Tokens {
 		piece := text(token)
-		if len(piece) > 1 && utf8.ValidString(piece) && (s.IgnoreMerges || v.countBy(piece, v.loopMerged) == 1) {
+		if len(piece) > 1 && utf8.ValidString(piece) && (s.IgnoreMerges || v.short.countBy(piece, v.short.loopMerged) == 1) {
 			whole = append(whole, piece)
 		}
 	}
 	return appendTexts(packed, whole), nil
 }
 
-func (v *Vocabulary) loopMerged(symbols []int32) int { return v.loop.merged(symbols, v.merges) }
+func (l *lane) loopMerged(symbols []int32) int { return l.loop.merged(symbols, l.merges) }
 
 // byteOf gives the byte that each character of a byte-level vocabulary stands for: a printable byte is itself,
 // and the others follow U+00FF in order.

@@ -1,18 +1,14 @@
 package token
 
 import (
-	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/sugarme/tokenizer/model/bpe"
 )
 
-// The bounds of what a vocabulary remembers: how many pieces, and of how many bytes each.
-const (
-	maxSeen      = 1 << 16
-	maxSeenPiece = 256
-)
+// longText is the most bytes that are counted in the lane for short texts. A long one may take seconds, for which
+// no ordinary message should wait. Long ones do wait for each other, since each may take much memory.
+const longText = 256 << 10
 
 // Vocabulary counts tokens exactly as llama.cpp does for one model. It is safe for concurrent use.
 type Vocabulary struct {
@@ -27,10 +23,7 @@ type Vocabulary struct {
 	whole       map[string]struct{} // pieces that are one token
 	specials    trie
 
-	mu      sync.Mutex
-	seen    map[string]int32
-	symbols []int32
-	loop    loop
+	short, long *lane
 }
 
 // Count returns the tokens in text, with control tokens live and none added.
@@ -39,42 +32,16 @@ func (v *Vocabulary) Count(text string) int {
 	if !utf8.ValidString(text) {
 		text = string([]rune(text))
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	n := 0
-	for text != "" {
-		start, end := v.specials.find(text)
-		if start > 0 && v.spacePrefix {
-			n += v.countPlain(" " + text[:start])
-		} else {
-			n += v.countPlain(text[:start])
-		}
-		if text = text[end:]; end > start {
-			n++
-		}
+	if len(text) > longText {
+		return v.long.count(text)
 	}
-	return n
+	return v.short.count(text)
 }
 
 // Forget drops the counts that v has remembered.
 func (v *Vocabulary) Forget() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	clear(v.seen)
-}
-
-func (v *Vocabulary) countPlain(text string) (n int) {
-	for text != "" {
-		stretch := text
-		if v.splitter.stretch != nil {
-			stretch = text[:v.splitter.stretch(text)]
-		}
-		for text = text[len(stretch):]; stretch != ""; {
-			end := v.splitter.piece(stretch)
-			n, stretch = n+v.countPiece(stretch[:end]), stretch[end:]
-		}
-	}
-	return n
+	v.short.forget()
+	v.long.forget()
 }
 
 // sentencePiece cuts before a space where no token could span the cut. SentencePiece itself never cuts,
@@ -89,61 +56,6 @@ func (v *Vocabulary) sentencePiece(text string) int {
 		}
 	}
 	return len(text)
-}
-
-func (v *Vocabulary) countPiece(piece string) int {
-	if len(piece) == 1 {
-		return 1
-	}
-	if n, ok := v.seen[piece]; ok {
-		return int(n)
-	}
-	n := 1
-	if _, ok := v.whole[piece]; !ok {
-		n = v.countBy(piece, v.merged)
-	}
-	if len(piece) <= maxSeenPiece {
-		if len(v.seen) >= maxSeen {
-			clear(v.seen)
-		}
-		v.seen[strings.Clone(piece)] = int32(n)
-	}
-	return n
-}
-
-// countBy counts a piece with the given way of merging. A character that the vocabulary lacks costs its bytes.
-func (v *Vocabulary) countBy(piece string, merged func([]int32) int) (n int) {
-	symbols := v.symbols[:0]
-	flush := func() {
-		if len(symbols) > 1 {
-			n += merged(symbols)
-		} else {
-			n += len(symbols)
-		}
-		symbols = symbols[:0]
-	}
-	if v.byteLevel {
-		for i := range len(piece) {
-			if id := v.bytes[piece[i]]; id != none {
-				symbols = append(symbols, id)
-			} else {
-				flush() // llama.cpp drops a byte that has no token
-			}
-		}
-	} else {
-		for _, r := range piece {
-			if id, ok := v.letters[r]; ok {
-				symbols = append(symbols, id)
-			} else {
-				flush()
-				n += utf8.RuneLen(r)
-			}
-		}
-	}
-	if flush(); cap(symbols) <= 1<<16 {
-		v.symbols = symbols
-	}
-	return n
 }
 
 // trie finds the tokens that are recognised before any splitting.
