@@ -39,7 +39,7 @@ func TestNoKindOfRequestKeepsAStalledEngine(t *testing.T) {
 func TestAProxyClientThatReadsSlowlyStallsNobody(t *testing.T) {
 	t.Parallel()
 	const words = 2000 // 8 MB, which no socket's buffer holds
-	word := strings.Repeat("a", 4000)
+	word := strings.Repeat("so,", 1333)
 	s := oneSlot(t)
 	for route, end := range map[string]string{completions: "[DONE]", "/v1/messages": "message_stop"} {
 		s.replies(lab.Reply{Reasoning: "a", Text: strings.Repeat(word+" ", words)}, lab.Reply{Text: "Short."})
