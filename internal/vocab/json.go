@@ -11,6 +11,9 @@ import (
 	"precis/internal/token"
 )
 
+// maxJSON is the most bytes of a tokenizer.json, far above any real one.
+const maxJSON = 256 << 20
+
 // tokenizerJSON is Hugging Face's tokenizer.json.
 type tokenizerJSON struct {
 	Added []struct {
@@ -29,7 +32,7 @@ type tokenizerJSON struct {
 
 func fromJSON(file io.Reader) (*token.Source, error) {
 	var t tokenizerJSON
-	err := json.NewDecoder(plain.Reader(io.LimitReader(file, maxMetadata))).Decode(&t)
+	err := json.NewDecoder(plain.Reader(io.LimitReader(file, maxJSON))).Decode(&t)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("it is cut off or damaged")
