@@ -94,7 +94,7 @@ func (c *Client) open(ctx context.Context, path string, body []byte) (*http.Resp
 		if response.StatusCode == http.StatusServiceUnavailable {
 			c.failed.Store(time.Now().UnixMilli())
 		}
-		return nil, refusal(response.StatusCode, answer, retryAfter(response.Header.Get("Retry-After")))
+		return nil, refusal(response.StatusCode, answer, response.Header)
 	}
 	c.failed.Store(0)
 	return response, nil

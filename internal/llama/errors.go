@@ -29,6 +29,8 @@ type Refusal struct {
 	Prompt  int           // with an overflow, the engine's count; 0 if it did not say
 	Window  int           // and its window
 	Wait    time.Duration // what Retry-After asked for
+
+	maker Maker // the engine that refuses in just this way, if any
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -70,12 +72,13 @@ func Rejected(err error) bool {
 	return errors.As(err, new(*Refusal)) && errors.As(err, &known) && known.Code == chat.CodeEngine
 }
 
-func refusal(status int, answer []byte, wait time.Duration) error {
+func refusal(status int, answer []byte, header http.Header) error {
 	body := gjson.ParseBytes(answer)
 	if inner := body.Get("error"); inner.Exists() {
 		body = inner
 	}
-	r := &Refusal{Type: body.Get("type").Str + " " + body.Get("code").Str, Prompt: int(body.Get("n_prompt_tokens").Int()), Window: int(body.Get("n_ctx").Int()), Wait: wait}
+	r := &Refusal{Type: body.Get("type").Str + " " + body.Get("code").Str, Prompt: int(body.Get("n_prompt_tokens").Int()), Window: int(body.Get("n_ctx").Int()), Wait: retryAfter(header.Get("Retry-After"))}
+	r.maker = refuser(header, answer)
 	r.Status = cmp.Or(status, int(body.Get("code").Int()), http.StatusInternalServerError)
 	r.Message = cmp.Or(body.Get("message").Str, body.Str, http.StatusText(r.Status))
 	if told := toldWindow.FindStringSubmatch(r.Message); told != nil {

@@ -41,6 +41,14 @@ type props struct {
 	EOS string `json:"eos_token"`
 }
 
+// routerRole is the role in the /props of a llama-server that starts others, one for each model.
+const routerRole = "router"
+
+// name returns what llama-server calls its model.
+func (p props) name() string {
+	return cmp.Or(p.Alias, path.Base(strings.ReplaceAll(p.Path, `\`, "/")))
+}
+
 // learned is what the client has found out about one model. The client's mutex guards it.
 type learned struct {
 	template      chat.Template
@@ -96,7 +104,7 @@ func (c *Client) props(ctx context.Context, name string) (p props, _ string, err
 			err = c.call(ctx, "/props?model="+url.QueryEscape(name), nil, &p)
 		}
 	} else {
-		name = cmp.Or(p.Alias, path.Base(strings.ReplaceAll(p.Path, `\`, "/")))
+		name = p.name()
 	}
 	if err == nil && p.Settings.Window <= 0 {
 		err = notLlama(errors.New("/props gives no window"))

@@ -13,20 +13,9 @@ import (
 	"precis/internal/chat"
 )
 
-// maker says whose server an engine is, where it is not llama-server. All of them speak OpenAI's API,
-// and none can render or count a prompt, so counts are estimates that their usage figures correct.
-type maker string
-
-const (
-	ollama   maker = "Ollama"
-	vllm     maker = "vLLM"
-	lmStudio maker = "LM Studio"
-	hosted   maker = "an OpenAI-compatible service"
-)
-
 // other is what was found out about one model of such an engine.
 type other struct {
-	maker maker
+	maker Maker
 	props props
 	name  string
 	at    time.Time
@@ -45,7 +34,7 @@ func (c *Client) known(name string) (other, bool) {
 // otherProps finds what /props would say. An engine on this machine is asked often, since it may load another model.
 func (c *Client) otherProps(ctx context.Context, wanted string) (props, string, error) {
 	o, _ := c.known(wanted)
-	if age := time.Since(o.at); age < 5*time.Second || o.maker == hosted && age < 10*time.Minute {
+	if age := time.Since(o.at); age < 5*time.Second || o.maker == Hosted && age < 10*time.Minute {
 		return o.props, o.name, nil
 	}
 	o, err := c.discover(ctx, wanted)
@@ -86,7 +75,7 @@ func (c *Client) discover(ctx context.Context, wanted string) (o other, err erro
 	} else if err != nil {
 		return o, err
 	}
-	o = other{maker: hosted, at: time.Now(), name: cmp.Or(member(models, "id", wanted).Get("id").Str, member(models, "id", c.Name+":latest").Get("id").Str, c.Name, models.Get("0.id").Str)}
+	o = other{maker: Hosted, at: time.Now(), name: cmp.Or(member(models, "id", wanted).Get("id").Str, member(models, "id", c.Name+":latest").Get("id").Str, c.Name, models.Get("0.id").Str)}
 	if o.name == "" {
 		return o, chat.Errorf(chat.CodeNotReady, "The engine has no model. Give it one, or name one with --model.")
 	}
@@ -94,11 +83,11 @@ func (c *Client) discover(ctx context.Context, wanted string) (o other, err erro
 	o.props.Caps.Tools, o.props.Caps.Calls, o.props.Caps.ParallelCalls, o.props.Modalities.Vision = true, true, true, true
 	o.props.Slots, o.props.Settings.Window = otherSlots, int(cmp.Or(listed.Get("max_model_len").Int(), listed.Get("context_length").Int(), listed.Get("context_window").Int()))
 	if listed.Get("owned_by").Str == "vllm" {
-		o.maker = vllm
+		o.maker = VLLM
 	} else if c.peek(ctx, "/api/version", nil).Get("version").Exists() {
 		c.askOllama(ctx, &o)
 	} else if studio := member(c.peek(ctx, "/api/v0/models", nil).Get("data"), "id", o.name); studio.Exists() {
-		o.maker, o.props.Settings.Window, o.props.Modalities.Vision = lmStudio, int(studio.Get("loaded_context_length").Int()), studio.Get("type").Str == "vlm"
+		o.maker, o.props.Settings.Window, o.props.Modalities.Vision = LMStudio, int(studio.Get("loaded_context_length").Int()), studio.Get("type").Str == "vlm"
 	}
 	if window := &o.props.Settings.Window; c.Window > 0 {
 		*window = min(cmp.Or(*window, c.Window), c.Window)
@@ -114,7 +103,7 @@ func (c *Client) askOllama(ctx context.Context, o *other) {
 	loaded := func() int {
 		return int(member(c.peek(ctx, "/api/ps", nil).Get("models"), "name", o.name).Get("context_length").Int())
 	}
-	if o.maker, o.props.Settings.Window = ollama, loaded(); o.props.Settings.Window == 0 {
+	if o.maker, o.props.Settings.Window = Ollama, loaded(); o.props.Settings.Window == 0 {
 		c.peek(ctx, "/api/generate", named) // without a prompt, it only loads the model
 		o.props.Settings.Window = loaded()
 	}
@@ -181,13 +170,13 @@ func (o other) translate(r Request, renamed bool) Request {
 	template, _ := json.Marshal(r.Options["chat_template_kwargs"]) // plain data
 	r.Options, r.Messages = r.Options.With(nil), slices.Clone(r.Messages)
 	dropped := []string{"return_progress", "n_cache_reuse", "id_slot", "repeat_penalty"}
-	if o.maker != vllm {
+	if o.maker != VLLM {
 		dropped = append(dropped, "chat_template_kwargs")
 	}
-	if o.maker == hosted {
+	if o.maker == Hosted {
 		dropped = append(dropped, "top_k", "min_p")
 	}
-	if thinking := gjson.GetBytes(template, "enable_thinking"); o.maker == ollama && thinking.Type == gjson.False {
+	if thinking := gjson.GetBytes(template, "enable_thinking"); o.maker == Ollama && thinking.Type == gjson.False {
 		r.Options["reasoning_effort"] = "none"
 	}
 	if limit := r.Options["max_tokens"]; renamed && limit != nil { // OpenAI's reasoning models

@@ -61,7 +61,7 @@ func (r *reply) add(data []byte) error {
 		return notLlama(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return refusal(0, data, 0)
+		return refusal(0, data, nil)
 	}
 	var delta Delta
 	if p := c.Progress; p != nil {
