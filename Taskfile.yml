@@ -35,7 +35,7 @@ tasks:
       - go run ./internal/release {{.CLI_ARGS}}
 
   wasm:
-    sources: [wasm/*.go, internal/chat/*.go, internal/fold/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
+    sources: [wasm/*.go, internal/chat/*.go, internal/words/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
     generates: [static/build/precis.wasm.br, static/build/precis.wasm.gz, static/build/wasm_exec.js]
     cmds:
       - GOOS=js GOARCH=wasm go build -trimpath -ldflags="-s -w" -o bin/precis.wasm ./wasm

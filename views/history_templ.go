@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/fold"
+	"precis/internal/words"
 )
 
 // History is one page of the conversations, or of the messages that a search found.
@@ -430,7 +430,7 @@ func hit(h chat.Hit, query string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for i, part := range fold.Passage(h.Text, query) {
+		for i, part := range words.Passage(h.Text, query) {
 			templ_7745c5c3_Err = stretch(part, i%2 == 1).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"precis/internal/fold"
 	"precis/internal/lab"
+	"precis/internal/words"
 )
 
 func TestMaths(t *testing.T) {
@@ -24,9 +24,9 @@ func TestMaths(t *testing.T) {
 }
 
 func TestAPassageMarksWhatMatched(t *testing.T) {
-	lab.Equal(t, "accents", strings.Join(fold.Passage("Un CAFÉ, deux cafés.", "cafe"), "|"), "Un |CAFÉ|, deux |cafés|.")
-	lab.Equal(t, "no spaces", strings.Join(fold.Passage("我的护照在这", "护照"), "|"), "我的|护||照|在这")
-	long := fold.Passage(strings.Repeat("far ", 500)+"near"+strings.Repeat(" off", 500), "near")
+	lab.Equal(t, "accents", strings.Join(words.Passage("Un CAFÉ, deux cafés.", "cafe"), "|"), "Un |CAFÉ|, deux |cafés|.")
+	lab.Equal(t, "no spaces", strings.Join(words.Passage("我的护照在这", "护照"), "|"), "我的|护||照|在这")
+	long := words.Passage(strings.Repeat("far ", 500)+"near"+strings.Repeat(" off", 500), "near")
 	lab.True(t, len(long) == 3 && len(long[0]+long[2]) < 300, "got %q", long)
 }
 
@@ -34,6 +34,6 @@ func FuzzMarkdown(f *testing.F) {
 	f.Add(`$\left(\sqrt[3]{x_1}\right)$ <img src=x onerror=y> ![a](b) [c](javascript:d)`)
 	f.Fuzz(func(t *testing.T, text string) {
 		lab.Lacks(t, strings.ToLower(String(markdown(whole, text))), "<script", "<img", `href="javascript`, "<iframe", "<style")
-		fold.Passage(text, text[:min(len(text), 3)])
+		words.Passage(text, text[:min(len(text), 3)])
 	})
 }

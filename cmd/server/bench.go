@@ -13,9 +13,9 @@ import (
 
 	"precis/internal/bench"
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/launch"
 	"precis/internal/plain"
+	"precis/internal/prompt"
 	"precis/internal/transcript"
 	"precis/internal/window"
 	"precis/views"
@@ -128,7 +128,7 @@ func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Ru
 	if err != nil {
 		return rules, err
 	}
-	view, err := room.View(ctx, compact.Job{Log: new(compact.Memory), Policy: window.Default()})
+	view, err := room.View(ctx, prompt.Job{Log: new(prompt.Memory), Policy: window.Default()})
 	if err != nil {
 		return rules, err
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/lab"
-	"precis/internal/llama"
 	"precis/internal/store"
 )
 
@@ -95,8 +95,8 @@ const untilCounting = `new Promise(done => {
 
 // BenchmarkBrowser measures the gauge in Chromium, over 100,000 tokens of history in the Qwen3 vocabulary.
 func BenchmarkBrowser(b *testing.B) {
-	engine := lab.StartTiny(b, "qwen3", 262144)
-	s := newServer(b, "--engine", engine.URL)
+	server := lab.StartTiny(b, "qwen3", 262144)
+	s := newServer(b, "--engine", server.URL)
 	id := s.seed(dialogue(210)...)
 	page := s.start().visit("/c/" + id).ready()
 	b.ReportMetric(page.number(`$("#gauge").ariaValueNow`), "tokens")
@@ -118,8 +118,8 @@ func BenchmarkBrowser(b *testing.B) {
 	b.ReportMetric(times[len(times)/2], "key-p50-ms")
 	b.ReportMetric(times[len(times)*99/100], "key-p99-ms")
 
-	client, started := &llama.Client{URL: engine.URL}, time.Now()
-	lab.Must(client.Count(b.Context(), llama.Request{Messages: dialogue(210)}))(b)
+	client, started := &engine.Client{URL: server.URL}, time.Now()
+	lab.Must(client.Count(b.Context(), engine.Request{Messages: dialogue(210)}))(b)
 	b.ReportMetric(milliseconds(time.Since(started)), "engine-ms")
 
 	pasted := lab.Seed(1).Code(32000)[:1<<20]
@@ -150,7 +150,7 @@ func BenchmarkProxyStep(b *testing.B) {
 			s := scripted(b, 4096, "--masking", "off").working(5)
 			o := s.outsider("Be brief.", "Go.")
 			for _, m := range dialogue(tokens / 500) {
-				o.messages = append(o.messages, llama.Wire(m))
+				o.messages = append(o.messages, engine.Wire(m))
 			}
 			o.messages = append(o.messages, object{"role": "user", "content": "Go on."})
 			o.work(2, 5)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/coder/websocket"
 
+	"precis/internal/engine"
 	"precis/internal/lab"
-	"precis/internal/llama"
 	"precis/internal/web"
 )
 
@@ -57,10 +57,10 @@ func TestALongChatCompactsWhenATurnEndsAndShowsItAtOnce(t *testing.T) {
 
 	var view struct{ Messages, Tools json.RawMessage }
 	lab.OK(t, json.Unmarshal([]byte(s.get("/api/conversations/"+c.id+"/view")), &view))
-	engine := &llama.Client{URL: s.engine.URL}
+	client := &engine.Client{URL: s.engine.URL}
 	var rendered struct{ Prompt string }
-	lab.OK(t, json.Unmarshal(lab.Must(engine.Get(t.Context(), "/apply-template", fmt.Appendf(nil, `{"messages":%s,"tools":%s}`, view.Messages, view.Tools)))(t), &rendered))
-	lab.Equal(t, "the idle gauge", all.only("gauge").last().Used, lab.Must(engine.CountPrompt(t.Context(), "", rendered.Prompt))(t))
+	lab.OK(t, json.Unmarshal(lab.Must(client.Get(t.Context(), "/apply-template", fmt.Appendf(nil, `{"messages":%s,"tools":%s}`, view.Messages, view.Tools)))(t), &rendered))
+	lab.Equal(t, "the idle gauge", all.only("gauge").last().Used, lab.Must(client.CountPrompt(t.Context(), "", rendered.Prompt))(t))
 }
 
 func TestTheGaugeFollowsAnEngineThatRestartsSmaller(t *testing.T) {

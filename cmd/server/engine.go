@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
+	"precis/internal/engine"
 	"precis/internal/launch"
-	"precis/internal/llama"
+	"precis/internal/prompt"
 	"precis/internal/token"
 	"precis/internal/vocab"
 )
@@ -32,7 +32,7 @@ type engineOptions struct {
 	prices                chat.Prices
 
 	summaries, embeddings struct{ url, model string }
-	clients               []*llama.Client
+	clients               []*engine.Client
 }
 
 func (f *flags) engine() *engineOptions {
@@ -66,9 +66,9 @@ func (f *flags) helpers(o *engineOptions) {
 }
 
 // client returns a client for an address as it was typed. Only the main engines get the key.
-func (o *engineOptions) client(typed, model, flag string) (*llama.Client, error) {
+func (o *engineOptions) client(typed, model, flag string) (*engine.Client, error) {
 	address, err := serverURL(typed, flag)
-	c := &llama.Client{URL: strings.TrimSuffix(address, "/v1"), Name: model, Stall: o.stall, SeparateSlots: o.separateSlots, Window: o.window, Prices: o.prices}
+	c := &engine.Client{URL: strings.TrimSuffix(address, "/v1"), Name: model, Stall: o.stall, SeparateSlots: o.separateSlots, Window: o.window, Prices: o.prices}
 	if c.Estimate = token.Remember(token.Usual().Count); flag == "--engine" {
 		c.Key = o.key
 	}
@@ -92,7 +92,7 @@ func (o *engineOptions) find(ctx context.Context) (bool, error) {
 	defer cancel()
 	usual, _ := o.client(usualEngine, "", "--engine") // the address is valid
 	_, err := usual.Pulse(ctx)
-	if err == nil || errors.As(err, new(*llama.Refusal)) && !llama.Rejected(err) { // it may be loading, or want a key
+	if err == nil || errors.As(err, new(*engine.Refusal)) && !engine.Rejected(err) { // it may be loading, or want a key
 		o.clients = append(o.clients, usual)
 	}
 	return o.clients != nil, nil
@@ -100,19 +100,19 @@ func (o *engineOptions) find(ctx context.Context) (bool, error) {
 
 // own makes a client for an engine that is ours to run.
 func (o *engineOptions) own(data string, std streams) (*launch.Engine, error) {
-	engine := &launch.Engine{Dir: data, Model: o.model, Window: o.window, Terminal: std.err}
-	address, key, err := engine.Address()
+	own := &launch.Engine{Dir: data, Model: o.model, Window: o.window, Terminal: std.err}
+	address, key, err := own.Address()
 	if err != nil {
 		return nil, err
 	}
 	c, err := o.client(address, "", "--engine")
-	c.Key, c.Trouble, o.clients = key, engine.Status, []*llama.Client{c}
-	return engine, err
+	c.Key, c.Trouble, o.clients = key, own.Status, []*engine.Client{c}
+	return own, err
 }
 
 // room returns a room before the engines, which must have been found or owned.
-func (o *engineOptions) room(logger *slog.Logger) (room *compact.Room, err error) {
-	room = &compact.Room{Engines: &llama.Pool{Clients: o.clients}, Counters: &vocab.Counters{File: o.tokenizer, Logger: logger}, Logger: logger}
+func (o *engineOptions) room(logger *slog.Logger) (room *prompt.Builder, err error) {
+	room = &prompt.Builder{Engines: &engine.Pool{Clients: o.clients}, Counters: &vocab.Counters{File: o.tokenizer, Logger: logger}, Logger: logger}
 	if o.tokenizer != "" {
 		count := sync.OnceValue(func() func(string) int { // only an engine that cannot count ever needs it
 			count, _ := o.counter() // Counters names a bad file
@@ -129,7 +129,7 @@ func (o *engineOptions) room(logger *slog.Logger) (room *compact.Room, err error
 }
 
 // helper returns a client if any of its flags was given, and else nil. With only a model's name, it is the main engine's.
-func (o *engineOptions) helper(address, model, flag string) (*llama.Client, error) {
+func (o *engineOptions) helper(address, model, flag string) (*engine.Client, error) {
 	if address == "" && model == "" {
 		return nil, nil
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"precis/internal/compact"
 	"precis/internal/eval"
+	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -75,9 +75,9 @@ func newTest(ctx context.Context, engine *engineOptions, changes []byte, seed in
 	if err != nil {
 		return nil, err
 	}
-	view, err := room.View(ctx, compact.Job{Log: new(compact.Memory), Policy: policy})
+	view, err := room.View(ctx, prompt.Job{Log: new(prompt.Memory), Policy: policy})
 	if err != nil {
 		return nil, err
 	}
-	return &eval.Test{Room: room, Policy: policy, Story: eval.Tell(seed, view.Model.Window*2/5, view.Count)}, nil
+	return &eval.Test{Builder: room, Policy: policy, Story: eval.Tell(seed, view.Model.Window*2/5, view.Count)}, nil
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"precis/internal/agent"
-	"precis/internal/compact"
 	"precis/internal/live"
 	"precis/internal/metrics"
+	"precis/internal/prompt"
 	"precis/internal/store"
 	"precis/internal/tool"
 	"precis/internal/window"
@@ -137,7 +137,7 @@ func (a *app) wire(ctx context.Context) error {
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
 	services := &keeper{logger: a.logger, start: func() (*service, error) {
-		return newService(ctx, database, &agent.Agent{Room: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger})
+		return newService(ctx, database, &agent.Agent{Builder: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger})
 	}}
 	if services.current, err = services.start(); err != nil {
 		return err
@@ -202,7 +202,7 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 }
 
 // room finds or starts the engine, and begins to learn its model so that the first page need not wait.
-func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*compact.Room, error) {
+func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Builder, error) {
 	found, err := a.engine.find(ctx)
 	if err != nil {
 		return nil, err

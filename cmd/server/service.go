@@ -56,7 +56,7 @@ func newService(ctx context.Context, database *store.Store, chats *agent.Agent) 
 		s.onClose(shared.Wait)
 		s.onClose(stop)
 	}
-	others := proxy.New(hub, chats.Room, chats.Defaults, chats.Logger)
+	others := proxy.New(hub, chats.Builder, chats.Defaults, chats.Logger)
 	others.Routes(s.mux)
 	s.pages.Routes(s.mux)
 	s.onClose(others.Close)

@@ -14,9 +14,9 @@ import (
 
 	"precis/internal/attachment"
 	"precis/internal/chat"
-	"precis/internal/compact"
+	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/llama"
+	"precis/internal/prompt"
 	"precis/internal/store"
 	"precis/internal/tool"
 )
@@ -37,7 +37,7 @@ var (
 
 // Agent runs chats. It is safe for concurrent use.
 type Agent struct {
-	Room     *compact.Room
+	Builder  *prompt.Builder
 	Tools    tool.Set
 	System   string
 	Defaults *live.Defaults
@@ -52,15 +52,15 @@ type Agent struct {
 }
 
 // Job returns the conversation as package compact takes it.
-func (a *Agent) Job(c *live.Conversation) compact.Job {
+func (a *Agent) Job(c *live.Conversation) prompt.Job {
 	policy, _ := a.Defaults.Policy()
-	job := compact.Job{ID: c.ID, Log: c, Policy: policy, Recall: true, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
+	job := prompt.Job{ID: c.ID, Log: c, Policy: policy, Recall: true, Setup: chat.Setup{System: a.System, Tools: a.Tools.Schemas()}}
 	switch last := chat.LastSetup(c.Path()); {
 	case last == nil:
 	case last.Setup.Proxied:
 		job.Setup, job.Recall = *last.Setup, last.Setup.Tools != nil
 	default:
-		job.Setup.System, job.Model, job.Options = cmp.Or(last.Setup.System, a.System), last.Setup.Model, llama.Options{}
+		job.Setup.System, job.Model, job.Options = cmp.Or(last.Setup.System, a.System), last.Setup.Model, engine.Options{}
 		for name, value := range last.Setup.Sampling {
 			job.Options[name] = value
 		}
@@ -132,7 +132,7 @@ func (a *Agent) admit(ctx context.Context, c *live.Conversation, r Request) (ent
 	case r.Edits != 0 && (edited == nil || edited.Kind != chat.KindMessage || !edited.Message.IsRequest()):
 		return nil, chat.Errorf(chat.CodeNotFound, "#%d is no request of this branch, so it cannot be edited.", r.Edits)
 	}
-	model, err := a.Room.Admit(ctx, a.Job(c), r.Text)
+	model, err := a.Builder.Admit(ctx, a.Job(c), r.Text)
 	if err != nil {
 		return nil, err
 	}

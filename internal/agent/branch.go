@@ -77,6 +77,6 @@ func (a *Agent) Switch(ctx context.Context, c *live.Conversation, seq int) error
 // Delete ends c's work and removes it.
 func (a *Agent) Delete(ctx context.Context, c *live.Conversation) error {
 	a.Stop(c)
-	a.Room.Forget(c.ID)
+	a.Builder.Forget(c.ID)
 	return c.Delete(ctx)
 }

@@ -8,28 +8,28 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/prompt"
 )
 
 // Revise makes a change that the user asks for, and returns what it costs. If dry, it only returns that.
 // A summary is regenerated after Revise has returned.
-func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r compact.Revision, dry bool) (compact.Cost, error) {
+func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r prompt.Revision, dry bool) (prompt.Cost, error) {
 	seq := len(c.Log())
-	entry, cost, err := a.Room.Consider(ctx, a.Job(c), r)
+	entry, cost, err := a.Builder.Consider(ctx, a.Job(c), r)
 	if err != nil || dry {
 		return cost, err
 	}
 	return cost, a.idle(c, func() error {
 		if len(c.Log()) != seq {
 			return errBusy
-		} else if r.Kind == compact.Resummarise {
+		} else if r.Kind == prompt.Resummarise {
 			return nil
 		}
 		return c.Append(ctx, entry)
 	}, func(w *worker) {
-		if r.Kind == compact.Resummarise {
-			w.compact = func(ctx context.Context) error { return a.Room.Resummarise(ctx, a.Job(c), r.Text) }
+		if r.Kind == prompt.Resummarise {
+			w.compact = func(ctx context.Context) error { return a.Builder.Resummarise(ctx, a.Job(c), r.Text) }
 		}
 	})
 }

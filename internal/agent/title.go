@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/prompt"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // name has the model title a young conversation while the user reads. If the engine is busy, a later turn tries again.
-func (w *worker) name(prompt compact.Prompt) {
+func (w *worker) name(built prompt.Prompt) {
 	c, job, seq := w.c, w.Job(w.c), len(w.c.Log())
 	if !w.Titles || seq > titleUntil {
 		return
@@ -30,7 +30,7 @@ func (w *worker) name(prompt compact.Prompt) {
 		if about, err := c.About(ctx); err != nil || about.Named || len(c.Log()) != seq {
 			return
 		}
-		reply, err := w.Room.Aside(ctx, job, prompt, titlePrompt, 3*titleWords)
+		reply, err := w.Builder.Aside(ctx, job, built, titlePrompt, 3*titleWords)
 		title := strings.Trim(strings.TrimPrefix(strings.TrimSpace(reply.Text), "Title:"), "\"'“”«»*#. ")
 		if words := len(strings.Fields(title)); err == nil && reply.Ending == "" && words > 0 && words <= titleWords {
 			_ = w.Rename(ctx, c, title, false) // its first words will do

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/llama"
 	"precis/internal/recall"
 	"precis/internal/tool"
 	"precis/internal/window"
@@ -46,11 +46,11 @@ func (w *worker) ask(ctx context.Context) (chat.Message, error) {
 	w.resumed = nil
 	w.mu.Unlock()
 	if resumed != nil { // the engine continues only a reply without reasoning
-		job.Options = job.Options.With(llama.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
+		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
 	}
-	reply, answered, err := w.Room.Audit(ctx, job)
+	reply, answered, err := w.Builder.Audit(ctx, job)
 	if !answered && err == nil {
-		reply, err = w.Room.Ask(ctx, job)
+		reply, err = w.Builder.Ask(ctx, job)
 	}
 	switch {
 	case err != nil && reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
@@ -70,18 +70,18 @@ func (w *worker) ask(ctx context.Context) (chat.Message, error) {
 
 // end uses the time in which the user reads to make room for the next turn.
 func (w *worker) end(ctx context.Context) error {
-	prompt, err := w.Room.Make(ctx, w.Job(w.c), window.TurnEnd)
+	prompt, err := w.Builder.Make(ctx, w.Job(w.c), window.TurnEnd)
 	if err != nil {
 		return err
 	}
-	w.Room.Warm(w.Job(w.c), prompt)
+	w.Builder.Warm(w.Job(w.c), prompt)
 	w.name(prompt)
 	const lessons = 3
 	var texts []string
 	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {
 		texts = append(texts, item.Original.Text)
 	}
-	w.Room.Counters.Learn(ctx, w.Room.Engines.For(w.c.ID), prompt.View.Model, texts...)
+	w.Builder.Counters.Learn(ctx, w.Builder.Engines.For(w.c.ID), prompt.View.Model, texts...)
 	return nil
 }
 
@@ -91,7 +91,7 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 		call.Arguments = window.AsWritten(call.Arguments)
 		var observation chat.Message
 		if call.Name == recall.ToolName {
-			observation = w.Room.Recall(ctx, w.Job(w.c), call)
+			observation = w.Builder.Recall(ctx, w.Job(w.c), call)
 		} else if err := w.approve(ctx, call); err != nil {
 			observation = tool.Observation(call, "", err)
 		} else {

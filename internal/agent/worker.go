@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/llama"
 	"precis/internal/window"
 )
 
@@ -114,19 +114,19 @@ func (w *worker) admitWaiting(ctx context.Context) bool {
 
 func (w *worker) compactNow(ctx context.Context) error {
 	w.c.Publish(live.Event{State: live.Compacting})
-	_, err := w.Room.Make(ctx, w.Job(w.c), window.Asked)
+	_, err := w.Builder.Make(ctx, w.Job(w.c), window.Asked)
 	return err
 }
 
 func (w *worker) publishGauge(ctx context.Context) error {
-	if gauge, err := w.Room.Gauge(ctx, w.Job(w.c)); err == nil {
+	if gauge, err := w.Builder.Gauge(ctx, w.Job(w.c)); err == nil {
 		w.c.Publish(live.Event{Gauge: gauge})
 	}
 	return nil // an engine that is away has been reported by the work before
 }
 
 func (w *worker) report(err error) {
-	if err == nil || errors.Is(err, llama.ErrYielded) {
+	if err == nil || errors.Is(err, engine.ErrYielded) {
 		return
 	}
 	w.Logger.Warn("a turn failed", "conversation", w.c.ID, "error", err, "cause", errors.Unwrap(err))

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/ledger"
+	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -104,7 +104,7 @@ func (r *replay) makeRoom() *window.View {
 			c.Summary = view.Fit(strings.Repeat(sentence, summaryTokens), min(summaryTokens, plan.Cut.SummaryTokens))
 			r.Summaries, r.Written = r.Summaries+1, r.Written+view.Count(c.Summary)
 		}
-		compact.Carry(view, &entry, &plan)
+		prompt.Carry(view, &entry, &plan)
 		if r.add(entry); plan.Cut != nil && plan.After <= view.Limit(r.fixed) {
 			break
 		}

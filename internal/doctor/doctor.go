@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 	"precis/internal/store"
 	"precis/internal/vocab"
 )
@@ -53,8 +53,8 @@ func Data(ctx context.Context, dir string, open func(context.Context) (*store.St
 }
 
 // Engine checks the engine, its template, its vocabulary and its cache, and reports each as it goes.
-func Engine(ctx context.Context, engine *llama.Client, counters *vocab.Counters, report func(Finding)) {
-	model, err := engine.Model(ctx, "")
+func Engine(ctx context.Context, client *engine.Client, counters *vocab.Counters, report func(Finding)) {
+	model, err := client.Model(ctx, "")
 	if err != nil {
 		report(found(Fail, "engine", "%v", err))
 		return
@@ -70,7 +70,7 @@ func Engine(ctx context.Context, engine *llama.Client, counters *vocab.Counters,
 	} else {
 		report(found(Warn, "template", "it has no tools, so the model can only chat; for an agent, start the engine with --jinja and a model that calls tools"))
 	}
-	if counter := counters.For(ctx, engine, model); counter.Estimate == nil {
+	if counter := counters.For(ctx, client, model); counter.Estimate == nil {
 		report(found(OK, "vocabulary", "it counts as the engine does"))
 	} else {
 		report(found(Warn, "vocabulary", "drafts are estimated (%s); give the model's GGUF or tokenizer.json with --tokenizer", counter.Why))
@@ -79,18 +79,18 @@ func Engine(ctx context.Context, engine *llama.Client, counters *vocab.Counters,
 		report(found(Warn, "counts", "this engine cannot count a prompt before it is sent, so the gauge is an estimate; llama-server gives exact counts"))
 		return
 	}
-	report(cache(ctx, engine, model))
+	report(cache(ctx, client, model))
 }
 
 // cache sends one prompt, the same with more, and the same with a part taken out.
-func cache(ctx context.Context, engine *llama.Client, model chat.Model) Finding {
+func cache(ctx context.Context, client *engine.Client, model chat.Model) Finding {
 	const check = "cache"
 	part := func(word string) string { return strings.Repeat(word+" ", min(model.Window/16, 100)) }
 	start := rand.Text() + " " + part("one")
 	var reused [3]float64
 	for i, text := range []string{start + part("two") + part("six"), start + part("two") + part("six") + "end", start + part("six") + "end"} {
-		request := llama.Request{Model: model.Name, Messages: []chat.Message{{Role: chat.User, Text: text}}, Options: llama.Options{"max_tokens": 1, "n_cache_reuse": 12}}
-		reply, err := engine.Complete(ctx, llama.Call{Request: request, Owner: check, Edited: i == 2})
+		request := engine.Request{Model: model.Name, Messages: []chat.Message{{Role: chat.User, Text: text}}, Options: engine.Options{"max_tokens": 1, "n_cache_reuse": 12}}
+		reply, err := client.Complete(ctx, engine.Call{Request: request, Owner: check, Edited: i == 2})
 		if err != nil || reply.Usage == nil {
 			return found(Fail, check, "the engine did not answer a short prompt: %v", err)
 		}

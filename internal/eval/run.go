@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
-	"precis/internal/llama"
+	"precis/internal/engine"
+	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -31,7 +31,7 @@ type Outcome struct {
 
 // Test is one story before one engine.
 type Test struct {
-	Room     *compact.Room
+	Builder  *prompt.Builder
 	Policy   window.Policy
 	Story    Story
 	Progress func() // called after each chapter and each probe
@@ -41,23 +41,23 @@ type Test struct {
 
 // Run asks each of probes on its own, after the whole story.
 func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []Outcome, err error) {
-	job := compact.Job{
-		ID: arm, Policy: t.Policy, Changes: []byte(settings[arm]), Log: new(compact.Memory), Setup: chat.Setup{System: "You are a helpful assistant. Answer in one short sentence."},
-		Options: llama.Options{"temperature": 0, "max_tokens": 32, "chat_template_kwargs": map[string]any{"enable_thinking": false}},
+	job := prompt.Job{
+		ID: arm, Policy: t.Policy, Changes: []byte(settings[arm]), Log: new(prompt.Memory), Setup: chat.Setup{System: "You are a helpful assistant. Answer in one short sentence."},
+		Options: engine.Options{"temperature": 0, "max_tokens": 32, "chat_template_kwargs": map[string]any{"enable_thinking": false}},
 	}
-	room := t.Room
+	room := t.Builder
 	if arm == "precis-words" {
-		room = &compact.Room{Engines: room.Engines, Counters: room.Counters, Logger: room.Logger}
+		room = &prompt.Builder{Engines: room.Engines, Counters: room.Counters, Logger: room.Logger}
 	}
 	log, err := t.tell(ctx, arm, job)
 	for i := 0; i < len(probes) && err == nil; i++ {
-		p, memory := probes[i], &compact.Memory{Entries: slices.Clip(log)}
+		p, memory := probes[i], &prompt.Memory{Entries: slices.Clip(log)}
 		if job.Log = memory; arm == "ceiling" {
 			say(memory, p.plants[len(p.plants)-1]...)
 		}
 		say(memory, chat.Message{Role: chat.User, Text: p.Question})
 		outcome := Outcome{Probe: p}
-		job.Sending = func(prompt compact.Prompt) { outcome.InPrompt = p.isIn(prompt.View.Text()) }
+		job.Sending = func(built prompt.Prompt) { outcome.InPrompt = p.isIn(built.View.Text()) }
 		var reply chat.Message
 		reply, err = room.Ask(ctx, job)
 		outcome.Answer, outcome.Right = reply.Text, p.answeredBy(reply.Text)
@@ -67,19 +67,19 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 	return outcomes, err
 }
 
-func say(memory *compact.Memory, messages ...chat.Message) {
+func say(memory *prompt.Memory, messages ...chat.Message) {
 	for _, m := range messages {
 		memory.Add(chat.Said(m))
 	}
 }
 
 // tell returns the log of the whole story under an arm.
-func (t *Test) tell(ctx context.Context, arm string, job compact.Job) ([]chat.Entry, error) {
+func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) ([]chat.Entry, error) {
 	arm = strings.TrimSuffix(arm, "-words") // it differs only in how it recalls
 	if log := t.told[arm]; log != nil || arm == "ceiling" {
 		return log, nil
 	}
-	memory, room := new(compact.Memory), t.Room
+	memory, room := new(prompt.Memory), t.Builder
 	job.Log = memory
 	for _, chapter := range t.Story.Chapters {
 		for _, turn := range chapter {
@@ -109,8 +109,8 @@ func (t *Test) tell(ctx context.Context, arm string, job compact.Job) ([]chat.En
 }
 
 // truncate masks what the policy allows, and then drops the oldest turns until a question fits under the threshold.
-func (t *Test) truncate(ctx context.Context, job compact.Job, memory *compact.Memory) ([]chat.Entry, error) {
-	view, err := t.Room.View(ctx, job)
+func (t *Test) truncate(ctx context.Context, job prompt.Job, memory *prompt.Memory) ([]chat.Entry, error) {
+	view, err := t.Builder.View(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -132,9 +132,9 @@ func (t *Test) truncate(ctx context.Context, job compact.Job, memory *compact.Me
 }
 
 // isIn reports whether a line of prompt has the value near its subject. A bare value in a list does not count.
-func (p *Probe) isIn(prompt string) bool {
+func (p *Probe) isIn(built string) bool {
 	const reach = 120
-	for line := range strings.Lines(strings.ToLower(prompt)) {
+	for line := range strings.Lines(strings.ToLower(built)) {
 		before, after, found := strings.Cut(line, strings.ToLower(p.value))
 		if found && strings.Contains(chat.Tail(before, reach)+" "+chat.Head(after, reach), p.subject) {
 			return true

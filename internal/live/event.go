@@ -2,7 +2,7 @@ package live
 
 import (
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 	"precis/internal/vocab"
 	"precis/internal/window"
 )
@@ -20,15 +20,15 @@ const (
 
 // Event is news of a conversation. Exactly one field is set.
 type Event struct {
-	Entry    *chat.Entry  `json:",omitempty"` // already on disk
-	Delta    *llama.Delta `json:",omitempty"`
-	State    State        `json:",omitempty"`
-	Gauge    *Gauge       `json:",omitempty"`
-	Approval *Approval    `json:",omitempty"`
-	Title    string       `json:",omitempty"`
-	Deleted  bool         `json:",omitempty"`
-	Notice   string       `json:",omitempty"`
-	Error    error        `json:",omitempty"`
+	Entry    *chat.Entry   `json:",omitempty"` // already on disk
+	Delta    *engine.Delta `json:",omitempty"`
+	State    State         `json:",omitempty"`
+	Gauge    *Gauge        `json:",omitempty"`
+	Approval *Approval     `json:",omitempty"`
+	Title    string        `json:",omitempty"`
+	Deleted  bool          `json:",omitempty"`
+	Notice   string        `json:",omitempty"`
+	Error    error         `json:",omitempty"`
 }
 
 // Gauge is a conversation's gauge with what a browser needs to add a draft to it.

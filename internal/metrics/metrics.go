@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"precis/internal/llama"
+	"precis/internal/engine"
 )
 
 // Metrics is one server's figures. It is safe for concurrent use.
@@ -50,7 +50,7 @@ func (m *Metrics) Gauge(name, help string, read func() int) {
 }
 
 // Called counts a finished call to the engine.
-func (m *Metrics) Called(o llama.Outcome) {
+func (m *Metrics) Called(o engine.Outcome) {
 	m.requests.WithLabelValues(map[bool]string{true: "ok", false: "failed"}[o.Err == nil]).Inc()
 	m.queued.Observe(o.Queued.Seconds())
 	m.request.Observe(o.Took.Seconds())

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
+	"precis/internal/prompt"
 	"precis/internal/transcript"
 	"precis/internal/window"
 )
@@ -210,8 +210,8 @@ func (p *Proxy) count(r *http.Request, client dialect) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	log := &compact.Memory{Entries: chat.Extend(nil, h.entries(nil, 0)...)}
-	gauge, err := p.room.Gauge(r.Context(), compact.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model})
+	log := &prompt.Memory{Entries: chat.Extend(nil, h.entries(nil, 0)...)}
+	gauge, err := p.room.Gauge(r.Context(), prompt.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model})
 	if err != nil {
 		return 0, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 	"precis/internal/recall"
 	"precis/internal/transcript"
 )
@@ -116,7 +116,7 @@ func (o *openAI) finish(reply chat.Message) {
 	if !o.stream {
 		body := o.held[len(o.held)-1]
 		if said := gjson.GetBytes(body, "choices.0.message"); said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
-			body, _ = sjson.SetBytes(body, "choices.0.message", llama.Wire(reply))
+			body, _ = sjson.SetBytes(body, "choices.0.message", engine.Wire(reply))
 		}
 		o.whole(http.StatusOK, body)
 		return

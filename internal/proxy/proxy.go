@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/prompt"
 	"precis/internal/store"
 	"precis/internal/window"
 )
@@ -24,7 +24,7 @@ var errCrowded = chat.Errorf(chat.CodeBusy, "%s requests are under way, which is
 // Proxy serves /v1. It is safe for concurrent use.
 type Proxy struct {
 	hub      *live.Hub
-	room     *compact.Room
+	room     *prompt.Builder
 	defaults *live.Defaults
 	logger   *slog.Logger
 
@@ -39,7 +39,7 @@ type Proxy struct {
 }
 
 // New returns a proxy, which must be closed.
-func New(hub *live.Hub, room *compact.Room, defaults *live.Defaults, logger *slog.Logger) *Proxy {
+func New(hub *live.Hub, room *prompt.Builder, defaults *live.Defaults, logger *slog.Logger) *Proxy {
 	p := &Proxy{hub: hub, room: room, defaults: defaults, logger: logger}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
@@ -117,11 +117,11 @@ func (p *Proxy) answer(ctx context.Context, r *request, client dialect) error {
 	}
 	defer branch.Release()
 	policy, _ := p.defaults.Policy()
-	job := compact.Job{ID: branch.ID, Log: branch, Policy: policy, Setup: r.setup, Model: r.model, Options: r.options, Changes: r.settings, Relay: client.relay, Recall: r.recall}
-	var sent compact.Prompt
-	job.Sending = func(prompt compact.Prompt) {
-		sent = prompt
-		describe(client.header(), job, prompt, before)
+	job := prompt.Job{ID: branch.ID, Log: branch, Policy: policy, Setup: r.setup, Model: r.model, Options: r.options, Changes: r.settings, Relay: client.relay, Recall: r.recall}
+	var sent prompt.Prompt
+	job.Sending = func(built prompt.Prompt) {
+		sent = built
+		describe(client.header(), job, built, before)
 	}
 	reply, seen, err := p.ask(ctx, job, client)
 	if err == nil {
@@ -137,7 +137,7 @@ func (p *Proxy) answer(ctx context.Context, r *request, client dialect) error {
 }
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
-func (p *Proxy) prepare(branch *live.Branch, job compact.Job, sent compact.Prompt, reply chat.Message) {
+func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
 	if reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
@@ -148,8 +148,8 @@ func (p *Proxy) prepare(branch *live.Branch, job compact.Job, sent compact.Promp
 	p.between.Store(place, done)
 	branch.Hold()
 	p.working.Go(func() {
-		if prompt, err := p.room.Make(p.ctx, job, window.TurnEnd); err == nil { // else the next request tries again
-			p.room.Warm(job, prompt)
+		if built, err := p.room.Make(p.ctx, job, window.TurnEnd); err == nil { // else the next request tries again
+			p.room.Warm(job, built)
 		}
 		branch.Publish(live.Event{State: live.Idle})
 		branch.Release()

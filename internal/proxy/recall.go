@@ -8,8 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
-	"precis/internal/llama"
+	"precis/internal/engine"
+	"precis/internal/prompt"
 	"precis/internal/recall"
 )
 
@@ -27,10 +27,10 @@ func (r *request) offerRecall() {
 // ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
 // reply as the log is to have it, and as the client sees it: with the words of those before.
 // Such a call beside one of the client's is dropped, since its result would come between that call and the client's.
-func (p *Proxy) ask(ctx context.Context, job compact.Job, client dialect) (reply, seen chat.Message, err error) {
+func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply, seen chat.Message, err error) {
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
-			job.Options = job.Options.With(llama.Options{"tool_choice": "none"})
+			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
 		}
 		if reply, err = p.room.Ask(ctx, job); err != nil {
 			return reply, seen, err

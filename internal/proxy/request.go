@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
-	"precis/internal/llama"
+	"precis/internal/engine"
+	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -41,7 +41,7 @@ type request struct {
 	messages []string
 	skipped  int                                        // messages before these, which went into the setup
 	parse    func(gjson.Result) ([]chat.Message, error) // reads one of them
-	options  llama.Options
+	options  engine.Options
 	settings json.RawMessage
 	recall   bool // the model may be offered the recall tool
 }
@@ -53,7 +53,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := &request{members: map[string]gjson.Result{}, options: llama.Options{}}
+	request := &request{members: map[string]gjson.Result{}, options: engine.Options{}}
 	switch {
 	case chat.MoreValues(body, MaxValues):
 		return nil, tooMany("JSON values", MaxValues)
@@ -167,7 +167,7 @@ func settings(header http.Header) (json.RawMessage, error) {
 }
 
 // describe tells the client what the engine gets in place of its history, and which edits follow the entry numbered since.
-func describe(header http.Header, job compact.Job, p compact.Prompt, since int) {
+func describe(header http.Header, job prompt.Job, p prompt.Prompt, since int) {
 	view, counts := p.View, map[string]int{"Masked": 0, "Clipped": 0, "Summarised": 0, "Tokens": p.Load.Used, "Window": p.View.Model.Window}
 	for _, item := range view.Items {
 		if item.Masked != nil {

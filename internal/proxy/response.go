@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 )
 
 type object = map[string]any
@@ -62,7 +62,7 @@ func encode(body object) []byte {
 
 // status returns the HTTP status that a client expects for err.
 func status(err error) int {
-	refusal := new(llama.Refusal)
+	refusal := new(engine.Refusal)
 	switch known := chat.Explain(err); {
 	case known == errTooLarge:
 		return http.StatusRequestEntityTooLarge

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/fold"
 	"precis/internal/window"
+	"precis/internal/words"
 )
 
 // The folded words with which people lay down or withdraw a rule, and with which they correct themselves:
@@ -22,9 +22,9 @@ var (
 )
 
 func hasCue(text string, cues []string) bool {
-	words := " " + strings.Join(slices.Collect(fold.Words(text)), " ") + " "
+	folded := " " + strings.Join(slices.Collect(words.In(text)), " ") + " "
 	return slices.ContainsFunc(cues, func(cue string) bool {
-		return strings.Contains(words, " "+cue+" ") || cue[0] >= 0xe3 && strings.Contains(text, cue)
+		return strings.Contains(folded, " "+cue+" ") || cue[0] >= 0xe3 && strings.Contains(text, cue)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"precis/internal/chat"
-	"precis/internal/fold"
+	"precis/internal/words"
 )
 
 // stemLength is how many letters of a word count, which joins most of its forms in any language with suffixes.
@@ -34,7 +34,7 @@ var empty = set(`a about after again all also am an and any are as at be been be
 // leave no spaces.
 func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for word := range fold.Words(text) {
+		for word := range words.In(text) {
 			if !empty[word] && !yield(stem(word)) {
 				return
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/fold"
+	"precis/internal/words"
 )
 
 // The limits of search.
@@ -38,15 +38,15 @@ func index(ctx context.Context, tx *sql.Tx, statement string, rows []int64, entr
 }
 
 func distinctWords(text string) string {
-	var words strings.Builder
+	var folded strings.Builder
 	seen := map[string]bool{}
-	for word := range fold.Words(chat.Head(text, maxIndexed)) {
-		if len(word) <= longestWord && !seen[word] && len(seen) < mostDistinct && words.Len() < maxIndexed/8 {
+	for word := range words.In(chat.Head(text, maxIndexed)) {
+		if len(word) <= longestWord && !seen[word] && len(seen) < mostDistinct && folded.Len() < maxIndexed/8 {
 			seen[word] = true
-			words.WriteString(" " + word)
+			folded.WriteString(" " + word)
 		}
 	}
-	return strings.TrimPrefix(words.String(), " ")
+	return strings.TrimPrefix(folded.String(), " ")
 }
 
 func unindex(ctx context.Context, tx *sql.Tx, id string) error {
@@ -68,19 +68,19 @@ func unindex(ctx context.Context, tx *sql.Tx, id string) error {
 // Search returns the messages that hold every word of text, the most recently stored first, whatever their case and
 // accents. If none does, the last word may be the start of one. Nothing in text is syntax.
 func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
-	words := slices.Collect(fold.Words(chat.Head(text, 1024)))
-	if len(words) == 0 {
+	folded := slices.Collect(words.In(chat.Head(text, 1024)))
+	if len(folded) == 0 {
 		return nil, nil
 	}
-	words = words[:min(len(words), maxWords)]
-	match := quoted(words, "AND")
+	folded = folded[:min(len(folded), maxWords)]
+	match := quoted(folded, "AND")
 	if s.Shared() {
-		match = "'" + strings.Join(words, "' & '") + "'"
+		match = "'" + strings.Join(folded, "' & '") + "'"
 	}
 	const shortestStart = 3
 	whole, err := s.search(ctx, match, 0, 1)
-	if err == nil && whole == nil && len(words[len(words)-1]) >= shortestStart {
-		match, err = s.openEnded(ctx, match, words)
+	if err == nil && whole == nil && len(folded[len(folded)-1]) >= shortestStart {
+		match, err = s.openEnded(ctx, match, folded)
 	}
 	if err != nil {
 		return nil, err
@@ -88,17 +88,17 @@ func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]c
 	return s.search(ctx, match, offset, limit)
 }
 
-func quoted(words []string, operator string) string {
-	return `"` + strings.Join(words, `" `+operator+` "`) + `"`
+func quoted(folded []string, operator string) string {
+	return `"` + strings.Join(folded, `" `+operator+` "`) + `"`
 }
 
 // openEnded returns match with the last of its words as the start of one. For a prefix SQLite reads every match
 // before it returns the first, and for whole words only those that are asked for, so a few endings are spelt out.
-func (s *Store) openEnded(ctx context.Context, match string, words []string) (string, error) {
+func (s *Store) openEnded(ctx context.Context, match string, folded []string) (string, error) {
 	if s.Shared() {
 		return match + ":*", nil
 	}
-	start := words[len(words)-1]
+	start := folded[len(folded)-1]
 	endings := []string{start}
 	for len(endings) <= maxEndings {
 		after := endings[len(endings)-1] + " " // no word sorts between the two

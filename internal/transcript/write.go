@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 )
 
 const (
@@ -96,7 +96,7 @@ func (c *Conversation) Write(out io.Writer, format string) error {
 	case "openai":
 		list := make([]any, len(messages))
 		for i, m := range messages {
-			list[i] = llama.Wire(m)
+			list[i] = engine.Wire(m)
 		}
 		return encoder.Encode(list)
 	case "markdown":

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"precis/internal/engine"
 	"precis/internal/lab"
-	"precis/internal/llama"
 )
 
 // corpus returns a megabyte of real code and prose: the start of Go's own net package.
@@ -40,11 +40,11 @@ print(once(), min(once() for _ in range(3)))`
 // BenchmarkCount counts one text three ways, each on one core.
 func BenchmarkCount(b *testing.B) {
 	text, v := corpus(b), load(b, lab.Must(lab.Tiny("qwen3"))(b))
-	engine := &llama.Client{URL: lab.StartTiny(b, "qwen3", 512).URL}
+	client := &engine.Client{URL: lab.StartTiny(b, "qwen3", 512).URL}
 	for name, count := range map[string]func(){
 		"cold":         func() { v.Forget(); v.Count(text) },
 		"warm":         func() { v.Count(text) },
-		"llama-server": func() { lab.Must(engine.CountText(b.Context(), "", text))(b) },
+		"llama-server": func() { lab.Must(client.CountText(b.Context(), "", text))(b) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

@@ -17,7 +17,7 @@ import (
 	"sync"
 
 	"precis/internal/chat"
-	"precis/internal/llama"
+	"precis/internal/engine"
 	"precis/internal/token"
 )
 
@@ -55,7 +55,7 @@ type kept struct {
 }
 
 // For returns the counter for m. The first call for a model reads and checks its vocabulary.
-func (c *Counters) For(ctx context.Context, engine *llama.Client, m chat.Model) Counter {
+func (c *Counters) For(ctx context.Context, client *engine.Client, m chat.Model) Counter {
 	if k := c.find(func(k *kept) bool { return k.id == m.ID }); k != nil {
 		return k.counter
 	}
@@ -64,7 +64,7 @@ func (c *Counters) For(ctx context.Context, engine *llama.Client, m chat.Model) 
 	if k := c.find(func(k *kept) bool { return k.id == m.ID }); k != nil {
 		return k.counter
 	}
-	k, err := c.load(ctx, engine, m)
+	k, err := c.load(ctx, client, m)
 	if err != nil {
 		return estimating(m, token.Usual(), err.Error()) // the engine went away, so nothing is settled
 	}
@@ -92,10 +92,10 @@ func (c *Counters) Packed(name string) []byte {
 	return cmp.Or(c.find(func(k *kept) bool { return k.counter.Vocabulary == name }), &kept{}).packed
 }
 
-func (c *Counters) load(ctx context.Context, engine *llama.Client, m chat.Model) (*kept, error) {
+func (c *Counters) load(ctx context.Context, client *engine.Client, m chat.Model) (*kept, error) {
 	k, counts := &kept{id: m.ID}, map[string]int{}
 	for probe := range strings.SplitSeq(probes, "\n---\n") {
-		n, err := engine.CountText(ctx, m.Name, probe)
+		n, err := client.CountText(ctx, m.Name, probe)
 		if err != nil {
 			return nil, err
 		}
@@ -146,14 +146,14 @@ func estimating(m chat.Model, estimate token.Estimate, why string) Counter {
 }
 
 // Learn calibrates m's estimate, if it has no vocabulary, on the engine's count of texts.
-func (c *Counters) Learn(ctx context.Context, engine *llama.Client, m chat.Model, texts ...string) {
+func (c *Counters) Learn(ctx context.Context, client *engine.Client, m chat.Model, texts ...string) {
 	const most = 8 << 10
-	if c.For(ctx, engine, m).Estimate == nil {
+	if c.For(ctx, client, m).Estimate == nil {
 		return
 	}
 	for _, text := range texts {
 		text = m.Template.Defuse(chat.Head(text, most))
-		tokens, err := engine.CountText(ctx, m.Name, text)
+		tokens, err := client.CountText(ctx, m.Name, text)
 		if err != nil {
 			return // the estimate stays as it is, and the next request reports the engine
 		}

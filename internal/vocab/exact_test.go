@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"precis/internal/engine"
 	"precis/internal/lab"
-	"precis/internal/llama"
 	"precis/internal/token"
 	"precis/internal/vocab"
 )
@@ -26,7 +26,7 @@ func TestCountsEqualTheEngines(t *testing.T) {
 		}
 		t.Run(family, func(t *testing.T) {
 			t.Parallel()
-			engine := &llama.Client{URL: lab.StartTiny(t, family, 512).URL}
+			client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
 			fromGGUF, fromJSON := load(t, lab.Must(lab.Tiny(family))(t)), load(t, lab.Must(lab.Tokenizer(family))(t))
 			r, wrong := lab.Seed(1), 0
 			samples := []string{"half \xe4\xb8 a \xff character", "lone \xed\xa0\x80 surrogate", strings.Repeat("a", 3000), strings.Repeat(" ", 3000)}
@@ -34,7 +34,7 @@ func TestCountsEqualTheEngines(t *testing.T) {
 				samples = append(samples, r.Sample())
 			}
 			for _, sample := range samples {
-				want := lab.Must(engine.CountText(t.Context(), "", sample))(t)
+				want := lab.Must(client.CountText(t.Context(), "", sample))(t)
 				if a, b := fromGGUF.Count(sample), fromJSON.Count(sample); a != want || b != want {
 					if wrong++; wrong <= 3 {
 						t.Errorf("%q: %d from the GGUF and %d from tokenizer.json, want %d", sample, a, b, want)
@@ -47,8 +47,8 @@ func TestCountsEqualTheEngines(t *testing.T) {
 }
 
 func TestABadFileGivesOneLineAndTheEstimate(t *testing.T) {
-	engine := &llama.Client{URL: lab.StartTiny(t, "smollm2", 512).URL}
-	model := lab.Must(engine.Model(t.Context(), ""))(t)
+	client := &engine.Client{URL: lab.StartTiny(t, "smollm2", 512).URL}
+	model := lab.Must(client.Model(t.Context(), ""))(t)
 	gguf, json := lab.Must(os.ReadFile(model.Path))(t), lab.Must(os.ReadFile(lab.Must(lab.Tokenizer("smollm2"))(t)))(t)
 	model.Path = ""
 	for want, content := range map[string][]byte{
@@ -67,8 +67,8 @@ func TestABadFileGivesOneLineAndTheEstimate(t *testing.T) {
 		if len(content) != 1 {
 			lab.OK(t, os.WriteFile(counters.File, content, 0o600))
 		}
-		counters.For(t.Context(), engine, model)
-		lab.True(t, counters.For(t.Context(), engine, model).Estimate != nil, "%s: no estimate", want)
+		counters.For(t.Context(), client, model)
+		lab.True(t, counters.For(t.Context(), client, model).Estimate != nil, "%s: no estimate", want)
 		lab.Contains(t, log.String(), want, "--tokenizer")
 		lab.Equal(t, "lines", strings.Count(log.String(), "\n"), 1)
 	}
@@ -76,15 +76,15 @@ func TestABadFileGivesOneLineAndTheEstimate(t *testing.T) {
 
 func TestTheEstimateIsWithinATenthAfterThreeTurns(t *testing.T) {
 	for _, family := range []string{"qwen3", "llama2", "smollm2"} {
-		engine := &llama.Client{URL: lab.StartTiny(t, family, 512).URL}
-		model := lab.Must(engine.Model(t.Context(), ""))(t)
+		client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
+		model := lab.Must(client.Model(t.Context(), ""))(t)
 		model.Path = ""
 		for _, kind := range []string{"english", "code", "chinese"} {
 			counters := &vocab.Counters{Logger: slog.New(slog.DiscardHandler)}
 			texts := strings.Split(string(lab.Must(os.ReadFile("testdata/"+kind+".txt"))(t)), "\n---\n")
-			counters.Learn(t.Context(), engine, model, texts[:6]...)
+			counters.Learn(t.Context(), client, model, texts[:6]...)
 			next := strings.Join(texts[6:], "\n")
-			got, want := counters.For(t.Context(), engine, model).Count(next), lab.Must(engine.CountText(t.Context(), "", next))(t)
+			got, want := counters.For(t.Context(), client, model).Count(next), lab.Must(client.CountText(t.Context(), "", next))(t)
 			off := 100 * float64(got-want) / float64(want)
 			t.Logf("%s, %s: %+.1f%%", family, kind, off)
 			lab.True(t, math.Abs(off) <= 10, "%s, %s: estimated %d, counted %d", family, kind, got, want)

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/llama"
 	"precis/static"
 )
 
@@ -30,13 +30,13 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) view(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 	job := s.Agent.Job(c)
-	view, err := s.Agent.Room.View(r.Context(), job)
+	view, err := s.Agent.Builder.View(r.Context(), job)
 	if err != nil {
 		return err
 	}
 	request := job.Request(view)
 	if request.Tools == nil {
-		request.Options = request.Options.With(llama.Options{"tools": []any{}})
+		request.Options = request.Options.With(engine.Options{"tools": []any{}})
 	}
 	writeJSON(w, http.StatusOK, json.RawMessage(request.Body()))
 	return nil
@@ -49,7 +49,7 @@ func log(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 }
 
 func (s *Server) vocabulary(w http.ResponseWriter, r *http.Request) error {
-	packed := s.Agent.Room.Counters.Packed(r.PathValue("name"))
+	packed := s.Agent.Builder.Counters.Packed(r.PathValue("name"))
 	if packed == nil {
 		return chat.Errorf(chat.CodeNotFound, "No vocabulary has that name now. The next gauge frame names the current one.")
 	}

@@ -11,8 +11,8 @@ import (
 	"precis/internal/agent"
 	"precis/internal/attachment"
 	"precis/internal/chat"
-	"precis/internal/compact"
 	"precis/internal/live"
+	"precis/internal/prompt"
 )
 
 // frame is what a client sends. docs/api.md says which fields go with which type.
@@ -58,9 +58,9 @@ func parseFrame(data []byte) (*frame, error) {
 }
 
 // revision returns the change to the view that f asks for, if it asks for one.
-func (f *frame) revision() (compact.Revision, bool) {
-	kinds := []string{compact.Pin, compact.Restore, compact.Undo, compact.EditSummary, compact.Resummarise}
-	return compact.Revision{Kind: f.Type, Seq: f.Seq, Text: f.Text}, slices.Contains(kinds, f.Type)
+func (f *frame) revision() (prompt.Revision, bool) {
+	kinds := []string{prompt.Pin, prompt.Restore, prompt.Undo, prompt.EditSummary, prompt.Resummarise}
+	return prompt.Revision{Kind: f.Type, Seq: f.Seq, Text: f.Text}, slices.Contains(kinds, f.Type)
 }
 
 // act does what a frame, or a form, asks of an open conversation.

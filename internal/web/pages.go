@@ -68,7 +68,7 @@ func (s *Server) showChat(w http.ResponseWriter, r *http.Request, c *live.Conver
 	}
 	page := s.chatPage(r, c, about)
 	if r.URL.Query().Get("view") == "model" {
-		if page.View, err = s.Agent.Room.View(r.Context(), s.Agent.Job(c)); err != nil {
+		if page.View, err = s.Agent.Builder.View(r.Context(), s.Agent.Job(c)); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	if page.Trouble == "" && len(now.Path) <= longThread {
 		ctx, cancel := context.WithTimeout(r.Context(), gaugeWait)
 		defer cancel()
-		page.Models, _ = s.Agent.Room.Engines.For(c.ID).Names(ctx) // without them there is no picker
+		page.Models, _ = s.Agent.Builder.Engines.For(c.ID).Names(ctx) // without them there is no picker
 		if gauge, err := s.gauge(ctx, c); err == nil {
 			page.Gauge, page.Model = gauge.Gauge, gauge.Basis.Rules.Model
 		}
@@ -108,7 +108,7 @@ func (s *Server) gauge(ctx context.Context, c *live.Conversation) (*live.Gauge, 
 	if now := c.Snapshot(); now.State != live.Idle && now.Gauge != nil {
 		return now.Gauge, nil
 	}
-	return s.Agent.Room.Gauge(ctx, s.Agent.Job(c))
+	return s.Agent.Builder.Gauge(ctx, s.Agent.Job(c))
 }
 
 // around returns a page's worth of path around the entry numbered at, or its end if at is 0.

@@ -33,7 +33,7 @@ func (s *Server) beat(ctx context.Context) beat {
 		silent := chat.Errorf(chat.CodeNotReady, "The engine is starting or loading a model, try again: it does not answer.")
 		ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*pulsePeriod, silent)
 		defer cancel()
-		engine, err := s.Agent.Room.Engines.Pulse(ctx)
+		engine, err := s.Agent.Builder.Engines.Pulse(ctx)
 		if p.last, p.at = (beat{engine: engine}), time.Now(); err != nil {
 			p.last.trouble = err.Error()
 		}

@@ -9,11 +9,11 @@ import (
 
 	"precis/internal/agent"
 	"precis/internal/chat"
-	"precis/internal/fold"
 	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/internal/store"
 	"precis/internal/transcript"
+	"precis/internal/words"
 )
 
 var errNotOpen = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
@@ -28,7 +28,7 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 	case "search":
 		found, err := s.Hub.Store.Search(ctx, f.Text, offset, historyPage)
 		for i := range found {
-			found[i].Text = strings.Join(fold.Passage(found[i].Text, f.Text), "")
+			found[i].Text = strings.Join(words.Passage(found[i].Text, f.Text), "")
 		}
 		return append([]chat.Hit{}, found...), true, err
 	case "tags":
@@ -36,7 +36,7 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 	case "presets", "save_preset", "remove_preset":
 		result, err = s.presets(ctx, f)
 	case "models":
-		result, err = s.Agent.Room.Engines.For("").Names(ctx)
+		result, err = s.Agent.Builder.Engines.For("").Names(ctx)
 	case "import":
 		result, err = s.importFrom(ctx, transcript.NewReport(), "the file", bytes.NewReader(f.Data))
 	case "loss":
@@ -71,7 +71,7 @@ func (s *Server) presets(ctx context.Context, f *frame) (_ map[string]json.RawMe
 
 // loss returns which facts of the messages that a compaction took are in view now.
 func (s *Server) loss(ctx context.Context, c *live.Conversation, seq int) (ledger.Loss, error) {
-	view, err := s.Agent.Room.View(ctx, s.Agent.Job(c))
+	view, err := s.Agent.Builder.View(ctx, s.Agent.Job(c))
 	if err != nil {
 		return ledger.Loss{}, err
 	}

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/compact"
+	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/llama"
+	"precis/internal/prompt"
 	"precis/views"
 )
 
@@ -27,7 +27,7 @@ func (s *socket) catchUp(now live.Snapshot) {
 	s.forgetReply()
 	if now.State != live.Idle {
 		s.sendStatus()
-		s.sendDelta(&llama.Delta{Text: now.Text, Reasoning: now.Reasoning})
+		s.sendDelta(&engine.Delta{Text: now.Text, Reasoning: now.Reasoning})
 	}
 	if now.Approval != nil {
 		s.sendApproval(now.Approval)
@@ -92,7 +92,7 @@ func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	s.send(f)
 }
 
-func (s *socket) sendDelta(d *llama.Delta) {
+func (s *socket) sendDelta(d *engine.Delta) {
 	if p := d.Progress; p != nil {
 		s.send(object{"type": "progress", "place": p.Place, "read": p.Read, "total": p.Total, "label": progressLabel(p)})
 	}
@@ -109,7 +109,7 @@ func (s *socket) sendDelta(d *llama.Delta) {
 	}
 }
 
-func progressLabel(p *llama.Progress) string {
+func progressLabel(p *engine.Progress) string {
 	switch {
 	case p.Place > 0:
 		return fmt.Sprintf("waiting for the engine, place %d", p.Place)
@@ -193,7 +193,7 @@ func (s *socket) sendCost(f *frame) error {
 	if err == nil {
 		s.send(struct {
 			Type string `json:"type"`
-			compact.Cost
+			prompt.Cost
 		}{"cost", cost})
 	}
 	return err

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Maker says whose server an engine is. Its values are fit to show.
+type Maker string
+
+// The engines that are told apart.
+const (
+	LlamaServer Maker = "llama-server" // also as a router
+	LlamaSwap   Maker = "llama-swap"
+	Ollama      Maker = "Ollama"
+	VLLM        Maker = "vLLM"
+	LMStudio    Maker = "LM Studio"
+	Hosted      Maker = "an OpenAI-compatible service"
+)
+
+// Identity says what answers at an address.
+type Identity struct {
+	Maker Maker
+	// Models are those that can chat, the loaded ones first.
+	// There are none while the engine is loading, or if it wants a key that it was not given.
+	Models []string
+}
+
+// Identify finds out what the engine is, and fails if what answers is none. It never loads a model.
+func (c *Client) Identify(ctx context.Context) (Identity, error) {
+	var p props
+	err := c.call(ctx, "/props", nil, &p)
+	refused := new(Refusal)
+	switch {
+	case err == nil && p.Settings.Window > 0:
+		return Identity{Maker: LlamaServer, Models: []string{p.name()}}, nil
+	case errors.As(err, &refused) && refused.maker != "":
+		return Identity{Maker: refused.maker}, nil
+	}
+	all, err := c.catalog(ctx)
+	if err != nil {
+		return Identity{}, err
+	}
+	if p.Role == routerRole {
+		all.maker = LlamaServer // its list may be empty
+	}
+	identity := Identity{Maker: all.maker}
+	for model := range c.chatModels(ctx, all) {
+		identity.Models = append(identity.Models, model.name)
+	}
+	return identity, nil
+}
+
+// refuser returns the engine that can be told from the way it says that it is loading or wants a key, or "".
+// The status alone says nothing, since any web application may answer so.
+func refuser(header http.Header, answer []byte) Maker {
+	if strings.Contains(header.Get("WWW-Authenticate"), `realm="llama-swap"`) {
+		return LlamaSwap
+	}
+	problem := gjson.GetBytes(answer, "error")
+	switch problem.Get("type").Str + ": " + problem.Get("message").Str {
+	case "unavailable_error: Loading model", "authentication_error: Invalid API Key":
+		return LlamaServer
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package engine_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+
+	"precis/internal/engine"
+	"precis/internal/lab"
+)
+
+// pages serves a text for each of the given paths, and nothing else.
+func pages(t *testing.T, texts map[string]string) string {
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		text, ok := texts[r.URL.Path]
+		if !ok {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = io.WriteString(w, text)
+	})
+}
+
+// always gives every request the same answer.
+func always(t *testing.T, status int, text string) string {
+	return serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, text, status) })
+}
+
+// identify returns the maker and the models at an address, as text.
+func identify(t *testing.T, url string) string {
+	t.Helper()
+	identity := lab.Must((&engine.Client{URL: url}).Identify(t.Context()))(t)
+	return fmt.Sprint(identity.Maker, " ", identity.Models)
+}
+
+func TestEnginesAreToldApart(t *testing.T) {
+	const loading = `{"error":{"message":"Loading model","type":"unavailable_error","code":503}}`
+	const three = `{"data":[{"id":"a"},{"id":"b"},{"id":"vectors"}]}`
+	for want, url := range map[string]string{
+		"llama-server []": always(t, http.StatusServiceUnavailable, loading),
+		"vLLM [m]":        pages(t, map[string]string{"/v1/models": `{"data":[{"id":"m","owned_by":"vllm"}]}`}),
+		"LM Studio [b a]": pages(t, map[string]string{
+			"/props":     `{"error":"Unexpected endpoint"}`,
+			"/v1/models": three,
+			"/api/v0/models": `{"data":[
+				{"id":"a","type":"llm","state":"not-loaded","max_context_length":9},
+				{"id":"b","type":"vlm","state":"loaded","max_context_length":9},
+				{"id":"vectors","type":"embeddings","state":"loaded","max_context_length":9}]}`,
+		}),
+		"an OpenAI-compatible service [m]": pages(t, map[string]string{
+			"/v1/models":   `{"data":[{"id":"text-embedding-3-small"},{"id":"m"}]}`,
+			"/api/version": `{"version":"1"}`,
+		}),
+	} {
+		lab.Equal(t, "identity", identify(t, url), want)
+	}
+}
+
+func TestAnotherWebApplicationIsNoEngine(t *testing.T) {
+	for name, url := range map[string]string{
+		"a page":       always(t, http.StatusOK, "<!doctype html><title>Shop</title>"),
+		"a login":      always(t, http.StatusUnauthorized, `{"error":{"message":"Log in"}}`),
+		"maintenance":  always(t, http.StatusServiceUnavailable, "Back soon"),
+		"nothing":      always(t, http.StatusNotFound, "Not found"),
+		"another list": always(t, http.StatusOK, `{"data":[{"id":1}],"version":"2"}`),
+	} {
+		identity, err := (&engine.Client{URL: url}).Identify(t.Context())
+		lab.True(t, err != nil, "%s was taken for %v", name, identity)
+	}
+}

@@ -1,0 +1,95 @@
+package prompt
+
+import (
+	"context"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/live"
+	"precis/internal/window"
+)
+
+// Ask makes room, sends the view, and returns the model's reply, which it does not store.
+// If the engine refuses the prompt as too large, Ask learns from the refusal, shrinks the view, and tries once more.
+// With an error, the reply holds whatever had arrived.
+// If the engine fails before the reply has begun, another takes over.
+func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
+	b.Engines.Try(job.ID, func() bool {
+		reply, err = b.ask(ctx, job)
+		return err != nil && reply.Text+reply.Reasoning == "" && reply.Calls == nil
+	})
+	return reply, err
+}
+
+func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
+	prompt, err := b.Prepare(ctx, job)
+	if err != nil {
+		return chat.Message{}, err
+	}
+	reply, err := b.send(ctx, job, prompt)
+	overflow := engine.Overflow(err)
+	if overflow == nil {
+		return reply, err
+	}
+	if prompt, err = b.rescue(ctx, job, prompt, overflow); err != nil {
+		return chat.Message{}, err
+	}
+	return b.send(ctx, job, prompt)
+}
+
+func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
+	job.Log.Publish(live.Event{State: live.Thinking})
+	b.show(ctx, job, p, nil)
+	if job.Sending != nil {
+		job.Sending(p)
+	}
+	call := job.call(p)
+	call.Relay, call.Emit = job.Relay, func(d engine.Delta) { job.Log.Publish(live.Event{Delta: &d}) }
+	if call.Options["max_completion_tokens"] == nil && !p.View.Model.Estimated { // a service has its own, lower limit
+		// An engine that shifts its context would go on past the window, and silently forget the prompt.
+		call.Options = engine.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)
+	}
+	reply, err := b.engine(job).Complete(ctx, call)
+	if reply.Usage != nil {
+		b.learn(job, p, reply.Usage)
+	}
+	return reply, err
+}
+
+// shiftedRun is the fewest tokens in a stretch of cache that the engine is asked to shift. What the template and a
+// header put between two masked observations must be at least as long.
+const shiftedRun = 12
+
+func (job Job) call(p Prompt) engine.Call {
+	call := engine.Call{Request: p.Request, Size: p.Load.Used + p.View.Reserve(p.Load.Fixed()), Owner: job.ID, Edited: p.View.Edited()}
+	if p.View.Policy.CacheShift {
+		call.Options = engine.Options{"n_cache_reuse": shiftedRun}.With(call.Options)
+	}
+	return call
+}
+
+// learn tells the engine's client what its account of a prompt shows.
+func (b *Builder) learn(job Job, p Prompt, usage *chat.Usage) {
+	model := p.View.Model
+	b.engine(job).Time(model, usage)
+	if media := p.Request.Media(); media > 0 {
+		b.engine(job).Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
+	}
+	if p.View.Shifts() && p.View.Edited() {
+		b.engine(job).Shifted(model, usage.Cached >= (p.View.Gauge(p.Load).Cached-p.View.Unread())/2)
+	}
+}
+
+func (b *Builder) rescue(ctx context.Context, job Job, refused Prompt, overflow *engine.Refusal) (Prompt, error) {
+	b.engine(job).Narrow(refused.View.Model, overflow.Window)
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return refused, err
+	}
+	prompt, err := b.measure(ctx, job, view)
+	if err != nil {
+		return refused, err
+	}
+	prompt.Load.Used = max(prompt.Load.Used, overflow.Prompt)
+	return b.descend(ctx, job, prompt, window.Rescue)
+}

@@ -1,0 +1,31 @@
+package prompt
+
+import (
+	"context"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+)
+
+// Memory is a Log that is kept nowhere and tells nobody, for replays. Its zero value is empty.
+type Memory struct{ Entries []chat.Entry }
+
+// Path returns the entries.
+func (m *Memory) Path() []chat.Entry { return m.Entries }
+
+// Append adds entries.
+func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
+	m.Add(entries...)
+	return nil
+}
+
+// Add is Append, which cannot fail here.
+func (m *Memory) Add(entries ...chat.Entry) {
+	for _, e := range entries {
+		e.Parent, e.Seq = len(m.Entries), len(m.Entries)+1
+		m.Entries = append(m.Entries, e)
+	}
+}
+
+// Publish does nothing.
+func (m *Memory) Publish(live.Event) {}
