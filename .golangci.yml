@@ -4,8 +4,9 @@ linters:
   enable:
     - depguard
     - errorlint
-    - funlen
+    - gocognit
     - gocritic
+    - lll
     - misspell
     - revive
     - unconvert
@@ -19,9 +20,9 @@ linters:
           files: ["**/internal/{chat,token,plain,process}/*.go", "!$test"]
           deny: [{pkg: precis/, desc: the base imports nothing of ours}]
         pure:
-          files: ["**/internal/{window,fold,ledger,recall}/*.go", "**/wasm/*.go", "!$test"]
+          files: ["**/internal/{window,words,ledger,recall}/*.go", "**/wasm/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/fold, precis/internal/recall, precis/internal/token, precis/internal/window]
+          allow: [precis/internal/chat, precis/internal/words, precis/internal/recall, precis/internal/token, precis/internal/window]
           deny:
             - {pkg: precis/, desc: pure rules also run in the browser}
             - {pkg: os, desc: pure rules do no I/O}
@@ -29,12 +30,12 @@ linters:
         views:
           files: ["**/views/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/fold, precis/internal/ledger, precis/internal/window, precis/static]
+          allow: [precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/window, precis/static]
           deny: [{pkg: precis/, desc: views only render what they are given}]
         edges:
-          files: ["**/internal/{llama,launch,store,tool}/*.go", "!$test"]
+          files: ["**/internal/{engine,launch,store,tool}/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/fold, precis/internal/plain, precis/internal/process]
+          allow: [precis/internal/chat, precis/internal/words, precis/internal/plain, precis/internal/process]
           deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
         core:
           files: ["**/internal/**", "!$test"]
@@ -45,14 +46,16 @@ linters:
         outside-web:
           files: ["**/internal/**", "!**/internal/web/*.go", "!$test"]
           deny:
-            - {pkg: precis/internal/agent, desc: chat and proxy share compact and nothing above it}
+            - {pkg: precis/internal/agent, desc: chat and proxy share prompt and nothing above it}
             - {pkg: precis/views, desc: only web serves HTML}
         product:
           files: ["!**/internal/lab/**", "!$test"]
           deny: [{pkg: precis/internal/lab, desc: lab is for tests}]
-    funlen:
-      lines: 60
-      statements: -1
+    gocognit:
+      min-complexity: 15
+    lll:
+      line-length: 120
+      tab-width: 1
     staticcheck:
       # ST1005: errors that people read are sentences.
       checks: [all, -ST1005]
@@ -64,7 +67,7 @@ linters:
   exclusions:
     paths: [node_modules]
     rules:
-      - {path: _test\.go, linters: [funlen]}
+      - {path: _test\.go, linters: [gocognit]}
 
 formatters:
   enable: [gofmt]
