@@ -106,7 +106,13 @@ func (o *engineOptions) own(data string, std streams) (*launch.Engine, error) {
 		return nil, err
 	}
 	c, err := o.client(address, "", "--engine")
-	c.Key, c.Trouble, o.clients = key, own.Status, []*engine.Client{c}
+	c.Key, o.clients = key, []*engine.Client{c}
+	c.Locate = func() (engine.Address, error) {
+		if status := own.Status(); status != "" {
+			return engine.Address{}, errors.New(status)
+		}
+		return engine.Address{URL: c.URL, Key: key}, nil
+	}
 	return own, err
 }
 

@@ -29,8 +29,8 @@ type Client struct {
 	Stall time.Duration // how long the engine may send nothing; zero means five minutes
 	// SeparateSlots says that each slot has its own buffer, so that requests need not be admitted by size.
 	SeparateSlots bool
-	// Trouble, if set, explains an absent engine better than the client can, or returns "".
-	Trouble func() string
+	// Locate, if set, is asked at every use in place of URL, Key and Name. Its error is what the user is told.
+	Locate func() (Address, error)
 
 	// For an engine other than llama-server: the window, where it tells none or a smaller one is wanted;
 	// and a count of a text's tokens.
@@ -42,6 +42,7 @@ type Client struct {
 
 	gate    gate
 	mu      sync.Mutex
+	address Address             // where the rest was learned
 	models  map[string]*learned // by Model.ID
 	others  map[string]other    // by the name of a model; nil for llama-server
 	scales  map[string]float64  // by the name of a model: its counts over the estimates
@@ -69,19 +70,23 @@ func (c *Client) stall() time.Duration {
 
 // open sends a GET, or a POST if there is a body, and returns the body of a successful answer.
 func (c *Client) open(ctx context.Context, path string, body []byte) (*http.Response, error) {
+	address, err := c.locate()
+	if err != nil {
+		return nil, err
+	}
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
 	}
 	var reused atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { reused.Store(got.Reused) }})
-	request, err := http.NewRequestWithContext(traced, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(traced, method, strings.TrimSuffix(address.URL, "/")+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("ask the engine: %w", err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if c.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Key)
+	if address.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+address.Key)
 	}
 	response, err := (&http.Client{Transport: transport}).Do(request)
 	if err != nil && reused.Load() && ctx.Err() == nil {

@@ -102,15 +102,14 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 		return cause
 	}
 	c.failed.Store(time.Now().UnixMilli())
-	text := ""
-	if c.Trouble != nil {
-		text = c.Trouble()
+	if _, moved := c.locate(); moved != nil {
+		return moved
 	}
 	advice := ". If this lasts, check that llama-server is running."
 	if errors.Is(context.Cause(ctx), errStalled) {
 		advice = fmt.Sprintf(": it sent nothing for %s. If this lasts, restart it; if it is only slow, raise --engine-timeout.", c.stall())
 	}
-	text = cmp.Or(text, "The engine is starting or loading a model, try again"+advice)
+	text := "The engine is starting or loading a model, try again" + advice
 	return &chat.Error{Code: chat.CodeNotReady, Cause: err, Text: text}
 }
 

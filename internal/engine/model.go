@@ -128,10 +128,10 @@ func (c *Client) routed(ctx context.Context, wanted string) (string, error) {
 			return name, nil
 		}
 	}
-	if c.Name == "" && len(names) == 0 {
+	if c.named() == "" && len(names) == 0 {
 		return "", chat.Errorf(chat.CodeNotReady, "The engine has no model. Put a GGUF in its models folder and restart it.")
 	}
-	return cmp.Or(append([]string{c.Name}, names...)...), nil
+	return cmp.Or(append([]string{c.named()}, names...)...), nil
 }
 
 // Names lists the engine's models.

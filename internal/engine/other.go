@@ -26,6 +26,9 @@ const otherSlots = 8
 
 // known returns what was last found about a model, and whether the engine is another than llama-server.
 func (c *Client) known(name string) (other, bool) {
+	if _, err := c.locate(); err != nil {
+		return other{}, false
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.others[name], c.others != nil
@@ -75,7 +78,7 @@ func (c *Client) discover(ctx context.Context, wanted string) (o other, err erro
 	} else if err != nil {
 		return o, err
 	}
-	o = other{maker: Hosted, at: time.Now(), name: cmp.Or(member(models, "id", wanted).Get("id").Str, member(models, "id", c.Name+":latest").Get("id").Str, c.Name, models.Get("0.id").Str)}
+	o = other{maker: Hosted, at: time.Now(), name: cmp.Or(member(models, "id", wanted).Get("id").Str, member(models, "id", c.named()+":latest").Get("id").Str, c.named(), models.Get("0.id").Str)}
 	if o.name == "" {
 		return o, chat.Errorf(chat.CodeNotReady, "The engine has no model. Give it one, or name one with --model.")
 	}

@@ -129,7 +129,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	var answer struct {
 		Data []struct{ Embedding []float32 }
 	}
-	err := c.call(ctx, "/v1/embeddings", encode(Options{"model": c.Name, "input": texts}), &answer)
+	err := c.call(ctx, "/v1/embeddings", encode(Options{"model": c.named(), "input": texts}), &answer)
 	var vectors [][]float32
 	for _, one := range answer.Data {
 		vectors = append(vectors, one.Embedding)
