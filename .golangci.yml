@@ -35,8 +35,26 @@ linters:
         edges:
           files: ["**/internal/{engine,launch,store,tool}/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/words, precis/internal/plain, precis/internal/process]
+          allow: [precis/internal/chat, precis/internal/words, precis/internal/plain, precis/internal/process, precis/internal/wire]
           deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
+        wire:
+          files: ["**/internal/wire/**", "!$test"]
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/wire]
+          deny: [{pkg: precis/, desc: a wire format knows only messages}]
+        files:
+          files: ["**/internal/{attachment,transcript}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - precis/internal/attachment
+            - precis/internal/chat
+            - precis/internal/plain
+            - precis/internal/store
+            - precis/internal/wire
+          deny: [{pkg: precis/, desc: reading and writing files needs no engine}]
+        proxy:
+          files: ["**/internal/proxy/*.go", "!$test"]
+          deny: [{pkg: precis/internal/transcript, desc: the formats that proxy and import share are in wire}]
         core:
           files: ["**/internal/**", "!$test"]
           deny:

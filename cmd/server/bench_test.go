@@ -20,6 +20,7 @@ import (
 	"precis/internal/engine"
 	"precis/internal/lab"
 	"precis/internal/store"
+	"precis/internal/wire/openai"
 )
 
 // megabytes returns the server's resident memory.
@@ -150,7 +151,7 @@ func BenchmarkProxyStep(b *testing.B) {
 			s := scripted(b, 4096, "--masking", "off").working(5)
 			o := s.outsider("Be brief.", "Go.")
 			for _, m := range dialogue(tokens / 500) {
-				o.messages = append(o.messages, engine.Wire(m))
+				o.messages = append(o.messages, openai.NewMessage(m))
 			}
 			o.messages = append(o.messages, object{"role": "user", "content": "Go on."})
 			o.work(2, 5)

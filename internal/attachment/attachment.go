@@ -16,7 +16,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/plain"
-	"precis/internal/transcript"
+	"precis/internal/wire/openai"
 )
 
 // The limits of attachments. The size of a frame bounds their bytes.
@@ -50,6 +50,11 @@ func Read(files []File, vision bool) (messages []chat.Message, err error) {
 	return messages, nil
 }
 
+// Message returns the message for a file with the given text.
+func Message(name, text string) chat.Message {
+	return chat.Message{Role: chat.User, Tool: chat.Attachment, Text: "[Attached file: " + chat.Line(name, 120) + "]\n" + text}
+}
+
 func (f File) message(vision bool) (chat.Message, error) {
 	var text string
 	var media []json.RawMessage
@@ -60,13 +65,13 @@ func (f File) message(vision bool) (chat.Message, error) {
 	case slices.Contains(Pictures, kind) && bytes.IndexByte(f.Data, 0) >= 0 && !vision:
 		err = errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
 	case slices.Contains(Pictures, kind) && bytes.IndexByte(f.Data, 0) >= 0:
-		text, media = chat.MediaMark, []json.RawMessage{transcript.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
+		text, media = chat.MediaMark, []json.RawMessage{openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
 	default:
 		if text, err = plain.Text(f.Data); err != nil {
 			err = errors.New("it is no text, PDF, PNG, JPEG, GIF or BMP; save it as one of those")
 		}
 	}
-	m := transcript.Attached(f.Name, text)
+	m := Message(f.Name, text)
 	m.Media = media
 	return m, err
 }

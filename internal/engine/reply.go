@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/wire/openai"
 )
 
 // maxCalls bounds the tool calls in one reply.
@@ -41,7 +42,7 @@ type piece struct {
 	Thinking  string `json:"reasoning"` // other engines' name for it
 	Calls     []struct {
 		Index *int `json:"index"`
-		wireCall
+		openai.Call
 	} `json:"tool_calls"`
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/wire/openai"
 )
 
 // Request is a chat request.
@@ -30,53 +31,6 @@ func (o Options) With(more Options) Options {
 	return all
 }
 
-type wireMessage struct {
-	Role      chat.Role  `json:"role"`
-	Content   any        `json:"content"`
-	Reasoning string     `json:"reasoning_content,omitempty"`
-	Calls     []wireCall `json:"tool_calls,omitempty"`
-	CallID    string     `json:"tool_call_id,omitempty"`
-	Name      string     `json:"name,omitempty"`
-}
-
-type wireCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-}
-
-// Wire returns m in OpenAI's shape, ready to be encoded.
-func Wire(m chat.Message) any {
-	w := wireMessage{Role: m.Role, Content: content(m), Reasoning: m.Reasoning, CallID: m.CallID, Name: m.Name}
-	for _, call := range m.Calls {
-		c := wireCall{ID: call.ID, Type: "function"}
-		c.Function.Name, c.Function.Arguments = call.Name, call.Arguments
-		w.Calls = append(w.Calls, c)
-	}
-	return w
-}
-
-// content returns m's text, or its parts if it has media. One whose mark was clipped away goes last.
-func content(m chat.Message) any {
-	if len(m.Media) == 0 {
-		return m.Text
-	}
-	var parts []any
-	texts := strings.SplitN(m.Text, chat.MediaMark, len(m.Media)+1)
-	for i := range len(m.Media) + 1 {
-		if i < len(texts) && texts[i] != "" {
-			parts = append(parts, Options{"type": "text", "text": texts[i]})
-		}
-		if i < len(m.Media) {
-			parts = append(parts, m.Media[i])
-		}
-	}
-	return parts
-}
-
 // Media returns how many pictures and sounds r holds.
 func (r Request) Media() (n int) {
 	for i := range r.Messages {
@@ -87,11 +41,7 @@ func (r Request) Media() (n int) {
 
 // Body returns the request as the engine gets it.
 func (r Request) Body() []byte {
-	messages := make([]any, len(r.Messages))
-	for i, m := range r.Messages {
-		messages[i] = Wire(m)
-	}
-	body := r.Options.With(Options{"messages": messages})
+	body := r.Options.With(Options{"messages": openai.NewMessages(r.Messages)})
 	if r.Model != "" {
 		body["model"] = r.Model
 	}

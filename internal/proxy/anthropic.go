@@ -13,13 +13,13 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/prompt"
-	"precis/internal/transcript"
 	"precis/internal/window"
+	"precis/internal/wire/anthropic"
 )
 
 // anthropic is the dialect of /v1/messages. Text and reasoning stream as they come; each call is sent whole, once
 // its arguments are known to be JSON.
-type anthropic struct {
+type messagesAPI struct {
 	response
 	model  string
 	open   string // the type of the block that is arriving
@@ -29,12 +29,12 @@ type anthropic struct {
 // billing is a line that Claude Code puts first, with a hash that changes at every step and would void the cache.
 var billing = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
 
-func (a *anthropic) read(r *request) error {
-	setup, err := transcript.AnthropicSetup(r.take("system"), r.take("tools"))
+func (a *messagesAPI) read(r *request) error {
+	setup, err := anthropic.ReadSetup(r.take("system"), r.take("tools"))
 	if err != nil {
 		return bad("%v.", err)
 	}
-	r.parse, r.setup.System, r.setup.Tools = transcript.Anthropic, billing.ReplaceAllString(setup.System, ""), setup.Tools
+	r.parse, r.setup.System, r.setup.Tools = anthropic.ReadMessage, billing.ReplaceAllString(setup.System, ""), setup.Tools
 	a.stream, a.model = r.take("stream").Bool(), r.model
 	r.pass("stop_sequences", "stop")
 	choice := r.take("tool_choice")
@@ -70,7 +70,7 @@ func onlyTool(tools json.RawMessage, name string) json.RawMessage {
 	return tools
 }
 
-func (a *anthropic) relay(event []byte) error {
+func (a *messagesAPI) relay(event []byte) error {
 	if !a.stream {
 		return nil
 	}
@@ -82,14 +82,14 @@ func (a *anthropic) relay(event []byte) error {
 	return errors.Join(a.begin(), a.write("thinking", reasoning), a.write("text", text))
 }
 
-func (a *anthropic) again() {}
+func (a *messagesAPI) again() {}
 
-func (a *anthropic) send(kind string, body object) error {
+func (a *messagesAPI) send(kind string, body object) error {
 	body["type"] = kind
 	return a.event(kind, encode(body))
 }
 
-func (a *anthropic) begin() error {
+func (a *messagesAPI) begin() error {
 	if a.started {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (a *anthropic) begin() error {
 }
 
 // write adds text to a block of the given type, which it opens if need be.
-func (a *anthropic) write(kind, text string) (err error) {
+func (a *messagesAPI) write(kind, text string) (err error) {
 	if text == "" {
 		return nil
 	}
@@ -107,17 +107,17 @@ func (a *anthropic) write(kind, text string) (err error) {
 	return errors.Join(err, a.delta(object{"type": kind + "_delta", kind: text}))
 }
 
-func (a *anthropic) start(block object) error {
+func (a *messagesAPI) start(block object) error {
 	err := a.stop()
 	a.open, _ = block["type"].(string)
 	return errors.Join(err, a.send("content_block_start", object{"index": a.blocks, "content_block": block}))
 }
 
-func (a *anthropic) delta(delta object) error {
+func (a *messagesAPI) delta(delta object) error {
 	return a.send("content_block_delta", object{"index": a.blocks, "delta": delta})
 }
 
-func (a *anthropic) stop() error {
+func (a *messagesAPI) stop() error {
 	if a.open == "" {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (a *anthropic) stop() error {
 	return a.send("content_block_stop", object{"index": a.blocks - 1})
 }
 
-func (a *anthropic) finish(reply chat.Message) {
+func (a *messagesAPI) finish(reply chat.Message) {
 	message := a.message(&reply)
 	if !a.stream {
 		a.whole(http.StatusOK, encode(message))
@@ -140,7 +140,7 @@ func (a *anthropic) finish(reply chat.Message) {
 }
 
 // message returns a reply in Anthropic's shape, or the empty one with which a stream starts.
-func (a *anthropic) message(reply *chat.Message) object {
+func (a *messagesAPI) message(reply *chat.Message) object {
 	content, usage := []object{}, chat.Usage{}
 	var reason any
 	if reply != nil {
@@ -182,7 +182,7 @@ func input(call chat.Call) string {
 	return "{}"
 }
 
-func (a *anthropic) fail(err error) {
+func (a *messagesAPI) fail(err error) {
 	kinds := map[int]string{
 		http.StatusBadRequest: "invalid_request_error", http.StatusNotFound: "not_found_error",
 		http.StatusRequestEntityTooLarge: "request_too_large", http.StatusTooManyRequests: "rate_limit_error",
@@ -193,7 +193,7 @@ func (a *anthropic) fail(err error) {
 
 // countTokens answers with about the size of the history as it was sent. It stores nothing.
 func (p *Proxy) countTokens(w http.ResponseWriter, r *http.Request) {
-	client := &anthropic{response: response{w: w}}
+	client := &messagesAPI{response: response{w: w}}
 	if tokens, err := p.count(r, client); err != nil {
 		client.fail(err)
 	} else {

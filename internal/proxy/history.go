@@ -15,7 +15,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/store"
-	"precis/internal/transcript"
+	"precis/internal/wire"
 )
 
 type digest [16]byte
@@ -211,8 +211,8 @@ func (h *history) entries(path []chat.Entry, known int) (entries []chat.Entry) {
 	}
 	for i := known; i < len(h.messages); i++ {
 		messages, _ := h.message(i) // it was read before
-		transcript.NameTools(calls, messages)
 		for _, m := range messages {
+			wire.NameTool(&m, calls)
 			if entries = append(entries, chat.Said(m)); m.Calls != nil {
 				calls = m.Calls
 			}

@@ -10,9 +10,8 @@ import (
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
-	"precis/internal/engine"
 	"precis/internal/recall"
-	"precis/internal/transcript"
+	"precis/internal/wire/openai"
 )
 
 // openAI is the dialect of /v1/chat/completions, which is also the engine's: what it sends passes through as it is.
@@ -26,7 +25,7 @@ type openAI struct {
 }
 
 func (o *openAI) read(r *request) error {
-	r.parse = transcript.OpenAI
+	r.parse = openai.ReadMessage
 	if tools := r.take("tools"); len(tools.Array()) > 0 {
 		r.setup.Tools = json.RawMessage(tools.Raw)
 	}
@@ -116,7 +115,7 @@ func (o *openAI) finish(reply chat.Message) {
 	if !o.stream {
 		body := o.held[len(o.held)-1]
 		if said := gjson.GetBytes(body, "choices.0.message"); said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
-			body, _ = sjson.SetBytes(body, "choices.0.message", engine.Wire(reply))
+			body, _ = sjson.SetBytes(body, "choices.0.message", openai.NewMessage(reply))
 		}
 		o.whole(http.StatusOK, body)
 		return

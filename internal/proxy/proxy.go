@@ -54,7 +54,7 @@ func (p *Proxy) Close() {
 // Routes adds the proxy's routes to mux.
 func (p *Proxy) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { p.serve(r, &openAI{response: response{w: w}}) })
-	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { p.serve(r, &anthropic{response: response{w: w}}) })
+	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { p.serve(r, &messagesAPI{response: response{w: w}}) })
 	mux.HandleFunc("POST /v1/messages/count_tokens", p.countTokens)
 	mux.HandleFunc("GET /v1/models", p.models)
 	mux.HandleFunc("/v1/{rest...}", func(w http.ResponseWriter, _ *http.Request) {

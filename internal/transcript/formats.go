@@ -9,7 +9,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"precis/internal/attachment"
 	"precis/internal/chat"
+	"precis/internal/wire"
+	"precis/internal/wire/anthropic"
+	"precis/internal/wire/openai"
 )
 
 type format func(gjson.Result) (*Conversation, error)
@@ -73,15 +77,15 @@ func fromLines(lines []gjson.Result) (*Conversation, error) {
 
 // fromList reads OpenAI's or Anthropic's messages, with the request around them if there is one.
 func fromList(request gjson.Result, list []gjson.Result) (*Conversation, error) {
-	t, read := &tree{title: request.Get("title").Str}, OpenAI
+	t, read := &tree{title: request.Get("title").Str}, openai.ReadMessage
 	for _, message := range list {
 		for _, kind := range message.Get("content.#.type").Array() {
 			if kind.Str == "tool_use" || kind.Str == "tool_result" || kind.Str == "thinking" || kind.Str == "image" || kind.Str == "document" {
-				read = Anthropic
+				read = anthropic.ReadMessage
 			}
 		}
 	}
-	t.setup, _ = AnthropicSetup(request.Get("system"), request.Get("tools")) // the messages are worth having without it
+	t.setup, _ = anthropic.ReadSetup(request.Get("system"), request.Get("tools")) // the messages are worth having without it
 	if tools := request.Get("tools"); tools.Get("0.function").Exists() {
 		t.setup.Tools = json.RawMessage(tools.Raw)
 	}
@@ -109,7 +113,7 @@ func fromChatGPT(v gjson.Result) (*Conversation, error) {
 }
 
 func chatGPTMessage(message gjson.Result) []chat.Message {
-	m, content := chat.Message{Role: roles[message.Get("author.role").Str]}, message.Get("content")
+	m, content := chat.Message{Role: wire.RoleNamed(message.Get("author.role").Str)}, message.Get("content")
 	if m.Role == "" || message.Get("metadata.is_visually_hidden_from_conversation").Bool() {
 		return nil
 	}
@@ -135,7 +139,7 @@ func fromClaude(v gjson.Result) (*Conversation, error) {
 	for _, message := range v.Get("chat_messages").Array() {
 		var messages []chat.Message
 		for _, file := range message.Get("attachments").Array() {
-			messages = append(messages, Attached(file.Get("file_name").Str, file.Get("extracted_content").Str))
+			messages = append(messages, attachment.Message(file.Get("file_name").Str, file.Get("extracted_content").Str))
 		}
 		t.follow(moment(message.Get("created_at")), append(messages, claudeBlocks(message)...)...)
 		if n := &t.nodes[len(t.nodes)-1]; message.Get("parent_message_uuid").Exists() {
@@ -156,8 +160,8 @@ func claudeBlocks(message gjson.Result) []chat.Message {
 		case "tool_use":
 			m.Calls = append(m.Calls, chat.Call{ID: name, Name: name, Arguments: block.Get("input").Raw})
 		case "tool_result":
-			result := chat.Message{Role: chat.Tool, CallID: name, Tool: name, Failed: block.Get("is_error").Bool()}
-			_ = readContent(&result, block.Get("content"), anthropicMedia) // a result of another shape stays empty
+			result, _ := anthropic.ReadResult(block) // a result of another shape stays empty
+			result.CallID, result.Tool = name, name
 			all = append(all, result, chat.Message{Role: role})
 		}
 	}
@@ -176,7 +180,7 @@ func fromClaudeCode(lines []gjson.Result) (*Conversation, error) {
 		}
 		var messages []chat.Message
 		if !line.Get("isMeta").Bool() && !line.Get("isCompactSummary").Bool() {
-			messages, _ = Anthropic(line.Get("message")) // a line of another kind only keeps the chain whole
+			messages, _ = anthropic.ReadMessage(line.Get("message")) // a line of another kind only keeps the chain whole
 		}
 		t.follow(moment(line.Get("timestamp")), messages...) // in the file's order, since parallel calls fork its tree
 		t.joinReplies()
@@ -200,7 +204,7 @@ func fromOpenWebUI(v gjson.Result) (*Conversation, error) {
 	}
 	t := &tree{title: v.Get("title").Str, at: moment(v.Get("timestamp")), current: v.Get("history.currentId").Str, setup: chat.Setup{System: v.Get("params.system").Str}}
 	for id, message := range v.Get("history.messages").ForEach {
-		messages, err := OpenAI(message)
+		messages, err := openai.ReadMessage(message)
 		if err != nil && message.Get("content").String() != "" { // an empty node only keeps the tree whole
 			return nil, fmt.Errorf("its message %q cannot be read: %w", chat.Line(id.Str, 40), err)
 		}
@@ -215,15 +219,15 @@ func fromLlama(about gjson.Result, list []gjson.Result) (*Conversation, error) {
 	for _, message := range list {
 		n := node{id: message.Get("id").String(), parent: message.Get("parent").String(), at: moment(message.Get("timestamp"))}
 		for _, file := range message.Get("extra").Array() {
-			attached := Attached(file.Get("name").Str, file.Get("content").Str)
+			attached := attachment.Message(file.Get("name").Str, file.Get("content").Str)
 			if url := file.Get("base64Url").Str; url != "" {
-				attached.Text, attached.Media = attached.Text+chat.MediaMark, []json.RawMessage{Picture(url)}
+				attached.Text, attached.Media = attached.Text+chat.MediaMark, []json.RawMessage{openai.Picture(url)}
 			}
 			n.messages = append(n.messages, attached)
 		}
-		if role, err := roleOf(message); err == nil {
+		if role, err := wire.ReadRole(message); err == nil {
 			m := chat.Message{Role: role, Text: message.Get("content").Str, CallID: message.Get("toolCallId").Str}
-			m.Reasoning, m.Calls = cmp.Or(message.Get("reasoningContent").Str, message.Get("thinking").Str), readCalls(gjson.Parse(message.Get("toolCalls").String()))
+			m.Reasoning, m.Calls = cmp.Or(message.Get("reasoningContent").Str, message.Get("thinking").Str), openai.ReadCalls(gjson.Parse(message.Get("toolCalls").String()))
 			t.nodes = append(t.nodes, node{n.id, n.parent, n.at, append(n.messages, m)})
 		} else if message.Get("content").Str != "" {
 			return nil, fmt.Errorf("its message %q cannot be read: %w", chat.Line(n.id, 40), err)
@@ -238,7 +242,7 @@ func fromShareGPT(v gjson.Result) (*Conversation, error) {
 	t := &tree{id: v.Get("id").String(), title: v.Get("title").Str, setup: chat.Setup{System: v.Get("system").Str}}
 	for i, turn := range v.Get("conversations").Array() {
 		from := strings.ToLower(turn.Get("from").Str)
-		m := chat.Message{Role: cmp.Or(shareGPTRoles[from], roles[from]), Text: turn.Get("value").String()}
+		m := chat.Message{Role: cmp.Or(shareGPTRoles[from], wire.RoleNamed(from)), Text: turn.Get("value").String()}
 		switch call := gjson.Parse(m.Text); {
 		case m.Role == "":
 			return nil, fmt.Errorf("its message %d is from %q, which is no known role", i+1, chat.Line(from, 40))

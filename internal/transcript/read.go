@@ -1,3 +1,4 @@
+// Package transcript reads and writes conversations in the shapes that other programs use.
 package transcript
 
 import (

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/wire"
 )
 
 // node is a place in another program's tree of messages. One that is hidden or empty has none.
@@ -52,11 +53,6 @@ func moment(value gjson.Result) time.Time {
 	}
 	at, _ := time.Parse(time.RFC3339, value.Str)
 	return at.UTC().Truncate(time.Millisecond)
-}
-
-// Attached returns the message for a file with the given text.
-func Attached(name, text string) chat.Message {
-	return chat.Message{Role: chat.User, Tool: chat.Attachment, Text: "[Attached file: " + chat.Line(name, 120) + "]\n" + text}
 }
 
 func isEmpty(m chat.Message) bool {
@@ -119,9 +115,7 @@ func (c *Conversation) add(parent int, n *node) int {
 		e := chat.Entry{Seq: len(c.Log) + 1, Parent: parent, Kind: chat.KindMessage, At: n.at, Message: &m}
 		for seq, steps := parent, 0; m.Role == chat.Tool && m.Tool == "" && seq > 0 && steps < reach; seq, steps = c.Log[seq-1].Parent, steps+1 {
 			if before := c.Log[seq-1].Message; before != nil {
-				one := []chat.Message{m}
-				NameTools(before.Calls, one)
-				m.Tool = one[0].Tool
+				wire.NameTool(&m, before.Calls)
 			}
 		}
 		if m.Role == chat.System && parent == 0 {

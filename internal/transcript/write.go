@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/engine"
+	"precis/internal/wire/openai"
 )
 
 const (
@@ -94,11 +94,7 @@ func (c *Conversation) Write(out io.Writer, format string) error {
 	}
 	switch format {
 	case "openai":
-		list := make([]any, len(messages))
-		for i, m := range messages {
-			list[i] = engine.Wire(m)
-		}
-		return encoder.Encode(list)
+		return encoder.Encode(openai.NewMessages(messages))
 	case "markdown":
 		_, err := io.WriteString(out, markdown(c.Title, messages))
 		return err

@@ -1,0 +1,116 @@
+// Package openai reads and writes the JSON of OpenAI's Chat Completions API. It is also what llama-server speaks,
+// and the shape in which the log keeps tools and media.
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/wire"
+)
+
+// Message is a message that is ready to be encoded.
+type Message struct {
+	Role      chat.Role `json:"role"`
+	Content   any       `json:"content"` // a string, or a list of parts
+	Reasoning string    `json:"reasoning_content,omitempty"`
+	Calls     []Call    `json:"tool_calls,omitempty"`
+	CallID    string    `json:"tool_call_id,omitempty"`
+	Name      string    `json:"name,omitempty"`
+}
+
+// Call is a call to a tool.
+type Call struct {
+	ID       string   `json:"id"`
+	Type     string   `json:"type"`
+	Function Function `json:"function"`
+}
+
+// Function names the tool of a call, and holds its arguments as the model wrote them.
+type Function struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// NewMessage returns m in this API's shape.
+func NewMessage(m chat.Message) Message {
+	message := Message{Role: m.Role, Content: content(m), Reasoning: m.Reasoning, CallID: m.CallID, Name: m.Name}
+	for _, call := range m.Calls {
+		function := Function{Name: call.Name, Arguments: call.Arguments}
+		message.Calls = append(message.Calls, Call{ID: call.ID, Type: "function", Function: function})
+	}
+	return message
+}
+
+// NewMessages returns messages in this API's shape. The list is never nil.
+func NewMessages(messages []chat.Message) []Message {
+	list := make([]Message, len(messages))
+	for i, m := range messages {
+		list[i] = NewMessage(m)
+	}
+	return list
+}
+
+// content returns m's text, or its parts if it has media. Media whose mark was clipped away go last.
+func content(m chat.Message) any {
+	if len(m.Media) == 0 {
+		return m.Text
+	}
+	var parts []any
+	texts := strings.SplitN(m.Text, chat.MediaMark, len(m.Media)+1)
+	for i := range len(m.Media) + 1 {
+		if i < len(texts) && texts[i] != "" {
+			parts = append(parts, wire.Object{"type": "text", "text": texts[i]})
+		}
+		if i < len(m.Media) {
+			parts = append(parts, m.Media[i])
+		}
+	}
+	return parts
+}
+
+// Picture returns the content part for the picture at url, which may be a data URL.
+func Picture(url string) json.RawMessage {
+	return wire.Encode(wire.Object{"type": "image_url", "image_url": wire.Object{"url": url}})
+}
+
+// ReadMessage is the wire.ReadFunc of this API. The list has one element.
+func ReadMessage(message gjson.Result) ([]chat.Message, error) {
+	role, err := wire.ReadRole(message)
+	if err != nil {
+		return nil, err
+	}
+	m := chat.Message{
+		Role:      role,
+		CallID:    message.Get("tool_call_id").String(),
+		Reasoning: cmp.Or(message.Get("reasoning_content").Str, message.Get("reasoning").Str),
+	}
+	if role == chat.Tool {
+		m.Tool = message.Get("name").Str
+	} else {
+		m.Name = message.Get("name").Str
+	}
+	if role == chat.Assistant {
+		m.Calls = ReadCalls(message.Get("tool_calls"))
+	}
+	asItIs := func(part gjson.Result) json.RawMessage { return json.RawMessage(part.Raw) }
+	err = wire.ReadContent(&m, message.Get("content"), asItIs)
+	return []chat.Message{m}, err
+}
+
+// ReadCalls reads a message's tool_calls.
+func ReadCalls(list gjson.Result) []chat.Call {
+	var calls []chat.Call
+	for _, call := range list.Array() {
+		calls = append(calls, chat.Call{
+			ID:        call.Get("id").String(),
+			Name:      call.Get("function.name").Str,
+			Arguments: call.Get("function.arguments").String(),
+		})
+	}
+	return calls
+}
