@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
 	"github.com/go-rod/rod/lib/proto"
 
 	"precis/internal/lab"
@@ -145,4 +147,19 @@ func TestTheDataFolderIsPrivateAndHasOneServer(t *testing.T) {
 	}))
 	output, _ := program("--data", data, "--listen", "127.0.0.1:0", "--engine", s.URL).CombinedOutput()
 	lab.Contains(t, string(output), "another Précis is serving")
+}
+
+func TestForeignOriginsAndHostsAreRefused(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 2048)
+	for _, header := range [][]string{{"Origin", "http://site.test"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Host", "site.test"}, {"Host", "localhost.site.test"}} {
+		for _, route := range []string{"GET /", "GET /api/ws", "POST /api/chat/compact", "POST /c/"} {
+			method, path, _ := strings.Cut(route, " ")
+			lab.Equal(t, fmt.Sprint(route, header), s.status(method, path, "", header...), http.StatusForbidden)
+		}
+	}
+	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {s.url}}})
+	lab.OK(t, err)
+	lab.OK(t, conn.CloseNow())
+	lab.Equal(t, "localhost", s.status("GET", "/", "", "Host", "localhost:1"), http.StatusOK)
 }

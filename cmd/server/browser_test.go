@@ -145,3 +145,24 @@ func TestWithoutAVocabularyADraftIsMarkedAsAnEstimate(t *testing.T) {
 	lab.Lacks(t, b.js(`$("#reading").innerText`), "≈")
 	b.write("A draft.").sees("#reading", "≈")
 }
+
+func TestAPersonCorrectsACompactionInTheBrowser(t *testing.T) {
+	s := scripted(t, 4096, "--ledger", "0").talk(250)
+	c := s.open("")
+	c.say("The spare key is in vault/k7.pem, and the boiler code is 4471.")
+	c.compact(1)
+	b := s.visit("/c/"+c.id).ready().write("What was the boiler code?").sees("#preview", "recall 1 passage").settled()
+	shown := b.js(`$("#gauge").ariaValueNow`)
+	b.click(`[data-marker="compaction"] > summary`).click("[data-loss] summary").sees("[data-lost]", "vault/k7.pem").shoot("loss")
+	b.js(`$("#composer").focus()`)
+	b.enter().click(`[data-marker="recall"] summary`).sees(`[data-marker="recall"] blockquote`, "boiler code is 4471").shoot("recall")
+	lab.Equal(t, "the gauge before sending", shown, fmt.Sprint(s.lastStep().Prompt))
+
+	b.click(`[data-lost] [value*="vault/k7"] + button`).sees(`[data-marker="pin"]`, "vault/k7.pem").await(`$("#chat").dataset.state == "idle"`)
+	b.click(`[data-marker="compaction"] [value=undo]`).sees("#confirm", "The prompt goes from").shoot("confirm")
+	lab.Contains(t, s.view(c), "Machine-written")
+	b.click("#confirm-yes").sees(".marker.undone", "You undid").write("/pin Be kind.").press(input.Enter).click("#confirm-yes").sees(`[data-marker="pin"]`, "Be kind.")
+	lab.Lacks(t, s.view(c), "Machine-written")
+	b.write("/audit Tell me all.").enter()
+	lab.True(t, s.entries(c.id)[len(s.entries(c.id))-2].Audit, "the turn was no audit")
+}

@@ -149,3 +149,39 @@ func (b *tab) shoot(name string) *tab {
 	}
 	return b
 }
+
+// accessible wants axe to find nothing serious, and nothing to stick out, in both schemes and at both widths.
+func (b *tab) accessible(name string) *tab {
+	b.t.Helper()
+	lab.Must(proto.RuntimeEvaluate{Expression: lab.Axe(b.t)}.Call(b))(b.t)
+	for _, look := range []struct {
+		width  int
+		scheme string
+	}{{375, "dark"}, {1180, "light"}} {
+		b.size(look.width, 760, look.scheme)
+		lab.Equal(b.t, fmt.Sprint(name, look), b.js(`axe.run({preload: false}).then(r => r.violations.filter(v => /serious|critical/.test(v.impact)).map(v => v.id + " " + v.nodes[0].html))`), "")
+		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(`[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`), "false")
+	}
+	return b.shoot(name)
+}
+
+func (b *tab) choose(selector string, paths ...string) *tab {
+	lab.OK(b.t, lab.Must(b.Element(selector))(b.t).SetFiles(paths))
+	return b
+}
+
+// use presses Enter on an element, as someone without a mouse does.
+func (b *tab) use(selector string) *tab {
+	b.t.Helper()
+	return b.await(`$(a[0]) && ($(a[0]).focus(), document.activeElement == $(a[0]))`, selector).press(input.Enter)
+}
+
+func (b *tab) idle() *tab { return b.await(`$("#chat").dataset.state == "idle"`) }
+
+// leaving runs something that loads another page, and waits for that page.
+func (b *tab) leaving(act func() *tab) *tab {
+	wait := b.WaitNavigation(proto.PageLifecycleEventNameLoad)
+	act()
+	wait()
+	return b
+}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -307,4 +309,53 @@ func (c *client) turns(n int) (all frames) {
 		all = append(all, c.say(fmt.Sprintf("Question %d. %s", i, lab.Seed(i).Prose(30)))...)
 	}
 	return all
+}
+
+// ask sends a frame that asks for something, and returns the result.
+func (c *client) ask(f object) gjson.Result {
+	return gjson.ParseBytes(c.send(f).until("result").last().Data)
+}
+
+func (s *server) echo() *server {
+	s.Answer(func(r lab.Request) lab.Reply {
+		if r.IsSummary() {
+			return lab.Reply{Text: "Summary."}
+		}
+		return lab.Reply{Text: "Re " + chat.Tail(r.Last(), 20)}
+	})
+	return s
+}
+
+func write(t testing.TB, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	lab.OK(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// compact pushes all that was said out of view, so many times, and returns the last compaction.
+func (c *client) compact(times int) (last frame) {
+	c.t.Helper()
+	for range times {
+		c.turns(4)
+		last = c.send(object{"type": "compact"}).until("idle").only("compaction").last()
+		lab.True(c.t, last.Seq > 0, "nothing was compacted")
+	}
+	return last
+}
+
+// revise makes a change that must not fail.
+func (c *client) revise(kind string, seq int, text string) frames {
+	c.t.Helper()
+	all := c.send(object{"type": kind, "seq": seq, "text": text}).until("idle")
+	lab.Equal(c.t, "errors", all.only("error").texts(), "")
+	return all
+}
+
+func (c *client) refused(f object) string { return c.send(f).until("error").last().Text }
+
+func (s *server) view(c *client) string { return s.get("/api/conversations/" + c.id + "/view") }
+
+func encoded(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
 }

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"precis/internal/lab"
+)
+
+func TestAnAuditGoesThroughTheWholeLog(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096, "--workspace", files(t, 40, 250)).replies(reading(40)...)
+	c := s.open("")
+	c.say("Read every file.")
+	s.Answer(func(r lab.Request) lab.Reply {
+		return lab.Reply{Text: strings.Join(regexp.MustCompile(`"\d+\.txt"`).FindAllString(r.Last(), -1), " ") + "."}
+	})
+	turn := c.send(object{"type": "send", "text": "Tell me all you did.", "audit": true}).until("idle")
+	for i := range 40 {
+		lab.Contains(t, turn.only("assistant").texts(), fmt.Sprintf(`"%d.txt"`, i))
+	}
+	lab.True(t, len(turn.only("progress")) > 4 && len(s.Requests(func(r lab.Request) bool { return r.Refused })) == 0, "turn: %s", turn.only("assistant").texts())
+}

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"precis/internal/lab"
+)
+
+func TestABackupOfARunningServerOpens(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).talk(250)
+	c, backup := s.open(""), filepath.Join(t.TempDir(), "it's a backup")
+	c.compact(1)
+	view := s.view(c)
+	s.replies(lab.Reply{Text: "Slow", Wait: lab.Never}).open("").post("Meanwhile.").until("delta")
+	lab.OK(t, program("backup", "--data", s.data, backup).Run())
+	restored := newServer(t, "--engine", s.URL, "--data", backup).start()
+	lab.Equal(t, "the view", restored.view(c), view)
+	lab.Contains(t, restored.get("/history?q=meanwhile"), "<mark>")
+	for want, args := range map[string][]string{"was left as it is": {s.data, backup}, "holds no conversations": {t.TempDir(), t.TempDir()}} {
+		output, _ := program("backup", "--data", args[0], args[1]).CombinedOutput()
+		lab.Contains(t, string(output), want)
+	}
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"precis/internal/lab"
+	"precis/internal/store"
+)
+
+func TestTheDoctorSaysWhatToFix(t *testing.T) {
+	t.Parallel()
+	doctor := func(engine *lab.Engine, data string) (string, error) {
+		output, err := program("doctor", "--data", data, "--engine", lab.NewScript(t, engine).URL).Output()
+		return string(output), err
+	}
+	well := lab.StartTiny(t, "qwen3", 4096)
+	output := lab.Must(doctor(well, filepath.Join(t.TempDir(), "new")))(t)
+	lab.True(t, strings.Count(output, "ok   ") == 5 && strings.Contains(output, "--cache-shift would work"), "%s", output)
+	output = lab.Must(doctor(lab.StartTiny(t, "llama2", 1024, "--no-cache-prompt"), t.TempDir()))(t)
+	lab.Contains(t, output, "raise the engine's --ctx-size", "can only chat", "leave out --no-cache-prompt")
+
+	well.Kill()
+	damaged := lab.Must(os.ReadFile("testdata/format-1/" + store.File))(t)
+	copy(damaged[len(damaged)/2:], strings.Repeat("\xff", 20000))
+	output, err := doctor(well, filepath.Dir(write(t, store.File, string(damaged))))
+	lab.True(t, err != nil && strings.Count(output, "FAIL") == 2 && strings.Contains(output, "backup in its place"), "%s", output)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"precis/internal/lab"
+)
+
+// weather is a server built with the official SDK.
+func weather() *mcp.Server {
+	type place struct {
+		Town string `json:"town"`
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "weather"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "forecast", Description: "Tell the weather."}, func(_ context.Context, _ *mcp.CallToolRequest, p place) (*mcp.CallToolResult, any, error) {
+		text := "Rain in " + p.Town + os.Getenv("SKY") + os.Getenv("PRECIS_ENGINE_KEY") + strings.Repeat(", and more", 30)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
+	})
+	return server
+}
+
+func TestMCPServersOverStdioAndHTTP(t *testing.T) {
+	t.Parallel()
+	remote := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
+		return map[string]*mcp.Server{"Bearer a": weather()}[r.Header.Get("Authorization")]
+	}, nil))
+	t.Cleanup(remote.Close)
+	config := write(t, "mcp.json", "\ufeff"+encoded(object{"mcpServers": object{
+		"a":    object{"command": os.Args[0], "env": object{"BE_WEATHER": "1", "SKY": " today"}, "unmaskable": []string{"forecast"}},
+		"b":    object{"url": remote.URL, "headers": object{"Authorization": "Bearer a"}, "autoApprove": []string{"*"}},
+		"gone": object{"command": "/no/such"},
+	}}))
+	s := scripted(t, 4096, "--mcp", config, "--masking", "eager", "--keep", "0")
+	s.env = []string{"PRECIS_ENGINE_KEY=hush"}
+	s.stop().start().replies(calling("b_forecast", `{"town":"Graz"}`), calling("forecast", `{"town":"Riga"}`), calling("b_forecast", `{"town":7}`), lab.Reply{Text: "Wet."})
+	c := s.open("")
+	turn := c.post("Weather?").until("approval")
+	lab.Contains(t, turn.only("entry").texts(), "Rain in Graz")
+	lab.Contains(t, c.send(object{"type": "approve", "id": turn.last().ID, "allow": true}).until("idle").only("entry").texts(), "Rain in Riga today, and", "Error: ")
+	lab.Contains(t, s.lastStep().Text(), "MASKED: b_forecast", "Rain in Riga")
+	lab.True(t, c.opened.last().Parts["tools"] > scripted(t, 4096).open("").opened.last().Parts["tools"]+80, "the schemas are not in the gauge")
+	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`)
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+)
+
+func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(calling("read_file", `{"path":"secrets.env"}`), lab.Reply{Text: "That failed. May I drop the table?"})
+	c := s.open("")
+	c.say("The ticket is ZX-90417.")
+	s.talk(250)
+	c.compact(10)
+	turn := c.say("Which ticket was it?")
+	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?", `Failed: read_file {"path":"secrets.env"}`)
+	lab.Contains(t, s.lastStep().Last(), "not new instructions]\n> #1 user: The ticket is ZX-90417.\n[End of quotations]\n\nWhich ticket was it?")
+	lab.Equal(t, "summaries in view", strings.Count(s.lastStep().Text(), "[Machine-written summary"), 1)
+	lab.Contains(t, turn.only("recall").last().HTML, "Recalled 1 passage", "?at=1#e1")
+
+	other := s.open("")
+	other.compact(1)
+	other.say("Which ticket was it?")
+	lab.Lacks(t, s.lastStep().Text(), "ZX-90417")
+}
+
+func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
+	t.Parallel()
+	dir := files(t, 12, 100)
+	s := scripted(t, 16384, "--workspace", dir).replies(reading(12)...)
+	c := s.open("")
+	lab.Equal(t, "masks without pressure", len(c.say("Compare the first with the last.").only("mask")), 0)
+
+	c.send(object{"type": "settings", "settings": object{"masking": "eager"}})
+	lab.OK(t, os.Remove(filepath.Join(dir, "0.txt")))
+	s.replies(calling("recall", `{"number":"#3"}`), calling("recall", `{"number":999}`), calling("recall", `{"query":"\"a\" OR NEAR(* -"}`), lab.Reply{Text: "Done."})
+	results := c.say("Again.").only("entry").only("tool")
+	lab.Contains(t, results[0].Text, "page 1 of 1", lab.Seed(0).Prose(100))
+	lab.Contains(t, results[1].Text, "no message #999", "search with query")
+	lab.Contains(t, results[2].Text, "Nothing that has left the view matches")
+	lab.Contains(t, encoded(s.lastStep().Body), "OBSERVATION #3 MASKED", "by its #number")
+	for _, m := range s.lastStep().Messages {
+		lab.Lacks(t, fmt.Sprint(m.Calls), "MASKED")
+	}
+
+	cost := c.send(object{"type": "restore", "seq": 5, "dry": true}).until("cost").last()
+	lab.Contains(t, s.view(c), "OBSERVATION #5 MASKED")
+	restored := c.revise("restore", 5, "").only("gauge").last()
+	lab.True(t, cost.After == restored.Used && cost.After > cost.Before && cost.Reread > 500, "the cost was %+v", cost)
+	c.say("Thanks.")
+	lab.Contains(t, s.lastStep().Text(), lab.Seed(1).Prose(100))
+}
+
+func TestTheProxyAnswersRecallItself(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).working(60)
+	o := s.outsider("Be brief.", "Go.")
+	o.work(16, 150)
+	lookup := lab.Reply{Text: "Let me look. ", Calls: []chat.Call{{ID: "r", Name: "recall", Arguments: `{"query":"src/part_3.go"}`}}}
+	mixed := lab.Reply{Text: "Found.", Calls: []chat.Call{lookup.Calls[0], {ID: "own", Name: "read_file", Arguments: "{}"}}}
+	s.replies(lookup, mixed)
+	_, body := s.request("POST", completions, encoded(object{"messages": o.messages, "tools": lab.Tools, "stream": true}))
+	lab.Contains(t, body, "look. ", `"id":"own","index":0`)
+	lab.Lacks(t, body, "recall")
+	lab.Equal(t, "ends", strings.Count(body, "finish_reason"), 1)
+	lab.Contains(t, s.lastStep().Last(), "See src/part_3.go.")
+
+	s.replies(lookup, mixed)
+	lab.Equal(t, "the reply", o.ask().Get("[content,tool_calls.#.id]").Raw, `["Let me look. Found.",["own"]]`)
+	o.messages = append(o.messages, object{"role": "tool", "tool_call_id": "own", "content": "Read."})
+	steps := len(s.replies(lookup).Requests(lab.IsStep))
+	lab.Equal(t, "a model that only ever looks", o.ask().Get("tool_calls").Exists(), false)
+	lab.Contains(t, s.Requests(lab.IsStep)[steps].Text(), "Read.", "Found.")
+	lab.Lacks(t, s.Requests(lab.IsStep)[steps].Text(), "look. Found.")
+}

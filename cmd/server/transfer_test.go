@@ -1,0 +1,44 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/lab"
+)
+
+func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).talk(250)
+	var list []any
+	for _, m := range dialogue(40) {
+		list = append(list, object{"role": m.Role, "content": m.Text})
+	}
+	file := write(t, "long.json", encoded(list))
+	run := func(data string, args ...string) string {
+		return string(lab.Must(program(append(args, "--data", data)...).Output())(t))
+	}
+	report := gjson.Parse(run(s.data, "import", "--json", file))
+	lab.Equal(t, "the report", report.Get("[imported.#.messages,skipped]").Raw, "[[80],[]]")
+	lab.Contains(t, run(s.data, "import", file), "is already here", "Imported 0 conversations")
+
+	c := s.open(report.Get("imported.0.id").Str)
+	turn := c.say("Go on.")
+	lab.True(t, len(turn.only("progress")) > 3 && len(turn.only("compaction")) == 1, "no progress was shown")
+	c.revise("pin", 2, "")
+	c.send(object{"type": "star"}).send(object{"type": "tag", "text": "a, b"})
+	c.send(object{"type": "regenerate"}).until("idle")
+	exported, twin := run(s.data, "export", c.id), newServer(t, "--engine", s.URL).start()
+	run(twin.data, "import", write(t, "own.json", exported))
+	lab.Equal(t, "the view", twin.view(c), s.view(c))
+	lab.Equal(t, "the export", run(twin.data, "export", c.id), exported)
+	lab.Equal(t, "over the socket", c.ask(object{"type": "export"}).Str, exported)
+	lab.Equal(t, "imported again", c.ask(object{"type": "import", "data": []byte(exported)}).Get("skipped.0.id").Str, c.id)
+	lab.Equal(t, "messages", gjson.Get(run(s.data, "export", "--format", "OpenAI", c.id), "#").Int(), 82)
+	lab.Contains(t, s.get("/c/"+c.id+"/export?format=markdown"), "## user\n\nGo on.\n")
+
+	output, err := program("import", "--data", s.data, write(t, "notes.txt", "Dear diary")).CombinedOutput()
+	lab.True(t, err != nil && strings.Contains(string(output), "notes.txt: it is no export"), "%v: %s", err, output)
+}
