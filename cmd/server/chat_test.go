@@ -8,8 +8,8 @@ import (
 
 	"github.com/coder/websocket"
 
+	api "precis/internal/frame"
 	"precis/internal/lab"
-	"precis/internal/web"
 )
 
 func TestAMessageThatCanNeverFitIsRefusedWithTheNumbers(t *testing.T) {
@@ -36,7 +36,7 @@ func TestABadFrameGetsAnErrorAndTheSocketLivesOn(t *testing.T) {
 	for _, bad := range [][2]string{
 		{`{"type":"send","text":"a"}`, "Open a conversation first"}, {`nonsense`, "JSON object"}, {`[]`, "JSON object"}, {"\xff\x00", "JSON object"},
 		{`{"type":"open","conversation":"nobody"}`, "no conversation"}, {`{"type":"open","after":"1"}`, `"after" cannot be a JSON string`},
-		{strings.Repeat("[", 100000), "JSON object"}, {strings.Repeat(" ", web.MaxFrame+1), "limit of 32 MB"}, {`{"type":"open"}`, ""},
+		{strings.Repeat("[", 100000), "JSON object"}, {strings.Repeat(" ", api.MaxSize+1), "limit of 32 MB"}, {`{"type":"open"}`, ""},
 		{`{"type":"dance"}`, `"dance"`}, {`{"type":"send","text":" "}`, "empty"}, {`{"type":"approve","id":"x"}`, "no longer waiting"},
 		{`{"type":"retry"}`, "nothing to retry"}, {`{"type":"settings","settings":{"keep":-2}}`, "keep is -2"},
 	} {

@@ -26,7 +26,6 @@ import (
 	"precis/internal/lab"
 	"precis/internal/launch"
 	"precis/internal/process"
-	"precis/internal/window"
 )
 
 // TestMain lets the test binary be the program, so that tests start what users start, and can kill it.
@@ -206,47 +205,6 @@ func calling(name, format string, args ...any) lab.Reply {
 }
 
 type object = map[string]any
-
-// frame is anything that the server sends.
-type frame struct {
-	Type, Kind, Role, Text, State, Code, Key, HTML, ID string
-	Conversation, Summary, Digest, Ending, Arguments   string
-	Seq, Used, Window, Before, After, Cached, Place    int
-	Exact, Unfinished, Ready                           bool
-	Parts                                              map[string]int
-	Usage                                              chat.Usage
-	Data                                               json.RawMessage
-	Reread                                             int
-	Passages                                           []chat.Passage
-	Basis                                              window.Basis
-	Counter                                            struct{ Vocabulary string }
-}
-
-// is matches a frame's type, or its kind, role or state.
-func (f frame) is(what string) bool {
-	return f.Type == what || f.Type == "entry" && (f.Kind == what || f.Role == what) || f.Type == "status" && f.State == what
-}
-
-type frames []frame
-
-func (all frames) only(what string) frames {
-	return slices.DeleteFunc(slices.Clone(all), func(f frame) bool { return !f.is(what) })
-}
-
-func (all frames) last() frame {
-	if len(all) == 0 {
-		return frame{}
-	}
-	return all[len(all)-1]
-}
-
-func (all frames) texts() string {
-	var texts []string
-	for _, f := range all {
-		texts = append(texts, f.Text)
-	}
-	return strings.Join(texts, "|")
-}
 
 // client is a WebSocket client with a conversation open.
 type client struct {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"precis/internal/chat"
+	api "precis/internal/frame"
 	"precis/internal/lab"
 	"precis/internal/proxy"
 	"precis/internal/web"
@@ -55,7 +56,7 @@ func TestFloodsOfFramesAreRefusedUnderACap(t *testing.T) {
 	}
 	s.replies(lab.Reply{Text: strings.Repeat("> ", 20000) + strings.Repeat("[*a$", 20000)})
 	s.open("").say("Write something hard to render.")
-	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat(`[{",\`, web.MaxValues)}), "This message takes") // in a text, they are no values
+	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat(`[{",\`, api.MaxValues)}), "This message takes") // in a text, they are no values
 }
 
 func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {

@@ -5,41 +5,55 @@ import (
 	"io"
 
 	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/plain"
 )
 
-func (c *Chat) print(text string) { _, _ = io.WriteString(c.Out, plain.Harmless(text)) } // nobody is there to be told
+// excerpt is how many characters of a tool call or its result are shown: about a line.
+const excerpt = 100
+
+// print writes the model's words.
+func (c *Chat) print(text string) {
+	_, _ = io.WriteString(c.Out, plain.Harmless(text)) // nobody is there to be told
+}
 
 // note writes a line that is not the model's reply.
 func (c *Chat) note(format string, args ...any) {
+	const dim, normal = "\x1b[2m", "\x1b[0m"
 	text := plain.Harmless(fmt.Sprintf(format, args...))
 	if c.Interactive {
-		text = "\x1b[2m" + text + "\x1b[0m"
+		text = dim + text + normal
 	}
 	_, _ = fmt.Fprintln(c.Err, text) // nobody is there to be told
 }
 
-func (c *Chat) show(f frame) {
-	switch {
-	case f.Type == "delta":
+func (c *Chat) show(f frame.Frame) {
+	switch f := f.(type) {
+	case frame.Delta:
 		c.print(f.Text)
-	case f.Type == "gauge":
+	case frame.Gauge:
 		c.gauge = f
-	case f.Type == "error":
+	case frame.Error:
 		c.failed = true
 		c.note("%s", f.Text)
-	case f.Type == "notice", f.Type == "engine" && !f.Ready:
+	case frame.Notice:
 		c.note("%s", f.Text)
-	case f.State == "compacting":
-		c.note("compacting context…")
-	case f.Type == "entry":
+	case frame.Engine:
+		if !f.Ready {
+			c.note("%s", f.Text)
+		}
+	case frame.Status:
+		if f.Compacting() {
+			c.note("compacting context…")
+		}
+	case frame.Entry:
 		c.showEntry(f)
 	}
 }
 
-func (c *Chat) showEntry(f frame) {
+func (c *Chat) showEntry(f frame.Entry) {
 	sizes := chat.Number(f.Before) + " → " + chat.Plural(f.After, "token")
-	switch chat.Kind(f.Kind) {
+	switch f.Kind {
 	case chat.KindCompaction:
 		c.note("── context compacted · %s ──", sizes)
 	case chat.KindMask:
@@ -49,24 +63,34 @@ func (c *Chat) showEntry(f frame) {
 	case chat.KindPin:
 		c.note("── pinned ──")
 	case chat.KindMessage:
-		if f.Role == "assistant" && f.Text != "" {
-			c.print("\n")
-		}
-		for _, call := range f.Calls {
-			c.note("→ %s %s", call.Name, chat.Line(call.Arguments, 100))
-		}
-		if f.Tool != "" {
-			c.note("← %s", chat.Line(f.Text, 100))
-		}
+		c.finishMessage(f.Message)
 	}
 }
 
-// replay shows an entry from before this session.
-func (c *Chat) replay(f frame) {
-	if f.Role == "user" && f.Tool == "" {
-		c.print("> " + f.Text + "\n")
-	} else if f.Role == "assistant" {
-		c.print(f.Text)
+// finishMessage shows what a message holds besides a reply's words, which came as deltas.
+func (c *Chat) finishMessage(m *chat.Message) {
+	if m == nil {
+		return
+	}
+	if m.Role == chat.Assistant && m.Text != "" {
+		c.print("\n")
+	}
+	for _, call := range m.Calls {
+		c.note("→ %s %s", call.Name, chat.Line(call.Arguments, excerpt))
+	}
+	if m.Tool != "" {
+		c.note("← %s", chat.Line(m.Text, excerpt))
+	}
+}
+
+// replay shows an entry from before this chat was opened.
+func (c *Chat) replay(f frame.Entry) {
+	switch m := f.Message; {
+	case m == nil:
+	case m.IsRequest():
+		c.print("> " + m.Text + "\n")
+	case m.Role == chat.Assistant:
+		c.print(m.Text)
 	}
 	c.showEntry(f)
 }

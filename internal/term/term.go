@@ -8,19 +8,22 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/plain"
 )
 
-// Help lists the commands.
-const Help = "/compact  /pin NOTE  /audit QUESTION  /regenerate  /continue  /retry  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
+const (
+	backlog  = 1024 // frames that may arrive while the user types, before the server must wait
+	replayed = 11   // entries shown of a resumed conversation: about a screen
+)
 
-// Chat is one session. Replies go to Out, and all else to Err.
+var errGone = errors.New("the server went away; what was sent is kept, so resume when it is back")
+
+// Chat is one run of the terminal client. Replies go to Out, and all else to Err.
 type Chat struct {
 	Server, Token string
 	Conversation  string // empty starts a new one
@@ -30,20 +33,10 @@ type Chat struct {
 	Interrupts    <-chan os.Signal
 
 	conn   *websocket.Conn
-	frames chan frame
-	gauge  frame
+	frames chan frame.Frame // closed when the connection ends
+	gauge  frame.Gauge
 	failed bool
 }
-
-type frame struct {
-	Type, Kind, Role, Text, State, Conversation, ID, Name, Arguments, Tool, Ending string
-	Used, Window, Before, After                                                    int
-	Exact, Ready                                                                   bool
-	Calls                                                                          []chat.Call
-	Passages                                                                       []chat.Passage
-}
-
-type object = map[string]any
 
 // Run chats until the input ends. In a pipe, it fails if any turn did.
 func (c *Chat) Run(ctx context.Context) error {
@@ -54,61 +47,92 @@ func (c *Chat) Run(ctx context.Context) error {
 	if err := c.open(ctx); err != nil {
 		return err
 	}
-	for {
-		line, err := c.read()
-		if errors.Is(err, io.EOF) || line == "/quit" {
-			break
-		} else if err != nil {
-			return err
-		}
-		if f := c.frameFor(line); f != nil {
-			if err := errors.Join(wsjson.Write(ctx, c.conn, f), c.follow(ctx)); err != nil {
-				return err
-			}
-		}
+	if err := c.converse(ctx); err != nil {
+		return err
 	}
-	if c.note("Resume with: precis chat %s", c.Conversation); c.failed && !c.Interactive {
+	c.note("Resume with: precis chat %s", c.Conversation)
+	if c.failed && !c.Interactive {
 		return errors.New("a turn failed")
 	}
 	return nil
 }
 
+func (c *Chat) converse(ctx context.Context) error {
+	for {
+		line, err := c.read()
+		if errors.Is(err, io.EOF) || line == "/quit" {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		request := c.requestFor(line)
+		if request == nil {
+			continue
+		}
+		// After a failed write, follow still shows what had arrived, and says that the server is gone.
+		sendErr := c.send(ctx, *request)
+		if err := errors.Join(sendErr, c.follow(ctx)); err != nil {
+			return err
+		}
+	}
+}
+
 func (c *Chat) dial(ctx context.Context) error {
-	conn, response, err := websocket.Dial(ctx, c.Server+"/api/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}}})
+	options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}}}
+	conn, response, err := websocket.Dial(ctx, c.Server+"/api/ws", options)
 	if response != nil && response.StatusCode == http.StatusUnauthorized {
 		return errors.New("the server wants its token; give it with --token or PRECIS_TOKEN")
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("no Précis answers at %s; start it, or give its address with --server", c.Server)
 	}
 	conn.SetReadLimit(-1)
-	c.conn, c.frames = conn, make(chan frame, 1024)
-	go func() {
-		defer close(c.frames)
-		for f := (frame{}); wsjson.Read(ctx, conn, &f) == nil; f = (frame{}) {
-			c.frames <- f
-		}
-	}()
+	c.conn = conn
+	c.frames = make(chan frame.Frame, backlog)
+	go c.receive(ctx)
 	return nil
+}
+
+func (c *Chat) receive(ctx context.Context) {
+	defer close(c.frames)
+	for {
+		_, data, err := c.conn.Read(ctx)
+		if err != nil {
+			return
+		}
+		f, err := frame.Decode(data)
+		if err != nil {
+			return
+		}
+		c.frames <- f
+	}
+}
+
+func (c *Chat) send(ctx context.Context, request frame.Request) error {
+	return wsjson.Write(ctx, c.conn, request)
 }
 
 // open opens the conversation, and shows a person its end.
 func (c *Chat) open(ctx context.Context) error {
-	const shown = 10
-	if err := wsjson.Write(ctx, c.conn, object{"type": "open", "conversation": c.Conversation}); err != nil {
+	if err := c.send(ctx, frame.Request{Type: frame.Open, Conversation: c.Conversation}); err != nil {
 		return err
 	}
-	var past []frame
+	var past []frame.Entry
 	for f := range c.frames {
-		switch f.Type {
-		case "error":
+		switch f := f.(type) {
+		case frame.Error:
 			return errors.New(plain.Harmless(f.Text))
-		case "opened":
+		case frame.Opened:
 			c.Conversation = f.Conversation
-		case "entry":
-			past = append(past[max(len(past)-shown, 0):], f)
-		case "gauge", "engine":
-			for i := 0; c.Interactive && i < len(past); i++ {
-				c.replay(past[i])
+		case frame.Entry:
+			if c.Interactive {
+				past = append(past, f)
+				past = past[max(len(past)-replayed, 0):]
+			}
+		case frame.Gauge, frame.Engine: // one of them ends the server's answer
+			for _, entry := range past {
+				c.replay(entry)
 			}
 			c.show(f)
 			return nil
@@ -117,66 +141,54 @@ func (c *Chat) open(ctx context.Context) error {
 	return errGone
 }
 
-var errGone = errors.New("the server went away; what was sent is kept, so resume when it is back")
-
-func (c *Chat) read() (string, error) {
-	prompt := "> "
-	if g := c.gauge; g.Window > 0 {
-		const cells = 10
-		full := min(cells*g.Used/g.Window, cells)
-		prompt = fmt.Sprintf("[%s%s %s/%s] > ", strings.Repeat("█", full), strings.Repeat("░", cells-full), chat.Number(g.Used), chat.Number(g.Window))
-	}
-	text, err := c.ReadLine(prompt)
-	for strings.HasSuffix(text, `\`) && err == nil {
-		var more string
-		more, err = c.ReadLine("… ")
-		text = text[:len(text)-1] + "\n" + more
-	}
-	return strings.TrimSpace(text), err
-}
-
-func (c *Chat) frameFor(line string) object {
-	switch command, rest, _ := strings.Cut(line, " "); command {
-	case "":
-		return nil
-	case "/help":
-		c.note(Help)
-		return nil
-	case "/compact", "/pin", "/regenerate", "/continue", "/retry":
-		return object{"type": command[1:], "text": rest}
-	case "/audit":
-		return object{"type": "send", "text": rest, "audit": true}
-	}
-	return object{"type": "send", "text": line}
-}
-
-// follow shows frames until the work is over.
-func (c *Chat) follow(ctx context.Context) (err error) {
-	for working := false; err == nil; {
-		select {
-		case <-c.Interrupts:
-			err = wsjson.Write(ctx, c.conn, object{"type": "stop"})
-		case f, ok := <-c.frames:
-			if !ok {
-				return errGone
-			}
-			if c.show(f); f.Type == "approval" && f.ID != "" {
-				err = wsjson.Write(ctx, c.conn, object{"type": "approve", "id": f.ID, "allow": c.allows(f)})
-			}
-			if working && f.State == "idle" || !working && f.Type == "error" {
+// follow shows frames until the work that the last request began is over, or the request is refused.
+func (c *Chat) follow(ctx context.Context) error {
+	begun := false
+	for {
+		f, err := c.next(ctx)
+		if err != nil {
+			return err
+		}
+		c.show(f)
+		switch f := f.(type) {
+		case frame.Approval:
+			err = c.answer(ctx, f)
+		case frame.Error:
+			if !begun {
 				return nil
 			}
-			working = working || f.Type == "status" && f.State != "idle"
+		case frame.Status:
+			if begun && f.Idle() {
+				return nil
+			}
+			begun = !f.Idle()
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
 }
 
-func (c *Chat) allows(f frame) bool {
-	if c.note("The model wants to run %s %s", f.Name, f.Arguments); !c.Interactive {
-		c.note("Denied, since nobody is there to ask.")
-		return false
+// next waits for a frame. An interrupt meanwhile stops the reply.
+func (c *Chat) next(ctx context.Context) (frame.Frame, error) {
+	for {
+		select {
+		case <-c.Interrupts:
+			if err := c.send(ctx, frame.Request{Type: frame.Stop}); err != nil {
+				return nil, err
+			}
+		case f, ok := <-c.frames:
+			if !ok {
+				return nil, errGone
+			}
+			return f, nil
+		}
 	}
-	answer, _ := c.ReadLine("Allow? [y/N] ") // no answer is no
-	return strings.EqualFold(strings.TrimSpace(answer), "y") || strings.EqualFold(strings.TrimSpace(answer), "yes")
+}
+
+func (c *Chat) answer(ctx context.Context, approval frame.Approval) error {
+	if approval.Question == nil {
+		return nil // it was withdrawn
+	}
+	return c.send(ctx, frame.Request{Type: frame.Approve, ID: approval.ID, Allow: c.allows(approval.Question)})
 }

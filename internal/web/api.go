@@ -7,6 +7,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/frame"
 	"precis/internal/live"
 	"precis/static"
 )
@@ -21,7 +22,7 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer c.Release()
-	if err := s.act(r.Context(), c, &frame{Type: "compact"}); err != nil {
+	if err := s.act(r.Context(), c, &frame.Request{Type: "compact"}); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusAccepted, map[string]string{"conversation": c.ID})

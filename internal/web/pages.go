@@ -13,6 +13,7 @@ import (
 	"github.com/a-h/templ"
 
 	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/live"
 	"precis/internal/store"
 	"precis/views"
@@ -125,11 +126,11 @@ func around(path []chat.Entry, at int) []chat.Entry {
 
 // submit takes a form from a browser without JavaScript. A refused message comes back in the composer.
 func (s *Server) submit(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	r.Body = http.MaxBytesReader(w, r.Body, MaxFrame)
+	r.Body = http.MaxBytesReader(w, r.Body, frame.MaxSize)
 	if err := r.ParseForm(); err != nil {
-		return errTooLarge
+		return frame.ErrTooLarge
 	}
-	f := frame{Type: r.PostForm.Get("type"), ID: r.PostForm.Get("id"), Allow: r.PostForm.Get("allow") == "true"}
+	f := frame.Request{Type: frame.Action(r.PostForm.Get("type")), ID: r.PostForm.Get("id"), Allow: r.PostForm.Get("allow") == "true"}
 	f.Seq, _ = strconv.Atoi(r.PostForm.Get("seq")) // no entry is numbered 0
 	f.Text = strings.ReplaceAll(r.PostForm.Get("text"), "\r\n", "\n")
 	if err := s.act(r.Context(), c, &f); err != nil {

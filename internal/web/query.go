@@ -9,6 +9,7 @@ import (
 
 	"precis/internal/agent"
 	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/ledger"
 	"precis/internal/live"
 	"precis/internal/store"
@@ -19,7 +20,7 @@ import (
 var errNotOpen = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
 
 // query answers a frame that asks for something, and reports whether f is one. The conversation may be nil.
-func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (result any, asked bool, err error) {
+func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame.Request) (result any, asked bool, err error) {
 	offset := int(max(f.Page, 1)-1) * historyPage
 	switch f.Type {
 	case "list":
@@ -56,7 +57,7 @@ func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame) (res
 }
 
 // presets makes the change that f asks for, if any, and returns them all.
-func (s *Server) presets(ctx context.Context, f *frame) (_ map[string]json.RawMessage, err error) {
+func (s *Server) presets(ctx context.Context, f *frame.Request) (_ map[string]json.RawMessage, err error) {
 	switch f.Type {
 	case "save_preset":
 		err = agent.SavePreset(ctx, s.Hub.Store, f.Text, f.Setup)

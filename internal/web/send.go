@@ -1,13 +1,14 @@
 package web
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/frame"
 	"precis/internal/live"
-	"precis/internal/prompt"
 	"precis/views"
 )
 
@@ -51,58 +52,36 @@ func (s *socket) sendEvent(e *live.Event) {
 		s.state = e.State
 		s.sendStatus()
 	case e.Gauge != nil:
-		s.send(gaugeFrame{"gauge", e.Gauge})
+		s.send(gaugeFrame(e.Gauge))
 	case e.Approval != nil:
 		s.sendApproval(e.Approval)
 	case e.Title != "":
-		s.send(object{"type": "title", "text": e.Title})
+		s.send(frame.Title{Text: e.Title})
 	case e.Deleted:
-		s.send(object{"type": "deleted"})
+		s.send(frame.Deleted{})
 	case e.Error != nil:
 		s.sendError(e.Error, "")
 	default:
-		s.send(object{"type": "notice", "text": e.Notice})
+		s.send(frame.Notice{Text: e.Notice})
 	}
 }
 
-// sendEntry sends an entry with the fields of what it holds at the top level.
 func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	s.seq = e.Seq
-	f := struct {
-		Type string `json:"type"`
-		HTML string `json:"html"`
-		chat.Entry
-		*chat.Message
-		*chat.Compaction
-		Media  int           `json:"media,omitempty"`
-		Usage  *chat.Usage   `json:"usage,omitempty"`
-		Masked []chat.Masked `json:"masked,omitempty"`
-		Before int           `json:"before,omitempty"`
-		After  int           `json:"after,omitempty"`
-	}{Type: "entry", HTML: views.String(views.News(thread, e)), Entry: *e, Message: e.Message, Compaction: e.Compaction}
-	f.Entry.Message, f.Entry.Compaction, f.Mask = nil, nil, nil
-	switch {
-	case e.Message != nil:
-		f.Usage, f.Media = e.Message.Usage, len(e.Message.Media)
-	case e.Compaction != nil:
-		f.Before, f.After, f.Usage = e.Compaction.Before, e.Compaction.After, e.Compaction.Usage
-	case e.Mask != nil:
-		f.Before, f.After, f.Masked = e.Mask.Before, e.Mask.After, e.Mask.Masked
-	}
-	s.send(f)
+	s.send(frame.NewEntry(e, views.String(views.News(thread, e))))
 }
 
 func (s *socket) sendDelta(d *engine.Delta) {
 	if p := d.Progress; p != nil {
-		s.send(object{"type": "progress", "place": p.Place, "read": p.Read, "total": p.Total, "label": progressLabel(p)})
+		s.send(frame.Progress{Place: p.Place, Read: p.Read, Total: p.Total, Label: progressLabel(p)})
 	}
 	if d.Reasoning != "" {
 		s.reasoning.WriteString(d.Reasoning)
-		s.send(object{"type": "reasoning", "text": d.Reasoning})
+		s.send(frame.Reasoning{Text: d.Reasoning})
 	}
 	if d.Text != "" {
 		s.text.WriteString(d.Text)
-		s.send(object{"type": "delta", "text": d.Text})
+		s.send(frame.Delta{Text: d.Text})
 	}
 	if s.repaint == nil && d.Text+d.Reasoning != "" {
 		s.repaint = time.After(s.pause)
@@ -124,7 +103,7 @@ func (s *socket) sendPartial() {
 	started := time.Now()
 	html := views.String(views.Partial(s.reasoning.String(), s.text.String()))
 	s.repaint, s.pause = nil, max(minPause, 10*time.Since(started))
-	s.send(object{"type": "partial", "html": html})
+	s.send(frame.Partial{HTML: html})
 }
 
 func (s *socket) forgetReply() {
@@ -133,37 +112,38 @@ func (s *socket) forgetReply() {
 	s.repaint, s.pause = nil, 0
 }
 
-func (s *socket) status() object {
+func (s *socket) status() frame.Status {
 	unfinished := s.state == live.Idle && views.Retriable(s.c.Path())
-	return object{"type": "status", "state": s.state, "label": views.Activity(string(s.state)), "unfinished": unfinished}
+	return frame.Status{State: string(s.state), Label: views.Activity(string(s.state)), Unfinished: unfinished}
 }
 
 func (s *socket) sendStatus() { s.send(s.status()) }
 
 func (s *socket) sendApproval(a *live.Approval) {
-	f := object{"type": "approval", "id": a.ID}
+	f := frame.Approval{ID: a.ID}
 	if a.ID != "" {
-		f["name"], f["arguments"], f["html"] = a.Call.Name, a.Call.Arguments, views.String(views.Approval(s.c.ID, a.ID, a.Call))
+		html := views.String(views.Approval(s.c.ID, a.ID, a.Call))
+		f.Question = &frame.Question{Name: a.Call.Name, Arguments: a.Call.Arguments, HTML: html}
 	}
 	s.send(f)
 }
 
-type gaugeFrame struct {
-	Type string `json:"type"`
-	*live.Gauge
+func gaugeFrame(g *live.Gauge) frame.Gauge {
+	counter := frame.Counter{Vocabulary: g.Counter.Vocabulary, Estimate: g.Counter.Estimate}
+	return frame.Gauge{Gauge: g.Gauge, Basis: g.Basis, Counter: counter}
 }
 
 // sendGauge sends the gauge as it is now, or says why the engine cannot give one.
 func (s *socket) sendGauge() {
 	now := s.beat(s.ctx)
 	if now.trouble != s.lastBeat.trouble {
-		s.send(object{"type": "engine", "ready": now.trouble == "", "text": now.trouble})
+		s.send(frame.Engine{Ready: now.trouble == "", Text: now.trouble})
 	}
 	if s.lastBeat = now; now.trouble != "" {
 		return
 	}
 	if gauge, err := s.gauge(s.ctx, s.c); err == nil {
-		s.send(gaugeFrame{"gauge", gauge})
+		s.send(gaugeFrame(gauge))
 	} else if known := chat.Explain(err); known.Code == chat.CodeNotReady {
 		s.lastBeat.engine = "" // try again at the next beat
 	} else {
@@ -176,25 +156,26 @@ func (s *socket) sendError(err error, key string) {
 		return
 	}
 	known := s.explain(err)
-	f := object{"type": "error", "code": known.Code, "text": known.Text}
-	if key != "" {
-		f["key"] = chat.Head(key, 1024)
+	s.send(frame.Error{Code: known.Code, Text: known.Text, Key: chat.Head(key, 1024)})
+}
+
+func (s *socket) sendResult(f *frame.Request, result any) error {
+	data, err := json.Marshal(result)
+	if err == nil {
+		s.send(frame.Result{Of: string(f.Type), Key: f.Key, Data: data})
 	}
-	s.send(f)
+	return err
 }
 
 // sendCost answers a frame that only asks what it would cost.
-func (s *socket) sendCost(f *frame) error {
-	revision, ok := f.revision()
+func (s *socket) sendCost(f *frame.Request) error {
+	revision, ok := revisionOf(f)
 	if !ok {
 		return chat.Errorf(chat.CodeBadRequest, "Only pin, restore, undo, summary and resummarise can be dry.")
 	}
 	cost, err := s.Agent.Revise(s.ctx, s.c, revision, true)
 	if err == nil {
-		s.send(struct {
-			Type string `json:"type"`
-			prompt.Cost
-		}{"cost", cost})
+		s.send(frame.Cost(cost))
 	}
 	return err
 }

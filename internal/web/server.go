@@ -16,8 +16,6 @@ import (
 
 // The limits of the API.
 const (
-	MaxFrame   = 32 << 20 // bytes in a frame or a form
-	MaxValues  = 10_000   // in a frame's JSON
 	MaxSockets = 4096
 	FrameRate  = 100 // a second on one socket, after a burst of ten times that
 )

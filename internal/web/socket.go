@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"github.com/coder/websocket/wsjson"
 	"golang.org/x/time/rate"
 
 	"precis/internal/agent"
 	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/live"
 )
 
@@ -42,7 +42,7 @@ type socket struct {
 
 // arrival is a frame from the client, or why it is none.
 type arrival struct {
-	frame *frame
+	frame *frame.Request
 	err   error
 }
 
@@ -75,12 +75,12 @@ func (s *socket) read(arrivals chan<- arrival) {
 		if err != nil {
 			return
 		}
-		data, err := io.ReadAll(io.LimitReader(content, MaxFrame+1))
-		next := arrival{new(frame), errTooLarge}
-		if len(data) > MaxFrame {
+		data, err := io.ReadAll(io.LimitReader(content, frame.MaxSize+1))
+		next := arrival{new(frame.Request), frame.ErrTooLarge}
+		if len(data) > frame.MaxSize {
 			_, err = io.Copy(io.Discard, content)
 		} else {
-			next.frame, next.err = parseFrame(data)
+			next.frame, next.err = frame.ParseRequest(data)
 		}
 		if err != nil {
 			return
@@ -135,7 +135,7 @@ func (s *socket) handle(next arrival) {
 		s.take(event, ok)
 	}
 	if errors.Is(err, agent.ErrRepeated) {
-		s.send(object{"type": "stored", "key": f.Key})
+		s.send(frame.Stored{Key: f.Key})
 	} else {
 		s.sendError(err, f.Key)
 	}
@@ -144,11 +144,11 @@ func (s *socket) handle(next arrival) {
 	}
 }
 
-func (s *socket) answer(f *frame) error {
+func (s *socket) answer(f *frame.Request) error {
 	result, asked, err := s.query(s.ctx, s.c, f)
 	switch {
 	case asked && err == nil:
-		s.send(object{"type": "result", "of": f.Type, "key": f.Key, "data": result})
+		err = s.sendResult(f, result)
 	case asked:
 	case s.c == nil:
 		err = errNotOpen
@@ -160,7 +160,7 @@ func (s *socket) answer(f *frame) error {
 	return err
 }
 
-func (s *socket) open(f *frame) error {
+func (s *socket) open(f *frame.Request) error {
 	c, err := s.Hub.Open(s.ctx, f.Conversation)
 	if err != nil {
 		return err
@@ -168,9 +168,7 @@ func (s *socket) open(f *frame) error {
 	s.leave()
 	s.c, s.seq, s.lastBeat = c, max(f.After, 0), beat{}
 	now := s.listen()
-	opened := s.status()
-	opened["type"], opened["conversation"] = "opened", c.ID
-	s.send(opened)
+	s.send(frame.Opened{Conversation: c.ID, Status: s.status()})
 	s.catchUp(now)
 	s.Agent.Resume(c)
 	return nil
@@ -201,10 +199,14 @@ func (s *socket) leave() {
 	}
 }
 
-func (s *socket) send(body any) {
+func (s *socket) send(f frame.Frame) {
 	ctx, cancel := context.WithTimeout(s.ctx, writeWait)
 	defer cancel()
-	if wsjson.Write(ctx, s.conn, body) != nil {
+	line, err := frame.Encode(f)
+	if err == nil {
+		err = s.conn.Write(ctx, websocket.MessageText, line)
+	}
+	if err != nil {
 		s.end()
 	}
 }
