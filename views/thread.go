@@ -12,6 +12,7 @@ import (
 	"github.com/a-h/templ"
 
 	"precis/internal/chat"
+	"precis/internal/window"
 )
 
 // maxInline is how many bytes of an observation or a call a page holds. The rest is a link away.
@@ -33,7 +34,7 @@ type Thread struct {
 }
 
 // NewThread indexes the branch of log that ends at the entry numbered leaf.
-func NewThread(id string, log []chat.Entry, leaf int) *Thread {
+func NewThread(id string, log []chat.Entry, leaf int, _ window.Policy) *Thread {
 	path := chat.Path(log, leaf)
 	t := &Thread{ID: id, Log: log, Path: path, undone: chat.Undone(path),
 		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, pinned: map[int]int{}, cuts: map[int][]*chat.Entry{}, hidden: map[int]bool{}}

@@ -222,6 +222,7 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Build
 		return nil, err
 	}
 	room.Observe = figures.Edited
+	context.AfterFunc(ctx, room.Close)
 	for _, engine := range room.Engines.Clients {
 		engine.Observe = figures.Called
 		a.background.Go(func() {

@@ -91,7 +91,8 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 		call.Arguments = window.AsWritten(call.Arguments)
 		var observation chat.Message
 		if call.Name == recall.ToolName {
-			observation = w.Builder.Recall(ctx, w.Job(w.c), call)
+			text, err := w.Builder.Recall(ctx, w.Job(w.c), call)
+			observation = tool.Observation(call, text, err)
 		} else if err := w.approve(ctx, call); err != nil {
 			observation = tool.Observation(call, "", err)
 		} else {

@@ -3,8 +3,7 @@ package live
 import (
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/vocab"
-	"precis/internal/window"
+	"precis/internal/prompt"
 )
 
 // State is what a conversation is doing.
@@ -32,11 +31,7 @@ type Event struct {
 }
 
 // Gauge is a conversation's gauge with what a browser needs to add a draft to it.
-type Gauge struct {
-	window.Gauge
-	Basis   window.Basis  `json:"basis"`
-	Counter vocab.Counter `json:"counter"`
-}
+type Gauge = prompt.Gauge
 
 // Approval asks the user whether a call may run. One without an ID withdraws the question.
 type Approval struct {

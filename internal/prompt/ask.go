@@ -5,7 +5,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -38,13 +37,13 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 }
 
 func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
-	job.Log.Publish(live.Event{State: live.Thinking})
+	job.Log.Tell(News{Stage: Thinking})
 	b.show(ctx, job, p, nil)
 	if job.Sending != nil {
 		job.Sending(p)
 	}
 	call := job.call(p)
-	call.Relay, call.Emit = job.Relay, func(d engine.Delta) { job.Log.Publish(live.Event{Delta: &d}) }
+	call.Relay, call.Emit = job.Relay, func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
 	if call.Options["max_completion_tokens"] == nil && !p.View.Model.Estimated { // a service has its own, lower limit
 		// An engine that shifts its context would go on past the window, and silently forget the prompt.
 		call.Options = engine.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)

@@ -7,7 +7,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -42,11 +41,11 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	reply = chat.Message{Role: chat.Assistant}
 	say := func(d engine.Delta) {
 		reply.Text += d.Text
-		job.Log.Publish(live.Event{Delta: &engine.Delta{Text: d.Text}})
+		job.Log.Tell(News{Delta: &engine.Delta{Text: d.Text}})
 	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
 		say(engine.Delta{Text: fmt.Sprintf("**Part %d of %d**\n\n", i+1, len(pieces))})
-		job.Log.Publish(live.Event{Delta: &engine.Delta{Progress: &engine.Progress{Read: i, Total: len(pieces)}}})
+		job.Log.Tell(News{Delta: &engine.Delta{Progress: &engine.Progress{Read: i, Total: len(pieces)}}})
 		err = b.auditPiece(ctx, job, view, fmt.Sprintf(auditPrompt, i+1, len(pieces), pieces[i], last.Message.Text), say)
 		say(engine.Delta{Text: "\n\n"})
 	}

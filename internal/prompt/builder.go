@@ -12,7 +12,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/vocab"
 	"precis/internal/window"
 )
@@ -41,7 +40,7 @@ type Builder struct {
 type Log interface {
 	Path() []chat.Entry
 	Append(context.Context, ...chat.Entry) error
-	Publish(live.Event)
+	Tell(News)
 }
 
 // Job is a conversation with all that shapes its requests.
@@ -110,7 +109,7 @@ func (b *Builder) descend(ctx context.Context, job Job, prompt Prompt, moment wi
 		case plan.Refused && moment == window.BeforeCall:
 			return prompt, chat.Errorf(chat.CodeTooLarge, "%s", plan.Reason)
 		case !plan.Changes() && moment == window.Asked:
-			job.Log.Publish(live.Event{Notice: "Nothing was compacted: " + plan.Reason + "."})
+			job.Log.Tell(News{Notice: "Nothing was compacted: " + plan.Reason + "."})
 			return prompt, nil
 		case !plan.Changes():
 			return prompt, nil
@@ -179,7 +178,7 @@ func (b *Builder) carryOut(ctx context.Context, job Job, before Prompt, plan *wi
 func (b *Builder) entry(ctx context.Context, job Job, p Prompt, plan *window.Plan, moment window.Moment) (chat.Entry, error) {
 	entry := plan.Entry()
 	if plan.Cut != nil {
-		job.Log.Publish(live.Event{State: live.Compacting})
+		job.Log.Tell(News{Stage: Compacting})
 		s := &summariser{builder: b, job: job, view: p.View, cut: *plan.Cut, background: moment == window.TurnEnd}
 		if err := s.compact(ctx, entry.Compaction); err != nil {
 			return entry, err

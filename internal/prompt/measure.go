@@ -8,7 +8,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -137,7 +136,7 @@ func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text st
 }
 
 // Gauge returns the gauge of a conversation that waits for the user.
-func (b *Builder) Gauge(ctx context.Context, job Job) (*live.Gauge, error) {
+func (b *Builder) Gauge(ctx context.Context, job Job) (*Gauge, error) {
 	view, err := b.View(ctx, job)
 	if err != nil {
 		return nil, err
@@ -171,16 +170,16 @@ func (b *Builder) count(ctx context.Context, job Job, view *window.View) (c coun
 	return c, err
 }
 
-func (b *Builder) gauge(ctx context.Context, job Job, p Prompt, seam *window.Seam) *live.Gauge {
+func (b *Builder) gauge(ctx context.Context, job Job, p Prompt, seam *window.Seam) *Gauge {
 	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam, Embeds: b.Embeddings != nil}
 	if path := p.View.Path; len(path) > 0 {
 		basis.Seq = path[len(path)-1].Seq
 	}
-	return &live.Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
+	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
 }
 
 func (b *Builder) show(ctx context.Context, job Job, p Prompt, seam *window.Seam) {
-	job.Log.Publish(live.Event{Gauge: b.gauge(ctx, job, p, seam)})
+	job.Log.Tell(News{Gauge: b.gauge(ctx, job, p, seam)})
 }
 
 // seam renders the view with a stand-in for the next request, and notes what surrounds it.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"precis/internal/chat"
-	"precis/internal/live"
 )
 
 // Memory is a Log that is kept nowhere and tells nobody, for replays. Its zero value is empty.
@@ -27,5 +26,5 @@ func (m *Memory) Add(entries ...chat.Entry) {
 	}
 }
 
-// Publish does nothing.
-func (m *Memory) Publish(live.Event) {}
+// Tell does nothing.
+func (m *Memory) Tell(News) {}

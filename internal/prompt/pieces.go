@@ -7,7 +7,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -28,7 +27,7 @@ func (s *summariser) inPieces(ctx context.Context) (string, error) {
 		if piece == "" {
 			return "", errNoFit
 		}
-		s.job.Log.Publish(live.Event{Delta: &engine.Delta{Progress: &engine.Progress{Read: whole - len(rest), Total: whole}}})
+		s.job.Log.Tell(News{Delta: &engine.Delta{Progress: &engine.Progress{Read: whole - len(rest), Total: whole}}})
 		next, err := s.ask(ctx, func(instruction string) engine.Request { return s.pieceRequest(summary, piece, instruction) })
 		switch {
 		case errors.Is(err, errNoFit):

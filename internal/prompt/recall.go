@@ -12,7 +12,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/ledger"
 	"precis/internal/recall"
-	"precis/internal/tool"
 	"precis/internal/window"
 )
 
@@ -141,13 +140,13 @@ func touched(view *window.View) (facts []string) {
 }
 
 // Recall answers a call to the recall tool.
-func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) chat.Message {
+func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) (text string, err error) {
 	view, err := b.View(ctx, job)
-	text := ""
-	if err == nil {
-		b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, call.Arguments) })
+	if err != nil {
+		return "", err
 	}
-	return tool.Observation(call, text, err)
+	b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, call.Arguments) })
+	return text, err
 }
 
 func withRecall(tools json.RawMessage) json.RawMessage {

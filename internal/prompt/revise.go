@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -162,7 +161,7 @@ func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error 
 	if err != nil {
 		return err
 	}
-	job.Log.Publish(live.Event{State: live.Compacting})
+	job.Log.Tell(News{Stage: Compacting})
 	c := successor(view.Compaction)
 	cut := window.Cut{Seq: c.Cut, SummaryTokens: min(view.Policy.SummaryTokens, view.Model.Window/6)}
 	s := &summariser{builder: b, job: job, view: originals(view), cut: cut, anew: true, focus: focus}

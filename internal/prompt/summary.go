@@ -11,7 +11,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/live"
 	"precis/internal/window"
 )
 
@@ -179,7 +178,7 @@ func (s *summariser) options(tools bool) engine.Options {
 
 func (s *summariser) progress(d engine.Delta) {
 	if d.Progress != nil {
-		s.job.Log.Publish(live.Event{Delta: &engine.Delta{Progress: d.Progress}})
+		s.job.Log.Tell(News{Delta: &engine.Delta{Progress: d.Progress}})
 	}
 }
 

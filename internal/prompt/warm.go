@@ -81,3 +81,12 @@ func (b *Builder) Aside(ctx context.Context, job Job, p Prompt, question string,
 	call.Background = true
 	return b.engine(job).Complete(ctx, call)
 }
+
+// Close ends the warming that is still to come.
+func (b *Builder) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, timer := range b.warming {
+		timer.Stop()
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"precis/internal/engine"
 	"precis/internal/prompt"
 	"precis/internal/recall"
+	"precis/internal/tool"
 )
 
 // maxLookups bounds the replies in one request that only call the recall tool.
@@ -45,7 +46,8 @@ func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply,
 		}
 		entries := []chat.Entry{chat.Said(reply)}
 		for _, call := range reply.Calls {
-			entries = append(entries, chat.Said(p.room.Recall(ctx, job, call)))
+			text, err := p.room.Recall(ctx, job, call)
+			entries = append(entries, chat.Said(tool.Observation(call, text, err)))
 		}
 		if err := job.Log.Append(ctx, entries...); err != nil {
 			return reply, seen, err

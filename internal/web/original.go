@@ -57,7 +57,7 @@ func (s *Server) showLoss(w http.ResponseWriter, r *http.Request, c *live.Conver
 	case strings.HasPrefix(r.URL.Path, "/api/"):
 		writeJSON(w, http.StatusOK, loss)
 	default:
-		render(w, r, http.StatusOK, views.LossPage(s.shell(r.Context(), "Loss report"), views.NewThread(c.ID, c.Log(), len(c.Log())), loss))
+		render(w, r, http.StatusOK, views.LossPage(s.shell(r.Context(), "Loss report"), views.NewThread(c.ID, c.Log(), len(c.Log()), s.Agent.Job(c).Policy), loss))
 	}
 	return err
 }

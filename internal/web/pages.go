@@ -83,7 +83,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	if at > 0 && chat.Find(now.Path, at) == nil {
 		leaf = chat.Leaf(now.Log, at) // a link holds for good, also to another branch
 	}
-	thread := views.NewThread(c.ID, now.Log, leaf)
+	thread := views.NewThread(c.ID, now.Log, leaf, s.Agent.Job(c).Policy)
 	page := views.Chat{
 		Shell: s.shell(r.Context(), views.Title(about)), About: about, Thread: thread, Shown: around(thread.Path, at), System: s.Agent.System,
 		Seq: len(now.Log), Policy: job.Policy.For(now.Path), Tools: s.Agent.Tools.Names(), State: string(now.State),

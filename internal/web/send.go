@@ -20,7 +20,7 @@ type object = map[string]any
 // catchUp sends what the client has missed: the entries, then whatever is under way.
 func (s *socket) catchUp(now live.Snapshot) {
 	if missed := now.Log[s.seq:]; len(missed) > 0 {
-		thread := views.NewThread(s.c.ID, now.Log, len(now.Log))
+		thread := views.NewThread(s.c.ID, now.Log, len(now.Log), s.Agent.Job(s.c).Policy)
 		for i := range missed {
 			s.sendEntry(thread, &missed[i])
 		}
@@ -42,7 +42,7 @@ func (s *socket) sendEvent(e *live.Event) {
 	}
 	switch {
 	case e.Entry != nil:
-		s.sendEntry(views.NewThread(s.c.ID, s.c.Log()[:e.Entry.Seq], e.Entry.Seq), e.Entry)
+		s.sendEntry(views.NewThread(s.c.ID, s.c.Log()[:e.Entry.Seq], e.Entry.Seq, s.Agent.Job(s.c).Policy), e.Entry)
 		if s.state == live.Idle && e.Entry.Message == nil && len(s.events) == 0 {
 			s.sendGauge()
 		}
