@@ -56,13 +56,13 @@ linters:
           files: ["**/internal/proxy/*.go", "!$test"]
           deny: [{pkg: precis/internal/transcript, desc: the formats that proxy and import share are in wire}]
         core:
-          files: ["**/internal/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/service/*.go", "!$test"]
           deny:
-            - {pkg: precis/internal/proxy, desc: only cmd/server wires the ways in}
+            - {pkg: precis/internal/proxy, desc: only service wires the ways in}
             - {pkg: precis/internal/term, desc: only cmd/server wires the ways in}
-            - {pkg: precis/internal/web, desc: only cmd/server wires the ways in}
+            - {pkg: precis/internal/web, desc: only service wires the ways in}
         outside-web:
-          files: ["**/internal/**", "!**/internal/web/*.go", "!$test"]
+          files: ["**/internal/**", "!**/internal/{web,service}/*.go", "!$test"]
           deny:
             - {pkg: precis/internal/agent, desc: chat and proxy share prompt and nothing above it}
             - {pkg: precis/views, desc: only web serves HTML}

@@ -34,23 +34,26 @@ var version = sync.OnceValue(func() string {
 // URL returns the address of a file.
 func URL(name string) string { return "/static/" + version() + "/" + name }
 
-// Serve answers a request for /static/{version}/{name...}.
+// Serve answers a request for /static/{version}/{name...}. A file that the build has packed goes out as it was
+// packed; to compress the others is left to the caller.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	zipped, err := gzipped(name)
+	content, encoding, err := read(name, r.Header.Get("Accept-Encoding"))
 	if err != nil {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
+	header := w.Header()
+	header.Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
+	header.Set("Content-Length", strconv.Itoa(len(content)))
+	header.Set("Vary", "Accept-Encoding")
+	if encoding != "" {
+		header.Set("Content-Encoding", encoding)
+	}
 	if r.PathValue("version") == version() {
 		Forever(w)
 	}
-	if content, err := files.ReadFile(name + ".br"); err == nil && accepts(r, "br") {
-		send(w, "br", content)
-		return
-	}
-	SendGzipped(w, r, zipped)
+	_, _ = w.Write(content) // the client went away
 }
 
 // Forever marks an answer whose address changes with its content.
@@ -58,35 +61,34 @@ func Forever(w http.ResponseWriter) {
 	w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
 }
 
-// SendGzipped answers with compressed content, or unpacks it for a client that cannot.
-func SendGzipped(w http.ResponseWriter, r *http.Request, zipped []byte) {
-	if accepts(r, "gzip") {
-		send(w, "gzip", zipped)
-	} else if content, err := gzip.NewReader(bytes.NewReader(zipped)); err == nil {
-		_, _ = io.Copy(w, content) // the client went away
+// read returns a file in the smallest of the accepted encodings that there is of it. Plain is "".
+func read(name, accepted string) (content []byte, encoding string, err error) {
+	if strings.Contains(accepted, "br") {
+		if packed, err := files.ReadFile(name + ".br"); err == nil {
+			return packed, "br", nil
+		}
 	}
-}
-
-func send(w http.ResponseWriter, encoding string, content []byte) {
-	w.Header().Set("Vary", "Accept-Encoding")
-	w.Header().Set("Content-Encoding", encoding)
-	w.Header().Set("Content-Length", strconv.Itoa(len(content)))
-	_, _ = w.Write(content) // the client went away
-}
-
-func accepts(r *http.Request, encoding string) bool {
-	return strings.Contains(r.Header.Get("Accept-Encoding"), encoding)
-}
-
-func gzipped(name string) ([]byte, error) {
-	if zipped, err := files.ReadFile(name + ".gz"); err == nil {
-		return zipped, nil
+	zipped, err := files.ReadFile(name + ".gz")
+	switch {
+	case err != nil:
+		content, err = files.ReadFile(name)
+	case strings.Contains(accepted, "gzip"):
+		return zipped, "gzip", nil
+	default:
+		content, err = unzip(zipped) // the program holds no plain copy of a packed file
 	}
-	content, err := files.ReadFile(name)
-	return Gzip(content), err
+	return content, "", err
 }
 
-// Gzip compresses content.
+func unzip(zipped []byte) ([]byte, error) {
+	content, err := gzip.NewReader(bytes.NewReader(zipped))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(content)
+}
+
+// Gzip packs a file as Serve wants it.
 func Gzip(content []byte) []byte {
 	var out bytes.Buffer
 	zipper := gzip.NewWriter(&out)

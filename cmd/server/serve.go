@@ -15,6 +15,8 @@ import (
 	"precis/internal/live"
 	"precis/internal/metrics"
 	"precis/internal/prompt"
+	"precis/internal/service"
+	"precis/internal/settings"
 	"precis/internal/store"
 	"precis/internal/tool"
 	"precis/internal/window"
@@ -60,7 +62,7 @@ func serveFlags() (*flags, *serveOptions) {
 	f.StringVar(&o.system, "system", defaultSystem, "`TEXT` the system prompt")
 	f.StringVar(&o.mcp, "mcp", "", "`FILE` a JSON file with the usual mcpServers")
 	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")
-	f.IntVar(&o.maxSteps, "max-steps", 1000, "`N` the most model calls in one turn")
+	f.IntVar(&o.maxSteps, "max-steps", agent.DefaultMaxSteps, "`N` the most model calls in one turn")
 	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` a SearXNG server; without it there are no web tools")
 	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
 	return f, o
@@ -100,33 +102,29 @@ type app struct {
 	std    streams
 	logger *slog.Logger
 	mux    *http.ServeMux
-	guard  http.Handler // stands before the mux
+	guard  http.Handler // stands in front of the mux
 
 	background sync.WaitGroup
 }
 
+// unusedLife is how long a conversation that was opened and never used is kept, for a tab that may still show it.
+const unusedLife = 30 * 24 * time.Hour
+
+// wire makes the server's parts, and adds their routes.
 func (a *app) wire(ctx context.Context) error {
-	database, err := a.database(ctx)
+	database, join, err := a.database(ctx)
 	if err != nil {
 		return err
 	}
-	if a.guard, err = a.access.guard(ctx, database, a.mux); err != nil {
-		return err
-	}
-	tools, err := a.tools()
-	if err == nil {
-		tools, err = a.withMCP(ctx, tools)
-	}
+	a.guard, err = a.access.guard(ctx, database, a.mux)
 	if err != nil {
 		return err
 	}
-	builtIn := window.Default()
-	for _, t := range tools {
-		if t.Unmaskable {
-			builtIn.Maskable[t.Name] = false
-		}
+	tools, err := a.tools(ctx)
+	if err != nil {
+		return err
 	}
-	defaults, err := live.LoadDefaults(ctx, database, builtIn, a.policy())
+	defaults, err := settings.LoadDefaults(ctx, database, builtInPolicy(tools), a.policy())
 	if err != nil {
 		return err
 	}
@@ -135,55 +133,84 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().AddDate(0, 0, -30)))
-	services := &keeper{logger: a.logger, start: func() (*service, error) {
-		return newService(ctx, database, &agent.Agent{Builder: room, Tools: tools, System: a.system, Defaults: defaults, MaxSteps: a.maxSteps, Titles: a.titles, Logger: a.logger})
-	}}
-	if services.current, err = services.start(); err != nil {
+	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedLife)))
+	running, err := service.Start(ctx, service.Config{Join: join, Config: agent.Config{
+		Store:    database,
+		Defaults: defaults,
+		Builder:  room,
+		Engines:  room.Engines,
+		Counters: room.Counters,
+		Logger:   a.logger,
+		Tools:    tools,
+		System:   a.system,
+		MaxSteps: a.maxSteps,
+		Titles:   a.titles,
+	}})
+	if err != nil {
 		return err
 	}
-	var keeping sync.WaitGroup
-	keeping.Go(func() { services.run(ctx) })
-	a.onClose(keeping.Wait)
+	a.onClose(running.Close)
 	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
-	figures.Gauge("sockets", "Open WebSockets.", services.sockets)
+	figures.Gauge("sockets", "Open WebSockets.", running.Sockets)
 	a.mux.Handle("GET /metrics", figures.Handler())
-	a.mux.Handle("/", services)
+	a.mux.Handle("/", running)
 	return nil
 }
 
-// database opens the store, as its one server or as one among several.
-func (a *app) database(ctx context.Context) (*store.Store, error) {
-	if a.data.url == "" {
-		release, err := store.Claim(a.data.dir)
-		if err != nil {
-			return nil, err
+// builtInPolicy is the default policy with what each tool says of its own results.
+func builtInPolicy(tools tool.Set) window.Policy {
+	policy := window.Default()
+	for _, t := range tools {
+		if t.Unmaskable {
+			policy.Maskable[t.Name] = false
 		}
-		a.onClose(func() { a.warn("release the data folder", release()) })
 	}
-	database, err := a.data.open(ctx)
-	if err == nil {
-		a.onClose(func() { a.warn("close the database", database.Close()) })
-	}
-	return database, err
+	return policy
 }
 
-func (a *app) tools() (tool.Set, error) {
-	var err error
-	if a.web.SearXNG != "" {
-		if a.web.SearXNG, err = serverURL(a.web.SearXNG, "--searxng"); err != nil {
-			return nil, err
-		}
+// database opens the store. Here alone it is decided whether the server has that to itself, or is one of replicas.
+func (a *app) database(ctx context.Context) (*store.Store, live.Join, error) {
+	if a.data.url != "" {
+		database, err := a.openStore(ctx)
+		return database, live.Among(database), err
 	}
-	if a.workspace == "" {
-		return a.web.Tools(), nil
+	release, err := store.Claim(a.data.dir)
+	if err != nil {
+		return nil, nil, err
 	}
-	workspace, err := tool.OpenWorkspace(a.workspace)
+	a.onClose(func() { a.warn("release the data folder", release()) })
+	database, err := a.openStore(ctx)
+	return database, live.Alone, err
+}
+
+func (a *app) openStore(ctx context.Context) (*store.Store, error) {
+	database, err := a.data.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	a.onClose(func() { a.warn("close the workspace", workspace.Close()) })
-	return append(workspace.Tools(), a.web.Tools()...), nil
+	a.onClose(func() { a.warn("close the database", database.Close()) })
+	return database, nil
+}
+
+// tools returns those of the workspace, the web and the MCP servers, as far as the flags give them.
+func (a *app) tools(ctx context.Context) (tool.Set, error) {
+	if a.web.SearXNG != "" {
+		address, err := serverURL(a.web.SearXNG, "--searxng")
+		if err != nil {
+			return nil, err
+		}
+		a.web.SearXNG = address
+	}
+	var tools tool.Set
+	if a.workspace != "" {
+		workspace, err := tool.OpenWorkspace(a.workspace)
+		if err != nil {
+			return nil, err
+		}
+		a.onClose(func() { a.warn("close the workspace", workspace.Close()) })
+		tools = workspace.Tools()
+	}
+	return a.withMCP(ctx, append(tools, a.web.Tools()...))
 }
 
 // withMCP adds the tools of the MCP servers. One that cannot be reached is named, and the others still serve.

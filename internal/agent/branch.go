@@ -7,76 +7,103 @@ import (
 	"precis/internal/live"
 )
 
-// fork starts a branch after parent with entries. The conversation's settings and setup go with it.
+// fork starts a branch after parent with entries.
 func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat.Entry) error {
-	var carried []chat.Entry
-	for _, e := range c.Path() {
-		if e.Seq > parent && (e.Kind == chat.KindSettings || e.Kind == chat.KindSetup) {
-			carried = append(carried, e)
-		}
-	}
-	return (&live.Branch{Conversation: c, Leaf: parent}).Append(ctx, append(carried, entries...)...)
+	branch := &live.Branch{Conversation: c, Leaf: parent}
+	return branch.Append(ctx, append(carried(c.Path(), parent), entries...)...)
 }
 
-// idle runs change while c has no work, and then has its worker take the assignment.
-func (a *Agent) idle(c *live.Conversation, change func() error, assign func(*worker)) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	defer a.settle(c)
-	if !a.free(c) {
-		return errBusy
+// carried returns the entries of path after parent that a new branch from there keeps: its settings and setup.
+func carried(path []chat.Entry, parent int) []chat.Entry {
+	var kept []chat.Entry
+	for _, e := range path {
+		isSetting := e.Kind == chat.KindSettings || e.Kind == chat.KindSetup
+		if isSetting && e.Seq > parent {
+			kept = append(kept, e)
+		}
 	}
-	err := change()
-	if err == nil {
-		a.wake(c, assign)
-	}
-	return err
+	return kept
 }
 
 // Regenerate has the request before the entry numbered seq answered again, on a new branch. A seq of 0 means the last.
 func (a *Agent) Regenerate(ctx context.Context, c *live.Conversation, seq int) error {
-	return a.idle(c, func() error {
-		path, parent := c.Path(), 0
-		for i, asked := 0, false; i < len(path) && (seq == 0 || path[i].Seq <= seq); i++ {
-			if e := &path[i]; e.Kind == chat.KindMessage {
-				asked = e.Message.IsRequest()
-			}
-			if asked {
-				parent = path[i].Seq // with the room that was made for it
-			}
+	return a.whenFree(c, func() (orders, error) {
+		parent := lastAsked(c.Path(), seq)
+		if parent == 0 {
+			return orders{}, chat.Errorf(chat.CodeNotFound, "This branch has no such reply to regenerate.")
 		}
-		if parent == 0 || seq != 0 && chat.Find(path, seq) == nil {
-			return chat.Errorf(chat.CodeNotFound, "This branch has no such reply to regenerate.")
+		return orders{answer: true}, fork(ctx, c, parent, chat.Entry{Kind: chat.KindBranch})
+	})
+}
+
+// lastAsked returns the entry that a new answer follows: the last request up to seq, or the last edit that made room
+// for it. It returns 0 if path has no such request, or lacks seq.
+func lastAsked(path []chat.Entry, seq int) int {
+	if seq != 0 && chat.Find(path, seq) == nil {
+		return 0
+	}
+	parent := 0
+	unanswered := false
+	for i := range path {
+		e := &path[i]
+		if e.Kind == chat.KindMessage {
+			unanswered = e.Message.IsRequest()
 		}
-		return fork(ctx, c, parent, chat.Entry{Kind: chat.KindBranch})
-	}, func(w *worker) { w.answer = true })
+		if unanswered {
+			parent = e.Seq
+		}
+		if e.Seq == seq {
+			break
+		}
+	}
+	return parent
 }
 
 // Continue has the model go on with its last reply. The longer reply is a new branch.
 func (a *Agent) Continue(c *live.Conversation) error {
-	var last *chat.Entry
-	return a.idle(c, func() error {
-		if last = chat.LastMessage(c.Path()); last == nil || last.Message.Role != chat.Assistant || last.Message.Text == "" || last.Message.Calls != nil {
-			return chat.Errorf(chat.CodeBadRequest, "Only a reply in words, at the end of the thread, can be continued.")
+	return a.whenFree(c, func() (orders, error) {
+		last := chat.LastMessage(c.Path())
+		if last == nil || !isReplyInWords(last.Message) {
+			return orders{}, chat.Errorf(chat.CodeBadRequest,
+				"Only a reply in words, at the end of the thread, can be continued.")
 		}
+		return orders{answer: true, continues: last}, nil
+	})
+}
+
+func isReplyInWords(m *chat.Message) bool {
+	return m.Role == chat.Assistant && m.Text != "" && m.Calls == nil
+}
+
+// Retry has the model answer again where a turn was left unfinished. A broken reply stays in the thread,
+// but leaves the view.
+func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
+	return a.whenFree(c, func() (orders, error) {
+		if !chat.Unfinished(c.Path()) {
+			return orders{}, chat.Errorf(chat.CodeBadRequest,
+				"There is nothing to retry: the last message has its answer.")
+		}
+		return orders{answer: true}, dropBroken(ctx, c)
+	})
+}
+
+// dropBroken takes back the last message of an unfinished turn, if that is a reply which broke off.
+func dropBroken(ctx context.Context, c *live.Conversation) error {
+	last := chat.LastMessage(c.Path())
+	if last.Message.Ending != chat.Broken {
 		return nil
-	}, func(w *worker) { w.answer, w.resumed = true, last })
+	}
+	return c.Append(ctx, chat.Entry{Kind: chat.KindUndo, Target: last.Seq})
 }
 
 // Switch makes the newest branch through the entry numbered seq the active one.
 func (a *Agent) Switch(ctx context.Context, c *live.Conversation, seq int) error {
-	return a.idle(c, func() error {
+	return a.whenFree(c, func() (orders, error) {
 		log := c.Log()
 		if seq < 1 || seq > len(log) {
-			return chat.Errorf(chat.CodeNotFound, "This conversation has no entry #%d.", seq)
+			return orders{}, chat.Errorf(chat.CodeNotFound, "This conversation has no entry #%d.", seq)
 		}
-		return (&live.Branch{Conversation: c, Leaf: chat.Leaf(log, seq)}).Append(ctx, chat.Entry{Kind: chat.KindBranch})
-	}, func(*worker) {})
-}
-
-// Delete ends c's work and removes it.
-func (a *Agent) Delete(ctx context.Context, c *live.Conversation) error {
-	a.Stop(c)
-	a.Builder.Forget(c.ID)
-	return c.Delete(ctx)
+		branch := &live.Branch{Conversation: c, Leaf: chat.Leaf(log, seq)}
+		return orders{}, branch.Append(ctx, chat.Entry{Kind: chat.KindBranch})
+	})
 }

@@ -1,36 +1,39 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
+	"fmt"
 	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/prompt"
+	"precis/internal/settings"
 )
 
-// Revise makes a change that the user asks for, and returns what it costs. If dry, it only returns that.
-// A summary is regenerated after Revise has returned.
-func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r prompt.Revision, dry bool) (prompt.Cost, error) {
-	seq := len(c.Log())
-	entry, cost, err := a.Builder.Consider(ctx, a.Job(c), r)
-	if err != nil || dry {
-		return cost, err
+// Cost returns what a revision would do to the next request. It changes nothing.
+func (a *Agent) Cost(ctx context.Context, c *live.Conversation, r prompt.Revision) (prompt.Cost, error) {
+	_, cost, err := a.config.Builder.Consider(ctx, a.job(c), r)
+	return cost, err
+}
+
+// Revise makes a change to the view that the user asks for. A summary is regenerated after Revise has returned.
+func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r prompt.Revision) error {
+	considered := len(c.Log())
+	entry, _, err := a.config.Builder.Consider(ctx, a.job(c), r)
+	if err != nil {
+		return err
 	}
-	return cost, a.idle(c, func() error {
-		if len(c.Log()) != seq {
-			return errBusy
-		} else if r.Kind == prompt.Resummarise {
-			return nil
+	resummarise := func(ctx context.Context) error { return a.config.Builder.Resummarise(ctx, a.job(c), r.Text) }
+	return a.whenFree(c, func() (orders, error) {
+		switch {
+		case len(c.Log()) != considered:
+			return orders{}, errBusy
+		case r.Kind == prompt.Resummarise:
+			return orders{compact: resummarise}, nil
 		}
-		return c.Append(ctx, entry)
-	}, func(w *worker) {
-		if r.Kind == prompt.Resummarise {
-			w.compact = func(ctx context.Context) error { return a.Builder.Resummarise(ctx, a.Job(c), r.Text) }
-		}
+		return orders{}, c.Append(ctx, entry)
 	})
 }
 
@@ -39,48 +42,39 @@ func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes jso
 	if len(changes) == 0 {
 		return chat.Errorf(chat.CodeBadRequest, `Give the settings to change, such as {"keep": 3}.`)
 	}
-	if _, err := a.Job(c).Policy.With(changes); err != nil {
+	if _, err := a.Policy(nil).With(changes); err != nil {
 		return err
 	}
 	if asDefaults {
-		if err := a.Defaults.Change(ctx, changes); err != nil {
+		if err := a.saveDefaults(ctx, c, changes); err != nil {
 			return err
 		}
 	}
 	return c.Append(ctx, chat.Entry{Kind: chat.KindSettings, Settings: changes})
 }
 
-// SetUp changes a conversation's system prompt, model or sampling. Each member of changes, a JSON object, replaces
-// that setting, and an empty one brings back the default. The view is refitted to a new model at the next request.
+// saveDefaults also tells the user of any that will have no effect.
+func (a *Agent) saveDefaults(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
+	if err := a.config.Defaults.Save(ctx, changes); err != nil {
+		return err
+	}
+	if names := a.config.Defaults.Overruled(changes); len(names) > 0 {
+		const notice = "Saved. This server was started with its own %s, which other chats use until it starts without."
+		c.Publish(live.Event{Notice: fmt.Sprintf(notice, strings.Join(names, ", "))})
+	}
+	return nil
+}
+
+// SetUp changes a conversation's system prompt, model or sampling, as settings.ChangeSetup does.
+// The view is refitted to a new model at the next request.
 func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
 	var setup chat.Setup
 	if last := chat.LastSetup(c.Path()); last != nil {
 		setup = *last.Setup
 	}
-	setup, err := changed(setup, changes)
+	setup, err := settings.ChangeSetup(setup, changes)
 	if err != nil {
 		return err
 	}
 	return c.Append(ctx, chat.Entry{Kind: chat.KindSetup, Setup: &setup})
-}
-
-func changed(setup chat.Setup, changes json.RawMessage) (chat.Setup, error) {
-	var sampling map[string]float64
-	decoder := json.NewDecoder(bytes.NewReader(changes))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&struct {
-		System, Model *string
-		Sampling      *map[string]float64
-	}{&setup.System, &setup.Model, &sampling}); err != nil {
-		return setup, chat.Errorf(chat.CodeBadRequest, `The setup cannot be read (%v). Give any of {"system": "…", "model": "…", "sampling": {"temperature": 0.5}}.`, err)
-	}
-	for name, value := range sampling {
-		if !slices.Contains(chat.Samplers, name) || value < 0 {
-			return setup, chat.Errorf(chat.CodeBadRequest, "Sampling cannot have %q of %v. Give a number from 0 for any of %s.", chat.Line(name, 40), value, strings.Join(chat.Samplers, ", "))
-		}
-	}
-	if sampling != nil {
-		setup.Sampling = sampling
-	}
-	return setup, setup.CheckSize()
 }

@@ -10,46 +10,77 @@ import (
 	"precis/internal/prompt"
 )
 
+const titlePrompt = "[Note from the chat program, not from the user] " +
+	"Give this conversation a title of at most six words, in the user's language. Reply with the title only."
+
 const (
-	titlePrompt = "[Note from the chat program, not from the user] Give this conversation a title of at most six words, in the user's language. Reply with the title only."
-	titleDelay  = time.Second // so that a client which comes straight back is not slowed
-	titleWords  = 10          // in the longest answer that is taken for a title
-	titleUntil  = 12          // entries, after which a conversation keeps its first words
+	titleDelay  = time.Second    // so that a client which comes straight back is not slowed
+	titleWords  = 10             // in the longest answer that is taken for a title
+	titleTokens = 3 * titleWords // enough for those words in any language
+	titleUntil  = 12             // entries, after which a conversation keeps its first words
+	titleLength = 200            // characters in any title
 )
 
-// name has the model title a young conversation while the user reads. If the engine is busy, a later turn tries again.
-func (w *worker) name(built prompt.Prompt) {
-	c, job, seq := w.c, w.Job(w.c), len(w.c.Log())
-	if !w.Titles || seq > titleUntil {
+// nameSoon has the model title a young conversation while the user reads. If the engine is busy, a later turn tries
+// again. Only a worker calls it, so Close is not yet past its wait.
+func (a *Agent) nameSoon(c *live.Conversation, built prompt.Prompt) {
+	length := len(c.Log())
+	if !a.config.Titles || length > titleUntil {
 		return
 	}
 	c.Hold()
-	time.AfterFunc(titleDelay, func() {
+	a.running.Go(func() {
 		defer c.Release()
-		ctx := context.Background()
-		if about, err := c.About(ctx); err != nil || about.Named || len(c.Log()) != seq {
-			return
-		}
-		reply, err := w.Builder.Aside(ctx, job, built, titlePrompt, 3*titleWords)
-		title := strings.Trim(strings.TrimPrefix(strings.TrimSpace(reply.Text), "Title:"), "\"'“”«»*#. ")
-		if words := len(strings.Fields(title)); err == nil && reply.Ending == "" && words > 0 && words <= titleWords {
-			_ = w.Rename(ctx, c, title, false) // its first words will do
+		if a.sleep(titleDelay) && len(c.Log()) == length {
+			name := func(ctx context.Context) error { return a.name(ctx, c, built) }
+			_ = a.shield(a.ctx, name) // its first words will do
 		}
 	})
 }
 
-// Rename sets c's title, and tells its listeners.
-func (a *Agent) Rename(ctx context.Context, c *live.Conversation, title string, byUser bool) error {
-	const longest = 200
-	if title = chat.Line(title, longest); title == "" {
-		return chat.Errorf(chat.CodeBadRequest, "The title is empty. Type one.")
-	}
-	if err := c.Store().Rename(ctx, c.ID, title, byUser); err != nil {
+func (a *Agent) name(ctx context.Context, c *live.Conversation, built prompt.Prompt) error {
+	about, err := a.config.Store.Conversation(ctx, c.ID)
+	if err != nil || about.Named {
 		return err
 	}
-	about, err := c.About(ctx)
-	if err == nil {
-		c.Publish(live.Event{Title: about.Title})
+	reply, err := a.config.Builder.Aside(ctx, a.job(c), built, titlePrompt, titleTokens)
+	if err != nil {
+		return err
 	}
-	return err
+	title := titleIn(reply)
+	if title == "" {
+		return nil
+	}
+	return a.rename(ctx, c, title, false)
+}
+
+// titleIn returns the title that a reply gives, without the marks that models put round one, or "" if it is none.
+func titleIn(reply chat.Message) string {
+	title := strings.TrimPrefix(strings.TrimSpace(reply.Text), "Title:")
+	title = strings.Trim(title, "\"'“”«»*#. ")
+	if reply.Ending != "" || len(strings.Fields(title)) > titleWords {
+		return ""
+	}
+	return title
+}
+
+// Rename gives c the user's title, and tells its listeners.
+func (a *Agent) Rename(ctx context.Context, c *live.Conversation, title string) error {
+	return a.rename(ctx, c, title, true)
+}
+
+func (a *Agent) rename(ctx context.Context, c *live.Conversation, title string, byUser bool) error {
+	title = chat.Line(title, titleLength)
+	if title == "" {
+		return chat.Errorf(chat.CodeBadRequest, "The title is empty. Type one.")
+	}
+	if err := a.config.Store.Rename(ctx, c.ID, title, byUser); err != nil {
+		return err
+	}
+	about, err := a.config.Store.Conversation(ctx, c.ID) // the model's title does not replace the user's
+	if err != nil {
+		return err
+	}
+	c.Publish(live.Event{Title: about.Title})
+	return nil
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,123 +10,95 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/recall"
-	"precis/internal/tool"
 	"precis/internal/window"
 )
 
-// turn answers the request at the end of the log, with as many steps as the model takes.
-func (w *worker) turn(ctx context.Context) error {
-	steps := cmp.Or(w.MaxSteps, 1000)
-	for range steps {
-		reply, err := w.ask(ctx)
-		switch {
-		case err != nil:
-			return err
-		case reply.Ending == chat.Cut:
-			w.c.Publish(live.Event{Notice: "The reply was cut off where its room ended. Ask the model to go on."})
-			return w.end(ctx)
-		case len(reply.Calls) == 0:
-			return w.end(ctx)
-		}
-		if err := w.runCalls(ctx, reply.Calls); err != nil {
-			return err
-		}
-	}
-	w.c.Publish(live.Event{Notice: fmt.Sprintf("The turn has taken %s, the limit for one. Retry to let it go on.", chat.Plural(steps, "step"))})
-	return nil
-}
+// lessons is how many of a turn's last messages the token estimate learns from: the request, the reply and one more.
+const lessons = 3
 
-// ask gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
-func (w *worker) ask(ctx context.Context) (chat.Message, error) {
-	w.c.Publish(live.Event{State: live.Thinking})
-	w.mu.Lock()
-	resumed, job := w.resumed, w.Job(w.c)
-	w.resumed = nil
-	w.mu.Unlock()
-	if resumed != nil { // the engine continues only a reply without reasoning
-		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
-	}
-	reply, answered, err := w.Builder.Audit(ctx, job)
-	if !answered && err == nil {
-		reply, err = w.Builder.Ask(ctx, job)
-	}
-	switch {
-	case err != nil && reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
-		return reply, err
-	case errors.Is(err, errStopped):
-		reply.Ending = chat.Stopped
-	case err != nil:
-		reply.Ending = chat.Broken
-	}
-	if resumed == nil {
-		return reply, cmp.Or(w.c.Append(ctx, chat.Said(reply)), err)
-	}
-	begun := resumed.Message
-	reply.Text, reply.Reasoning = begun.Text+strings.TrimPrefix(reply.Text, begun.Text), begun.Reasoning // some builds repeat the start
-	return reply, cmp.Or(fork(ctx, w.c, resumed.Parent, chat.Said(reply)), err)
-}
-
-// end uses the time in which the user reads to make room for the next turn.
-func (w *worker) end(ctx context.Context) error {
-	prompt, err := w.Builder.Make(ctx, w.Job(w.c), window.TurnEnd)
-	if err != nil {
-		return err
-	}
-	w.Builder.Warm(w.Job(w.c), prompt)
-	w.name(prompt)
-	const lessons = 3
-	var texts []string
-	for _, item := range prompt.View.Items[max(len(prompt.View.Items)-lessons, 0):] {
-		texts = append(texts, item.Original.Text)
-	}
-	w.Builder.Counters.Learn(ctx, w.Builder.Engines.For(w.c.ID), prompt.View.Model, texts...)
-	return nil
-}
-
-func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
-	w.c.Publish(live.Event{State: live.Tool})
-	for _, call := range calls {
-		call.Arguments = window.AsWritten(call.Arguments)
-		var observation chat.Message
-		if call.Name == recall.ToolName {
-			text, err := w.Builder.Recall(ctx, w.Job(w.c), call)
-			observation = tool.Observation(call, text, err)
-		} else if err := w.approve(ctx, call); err != nil {
-			observation = tool.Observation(call, "", err)
-		} else {
-			observation = w.Tools.Run(ctx, call)
+// turn returns the task that answers the end of the log, with as many steps as the model takes.
+// If continues is set, the first step goes on with that reply.
+func (w *worker) turn(continues *chat.Entry) task {
+	return func(ctx context.Context) error {
+		steps := w.agent.config.MaxSteps
+		for range steps {
+			reply, err := w.step(ctx, continues)
+			switch {
+			case err != nil:
+				return err
+			case reply.Ending == chat.Cut:
+				w.c.Publish(live.Event{Notice: "The reply reached the token limit. Ask the model to go on."})
+				return w.finish(ctx)
+			case len(reply.Calls) == 0:
+				return w.finish(ctx)
+			}
+			if err := w.runCalls(ctx, reply.Calls); err != nil {
+				return err
+			}
+			continues = nil
 		}
-		if err := w.c.Append(ctx, chat.Said(observation)); err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
-}
-
-// approve returns nil if call may run, after asking the user if its tool wants that.
-// Each question has an id of its own, so that an answer covers exactly the call that was shown.
-func (w *worker) approve(ctx context.Context, call chat.Call) error {
-	if ctx.Err() != nil || !w.Tools.NeedsApproval(call) {
-		return context.Cause(ctx)
-	}
-	id, decision := rand.Text(), make(chan bool, 1)
-	w.question(&live.Approval{ID: id, Call: call}, decision)
-	defer w.question(&live.Approval{}, nil)
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case allowed := <-decision:
-		if !allowed {
-			return errors.New("the user did not allow this call; do not try it again, but ask what they want")
-		}
+		const notice = "The turn has taken %s, the limit for one. Retry to let it go on."
+		w.c.Publish(live.Event{Notice: fmt.Sprintf(notice, chat.Plural(steps, "step"))})
 		return nil
 	}
 }
 
-func (w *worker) question(approval *live.Approval, decision chan bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.approval, w.decision = approval.ID, decision
-	w.c.Publish(live.Event{Approval: approval})
+// step gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
+func (w *worker) step(ctx context.Context, continues *chat.Entry) (chat.Message, error) {
+	w.c.Publish(live.Event{State: live.Thinking})
+	reply, err := w.ask(ctx, continues != nil)
+	switch {
+	case err == nil:
+	case reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
+		return reply, err
+	case errors.Is(err, errStopped):
+		reply.Ending = chat.Stopped
+	default:
+		reply.Ending = chat.Broken
+	}
+	return reply, cmp.Or(w.store(ctx, reply, continues), err)
+}
+
+func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error) {
+	builder := w.agent.config.Builder
+	job := w.agent.job(w.c)
+	if continuing { // the engine continues only a reply without reasoning
+		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
+	}
+	reply, answered, err := builder.Audit(ctx, job)
+	if answered || err != nil {
+		return reply, err
+	}
+	return builder.Ask(ctx, job)
+}
+
+// store appends a reply. One that continues another is stored whole, on a branch beside that one.
+func (w *worker) store(ctx context.Context, reply chat.Message, continues *chat.Entry) error {
+	if continues == nil {
+		return w.c.Append(ctx, chat.Said(reply))
+	}
+	begun := continues.Message
+	reply.Text = begun.Text + strings.TrimPrefix(reply.Text, begun.Text) // some builds repeat the start
+	reply.Reasoning = begun.Reasoning
+	return fork(ctx, w.c, continues.Parent, chat.Said(reply))
+}
+
+// finish uses the time in which the user reads to make room for the next turn.
+func (w *worker) finish(ctx context.Context) error {
+	config := &w.agent.config
+	job := w.agent.job(w.c)
+	built, err := config.Builder.Make(ctx, job, window.TurnEnd)
+	if err != nil {
+		return err
+	}
+	config.Builder.Warm(job, built)
+	w.agent.nameSoon(w.c, built)
+
+	items := built.View.Items
+	var texts []string
+	for _, item := range items[max(len(items)-lessons, 0):] {
+		texts = append(texts, item.Original.Text)
+	}
+	config.Counters.Learn(ctx, config.Engines.For(w.c.ID), built.View.Model, texts...)
+	return nil
 }

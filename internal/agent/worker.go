@@ -3,101 +3,134 @@ package agent
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/window"
 )
 
-// worker does a conversation's work, one piece at a time, and ends when there is none left.
-// The agent's mutex guards its fields.
-type worker struct {
-	*Agent
-	c *live.Conversation
+// task is one piece of a conversation's work: a turn, a compaction or a count.
+type task func(context.Context) error
 
-	resumed *chat.Entry                 // the reply that the next one continues
-	answer  bool                        // the log ends in a request
-	compact func(context.Context) error // the compaction that the user asked for
-	gauged  bool                        // the gauge has been published since the last piece of work
-	cancel  context.CancelCauseFunc
-
-	approval string // the id of the open question
-	decision chan bool
+// orders are what a worker has been asked to do and has not yet begun.
+type orders struct {
+	answer    bool        // the log ends in something that the model must answer
+	continues *chat.Entry // with answer: the reply that the next one goes on with
+	compact   task        // the compaction that the user asked for
 }
 
-// wake gives c's worker something to do, and starts one if need be. The caller holds the mutex.
-func (a *Agent) wake(c *live.Conversation, assign func(*worker)) {
-	if w := a.workers[c.ID]; w != nil {
-		assign(w)
-		return
+// worker does a conversation's work, one task at a time, and retires when there is none left.
+type worker struct {
+	agent  *Agent
+	c      *live.Conversation
+	gauged bool // its last task was to publish the gauge; only its own goroutine uses this
+
+	// The agent's mutex guards the rest.
+	orders   orders
+	cancel   context.CancelCauseFunc // ends the current task
+	question question
+}
+
+// hire starts a worker for c, and reports whether it could: a closed agent starts none.
+func (a *Agent) hire(c *live.Conversation, first orders) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed() {
+		return false
 	}
-	if a.closed {
-		return
-	}
-	if a.workers == nil {
-		a.workers = map[string]*worker{}
-	}
-	w := &worker{Agent: a, c: c, cancel: func(error) {}}
-	assign(w)
+	w := &worker{agent: a, c: c, orders: first, cancel: func(error) {}}
 	a.workers[c.ID] = w
 	c.Hold()
-	if w.compact != nil {
-		c.Publish(live.Event{State: live.Compacting})
-	} else {
-		c.Publish(live.Event{State: live.Thinking})
-	}
 	a.running.Go(w.run)
-}
-
-func (w *worker) stop(cause error) {
-	w.answer, w.compact = false, nil
-	w.cancel(cause)
+	return true
 }
 
 func (w *worker) run() {
 	defer w.c.Release()
-	for {
-		ctx, cancel := context.WithCancelCause(context.Background())
-		work := w.next(ctx, cancel)
-		if work == nil {
-			cancel(nil)
-			return
-		}
-		if err := work(ctx); ctx.Err() == nil {
-			w.report(err)
-		}
-		cancel(nil)
+	for more := true; more; {
+		more = w.doNext()
 	}
 }
 
-// next returns the next piece of work. If there is none it retires the worker, and says so under the same lock,
-// so that nobody hears "idle" while a message waits.
-func (w *worker) next(ctx context.Context, cancel context.CancelCauseFunc) func(context.Context) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.cancel = cancel
+// doNext does one task, and reports whether there was one.
+func (w *worker) doNext() bool {
+	ctx, cancel := context.WithCancelCause(w.agent.ctx)
+	defer cancel(nil)
+	next := w.choose(ctx, cancel)
+	if next == nil {
+		return false
+	}
+	err := w.agent.shield(ctx, next)
+	if ctx.Err() == nil { // else the error is only that it was stopped
+		w.report(err)
+	}
+	return true
+}
+
+// choose returns the next task: what was ordered, then each message that waits, and last the gauge. If there is none
+// it retires the worker, and says so under the same control, so that nobody hears "idle" while a message waits.
+func (w *worker) choose(ctx context.Context, cancel context.CancelCauseFunc) task {
+	d := w.agent.decide(w.c)
+	defer d.close()
+	seen := len(w.c.Log())
 	gauged := w.gauged
 	w.gauged = false
-	switch {
-	case w.closed:
-	case w.answer, w.compact == nil && w.admitWaiting(ctx):
-		w.answer = false
-		return w.turn
-	case w.compact != nil:
-		work := w.compact
-		w.compact = nil
-		return work
-	case !gauged:
-		w.gauged = true
-		return w.publishGauge
+
+	if ordered := w.begin(cancel); ordered != nil {
+		return ordered
 	}
-	delete(w.workers, w.c.ID)
-	w.c.Yield(!w.closed, func() { w.c.Publish(live.Event{State: live.Idle}) })
-	if w.c.Store().Shared() && w.c.Sync(ctx) == nil {
-		w.resume(w.c) // another server may have queued a message while this one held the claim
+	if !w.agent.closed() {
+		if w.admitWaiting(ctx) {
+			return w.turn(nil)
+		}
+		if !gauged {
+			w.gauged = true
+			return w.publishGauge
+		}
+	}
+	if late := w.retire(); late != nil {
+		return late
+	}
+	d.yield(live.Event{State: live.Idle})
+	// Another server may have queued a message while this one still had the claim.
+	if w.c.Sync(w.agent.ctx) == nil && len(w.c.Log()) > seen {
+		d.resume()
 	}
 	return nil
+}
+
+// begin lets Stop end the next task, and returns the one that has been ordered, if any.
+func (w *worker) begin(cancel context.CancelCauseFunc) task {
+	w.agent.mu.Lock()
+	defer w.agent.mu.Unlock()
+	w.cancel = cancel
+	return w.takeOrder()
+}
+
+// retire takes the worker off the list, unless an order has come since begin. Then it returns that task.
+func (w *worker) retire() task {
+	w.agent.mu.Lock()
+	defer w.agent.mu.Unlock()
+	late := w.takeOrder()
+	if late == nil {
+		delete(w.agent.workers, w.c.ID)
+	}
+	return late
+}
+
+// takeOrder returns the first of the orders as a task, or nil. The caller holds the agent's mutex.
+func (w *worker) takeOrder() task {
+	taken := w.orders
+	switch {
+	case w.agent.closed():
+		return nil
+	case taken.answer:
+		w.orders = orders{compact: taken.compact}
+		return w.turn(taken.continues)
+	}
+	w.orders = orders{}
+	return taken.compact
 }
 
 // admitWaiting moves the oldest waiting message into the thread, and reports whether it did.
@@ -106,29 +139,38 @@ func (w *worker) admitWaiting(ctx context.Context) bool {
 	if len(waiting) == 0 {
 		return false
 	}
-	waiting[0].Kind = chat.KindMessage
-	err := w.c.Append(ctx, waiting[0])
+	oldest := waiting[0]
+	oldest.Kind = chat.KindMessage
+	err := w.agent.shield(ctx, func(ctx context.Context) error { return w.c.Append(ctx, oldest) })
 	w.report(err)
 	return err == nil
 }
 
-func (w *worker) compactNow(ctx context.Context) error {
-	w.c.Publish(live.Event{State: live.Compacting})
-	_, err := w.Builder.Make(ctx, w.Job(w.c), window.Asked)
-	return err
-}
-
 func (w *worker) publishGauge(ctx context.Context) error {
-	if gauge, err := w.Builder.Gauge(ctx, w.Job(w.c)); err == nil {
+	if gauge, err := w.agent.count(ctx, w.c); err == nil {
 		w.c.Publish(live.Event{Gauge: gauge})
 	}
-	return nil // an engine that is away has been reported by the work before
+	return nil // an engine that is away has been reported by the task before
 }
 
 func (w *worker) report(err error) {
 	if err == nil || errors.Is(err, engine.ErrYielded) {
 		return
 	}
-	w.Logger.Warn("a turn failed", "conversation", w.c.ID, "error", err, "cause", errors.Unwrap(err))
+	w.agent.config.Logger.Warn("a turn failed", "conversation", w.c.ID, "error", err, "cause", errors.Unwrap(err))
 	w.c.Publish(live.Event{Error: err})
+}
+
+var errBug = chat.Errorf(chat.CodeInternal,
+	"A bug in Précis ended this turn. Your messages are kept: try again. The server's log has the details to report.")
+
+// shield runs a task, and turns its panic into an error, so that one conversation cannot end all the others.
+func (a *Agent) shield(ctx context.Context, run task) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.config.Logger.Error("recovered from a panic", "cause", cause, "stack", string(debug.Stack()))
+			err = errBug
+		}
+	}()
+	return run(ctx)
 }

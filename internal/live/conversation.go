@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,56 +9,55 @@ import (
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/frame"
 	"precis/internal/store"
 )
 
-// backlog is how many events a listener may fall behind before it is dropped.
-const backlog = 1024
+// ErrBehind says that the log has grown since the caller read it. Nothing was stored.
+var ErrBehind = store.ErrBehind
 
 // Conversation is a log in memory with its listeners. It is safe for concurrent use.
+//
+// Its locks are its own, and are taken in this order: control, writing, mu. Only mu is needed to read or to listen,
+// and it is never held across I/O.
 type Conversation struct {
-	ID      string
-	hub     *Hub
-	holders int // guarded by the hub's mutex
+	ID  string
+	hub *Hub
 
-	writing sync.Mutex // held across a write to disk, so that readers need not wait for one
-	loaded  bool
+	control Control
+	writing sync.Mutex // held across a load, a write or a deletion
 
-	claimed, orphan bool // guarded by whoever calls Claim
+	mu        sync.Mutex
+	stage     stage
+	early     []news // what other servers told while it was loading
+	log       []chat.Entry
+	size      int // about the bytes that the log holds
+	listeners map[chan *Event]bool
 
-	mu              sync.Mutex
-	log             []chat.Entry
 	state           State
 	text, reasoning strings.Builder
 	approval        *Approval
-	gauge           *Gauge
-	listeners       map[chan *Event]bool
+	gauge           *frame.Gauge
 }
 
-func (c *Conversation) load(ctx context.Context) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if c.loaded && c.hub.Peers == nil {
-		return nil
-	} else if c.loaded {
-		return c.catchUp(ctx)
-	}
-	if _, err := c.hub.Store.Conversation(ctx, c.ID); err != nil {
-		return err
-	}
-	log, err := c.hub.Store.Log(ctx, c.ID, 0)
-	busy := false
-	if err == nil && c.hub.Peers != nil {
-		busy, err = c.hub.Store.Busy(ctx, c.ID)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if busy {
-		c.state = Thinking
-	}
-	c.log, c.loaded = log, err == nil
-	return err
+// stage says whether a conversation's log is in memory.
+type stage int
+
+const (
+	unloaded stage = iota
+	loading
+	loaded
+	deleted
+)
+
+func newConversation(id string, hub *Hub) *Conversation {
+	c := &Conversation{ID: id, hub: hub, state: Idle, listeners: map[chan *Event]bool{}}
+	c.control.c = c
+	return c
 }
+
+// Blank returns a conversation that has not begun. It is in no store, and can only be read.
+func Blank() *Conversation { return newConversation("", nil) }
 
 // Log returns every entry so far. The caller must not change them.
 func (c *Conversation) Log() []chat.Entry {
@@ -79,21 +77,22 @@ func (c *Conversation) Append(ctx context.Context, entries ...chat.Entry) error 
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	for {
-		if _, err := c.write(ctx, len(c.Log()), entries); !errors.Is(err, store.ErrBehind) {
+		length := len(c.Log())
+		err := c.write(ctx, numbered(entries, length, length))
+		if !errors.Is(err, ErrBehind) {
 			return err
 		}
 	}
 }
 
-// AppendAt is Append if the log still has so many entries, and else fails with store.ErrBehind.
+// AppendAt is Append if the log still has so many entries, and else fails with ErrBehind.
 func (c *Conversation) AppendAt(ctx context.Context, length int, entries ...chat.Entry) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if len(c.Log()) != length {
-		return store.ErrBehind
+		return ErrBehind
 	}
-	_, err := c.write(ctx, length, entries)
-	return err
+	return c.write(ctx, numbered(entries, length, length))
 }
 
 // Branch is a conversation as seen from one of its leaves, which need not be the newest entry.
@@ -108,124 +107,72 @@ func (b *Branch) Path() []chat.Entry { return chat.Path(b.Log(), b.Leaf) }
 
 // Append stores entries after the leaf, and moves the leaf to the last of them.
 func (b *Branch) Append(ctx context.Context, entries ...chat.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	leaf, err := b.write(ctx, b.Leaf, entries)
-	for errors.Is(err, store.ErrBehind) {
-		leaf, err = b.write(ctx, b.Leaf, entries)
-	}
-	if err == nil {
-		b.Leaf = leaf
-	}
-	return err
-}
-
-// write numbers and stores entries after parent, and returns the number of the last.
-// If another server came first, it reads what that one appended and fails with store.ErrBehind.
-func (c *Conversation) write(ctx context.Context, parent int, entries []chat.Entry) (int, error) {
-	entries = slices.Clone(entries)
-	seq, now := len(c.Log()), time.Now().UTC().Truncate(time.Millisecond)
-	for i := range entries {
-		seq++
-		entries[i].Seq, entries[i].Parent, entries[i].At = seq, parent, now
-		parent = seq
-	}
-	if err := c.hub.Store.Append(ctx, c.ID, entries); errors.Is(err, store.ErrBehind) {
-		return 0, cmp.Or(c.catchUp(context.WithoutCancel(ctx)), err)
-	} else if err != nil {
-		return 0, err
-	}
-	c.add(entries)
-	c.tell(news{Seq: seq})
-	return parent, nil
-}
-
-// add puts stored entries in memory, and tells the listeners.
-func (c *Conversation) add(entries []chat.Entry) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.log = append(c.log, entries...)
-	for i := range entries {
-		c.publish(&Event{Entry: &entries[i]})
-	}
-}
-
-// Publish tells the listeners of e. It never blocks: a listener that has fallen behind is dropped,
-// and can catch up from the log.
-func (c *Conversation) Publish(e Event) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if e.State == "" || e.State != c.state {
-		c.publish(&e)
-		c.tell(news{Event: &e})
-	}
-}
-
-func (c *Conversation) publish(e *Event) {
-	c.note(e)
-	for listener := range c.listeners {
-		select {
-		case listener <- e:
-		default:
-			delete(c.listeners, listener)
-			close(listener)
+	for {
+		length := len(b.Log())
+		err := b.write(ctx, numbered(entries, length, b.Leaf))
+		if err == nil {
+			b.Leaf = length + len(entries)
+		}
+		if !errors.Is(err, ErrBehind) {
+			return err
 		}
 	}
 }
 
-// note keeps what a listener who comes later must be told.
-func (c *Conversation) note(e *Event) {
-	switch {
-	case e.Delta != nil:
-		c.text.WriteString(e.Delta.Text)
-		c.reasoning.WriteString(e.Delta.Reasoning)
-	case e.Gauge != nil:
-		c.gauge = e.Gauge
-	case e.Approval != nil && e.Approval.ID != "":
-		c.approval = e.Approval
-	case e.Approval != nil:
-		c.approval = nil
-	case e.State != "":
-		c.state = e.State
+// numbered returns a copy of entries as the next of a log of that length, on the branch that ends at parent.
+func numbered(entries []chat.Entry, length, parent int) []chat.Entry {
+	entries = slices.Clone(entries)
+	now := time.Now().UTC().Truncate(time.Millisecond) // as exact as the store keeps it
+	for i := range entries {
+		e := &entries[i]
+		e.Seq = length + i + 1
+		e.Parent = parent
+		e.At = now
+		parent = e.Seq
 	}
-	if e.EndsReply() {
-		c.text.Reset()
-		c.reasoning.Reset()
-	}
+	return entries
 }
 
-// EndsReply reports whether the reply that was arriving, if any, is over.
-func (e *Event) EndsReply() bool {
-	return e.State != "" || e.Entry != nil && e.Entry.Kind == chat.KindMessage
+// write stores numbered entries. If another server came first, it reads what that one appended and fails with
+// ErrBehind.
+func (c *Conversation) write(ctx context.Context, entries []chat.Entry) error {
+	err := c.hub.store.Append(ctx, c.ID, entries)
+	if errors.Is(err, ErrBehind) {
+		if err := c.catchUp(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.add(entries)
+	c.hub.peers.tell(news{ID: c.ID, Seq: len(c.Log())})
+	return nil
 }
 
-// Snapshot returns the conversation as it is now.
-func (c *Conversation) Snapshot() Snapshot {
+// catchUp reads the entries that the store has and memory lacks.
+func (c *Conversation) catchUp(ctx context.Context) error {
+	entries, err := c.hub.store.Log(ctx, c.ID, len(c.Log()))
+	c.add(entries)
+	return err
+}
+
+// add puts stored entries in memory, and tells the listeners. Those that are there already are passed over, so a
+// write and a catch-up may overlap.
+func (c *Conversation) add(entries []chat.Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.snapshot()
-}
-
-func (c *Conversation) snapshot() Snapshot {
-	return Snapshot{
-		Log: slices.Clip(c.log), Path: chat.Path(c.log, len(c.log)), State: c.state,
-		Text: c.text.String(), Reasoning: c.reasoning.String(), Approval: c.approval, Gauge: c.gauge,
-	}
-}
-
-// Listen returns a snapshot and every event after it. The channel is closed if the listener falls behind.
-// The caller must call stop.
-func (c *Conversation) Listen() (_ Snapshot, _ <-chan *Event, stop func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.listeners == nil {
-		c.listeners = map[chan *Event]bool{}
-	}
-	events := make(chan *Event, backlog)
-	c.listeners[events] = true
-	return c.snapshot(), events, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.listeners, events)
+	for i := range entries {
+		e := &entries[i]
+		if e.Seq == len(c.log)+1 {
+			c.log = append(c.log, *e)
+			c.size += sizeOf(e)
+			c.publish(&Event{Entry: e})
+		}
 	}
 }

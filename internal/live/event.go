@@ -2,8 +2,7 @@ package live
 
 import (
 	"precis/internal/chat"
-	"precis/internal/engine"
-	"precis/internal/prompt"
+	"precis/internal/frame"
 )
 
 // State is what a conversation is doing.
@@ -17,21 +16,40 @@ const (
 	Compacting State = "compacting"
 )
 
-// Event is news of a conversation. Exactly one field is set.
+// Event is news of a conversation. Exactly one field is set. Its JSON goes to other servers, which may be older.
 type Event struct {
-	Entry    *chat.Entry   `json:",omitempty"` // already on disk
-	Delta    *engine.Delta `json:",omitempty"`
-	State    State         `json:",omitempty"`
-	Gauge    *Gauge        `json:",omitempty"`
-	Approval *Approval     `json:",omitempty"`
-	Title    string        `json:",omitempty"`
-	Deleted  bool          `json:",omitempty"`
-	Notice   string        `json:",omitempty"`
-	Error    error         `json:",omitempty"`
+	Entry    *chat.Entry  `json:",omitempty"` // already on disk
+	Delta    *Delta       `json:",omitempty"`
+	State    State        `json:",omitempty"`
+	Gauge    *frame.Gauge `json:",omitempty"`
+	Approval *Approval    `json:",omitempty"`
+	Title    string       `json:",omitempty"`
+	Deleted  bool         `json:",omitempty"`
+	Notice   string       `json:",omitempty"`
+	Error    error        `json:",omitempty"`
 }
 
-// Gauge is a conversation's gauge with what a browser needs to add a draft to it.
-type Gauge = prompt.Gauge
+// EndsReply reports whether the reply that was arriving, if any, is over.
+func (e *Event) EndsReply() bool {
+	if e.Entry != nil {
+		return e.Entry.Kind == chat.KindMessage
+	}
+	return e.State != ""
+}
+
+// Delta is a piece of the reply that is arriving, or news of the wait for it.
+type Delta struct {
+	Text      string
+	Reasoning string
+	Progress  *Progress
+}
+
+// Progress says how far a reply is from its first token.
+type Progress struct {
+	Place int `json:"place,omitempty"` // in the queue for the engine, from 1
+	Read  int `json:"read,omitempty"`  // tokens of the prompt that the engine has read
+	Total int `json:"total,omitempty"` // tokens that it must read
+}
 
 // Approval asks the user whether a call may run. One without an ID withdraws the question.
 type Approval struct {
@@ -39,13 +57,21 @@ type Approval struct {
 	Call chat.Call
 }
 
-// Snapshot is a conversation at one moment.
-type Snapshot struct {
-	Log       []chat.Entry // every branch; not to be changed
-	Path      []chat.Entry // the active branch
+// Activity is the work that is under way in a conversation. None of it is stored.
+type Activity struct {
 	State     State
 	Text      string // of the reply that is arriving
 	Reasoning string
-	Approval  *Approval // the open question, or nil
-	Gauge     *Gauge    // the last one published, or nil
+	Approval  *Approval    // the open question, or nil
+	Gauge     *frame.Gauge // the last that this work published, or nil
 }
+
+// Snapshot is a conversation at one moment.
+type Snapshot struct {
+	Log     []chat.Entry // every branch; not to be changed
+	Deleted bool
+	Activity
+}
+
+// Path returns the active branch.
+func (s *Snapshot) Path() []chat.Entry { return chat.Path(s.Log, len(s.Log)) }

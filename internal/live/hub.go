@@ -2,31 +2,53 @@
 package live
 
 import (
+	"container/list"
 	"context"
-	"slices"
 	"sync"
 
-	"precis/internal/chat"
 	"precis/internal/store"
 )
 
-// keptIdle is how many conversations stay in memory after their last user has left.
-const keptIdle = 16
+const (
+	// idleBytes is how much memory the conversations that nobody holds may keep. A proxied agent holds its own only
+	// during a request, and reloading it costs more than the rest of a step. This is room for about a hundred runs
+	// of 100,000 tokens.
+	idleBytes = 64 << 20
+	// emptyBytes is about what a conversation takes besides its log, so that empty ones are bounded too.
+	emptyBytes = 1 << 10
+)
 
 // Hub hands out the one Conversation for each id. It is safe for concurrent use.
 type Hub struct {
-	Store *store.Store
-	Peers *store.Peers // set if other servers share the store
+	store  *store.Store
+	peers  Peers
+	forget func(id string)
+	budget int // bytes, for the idle
 
-	mu   sync.Mutex
-	open map[string]*Conversation
-	idle []*Conversation // the least recently used first
+	mu       sync.Mutex // every conversation shares it, so it is never held across I/O
+	open     map[string]*place
+	idle     list.List // of *place, the least recently used first
+	idleSize int
+}
+
+// place is the hub's record of a conversation in memory.
+type place struct {
+	*Conversation
+	holders int
+	idle    *list.Element // set while nobody holds it
+	weight  int           // what it adds to idleSize meanwhile
+}
+
+// NewHub returns a hub for the conversations of a store. It calls forget when one that has been deleted, by any
+// server, is no longer in use here, so that others can drop what they had derived from it.
+func NewHub(database *store.Store, peers Peers, forget func(id string)) *Hub {
+	return &Hub{store: database, peers: peers, forget: forget, budget: idleBytes, open: map[string]*place{}}
 }
 
 // Open returns the conversation called id, or a new one if id is empty. The caller must Release it.
 func (h *Hub) Open(ctx context.Context, id string) (*Conversation, error) {
 	if id == "" {
-		created, err := h.Store.Create(ctx)
+		created, err := h.store.Create(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -40,58 +62,87 @@ func (h *Hub) Open(ctx context.Context, id string) (*Conversation, error) {
 	return c, nil
 }
 
-func (h *Hub) hold(id string) *Conversation {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	c := h.open[id]
-	if c == nil {
-		if h.open == nil {
-			h.open = map[string]*Conversation{}
-		}
-		c = &Conversation{ID: id, hub: h, state: Idle}
-		h.open[id] = c
-	}
-	c.holders++
-	h.idle = slices.DeleteFunc(h.idle, func(other *Conversation) bool { return other == c })
-	return c
-}
-
-// Hold keeps c in memory until a matching Release.
-func (c *Conversation) Hold() { c.hub.hold(c.ID) }
-
-// Release gives up one hold on c.
-func (c *Conversation) Release() {
-	h := c.hub
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if c.holders--; c.holders > 0 {
-		return
-	}
-	if h.idle = append(h.idle, c); len(h.idle) > keptIdle {
-		delete(h.open, h.idle[0].ID)
-		h.idle = slices.Delete(h.idle, 0, 1)
-	}
-}
-
-// Delete removes the conversation from the store and from memory, and tells its listeners.
-func (c *Conversation) Delete(ctx context.Context) error {
+// Delete removes a conversation from the store, and tells its listeners. It does not read the log, which may be
+// damaged. The log leaves memory with its last holder.
+func (h *Hub) Delete(ctx context.Context, id string) error {
+	c := h.hold(id)
+	defer c.Release()
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if err := c.hub.Store.Delete(ctx, c.ID); err != nil {
+	if _, err := h.store.Conversation(ctx, id); err != nil {
 		return err
 	}
-	c.loaded = false // so that opening it again fails
+	if err := h.store.Delete(ctx, id); err != nil {
+		return err
+	}
 	c.Publish(Event{Deleted: true})
 	return nil
 }
 
-// Blank returns a conversation that has not begun. It can be read, but is in no store.
-func Blank() *Conversation { return &Conversation{state: Idle} }
+func (h *Hub) hold(id string) *Conversation {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p := h.open[id]
+	if p == nil {
+		p = &place{Conversation: newConversation(id, h)}
+		h.open[id] = p
+	}
+	h.leaveIdle(p)
+	p.holders++
+	return p.Conversation
+}
 
-// Store returns the store that c is in.
-func (c *Conversation) Store() *store.Store { return c.hub.Store }
+// Hold keeps c, which the caller holds already, in memory until a matching Release.
+func (c *Conversation) Hold() { c.hub.hold(c.ID) }
 
-// About returns what lists show of c.
-func (c *Conversation) About(ctx context.Context) (chat.Conversation, error) {
-	return c.hub.Store.Conversation(ctx, c.ID)
+// Release gives up one hold on c.
+func (c *Conversation) Release() {
+	gone := c.hub.release(c.ID)
+	if gone && c.is(deleted) {
+		c.hub.forget(c.ID)
+	}
+}
+
+// release reports whether the conversation has left memory at once, since there was no log to keep.
+func (h *Hub) release(id string) (gone bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p := h.open[id]
+	p.holders--
+	if p.holders > 0 {
+		return false
+	}
+	if !p.is(loaded) {
+		delete(h.open, id)
+		return true
+	}
+	p.weight = p.bytes()
+	p.idle = h.idle.PushBack(p)
+	h.idleSize += p.weight
+	h.trim()
+	return false
+}
+
+// trim drops the least recently used until the rest fit. The newest stays whatever its size, or a run that has
+// outgrown the budget would be read again at every step.
+func (h *Hub) trim() {
+	for h.idleSize > h.budget && h.idle.Len() > 1 {
+		oldest := h.idle.Front().Value.(*place)
+		h.leaveIdle(oldest)
+		delete(h.open, oldest.ID)
+	}
+}
+
+func (h *Hub) leaveIdle(p *place) {
+	if p.idle != nil {
+		h.idle.Remove(p.idle)
+		h.idleSize -= p.weight
+		p.idle = nil
+	}
+}
+
+func (c *Conversation) bytes() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return emptyBytes + c.size
 }

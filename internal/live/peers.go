@@ -3,114 +3,133 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"sync"
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/store"
 )
 
-// Order is what a client asked of a turn that another server runs.
-type Order struct {
-	Stop, Compact bool
-	Approval      string
-	Allow         bool
+// Peers are the other servers that use the same database. It is all that differs between a server that is alone and
+// one among replicas: nothing else asks which it is.
+type Peers interface {
+	// Close leaves the others. Hub.Follow must have returned.
+	Close()
+
+	// run passes the others' news to hear, and calls look now and then, until ctx ends or the database is lost.
+	run(ctx context.Context, hear func(news), look func()) error
+	// tell sends news to the others, in order. It does not wait.
+	tell(news)
+	// missed returns the entries that others have appended after the one numbered after.
+	missed(ctx context.Context, id string, after int) ([]chat.Entry, error)
+	// busy reports whether another server has work under way in a conversation.
+	busy(ctx context.Context, id string) (bool, error)
+	// orphans lists the conversations whose server died at work.
+	orphans(ctx context.Context) ([]string, error)
+
+	// claim makes this server the one that works on a conversation, unless another is.
+	claim(id string) Claim
+	// done says that a claim's work is over, so that nobody takes it up.
+	done(id string)
+	// unlock gives a claim up.
+	unlock(id string)
 }
 
-// news is what one server tells the others of a conversation. An entry is only announced, and read from the store.
-type news struct {
-	ID    string
-	Seq   int         `json:",omitempty"`
-	Event *Event      `json:",omitempty"`
-	Error *chat.Error `json:",omitempty"`
-	Order *Order      `json:",omitempty"`
+// Join makes a server one of the users of its database. The result must be closed.
+type Join func(context.Context) (Peers, error)
+
+// Alone is the Join of a server that has its database to itself.
+func Alone(context.Context) (Peers, error) { return alone{}, nil }
+
+type alone struct{}
+
+func (alone) Close()                                                    {}
+func (alone) tell(news)                                                 {}
+func (alone) missed(context.Context, string, int) ([]chat.Entry, error) { return nil, nil }
+func (alone) busy(context.Context, string) (bool, error)                { return false, nil }
+func (alone) orphans(context.Context) ([]string, error)                 { return nil, nil }
+func (alone) claim(string) Claim                                        { return Mine }
+func (alone) done(string)                                               {}
+func (alone) unlock(string)                                             {}
+
+func (alone) run(ctx context.Context, _ func(news), _ func()) error {
+	<-ctx.Done()
+	return nil
 }
 
-func (c *Conversation) tell(n news) {
-	if c.hub == nil || c.hub.Peers == nil {
-		return
-	}
-	if n.ID = c.ID; n.Event != nil && n.Event.Error != nil {
-		known := chat.Explain(n.Event.Error)
-		n.Event, n.Error = nil, &chat.Error{Code: known.Code, Text: known.Text}
-	}
-	message, _ := json.Marshal(n) // plain data
-	c.hub.Peers.Tell(string(message))
-}
-
-// Forward passes an order to the server that works on c, if that is another.
-func (c *Conversation) Forward(order Order) { c.tell(news{Order: &order}) }
-
-// Follow keeps the conversations in memory in step with the other servers, and passes their orders to obey.
-// It returns when ctx ends, or with an error when the database is lost.
-func (h *Hub) Follow(ctx context.Context, obey func(*Conversation, Order)) error {
-	return h.Peers.Run(ctx, func(message string) {
-		var n news
-		if json.Unmarshal([]byte(message), &n) != nil {
-			return
+// Among returns the Join of a server that shares a PostgreSQL database with any number of others.
+func Among(database *store.Store) Join {
+	return func(ctx context.Context) (Peers, error) {
+		session, err := database.Join(ctx)
+		if err != nil {
+			return nil, err
 		}
-		h.mu.Lock()
-		c := h.open[n.ID]
-		h.mu.Unlock()
-		if c != nil && n.Order != nil {
-			obey(c, *n.Order)
-		} else if c != nil {
-			c.hear(ctx, n)
+		return &replicas{store: database, session: session}, nil
+	}
+}
+
+// lookPeriod is how often a replica looks for what no news announces, such as the death of another.
+const lookPeriod = time.Second
+
+// replicas ignores the errors of its session where it can do nothing about them: run reports a lost one.
+type replicas struct {
+	store   *store.Store
+	session *store.Peers
+}
+
+func (r *replicas) Close() { r.session.Close() }
+
+func (r *replicas) run(ctx context.Context, hear func(news), look func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var looking sync.WaitGroup
+	defer looking.Wait()
+	defer cancel()
+	looking.Go(func() { every(ctx, lookPeriod, look) })
+	return r.session.Run(ctx, func(message string) {
+		var n news
+		if json.Unmarshal([]byte(message), &n) == nil {
+			hear(n)
 		}
 	})
 }
 
-func (c *Conversation) hear(ctx context.Context, n news) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if c.loaded && n.Seq > len(c.Log()) && c.catchUp(ctx) != nil {
-		time.Sleep(100 * time.Millisecond)
-		_ = c.catchUp(ctx) // else the next entry, or the next use, reads it
-	}
-	if n.Error != nil {
-		n.Event = &Event{Error: n.Error}
-	}
-	if n.Event != nil {
-		c.loaded = c.loaded && !n.Event.Deleted
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.publish(n.Event)
-	}
-}
-
-// Sync reads what other servers have appended.
-func (c *Conversation) Sync(ctx context.Context) error {
-	if c.hub.Peers == nil {
-		return nil
-	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	return c.catchUp(ctx)
-}
-
-func (c *Conversation) catchUp(ctx context.Context) error {
-	entries, err := c.hub.Store.Log(ctx, c.ID, len(c.Log()))
-	c.add(entries)
-	return err
-}
-
-// Claim makes this server the one that works on c, unless another is, and brings its log up to date.
-// An orphan is one whose last server died at work. The caller keeps Claim and Yield from overlapping.
-func (c *Conversation) Claim() (mine, orphan bool) {
-	if c.hub.Peers != nil && !c.claimed {
-		c.claimed, c.orphan, _ = c.hub.Peers.Claim(c.ID) // Follow reports a lost session
-		if c.claimed && c.Sync(context.Background()) != nil {
-			c.Yield(false, func() {})
+func every(ctx context.Context, period time.Duration, do func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			do()
 		}
 	}
-	return c.hub.Peers == nil || c.claimed, c.claimed && c.orphan
 }
 
-// Yield calls last, and then gives up any claim. Unless the work is done, another server takes it over.
-func (c *Conversation) Yield(done bool, last func()) {
-	if c.claimed && done {
-		_ = c.hub.Peers.Done(c.ID) // Follow reports a lost session
-	}
-	if last(); c.claimed {
-		_ = c.hub.Peers.Unlock(c.ID)
-	}
-	c.claimed = false
+func (r *replicas) tell(n news) {
+	message, _ := json.Marshal(n) // plain data
+	r.session.Tell(string(message))
 }
+
+func (r *replicas) missed(ctx context.Context, id string, after int) ([]chat.Entry, error) {
+	return r.store.Log(ctx, id, after)
+}
+
+func (r *replicas) busy(ctx context.Context, id string) (bool, error) { return r.store.Busy(ctx, id) }
+
+func (r *replicas) orphans(ctx context.Context) ([]string, error) { return r.store.Orphans(ctx) }
+
+func (r *replicas) claim(id string) Claim {
+	mine, orphan, err := r.session.Claim(id)
+	switch {
+	case err != nil || !mine:
+		return Taken
+	case orphan:
+		return Orphan
+	}
+	return Mine
+}
+
+func (r *replicas) done(id string) { _ = r.session.Done(id) }
+
+func (r *replicas) unlock(id string) { _ = r.session.Unlock(id) }

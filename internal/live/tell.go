@@ -1,8 +1,24 @@
 package live
 
-import "precis/internal/prompt"
+import (
+	"precis/internal/frame"
+	"precis/internal/prompt"
+)
 
 // Tell publishes the news of a job that builds the conversation's prompt.
 func (c *Conversation) Tell(news prompt.News) {
-	c.Publish(Event{State: State(news.Stage), Delta: news.Delta, Gauge: news.Gauge, Notice: news.Notice})
+	event := Event{State: State(news.Stage), Notice: news.Notice}
+	if d := news.Delta; d != nil {
+		event.Delta = &Delta{Text: d.Text, Reasoning: d.Reasoning, Progress: (*Progress)(d.Progress)}
+	}
+	if news.Gauge != nil {
+		event.Gauge = GaugeOf(news.Gauge)
+	}
+	c.Publish(event)
+}
+
+// GaugeOf returns what listeners are told of a gauge.
+func GaugeOf(g *prompt.Gauge) *frame.Gauge {
+	counter := frame.Counter{Vocabulary: g.Counter.Vocabulary, Estimate: g.Counter.Estimate}
+	return &frame.Gauge{Gauge: g.Gauge, Basis: g.Basis, Counter: counter}
 }

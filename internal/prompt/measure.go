@@ -8,6 +8,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/settings"
 	"precis/internal/window"
 )
 
@@ -39,7 +40,8 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	}
 	path := job.Log.Path()
 	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
-	if rules.Policy, err = job.Policy.For(path).With(job.Changes); err != nil {
+	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
+	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
 	}
 	load, err := b.fixedLoad(ctx, job, rules)

@@ -154,7 +154,7 @@ func (h *history) match(ctx context.Context, s *store.Store) (known int, place s
 func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, error) {
 	for {
 		p.matching.Lock()
-		known, place, err := h.match(ctx, p.hub.Store)
+		known, place, err := h.match(ctx, p.store)
 		work, _ := p.between.Load(place)
 		done, waits := work.(chan struct{})
 		if !waits {

@@ -12,6 +12,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/prompt"
+	"precis/internal/settings"
 	"precis/internal/store"
 	"precis/internal/window"
 )
@@ -24,8 +25,9 @@ var errCrowded = chat.Errorf(chat.CodeBusy, "%s requests are under way, which is
 // Proxy serves /v1. It is safe for concurrent use.
 type Proxy struct {
 	hub      *live.Hub
+	store    *store.Store
 	room     *prompt.Builder
-	defaults *live.Defaults
+	defaults *settings.Defaults
 	logger   *slog.Logger
 
 	requests atomic.Int32 // under way
@@ -39,8 +41,10 @@ type Proxy struct {
 }
 
 // New returns a proxy, which must be closed.
-func New(hub *live.Hub, room *prompt.Builder, defaults *live.Defaults, logger *slog.Logger) *Proxy {
-	p := &Proxy{hub: hub, room: room, defaults: defaults, logger: logger}
+func New(
+	hub *live.Hub, database *store.Store, room *prompt.Builder, defaults *settings.Defaults, logger *slog.Logger,
+) *Proxy {
+	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }

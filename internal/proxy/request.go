@@ -69,7 +69,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, bad("messages must be a list with at least one message.")
 	}
 	request.model, request.setup.Proxied = request.take("model").Str, true
-	if request.settings, err = settings(r.Header); err != nil {
+	if request.settings, err = headerSettings(r.Header); err != nil {
 		return nil, err
 	}
 	if err := client.read(request); err != nil {
@@ -145,8 +145,8 @@ func (r *request) pass(name, as string) {
 	}
 }
 
-// settings returns what a request's headers change of the policy.
-func settings(header http.Header) (json.RawMessage, error) {
+// headerSettings returns what a request's headers change of the policy.
+func headerSettings(header http.Header) (json.RawMessage, error) {
 	changes := map[string]any{}
 	if all := header.Get("Precis-Settings"); all != "" && (json.Unmarshal([]byte(all), &changes) != nil || changes == nil) {
 		return nil, bad(`The header Precis-Settings must be a JSON object, such as {"keep": 3}.`)

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"precis/internal/agent"
 	"precis/internal/chat"
@@ -12,65 +11,77 @@ import (
 	"precis/internal/prompt"
 )
 
-// revisionOf returns the change to the view that f asks for, if it asks for one.
-func revisionOf(f *frame.Request) (prompt.Revision, bool) {
-	kinds := []string{prompt.Pin, prompt.Restore, prompt.Undo, prompt.EditSummary, prompt.Resummarise}
-	return prompt.Revision{Kind: string(f.Type), Seq: f.Seq, Text: f.Text}, slices.Contains(kinds, string(f.Type))
+// revisionOf returns the change to the view that r asks for, if it asks for one.
+func revisionOf(r *frame.Request) (_ prompt.Revision, ok bool) {
+	switch r.Type {
+	case frame.Pin, frame.Restore, frame.Undo, frame.Summary, frame.Resummarise:
+		return prompt.Revision{Kind: string(r.Type), Seq: r.Seq, Text: r.Text}, true
+	}
+	return prompt.Revision{}, false
 }
 
 // act does what a frame, or a form, asks of an open conversation.
-func (s *Server) act(ctx context.Context, c *live.Conversation, f *frame.Request) error {
-	if revision, ok := revisionOf(f); ok {
-		_, err := s.Agent.Revise(ctx, c, revision, false)
-		return err
+func (s *Server) act(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+	if revision, ok := revisionOf(r); ok {
+		return s.Agent.Revise(ctx, c, revision)
 	}
-	switch f.Type {
-	case "settings":
-		return s.Agent.Configure(ctx, c, f.Settings, f.Defaults)
-	case "switch":
-		return s.Agent.Switch(ctx, c, f.Seq)
-	case "rename":
-		return s.Agent.Rename(ctx, c, f.Text, true)
-	case "archive", "unarchive":
-		return c.Store().Archive(ctx, c.ID, f.Type == "archive")
-	case "star", "unstar":
-		return c.Store().Star(ctx, c.ID, f.Type == "star")
-	case "tag":
-		return c.Store().Tag(ctx, c.ID, f.Text)
-	case "temporary":
-		return c.Store().MakeTemporary(ctx, c.ID)
-	case "delete":
-		return s.Agent.Delete(ctx, c)
+	switch r.Type {
+	case frame.Settings:
+		return s.Agent.Configure(ctx, c, r.Settings, r.Defaults)
+	case frame.Switch:
+		return s.Agent.Switch(ctx, c, r.Seq)
+	case frame.Rename:
+		return s.Agent.Rename(ctx, c, r.Text)
+	case frame.Archive, frame.Unarchive:
+		return s.Store.Archive(ctx, c.ID, r.Type == frame.Archive)
+	case frame.Star, frame.Unstar:
+		return s.Store.Star(ctx, c.ID, r.Type == frame.Star)
+	case frame.Tag:
+		return s.Store.Tag(ctx, c.ID, r.Text)
+	case frame.Temporary:
+		return s.Store.MakeTemporary(ctx, c.ID)
+	case frame.Delete:
+		return s.Agent.Delete(ctx, c.ID)
 	}
 	if chat.Proxied(c.Log()) {
-		return chat.Errorf(chat.CodeBadRequest, "Another program holds this conversation through the proxy. Go on with it there.")
+		return chat.Errorf(chat.CodeBadRequest,
+			"Another program holds this conversation through the proxy. Go on with it there.")
 	}
-	return s.converse(ctx, c, f)
+	return s.converse(ctx, c, r)
 }
 
 // converse does what only the one who holds a conversation may ask.
-func (s *Server) converse(ctx context.Context, c *live.Conversation, f *frame.Request) error {
-	switch f.Type {
-	case "send":
-		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit, Files: f.Attachments})
-	case "edit":
-		return s.Agent.Send(ctx, c, agent.Request{Key: f.Key, Text: f.Text, Audit: f.Audit, Files: f.Attachments, Edits: cmp.Or(f.Seq, -1)})
-	case "stop":
+func (s *Server) converse(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+	switch r.Type {
+	case frame.Send, frame.Edit:
+		return s.Agent.Send(ctx, c, messageOf(r))
+	case frame.Stop:
 		s.Agent.Stop(c)
-	case "compact":
+		return nil
+	case frame.Compact:
 		s.Agent.Compact(c)
-	case "retry":
+		return nil
+	case frame.Retry:
 		return s.Agent.Retry(ctx, c)
-	case "regenerate":
-		return s.Agent.Regenerate(ctx, c, f.Seq)
-	case "continue":
+	case frame.Regenerate:
+		return s.Agent.Regenerate(ctx, c, r.Seq)
+	case frame.Continue:
 		return s.Agent.Continue(c)
-	case "approve":
-		return s.Agent.Approve(c, f.ID, f.Allow)
-	case "setup":
-		return s.Agent.SetUp(ctx, c, f.Setup)
-	default:
-		return chat.Errorf(chat.CodeBadRequest, "No frame has the type %q. See the manual's page on the API.", chat.Line(string(f.Type), 40))
+	case frame.Approve:
+		return s.Agent.Approve(c, r.ID, r.Allow)
+	case frame.Setup:
+		return s.Agent.SetUp(ctx, c, r.Setup)
 	}
-	return nil
+	const quoted = 40 // characters of a wrong type
+	return chat.Errorf(chat.CodeBadRequest,
+		"No frame has the type %q. See the manual's page on the API.", chat.Line(string(r.Type), quoted))
+}
+
+func messageOf(r *frame.Request) agent.Request {
+	message := agent.Request{Key: r.Key, Text: r.Text, Audit: r.Audit, Files: r.Attachments}
+	if r.Type == frame.Edit {
+		const noEntry = -1 // so that an edit without a seq is refused, and not sent as a new message
+		message.Edits = cmp.Or(r.Seq, noEntry)
+	}
+	return message
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -13,8 +12,10 @@ import (
 )
 
 func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
+	const maxBody = 4096 // bytes; it holds only an id
 	var body struct{ Conversation string }
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 4096)).Decode(&body); err != nil || body.Conversation == "" {
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&body)
+	if err != nil || body.Conversation == "" {
 		return chat.Errorf(chat.CodeBadRequest, `Send JSON that names the conversation: {"conversation": "ID"}.`)
 	}
 	c, err := s.Hub.Open(r.Context(), body.Conversation)
@@ -22,54 +23,45 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer c.Release()
-	if err := s.act(r.Context(), c, &frame.Request{Type: "compact"}); err != nil {
+	if err := s.act(r.Context(), c, &frame.Request{Type: frame.Compact}); err != nil {
 		return err
 	}
-	writeJSON(w, http.StatusAccepted, map[string]string{"conversation": c.ID})
+	writeJSON(w, http.StatusAccepted, object{"conversation": c.ID})
 	return nil
 }
 
 func (s *Server) view(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	job := s.Agent.Job(c)
-	view, err := s.Agent.Builder.View(r.Context(), job)
+	request, err := s.Agent.NextRequest(r.Context(), c)
 	if err != nil {
 		return err
 	}
-	request := job.Request(view)
-	if request.Tools == nil {
+	if request.Tools == nil { // the route always has the member
 		request.Options = request.Options.With(engine.Options{"tools": []any{}})
 	}
 	writeJSON(w, http.StatusOK, json.RawMessage(request.Body()))
 	return nil
 }
 
-func log(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	entries := c.Log()
-	writeJSON(w, http.StatusOK, append([]chat.Entry{}, entries[min(number(r, "after"), len(entries)):]...))
+func entries(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	log := c.Log()
+	after := min(queryCount(r, "after"), len(log))
+	writeJSON(w, http.StatusOK, orEmpty(log[after:]))
 	return nil
 }
 
 func (s *Server) vocabulary(w http.ResponseWriter, r *http.Request) error {
-	packed := s.Agent.Builder.Counters.Packed(r.PathValue("name"))
+	packed := s.Counters.Packed(r.PathValue("name"))
 	if packed == nil {
-		return chat.Errorf(chat.CodeNotFound, "No vocabulary has that name now. The next gauge frame names the current one.")
+		return chat.Errorf(chat.CodeNotFound,
+			"No vocabulary has that name now. The next gauge frame names the current one.")
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	static.Forever(w)
-	static.SendGzipped(w, r, static.Gzip(packed))
+	_, _ = w.Write(packed) // the client went away
 	return nil
 }
 
 // health says that the server is up, whatever the engine does.
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, http.StatusOK, map[string]any{"status": "ok", "engine_ready": s.beat(r.Context()).trouble == ""})
-}
-
-// number returns a query parameter, or 0 if it is no count.
-func number(r *http.Request, name string) int {
-	n, err := strconv.ParseInt(r.URL.Query().Get(name), 10, 32)
-	if err != nil {
-		return 0
-	}
-	return max(int(n), 0)
+	writeJSON(w, http.StatusOK, object{"status": "ok", "engine_ready": s.beat(r.Context()).trouble == ""})
 }

@@ -15,14 +15,16 @@ const MaxAttempts = 10
 // client returns the network that r comes from: the nearest hop that is not one of our reverse proxies, since
 // anyone can claim what lies before. With IPv6, a household has a whole /64 to choose from.
 func (g *Guard) client(r *http.Request) netip.Prefix {
-	ip, hops := hopAddress(r.RemoteAddr), strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	const householdBits = 64
+	ip := hopAddress(r.RemoteAddr)
+	hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
 	for _, hop := range slices.Backward(hops) {
 		if !slices.ContainsFunc(g.ReverseProxies, func(p netip.Prefix) bool { return p.Contains(ip) }) {
 			break
 		}
 		ip = hopAddress(strings.TrimSpace(hop))
 	}
-	network, _ := ip.Prefix(min(ip.BitLen(), 64)) // all that have no address share the zero value
+	network, _ := ip.Prefix(min(ip.BitLen(), householdBits)) // all that have no address share the zero value
 	return network
 }
 
@@ -48,7 +50,8 @@ func (a *attempts) try(client netip.Prefix, check func() bool) (right, allowed b
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if time.Since(a.since) > time.Minute {
-		a.since, a.wrong = time.Now(), map[netip.Prefix]int{}
+		a.since = time.Now()
+		a.wrong = map[netip.Prefix]int{}
 	}
 	if len(a.wrong) >= mostClients {
 		client = netip.Prefix{}
@@ -56,7 +59,8 @@ func (a *attempts) try(client netip.Prefix, check func() bool) (right, allowed b
 	if a.wrong[client] >= MaxAttempts {
 		return false, false
 	}
-	if right = check(); !right {
+	right = check()
+	if !right {
 		a.wrong[client]++
 	}
 	return right, true

@@ -11,7 +11,7 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; worker-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Guard stands before every route. It keeps other web sites from using the server through the user's browser,
+// Guard stands in front of every route. It keeps other web sites from using the server through the user's browser,
 // and, with a token, keeps out whoever lacks it.
 type Guard struct {
 	Token  string
@@ -32,18 +32,29 @@ func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 	switch {
 	case !g.ours((&url.URL{Host: r.Host}).Hostname()):
-		http.Error(w, "Précis does not answer to that name. Open it by localhost, or start it with --token and the name in --hosts.", http.StatusForbidden)
+		http.Error(w, foreignName, http.StatusForbidden)
 	case !g.sameOrigin(r):
 		http.Error(w, "Précis takes no requests from the pages of other sites.", http.StatusForbidden)
-	case g.Token == "" || r.URL.Path == "/healthz" || strings.HasPrefix(r.URL.Path, "/static/") || g.admit(w, r):
+	case g.Token == "" || isPublic(r.URL.Path):
 		g.Next.ServeHTTP(w, r)
+	default:
+		g.serveWithToken(w, r)
 	}
 }
 
+const foreignName = "Précis does not answer to that name. " +
+	"Open it by localhost, or start it with --token and the name in --hosts."
+
+// isPublic reports whether a path needs no token: the check of health, and the files of the login page.
+func isPublic(path string) bool { return path == "/healthz" || strings.HasPrefix(path, "/static/") }
+
 // ours reports whether host names this server. A foreign name is how DNS rebinding shows; an address cannot be rebound.
 func (g *Guard) ours(host string) bool {
+	if Loopback(host) || g.listed(host) {
+		return true
+	}
 	_, err := netip.ParseAddr(host)
-	return Loopback(host) || g.Token != "" && err == nil || g.listed(host)
+	return err == nil && g.Token != ""
 }
 
 func (g *Guard) listed(host string) bool {
@@ -52,14 +63,25 @@ func (g *Guard) listed(host string) bool {
 
 // Loopback reports whether host can only mean this machine.
 func Loopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback()
+	}
+	return strings.EqualFold(host, "localhost")
 }
 
-// sameOrigin reports whether r comes from no page, or from ours. A reverse proxy may have rewritten the Host.
+// sameOrigin reports whether r comes from no page, or from ours.
 func (g *Guard) sameOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
-	address, err := url.Parse(origin)
-	forwarded := r.Header.Get("X-Forwarded-Host")
-	return origin == "" || err == nil && (strings.EqualFold(address.Host, r.Host) || strings.EqualFold(address.Host, forwarded) && g.listed(address.Hostname()))
+	if origin == "" {
+		return true
+	}
+	page, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	if strings.EqualFold(page.Host, r.Host) {
+		return true
+	}
+	// A reverse proxy may have rewritten the Host.
+	return strings.EqualFold(page.Host, r.Header.Get("X-Forwarded-Host")) && g.listed(page.Hostname())
 }

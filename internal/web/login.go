@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	cookieName = "precis"
-	cookieLife = 90 * 24 * time.Hour
+	cookieName   = "precis"
+	cookieLife   = 90 * 24 * time.Hour
+	maxLoginForm = 8 << 10 // bytes: a token and an address
 )
 
 // proof is what a browser keeps in place of the token. Its fixed length lets it be compared in constant time.
@@ -27,52 +28,82 @@ func (g *Guard) proof(token string) string {
 
 func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(g.proof(g.Token))) }
 
-// admit reports whether r may go on. If not, it has answered.
-func (g *Guard) admit(w http.ResponseWriter, r *http.Request) bool {
-	login := r.URL.Path == "/login" && r.Method == http.MethodPost
-	if cookie, err := r.Cookie(cookieName); err == nil && g.proves(cookie.Value) && !login {
-		return true
+// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form.
+func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
+	isLogin := r.URL.Path == "/login" && r.Method == http.MethodPost
+	if !isLogin && g.hasCookie(r) {
+		g.Next.ServeHTTP(w, r)
+		return
 	}
-	_, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if given = cmp.Or(r.Header.Get("X-Api-Key"), given); login {
-		r.Body = http.MaxBytesReader(w, r.Body, 8<<10)
-		given = r.PostFormValue("token")
+	given := headerToken(r)
+	if isLogin {
+		r.Body = http.MaxBytesReader(w, r.Body, maxLoginForm)
+		given = strings.TrimSpace(r.PostFormValue("token"))
 	}
-	if given = strings.TrimSpace(given); given == "" {
+	if given == "" {
 		deny(w, r, http.StatusUnauthorized, "")
-		return false
+		return
 	}
-	switch right, allowed := g.attempts.try(g.client(r), func() bool { return g.proves(g.proof(given)) }); {
+	right, allowed := g.attempts.try(g.client(r), func() bool { return g.proves(g.proof(given)) })
+	switch {
 	case !allowed:
 		w.Header().Set("Retry-After", "60")
 		deny(w, r, http.StatusTooManyRequests, "Too many wrong tokens. Try again in a minute.")
 	case !right:
 		deny(w, r, http.StatusUnauthorized, "That is not the token.")
-	case login:
+	case isLogin:
 		g.logIn(w, r)
 	default:
-		return true
+		g.Next.ServeHTTP(w, r)
 	}
-	return false
+}
+
+func (g *Guard) hasCookie(r *http.Request) bool {
+	cookie, err := r.Cookie(cookieName)
+	return err == nil && g.proves(cookie.Value)
+}
+
+// headerToken returns the token as Anthropic's clients send it, or else as all others do.
+func headerToken(r *http.Request) string {
+	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(cmp.Or(r.Header.Get("X-Api-Key"), bearer))
 }
 
 func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
-	secure := r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:")
-	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: g.proof(g.Token), Path: "/", MaxAge: int(cookieLife.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
-	next := r.PostFormValue("next")
-	if !strings.HasPrefix(next, "/c/") && !strings.HasPrefix(next, "/history") || strings.Contains(next, "..") {
-		next = "/"
-	}
-	http.Redirect(w, r, next, http.StatusSeeOther)
+	overTLS := r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:")
+	http.SetCookie(w, &http.Cookie{
+		Name:     cookieName,
+		Value:    g.proof(g.Token),
+		Path:     "/",
+		MaxAge:   int(cookieLife.Seconds()),
+		HttpOnly: true,
+		Secure:   overTLS,
+		SameSite: http.SameSiteLaxMode,
+	})
+	http.Redirect(w, r, ownPage(r.PostFormValue("next")), http.StatusSeeOther)
 }
 
+// ownPage returns address if it is one of our pages, and else the first page, so that a login leads to no other site.
+func ownPage(address string) string {
+	known := strings.HasPrefix(address, "/c/") || strings.HasPrefix(address, "/history")
+	if !known || strings.Contains(address, "..") {
+		return "/"
+	}
+	return address
+}
+
+// deny shows a person the login page, and gives a program an error.
 func deny(w http.ResponseWriter, r *http.Request, status int, why string) {
-	if path := r.URL.Path; !strings.HasPrefix(path, "/api/") && !strings.HasPrefix(path, "/v1/") && path != "/metrics" {
-		render(w, r, status, views.LoginPage(why, cmp.Or(r.PostForm.Get("next"), r.URL.RequestURI())))
+	path := r.URL.Path
+	forPrograms := strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/v1/") || path == "/metrics"
+	if !forPrograms {
+		next := cmp.Or(r.PostForm.Get("next"), r.URL.RequestURI())
+		render(w, r, status, views.LoginPage(why, next))
 		return
 	}
 	text := cmp.Or(why, "This server wants its token. Send it as: Authorization: Bearer TOKEN")
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	// One shape that suits our own clients, OpenAI's and Anthropic's.
-	writeJSON(w, status, object{"type": "error", "error": object{"type": "authentication_error", "code": "unauthorized", "text": text, "message": text}})
+	detail := object{"type": "authentication_error", "code": "unauthorized", "text": text, "message": text}
+	writeJSON(w, status, object{"type": "error", "error": detail})
 }

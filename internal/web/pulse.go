@@ -25,19 +25,29 @@ type beat struct {
 	defaults int
 }
 
+var errSilent = chat.Errorf(chat.CodeNotReady,
+	"The engine is starting or loading a model, try again: it does not answer.")
+
+// beat returns how things stand, by a look at the engine that is at most half a period old.
 func (s *Server) beat(ctx context.Context) beat {
 	p := &s.pulse
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.at) > pulsePeriod/2 {
-		silent := chat.Errorf(chat.CodeNotReady, "The engine is starting or loading a model, try again: it does not answer.")
-		ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*pulsePeriod, silent)
-		defer cancel()
-		engine, err := s.Agent.Builder.Engines.Pulse(ctx)
-		if p.last, p.at = (beat{engine: engine}), time.Now(); err != nil {
-			p.last.trouble = err.Error()
-		}
+		p.last = s.look(ctx)
+		p.at = time.Now()
 	}
-	_, p.last.defaults = s.Agent.Defaults.Policy()
+	_, p.last.defaults = s.Defaults.Policy()
 	return p.last
+}
+
+// look asks the engine. Others wait for the answer too, so it does not end with the request that happened to ask.
+func (s *Server) look(ctx context.Context) beat {
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*pulsePeriod, errSilent)
+	defer cancel()
+	engine, err := s.Engines.Pulse(ctx)
+	if err != nil {
+		return beat{engine: engine, trouble: err.Error()}
+	}
+	return beat{engine: engine}
 }

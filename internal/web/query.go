@@ -3,82 +3,94 @@ package web
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"io"
 	"strings"
 
-	"precis/internal/agent"
-	"precis/internal/chat"
 	"precis/internal/frame"
-	"precis/internal/ledger"
-	"precis/internal/live"
+	"precis/internal/settings"
 	"precis/internal/store"
 	"precis/internal/transcript"
 	"precis/internal/words"
 )
 
-var errNotOpen = chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
+// query answers a request with the data of its result frame.
+type query func(*socket, context.Context, *frame.Request) (any, error)
 
-// query answers a frame that asks for something, and reports whether f is one. The conversation may be nil.
-func (s *Server) query(ctx context.Context, c *live.Conversation, f *frame.Request) (result any, asked bool, err error) {
-	offset := int(max(f.Page, 1)-1) * historyPage
-	switch f.Type {
-	case "list":
-		found, err := s.Hub.Store.List(ctx, store.Filter{Archived: f.Archived, Tag: f.Tag}, offset, historyPage)
-		return append([]chat.Conversation{}, found...), true, err
-	case "search":
-		found, err := s.Hub.Store.Search(ctx, f.Text, offset, historyPage)
-		for i := range found {
-			found[i].Text = strings.Join(words.Passage(found[i].Text, f.Text), "")
-		}
-		return append([]chat.Hit{}, found...), true, err
-	case "tags":
-		result, err = s.Hub.Store.Tags(ctx, f.Archived)
-	case "presets", "save_preset", "remove_preset":
-		result, err = s.presets(ctx, f)
-	case "models":
-		result, err = s.Agent.Builder.Engines.For("").Names(ctx)
-	case "import":
-		result, err = s.importFrom(ctx, transcript.NewReport(), "the file", bytes.NewReader(f.Data))
-	case "loss":
-		if err = errNotOpen; c != nil {
-			result, err = s.loss(ctx, c, f.Seq)
-		}
-	case "export":
-		var text strings.Builder
-		if err = errNotOpen; c != nil {
-			err = export(ctx, c, f.Format, func(chat.Conversation, string) io.Writer { return &text })
-		}
-		result = text.String()
-	default:
-		return nil, false, nil
-	}
-	return result, true, err
+// queries are the requests that get a result.
+var queries = map[frame.Action]query{
+	frame.List:         (*socket).list,
+	frame.Search:       (*socket).search,
+	frame.Tags:         (*socket).tags,
+	frame.Presets:      (*socket).presets,
+	frame.SavePreset:   (*socket).presets,
+	frame.RemovePreset: (*socket).presets,
+	frame.Models:       (*socket).models,
+	frame.Import:       (*socket).importData,
+	frame.Loss:         (*socket).lossOf,
+	frame.Export:       (*socket).exportText,
 }
 
-// presets makes the change that f asks for, if any, and returns them all.
-func (s *Server) presets(ctx context.Context, f *frame.Request) (_ map[string]json.RawMessage, err error) {
-	switch f.Type {
-	case "save_preset":
-		err = agent.SavePreset(ctx, s.Hub.Store, f.Text, f.Setup)
-	case "remove_preset":
-		err = agent.RemovePreset(ctx, s.Hub.Store, f.Text)
+// offsetOf returns how many results come before a page. The first is page 1.
+func offsetOf(page int) int { return (max(page, 1) - 1) * historyPage }
+
+func (s *socket) list(ctx context.Context, r *frame.Request) (any, error) {
+	filter := store.Filter{Archived: r.Archived, Tag: r.Tag}
+	found, err := s.Store.List(ctx, filter, offsetOf(int(r.Page)), historyPage)
+	return orEmpty(found), err
+}
+
+func (s *socket) search(ctx context.Context, r *frame.Request) (any, error) {
+	hits, err := s.Store.Search(ctx, r.Text, offsetOf(int(r.Page)), historyPage)
+	for i := range hits {
+		hits[i].Text = strings.Join(words.Passage(hits[i].Text, r.Text), "")
+	}
+	return orEmpty(hits), err
+}
+
+func (s *socket) tags(ctx context.Context, r *frame.Request) (any, error) {
+	return s.Store.Tags(ctx, r.Archived)
+}
+
+// presets makes the change that r asks for, if any, and returns them all.
+func (s *socket) presets(ctx context.Context, r *frame.Request) (any, error) {
+	presets := settings.Presets{Store: s.Store}
+	var err error
+	switch r.Type {
+	case frame.SavePreset:
+		err = presets.Save(ctx, r.Text, r.Setup)
+	case frame.RemovePreset:
+		err = presets.Remove(ctx, r.Text)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return agent.Presets(ctx, s.Hub.Store)
+	return presets.All(ctx)
 }
 
-// loss returns which facts of the messages that a compaction took are in view now.
-func (s *Server) loss(ctx context.Context, c *live.Conversation, seq int) (ledger.Loss, error) {
-	view, err := s.Agent.Builder.View(ctx, s.Agent.Job(c))
+func (s *socket) models(ctx context.Context, _ *frame.Request) (any, error) {
+	return s.Engines.For("").Names(ctx)
+}
+
+func (s *socket) importData(ctx context.Context, r *frame.Request) (any, error) {
+	report := transcript.NewReport()
+	return report, s.importFrom(ctx, report, "the file", bytes.NewReader(r.Data))
+}
+
+func (s *socket) lossOf(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	return s.loss(ctx, s.c, r.Seq)
+}
+
+func (s *socket) exportText(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	whole, format, err := s.export(ctx, s.c, r.Format)
 	if err != nil {
-		return ledger.Loss{}, err
+		return nil, err
 	}
-	e := chat.Find(view.Path, seq)
-	if e == nil || e.Compaction == nil {
-		return ledger.Loss{}, chat.Errorf(chat.CodeNotFound, "This branch has no such compaction.")
-	}
-	return ledger.LossOf(ledger.Taken(view.Path, e), view.Text()), nil
+	var text strings.Builder
+	err = whole.Write(&text, format)
+	return text.String(), err
 }

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/recall"
+	"precis/internal/tool"
+	"precis/internal/window"
+)
+
+// errDenied is for the model to read.
+var errDenied = errors.New("the user did not allow this call; do not try it again, but ask what they want")
+
+// question is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call
+// that was shown.
+type question struct {
+	id     string
+	answer chan bool // with room for the one answer, so that giving it never blocks
+}
+
+// runCalls stores a result for each call, even once the turn has been stopped: a call must not be left without one.
+func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
+	w.c.Publish(live.Event{State: live.Tool})
+	for _, call := range calls {
+		call.Arguments = window.AsWritten(call.Arguments)
+		result := w.runCall(ctx, call)
+		if err := w.c.Append(ctx, chat.Said(result)); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (w *worker) runCall(ctx context.Context, call chat.Call) chat.Message {
+	config := &w.agent.config
+	if call.Name == recall.ToolName {
+		text, err := config.Builder.Recall(ctx, w.agent.job(w.c), call)
+		return tool.Observation(call, text, err)
+	}
+	if err := w.approve(ctx, call); err != nil {
+		return tool.Observation(call, "", err)
+	}
+	return config.Tools.Run(ctx, call)
+}
+
+// approve returns nil if call may run, after asking the user if its tool wants that.
+func (w *worker) approve(ctx context.Context, call chat.Call) error {
+	if ctx.Err() != nil || !w.agent.config.Tools.NeedsApproval(call) {
+		return context.Cause(ctx)
+	}
+	q := question{id: rand.Text(), answer: make(chan bool, 1)}
+	w.pose(q, call)
+	defer w.pose(question{}, chat.Call{})
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case allowed := <-q.answer:
+		if !allowed {
+			return errDenied
+		}
+		return nil
+	}
+}
+
+// pose makes q the open question. The zero question withdraws the last.
+func (w *worker) pose(q question, call chat.Call) {
+	w.agent.mu.Lock()
+	w.question = q
+	w.agent.mu.Unlock()
+	w.c.Publish(live.Event{Approval: &live.Approval{ID: q.id, Call: call}})
+}

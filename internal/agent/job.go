@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/frame"
+	"precis/internal/live"
+	"precis/internal/prompt"
+	"precis/internal/settings"
+	"precis/internal/window"
+)
+
+// job returns the conversation as package prompt takes it.
+func (a *Agent) job(c *live.Conversation) prompt.Job {
+	defaults, _ := a.config.Defaults.Policy()
+	job := prompt.Job{
+		ID:     c.ID,
+		Log:    c,
+		Policy: defaults,
+		Setup:  chat.Setup{System: a.config.System, Tools: a.config.Tools.Schemas()},
+		Recall: true,
+	}
+	last := chat.LastSetup(c.Path())
+	if last == nil {
+		return job
+	}
+	own := last.Setup
+	if own.Proxied {
+		job.Setup = *own
+		job.Recall = own.Tools != nil
+		return job
+	}
+	job.Setup.System = cmp.Or(own.System, a.config.System)
+	job.Model = own.Model
+	job.Options = engine.Options{}
+	for name, value := range own.Sampling {
+		job.Options[name] = value
+	}
+	return job
+}
+
+// System returns the system prompt of a conversation that has none of its own.
+func (a *Agent) System() string { return a.config.System }
+
+// ToolNames lists the tools that the model may call.
+func (a *Agent) ToolNames() []string { return a.config.Tools.Names() }
+
+// Policy returns the settings that hold at the end of path.
+func (a *Agent) Policy(path []chat.Entry) window.Policy {
+	defaults, _ := a.config.Defaults.Policy()
+	policy, _ := settings.Layers{Base: defaults, Conversation: path}.Policy() // only a layer of JSON can be wrong
+	return policy
+}
+
+// View returns what the model sees of c.
+func (a *Agent) View(ctx context.Context, c *live.Conversation) (*window.View, error) {
+	return a.config.Builder.View(ctx, a.job(c))
+}
+
+// NextRequest returns what the engine would get next.
+func (a *Agent) NextRequest(ctx context.Context, c *live.Conversation) (engine.Request, error) {
+	job := a.job(c)
+	view, err := a.config.Builder.View(ctx, job)
+	if err != nil {
+		return engine.Request{}, err
+	}
+	return job.Request(view), nil
+}
+
+// Gauge returns the running turn's last gauge, or else counts.
+func (a *Agent) Gauge(ctx context.Context, c *live.Conversation) (*frame.Gauge, error) {
+	if now := c.Snapshot(); now.State != live.Idle && now.Gauge != nil {
+		return now.Gauge, nil
+	}
+	return a.count(ctx, c)
+}
+
+func (a *Agent) count(ctx context.Context, c *live.Conversation) (*frame.Gauge, error) {
+	gauge, err := a.config.Builder.Gauge(ctx, a.job(c))
+	if err != nil {
+		return nil, err
+	}
+	return live.GaugeOf(gauge), nil
+}

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/window"
+)
+
+var errStopped = errors.New("stopped by the user")
+
+// Stop ends the running turn or compaction. Messages that are waiting are still answered.
+func (a *Agent) Stop(c *live.Conversation) { a.order(c.ID, live.Order{Stop: true}) }
+
+// Approve answers the approval called id.
+func (a *Agent) Approve(c *live.Conversation, id string, allow bool) error {
+	if open := c.Snapshot().Approval; open == nil || open.ID != id {
+		return chat.Errorf(chat.CodeNotFound, "That call is no longer waiting for approval.")
+	}
+	a.order(c.ID, live.Order{Approval: id, Allow: allow})
+	return nil
+}
+
+// Compact has the conversation compacted once its running turn, if any, is over. It does not wait for that.
+func (a *Agent) Compact(c *live.Conversation) {
+	d := a.decide(c)
+	defer d.close()
+	if d.free() {
+		d.start(orders{compact: a.compaction(c)})
+	} else {
+		a.order(c.ID, live.Order{Compact: true})
+	}
+}
+
+func (a *Agent) compaction(c *live.Conversation) task {
+	return func(ctx context.Context) error {
+		c.Publish(live.Event{State: live.Compacting})
+		_, err := a.config.Builder.Make(ctx, a.job(c), window.Asked)
+		return err
+	}
+}
+
+// order has whichever server works on a conversation carry an order out.
+func (a *Agent) order(id string, order live.Order) {
+	if !a.obey(id, order) {
+		a.hub.Forward(id, order)
+	}
+}
+
+// obey passes an order to the conversation's worker, and reports whether this server has one.
+func (a *Agent) obey(id string, order live.Order) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	w := a.workers[id]
+	if w == nil {
+		return false
+	}
+	switch {
+	case order.Stop:
+		w.orders = orders{}
+		w.cancel(errStopped)
+	case order.Compact:
+		w.orders.compact = a.compaction(w.c)
+	case order.Approval != "" && order.Approval == w.question.id:
+		w.question.answer <- order.Allow
+		w.question = question{} // so that a second answer finds none
+	}
+	return true
+}
+
+// Follow works with any other servers of the database: it obeys their clients' orders, and takes up their saved
+// defaults and the turns of those that die. It returns when ctx ends, or with an error when the database is lost.
+func (a *Agent) Follow(ctx context.Context) error {
+	obey := func(id string, order live.Order) { a.obey(id, order) }
+	look := func() { // what fails is found again by the next look
+		_ = a.config.Defaults.Refresh(ctx)
+		_ = a.shield(ctx, a.adoptOrphans)
+	}
+	return a.hub.Follow(ctx, obey, look)
+}
+
+func (a *Agent) adoptOrphans(ctx context.Context) error {
+	ids, err := a.hub.Orphans(ctx)
+	for _, id := range ids {
+		err = errors.Join(err, a.adopt(ctx, id))
+	}
+	return err
+}
+
+func (a *Agent) adopt(ctx context.Context, id string) error {
+	c, err := a.hub.Open(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	d := a.decide(c)
+	defer d.close()
+	d.free() // which takes over an orphan's turn
+	return nil
+}

@@ -1,0 +1,133 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+
+	"precis/internal/agent"
+	"precis/internal/chat"
+	"precis/internal/frame"
+	"precis/internal/live"
+)
+
+// maxEchoedKey bounds, in bytes, the key that an error repeats. It may be refused for its very length.
+const maxEchoedKey = 1024
+
+// handle does what a request asks, or tells the client why not.
+func (s *socket) handle(next arrival) {
+	r := next.request
+	if next.refusal != nil {
+		s.sendError(next.refusal, r.Key)
+		return
+	}
+	err := s.answer(r)
+	if err == nil {
+		return
+	}
+	s.takePending() // what the refusal is about comes before it
+	if errors.Is(err, agent.ErrRepeated) {
+		s.send(frame.Stored{Key: r.Key})
+	} else {
+		s.sendError(err, r.Key)
+	}
+	isMessage := r.Type == frame.Send || r.Type == frame.Edit
+	if isMessage && s.state == live.Idle {
+		s.send(s.status()) // the work of this message is over too
+	}
+}
+
+func (s *socket) answer(r *frame.Request) error {
+	if ask := queries[r.Type]; ask != nil {
+		return s.sendResult(r, ask)
+	}
+	switch {
+	case r.Type == frame.Open:
+		return s.open(r)
+	case s.deletesAnother(r):
+		return s.deleteAnother(r)
+	case s.c == nil:
+		return s.notOpen()
+	case r.Dry:
+		return s.sendCost(r)
+	}
+	return s.act(s.ctx, s.c, r)
+}
+
+// notOpen returns why the socket has no conversation.
+func (s *socket) notOpen() error {
+	if s.deleted {
+		return chat.Errorf(chat.CodeNotFound,
+			"This conversation has been deleted. Pick one from the history, or start a new one.")
+	}
+	return chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
+}
+
+func (s *socket) open(r *frame.Request) error {
+	c, err := s.Hub.Open(s.ctx, r.Conversation)
+	if err != nil {
+		return err
+	}
+	s.leave()
+	s.c = c
+	s.deleted = false
+	s.seq = max(r.After, 0)
+	s.lastBeat = beat{}
+	now := s.listen()
+	s.send(frame.Opened{Conversation: c.ID, Status: s.status()})
+	s.catchUp(now)
+	s.Agent.Resume(c)
+	return nil
+}
+
+// deletesAnother reports whether r deletes a conversation that is not the open one. That is the way for one that is
+// too damaged to open.
+func (s *socket) deletesAnother(r *frame.Request) bool {
+	if r.Type != frame.Delete || r.Conversation == "" || r.Dry {
+		return false
+	}
+	return s.c == nil || s.c.ID != r.Conversation
+}
+
+// deleteAnother answers with a result, since a deleted frame speaks of the open conversation.
+func (s *socket) deleteAnother(r *frame.Request) error {
+	if err := s.Agent.Delete(s.ctx, r.Conversation); err != nil {
+		return err
+	}
+	s.send(frame.Result{Of: string(r.Type), Key: r.Key})
+	return nil
+}
+
+func (s *socket) sendResult(r *frame.Request, ask query) error {
+	result, err := ask(s, s.ctx, r)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	s.send(frame.Result{Of: string(r.Type), Key: r.Key, Data: data})
+	return nil
+}
+
+// sendCost answers a request that only asks what it would cost.
+func (s *socket) sendCost(r *frame.Request) error {
+	revision, ok := revisionOf(r)
+	if !ok {
+		return chat.Errorf(chat.CodeBadRequest, "Only pin, restore, undo, summary and resummarise can be dry.")
+	}
+	cost, err := s.Agent.Cost(s.ctx, s.c, revision)
+	if err != nil {
+		return err
+	}
+	s.send(frame.Cost(cost))
+	return nil
+}
+
+func (s *socket) sendError(err error, key string) {
+	if s.ctx.Err() != nil {
+		return // the error is only that the client has gone
+	}
+	known := s.explain(err)
+	s.send(frame.Error{Code: known.Code, Text: known.Text, Key: chat.Head(key, maxEchoedKey)})
+}

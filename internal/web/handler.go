@@ -1,0 +1,114 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/views"
+)
+
+type object = map[string]any
+
+// handler is an http.HandlerFunc that leaves its error to be answered by page or api.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// within opens the conversation that the path names for the length of a request.
+func (s *Server) within(handle func(http.ResponseWriter, *http.Request, *live.Conversation) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		c, err := s.Hub.Open(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		defer c.Release()
+		return handle(w, r, c)
+	}
+}
+
+// page answers an error with a page.
+func (s *Server) page(handle handler) http.Handler {
+	return compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			known := s.explain(err)
+			status := Status(known)
+			render(w, r, status, views.Problem(s.shell(r.Context(), http.StatusText(status)), known.Text))
+		}
+	}))
+}
+
+// api answers an error with JSON.
+func (s *Server) api(handle handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			known := s.explain(err)
+			writeJSON(w, Status(known), object{"error": object{"code": known.Code, "text": known.Text}})
+		}
+	})
+}
+
+// explain logs an error that no code expected, and words any error for the client.
+func (s *Server) explain(err error) *chat.Error {
+	known := chat.Explain(err)
+	if known.Code == chat.CodeInternal || known.Code == chat.CodeStorage {
+		s.Logger.Error("a request failed", "error", err)
+	}
+	return known
+}
+
+// Status returns the HTTP status for an error.
+func Status(err *chat.Error) int {
+	switch err.Code {
+	case chat.CodeBadRequest:
+		return http.StatusBadRequest
+	case chat.CodeNotFound:
+		return http.StatusNotFound
+	case chat.CodeBusy:
+		return http.StatusConflict
+	case chat.CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case chat.CodeNotReady:
+		return http.StatusServiceUnavailable
+	case chat.CodeEngine:
+		return http.StatusBadGateway
+	}
+	return http.StatusInternalServerError
+}
+
+func render(w http.ResponseWriter, r *http.Request, status int, page templ.Component) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_ = page.Render(r.Context(), w) // the client went away
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client went away
+}
+
+// queryCount returns a query parameter, or 0 if it is no count.
+func queryCount(r *http.Request, name string) int {
+	n, err := strconv.ParseInt(r.URL.Query().Get(name), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return max(int(n), 0)
+}
+
+// pathNumber returns a number in the request's path, or 0, which no entry has.
+func pathNumber(r *http.Request, name string) int {
+	n, _ := strconv.Atoi(r.PathValue(name))
+	return n
+}
+
+// orEmpty makes JSON of a nil list [], and not null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,116 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/transcript"
+	"precis/views"
+)
+
+// MaxUpload is the size in bytes of the largest import through the browser.
+const MaxUpload = 4 << 30
+
+func (s *Server) showImport(w http.ResponseWriter, r *http.Request) error {
+	render(w, r, http.StatusOK, views.ImportPage(s.shell(r.Context(), "Import"), views.Imports{}))
+	return nil
+}
+
+// upload imports the files of a form, each as it arrives.
+func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength > MaxUpload {
+		return chat.Errorf(chat.CodeTooLarge,
+			"The browser may send %d GB. Import a larger file with: precis import FILE", MaxUpload>>30)
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, MaxUpload)
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return chat.Errorf(chat.CodeBadRequest, "Send the files as a multipart form.")
+	}
+	report := transcript.NewReport()
+	status := http.StatusOK
+	for {
+		part, err := parts.NextPart()
+		if err != nil {
+			break // a part that broke off is in the report
+		}
+		if err := s.importFrom(r.Context(), report, part.FileName(), part); err != nil {
+			status = http.StatusBadRequest
+		}
+	}
+	render(w, r, status, views.ImportPage(s.shell(r.Context(), "Import"), importsOf(report)))
+	return nil
+}
+
+func importsOf(report *transcript.Report) views.Imports {
+	shown := views.Imports{Done: true}
+	for _, c := range report.Imported {
+		shown.Imported = append(shown.Imported, chat.Conversation{ID: c.ID, Title: c.Title, Messages: c.Messages})
+	}
+	for _, skipped := range report.Skipped {
+		shown.Skipped = append(shown.Skipped, skipped.Reason)
+	}
+	return shown
+}
+
+// importFrom imports content and adds to report. It goes by way of a private file, since an archive is read from
+// its end.
+func (s *Server) importFrom(ctx context.Context, report *transcript.Report, name string, content io.Reader) error {
+	file, err := os.CreateTemp("", "precis-import-")
+	if err == nil {
+		defer func() { _ = errors.Join(file.Close(), os.Remove(file.Name())) }()
+		err = fill(file, content)
+	}
+	if err != nil {
+		reason := name + " did not arrive whole: " + err.Error()
+		report.Skipped = append(report.Skipped, transcript.Skipped{Reason: reason})
+		return err
+	}
+	err = report.Import(ctx, s.Store, name, file, io.Discard)
+	if err != nil && len(report.Imported) == 0 {
+		return chat.Errorf(chat.CodeBadRequest, "Nothing was imported from %v.", err)
+	}
+	return nil
+}
+
+// fill copies content to file, and leaves that ready to be read.
+func fill(file *os.File, content io.Reader) error {
+	if _, err := io.Copy(file, content); err != nil {
+		return err
+	}
+	_, err := file.Seek(0, io.SeekStart)
+	return err
+}
+
+// export returns all of a conversation, and the name by which its Write knows the format that was asked for.
+func (s *Server) export(
+	ctx context.Context, c *live.Conversation, asked string,
+) (whole *transcript.Conversation, format string, err error) {
+	format, err = transcript.CheckFormat(asked)
+	if err != nil {
+		return nil, "", err
+	}
+	about, err := s.Store.Conversation(ctx, c.ID)
+	if err != nil {
+		return nil, "", err
+	}
+	return &transcript.Conversation{Conversation: about, Log: c.Log()}, format, nil
+}
+
+func (s *Server) download(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	whole, format, err := s.export(r.Context(), c, r.URL.Query().Get("format"))
+	if err != nil {
+		return err
+	}
+	const nameLength = 60 // characters; even in four bytes each they fit a file system's 255
+	name := chat.Line(views.Title(whole.Conversation), nameLength) + transcript.Extensions[format]
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	return whole.Write(w, format)
+}
