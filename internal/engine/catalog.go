@@ -6,7 +6,6 @@ import (
 	"iter"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -19,11 +18,14 @@ type catalog struct {
 
 // offer is one model of a catalog.
 type offer struct {
-	name   string
-	loaded bool         // or being loaded
-	embeds bool         // it makes vectors or ranks, and cannot chat
-	entry  gjson.Result // what the engine's list says of it
+	name    string
+	aliases []string
+	loaded  bool         // or being loaded
+	embeds  bool         // it makes vectors or ranks, and cannot chat
+	entry   gjson.Result // what the engine's list says of it; empty for a name that is not listed
 }
+
+func (o offer) listed() bool { return o.entry.Exists() }
 
 var (
 	// embeddingName is all there is to go by where an engine does not say what a model is for.
@@ -32,117 +34,130 @@ var (
 	embeddingFlag = regexp.MustCompile(`--(embeddings?|rerank|reranking)\b`)
 )
 
-// catalog reads the engine's list of models, and tells the engine by it.
-func (c *Client) catalog(ctx context.Context) (catalog, error) {
-	answer, err := c.Get(ctx, "/v1/models", nil)
+// Names lists the engine's models.
+func (c *Client) Names(ctx context.Context) ([]string, error) {
+	s, err := c.locate()
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.list(ctx)
+	return all.names(), err
+}
+
+// list reads the engine's models in OpenAI's shape, with what a router adds to it. It does not tell the maker.
+func (s *site) list(ctx context.Context) (catalog, error) {
+	answer, err := s.get(ctx, "/v1/models", nil)
 	if Rejected(err) {
-		return catalog{}, notLlama(err)
+		return catalog{}, noEngine(err)
 	}
 	if err != nil {
 		return catalog{}, err
 	}
 	list := gjson.ParseBytes(answer)
-	all := catalog{maker: Hosted, models: offers(list)}
-	if len(all.models) == 0 && list.Get("object").Str != "list" {
-		return catalog{}, notLlama(errors.New("/v1/models gives no list of models"))
-	}
-	switch list.Get("data.0.owned_by").Str {
-	case "llamacpp":
-		all.maker = LlamaServer
-	case "vllm":
-		all.maker = VLLM
-	case "llama-swap":
-		c.addSwap(ctx, &all)
-	default:
-		if !c.addOllama(ctx, &all) {
-			c.addStudio(ctx, &all)
+	var all catalog
+	for _, entry := range list.Get("data").Array() {
+		if entry.Get("id").Str != "" {
+			all.models = append(all.models, newOffer(entry))
 		}
+	}
+	if len(all.models) == 0 && list.Get("object").Str != "list" {
+		return catalog{}, noEngine(errors.New("/v1/models gives no list of models"))
 	}
 	return all, nil
 }
 
-// offers reads a list in OpenAI's shape, with what a router adds to it.
-func offers(list gjson.Result) (models []offer) {
-	for _, entry := range list.Get("data").Array() {
-		name := entry.Get("id").Str
-		if name == "" {
-			continue
+func newOffer(entry gjson.Result) offer {
+	name := entry.Get("id").Str
+	return offer{
+		name:    name,
+		aliases: texts(entry.Get("aliases")),
+		loaded:  slices.Contains([]string{"loaded", "loading", "sleeping"}, entry.Get("status.value").Str),
+		embeds:  embeddingName.MatchString(name) || embeddingFlag.MatchString(entry.Get("status.args").Raw),
+		entry:   entry,
+	}
+}
+
+// catalog reads the list of an engine that is no single llama-server, and tells the maker by it.
+// The props are what the engine answered to /props, if anything.
+func (s *site) catalog(ctx context.Context, p props) (catalog, error) {
+	all, err := s.list(ctx)
+	if err != nil {
+		return catalog{}, err
+	}
+	switch owner := all.owner(); {
+	case p.router():
+		all.maker = LlamaServer
+	case owner == "vllm":
+		all.maker = VLLM
+	case owner == "llama-swap":
+		s.addSwap(ctx, &all)
+	default:
+		all.maker = Hosted
+		s.addOllama(ctx, &all)
+		if all.maker == Hosted {
+			s.addStudio(ctx, &all)
 		}
-		models = append(models, offer{
-			name:   name,
-			loaded: slices.Contains([]string{"loaded", "loading", "sleeping"}, entry.Get("status.value").Str),
-			embeds: embeddingName.MatchString(name) || embeddingFlag.MatchString(entry.Get("status.args").Raw),
-			entry:  entry,
-		})
 	}
-	return models
+	// A peek that was cut short must not pass for a route that the engine lacks.
+	return all, context.Cause(ctx)
 }
 
-// addSwap adds what llama-swap runs. Its older versions do not say so in their list.
-func (c *Client) addSwap(ctx context.Context, all *catalog) {
-	all.maker = LlamaSwap
-	running := c.peek(ctx, "/running", nil).Get("running")
-	for i := range all.models {
-		model := &all.models[i]
-		process := member(running, "model", model.name)
-		model.loaded = slices.Contains([]string{"ready", "starting"}, process.Get("state").Str)
-		model.embeds = model.embeds || embeddingFlag.MatchString(process.Get("cmd").Str)
+func (all catalog) owner() string {
+	if len(all.models) == 0 {
+		return ""
 	}
+	return all.models[0].entry.Get("owned_by").Str
 }
 
-// addOllama adds what Ollama has loaded, and reports whether the engine is Ollama.
-// Its /api/version would not tell, since other servers have one too.
-func (c *Client) addOllama(ctx context.Context, all *catalog) bool {
-	running := c.peek(ctx, "/api/ps", nil).Get("models")
-	if !running.IsArray() {
-		return false
+func (all catalog) names() []string {
+	var names []string
+	for _, model := range all.models {
+		names = append(names, model.name)
 	}
-	all.maker = Ollama
-	for i := range all.models {
-		all.models[i].loaded = member(running, "name", all.models[i].name).Exists()
-	}
-	return true
+	return names
 }
 
-// addStudio adds what LM Studio's own list says, if the engine has one.
-func (c *Client) addStudio(ctx context.Context, all *catalog) {
-	list := c.peek(ctx, "/api/v0/models", nil).Get("data")
-	for i := range all.models {
-		model := &all.models[i]
-		entry := member(list, "id", model.name)
-		if !entry.Get("max_context_length").Exists() {
-			continue
+// find returns the model that the engine would take a name for.
+func (all catalog) find(name string) (offer, bool) {
+	if name == "" {
+		return offer{}, false
+	}
+	for _, model := range all.models {
+		if model.name == name {
+			return model, true
 		}
-		all.maker = LMStudio
-		model.entry = entry
-		model.loaded = entry.Get("state").Str == "loaded"
-		model.embeds = entry.Get("type").Str == "embeddings"
 	}
+	for _, model := range all.models {
+		if slices.Contains(model.aliases, name) {
+			model.name = name // llama-swap can give an alias settings of its own
+			return model, true
+		}
+		if all.maker == Ollama && sameOllamaName(model.name, name) {
+			return model, true
+		}
+	}
+	return offer{}, false
 }
 
-// chatModels yields the models that can chat: the loaded ones, then the rest, each in the engine's order.
-func (c *Client) chatModels(ctx context.Context, all catalog) iter.Seq[offer] {
+// chatModels yields the models that can chat: the loaded ones, then the rest, each in the catalog's order.
+func (s *site) chatModels(ctx context.Context, all catalog) iter.Seq[offer] {
+	loaded := slices.DeleteFunc(slices.Clone(all.models), func(model offer) bool { return !model.loaded })
+	unloaded := slices.DeleteFunc(slices.Clone(all.models), func(model offer) bool { return model.loaded })
 	return func(yield func(offer) bool) {
-		for _, loaded := range []bool{true, false} {
-			for _, model := range all.models {
-				if model.loaded != loaded || !c.chats(ctx, all.maker, model) {
-					continue
-				}
-				if !yield(model) {
-					return
-				}
+		for _, model := range slices.Concat(loaded, unloaded) {
+			if !s.chats(ctx, all.maker, model) {
+				continue
+			}
+			if !yield(model) {
+				return
 			}
 		}
 	}
 }
 
-// chats reports whether a model can chat. Ollama says so only for one model at a time.
-func (c *Client) chats(ctx context.Context, maker Maker, model offer) bool {
+func (s *site) chats(ctx context.Context, maker Maker, model offer) bool {
 	if maker == Ollama {
-		can := c.peek(ctx, "/api/show", encode(Options{"model": model.name})).Get("capabilities")
-		if can.IsArray() {
-			return strings.Contains(can.Raw, `"completion"`)
-		}
+		return s.ollamaChats(ctx, model)
 	}
 	return !model.embeds
 }

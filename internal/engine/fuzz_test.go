@@ -6,12 +6,25 @@ import (
 )
 
 func FuzzEvents(f *testing.F) {
-	f.Add("data: {\"choices\":[{\"delta\":{\"content\":\"a\",\"tool_calls\":[{\"index\":3,\"function\":{\"arguments\":\"{\"}}]}}]}\r\n\r\n: ping\n\nerror: {}\n\ndata: [DONE]\n\n")
+	f.Add(`data: {"choices":[{"delta":{"content":"a","tool_calls":[{"index":3,"function":{"arguments":"{"}}]}}]}` +
+		"\r\n\r\n: ping\n\nerror: {}\n\ndata: [DONE]\n\n")
 	f.Fuzz(func(t *testing.T, stream string) {
 		r := &reply{emit: func(Delta) {}}
-		_ = readEvents(strings.NewReader(stream), true, func(data []byte) bool { return r.add(data) == nil })
-		if m := r.message(); len(m.Calls) > maxCalls || len(m.Text) > 3*len(stream) {
-			t.Fatalf("%d calls and %d bytes from %d", len(m.Calls), len(m.Text), len(stream))
+		for event, err := range sentEvents(strings.NewReader(stream)) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := r.add(event); err != nil {
+				break
+			}
+		}
+		m := r.message()
+		if len(m.Calls) > maxCalls {
+			t.Errorf("%d calls", len(m.Calls))
+		}
+		const growth = len("\uFFFD") // which stands in for each byte that is no UTF-8
+		if len(m.Text) > growth*len(stream) {
+			t.Errorf("%d bytes of text from %d", len(m.Text), len(stream))
 		}
 	})
 }

@@ -16,8 +16,9 @@ type gate struct {
 	waiting []*ticket
 }
 
+// ticket is one request at the gate.
 type ticket struct {
-	size  int
+	size  int                     // in tokens
 	yield context.CancelCauseFunc // set for background work
 	moved chan struct{}           // signalled when the ticket's place changes
 }
@@ -25,7 +26,8 @@ type ticket struct {
 func (g *gate) resize(slots, window int, separate bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.slots, g.room = slots, window
+	g.slots = slots
+	g.room = window
 	if separate {
 		g.room = 0
 	}
@@ -38,14 +40,14 @@ func (g *gate) enter(ctx context.Context, t *ticket, queued func(place int)) err
 	if !g.join(t) {
 		return ErrYielded
 	}
-	for told := 0; ; {
-		g.mu.Lock()
-		place := slices.Index(g.waiting, t) + 1
-		g.mu.Unlock()
+	told := 0
+	for {
+		place := g.place(t)
 		if place != told {
 			queued(place)
+			told = place
 		}
-		if told = place; place == 0 {
+		if place == 0 {
 			return nil
 		}
 		select {
@@ -57,6 +59,20 @@ func (g *gate) enter(ctx context.Context, t *ticket, queued func(place int)) err
 	}
 }
 
+// place returns t's place in the queue, from 1, or 0 once it has been admitted.
+func (g *gate) place(t *ticket) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Index(g.waiting, t) + 1
+}
+
+func (g *gate) length() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting)
+}
+
+// join puts t in the queue, and ends background work. It reports false for background work on a busy engine.
 func (g *gate) join(t *ticket) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -78,10 +94,12 @@ func (g *gate) leave(t *ticket) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	is := func(other *ticket) bool { return other == t }
-	g.running, g.waiting = slices.DeleteFunc(g.running, is), slices.DeleteFunc(g.waiting, is)
+	g.running = slices.DeleteFunc(g.running, is)
+	g.waiting = slices.DeleteFunc(g.waiting, is)
 	g.admit()
 }
 
+// admit lets in those that fit, and has all that waited look at their place again. The caller holds the mutex.
 func (g *gate) admit() {
 	for _, t := range g.waiting {
 		select {
@@ -90,14 +108,19 @@ func (g *gate) admit() {
 		}
 	}
 	for len(g.waiting) > 0 && g.fits(g.waiting[0]) {
-		g.running, g.waiting = append(g.running, g.waiting[0]), g.waiting[1:]
+		g.running = append(g.running, g.waiting[0])
+		g.waiting = g.waiting[1:]
 	}
 }
 
 func (g *gate) fits(t *ticket) bool {
+	if len(g.running) == 0 {
+		return true // whatever its size, waiting would gain it nothing
+	}
 	taken := t.size
 	for _, other := range g.running {
 		taken += other.size
 	}
-	return len(g.running) == 0 || len(g.running) < g.slots && (g.room == 0 || taken <= g.room)
+	hasRoom := g.room == 0 || taken <= g.room
+	return hasRoom && len(g.running) < g.slots
 }

@@ -32,24 +32,23 @@ type Identity struct {
 
 // Identify finds out what the engine is, and fails if what answers is none. It never loads a model.
 func (c *Client) Identify(ctx context.Context) (Identity, error) {
-	var p props
-	err := c.call(ctx, "/props", nil, &p)
-	refused := new(Refusal)
-	switch {
-	case err == nil && p.Settings.Window > 0:
-		return Identity{Maker: LlamaServer, Models: []string{p.name()}}, nil
-	case errors.As(err, &refused) && refused.maker != "":
-		return Identity{Maker: refused.maker}, nil
-	}
-	all, err := c.catalog(ctx)
+	s, err := c.locate()
 	if err != nil {
 		return Identity{}, err
 	}
-	if p.Role == routerRole {
-		all.maker = LlamaServer // its list may be empty
+	p, err := s.readProps(ctx)
+	if r, refused := errors.AsType[*Refusal](err); refused && r.maker != "" {
+		return Identity{Maker: r.maker}, nil
+	}
+	if p.single() {
+		return Identity{Maker: LlamaServer, Models: []string{p.name()}}, nil
+	}
+	all, err := s.catalog(ctx, p)
+	if err != nil {
+		return Identity{}, err
 	}
 	identity := Identity{Maker: all.maker}
-	for model := range c.chatModels(ctx, all) {
+	for model := range s.chatModels(ctx, all) {
 		identity.Models = append(identity.Models, model.name)
 	}
 	return identity, nil

@@ -2,30 +2,12 @@ package engine_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"testing"
 
 	"precis/internal/engine"
 	"precis/internal/lab"
 )
-
-// pages serves a text for each of the given paths, and nothing else.
-func pages(t *testing.T, texts map[string]string) string {
-	return serve(t, func(w http.ResponseWriter, r *http.Request) {
-		text, ok := texts[r.URL.Path]
-		if !ok {
-			http.NotFound(w, r)
-			return
-		}
-		_, _ = io.WriteString(w, text)
-	})
-}
-
-// always gives every request the same answer.
-func always(t *testing.T, status int, text string) string {
-	return serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, text, status) })
-}
 
 // identify returns the maker and the models at an address, as text.
 func identify(t *testing.T, url string) string {

@@ -1,37 +1,108 @@
 package engine
 
-import "precis/internal/chat"
+import (
+	"cmp"
+	"context"
+	"sync"
 
-// note changes what is known of m.
-func (c *Client) note(m chat.Model, change func(*learned)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.models[m.ID]; known != nil {
-		change(known)
-	}
+	"precis/internal/chat"
+)
+
+const (
+	// usualMedia is the tokens that a picture is taken to cost until the engine has charged for one.
+	usualMedia = 768
+	// fewestMedia is how many pictures that guess must leave room for in a small window.
+	fewestMedia = 8
+	// mostMissedShifts show that a cache cannot shift. After one miss, another request may just have displaced it.
+	mostMissedShifts = 2
+)
+
+// learned is what has been found out about one model, beyond what the engine says of it.
+type learned struct {
+	template chat.Template
+
+	mu            sync.Mutex
+	claimedWindow int // what the engine claimed when a refusal showed realWindow
+	realWindow    int
+	prompt, reply pace
+	perMedia      int
+	missedShifts  int // deletions in a row after which the cache was not reused
 }
 
-// Narrow notes that m's window is smaller than /props claims. It holds for as long as /props claims the same.
+// learn returns what is known of a model. The first time, it probes the template.
+func (s *site) learn(ctx context.Context, id string, d description) (*learned, error) {
+	if known, found := s.models.Get(id); found {
+		return known, nil
+	}
+	template, err := s.template(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	known := &learned{template: template}
+	if earlier, found, _ := s.models.PeekOrAdd(id, known); found {
+		return earlier, nil // another caller probed meanwhile
+	}
+	return known, nil
+}
+
+func (s *site) template(ctx context.Context, d description) (chat.Template, error) {
+	if d.estimated {
+		return otherTemplate(d.props), nil
+	}
+	p := &probe{ctx: ctx, site: s, model: d.name}
+	return p.template(d.props)
+}
+
+func (known *learned) applyTo(m *chat.Model) {
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	if known.claimedWindow == m.Window {
+		m.Window = known.realWindow
+	}
+	m.Template = known.template
+	m.Speed = chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
+	m.PerMedia = cmp.Or(known.perMedia, min(usualMedia, m.Window/fewestMedia))
+	m.NoShift = m.Estimated || known.missedShifts >= mostMissedShifts
+}
+
+// note changes what is known of m, unless the engine has gone.
+func (c *Client) note(m chat.Model, change func(*learned)) {
+	s, err := c.locate()
+	if err != nil {
+		return
+	}
+	known, found := s.models.Get(m.ID)
+	if !found {
+		return
+	}
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	change(known)
+}
+
+// Narrow notes that m's window is smaller than the engine claims. It holds for as long as the engine claims the same.
 func (c *Client) Narrow(m chat.Model, window int) {
+	if window <= 0 || window >= m.Window {
+		return
+	}
 	c.note(m, func(known *learned) {
-		if window <= 0 || window >= m.Window {
-			return
+		narrowedBefore := known.realWindow == m.Window
+		if !narrowedBefore {
+			known.claimedWindow = m.Window
 		}
-		if known.real != m.Window {
-			known.claimed = m.Window
-		}
-		known.real = window
+		known.realWindow = window
 	})
 }
 
 // Time notes how long the engine took over a request to m.
 func (c *Client) Time(m chat.Model, u *chat.Usage) {
-	if u != nil {
-		c.note(m, func(known *learned) {
-			known.prompt.add(u.Prompt-u.Cached, u.PromptMS)
-			known.reply.add(u.Reply, u.ReplyMS)
-		})
+	if u == nil {
+		return
 	}
+	c.note(m, func(known *learned) {
+		known.prompt.add(u.Prompt-u.Cached, u.PromptMS)
+		known.reply.add(u.Reply, u.ReplyMS)
+	})
 }
 
 // Charged notes what m charged for each picture of a request.
@@ -42,8 +113,10 @@ func (c *Client) Charged(m chat.Model, tokens int) {
 // Shifted notes whether the engine reused its cache across a deletion.
 func (c *Client) Shifted(m chat.Model, reused bool) {
 	c.note(m, func(known *learned) {
-		if known.missedShifts++; reused {
+		if reused {
 			known.missedShifts = 0
+		} else {
+			known.missedShifts++
 		}
 	})
 }
@@ -52,10 +125,15 @@ func (c *Client) Shifted(m chat.Model, reused bool) {
 type pace struct{ tokens, ms float64 }
 
 func (p *pace) add(tokens int, ms float64) {
-	const fewest, fade = 16, 0.9 // the time of a few tokens is mostly overhead
-	if tokens >= fewest && ms > 0 {
-		p.tokens, p.ms = fade*p.tokens+float64(tokens), fade*p.ms+ms
+	const (
+		fewest = 16  // the time of fewer tokens is mostly overhead
+		fade   = 0.9 // about the last ten requests count
+	)
+	if tokens < fewest || ms <= 0 {
+		return
 	}
+	p.tokens = fade*p.tokens + float64(tokens)
+	p.ms = fade*p.ms + ms
 }
 
 func (p *pace) rate() float64 {

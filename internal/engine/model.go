@@ -1,183 +1,129 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"math"
-	"net/url"
-	"path"
-	"strings"
+	"time"
 
 	"precis/internal/chat"
 )
 
-// usualMedia is the tokens that a picture is taken to cost until the engine has charged for one.
-const usualMedia = 768
+// description is what an engine says of one model, in llama-server's terms.
+type description struct {
+	name  string
+	props props
 
-// props is the part of the engine's /props that matters here.
-type props struct {
-	Role     string `json:"role"`
-	Settings struct {
-		Window int            `json:"n_ctx"`
-		Params map[string]any `json:"params"`
-	} `json:"default_generation_settings"`
-	Slots    int    `json:"total_slots"`
-	Alias    string `json:"model_alias"`
-	Path     string `json:"model_path"`
-	Template string `json:"chat_template"`
-	Caps     struct {
-		Tools         bool `json:"supports_tools"`
-		Calls         bool `json:"supports_tool_calls"`
-		ParallelCalls bool `json:"supports_parallel_tool_calls"`
-	} `json:"chat_template_caps"`
-	Modalities struct {
-		Vision bool `json:"vision"`
-	} `json:"modalities"`
-	BOS string `json:"bos_token"`
-	EOS string `json:"eos_token"`
+	// The rest is set only for a model that llama-server does not run.
+	estimated bool
+	unlisted  bool      // the user named it, and the engine may not have it
+	at        time.Time // when the engine was asked
 }
 
-// routerRole is the role in the /props of a llama-server that starts others, one for each model.
-const routerRole = "router"
-
-// name returns what llama-server calls its model.
-func (p props) name() string {
-	return cmp.Or(p.Alias, path.Base(strings.ReplaceAll(p.Path, `\`, "/")))
-}
-
-// learned is what the client has found out about one model. The client's mutex guards it.
-type learned struct {
-	template      chat.Template
-	claimed, real int // a window that /props claimed, and the smaller one that a refusal showed
-	prompt, reply pace
-	perMedia      int
-	missedShifts  int // deletions in a row after which the cache was not reused
-}
-
-// Model returns the model that the engine runs now. It asks every time, since the engine may have been restarted
-// with another. The name matters only to a router.
-func (c *Client) Model(ctx context.Context, name string) (chat.Model, error) {
-	p, name, err := c.props(ctx, name)
+// Model returns the model that the engine runs now, and has it loaded if need be. It asks llama-server every time,
+// since that may have been restarted with another. The wanted name matters only to an engine with several models.
+func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
+	s, err := c.locate()
 	if err != nil {
 		return chat.Model{}, err
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", name, p.Path, p.Template, p.EOS))
-	m := chat.Model{ID: hex.EncodeToString(sum[:8]), Name: name, Path: p.Path, Window: p.Settings.Window, Vision: p.Modalities.Vision}
-	_, m.Estimated = c.known(name)
-	m.Prices = c.Prices
-	m.Sampling = map[string]float64{}
-	for _, name := range chat.Samplers {
-		if value, ok := p.Settings.Params[name].(float64); ok && value >= 0 {
-			m.Sampling[name] = math.Round(value*1e4) / 1e4
-		}
+	d, err := s.describe(ctx, wanted)
+	if err != nil {
+		return chat.Model{}, err
 	}
-	known, err := c.learn(ctx, m, p)
+	m := chat.Model{
+		ID:        d.id(),
+		Name:      d.name,
+		Path:      d.props.Path,
+		Window:    d.props.Settings.Window,
+		Sampling:  d.sampling(),
+		Prices:    c.Prices,
+		Estimated: d.estimated,
+		Vision:    d.props.Modalities.Vision,
+	}
+	known, err := s.learn(ctx, m.ID, d)
 	if err != nil {
 		return m, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known.claimed == m.Window {
-		m.Window = known.real
-	}
-	m.Template, m.Speed = known.template, chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
-	m.PerMedia, m.NoShift = cmp.Or(known.perMedia, min(usualMedia, m.Window/8)), known.missedShifts >= 2 || m.Estimated
-	c.gate.resize(p.Slots, m.Window, c.SeparateSlots || m.Estimated)
+	known.applyTo(&m)
+	c.gate.resize(d.props.Slots, m.Window, c.SeparateSlots || m.Estimated)
 	return m, nil
 }
 
-func (c *Client) props(ctx context.Context, name string) (p props, _ string, err error) {
-	if _, isOther := c.known(name); isOther {
-		return c.otherProps(ctx, name)
+// describe is ask, with what other engines say kept for a while.
+func (s *site) describe(ctx context.Context, wanted string) (description, error) {
+	if d, holds := s.fresh(wanted); holds {
+		return d, nil
 	}
-	if err = c.call(ctx, "/props", nil, &p); lacksProps(p, err) {
-		return c.otherProps(ctx, name)
-	} else if err != nil {
-		return p, "", err
-	}
-	if p.Role == "router" {
-		if name, err = c.routed(ctx, name); err == nil {
-			err = c.call(ctx, "/props?model="+url.QueryEscape(name), nil, &p)
-		}
-	} else {
-		name = p.name()
-	}
-	if err == nil && p.Settings.Window <= 0 {
-		err = notLlama(errors.New("/props gives no window"))
-	}
-	return p, name, err
-}
-
-// lacksProps reports whether what answers is up, and is not llama-server. LM Studio answers every path.
-func lacksProps(p props, err error) bool {
-	return err == nil && p.Role == "" && p.Settings.Window == 0 || err != nil && chat.Explain(err).Code == chat.CodeEngine
-}
-
-// routed returns the model that a router should be asked for: the wanted one if it has it, else the usual one.
-func (c *Client) routed(ctx context.Context, wanted string) (string, error) {
-	names, err := c.Names(ctx)
+	d, err := s.ask(ctx, wanted)
 	if err != nil {
-		return "", err
+		s.others.Remove("") // so that Pulse looks for itself again
+		return description{}, err
 	}
-	for _, name := range names {
-		if name == wanted {
-			return name, nil
+	for _, name := range []string{wanted, d.name} {
+		if d.estimated {
+			s.others.Add(name, d)
+		} else {
+			s.others.Remove(name)
 		}
 	}
-	if c.named() == "" && len(names) == 0 {
-		return "", chat.Errorf(chat.CodeNotReady, "The engine has no model. Put a GGUF in its models folder and restart it.")
-	}
-	return cmp.Or(append([]string{c.named()}, names...)...), nil
+	return d, nil
 }
 
-// Names lists the engine's models.
-func (c *Client) Names(ctx context.Context) ([]string, error) {
-	var list struct{ Data []struct{ ID string } }
-	err := c.call(ctx, "/v1/models", nil, &list)
-	var names []string
-	for _, model := range list.Data {
-		names = append(names, model.ID)
+// ask finds out what the engine is, chooses a model and describes it.
+func (s *site) ask(ctx context.Context, wanted string) (description, error) {
+	p, err := s.readProps(ctx)
+	if err != nil {
+		return description{}, err
 	}
-	return names, err
+	if p.single() {
+		return s.describeSingle(ctx, p)
+	}
+	all, model, err := s.pick(ctx, p, wanted)
+	if err != nil {
+		return description{}, err
+	}
+	switch all.maker {
+	case LlamaServer:
+		return s.describeRouted(ctx, model)
+	case LlamaSwap:
+		return s.describeSwapped(ctx, all, model)
+	case Ollama:
+		return s.withWindow(s.describeOllama(ctx, model), all)
+	case LMStudio:
+		return s.withWindow(describeStudio(model), all)
+	default:
+		return s.withWindow(newOther(model), all)
+	}
 }
 
-func (c *Client) learn(ctx context.Context, m chat.Model, p props) (*learned, error) {
-	c.mu.Lock()
-	known := c.models[m.ID]
-	c.mu.Unlock()
-	if known != nil {
-		return known, nil
+// pick reads the catalog and chooses from it, which loads nothing.
+func (s *site) pick(ctx context.Context, p props, wanted string) (catalog, offer, error) {
+	all, err := s.catalog(ctx, p)
+	if err != nil {
+		return catalog{}, offer{}, err
 	}
-	template := otherTemplate(p)
-	if !m.Estimated {
-		var err error
-		if template, err = (&probe{ctx: ctx, client: c, model: m.Name}).template(p); err != nil {
-			return nil, err
+	s.noteMaker(all.maker)
+	model, err := s.choose(ctx, all, wanted)
+	return all, model, err
+}
+
+// id changes whenever the weights or the template do.
+func (d description) id() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", d.name, d.props.Path, d.props.Template, d.props.EOS))
+	return hex.EncodeToString(sum[:8])
+}
+
+// sampling returns the engine's defaults. A negative one means that there is none.
+func (d description) sampling() map[string]float64 {
+	const precision = 1e4 // llama-server keeps 0.8 as a float32, and reports 0.800000011920929
+	sampling := map[string]float64{}
+	for _, name := range chat.Samplers {
+		if value, ok := d.props.Settings.Params[name].(float64); ok && value >= 0 {
+			sampling[name] = math.Round(value*precision) / precision
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.models == nil {
-		c.models = map[string]*learned{}
-	}
-	c.models[m.ID] = cmp.Or(c.models[m.ID], &learned{template: template})
-	return c.models[m.ID], nil
-}
-
-// Pulse returns a value that changes when the engine comes back with another model or window.
-// Unlike Model, it never makes a router load one.
-func (c *Client) Pulse(ctx context.Context) (string, error) {
-	var p props
-	if _, isOther := c.known(""); isOther {
-		return "other", nil // asking would keep a model loaded, or count against a rate limit
-	}
-	err := c.call(ctx, "/props", nil, &p)
-	if lacksProps(p, err) {
-		_, _, err = c.otherProps(ctx, "")
-	}
-	return fmt.Sprint(p.Role, p.Path, p.Settings.Window, len(p.Template)), err
+	return sampling
 }

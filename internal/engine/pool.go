@@ -7,18 +7,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// rest is how long an engine that failed is passed over, unless it answers meanwhile.
-const rest = 10 * time.Second
+// mostMoved bounds the conversations whose new home is remembered. One that is forgotten loses only its cache.
+const mostMoved = 100_000
 
 // Pool is the engines that share the conversations. It is safe for concurrent use.
 type Pool struct {
 	Clients []*Client // at least one
 
 	mu    sync.Mutex
-	homes map[string]*Client // of the conversations that have had to move
+	homes *lru.Cache[string, *Client] // of the conversations that have had to move
 }
 
 // Alone returns a pool of one engine.
@@ -30,28 +31,35 @@ func (p *Pool) For(id string) *Client {
 	if len(p.Clients) == 1 {
 		return p.Clients[0]
 	}
-	const mostMoved = 100_000
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	home := p.homes[id]
-	if home == nil {
-		home = p.first(id, func(*Client) bool { return true })
+	if p.homes == nil {
+		p.homes = newCache[*Client](mostMoved)
 	}
-	if other := p.first(id, (*Client).well); !home.well() && other != nil {
-		if p.homes == nil || len(p.homes) >= mostMoved {
-			p.homes = map[string]*Client{}
-		}
-		home, p.homes[id] = other, other
+	home, moved := p.homes.Get(id)
+	if !moved {
+		home = p.highest(id, func(*Client) bool { return true })
 	}
-	return home
+	if home.well() {
+		return home
+	}
+	other := p.highest(id, (*Client).well)
+	if other == nil {
+		return home
+	}
+	p.homes.Add(id, other)
+	return other
 }
 
-// first returns the usable engine that ranks highest for id, or nil. Adding an engine moves only its own share.
-func (p *Pool) first(id string, usable func(*Client) bool) (found *Client) {
-	var highest uint64
+// highest returns the usable engine that ranks highest for id, or nil. Adding an engine moves only its own share.
+func (p *Pool) highest(id string, usable func(*Client) bool) *Client {
+	var found *Client
+	var best uint64
 	for _, c := range p.Clients {
-		if sum := sha256.Sum256([]byte(id + c.URL)); usable(c) && binary.BigEndian.Uint64(sum[:]) >= highest {
-			found, highest = c, binary.BigEndian.Uint64(sum[:])
+		sum := sha256.Sum256([]byte(id + c.URL))
+		if rank := binary.BigEndian.Uint64(sum[:]); rank >= best && usable(c) {
+			found = c
+			best = rank
 		}
 	}
 	return found
@@ -60,7 +68,9 @@ func (p *Pool) first(id string, usable func(*Client) bool) (found *Client) {
 // Try calls use with a conversation's engine, and again with another for as long as it asks and one has taken over.
 func (p *Pool) Try(id string, use func() (again bool)) {
 	for range p.Clients {
-		if before := p.For(id); !use() || p.For(id) == before {
+		before := p.For(id)
+		again := use()
+		if !again || p.For(id) == before {
 			return
 		}
 	}
@@ -68,7 +78,8 @@ func (p *Pool) Try(id string, use func() (again bool)) {
 
 // Pulse is Client.Pulse for all. It fails only if every engine does.
 func (p *Pool) Pulse(ctx context.Context) (string, error) {
-	pulses, failures := make([]string, len(p.Clients)), make([]error, len(p.Clients))
+	pulses := make([]string, len(p.Clients))
+	failures := make([]error, len(p.Clients))
 	var all sync.WaitGroup
 	for i, c := range p.Clients {
 		all.Go(func() { pulses[i], failures[i] = c.Pulse(ctx) })
@@ -87,8 +98,6 @@ func (p *Pool) Waiting() (n int) {
 	}
 	return n
 }
-
-func (c *Client) well() bool { return time.Since(time.UnixMilli(c.failed.Load())) > rest }
 
 // Models returns the list of models, as the first engine that answers gives it.
 func (p *Pool) Models(ctx context.Context) (list []byte, err error) {

@@ -50,37 +50,43 @@ type piece struct {
 type reply struct {
 	emit            func(Delta)
 	text, reasoning strings.Builder
-	calls           []chat.Call
-	arguments       [][]byte
+	calls           []growingCall
 	usage           *chat.Usage
 	finish          string
+}
+
+// growingCall is a tool call whose arguments are still arriving.
+type growingCall struct {
+	id, name  string
+	arguments []byte
 }
 
 func (r *reply) add(data []byte) error {
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		return notLlama(err)
+		return noEngine(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
 		return refusal(0, data, nil)
+	}
+	if c.Usage != nil {
+		r.usage = c.usage()
 	}
 	var delta Delta
 	if p := c.Progress; p != nil {
 		delta.Progress = &Progress{Read: p.Processed - p.Cache, Total: p.Total - p.Cache}
 	}
-	if u := c.Usage; u != nil {
-		r.usage = &chat.Usage{
-			Prompt: u.Prompt, Reply: u.Reply, Cached: max(u.Details.Cached, c.Timings.Cached),
-			PromptMS: c.Timings.PromptMS, ReplyMS: c.Timings.ReplyMS,
-		}
-	}
 	for _, choice := range c.Choices {
-		if p := cmp.Or(choice.Delta, choice.Message, &piece{}); choice.Index == 0 {
-			p.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
-			r.addPiece(p)
-			r.finish = cmp.Or(choice.Finish, r.finish)
-			delta.Text, delta.Reasoning = p.Content, p.Reasoning
+		if choice.Index != 0 {
+			continue // a proxied client may ask for several, and the first is the one that is kept
 		}
+		p := cmp.Or(choice.Delta, choice.Message, &piece{})
+		delta.Text = p.Content
+		delta.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
+		r.text.WriteString(delta.Text)
+		r.reasoning.WriteString(delta.Reasoning)
+		r.addCalls(p)
+		r.finish = cmp.Or(choice.Finish, r.finish)
 	}
 	if delta != (Delta{}) {
 		r.emit(delta)
@@ -88,30 +94,41 @@ func (r *reply) add(data []byte) error {
 	return nil
 }
 
-func (r *reply) addPiece(p *piece) {
-	r.text.WriteString(p.Content)
-	r.reasoning.WriteString(p.Reasoning)
+func (c *chunk) usage() *chat.Usage {
+	return &chat.Usage{
+		Prompt:   c.Usage.Prompt,
+		Reply:    c.Usage.Reply,
+		Cached:   max(c.Usage.Details.Cached, c.Timings.Cached),
+		PromptMS: c.Timings.PromptMS,
+		ReplyMS:  c.Timings.ReplyMS,
+	}
+}
+
+func (r *reply) addCalls(p *piece) {
 	for i, part := range p.Calls {
-		if part.Index != nil {
+		if part.Index != nil { // a whole answer has none
 			i = *part.Index
 		}
 		if i < 0 || i >= maxCalls {
 			continue
 		}
 		for len(r.calls) <= i {
-			r.calls, r.arguments = append(r.calls, chat.Call{}), append(r.arguments, nil)
+			r.calls = append(r.calls, growingCall{})
 		}
-		r.calls[i].ID, r.calls[i].Name = cmp.Or(part.ID, r.calls[i].ID), cmp.Or(part.Function.Name, r.calls[i].Name)
-		r.arguments[i] = append(r.arguments[i], part.Function.Arguments...)
+		call := &r.calls[i]
+		call.id = cmp.Or(part.ID, call.id)
+		call.name = cmp.Or(part.Function.Name, call.name)
+		call.arguments = append(call.arguments, part.Function.Arguments...)
 	}
 }
 
-func (r *reply) begun() bool { return r.text.Len()+r.reasoning.Len()+len(r.calls) > 0 }
+func (r *reply) begun() bool { return r.text.Len() > 0 || r.reasoning.Len() > 0 || len(r.calls) > 0 }
 
 func (r *reply) message() chat.Message {
 	m := chat.Message{Role: chat.Assistant, Text: r.text.String(), Reasoning: r.reasoning.String(), Usage: r.usage}
-	for i, call := range r.calls {
-		if call.Arguments = string(r.arguments[i]); call != (chat.Call{}) {
+	for _, grown := range r.calls {
+		call := chat.Call{ID: grown.id, Name: grown.name, Arguments: string(grown.arguments)}
+		if call != (chat.Call{}) { // an index may have been skipped
 			m.Calls = append(m.Calls, call)
 		}
 	}

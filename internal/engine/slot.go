@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -9,12 +10,14 @@ import (
 // slot is what /slots says of one.
 type slot struct {
 	ID   int  `json:"id"`
-	Task int  `json:"id_task"`
+	Task int  `json:"id_task"` // the last that it was given; they are numbered as they come
 	Busy bool `json:"is_processing"`
 }
 
-func (c *Client) slots(ctx context.Context, model string) (slots []slot, err error) {
-	err = c.call(ctx, "/slots?model="+url.QueryEscape(model), nil, &slots)
+// slots wakes or loads the model, so it is only for when a call is about to be sent or is under way.
+func (s *site) slots(ctx context.Context, model string) ([]slot, error) {
+	var slots []slot
+	err := s.call(ctx, s.upstream(model)+"/slots?model="+url.QueryEscape(model), nil, &slots)
 	return slots, err
 }
 
@@ -23,17 +26,18 @@ func (c *Client) slots(ctx context.Context, model string) (slots []slot, err err
 // The engine sends a prompt to the slot that shares most with it, and restores from RAM the cache of one that
 // another request displaced. Naming a slot turns that off, so it is done only where the engine would choose wrongly:
 // after an edit, when little is shared, and when nobody else has used the engine since.
-func (c *Client) stay(ctx context.Context, call Call) Options {
-	c.mu.Lock()
-	undisturbed := call.Owner != "" && call.Owner == c.owner
-	c.owner = call.Owner
-	c.mu.Unlock()
+func (s *site) stay(ctx context.Context, call Call) Options {
+	s.mu.Lock()
+	undisturbed := call.Owner != "" && call.Owner == s.owner
+	s.owner = call.Owner
+	s.mu.Unlock()
 	if !call.Edited || !undisturbed {
 		return nil
 	}
-	slots, err := c.slots(ctx, call.Model)
+	slots, err := s.slots(ctx, call.Model)
 	if err != nil || len(slots) < 2 {
 		return nil
 	}
-	return Options{"id_slot": slices.MaxFunc(slots, func(a, b slot) int { return a.Task - b.Task }).ID}
+	latest := slices.MaxFunc(slots, func(a, b slot) int { return cmp.Compare(a.Task, b.Task) })
+	return Options{"id_slot": latest.ID}
 }

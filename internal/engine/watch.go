@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -13,36 +14,55 @@ const (
 	blindStalls = 12
 )
 
+// startWatch runs watch until stop is called, which waits for it to end.
+func (s *site) startWatch(ctx context.Context, model string, alive func()) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watch(ctx, model, alive) })
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
 // watch calls alive whenever the engine may well be working on a call, until ctx ends. It is for an answer that comes
 // whole, where silence alone is no sign of trouble: reading a long prompt may take an hour.
 // The loop that answers /slots is the one that computes, so an engine that hangs shows no slots.
-func (c *Client) watch(ctx context.Context, model string, alive func()) {
-	ticker := time.NewTicker(max(c.stall()/looks, time.Millisecond))
+func (s *site) watch(ctx context.Context, model string, alive func()) {
+	stall := s.client.stall()
+	ticker := time.NewTicker(max(stall/looks, time.Millisecond))
 	defer ticker.Stop()
-	trusted := time.Now().Add((blindStalls - 1) * c.stall())
-	var before, now []slot
+	trustEnds := time.Now().Add((blindStalls - 1) * stall) // the last stall passes after that
+	var before []slot
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		_, blind := c.known(model)
-		if !blind {
-			var err error
-			now, err = c.slots(ctx, model)
-			blind = Rejected(err) // as with --no-slots
-		}
-		if blind && time.Now().Before(trusted) || occupied(before, now) {
+		now, blind := s.look(ctx, model)
+		trusted := blind && time.Now().Before(trustEnds)
+		if trusted || occupied(before, now) {
 			alive()
 		}
 		before = now
 	}
 }
 
+// look returns the slots, or reports that this engine does not show any.
+func (s *site) look(ctx context.Context, model string) (slots []slot, blind bool) {
+	if _, isOther := s.other(model); isOther {
+		return nil, true
+	}
+	slots, err := s.slots(ctx, model)
+	return slots, Rejected(err) // as with --no-slots
+}
+
 // occupied reports whether a slot is still at the task that it had before, or none is free to take a call up.
 // Other requests that come and go say nothing of one that was sent long ago.
 func occupied(before, now []slot) bool {
 	lasting := slices.ContainsFunc(now, func(s slot) bool { return s.Busy && slices.Contains(before, s) })
-	return lasting || len(now) > 0 && !slices.ContainsFunc(now, func(s slot) bool { return !s.Busy })
+	free := slices.ContainsFunc(now, func(s slot) bool { return !s.Busy })
+	full := len(now) > 0 && !free
+	return lasting || full
 }

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+	"time"
+
+	"precis/internal/chat"
+)
+
+const (
+	// mostAttempts allows for two refusals that can be mended, such as a rate limit and then an option's name.
+	mostAttempts = 3
+	// longestWait is the most that a Retry-After is waited for. Past it, the user is told.
+	longestWait = 2 * time.Minute
+)
+
+// Call is a request with what the queue needs to know of it.
+type Call struct {
+	Request
+	Size       int         // tokens that it may take in the engine's buffer: the prompt and the likely reply
+	Background bool        // nobody waits for it, so it ends with ErrYielded rather than delay another
+	Emit       func(Delta) // called as the reply arrives, from the caller's goroutine; may be nil
+	// Relay, if set, gets each of the engine's events as it came. An error from it ends the call.
+	// Like Emit it must not wait for a client, since the call keeps its place in the engine meanwhile.
+	Relay func(event []byte) error
+	// Owner names the conversation, and Edited says that its prompt no longer extends the cached one.
+	Owner  string
+	Edited bool
+}
+
+// Delta is one piece of news about a running call.
+type Delta struct {
+	Text      string
+	Reasoning string
+	Progress  *Progress
+}
+
+// Progress says how far a call is from its first token.
+type Progress struct {
+	Place int `json:"place,omitempty"` // in the queue for the engine, from 1
+	Read  int `json:"read,omitempty"`  // tokens of the prompt that the engine has read, besides those it had cached
+	Total int `json:"total,omitempty"` // tokens that it must read
+}
+
+// Outcome is how a call went.
+type Outcome struct {
+	Queued, Took time.Duration
+	Usage        *chat.Usage
+	Err          error
+}
+
+// Waiting returns how many calls wait for their turn.
+func (c *Client) Waiting() int { return c.gate.length() }
+
+// Complete runs a call when its turn comes and returns the reply. With an error, it returns what had arrived.
+func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) {
+	if call.Emit == nil {
+		call.Emit = func(Delta) {}
+	}
+	s, err := c.locate()
+	if err != nil {
+		return chat.Message{Role: chat.Assistant}, err
+	}
+	for attempt := 1; ; attempt++ {
+		r := &reply{emit: call.Emit}
+		err := s.attempt(ctx, call, r)
+		if err == nil || r.begun() || attempt == mostAttempts {
+			return r.message(), err
+		}
+		again := s.mend(ctx, &call, err)
+		if !again {
+			return r.message(), err
+		}
+	}
+}
+
+// mend does what a refusal asks for, and reports whether the call is worth sending again.
+func (s *site) mend(ctx context.Context, call *Call, err error) bool {
+	r, refused := errors.AsType[*Refusal](err)
+	switch {
+	case !refused:
+		return false
+	case r.crowded():
+		call.Size = math.MaxInt32 // next time, alone
+		return true
+	case strings.Contains(r.Message, "max_completion_tokens") && !r.overflow():
+		triedBefore := s.renames.Swap(true)
+		return !triedBefore
+	case 0 < r.Wait && r.Wait <= longestWait && !call.Background:
+		call.queued(1)
+		return pause(ctx, r.Wait) == nil
+	default:
+		return false
+	}
+}
+
+func (call Call) queued(place int) { call.Emit(Delta{Progress: &Progress{Place: place}}) }
+
+func pause(ctx context.Context, wait time.Duration) error {
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// attempt waits for the call's turn, and runs it once.
+func (s *site) attempt(ctx context.Context, call Call, r *reply) error {
+	started := time.Now()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	t := &ticket{size: call.Size}
+	if call.Background {
+		t.yield = cancel
+	}
+	if err := s.client.gate.enter(ctx, t, call.queued); err != nil {
+		return err
+	}
+	defer s.client.gate.leave(t)
+	queued := time.Since(started)
+	err := s.run(ctx, call, r)
+	if observe := s.client.Observe; observe != nil {
+		observe(Outcome{Queued: queued, Took: time.Since(started), Usage: r.usage, Err: err})
+	}
+	return err
+}
+
+// run sends a call in the form that its engine takes, and ends it if the engine stalls.
+func (s *site) run(ctx context.Context, call Call, r *reply) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(s.client.stall(), func() { cancel(errStalled) })
+	defer watchdog.Stop()
+	alive := func() { watchdog.Reset(s.client.stall()) }
+
+	if whole := call.Options["stream"] == false; whole {
+		stop := s.startWatch(ctx, call.Model, alive)
+		defer stop()
+	} else {
+		call.Options = call.Options.With(Options{
+			"stream":          true,
+			"return_progress": true,
+			"stream_options":  Options{"include_usage": true},
+		})
+	}
+
+	d, isOther := s.other(call.Model)
+	if !isOther {
+		call.Options = s.stay(ctx, call).With(call.Options)
+		return s.exchange(ctx, call, r, alive)
+	}
+	call.Request = s.translate(d, call.Request)
+	err := s.exchange(ctx, call, r, alive)
+	if r.usage != nil {
+		s.correct(call.Request, r.usage.Prompt, d.props.Settings.Window)
+	}
+	if d.unlisted && refusedWith(err, http.StatusNotFound) {
+		if all, unread := s.list(ctx); unread == nil {
+			return missing(d.name, all.names())
+		}
+	}
+	return err
+}
+
+// exchange sends a call and gathers its reply. It calls alive at each event.
+func (s *site) exchange(ctx context.Context, call Call, r *reply, alive func()) error {
+	response, err := s.open(ctx, "/v1/chat/completions", call.Body())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	broken := io.ErrUnexpectedEOF
+	for event, err := range events(response) {
+		if err != nil {
+			broken = err
+			break
+		}
+		alive()
+		if err := call.take(event, r); err != nil {
+			return err
+		}
+	}
+	if r.finish != "" {
+		return nil // the reply is whole, whatever became of the connection after it
+	}
+	return s.unreachable(ctx, broken)
+}
+
+func (call Call) take(event []byte, r *reply) error {
+	if err := r.add(event); err != nil {
+		return err
+	}
+	if call.Relay == nil {
+		return nil
+	}
+	return call.Relay(event)
+}

@@ -1,0 +1,127 @@
+package engine_test
+
+import (
+	"io"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/engine"
+	"precis/internal/lab"
+)
+
+// ollama stands in for an Ollama with a model for vectors and one to chat with. It keeps the last chat request.
+type ollama struct {
+	parameters string // of the model, as a JSON string
+	loaded     bool
+	request    gjson.Result
+}
+
+func (o *ollama) answer(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	texts := map[string]string{
+		"/v1/models":           `{"object":"list","data":[{"id":"vectors:latest"},{"id":"Chat:latest"}]}`,
+		"/api/ps":              `{"models":[]}`,
+		"/api/generate":        `{}`,
+		"/api/show":            `{"capabilities":["completion"],"parameters":` + o.parameters + `}`,
+		"/v1/chat/completions": wholeReply,
+	}
+	if gjson.GetBytes(body, "model").Str == "vectors:latest" {
+		texts["/api/show"] = `{"capabilities":["embedding"]}`
+	}
+	if o.loaded {
+		texts["/api/ps"] = `{"models":[{"name":"Chat:latest","context_length":4096}]}`
+	}
+	switch r.URL.Path {
+	case "/api/generate":
+		o.loaded = true
+	case "/v1/chat/completions":
+		o.request = gjson.ParseBytes(body)
+	}
+	site(texts)(w, r)
+}
+
+func TestAnOllamaModelKeepsItsOwnSampling(t *testing.T) {
+	const own = `"stop                           \"top_p 5\"\ntemperature                    0.6\ntop_p   0.95"`
+	for name, c := range map[string]struct {
+		parameters string
+		options    engine.Options
+		want       string
+	}{
+		"the model's":        {parameters: own, want: "[0.6,0.95]"},
+		"else Ollama's":      {parameters: `""`, want: "[0.8,0.9]"},
+		"the user's 0 first": {parameters: own, options: engine.Options{"temperature": 0}, want: "[0,0.95]"},
+	} {
+		o := &ollama{parameters: c.parameters}
+		client := engine.InMemory(o.answer)
+		request := engine.Request{Model: modelOf(t, client, "").Name, Options: c.options}
+		lab.Must(client.Complete(t.Context(), engine.Call{Request: request}))(t)
+		lab.Equal(t, name, o.request.Get("[temperature,top_p]").Raw, c.want)
+	}
+}
+
+func TestOllamaLoadsAModelOnlyToUseIt(t *testing.T) {
+	o := &ollama{parameters: `""`}
+	client := engine.InMemory(o.answer)
+	client.Name = "chat"
+	before := lab.Must(client.Pulse(t.Context()))(t)
+	lab.Equal(t, "loaded by a pulse", o.loaded, false)
+	lab.Equal(t, "window", modelOf(t, client, "").Window, 4096)
+	lab.Equal(t, "the pulse once it is loaded", lab.Must(client.Pulse(t.Context()))(t), before)
+}
+
+func TestANamedModelIsNeverReplaced(t *testing.T) {
+	const list = `{"data":[{"id":"Chat:latest"}]}`
+	for maker, answer := range map[string]http.HandlerFunc{
+		"Ollama":    (&ollama{parameters: `""`}).answer,
+		"vLLM":      site(map[string]string{"/v1/models": `{"data":[{"id":"Chat:latest","owned_by":"vllm"}]}`}),
+		"a service": site(map[string]string{"/v1/models": list}),
+		"LM Studio": site(map[string]string{
+			"/v1/models":     list,
+			"/api/v0/models": `{"data":[{"id":"Chat:latest","state":"loaded","loaded_context_length":4096}]}`,
+		}),
+	} {
+		t.Run(maker, func(t *testing.T) {
+			client := engine.InMemory(answer)
+			client.Name = "huge"
+			_, err := client.Model(t.Context(), "made-up")
+			lab.Fails(t, err, `no model "huge"`, "Chat:latest", "--model")
+			_, err = client.Pulse(t.Context())
+			lab.Fails(t, err, `no model "huge"`)
+		})
+	}
+}
+
+func TestAServiceIsAskedOnlyForAModelThatSomebodyChose(t *testing.T) {
+	service := func(name string) *engine.Client {
+		client := engine.InMemory(site(map[string]string{"/v1/models": `{"data":[{"id":"dear"},{"id":"cheap"}]}`}))
+		client.Name = name
+		client.Window = 4096
+		return client
+	}
+	_, err := service("").Model(t.Context(), "made-up")
+	lab.Fails(t, err, `no model "made-up"`, "dear, cheap")
+	lab.Equal(t, "for a made-up name, the user's", modelOf(t, service("cheap"), "made-up").Name, "cheap")
+
+	unlisted := service("cheap:fast")
+	request := engine.Request{Model: modelOf(t, unlisted, "").Name}
+	lab.Equal(t, "a name that is not listed", request.Model, "cheap:fast")
+	_, err = unlisted.Complete(t.Context(), engine.Call{Request: request})
+	lab.Fails(t, err, `no model "cheap:fast"`, "dear, cheap")
+}
+
+func TestAServiceIsSeldomAskedForItsList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		texts := map[string]string{"/v1/models": `{"data":[{"id":"m","context_length":1000}]}`}
+		client := engine.InMemory(site(texts))
+		modelOf(t, client, "")
+		texts["/v1/models"] = `{"data":[{"id":"m","context_length":2000}]}`
+		time.Sleep(9 * time.Minute)
+		lab.Equal(t, "the window after nine minutes", modelOf(t, client, "").Window, 1000)
+		time.Sleep(2 * time.Minute)
+		lab.Equal(t, "after eleven", modelOf(t, client, "").Window, 2000)
+	})
+}
