@@ -28,9 +28,11 @@ type Filter struct {
 
 // List returns conversations that have messages: the starred, and then the others, the most recently changed first.
 func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]chat.Conversation, error) {
+	tag := joinTags(cleanTags(chat.Head(filter.Tag, maxTagText)))
+	const hasTag = `($4 = '' OR replace(tags, $4, '') <> tags)` // both databases have replace, and it has no wildcards
 	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE archived = $3 AND `+listed+` AND ($4 = '' OR replace(tags, $4, '') <> tags) ORDER BY starred DESC, updated DESC, id LIMIT $1 OFFSET $2`,
-		limit, offset, filter.Archived, joinTags(cleanTags(chat.Head(filter.Tag, maxTagText))))
+		WHERE archived = $3 AND `+listed+` AND `+hasTag+`
+		ORDER BY starred DESC, updated DESC, id LIMIT $1 OFFSET $2`, limit, offset, filter.Archived, tag)
 }
 
 // Archive takes a conversation off the usual lists, or puts it back.
@@ -47,21 +49,24 @@ func (s *Store) Star(ctx context.Context, id string, starred bool) error {
 func (s *Store) Tag(ctx context.Context, id, text string) error {
 	tags := cleanTags(chat.Head(text, maxTagText))
 	if len(tags) > maxTags || len(text) > maxTagText {
-		return chat.Errorf(chat.CodeTooLarge, "A conversation may have %d tags of %d characters. Give fewer.", maxTags, tagLength)
+		return chat.Errorf(chat.CodeTooLarge,
+			"A conversation may have %d tags of %d characters. Give fewer.", maxTags, tagLength)
 	}
 	return s.exec(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags))
 }
 
 // Tags returns every tag that a listed conversation has, in order.
 func (s *Store) Tags(ctx context.Context, archived bool) ([]string, error) {
-	joined, err := query(ctx, s.reader, scanText, `SELECT DISTINCT tags FROM conversations WHERE tags <> '' AND archived = $1 AND `+listed, archived)
+	joined, err := query(ctx, s.reader, scanText,
+		`SELECT DISTINCT tags FROM conversations WHERE tags <> '' AND archived = $1 AND `+listed, archived)
 	return cleanTags(strings.Join(joined, "")), err
 }
 
 func cleanTags(text string) []string {
 	tags := []string{}
 	for tag := range strings.SplitSeq(storable(text), ",") {
-		if tag = chat.Line(strings.ToLower(tag), tagLength); tag != "" {
+		tag = chat.Line(strings.ToLower(tag), tagLength)
+		if tag != "" {
 			tags = append(tags, tag)
 		}
 	}
@@ -80,9 +85,11 @@ func joinTags(tags []string) string {
 // MakeTemporary keeps a conversation that has no messages yet out of lists and searches for good.
 func (s *Store) MakeTemporary(ctx context.Context, id string) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		made, err := query(ctx, tx, scanText, `UPDATE conversations SET temporary = TRUE, title = 'Temporary chat', named = TRUE WHERE id = $1 AND messages = 0 RETURNING id`, id)
-		if err == nil && made == nil {
-			return chat.Errorf(chat.CodeBadRequest, "This conversation has begun, so it cannot become temporary. Delete it, or start a new one.")
+		made, err := changes(ctx, tx, `UPDATE conversations SET temporary = TRUE, title = 'Temporary chat', named = TRUE
+			WHERE id = $1 AND messages = 0`, id)
+		if err == nil && !made {
+			return chat.Errorf(chat.CodeBadRequest,
+				"This conversation has begun, so it cannot become temporary. Delete it, or start a new one.")
 		}
 		return err
 	})
@@ -90,5 +97,6 @@ func (s *Store) MakeTemporary(ctx context.Context, id string) error {
 
 // Expired lists the temporary conversations that last changed before the given time.
 func (s *Store) Expired(ctx context.Context, before time.Time) ([]string, error) {
-	return query(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE temporary AND updated < $1`, before.UnixMilli())
+	return query(ctx, s.reader, scanText,
+		`SELECT id FROM conversations WHERE temporary AND updated < $1 AND `+whole, before.UnixMilli())
 }

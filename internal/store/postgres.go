@@ -25,6 +25,9 @@ const connectWait = 10 * time.Second
 // ErrBehind says that another server appended to the log first. Nothing was stored.
 var ErrBehind = errors.New("the log has grown")
 
+// postgres is the dialect of a database that several servers may share.
+type postgres struct{ db *sql.DB }
+
 // OpenPostgres opens the PostgreSQL database at a URL, and brings its format up to date.
 func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	config, err := pgx.ParseConfig(url)
@@ -35,78 +38,89 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
-	s := &Store{writer: db, reader: db, postgres: config}
+	s := &Store{dialect: postgres{db}, reader: db, postgres: config}
 	if err := db.PingContext(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("PostgreSQL cannot be reached: %w; check --database", err), db.Close())
+		return nil, errors.Join(fmt.Errorf("PostgreSQL cannot be reached: %w; check --database", err), s.Close())
 	}
 	if err := s.write(ctx, upgradePostgres); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// Shared reports whether other servers may be using the database.
-func (s *Store) Shared() bool { return s.postgres != nil }
-
 // upgradePostgres runs every missing script in one transaction, one server at a time.
 func upgradePostgres(ctx context.Context, tx *sql.Tx) error {
+	lock := fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d, 0);
+		CREATE TABLE IF NOT EXISTS formats (version INTEGER NOT NULL)`, applicationID)
+	if _, err := tx.ExecContext(ctx, lock); err != nil {
+		return unprepared(err)
+	}
 	var version int
-	_, err := tx.ExecContext(ctx, fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d, 0); CREATE TABLE IF NOT EXISTS formats (version INTEGER NOT NULL)`, applicationID))
-	if err == nil {
-		err = tx.QueryRowContext(ctx, `SELECT count(*) FROM formats`).Scan(&version)
+	if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM formats`).Scan(&version); err != nil {
+		return unprepared(err)
 	}
 	if version > Version() {
-		return chat.Errorf(chat.CodeStorage, "the database has format %d, and this Précis knows formats up to %d; it was left as it is: use a newer Précis", version, Version())
+		return chat.Errorf(chat.CodeStorage, "the database has format %d, and this Précis knows formats up to %d; "+
+			"it was left as it is: use a newer Précis", version, Version())
 	}
-	for ; err == nil && version < Version(); version++ {
-		var script []byte
-		if script, err = migrations.ReadFile(strings.Replace(scripts[version], "/", "/postgres/", 1)); err == nil {
-			_, err = tx.ExecContext(ctx, fmt.Sprintf("%s\nINSERT INTO formats VALUES (%d)", script, version+1))
+	for ; version < Version(); version++ {
+		if err := runScript(ctx, tx, postgresScripts[version]); err != nil {
+			return unprepared(err)
 		}
-	}
-	if err != nil {
-		return chat.Errorf(chat.CodeStorage, "the database cannot be prepared (%v); it was left as it is: give Précis an empty one of its own", err)
+		if _, err := tx.ExecContext(ctx, `INSERT INTO formats VALUES ($1)`, version+1); err != nil {
+			return unprepared(err)
+		}
 	}
 	return nil
 }
 
-func behind(err error) bool {
+func unprepared(err error) error {
+	return chat.Errorf(chat.CodeStorage,
+		"the database cannot be prepared (%v); it was left as it is: give Précis an empty one of its own", err)
+}
+
+func (postgres) shared() bool { return true }
+
+func (d postgres) close() error { return d.db.Close() }
+
+func (d postgres) begin(ctx context.Context) (*sql.Tx, error) { return d.db.BeginTx(ctx, nil) }
+
+// takeTurns has nothing to do, since a writer locks only its own conversation.
+func (postgres) takeTurns(write func() error) error { return write() }
+
+func (postgres) explain(err error) error {
 	const uniqueViolation = "23505"
-	failure := new(pgconn.PgError)
-	return errors.As(err, &failure) && failure.Code == uniqueViolation && failure.TableName == "entries"
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if ok && failure.Code == uniqueViolation && failure.TableName == "entries" {
+		return ErrBehind
+	}
+	return notSaved(err, "Check that PostgreSQL is up and has room, then try again.")
 }
 
-// CopyTo copies the settings, and every conversation but the temporary, into another store, and returns how many.
-// What is there already is passed over, so a copy that was cut off can be run again.
-func (s *Store) CopyTo(ctx context.Context, other *Store) (copied int, err error) {
-	settings, err := s.Settings(ctx, "")
-	delete(settings, secretName) // servers may be running on the other's
-	for name, value := range settings {
-		err = cmp.Or(err, other.Set(ctx, name, value))
-	}
-	if err != nil {
-		return 0, err
-	}
-	conversations, err := query(ctx, s.reader, scanPair, `SELECT id, coalesce(origin, '') FROM conversations
-		WHERE NOT temporary AND EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id) ORDER BY updated`)
-	for i := 0; i < len(conversations) && err == nil; i++ {
-		var fresh bool
-		if fresh, err = s.copyOne(ctx, other, conversations[i][0], conversations[i][1]); fresh {
-			copied++
-		}
-	}
-	return copied, err
+func (postgres) indexStatement() string {
+	return `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))`
 }
 
-func (s *Store) copyOne(ctx context.Context, other *Store, id, origin string) (bool, error) {
-	c, err := s.Conversation(ctx, id)
-	if err != nil {
-		return false, err
-	}
-	log, err := s.Log(ctx, id, 0)
-	if err != nil {
-		return false, err
-	}
-	_, fresh, err := other.Import(ctx, c, origin, log)
-	return fresh && err == nil, err
+// unindex has nothing to do, since the words are deleted with their entries.
+func (postgres) unindex(context.Context, *sql.Tx, string, int) error { return nil }
+
+func (postgres) matchClause() string { return `words.text @@ $1::tsquery` }
+
+func (postgres) matchAll(words []string) string { return "'" + strings.Join(words, "' & '") + "'" }
+
+func (d postgres) matchStart(_ context.Context, words []string) (string, error) {
+	return d.matchAll(words) + ":*", nil
 }
+
+// erase strikes the conversation off the list of turns. PostgreSQL frees its space when it next vacuums.
+func (d postgres) erase(ctx context.Context, id string) error {
+	_, err := d.db.ExecContext(ctx, `DELETE FROM turns WHERE conversation = $1`, id)
+	return err
+}
+
+func (postgres) backup(context.Context, string) error {
+	return errors.New("back a PostgreSQL database up with pg_dump")
+}
+
+// check only asks whether it answers: PostgreSQL looks after its own files.
+func (d postgres) check(ctx context.Context) error { return d.db.PingContext(ctx) }

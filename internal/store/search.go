@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,122 +11,88 @@ import (
 	"precis/internal/words"
 )
 
-// The limits of search.
+// The limits of the index, for one message.
 const (
-	maxIndexed   = 4 << 20 // bytes of one message, and an eighth of that in distinct words
-	mostDistinct = 50_000  // words; PostgreSQL takes a megabyte of them
-	longestWord  = 200     // bytes
-	maxWords     = 16      // in a query
-	maxEndings   = 200     // of its last word, that are looked up one by one
+	maxIndexed       = 4 << 20   // bytes of its text
+	maxDistinctBytes = 512 << 10 // of its distinct words; PostgreSQL takes a megabyte
+	maxDistinct      = 50_000    // words
+	longestWord      = 200       // bytes
 )
 
-// index runs a statement on the row and the folded words of each message among entries.
-func index(ctx context.Context, tx *sql.Tx, statement string, rows []int64, entries []chat.Entry) error {
-	prepared, err := tx.PrepareContext(ctx, statement)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = prepared.Close() }()
-	for i := range entries {
-		if entries[i].Kind != chat.KindMessage {
-			continue
-		}
-		if _, err := prepared.ExecContext(ctx, rows[i], distinctWords(entries[i].Message.Text)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// The limits of a query.
+const (
+	maxQuery      = 1024 // bytes
+	maxWords      = 16
+	shortestStart = 3 // bytes of a word that is taken as the start of one; fewer would match nearly everything
+)
 
-func distinctWords(text string) string {
+// wordsOf returns the distinct folded words of an entry, or null for one that is not searched.
+func wordsOf(e *chat.Entry) sql.NullString {
+	if e.Kind != chat.KindMessage || e.Message == nil {
+		return sql.NullString{}
+	}
 	var folded strings.Builder
 	seen := map[string]bool{}
-	for word := range words.In(chat.Head(text, maxIndexed)) {
-		if len(word) <= longestWord && !seen[word] && len(seen) < mostDistinct && folded.Len() < maxIndexed/8 {
+	for word := range words.In(chat.Head(e.Message.Text, maxIndexed)) {
+		if len(seen) >= maxDistinct || folded.Len() >= maxDistinctBytes {
+			break
+		}
+		if len(word) <= longestWord && !seen[word] {
 			seen[word] = true
-			folded.WriteString(" " + word)
+			folded.WriteByte(' ')
+			folded.WriteString(word)
 		}
 	}
-	return strings.TrimPrefix(folded.String(), " ")
-}
-
-func unindex(ctx context.Context, tx *sql.Tx, id string) error {
-	var ids []int64
-	entries, err := query(ctx, tx, func(rows *sql.Rows) (e chat.Entry, err error) {
-		var body []byte
-		ids = append(ids, 0)
-		if err = rows.Scan(&ids[len(ids)-1], &body); err == nil {
-			e, err = decodeEntry(body)
-		}
-		return e, err
-	}, `SELECT id, body FROM entries WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND NOT temporary) ORDER BY id`, id)
-	if err != nil {
-		return err
-	}
-	return index(ctx, tx, `INSERT INTO words (words, rowid, text) VALUES ('delete', $1, $2)`, ids, entries)
+	return sql.NullString{String: strings.TrimPrefix(folded.String(), " "), Valid: true}
 }
 
 // Search returns the messages that hold every word of text, the most recently stored first, whatever their case and
 // accents. If none does, the last word may be the start of one. Nothing in text is syntax.
 func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
-	folded := slices.Collect(words.In(chat.Head(text, 1024)))
+	folded := slices.Collect(words.In(chat.Head(text, maxQuery)))
 	if len(folded) == 0 {
 		return nil, nil
 	}
-	folded = folded[:min(len(folded), maxWords)]
-	match := quoted(folded, "AND")
-	if s.Shared() {
-		match = "'" + strings.Join(folded, "' & '") + "'"
-	}
-	const shortestStart = 3
-	whole, err := s.search(ctx, match, 0, 1)
-	if err == nil && whole == nil && len(folded[len(folded)-1]) >= shortestStart {
-		match, err = s.openEnded(ctx, match, folded)
-	}
+	match, err := s.match(ctx, folded[:min(len(folded), maxWords)])
 	if err != nil {
 		return nil, err
 	}
 	return s.search(ctx, match, offset, limit)
 }
 
-func quoted(folded []string, operator string) string {
-	return `"` + strings.Join(folded, `" `+operator+` "`) + `"`
-}
-
-// openEnded returns match with the last of its words as the start of one. For a prefix SQLite reads every match
-// before it returns the first, and for whole words only those that are asked for, so a few endings are spelt out.
-func (s *Store) openEnded(ctx context.Context, match string, folded []string) (string, error) {
-	if s.Shared() {
-		return match + ":*", nil
+// match returns the query for whole words if that finds anything, and else the one with an open end.
+func (s *Store) match(ctx context.Context, folded []string) (string, error) {
+	match := s.dialect.matchAll(folded)
+	if len(folded[len(folded)-1]) < shortestStart {
+		return match, nil
 	}
-	start := folded[len(folded)-1]
-	endings := []string{start}
-	for len(endings) <= maxEndings {
-		after := endings[len(endings)-1] + " " // no word sorts between the two
-		next, err := query(ctx, s.reader, scanText, `SELECT term FROM terms WHERE term >= $1 LIMIT 1`, after)
-		if next == nil || !strings.HasPrefix(next[0], start) {
-			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(endings, "OR") + ")", err
-		}
-		endings = append(endings, next[0])
+	hits, err := s.search(ctx, match, 0, 1)
+	if err != nil || hits != nil {
+		return match, err
 	}
-	return match + "*", nil
+	return s.dialect.matchStart(ctx, folded)
 }
 
 func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]chat.Hit, error) {
-	matches := `words MATCH $1`
-	if s.Shared() {
-		matches = `text @@ $1::tsquery`
-	}
-	return query(ctx, s.reader, func(rows *sql.Rows) (hit chat.Hit, err error) {
-		var body sql.RawBytes
-		var e chat.Entry
-		if err = rows.Scan(&hit.Conversation, &hit.Title, &body); err == nil {
-			e, err = decodeEntry(body)
-		}
-		if err == nil {
-			hit.Seq, hit.At, hit.Speaker, hit.Text = e.Seq, e.At, e.Message.Speaker(), e.Message.Text
-		}
+	// CROSS JOIN makes SQLite start from the index, which gives rows in this order without sorting them.
+	return query(ctx, s.reader, scanHit, `SELECT conversation, title, body
+		FROM words CROSS JOIN entries CROSS JOIN conversations
+		WHERE `+s.dialect.matchClause()+` AND entries.id = words.rowid AND conversations.id = conversation
+		AND `+whole+` ORDER BY words.rowid DESC LIMIT $2 OFFSET $3`, match, limit, offset)
+}
+
+func scanHit(rows *sql.Rows) (hit chat.Hit, err error) {
+	var body sql.RawBytes
+	if err := rows.Scan(&hit.Conversation, &hit.Title, &body); err != nil {
 		return hit, err
-	}, `SELECT conversation, title, body FROM (SELECT rowid FROM words WHERE `+matches+` ORDER BY rowid DESC LIMIT $2 OFFSET $3) AS found
-		JOIN entries ON entries.id = found.rowid JOIN conversations ON conversations.id = conversation ORDER BY entries.id DESC`, match, limit, offset)
+	}
+	e, err := decodeEntry(body)
+	if err != nil || e.Message == nil {
+		return hit, errors.New("conversation " + hit.Conversation + " is damaged; delete it, or restore a backup")
+	}
+	hit.Seq = e.Seq
+	hit.At = e.At
+	hit.Speaker = e.Message.Speaker()
+	hit.Text = e.Message.Text
+	return hit, nil
 }

@@ -6,99 +6,64 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	_ "modernc.org/sqlite" // the driver
 
 	"precis/internal/chat"
 )
 
-// File is the name of the database in the data folder.
-const File = "precis.db"
-
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	writer *sql.DB // one connection, so that writers wait in Go rather than poll SQLite's lock
-	reader *sql.DB
-
-	postgres *pgx.ConnConfig // nil for SQLite
+	dialect  dialect
+	reader   *sql.DB
+	postgres *pgx.ConnConfig // where Join connects
 }
 
-// Open opens the database in the folder dir, making both if need be, and brings its format up to date.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	path, err := create(dir)
-	if err != nil {
-		return nil, unusable(err)
-	}
-	s := &Store{
-		writer: connect(path, 1, "_txlock=immediate&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=secure_delete(on)"),
-		reader: connect(path, 4, "_pragma=query_only(on)"),
-	}
-	if err := s.migrate(ctx, path); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-// create makes the folder and an empty file private to their owner. SQLite gives its other files the same mode.
-func create(dir string) (string, error) {
-	path, err := filepath.Abs(filepath.Join(dir, File))
-	if err != nil {
-		return "", err
-	}
-	if err := privateFolder(dir); err != nil {
-		return "", err
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return "", err
-	}
-	return path, file.Close()
-}
-
-// privateFolder makes dir, or adopts it if it is empty. One that holds other files is left as its owner has it.
-func privateFolder(dir string) error {
-	if files, err := os.ReadDir(dir); err == nil && len(files) == 0 {
-		_ = os.Chmod(dir, 0o700) // a volume may not be ours to change, and the files in it are private anyway
-	}
-	return os.MkdirAll(dir, 0o700)
-}
-
-func connect(path string, connections int, options string) *sql.DB {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)&" + options}
-	db, _ := sql.Open("sqlite", address.String()) // it fails only for an unknown driver
-	db.SetMaxOpenConns(connections)
-	return db
-}
+// Shared reports whether other servers may be using the database.
+func (s *Store) Shared() bool { return s.dialect.shared() }
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *Store) Close() error { return s.dialect.close() }
 
-// write runs change in a transaction. It is not cancelled with ctx: a commit whose outcome is unknown is worse than a late one.
-func (s *Store) write(ctx context.Context, change func(context.Context, *sql.Tx) error) error {
-	ctx = context.WithoutCancel(ctx)
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err == nil {
-		defer func() { _ = tx.Rollback() }()
-		if err = change(ctx, tx); err == nil {
-			err = tx.Commit()
-		}
-	}
-	if behind(err) {
-		return ErrBehind
-	}
-	if known := new(chat.Error); err == nil || errors.As(err, &known) {
+// Backup writes the database as it is at one moment into the folder dir, which can then be given as --data.
+// It overwrites nothing, and the file appears whole or not at all.
+func (s *Store) Backup(ctx context.Context, dir string) error { return s.dialect.backup(ctx, dir) }
+
+// Check reads the whole database, and returns an error with the next step if it is damaged.
+func (s *Store) Check(ctx context.Context) error { return s.dialect.check(ctx) }
+
+// change is the work of one transaction.
+type change func(context.Context, *sql.Tx) error
+
+// write runs work in a transaction. It is not cancelled with ctx: a commit whose outcome is unknown is worse than a
+// late one.
+func (s *Store) write(ctx context.Context, work change) error {
+	err := s.transact(context.WithoutCancel(ctx), work)
+	if _, explained := errors.AsType[*chat.Error](err); explained || err == nil {
 		return err
 	}
-	check := "the disk has room"
-	if s.Shared() {
-		check = "PostgreSQL is up and has room"
+	return s.dialect.explain(err)
+}
+
+func (s *Store) transact(ctx context.Context, work change) error {
+	tx, err := s.dialect.begin(ctx)
+	if err != nil {
+		return err
 	}
-	return &chat.Error{Code: chat.CodeStorage, Cause: err, Text: "That could not be saved (" + err.Error() + "). Check that " + check + ", then try again."}
+	defer func() { _ = tx.Rollback() }() // after a commit it does nothing
+	if err := work(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// writeBatch is write for one part of a long job. It lets other writers have their turn, and stops when ctx ends.
+func (s *Store) writeBatch(ctx context.Context, work change) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.dialect.takeTurns(func() error { return s.write(ctx, work) })
 }
 
 // exec runs one statement that changes something.
@@ -109,8 +74,31 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 	})
 }
 
+// changes runs a statement, and reports whether it changed any row.
+func changes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bool, error) {
+	result, err := tx.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+func notSaved(cause error, advice string) error {
+	text := fmt.Sprintf("That could not be saved (%v). %s", cause, advice)
+	return &chat.Error{Code: chat.CodeStorage, Cause: cause, Text: text}
+}
+
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+}
+
+// scanner reads the row that rows is at.
+type scanner[T any] func(rows *sql.Rows) (T, error)
+
 // query returns what scan makes of each row.
-func query[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
+func query[T any](ctx context.Context, db querier, scan scanner[T], statement string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the database: %w", err)
@@ -127,7 +115,22 @@ func query[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, erro
 	return all, rows.Err()
 }
 
-// querier is a database or a transaction.
-type querier interface {
-	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+// first returns what scan makes of the first row, or the zero value if there is none.
+func first[T any](ctx context.Context, db querier, scan scanner[T], statement string, args ...any) (T, error) {
+	all, err := query(ctx, db, scan, statement, args...)
+	if len(all) == 0 {
+		var none T
+		return none, err
+	}
+	return all[0], err
+}
+
+func scanText(rows *sql.Rows) (text string, err error) {
+	err = rows.Scan(&text)
+	return text, err
+}
+
+// storable returns text as both databases take it.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }

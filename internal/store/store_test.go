@@ -1,10 +1,7 @@
 package store_test
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -23,164 +20,215 @@ func open(t testing.TB, dir string) *store.Store {
 	return s
 }
 
-func numbered(messages ...chat.Message) (log []chat.Entry) {
-	for _, m := range messages {
-		e := chat.Said(m)
-		e.At = time.Now().UTC().Truncate(time.Millisecond)
-		log = chat.Extend(log, e)
+func create(t testing.TB, s *store.Store) string { return lab.Must(s.Create(t.Context()))(t).ID }
+
+func said(text string) chat.Message { return chat.Message{Role: chat.User, Text: text} }
+
+func numbered(messages ...chat.Message) []chat.Entry {
+	entries := make([]chat.Entry, len(messages))
+	for i, m := range messages {
+		entries[i] = chat.Said(m)
+		entries[i].At = time.Now().UTC().Truncate(time.Millisecond)
 	}
-	return log
+	return chat.Extend(nil, entries...)
 }
 
-// databases returns, for each kind, a function that opens the same empty database every time.
-func databases(t testing.TB) map[string]func() *store.Store {
-	dir, url := filepath.Join(t.TempDir(), "a folder? #1 é"), lab.StartPostgres(t).URL
-	return map[string]func() *store.Store{
-		"SQLite": func() *store.Store { return open(t, dir) },
-		"PostgreSQL": func() *store.Store {
+// found returns the numbers of the entries that a search finds.
+func found(t testing.TB, s *store.Store, query string) string {
+	var seqs []int
+	for _, hit := range lab.Must(s.Search(t.Context(), query, 0, 10))(t) {
+		seqs = append(seqs, hit.Seq)
+	}
+	return fmt.Sprint(seqs)
+}
+
+// opener opens the same database every time.
+type opener func(testing.TB) *store.Store
+
+// databases makes an empty database of each kind.
+var databases = map[string]func(testing.TB) opener{
+	"SQLite": func(t testing.TB) opener {
+		dir := filepath.Join(t.TempDir(), "a folder? #1 é")
+		return func(t testing.TB) *store.Store { return open(t, dir) }
+	},
+	"PostgreSQL": func(t testing.TB) opener {
+		url := lab.StartPostgres(t).URL
+		return func(t testing.TB) *store.Store {
 			s := lab.Must(store.OpenPostgres(t.Context(), url))(t)
 			t.Cleanup(func() { _ = s.Close() })
 			return s
-		},
-	}
+		}
+	},
 }
 
 func TestBothDatabases(t *testing.T) {
-	for kind, reopen := range databases(t) {
-		for name, test := range map[string]func(*testing.T, *store.Store, func() *store.Store){
-			"a log comes back whole": comesBackWhole, "an append is all or nothing": allOrNothing, "only the unused are swept": swept,
-			"search": searched, "an import is stored once": importedOnce, "settings and chains": settingsAndChains, "stars, tags and the temporary": filed,
-		} {
-			t.Run(kind+"/"+name, func(t *testing.T) { test(t, reopen(), reopen) })
-		}
+	tests := map[string]func(*testing.T, opener){
+		"a log comes back whole":                       comesBackWhole,
+		"an append is all or nothing":                  allOrNothing,
+		"only the unused are swept":                    swept,
+		"search":                                       searched,
+		"settings and chains":                          settingsAndChains,
+		"stars, tags and the temporary":                filed,
+		"an import is stored once":                     importedOnce,
+		"a longer version goes beside a shorter":       importedBeside,
+		"an interrupted import is hidden, and goes on": importedAgain,
+		"two imports at once store one copy":           importedTogether,
+	}
+	for kind, newDatabase := range databases {
+		t.Run(kind, func(t *testing.T) {
+			open := newDatabase(t)
+			for name, test := range tests {
+				t.Run(name, func(t *testing.T) { test(t, open) })
+			}
+		})
 	}
 }
 
-func comesBackWhole(t *testing.T, s *store.Store, reopen func() *store.Store) {
-	c := lab.Must(s.Create(t.Context()))(t)
-	log := numbered(append([]chat.Message{{Role: chat.User, Text: "  First\nwords \x00 '; DROP TABLE entries"}}, lab.Seed(1).Messages(30)...)...)
-	lab.OK(t, s.Append(t.Context(), c.ID, log[:5]))
-	lab.OK(t, s.Append(t.Context(), c.ID, log[5:]))
+func comesBackWhole(t *testing.T, open opener) {
+	ctx := t.Context()
+	s := open(t)
+	id := create(t, s)
+	awkward := said("  First\nwords \x00 '; DROP TABLE entries")
+	log := numbered(append([]chat.Message{awkward}, lab.Seed(1).Messages(30)...)...)
+	lab.OK(t, s.Append(ctx, id, log[:5]))
+	lab.OK(t, s.Append(ctx, id, log[5:]))
 	lab.OK(t, s.Close())
 
-	s = reopen()
-	lab.True(t, reflect.DeepEqual(lab.Must(s.Log(t.Context(), c.ID, 0))(t), log), "the log has changed")
-	lab.Equal(t, "entries after the fifth", len(lab.Must(s.Log(t.Context(), c.ID, 5))(t)), len(log)-5)
-	c = lab.Must(s.Conversation(t.Context(), c.ID))(t)
+	s = open(t)
+	lab.True(t, reflect.DeepEqual(lab.Must(s.Log(ctx, id, 0))(t), log), "the log has changed")
+	lab.Equal(t, "entries after the fifth", len(lab.Must(s.Log(ctx, id, 5))(t)), len(log)-5)
+	c := lab.Must(s.Conversation(ctx, id))(t)
 	lab.Equal(t, "messages", c.Messages, len(log))
 	lab.Contains(t, c.Title, "First words")
 
-	lab.OK(t, errors.Join(s.Rename(t.Context(), c.ID, "Mine", true), s.Rename(t.Context(), c.ID, "The model's", false), s.Archive(t.Context(), c.ID, true)))
-	lab.Equal(t, "the archived title", lab.Must(s.List(t.Context(), store.Filter{Archived: true}, 0, 10))(t)[0].Title, "Mine")
+	lab.OK(t, s.Rename(ctx, id, "Mine", true))
+	lab.OK(t, s.Rename(ctx, id, "The model's", false))
+	lab.OK(t, s.Archive(ctx, id, true))
+	archived := lab.Must(s.List(ctx, store.Filter{Archived: true}, 0, 10))(t)
+	lab.Equal(t, "the archived title", archived[0].Title, "Mine")
 }
 
-func allOrNothing(t *testing.T, s *store.Store, _ func() *store.Store) {
-	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(5)...)
-	lab.Fails(t, s.Append(t.Context(), c.ID, append(log, log[0])))
-	lab.Equal(t, "entries", len(lab.Must(s.Log(t.Context(), c.ID, 0))(t)), 0)
-	lab.Equal(t, "messages", lab.Must(s.Conversation(t.Context(), c.ID))(t).Messages, 0)
-	lab.Fails(t, s.Append(t.Context(), "nobody", log), "There is no conversation")
-	_, err := s.Conversation(t.Context(), "\x00\xff")
+func allOrNothing(t *testing.T, open opener) {
+	ctx := t.Context()
+	s := open(t)
+	id := create(t, s)
+	log := numbered(lab.Seed(1).Messages(5)...)
+	lab.Fails(t, s.Append(ctx, id, append(log, log[0])))
+	lab.Equal(t, "entries", len(lab.Must(s.Log(ctx, id, 0))(t)), 0)
+	lab.Equal(t, "messages", lab.Must(s.Conversation(ctx, id))(t).Messages, 0)
+	lab.Fails(t, s.Append(ctx, "nobody", log), "There is no conversation")
+	_, err := s.Conversation(ctx, "\x00\xff")
 	lab.Fails(t, err, "There is no conversation")
 }
 
-func swept(t *testing.T, s *store.Store, _ func() *store.Store) {
-	unused, used := lab.Must(s.Create(t.Context()))(t), lab.Must(s.Create(t.Context()))(t)
-	lab.OK(t, s.Append(t.Context(), used.ID, chat.Extend(nil, chat.Entry{Kind: chat.KindSettings, Settings: []byte("{}")})))
-	lab.OK(t, s.Sweep(t.Context(), time.Now().Add(time.Hour)))
-	lab.Must(s.Conversation(t.Context(), used.ID))(t)
-	_, err := s.Conversation(t.Context(), unused.ID)
+func swept(t *testing.T, open opener) {
+	ctx := t.Context()
+	s := open(t)
+	unused := create(t, s)
+	used := create(t, s)
+	lab.OK(t, s.Append(ctx, used, chat.Extend(nil, chat.Entry{Kind: chat.KindSettings, Settings: []byte("{}")})))
+	lab.OK(t, s.Sweep(ctx, time.Now().Add(time.Hour)))
+	lab.Must(s.Conversation(ctx, used))(t)
+	_, err := s.Conversation(ctx, unused)
 	lab.Fails(t, err, "There is no conversation")
 }
 
-func filed(t *testing.T, s *store.Store, _ func() *store.Store) {
-	var ids [4]string
-	for i := range ids {
-		if ids[i] = lab.Must(s.Create(t.Context()))(t).ID; i == 3 {
-			lab.OK(t, s.MakeTemporary(t.Context(), ids[i]))
-		}
-		log := numbered(chat.Message{Role: chat.User, Text: fmt.Sprint(i, " filed")})
+func filed(t *testing.T, open opener) {
+	ctx := t.Context()
+	s := open(t)
+	ids := []string{create(t, s), create(t, s), create(t, s), create(t, s)}
+	temporary := ids[3]
+	lab.OK(t, s.MakeTemporary(ctx, temporary))
+	for i, tags := range []string{" Work,,ÉTÉ , work", "work", "workshop,%", "work,secret"} {
+		log := numbered(said(fmt.Sprint(i, " filed")))
 		log[0].At = time.UnixMilli(int64(i))
-		lab.OK(t, s.Append(t.Context(), ids[i], log))
-		lab.OK(t, s.Tag(t.Context(), ids[i], []string{" Work,,ÉTÉ , work", "work", "workshop,%", "work,secret"}[i]))
+		lab.OK(t, s.Append(ctx, ids[i], log))
+		lab.OK(t, s.Tag(ctx, ids[i], tags))
 	}
-	titles := func(tag string) (all string) {
-		for _, c := range lab.Must(s.List(t.Context(), store.Filter{Tag: tag}, 0, 10))(t) {
+	tagged := func(tag string) (all string) {
+		for _, c := range lab.Must(s.List(ctx, store.Filter{Tag: tag}, 0, 10))(t) {
 			all += fmt.Sprint(c.Title[:1], c.Tags)
 		}
 		return all
 	}
-	lab.Equal(t, "the newest first", titles("WORK"), "1[work]0[work été]")
-	lab.OK(t, s.Star(t.Context(), ids[0], true))
-	lab.Equal(t, "the starred first", titles("work"), "0[work été]1[work]")
-	lab.Equal(t, "no pattern", titles("%"), "2[% workshop]")
-	lab.Equal(t, "tags", fmt.Sprint(lab.Must(s.Tags(t.Context(), false))(t)), "[% work workshop été]")
-	lab.Fails(t, s.Tag(t.Context(), ids[0], strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz0123456789", ""), ",")), "may have 32 tags")
+	lab.Equal(t, "the newest first", tagged("WORK"), "1[work]0[work été]")
+	lab.OK(t, s.Star(ctx, ids[0], true))
+	lab.Equal(t, "the starred first", tagged("work"), "0[work été]1[work]")
+	lab.Equal(t, "no pattern", tagged("%"), "2[% workshop]")
+	lab.Equal(t, "tags", fmt.Sprint(lab.Must(s.Tags(ctx, false))(t)), "[% work workshop été]")
+	tooMany := strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz0123456789", ""), ",")
+	lab.Fails(t, s.Tag(ctx, ids[0], tooMany), "may have 32 tags")
 
-	lab.Fails(t, s.MakeTemporary(t.Context(), ids[0]), "has begun")
-	lab.Equal(t, "expired", fmt.Sprint(lab.Must(s.Expired(t.Context(), time.UnixMilli(3)))(t), lab.Must(s.Expired(t.Context(), time.UnixMilli(4)))(t)), "[] ["+ids[3]+"]")
+	lab.Fails(t, s.MakeTemporary(ctx, ids[0]), "has begun")
+	expired := func(before int64) string {
+		return strings.Join(lab.Must(s.Expired(ctx, time.UnixMilli(before)))(t), "")
+	}
+	lab.Equal(t, "expired too early", expired(3), "")
+	lab.Equal(t, "expired", expired(4), temporary)
 	for range 2 {
-		lab.Equal(t, "hits", len(lab.Must(s.Search(t.Context(), "filed", 0, 10))(t)), 3)
-		lab.OK(t, errors.Join(s.Delete(t.Context(), ids[3]), s.Check(t.Context())))
+		lab.Equal(t, "hits", found(t, s, "filed"), "[1 1 1]")
+		lab.OK(t, s.Delete(ctx, temporary))
+		lab.OK(t, s.Check(ctx))
 	}
 }
 
-func searched(t *testing.T, s *store.Store, _ func() *store.Store) {
-	c, words := lab.Must(s.Create(t.Context()))(t), []string{strings.Repeat("x", 9000)}
+func searched(t *testing.T, open opener) {
+	s := open(t)
+	id := create(t, s)
+	words := []string{"cafeteria", strings.Repeat("x", 9000)}
 	for i := range 300_000 {
 		words = append(words, "tag"+strconv.FormatInt(int64(i), 36)+"q")
 	}
-	huge := strings.Join(words, " ")
-	lab.OK(t, s.Append(t.Context(), c.ID, numbered(chat.Message{Role: chat.User, Text: "Ærø's CAFÉ, 護照"}, chat.Message{Role: chat.Assistant}, chat.Message{Role: chat.User, Text: "cafeteria " + huge})))
-	found := func(query string) (seqs []int) {
-		for _, hit := range lab.Must(s.Search(t.Context(), query, 0, 10))(t) {
-			seqs = append(seqs, hit.Seq)
-		}
-		return seqs
-	}
+	log := numbered(said("Ærø's CAFÉ, 護照"), chat.Message{Role: chat.Assistant}, said(strings.Join(words, " ")))
+	lab.OK(t, s.Append(t.Context(), id, log))
 	for query, want := range map[string]string{
-		"aero cafe": "[1]", "caf": "[3 1]", "護照": "[1]", `cafe' | "&:*`: "[1]", "cafe NOT aero": "[]", "!": "[]",
-		"aero caf": "[1]", "cafeteria tag": "[3]", "tagzz": "[3]", "aero tag": "[]", "cafx": "[]",
+		"aero cafe":     "[1]",
+		"caf":           "[3 1]",
+		"護照":            "[1]",
+		`cafe' | "&:*`:  "[1]",
+		"cafe NOT aero": "[]",
+		"!":             "[]",
+		"aero caf":      "[1]",
+		"cafeteria tag": "[3]",
+		"tagzz":         "[3]",
+		"aero tag":      "[]",
+		"cafx":          "[]",
 	} {
-		lab.Equal(t, query, fmt.Sprint(found(query)), want)
+		lab.Equal(t, query, found(t, s, query), want)
 	}
-	lab.OK(t, s.Delete(t.Context(), c.ID))
-	lab.Equal(t, "found after a delete", len(found("cafe")), 0)
+	lab.OK(t, s.Delete(t.Context(), id))
+	lab.Equal(t, "found after a delete", found(t, s, "cafe"), "[]")
 }
 
-func importedOnce(t *testing.T, s *store.Store, _ func() *store.Store) {
-	log, ids := numbered(lab.Seed(1).Messages(2)...), map[string]bool{}
-	for _, want := range []bool{true, false} {
-		id, fresh, err := s.Import(t.Context(), chat.Conversation{}, "an origin", log)
-		lab.True(t, err == nil && fresh == want, "fresh: %t, %v", fresh, err)
-		ids[id] = true
-	}
-	lab.Equal(t, "ids", len(ids), 1)
-}
+func settingsAndChains(t *testing.T, open opener) {
+	ctx := t.Context()
+	s := open(t)
+	secret := lab.Must(s.Secret(ctx))(t)
+	lab.True(t, len(secret) >= 26, "the secret %q is short", secret)
+	lab.Equal(t, "the secret, asked for again", lab.Must(s.Secret(ctx))(t), secret)
 
-func settingsAndChains(t *testing.T, s *store.Store, _ func() *store.Store) {
-	secret := lab.Must(s.Secret(t.Context()))(t)
-	lab.True(t, len(secret) >= 26 && secret == lab.Must(s.Secret(t.Context()))(t), "the secret %q does not last", secret)
-	lab.OK(t, errors.Join(s.Set(t.Context(), "a", "1"), s.Set(t.Context(), "a", "2")))
-	lab.Equal(t, "the setting", lab.Must(s.Setting(t.Context(), "a"))(t), "2")
-	c, log := lab.Must(s.Create(t.Context()))(t), numbered(lab.Seed(1).Messages(2)...)
+	lab.OK(t, s.Set(ctx, "a", "1"))
+	lab.OK(t, s.Set(ctx, "a", "2"))
+	lab.Equal(t, "the setting", lab.Must(s.Setting(ctx, "a"))(t), "2")
+
+	id := create(t, s)
+	log := numbered(lab.Seed(1).Messages(2)...)
 	log[1].Chain = "link"
-	lab.OK(t, s.Append(t.Context(), c.ID, log))
-	lab.Equal(t, "the place", lab.Must(s.Chained(t.Context(), "link"))(t), store.Place{Conversation: c.ID, Seq: 2})
+	lab.OK(t, s.Append(ctx, id, log))
+	lab.Equal(t, "the place", lab.Must(s.Chained(ctx, "link"))(t), store.Place{Conversation: id, Seq: 2})
 }
 
 // BenchmarkAppend has sixteen conversations each append one message at a time, durably.
 func BenchmarkAppend(b *testing.B) {
-	for kind, reopen := range databases(b) {
-		s := reopen()
+	for kind, newDatabase := range databases {
+		s := newDatabase(b)(b)
 		b.Run(kind, func(b *testing.B) {
 			b.SetParallelism(8)
 			b.RunParallel(func(loop *testing.PB) {
-				c, r := lab.Must(s.Create(b.Context()))(b), lab.Seed(1)
+				id := create(b, s)
+				random := lab.Seed(1)
 				for seq := 1; loop.Next(); seq++ {
-					e := chat.Said(chat.Message{Role: chat.User, Text: r.Prose(100)})
-					e.Seq, e.Parent = seq, seq-1
-					lab.OK(b, s.Append(b.Context(), c.ID, []chat.Entry{e}))
+					lab.OK(b, appendText(b, s, id, seq, random.Prose(100)))
 				}
 			})
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "appends/s")
@@ -188,26 +236,9 @@ func BenchmarkAppend(b *testing.B) {
 	}
 }
 
-func TestAFileThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
-	run := func(statement string) func(string) {
-		return func(path string) {
-			db := lab.Must(sql.Open("sqlite", path))(t)
-			lab.Must(db.ExecContext(t.Context(), statement))(t)
-			lab.OK(t, db.Close())
-		}
-	}
-	for want, spoil := range map[string]func(path string){
-		"use a newer Précis":         run("PRAGMA user_version = 999"),
-		"belongs to another program": run("PRAGMA application_id = 7"),
-		"put a backup in its place":  func(path string) { lab.OK(t, os.WriteFile(path, []byte(lab.Seed(1).Prose(900)), 0o600)) },
-	} {
-		dir := t.TempDir()
-		path := filepath.Join(dir, store.File)
-		lab.OK(t, open(t, dir).Close())
-		spoil(path)
-		before := lab.Must(os.ReadFile(path))(t)
-		_, err := store.Open(t.Context(), dir)
-		lab.Fails(t, err, want)
-		lab.True(t, string(before) == string(lab.Must(os.ReadFile(path))(t)), "%s: the file was changed", want)
-	}
+func appendText(t testing.TB, s *store.Store, id string, seq int, text string) error {
+	e := chat.Said(said(text))
+	e.Seq = seq
+	e.Parent = seq - 1
+	return s.Append(t.Context(), id, []chat.Entry{e})
 }

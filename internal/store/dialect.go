@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"io/fs"
+)
+
+// dialect is all that differs between SQLite and PostgreSQL. Open and OpenPostgres choose one, and the rest of the
+// package speaks SQL that both understand.
+type dialect interface {
+	// shared reports whether other servers may be using the database.
+	shared() bool
+	// begin starts a transaction that writes.
+	begin(ctx context.Context) (*sql.Tx, error)
+	// takeTurns runs one transaction of a long job, and keeps such jobs from starving other writers.
+	takeTurns(write func() error) error
+	// explain words the failure of a write for the user, or returns ErrBehind.
+	explain(err error) error
+
+	// indexStatement adds the words $2 of the entry whose row is $1 to the search index.
+	indexStatement() string
+	// unindex takes a conversation's entries after the one numbered after out of the search index.
+	unindex(ctx context.Context, tx *sql.Tx, id string, after int) error
+	// matchClause is true of the rows of the table words that match $1.
+	matchClause() string
+	// matchAll returns the value of $1 that finds entries with all of the words.
+	matchAll(words []string) string
+	// matchStart is matchAll with the last word as the start of one.
+	matchStart(ctx context.Context, words []string) (string, error)
+
+	// erase removes the last traces of a conversation whose rows have been deleted.
+	erase(ctx context.Context, id string) error
+	backup(ctx context.Context, dir string) error
+	check(ctx context.Context) error
+	close() error
+}
+
+// applicationID marks a database as ours: "PRCS".
+const applicationID = 0x50524353
+
+// migrations holds one script for each format version and dialect. A released script is never changed.
+//
+//go:embed migrations
+var migrations embed.FS
+
+// The patterns are valid, so there is no error.
+var (
+	sqliteScripts, _   = fs.Glob(migrations, "migrations/*.sql")
+	postgresScripts, _ = fs.Glob(migrations, "migrations/postgres/*.sql")
+)
+
+// Version returns the format version that this build writes.
+func Version() int { return len(sqliteScripts) }
+
+func runScript(ctx context.Context, tx *sql.Tx, name string) error {
+	script, err := migrations.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, string(script))
+	return err
+}

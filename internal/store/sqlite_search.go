@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// maxEndings is how many endings of a query's last word are looked up one by one.
+const maxEndings = 200
+
+func (*sqlite) indexStatement() string { return `INSERT INTO words (rowid, text) VALUES ($1, $2)` }
+
+func (*sqlite) matchClause() string { return `words MATCH $1` }
+
+func (*sqlite) matchAll(words []string) string { return quoted(words, "AND") }
+
+func quoted(words []string, operator string) string {
+	return `"` + strings.Join(words, `" `+operator+` "`) + `"`
+}
+
+// matchStart spells out the endings of the last word, if they are few. For a prefix SQLite reads every match before
+// it returns the first, and for whole words only those that are asked for.
+func (d *sqlite) matchStart(ctx context.Context, words []string) (string, error) {
+	match := d.matchAll(words)
+	start := words[len(words)-1]
+	endings := []string{start}
+	for len(endings) <= maxEndings {
+		after := endings[len(endings)-1] + " " // no word sorts between the two
+		next, err := first(ctx, d.reader, scanText, `SELECT term FROM terms WHERE term >= $1 LIMIT 1`, after)
+		if !strings.HasPrefix(next, start) {
+			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(endings, "OR") + ")", err
+		}
+		endings = append(endings, next)
+	}
+	return match + "*", nil
+}
+
+// unindex tells the index the words of each entry again, since it keeps no copy of them by row.
+func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) error {
+	type stored struct {
+		id   int64
+		body []byte
+	}
+	scan := func(rows *sql.Rows) (s stored, err error) {
+		err = rows.Scan(&s.id, &s.body)
+		return s, err
+	}
+	entries, err := query(ctx, tx, scan, `SELECT id, body FROM entries
+		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND NOT temporary) AND seq > $2
+		ORDER BY seq`, id, after)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		words, err := indexedWords(ctx, tx, entry.id, entry.body)
+		if err != nil {
+			return err
+		}
+		if !words.Valid {
+			continue
+		}
+		const remove = `INSERT INTO words (words, rowid, text) VALUES ('delete', $1, $2)`
+		if _, err := tx.ExecContext(ctx, remove, entry.id, words.String); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// indexedWords returns the words under which a row was indexed. For a damaged one it must read the whole index.
+func indexedWords(ctx context.Context, tx *sql.Tx, rowID int64, body []byte) (words sql.NullString, err error) {
+	if entry, err := decodeEntry(body); err == nil && entry.Seq > 0 {
+		return wordsOf(&entry), nil
+	}
+	err = tx.QueryRowContext(ctx, `SELECT group_concat(term, ' ') FROM terms WHERE doc = $1`, rowID).Scan(&words)
+	return words, err
+}
