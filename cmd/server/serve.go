@@ -14,9 +14,9 @@ import (
 	"precis/internal/agent"
 	"precis/internal/live"
 	"precis/internal/metrics"
-	"precis/internal/prompt"
 	"precis/internal/service"
 	"precis/internal/settings"
+	"precis/internal/startup"
 	"precis/internal/store"
 	"precis/internal/tool"
 	"precis/internal/window"
@@ -57,6 +57,7 @@ func serveFlags() (*flags, *serveOptions) {
 	f := newFlags(serveUsage)
 	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy(), access: f.access()}
 	f.helpers(o.engine)
+	f.launcher(o.engine)
 	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` the log's format: text or json")
 	f.StringVar(&o.workspace, "workspace", "", "`DIR` the folder in which the model's tools work; without it there are no file tools")
 	f.StringVar(&o.system, "system", defaultSystem, "`TEXT` the system prompt")
@@ -85,7 +86,7 @@ func serve(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux()}
+	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux(), announced: make(chan struct{})}
 	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
 	defer a.close()
 	defer cancel()
@@ -104,7 +105,9 @@ type app struct {
 	mux    *http.ServeMux
 	guard  http.Handler // stands in front of the mux
 
+	startup    *startup.Tracker // nil unless the engine is ours to provide
 	background sync.WaitGroup
+	announced  chan struct{} // closed once the terminal has the page's address
 }
 
 // unusedLife is how long a conversation that was opened and never used is kept, for a tab that may still show it.
@@ -228,41 +231,6 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 	return tools, err
 }
 
-// room finds or starts the engine, and begins to learn its model so that the first page need not wait.
-func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Builder, error) {
-	found, err := a.engine.find(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
-	a.onClose(a.background.Wait)
-	a.onClose(cancel)
-	if !found {
-		engine, err := a.engine.own(a.data.dir, a.std)
-		if err != nil {
-			return nil, err
-		}
-		a.background.Go(func() { engine.Run(ctx) })
-	}
-	room, err := a.engine.room(a.logger)
-	if err != nil {
-		return nil, err
-	}
-	room.Observe = figures.Edited
-	context.AfterFunc(ctx, room.Close)
-	for _, engine := range room.Engines.Clients {
-		engine.Observe = figures.Called
-		a.background.Go(func() {
-			if model, err := engine.Model(ctx, ""); err == nil {
-				room.Counters.For(ctx, engine, model)
-			} else if found && ctx.Err() == nil {
-				a.logger.Warn(err.Error())
-			}
-		})
-	}
-	return room, nil
-}
-
 func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler: a.guard, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -273,6 +241,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener) error {
 	} else {
 		_, _ = fmt.Fprintf(a.std.err, "Précis is at http://%s\n", listener.Addr())
 	}
+	close(a.announced)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

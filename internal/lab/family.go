@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"precis/internal/download"
 	"precis/internal/launch"
 )
 
@@ -64,7 +65,7 @@ func unpackNPM(name, dir string) error {
 		return fmt.Errorf("fetch %s: %w", name, err)
 	}
 	archive := filepath.Join(dir, strings.TrimSpace(string(output)))
-	return errors.Join(launch.Untar(archive, dir), os.Remove(archive))
+	return errors.Join(download.Unpack(archive, dir), os.Remove(archive))
 }
 
 // once makes the file or folder at path unless it is there. It appears whole or not at all.

@@ -15,9 +15,10 @@ import (
 
 	"precis/internal/launch"
 	"precis/internal/process"
+	"precis/internal/startup"
 )
 
-var report = launch.Reporter{Terminal: os.Stderr}
+var report = &startup.Tracker{Terminal: startup.Terminal{Out: os.Stderr}}
 
 // Dir returns the cache: $PRECIS_TEST_CACHE, or a folder in the user's.
 func Dir() string {
@@ -30,7 +31,11 @@ func Dir() string {
 
 // Server returns the path of llama-server.
 var Server = sync.OnceValues(func() (string, error) {
-	return launch.Installer{Dir: filepath.Join(Dir(), "engine"), Report: report}.Server(context.Background())
+	installer := launch.Installer{
+		Dir: Dir(), GPU: launch.CPU, Platform: launch.ThisPlatform, CondaFirst: true, Tracker: report,
+	}
+	server, err := installer.Server(context.Background())
+	return server.Path, err
 })
 
 // Engine is a real llama-server that lives until its test ends.

@@ -1,131 +1,179 @@
 package launch
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path"
+	"iter"
+	"net/http"
 	"path/filepath"
-	"runtime"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"precis/internal/download"
 )
 
-const officialRelease = "https://api.github.com/repos/ggml-org/llama.cpp/releases/latest"
+// Where llama.cpp's releases are listed, and where their files are.
+const (
+	officialList  = "https://api.github.com/repos/ggml-org/llama.cpp/releases"
+	officialFiles = "https://github.com/ggml-org/llama.cpp/releases/download"
+)
 
-// assets names the end of llama.cpp's archive for each platform.
-var assets = map[string]string{
-	"linux/amd64": "-bin-ubuntu-x64.tar.gz", "linux/arm64": "-bin-ubuntu-arm64.tar.gz",
-	"darwin/amd64": "-bin-macos-x64.tar.gz", "darwin/arm64": "-bin-macos-arm64.tar.gz",
-	"windows/amd64": "-bin-win-cpu-x64.zip", "windows/arm64": "-bin-win-cpu-arm64.zip",
+// pointerName is the one file of a versioned release. It names the build, such as b12359, that has the programs.
+const pointerName = "nightly-tag.txt"
+
+// earlierBuilds is how far back a missing archive is looked for. Not every number is published, and GitHub answers
+// a stranger sixty times an hour.
+const earlierBuilds = 12
+
+// listPatience is short, since the known good build stands in for a list that does not come.
+const listPatience = 15 * time.Second
+
+// release is an entry in GitHub's list.
+type release struct {
+	Tag    string  `json:"tag_name"`
+	Assets []asset `json:"assets"`
 }
 
-// Asset returns how the name of llama.cpp's archive for this platform ends, or "" if there is none.
-func Asset() string { return assets[runtime.GOOS+"/"+runtime.GOARCH] }
-
-func (in Installer) fromRelease(ctx context.Context) error {
-	archive, err := in.findAsset(ctx)
-	if err == nil {
-		in.Report.say("Installing llama-server from llama.cpp's release.")
-		saved := filepath.Join(filepath.Dir(in.Dir), path.Base(archive.url)) // beside the folder, so that it can resume
-		if err = archive.save(ctx, saved, in.Report); err == nil {
-			err = errors.Join(unpack(saved, in.Dir), os.Remove(saved))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("llama.cpp's release failed (%w)", err)
-	}
-	return nil
+// asset is a file of a release.
+type asset struct {
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+	Size   int64  `json:"size"`
+	URL    string `json:"browser_download_url"`
 }
 
-func (in Installer) findAsset(ctx context.Context) (download, error) {
-	var release struct {
-		Assets []struct {
-			Name, Digest string
-			Size         int64
-			URL          string `json:"browser_download_url"`
-		}
-	}
-	if err := (download{url: cmp.Or(in.Releases, officialRelease)}).decode(ctx, &release); err != nil {
-		return download{}, err
-	}
-	for _, asset := range release.Assets {
-		if Asset() == "" || !strings.HasPrefix(asset.Name, "llama-") || !strings.HasSuffix(asset.Name, Asset()) {
+const digestPrefix = "sha256:"
+
+func (a asset) file() download.File {
+	return download.File{URL: a.URL, SHA256: strings.TrimPrefix(a.Digest, digestPrefix), Size: a.Size}
+}
+
+// checkable reports whether the asset has a digest. A program that cannot be checked is never run.
+func (a asset) checkable() bool {
+	digest, ok := strings.CutPrefix(a.Digest, digestPrefix)
+	return ok && digest != "" && filepath.Base(a.Name) == a.Name
+}
+
+// archives returns what must be unpacked together for a kind of build, or nil if the release lacks any of it.
+func (r release) archives(k kind) []asset {
+	name := k.archiveName()
+	for _, program := range r.Assets {
+		match := name.FindStringSubmatch(program.Name)
+		if match == nil || !program.checkable() {
 			continue
 		}
-		digest, ok := strings.CutPrefix(asset.Digest, "sha256:")
-		if !ok || digest == "" {
-			return download{}, fmt.Errorf("it publishes no digest for %s", asset.Name)
+		if k.gpu != CUDA {
+			return []asset{program}
 		}
-		return download{url: asset.URL, sha256: digest, size: asset.Size}, nil
-	}
-	return download{}, fmt.Errorf("it has no build for %s on %s", runtime.GOOS, runtime.GOARCH)
-}
-
-// unpack extracts a .zip or .tar.gz archive into dir, and nowhere else.
-func unpack(archive, dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	if !strings.HasSuffix(archive, ".zip") {
-		return Untar(archive, dir)
-	}
-	files, err := zip.OpenReader(archive)
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.CopyFS(dir, files), files.Close())
-}
-
-// Untar extracts a gzipped tar archive into the folder dir, and nowhere else.
-func Untar(archive, dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	file, err := os.Open(archive)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		return err
-	}
-	for files := tar.NewReader(unzipped); ; {
-		header, err := files.Next()
-		if err == nil {
-			err = extract(root, header, files)
+		i := slices.IndexFunc(r.Assets, func(a asset) bool {
+			return strings.HasPrefix(a.Name, "cudart-") && strings.HasSuffix(a.Name, match[1]) && a.checkable()
+		})
+		if i >= 0 {
+			return []asset{program, r.Assets[i]}
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-func extract(root *os.Root, header *tar.Header, content io.Reader) error {
-	name := path.Clean(header.Name)
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	switch header.Typeflag {
-	case tar.TypeSymlink:
-		return root.Symlink(header.Linkname, name)
-	case tar.TypeReg:
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, header.FileInfo().Mode().Perm()|0o600)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
 	}
 	return nil
+}
+
+// buildNumber returns 12359 for the tag b12359, and 0 for any other sort of tag.
+func buildNumber(tag string) int {
+	digits, ok := strings.CutPrefix(strings.TrimSpace(tag), "b")
+	number, err := strconv.Atoi(digits)
+	if !ok || err != nil {
+		return 0
+	}
+	return number
+}
+
+// releases reads llama.cpp's list of releases, and asks for nothing twice.
+type releases struct {
+	mirror    string // empty for the official list
+	knownGood release
+
+	newest  int // the build to go back from; 0 until it is known
+	builds  map[int]release
+	failure error // why the list is out of reach; it is then asked no more
+}
+
+// all yields the builds to try, the best first: the one that the latest release points to, those before it, and
+// the known good one.
+func (r *releases) all(ctx context.Context) iter.Seq[release] {
+	return func(yield func(release) bool) {
+		if r.newest == 0 && r.failure == nil {
+			r.newest, r.failure = r.findNewest(ctx)
+		}
+		for number := r.newest; number > max(r.newest-earlierBuilds, 0); number-- {
+			if !yield(r.build(ctx, number)) {
+				return
+			}
+		}
+		yield(r.located(r.knownGood))
+	}
+}
+
+func (r *releases) findNewest(ctx context.Context) (int, error) {
+	var latest release
+	if err := r.read(ctx, "/latest", &latest); err != nil {
+		return 0, err
+	}
+	if number := cmp.Or(buildNumber(latest.Tag), pointedTo(ctx, latest)); number > 0 {
+		return number, nil
+	}
+	var recent []release
+	if err := r.read(ctx, "?per_page=10", &recent); err != nil {
+		return 0, err
+	}
+	newest := 0
+	for _, one := range recent {
+		newest = max(newest, buildNumber(one.Tag))
+	}
+	return newest, nil
+}
+
+// pointedTo returns the build that a release's pointer names, or 0.
+func pointedTo(ctx context.Context, latest release) int {
+	i := slices.IndexFunc(latest.Assets, func(a asset) bool { return a.Name == pointerName })
+	if i < 0 {
+		return 0
+	}
+	tag, _ := download.File{URL: latest.Assets[i].URL, Stall: listPatience}.Read(ctx) // the list names builds too
+	return buildNumber(string(tag))
+}
+
+// build returns the release of a build, which is empty if there is none or it cannot be read.
+func (r *releases) build(ctx context.Context, number int) release {
+	found, asked := r.builds[number]
+	if asked || r.failure != nil {
+		return found
+	}
+	err := r.read(ctx, fmt.Sprint("/tags/b", number), &found)
+	if err != nil && download.Status(err) != http.StatusNotFound {
+		r.failure = err
+	}
+	if r.builds == nil {
+		r.builds = map[int]release{}
+	}
+	found.Tag = fmt.Sprint("b", number) // it names a folder, so it is not taken from the answer
+	r.builds[number] = found
+	return found
+}
+
+func (r *releases) read(ctx context.Context, path string, out any) error {
+	return decode(ctx, download.File{URL: cmp.Or(r.mirror, officialList) + path, Stall: listPatience}, out)
+}
+
+// located returns a release with the addresses at which its files are published.
+func (r *releases) located(known release) release {
+	files := officialFiles
+	if r.mirror != "" {
+		files = r.mirror + "/download"
+	}
+	known.Assets = slices.Clone(known.Assets)
+	for i, a := range known.Assets {
+		known.Assets[i].URL = files + "/" + known.Tag + "/" + a.Name
+	}
+	return known
 }

@@ -1,0 +1,227 @@
+// Package download fetches files so that a break costs nothing, and only a whole file is ever found at its path.
+package download
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// maxRead bounds an answer that is read into memory, such as a list of files.
+const maxRead = 32 << 20
+
+// lockPeriod is how often a download looks whether another program has finished the same one.
+const lockPeriod = 200 * time.Millisecond
+
+var errStalled = errors.New("it went silent")
+
+// File is something to fetch.
+type File struct {
+	URL    string
+	Token  string        // a bearer token, which is not passed on to other hosts
+	SHA256 string        // empty if none is published
+	Size   int64         // 0 if not known
+	Stall  time.Duration // how long nothing may arrive; zero means a minute
+}
+
+// Progress is told how many bytes of a file are here. The total is 0 if it is not known.
+type Progress func(done, total int64)
+
+func (f File) stall() time.Duration { return cmp.Or(f.Stall, time.Minute) }
+
+// Read returns a small file's content.
+func (f File) Read(ctx context.Context) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, f.stall(), errStalled)
+	defer cancel()
+	response, err := f.get(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(io.LimitReader(response.Body, maxRead))
+}
+
+func (f File) get(ctx context.Context, from int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL, nil)
+	if err != nil {
+		return nil, err
+	}
+	if f.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+f.Token)
+	}
+	if from > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, unreachable(request.URL, err)
+	}
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent {
+		_ = response.Body.Close()
+		return nil, &Refusal{Host: response.Request.URL.Host, Status: response.StatusCode, Header: response.Header}
+	}
+	return response, nil
+}
+
+// Missing returns how many bytes a Save to path has still to fetch, as far as that is known.
+func (f File) Missing(path string) int64 {
+	if exists(path) {
+		return 0
+	}
+	if part, err := os.Stat(partOf(path)); err == nil {
+		return max(f.Size-part.Size(), 0)
+	}
+	return f.Size
+}
+
+func partOf(path string) string { return path + ".part" }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Save fetches the file to path, which appears only once it is whole and matches its digest.
+// It goes on from where an earlier try, or an earlier run, broke off.
+func (f File) Save(ctx context.Context, path string, progress Progress) error {
+	if exists(path) {
+		return nil
+	}
+	unlock, err := Lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if exists(path) {
+		return nil // another program has fetched it meanwhile
+	}
+	if err := CheckRoom(filepath.Dir(path), f.Missing(path)); err != nil {
+		return err
+	}
+	part := partOf(path)
+	if err := f.complete(ctx, part, progress); err != nil {
+		return err
+	}
+	if err := f.verify(part); err != nil {
+		return err
+	}
+	return os.Rename(part, path)
+}
+
+// Lock waits until no other program is making the file or folder at path, and makes the folder that will hold it.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, explainWrite(path, err)
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
+	if _, err := lock.TryLockContext(ctx, lockPeriod); err != nil {
+		return nil, explainWrite(path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil // it goes with the process at the latest
+}
+
+// complete extends the file part for as long as each try brings something.
+func (f File) complete(ctx context.Context, part string, progress Progress) error {
+	file, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return explainWrite(part, err)
+	}
+	defer func() { _ = file.Close() }() // Sync has reported what Close could
+	have, err := file.Seek(0, io.SeekEnd)
+	for err == nil && (f.Size == 0 || have < f.Size) {
+		reached, failure := f.extend(ctx, file, have, progress)
+		if failure == nil {
+			break
+		}
+		if reached <= have || ctx.Err() != nil {
+			err = failure
+		}
+		have = reached
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	return explainWrite(part, err)
+}
+
+// extend asks once for what follows the first bytes of file, and returns how far into the file it came.
+func (f File) extend(ctx context.Context, file *os.File, have int64, progress Progress) (int64, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(f.stall(), func() { cancel(errStalled) })
+	defer watchdog.Stop()
+	response, err := f.get(ctx, have)
+	if Status(err) == http.StatusRequestedRangeNotSatisfiable {
+		return have, nil // nothing follows; the digest will tell whether that is so
+	}
+	if err != nil {
+		return have, err
+	}
+	defer func() { _ = response.Body.Close() }()
+
+	done := have
+	if response.StatusCode == http.StatusOK {
+		done = 0 // the server does not resume
+	}
+	total := f.Size
+	if total == 0 && response.ContentLength > 0 {
+		total = done + response.ContentLength
+	}
+	out := io.NewOffsetWriter(file, done)
+	counted := counter(func(n int) {
+		watchdog.Reset(f.stall())
+		done += int64(n)
+		progress(done, total)
+	})
+	_, err = io.Copy(io.MultiWriter(out, counted), io.LimitReader(response.Body, cmp.Or(total, math.MaxInt64)-done))
+	if err == nil && done < total {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return done, fmt.Errorf("the download from %s broke off (%w)", response.Request.URL.Host, err)
+	}
+	return done, nil
+}
+
+// counter is a writer that is told only how much is written.
+type counter func(n int)
+
+func (c counter) Write(chunk []byte) (int, error) {
+	c(len(chunk))
+	return len(chunk), nil
+}
+
+// verify removes the file at path if it is not the published one.
+func (f File) verify(path string) error {
+	if f.SHA256 == "" {
+		return nil
+	}
+	digest, err := digestOf(path)
+	if err != nil || strings.EqualFold(digest, f.SHA256) {
+		return err
+	}
+	return errors.Join(ErrDigest, os.Remove(path))
+}
+
+func digestOf(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
+}

@@ -1,0 +1,197 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/process"
+	"precis/internal/startup"
+	"precis/internal/system"
+)
+
+// An engine that stops is started again, until it has stopped so often in a row, each time within so short a while.
+const (
+	mostStops = 3
+	steady    = 30 * time.Second
+)
+
+// healthPeriod is how often a loading engine is asked whether it is ready.
+const healthPeriod = 50 * time.Millisecond
+
+// keep runs llama-server until ctx ends, or it cannot be kept running.
+func (l *Launcher) keep(ctx context.Context, installer *Installer, server Server, model loadable) error {
+	for stops := 1; ; stops++ {
+		served, err := l.serve(ctx, server, model)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if served > steady {
+			stops = 0
+		}
+		hopeless := stops >= mostStops
+		cause := cmp.Or(firstError(l.logFile()), fmt.Sprint(err))
+		switch {
+		case len(server.Devices) > 0 && (served == 0 || hopeless):
+			l.Tracker.Note("llama-server stopped on %s, so the CPU is used: %s", server.place(), cause)
+			stops = 0
+			if server, err = installer.forCPU(ctx); err != nil {
+				return err
+			}
+		case served == 0 && !portTaken.MatchString(cause), hopeless:
+			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.remedy(cause), l.logFile())
+		}
+	}
+}
+
+// serve runs llama-server once, and returns for how long it was ready.
+func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (time.Duration, error) {
+	there := memory{ram: system.RAM(), gpu: server.gpuMemory()}
+	sizes := there.fit(model.shape, l.Window, flashAttention(server))
+	if sizes.short {
+		l.Tracker.Note("Only %s of memory is free, so the window is smaller than usual. --window sets it.",
+			startup.Bytes(there.ram.Free))
+	}
+	l.Tracker.Finish(startup.Load, "Starting llama-server with %s.", model.Name())
+	port, err := FreePort()
+	if err != nil {
+		return 0, err
+	}
+	log, err := os.OpenFile(l.logFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = log.Close() }()
+
+	// The key keeps other programs and web pages from using the engine.
+	address := engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text()}
+	command := process.Command(ctx, server.Path, "--model", model.Shards[0],
+		"--host", "127.0.0.1", "--port", port, "--ctx-size", strconv.Itoa(sizes.window))
+	// Of two values for one variable the later holds, so the user's own outrank ours.
+	command.Env = append(settings(server, model.Weights, sizes), os.Environ()...)
+	command.Env = append(command.Env, "LLAMA_API_KEY="+address.Key)
+	command.Stdout = log
+	command.Stderr = log
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // ctx ends the process, and so this
+	go func() { stopped(cmp.Or(command.Wait(), errors.New("it ended"))) }()
+	if !becomesHealthy(running, address.URL) {
+		return 0, context.Cause(running)
+	}
+
+	since := time.Now()
+	l.ready(address, fmt.Sprintf("%s runs on %s, with a window of %s tokens.",
+		model.Name(), server.place(), chat.Number(sizes.window)))
+	<-running.Done()
+	l.address.Store(nil)
+	return max(time.Since(since), 1), context.Cause(running)
+}
+
+// flashAttention reports whether llama-server may use it. It saves memory, and costs no time, except on a CPU without
+// vector instructions. conda-forge builds for such a CPU. docs/figures.md has the measurement.
+func flashAttention(server Server) bool {
+	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
+}
+
+// settings returns llama-server's settings as variables. A build ignores those that it does not know, where it would
+// refuse a flag.
+func settings(server Server, weights Weights, sizes sizes) []string {
+	variables := []string{
+		"LLAMA_ARG_JINJA=1",
+		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", sizes.cacheRAM>>20),
+	}
+	if weights.Projector != "" {
+		variables = append(variables, "LLAMA_ARG_MMPROJ="+weights.Projector)
+	}
+	if len(server.Devices) == 0 {
+		variables = append(variables, "LLAMA_ARG_DEVICE=none", "LLAMA_ARG_MMPROJ_OFFLOAD=0")
+	}
+	if !flashAttention(server) {
+		variables = append(variables, "LLAMA_ARG_FLASH_ATTN=off")
+	}
+	return variables
+}
+
+// becomesHealthy waits until the engine at url is ready, and reports false if ctx ends first.
+func becomesHealthy(ctx context.Context, url string) bool {
+	ticks := time.NewTicker(healthPeriod)
+	defer ticks.Stop()
+	for !healthy(ctx, url) {
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+func healthy(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/health", nil)
+	if err != nil {
+		return false
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return false
+	}
+	_ = response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// FreePort returns a port of the loopback address on which nothing listens.
+func FreePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", fmt.Errorf("find a port for the engine: %w", err)
+	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port, listener.Close()
+}
+
+func (l *Launcher) logFile() string { return filepath.Join(l.Dir, "engine.log") }
+
+var (
+	errorLine   = regexp.MustCompile(`(?im)^(?:[\d.]+ \w )?(.*\b(?:error|failed|couldn't|out of memory)\b.*)$`)
+	portTaken   = regexp.MustCompile(`couldn't bind`) // between our choice of it and the engine's start
+	outOfMemory = regexp.MustCompile(`(?i)allocate|out of memory|signal: killed`)
+	tooNew      = regexp.MustCompile(`unknown (model architecture|pre-tokenizer|projector)`)
+)
+
+// firstError returns the first line of llama-server's log that tells of a failure, without its time.
+func firstError(log string) string {
+	text, _ := os.ReadFile(log) // no log, no line
+	found := errorLine.FindSubmatch(text)
+	if found == nil {
+		return ""
+	}
+	return chat.Line(strings.TrimSpace(string(found[1])), quoted)
+}
+
+// remedy returns the next step for a user whose engine stopped.
+func (l *Launcher) remedy(cause string) string {
+	switch {
+	case outOfMemory.MatchString(cause):
+		return "There seems to be too little memory: close other programs, or choose a smaller --model or --window"
+	case tooNew.MatchString(cause):
+		return fmt.Sprintf("The model is newer than this llama-server: update yours, or delete builds and engine "+
+			"in %s to get the latest", l.Dir)
+	}
+	return "Check that the model is a whole GGUF, or try a smaller --model or --window"
+}
