@@ -24,6 +24,7 @@ type Script struct {
 	URL string
 
 	engine     string
+	server     *httptest.Server
 	perPicture int
 	transport  *http.Transport
 	mu         sync.Mutex
@@ -112,6 +113,7 @@ func NewScript(t testing.TB, engine *Engine) *Script {
 		server.Close()
 	})
 	s.URL = server.URL
+	s.server = server
 	return s
 }
 
