@@ -57,7 +57,7 @@ func (s *socket) answer(r *frame.Request) error {
 func (s *socket) notOpen() error {
 	if s.deleted {
 		return chat.Errorf(chat.CodeNotFound,
-			"This conversation has been deleted. Pick one from the history, or start a new one.")
+			"There is no conversation here now: it has been deleted. Pick one from the history, or start a new one.")
 	}
 	return chat.Errorf(chat.CodeBadRequest, `Open a conversation first: send {"type": "open"}.`)
 }
