@@ -33,15 +33,26 @@ func TestWithATokenEveryRouteWantsIt(t *testing.T) {
 	c := s.start().open("")
 	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 1}}}).post("Private words.").until("idle")
 	page := "/c/" + c.id
-	for _, route := range []string{"GET /", "GET " + page, "POST " + page, "GET /history?q=private", "GET " + page + "/export", "GET " + page + "/text/2", "POST /import", "GET /api/ws",
-		"GET /api/conversations/" + c.id + "/log", "GET /metrics", "GET /v1/models", "POST " + completions, "POST /v1/messages", "GET /static/../history", "GET /static/%2e%2e/history"} {
-		method, path, _ := strings.Cut(route, " ")
-		response, body := s.request(method, path, "", "Cookie", "precis=guess")
-		lab.True(t, response.StatusCode == http.StatusUnauthorized || strings.Contains(path, "%2e") && response.StatusCode == http.StatusNotFound, "%s answered %d", route, response.StatusCode)
-		lab.Lacks(t, body, "Private words")
+routes := []string{
+"GET /", "GET " + page, "POST " + page, "GET " + page + "/export", "GET " + page + "/text/2",
+"GET /history?q=private", "POST /import", "GET /metrics",
+"GET /api/ws", "GET /api/conversations/" + c.id + "/log",
+"GET /v1/models", "POST " + completions, "POST /v1/messages",
+"GET /static/../history", "GET /static/%2e%2e/history",
+}
+for _, route := range routes {
+method, path, _ := strings.Cut(route, " ")
+response, body := s.request(method, path, "", "Cookie", "precis=guess")
+want := http.StatusUnauthorized
+if strings.Contains(path, "%2e") {
+want = http.StatusNotFound // it is looked for among the static files, which are public
+}
+lab.Equal(t, route, response.StatusCode, want)
+lab.Lacks(t, body, "Private words")
 	}
 	lab.Equal(t, "Anthropic's header", s.status("GET", "/v1/models", "", "X-Api-Key", testToken), http.StatusOK)
-	for host, want := range map[string]int{"chat.test": http.StatusOK, "192.0.2.1:7732": http.StatusOK, "other.test": http.StatusForbidden} {
+hosts := map[string]int{"chat.test": http.StatusOK, "192.0.2.1:7732": http.StatusOK, "other.test": http.StatusForbidden}
+for host, want := range hosts {
 		lab.Equal(t, host, s.status("GET", page, "", "Authorization", bearer, "Host", host), want)
 	}
 	lab.Equal(t, "a foreign origin", s.status("POST", page, "", "Authorization", bearer, "Origin", "https://other.test", "X-Forwarded-Host", "other.test"), http.StatusForbidden)
@@ -68,7 +79,8 @@ func (s *server) logIn(token string) string {
 	return response.Cookies()[0].Name + "=" + response.Cookies()[0].Value
 }
 
-// Cookies are not counted as attempts, so one that followed from the token alone would let tokens be tried without limit.
+// Cookies are not counted as attempts, so one that followed from the token alone would let tokens be tried
+// without limit.
 func TestACookieCannotBeWorkedOutFromAGuess(t *testing.T) {
 	t.Parallel()
 	s := scriptedOn(t, lab.StartTiny(t, "llama2", 2048), "--token", testToken)
@@ -122,13 +134,20 @@ func TestABrowserLogsInBehindAReverseProxyWithTLS(t *testing.T) {
 	b.leaving(func() *tab { return b.set("#token", "wrong").use("#token") }).sees(".trouble", "not the token").accessible("login")
 	b.leaving(func() *tab { return b.set("#token", testToken).use("#token") }).sees("#thread", "Earlier.").ready().write("Hello.").enter()
 	cookie := lab.Must(b.Cookies(nil))(t)[0]
-	lab.True(t, cookie.Secure && cookie.HTTPOnly && cookie.SameSite == proto.NetworkCookieSameSiteLax && !strings.Contains(cookie.Value, testToken), "the cookie: %+v", cookie)
+lab.Equal(t, "Secure", cookie.Secure, true)
+lab.Equal(t, "HttpOnly", cookie.HTTPOnly, true)
+lab.Equal(t, "SameSite", cookie.SameSite, proto.NetworkCookieSameSiteLax)
+lab.Lacks(t, cookie.Value, testToken)
 }
 
 func TestAFolderMadeForTheDataBecomesPrivate(t *testing.T) {
 	t.Parallel()
 	export := write(t, "chat.json", `[{"role":"user","content":"Hello."}]`)
-	for folder, want := range map[string]fs.FileMode{t.TempDir(): 0o700, filepath.Dir(export): 0o755} { // one with other files is not ours to change
+modes := map[string]fs.FileMode{
+t.TempDir(): 0o700,
+filepath.Dir(export): 0o755, // one with other files is not ours to change
+}
+for folder, want := range modes {
 		lab.OK(t, os.Chmod(folder, 0o755))
 		lab.OK(t, program("import", "--data", folder, export).Run())
 		lab.Equal(t, "the folder", lab.Must(os.Stat(folder))(t).Mode().Perm(), want)
@@ -152,13 +171,15 @@ func TestTheDataFolderIsPrivateAndHasOneServer(t *testing.T) {
 func TestForeignOriginsAndHostsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 2048)
-	for _, header := range [][]string{{"Origin", "http://site.test"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Host", "site.test"}, {"Host", "localhost.site.test"}} {
+foreign := [][]string{{"Origin", "http://site.test"}, {"Origin", "null"}, {"Origin", "http://127.0.0.1:1"}, {"Host", "site.test"}, {"Host", "localhost.site.test"}}
+for _, header := range foreign {
 		for _, route := range []string{"GET /", "GET /api/ws", "POST /api/chat/compact", "POST /c/"} {
 			method, path, _ := strings.Cut(route, " ")
 			lab.Equal(t, fmt.Sprint(route, header), s.status(method, path, "", header...), http.StatusForbidden)
 		}
 	}
-	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {s.url}}})
+own := &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {s.url}}}
+conn, _, err := websocket.Dial(t.Context(), s.url+"/api/ws", own)
 	lab.OK(t, err)
 	lab.OK(t, conn.CloseNow())
 	lab.Equal(t, "localhost", s.status("GET", "/", "", "Host", "localhost:1"), http.StatusOK)

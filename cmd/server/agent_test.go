@@ -34,10 +34,13 @@ func TestOneMessageAndAHundredAndFiftyCalls(t *testing.T) {
 	c := s.open("")
 	all := c.say("Read every file.")
 	checkGauges(t, all)
-	lab.True(t, len(all.only("tool"))-len(all.only("status").only("tool")) == 150 && all.only("assistant").last().Text == "All read.", "the turn did not finish")
-	lab.True(t, len(all.only("mask")) > 0 && len(all.only("compaction")) > 0, "%d masks, %d compactions", len(all.only("mask")), len(all.only("compaction")))
-	for _, request := range s.Requests(nil) {
-		lab.True(t, !request.Refused && request.Faults() == nil && request.Prompt < 8192, "faults: %v", request.Faults())
+lab.Equal(t, "results", len(all.only("entry").only("tool")), 150)
+lab.Equal(t, "the last reply", all.only("assistant").last().Text, "All read.")
+lab.Above(t, "masks", len(all.only("mask")), 0)
+lab.Above(t, "compactions", len(all.only("compaction")), 0)
+for _, request := range s.Requests(nil) {
+checkRequest(t, request)
+lab.Below(t, "a prompt", request.Prompt, 8192)
 		lab.Contains(t, request.Messages[1].Text(), "Read every file.")
 	}
 	lab.Contains(t, all.only("mask")[0].HTML, `data-marker="mask"`)
@@ -62,7 +65,10 @@ func TestWritingAndBashWaitForApproval(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := scripted(t, 4096, "--workspace", dir).replies(
-		calling("write_file", `{"path":"a.txt","content":"no"}`), calling("bash", `{"command":"echo yes > a.txt # \u202e"}`), lab.Reply{Text: "Done."})
+calling("write_file", `{"path":"a.txt","content":"no"}`),
+calling("bash", `{"command":"echo yes > a.txt # \u202e"}`),
+lab.Reply{Text: "Done."},
+)
 	c := s.open("")
 	first := c.post("Write.").until("approval").last()
 	lab.Contains(t, s.get("/c/"+c.id), first.ID, "wants to run <b>write_file")
@@ -73,7 +79,8 @@ func TestWritingAndBashWaitForApproval(t *testing.T) {
 	lab.Eventually(t, "the second call waits", func() bool { return strings.Contains(s.get("/c/"+c.id), "‹U+202E›") })
 	c = s.open(c.id)
 	lab.Contains(t, c.send(object{"type": "approve", "id": first.ID, "allow": true}).until("error").last().Text, "no longer waiting")
-	lab.True(t, second.Seq == 4 && len(lab.Must(os.ReadDir(dir))(t)) == 0, "something ran unapproved")
+lab.Equal(t, "the second call's number", second.Seq, 4)
+lab.Equal(t, "files written without approval", len(lab.Must(os.ReadDir(dir))(t)), 0)
 
 	c.send(object{"type": "approve", "id": c.opened.only("approval").last().ID, "allow": true}).until("idle")
 	lab.Equal(t, "the file", string(lab.Must(os.ReadFile(filepath.Join(dir, "a.txt")))(t)), "yes\n")
@@ -88,5 +95,5 @@ func TestACutOffCallDoesNotPoisonTheConversation(t *testing.T) {
 	c.say("One.")
 	c.say("Two.")
 	lab.Contains(t, c.say("Three.").only("notice").texts(), "3 steps, the limit")
-	lab.True(t, s.lastStep().Faults() == nil, "faults: %v", s.lastStep().Faults())
+checkRequest(t, s.lastStep())
 }

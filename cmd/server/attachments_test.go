@@ -11,9 +11,14 @@ import (
 func onePagePDF(text string) []byte {
 	content := "BT /F 12 Tf 20 100 Td (" + text + ") Tj ET"
 	file, table := "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
-	for i, body := range []string{"<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
-		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content), "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"} {
+objects := []string{
+"<</Type/Catalog/Pages 2 0 R>>",
+"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
+fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
+"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+}
+for i, body := range objects {
 		table += fmt.Sprintf("%010d 00000 n \n", len(file))
 		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, body)
 	}
@@ -40,7 +45,8 @@ func TestAttachmentsAreClippedAndRecalled(t *testing.T) {
 	c.say("What does the quokka weigh?")
 	lab.Contains(t, s.lastStep().Last(), "attachment: ", "weighs 4 kg")
 	entries := len(s.entries(c.id))
-	for want, data := range map[string][]byte{"takes no pictures": picture(10), "no text, PDF": {0, 1, 2, 0, 0, 9, 9}, "PDF is damaged": onePagePDF("a")[:200], "run OCR": onePagePDF("")} {
+refusals := map[string][]byte{"takes no pictures": picture(10), "no text, PDF": {0, 1, 2, 0, 0, 9, 9}, "PDF is damaged": onePagePDF("a")[:200], "run OCR": onePagePDF("")}
+for want, data := range refusals {
 		lab.Contains(t, c.refused(attaching("See.", data)), "file0 cannot be attached", want)
 	}
 	lab.Equal(t, "entries", len(s.entries(c.id)), entries)

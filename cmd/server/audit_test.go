@@ -21,5 +21,6 @@ func TestAnAuditGoesThroughTheWholeLog(t *testing.T) {
 	for i := range 40 {
 		lab.Contains(t, turn.only("assistant").texts(), fmt.Sprintf(`"%d.txt"`, i))
 	}
-	lab.True(t, len(turn.only("progress")) > 4 && len(s.Requests(func(r lab.Request) bool { return r.Refused })) == 0, "turn: %s", turn.only("assistant").texts())
+lab.Above(t, "reports of progress", len(turn.only("progress")), 4)
+lab.Equal(t, "refusals", s.refusals(), 0)
 }

@@ -18,8 +18,6 @@ func TestABackupOfARunningServerOpens(t *testing.T) {
 	restored := newServer(t, "--engine", s.URL, "--data", backup).start()
 	lab.Equal(t, "the view", restored.view(c), view)
 	lab.Contains(t, restored.get("/history?q=meanwhile"), "<mark>")
-	for want, args := range map[string][]string{"was left as it is": {s.data, backup}, "holds no conversations": {t.TempDir(), t.TempDir()}} {
-		output, _ := program("backup", "--data", args[0], args[1]).CombinedOutput()
-		lab.Contains(t, string(output), want)
-	}
+lab.Contains(t, failureOf(t, "backup", "--data", s.data, backup), "was left as it is")
+lab.Contains(t, failureOf(t, "backup", "--data", t.TempDir(), t.TempDir()), "holds no conversations")
 }

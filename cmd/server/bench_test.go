@@ -64,7 +64,7 @@ func BenchmarkStart(b *testing.B) {
 		ready += time.Since(started)
 		s.open("")
 		gauged += time.Since(started)
-		time.Sleep(time.Second)
+time.Sleep(time.Second) // the figure is of a server that has been idle this long
 		memory = max(memory, s.megabytes())
 		s.stop()
 	}
@@ -86,7 +86,11 @@ func BenchmarkStream(b *testing.B) {
 
 // watchGauge defines painted(), which resolves when the gauge has changed and the page has been laid out again.
 const watchGauge = `(window.painted = () => new Promise(done => {
-	const watcher = new MutationObserver(() => { watcher.disconnect(); document.body.getBoundingClientRect(); done() })
+	const watcher = new MutationObserver(() => {
+		watcher.disconnect()
+		document.body.getBoundingClientRect()
+		done()
+	})
 	watcher.observe($("#gauge"), {attributeFilter: ["aria-valuenow"]})
 }), window.type = text => { $("#composer").value += text; $("#composer").dispatchEvent(new Event("input")) })`
 
@@ -129,7 +133,10 @@ func BenchmarkBrowser(b *testing.B) {
 		const clipboardData = new DataTransfer(), done = painted()
 		clipboardData.setData("text/plain", a[0])
 		let start = performance.now(), last = start, blocked = 0
-		const ticker = setInterval(() => { blocked = Math.max(blocked, performance.now() - last); last = performance.now() }, 1)
+		const ticker = setInterval(() => {
+			blocked = Math.max(blocked, performance.now() - last)
+			last = performance.now()
+		}, 1)
 		$("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))
 		await done
 		clearInterval(ticker)
@@ -171,7 +178,8 @@ func (s *server) processorTime() (total time.Duration) {
 		s.t.Skip("needs Linux")
 	}
 	for _, path := range threads {
-		total += time.Duration(lab.Must(strconv.Atoi(strings.Fields(string(lab.Must(os.ReadFile(path))(s.t)))[0]))(s.t))
+nanoseconds, _, _ := strings.Cut(string(lab.Must(os.ReadFile(path))(s.t)), " ")
+total += time.Duration(lab.Must(strconv.Atoi(nanoseconds))(s.t))
 	}
 	return total
 }
@@ -179,7 +187,8 @@ func (s *server) processorTime() (total time.Duration) {
 // stored returns the bytes in the database's pages.
 func (s *server) stored() (n int) {
 	database := lab.Must(sql.Open("sqlite", filepath.Join(s.data, store.File)))(s.t)
-	lab.OK(s.t, errors.Join(database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n), database.Close()))
+lab.OK(s.t, database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n))
+lab.OK(s.t, database.Close())
 	return n
 }
 
@@ -192,7 +201,11 @@ func BenchmarkHistory(b *testing.B) {
 		for j := range messages {
 			messages[j] = object{"role": []string{"user", "assistant"}[j%2], "content": fmt.Sprint(r.Prose(66), " w", r.IntN(100_000))}
 		}
-		lab.Must(fmt.Fprint(export, map[bool]string{true: "[", false: ","}[i == 0], encoded(object{"messages": messages})))(b)
+separator := ","
+if i == 0 {
+separator = "["
+}
+lab.Must(fmt.Fprint(export, separator, encoded(object{"messages": messages})))(b)
 	}
 	lab.Must(export.WriteString("]"))(b)
 	b.ReportMetric(float64(lab.Must(export.Stat())(b).Size())/1e6, "export-MB")
@@ -223,6 +236,7 @@ func BenchmarkHistory(b *testing.B) {
 		return gaps.sort((a, b) => a - b)[189]
 	})()`), "frame-p95-ms")
 	lab.OK(b, proto.NetworkClearBrowserCache{}.Call(page))
-	b.ReportMetric(s.visit("/").ready().number(`performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0) / 1000`), "page-kB")
+const transferred = `performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)`
+b.ReportMetric(s.visit("/").ready().number(transferred)/1000, "page-kB")
 	b.ReportMetric(0, "ns/op")
 }

@@ -11,9 +11,13 @@ import (
 )
 
 func TestEverydayChatByKeyboard(t *testing.T) {
-	s := scripted(t, 8192).replies(lab.Reply{Text: richReply + "\nThe roots are $$x = \\frac{-b \\pm \\sqrt{b^2 - 4ac}}{2a}$$ when $a \\ne 0$."})
+const formula = "\nThe roots are $$x = \\frac{-b \\pm \\sqrt{b^2 - 4ac}}{2a}$$ when $a \\ne 0$."
+s := scripted(t, 8192).replies(lab.Reply{Text: richReply + formula})
 	b := s.visit("/").ready().accessible("welcome").choose("#files", write(t, "notes.txt", "Tide tables.")).sees(".chip", "notes.txt")
-	b.js(`(data => { data.setData("text/plain", "pasted ".repeat(700)); $("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, cancelable: true})) })(new DataTransfer())`)
+b.js(`(clipboardData => {
+		clipboardData.setData("text/plain", "pasted ".repeat(700))
+		$("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))
+	})(new DataTransfer())`)
 	b.sees(".chip", "Pasted text").sees("#reading", "≈").await(`$("#gauge").ariaValueNow > 700`).write("Which files mention the harbour?").enter().await(`$("math msqrt")`).sees(".observation", "notes.txt").accessible("everyday")
 	lab.Contains(t, s.lastStep().Last(), "Tide tables.", "pasted pasted")
 
@@ -31,7 +35,8 @@ func TestEverydayChatByKeyboard(t *testing.T) {
 	b.await(`$("#presets").value == "<Terse>"`).accessible("settings").js(`$("#presets").focus()`)
 	b.press(input.ArrowUp).await(`$("[data-setup=system]").value == ""`).press(input.ArrowDown).use("#settings .primary")
 	b.write("/rename Harbours").press(input.Enter).sees("#title", "Harbours").write("/help").press(input.Enter).sees(".toast", "Ctrl+K").write("Last.").enter()
-	lab.Equal(t, "the setup", fmt.Sprint(s.lastStep().Messages[0].Text(), s.lastStep().Body["top_k"]), "Be terse.3")
+lab.Equal(t, "the system prompt", s.lastStep().Messages[0].Text(), "Be terse.")
+lab.Equal(t, "top_k", s.lastStep().Body["top_k"], any(3.0))
 	b.use("#about summary").accessible("menu").use("#switch-view").sees("#view", "Be terse.").accessible("view")
 }
 

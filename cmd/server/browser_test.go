@@ -17,8 +17,10 @@ import (
 	"precis/internal/lab"
 )
 
-const richReply = "Three files mention the **harbour**:\n\n| File | Lines |\n|---|--:|\n| `0.txt` | 4 |\n| `7.txt` | 12 |\n\n" +
-	"```go\n// count returns the matches.\nfunc count(text string) int {\n\treturn strings.Count(text, \"harbour\") + 1\n}\n```\n"
+const richReply = "Three files mention the **harbour**:\n\n" +
+"| File | Lines |\n|---|--:|\n| `0.txt` | 4 |\n| `7.txt` | 12 |\n\n" +
+"```go\n// count returns the matches.\n" +
+"func count(text string) int {\n\treturn strings.Count(text, \"harbour\") + 1\n}\n```\n"
 
 func TestAPersonChatsInTheBrowser(t *testing.T) {
 	s := scripted(t, 6144, "--workspace", files(t, 14, 220), "--compact-from", "30")
@@ -30,7 +32,7 @@ func TestAPersonChatsInTheBrowser(t *testing.T) {
 	b.write("Which files mention the harbour?").press(input.Enter).sees(".approval", "grep -c harbour").shoot("approval").click(".approval .primary")
 	b.sees("#partial strong", "harbour").sees("#typing", "thinking")
 	close(release)
-	b.await(`$("#chat").dataset.state == "idle"`).sees("#thread .hl-kd", "func").sees("#recent", "Which files").shoot("chat")
+	b.idle().sees("#thread .hl-kd", "func").sees("#recent", "Which files").shoot("chat")
 	b.click(`[data-marker="mask"] summary`).sees(`[data-marker="mask"] pre`, lab.Seed(0).Prose(220)[:30])
 
 	release = make(chan struct{})
@@ -40,7 +42,7 @@ func TestAPersonChatsInTheBrowser(t *testing.T) {
 	b.write("A draft").click("#compact").sees("#typing", "compacting context…")
 	lab.Equal(t, "the indicator's colour", b.js(`getComputedStyle($("#typing")).color`), b.js(`getComputedStyle($("#send")).backgroundColor`))
 	close(release)
-	b.sees(`[data-marker="compaction"]`, "→").await(`$("#chat").dataset.state == "idle"`)
+	b.sees(`[data-marker="compaction"]`, "→").idle()
 	order := b.js(`$$("#thread > *").map(e => e.id)`)
 	b.reload().click(`[data-marker="compaction"] summary`).sees(".marker .card", "The user asked which").click("#legend summary").shoot("marker")
 	lab.Equal(t, "the thread after a refresh", b.js(`$$("#thread > *").map(e => e.id)`), order)
@@ -51,7 +53,12 @@ func TestAPersonChatsInTheBrowser(t *testing.T) {
 }
 
 func TestTheBrowserLosesNoMessage(t *testing.T) {
-	s := scripted(t, 2048).replies(lab.Reply{Text: "Half", Break: true}, lab.Reply{Text: "Whole."}, lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "Back."})
+s := scripted(t, 2048).replies(
+lab.Reply{Text: "Half", Break: true},
+lab.Reply{Text: "Whole."},
+lab.Reply{Text: "Slow", Wait: lab.Never},
+lab.Reply{Text: "Back."},
+)
 	b, big := s.visit("/").ready(), strings.Repeat("word ", 3000)
 	b.write(big).sees("#preview", "at most").press(input.Enter).sees(".toast", "This message takes 3,00").await(`$("#composer").value == a[0]`, big)
 	b.set("#composer", "Hello.").enter().sees("#thread", "incomplete").click("#retry button").sees("#thread", "Whole.")
@@ -77,12 +84,19 @@ func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
 		b := s.visit("/").ready()
 		for turn := range 10 {
 			b.write(r.Sample() + "x" + r.Prose(r.IntN(700)) + r.Sample()).settled()
-			shown, steps, seq := int(b.number(`$("#gauge").ariaValueNow`)), len(s.Requests(lab.IsStep)), len(s.entries(b.js(`$("#chat").dataset.conversation`)))
-			preview := b.js(`[$$(".will-mask").map(e => e.id).join(" "), $(".will-cut")?.id ?? "", $("#gauge").dataset.exact]`)
-			b.enter()
+entries := func() []chat.Entry { return s.entries(b.js(`$("#chat").dataset.conversation`)) }
+shown := int(b.number(`$("#gauge").ariaValueNow`))
+steps := len(s.Requests(lab.IsStep))
+seq := len(entries())
+preview := b.js(`[
+				$$(".will-mask").map(e => e.id).join(" "), $(".will-cut")?.id ?? "", $("#gauge").dataset.exact,
+			]`)
+b.enter()
 
-			masked, cut, counted := []string{}, "", s.Requests(lab.IsStep)[steps].Prompt
-			next := slices.DeleteFunc(s.entries(b.js(`$("#chat").dataset.conversation`))[seq+1:], func(e chat.Entry) bool { return e.Kind == chat.KindRecall })[0]
+var masked []string
+cut := ""
+counted := s.Requests(lab.IsStep)[steps].Prompt
+next := slices.DeleteFunc(entries()[seq+1:], func(e chat.Entry) bool { return e.Kind == chat.KindRecall })[0]
 			if next.Mask != nil {
 				for _, m := range next.Mask.Masked {
 					masked = append(masked, fmt.Sprint("e", m.Seq))
@@ -158,7 +172,7 @@ func TestAPersonCorrectsACompactionInTheBrowser(t *testing.T) {
 	b.enter().click(`[data-marker="recall"] summary`).sees(`[data-marker="recall"] blockquote`, "boiler code is 4471").shoot("recall")
 	lab.Equal(t, "the gauge before sending", shown, fmt.Sprint(s.lastStep().Prompt))
 
-	b.click(`[data-lost] [value*="vault/k7"] + button`).sees(`[data-marker="pin"]`, "vault/k7.pem").await(`$("#chat").dataset.state == "idle"`)
+	b.click(`[data-lost] [value*="vault/k7"] + button`).sees(`[data-marker="pin"]`, "vault/k7.pem").idle()
 	b.click(`[data-marker="compaction"] [value=undo]`).sees("#confirm", "The prompt goes from").shoot("confirm")
 	lab.Contains(t, s.view(c), "Machine-written")
 	b.click("#confirm-yes").sees(".marker.undone", "You undid").write("/pin Be kind.").press(input.Enter).click("#confirm-yes").sees(`[data-marker="pin"]`, "Be kind.")

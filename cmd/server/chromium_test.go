@@ -20,21 +20,24 @@ import (
 
 var closeBrowser = func() {}
 
-// chromium is the one named by $CHROMIUM, or else found on this machine, or else downloaded.
+// chromium is the one browser that all tests share.
 var chromium = sync.OnceValues(func() (*rod.Browser, error) {
-	found, _ := launcher.LookPath()
-	l := launcher.New().Bin(cmp.Or(os.Getenv("CHROMIUM"), found)).Leakless(false).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
-	address, err := l.Launch()
-	if err != nil {
-		return nil, err
-	}
-	closeBrowser = func() {
-		l.Kill()
-		l.Cleanup()
-	}
-	browser := rod.New().ControlURL(address).NoDefaultDevice()
-	return browser, browser.Connect()
+path, err := lab.Chromium()
+if err != nil {
+return nil, err
+}
+l := launcher.New().Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).
+Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
+address, err := l.Launch()
+if err != nil {
+return nil, err
+}
+closeBrowser = func() {
+l.Kill()
+l.Cleanup()
+}
+browser := rod.New().ControlURL(address).NoDefaultDevice()
+return browser, browser.Connect()
 })
 
 // tab is a page in Chromium. The test fails if a script throws or the content policy is broken.
@@ -45,6 +48,7 @@ type tab struct {
 }
 
 func (s *server) visit(path string) *tab {
+lab.Heavy(s.t, "Chromium")
 	page := lab.Must(lab.Must(chromium())(s.t).Page(proto.TargetCreateTarget{}))(s.t)
 	b := &tab{Page: page, t: s.t}
 	b.size(1180, 760, "light")
@@ -67,15 +71,21 @@ func (s *server) visit(path string) *tab {
 }
 
 func (b *tab) size(width, height int, scheme string) {
-	lab.OK(b.t, b.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
-	lab.OK(b.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b))
+viewport := &proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}
+lab.OK(b.t, b.SetViewport(viewport))
+features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+lab.OK(b.t, proto.EmulationSetEmulatedMedia{Features: features}.Call(b))
 }
 
 // js returns the value of an expression, in which $ and $$ find elements and a holds the arguments.
 func (b *tab) js(expression string, args ...any) string {
 	b.t.Helper()
-	const prelude = `async (...a) => { const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)]; return String(await (`
-	return lab.Must(b.Timeout(2*time.Minute).Eval(prelude+expression+`)) }`, args...))(b.t).Value.Str()
+function := `async (...a) => {
+		const $ = selector => document.querySelector(selector)
+		const $$ = selector => [...document.querySelectorAll(selector)]
+		return String(await (` + expression + `))
+	}`
+return lab.Must(b.Timeout(2*time.Minute).Eval(function, args...))(b.t).Value.Str()
 }
 
 func (b *tab) number(expression string) float64 {
@@ -113,7 +123,10 @@ func (b *tab) write(text string) *tab {
 
 // set moves a field as a person would.
 func (b *tab) set(selector string, value any) *tab {
-	b.js(`(e => { e[e.type == "checkbox" ? "checked" : "value"] = a[1]; e.dispatchEvent(new Event("input", {bubbles: true})) })($(a[0]))`, selector, value)
+b.js(`(field => {
+		field[field.type == "checkbox" ? "checked" : "value"] = a[1]
+		field.dispatchEvent(new Event("input", {bubbles: true}))
+	})($(a[0]))`, selector, value)
 	return b
 }
 
@@ -121,7 +134,7 @@ func (b *tab) set(selector string, value any) *tab {
 func (b *tab) enter() *tab {
 	b.t.Helper()
 	replies := b.number(`$$("#thread .reply .actions").length`)
-	return b.press(input.Enter).await(`$$("#thread .reply .actions").length > a[0] && $("#chat").dataset.state == "idle"`, replies)
+return b.press(input.Enter).await(`$$("#thread .reply .actions").length > a[0]`, replies).idle()
 }
 
 func (b *tab) ready() *tab { return b.await(`$("#gauge").dataset.source == "wasm"`) }
@@ -138,16 +151,19 @@ func (b *tab) reload() *tab {
 
 // shoot saves the page at both widths and in both schemes, if $PRECIS_SHOTS names a folder.
 func (b *tab) shoot(name string) *tab {
-	if dir := os.Getenv("PRECIS_SHOTS"); dir != "" {
-		for _, width := range []int{375, 1180} {
-			for _, scheme := range []string{"dark", "light"} {
-				b.size(width, 760, scheme)
-				time.Sleep(200 * time.Millisecond)
-				lab.OK(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), lab.Must(b.Screenshot(false, nil))(b.t), 0o600))
-			}
-		}
-	}
-	return b
+dir := os.Getenv("PRECIS_SHOTS")
+if dir == "" {
+return b
+}
+for _, width := range []int{375, 1180} {
+for _, scheme := range []string{"dark", "light"} {
+b.size(width, 760, scheme)
+b.await(`!document.getAnimations().some(each => each instanceof CSSTransition)`)
+path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+lab.OK(b.t, os.WriteFile(path, lab.Must(b.Screenshot(false, nil))(b.t), 0o600))
+}
+}
+return b
 }
 
 // accessible wants axe to find nothing serious, and nothing to stick out, in both schemes and at both widths.
@@ -159,8 +175,12 @@ func (b *tab) accessible(name string) *tab {
 		scheme string
 	}{{375, "dark"}, {1180, "light"}} {
 		b.size(look.width, 760, look.scheme)
-		lab.Equal(b.t, fmt.Sprint(name, look), b.js(`axe.run({preload: false}).then(r => r.violations.filter(v => /serious|critical/.test(v.impact)).map(v => v.id + " " + v.nodes[0].html))`), "")
-		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(`[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`), "false")
+const violations = `axe.run({preload: false}).then(result => result.violations
+			.filter(v => /serious|critical/.test(v.impact))
+			.map(v => v.id + " " + v.nodes[0].html))`
+const overflows = `[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`
+lab.Equal(b.t, fmt.Sprint(name, look), b.js(violations), "")
+lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(overflows), "false")
 	}
 	return b.shoot(name)
 }

@@ -14,32 +14,45 @@ import (
 )
 
 func TestALongChatCompactsWhenATurnEndsAndShowsItAtOnce(t *testing.T) {
-	t.Parallel()
-	s := scripted(t, 4096).talk(200)
-	c := s.open("")
-	all := c.turns(30)
-	checkGauges(t, all)
-	lab.True(t, len(all.only("compaction")) >= 3, "%d compactions", len(all.only("compaction")))
-	for i, f := range all {
-		if f.is("compaction") {
-			lab.True(t, f.Before >= 3072 && f.After < f.Before*8/10 && f.Summary != "", "compaction: %+v", f)
-			lab.Equal(t, "the state while it ran", all[:i].only("status").last().State, "compacting")
-			lab.True(t, all[i+1].is("gauge") && all[i+1].Used == f.After && all[i+1].Parts["summary"] > 0, "then came %+v", all[i+1])
-		}
-	}
-	for _, request := range s.Requests(lab.IsStep)[1:] {
-		lab.True(t, request.Computed < 700 || request.Prompt < 1500, "%d of %d tokens were read again", request.Computed, request.Prompt)
-	}
-	page := s.get("/c/" + c.id)
-	last := all.only("compaction").last()
-	lab.True(t, strings.LastIndex(page, `data-marker="compaction"`) < strings.Index(page, fmt.Sprintf(`id="e%d"`, last.Seq-1)), "the marker is not at the cut")
+t.Parallel()
+s := scripted(t, 4096).talk(200)
+c := s.open("")
+all := c.turns(30)
+checkGauges(t, all)
+lab.AtLeast(t, "compactions", len(all.only("compaction")), 3)
+for i, f := range all {
+if !f.is("compaction") {
+continue
+}
+lab.AtLeast(t, "tokens before a compaction", f.Before, 4096*3/4)
+lab.Below(t, "tokens after it", f.After, f.Before*8/10)
+lab.Differs(t, "its summary", f.Summary, "")
+lab.Equal(t, "the state while it ran", all[:i].only("status").last().State, "compacting")
+next := all[i+1]
+lab.Equal(t, "the next frame", next.Type, "gauge")
+lab.Equal(t, "the next gauge", next.Used, f.After)
+lab.Above(t, "the summary in that gauge", next.Parts["summary"], 0)
+}
+for _, request := range s.Requests(lab.IsStep)[1:] {
+if request.Prompt >= 1500 { // a shorter one follows a compaction
+lab.Below(t, "tokens read again", request.Computed, 700)
+}
+}
 
-	var view struct{ Messages, Tools json.RawMessage }
-	lab.OK(t, json.Unmarshal([]byte(s.get("/api/conversations/"+c.id+"/view")), &view))
-	client := &engine.Client{URL: s.engine.URL}
-	var rendered struct{ Prompt string }
-	lab.OK(t, json.Unmarshal(lab.Must(client.Get(t.Context(), "/apply-template", fmt.Appendf(nil, `{"messages":%s,"tools":%s}`, view.Messages, view.Tools)))(t), &rendered))
-	lab.Equal(t, "the idle gauge", all.only("gauge").last().Used, lab.Must(client.CountPrompt(t.Context(), "", rendered.Prompt))(t))
+page := s.get("/c/" + c.id)
+lastMarker := strings.LastIndex(page, `data-marker="compaction"`)
+lastKept := strings.Index(page, fmt.Sprintf(`id="e%d"`, all.only("compaction").last().Seq-1))
+lab.Above(t, "the marker's place in the page", lastMarker, 0)
+lab.Below(t, "the marker's place, against a message that was kept", lastMarker, lastKept)
+lab.Equal(t, "the idle gauge", all.only("gauge").last().Used, s.countView(c))
+}
+
+// countView returns the engine's own count of what the model now sees.
+func (s *server) countView(c *client) int {
+view := gjson.Get(s.view(c), "{messages,tools}").Raw
+client := &engine.Client{URL: s.engine.URL}
+rendered := lab.Must(client.Get(s.t.Context(), "/apply-template", []byte(view)))(s.t)
+return lab.Must(client.CountPrompt(s.t.Context(), "", gjson.GetBytes(rendered, "prompt").Str))(s.t)
 }
 
 func TestCompactOnRequest(t *testing.T) {
@@ -94,7 +107,8 @@ func TestMessagesSentDuringACompactionAreAnsweredOnceInOrder(t *testing.T) {
 		c.until("idle")
 		log := s.open(c.id).opened
 		lab.Equal(t, then, log.only("message")[16:].texts(), "one|Re one|two|Re two")
-		lab.Equal(t, then+": compacted", len(log.only("compaction")) == 1, then == "wait" || then == "drop")
+wasFinished := then == "wait" || then == "drop"
+lab.Equal(t, then+": compacted", len(log.only("compaction")) == 1, wasFinished)
 	}
 }
 

@@ -18,7 +18,8 @@ func TestTheDoctorSaysWhatToFix(t *testing.T) {
 	}
 	well := lab.StartTiny(t, "qwen3", 4096)
 	output := lab.Must(doctor(well, filepath.Join(t.TempDir(), "new")))(t)
-	lab.True(t, strings.Count(output, "ok   ") == 5 && strings.Contains(output, "--cache-shift would work"), "%s", output)
+lab.Contains(t, output, "--cache-shift would work")
+lab.Equal(t, "checks passed", strings.Count(output, "ok   "), 5)
 	output = lab.Must(doctor(lab.StartTiny(t, "llama2", 1024, "--no-cache-prompt"), t.TempDir()))(t)
 	lab.Contains(t, output, "raise the engine's --ctx-size", "can only chat", "leave out --no-cache-prompt")
 
@@ -26,5 +27,7 @@ func TestTheDoctorSaysWhatToFix(t *testing.T) {
 	damaged := lab.Must(os.ReadFile("testdata/format-1/" + store.File))(t)
 	copy(damaged[len(damaged)/2:], strings.Repeat("\xff", 20000))
 	output, err := doctor(well, filepath.Dir(write(t, store.File, string(damaged))))
-	lab.True(t, err != nil && strings.Count(output, "FAIL") == 2 && strings.Contains(output, "backup in its place"), "%s", output)
+lab.Fails(t, err)
+lab.Contains(t, output, "backup in its place")
+lab.Equal(t, "checks failed", strings.Count(output, "FAIL"), 2)
 }

@@ -53,17 +53,21 @@ func (k *talker) run(ctx context.Context, r lab.Random) {
 
 func (k *talker) talk(ctx context.Context, conn *websocket.Conn, r lab.Random) {
 	err := wsjson.Write(ctx, conn, object{"type": "open", "conversation": k.id, "after": 1 << 30})
-	for key := ""; err == nil; {
-		var f frame
-		switch err = wsjson.Read(ctx, conn, &f); {
-		case f.is("opened") && f.State == "idle", f.is("idle"):
-			key = fmt.Sprint("key-", len(k.acknowledged))
-			time.Sleep(10 * time.Millisecond)
-			err = wsjson.Write(ctx, conn, object{"type": "send", "key": key, "text": key + " " + r.Prose(80)})
-		case key != "" && f.Key == key && (f.is("entry") || f.is("stored")):
-			k.acknowledged, key = append(k.acknowledged, key), ""
-		case f.is("assistant") && f.Ending == "":
-			k.replies.Add(1)
+key := "" // of the message that is not acknowledged yet
+for err == nil {
+var f frame
+err = wsjson.Read(ctx, conn, &f)
+isReceipt := f.is("entry") || f.is("stored")
+switch {
+case f.isAtRest():
+key = fmt.Sprint("key-", len(k.acknowledged))
+time.Sleep(10 * time.Millisecond) // sets the pace, since a failed turn ends at once
+err = wsjson.Write(ctx, conn, object{"type": "send", "key": key, "text": key + " " + r.Prose(80)})
+case isReceipt && key != "" && f.Key == key:
+k.acknowledged = append(k.acknowledged, key)
+key = ""
+case f.isWholeReply():
+k.replies.Add(1)
 		}
 	}
 }
@@ -76,7 +80,8 @@ func gathered(body string) gjson.Result {
 	text, message := "", object{"role": "assistant"}
 	for event := range strings.SplitSeq(body, "data: ") {
 		delta := gjson.Get(event, "choices.0.delta")
-		if text += delta.Get("content").Str; delta.Get("tool_calls").Exists() {
+text += delta.Get("content").Str
+if delta.Get("tool_calls").Exists() {
 			message["tool_calls"] = delta.Get("tool_calls").Value()
 		}
 	}
@@ -116,7 +121,10 @@ func checkLog(t *testing.T, log []chat.Entry, keys []string) (compactions int) {
 		}
 		if c := e.Compaction; c != nil {
 			compactions++
-			lab.True(t, c.Summary != "" && c.After > 0 && c.Before > 0 && log[c.Cut-1].Kind == chat.KindMessage, "a half-made compaction: %+v", c)
+lab.Differs(t, "a compaction's summary", c.Summary, "")
+lab.Above(t, "its tokens before", c.Before, 0)
+lab.Above(t, "its tokens after", c.After, 0)
+lab.Equal(t, "the entry at its cut", log[c.Cut-1].Kind, chat.KindMessage)
 		}
 	}
 	for _, key := range keys {
@@ -144,7 +152,8 @@ func fickle(seed int, trouble chan lab.Reply) func(lab.Request) lab.Reply {
 // faults returns what can go wrong, by name.
 func (s *server) faults(r lab.Random, trouble chan lab.Reply, talkers []*talker) map[string]func() {
 	limitFiles := func(size uint64) {
-		lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+limit := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, limit, nil))
 	}
 	spoil := func(reply lab.Reply) {
 		select {
@@ -155,7 +164,8 @@ func (s *server) faults(r lab.Random, trouble chan lab.Reply, talkers []*talker)
 	return map[string]func(){
 		"server": func() { s.kill().start() },
 		"engine": func() {
-			s.engine.Restart(lab.Must(lab.Tiny(lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")))(s.t), lab.Pick(r, 2048, 3072, 4096))
+family := lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")
+s.engine.Restart(lab.Model(s.t, family), lab.Pick(r, 2048, 3072, 4096))
 		},
 		"freeze": func() {
 			defer s.engine.Freeze()()
@@ -188,6 +198,20 @@ func goOn(t *testing.T, when string, replies ...*atomic.Int32) {
 	}
 }
 
+// checkProxied wants the active branch to be the messages that the client holds, and returns their number.
+func checkProxied(t *testing.T, log []chat.Entry, held []any) (stored int) {
+held = held[1:] // the system prompt is no entry
+for _, e := range chat.Path(log, len(log)) {
+if e.Kind == chat.KindMessage {
+lab.Equal(t, "a proxied message", e.Message.Text, gjson.Get(encoded(held[stored]), "content").Str)
+stored++
+}
+}
+lab.Equal(t, "proxied messages", stored, len(held))
+return stored
+}
+
+// TestFaults runs by the real clock: its pauses are the faults' lengths and moments, which it draws at random.
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	seed, trouble := fromEnvironment("PRECIS_SEED", 1), make(chan lab.Reply, 2)
@@ -215,7 +239,8 @@ func TestFaults(t *testing.T) {
 		time.Sleep(time.Duration(r.IntN(600)) * time.Millisecond)
 		name := lab.Pick(r, slices.Sorted(maps.Keys(faults))...)
 		counts[name]++
-		if faults[name](); i%5 == 4 { // or the next kill would hide a hang
+faults[name]()
+if i%5 == 4 { // or the next kill would hide a hang
 			lab.Eventually(t, "every spoilt reply has been given", func() bool { return len(trouble) == 0 })
 			goOn(t, fmt.Sprint("after fault ", i+1), &talkers[0].replies, &talkers[1].replies, &steps)
 		}
@@ -234,17 +259,12 @@ func TestFaults(t *testing.T) {
 			lab.Equal(t, "errors", turn.only("error").texts(), "")
 		}
 		lab.True(t, !chat.Unfinished(s.entries(k.id)), "a conversation cannot go on")
-		messages, compactions = messages+len(k.acknowledged), compactions+checkLog(t, s.entries(k.id), k.acknowledged)
+messages += len(k.acknowledged)
+compactions += checkLog(t, s.entries(k.id), k.acknowledged)
 	}
-	o.ask()
-	log, sent := s.entries(o.id()), 0
-	for _, e := range chat.Path(log, len(log)) {
-		if e.Kind == chat.KindMessage {
-			sent++
-			lab.Equal(t, "a proxied message", e.Message.Text, gjson.Get(encoded(o.messages[sent]), "content").Str)
-		}
-	}
-	lab.Equal(t, "proxied messages", sent, len(o.messages)-1)
+o.ask()
+log := s.entries(o.id())
+sent := checkProxied(t, log, o.messages)
 	compactions += checkLog(t, log, nil)
 	lab.True(t, messages > 0, "no message was acknowledged")
 	t.Logf("%v: %d acknowledged messages, %d proxied, %d compactions", counts, messages, sent, compactions)

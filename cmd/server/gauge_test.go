@@ -17,7 +17,8 @@ func checkGauges(t *testing.T, all frames) {
 			for _, tokens := range f.Parts {
 				sum += tokens
 			}
-			lab.True(t, f.Exact && sum == f.Used, "the gauge is %+v", f)
+lab.Equal(t, "the gauge is exact", f.Exact, true)
+lab.Equal(t, "the sum of its parts", sum, f.Used)
 		} else if f.is("assistant") {
 			lab.Equal(t, "the gauge before a request", gauge.Used, f.Usage.Prompt)
 		}
@@ -28,14 +29,17 @@ func TestTheGaugeFollowsAnEngineThatRestartsSmaller(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 8192, "--workspace", t.TempDir()).talk(300)
 	c := s.open("")
-	lab.True(t, c.opened.last().Window == 8192 && c.opened.last().Parts["tools"] > 300, "the first gauge is %+v", c.opened.last())
+lab.Equal(t, "the first window", c.opened.last().Window, 8192)
+lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], 300)
 	checkGauges(t, c.say(lab.Seed(1).Chinese(500)))
 	before := c.turns(9).only("gauge").last()
 
 	s.engine.Restart(lab.Must(lab.Tiny("gemma3"))(t), 2048)
 	after := c.until("gauge").last()
-	lab.True(t, after.Window == 2048 && after.Parts["tools"] == 0 && after.Counter.Vocabulary != before.Counter.Vocabulary, "the gauge is %+v", after)
+lab.Equal(t, "the new window", after.Window, 2048)
+lab.Equal(t, "tokens of tools for a model that has none", after.Parts["tools"], 0)
+lab.Differs(t, "the vocabulary", after.Counter.Vocabulary, before.Counter.Vocabulary)
 	checkGauges(t, c.say("Still there?"))
-	lab.True(t, s.lastStep().Body["tools"] == nil && !s.lastStep().Refused, "a model without tools did not chat")
+lab.Equal(t, "the tools sent", s.lastStep().Body["tools"], nil)
 	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused && !r.IsWarming() })), 0)
 }

@@ -49,6 +49,26 @@ func program(args ...string) *exec.Cmd {
 	return command
 }
 
+// outputOf runs a command that must succeed, and returns its standard output.
+func outputOf(t testing.TB, args ...string) string {
+t.Helper()
+var complaints strings.Builder
+command := program(args...)
+command.Stderr = &complaints
+text, err := command.Output()
+lab.True(t, err == nil, "precis %q: %v: %s", args, err, &complaints)
+return string(text)
+}
+
+// failureOf runs a command that must fail, and returns all that it printed.
+func failureOf(t testing.TB, args ...string) string {
+t.Helper()
+text, err := program(args...).CombinedOutput()
+lab.True(t, err != nil, "precis %q did not fail: %s", args, text)
+return string(text)
+}
+
+// output collects what a running program writes.
 type output struct {
 	mu   sync.Mutex
 	text bytes.Buffer
@@ -141,13 +161,20 @@ func (s *server) request(method, path, body string, headers ...string) (*http.Re
 	s.t.Helper()
 	request := lab.Must(http.NewRequest(method, s.url+path, strings.NewReader(body)))(s.t)
 	for pair := range slices.Chunk(headers, 2) {
-		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+request.Header.Set(pair[0], pair[1])
+if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}
 	response := lab.Must(http.DefaultClient.Do(request))(s.t)
 	defer func() { _ = response.Body.Close() }()
 	return response, string(lab.Must(io.ReadAll(response.Body))(s.t))
+}
+
+// submit posts a form, as a browser without JavaScript does.
+func (s *server) submit(path string, form url.Values) (*http.Response, string) {
+s.t.Helper()
+return s.request(http.MethodPost, path, form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
 }
 
 func (s *server) status(method, path, body string, headers ...string) int {
@@ -174,6 +201,17 @@ func (s *server) lastStep() lab.Request {
 }
 
 func (s *server) summaries() int { return len(s.Requests(lab.Request.IsSummary)) }
+
+func (s *server) refusals() int {
+return len(s.Requests(func(r lab.Request) bool { return r.Refused }))
+}
+
+// checkRequest wants a request that the engine took, and that the strictest template would take too.
+func checkRequest(t testing.TB, request lab.Request) {
+t.Helper()
+lab.Equal(t, "refused by the engine", request.Refused, false)
+lab.Equal(t, "faults", strings.Join(request.Faults(), "; "), "")
+}
 
 // talk has the model answer each step with about so many words.
 func (s *server) talk(words int) *server {
@@ -217,7 +255,8 @@ type client struct {
 const testToken = "a-token-for-the-tests"
 
 func (s *server) dial() *client {
-	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}})
+options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}}
+conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", options)
 	lab.OK(s.t, err)
 	conn.SetReadLimit(-1)
 	s.t.Cleanup(func() { _ = conn.CloseNow() })

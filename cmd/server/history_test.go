@@ -32,7 +32,8 @@ func TestSearchRenameArchiveAndADeleteThatRemovesTheText(t *testing.T) {
 	lab.Equal(t, "its page", s.status("GET", "/c/"+c.id, ""), http.StatusNotFound)
 	lab.Contains(t, c.refused(object{"type": "send", "text": "Hello."}), "no conversation")
 	for _, file := range lab.Must(filepath.Glob(filepath.Join(s.data, "*")))(t) {
-		lab.True(t, !bytes.Contains(bytes.ToLower(lab.Must(os.ReadFile(file))(t)), []byte("xwarth")), "%s still has the text", file)
+content := bytes.ToLower(lab.Must(os.ReadFile(file))(t))
+lab.True(t, !bytes.Contains(content, []byte("xwarth")), "%s still has the text", file)
 	}
 	lab.Equal(t, "others are still found", len(other.ask(object{"type": "search", "text": "something"}).Array()), 1)
 }
@@ -43,11 +44,13 @@ func TestATemporaryChatIsUnlistedAndGoneADayLater(t *testing.T) {
 	old, young := s.open(""), s.open("")
 	old.send(object{"type": "temporary"}).say("Zyxwarth.")
 	young.send(object{"type": "temporary"}).say("Lately.")
-	lab.Equal(t, "listed and found", old.ask(object{"type": "list"}).Raw+old.ask(object{"type": "search", "text": "zyxwarth"}).Raw, "[][]")
+lab.Equal(t, "listed", old.ask(object{"type": "list"}).Raw, "[]")
+lab.Equal(t, "found", old.ask(object{"type": "search", "text": "zyxwarth"}).Raw, "[]")
 	lab.Contains(t, s.get("/c/"+old.id), "Zyxwarth.", "not in the history")
 
 	database := lab.Must(sql.Open("sqlite", filepath.Join(s.stop().data, store.File)))(t)
-	lab.Must(database.Exec(`UPDATE conversations SET updated = updated - 3600000 * CASE id WHEN $1 THEN 25 ELSE 23 END`, old.id))(t)
+const age = `UPDATE conversations SET updated = updated - 3600000 * CASE id WHEN $1 THEN 25 ELSE 23 END`
+lab.Must(database.Exec(age, old.id))(t)
 	lab.OK(t, database.Close())
 	s.start()
 	lab.Eventually(t, "it is gone", func() bool { return s.status("GET", "/c/"+old.id, "") == http.StatusNotFound })

@@ -85,12 +85,15 @@ func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {
 	for range proxy.MaxRequests {
 		conn := lab.Must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))(t)
 		t.Cleanup(func() { _ = conn.Close() })
-		lab.Must(io.WriteString(conn, "POST "+completions+" HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"))(t)
+const headers = "Host: localhost\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"
+lab.Must(io.WriteString(conn, "POST "+completions+" HTTP/1.1\r\n"+headers))(t)
 		lab.Must(conn.Read(make([]byte, 1)))(t) // it is under way
 		last = conn
 	}
 	response, answer := s.request("POST", "/v1/messages", `{"messages":[`+user+`]}`)
-	lab.Equal(t, "one too many", fmt.Sprint(response.StatusCode, " ", gjson.Get(answer, "error.type"), " ", response.Header.Get("Retry-After")), "429 rate_limit_error 5")
+lab.Equal(t, "one too many", response.StatusCode, http.StatusTooManyRequests)
+lab.Equal(t, "its type", gjson.Get(answer, "error.type").Str, "rate_limit_error")
+lab.Equal(t, "Retry-After", response.Header.Get("Retry-After"), "5")
 	lab.OK(t, last.Close())
 	lab.Eventually(t, "there is room again", func() bool { return s.status("POST", completions, `{"messages":[`+user+`]}`) == http.StatusOK })
 }

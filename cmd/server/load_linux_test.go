@@ -50,7 +50,8 @@ func (s *server) crowd(rounds, seed int) (memory []float64) {
 			for _, c := range all[i][:sockets-1] { // the last one reads nothing
 				running.Go(func() {
 					turn := c.until("idle")
-					lab.True(s.t, len(turn.only("assistant")) == 1 && len(turn.only("error")) == 0, "errors: %s", turn.only("error").texts())
+lab.Equal(s.t, "errors", turn.only("error").texts(), "")
+lab.Equal(s.t, "replies", len(turn.only("assistant")), 1)
 					if slices.ContainsFunc(turn, func(f frame) bool { return f.Place > 1 }) {
 						queued.Add(1)
 					}

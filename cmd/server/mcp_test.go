@@ -19,10 +19,12 @@ func weather() *mcp.Server {
 		Town string `json:"town"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "weather"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "forecast", Description: "Tell the weather."}, func(_ context.Context, _ *mcp.CallToolRequest, p place) (*mcp.CallToolResult, any, error) {
-		text := "Rain in " + p.Town + os.Getenv("SKY") + os.Getenv("PRECIS_ENGINE_KEY") + strings.Repeat(", and more", 30)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
-	})
+forecast := func(_ context.Context, _ *mcp.CallToolRequest, p place) (*mcp.CallToolResult, any, error) {
+environment := os.Getenv("SKY") + os.Getenv("PRECIS_ENGINE_KEY") // the second must not reach it
+text := "Rain in " + p.Town + environment + strings.Repeat(", and more", 30)
+return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
+}
+mcp.AddTool(server, &mcp.Tool{Name: "forecast", Description: "Tell the weather."}, forecast)
 	return server
 }
 
@@ -39,12 +41,19 @@ func TestMCPServersOverStdioAndHTTP(t *testing.T) {
 	}}))
 	s := scripted(t, 4096, "--mcp", config, "--masking", "eager", "--keep", "0")
 	s.env = []string{"PRECIS_ENGINE_KEY=hush"}
-	s.stop().start().replies(calling("b_forecast", `{"town":"Graz"}`), calling("forecast", `{"town":"Riga"}`), calling("b_forecast", `{"town":7}`), lab.Reply{Text: "Wet."})
+s.stop().start().replies(
+calling("b_forecast", `{"town":"Graz"}`),
+calling("forecast", `{"town":"Riga"}`),
+calling("b_forecast", `{"town":7}`),
+lab.Reply{Text: "Wet."},
+)
 	c := s.open("")
 	turn := c.post("Weather?").until("approval")
 	lab.Contains(t, turn.only("entry").texts(), "Rain in Graz")
-	lab.Contains(t, c.send(object{"type": "approve", "id": turn.last().ID, "allow": true}).until("idle").only("entry").texts(), "Rain in Riga today, and", "Error: ")
+turn = c.send(object{"type": "approve", "id": turn.last().ID, "allow": true}).until("idle")
+lab.Contains(t, turn.only("entry").texts(), "Rain in Riga today, and", "Error: ")
 	lab.Contains(t, s.lastStep().Text(), "MASKED: b_forecast", "Rain in Riga")
-	lab.True(t, c.opened.last().Parts["tools"] > scripted(t, 4096).open("").opened.last().Parts["tools"]+80, "the schemas are not in the gauge")
+withoutMCP := newServer(t, "--engine", s.URL).start().open("").opened.last()
+lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], withoutMCP.Parts["tools"]+80)
 	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`)
 }

@@ -21,5 +21,7 @@ func TestMetricsAgreeWithTheEngine(t *testing.T) {
 	lab.Eventually(t, "the tokens computed are the engine's", func() bool { return s.metric(`precis_tokens_total{kind="computed"}`) == float64(s.computed()) })
 	lab.Equal(t, "compactions", s.metric(`precis_compactions_total{outcome="summary"}`), float64(len(turn.only("compaction"))))
 	lab.Equal(t, "masks", s.metric(`precis_edits_total{kind="mask"}`), float64(len(turn.only("mask"))))
-	lab.True(t, s.metric(`precis_tokens_total{kind="cached"}`) > 0 && s.metric("precis_request_seconds_count") > 20 && s.metric("precis_sockets") == 1, "%s", s.get("/metrics"))
+lab.Above(t, "cached tokens", s.metric(`precis_tokens_total{kind="cached"}`), 0)
+lab.Above(t, "requests timed", s.metric("precis_request_seconds_count"), 20)
+lab.Equal(t, "sockets", s.metric("precis_sockets"), 1)
 }

@@ -11,10 +11,11 @@ import (
 
 func TestThePagesWorkWithoutJavaScript(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 2048).replies(lab.Reply{Text: "<script>alert(1)</script> ![x](http://site.test/a.png) [y](javascript:alert(1))"})
+const markup = "<script>alert(1)</script> ![x](http://site.test/a.png) [y](javascript:alert(1))"
+s := scripted(t, 2048).replies(lab.Reply{Text: markup})
 	s.open("") // the vocabulary has been read
 	lab.Contains(t, s.get("/"), `id="composer"`, `id="gauge"`, `role="meter"`, `aria-valuemax="2048"`)
-	response, _ := s.request("POST", "/c/", url.Values{"type": {"send"}, "text": {"<b>Hi</b>"}}.Encode(), "Content-Type", "application/x-www-form-urlencoded")
+response, _ := s.submit("/c/", url.Values{"type": {"send"}, "text": {"<b>Hi</b>"}})
 	path := response.Request.URL.Path
 	lab.Eventually(t, "the reply is on the page", func() bool { return strings.Contains(s.get(path), "&lt;script&gt;alert(1)") })
 	lab.Lacks(t, s.get(path), "<b>Hi", "<script>alert", "<img", "javascript:")

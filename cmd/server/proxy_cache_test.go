@@ -18,13 +18,13 @@ func (s *server) computed() (n int) {
 func TestBetweenRareEditsEachPromptExtendsTheLast(t *testing.T) {
 	t.Parallel()
 	computed := map[string]int{}
-	for _, flag := range []string{"--masking=batched", "--cache-shift"} {
-		s := scripted(t, 6144, flag).working(40)
-		o := s.outsider("Be brief.", "Mend the build.")
-		o.work(60, 200)
-		rereads := s.Requests(func(r lab.Request) bool { return r.Computed > 700 })
-		lab.True(t, len(rereads) <= map[string]int{"--masking=batched": 8}[flag], "%s: %d prompts were read again", flag, len(rereads))
-		lab.True(t, s.summaries() > 0, "%s: nothing was compacted", flag)
+for flag, allowed := range map[string]int{"--masking=batched": 8, "--cache-shift": 0} {
+s := scripted(t, 6144, flag).working(40)
+o := s.outsider("Be brief.", "Mend the build.")
+o.work(60, 200)
+rereads := s.Requests(func(r lab.Request) bool { return r.Computed > 700 })
+lab.AtMost(t, flag+": prompts read again", len(rereads), allowed)
+lab.Above(t, flag+": summaries", s.summaries(), 0)
 		computed[flag] = s.computed()
 	}
 	lab.True(t, computed["--cache-shift"] < computed["--masking=batched"], "computed: %v", computed)
@@ -53,5 +53,6 @@ func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	s.outsider("Write a title.", lab.Seed(1).Prose(50)).ask() // a side request
 	summaries := s.summaries()
 	o.ask()
-	lab.True(t, summaries > 0 && s.lastStep().Computed < 100, "%d of %d tokens were still to be read", s.lastStep().Computed, s.lastStep().Prompt)
+lab.Above(t, "summaries before the request", summaries, 0)
+lab.Below(t, "tokens still to be read", s.lastStep().Computed, 100)
 }

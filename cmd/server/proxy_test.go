@@ -14,6 +14,9 @@ import (
 
 const completions = "/v1/chat/completions"
 
+// greeting is the smallest request to the proxy.
+const greeting = `{"messages":[{"role":"user","content":"Hello."}]}`
+
 // outsider is a program that resends its whole history through the proxy.
 type outsider struct {
 	s        *server
@@ -28,7 +31,8 @@ func (s *server) outsider(system, task string) *outsider {
 // ask sends the history, and adds the reply to it.
 func (o *outsider) ask(headers ...string) gjson.Result {
 	o.s.t.Helper()
-	response, body := o.s.request("POST", completions, encoded(object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100}), headers...)
+asked := encoded(object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100})
+response, body := o.s.request("POST", completions, asked, headers...)
 	lab.True(o.s.t, response.StatusCode == http.StatusOK, "%d: %s", response.StatusCode, body)
 	reply := gjson.Get(body, "choices.0.message")
 	o.messages, o.header = append(o.messages, reply.Value()), response.Header
@@ -48,11 +52,17 @@ func (o *outsider) work(n, words int, headers ...string) (edits string) {
 
 func (o *outsider) id() string { return o.header.Get("Precis-Conversation") }
 
+// figure returns the number in a header of the last answer.
+func (o *outsider) figure(header string) int {
+return lab.Must(strconv.Atoi(o.header.Get(header)))(o.s.t)
+}
+
 // working has the model think aloud for so many words and read a file, at every step, under one call id.
 func (s *server) working(words int) *server {
 	step := 0
 	s.Answer(func(r lab.Request) lab.Reply {
-		if step++; r.IsSummary() {
+step++
+if r.IsSummary() {
 			return lab.Reply{Text: "The work goes well."}
 		}
 		reply := calling("read_file", `{"path": "lib/file_%d.py"}`, step)
@@ -71,10 +81,13 @@ func TestAnOutsideAgentRunsPastTheWindowAndAcrossARestart(t *testing.T) {
 	s.kill().start()
 	o.work(1, 10)
 	lab.Equal(t, "the conversation", o.id(), id)
-	lab.True(t, o.header.Get("Precis-Changed") != "" || strings.HasPrefix(s.lastStep().Text(), before.Text()), "the view changed with the restart")
-	lab.True(t, o.header.Get("Precis-Summarised") != "0" && o.header.Get("Precis-Tokens") == fmt.Sprint(s.lastStep().Prompt), "headers: %v", o.header)
-	for _, request := range s.Requests(nil) {
-		lab.True(t, !request.Refused && request.Faults() == nil, "faults: %v", request.Faults())
+if o.header.Get("Precis-Changed") == "" {
+lab.True(t, strings.HasPrefix(s.lastStep().Text(), before.Text()), "the view changed with the restart")
+}
+lab.Above(t, "messages summarised", o.figure("Precis-Summarised"), 0)
+lab.Equal(t, "tokens", o.figure("Precis-Tokens"), s.lastStep().Prompt)
+for _, request := range s.Requests(nil) {
+checkRequest(t, request)
 		lab.Contains(t, request.Text(), "Mend the build.")
 	}
 	lab.Contains(t, s.lastStep().Text(), "Files touched: ", "lib/file_9.py")
@@ -93,16 +106,20 @@ func TestEditsBranchAndClientsStayApart(t *testing.T) {
 		a.work(1, 150)
 		b.work(1, 5)
 	}
-	lab.True(t, a.id() != b.id() && a.header.Get("Precis-Summarised") != "0" && b.header.Get("Precis-Summarised") == "0", "%v, %v", a.header, b.header)
+lab.Differs(t, "B's conversation", b.id(), a.id())
+lab.Above(t, "A's messages summarised", a.figure("Precis-Summarised"), 0)
+lab.Equal(t, "B's messages summarised", b.figure("Precis-Summarised"), 0)
 	lab.Equal(t, "conversations", strings.Count(s.get("/history"), "<small>"), 2)
 
-	edited := &outsider{s: s, messages: append(slices.Clone(a.messages[:5]), object{"role": "tool", "tool_call_id": "call", "content": "Another result."})}
+changed := object{"role": "tool", "tool_call_id": "call", "content": "Another result."}
+edited := &outsider{s: s, messages: append(slices.Clone(a.messages[:5]), changed)}
 	edited.ask()
 	lab.Equal(t, "the branch's conversation", edited.id(), a.id())
 	lab.Lacks(t, s.lastStep().Text(), "Machine-written")
 	summaries := s.summaries()
 	a.ask()
-	lab.True(t, strings.Contains(s.lastStep().Text(), "Machine-written") && s.summaries() == summaries, "the first branch lost its summary")
+lab.Contains(t, s.lastStep().Text(), "Machine-written")
+lab.Equal(t, "summaries after going back to the first branch", s.summaries(), summaries)
 }
 
 func TestAnEditIsToldOnce(t *testing.T) {
@@ -144,7 +161,7 @@ func TestAStoppingServerGivesNoHalfAnswer(t *testing.T) {
 	t.Parallel()
 	s, failure := scripted(t, 2048).replies(lab.Reply{Text: "Slow", Wait: lab.Never}), make(chan error)
 	go func() {
-		response, err := http.Post(s.url+"/v1/chat/completions", "application/json", strings.NewReader(`{"messages":[{"role":"user","content":"Hello."}]}`))
+response, err := http.Post(s.url+completions, "application/json", strings.NewReader(greeting))
 		if err == nil {
 			_ = response.Body.Close()
 		}

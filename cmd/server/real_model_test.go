@@ -18,7 +18,8 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 	}
 	_, whole := ask(6)
 	c, half := ask(3)
-	lab.True(t, half != "" && len(half) < len(whole), "%q is no part of %q", half, whole)
+lab.Differs(t, "the shorter reply", half, "")
+lab.Below(t, "its length", len(half), len(whole))
 	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
 }
 
@@ -37,17 +38,20 @@ func sixtyTurns(t *testing.T) {
 	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
 	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}}) // on a CPU, each word takes its time
 	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(1000))
-	for i := range 59 {
-		thing := []string{"rivers", "bread", "the moon", "bees", "bicycles", "volcanoes", "tea", "libraries", "snow", "violins"}[i%10]
-		aspect := []string{"the history of", "a myth about", "the future of", "the science of", "a fact about", "why people like"}[i/10]
-		all = append(all, c.say(fmt.Sprintf("For the quiz, tell me %s %s.", aspect, thing))...)
+things := strings.Split("rivers,bread,the moon,bees,bicycles,volcanoes,tea,libraries,snow,violins", ",")
+aspects := []string{"the history of", "a myth about", "the future of", "the science of", "a fact about", "why people like"}
+for i := range 59 {
+question := fmt.Sprintf("For the quiz, tell me %s %s.", aspects[i/len(things)], things[i%len(things)])
+all = append(all, c.say(question)...)
 	}
 	checkGauges(t, all)
 	for _, reply := range all.only("assistant") {
-		lab.True(t, reply.Text != "" && reply.Usage.Prompt+reply.Usage.Reply < 4096, "reply: %+v", reply)
+lab.Differs(t, "a reply", reply.Text, "")
+lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, 4096)
 	}
 	compactions := all.only("compaction")
-	lab.True(t, len(compactions) > 0 && len(all.only("assistant")) == 60, "%d compactions", len(compactions))
+lab.Above(t, "compactions", len(compactions), 0)
+lab.Equal(t, "replies", len(all.only("assistant")), 60)
 	t.Logf("%d compactions; the last: %q %s", len(compactions), compactions.last().Summary, compactions.last().Digest)
 
 	view := s.get("/api/conversations/" + c.id + "/view")

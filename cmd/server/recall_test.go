@@ -52,7 +52,9 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 	cost := c.send(object{"type": "restore", "seq": 5, "dry": true}).until("cost").last()
 	lab.Contains(t, s.view(c), "OBSERVATION #5 MASKED")
 	restored := c.revise("restore", 5, "").only("gauge").last()
-	lab.True(t, cost.After == restored.Used && cost.After > cost.Before && cost.Reread > 500, "the cost was %+v", cost)
+lab.Equal(t, "the gauge after restoring", restored.Used, cost.After)
+lab.Above(t, "the tokens foretold", cost.After, cost.Before)
+lab.Above(t, "the tokens to be read again", cost.Reread, 500)
 	c.say("Thanks.")
 	lab.Contains(t, s.lastStep().Text(), lab.Seed(1).Prose(100))
 }

@@ -21,7 +21,12 @@ import (
 func TestReplicasSeeAndSteerEachOthersTurns(t *testing.T) {
 	t.Parallel()
 	shared := []string{"--database", lab.StartPostgres(t).URL, "--workspace", t.TempDir()}
-	a := scripted(t, 8192, shared...).replies(calling("write_file", `{"path":"a","content":"%s"}`, strings.Repeat("é", 5000)), lab.Reply{Text: "a a a", Wait: lab.Never}, lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "Taken over."})
+a := scripted(t, 8192, shared...).replies(
+calling("write_file", `{"path":"a","content":"%s"}`, strings.Repeat("é", 5000)),
+lab.Reply{Text: "a a a", Wait: lab.Never},
+lab.Reply{Text: "Slow", Wait: lab.Never},
+lab.Reply{Text: "Taken over."},
+)
 	b := newServer(t, append(shared, "--engine", a.URL)...).start()
 	here := a.open("")
 	there := b.open(here.id)
@@ -61,13 +66,14 @@ func converse(ctx context.Context, urls []string, id string) {
 		err = wsjson.Write(ctx, conn, object{"type": "open", "conversation": id})
 		for replies := 0; err == nil && done < 2; {
 			var f frame
-			switch err = wsjson.Read(ctx, conn, &f); {
-			case f.is("assistant") && f.Ending == "":
-				replies++
-				done = max(done, replies)
-			case (f.is("idle") || f.is("opened") && f.State == "idle") && f.Unfinished:
-				err = wsjson.Write(ctx, conn, object{"type": "retry"})
-			case f.is("idle") || f.is("opened") && f.State == "idle":
+err = wsjson.Read(ctx, conn, &f)
+switch {
+case f.isWholeReply():
+replies++
+done = max(done, replies)
+case f.isAtRest() && f.Unfinished:
+err = wsjson.Write(ctx, conn, object{"type": "retry"})
+case f.isAtRest():
 				err = wsjson.Write(ctx, conn, object{"type": "send", "key": fmt.Sprint(done), "text": fmt.Sprint(id, " ", done)})
 			}
 		}
@@ -96,9 +102,10 @@ func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
 	for i, id := range ids {
 		running.Go(func() { converse(ctx, append(urls[i%3:3:3], urls[:i%3]...), id) })
 	}
-	answered := func(n int) {
-		for len(first.Requests(nil))+len(second.Requests(nil)) < n && ctx.Err() == nil {
-			time.Sleep(10 * time.Millisecond)
+answered := func(n int) {
+for len(first.Requests(nil))+len(second.Requests(nil)) < n {
+lab.OK(t, ctx.Err())
+time.Sleep(10 * time.Millisecond) // as Eventually does, but a soak run may need more than its minute
 		}
 	}
 	answered(len(ids) / 3)
@@ -106,7 +113,8 @@ func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
 	answered(len(ids))
 	engine.Kill()
 	running.Wait()
-	lab.True(t, ctx.Err() == nil && len(first.Requests(nil)) > 0, "the conversations did not finish, or one engine had none")
+lab.True(t, ctx.Err() == nil, "the conversations did not finish")
+lab.Above(t, "requests to the engine that was killed", len(first.Requests(nil)), 0)
 
 	for _, id := range ids {
 		log, said := replicas[1].entries(id), ""
@@ -127,14 +135,16 @@ func TestAFolderIsCopiedIntoPostgreSQL(t *testing.T) {
 	c.say("A château.")
 	c.compact(1)
 	for _, want := range []string{"Copied 1 conversation.\n", "Copied 0 conversations.\n"} {
-		lab.Equal(t, "the report", string(lab.Must(program("copy", "--data", s.data, "--database", database).Output())(t)), want)
+lab.Equal(t, "the report", outputOf(t, "copy", "--data", s.data, "--database", database), want)
 	}
 	twin := newServer(t, "--engine", s.URL, "--database", database).start()
 	lab.Equal(t, "the export", twin.get("/c/"+c.id+"/export"), s.get("/c/"+c.id+"/export"))
 	lab.Contains(t, twin.get("/history?q=chat"), "<mark>château")
 
-	output, _ := program("--listen", "127.0.0.1:0", "--engine", s.URL, "--database", strings.Replace(database, "precis@", "nobody:hush@", 1)).CombinedOutput()
-	lab.True(t, strings.Contains(string(output), "check --database") && !strings.Contains(string(output), "hush"), "%s", output)
+stranger := strings.Replace(database, "precis@", "nobody:hush@", 1)
+refusal := failureOf(t, "--listen", "127.0.0.1:0", "--engine", s.URL, "--database", stranger)
+lab.Contains(t, refusal, "check --database")
+lab.Lacks(t, refusal, "hush")
 }
 
 func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {

@@ -17,7 +17,8 @@ func oneSlot(t *testing.T, args ...string) *server {
 
 func (s *server) ask(route string, stream bool) *http.Response {
 	body := encoded(object{"stream": stream, "messages": []object{{"role": "user", "content": "Hello."}}})
-	response := lab.Must((&http.Client{Timeout: time.Minute}).Post(s.url+route, "application/json", strings.NewReader(body)))(s.t)
+patient := &http.Client{Timeout: time.Minute}
+response := lab.Must(patient.Post(s.url+route, "application/json", strings.NewReader(body)))(s.t)
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	return response
 }
@@ -46,6 +47,7 @@ func TestAProxyClientThatReadsSlowlyStallsNobody(t *testing.T) {
 		unread := s.ask(route, true)
 		lab.Equal(t, "another request", s.ask(route, false).StatusCode, http.StatusOK)
 		late := string(lab.Must(io.ReadAll(unread.Body))(t))
-		lab.True(t, strings.Count(late, word) == words && strings.Contains(late, end), "%s: %d words came", route, strings.Count(late, word))
+lab.Equal(t, route+": words", strings.Count(late, word), words)
+lab.Contains(t, late, end)
 	}
 }

@@ -19,16 +19,27 @@ func TestAPersonChatsInATerminal(t *testing.T) {
 	keyboard := lab.Must(os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0))(t)
 	defer func() { _ = keyboard.Close() }()
 	lab.OK(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
-	terminal := lab.Must(os.OpenFile(fmt.Sprint("/dev/pts/", lab.Must(unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN))(t)), os.O_RDWR|syscall.O_NOCTTY, 0))(t)
-	command, screen := program("chat", "--server", s.url), new(output)
-	command.Stdin, command.Stdout, command.Stderr, command.SysProcAttr = terminal, terminal, terminal, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+name := fmt.Sprint("/dev/pts/", lab.Must(unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN))(t))
+terminal := lab.Must(os.OpenFile(name, os.O_RDWR|syscall.O_NOCTTY, 0))(t)
+screen := new(output)
+command := program("chat", "--server", s.url)
+command.Stdin = terminal
+command.Stdout = terminal
+command.Stderr = terminal
+command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	lab.OK(t, command.Start())
 	lab.OK(t, terminal.Close())
 	go func() { _, _ = io.Copy(screen, keyboard) }()
 
-	for _, step := range [][2]string{{"/4,096] > ", "Rn it.\x01\x1b[Cu\r"}, {"Allow? [y/N] ", "y\r"}, {"Slow", "\x03"}, {"/4,096] > ", "\x04"}} {
-		lab.Eventually(t, "the screen says "+step[0], func() bool { return strings.HasSuffix(screen.String(), step[0]) })
-		lab.Must(keyboard.WriteString(step[1]))(t)
+const home, right, ctrlC, ctrlD = "\x01", "\x1b[C", "\x03", "\x04"
+for _, step := range []struct{ shown, typed string }{
+{"/4,096] > ", "Rn it." + home + right + "u\r"},
+{"Allow? [y/N] ", "y\r"},
+{"Slow", ctrlC},
+{"/4,096] > ", ctrlD},
+} {
+lab.Eventually(t, "the screen says "+step.shown, func() bool { return strings.HasSuffix(screen.String(), step.shown) })
+lab.Must(keyboard.WriteString(step.typed))(t)
 	}
 	lab.OK(t, command.Wait())
 	lab.Contains(t, s.lastStep().Text(), "Run it.", "ran\n")

@@ -18,7 +18,7 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 	}
 	file := write(t, "long.json", encoded(list))
 	run := func(data string, args ...string) string {
-		return string(lab.Must(program(append(args, "--data", data)...).Output())(t))
+return outputOf(t, append(args, "--data", data)...)
 	}
 	report := gjson.Parse(run(s.data, "import", "--json", file))
 	lab.Equal(t, "the report", report.Get("[imported.#.messages,skipped]").Raw, "[[80],[]]")
@@ -26,7 +26,8 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 
 	c := s.open(report.Get("imported.0.id").Str)
 	turn := c.say("Go on.")
-	lab.True(t, len(turn.only("progress")) > 3 && len(turn.only("compaction")) == 1, "no progress was shown")
+lab.Above(t, "reports of progress", len(turn.only("progress")), 3)
+lab.Equal(t, "compactions", len(turn.only("compaction")), 1)
 	c.revise("pin", 2, "")
 	c.send(object{"type": "star"}).send(object{"type": "tag", "text": "a, b"})
 	c.send(object{"type": "regenerate"}).until("idle")
@@ -39,6 +40,6 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 	lab.Equal(t, "messages", gjson.Get(run(s.data, "export", "--format", "OpenAI", c.id), "#").Int(), 82)
 	lab.Contains(t, s.get("/c/"+c.id+"/export?format=markdown"), "## user\n\nGo on.\n")
 
-	output, err := program("import", "--data", s.data, write(t, "notes.txt", "Dear diary")).CombinedOutput()
-	lab.True(t, err != nil && strings.Contains(string(output), "notes.txt: it is no export"), "%v: %s", err, output)
+refusal := failureOf(t, "import", "--data", s.data, write(t, "notes.txt", "Dear diary"))
+lab.Contains(t, refusal, "notes.txt: it is no export")
 }

@@ -73,3 +73,38 @@ func Fails(t testing.TB, err error, parts ...string) {
 	True(t, err != nil, "got no error, want one with %q", parts)
 	Contains(t, err.Error(), parts...)
 }
+
+// Differs fails the test if got is other.
+func Differs[T comparable](t testing.TB, what string, got, other T) {
+	t.Helper()
+	True(t, got != other, "%s: got %#v, want anything else", what, got)
+}
+
+// Above fails the test unless got is more than bound.
+func Above[T Number](t testing.TB, what string, got, bound T) {
+	t.Helper()
+	True(t, got > bound, "%s: got %v, want more than %v", what, got, bound)
+}
+
+// Below fails the test unless got is less than bound.
+func Below[T Number](t testing.TB, what string, got, bound T) {
+	t.Helper()
+	True(t, got < bound, "%s: got %v, want less than %v", what, got, bound)
+}
+
+// AtLeast fails the test if got is less than bound.
+func AtLeast[T Number](t testing.TB, what string, got, bound T) {
+	t.Helper()
+	True(t, got >= bound, "%s: got %v, want at least %v", what, got, bound)
+}
+
+// AtMost fails the test if got is more than bound.
+func AtMost[T Number](t testing.TB, what string, got, bound T) {
+	t.Helper()
+	True(t, got <= bound, "%s: got %v, want at most %v", what, got, bound)
+}
+
+// Number is what the comparisons take. It leaves out strings, among which "10" is less than "9".
+type Number interface {
+	~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~float64
+}
