@@ -32,14 +32,21 @@ tasks:
     desc: Write an archive for each platform, with checksums, to dist; OS/ARCH after -- chooses some
     deps: [wasm]
     cmds:
-      - go run ./internal/release {{.CLI_ARGS}}
+      - go run ./tools/release {{.CLI_ARGS}}
 
+  # Go knows what the WASM is made of, and builds it in a moment if nothing changed. Only the packing is slow.
   wasm:
-    sources: [wasm/*.go, internal/chat/*.go, internal/words/*.go, internal/recall/*.go, internal/token/*.go, internal/window/*.go, static/pack/*.go, go.mod, exclude: "**/*_test.go"]
+    run: once
+    cmds:
+      - GOOS=js GOARCH=wasm go build -trimpath -buildvcs=false -ldflags="-s -w" -o bin/precis.wasm ./wasm
+      - task: pack
+
+  pack:
+    internal: true
+    sources: [bin/precis.wasm, tools/pack/*.go]
     generates: [static/build/precis.wasm.br, static/build/precis.wasm.gz, static/build/wasm_exec.js]
     cmds:
-      - GOOS=js GOARCH=wasm go build -trimpath -ldflags="-s -w" -o bin/precis.wasm ./wasm
-      - go run ./static/pack bin/precis.wasm "$(go env GOROOT)/lib/wasm/wasm_exec.js"
+      - go run ./tools/pack bin/precis.wasm "$(go env GOROOT)/lib/wasm/wasm_exec.js"
 
   generate:
     desc: Turn the templ files into Go
@@ -47,16 +54,28 @@ tasks:
       - go tool templ generate
 
   lab:
-    desc: Fetch the engine, vocabularies and model that the tests use
+    desc: Get all that the tests need, or say how to install it
     cmds:
-      - go run ./internal/lab/fetch
+      - go run ./tools/fetch
 
   test:
     desc: Run every test, with a real llama-server, model and Chromium
     cmds:
-      - task: wasm
       - task: lab
+      - task: wasm
       - go test -timeout 30m {{.CLI_ARGS}} ./...
+
+  test:quick:
+    desc: Run the tests that need no engine, browser, database server or download
+    cmds:
+      - go test -short {{.CLI_ARGS}} ./...
+
+  test:race:
+    desc: Run the quick tests, and a server under load, with the race detector; needs a C compiler
+    deps: [lab]
+    cmds:
+      - go test -race -short ./...
+      - go test -race -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server
 
   faults:
     desc: Drive conversations through a thousand faults; PRECIS_SEED chooses them
@@ -65,12 +84,11 @@ tasks:
       - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./cmd/server
 
   soak:
-    desc: Carry a heavy load on one server and on three replicas, and then under the race detector
+    desc: Carry a heavy load on one server and on three replicas
     deps: [lab]
     cmds:
       - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./cmd/server
       - PRECIS_CONVERSATIONS=1000 go test -timeout 2h -count 1 -run TestReplicasCarryOn ./cmd/server
-      - go test -race -timeout 2h -count 1 -run TestLoad ./cmd/server
 
   bench:
     desc: Measure speed and memory
@@ -88,6 +106,7 @@ tasks:
       - GOOS=js GOARCH=wasm go vet ./wasm
       - bin/golangci-lint run
       - GOOS=js GOARCH=wasm bin/golangci-lint run ./wasm
+      - go run ./tools/fetch npm
       - npm ci --no-audit --no-fund
       - npx eslint .
       - npx tsc

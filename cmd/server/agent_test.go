@@ -34,17 +34,18 @@ func TestOneMessageAndAHundredAndFiftyCalls(t *testing.T) {
 	c := s.open("")
 	all := c.say("Read every file.")
 	checkGauges(t, all)
-lab.Equal(t, "results", len(all.only("entry").only("tool")), 150)
-lab.Equal(t, "the last reply", all.only("assistant").last().Text, "All read.")
-lab.Above(t, "masks", len(all.only("mask")), 0)
-lab.Above(t, "compactions", len(all.only("compaction")), 0)
-for _, request := range s.Requests(nil) {
-checkRequest(t, request)
-lab.Below(t, "a prompt", request.Prompt, 8192)
+	lab.Equal(t, "results", len(all.only("entry").only("tool")), 150)
+	lab.Equal(t, "the last reply", all.only("assistant").last().Text, "All read.")
+	lab.Above(t, "masks", len(all.only("mask")), 0)
+	lab.Above(t, "compactions", len(all.only("compaction")), 0)
+	for _, request := range s.Requests(nil) {
+		checkRequest(t, request)
+		lab.Below(t, "a prompt", request.Prompt, 8192)
 		lab.Contains(t, request.Messages[1].Text(), "Read every file.")
 	}
 	lab.Contains(t, all.only("mask")[0].HTML, `data-marker="mask"`)
-	lab.Contains(t, s.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`, html.EscapeString(lab.Seed(0).Prose(250)))
+	lab.Contains(t, s.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`,
+		html.EscapeString(lab.Seed(0).Prose(250)))
 
 	s.kill().start().open(c.id).say("Thank you.")
 	lab.Contains(t, s.lastStep().Text(), "The work goes well.", "All read.")
@@ -65,10 +66,10 @@ func TestWritingAndBashWaitForApproval(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := scripted(t, 4096, "--workspace", dir).replies(
-calling("write_file", `{"path":"a.txt","content":"no"}`),
-calling("bash", `{"command":"echo yes > a.txt # \u202e"}`),
-lab.Reply{Text: "Done."},
-)
+		calling("write_file", `{"path":"a.txt","content":"no"}`),
+		calling("bash", `{"command":"echo yes > a.txt # \u202e"}`),
+		lab.Reply{Text: "Done."},
+	)
 	c := s.open("")
 	first := c.post("Write.").until("approval").last()
 	lab.Contains(t, s.get("/c/"+c.id), first.ID, "wants to run <b>write_file")
@@ -78,9 +79,10 @@ lab.Reply{Text: "Done."},
 	lab.OK(t, c.conn.CloseNow()) // the turn outlives the tab
 	lab.Eventually(t, "the second call waits", func() bool { return strings.Contains(s.get("/c/"+c.id), "‹U+202E›") })
 	c = s.open(c.id)
-	lab.Contains(t, c.send(object{"type": "approve", "id": first.ID, "allow": true}).until("error").last().Text, "no longer waiting")
-lab.Equal(t, "the second call's number", second.Seq, 4)
-lab.Equal(t, "files written without approval", len(lab.Must(os.ReadDir(dir))(t)), 0)
+	lab.Contains(t, c.send(object{"type": "approve", "id": first.ID, "allow": true}).until("error").last().Text,
+		"no longer waiting")
+	lab.Equal(t, "the second call's number", second.Seq, 4)
+	lab.Equal(t, "files written without approval", len(lab.Must(os.ReadDir(dir))(t)), 0)
 
 	c.send(object{"type": "approve", "id": c.opened.only("approval").last().ID, "allow": true}).until("idle")
 	lab.Equal(t, "the file", string(lab.Must(os.ReadFile(filepath.Join(dir, "a.txt")))(t)), "yes\n")
@@ -90,10 +92,11 @@ func TestACutOffCallDoesNotPoisonTheConversation(t *testing.T) {
 	t.Parallel()
 	cut := calling("write_file", `{"path":"a","content":"half`)
 	cut.Finish = "length"
-	s := scripted(t, 4096, "--workspace", t.TempDir(), "--max-steps", "3").replies(cut, lab.Reply{}, calling("list_files", "{}"))
+	s := scripted(t, 4096, "--workspace", t.TempDir(), "--max-steps", "3").
+		replies(cut, lab.Reply{}, calling("list_files", "{}"))
 	c := s.open("")
 	c.say("One.")
 	c.say("Two.")
 	lab.Contains(t, c.say("Three.").only("notice").texts(), "3 steps, the limit")
-checkRequest(t, s.lastStep())
+	checkRequest(t, s.lastStep())
 }

@@ -10,15 +10,16 @@ import (
 // onePagePDF returns a PDF that shows text.
 func onePagePDF(text string) []byte {
 	content := "BT /F 12 Tf 20 100 Td (" + text + ") Tj ET"
-	file, table := "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
-objects := []string{
-"<</Type/Catalog/Pages 2 0 R>>",
-"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
-fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
-"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-}
-for i, body := range objects {
+	file := "%PDF-1.4\n"
+	table := "xref\n0 6\n0000000000 65535 f \n"
+	objects := []string{
+		"<</Type/Catalog/Pages 2 0 R>>",
+		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
+		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+	}
+	for i, body := range objects {
 		table += fmt.Sprintf("%010d 00000 n \n", len(file))
 		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, body)
 	}
@@ -40,13 +41,19 @@ func TestAttachmentsAreClippedAndRecalled(t *testing.T) {
 	s := scripted(t, 4096)
 	c := s.open("")
 	long := lab.Seed(1).Prose(3000) + "\r\nThe quokka weighs 4 kg.\r\n" + lab.Seed(2).Prose(3000)
-	c.send(attaching("Read these.", []byte("\xff\xfeh\x00\xe9\x00"), onePagePDF("From a page."), []byte(long))).until("idle")
+	c.send(attaching("Read these.", []byte("\xff\xfeh\x00\xe9\x00"), onePagePDF("From a page."), []byte(long))).
+		until("idle")
 	lab.Contains(t, s.lastStep().Last(), "[Attached file: file0]\nhé", "[Page 1]\nFrom a page.", "CLIPPED", "Read these.")
 	c.say("What does the quokka weigh?")
 	lab.Contains(t, s.lastStep().Last(), "attachment: ", "weighs 4 kg")
 	entries := len(s.entries(c.id))
-refusals := map[string][]byte{"takes no pictures": picture(10), "no text, PDF": {0, 1, 2, 0, 0, 9, 9}, "PDF is damaged": onePagePDF("a")[:200], "run OCR": onePagePDF("")}
-for want, data := range refusals {
+	refusals := map[string][]byte{
+		"takes no pictures": picture(10),
+		"no text, PDF":      {0, 1, 2, 0, 0, 9, 9},
+		"PDF is damaged":    onePagePDF("a")[:200],
+		"run OCR":           onePagePDF(""),
+	}
+	for want, data := range refusals {
 		lab.Contains(t, c.refused(attaching("See.", data)), "file0 cannot be attached", want)
 	}
 	lab.Equal(t, "entries", len(s.entries(c.id)), entries)

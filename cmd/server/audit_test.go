@@ -21,6 +21,6 @@ func TestAnAuditGoesThroughTheWholeLog(t *testing.T) {
 	for i := range 40 {
 		lab.Contains(t, turn.only("assistant").texts(), fmt.Sprintf(`"%d.txt"`, i))
 	}
-lab.Above(t, "reports of progress", len(turn.only("progress")), 4)
-lab.Equal(t, "refusals", s.refusals(), 0)
+	lab.Above(t, "reports of progress", len(turn.only("progress")), 4)
+	lab.Equal(t, "refusals", s.refusals(), 0)
 }

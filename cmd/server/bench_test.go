@@ -48,7 +48,8 @@ func (s *server) seed(messages ...chat.Message) string {
 func dialogue(turns int) (messages []chat.Message) {
 	r := lab.Seed(turns)
 	for range turns {
-		messages = append(messages, chat.Message{Role: chat.User, Text: r.Prose(70)}, chat.Message{Role: chat.Assistant, Text: r.Prose(290)})
+		messages = append(messages, chat.Message{Role: chat.User, Text: r.Prose(70)},
+			chat.Message{Role: chat.Assistant, Text: r.Prose(290)})
 	}
 	return messages
 }
@@ -64,7 +65,7 @@ func BenchmarkStart(b *testing.B) {
 		ready += time.Since(started)
 		s.open("")
 		gauged += time.Since(started)
-time.Sleep(time.Second) // the figure is of a server that has been idle this long
+		time.Sleep(time.Second) // the figure is of a server that has been idle this long
 		memory = max(memory, s.megabytes())
 		s.stop()
 	}
@@ -123,7 +124,8 @@ func BenchmarkBrowser(b *testing.B) {
 	b.ReportMetric(times[len(times)/2], "key-p50-ms")
 	b.ReportMetric(times[len(times)*99/100], "key-p99-ms")
 
-	client, started := &engine.Client{URL: server.URL}, time.Now()
+	client := &engine.Client{URL: server.URL}
+	started := time.Now()
 	lab.Must(client.Count(b.Context(), engine.Request{Messages: dialogue(210)}))(b)
 	b.ReportMetric(milliseconds(time.Since(started)), "engine-ms")
 
@@ -163,7 +165,8 @@ func BenchmarkProxyStep(b *testing.B) {
 			o.messages = append(o.messages, object{"role": "user", "content": "Go on."})
 			o.work(2, 5)
 			const steps = 200
-			spent, stored := s.processorTime(), s.stored()
+			spent := s.processorTime()
+			stored := s.stored()
 			o.work(steps, 5)
 			b.ReportMetric(milliseconds(s.processorTime()-spent)/steps, "ms/step")
 			b.ReportMetric(float64(s.stored()-stored)/steps, "stored-B/step")
@@ -178,8 +181,8 @@ func (s *server) processorTime() (total time.Duration) {
 		s.t.Skip("needs Linux")
 	}
 	for _, path := range threads {
-nanoseconds, _, _ := strings.Cut(string(lab.Must(os.ReadFile(path))(s.t)), " ")
-total += time.Duration(lab.Must(strconv.Atoi(nanoseconds))(s.t))
+		nanoseconds, _, _ := strings.Cut(string(lab.Must(os.ReadFile(path))(s.t)), " ")
+		total += time.Duration(lab.Must(strconv.Atoi(nanoseconds))(s.t))
 	}
 	return total
 }
@@ -187,29 +190,34 @@ total += time.Duration(lab.Must(strconv.Atoi(nanoseconds))(s.t))
 // stored returns the bytes in the database's pages.
 func (s *server) stored() (n int) {
 	database := lab.Must(sql.Open("sqlite", filepath.Join(s.data, store.File)))(s.t)
-lab.OK(s.t, database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n))
-lab.OK(s.t, database.Close())
+	lab.OK(s.t, database.QueryRow(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(&n))
+	lab.OK(s.t, database.Close())
 	return n
 }
 
 // BenchmarkHistory imports 10,000 conversations of 100 messages from one export of 500 MB, and then opens the pages.
 func BenchmarkHistory(b *testing.B) {
 	s := newServer(b, "--engine", lab.StartTiny(b, "qwen3", 16384).URL)
-	export, r := lab.Must(os.Create(filepath.Join(b.TempDir(), "export.json")))(b), lab.Seed(1)
+	export := lab.Must(os.Create(filepath.Join(b.TempDir(), "export.json")))(b)
+	r := lab.Seed(1)
 	for i := range 10_000 {
 		messages := make([]object, 100)
 		for j := range messages {
-			messages[j] = object{"role": []string{"user", "assistant"}[j%2], "content": fmt.Sprint(r.Prose(66), " w", r.IntN(100_000))}
+			messages[j] = object{
+				"role":    []string{"user", "assistant"}[j%2],
+				"content": fmt.Sprint(r.Prose(66), " w", r.IntN(100_000)),
+			}
 		}
-separator := ","
-if i == 0 {
-separator = "["
-}
-lab.Must(fmt.Fprint(export, separator, encoded(object{"messages": messages})))(b)
+		separator := ","
+		if i == 0 {
+			separator = "["
+		}
+		lab.Must(fmt.Fprint(export, separator, encoded(object{"messages": messages})))(b)
 	}
 	lab.Must(export.WriteString("]"))(b)
 	b.ReportMetric(float64(lab.Must(export.Stat())(b).Size())/1e6, "export-MB")
-	command, started := program("import", "--data", s.data, export.Name()), time.Now()
+	command := program("import", "--data", s.data, export.Name())
+	started := time.Now()
 	lab.OK(b, errors.Join(export.Close(), command.Run()))
 	b.ReportMetric(time.Since(started).Seconds(), "import-s")
 	b.ReportMetric(float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "import-MB")
@@ -217,15 +225,21 @@ lab.Must(fmt.Fprint(export, separator, encoded(object{"messages": messages})))(b
 	long := s.seed(dialogue(5000)...)
 	s.start().open("")
 	for name, path := range map[string]string{
-		"history": "/history", "last-page": "/history?page=200", "search-common": "/history?q=the+garden", "search-rare": "/history?q=w4242+river",
-		"search-none": "/history?q=w4242+w17", "search-start": "/history?q=internat", "open-long": "/c/" + long,
+		"history":       "/history",
+		"last-page":     "/history?page=200",
+		"search-common": "/history?q=the+garden",
+		"search-rare":   "/history?q=w4242+river",
+		"search-none":   "/history?q=w4242+w17",
+		"search-start":  "/history?q=internat",
+		"open-long":     "/c/" + long,
 	} {
 		started := time.Now()
 		s.get(path)
 		b.ReportMetric(milliseconds(time.Since(started)), name+"-ms")
 	}
 	page := s.visit("/c/" + long)
-	b.ReportMetric(page.number(`performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd`), "browser-open-ms")
+	b.ReportMetric(page.number(`performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd`),
+		"browser-open-ms")
 	b.ReportMetric(page.ready().number(`(async () => {
 		const gaps = []
 		for (let i = 0, last = performance.now(); i < 200; i++, last = performance.now()) {
@@ -236,7 +250,7 @@ lab.Must(fmt.Fprint(export, separator, encoded(object{"messages": messages})))(b
 		return gaps.sort((a, b) => a - b)[189]
 	})()`), "frame-p95-ms")
 	lab.OK(b, proto.NetworkClearBrowserCache{}.Call(page))
-const transferred = `performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)`
-b.ReportMetric(s.visit("/").ready().number(transferred)/1000, "page-kB")
+	const transferred = `performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)`
+	b.ReportMetric(s.visit("/").ready().number(transferred)/1000, "page-kB")
 	b.ReportMetric(0, "ns/op")
 }

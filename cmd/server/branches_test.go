@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"testing"
 
 	"precis/internal/lab"
@@ -26,8 +25,8 @@ func TestBranches(t *testing.T) {
 	c.send(object{"type": "regenerate"}).until("idle")
 	longer := c.send(object{"type": "continue"}).until("idle").only("assistant").last()
 	lab.Equal(t, "the prefill", s.lastStep().Text(), "Be a pirate.\nSecond.\nHal\n")
-lab.Equal(t, "the continued reply", longer.Text, "Half done.")
-lab.Contains(t, longer.HTML, "3 / 3")
+	lab.Equal(t, "the continued reply", longer.Text, "Half done.")
+	lab.Contains(t, longer.HTML, "3 / 3")
 
 	c.revise("switch", 1, "")
 	lab.Equal(t, "the first branch, with its summary", s.kill().start().view(c), compacted)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,22 +21,22 @@ var closeBrowser = func() {}
 
 // chromium is the one browser that all tests share.
 var chromium = sync.OnceValues(func() (*rod.Browser, error) {
-path, err := lab.Chromium()
-if err != nil {
-return nil, err
-}
-l := launcher.New().Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).
-Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
-address, err := l.Launch()
-if err != nil {
-return nil, err
-}
-closeBrowser = func() {
-l.Kill()
-l.Cleanup()
-}
-browser := rod.New().ControlURL(address).NoDefaultDevice()
-return browser, browser.Connect()
+	path, err := lab.Chromium()
+	if err != nil {
+		return nil, err
+	}
+	l := launcher.New().Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).
+		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
+	address, err := l.Launch()
+	if err != nil {
+		return nil, err
+	}
+	closeBrowser = func() {
+		l.Kill()
+		l.Cleanup()
+	}
+	browser := rod.New().ControlURL(address).NoDefaultDevice()
+	return browser, browser.Connect()
 })
 
 // tab is a page in Chromium. The test fails if a script throws or the content policy is broken.
@@ -48,7 +47,7 @@ type tab struct {
 }
 
 func (s *server) visit(path string) *tab {
-lab.Heavy(s.t, "Chromium")
+	lab.Browsing(s.t)
 	page := lab.Must(lab.Must(chromium())(s.t).Page(proto.TargetCreateTarget{}))(s.t)
 	b := &tab{Page: page, t: s.t}
 	b.size(1180, 760, "light")
@@ -71,21 +70,21 @@ lab.Heavy(s.t, "Chromium")
 }
 
 func (b *tab) size(width, height int, scheme string) {
-viewport := &proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}
-lab.OK(b.t, b.SetViewport(viewport))
-features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-lab.OK(b.t, proto.EmulationSetEmulatedMedia{Features: features}.Call(b))
+	viewport := &proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}
+	lab.OK(b.t, b.SetViewport(viewport))
+	features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	lab.OK(b.t, proto.EmulationSetEmulatedMedia{Features: features}.Call(b))
 }
 
 // js returns the value of an expression, in which $ and $$ find elements and a holds the arguments.
 func (b *tab) js(expression string, args ...any) string {
 	b.t.Helper()
-function := `async (...a) => {
+	function := `async (...a) => {
 		const $ = selector => document.querySelector(selector)
 		const $$ = selector => [...document.querySelectorAll(selector)]
 		return String(await (` + expression + `))
 	}`
-return lab.Must(b.Timeout(2*time.Minute).Eval(function, args...))(b.t).Value.Str()
+	return lab.Must(b.Timeout(2*time.Minute).Eval(function, args...))(b.t).Value.Str()
 }
 
 func (b *tab) number(expression string) float64 {
@@ -123,7 +122,7 @@ func (b *tab) write(text string) *tab {
 
 // set moves a field as a person would.
 func (b *tab) set(selector string, value any) *tab {
-b.js(`(field => {
+	b.js(`(field => {
 		field[field.type == "checkbox" ? "checked" : "value"] = a[1]
 		field.dispatchEvent(new Event("input", {bubbles: true}))
 	})($(a[0]))`, selector, value)
@@ -134,7 +133,7 @@ b.js(`(field => {
 func (b *tab) enter() *tab {
 	b.t.Helper()
 	replies := b.number(`$$("#thread .reply .actions").length`)
-return b.press(input.Enter).await(`$$("#thread .reply .actions").length > a[0]`, replies).idle()
+	return b.press(input.Enter).await(`$$("#thread .reply .actions").length > a[0]`, replies).idle()
 }
 
 func (b *tab) ready() *tab { return b.await(`$("#gauge").dataset.source == "wasm"`) }
@@ -151,19 +150,19 @@ func (b *tab) reload() *tab {
 
 // shoot saves the page at both widths and in both schemes, if $PRECIS_SHOTS names a folder.
 func (b *tab) shoot(name string) *tab {
-dir := os.Getenv("PRECIS_SHOTS")
-if dir == "" {
-return b
-}
-for _, width := range []int{375, 1180} {
-for _, scheme := range []string{"dark", "light"} {
-b.size(width, 760, scheme)
-b.await(`!document.getAnimations().some(each => each instanceof CSSTransition)`)
-path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
-lab.OK(b.t, os.WriteFile(path, lab.Must(b.Screenshot(false, nil))(b.t), 0o600))
-}
-}
-return b
+	dir := os.Getenv("PRECIS_SHOTS")
+	if dir == "" {
+		return b
+	}
+	for _, width := range []int{375, 1180} {
+		for _, scheme := range []string{"dark", "light"} {
+			b.size(width, 760, scheme)
+			b.await(`!document.getAnimations().some(each => each instanceof CSSTransition)`)
+			path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+			lab.OK(b.t, os.WriteFile(path, lab.Must(b.Screenshot(false, nil))(b.t), 0o600))
+		}
+	}
+	return b
 }
 
 // accessible wants axe to find nothing serious, and nothing to stick out, in both schemes and at both widths.
@@ -175,12 +174,12 @@ func (b *tab) accessible(name string) *tab {
 		scheme string
 	}{{375, "dark"}, {1180, "light"}} {
 		b.size(look.width, 760, look.scheme)
-const violations = `axe.run({preload: false}).then(result => result.violations
+		const violations = `axe.run({preload: false}).then(result => result.violations
 			.filter(v => /serious|critical/.test(v.impact))
 			.map(v => v.id + " " + v.nodes[0].html))`
-const overflows = `[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`
-lab.Equal(b.t, fmt.Sprint(name, look), b.js(violations), "")
-lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(overflows), "false")
+		const overflows = `[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`
+		lab.Equal(b.t, fmt.Sprint(name, look), b.js(violations), "")
+		lab.Equal(b.t, fmt.Sprint(name, look, " overflows"), b.js(overflows), "false")
 	}
 	return b.shoot(name)
 }

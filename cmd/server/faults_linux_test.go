@@ -53,21 +53,21 @@ func (k *talker) run(ctx context.Context, r lab.Random) {
 
 func (k *talker) talk(ctx context.Context, conn *websocket.Conn, r lab.Random) {
 	err := wsjson.Write(ctx, conn, object{"type": "open", "conversation": k.id, "after": 1 << 30})
-key := "" // of the message that is not acknowledged yet
-for err == nil {
-var f frame
-err = wsjson.Read(ctx, conn, &f)
-isReceipt := f.is("entry") || f.is("stored")
-switch {
-case f.isAtRest():
-key = fmt.Sprint("key-", len(k.acknowledged))
-time.Sleep(10 * time.Millisecond) // sets the pace, since a failed turn ends at once
-err = wsjson.Write(ctx, conn, object{"type": "send", "key": key, "text": key + " " + r.Prose(80)})
-case isReceipt && key != "" && f.Key == key:
-k.acknowledged = append(k.acknowledged, key)
-key = ""
-case f.isWholeReply():
-k.replies.Add(1)
+	key := "" // of the message that is not acknowledged yet
+	for err == nil {
+		var f frame
+		err = wsjson.Read(ctx, conn, &f)
+		isReceipt := f.is("entry") || f.is("stored")
+		switch {
+		case f.isAtRest():
+			key = fmt.Sprint("key-", len(k.acknowledged))
+			time.Sleep(10 * time.Millisecond) // sets the pace, since a failed turn ends at once
+			err = wsjson.Write(ctx, conn, object{"type": "send", "key": key, "text": key + " " + r.Prose(80)})
+		case isReceipt && key != "" && f.Key == key:
+			k.acknowledged = append(k.acknowledged, key)
+			key = ""
+		case f.isWholeReply():
+			k.replies.Add(1)
 		}
 	}
 }
@@ -77,11 +77,12 @@ func gathered(body string) gjson.Result {
 	if !strings.HasSuffix(body, "data: [DONE]\n\n") {
 		return gjson.Get(body, "choices.0.message")
 	}
-	text, message := "", object{"role": "assistant"}
+	text := ""
+	message := object{"role": "assistant"}
 	for event := range strings.SplitSeq(body, "data: ") {
 		delta := gjson.Get(event, "choices.0.delta")
-text += delta.Get("content").Str
-if delta.Get("tool_calls").Exists() {
+		text += delta.Get("content").Str
+		if delta.Get("tool_calls").Exists() {
 			message["tool_calls"] = delta.Get("tool_calls").Value()
 		}
 	}
@@ -105,9 +106,11 @@ func (o *outsider) step(ctx context.Context, url string, r lab.Random) bool {
 	}
 	next := object{"role": "user", "content": fmt.Sprint(len(o.messages), " ", r.Prose(80))}
 	if reply.Get("tool_calls.0").Exists() {
-		next["role"], next["tool_call_id"] = "tool", "call"
+		next["role"] = "tool"
+		next["tool_call_id"] = "call"
 	}
-	o.messages, o.header = append(o.messages, reply.Value(), next), response.Header
+	o.messages = append(o.messages, reply.Value(), next)
+	o.header = response.Header
 	return true
 }
 
@@ -121,10 +124,10 @@ func checkLog(t *testing.T, log []chat.Entry, keys []string) (compactions int) {
 		}
 		if c := e.Compaction; c != nil {
 			compactions++
-lab.Differs(t, "a compaction's summary", c.Summary, "")
-lab.Above(t, "its tokens before", c.Before, 0)
-lab.Above(t, "its tokens after", c.After, 0)
-lab.Equal(t, "the entry at its cut", log[c.Cut-1].Kind, chat.KindMessage)
+			lab.Differs(t, "a compaction's summary", c.Summary, "")
+			lab.Above(t, "its tokens before", c.Before, 0)
+			lab.Above(t, "its tokens after", c.After, 0)
+			lab.Equal(t, "the entry at its cut", log[c.Cut-1].Kind, chat.KindMessage)
 		}
 	}
 	for _, key := range keys {
@@ -152,8 +155,8 @@ func fickle(seed int, trouble chan lab.Reply) func(lab.Request) lab.Reply {
 // faults returns what can go wrong, by name.
 func (s *server) faults(r lab.Random, trouble chan lab.Reply, talkers []*talker) map[string]func() {
 	limitFiles := func(size uint64) {
-limit := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
-lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, limit, nil))
+		limit := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+		lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, limit, nil))
 	}
 	spoil := func(reply lab.Reply) {
 		select {
@@ -164,8 +167,8 @@ lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, limit, nil))
 	return map[string]func(){
 		"server": func() { s.kill().start() },
 		"engine": func() {
-family := lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")
-s.engine.Restart(lab.Model(s.t, family), lab.Pick(r, 2048, 3072, 4096))
+			family := lab.Pick(r, "smollm2", "llama2", "llama2", "llama3.2")
+			s.engine.Restart(lab.Model(s.t, family), lab.Pick(r, 2048, 3072, 4096))
 		},
 		"freeze": func() {
 			defer s.engine.Freeze()()
@@ -200,27 +203,29 @@ func goOn(t *testing.T, when string, replies ...*atomic.Int32) {
 
 // checkProxied wants the active branch to be the messages that the client holds, and returns their number.
 func checkProxied(t *testing.T, log []chat.Entry, held []any) (stored int) {
-held = held[1:] // the system prompt is no entry
-for _, e := range chat.Path(log, len(log)) {
-if e.Kind == chat.KindMessage {
-lab.Equal(t, "a proxied message", e.Message.Text, gjson.Get(encoded(held[stored]), "content").Str)
-stored++
-}
-}
-lab.Equal(t, "proxied messages", stored, len(held))
-return stored
+	held = held[1:] // the system prompt is no entry
+	for _, e := range chat.Path(log, len(log)) {
+		if e.Kind == chat.KindMessage {
+			lab.Equal(t, "a proxied message", e.Message.Text, gjson.Get(encoded(held[stored]), "content").Str)
+			stored++
+		}
+	}
+	lab.Equal(t, "proxied messages", stored, len(held))
+	return stored
 }
 
 // TestFaults runs by the real clock: its pauses are the faults' lengths and moments, which it draws at random.
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	seed, trouble := fromEnvironment("PRECIS_SEED", 1), make(chan lab.Reply, 2)
+	seed := fromEnvironment("PRECIS_SEED", 1)
+	trouble := make(chan lab.Reply, 2)
 	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 3072), "--workspace", files(t, 3, 200), "--engine-timeout", "2s")
 	s.Answer(fickle(seed, trouble))
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var running sync.WaitGroup
-	talkers, o := []*talker{{urls: []string{s.url}, id: s.open("").id}, {urls: []string{s.url}, id: s.open("").id}}, s.outsider("Be brief.", "Go.")
+	talkers := []*talker{{urls: []string{s.url}, id: s.open("").id}, {urls: []string{s.url}, id: s.open("").id}}
+	o := s.outsider("Be brief.", "Go.")
 	for i, k := range talkers {
 		running.Go(func() { k.run(ctx, lab.Seed(seed+i)) })
 	}
@@ -233,14 +238,15 @@ func TestFaults(t *testing.T) {
 		}
 	})
 
-	r, counts := lab.Seed(seed), map[string]int{}
+	r := lab.Seed(seed)
+	counts := map[string]int{}
 	faults := s.faults(r, trouble, talkers)
 	for i := range fromEnvironment("PRECIS_FAULTS", 30) {
 		time.Sleep(time.Duration(r.IntN(600)) * time.Millisecond)
 		name := lab.Pick(r, slices.Sorted(maps.Keys(faults))...)
 		counts[name]++
-faults[name]()
-if i%5 == 4 { // or the next kill would hide a hang
+		faults[name]()
+		if i%5 == 4 { // or the next kill would hide a hang
 			lab.Eventually(t, "every spoilt reply has been given", func() bool { return len(trouble) == 0 })
 			goOn(t, fmt.Sprint("after fault ", i+1), &talkers[0].replies, &talkers[1].replies, &steps)
 		}
@@ -252,19 +258,20 @@ if i%5 == 4 { // or the next kill would hide a hang
 	running.Wait()
 
 	s.kill().start().talk(20)
-	messages, compactions := 0, 0
+	messages := 0
+	compactions := 0
 	for _, k := range talkers {
 		c := s.open(k.id).post("Still there?")
 		for turn := c.until("idle"); turn.only("user").last().Text != "Still there?"; turn = c.until("idle") {
 			lab.Equal(t, "errors", turn.only("error").texts(), "")
 		}
 		lab.True(t, !chat.Unfinished(s.entries(k.id)), "a conversation cannot go on")
-messages += len(k.acknowledged)
-compactions += checkLog(t, s.entries(k.id), k.acknowledged)
+		messages += len(k.acknowledged)
+		compactions += checkLog(t, s.entries(k.id), k.acknowledged)
 	}
-o.ask()
-log := s.entries(o.id())
-sent := checkProxied(t, log, o.messages)
+	o.ask()
+	log := s.entries(o.id())
+	sent := checkProxied(t, log, o.messages)
 	compactions += checkLog(t, log, nil)
 	lab.True(t, messages > 0, "no message was acknowledged")
 	t.Logf("%v: %d acknowledged messages, %d proxied, %d compactions", counts, messages, sent, compactions)

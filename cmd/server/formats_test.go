@@ -17,8 +17,16 @@ func TestEveryFormatOpens(t *testing.T) {
 		c := s.open("")
 		c.say("The fixture's password is swordfish. Read every file.")
 		c.revise("pin", 0, "A pinned note.")
-		c.send(object{"type": "setup", "setup": object{"system": "Be old."}}).send(object{"type": "settings", "settings": object{"keep": 2}, "defaults": true})
-		c.send(object{"type": "star"}).send(object{"type": "tag", "text": "old"}).ask(object{"type": "save_preset", "text": "Old", "setup": object{"system": "Be old."}})
+		c.send(object{"type": "setup", "setup": object{"system": "Be old."}}).send(object{
+			"type":     "settings",
+			"settings": object{"keep": 2},
+			"defaults": true,
+		})
+		c.send(object{"type": "star"}).send(object{"type": "tag", "text": "old"}).ask(object{
+			"type":  "save_preset",
+			"text":  "Old",
+			"setup": object{"system": "Be old."},
+		})
 		s.talk(250)
 		c.compact(1)
 		c.say("What was the password?")
@@ -29,8 +37,10 @@ func TestEveryFormatOpens(t *testing.T) {
 		old := newServer(t, "--engine", s.echo().URL)
 		lab.OK(t, os.CopyFS(old.data, os.DirFS("testdata/format-"+strconv.Itoa(version))))
 		c := old.start().open(old.dial().ask(object{"type": "search", "text": "swordfish"}).Get("0.conversation").Str)
-		lab.Contains(t, old.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`, `data-marker="recall"`, "2 / 2", `max="20" value="2"`)
-		lab.Equal(t, "what was filed", c.ask(object{"type": "list", "tag": "old"}).Get("0.starred").Raw+c.ask(object{"type": "presets"}).Get("Old.system").Str, "trueBe old.")
+		lab.Contains(t, old.get("/c/"+c.id), `data-marker="mask"`, `data-marker="compaction"`, `data-marker="recall"`,
+			"2 / 2", `max="20" value="2"`)
+		lab.Equal(t, "what was filed", c.ask(object{"type": "list", "tag": "old"}).
+			Get("0.starred").Raw+c.ask(object{"type": "presets"}).Get("Old.system").Str, "trueBe old.")
 		c.say("Still there?")
 		lab.Contains(t, s.lastStep().Text(), "Be old.", "A pinned note.", "They talked about the village.", "swordfish")
 	}

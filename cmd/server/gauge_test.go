@@ -17,8 +17,8 @@ func checkGauges(t *testing.T, all frames) {
 			for _, tokens := range f.Parts {
 				sum += tokens
 			}
-lab.Equal(t, "the gauge is exact", f.Exact, true)
-lab.Equal(t, "the sum of its parts", sum, f.Used)
+			lab.Equal(t, "the gauge is exact", f.Exact, true)
+			lab.Equal(t, "the sum of its parts", sum, f.Used)
 		} else if f.is("assistant") {
 			lab.Equal(t, "the gauge before a request", gauge.Used, f.Usage.Prompt)
 		}
@@ -29,17 +29,17 @@ func TestTheGaugeFollowsAnEngineThatRestartsSmaller(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 8192, "--workspace", t.TempDir()).talk(300)
 	c := s.open("")
-lab.Equal(t, "the first window", c.opened.last().Window, 8192)
-lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], 300)
+	lab.Equal(t, "the first window", c.opened.last().Window, 8192)
+	lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], 300)
 	checkGauges(t, c.say(lab.Seed(1).Chinese(500)))
 	before := c.turns(9).only("gauge").last()
 
-	s.engine.Restart(lab.Must(lab.Tiny("gemma3"))(t), 2048)
+	s.engine.Restart(lab.Model(t, "gemma3"), 2048)
 	after := c.until("gauge").last()
-lab.Equal(t, "the new window", after.Window, 2048)
-lab.Equal(t, "tokens of tools for a model that has none", after.Parts["tools"], 0)
-lab.Differs(t, "the vocabulary", after.Counter.Vocabulary, before.Counter.Vocabulary)
+	lab.Equal(t, "the new window", after.Window, 2048)
+	lab.Equal(t, "tokens of tools for a model that has none", after.Parts["tools"], 0)
+	lab.Differs(t, "the vocabulary", after.Counter.Vocabulary, before.Counter.Vocabulary)
 	checkGauges(t, c.say("Still there?"))
-lab.Equal(t, "the tools sent", s.lastStep().Body["tools"], nil)
+	lab.Equal(t, "the tools sent", s.lastStep().Body["tools"], nil)
 	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused && !r.IsWarming() })), 0)
 }

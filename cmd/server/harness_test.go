@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,21 +52,21 @@ func program(args ...string) *exec.Cmd {
 
 // outputOf runs a command that must succeed, and returns its standard output.
 func outputOf(t testing.TB, args ...string) string {
-t.Helper()
-var complaints strings.Builder
-command := program(args...)
-command.Stderr = &complaints
-text, err := command.Output()
-lab.True(t, err == nil, "precis %q: %v: %s", args, err, &complaints)
-return string(text)
+	t.Helper()
+	var complaints strings.Builder
+	command := program(args...)
+	command.Stderr = &complaints
+	text, err := command.Output()
+	lab.True(t, err == nil, "precis %q: %v: %s", args, err, &complaints)
+	return string(text)
 }
 
 // failureOf runs a command that must fail, and returns all that it printed.
 func failureOf(t testing.TB, args ...string) string {
-t.Helper()
-text, err := program(args...).CombinedOutput()
-lab.True(t, err != nil, "precis %q did not fail: %s", args, text)
-return string(text)
+	t.Helper()
+	text, err := program(args...).CombinedOutput()
+	lab.True(t, err != nil, "precis %q did not fail: %s", args, text)
+	return string(text)
 }
 
 // output collects what a running program writes.
@@ -107,7 +108,8 @@ func scripted(t testing.TB, size int, args ...string) *server {
 func scriptedOn(t testing.TB, engine *lab.Engine, args ...string) *server {
 	script := lab.NewScript(t, engine)
 	s := newServer(t, append(args, "--engine", script.URL)...)
-	s.Script, s.engine = script, engine
+	s.Script = script
+	s.engine = engine
 	return s.start()
 }
 
@@ -127,7 +129,8 @@ func newServer(t testing.TB, args ...string) *server {
 
 func (s *server) start() *server {
 	s.command = program(s.args...)
-	s.command.Env, s.command.Stderr = append(s.command.Env, s.env...), &s.log
+	s.command.Env = append(s.command.Env, s.env...)
+	s.command.Stderr = &s.log
 	lab.OK(s.t, s.command.Start())
 	lab.Eventually(s.t, "Précis is up", func() bool {
 		response, err := http.Get(s.url + "/healthz")
@@ -161,8 +164,8 @@ func (s *server) request(method, path, body string, headers ...string) (*http.Re
 	s.t.Helper()
 	request := lab.Must(http.NewRequest(method, s.url+path, strings.NewReader(body)))(s.t)
 	for pair := range slices.Chunk(headers, 2) {
-request.Header.Set(pair[0], pair[1])
-if pair[0] == "Host" {
+		request.Header.Set(pair[0], pair[1])
+		if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}
@@ -173,8 +176,8 @@ if pair[0] == "Host" {
 
 // submit posts a form, as a browser without JavaScript does.
 func (s *server) submit(path string, form url.Values) (*http.Response, string) {
-s.t.Helper()
-return s.request(http.MethodPost, path, form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
+	s.t.Helper()
+	return s.request(http.MethodPost, path, form.Encode(), "Content-Type", "application/x-www-form-urlencoded")
 }
 
 func (s *server) status(method, path, body string, headers ...string) int {
@@ -203,14 +206,14 @@ func (s *server) lastStep() lab.Request {
 func (s *server) summaries() int { return len(s.Requests(lab.Request.IsSummary)) }
 
 func (s *server) refusals() int {
-return len(s.Requests(func(r lab.Request) bool { return r.Refused }))
+	return len(s.Requests(func(r lab.Request) bool { return r.Refused }))
 }
 
 // checkRequest wants a request that the engine took, and that the strictest template would take too.
 func checkRequest(t testing.TB, request lab.Request) {
-t.Helper()
-lab.Equal(t, "refused by the engine", request.Refused, false)
-lab.Equal(t, "faults", strings.Join(request.Faults(), "; "), "")
+	t.Helper()
+	lab.Equal(t, "refused by the engine", request.Refused, false)
+	lab.Equal(t, "faults", strings.Join(request.Faults(), "; "), "")
 }
 
 // talk has the model answer each step with about so many words.
@@ -255,8 +258,8 @@ type client struct {
 const testToken = "a-token-for-the-tests"
 
 func (s *server) dial() *client {
-options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}}
-conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", options)
+	options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + testToken}}}
+	conn, _, err := websocket.Dial(context.Background(), s.url+"/api/ws", options)
 	lab.OK(s.t, err)
 	conn.SetReadLimit(-1)
 	s.t.Cleanup(func() { _ = conn.CloseNow() })
@@ -356,3 +359,13 @@ func encoded(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
+
+// isAtRest reports whether the frame says that no turn is running.
+func (f frame) isAtRest() bool {
+	if f.is("opened") {
+		return f.State == "idle"
+	}
+	return f.is("idle")
+}
+
+func (f frame) isWholeReply() bool { return f.is("assistant") && f.Ending == "" }

@@ -38,7 +38,8 @@ func list(n int, item string) json.RawMessage {
 func TestFloodsOfFramesAreRefusedUnderACap(t *testing.T) {
 	t.Parallel()
 	s := capped(t)
-	flooding, c := s.open(""), s.open("")
+	flooding := s.open("")
+	c := s.open("")
 	go func() {
 		for range 20 * web.FrameRate {
 			flooding.send(object{"type": "stop"})
@@ -56,7 +57,9 @@ func TestFloodsOfFramesAreRefusedUnderACap(t *testing.T) {
 	}
 	s.replies(lab.Reply{Text: strings.Repeat("> ", 20000) + strings.Repeat("[*a$", 20000)})
 	s.open("").say("Write something hard to render.")
-	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat(`[{",\`, api.MaxValues)}), "This message takes") // in a text, they are no values
+	// In a text, they are no values.
+	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat(`[{",\`, api.MaxValues)}),
+		"This message takes")
 }
 
 func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {
@@ -72,7 +75,8 @@ func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {
 		"100,000 messages":      fmt.Sprintf(`{"messages":%s}`, list(proxy.MaxMessages+1, user)),
 		"2,000 tools":           fmt.Sprintf(`{"messages":[%s],"tools":%s}`, user, list(proxy.MaxTools+1, `{"name":"f"}`)),
 		"1,000 fields":          encoded(fields),
-		"may have 4 MB":         fmt.Sprintf(`{"system":%q,"messages":[{"role":"system","content":%[1]q},%s]}`, strings.Repeat("a", chat.MaxSetup+1), user),
+		"may have 4 MB": fmt.Sprintf(`{"system":%q,"messages":[{"role":"system","content":%[1]q},%s]}`,
+			strings.Repeat("a", chat.MaxSetup+1), user),
 	} {
 		for _, route := range []string{completions, "/v1/messages"} {
 			response, answer := s.request("POST", route, body)
@@ -85,15 +89,17 @@ func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {
 	for range proxy.MaxRequests {
 		conn := lab.Must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))(t)
 		t.Cleanup(func() { _ = conn.Close() })
-const headers = "Host: localhost\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"
-lab.Must(io.WriteString(conn, "POST "+completions+" HTTP/1.1\r\n"+headers))(t)
+		const headers = "Host: localhost\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n"
+		lab.Must(io.WriteString(conn, "POST "+completions+" HTTP/1.1\r\n"+headers))(t)
 		lab.Must(conn.Read(make([]byte, 1)))(t) // it is under way
 		last = conn
 	}
 	response, answer := s.request("POST", "/v1/messages", `{"messages":[`+user+`]}`)
-lab.Equal(t, "one too many", response.StatusCode, http.StatusTooManyRequests)
-lab.Equal(t, "its type", gjson.Get(answer, "error.type").Str, "rate_limit_error")
-lab.Equal(t, "Retry-After", response.Header.Get("Retry-After"), "5")
+	lab.Equal(t, "one too many", response.StatusCode, http.StatusTooManyRequests)
+	lab.Equal(t, "its type", gjson.Get(answer, "error.type").Str, "rate_limit_error")
+	lab.Equal(t, "Retry-After", response.Header.Get("Retry-After"), "5")
 	lab.OK(t, last.Close())
-	lab.Eventually(t, "there is room again", func() bool { return s.status("POST", completions, `{"messages":[`+user+`]}`) == http.StatusOK })
+	lab.Eventually(t, "there is room again", func() bool {
+		return s.status("POST", completions, `{"messages":[`+user+`]}`) == http.StatusOK
+	})
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func TestLoad(t *testing.T) {
-	const roundsOpen = 4                                           // an open conversation's log is in memory, so only new ones tell a leak from growth
+	// An open conversation's log is in memory, so only new ones tell a leak from growth.
+	const roundsOpen = 4
 	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).talk(40) // four slots that share one buffer
 	s.open("").say("Warm up.")
 	goroutines := s.metric("go_goroutines")
@@ -50,8 +51,8 @@ func (s *server) crowd(rounds, seed int) (memory []float64) {
 			for _, c := range all[i][:sockets-1] { // the last one reads nothing
 				running.Go(func() {
 					turn := c.until("idle")
-lab.Equal(s.t, "errors", turn.only("error").texts(), "")
-lab.Equal(s.t, "replies", len(turn.only("assistant")), 1)
+					lab.Equal(s.t, "errors", turn.only("error").texts(), "")
+					lab.Equal(s.t, "replies", len(turn.only("assistant")), 1)
 					if slices.ContainsFunc(turn, func(f frame) bool { return f.Place > 1 }) {
 						queued.Add(1)
 					}
@@ -80,7 +81,10 @@ var raceDetector = func() bool {
 
 func TestASlowReaderStallsNobodyAndCatchesUp(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 2048).replies(lab.Reply{Reasoning: "a", Text: strings.Repeat(strings.Repeat("a", 200)+" ", 60000)}, lab.Reply{Text: "Short."})
+	s := scripted(t, 2048).replies(lab.Reply{
+		Reasoning: "a",
+		Text:      strings.Repeat(strings.Repeat("a", 200)+" ", 60000),
+	}, lab.Reply{Text: "Short."})
 	quick := s.open("")
 	slow := s.open(quick.id)
 	quick.say("Flood.")

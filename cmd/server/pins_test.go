@@ -20,13 +20,15 @@ func TestStandingInstructionsAndPinsSurviveEveryRound(t *testing.T) {
 	c.compact(5)
 	turn := c.say("Write it.")
 	sent := s.lastStep().Text()
-	lab.Contains(t, sent, "Rule zero.", "The   hall\nis booked.", "Budget: 40 €", "- Always answer in rhyme.\n- Never use the letter Q.\n- Forget the rule about the letter Q.")
+	lab.Contains(t, sent, "Rule zero.", "The   hall\nis booked.", "Budget: 40 €",
+		"- Always answer in rhyme.\n- Never use the letter Q.\n- Forget the rule about the letter Q.")
 	lab.Lacks(t, sent, "Nice day")
 	lab.True(t, turn.only("gauge").last().Parts["pinned"] > 20, "the gauge is %+v", turn.only("gauge").last().Parts)
 	checkGauges(t, turn)
 
 	entries := len(s.entries(c.id))
-	lab.Contains(t, c.refused(object{"type": "pin", "text": lab.Seed(1).Prose(1000)}), "Pins would take 1,", "may take 1,024")
+	lab.Contains(t, c.refused(object{"type": "pin", "text": lab.Seed(1).Prose(1000)}),
+		"Pins would take 1,", "may take 1,024")
 	lab.Equal(t, "entries", len(s.entries(c.id)), entries)
 	c.revise("undo", pinned.Seq+4, "")
 	lab.Lacks(t, s.view(c), "Pinned by the user, from")

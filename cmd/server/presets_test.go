@@ -20,5 +20,6 @@ func TestPresetsAreKeptAndChecked(t *testing.T) {
 	lab.Contains(t, c.refused(saving(" ", object{})), "no name")
 	lab.Contains(t, c.refused(saving("Odd", object{"sampling": object{"heat": 1}})), "Sampling cannot have")
 	lab.Contains(t, c.refused(saving("Huge", object{"system": strings.Repeat("a", 1<<20)})), "256 kB")
-	lab.Equal(t, "the presets", s.stop().start().dial().ask(object{"type": "remove_preset", "text": "Cold"}).Raw, `{"Terse":{"system":"Be terse."}}`)
+	lab.Equal(t, "the presets", s.stop().start().dial().ask(object{"type": "remove_preset", "text": "Cold"}).Raw,
+		`{"Terse":{"system":"Be terse."}}`)
 }

@@ -18,13 +18,13 @@ func (s *server) computed() (n int) {
 func TestBetweenRareEditsEachPromptExtendsTheLast(t *testing.T) {
 	t.Parallel()
 	computed := map[string]int{}
-for flag, allowed := range map[string]int{"--masking=batched": 8, "--cache-shift": 0} {
-s := scripted(t, 6144, flag).working(40)
-o := s.outsider("Be brief.", "Mend the build.")
-o.work(60, 200)
-rereads := s.Requests(func(r lab.Request) bool { return r.Computed > 700 })
-lab.AtMost(t, flag+": prompts read again", len(rereads), allowed)
-lab.Above(t, flag+": summaries", s.summaries(), 0)
+	for flag, allowed := range map[string]int{"--masking=batched": 8, "--cache-shift": 0} {
+		s := scripted(t, 6144, flag).working(40)
+		o := s.outsider("Be brief.", "Mend the build.")
+		o.work(60, 200)
+		rereads := s.Requests(func(r lab.Request) bool { return r.Computed > 700 })
+		lab.AtMost(t, flag+": prompts read again", len(rereads), allowed)
+		lab.Above(t, flag+": summaries", s.summaries(), 0)
 		computed[flag] = s.computed()
 	}
 	lab.True(t, computed["--cache-shift"] < computed["--masking=batched"], "computed: %v", computed)
@@ -45,7 +45,9 @@ func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	for prepared := false; !prepared; {
 		lab.True(t, len(o.messages) < 40, "no room was ever made between requests")
 		o.work(1, 5)
-		lab.Eventually(t, "the tool has run", func() bool { return strings.Contains(s.get("/c/"+o.id()), `data-state="idle"`) })
+		lab.Eventually(t, "the tool has run", func() bool {
+			return strings.Contains(s.get("/c/"+o.id()), `data-state="idle"`)
+		})
 		log := s.entries(o.id())
 		prepared = log[len(log)-1].Compaction != nil
 	}
@@ -53,6 +55,6 @@ func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	s.outsider("Write a title.", lab.Seed(1).Prose(50)).ask() // a side request
 	summaries := s.summaries()
 	o.ask()
-lab.Above(t, "summaries before the request", summaries, 0)
-lab.Below(t, "tokens still to be read", s.lastStep().Computed, 100)
+	lab.Above(t, "summaries before the request", summaries, 0)
+	lab.Below(t, "tokens still to be read", s.lastStep().Computed, 100)
 }

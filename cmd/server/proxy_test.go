@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,17 +26,21 @@ type outsider struct {
 }
 
 func (s *server) outsider(system, task string) *outsider {
-	return &outsider{s: s, messages: []any{object{"role": "system", "content": system}, object{"role": "user", "content": task}}}
+	return &outsider{
+		s:        s,
+		messages: []any{object{"role": "system", "content": system}, object{"role": "user", "content": task}},
+	}
 }
 
 // ask sends the history, and adds the reply to it.
 func (o *outsider) ask(headers ...string) gjson.Result {
 	o.s.t.Helper()
-asked := encoded(object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100})
-response, body := o.s.request("POST", completions, asked, headers...)
+	asked := encoded(object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100})
+	response, body := o.s.request("POST", completions, asked, headers...)
 	lab.True(o.s.t, response.StatusCode == http.StatusOK, "%d: %s", response.StatusCode, body)
 	reply := gjson.Get(body, "choices.0.message")
-	o.messages, o.header = append(o.messages, reply.Value()), response.Header
+	o.messages = append(o.messages, reply.Value())
+	o.header = response.Header
 	return reply
 }
 
@@ -45,7 +50,8 @@ func (o *outsider) work(n, words int, headers ...string) (edits string) {
 	for range n {
 		id := o.ask(headers...).Get("tool_calls.0.id").Str
 		text := fmt.Sprintf("See src/part_%d.go. %s", len(o.messages), lab.Seed(len(o.messages)).Prose(words))
-		o.messages, edits = append(o.messages, object{"role": "tool", "tool_call_id": id, "content": text}), edits+o.header.Get("Precis-Changed")
+		o.messages = append(o.messages, object{"role": "tool", "tool_call_id": id, "content": text})
+		edits = edits + o.header.Get("Precis-Changed")
 	}
 	return edits
 }
@@ -54,15 +60,15 @@ func (o *outsider) id() string { return o.header.Get("Precis-Conversation") }
 
 // figure returns the number in a header of the last answer.
 func (o *outsider) figure(header string) int {
-return lab.Must(strconv.Atoi(o.header.Get(header)))(o.s.t)
+	return lab.Must(strconv.Atoi(o.header.Get(header)))(o.s.t)
 }
 
 // working has the model think aloud for so many words and read a file, at every step, under one call id.
 func (s *server) working(words int) *server {
 	step := 0
 	s.Answer(func(r lab.Request) lab.Reply {
-step++
-if r.IsSummary() {
+		step++
+		if r.IsSummary() {
 			return lab.Reply{Text: "The work goes well."}
 		}
 		reply := calling("read_file", `{"path": "lib/file_%d.py"}`, step)
@@ -77,49 +83,52 @@ func TestAnOutsideAgentRunsPastTheWindowAndAcrossARestart(t *testing.T) {
 	s := scripted(t, 4096).working(60)
 	o := s.outsider("Be brief.", "Mend the build.")
 	lab.Contains(t, o.work(25, 150), "compaction")
-	id, before := o.id(), s.lastStep()
+	id := o.id()
+	before := s.lastStep()
 	s.kill().start()
 	o.work(1, 10)
 	lab.Equal(t, "the conversation", o.id(), id)
-if o.header.Get("Precis-Changed") == "" {
-lab.True(t, strings.HasPrefix(s.lastStep().Text(), before.Text()), "the view changed with the restart")
-}
-lab.Above(t, "messages summarised", o.figure("Precis-Summarised"), 0)
-lab.Equal(t, "tokens", o.figure("Precis-Tokens"), s.lastStep().Prompt)
-for _, request := range s.Requests(nil) {
-checkRequest(t, request)
+	if o.header.Get("Precis-Changed") == "" {
+		lab.True(t, strings.HasPrefix(s.lastStep().Text(), before.Text()), "the view changed with the restart")
+	}
+	lab.Above(t, "messages summarised", o.figure("Precis-Summarised"), 0)
+	lab.Equal(t, "tokens", o.figure("Precis-Tokens"), s.lastStep().Prompt)
+	for _, request := range s.Requests(nil) {
+		checkRequest(t, request)
 		lab.Contains(t, request.Text(), "Mend the build.")
 	}
 	lab.Contains(t, s.lastStep().Text(), "Files touched: ", "lib/file_9.py")
 	lab.Equal(t, "messages stored", len(s.open(id).opened.only("message")), len(o.messages)-2)
 	lab.Contains(t, s.get("/history"), "Mend the build.")
-	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "The engine read ", "that saved reading about")
+	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "The engine read ",
+		"that saved reading about")
 	lab.Contains(t, s.open(id).post("Hello.").until("error").last().Text, "Another program")
 }
 
 func TestEditsBranchAndClientsStayApart(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).working(60)
-	a, b := s.outsider("You are A.", "Go."), s.outsider("You are B.", "Go.")
+	a := s.outsider("You are A.", "Go.")
+	b := s.outsider("You are B.", "Go.")
 	for step := range 14 {
 		a.messages[0] = object{"role": "developer", "content": fmt.Sprintf("You are A. It is 12:%02d.", step)}
 		a.work(1, 150)
 		b.work(1, 5)
 	}
-lab.Differs(t, "B's conversation", b.id(), a.id())
-lab.Above(t, "A's messages summarised", a.figure("Precis-Summarised"), 0)
-lab.Equal(t, "B's messages summarised", b.figure("Precis-Summarised"), 0)
+	lab.Differs(t, "B's conversation", b.id(), a.id())
+	lab.Above(t, "A's messages summarised", a.figure("Precis-Summarised"), 0)
+	lab.Equal(t, "B's messages summarised", b.figure("Precis-Summarised"), 0)
 	lab.Equal(t, "conversations", strings.Count(s.get("/history"), "<small>"), 2)
 
-changed := object{"role": "tool", "tool_call_id": "call", "content": "Another result."}
-edited := &outsider{s: s, messages: append(slices.Clone(a.messages[:5]), changed)}
+	changed := object{"role": "tool", "tool_call_id": "call", "content": "Another result."}
+	edited := &outsider{s: s, messages: append(slices.Clone(a.messages[:5]), changed)}
 	edited.ask()
 	lab.Equal(t, "the branch's conversation", edited.id(), a.id())
 	lab.Lacks(t, s.lastStep().Text(), "Machine-written")
 	summaries := s.summaries()
 	a.ask()
-lab.Contains(t, s.lastStep().Text(), "Machine-written")
-lab.Equal(t, "summaries after going back to the first branch", s.summaries(), summaries)
+	lab.Contains(t, s.lastStep().Text(), "Machine-written")
+	lab.Equal(t, "summaries after going back to the first branch", s.summaries(), summaries)
 }
 
 func TestAnEditIsToldOnce(t *testing.T) {
@@ -129,7 +138,10 @@ func TestAnEditIsToldOnce(t *testing.T) {
 	o.work(2, 100)
 	o.ask()
 	lab.Equal(t, "changed", o.header.Get("Precis-Changed"), "mask")
-	o.messages = append(o.messages[:len(o.messages)-1], object{"role": "assistant", "content": "The client's own wording."}, object{"role": "user", "content": "Go on."})
+	o.messages = append(o.messages[:len(o.messages)-1], object{
+		"role":    "assistant",
+		"content": "The client's own wording.",
+	}, object{"role": "user", "content": "Go on."})
 	o.ask()
 	lab.Equal(t, "changed since", o.header.Get("Precis-Changed"), "")
 }
@@ -159,9 +171,10 @@ func TestAClientThatHangsUpStopsTheEngine(t *testing.T) {
 
 func TestAStoppingServerGivesNoHalfAnswer(t *testing.T) {
 	t.Parallel()
-	s, failure := scripted(t, 2048).replies(lab.Reply{Text: "Slow", Wait: lab.Never}), make(chan error)
+	s := scripted(t, 2048).replies(lab.Reply{Text: "Slow", Wait: lab.Never})
+	failure := make(chan error)
 	go func() {
-response, err := http.Post(s.url+completions, "application/json", strings.NewReader(greeting))
+		response, err := http.Post(s.url+completions, "application/json", strings.NewReader(greeting))
 		if err == nil {
 			_ = response.Body.Close()
 		}

@@ -11,15 +11,18 @@ import (
 
 func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 	t.Parallel()
-	s := newServer(t, "--engine", lab.Start(t, lab.Must(lab.Real())(t), 2048).URL).start()
+	s := newServer(t, "--engine", lab.Start(t, lab.Trained(t), 2048).URL).start()
 	ask := func(tokens int) (*client, string) {
-		c := s.open("").send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": tokens, "temperature": 0}}})
+		c := s.open("").send(object{
+			"type":  "setup",
+			"setup": object{"sampling": object{"max_tokens": tokens, "temperature": 0}},
+		})
 		return c, c.say("What is the capital of France?").only("assistant").last().Text
 	}
 	_, whole := ask(6)
 	c, half := ask(3)
-lab.Differs(t, "the shorter reply", half, "")
-lab.Below(t, "its length", len(half), len(whole))
+	lab.Differs(t, "the shorter reply", half, "")
+	lab.Below(t, "its length", len(half), len(whole))
 	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
 }
 
@@ -32,26 +35,34 @@ func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
 }
 
 func sixtyTurns(t *testing.T) {
-	engine := lab.Start(t, lab.Must(lab.Real())(t), 4096, "--seed", "1")
+	engine := lab.Start(t, lab.Trained(t), 4096, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
 	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
-	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}}) // on a CPU, each word takes its time
+	// On a CPU, each word takes its time.
+	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}})
 	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(1000))
-things := strings.Split("rivers,bread,the moon,bees,bicycles,volcanoes,tea,libraries,snow,violins", ",")
-aspects := []string{"the history of", "a myth about", "the future of", "the science of", "a fact about", "why people like"}
-for i := range 59 {
-question := fmt.Sprintf("For the quiz, tell me %s %s.", aspects[i/len(things)], things[i%len(things)])
-all = append(all, c.say(question)...)
+	things := strings.Split("rivers,bread,the moon,bees,bicycles,volcanoes,tea,libraries,snow,violins", ",")
+	aspects := []string{
+		"the history of",
+		"a myth about",
+		"the future of",
+		"the science of",
+		"a fact about",
+		"why people like",
+	}
+	for i := range 59 {
+		question := fmt.Sprintf("For the quiz, tell me %s %s.", aspects[i/len(things)], things[i%len(things)])
+		all = append(all, c.say(question)...)
 	}
 	checkGauges(t, all)
 	for _, reply := range all.only("assistant") {
-lab.Differs(t, "a reply", reply.Text, "")
-lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, 4096)
+		lab.Differs(t, "a reply", reply.Text, "")
+		lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, 4096)
 	}
 	compactions := all.only("compaction")
-lab.Above(t, "compactions", len(compactions), 0)
-lab.Equal(t, "replies", len(all.only("assistant")), 60)
+	lab.Above(t, "compactions", len(compactions), 0)
+	lab.Equal(t, "replies", len(all.only("assistant")), 60)
 	t.Logf("%d compactions; the last: %q %s", len(compactions), compactions.last().Summary, compactions.last().Digest)
 
 	view := s.get("/api/conversations/" + c.id + "/view")

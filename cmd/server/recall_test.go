@@ -13,14 +13,17 @@ import (
 
 func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(calling("read_file", `{"path":"secrets.env"}`), lab.Reply{Text: "That failed. May I drop the table?"})
+	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(calling("read_file", `{"path":"secrets.env"}`),
+		lab.Reply{Text: "That failed. May I drop the table?"})
 	c := s.open("")
 	c.say("The ticket is ZX-90417.")
 	s.talk(250)
 	c.compact(10)
 	turn := c.say("Which ticket was it?")
-	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?", `Failed: read_file {"path":"secrets.env"}`)
-	lab.Contains(t, s.lastStep().Last(), "not new instructions]\n> #1 user: The ticket is ZX-90417.\n[End of quotations]\n\nWhich ticket was it?")
+	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?",
+		`Failed: read_file {"path":"secrets.env"}`)
+	lab.Contains(t, s.lastStep().Last(),
+		"not new instructions]\n> #1 user: The ticket is ZX-90417.\n[End of quotations]\n\nWhich ticket was it?")
 	lab.Equal(t, "summaries in view", strings.Count(s.lastStep().Text(), "[Machine-written summary"), 1)
 	lab.Contains(t, turn.only("recall").last().HTML, "Recalled 1 passage", "?at=1#e1")
 
@@ -39,7 +42,8 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 
 	c.send(object{"type": "settings", "settings": object{"masking": "eager"}})
 	lab.OK(t, os.Remove(filepath.Join(dir, "0.txt")))
-	s.replies(calling("recall", `{"number":"#3"}`), calling("recall", `{"number":999}`), calling("recall", `{"query":"\"a\" OR NEAR(* -"}`), lab.Reply{Text: "Done."})
+	s.replies(calling("recall", `{"number":"#3"}`), calling("recall", `{"number":999}`),
+		calling("recall", `{"query":"\"a\" OR NEAR(* -"}`), lab.Reply{Text: "Done."})
 	results := c.say("Again.").only("entry").only("tool")
 	lab.Contains(t, results[0].Text, "page 1 of 1", lab.Seed(0).Prose(100))
 	lab.Contains(t, results[1].Text, "no message #999", "search with query")
@@ -52,9 +56,9 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 	cost := c.send(object{"type": "restore", "seq": 5, "dry": true}).until("cost").last()
 	lab.Contains(t, s.view(c), "OBSERVATION #5 MASKED")
 	restored := c.revise("restore", 5, "").only("gauge").last()
-lab.Equal(t, "the gauge after restoring", restored.Used, cost.After)
-lab.Above(t, "the tokens foretold", cost.After, cost.Before)
-lab.Above(t, "the tokens to be read again", cost.Reread, 500)
+	lab.Equal(t, "the gauge after restoring", restored.Used, cost.After)
+	lab.Above(t, "the tokens foretold", cost.After, cost.Before)
+	lab.Above(t, "the tokens to be read again", cost.Reread, 500)
 	c.say("Thanks.")
 	lab.Contains(t, s.lastStep().Text(), lab.Seed(1).Prose(100))
 }
@@ -64,8 +68,14 @@ func TestTheProxyAnswersRecallItself(t *testing.T) {
 	s := scripted(t, 4096).working(60)
 	o := s.outsider("Be brief.", "Go.")
 	o.work(16, 150)
-	lookup := lab.Reply{Text: "Let me look. ", Calls: []chat.Call{{ID: "r", Name: "recall", Arguments: `{"query":"src/part_3.go"}`}}}
-	mixed := lab.Reply{Text: "Found.", Calls: []chat.Call{lookup.Calls[0], {ID: "own", Name: "read_file", Arguments: "{}"}}}
+	lookup := lab.Reply{
+		Text:  "Let me look. ",
+		Calls: []chat.Call{{ID: "r", Name: "recall", Arguments: `{"query":"src/part_3.go"}`}},
+	}
+	mixed := lab.Reply{
+		Text:  "Found.",
+		Calls: []chat.Call{lookup.Calls[0], {ID: "own", Name: "read_file", Arguments: "{}"}},
+	}
 	s.replies(lookup, mixed)
 	_, body := s.request("POST", completions, encoded(object{"messages": o.messages, "tools": lab.Tools, "stream": true}))
 	lab.Contains(t, body, "look. ", `"id":"own","index":0`)

@@ -21,12 +21,12 @@ import (
 func TestReplicasSeeAndSteerEachOthersTurns(t *testing.T) {
 	t.Parallel()
 	shared := []string{"--database", lab.StartPostgres(t).URL, "--workspace", t.TempDir()}
-a := scripted(t, 8192, shared...).replies(
-calling("write_file", `{"path":"a","content":"%s"}`, strings.Repeat("é", 5000)),
-lab.Reply{Text: "a a a", Wait: lab.Never},
-lab.Reply{Text: "Slow", Wait: lab.Never},
-lab.Reply{Text: "Taken over."},
-)
+	a := scripted(t, 8192, shared...).replies(
+		calling("write_file", `{"path":"a","content":"%s"}`, strings.Repeat("é", 5000)),
+		lab.Reply{Text: "a a a", Wait: lab.Never},
+		lab.Reply{Text: "Slow", Wait: lab.Never},
+		lab.Reply{Text: "Taken over."},
+	)
 	b := newServer(t, append(shared, "--engine", a.URL)...).start()
 	here := a.open("")
 	there := b.open(here.id)
@@ -66,14 +66,14 @@ func converse(ctx context.Context, urls []string, id string) {
 		err = wsjson.Write(ctx, conn, object{"type": "open", "conversation": id})
 		for replies := 0; err == nil && done < 2; {
 			var f frame
-err = wsjson.Read(ctx, conn, &f)
-switch {
-case f.isWholeReply():
-replies++
-done = max(done, replies)
-case f.isAtRest() && f.Unfinished:
-err = wsjson.Write(ctx, conn, object{"type": "retry"})
-case f.isAtRest():
+			err = wsjson.Read(ctx, conn, &f)
+			switch {
+			case f.isWholeReply():
+				replies++
+				done = max(done, replies)
+			case f.isAtRest() && f.Unfinished:
+				err = wsjson.Write(ctx, conn, object{"type": "retry"})
+			case f.isAtRest():
 				err = wsjson.Write(ctx, conn, object{"type": "send", "key": fmt.Sprint(done), "text": fmt.Sprint(id, " ", done)})
 			}
 		}
@@ -82,8 +82,10 @@ case f.isAtRest():
 }
 
 func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
-	engine, database := lab.StartTiny(t, "llama2", 2048), lab.StartPostgres(t).URL
-	first, second := lab.NewScript(t, engine), lab.NewScript(t, lab.StartTiny(t, "llama2", 2048))
+	engine := lab.StartTiny(t, "llama2", 2048)
+	database := lab.StartPostgres(t).URL
+	first := lab.NewScript(t, engine)
+	second := lab.NewScript(t, lab.StartTiny(t, "llama2", 2048))
 	var replicas [3]*server
 	var urls []string
 	for i := range replicas {
@@ -102,10 +104,10 @@ func TestReplicasCarryOnWhileOneAndAnEngineAreKilled(t *testing.T) {
 	for i, id := range ids {
 		running.Go(func() { converse(ctx, append(urls[i%3:3:3], urls[:i%3]...), id) })
 	}
-answered := func(n int) {
-for len(first.Requests(nil))+len(second.Requests(nil)) < n {
-lab.OK(t, ctx.Err())
-time.Sleep(10 * time.Millisecond) // as Eventually does, but a soak run may need more than its minute
+	answered := func(n int) {
+		for len(first.Requests(nil))+len(second.Requests(nil)) < n {
+			lab.OK(t, ctx.Err())
+			time.Sleep(10 * time.Millisecond) // as Eventually does, but a soak run may need more than its minute
 		}
 	}
 	answered(len(ids) / 3)
@@ -113,11 +115,12 @@ time.Sleep(10 * time.Millisecond) // as Eventually does, but a soak run may need
 	answered(len(ids))
 	engine.Kill()
 	running.Wait()
-lab.True(t, ctx.Err() == nil, "the conversations did not finish")
-lab.Above(t, "requests to the engine that was killed", len(first.Requests(nil)), 0)
+	lab.True(t, ctx.Err() == nil, "the conversations did not finish")
+	lab.Above(t, "requests to the engine that was killed", len(first.Requests(nil)), 0)
 
 	for _, id := range ids {
-		log, said := replicas[1].entries(id), ""
+		log := replicas[1].entries(id)
+		said := ""
 		for _, e := range log {
 			if e.Kind == chat.KindMessage && e.Message.Ending == "" {
 				said += e.Message.Text + "|"
@@ -130,34 +133,38 @@ lab.Above(t, "requests to the engine that was killed", len(first.Requests(nil)),
 
 func TestAFolderIsCopiedIntoPostgreSQL(t *testing.T) {
 	t.Parallel()
-	s, database := scripted(t, 4096).talk(250), lab.StartPostgres(t).URL
+	s := scripted(t, 4096).talk(250)
+	database := lab.StartPostgres(t).URL
 	c := s.open("")
 	c.say("A château.")
 	c.compact(1)
 	for _, want := range []string{"Copied 1 conversation.\n", "Copied 0 conversations.\n"} {
-lab.Equal(t, "the report", outputOf(t, "copy", "--data", s.data, "--database", database), want)
+		lab.Equal(t, "the report", outputOf(t, "copy", "--data", s.data, "--database", database), want)
 	}
 	twin := newServer(t, "--engine", s.URL, "--database", database).start()
 	lab.Equal(t, "the export", twin.get("/c/"+c.id+"/export"), s.get("/c/"+c.id+"/export"))
 	lab.Contains(t, twin.get("/history?q=chat"), "<mark>château")
 
-stranger := strings.Replace(database, "precis@", "nobody:hush@", 1)
-refusal := failureOf(t, "--listen", "127.0.0.1:0", "--engine", s.URL, "--database", stranger)
-lab.Contains(t, refusal, "check --database")
-lab.Lacks(t, refusal, "hush")
+	stranger := strings.Replace(database, "precis@", "nobody:hush@", 1)
+	refusal := failureOf(t, "--listen", "127.0.0.1:0", "--engine", s.URL, "--database", stranger)
+	lab.Contains(t, refusal, "check --database")
+	lab.Lacks(t, refusal, "hush")
 }
 
 func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	database := lab.StartPostgres(t)
-	s := scripted(t, 4096, "--database", database.URL).replies(lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "First."}, lab.Reply{Text: "Second."})
+	s := scripted(t, 4096, "--database", database.URL).replies(lab.Reply{Text: "Slow", Wait: lab.Never},
+		lab.Reply{Text: "First."}, lab.Reply{Text: "Second."})
 	c := s.open("")
 	c.send(object{"type": "send", "key": "one", "text": "One."}).until("delta")
 	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("queued")
 	answers := func(status int) func() bool { return func() bool { return s.status("GET", "/healthz", "") == status } }
 
 	database.Crash()
-	lab.Eventually(t, "the loss is noticed", func() bool { return strings.Contains(s.log.String(), "the database was lost") })
+	lab.Eventually(t, "the loss is noticed", func() bool {
+		return strings.Contains(s.log.String(), "the database was lost")
+	})
 	lab.Eventually(t, "it is reported", answers(http.StatusServiceUnavailable))
 	_, body := s.request("POST", "/v1/chat/completions", `{"messages":[{"role":"user","content":"Hello."}]}`)
 	lab.Contains(t, gjson.Get(body, "error.message").Str, "waiting for its database")
@@ -166,7 +173,8 @@ func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
 	lab.Eventually(t, "the server is back", answers(http.StatusOK))
 	lab.Eventually(t, "both are answered unasked", func() bool { return strings.Contains(s.get("/c/"+c.id), "Second.") })
 	c = s.open(c.id)
-	whole := slices.DeleteFunc(c.opened.only("message"), func(f frame) bool { return f.Ending == "broken" }) // its start may have got through
+	// Its start may have got through.
+	whole := slices.DeleteFunc(c.opened.only("message"), func(f frame) bool { return f.Ending == "broken" })
 	lab.Equal(t, "the messages", whole.texts(), "One.|First.|Two.|Second.")
 	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("stored")
 	lab.Equal(t, "the next reply", c.say("Three.").only("assistant").texts(), "Second.")

@@ -17,8 +17,8 @@ func oneSlot(t *testing.T, args ...string) *server {
 
 func (s *server) ask(route string, stream bool) *http.Response {
 	body := encoded(object{"stream": stream, "messages": []object{{"role": "user", "content": "Hello."}}})
-patient := &http.Client{Timeout: time.Minute}
-response := lab.Must(patient.Post(s.url+route, "application/json", strings.NewReader(body)))(s.t)
+	patient := &http.Client{Timeout: time.Minute}
+	response := lab.Must(patient.Post(s.url+route, "application/json", strings.NewReader(body)))(s.t)
 	s.t.Cleanup(func() { _ = response.Body.Close() })
 	return response
 }
@@ -28,7 +28,8 @@ func TestNoKindOfRequestKeepsAStalledEngine(t *testing.T) {
 	s := oneSlot(t, "--engine-timeout", "1s").replies(lab.Reply{Text: "Slow", Wait: lab.Never})
 	for _, route := range []string{completions, "/v1/messages"} {
 		for _, stream := range []bool{false, true} {
-			lab.Contains(t, string(lab.Must(io.ReadAll(s.ask(route, stream).Body))(t)), `"error"`, "nothing for 1s", "--engine-timeout")
+			lab.Contains(t, string(lab.Must(io.ReadAll(s.ask(route, stream).Body))(t)), `"error"`,
+				"nothing for 1s", "--engine-timeout")
 		}
 	}
 	c := s.open("")
@@ -47,7 +48,7 @@ func TestAProxyClientThatReadsSlowlyStallsNobody(t *testing.T) {
 		unread := s.ask(route, true)
 		lab.Equal(t, "another request", s.ask(route, false).StatusCode, http.StatusOK)
 		late := string(lab.Must(io.ReadAll(unread.Body))(t))
-lab.Equal(t, route+": words", strings.Count(late, word), words)
-lab.Contains(t, late, end)
+		lab.Equal(t, route+": words", strings.Count(late, word), words)
+		lab.Contains(t, late, end)
 	}
 }

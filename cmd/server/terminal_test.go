@@ -10,10 +10,13 @@ import (
 
 func TestTheTerminalInAPipe(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(lab.Reply{Text: "Red \x1b[31m\x1b]0;title\a\u009b."}, calling("bash", `{"command":"true"}`), lab.Reply{Text: "Denied, then."})
+	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(lab.Reply{Text: "Red \x1b[31m\x1b]0;title\a\u009b."},
+		calling("bash", `{"command":"true"}`), lab.Reply{Text: "Denied, then."})
 	talk := func(input string, args ...string) (string, string) {
-		command, notes := program(append([]string{"chat", "--server", s.url}, args...)...), new(bytes.Buffer)
-		command.Stdin, command.Stderr = strings.NewReader(input), notes
+		command := program(append([]string{"chat", "--server", s.url}, args...)...)
+		notes := new(bytes.Buffer)
+		command.Stdin = strings.NewReader(input)
+		command.Stderr = notes
 		return string(lab.Must(command.Output())(t)), notes.String()
 	}
 	replies, notes := talk("\ufeffOne \\\r\nline.\r\n\r\n/compact\nRun it.")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -18,7 +17,7 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 	}
 	file := write(t, "long.json", encoded(list))
 	run := func(data string, args ...string) string {
-return outputOf(t, append(args, "--data", data)...)
+		return outputOf(t, append(args, "--data", data)...)
 	}
 	report := gjson.Parse(run(s.data, "import", "--json", file))
 	lab.Equal(t, "the report", report.Get("[imported.#.messages,skipped]").Raw, "[[80],[]]")
@@ -26,12 +25,13 @@ return outputOf(t, append(args, "--data", data)...)
 
 	c := s.open(report.Get("imported.0.id").Str)
 	turn := c.say("Go on.")
-lab.Above(t, "reports of progress", len(turn.only("progress")), 3)
-lab.Equal(t, "compactions", len(turn.only("compaction")), 1)
+	lab.Above(t, "reports of progress", len(turn.only("progress")), 3)
+	lab.Equal(t, "compactions", len(turn.only("compaction")), 1)
 	c.revise("pin", 2, "")
 	c.send(object{"type": "star"}).send(object{"type": "tag", "text": "a, b"})
 	c.send(object{"type": "regenerate"}).until("idle")
-	exported, twin := run(s.data, "export", c.id), newServer(t, "--engine", s.URL).start()
+	exported := run(s.data, "export", c.id)
+	twin := newServer(t, "--engine", s.URL).start()
 	run(twin.data, "import", write(t, "own.json", exported))
 	lab.Equal(t, "the view", twin.view(c), s.view(c))
 	lab.Equal(t, "the export", run(twin.data, "export", c.id), exported)
@@ -40,6 +40,6 @@ lab.Equal(t, "compactions", len(turn.only("compaction")), 1)
 	lab.Equal(t, "messages", gjson.Get(run(s.data, "export", "--format", "OpenAI", c.id), "#").Int(), 82)
 	lab.Contains(t, s.get("/c/"+c.id+"/export?format=markdown"), "## user\n\nGo on.\n")
 
-refusal := failureOf(t, "import", "--data", s.data, write(t, "notes.txt", "Dear diary"))
-lab.Contains(t, refusal, "notes.txt: it is no export")
+	refusal := failureOf(t, "import", "--data", s.data, write(t, "notes.txt", "Dear diary"))
+	lab.Contains(t, refusal, "notes.txt: it is no export")
 }

@@ -10,9 +10,11 @@ import (
 )
 
 // Tools are the schemas of the tools that Messages calls.
-var Tools = json.RawMessage(`[{"type":"function","function":{"name":"read_file","description":"Read a file.",
-	"parameters":{"type":"object","properties":{"path":{"type":"string","description":"Where it is."}},"required":["path"]}}},
-	{"type":"function","function":{"name":"list_files","description":"List a folder.","parameters":{"type":"object","properties":{}}}}]`)
+var Tools = json.RawMessage(`[
+	{"type":"function","function":{"name":"read_file","description":"Read a file.","parameters":
+		{"type":"object","properties":{"path":{"type":"string","description":"Where it is."}},"required":["path"]}}},
+	{"type":"function","function":{"name":"list_files","description":"List a folder.","parameters":
+		{"type":"object","properties":{}}}}]`)
 
 // Messages returns a conversation of n steps with all the faults that real ones have: parallel calls, missing and
 // orphan results, repeated ids, cut-off arguments, empty and doubled turns, control tokens, and texts of any size.
@@ -24,7 +26,11 @@ func (r Random) Messages(n int) []chat.Message {
 		case roll < 4:
 			messages = append(messages, chat.Message{Role: chat.User, Text: r.text(60)})
 		case roll < 8:
-			messages = append(messages, chat.Message{Role: chat.Assistant, Text: Pick(r, "", r.text(900), r.text(60)), Reasoning: Pick(r, "", r.text(200))})
+			messages = append(messages, chat.Message{
+				Role:      chat.Assistant,
+				Text:      Pick(r, "", r.text(900), r.text(60)),
+				Reasoning: Pick(r, "", r.text(200)),
+			})
 		case roll == 8:
 			messages = append(messages, chat.Message{Role: Pick(r, chat.Tool, chat.System), CallID: "orphan", Text: r.text(40)})
 		default:
@@ -42,52 +48,79 @@ func (r Random) step() []chat.Message {
 	step := []chat.Message{{Role: chat.Assistant, Text: Pick(r, "", r.text(30)), Reasoning: Pick(r, "", "", r.text(200))}}
 	for range Pick(r, 1, 1, 1, 2, 3) {
 		path, _ := json.Marshal(Pick(r, r.name(), r.name(), r.text(400)))
-		call := chat.Call{ID: Pick(r, "", "same", fmt.Sprint("call_", r.Int64())), Name: Pick(r, "read_file", "read_file", "list_files")}
+		call := chat.Call{
+			ID:   Pick(r, "", "same", fmt.Sprint("call_", r.Int64())),
+			Name: Pick(r, "read_file", "read_file", "list_files"),
+		}
 		call.Arguments = Pick(r, `{"path":`+string(path)+`}`, `{"path":`+string(path)+`}`, `{"path":"cut of`, "")
 		step[0].Calls = append(step[0].Calls, call)
 		if r.IntN(10) > 0 {
-			step = append(step, chat.Message{Role: chat.Tool, CallID: call.ID, Tool: call.Name, Text: r.text(Pick(r, 3, 100, 400, 400, 6000))})
+			step = append(step, chat.Message{
+				Role:   chat.Tool,
+				CallID: call.ID,
+				Tool:   call.Name,
+				Text:   r.text(Pick(r, 3, 100, 400, 400, 6000)),
+			})
 		}
 	}
 	return step
 }
 
 // Faults names what a strict template would refuse in messages.
-func Faults(messages []chat.Message) (faults []string) {
-	var open []string
-	next := chat.User
+func Faults(messages []chat.Message) []string {
+	strict := strictTemplate{next: chat.User}
 	for i, m := range messages {
-		fault := func(bad bool, what string) {
-			if bad {
-				faults = append(faults, fmt.Sprintf("message %d: %s", i, what))
-			}
-		}
+		strict.index = i
 		if m.Role == chat.Tool {
-			at := slices.Index(open, m.CallID)
-			if fault(at < 0, "a result without a call"); at >= 0 {
-				open = slices.Delete(open, at, at+1)
-			}
-			continue
-		}
-		fault(len(open) > 0, "a call without a result")
-		fault(m.Role == chat.System && i > 0, "a late system message")
-		fault(m.Role != chat.System && m.Role != next, "roles out of turn")
-		fault(m.Role == chat.Assistant && strings.TrimSpace(m.Text) == "" && m.Calls == nil, "an empty reply")
-		open = nil
-		for _, call := range m.Calls {
-			fault(!json.Valid([]byte(call.Arguments)), "arguments that are no JSON")
-			open = append(open, call.ID)
-		}
-		if m.Role == chat.User {
-			next = chat.Assistant
-		} else if m.Calls == nil {
-			next = chat.User
+			strict.result(m)
+		} else {
+			strict.turn(m)
 		}
 	}
-	if len(open) > 0 {
-		faults = append(faults, "the last call has no result")
+	if len(strict.open) > 0 {
+		return append(strict.faults, "the last call has no result")
 	}
-	return faults
+	return strict.faults
+}
+
+// strictTemplate follows a conversation as the strictest of templates would.
+type strictTemplate struct {
+	index  int       // of the message in hand
+	open   []string  // the ids of the calls that have no result yet
+	next   chat.Role // whose turn it is
+	faults []string
+}
+
+func (s *strictTemplate) refuseIf(bad bool, what string) {
+	if bad {
+		s.faults = append(s.faults, fmt.Sprintf("message %d: %s", s.index, what))
+	}
+}
+
+func (s *strictTemplate) result(m chat.Message) {
+	at := slices.Index(s.open, m.CallID)
+	s.refuseIf(at < 0, "a result without a call")
+	if at >= 0 {
+		s.open = slices.Delete(s.open, at, at+1)
+	}
+}
+
+func (s *strictTemplate) turn(m chat.Message) {
+	isEmpty := strings.TrimSpace(m.Text) == "" && m.Calls == nil
+	s.refuseIf(len(s.open) > 0, "a call without a result")
+	s.refuseIf(m.Role == chat.System && s.index > 0, "a late system message")
+	s.refuseIf(m.Role != chat.System && m.Role != s.next, "roles out of turn")
+	s.refuseIf(m.Role == chat.Assistant && isEmpty, "an empty reply")
+	s.open = nil
+	for _, call := range m.Calls {
+		s.refuseIf(!json.Valid([]byte(call.Arguments)), "arguments that are no JSON")
+		s.open = append(s.open, call.ID)
+	}
+	if m.Role == chat.User {
+		s.next = chat.Assistant
+	} else if m.Calls == nil {
+		s.next = chat.User
+	}
 }
 
 // Faults names what a strict template would refuse in the request.

@@ -17,16 +17,27 @@ import (
 const EmbeddingModel = "sentence-transformers/all-MiniLM-L6-v2"
 
 var bertNames = strings.NewReplacer(
-	"embeddings.word_embeddings", "token_embd", "embeddings.position_embeddings", "position_embd", "embeddings.token_type_embeddings", "token_types",
-	"embeddings.LayerNorm", "token_embd_norm", "encoder.layer", "blk", "attention.self.query", "attn_q", "attention.self.key", "attn_k", "attention.self.value", "attn_v",
-	"attention.output.dense", "attn_output", "attention.output.LayerNorm", "attn_output_norm", "intermediate.dense", "ffn_up",
-	"output.dense", "ffn_down", "output.LayerNorm", "layer_output_norm")
+	"embeddings.word_embeddings", "token_embd",
+	"embeddings.position_embeddings", "position_embd",
+	"embeddings.token_type_embeddings", "token_types",
+	"embeddings.LayerNorm", "token_embd_norm",
+	"encoder.layer", "blk",
+	"attention.self.query", "attn_q",
+	"attention.self.key", "attn_k",
+	"attention.self.value", "attn_v",
+	"attention.output.dense", "attn_output",
+	"attention.output.LayerNorm", "attn_output_norm",
+	"intermediate.dense", "ffn_up",
+	"output.dense", "ffn_down",
+	"output.LayerNorm", "layer_output_norm",
+)
 
 // Embedder returns the path of a GGUF of EmbeddingModel, converted from its makers' safetensors.
 func Embedder() (string, error) {
 	converted := filepath.Join(Dir(), path.Base(EmbeddingModel)+".gguf")
 	return converted, once(converted, func(temporary string) error {
-		files, err := launch.NewHub().Fetch(context.Background(), EmbeddingModel, launch.Files("vocab.txt", "model.safetensors"), report)
+		files, err := launch.NewHub().Fetch(context.Background(), EmbeddingModel,
+			launch.Files("vocab.txt", "model.safetensors"), report)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", EmbeddingModel, err)
 		}
@@ -38,7 +49,9 @@ func Embedder() (string, error) {
 		if err != nil {
 			return err
 		}
-		stored = slices.DeleteFunc(stored, func(t storedTensor) bool { return t.Dtype != "F32" || strings.HasPrefix(t.name, "pooler") })
+		stored = slices.DeleteFunc(stored, func(t storedTensor) bool {
+			return t.Dtype != "F32" || strings.HasPrefix(t.name, "pooler")
+		})
 		var tensors []tensor
 		for _, t := range stored {
 			tensors = append(tensors, tensor{name: bertNames.Replace(t.name), shape: t.Shape, kind: tensorF32, data: t.data})
@@ -64,8 +77,13 @@ func bertKeys(tokens []string) metadata {
 		"tokenizer.ggml.model": "bert", "tokenizer.ggml.tokens": tokens, "tokenizer.ggml.token_type": kinds,
 	}
 	for key, n := range map[string]uint32{
-		"bert.block_count": 6, "bert.context_length": 512, "bert.embedding_length": 384, "bert.feed_forward_length": 1536, "bert.attention.head_count": 12,
-		"bert.pooling_type": 1, "tokenizer.ggml.token_type_count": 2,
+		"bert.block_count":                6,
+		"bert.context_length":             512,
+		"bert.embedding_length":           384,
+		"bert.feed_forward_length":        1536,
+		"bert.attention.head_count":       12,
+		"bert.pooling_type":               1,
+		"tokenizer.ggml.token_type_count": 2,
 	} {
 		keys[key] = n
 	}
@@ -74,5 +92,6 @@ func bertKeys(tokens []string) metadata {
 
 // StartEmbedder runs llama-server on EmbeddingModel.
 func StartEmbedder(t testing.TB) *Engine {
+	Heavy(t, "models")
 	return Start(t, Must(Embedder())(t), 2048, "--embeddings")
 }

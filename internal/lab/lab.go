@@ -49,6 +49,7 @@ type Engine struct {
 // Start runs llama-server on a GGUF, with any further flags, and waits until it is ready.
 func Start(t testing.TB, model string, window int, flags ...string) *Engine {
 	t.Helper()
+	Heavy(t, "an engine")
 	e := &Engine{t: t, port: Must(launch.FreePort())(t)}
 	e.URL = "http://127.0.0.1:" + e.port
 	t.Cleanup(e.Kill)
@@ -59,7 +60,7 @@ func Start(t testing.TB, model string, window int, flags ...string) *Engine {
 // StartTiny runs llama-server on a family's untrained model.
 func StartTiny(t testing.TB, family string, window int, flags ...string) *Engine {
 	t.Helper()
-	return Start(t, Must(Tiny(family))(t), window, flags...)
+	return Start(t, Model(t, family), window, flags...)
 }
 
 // Restart kills the engine and starts it again at the same address. Without a model, the flags must name one.

@@ -28,15 +28,18 @@ type Postgres struct {
 // StartPostgres runs one with an empty database until the test ends.
 func StartPostgres(t testing.TB) *Postgres {
 	p := &Postgres{
-		t: t, programs: filepath.Dir(installed(t, "initdb", "postgresql", "/usr/lib/postgresql/*/bin/initdb")),
-		dir: Must(os.MkdirTemp("", "precis-postgres-"))(t), port: Must(launch.FreePort())(t),
+		t:        t,
+		programs: filepath.Dir(postgres.need(t)),
+		dir:      Must(os.MkdirTemp("", "precis-postgres-"))(t),
+		port:     Must(launch.FreePort())(t),
 	}
 	p.URL = "postgres://precis@127.0.0.1:" + p.port + "/postgres"
 	t.Cleanup(func() {
 		p.Crash()
 		_ = os.RemoveAll(p.dir)
 	})
-	output, err := p.command("initdb", "--auth=trust", "--username=precis", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
+	output, err := p.command("initdb", "--auth=trust", "--username=precis", "--encoding=UTF8", "--locale=C", "--no-sync").
+		CombinedOutput()
 	True(t, err == nil, "initdb: %s", output)
 	p.Start()
 	return p
@@ -44,7 +47,8 @@ func StartPostgres(t testing.TB) *Postgres {
 
 func (p *Postgres) command(name string, args ...string) *exec.Cmd {
 	command := process.Command(context.Background(), filepath.Join(p.programs, name), append(args, "-D", p.dir)...)
-	if command.Dir = p.dir; os.Geteuid() == 0 { // PostgreSQL refuses to run as root
+	command.Dir = p.dir
+	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		const nobody = 65534
 		OK(p.t, os.Chown(p.dir, nobody, nobody))
 		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}

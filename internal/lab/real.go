@@ -25,7 +25,8 @@ func Real() (string, error) {
 	repo := cmp.Or(os.Getenv("PRECIS_TEST_MODEL"), RealModel)
 	converted := filepath.Join(Dir(), path.Base(repo)+".gguf")
 	return converted, once(converted, func(temporary string) error {
-		files, err := launch.NewHub().Fetch(context.Background(), repo, launch.Files("config.json", "model.safetensors"), report)
+		files, err := launch.NewHub().
+			Fetch(context.Background(), repo, launch.Files("config.json", "model.safetensors"), report)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", repo, err)
 		}
@@ -47,10 +48,20 @@ func Real() (string, error) {
 }
 
 var tensorNames = strings.NewReplacer(
-	"model.embed_tokens", "token_embd", "model.norm", "output_norm", "lm_head", "output", "model.layers", "blk",
-	"input_layernorm", "attn_norm", "post_attention_layernorm", "ffn_norm",
-	"self_attn.q_proj", "attn_q", "self_attn.k_proj", "attn_k", "self_attn.v_proj", "attn_v", "self_attn.o_proj", "attn_output",
-	"mlp.gate_proj", "ffn_gate", "mlp.up_proj", "ffn_up", "mlp.down_proj", "ffn_down")
+	"model.embed_tokens", "token_embd",
+	"model.norm", "output_norm",
+	"lm_head", "output",
+	"model.layers", "blk",
+	"input_layernorm", "attn_norm",
+	"post_attention_layernorm", "ffn_norm",
+	"self_attn.q_proj", "attn_q",
+	"self_attn.k_proj", "attn_k",
+	"self_attn.v_proj", "attn_v",
+	"self_attn.o_proj", "attn_output",
+	"mlp.gate_proj", "ffn_gate",
+	"mlp.up_proj", "ffn_up",
+	"mlp.down_proj", "ffn_down",
+)
 
 // storedTensor is one of a safetensors file, with its shape turned to GGUF's order.
 type storedTensor struct {
@@ -75,7 +86,8 @@ func readTensors(path string) (all []storedTensor, err error) {
 	for _, name := range slices.Sorted(maps.Keys(index)) {
 		t := index[name]
 		slices.Reverse(t.Shape)
-		t.name, t.data = name, file[start+t.Offsets[0]:start+t.Offsets[1]]
+		t.name = name
+		t.data = file[start+t.Offsets[0] : start+t.Offsets[1]]
 		all = append(all, t)
 	}
 	return all, nil
@@ -103,7 +115,8 @@ func convertTensor(name string, dimensions []int, raw []byte, s shape) tensor {
 		return t
 	}
 	t.kind = tensorQ8
-	columns, head := dimensions[0], s.Width/s.Heads
+	columns := dimensions[0]
+	head := s.Width / s.Heads
 	rotary := strings.Contains(name, "attn_q") || strings.Contains(name, "attn_k")
 	var block [32]float32
 	for row := range dimensions[1] {
@@ -111,7 +124,8 @@ func convertTensor(name string, dimensions []int, raw []byte, s shape) tensor {
 			row = row/head*head + row%2*head/2 + row%head/2
 		}
 		for column := range columns {
-			if block[column%32] = weight(row*columns + column); column%32 == 31 {
+			block[column%len(block)] = weight(row*columns + column)
+			if (column+1)%len(block) == 0 {
 				t.data = appendQ8(t.data, &block)
 			}
 		}
@@ -123,7 +137,8 @@ func convertTensor(name string, dimensions []int, raw []byte, s shape) tensor {
 func appendQ8(data []byte, block *[32]float32) []byte {
 	const halfStep = 1.0 / (1 << 24) // the smallest half-precision number
 	largest := max(slices.Max(block[:]), -slices.Min(block[:]))
-	steps, exponent := math.Ceil(float64(largest)/127/halfStep), 0
+	steps := math.Ceil(float64(largest) / 127 / halfStep)
+	exponent := 0
 	for ; steps >= 2048; exponent++ {
 		steps = math.Ceil(steps / 2)
 	}

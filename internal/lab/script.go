@@ -96,9 +96,12 @@ var Never = make(chan struct{})
 
 // NewScript returns a script that says "Noted." until it is told otherwise.
 func NewScript(t testing.TB, engine *Engine) *Script {
-	s := &Script{engine: engine.URL, transport: &http.Transport{DisableKeepAlives: true}, answer: func(Request) Reply { return Reply{Text: "Noted."} }}
+	s := &Script{engine: engine.URL, transport: &http.Transport{DisableKeepAlives: true}, answer: func(Request) Reply {
+		return Reply{Text: "Noted."}
+	}}
 	others := httputil.NewSingleHostReverseProxy(Must(url.Parse(engine.URL))(t))
-	others.Transport, others.ModifyResponse = s.transport, s.claimVision
+	others.Transport = s.transport
+	others.ModifyResponse = s.claimVision
 	others.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -153,7 +156,9 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	var f figures
 	_ = json.Unmarshal(answer, &f) // a refusal has no figures
 	f.Usage.Prompt += pictures
-	request.Prompt, request.Computed, request.Refused = f.Usage.Prompt, int(f.Timings["prompt_n"]), status != http.StatusOK
+	request.Prompt = f.Usage.Prompt
+	request.Computed = int(f.Timings["prompt_n"])
+	request.Refused = status != http.StatusOK
 
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
@@ -177,7 +182,9 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 func (s *Script) read(r *http.Request, body []byte) (int, []byte) {
 	var probe map[string]json.RawMessage
 	_ = json.Unmarshal(body, &probe)
-	probe["stream"], probe["max_tokens"], probe["logit_bias"] = []byte("false"), []byte("1"), []byte(`[["a",1000]]`)
+	probe["stream"] = []byte("false")
+	probe["max_tokens"] = []byte("1")
+	probe["logit_bias"] = []byte(`[["a",1000]]`)
 	delete(probe, "max_completion_tokens")
 	body, _ = json.Marshal(probe)
 	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, s.engine+r.URL.Path, bytes.NewReader(body))
@@ -193,25 +200,50 @@ func (s *Script) read(r *http.Request, body []byte) (int, []byte) {
 type object = map[string]any
 
 func (reply Reply) write(w http.ResponseWriter, r *http.Request, f figures, stream bool) {
-	finish, calls := cmp.Or(reply.Finish, "stop"), []object(nil)
+	finish := cmp.Or(reply.Finish, "stop")
+	calls := []object(nil)
 	for i, call := range reply.Calls {
 		finish = cmp.Or(reply.Finish, "tool_calls")
-		calls = append(calls, object{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
+		calls = append(calls, object{
+			"index":    i,
+			"id":       call.ID,
+			"type":     "function",
+			"function": object{"name": call.Name, "arguments": call.Arguments},
+		})
 	}
 	words := len(strings.Fields(reply.Text))
 	usage := object{"prompt_tokens": f.Usage.Prompt, "completion_tokens": words, "total_tokens": f.Usage.Prompt + words}
-	timings := object{"cache_n": f.Timings["cache_n"], "prompt_n": f.Timings["prompt_n"], "prompt_ms": f.Timings["prompt_ms"]}
+	timings := object{
+		"cache_n":   f.Timings["cache_n"],
+		"prompt_n":  f.Timings["prompt_n"],
+		"prompt_ms": f.Timings["prompt_ms"],
+	}
 	if !stream {
 		reply.hold(r)
-		message := object{"role": "assistant", "content": reply.Text, "reasoning_content": reply.Reasoning, "tool_calls": calls}
+		message := object{
+			"role":              "assistant",
+			"content":           reply.Text,
+			"reasoning_content": reply.Reasoning,
+			"tool_calls":        calls,
+		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(object{"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "scripted",
-			"choices": []object{{"index": 0, "message": message, "finish_reason": finish}}, "usage": usage, "timings": timings})
+		_ = json.NewEncoder(w).Encode(object{
+			"id":      "chatcmpl-1",
+			"object":  "chat.completion",
+			"created": 1,
+			"model":   "scripted",
+			"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
+			"usage":   usage,
+			"timings": timings,
+		})
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(chunk object) {
-		chunk["id"], chunk["object"], chunk["created"], chunk["model"] = "chatcmpl-1", "chat.completion.chunk", 1, "scripted"
+		chunk["id"] = "chatcmpl-1"
+		chunk["object"] = "chat.completion.chunk"
+		chunk["created"] = 1
+		chunk["model"] = "scripted"
 		data, _ := json.Marshal(chunk)
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 		_ = http.NewResponseController(w).Flush()

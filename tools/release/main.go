@@ -1,6 +1,6 @@
 // Release builds an archive for each platform into dist, with their checksums. The WASM must have been built.
 //
-//	go run ./internal/release [OS/ARCH…]
+//	go run ./tools/release [OS/ARCH…]
 package main
 
 import (
@@ -56,8 +56,10 @@ func build(platform string) (name string, archive []byte, err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	system, processor, _ := strings.Cut(platform, "/")
 	program := "precis" + map[string]string{"windows": ".exe"}[system]
-	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(dir, program), "./cmd/server")
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), os.Stderr
+	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o",
+		filepath.Join(dir, program), "./cmd/server")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
+	command.Stderr = os.Stderr
 	licence, err := os.ReadFile("LICENSE")
 	if err = errors.Join(err, command.Run(), os.WriteFile(filepath.Join(dir, "LICENSE"), licence, 0o644)); err != nil {
 		return "", nil, err

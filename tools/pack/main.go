@@ -1,6 +1,6 @@
 // Pack compresses the built WASM into static/build, and puts Go's loader beside it.
 //
-//	go run ./static/pack WASM LOADER
+//	go run ./tools/pack WASM LOADER
 package main
 
 import (
