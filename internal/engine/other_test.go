@@ -125,3 +125,19 @@ func TestAServiceIsSeldomAskedForItsList(t *testing.T) {
 		lab.Equal(t, "after eleven", modelOf(t, client, "").Window, 2000)
 	})
 }
+
+func TestARealOllamaTellsAModelsSampling(t *testing.T) {
+	address := lab.StartOllama(t, lab.Must(lab.Real())(t), 1024)
+	client := &engine.Client{URL: "http://" + address, Name: "Cool"}
+	const recipe = `{"model":"cool","from":"small","parameters":{"temperature":0.25},"stream":false}`
+	lab.Must(client.Get(t.Context(), "/api/create", []byte(recipe)))(t)
+
+	lab.Must(client.Pulse(t.Context()))(t)
+	running := lab.Must(client.Get(t.Context(), "/api/ps", nil))(t)
+	lab.Equal(t, "models loaded by a pulse", gjson.GetBytes(running, "models").Raw, "[]")
+
+	model := modelOf(t, client, "")
+	lab.Equal(t, "name", model.Name, "cool:latest")
+	lab.Equal(t, "its own temperature", model.Sampling["temperature"], 0.25)
+	lab.Equal(t, "Ollama's top_p", model.Sampling["top_p"], 0.9)
+}
