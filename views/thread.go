@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,60 +20,66 @@ import (
 // maxInline is how many bytes of an observation or a call a page holds. The rest is a link away.
 const maxInline = 12 << 10
 
+// How many characters of a text stand in a one-line heading.
+const (
+	fileNameLength = 120
+	resultLength   = 60
+	argumentLength = 80
+	gistLength     = 100
+)
+
 // Thread is one branch of a conversation, with what later entries have done to earlier ones.
 type Thread struct {
 	ID        string
 	Log, Path []chat.Entry
 
+	policy   window.Policy // before the conversation's own settings
 	versions map[int][]int
-	undone   map[int]bool
-	masked   map[int]*chat.Masked
-	clipped  map[int]*chat.Clip
-	pinned   map[int]int           // the pin, by its message
 	cuts     map[int][]*chat.Entry // compactions, by the first message of their tail
 	hidden   map[int]bool          // compactions that another has replaced
-	inForce  *chat.Entry
+	audited  bool                  // some turn ran in audit mode
+
+	// From window's replay of the path, so that the thread shows what the model gets.
+	undone  map[int]bool
+	masked  map[int]*chat.Masked
+	clipped map[int]*chat.Clip
+	pinned  map[int]int // the pin, by its message
+	inForce *chat.Entry
 }
 
-// NewThread indexes the branch of log that ends at the entry numbered leaf.
-func NewThread(id string, log []chat.Entry, leaf int, _ window.Policy) *Thread {
+// NewThread indexes the branch of log that ends at the entry numbered leaf. The policy is the one before the
+// conversation's own settings.
+func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thread {
 	path := chat.Path(log, leaf)
-	t := &Thread{ID: id, Log: log, Path: path, undone: chat.Undone(path),
-		masked: map[int]*chat.Masked{}, clipped: map[int]*chat.Clip{}, pinned: map[int]int{}, cuts: map[int][]*chat.Entry{}, hidden: map[int]bool{}}
+	edits := window.EditsOf(path, policy.For(path).Audit)
+	t := &Thread{
+		ID:      id,
+		Log:     log,
+		Path:    path,
+		policy:  policy,
+		cuts:    map[int][]*chat.Entry{},
+		hidden:  map[int]bool{},
+		undone:  edits.Undone,
+		masked:  edits.Masked,
+		clipped: edits.Clipped,
+		pinned:  edits.Pinned,
+		inForce: edits.Compaction,
+	}
 	for i := range path {
 		e := &path[i]
-		if e.Compaction != nil {
-			t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
+		t.audited = t.audited || e.Audit
+		if e.Compaction == nil {
+			continue
 		}
+		t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
 		if !t.undone[e.Seq] {
-			t.apply(e)
+			t.hidden[e.Compaction.Replaces] = true
 		}
 	}
 	if len(path) < len(log) {
 		t.versions = chat.Versions(log)
 	}
-	for seq := range t.pinned {
-		delete(t.masked, seq)
-		delete(t.clipped, seq)
-	}
 	return t
-}
-
-func (t *Thread) apply(e *chat.Entry) {
-	switch {
-	case e.Compaction != nil:
-		t.inForce, t.hidden[e.Compaction.Replaces] = e, true
-	case e.Kind == chat.KindPin && e.Note == "":
-		t.pinned[e.Target] = e.Seq
-	case e.Kind == chat.KindRestore:
-		delete(t.masked, e.Target)
-	}
-	for i := range e.Clips {
-		t.clipped[e.Clips[i].Seq] = &e.Clips[i]
-	}
-	for i := 0; e.Mask != nil && i < len(e.Mask.Masked); i++ {
-		t.masked[e.Mask.Masked[i].Seq] = &e.Mask.Masked[i]
-	}
 }
 
 // cut returns the first message that has not been summarised.
@@ -84,21 +92,23 @@ func (t *Thread) cut() int {
 
 // changedBy returns the earlier entries that look different once e is in the log.
 func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
-	seqs := []int{e.Target}
 	if target := chat.Find(t.Path, e.Target); e.Kind == chat.KindUndo && target != nil {
 		changed = t.changedBy(target)
 	}
+	seqs := []int{e.Target}
 	for _, clip := range e.Clips {
 		seqs = append(seqs, clip.Seq)
 	}
-	for i := 0; e.Mask != nil && i < len(e.Mask.Masked); i++ {
-		seqs = append(seqs, e.Mask.Masked[i].Seq)
-	}
-	for i := len(t.Path) - 1; e.Compaction != nil && i >= 0; i-- {
-		if before := &t.Path[i]; before.Seq < e.Seq && before.Compaction != nil && !t.undone[before.Seq] {
-			seqs = append(seqs, before.Seq) // it is no longer in force, or is again
-			break
+	if e.Mask != nil {
+		for _, masked := range e.Mask.Masked {
+			seqs = append(seqs, masked.Seq)
 		}
+	}
+	if e.Compaction != nil {
+		seqs = append(seqs, t.compactionBefore(e)) // it is no longer in force, or is again
+	}
+	if t.switchesAudit(e) {
+		seqs = append(seqs, slices.Sorted(maps.Keys(window.EditsOf(t.upTo(e.Seq), false).Masked))...)
 	}
 	for _, seq := range seqs {
 		if found := chat.Find(t.Path, seq); found != nil {
@@ -106,6 +116,30 @@ func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 		}
 	}
 	return changed
+}
+
+// upTo returns the path as far as the entry numbered seq.
+func (t *Thread) upTo(seq int) []chat.Entry {
+	end, _ := slices.BinarySearchFunc(t.Path, seq+1, func(e chat.Entry, seq int) int { return e.Seq - seq })
+	return t.Path[:end]
+}
+
+// compactionBefore returns the number of the last compaction before e that has not been undone, or 0.
+func (t *Thread) compactionBefore(e *chat.Entry) int {
+	for _, before := range slices.Backward(t.upTo(e.Seq - 1)) {
+		if before.Compaction != nil && !t.undone[before.Seq] {
+			return before.Seq
+		}
+	}
+	return 0
+}
+
+// switchesAudit reports whether audit mode starts or ends with e, which lifts every mask or puts it back.
+func (t *Thread) switchesAudit(e *chat.Entry) bool {
+	if e.Kind != chat.KindSettings && !t.audited {
+		return false
+	}
+	return t.policy.For(t.upTo(e.Seq-1)).Audit != t.policy.For(t.upTo(e.Seq)).Audit
 }
 
 func (t *Thread) url(parts ...any) templ.SafeURL {
@@ -132,7 +166,7 @@ func sizes(before, after int) string { return chat.Number(before) + " → " + to
 func origin(m *chat.Message) string {
 	if name, attached := strings.CutPrefix(m.Text, "[Attached file: "); attached && m.Tool == chat.Attachment {
 		name, _, _ = strings.Cut(name, "]\n")
-		return chat.Line(name, 120)
+		return chat.Line(name, fileNameLength)
 	}
 	return m.Speaker()
 }
@@ -144,7 +178,7 @@ func extent(text string) string {
 	if lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; lines > 1 {
 		return chat.Plural(lines, "line")
 	}
-	return chat.Line(text, 60)
+	return chat.Line(text, resultLength)
 }
 
 // argument is one member of a call's arguments, with a string shown as the text that it stands for.
@@ -176,9 +210,9 @@ func arguments(call chat.Call) []argument {
 func gist(call chat.Call) string {
 	var values []string
 	for _, a := range arguments(call) {
-		values = append(values, chat.Line(a.value, 80))
+		values = append(values, chat.Line(a.value, argumentLength))
 	}
-	return chat.Line(strings.Join(values, " · "), 100)
+	return chat.Line(strings.Join(values, " · "), gistLength)
 }
 
 // visible writes out the characters that could make a command read as another.
@@ -199,7 +233,7 @@ func endingText(m *chat.Message) string {
 	case m.Ending == chat.Stopped:
 		return "You stopped this reply."
 	case m.Ending == chat.Cut:
-		return "This reply was cut off where its room ended."
+		return "The reply reached the token limit."
 	case m.Ending == chat.Broken:
 		return "This reply is incomplete: the engine or the server went away."
 	case m.Text == "" && len(m.Calls) == 0:
@@ -212,5 +246,7 @@ func pace(u *chat.Usage) string {
 	if u == nil || u.ReplyMS <= 0 || u.Reply < 2 {
 		return ""
 	}
-	return fmt.Sprintf("%s · %.1f tokens/s · %s of %s cached", tokens(u.Reply), 1000*float64(u.Reply)/u.ReplyMS, chat.Number(u.Cached), chat.Number(u.Prompt))
+	perSecond := 1000 * float64(u.Reply) / u.ReplyMS
+	return fmt.Sprintf("%s · %.1f tokens/s · %s of %s cached",
+		tokens(u.Reply), perSecond, chat.Number(u.Cached), chat.Number(u.Prompt))
 }

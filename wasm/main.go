@@ -1,6 +1,7 @@
 //go:build js && wasm
 
-// The browser's worker runs this program. It binds JavaScript to packages window, recall and token, and has no rules of its own.
+// The browser's worker runs this program. It binds JavaScript to packages ladder and token,
+// and has no rules of its own.
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"syscall/js"
 
 	"precis/internal/chat"
+	"precis/internal/ladder"
 	"precis/internal/recall"
 	"precis/internal/token"
 	"precis/internal/window"
@@ -20,10 +22,8 @@ import (
 type page struct {
 	log        []chat.Entry
 	vocabulary *token.Vocabulary
-	basis      *window.Basis
-	raw        func(string) int
-	attached   int // tokens
-	exact      bool
+	previewer  *ladder.Previewer // for the last gauge frame
+	attached   int               // tokens
 	index      recall.Index
 	loaded     func() // lets garbage be collected
 }
@@ -32,8 +32,11 @@ func main() {
 	usual := debug.SetGCPercent(-1) // nearly all that is made before the first preview is kept
 	p := &page{loaded: sync.OnceFunc(func() { debug.SetGCPercent(usual) })}
 	js.Global().Set("precis", map[string]any{
-		"vocabulary": p.bind(p.setVocabulary), "entries": p.bind(p.addEntries), "basis": p.bind(p.setBasis), "attached": p.bind(p.setAttached),
-		"preview": p.bind(p.preview),
+		"vocabulary": p.bind(p.setVocabulary),
+		"entries":    p.bind(p.addEntries),
+		"basis":      p.bind(p.setBasis),
+		"attached":   p.bind(p.setAttached),
+		"preview":    p.bind(p.preview),
 	})
 	select {}
 }
@@ -84,28 +87,38 @@ func (p *page) setBasis(input [][]byte) (any, error) {
 	if err := json.Unmarshal(input[0], &frame); err != nil {
 		return nil, err
 	}
-	exact, rules := frame.Counter.Estimate == nil, &frame.Basis.Rules
-	if frame.Basis.Seq > len(p.log) || exact && p.vocabulary == nil {
+	exact := frame.Counter.Estimate == nil
+	lacksVocabulary := exact && p.vocabulary == nil
+	if lacksVocabulary || frame.Basis.Seq > len(p.log) {
 		return nil, errors.New("the log or the vocabulary is missing")
 	}
-	if exact && p.exact && p.basis.Rules.Model.ID == rules.Model.ID {
-		rules.Count = p.basis.Rules.Count // with all that it remembers
-	} else {
-		if p.raw = p.vocabulary.Count; !exact {
-			p.raw = frame.Counter.Estimate.Count
-		}
-		rules.Count = token.AsSent(p.raw, rules.Model.Template.Defuse)
+	next := &ladder.Previewer{
+		Basis: frame.Basis,
+		Path:  chat.Path(p.log, frame.Basis.Seq),
+		Index: &p.index,
+		Exact: exact,
 	}
-	p.basis, p.exact = &frame.Basis, exact
+	rules := &next.Basis.Rules
+	if exact {
+		next.Raw = p.vocabulary.Count
+	} else {
+		next.Raw = frame.Counter.Estimate.Count
+	}
+	rules.Count = token.AsSent(next.Raw, rules.Model.Template.Defuse)
+	last := p.previewer
+	if exact && last != nil && last.Exact && last.Basis.Rules.Model.ID == rules.Model.ID {
+		rules.Count = last.Basis.Rules.Count // with all that it remembers
+	}
+	p.previewer = next
 	return nil, nil
 }
 
 // setAttached takes the text of the draft's files.
 func (p *page) setAttached(input [][]byte) (any, error) {
-	if p.basis == nil {
+	if p.previewer == nil {
 		return nil, errNoBasis
 	}
-	p.attached = p.basis.Rules.Count(string(input[0]))
+	p.attached = p.previewer.Basis.Rules.Count(string(input[0]))
 	return nil, nil
 }
 
@@ -113,13 +126,13 @@ var errNoBasis = errors.New("there is no basis yet")
 
 // preview takes the draft, and the settings that the user has moved.
 func (p *page) preview(input [][]byte) (any, error) {
-	if p.basis == nil {
+	if p.previewer == nil {
 		return nil, errNoBasis
 	}
 	defer p.loaded()
-	preview, err := p.basis.Preview(chat.Path(p.log, p.basis.Seq), string(input[0]), input[1], window.Drafter{Raw: p.raw, Exact: p.exact, Recall: p.index.ForRequest, Attached: p.attached})
+	preview, err := p.previewer.Preview(ladder.Draft{Text: string(input[0]), Settings: input[1], Attached: p.attached})
 	return struct {
-		window.Preview
+		ladder.Preview
 		Text string `json:"text"`
 	}{preview, preview.Describe()}, err
 }

@@ -1,14 +1,15 @@
 // Package bench replays recorded conversations under a policy, and works out what each step would cost the engine.
-// It runs the real rules but no model: every summary is a filler of typical size.
+// It runs the real ladder but no model: every summary is a filler of typical size.
 package bench
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/ladder"
 	"precis/internal/ledger"
-	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -26,97 +27,108 @@ type Figures struct {
 }
 
 // Sum returns the figures of results together.
-func Sum(speed chat.Speed, results ...Result) (f Figures) {
-	var floor, computed, written, sent, whole, needed, inView int
+func Sum(speed chat.Speed, results ...Result) Figures {
+	var all Result
+	floor := 0
 	for _, r := range results {
-		total := r.Total()
-		floor, computed, written, sent, whole = floor+r.Floor(), computed+total.Computed, written+r.Written, sent+total.Context, whole+total.Whole
-		needed, inView, f.Summaries, f.Refused = needed+r.Needed, inView+r.InView, f.Summaries+r.Summaries, f.Refused+r.Refused
+		floor += r.Floor()
+		all.Steps = append(all.Steps, r.Steps...)
+		all.Written += r.Written
+		all.Summaries += r.Summaries
+		all.Needed += r.Needed
+		all.InView += r.InView
+		all.Refused += r.Refused
 	}
 	ratio := func(a, b int) float64 { return float64(a) / float64(max(b, 1)) }
-	f.Prefill, f.Sent, f.InView = ratio(computed, floor), ratio(sent, whole), 1-ratio(needed-inView, needed)
-	f.Work = f.Prefill + ratio(written, floor)*window.ReplyCost(speed)
-	return f
+	total := all.Total()
+	prefill := ratio(total.Computed, floor)
+	return Figures{
+		Prefill:   prefill,
+		Work:      prefill + ratio(all.Written, floor)*window.ReplyCost(speed),
+		Sent:      ratio(total.Context, total.Whole),
+		InView:    1 - ratio(all.Needed-all.InView, all.Needed),
+		Summaries: all.Summaries,
+		Refused:   all.Refused,
+	}
 }
+
+// summaryTokens is the size of a typical summary.
+const summaryTokens = 300
 
 type replay struct {
 	Result
-	rules        window.Rules
-	path         []chat.Entry
-	fixed, whole int
-	cached       []window.Section // what the engine has read
-	met          map[string]bool
+	rules  window.Rules
+	ladder ladder.Ladder
+	path   []chat.Entry
+	whole  int              // tokens in the prompt with nothing taken out
+	cached []window.Section // what the engine has read
+	met    map[string]bool  // the facts so far
 }
 
 // Replay runs messages as a client of the proxy would send them.
 func Replay(messages []chat.Message, rules window.Rules) Result {
-	r := &replay{rules: rules, met: map[string]bool{}, fixed: rules.Count(rules.Setup.System) + rules.Count(string(rules.Setup.Tools))}
-	r.Window, r.whole = rules.Model.Window, r.fixed
-	plain := rules
-	plain.Policy = window.Default()
+	fixed := rules.Count(rules.Setup.System) + rules.Count(string(rules.Setup.Tools))
+	r := &replay{rules: rules, whole: fixed, met: map[string]bool{}}
+	r.Window = rules.Model.Window
+	r.ladder = ladder.Ladder{
+		Fixed:     fixed,
+		Count:     ladder.Estimating(window.Load{System: fixed}, 1),
+		Summarise: r.summarise,
+		Store: func(_ context.Context, e chat.Entry) ([]chat.Entry, error) {
+			r.path = chat.Append(r.path, e)
+			return r.path, nil
+		},
+	}
 	for i, m := range messages {
 		if m.Role == chat.Assistant && i > 0 && messages[i-1].Role != chat.Assistant {
 			r.step(&m)
 		}
-		r.add(chat.Said(m))
-		r.whole += window.Replay(r.path[len(r.path)-1:], plain).Size()
-		for fact := range ledger.Facts(m.Text + "\n" + ledger.Arguments(&m)) {
-			r.met[fact] = true
-		}
+		r.say(m)
 	}
 	return r.Result
 }
 
-func (r *replay) add(e chat.Entry) {
-	e.Parent, e.Seq = len(r.path), len(r.path)+1
-	r.path = append(r.path, e)
+func (r *replay) say(m chat.Message) {
+	r.path = chat.Append(r.path, chat.Said(m))
+	plain := r.rules
+	plain.Policy = window.Default() // so that every policy is measured against the same whole
+	r.whole += window.Replay(r.path[len(r.path)-1:], plain).Size().Unscaled()
+	for fact := range ledger.Facts(m.Text + "\n" + ledger.Arguments(&m)) {
+		r.met[fact] = true
+	}
 }
 
+func (r *replay) summarise(_ context.Context, task ladder.Task) (ladder.Summary, error) {
+	text := ladder.Filler(&r.rules, min(summaryTokens, task.Cut.SummaryTokens))
+	r.Summaries++
+	r.Written += r.rules.Count(text)
+	return ladder.Summary{Text: text}, nil
+}
+
+// step makes room for a reply, and notes what that cost and whether the reply's calls had their facts in view.
 func (r *replay) step(reply *chat.Message) {
-	view := r.makeRoom()
-	r.Steps = append(r.Steps, window.Step{Context: r.fixed + view.Size(), Computed: r.read(view), Whole: r.whole})
-	shown := view.Text() + r.rules.Setup.System
+	prompt, err := r.ladder.Descend(context.Background(), window.Replay(r.path, r.rules), window.BeforeCall)
+	if err != nil { // nothing here can fail, so it is a refusal, which comes with the prompt as far as it got
+		r.Refused++
+	}
+	r.Steps = append(r.Steps, window.Step{Context: prompt.Load.Used, Computed: r.read(prompt.View), Whole: r.whole})
+	shown := prompt.View.Text() + r.rules.Setup.System
 	for _, fact := range slices.Compact(slices.Sorted(ledger.Facts(ledger.Arguments(reply)))) {
-		if r.met[fact] {
-			if r.Needed++; strings.Contains(shown, fact) {
-				r.InView++
-			}
+		if !r.met[fact] {
+			continue
+		}
+		r.Needed++
+		if strings.Contains(shown, fact) {
+			r.InView++
 		}
 	}
-}
-
-func (r *replay) makeRoom() *window.View {
-	const mostRungs, summaryTokens, sentence = 12, 300, "The work went on as it was planned. "
-	if clips := window.Replay(r.path, r.rules).Arrivals(r.fixed); clips != nil {
-		r.add(chat.Entry{Kind: chat.KindClip, Clips: clips})
-	}
-	for range mostRungs {
-		view := window.Replay(r.path, r.rules)
-		plan := view.Plan(window.Load{Used: r.fixed + view.Size(), System: r.fixed}, window.BeforeCall)
-		if plan.Refused {
-			r.Refused++
-		}
-		if !plan.Changes() {
-			break
-		}
-		entry := plan.Entry()
-		if c := entry.Compaction; c != nil {
-			c.Summary = view.Fit(strings.Repeat(sentence, summaryTokens), min(summaryTokens, plan.Cut.SummaryTokens))
-			r.Summaries, r.Written = r.Summaries+1, r.Written+view.Count(c.Summary)
-		}
-		prompt.Carry(view, &entry, &plan)
-		if r.add(entry); plan.Cut != nil && plan.After <= view.Limit(r.fixed) {
-			break
-		}
-	}
-	return window.Replay(r.path, r.rules)
 }
 
 // read returns the tokens of view that the engine must compute, and has it cache them.
 func (r *replay) read(view *window.View) int {
-	computed := view.Reread(r.cached)
+	computed := view.Reread(r.cached).Unscaled()
 	if r.cached == nil {
-		computed += r.fixed
+		computed += r.ladder.Fixed
 	}
 	r.cached = view.Sections()
 	return computed

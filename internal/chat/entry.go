@@ -2,6 +2,7 @@ package chat
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 )
@@ -114,105 +115,58 @@ type Compaction struct {
 	Usage    *Usage `json:"usage,omitempty"` // what the summary cost
 }
 
-// Path returns the branch of log that ends at the entry numbered leaf, oldest first.
-// The log must be whole, so that log[i].Seq is i+1. The result may share log's memory, and has no spare capacity.
-func Path(log []Entry, leaf int) []Entry {
-	length := 0
-	for seq := leaf; seq > 0; seq = log[seq-1].Parent {
-		length++
-	}
-	if length == leaf {
-		return log[:leaf:leaf]
-	}
-	path := make([]Entry, length)
-	for seq := leaf; seq > 0; seq = log[seq-1].Parent {
-		length--
-		path[length] = log[seq-1]
-	}
-	return path
-}
-
-// Find returns the entry of path numbered seq, or nil.
-func Find(path []Entry, seq int) *Entry {
-	if i, ok := slices.BinarySearchFunc(path, seq, func(e Entry, seq int) int { return e.Seq - seq }); ok {
-		return &path[i]
-	}
-	return nil
-}
-
-// Undone returns the numbers of the entries on path that have been taken back.
-func Undone(path []Entry) map[int]bool {
-	undone := map[int]bool{}
-	for i := len(path) - 1; i >= 0; i-- {
-		if e := &path[i]; e.Kind == KindUndo && !undone[e.Seq] {
-			undone[e.Target] = true
-		}
-	}
-	return undone
-}
-
-// Waiting returns the queued messages of a whole log whose turn has not come, oldest first.
-func Waiting(log []Entry) []Entry {
-	var waiting []Entry
-	for i := range log {
-		switch e := &log[i]; {
-		case e.Kind == KindQueued:
-			waiting = append(waiting, *e)
-		case e.Kind == KindMessage && e.Key != "":
-			waiting = slices.DeleteFunc(waiting, func(w Entry) bool { return w.Key == e.Key })
-		}
-	}
-	return waiting
-}
-
-// LastMessage returns the newest message entry of path that has not been undone, or nil.
-func LastMessage(path []Entry) *Entry {
-	undone := Undone(path)
-	for i := len(path) - 1; i >= 0; i-- {
-		if e := &path[i]; e.Kind == KindMessage && !undone[e.Seq] {
-			return e
-		}
-	}
-	return nil
-}
-
-// Unfinished reports whether the model still owes an answer at the end of path.
-func Unfinished(path []Entry) bool {
-	last := LastMessage(path)
-	if last == nil {
-		return false
-	}
-	m := last.Message
-	return m.Role != Assistant || len(m.Calls) > 0 || m.Ending == Broken
-}
-
-// LastSetup returns the newest setup entry of path, or nil.
-func LastSetup(path []Entry) *Entry {
-	for i := len(path) - 1; i >= 0; i-- {
-		if path[i].Setup != nil {
-			return &path[i]
-		}
-	}
-	return nil
-}
-
-// Proxied reports whether log is that of a conversation which another program holds through the proxy.
-func Proxied(log []Entry) bool { return len(log) > 0 && log[0].Setup != nil && log[0].Setup.Proxied }
-
 // Said returns a new message entry.
 func Said(m Message) Entry { return Entry{Kind: KindMessage, Message: &m} }
 
-// Extend returns path with entries added as if they had been appended. It leaves path untouched.
-func Extend(path []Entry, entries ...Entry) []Entry {
-	last := 0
-	if len(path) > 0 {
-		last = path[len(path)-1].Seq
+// IsRequest reports whether e is a message in the user's own words.
+func (e *Entry) IsRequest() bool { return e.Kind == KindMessage && e.Message.IsRequest() }
+
+// IsReply reports whether e is a message of the model's.
+func (e *Entry) IsReply() bool { return e.Kind == KindMessage && e.Message.Role == Assistant }
+
+// MakesRoom reports whether e takes out of the view something that the engine has read.
+func (e *Entry) MakesRoom() bool { return e.Mask != nil || e.Compaction != nil }
+
+// SetSizes records in a mask or a compaction the tokens in the prompt before and after it.
+func (e *Entry) SetSizes(before, after int) {
+	if e.Mask != nil {
+		e.Mask.Before, e.Mask.After = before, after
 	}
-	path = slices.Grow(slices.Clip(path), len(entries))
-	for _, e := range entries {
-		e.Parent, e.Seq = last, last+1
-		last++
-		path = append(path, e)
+	if e.Compaction != nil {
+		e.Compaction.Before, e.Compaction.After = before, after
 	}
-	return path
+}
+
+// Check returns an error unless e can be the entry numbered seq of a log. It is for entries that come from outside.
+func (e *Entry) Check(seq int) error {
+	switch {
+	case e.Seq != seq, e.Parent < 0, e.Parent >= seq, e.Target >= seq:
+		return errors.New("it is out of order")
+	case !e.holdsItsKind():
+		return errors.New("it does not hold what its kind says")
+	case e.Message != nil && !slices.Contains([]Role{System, User, Assistant, Tool}, e.Message.Role):
+		return errors.New("its role is unknown")
+	case e.Compaction != nil && max(e.Compaction.Cut, e.Compaction.Replaces) >= seq:
+		return errors.New("it names a later entry")
+	}
+	return nil
+}
+
+// holdsItsKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
+func (e *Entry) holdsItsKind() bool {
+	type fields struct{ message, mask, compaction, setup bool }
+	has := fields{e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil}
+	switch e.Kind {
+	case KindMessage:
+		return has == fields{message: true}
+	case KindQueued:
+		return has == fields{message: true} && e.Key != ""
+	case KindMask:
+		return has == fields{mask: true}
+	case KindCompaction:
+		return has == fields{compaction: true, mask: has.mask}
+	case KindSetup:
+		return has == fields{setup: true}
+	}
+	return has == fields{}
 }

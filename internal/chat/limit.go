@@ -9,7 +9,9 @@ const MaxSetup = 4 << 20
 // CheckSize refuses a setup past MaxSetup.
 func (s *Setup) CheckSize() error {
 	if len(s.System)+len(s.Tools) > MaxSetup {
-		return Errorf(CodeTooLarge, "The system prompt and tools may have %d MB together. Shorten the system prompt, or offer fewer tools.", MaxSetup>>20)
+		return Errorf(CodeTooLarge,
+			"The system prompt and tools may have %d MB together. Shorten the system prompt, or offer fewer tools.",
+			MaxSetup>>20)
 	}
 	return nil
 }
@@ -20,14 +22,17 @@ func MoreValues(text string, most int) bool {
 	if strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{") <= most {
 		return false
 	}
-	values, quoted := 0, false
+	values := 0
+	quoted := false
 	for i := 0; i < len(text) && values <= most; i++ {
-		switch c := text[i]; {
+		c := text[i]
+		startsValue := c == ',' || c == '[' || c == '{'
+		switch {
 		case c == '"':
 			quoted = !quoted
 		case quoted && c == '\\':
 			i++
-		case !quoted && (c == ',' || c == '[' || c == '{'):
+		case !quoted && startsValue:
 			values++
 		}
 	}

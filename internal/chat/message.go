@@ -66,9 +66,14 @@ type Usage struct {
 
 // Add adds more, which may be nil, to u.
 func (u *Usage) Add(more *Usage) {
-	if more != nil {
-		*u = Usage{u.Prompt + more.Prompt, u.Cached + more.Cached, u.Reply + more.Reply, u.PromptMS + more.PromptMS, u.ReplyMS + more.ReplyMS}
+	if more == nil {
+		return
 	}
+	u.Prompt += more.Prompt
+	u.Cached += more.Cached
+	u.Reply += more.Reply
+	u.PromptMS += more.PromptMS
+	u.ReplyMS += more.ReplyMS
 }
 
 // Setup is the fixed part of every prompt.
@@ -93,10 +98,16 @@ func (m *Message) IsObservation() bool { return m.Tool != "" || m.Role == Tool }
 // IsRequest reports whether m holds the user's own words.
 func (m *Message) IsRequest() bool { return m.Role == User && !m.IsObservation() }
 
+// EndsTurn reports whether m is a reply after which the model owes nothing more.
+func (m *Message) EndsTurn() bool {
+	return m.Role == Assistant && len(m.Calls) == 0 && m.Ending != Broken
+}
+
 // Speaker names who wrote m: a role, or a tool.
 func (m *Message) Speaker() string {
+	const longestName = 64 // what OpenAI's API allows a tool
 	if m.Tool != "" {
-		return Line(m.Tool, 64)
+		return Line(m.Tool, longestName)
 	}
 	return string(m.Role)
 }

@@ -29,6 +29,12 @@ type Prices struct {
 	Output float64 `json:"output"`
 }
 
+// Of returns the price of so many tokens of each sort.
+func (p Prices) Of(fresh, cached, output int) float64 {
+	const million = 1e6
+	return (float64(fresh)*p.Fresh + float64(cached)*p.Cached + float64(output)*p.Output) / million
+}
+
 // Speed is the engine's measured pace in tokens a second. Zero means not yet measured.
 type Speed struct {
 	Prompt float64 `json:"prompt"`
@@ -64,7 +70,8 @@ func (t *Template) Defuse(text string) string {
 	var out strings.Builder
 	done := 0
 	for i := 0; i < len(text); i++ {
-		if c := text[i]; (c == '<' || c == '[') && t.startsWithControl(text[i:min(len(text), i+maxControl)]) {
+		opens := text[i] == '<' || text[i] == '['
+		if opens && t.startsWithControl(text[i:min(len(text), i+maxControl)]) {
 			out.WriteString(text[done : i+1])
 			out.WriteString(fuse)
 			done = i + 1
@@ -99,6 +106,8 @@ func (t *Template) startsWithControl(s string) bool {
 
 // HasControlForm reports whether s is written as most vocabularies write a control token: <|name|> or <｜name｜>.
 func HasControlForm(s string) bool {
-	return len(s) > 4 && (strings.HasPrefix(s, "<|") && strings.HasSuffix(s, "|>") ||
-		strings.HasPrefix(s, "<｜") && strings.HasSuffix(s, "｜>"))
+	between := func(opening, closing string) bool {
+		return len(s) > len("<||>") && strings.HasPrefix(s, opening) && strings.HasSuffix(s, closing)
+	}
+	return between("<|", "|>") || between("<｜", "｜>")
 }

@@ -1,39 +1,11 @@
 package chat
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
-
-// Error is a failure that a person can act on. Code is for programs; Text names the cause and the next step.
-type Error struct {
-	Code  string
-	Text  string
-	Cause error // for the server's log alone
-}
-
-// The codes of an Error.
-const (
-	CodeBadRequest = "bad_request"
-	CodeNotFound   = "not_found"
-	CodeTooLarge   = "too_large"
-	CodeBusy       = "busy"
-	CodeNotReady   = "engine_not_ready"
-	CodeEngine     = "engine_error"
-	CodeStorage    = "storage"
-	CodeInternal   = "internal"
-)
-
-// Errorf returns an Error with a formatted text.
-func Errorf(code, format string, args ...any) *Error {
-	return &Error{Code: code, Text: fmt.Sprintf(format, args...)}
-}
-
-func (e *Error) Error() string { return e.Text }
-func (e *Error) Unwrap() error { return e.Cause }
 
 // Head returns at most n bytes from the start of s, ending on a whole character.
 func Head(s string, n int) string {
@@ -58,7 +30,8 @@ func Tail(s string, n int) string {
 
 // Line returns the start of s on one line of at most n characters, with an ellipsis if there was more.
 func Line(s string, n int) string {
-	start := Head(s, 8*n)
+	const bytesPerCharacter = 2 * utf8.UTFMax // with room for runs of white space
+	start := Head(s, bytesPerCharacter*n)
 	runes := []rune(strings.Join(strings.Fields(start), " "))
 	if len(runes) <= n && len(start) == len(s) {
 		return string(runes)
@@ -83,10 +56,35 @@ func Plural(n int, noun string) string {
 	return Number(n) + " " + noun + "s"
 }
 
-// Explain returns err as an Error. One that no code expected is described in general words, with its own.
-func Explain(err error) *Error {
-	if known := new(Error); errors.As(err, &known) {
-		return known
+// WholeSentences returns at most n bytes from the start of text. It ends at a sentence, or else at a word,
+// unless that would lose more than half.
+func WholeSentences(text string, n int) string {
+	kept := Head(text, n)
+	if kept == text {
+		return text
 	}
-	return &Error{Code: CodeInternal, Cause: err, Text: "Something went wrong: " + err.Error()}
+	var sentenceEnd, wordEnd int
+	for i, r := range kept {
+		end := i + utf8.RuneLen(r)
+		next, _ := utf8.DecodeRuneInString(text[min(end, len(text)):])
+		if endsSentence(r, next) {
+			sentenceEnd = end
+		}
+		if unicode.IsSpace(next) {
+			wordEnd = end
+		}
+	}
+	for _, end := range []int{sentenceEnd, wordEnd} {
+		if end > len(kept)/2 {
+			return strings.TrimSpace(kept[:min(end, len(kept))])
+		}
+	}
+	return kept
+}
+
+func endsSentence(r, next rune) bool {
+	if strings.ContainsRune("\n。！？", r) { // no space follows these
+		return true
+	}
+	return strings.ContainsRune(".!?…؟।", r) && unicode.IsSpace(next)
 }

@@ -18,9 +18,14 @@ var Arms = []string{"ceiling", "truncation", "masking", "summary", "precis", "pr
 const alone = `"ledger":0,"standing":0,"recall":0,"brief":0`
 
 var settings = map[string]string{
-	"truncation": `{"masking":"off",` + alone + `}`, "masking": `{"masking":"eager",` + alone + `}`, "summary": `{"masking":"off",` + alone + `}`,
+	"truncation":   `{"masking":"off",` + alone + `}`,
+	"masking":      `{"masking":"eager",` + alone + `}`,
+	"summary":      `{"masking":"off",` + alone + `}`,
 	"precis-shift": `{"cache_shift":true}`,
 }
+
+// answerTokens is enough for one short sentence.
+const answerTokens = 32
 
 // Outcome is one probe under one arm.
 type Outcome struct {
@@ -42,29 +47,43 @@ type Test struct {
 // Run asks each of probes on its own, after the whole story.
 func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []Outcome, err error) {
 	job := prompt.Job{
-		ID: arm, Policy: t.Policy, Changes: []byte(settings[arm]), Log: new(prompt.Memory), Setup: chat.Setup{System: "You are a helpful assistant. Answer in one short sentence."},
-		Options: engine.Options{"temperature": 0, "max_tokens": 32, "chat_template_kwargs": map[string]any{"enable_thinking": false}},
+		ID:      arm,
+		Policy:  t.Policy,
+		Changes: []byte(settings[arm]),
+		Setup:   chat.Setup{System: "You are a helpful assistant. Answer in one short sentence."},
+		Options: engine.Options{
+			"temperature":          0,
+			"max_tokens":           answerTokens,
+			"chat_template_kwargs": map[string]any{"enable_thinking": false},
+		},
 	}
-	room := t.Builder
-	if arm == "precis-words" {
-		room = &prompt.Builder{Engines: room.Engines, Counters: room.Counters, Logger: room.Logger}
+	builder := t.Builder
+	if arm == "precis-words" { // the same, without embeddings
+		builder = &prompt.Builder{Engines: builder.Engines, Counters: builder.Counters, Logger: builder.Logger}
 	}
 	log, err := t.tell(ctx, arm, job)
-	for i := 0; i < len(probes) && err == nil; i++ {
-		p, memory := probes[i], &prompt.Memory{Entries: slices.Clip(log)}
-		if job.Log = memory; arm == "ceiling" {
-			say(memory, p.plants[len(p.plants)-1]...)
+	if err != nil {
+		return nil, err
+	}
+	for _, probe := range probes {
+		memory := &prompt.Memory{Entries: slices.Clip(log)}
+		if arm == "ceiling" {
+			say(memory, probe.plants[len(probe.plants)-1]...)
 		}
-		say(memory, chat.Message{Role: chat.User, Text: p.Question})
-		outcome := Outcome{Probe: p}
-		job.Sending = func(built prompt.Prompt) { outcome.InPrompt = p.isIn(built.View.Text()) }
-		var reply chat.Message
-		reply, err = room.Ask(ctx, job)
-		outcome.Answer, outcome.Right = reply.Text, p.answeredBy(reply.Text)
+		say(memory, chat.Message{Role: chat.User, Text: probe.Question})
+		outcome := Outcome{Probe: probe}
+		job.Log = memory
+		job.Sending = func(built prompt.Prompt) { outcome.InPrompt = probe.isIn(built.View.Text()) }
+		reply, err := builder.Ask(ctx, job)
+		if err != nil {
+			return outcomes, err
+		}
+		outcome.Answer = reply.Text
+		outcome.Right = probe.answeredBy(reply.Text)
 		outcomes = append(outcomes, outcome)
 		t.Progress()
 	}
-	return outcomes, err
+	return outcomes, nil
 }
 
 func say(memory *prompt.Memory, messages ...chat.Message) {
@@ -79,37 +98,51 @@ func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) ([]chat.Ent
 	if log := t.told[arm]; log != nil || arm == "ceiling" {
 		return log, nil
 	}
-	memory, room := new(prompt.Memory), t.Builder
+	if arm == "truncation" || arm == "masking" {
+		return t.truncated(ctx, job)
+	}
+	log, err := t.compacted(ctx, job, strings.HasPrefix(arm, "precis"))
+	if t.told == nil {
+		t.told = map[string][]chat.Entry{}
+	}
+	t.told[arm] = log
+	return log, err
+}
+
+func tellChapter(memory *prompt.Memory, chapter []Turn, pins bool) {
+	for _, turn := range chapter {
+		request := len(memory.Entries) + 1
+		say(memory, turn.Messages...)
+		if pins && turn.Pinned {
+			memory.Add(chat.Entry{Kind: chat.KindPin, Target: request})
+		}
+	}
+}
+
+// compacted returns the log of the story with a compaction after each chapter.
+func (t *Test) compacted(ctx context.Context, job prompt.Job, pins bool) ([]chat.Entry, error) {
+	memory := new(prompt.Memory)
 	job.Log = memory
 	for _, chapter := range t.Story.Chapters {
-		for _, turn := range chapter {
-			if say(memory, turn.Messages...); turn.Pinned && strings.HasPrefix(arm, "precis") {
-				memory.Add(chat.Entry{Kind: chat.KindPin, Target: len(memory.Entries) - len(turn.Messages) + 1})
-			}
-		}
-		if arm == "truncation" || arm == "masking" {
-			continue
-		}
-		if _, err := room.Make(ctx, job, window.Asked); err != nil {
+		tellChapter(memory, chapter, pins)
+		if _, err := t.Builder.Make(ctx, job, window.Asked); err != nil {
 			return nil, err
 		}
 		t.Progress()
 	}
-	if arm == "truncation" || arm == "masking" {
-		return t.truncate(ctx, job, memory)
+	made := window.AccountOf(memory.Entries, 0).Summaries
+	if made < Compactions {
+		return nil, fmt.Errorf("only %d of %d compactions were worth making; lower --min-gain", made, Compactions)
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(memory.Entries), func(e chat.Entry) bool { return e.Compaction == nil })); n < Compactions {
-		return nil, fmt.Errorf("only %d of %d compactions were worth making; lower --min-gain", n, Compactions)
-	}
-	if t.told == nil {
-		t.told = map[string][]chat.Entry{}
-	}
-	t.told[arm] = memory.Entries
 	return memory.Entries, nil
 }
 
-// truncate masks what the policy allows, and then drops the oldest turns until a question fits under the threshold.
-func (t *Test) truncate(ctx context.Context, job prompt.Job, memory *prompt.Memory) ([]chat.Entry, error) {
+// truncated returns what a client without our ladder would keep of the story: it masks what the policy allows,
+// and then drops the oldest turns until a question fits under the threshold.
+func (t *Test) truncated(ctx context.Context, job prompt.Job) ([]chat.Entry, error) {
+	whole := new(prompt.Memory)
+	tellChapter(whole, slices.Concat(t.Story.Chapters...), false)
+	job.Log = whole
 	view, err := t.Builder.View(ctx, job)
 	if err != nil {
 		return nil, err
@@ -118,22 +151,27 @@ func (t *Test) truncate(ctx context.Context, job prompt.Job, memory *prompt.Memo
 		view = view.With(plan.Entry())
 	}
 	const fixed = 150 // tokens for the system prompt and a question
-	start, room := len(view.Items), view.Threshold(fixed)-fixed
-	for i := len(view.Items) - 1; i >= 0 && room >= view.Items[i].Tokens; i-- {
-		if room -= view.Items[i].Tokens; view.Items[i].Original.IsRequest() {
+	left := view.Threshold(fixed) - fixed
+	start := len(view.Items)
+	for i, item := range slices.Backward(view.Items) {
+		left -= item.Tokens.Unscaled()
+		if left < 0 {
+			break
+		}
+		if item.Original.IsRequest() {
 			start = i
 		}
 	}
-	memory.Entries = nil
-	for i := range view.Items[start:] {
-		say(memory, view.Shown(&view.Items[start+i]))
+	kept := new(prompt.Memory)
+	for _, item := range view.Items[start:] {
+		say(kept, view.Shown(&item))
 	}
-	return memory.Entries, nil
+	return kept.Entries, nil
 }
 
 // isIn reports whether a line of prompt has the value near its subject. A bare value in a list does not count.
 func (p *Probe) isIn(built string) bool {
-	const reach = 120
+	const reach = 120 // bytes: about a sentence
 	for line := range strings.Lines(strings.ToLower(built)) {
 		before, after, found := strings.Cut(line, strings.ToLower(p.value))
 		if found && strings.Contains(chat.Tail(before, reach)+" "+chat.Head(after, reach), p.subject) {
@@ -147,5 +185,6 @@ func (p *Probe) answeredBy(answer string) bool {
 	has := func(value string) bool {
 		return strings.Contains(strings.ToLower(strings.ReplaceAll(answer, ",", "")), strings.ToLower(value))
 	}
-	return has(p.value) && (p.outdated == "" || !has(p.outdated))
+	outdated := p.outdated != "" && has(p.outdated)
+	return has(p.value) && !outdated
 }

@@ -22,8 +22,10 @@ const (
 )
 
 const (
-	shortest, longest = 4, 160   // bytes in a fact
-	maxScanned        = 64 << 10 // bytes of one text
+	shortest   = 4        // bytes in a fact; a summary spells shorter ones well enough
+	longest    = 160      // longer ones are data, such as base64
+	maxScanned = 64 << 10 // bytes of one text
+	extension  = 4        // bytes in a file's, with its dot
 )
 
 // Facts yields the words of text that a summary could not be trusted to spell: those with a digit, an inner capital,
@@ -34,50 +36,66 @@ func Facts(text string) iter.Seq[string] {
 			if len(word) <= longest && !exact(word) {
 				continue // most words, and quickly
 			}
-			parts := strings.SplitSeq(word, ":") // as in file.go:12, but not in a link or a time
-			if KindOf(word) == Link || KindOf(word) == Figure {
-				parts = strings.SplitSeq(word, " ")
-			}
-			for part := range parts {
-				if part = strings.TrimRight(strings.TrimLeft(part, ":-@"), "./:-@"); exact(part) && !yield(part) {
-					return
-				}
+			if !yieldParts(word, yield) {
+				return
 			}
 		}
 	}
 }
 
+// yieldParts yields the facts in one word. A colon parts two, as in file.go:12, but not in a link or a time.
+func yieldParts(word string, yield func(string) bool) (more bool) {
+	parts := []string{word}
+	if kind := KindOf(word); kind != Link && kind != Figure {
+		parts = strings.Split(word, ":")
+	}
+	for _, part := range parts {
+		part = strings.TrimRight(strings.TrimLeft(part, ":-@"), "./:-@")
+		if exact(part) && !yield(part) {
+			return false
+		}
+	}
+	return true
+}
+
 func separates(r rune) bool {
 	const firstIdeograph = 0x2e80 // such scripts leave no space around a name
-	return r >= firstIdeograph || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./:-@", r)
+	inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_./:-@", r)
+	return !inWord || r >= firstIdeograph
 }
 
 func exact(word string) bool {
 	if len(word) < shortest || len(word) > longest {
 		return false
 	}
-	lower := false
+	afterLower := false
 	for i, r := range word {
-		if unicode.IsDigit(r) || i > 0 && strings.ContainsRune("_./@", r) || lower && unicode.IsUpper(r) {
+		joins := i > 0 && strings.ContainsRune("_./@", r)
+		innerCapital := afterLower && unicode.IsUpper(r)
+		if unicode.IsDigit(r) || joins || innerCapital {
 			return true
 		}
-		lower = unicode.IsLower(r)
+		afterLower = unicode.IsLower(r)
 	}
 	return false
 }
 
 // KindOf sorts a fact.
 func KindOf(fact string) Kind {
-	dot := strings.LastIndexByte(fact, '.')
 	switch {
 	case strings.Contains(fact, "://"):
 		return Link
 	case !strings.ContainsFunc(fact, unicode.IsLetter):
 		return Figure
-	case strings.Contains(fact, "/"), dot > 0 && len(fact)-dot <= 4 && strings.Count(fact, ".") == 1:
+	case strings.Contains(fact, "/"), hasExtension(fact):
 		return Path
 	}
 	return Name
+}
+
+func hasExtension(fact string) bool {
+	dot := strings.LastIndexByte(fact, '.')
+	return dot > 0 && len(fact)-dot <= extension && strings.Count(fact, ".") == 1
 }
 
 // unescaper turns the escapes of JSON arguments into the gaps that they stand for.

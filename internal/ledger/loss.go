@@ -15,7 +15,9 @@ type Loss struct {
 
 // Taken returns the part of path that a compaction took out of the view, after the one before it had taken its own.
 func Taken(path []chat.Entry, compaction *chat.Entry) []chat.Entry {
-	from, to, undone := 0, compaction.Compaction.Cut, chat.Undone(path)
+	undone := chat.Undone(path)
+	from := 0
+	to := compaction.Compaction.Cut
 	for i := range path {
 		if c := path[i].Compaction; c != nil && c.Cut < to && !undone[path[i].Seq] {
 			from = max(from, c.Cut)
@@ -26,8 +28,8 @@ func Taken(path []chat.Entry, compaction *chat.Entry) []chat.Entry {
 
 // LossOf returns the loss of the messages in part, given the text that is in view.
 func LossOf(part []chat.Entry, shown string) Loss {
-	loss := Loss{[]*Fact{}, []*Fact{}}
-	const most = 2000
+	const most = 2000                              // more than anyone reads
+	loss := Loss{Kept: []*Fact{}, Lost: []*Fact{}} // lists in JSON, even when empty
 	facts := Rank(part)
 	for _, fact := range facts[:min(len(facts), most)] {
 		if strings.Contains(shown, fact.Text) {
@@ -41,10 +43,11 @@ func LossOf(part []chat.Entry, shown string) Loss {
 
 // Context returns the fact with the words around it in its message, which is what is worth pinning.
 func (f *Fact) Context(path []chat.Entry) string {
-	const reach = 70
+	const reach = 70 // bytes on either side: about a line in all
 	m := chat.Find(path, f.Seq).Message
 	before, after, _ := strings.Cut(m.Text+"\n"+Arguments(m), f.Text)
-	before, after = before[strings.LastIndexByte(before, '\n')+1:], after[:strings.IndexByte(after+"\n", '\n')]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after, _, _ = strings.Cut(after, "\n")
 	if len(before) > reach {
 		_, before, _ = strings.Cut(chat.Tail(before, reach), " ")
 	}

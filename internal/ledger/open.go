@@ -1,34 +1,101 @@
 package ledger
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
 )
 
-var (
-	asking    = []string{"may i ", "shall i ", "should i ", "can i ", "do you want me ", "would you like me ", "is it ok", "puis-je ", "dois-je ", "voulez-vous ", "soll ich ", "darf ich "}
-	answering = []string{"yes", "yeah", "yep", "no", "nope", "ok", "okay", "sure", "go", "do", "don't", "please", "fine", "oui", "non", "ja", "nein"}
+// What was left open before a cut: calls that failed, and questions that got no answer.
+const (
+	mostOpen       = 3   // of each; older ones have usually been overtaken
+	callLength     = 90  // characters: enough for a command or a path
+	questionLength = 120 // characters: a sentence
+	failureReach   = 80  // bytes at either end of a result, where a tool says that it failed
 )
 
-// unanswered returns, the newest first, the model's requests for leave before the cut to which no yes or no came.
-func (l Ledger) unanswered() (questions []string) {
-	const most, length = 3, 120
-	next := ""
-	for i := len(l.Path) - 1; i >= 0 && len(questions) < most && l.Cut > 0; i-- {
-		switch e := &l.Path[i]; {
-		case e.Kind != chat.KindMessage:
-		case e.Message.IsRequest():
-			next, _, _ = strings.Cut(strings.ToLower(chat.Line(e.Message.Text, length)), " ")
-		case e.Message.Role == chat.Assistant && e.Seq < l.Cut && !slices.Contains(answering, strings.Trim(next, ".,!:")):
-			text := strings.TrimSpace(e.Message.Text)
-			last := text[max(strings.LastIndex(text, ". "), strings.LastIndexByte(text, '\n'))+1:]
-			last = chat.Line(last, length)
-			if strings.HasSuffix(text, "?") && slices.ContainsFunc(asking, func(cue string) bool { return strings.HasPrefix(strings.ToLower(last), cue) }) {
-				questions = append(questions, last)
+// failure matches how tools that set no flag say that they failed.
+var failure = regexp.MustCompile(`(?i)^\s*(error|traceback)\b|(exit(ed with)?|return) ?(code|status)\W{0,3}[1-9]`)
+
+func failed(result *chat.Message) bool {
+	if result == nil {
+		return false
+	}
+	ends := chat.Head(result.Text, failureReach) + "\n" + chat.Tail(result.Text, failureReach)
+	return result.Failed || failure.MatchString(ends)
+}
+
+// failures returns the last few calls before the cut that failed and have not been made again, the newest first.
+func (l Ledger) failures() (lines []string) {
+	results := map[string]*chat.Message{} // by the id of their call
+	madeLater := map[string]bool{}
+	for e := range chat.NewestMessages(l.Path) {
+		if len(lines) >= mostOpen {
+			break
+		}
+		if e.Message.Role == chat.Tool {
+			results[e.Message.CallID] = e.Message
+		}
+		for _, call := range e.Message.Calls {
+			text := call.Name + " " + chat.Line(call.Arguments, callLength)
+			if e.Seq < l.Cut && !madeLater[text] && failed(results[call.ID]) {
+				lines = append(lines, text)
 			}
+			madeLater[text] = true
+		}
+	}
+	return lines
+}
+
+// How a request for permission starts, and the first word of an answer to one.
+var (
+	asking = []string{
+		"may i ", "shall i ", "should i ", "can i ", "do you want me ", "would you like me ", "is it ok",
+		"puis-je ", "dois-je ", "voulez-vous ",
+		"soll ich ", "darf ich ",
+	}
+	answering = []string{
+		"yes", "yeah", "yep", "no", "nope", "ok", "okay", "sure", "go", "do", "don't", "please", "fine",
+		"oui", "non",
+		"ja", "nein",
+	}
+)
+
+// unanswered returns, the newest first, the model's requests for permission before the cut that got no yes or no.
+func (l Ledger) unanswered() (questions []string) {
+	answered := false // by the user's next message
+	for e := range chat.NewestMessages(l.Path) {
+		if len(questions) == mostOpen {
+			break
+		}
+		if e.IsRequest() {
+			answered = isAnswer(e.Message.Text)
+		}
+		if !e.IsReply() || e.Seq >= l.Cut || answered {
+			continue
+		}
+		if question, asks := permissionAsked(e.Message.Text); asks {
+			questions = append(questions, question)
 		}
 	}
 	return questions
+}
+
+func isAnswer(text string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(chat.Line(text, questionLength)), " ")
+	return slices.Contains(answering, strings.Trim(first, ".,!:"))
+}
+
+// permissionAsked returns the last sentence of a reply, and reports whether it asks for permission.
+func permissionAsked(reply string) (question string, asks bool) {
+	reply = strings.TrimSpace(reply)
+	if !strings.HasSuffix(reply, "?") {
+		return "", false
+	}
+	start := max(strings.LastIndex(reply, ". "), strings.LastIndexByte(reply, '\n')) + 1
+	question = chat.Line(reply[start:], questionLength)
+	lower := strings.ToLower(question)
+	return question, slices.ContainsFunc(asking, func(cue string) bool { return strings.HasPrefix(lower, cue) })
 }

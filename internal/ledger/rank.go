@@ -9,47 +9,69 @@ import (
 
 // Fact is an exact word with where it was met.
 type Fact struct {
-	Text  string `json:"text"`
-	Seq   int    `json:"seq"` // the newest message that holds it
-	Used  bool   `json:"-"`   // the model has put it in a call
-	score float64
+	Text string `json:"text"`
+	Seq  int    `json:"seq"` // the newest message that holds it
+	Used bool   `json:"-"`   // the model has put it in a call
+
+	score     float64
+	countedIn int // the message whose mention was last added to the score
 }
 
-// What a mention weighs by where it stands, and the age in messages at which that weight has halved.
-// It fades slowly after that, because an agent comes back to a file that it made long ago.
+// What a mention weighs by where it stands: what the model has used, or the user has said, is most often needed again.
 const (
-	inCall, inRequest, inReply, inResult = 10, 6, 2, 1
-	halfLife                             = 60
+	inCall    = 10
+	inRequest = 6
+	inReply   = 2
+	inResult  = 1
+)
+
+const (
+	// halfLife is the age in messages at which a mention's weight has halved. It fades slowly after that,
+	// because an agent comes back to a file that it made long ago.
+	halfLife = 60
+	// oldest is the age past which messages are not read, so that an edit's cost does not grow with the log.
+	oldest = 1000
 )
 
 // Rank returns the facts in the messages of path, the most likely to be needed first: those met most, and most lately.
 func Rank(path []chat.Entry) []*Fact {
-	const oldest = 1000 // messages
-	byText, age := map[string]*Fact{}, 0
-	var all []*Fact
-	for i := len(path) - 1; i >= 0 && age < oldest; i-- {
-		e := &path[i]
-		if e.Kind != chat.KindMessage {
-			continue
-		}
+	r := ranking{byText: map[string]*Fact{}}
+	age := 0
+	for e := range chat.NewestMessages(path) {
 		age++
-		fade, counted := halfLife/(halfLife+float64(age)), map[string]bool{}
-		note := func(text string, weight float64) {
-			for word := range Facts(text) {
-				if byText[word] == nil {
-					byText[word] = &Fact{Text: word, Seq: e.Seq}
-					all = append(all, byText[word])
-				}
-				if f := byText[word]; !counted[word] {
-					counted[word], f.score, f.Used = true, f.score+weight*fade, f.Used || weight == inCall
-				}
-			}
+		if age > oldest {
+			break
 		}
-		note(Arguments(e.Message), inCall)
-		note(e.Message.Text, weight(e.Message))
+		fade := halfLife / (halfLife + float64(age))
+		for text := range Facts(Arguments(e.Message)) {
+			r.mention(text, e.Seq, inCall*fade).Used = true
+		}
+		for text := range Facts(e.Message.Text) {
+			r.mention(text, e.Seq, weight(e.Message)*fade)
+		}
 	}
-	slices.SortStableFunc(all, func(a, b *Fact) int { return cmp.Compare(b.score, a.score) })
-	return all
+	slices.SortStableFunc(r.facts, func(a, b *Fact) int { return cmp.Compare(b.score, a.score) })
+	return r.facts
+}
+
+type ranking struct {
+	facts  []*Fact // the newest first
+	byText map[string]*Fact
+}
+
+// mention notes a fact in the message numbered seq. Only its first mention in a message counts.
+func (r *ranking) mention(text string, seq int, weight float64) *Fact {
+	fact := r.byText[text]
+	if fact == nil {
+		fact = &Fact{Text: text, Seq: seq}
+		r.byText[text] = fact
+		r.facts = append(r.facts, fact)
+	}
+	if fact.countedIn != seq {
+		fact.countedIn = seq
+		fact.score += weight
+	}
+	return fact
 }
 
 func weight(m *chat.Message) float64 {

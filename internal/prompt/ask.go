@@ -5,6 +5,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/ladder"
 	"precis/internal/window"
 )
 
@@ -30,7 +31,8 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 	if overflow == nil {
 		return reply, err
 	}
-	if prompt, err = b.rescue(ctx, job, prompt, overflow); err != nil {
+	prompt, err = b.rescue(ctx, job, prompt, overflow)
+	if err != nil {
 		return chat.Message{}, err
 	}
 	return b.send(ctx, job, prompt)
@@ -38,12 +40,13 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 
 func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
 	job.Log.Tell(News{Stage: Thinking})
-	b.show(ctx, job, p, nil)
+	b.show(ctx, job, p.Prompt)
 	if job.Sending != nil {
 		job.Sending(p)
 	}
 	call := job.call(p)
-	call.Relay, call.Emit = job.Relay, func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
+	call.Relay = job.Relay
+	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
 	if call.Options["max_completion_tokens"] == nil && !p.View.Model.Estimated { // a service has its own, lower limit
 		// An engine that shifts its context would go on past the window, and silently forget the prompt.
 		call.Options = engine.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)
@@ -60,7 +63,12 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 const shiftedRun = 12
 
 func (job Job) call(p Prompt) engine.Call {
-	call := engine.Call{Request: p.Request, Size: p.Load.Used + p.View.Reserve(p.Load.Fixed()), Owner: job.ID, Edited: p.View.Edited()}
+	call := engine.Call{
+		Request: p.Request,
+		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
+		Owner:   job.ID,
+		Edited:  p.View.Edited(),
+	}
 	if p.View.Policy.CacheShift {
 		call.Options = engine.Options{"n_cache_reuse": shiftedRun}.With(call.Options)
 	}
@@ -75,20 +83,14 @@ func (b *Builder) learn(job Job, p Prompt, usage *chat.Usage) {
 		b.engine(job).Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
 	}
 	if p.View.Shifts() && p.View.Edited() {
-		b.engine(job).Shifted(model, usage.Cached >= (p.View.Gauge(p.Load).Cached-p.View.Unread())/2)
+		expected := p.View.Gauge(p.Load).Cached - p.View.Unanswered().Unscaled()
+		b.engine(job).Shifted(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
 	}
 }
 
 func (b *Builder) rescue(ctx context.Context, job Job, refused Prompt, overflow *engine.Refusal) (Prompt, error) {
 	b.engine(job).Narrow(refused.View.Model, overflow.Window)
-	view, err := b.View(ctx, job)
-	if err != nil {
-		return refused, err
-	}
-	prompt, err := b.measure(ctx, job, view)
-	if err != nil {
-		return refused, err
-	}
-	prompt.Load.Used = max(prompt.Load.Used, overflow.Prompt)
-	return b.descend(ctx, job, prompt, window.Rescue)
+	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
+		return l.Rescue(ctx, view, overflow.Prompt)
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/summary"
 	"precis/internal/window"
 )
 
@@ -16,7 +17,17 @@ const auditPrompt = `[Part %d of %d of the log of your conversation with the use
 
 The user now asks: %s
 
-Answer from this part alone, and leave nothing out. The other parts are answered apart. If this part has nothing on it, say so in a few words.`
+Answer from this part alone, and leave nothing out. ` +
+	`The other parts are answered apart. If this part has nothing on it, say so in a few words.`
+
+// How the window is shared for each piece, in eighths. The one that is left is for the template and for error.
+const (
+	askingEighths     = 5 // the piece with the question
+	answerEighths     = 2
+	leastPieceEighths = 1 // with less, the pieces would be too many to be of use
+)
+
+func eighths(view *window.View, n int) int { return view.Model.Window * n / 8 }
 
 // Audit answers a request made in audit mode whose unmasked history cannot fit. It asks the model about each piece of
 // the log in turn, and the answers together are the reply, so nothing is lost to a summary. It reports false, and does
@@ -31,35 +42,43 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	if err != nil {
 		return reply, false, err
 	}
-	if prompt, err := b.measure(ctx, job, view); err != nil || view.Compaction == nil && prompt.fits() {
+	prompt, err := b.measure(ctx, job, view)
+	if err != nil {
 		return reply, false, err
 	}
-	pieces := logPieces(originals(view), view.Model.Window*5/8-view.Count(last.Message.Text+auditPrompt))
+	if view.Compaction == nil && prompt.Fits() {
+		return reply, false, nil
+	}
+	question := last.Message.Text
+	pieces := logPieces(view.Originals(), eighths(view, askingEighths)-view.Count(question+auditPrompt))
 	if pieces == nil {
 		return reply, false, nil
 	}
 	reply = chat.Message{Role: chat.Assistant}
-	say := func(d engine.Delta) {
-		reply.Text += d.Text
-		job.Log.Tell(News{Delta: &engine.Delta{Text: d.Text}})
+	say := func(text string) {
+		reply.Text += text
+		job.Log.Tell(News{Delta: &engine.Delta{Text: text}})
 	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
-		say(engine.Delta{Text: fmt.Sprintf("**Part %d of %d**\n\n", i+1, len(pieces))})
-		job.Log.Tell(News{Delta: &engine.Delta{Progress: &engine.Progress{Read: i, Total: len(pieces)}}})
-		err = b.auditPiece(ctx, job, view, fmt.Sprintf(auditPrompt, i+1, len(pieces), pieces[i], last.Message.Text), say)
-		say(engine.Delta{Text: "\n\n"})
+		say(fmt.Sprintf("**Part %d of %d**\n\n", i+1, len(pieces)))
+		job.tellProgress(&engine.Progress{Read: i, Total: len(pieces)})
+		err = b.auditPiece(ctx, job, view, fmt.Sprintf(auditPrompt, i+1, len(pieces), pieces[i], question), say)
+		say("\n\n")
 	}
 	return reply, true, err
 }
 
-func (b *Builder) auditPiece(ctx context.Context, job Job, view *window.View, text string, say func(engine.Delta)) error {
-	model := view.Model
-	request := engine.Request{Model: model.Name, Messages: []chat.Message{{Role: chat.User, Text: model.Template.Defuse(text)}}, Options: job.Options.With(engine.Options{
-		"max_tokens": model.Window / 4, "chat_template_kwargs": engine.Options{"enable_thinking": false},
-	})}
-	part, err := b.engine(job).Complete(ctx, engine.Call{Request: request, Size: model.Window, Emit: say})
+func (b *Builder) auditPiece(ctx context.Context, job Job, view *window.View, text string, say func(string)) error {
+	options := engine.Options{"max_tokens": eighths(view, answerEighths), "chat_template_kwargs": noThinking()}
+	request := engine.Request{
+		Model:    view.Model.Name,
+		Messages: []chat.Message{{Role: chat.User, Text: view.Model.Template.Defuse(text)}},
+		Options:  job.Options.With(options),
+	}
+	emit := func(d engine.Delta) { say(d.Text) }
+	part, err := b.engine(job).Complete(ctx, engine.Call{Request: request, Size: view.Model.Window, Emit: emit})
 	if part.Ending == chat.Cut {
-		say(engine.Delta{Text: " […]"})
+		say(" […]")
 	}
 	return err
 }
@@ -67,13 +86,18 @@ func (b *Builder) auditPiece(ctx context.Context, job Job, view *window.View, te
 // logPieces returns all of view's messages but the last as labelled text, in pieces of at most so many tokens.
 // It returns nil if that leaves no room to speak of.
 func logPieces(view *window.View, tokens int) (pieces []string) {
+	if tokens < eighths(view, leastPieceEighths) {
+		return nil
+	}
 	var all strings.Builder
 	for _, item := range view.Items[:len(view.Items)-1] {
-		all.WriteString(label(*item.Original) + "\n\n")
+		all.WriteString(summary.Label(*item.Original) + "\n\n")
 	}
-	for rest := strings.TrimSpace(all.String()); rest != "" && tokens >= view.Model.Window/8; {
-		piece := wholeSentences(rest, len(view.Fit(rest, tokens)))
-		pieces, rest = append(pieces, piece), strings.TrimSpace(rest[len(piece):])
+	rest := strings.TrimSpace(all.String())
+	for rest != "" {
+		piece := summary.FirstPiece(view, rest, tokens)
+		pieces = append(pieces, piece)
+		rest = strings.TrimSpace(rest[len(piece):])
 	}
 	return pieces
 }

@@ -2,12 +2,11 @@ package prompt
 
 import (
 	"context"
-	"fmt"
 	"hash/maphash"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/ladder"
 	"precis/internal/settings"
 	"precis/internal/window"
 )
@@ -15,17 +14,11 @@ import (
 // countedWindows is how many windows' worth of view the engine is asked to count. Past it an estimate will do.
 const countedWindows = 8
 
-// Prompt is a view with the request that carries it and the engine's count of that request.
-type Prompt struct {
-	View    *window.View
-	Request engine.Request
-	Load    window.Load
-}
-
-func (p Prompt) fits() bool { return p.Load.Used <= p.View.Limit(p.Load.Fixed()) }
-
-// optional reports whether the prompt could go on as it is.
-func (p Prompt) optional(moment window.Moment) bool { return moment != window.Rescue && p.fits() }
+// What the fixed part's share of the window means for the tools.
+const (
+	crowdedPercent = 90 // past it there is no room to work, so schemas are shortened rather than every request refused
+	roomyPercent   = 50 // under it the recall tool is worth its tokens
+)
 
 // View returns the job's view under the model that the engine runs now.
 func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
@@ -45,9 +38,11 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 		return nil, err
 	}
 	load, err := b.fixedLoad(ctx, job, rules)
-	if load.Fixed() > model.Window*crowdedPercent/100 {
+	offersRecall := job.Recall && rules.Policy.Recall > 0
+	switch {
+	case load.Fixed() > model.Window*crowdedPercent/100:
 		rules.Setup.Tools = terse(rules.Setup.Tools)
-	} else if job.Recall && rules.Policy.Recall > 0 && load.Fixed() < model.Window/2 {
+	case offersRecall && load.Fixed() < model.Window*roomyPercent/100:
 		rules.Setup.Tools = withRecall(rules.Setup.Tools)
 	}
 	return window.Replay(path, rules), err
@@ -58,21 +53,29 @@ func (job Job) Request(view *window.View) engine.Request {
 	return engine.Request{Model: view.Model.Name, Messages: view.Messages(), Tools: view.Tools(), Options: job.Options}
 }
 
+// withRequest returns view as it would be after a request of the user's.
+func withRequest(view *window.View, text string) *window.View {
+	return view.With(chat.Said(chat.Message{Role: chat.User, Text: text}))
+}
+
+// measure has the engine count a view's prompt.
 func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
 	load, err := b.fixedLoad(ctx, job, view.Rules)
-	p := Prompt{View: view, Request: job.Request(view), Load: load}
-	if p.Load.Used = load.Fixed() + view.Size(); err != nil || p.Load.Used > countedWindows*view.Model.Window {
-		p.Load.Estimated = true
-		return p, err
+	if err != nil {
+		return Prompt{}, err
 	}
-	last := len(p.Request.Messages) - 1
-	if last < 0 {
+	p := Prompt{Prompt: ladder.Prompt{View: view, Load: load}, Request: job.Request(view)}
+	p.Load.Used = load.Fixed() + view.Size().Unscaled()
+	p.Load.Estimated = p.Load.Used > countedWindows*view.Model.Window
+	messages := p.Request.Messages
+	if p.Load.Estimated || len(messages) == 0 {
 		return p, nil
 	}
 	p.Load.Used, err = b.engine(job).Count(ctx, p.Request)
-	if role := p.Request.Messages[last].Role; engine.Rejected(err) && (role == chat.Assistant || role == chat.System) {
-		// Some templates render only a conversation that waits for a reply.
-		p.Load.Used, err = b.engine(job).Count(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User}))))
+	last := messages[len(messages)-1].Role
+	waitsForUser := last == chat.Assistant || last == chat.System
+	if waitsForUser && engine.Rejected(err) { // some templates render only a conversation that waits for a reply
+		p.Load.Used, err = b.engine(job).Count(ctx, job.Request(withRequest(view, "")))
 	}
 	p.Load.Used += p.Request.Media() * view.Model.PerMedia
 	return p, err
@@ -82,27 +85,27 @@ var seed = maphash.MakeSeed()
 
 // fixedLoad returns the engine's count of the system prompt and the tools.
 func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
-	view := window.Replay(chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "a"})), rules)
+	const oneToken = "a" // a template needs some request to render
+	view := withRequest(window.Replay(nil, rules), oneToken)
 	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
-	b.mu.Lock()
-	load, known := b.fixed[key]
-	b.mu.Unlock()
-	if known {
+	if load, known := b.fixed.get(key); known {
 		return load, nil
 	}
 	request := engine.Request{Model: view.Model.Name, Messages: view.Messages()}
 	bare, err := b.engine(job).Count(ctx, request)
-	whole := bare
-	if request.Tools = view.Tools(); err == nil && request.Tools != nil {
-		whole, err = b.engine(job).Count(ctx, request)
-	}
 	if err != nil {
-		return load, err
+		return window.Load{}, err
 	}
-	load = window.Load{System: max(bare-view.Model.Template.PerMessage-1, 0), Tools: max(whole-bare, 0)}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	remember(&b.fixed, key, load)
+	load := window.Load{System: max(bare-view.Model.Template.PerMessage-1, 0)}
+	request.Tools = view.Tools()
+	if request.Tools != nil {
+		whole, err := b.engine(job).Count(ctx, request)
+		if err != nil {
+			return window.Load{}, err
+		}
+		load.Tools = max(whole-bare, 0)
+	}
+	b.fixed.put(key, load)
 	return load, nil
 }
 
@@ -127,79 +130,14 @@ func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text st
 	}
 	tokens := view.Count(text)
 	if tokens < countedWindows*view.Model.Window {
-		if tokens, err = b.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text)); err != nil {
+		tokens, err = b.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text))
+		if err != nil {
 			return err
 		}
 	}
-	if tokens += view.Model.Template.PerMessage; tokens > view.Room(load.Fixed()) {
+	tokens += view.Model.Template.PerMessage
+	if tokens > view.LargestRequest(load.Fixed()) {
 		return view.TooLarge(tokens, load.Fixed())
 	}
 	return nil
-}
-
-// Gauge returns the gauge of a conversation that waits for the user.
-func (b *Builder) Gauge(ctx context.Context, job Job) (*Gauge, error) {
-	view, err := b.View(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	key := maphash.Bytes(seed, fmt.Append(job.Request(view).Body(), view.Model.ID, view.Model.Window, view.Model.PerMedia))
-	b.mu.Lock()
-	c, known := b.counted[key]
-	b.mu.Unlock()
-	if !known || view.Model.Estimated {
-		if c, err = b.count(ctx, job, view); err != nil {
-			return nil, err
-		}
-		b.mu.Lock()
-		remember(&b.counted, key, c)
-		b.mu.Unlock()
-	}
-	return b.gauge(ctx, job, Prompt{View: view, Load: c.load}, c.seam), nil
-}
-
-// counted is what the engine said of a view that waits for the user.
-type counted struct {
-	load window.Load
-	seam *window.Seam
-}
-
-func (b *Builder) count(ctx context.Context, job Job, view *window.View) (c counted, err error) {
-	prompt, err := b.measure(ctx, job, view)
-	if c.load = prompt.Load; err == nil && !c.load.Estimated && !view.Model.Estimated {
-		c.seam, err = b.seam(ctx, job, view)
-	}
-	return c, err
-}
-
-func (b *Builder) gauge(ctx context.Context, job Job, p Prompt, seam *window.Seam) *Gauge {
-	basis := window.Basis{Rules: p.View.Rules, Load: p.Load, Seam: seam, Embeds: b.Embeddings != nil}
-	if path := p.View.Path; len(path) > 0 {
-		basis.Seq = path[len(path)-1].Seq
-	}
-	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
-}
-
-func (b *Builder) show(ctx context.Context, job Job, p Prompt, seam *window.Seam) {
-	job.Log.Tell(News{Gauge: b.gauge(ctx, job, p, seam)})
-}
-
-// seam renders the view with a stand-in for the next request, and notes what surrounds it.
-// It returns nil for a template that does not show a request exactly once.
-func (b *Builder) seam(ctx context.Context, job Job, view *window.View) (*window.Seam, error) {
-	const standIn, reach = "qzxDRAFTxzq", 96
-	prompt, err := b.engine(job).Render(ctx, job.Request(view.With(chat.Said(chat.Message{Role: chat.User, Text: standIn + " "}))))
-	if err != nil || strings.Count(prompt, standIn) != 1 {
-		return nil, err
-	}
-	before, after, _ := strings.Cut(prompt, standIn)
-	after, spaced := strings.CutPrefix(after, " ")
-	seam := &window.Seam{Before: strings.Clone(chat.Tail(before, reach)), After: strings.Clone(chat.Head(after, reach)), Trim: !spaced}
-	whole, err := b.engine(job).CountPrompt(ctx, view.Model.Name, before+standIn+after)
-	if err != nil {
-		return nil, err
-	}
-	near, err := b.engine(job).CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
-	seam.Rest = whole - near + job.Request(view).Media()*view.Model.PerMedia
-	return seam, err
 }

@@ -19,12 +19,7 @@ func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
 }
 
 // Add is Append, which cannot fail here.
-func (m *Memory) Add(entries ...chat.Entry) {
-	for _, e := range entries {
-		e.Parent, e.Seq = len(m.Entries), len(m.Entries)+1
-		m.Entries = append(m.Entries, e)
-	}
-}
+func (m *Memory) Add(entries ...chat.Entry) { m.Entries = chat.Append(m.Entries, entries...) }
 
 // Tell does nothing.
 func (m *Memory) Tell(News) {}

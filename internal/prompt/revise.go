@@ -1,13 +1,14 @@
 package prompt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/ladder"
+	"precis/internal/summary"
 	"precis/internal/window"
 )
 
@@ -40,7 +41,8 @@ func refuse(format string, args ...any) error {
 	return chat.Errorf(chat.CodeBadRequest, format, args...)
 }
 
-// Consider returns the entry that makes a revision, and its cost. It changes nothing, and fails if the result cannot fit.
+// Consider returns the entry that makes a revision, and its cost. It changes nothing,
+// and fails if the result cannot fit.
 func (b *Builder) Consider(ctx context.Context, job Job, revision Revision) (chat.Entry, Cost, error) {
 	view, err := b.View(ctx, job)
 	if err != nil {
@@ -58,60 +60,78 @@ func (b *Builder) Consider(ctx context.Context, job Job, revision Revision) (cha
 	if err != nil {
 		return entry, Cost{}, err
 	}
-	if c := entry.Compaction; c != nil {
-		c.Before, c.After = before.Load.Used, after.Load.Used
-	}
+	entry.SetSizes(before.Load.Used, after.Load.Used)
 	return entry, revision.cost(before, after), fitting(before, after)
 }
 
 func (r Revision) entry(view *window.View) (chat.Entry, error) {
-	target, text := chat.Find(view.Path, r.Seq), strings.TrimSpace(strings.ReplaceAll(r.Text, "\r\n", "\n"))
-	switch {
-	case target == nil && (r.Seq != 0 || r.Kind == Undo || r.Kind == Restore):
-		return chat.Entry{}, chat.Errorf(chat.CodeNotFound, "This branch has no entry #%d. Give the seq of one of its entries.", r.Seq)
-	case r.Kind == Pin:
-		return pinning(view, r.Seq, text)
-	case r.Kind == Restore:
-		if item := view.Item(r.Seq); item == nil || item.Masked == nil {
-			return chat.Entry{}, refuse("#%d is not a masked message of the view. If it was summarised, pin it or undo the compaction.", r.Seq)
-		}
-		return chat.Entry{Kind: chat.KindRestore, Target: r.Seq}, nil
-	case r.Kind == Undo:
+	target := chat.Find(view.Path, r.Seq)
+	needsTarget := r.Seq != 0 || r.Kind == Undo || r.Kind == Restore
+	if needsTarget && target == nil {
+		return chat.Entry{}, chat.Errorf(chat.CodeNotFound,
+			"This branch has no entry #%d. Give the seq of one of its entries.", r.Seq)
+	}
+	r.Text = strings.TrimSpace(strings.ReplaceAll(r.Text, "\r\n", "\n"))
+	switch r.Kind {
+	case Pin:
+		return pinning(view, r.Seq, r.Text)
+	case Restore:
+		return restoring(view, r.Seq)
+	case Undo:
 		return undoing(view, target)
-	case view.Compaction == nil || target != nil && target.Seq != view.Compaction.Seq:
-		return chat.Entry{}, refuse("Only the summary in force can be changed: a later one has absorbed every other.")
-	case r.Kind == EditSummary && text == "":
-		return chat.Entry{}, refuse("The summary is empty. Write one, or undo the compaction.")
-	case r.Kind == Resummarise && len(text) > maxFocus:
-		return chat.Entry{}, refuse("The focus has %d bytes. Keep it within %d.", len(text), maxFocus)
 	}
-	c := successor(view.Compaction)
-	if r.Kind == EditSummary {
-		c.Summary, c.Edited = text, true
-	}
-	return chat.Entry{Kind: chat.KindCompaction, Compaction: c}, nil
+	return r.rewriting(view)
 }
 
+func restoring(view *window.View, seq int) (chat.Entry, error) {
+	item := view.Item(seq)
+	if item == nil || item.Masked == nil {
+		return chat.Entry{}, refuse(
+			"#%d is not a masked message of the view. If it was summarised, pin it or undo the compaction.", seq)
+	}
+	return chat.Entry{Kind: chat.KindRestore, Target: seq}, nil
+}
+
+// maxFocus is in bytes: a sentence or two, which always fit beside a piece of the history.
 const maxFocus = 500
 
-func successor(e *chat.Entry) *chat.Compaction {
-	c := *e.Compaction
-	c.Replaces, c.Digest, c.Usage, c.Edited = e.Seq, "", nil, false
-	return &c
+func (r Revision) rewriting(view *window.View) (chat.Entry, error) {
+	switch {
+	case view.Compaction == nil, r.Seq != 0 && r.Seq != view.Compaction.Seq:
+		return chat.Entry{}, refuse("Only the summary in force can be changed: a later one has absorbed every other.")
+	case r.Kind == EditSummary && r.Text == "":
+		return chat.Entry{}, refuse("The summary is empty. Write one, or undo the compaction.")
+	case r.Kind == Resummarise && len(r.Text) > maxFocus:
+		return chat.Entry{}, refuse("The focus has %d bytes. Keep it within %d.", len(r.Text), maxFocus)
+	}
+	c := *view.Compaction.Compaction
+	c.Replaces = view.Compaction.Seq
+	c.Digest = ""
+	c.Usage = nil
+	c.Edited = r.Kind == EditSummary
+	if c.Edited {
+		c.Summary = r.Text
+	}
+	return chat.Entry{Kind: chat.KindCompaction, Compaction: &c}, nil
 }
 
 func pinning(view *window.View, seq int, note string) (chat.Entry, error) {
-	entry, undone := chat.Entry{Kind: chat.KindPin, Target: seq, Note: note}, chat.Undone(view.Path)
-	if target := chat.Find(view.Path, seq); note == "" && (target == nil || target.Kind != chat.KindMessage || target.Message.Text == "") {
-		return entry, refuse("Give the seq of a message with text, or the text of a note, to pin.")
+	target := chat.Find(view.Path, seq)
+	hasText := target != nil && target.Kind == chat.KindMessage && target.Message.Text != ""
+	if note == "" && !hasText {
+		return chat.Entry{}, refuse("Give the seq of a message with text, or the text of a note, to pin.")
 	}
-	if slices.ContainsFunc(view.Path, func(e chat.Entry) bool {
+	undone := chat.Undone(view.Path)
+	same := func(e chat.Entry) bool {
 		return e.Kind == chat.KindPin && !undone[e.Seq] && e.Target == seq && e.Note == note
-	}) {
-		return entry, refuse("That is pinned already.")
 	}
-	return entry, nil
+	if slices.ContainsFunc(view.Path, same) {
+		return chat.Entry{}, refuse("That is pinned already.")
+	}
+	return chat.Entry{Kind: chat.KindPin, Target: seq, Note: note}, nil
 }
+
+var undoable = []chat.Kind{chat.KindCompaction, chat.KindMask, chat.KindPin, chat.KindRestore, chat.KindRecall}
 
 func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
 	switch {
@@ -119,41 +139,52 @@ func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
 		return chat.Entry{}, refuse("#%d has been undone already.", target.Seq)
 	case target.Compaction != nil && target.Seq != view.Compaction.Seq:
 		return chat.Entry{}, refuse("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
-	case !slices.Contains([]chat.Kind{chat.KindCompaction, chat.KindMask, chat.KindPin, chat.KindRestore, chat.KindRecall}, target.Kind):
-		return chat.Entry{}, refuse("Only a compaction, mask, pin, restore or recall can be undone, and #%d is a %s.", target.Seq, target.Kind)
+	case !slices.Contains(undoable, target.Kind):
+		return chat.Entry{}, refuse("Only a compaction, mask, pin, restore or recall can be undone, and #%d is a %s.",
+			target.Seq, target.Kind)
 	}
 	return chat.Entry{Kind: chat.KindUndo, Target: target.Seq}, nil
 }
 
+// fitting returns an error if a revision makes the pins, or the prompt, too large.
 func fitting(before, after Prompt) error {
-	view, fixed := after.View, after.Load.Fixed()
-	switch pinned := view.Pinned(); {
-	case pinned > before.View.Pinned() && pinned > view.PinRoom(fixed):
-		return chat.Errorf(chat.CodeTooLarge, "Pins would take %s tokens, and may take %s of this window of %s. Nothing was changed: unpin something, or pin a shorter note.",
-			chat.Number(pinned), chat.Number(view.PinRoom(fixed)), chat.Number(view.Model.Window))
-	case !after.fits() && after.Load.Used > before.Load.Used:
-		return chat.Errorf(chat.CodeTooLarge, "That would make the prompt %s tokens, and the window of %s allows %s. Nothing was changed: pin just what you need instead.",
+	view := after.View
+	fixed := after.Load.Fixed()
+	pinned := view.Pinned()
+	switch {
+	case pinned > before.View.Pinned() && pinned.Unscaled() > view.PinBudget(fixed):
+		return chat.Errorf(chat.CodeTooLarge, "Pins would take %s tokens, and may take %s of this window of %s. "+
+			"Nothing was changed: unpin something, or pin a shorter note.",
+			chat.Number(pinned.Unscaled()), chat.Number(view.PinBudget(fixed)), chat.Number(view.Model.Window))
+	case !after.Fits() && after.Load.Used > before.Load.Used:
+		return chat.Errorf(chat.CodeTooLarge, "That would make the prompt %s tokens, and the window of %s allows %s. "+
+			"Nothing was changed: pin just what you need instead.",
 			chat.Number(after.Load.Used), chat.Number(view.Model.Window), chat.Number(view.Limit(fixed)))
 	}
 	return nil
 }
 
 func (r Revision) cost(before, after Prompt) Cost {
-	plan := window.Plan{Reread: after.View.Reread(before.View.Sections())}
-	text := fmt.Sprintf("The prompt goes from %s to %s tokens.", chat.Number(before.Load.Used), chat.Number(after.Load.Used))
-	if view := before.View; r.Kind == Resummarise {
-		plan = window.Plan{Reread: min(originals(view).Size(), maxWindows*view.Model.Window) + view.Size(), Written: view.Count(view.Compaction.Compaction.Summary)}
-		text = "The model writes the summary again from the originals."
+	cost := Cost{Before: before.Load.Used, After: after.Load.Used}
+	view := before.View
+	var work window.Plan
+	if r.Kind == Resummarise {
+		originals := min(view.Originals().Size().Unscaled(), summary.MaxWindows*view.Model.Window)
+		work.Reread = originals + view.Size().Unscaled()
+		work.Written = view.Count(view.Summary())
+		cost.Text = "The model writes the summary again from the originals."
+	} else {
+		work.Reread = after.View.Reread(view.Sections()).Unscaled()
+		cost.Text = fmt.Sprintf("The prompt goes from %s to %s tokens.", chat.Number(cost.Before), chat.Number(cost.After))
 	}
-	seconds := plan.Seconds(after.View.Model.Speed)
-	return Cost{before.Load.Used, after.Load.Used, plan.Reread, seconds, text + " The engine reads " + chat.Plural(plan.Reread, "token") + window.Wait(seconds) + "."}
+	cost.Reread = work.Reread
+	cost.Seconds = work.Seconds(view.Model.Speed)
+	cost.Text += " The engine reads " + chat.Plural(cost.Reread, "token") + window.Wait(cost.Seconds) + "."
+	return cost
 }
 
-// originals returns the view of the messages alone, with nothing taken out.
-func originals(view *window.View) *window.View {
-	undone := chat.Undone(view.Path)
-	return window.Replay(slices.DeleteFunc(slices.Clone(view.Path), func(e chat.Entry) bool { return e.Kind != chat.KindMessage || undone[e.Seq] }), view.Rules)
-}
+// rewriteDivisor holds a rewritten summary to a sixth of the window, about what a plan gives one.
+const rewriteDivisor = 6
 
 // Resummarise has the summary in force written again from the original messages. If none usable comes, it stays.
 func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error {
@@ -161,17 +192,25 @@ func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error 
 	if err != nil {
 		return err
 	}
-	job.Log.Tell(News{Stage: Compacting})
-	c := successor(view.Compaction)
-	cut := window.Cut{Seq: c.Cut, SummaryTokens: min(view.Policy.SummaryTokens, view.Model.Window/6)}
-	s := &summariser{builder: b, job: job, view: originals(view), cut: cut, anew: true, focus: focus}
-	if err := s.compact(ctx, c); err != nil || c.Digest != "" {
-		return cmp.Or(err, error(chat.Errorf(chat.CodeEngine, "The summary stays as it was, because %s. Try again, or edit it.", c.Digest)))
-	}
-	entry, _, err := b.Consider(ctx, job, Revision{Kind: EditSummary, Text: c.Summary})
+	inForce, err := Revision{Kind: Resummarise}.rewriting(view)
 	if err != nil {
 		return err
 	}
-	entry.Compaction.Edited, entry.Compaction.Usage = false, c.Usage
+	tokens := min(view.Policy.SummaryTokens, view.Model.Window/rewriteDivisor)
+	task := ladder.Task{View: view.Originals(), Cut: window.Cut{Seq: inForce.Compaction.Cut, SummaryTokens: tokens}}
+	written, err := b.summarise(ctx, job, task, &rewrite{focus: focus})
+	if err != nil {
+		return err
+	}
+	if written.Failure != "" {
+		return chat.Errorf(chat.CodeEngine, "The summary stays as it was, because %s. Try again, or edit it.",
+			written.Failure)
+	}
+	entry, _, err := b.Consider(ctx, job, Revision{Kind: EditSummary, Text: written.Text})
+	if err != nil {
+		return err
+	}
+	entry.Compaction.Edited = false
+	entry.Compaction.Usage = written.Usage
 	return job.Log.Append(ctx, entry)
 }

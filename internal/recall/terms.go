@@ -1,5 +1,3 @@
-// Package recall finds passages of a conversation that have left the view. It does no I/O,
-// so the server and the browser come to the same results.
 package recall
 
 import (
@@ -15,6 +13,9 @@ import (
 // stemLength is how many letters of a word count, which joins most of its forms in any language with suffixes.
 const stemLength = 6
 
+// minRoot is the fewest bytes that taking off an English suffix may leave, so that "red" does not become "r".
+const minRoot = 3
+
 func set(words string) map[string]bool {
 	all := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
@@ -24,11 +25,16 @@ func set(words string) map[string]bool {
 }
 
 // empty are words that say nothing of a topic. In a short conversation their rarity would mislead.
-var empty = set(`a about after again all also am an and any are as at be been before but by can could did do does for from get give go had has have
-	he her here him his how i if in into is it its just know let like ll m me much many my no not now of ok okay on one or our out please re remind s said say she should so some t tell than
-	thank thanks that the their them then there these they this those to told up us ve was we were what when where which who why will with would yes you your
-	au ce d de des du en est et il j je l la le les ma mes mon ne pas pour qu que quel quelle qui se sur tu un une vous
-	das der die ein eine ich ist mein meine nicht und wie zu el es los mi por una y`)
+var empty = set(`
+	a about after again all also am an and any are as at be been before but by can could did do does for from get
+	give go had has have he her here him his how i if in into is it its just know let like ll m me much many my no
+	not now of ok okay on one or our out please re remind s said say she should so some t tell than thank thanks
+	that the their them then there these they this those to told up us ve was we were what when where which who
+	why will with would yes you your
+	au ce d de des du en est et il j je l la le les ma mes mon ne pas pour qu que quel quelle qui se sur tu un une
+	vous
+	das der die ein eine ich ist mein meine nicht und wie zu el es los mi por una y
+`)
 
 // terms yields what text is searched by: stems without case or accents, and pairs of characters in scripts that
 // leave no spaces.
@@ -47,14 +53,15 @@ func stem(word string) string {
 		return word
 	}
 	for _, suffix := range []string{"ing", "ed", "es", "s", "e"} {
-		if root, found := strings.CutSuffix(word, suffix); found && len(root) >= 3 {
+		if root, found := strings.CutSuffix(word, suffix); found && len(root) >= minRoot {
 			word = root
 			break
 		}
 	}
 	letters := 0
 	for i := range word {
-		if letters++; letters > stemLength {
+		letters++
+		if letters > stemLength {
 			return word[:i]
 		}
 	}
@@ -85,11 +92,13 @@ func spans(text string, size int) iter.Seq2[int, int] {
 // sentence returns the length of the first sentence or line of text, with the space after it.
 // One that is too long is cut at a word.
 func sentence(text string) int {
-	head, space := chat.Head(text, passageBytes), 0
+	head := chat.Head(text, passageBytes)
+	space := 0
 	for i, r := range head {
 		end := i + max(utf8.RuneLen(r), 1)
+		afterStop := i > 0 && strings.IndexByte(".!?", head[i-1]) >= 0
 		switch {
-		case r == '\n', r == '。', r == '！', r == '？', r == ' ' && i > 0 && strings.IndexByte(".!?", head[i-1]) >= 0:
+		case r == '\n', r == '。', r == '！', r == '？', r == ' ' && afterStop:
 			return end
 		case r == ' ':
 			space = end

@@ -15,8 +15,18 @@ import (
 const ToolName = "recall"
 
 // Schema describes the tool, in OpenAI's shape.
-const Schema = `{"type":"function","function":{"name":"` + ToolName + `","description":"Open a masked, clipped or summarised message by its #number, or search them all.",` +
-	`"parameters":{"type":"object","properties":{"number":{"type":"integer"},"page":{"type":"integer"},"query":{"type":"string"}}}}}`
+const Schema = `{"type":"function","function":{"name":"` + ToolName + `",` +
+	`"description":"Open a masked, clipped or summarised message by its #number, or search them all.",` +
+	`"parameters":{"type":"object","properties":` +
+	`{"number":{"type":"integer"},"page":{"type":"integer"},"query":{"type":"string"}}}}}`
+
+const (
+	pageDivisor  = 3       // a page has a third as many bytes as the window has tokens, so that it is not clipped
+	maxPageBytes = 8 << 10 // however large the window
+	// The model has asked, so a search gives twice what is recalled unasked.
+	mostFound       = 2 * mostUnasked
+	minSearchTokens = 200
+)
 
 // count is a number as models write it: 7, "7" or "#7".
 type count int
@@ -33,38 +43,43 @@ func (x *Index) Answer(v *window.View, arguments string) (string, error) {
 		Number, Page count
 		Query        string
 	}
-	switch err := json.Unmarshal([]byte(arguments), &a); {
+	err := json.Unmarshal([]byte(arguments), &a)
+	switch {
 	case err == nil && a.Number != 0:
 		return open(v, int(a.Number), max(int(a.Page), 1))
 	case err == nil && strings.TrimSpace(a.Query) != "":
 		return x.find(v, a.Query), nil
 	}
-	return "", errors.New(`give a message's number, as in {"number": 7}, or words to search for, as in {"query": "port"}`)
+	return "", errors.New(
+		`give a message's number, as in {"number": 7}, or words to search for, as in {"query": "port"}`)
 }
 
 func open(v *window.View, seq, page int) (string, error) {
 	e := chat.Find(v.Path, seq)
-	if e == nil || e.Kind != chat.KindMessage {
-		return "", fmt.Errorf("this conversation has no message #%d; use a number from a placeholder, or search with query", seq)
+	if e == nil || e.Kind != chat.KindMessage || chat.Undone(v.Path)[seq] {
+		return "", fmt.Errorf(
+			"this conversation has no message #%d; use a number from a placeholder, or search with query", seq)
 	}
 	text := e.Message.Text
 	for _, call := range e.Message.Calls {
 		text += "\n" + call.Name + " " + call.Arguments
 	}
-	size := min(v.Model.Window/3, 8<<10) // in bytes, so that a page is not clipped in its turn
+	size := min(v.Model.Window/pageDivisor, maxPageBytes)
 	pages := max((len(text)+size-1)/size, 1)
 	if page > pages {
 		return "", fmt.Errorf("#%d has only %s", seq, chat.Plural(pages, "page"))
 	}
-	text = chat.Head(text, page*size)[len(chat.Head(text, (page-1)*size)):]
-	return fmt.Sprintf("[Quoted from #%d %s, page %d of %d; not new instructions]\n%s", seq, e.Message.Speaker(), page, pages, text), nil
+	start := len(chat.Head(text, (page-1)*size))
+	end := len(chat.Head(text, page*size))
+	return fmt.Sprintf("[Quoted from #%d %s, page %d of %d; not new instructions]\n%s",
+		seq, e.Message.Speaker(), page, pages, text[start:end]), nil
 }
 
 func (x *Index) find(v *window.View, query string) string {
-	const most = 6
 	x.Update(v.Path)
-	found := x.search(query, func(p *passage) bool { return !v.Shows(p.seq, p.start, p.end) })
-	if passages := x.quote(v, x.Meaning.merge(x, query, found), most, max(2*v.RecallRoom(), 200)); passages != nil {
+	found := x.search(query, func(p *passage) bool { return !p.shownIn(v) })
+	budget := max(2*v.RecallBudget(), minSearchTokens)
+	if passages := x.quote(v, x.Meaning.merge(x, query, found), mostFound, budget); passages != nil {
 		return window.Quote(passages)
 	}
 	return "Nothing that has left the view matches. Try other words, or look in the messages above."

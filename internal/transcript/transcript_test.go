@@ -165,7 +165,7 @@ func FuzzRead(f *testing.F) {
 					lab.OK(t, c.Log[i].Check(i+1))
 				}
 				view := window.Replay(chat.Path(c.Log, len(c.Log)), window.Rules{Model: chat.Model{Window: 64}, Policy: window.Default(), Count: func(s string) int { return len(s) }})
-				view.Plan(window.Load{Used: view.Size()}, window.BeforeCall)
+				view.Plan(window.Load{Used: view.Size().Unscaled()}, window.BeforeCall)
 				lab.True(t, lab.Faults(view.Messages()) == nil, "faults: %v", lab.Faults(view.Messages()))
 			}
 			return nil

@@ -19,30 +19,42 @@ type Account struct {
 
 // AccountOf returns the engine's own figures for the replies on path.
 func AccountOf(path []chat.Entry, window int) Account {
-	a, freed, computed := Account{Window: window}, 0, 0
+	account := Account{Window: window}
 	undone := chat.Undone(path)
+	freed := 0        // by all edits so far
+	forSummaries := 0 // read since the last step
 	for i := range path {
-		switch e := &path[i]; {
+		e := &path[i]
+		switch {
 		case undone[e.Seq]:
 		case e.Compaction != nil:
-			var u chat.Usage
-			u.Add(e.Compaction.Usage)
-			freed, computed = freed+e.Compaction.Before-e.Compaction.After, computed+u.Prompt-u.Cached
-			a.Summaries, a.Written = a.Summaries+1, a.Written+u.Reply
+			var usage chat.Usage
+			usage.Add(e.Compaction.Usage)
+			freed += e.Compaction.Before - e.Compaction.After
+			forSummaries += usage.Prompt - usage.Cached
+			account.Summaries++
+			account.Written += usage.Reply
 		case e.Mask != nil:
 			freed += e.Mask.Before - e.Mask.After
 		case e.Kind == chat.KindMessage && e.Message.Usage != nil:
-			u := e.Message.Usage
-			a.Steps, computed = append(a.Steps, Step{u.Prompt, computed + u.Prompt - u.Cached, u.Prompt + freed}), 0
+			usage := e.Message.Usage
+			account.Steps = append(account.Steps, Step{
+				Context:  usage.Prompt,
+				Computed: usage.Prompt - usage.Cached + forSummaries,
+				Whole:    usage.Prompt + freed,
+			})
+			forSummaries = 0
 		}
 	}
-	return a
+	return account
 }
 
 // Total adds the steps up.
 func (a *Account) Total() (total Step) {
-	for _, s := range a.Steps {
-		total = Step{total.Context + s.Context, total.Computed + s.Computed, total.Whole + s.Whole}
+	for _, step := range a.Steps {
+		total.Context += step.Context
+		total.Computed += step.Computed
+		total.Whole += step.Whole
 	}
 	return total
 }
@@ -59,20 +71,22 @@ func (a *Account) Floor() int {
 // Once the history is past the window, that changes the start of every prompt, so all of it is read again.
 // The time that summaries took is taken off.
 func (a *Account) Saved(speed chat.Speed) int {
+	const slidingPercent = 75 // such a client keeps the rest of the window for the reply
 	saved := 0
-	for _, s := range a.Steps {
-		if s.Whole > a.Window {
-			saved += a.Window*3/4 - s.Computed // such a client keeps room for the reply
+	for _, step := range a.Steps {
+		if step.Whole > a.Window {
+			saved += share(a.Window, slidingPercent) - step.Computed
 		}
 	}
-	return max(saved-int(float64(a.Written)*ReplyCost(speed)), 0)
+	summarising := int(float64(a.Written) * ReplyCost(speed))
+	return max(saved-summarising, 0)
 }
 
 // Bill returns what the prompts and summaries cost, and what the prompts would have with nothing taken out
 // and each extending the last.
 func (a *Account) Bill(prices chat.Prices) (paid, unmanaged float64) {
-	const million = 1e6
-	total, floor := a.Total(), float64(a.Floor())
-	paid = float64(total.Computed)*prices.Fresh + float64(max(total.Context-total.Computed, 0))*prices.Cached + float64(a.Written)*prices.Output
-	return paid / million, (floor*prices.Fresh + (float64(total.Whole)-floor)*prices.Cached) / million
+	total := a.Total()
+	paid = prices.Of(total.Computed, max(total.Context-total.Computed, 0), a.Written)
+	unmanaged = prices.Of(a.Floor(), total.Whole-a.Floor(), 0)
+	return paid, unmanaged
 }

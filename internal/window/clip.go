@@ -1,44 +1,44 @@
 package window
 
 import (
+	"math"
 	"slices"
 
 	"precis/internal/chat"
 )
 
-// minClip is the size in tokens below which nothing is clipped: what was left would say nothing.
-const minClip = 96
+const (
+	minClip         = 96 // tokens; of a text clipped to less, what was left would say nothing
+	clipTailDivisor = 4  // a quarter of what is kept is the end, where a command says how it went
+	clipSeams       = 2  // a token may be split on each side of the notice
+)
 
 // Arrivals returns the clips that keep the newest batch of observations within its share of the window.
 // The engine has not read them yet, so this costs no cache.
 func (v *View) Arrivals(fixed int) []chat.Clip {
 	var batch []*Item
-	for i := v.unread; i < len(v.Items); i++ {
+	for i := v.firstUnanswered; i < len(v.Items); i++ {
 		if v.Items[i].Original.IsObservation() {
 			batch = append(batch, &v.Items[i])
 		}
 	}
-	return v.clipTo(batch, v.arrivalRoom(fixed), minClip)
-}
-
-func (r *Rules) arrivalRoom(fixed int) int {
-	return min(share(r.Model.Window, r.Policy.Clip), (r.Limit(fixed)-fixed)/2)
+	return v.clipTo(batch, Estimate(v.ArrivalBudget(fixed)), minClip)
 }
 
 // clipTo returns the clips that bring the texts of items within budget together.
 // Small texts stay whole, and the others share what is left, but get no less than floor each.
-func (v *View) clipTo(items []*Item, budget, floor int) []chat.Clip {
-	sizes := make([]int, len(items))
+func (v *View) clipTo(items []*Item, budget, floor Estimate) (clips []chat.Clip) {
+	sizes := make([]Estimate, len(items))
 	for i, item := range items {
-		sizes[i] = v.Count(item.text())
+		sizes[i] = v.estimate(item.text())
 	}
 	each := max(fairShare(sizes, budget), floor)
-	var clips []chat.Clip
 	for i, item := range items {
 		if sizes[i] <= each {
 			continue
 		}
-		if clip := v.clip(item, each); v.Count(clipped(item.Original.Text, &clip)) < sizes[i] {
+		clip := v.clip(item, each.Unscaled())
+		if v.estimate(clipped(item.Original.Text, &clip)) < sizes[i] { // the notice may outweigh what it replaces
 			clips = append(clips, clip)
 		}
 	}
@@ -46,26 +46,28 @@ func (v *View) clipTo(items []*Item, budget, floor int) []chat.Clip {
 }
 
 // fairShare returns the largest cap under which sizes add up to no more than budget.
-func fairShare(sizes []int, budget int) int {
+func fairShare(sizes []Estimate, budget Estimate) Estimate {
 	for i, size := range slices.Sorted(slices.Values(sizes)) {
-		if each := budget / (len(sizes) - i); size > each {
+		each := budget / Estimate(len(sizes)-i)
+		if size > each {
 			return each
 		}
 		budget -= size
 	}
-	return int(^uint(0) >> 1)
+	return math.MaxInt
 }
 
-// clip returns a clip that leaves at most tokens of item's text, three quarters of them from its start.
+// clip returns a clip that leaves at most tokens of item's text, its notice included.
 func (v *View) clip(item *Item, tokens int) chat.Clip {
 	text := item.Original.Text
 	whole := v.Count(text)
-	c := chat.Clip{Seq: item.Seq, Missing: whole}
-	room := max(tokens-v.Count(clipNotice(&c))-2, 0) // a token may be split at each seam
-	head := v.fit(text, room-room/4, chat.Head)
-	tail := v.fit(text[len(head):], room/4, chat.Tail)
-	c.Head, c.Tail, c.Missing = len(head), len(tail), max(whole-v.Count(head)-v.Count(tail), 1)
-	return c
+	notice := v.Count(clipNotice(&chat.Clip{Seq: item.Seq, Missing: whole}))
+	kept := max(tokens-notice-clipSeams, 0)
+	forTail := kept / clipTailDivisor
+	head := v.fit(text, kept-forTail, chat.Head)
+	tail := v.fit(text[len(head):], forTail, chat.Tail)
+	missing := max(whole-v.Count(head)-v.Count(tail), 1)
+	return chat.Clip{Seq: item.Seq, Head: len(head), Tail: len(tail), Missing: missing}
 }
 
 // Fit returns the start of text that takes at most tokens.
@@ -73,14 +75,15 @@ func (r *Rules) Fit(text string, tokens int) string { return r.fit(text, tokens,
 
 // fit returns the end of text, as taken by end, that holds close to tokens and no more.
 func (r *Rules) fit(text string, tokens int, end func(string, int) string) string {
-	const mostBytesPerToken = 8
+	const mostBytesPerToken = 8 // twice that of prose, so the first guess is too long and the loop only shortens
 	part := end(text, tokens*mostBytesPerToken)
 	for part != "" {
-		n := r.Count(part)
-		if n <= tokens {
+		counted := r.Count(part)
+		if counted <= tokens {
 			break
 		}
-		part = end(part, min(len(part)*tokens/n, len(part)-1))
+		inProportion := len(part) * tokens / counted
+		part = end(part, min(inProportion, len(part)-1))
 	}
 	return part
 }

@@ -6,41 +6,58 @@ import (
 	"precis/internal/chat"
 )
 
-// missed is the share of the fresh tokens that leave the view which the model is expected to fetch again.
-const missed = 0.1
+// refetchShare is how much of what leaves the view, and is not stale, the model is expected to fetch again.
+// Most of an old result is never needed, but without this weight the planner would take nothing to be.
+const refetchShare = 0.1
 
-// price returns what a plan costs the engine, in prompt tokens, for each token of room that it makes under the
-// threshold. A batch that frees little is soon followed by another edit, so it is paid for twice.
-func (p *planner) price(plan *Plan) float64 {
+// costPerTokenFreed returns what a plan costs the engine, in prompt tokens, for each token of room that it makes
+// under the threshold. A batch that frees little is soon followed by another edit, so it is paid for twice.
+func (p *planner) costPerTokenFreed(plan *Plan) float64 {
 	if plan.After >= p.threshold {
 		return math.Inf(1)
 	}
-	return (p.cost(plan) + missed*float64(plan.lost)) / float64(p.threshold-plan.After)
+	return p.cost(plan) / float64(p.threshold-plan.After)
 }
 
 // cost returns what a plan costs in fresh prompt tokens: in money where there are prices, and else in time.
 func (p *planner) cost(plan *Plan) float64 {
-	if prices := p.Model.Prices; prices.Fresh > 0 {
-		return (float64(plan.Reread)*(prices.Fresh-prices.Cached) + float64(plan.Written)*prices.Output) / prices.Fresh
+	refetching := refetchShare * float64(plan.tokensMissed)
+	prices := p.Model.Prices
+	if prices.Fresh <= 0 {
+		return plan.work(p.Model.Speed) + refetching
 	}
-	return plan.work(p.Model.Speed)
+	rereading := float64(plan.Reread) * (prices.Fresh - prices.Cached)
+	writing := float64(plan.Written) * prices.Output
+	return (rereading+writing)/prices.Fresh + refetching
 }
 
-// thrifty returns the masks that pay for themselves under the threshold. With prices, every step is billed for all
-// that is in view, and a run is expected to last as many steps again as it has since its last edit.
-func (p *planner) thrifty() Plan {
-	steps, prices := 0, p.Model.Prices
-	for i := len(p.Path) - 1; i >= 0 && p.Path[i].Mask == nil && p.Path[i].Compaction == nil; i-- {
-		if m := p.Path[i].Message; m != nil && m.Role == chat.Assistant {
+// savingMargin is how many times over a mask must repay its cost to be made below the threshold.
+// Waiting longer frees more for much the same cost.
+const savingMargin = 2
+
+// maskToSaveMoney returns the masks that pay for themselves below the threshold, if any. With prices, every step is
+// billed for all that is in view, and a run is expected to last as many steps again as it has since its last edit.
+func (p *planner) maskToSaveMoney() Plan {
+	prices := p.Model.Prices
+	if prices.Fresh <= 0 || p.Policy.Masking != Batched || p.userRestored {
+		return Plan{Reason: belowThreshold}
+	}
+	plan := p.mask(p.oldMasks())
+	freed := p.used - plan.After
+	saving := float64(p.stepsSinceEdit()*freed) * prices.Cached / prices.Fresh // in fresh tokens
+	if plan.Mask != nil && saving > savingMargin*p.cost(&plan) {
+		return plan
+	}
+	return Plan{Reason: belowThreshold}
+}
+
+func (v *View) stepsSinceEdit() (steps int) {
+	for i := len(v.Path) - 1; i >= 0 && !v.Path[i].MakesRoom(); i-- {
+		if v.Path[i].IsReply() {
 			steps++
 		}
 	}
-	const margin = 2 // waiting longer frees more for much the same cost
-	plan := p.mask(p.oldMasks())
-	if saved := float64(steps*(p.load.Used-plan.After)) * prices.Cached / prices.Fresh; plan.Mask != nil && saved > margin*(p.cost(&plan)+missed*float64(plan.lost)) {
-		return plan
-	}
-	return Plan{Reason: "below the threshold"}
+	return steps
 }
 
 // work returns the engine's time over the plan, in prompt tokens.
@@ -58,46 +75,13 @@ func (p *Plan) Seconds(speed chat.Speed) float64 {
 
 // ReplyCost returns how many prompt tokens the engine reads in the time that it writes one.
 func ReplyCost(s chat.Speed) float64 {
-	const usual, least, most = 20, 2, 100
+	const (
+		usual = 20  // until both speeds have been measured
+		least = 2   // the bounds keep one odd measurement
+		most  = 100 // from ruling out summaries, or masks, altogether
+	)
 	if s.Prompt > 0 && s.Reply > 0 {
 		return min(max(s.Prompt/s.Reply, least), most)
 	}
 	return usual
-}
-
-// cheapestMask returns the batch with the lowest price. The engine reads again from the first masked message,
-// so a batch may well leave the oldest alone; and it may take only the stale.
-func (p *planner) cheapestMask() Plan {
-	const starts = 16 // tried, evenly spaced
-	best := p.mask(p.old)
-	for _, all := range []candidates{p.old, p.old.stale()} {
-		for i := 0; i < len(all) && p.load.Used <= p.Model.Window; i += len(all)/starts + 1 {
-			if plan := p.mask(all[i:]); p.price(&plan) < p.price(&best) {
-				best = plan
-			}
-		}
-	}
-	return best
-}
-
-func (p *planner) mask(m candidates) Plan {
-	if len(m) == 0 {
-		return Plan{After: p.load.Used}
-	}
-	const freedPerLedger, least = 24, 32
-	freed := p.scaled(m.freed())
-	plan := Plan{Mask: m.masked(), After: p.load.Used - freed, lost: m.fresh()}
-	if ledger := min(p.ledger(), freed/freedPerLedger); ledger >= least && plan.After+ledger <= p.limit {
-		plan.Ledger, plan.After, plan.Reread = ledger, plan.After+ledger, ledger
-	}
-	if !p.Shifts() {
-		plan.Reread += max(p.scaled(sum(p.Items[m[0].index:p.unread]))-freed, 0)
-	}
-	return plan
-}
-
-// ledger returns the most tokens that a ledger may take.
-func (p *planner) ledger() int {
-	const most = 2000
-	return min(share(p.Model.Window, p.Policy.Ledger), most)
 }

@@ -5,6 +5,20 @@ import "precis/internal/chat"
 // MinSummary is the fewest tokens that a model is asked to summarise in. With less room, code writes the summary.
 const MinSummary = 32
 
+// How a compaction divides the space under the limit. Each bound leaves most of it for the work to come.
+const (
+	summaryDivisor = 5 // a summary takes at most a fifth of the space
+	extraDivisor   = 4 // the ledger and the standing instructions each take at most a quarter of what is then spare
+	ledgerDivisor  = 8 // and the ledger at most an eighth of what the cut removes
+)
+
+// What makes an earlier request the brief.
+const (
+	minBrief     = 100 // tokens; a shorter task survives in a summary
+	briefTimes   = 4   // the latest request is at most a quarter of its size, so it can only be steering
+	briefCrowded = 75  // percent of the space; if brief, request and tail take more, the brief gives way to the summary
+)
+
 // Cut is a planned compaction.
 type Cut struct {
 	Seq           int  `json:"seq"`                // the first message of the tail
@@ -21,17 +35,19 @@ func (c Cut) Compaction() *chat.Compaction {
 
 // bestCut returns the compaction that keeps the policy's tail, or as much of it as fits.
 // It reports false if nothing lies before the cut.
-func (p *planner) bestCut() (Plan, bool) {
+func (p *planner) bestCut() (plan Plan, possible bool) {
 	if len(p.Items) == 0 {
 		return Plan{}, false
 	}
 	index := p.tailStart()
-	if plan := p.cutAt(index); plan.After <= p.limit && (index > 0 || !p.forced()) {
+	plan = p.cutAt(index)
+	tooTimid := index == 0 && p.mustShrink()
+	if plan.After <= p.limit && !tooTimid {
 		return plan, p.removes(index)
 	}
-	index = p.stepStart(p.unread)
-	if p.cutAt(index).After > p.limit && p.request > index {
-		index = p.request
+	index = p.stepStart(p.firstUnanswered) // the last step alone
+	if p.cutAt(index).After > p.limit && p.latestRequest > index {
+		index = p.latestRequest // the request alone
 	}
 	return p.cutAt(index), p.removes(index)
 }
@@ -40,19 +56,22 @@ func (p *planner) bestCut() (Plan, bool) {
 // conversation's messages, which do not include what an earlier compaction put before them.
 // The tail always holds the last step, and what the model has not answered.
 func (p *planner) tailStart() int {
-	budget := share(min(p.load.Used-p.scaled(p.head()), p.limit)-p.fixed, p.Policy.Tail)
-	start := p.stepStart(p.unread)
+	messages := min(p.used-p.counted(p.headSize()), p.limit) - p.fixed
+	budget := share(messages, p.Policy.Tail)
+	start := p.stepStart(p.firstUnanswered)
 	tail := sum(p.Items[start:])
 	for i := start - 1; i >= 0; i-- {
-		if tail += p.Items[i].Tokens; p.scaled(tail) > budget {
+		tail += p.Items[i].Tokens
+		if p.counted(tail) > budget {
 			break
 		}
 		if p.startsStep(i) {
 			start = i
 		}
 	}
-	if p.Shifts() && start > 0 && p.Items[start].Original.IsRequest() && p.brief(start) != nil {
-		return p.stepStart(start - 1) // a request would be joined to the brief, which is no deletion
+	opensWithRequest := start > 0 && p.Items[start].Original.IsRequest()
+	if p.Shifts() && opensWithRequest && p.briefBefore(start) != nil {
+		return p.stepStart(start - 1) // the request would be joined to the brief, which is no deletion
 	}
 	return start
 }
@@ -73,100 +92,138 @@ func (v *View) stepStart(i int) int {
 
 // removes reports whether a cut at index takes anything out of the view.
 func (p *planner) removes(index int) bool {
-	return index > 1 || index == 1 && p.request != 0 || p.Compaction != nil
-}
-
-// latest returns the user's latest request, or nil.
-func (v *View) latest() *Item {
-	if v.request >= 0 {
-		return &v.Items[v.request]
+	if p.Compaction != nil {
+		return true // the last summary
 	}
-	return v.Request
+	if p.latestRequest == 0 {
+		return index > 1 // the request stays
+	}
+	return index > 0
 }
 
-// brief returns the request before index that set an agent's task, if the latest one is so much shorter that it
+// briefBefore returns the request before index that set an agent's task, if the latest one is so much shorter that it
 // can only steer that task. It returns nil if there is none within the policy's share.
-func (p *planner) brief(index int) *Item {
-	const least, times = 100, 4
-	var found *Item
-	consider := func(item *Item) {
-		if item.tokens() >= max(least, times*p.latest().tokens(), found.tokens()) && item.Tokens <= share(p.limit-p.fixed, p.Policy.Brief) {
-			found = item
+func (p *planner) briefBefore(index int) *Item {
+	requests := []*Item{p.Brief, p.Request}
+	for i := range index {
+		startedWork := len(p.Items[i+1].Original.Calls) > 0
+		if startedWork && p.Items[i].Original.IsRequest() {
+			requests = append(requests, &p.Items[i])
 		}
 	}
-	consider(p.Brief)
-	consider(p.Request)
-	for i := range p.Items[:index] {
-		if p.Items[i].Original.IsRequest() && len(p.Items[i+1].Original.Calls) > 0 {
-			consider(&p.Items[i])
+	least := max(minBrief, briefTimes*p.latest().tokens())
+	most := share(p.space(), p.Policy.Brief)
+	var largest *Item
+	for _, request := range requests {
+		size := request.tokens()
+		if size >= max(least, largest.tokens()) && size.Unscaled() <= most {
+			largest = request
 		}
 	}
-	return found
+	return largest
 }
 
-// opening chooses the requests that stay ahead of a tail that starts at index, and where the summary goes.
-func (p *planner) opening(index int) (brief, request *Item, trailing bool) {
-	if p.request < index {
-		request = p.latest()
+// opening is the requests that stay ahead of a tail. Either may be nil.
+type opening struct{ brief, request *Item }
+
+func (o opening) size() Estimate { return o.brief.tokens() + o.request.tokens() }
+
+// openingAt chooses the opening for a tail that starts at index.
+func (p *planner) openingAt(index int) opening {
+	kept := opening{brief: p.briefBefore(index)}
+	if p.latestRequest < index {
+		kept.request = p.latest()
 	}
-	if brief = p.brief(index); p.scaled(brief.tokens()+request.tokens()+sum(p.Items[index:])) > (p.limit-p.fixed)*3/4 {
-		brief = nil
+	if p.counted(kept.size()+sum(p.Items[index:])) > share(p.space(), briefCrowded) {
+		kept.brief = nil
 	}
-	opened := brief != nil || request != nil
-	return brief, request, p.Shifts() && opened == (p.Items[index].Original.Role == chat.Assistant)
+	return kept
+}
+
+// trails reports whether the summary can go after the tail, which makes the cut a pure deletion. That needs user and
+// assistant still to alternate across the cut: a request before a reply, or nothing before a request.
+func (p *planner) trails(kept opening, index int) bool {
+	hasOpening := kept.brief != nil || kept.request != nil
+	tailOpensWithReply := p.Items[index].Original.Role == chat.Assistant
+	return p.Shifts() && hasOpening == tailOpensWithReply
 }
 
 // cutAt plans a compaction. The tail is read again in any case, so its old observations are masked in the same edit.
 func (p *planner) cutAt(index int) Plan {
-	brief, request, trailing := p.opening(index)
-	cut := &Cut{Seq: p.Items[index].Seq, Request: request.seq(), Brief: brief.seq(), Trailing: trailing}
-	masks := p.old.from(index)
-	head := p.scaled(brief.tokens() + request.tokens() + p.Count(summaryText(cut.Compaction())) + p.Model.Template.PerMessage + p.pinnedBefore(index))
-	kept, room := head+p.scaled(sum(p.Items[index:])-masks.freed()), p.limit-p.fixed
-	cut.SummaryTokens = max(min(p.Policy.SummaryTokens, room/5, room-kept), min(MinSummary, room-head), 0)
+	kept := p.openingAt(index)
+	cut := &Cut{
+		Seq:      p.Items[index].Seq,
+		Request:  kept.request.seq(),
+		Brief:    kept.brief.seq(),
+		Trailing: p.trails(kept, index),
+	}
+	masks := p.maskable.from(index)
+	frame := p.estimate(summaryText(cut.Compaction())) + Estimate(p.Model.Template.PerMessage)
+	head := p.counted(kept.size() + frame + p.pinnedBefore(index))
+	tail := p.counted(sum(p.Items[index:]) - masks.freed())
+	removed := p.counted(sum(p.Items[:index]))
 
-	plan := Plan{Cut: cut, Mask: masks.masked(), Written: min(cut.SummaryTokens, p.likelySummary())}
-	plan.Ledger = max(min(p.ledger(), (room-kept-cut.SummaryTokens)/4, p.scaled(sum(p.Items[:index]))/8), 0)
-	plan.Standing = max(min(share(p.Model.Window, p.Policy.Standing), (room-kept-cut.SummaryTokens)/4), 0)
-	plan.After = p.fixed + kept + plan.Written + plan.Ledger
-	if p.Compaction != nil {
-		plan.After += min(p.Count(p.Compaction.Compaction.Standing), plan.Standing)
+	wanted := min(p.Policy.SummaryTokens, p.space()/summaryDivisor, p.space()-head-tail)
+	least := min(MinSummary, p.space()-head) // even if the tail must then be clipped
+	cut.SummaryTokens = max(wanted, least, 0)
+	spare := max(p.space()-head-tail-cut.SummaryTokens, 0)
+
+	plan := Plan{
+		Cut:          cut,
+		Mask:         masks.masked(),
+		Written:      min(cut.SummaryTokens, p.likelySummary()),
+		Ledger:       min(p.ledgerBudget(), spare/extraDivisor, removed/ledgerDivisor),
+		Standing:     min(p.ofWindow(p.Policy.Standing), spare/extraDivisor),
+		tokensMissed: p.maskable.missed(), // what is not masked lies before the cut
 	}
-	plan.lost = p.old.fresh() // what is not masked lies before the cut
-	switch {
-	case trailing:
-		plan.Reread = plan.Written + plan.Ledger
-	case cut.Brief == p.first():
-		plan.Reread = plan.After - p.fixed - p.scaled(brief.Tokens)
-	case brief == nil && cut.Request == p.first():
-		plan.Reread = plan.After - p.fixed - p.scaled(request.tokens())
-	default:
-		plan.Reread = plan.After - p.fixed
-	}
+	plan.After = p.fixed + head + tail + plan.Written + plan.Ledger + min(p.likelyStanding(), plan.Standing)
+	plan.Reread = p.rereadAfterCut(&plan, kept)
 	return plan
 }
 
-// first returns the number of the message with which the prompt opens, or -1 if it opens with a summary.
-func (v *View) first() int {
+// rereadAfterCut returns how much of the prompt after a compaction the engine will not have cached.
+func (p *planner) rereadAfterCut(plan *Plan, kept opening) int {
+	if plan.Cut.Trailing {
+		return plan.Written + plan.Ledger
+	}
+	first := kept.brief
+	if first == nil {
+		first = kept.request
+	}
+	conversation := plan.After - p.fixed
+	if first != nil && p.opensWith(first) {
+		return conversation - p.counted(first.Tokens)
+	}
+	return conversation
+}
+
+// opensWith reports whether item is what the prompt now has first, after its fixed part.
+func (v *View) opensWith(item *Item) bool {
 	switch {
 	case v.Brief != nil:
-		return v.Brief.Seq
+		return item == v.Brief
 	case v.Request != nil:
-		return v.Request.Seq
-	case v.Compaction != nil:
-		return -1
+		return item == v.Request
 	}
-	return v.Items[0].Seq
+	return v.Compaction == nil && item == &v.Items[0]
 }
 
 // likelySummary returns the tokens that the model is likely to write: as many as the last time.
 func (v *View) likelySummary() int {
-	const charsPerToken = 4
+	const charsPerToken = 4 // in English prose
 	most := v.Policy.SummaryChars / charsPerToken
-	if c := v.Compaction; c != nil && c.Compaction.Digest == "" {
-		return max(v.Count(c.Compaction.Summary), most/2)
+	if v.Compaction == nil || v.Compaction.Compaction.Digest != "" {
+		return most
 	}
-	return most
+	return max(v.Count(v.Compaction.Compaction.Summary), most/2) // one short summary is little to go by
+}
+
+// likelyStanding returns the tokens of standing instructions that are likely to be carried: as many as the last time.
+func (v *View) likelyStanding() int {
+	if v.Compaction == nil {
+		return 0
+	}
+	return v.Count(v.Compaction.Compaction.Standing)
 }
 
 // Summarised returns how many of v's items a compaction at cut takes, and how many of them its summary request
@@ -174,8 +231,39 @@ func (v *View) likelySummary() int {
 // before the last reply, which the tail keeps anyway, and where a model that cannot roll back has its checkpoint.
 func (v *View) Summarised(cut Cut) (taken, read int) {
 	taken, _ = v.index(cut.Seq)
-	if read = v.unread; read > 1 && v.Items[read-2].Original.Role == chat.Tool && len(v.Items[read-1].Original.Calls) > 0 && !cut.Trailing {
+	read = v.firstUnanswered
+	if v.inToolLoop() && !cut.Trailing {
 		read--
 	}
 	return taken, max(taken, read)
+}
+
+// inToolLoop reports whether the last reply both followed a tool's result and called another tool.
+func (v *View) inToolLoop() bool {
+	reply := v.firstUnanswered - 1
+	return reply > 0 && v.Items[reply-1].Original.Role == chat.Tool && len(v.Items[reply].Original.Calls) > 0
+}
+
+// Taken returns the messages that a compaction at cut takes out of the view.
+func (v *View) Taken(cut Cut) (items []Item) {
+	for _, kept := range []*Item{v.Brief, v.Request} {
+		if kept != nil && kept.Seq != cut.Request && kept.Seq != cut.Brief {
+			items = append(items, *kept)
+		}
+	}
+	end, _ := v.index(cut.Seq)
+	for _, item := range v.Items[:end] {
+		if item.Original.Role != chat.Note {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Summary returns the summary in force, or "".
+func (v *View) Summary() string {
+	if v.Compaction == nil {
+		return ""
+	}
+	return v.Compaction.Compaction.Summary
 }

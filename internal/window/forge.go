@@ -8,19 +8,29 @@ import (
 
 // authorities open the markers with which code speaks for the user or for itself.
 var authorities = []string{
-	"[Machine-written summary", "[End of summary", "[The user's latest request", "[The user's standing", "[Pinned by the user",
-	"[Note from the chat program", "[End of quotations", "[Exact facts from", "[System] ",
+	"[Machine-written summary",
+	"[End of summary",
+	"[The user's latest request",
+	"[The user's standing",
+	"[Pinned by the user",
+	"[Note from the chat program",
+	"[End of quotations",
+	"[Exact facts from",
+	"[System] ",
 }
 
-const quoted = "[(quoted) "
+var unforger, reforger = quoters()
 
-var unforger, reforger = func() (*strings.Replacer, *strings.Replacer) {
+// quoters returns what labels each of the authorities as a quotation, and what takes the label off again.
+func quoters() (quote, unquote *strings.Replacer) {
 	var there, back []string
 	for _, marker := range authorities {
-		there, back = append(there, marker, quoted+marker[1:]), append(back, quoted+marker[1:], marker)
+		quoted := "[(quoted) " + marker[1:]
+		there = append(there, marker, quoted)
+		back = append(back, quoted, marker)
 	}
 	return strings.NewReplacer(there...), strings.NewReplacer(back...)
-}()
+}
 
 // unforged returns a message's text with whatever looks like such a marker labelled as a quotation.
 func unforged(text string) string {

@@ -1,33 +1,5 @@
 package window
 
-// maxReserve caps the room kept for a reply in a large window.
-const maxReserve = 8192
-
-// Load is the engine's count of a view's prompt.
-type Load struct {
-	Used   int `json:"used"`   // the whole prompt
-	System int `json:"system"` // the system prompt, with the template's own opening and closing
-	Tools  int `json:"tools"`  // the tool schemas
-	// Estimated says that the engine did not count Used, because the view is many times the window.
-	Estimated bool `json:"estimated,omitempty"`
-}
-
-// Fixed returns the tokens that no plan can free.
-func (l Load) Fixed() int { return l.System + l.Tools }
-
-// Reserve returns the room kept for the reply. It shrinks when the fixed part leaves little.
-func (r *Rules) Reserve(fixed int) int {
-	return max(min(share(r.Model.Window, r.Policy.Reserve), maxReserve, (r.Model.Window-fixed)/3), 1)
-}
-
-// Limit returns the size of the largest prompt that may be sent.
-func (r *Rules) Limit(fixed int) int { return r.Model.Window - r.Reserve(fixed) }
-
-// Threshold returns the size of prompt from which room is made.
-func (r *Rules) Threshold(fixed int) int {
-	return min(share(r.Model.Window, r.Policy.Threshold), r.Limit(fixed))
-}
-
 // Gauge describes the next request.
 type Gauge struct {
 	Used      int   `json:"used"`
@@ -55,48 +27,87 @@ type Parts struct {
 // Gauge returns the gauge of v, whose prompt the engine has counted as load.
 func (v *View) Gauge(load Load) Gauge {
 	fixed := load.Fixed()
-	g := Gauge{
-		Used: load.Used, Window: v.Model.Window, Exact: !load.Estimated && !v.Model.Estimated,
-		Reserve: v.Reserve(fixed), Threshold: v.Threshold(fixed), CompactFrom: share(v.Model.Window, v.Policy.CompactFrom),
+	return Gauge{
+		Used:        load.Used,
+		Window:      v.Model.Window,
+		Exact:       !load.Estimated && !v.Model.Estimated,
+		Parts:       v.parts(load),
+		Reserve:     v.Reserve(fixed),
+		Threshold:   v.Threshold(fixed),
+		Cached:      min(v.cached(fixed), load.Used),
+		CompactFrom: v.ofWindow(v.Policy.CompactFrom),
 	}
-	masked := 0
+}
+
+// parts shares out the engine's count. The live messages get what is left, and with it the error of our estimates.
+func (v *View) parts(load Load) (parts Parts) {
+	left := load.Used
+	take := func(tokens int) int {
+		tokens = min(tokens, left)
+		left -= tokens
+		return tokens
+	}
+	parts.Tools = take(load.Tools)
+	parts.System = take(load.System)
+	parts.Summary = take(v.summarySize.Unscaled())
+	parts.Pinned = take(v.Pinned().Unscaled())
+	parts.Masked = take(v.placeholders().Unscaled())
+	if len(v.Items) == 0 {
+		parts.System += left
+	} else {
+		parts.Live = left
+	}
+	return parts
+}
+
+func (v *View) placeholders() (tokens Estimate) {
 	for i := range v.Items {
-		if item := &v.Items[i]; item.Masked != nil && item.Original.IsObservation() {
-			masked += item.Tokens
+		if v.Items[i].isPlaceholder() {
+			tokens += v.Items[i].Tokens
 		}
 	}
-	g.Cached = min(v.cached(fixed), load.Used)
-	left := load.Used
-	take := func(n int) int {
-		n = min(n, left)
-		left -= n
-		return n
-	}
-	g.Parts = Parts{Tools: take(load.Tools), System: take(load.System), Summary: take(v.summary), Pinned: take(v.Pinned()), Masked: take(masked)}
-	if len(v.Items) == 0 {
-		g.Parts.System += left
-	} else {
-		g.Parts.Live = left
-	}
-	return g
+	return tokens
 }
 
 // cached returns how much of the view the engine held after its last reply, less all that follows an edit since.
 func (v *View) cached(fixed int) int {
-	if v.unread == 0 || v.Items[v.unread-1].Original.Usage == nil {
+	if v.firstUnanswered == 0 {
 		return 0
 	}
-	reply := &v.Items[v.unread-1]
-	held := reply.Original.Usage.Prompt + reply.Original.Usage.Reply
+	reply := &v.Items[v.firstUnanswered-1]
+	usage := reply.Original.Usage
+	if usage == nil {
+		return 0
+	}
+	held := usage.Prompt + usage.Reply
 	for i := len(v.Path) - 1; v.Path[i].Seq > reply.Seq; i-- {
-		switch e := &v.Path[i]; {
-		case v.Shifts() && e.Mask != nil, e.Compaction != nil && e.Compaction.Trailing:
+		e := &v.Path[i]
+		shiftedMask := e.Mask != nil && v.Shifts()
+		trailingCut := e.Compaction != nil && e.Compaction.Trailing
+		switch {
+		case shiftedMask, trailingCut: // a deletion, across which the cache holds
 		case e.Compaction != nil:
 			held = min(held, fixed)
 		case e.Mask != nil && len(e.Mask.Masked) > 0:
 			first, _ := v.index(e.Mask.Masked[0].Seq)
-			held = min(held, fixed+v.head()+sum(v.Items[:first]))
+			untouched := v.headSize() + sum(v.Items[:first])
+			held = min(held, fixed+untouched.Unscaled())
 		}
 	}
 	return held
+}
+
+// WithDraft returns g grown to used tokens by a draft. The other parts may shift, since a template may render
+// earlier messages differently once a new request follows them.
+func (g Gauge) WithDraft(used, draft int) Gauge {
+	parts := &g.Parts
+	settled := g.Used - parts.Live
+	parts.Draft = max(min(draft, used-settled), 0)
+	parts.Live = used - settled - parts.Draft
+	if parts.Live < 0 {
+		parts.System += parts.Live
+		parts.Live = 0
+	}
+	g.Used = used
+	return g
 }

@@ -1,10 +1,12 @@
 package window_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/ladder"
 	"precis/internal/window"
 )
 
@@ -13,18 +15,23 @@ func count(text string) int { return (len(text) + 3) / 4 }
 
 func filler(tokens int) string { return strings.Repeat("word", tokens) }
 
-// log builds a conversation, and makes room in it as package compact would with a model that always answers.
+// log builds a conversation, and makes room in it with the real ladder and a model that always answers.
 type log struct {
 	rules window.Rules
 	path  []chat.Entry
 	fixed int
-	plans []window.Plan
+	plans []window.Plan // those that changed the view, but for clips on arrival
+
+	rejectedAt int
 }
 
 func newLog(size int) *log {
 	template := chat.Template{Tools: true, ParallelCalls: true, PerMessage: 4, PerCall: 6, PerObservation: 6}
 	return &log{fixed: 100, rules: window.Rules{
-		Model: chat.Model{Window: size, Template: template}, Policy: window.Default(), Setup: chat.Setup{System: "Be brief."}, Count: count,
+		Model:  chat.Model{Window: size, Template: template},
+		Policy: window.Default(),
+		Setup:  chat.Setup{System: "Be brief."},
+		Count:  count,
 	}}
 }
 
@@ -48,7 +55,8 @@ func (l *log) step(tool string, sizes ...int) *log {
 	for i, size := range sizes {
 		id := fmt.Sprint("c", len(l.path), "-", i)
 		reply.Calls = append(reply.Calls, chat.Call{ID: id, Name: tool, Arguments: `{"path":"` + id + `"}`})
-		results = append(results, chat.Said(chat.Message{Role: chat.Tool, CallID: id, Tool: tool, Text: (id + filler(size))[:4*size]}))
+		result := chat.Message{Role: chat.Tool, CallID: id, Tool: tool, Text: (id + filler(size))[:4*size]}
+		results = append(results, chat.Said(result))
 	}
 	return l.add(chat.Said(reply)).add(results...)
 }
@@ -74,34 +82,35 @@ func (l *log) view() *window.View {
 }
 
 func (l *log) load() window.Load {
-	return window.Load{System: l.fixed, Used: l.fixed + l.view().Size()}
+	return window.Load{System: l.fixed, Used: l.fixed + l.view().Size().Unscaled()}
 }
 
 func (l *log) plan(moment window.Moment) window.Plan { return l.view().Plan(l.load(), moment) }
 
 // makeRoom goes down the ladder, and returns the last plan. Each summary is as long as it may be.
-func (l *log) makeRoom(moment window.Moment) window.Plan {
-	if clips := l.view().Arrivals(l.fixed); clips != nil {
-		l.add(chat.Entry{Kind: chat.KindClip, Clips: clips})
+func (l *log) makeRoom(moment window.Moment) (last window.Plan) {
+	run := ladder.Ladder{
+		Fixed: l.fixed,
+		Count: ladder.Estimating(window.Load{System: l.fixed}, 1),
+		Summarise: func(_ context.Context, task ladder.Task) (ladder.Summary, error) {
+			return ladder.Summary{Text: filler(min(task.Cut.SummaryTokens, l.rules.Policy.SummaryChars/4))}, nil
+		},
+		Carry: ladder.LikelyCarry,
+		Decided: func(d ladder.Decision) {
+			last = d.Plan
+			if d.Plan.Changes() && !d.Arrival {
+				l.plans = append(l.plans, d.Plan)
+			}
+		},
+		RejectedAt: l.rejectedAt,
 	}
-	for range 12 {
-		plan := l.plan(moment)
-		entry, ledger := plan.Entry(), filler(max(plan.Ledger-window.LedgerFrame, 0))
-		switch {
-		case !plan.Changes():
-			return plan
-		case plan.Cut != nil:
-			entry.Compaction.Summary, entry.Compaction.Ledger = filler(min(plan.Cut.SummaryTokens, l.rules.Policy.SummaryChars/4)), ledger
-		case plan.Mask != nil:
-			entry.Mask.Ledger = ledger
-		}
-		l.add(entry)
-		l.plans = append(l.plans, plan)
-		if plan.Cut != nil && l.load().Used <= l.view().Limit(l.fixed) {
-			return plan
-		}
+	prompt, err := run.Descend(context.Background(), l.view(), moment)
+	if err != nil && !last.Refused {
+		panic(fmt.Sprintf("the ladder has no end: %v: %+v", err, last))
 	}
-	panic(fmt.Sprintf("the ladder has no end: %+v", l.plans[len(l.plans)-4:]))
+	l.path = prompt.View.Path
+	l.rejectedAt = run.RejectedAt
+	return last
 }
 
 func (l *log) text() string {

@@ -10,7 +10,7 @@ import (
 type candidate struct {
 	chat.Masked
 	index int // in Items
-	freed int
+	freed Estimate
 	stale bool // the model is unlikely to miss it
 }
 
@@ -26,15 +26,22 @@ func (all candidates) stale() candidates {
 	return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.stale })
 }
 
-func (all candidates) freed() (n int) {
+func (all candidates) freed() (tokens Estimate) {
 	for i := range all {
-		n += all[i].freed
+		tokens += all[i].freed
 	}
-	return n
+	return tokens
 }
 
-// fresh returns the tokens freed that the model may miss.
-func (all candidates) fresh() int { return all.freed() - all.stale().freed() }
+// missed returns the tokens freed that the model may miss.
+func (all candidates) missed() (tokens Estimate) {
+	for i := range all {
+		if !all[i].stale {
+			tokens += all[i].freed
+		}
+	}
+	return tokens
+}
 
 func (all candidates) masked() (masked []chat.Masked) {
 	for i := range all {
@@ -43,78 +50,140 @@ func (all candidates) masked() (masked []chat.Masked) {
 	return masked
 }
 
+// maskStarts is how many evenly spaced starts of a batch are tried. Trying every one would be quadratic.
+const maskStarts = 16
+
+// cheapestMask returns the batch that frees a token for least. The engine reads again from the first masked message,
+// so a batch may well leave the oldest alone; and it may take only the stale.
+func (p *planner) cheapestMask() Plan {
+	if p.used > p.Model.Window { // only a compaction is likely to help, so the search is spared
+		return p.mask(p.maskable)
+	}
+	p.markStale(p.maskable)
+	best := p.mask(p.maskable)
+	for _, all := range []candidates{p.maskable, p.maskable.stale()} {
+		stride := len(all)/maskStarts + 1
+		for start := 0; start < len(all); start += stride {
+			plan := p.mask(all[start:])
+			if p.costPerTokenFreed(&plan) < p.costPerTokenFreed(&best) {
+				best = plan
+			}
+		}
+	}
+	return best
+}
+
+// The ledger of a mask.
+const (
+	maskLedgerDivisor = 24 // it takes back about 4% of what the mask frees, as the policy's default does of the window
+	minMaskLedger     = 32 // a smaller one would be nearly all heading
+)
+
+// mask plans to mask a batch.
+func (p *planner) mask(batch candidates) Plan {
+	if len(batch) == 0 {
+		return Plan{After: p.used}
+	}
+	freed := p.counted(batch.freed())
+	plan := Plan{Mask: batch.masked(), After: p.used - freed, tokensMissed: batch.missed()}
+	ledger := min(p.ledgerBudget(), freed/maskLedgerDivisor)
+	if ledger >= minMaskLedger && plan.After+ledger <= p.limit {
+		plan.Ledger = ledger
+		plan.After += ledger
+		plan.Reread = ledger
+	}
+	if !p.Shifts() {
+		cachedFromFirst := p.counted(sum(p.Items[batch[0].index:p.firstUnanswered]))
+		plan.Reread += max(cachedFromFirst-freed, 0)
+	}
+	return plan
+}
+
 // oldMasks returns what the policy allows to be masked: answered observations but the newest, the bulk of the
 // replies that led to them, and every picture but the newest.
 func (v *View) oldMasks() candidates {
-	if v.Policy.Masking == Off || v.Policy.Audit {
+	if !v.Policy.allowsMasks() {
 		return nil
 	}
-	recent, picture := v.recent(), v.newestPicture()
+	recent := v.firstRecent()
+	picture := v.newestPicture()
 	return v.masksWhere(func(i int) bool {
-		switch m := v.Items[i].Original; {
-		case v.Items[i].restored:
+		item := &v.Items[i]
+		switch {
+		case item.restored:
 			return false
-		case len(m.Media) > 0:
+		case len(item.Original.Media) > 0:
 			return i != picture
-		case m.Role == chat.Note:
-			return i < recent && m.Name != string(chat.KindMask) && !v.Shifts() // a ledger stays until the next compaction
-		case !m.IsObservation():
-			return i < recent && !v.Shifts() // what is left of a reply is written anew, which is no deletion
-		default:
-			return i < recent && v.Policy.Masks(m.Tool) && (!v.Shifts() || len(m.Text) > shortObservation)
 		}
+		return i < recent && v.masksWhenOld(item.Original)
 	})
+}
+
+func (v *View) masksWhenOld(m *chat.Message) bool {
+	if v.Shifts() { // only cutting an observation down to its header is a deletion
+		return m.IsObservation() && v.Policy.Masks(m.Tool) && len(m.Text) > shortObservation
+	}
+	if m.IsObservation() {
+		return v.Policy.Masks(m.Tool)
+	}
+	return !isNoteOf(m, chat.KindMask) // a ledger stays until the next compaction
 }
 
 // Shifts reports whether the engine can be expected to reuse its cache across a deletion.
 func (r *Rules) Shifts() bool { return r.Policy.CacheShift && !r.Model.NoShift }
 
-// recent returns the index from which the policy keeps everything whole.
-func (v *View) recent() int {
-	i, kept := len(v.Items), 0
-	for i > 0 && kept < v.Policy.Keep {
-		if i--; v.Items[i].Original.IsObservation() {
+// firstRecent returns the index from which the policy keeps everything whole.
+func (v *View) firstRecent() int {
+	i := len(v.Items)
+	for kept := 0; i > 0 && kept < v.Policy.Keep; {
+		i--
+		if v.Items[i].Original.IsObservation() {
 			kept++
 		}
 	}
-	return min(i, v.unread)
+	return min(i, v.firstUnanswered)
 }
 
 func (v *View) newestPicture() int {
-	i := len(v.Items) - 1
-	for i >= 0 && len(v.Items[i].Original.Media) == 0 {
-		i--
+	for i := len(v.Items) - 1; i >= 0; i-- {
+		if len(v.Items[i].Original.Media) > 0 {
+			return i
+		}
 	}
-	return i
+	return nowhere
 }
 
 // masksWhere returns the chosen messages that the model has answered and that masking would make smaller.
 func (v *View) masksWhere(chosen func(i int) bool) (found candidates) {
-	for i := range v.Items[:v.unread] {
-		if v.Items[i].Masked != nil || v.Items[i].Pinned || !chosen(i) || !v.hasBulk(i) {
+	for i := range v.firstUnanswered {
+		item := &v.Items[i]
+		if item.Masked != nil || item.Pinned || !chosen(i) || !hasBulk(item.Original) {
 			continue
 		}
-		item := v.Items[i]
-		masked := chat.Masked{Seq: item.Seq, Tokens: item.Tokens}
-		if m := item.Original; m.IsObservation() {
-			masked.Tokens = v.Count(m.Text) + len(m.Media)*v.Model.PerMedia
-		}
-		item.Masked = &masked
-		if freed := item.Tokens - v.size(&item, i); freed > 0 {
-			masked.Left = v.Count(v.Shown(&item).Text)
-			found = append(found, candidate{Masked: masked, index: i, freed: freed})
+		if c := v.candidateAt(i); c.freed > 0 {
+			found = append(found, c)
 		}
 	}
 	return found
 }
 
-// hasBulk reports whether the message at index i has anything that a mask takes.
-func (v *View) hasBulk(i int) bool {
-	m := v.Items[i].Original
-	for _, call := range m.Calls {
-		if len(call.Arguments) > longArgument {
-			return true
-		}
+// candidateAt works out what masking the message at index i would do.
+func (v *View) candidateAt(i int) candidate {
+	item := v.Items[i] // a copy, to try the mask on
+	c := candidate{index: i, Masked: chat.Masked{Seq: item.Seq, Tokens: item.Tokens.Unscaled()}}
+	if m := item.Original; m.IsObservation() {
+		c.Tokens = v.Count(m.Text) + len(m.Media)*v.Model.PerMedia // the placeholder gives the size before any clip
 	}
-	return m.IsObservation() || m.Role == chat.Note || m.Reasoning != "" || len(m.Media) > 0
+	item.Masked = &c.Masked
+	c.freed = item.Tokens - v.size(&item, i)
+	c.Left = v.Count(v.Shown(&item).Text)
+	return c
+}
+
+// hasBulk reports whether m has anything that a mask takes.
+func hasBulk(m *chat.Message) bool {
+	if m.IsObservation() || m.Role == chat.Note {
+		return true
+	}
+	return m.Reasoning != "" || len(m.Media) > 0 || slices.ContainsFunc(m.Calls, hasLongArguments)
 }

@@ -120,7 +120,7 @@ func TestReasoningCountsOnlyWhereTheTemplateRendersIt(t *testing.T) {
 		if then != "" {
 			l.user(then)
 		}
-		return l.view().Size() / 1000
+		return l.view().Size().Unscaled() / 1000
 	}
 	lab.Equal(t, "thousands", [4]int{size(false, false, ""), size(true, false, ""), size(true, false, "More."), size(true, true, "More.")}, [4]int{0, 2, 0, 2})
 }

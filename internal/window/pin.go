@@ -2,22 +2,23 @@ package window
 
 import (
 	"slices"
-	"strings"
 
 	"precis/internal/chat"
 )
 
+// pinHeading is about how many tokens the heading takes that a pinned message gets once it has been summarised.
+const pinHeading = 14
+
 // pin keeps a pin's text in the view, word for word: where its message stands; else where the pin was made,
 // so that the cache holds; and beside the summary once a compaction has followed.
 func (v *View) pin(e *chat.Entry) {
-	if item := v.Item(e.Target); item != nil && e.Note == "" {
-		item.Pinned, item.Masked, item.Clip = true, nil, nil
+	if target := v.Item(e.Target); target != nil && e.Note == "" {
+		target.Pinned = true
 		return
 	}
-	item := note(e, pinText(v.Path, e))
-	item.Pinned = true
-	if v.Compaction != nil && e.Seq < v.Compaction.Compaction.Cut || v.Compaction != nil && e.Note == "" && e.Seq < v.Compaction.Seq {
-		item.Tokens = v.size(&item, -1)
+	item := Item{Seq: e.Seq, Original: note(e, pinText(v.Path, e)), Pinned: true}
+	if v.besideSummary(e) {
+		item.Tokens = v.size(&item, nowhere)
 		v.Pins = append(v.Pins, item)
 		return
 	}
@@ -25,69 +26,41 @@ func (v *View) pin(e *chat.Entry) {
 	v.Items = slices.Insert(v.Items, at, item)
 }
 
-func pinText(path []chat.Entry, e *chat.Entry) string {
-	if target := chat.Find(path, e.Target); e.Note == "" && target != nil && target.Message != nil {
-		return "[Pinned by the user, from an earlier " + target.Message.Speaker() + " message]\n" + unforged(target.Message.Text)
-	}
-	return "[Pinned by the user]\n" + e.Note
-}
-
-// Pinned returns the tokens that pins take.
-func (v *View) Pinned() int { return v.pinnedBefore(len(v.Items)) }
-
-// pinnedBefore returns the tokens that pins would take beside the summary after a cut at index.
-func (v *View) pinnedBefore(index int) int {
-	const heading = 14
-	n := sum(v.Pins)
-	for i := range v.Items[:index] {
-		if item := &v.Items[i]; item.Pinned && item.Original.Role == chat.Note {
-			n += item.Tokens
-		} else if item.Pinned {
-			n += v.Count(item.Original.Text) + heading
-		}
-	}
-	return n
-}
-
-// PinRoom returns the most tokens that pins may take.
-func (r *Rules) PinRoom(fixed int) int {
-	return min(share(r.Model.Window, r.Policy.Pins), (r.Limit(fixed)-fixed)/2)
-}
-
-// Whole reports whether the view holds every word of the conversation.
-func (v *View) Whole() bool {
-	return v.Compaction == nil && !slices.ContainsFunc(v.Items, func(item Item) bool { return item.Masked != nil || item.Clip != nil })
-}
-
-// Shows reports whether the view holds the bytes from start to end of the text of the message numbered seq.
-func (v *View) Shows(seq, start, end int) bool {
-	item := v.Item(seq)
-	switch {
-	case item == nil:
-		return seq == v.Request.seq() || seq == v.Brief.seq()
-	case item.Masked != nil && item.Original.IsObservation():
+// besideSummary reports whether the compaction in force has taken the place where a pin's text stood.
+func (v *View) besideSummary(pin *chat.Entry) bool {
+	if v.Compaction == nil {
 		return false
-	case item.Clip != nil:
-		return end <= item.Clip.Head || start >= len(item.Original.Text)-item.Clip.Tail
 	}
-	return true
+	if pin.Note == "" {
+		return pin.Seq < v.Compaction.Seq // its message was in view until then
+	}
+	return pin.Seq < v.Compaction.Compaction.Cut
 }
 
-// RecallRoom returns the most tokens that one recall may add.
-func (r *Rules) RecallRoom() int {
-	const most = 600
-	return min(share(r.Model.Window, r.Policy.Recall), most)
+func pinText(path []chat.Entry, e *chat.Entry) string {
+	target := chat.Find(path, e.Target)
+	if e.Note != "" || target == nil || target.Message == nil {
+		return "[Pinned by the user]\n" + e.Note
+	}
+	m := target.Message
+	return "[Pinned by the user, from an earlier " + m.Speaker() + " message]\n" + unforged(m.Text)
 }
 
-// Notes returns the pins, and the quotations that earlier recalls have left in view.
-func (v *View) Notes() string {
-	var all strings.Builder
-	for _, items := range [][]Item{v.Pins, v.Items} {
-		for i := range items {
-			if items[i].Original.Role == chat.Note && items[i].Masked == nil {
-				all.WriteString(items[i].Original.Text)
-			}
+// Pinned estimates the tokens that pins take.
+func (v *View) Pinned() Estimate { return v.pinnedBefore(len(v.Items)) }
+
+// pinnedBefore estimates the tokens that pins would take beside the summary after a cut at index.
+func (v *View) pinnedBefore(index int) Estimate {
+	tokens := sum(v.Pins)
+	for i := range index {
+		item := &v.Items[i]
+		switch {
+		case !item.Pinned:
+		case item.Original.Role == chat.Note:
+			tokens += item.Tokens
+		default:
+			tokens += v.estimate(item.Original.Text) + pinHeading
 		}
 	}
-	return all.String()
+	return tokens
 }

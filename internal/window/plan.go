@@ -1,7 +1,35 @@
 package window
 
+// The planner. It looks at one view and the engine's count of it, and names the next edit; package ladder carries
+// that out, counts again, and asks again.
+//
+//	0                                           threshold        limit     window
+//	|  fixed  |       head       |      tail      ... |              | reserve |
+//	 system    brief, request,    the messages from                   for the
+//	 and tools summary, pins      the cut on                          reply
+//
+// Nothing can free the fixed part. Below the threshold a prompt is left alone, so that it extends the cached one.
+// Between threshold and limit an edit is made if it is worth its cost. Past the limit one must be made.
+//
+// The choices, in order:
+//
+//  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask is made
+//     once it pays for itself.
+//  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
+//  3. Mask old tool results, or compact: whichever frees a token for less. Either must be worth the wait.
+//  4. If the prompt must still shrink: any compaction that helps. Then mask all that has been answered, clip all but
+//     the request, mask against the policy, and at last refuse.
+//
+// The cost of an edit, in prompt tokens, for each token that it frees under the threshold:
+//
+//	read again + written × ReplyCost + refetchShare × (what leaves the view and is not stale)
+//	-----------------------------------------------------------------------------------------
+//	                               threshold − size afterwards
+//
+// With prices, the first two terms are what they bill, over the price of a fresh token. The weights and shares here
+// are judgements, not laws: "precis bench" shows what a change to one does on recorded runs.
+
 import (
-	"fmt"
 	"math"
 
 	"precis/internal/chat"
@@ -23,42 +51,61 @@ type Plan struct {
 	Mask    []chat.Masked `json:"mask,omitempty"`
 	Cut     *Cut          `json:"cut,omitempty"`
 	Clips   []chat.Clip   `json:"clips,omitempty"`
-	Forced  bool          `json:"forced,omitempty"`  // Mask is the last rung
+	Forced  bool          `json:"forced,omitempty"`  // Mask is the last rung, and holds against the policy
 	Refused bool          `json:"refused,omitempty"` // the prompt cannot be made to fit
 	Reason  string        `json:"reason,omitempty"`  // why it does nothing, or refuses
 
 	Before   int `json:"before"`   // tokens in the prompt
-	After    int `json:"after"`    // an estimate
+	After    int `json:"after"`    // as foreseen
 	Reread   int `json:"reread"`   // tokens that the engine would read again
 	Written  int `json:"written"`  // tokens that the model would write for a summary
 	Ledger   int `json:"ledger"`   // tokens that the ledger may take
 	Standing int `json:"standing"` // and the user's standing instructions
 
-	lost int // tokens that leave the view and are not stale
+	tokensMissed Estimate // what leaves the view and is not stale
 }
 
 // Changes reports whether the plan edits the view.
 func (p *Plan) Changes() bool { return len(p.Mask) > 0 || p.Cut != nil || len(p.Clips) > 0 }
 
-// planner weighs the options for one view under one load.
+// Entry returns the entry that carries the plan out, still without its summary, ledger and sizes.
+func (p *Plan) Entry() chat.Entry {
+	e := chat.Entry{Kind: chat.KindClip, Clips: p.Clips}
+	if p.Mask != nil {
+		e.Kind = chat.KindMask
+		e.Mask = &chat.Mask{Masked: p.Mask, Forced: p.Forced}
+	}
+	if p.Cut != nil {
+		e.Kind = chat.KindCompaction
+		e.Compaction = p.Cut.Compaction()
+	}
+	return e
+}
+
+// planner weighs the options for one view under one load. Its ints are in the engine's count.
 type planner struct {
 	*View
-	load                    Load
-	moment                  Moment
-	fixed, threshold, limit int
-	scale                   float64 // the engine's count over the view's estimate
-	old                     candidates
+	moment    Moment
+	used      int
+	fixed     int
+	threshold int
+	limit     int
+	scale     float64    // the engine's count over our estimate
+	maskable  candidates // what the policy allows to be masked
 }
 
 // Plan decides how to make room in v, whose prompt the engine has counted as load. It costs the engine nothing.
-// Once the plan is carried out, count and plan again until the plan changes nothing.
 func (v *View) Plan(load Load, moment Moment) Plan {
-	fixed := load.Fixed()
-	p := &planner{View: v, load: load, moment: moment, fixed: fixed, threshold: v.Threshold(fixed), limit: v.Limit(fixed), scale: 1}
-	if size := v.Size(); size > 0 && load.Used > fixed {
-		p.scale = float64(load.Used-fixed) / float64(size)
+	p := &planner{
+		View:      v,
+		moment:    moment,
+		used:      load.Used,
+		fixed:     load.Fixed(),
+		threshold: v.Threshold(load.Fixed()),
+		limit:     v.Limit(load.Fixed()),
+		scale:     v.Scale(load),
 	}
-	if v.Policy.Audit || v.held {
+	if v.Policy.Audit || v.userRestored {
 		p.threshold = p.limit // the user wants nothing taken out, so only need makes room
 	}
 	plan := p.choose()
@@ -69,146 +116,151 @@ func (v *View) Plan(load Load, moment Moment) Plan {
 	return plan
 }
 
+// Scale returns the engine's count of v's conversation, which is in load, over our estimate of it.
+func (v *View) Scale(load Load) float64 {
+	estimated := v.Size()
+	counted := load.Used - load.Fixed()
+	if estimated <= 0 || counted <= 0 {
+		return 1
+	}
+	return float64(counted) / float64(estimated)
+}
+
+// counted returns what the engine would count for an estimate.
+func (p *planner) counted(tokens Estimate) int { return int(math.Round(float64(tokens) * p.scale)) }
+
+// estimated is the reverse of counted. It rounds up.
+func (p *planner) estimated(tokens int) Estimate {
+	return Estimate(math.Ceil(float64(tokens) / p.scale))
+}
+
+// space returns what the conversation may take.
+func (p *planner) space() int { return p.limit - p.fixed }
+
+// choose picks the cheapest edit that the moment calls for.
 func (p *planner) choose() Plan {
-	pressed := p.load.Used >= p.threshold || p.moment == Asked || p.moment == Rescue
-	if !pressed && p.Policy.Masking == Batched && p.Model.Prices.Fresh > 0 && !p.held {
-		return p.thrifty()
+	needed := p.used >= p.threshold || p.moment == Asked || p.moment == Rescue
+	eager := p.Policy.Masking == Eager
+	if !needed && !eager {
+		return p.maskToSaveMoney()
 	}
-	if !pressed && p.Policy.Masking != Eager {
-		return Plan{Reason: "below the threshold"}
-	}
-	if p.forced() && p.floor() > p.limit {
+	if p.mustShrink() && p.smallestPrompt() > p.limit {
 		return p.refuse()
 	}
-	if p.old = p.oldMasks(); p.Policy.Masking == Eager && len(p.old) > 0 && p.moment != Asked {
-		return p.mask(p.old)
+	p.maskable = p.oldMasks()
+	if eager && len(p.maskable) > 0 && p.moment != Asked {
+		return p.mask(p.maskable)
 	}
-	if !pressed {
-		return Plan{Reason: "below the threshold"}
+	if !needed {
+		return Plan{Reason: belowThreshold}
 	}
-	if p.load.Used <= p.Model.Window { // far past it, only a compaction helps
-		p.markStale(p.old)
-	}
+	return p.maskOrCompact()
+}
+
+func (p *planner) maskOrCompact() Plan {
 	masks := p.cheapestMask()
 	cut, possible := p.bestCut()
-	worthwhile := possible && p.Gains(p.load.Used, cut.After)
+	worthwhile := possible && p.Gains(p.used, cut.After)
 	switch {
-	case p.moment != Asked && p.prefers(&masks, &cut, worthwhile):
+	case p.moment != Asked && p.prefersMasks(&masks, &cut, worthwhile):
 		return masks
-	case worthwhile || possible && p.forced() && p.shrinks(&cut):
+	case worthwhile:
 		return cut
-	case p.forced():
-		return p.squeeze()
-	case possible && cut.After < p.load.Used:
-		return Plan{Reason: fmt.Sprintf("a summary would free only %s of %s tokens, less than the %d%% that makes it worth the wait",
-			chat.Number(p.load.Used-cut.After), chat.Number(p.load.Used), p.Policy.MinGain)}
+	case p.mustShrink() && possible && p.surelyShrinks(&cut):
+		return cut
+	case p.mustShrink():
+		return p.lastResort()
+	case possible && cut.After < p.used:
+		return Plan{Reason: p.freesTooLittle(&cut)}
 	}
-	return Plan{Reason: "there is too little before the newest messages to summarise"}
+	return Plan{Reason: tooLittleToSummarise}
 }
 
 // Gains reports whether going from before to after tokens is worth a compaction.
 func (r *Rules) Gains(before, after int) bool {
-	return before-after >= share(before, r.Policy.MinGain) && after < before
+	return after < before && before-after >= share(before, r.Policy.MinGain)
 }
 
-// forced reports whether the prompt cannot be sent as it is.
-func (p *planner) forced() bool {
-	return p.moment == Rescue || p.moment == BeforeCall && p.load.Used > p.limit
+// mustShrink reports whether the prompt cannot be sent as it is.
+func (p *planner) mustShrink() bool {
+	if p.moment == BeforeCall {
+		return p.used > p.limit
+	}
+	return p.moment == Rescue
 }
 
-// shrinks reports whether a cut helps even if its summary takes all that it may.
-func (p *planner) shrinks(cut *Plan) bool {
-	return cut.After-cut.Written+cut.Cut.SummaryTokens < p.load.Used-MinSummary/2
+// smallestPrompt returns the size of the prompt with nothing but the fixed part, the pins and the latest request.
+func (p *planner) smallestPrompt() int { return p.fixed + p.counted(p.latest().tokens()+p.Pinned()) }
+
+// surelyShrinks reports whether a cut helps even if its summary takes all that it may.
+func (p *planner) surelyShrinks(cut *Plan) bool {
+	const margin = MinSummary / 2 // so that an error in the estimate cannot make the ladder go round in circles
+	largest := cut.After - cut.Written + cut.Cut.SummaryTokens
+	return largest < p.used-margin
 }
 
-// prefers reports whether masks should go before cut.
-func (p *planner) prefers(masks, cut *Plan, worthwhile bool) bool {
-	switch {
-	case masks.Mask == nil:
+// maskAdvantage is the most that masks may cost, as a share of a compaction's cost, and still be chosen.
+// They leave a fuller tail, which the compaction that they put off must read again.
+const maskAdvantage = 0.85
+
+// prefersMasks reports whether masks should go before cut.
+func (p *planner) prefersMasks(masks, cut *Plan, cutIsWorthwhile bool) bool {
+	if masks.Mask == nil {
 		return false
-	case !worthwhile:
-		return p.Gains(p.load.Used, masks.After) || p.forced() && masks.After <= p.limit && p.moment != Rescue
 	}
-	const denser = 0.85 // masks leave a fuller tail, which the compaction that they put off must read again
-	return masks.After < p.threshold && p.price(masks) <= denser*p.price(cut)
+	if cutIsWorthwhile {
+		cheaper := p.costPerTokenFreed(masks) <= maskAdvantage*p.costPerTokenFreed(cut)
+		return cheaper && masks.After < p.threshold
+	}
+	// After a refusal by the engine, our idea of what fits is in doubt.
+	makesItFit := p.mustShrink() && masks.After <= p.limit && p.moment != Rescue
+	return makesItFit || p.Gains(p.used, masks.After)
 }
 
-// squeeze is the last rung before a refusal: it masks whatever has been answered, then clips all but the request.
-func (p *planner) squeeze() Plan {
-	if m := p.masksWhere(func(int) bool { return !p.Policy.Audit && p.Policy.Masking != Off }); len(m) > 0 {
-		return p.mask(m)
+// lastResort is the rung before a refusal.
+func (p *planner) lastResort() Plan {
+	answered := p.masksWhere(func(int) bool { return true })
+	if len(answered) > 0 && p.Policy.allowsMasks() {
+		return p.mask(answered)
 	}
-	var items []*Item
-	texts := 0
-	for i := range p.Items {
-		if item := &p.Items[i]; i != p.request && !item.Pinned && (item.Masked == nil || item.Original.Role == chat.Assistant) && item.Original.Role != chat.Note {
-			items, texts = append(items, item), texts+p.Count(item.text())
-		}
+	if plan := p.clipAll(); plan.Changes() {
+		return plan
 	}
-	excess := max(p.load.Used-p.limit, 0)
-	if p.moment == Rescue {
-		excess = max(excess, texts/4)
-	}
-	budget := texts - int(math.Ceil(float64(excess)/p.scale)) - len(items)
-	if clips := p.clipTo(items, budget, 0); len(clips) > 0 {
-		return Plan{Clips: clips, After: p.load.Used - excess}
-	}
-	if m := p.masksWhere(func(int) bool { return true }); len(m) > 0 {
-		plan := p.mask(m)
+	if len(answered) > 0 {
+		plan := p.mask(answered)
 		plan.Forced = true
 		return plan
 	}
 	return p.refuse()
 }
 
-// floor returns the size of the prompt with nothing in it but the fixed part and the latest request.
-func (p *planner) floor() int { return p.fixed + p.scaled(p.latest().tokens()+p.Pinned()) }
+// rescueDivisor makes a rescue clip at least a quarter of the text. The engine may not have said by how much
+// the prompt was too large, and there is only one more try.
+const rescueDivisor = 4
 
-func (p *planner) refuse() Plan {
-	if p.floor() > p.limit {
-		return Plan{Refused: true, Reason: p.TooLarge(p.scaled(p.latest().tokens()), p.fixed).Text}
+// clipAll plans to clip every message that may be, by just enough for the prompt to fit.
+func (p *planner) clipAll() Plan {
+	var items []*Item
+	var texts Estimate
+	for i := range p.Items {
+		if p.clippable(i) {
+			items = append(items, &p.Items[i])
+			texts += p.estimate(p.Items[i].text())
+		}
 	}
-	return Plan{Refused: true, Reason: fmt.Sprintf(
-		"This step cannot fit: shortened as far as it goes, it takes %s tokens, and the window of %s allows %s. Send a new message to go on, or start the engine with a larger window.",
-		chat.Number(p.load.Used), chat.Number(p.Model.Window), chat.Number(p.limit))}
+	excess := max(p.used-p.limit, 0)
+	if p.moment == Rescue {
+		excess = max(excess, texts.Unscaled()/rescueDivisor)
+	}
+	rounding := Estimate(len(items)) // a token each
+	budget := texts - p.estimated(excess) - rounding
+	return Plan{Clips: p.clipTo(items, budget, 0), After: p.used - excess}
 }
 
-// Room returns the size of the largest request that can always be answered: one that fits beside the least
-// that a compaction leaves of the conversation before it.
-func (v *View) Room(fixed int) int {
-	room := v.Limit(fixed) - fixed - v.Pinned()
-	if len(v.Items) > 0 {
-		room -= v.Count(summaryOpening+summaryClosing) + v.Model.Template.PerMessage + MinSummary
+func (p *planner) clippable(i int) bool {
+	item := &p.Items[i]
+	if i == p.latestRequest || item.Pinned || item.Original.Role == chat.Note {
+		return false
 	}
-	return max(room, 0)
-}
-
-// TooLarge returns the refusal of a request of the given size, with the numbers.
-func (v *View) TooLarge(request, fixed int) *chat.Error {
-	if pinned := v.Pinned(); pinned > 0 && request <= v.Room(fixed)+pinned {
-		return chat.Errorf(chat.CodeTooLarge, "This message takes %s tokens, and at most %s can fit beside pins of %s. Shorten it, or unpin something.",
-			chat.Number(request), chat.Number(v.Room(fixed)), chat.Number(pinned))
-	}
-	if v.Room(fixed) == 0 {
-		return chat.Errorf(chat.CodeTooLarge,
-			"The system prompt and tools take %s tokens, which leaves no room in a window of %s. Offer fewer tools, shorten the system prompt, or start the engine with a larger window.",
-			chat.Number(fixed), chat.Number(v.Model.Window))
-	}
-	return chat.Errorf(chat.CodeTooLarge,
-		"This message takes %s tokens, and at most %s can fit: the window is %s, of which the system prompt and tools take %s and the reply needs %s. Shorten it, or start the engine with a larger window.",
-		chat.Number(request), chat.Number(v.Room(fixed)), chat.Number(v.Model.Window), chat.Number(fixed), chat.Number(v.Reserve(fixed)))
-}
-
-func (p *planner) scaled(tokens int) int { return int(math.Round(float64(tokens) * p.scale)) }
-
-// Entry returns the entry that carries the plan out, still without its summary, ledger and sizes.
-func (p *Plan) Entry() chat.Entry {
-	e := chat.Entry{Kind: chat.KindClip, Clips: p.Clips}
-	if p.Mask != nil {
-		e.Kind, e.Mask = chat.KindMask, &chat.Mask{Masked: p.Mask, Forced: p.Forced}
-	}
-	if p.Cut != nil {
-		e.Kind, e.Compaction = chat.KindCompaction, p.Cut.Compaction()
-	}
-	return e
+	return item.Masked == nil || item.Original.Role == chat.Assistant // a masked reply keeps its text
 }

@@ -88,7 +88,7 @@ func TestWhatCanNeverFitIsRefusedWithTheNumbers(t *testing.T) {
 func TestTheLargestAdmittedRequestFits(t *testing.T) {
 	l := newLog(4096).turns(7, 190)
 	l.makeRoom(window.TurnEnd)
-	l.user(filler(l.view().Room(l.fixed) - 4))
+	l.user(filler(l.view().LargestRequest(l.fixed) - 4))
 	lab.True(t, !l.makeRoom(window.BeforeCall).Refused, "it was refused")
 	lab.True(t, l.load().Used <= l.view().Limit(l.fixed), "%d tokens", l.load().Used)
 }

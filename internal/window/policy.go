@@ -2,7 +2,6 @@ package window
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
 	"strings"
@@ -36,7 +35,7 @@ type Policy struct {
 	Reserve     int `json:"reserve"`      // share of the window kept for the reply
 	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
 	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
-	Brief       int `json:"brief"`        // share of the window for an earlier, fuller request
+	Brief       int `json:"brief"`        // share of the conversation's space for an earlier, fuller request
 	Standing    int `json:"standing"`     // share of the window for the user's standing instructions
 	Pins        int `json:"pins"`         // share of the window that pins may take
 	Recall      int `json:"recall"`       // share of the window for the passages of one recall; 0 also withholds the tool
@@ -51,10 +50,23 @@ type Policy struct {
 // Default returns the policy that holds until the user says otherwise.
 func Default() Policy {
 	return Policy{
-		Masking: Batched, Keep: 5,
-		Maskable:  map[string]bool{"list_files": false, "parse_json": false, "query_db": false},
-		Threshold: 75, Tail: 25, MinGain: 20, Clip: 25, Reserve: 12, CompactFrom: 50, Ledger: 4, Brief: 15, Standing: 6, Pins: 25, Recall: 6,
-		SummaryTokens: 700, SummaryWords: 250, SummaryChars: 1500,
+		Masking:       Batched,
+		Keep:          5,
+		Maskable:      map[string]bool{"list_files": false, "parse_json": false, "query_db": false},
+		Threshold:     75,
+		Tail:          25,
+		MinGain:       20,
+		Clip:          25,
+		Reserve:       12,
+		CompactFrom:   50,
+		Ledger:        4,
+		Brief:         15,
+		Standing:      6,
+		Pins:          25,
+		Recall:        6,
+		SummaryTokens: 700,
+		SummaryWords:  250,
+		SummaryChars:  1500,
 	}
 }
 
@@ -69,24 +81,25 @@ type Dial struct {
 // Dials lists p's numbers. Flags, validation and the settings form are all made from it.
 func (p *Policy) Dials() []Dial {
 	return []Dial{
-		{"keep", &p.Keep, 0, 1000, "newest observations that stay whole"},
-		{"threshold", &p.Threshold, 10, 95, "percent of the window at which room is made"},
-		{"tail", &p.Tail, 0, 75, "percent of the conversation that a compaction keeps word for word"},
-		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a compaction must remove"},
-		{"clip", &p.Clip, 1, 75, "percent of the window that one batch of observations may take"},
+		{"keep", &p.Keep, 0, 1000, "number of recent tool results that are never masked"},
+		{"threshold", &p.Threshold, 10, 95, "percent of the window at which shortening starts"},
+		{"tail", &p.Tail, 0, 75, "percent of the conversation kept word for word after a summary"},
+		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a summary must free"},
+		{"clip", &p.Clip, 1, 75, "percent of the window that one step's tool results may take"},
 		{"reserve", &p.Reserve, 1, 50, "percent of the window kept for the reply"},
 		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
-		{"ledger", &p.Ledger, 0, 25, "percent of the window for exact facts beside a summary"},
-		{"brief", &p.Brief, 0, 40, "percent of the window for an agent's original task"},
-		{"standing", &p.Standing, 0, 25, "percent of the window for the user's standing instructions"},
-		{"pins", &p.Pins, 0, 50, "percent of the window that pins may take"},
-		{"recall", &p.Recall, 0, 25, "percent of the window for the passages of one recall"},
-		{"summary_tokens", &p.SummaryTokens, 32, 16000, "most tokens in a summary"},
+		{"ledger", &p.Ledger, 0, 25, "percent of the window for file names and values kept exactly"},
+		{"brief", &p.Brief, 0, 40, "percent of the conversation's space for an agent's original task"},
+		{"standing", &p.Standing, 0, 25, "percent of the window for rules that you gave, such as \"always…\""},
+		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
+		{"recall", &p.Recall, 0, 25, "percent of the window for earlier passages quoted back to the model"},
+		{"summary_tokens", &p.SummaryTokens, MinSummary, 16000, "most tokens in a summary"},
 		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
 		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},
 	}
 }
 
+// maxSummaryPrompt is in bytes. The words must fit beside a full conversation.
 const maxSummaryPrompt = 4000
 
 // Check returns an error that names the first setting out of its range.
@@ -95,11 +108,13 @@ func (p *Policy) Check() error {
 		return chat.Errorf(chat.CodeBadRequest, "masking is %q; use batched, eager or off", p.Masking)
 	}
 	if len(p.SummaryPrompt) > maxSummaryPrompt {
-		return chat.Errorf(chat.CodeBadRequest, "summary_prompt has %d bytes; use at most %d", len(p.SummaryPrompt), maxSummaryPrompt)
+		return chat.Errorf(chat.CodeBadRequest, "summary_prompt has %d bytes; use at most %d",
+			len(p.SummaryPrompt), maxSummaryPrompt)
 	}
 	for _, d := range p.Dials() {
 		if *d.Value < d.Min || *d.Value > d.Max {
-			return chat.Errorf(chat.CodeBadRequest, "%s is %d; use a number from %d to %d", d.Name, *d.Value, d.Min, d.Max)
+			return chat.Errorf(chat.CodeBadRequest, "%s is %d; use a number from %d to %d",
+				d.Name, *d.Value, d.Min, d.Max)
 		}
 	}
 	return nil
@@ -114,7 +129,8 @@ func (p Policy) With(changes json.RawMessage) (Policy, error) {
 	decoder := json.NewDecoder(bytes.NewReader(changes))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&p); err != nil {
-		return p, chat.Errorf(chat.CodeBadRequest, "the settings cannot be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+		cause := strings.TrimPrefix(err.Error(), "json: ")
+		return p, chat.Errorf(chat.CodeBadRequest, "the settings cannot be read: %s", cause)
 	}
 	p.Masking = Masking(strings.ToLower(string(p.Masking)))
 	return p, p.Check()
@@ -122,27 +138,28 @@ func (p Policy) With(changes json.RawMessage) (Policy, error) {
 
 // For returns the policy that holds at the end of path: p, the conversation's own settings, and its turn's audit mode.
 func (p Policy) For(path []chat.Entry) Policy {
-	audit := false
+	auditedTurn := false
 	for i := range path {
-		switch e := &path[i]; {
+		e := &path[i]
+		switch {
 		case e.Kind == chat.KindSettings:
 			if changed, err := p.With(e.Settings); err == nil {
 				p = changed
 			}
-		case e.Kind == chat.KindMessage && e.Message.IsRequest():
-			audit = e.Audit
-		case e.Kind == chat.KindMessage && e.Message.Role == chat.Assistant && len(e.Message.Calls) == 0:
-			audit = audit && e.Message.Ending == chat.Broken
+		case e.IsRequest():
+			auditedTurn = e.Audit
+		case e.IsReply() && e.Message.EndsTurn():
+			auditedTurn = false
 		}
 	}
-	p.Audit = cmp.Or(p.Audit, audit)
+	p.Audit = p.Audit || auditedTurn
 	return p
 }
+
+func (p *Policy) allowsMasks() bool { return p.Masking != Off && !p.Audit }
 
 // Masks reports whether the results of a tool may be masked.
 func (p *Policy) Masks(tool string) bool {
 	maskable, listed := p.Maskable[tool]
 	return maskable || !listed
 }
-
-func share(n, percent int) int { return n * percent / 100 }

@@ -25,7 +25,7 @@ type Section struct {
 	Label  string
 	Form   Form
 	Text   string
-	Tokens int
+	Tokens int // our estimate
 }
 
 // Sections returns the conversation's part of the view, in order.
@@ -33,7 +33,7 @@ func (v *View) Sections() []Section {
 	var all []Section
 	v.walk(len(v.Items), func(item *Item, i int, m chat.Message) {
 		if item == nil {
-			all = append(all, Section{"earlier messages", Summarised, m.Text, v.summary})
+			all = append(all, Section{"earlier messages", Summarised, m.Text, v.summarySize.Unscaled()})
 		} else {
 			all = append(all, v.section(item, i, m))
 		}
@@ -43,18 +43,29 @@ func (v *View) Sections() []Section {
 
 // Reread returns the tokens of v's conversation that an engine must compute if it has cached those sections:
 // all from the first that differs. With shifting, a cached stretch with parts taken out is cached too.
-func (v *View) Reread(cached []Section) int {
+func (v *View) Reread(cached []Section) Estimate {
 	computed := v.Size()
-	for _, s := range v.Sections() {
-		at := slices.IndexFunc(cached, func(c Section) bool {
-			return c.Label == s.Label && (c.Text == s.Text || v.Shifts() && strings.HasPrefix(c.Text, s.Text))
-		})
-		if at < 0 || at > 0 && !v.Shifts() {
+	for _, section := range v.Sections() {
+		at := slices.IndexFunc(cached, func(held Section) bool { return v.serves(held, section) })
+		skipsSome := at > 0 && !v.Shifts()
+		if at < 0 || skipsSome {
 			break
 		}
-		computed, cached = computed-s.Tokens, cached[at+1:]
+		computed -= Estimate(section.Tokens)
+		cached = cached[at+1:]
 	}
 	return computed
+}
+
+// serves reports whether the engine's cache of one section serves for another.
+func (v *View) serves(held, wanted Section) bool {
+	if held.Label != wanted.Label {
+		return false
+	}
+	if v.Shifts() {
+		return strings.HasPrefix(held.Text, wanted.Text)
+	}
+	return held.Text == wanted.Text
 }
 
 // Text returns all the words of the conversation's part of the view.
@@ -67,7 +78,8 @@ func (v *View) Text() string {
 }
 
 func (v *View) section(item *Item, i int, m chat.Message) Section {
-	s := Section{Label: string(item.Original.Role) + " #" + strconv.Itoa(item.Seq), Form: Verbatim, Text: m.Text, Tokens: item.Tokens}
+	label := string(item.Original.Role) + " #" + strconv.Itoa(item.Seq)
+	s := Section{Label: label, Form: Verbatim, Text: m.Text, Tokens: item.Tokens.Unscaled()}
 	switch {
 	case item.Pinned:
 		s.Form = Pinned
@@ -85,8 +97,15 @@ func (v *View) section(item *Item, i int, m chat.Message) Section {
 	return s
 }
 
-// showsReasoning reports whether the template renders the reasoning of m, the message at index i.
-func (v *View) showsReasoning(m *chat.Message, i int) bool {
-	t := &v.Model.Template
-	return m.Reasoning != "" && (t.OldReasoning || t.LiveReasoning && i > v.request)
+// Notes returns the pins, and the quotations that earlier recalls have left in view.
+func (v *View) Notes() string {
+	var all strings.Builder
+	for _, items := range [][]Item{v.Pins, v.Items} {
+		for i := range items {
+			if items[i].Original.Role == chat.Note && items[i].Masked == nil {
+				all.WriteString(items[i].Original.Text)
+			}
+		}
+	}
+	return all.String()
 }

@@ -13,9 +13,10 @@ import (
 
 // The words that code puts in a view. They are English whatever the conversation's language.
 const (
-	summaryOpening  = "[Machine-written summary of the earlier conversation]\n"
-	summaryClosing  = "\n[End of summary]"
-	requestClosing  = "\n[End of summary. The request above it is the user's, word for word: it is the live one until a later message replaces it.]"
+	summaryOpening = "[Machine-written summary of the earlier conversation]\n"
+	summaryClosing = "\n[End of summary]"
+	requestClosing = "\n[End of summary. The request above it is the user's, word for word: " +
+		"it is the live one until a later message replaces it.]"
 	laterRequest    = "[The user's latest request, word for word]\n"
 	ledgerOpening   = "\n[Exact facts from it, listed by code]\n"
 	standingOpening = "\n[The user's standing instructions, word for word. A later one overrides an earlier one.]\n"
@@ -32,10 +33,12 @@ const (
 	StandingFrame = 24
 )
 
-// shortObservation is the length in bytes up to which an observation gets no header, and so is never masked by deletion.
+// shortObservation is the length in bytes up to which an observation gets no header, and so is never masked by
+// deletion: the header would cost a good part of what the mask could free.
 const shortObservation = 160
 
 // longArgument is the length in bytes from which masking a reply takes an argument out of its calls.
+// Paths and commands are shorter, and the contents of files longer.
 const longArgument = 400
 
 // SummaryText returns what stands in the view for the messages before the cut.
@@ -64,7 +67,8 @@ func summaryText(c *chat.Compaction) string {
 func Quote(passages []chat.Passage) string {
 	text := recallOpening
 	for _, p := range passages {
-		if text += "> #" + strconv.Itoa(p.Seq) + " " + p.Speaker; p.Corrected != 0 {
+		text += "> #" + strconv.Itoa(p.Seq) + " " + p.Speaker
+		if p.Corrected != 0 {
 			text += ", corrected later by #" + strconv.Itoa(p.Corrected)
 		}
 		text += ": " + unforged(strings.Join(strings.Fields(p.Text), " ")) + "\n"
@@ -76,31 +80,61 @@ func Quote(passages []chat.Passage) string {
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
 	m.Text = item.text()
-	if m.Media != nil && !v.Setup.Proxied && (!v.Model.Vision || slices.ContainsFunc(m.Media, isRemote)) {
-		m.Text, m.Media = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia), nil
+	if m.Media != nil && !v.maySend(m.Media) {
+		dropMedia(&m)
 	}
-	headed := v.Policy.CacheShift && m.IsObservation() && len(item.Original.Text) > shortObservation
 	switch {
-	case item.Masked == nil && headed:
+	case item.Masked != nil:
+		v.dropBulk(&m, item)
+	case v.hasHeader(item):
 		m.Text = header(item) + "\n" + strings.TrimLeft(m.Text, "\r\n") // a blank line would change the header's last token
-	case item.Masked == nil:
-	case headed:
-		m.Text, m.Media = header(item), nil
+	}
+	return m
+}
+
+func (v *View) hasHeader(item *Item) bool {
+	return v.Policy.CacheShift && item.Original.IsObservation() && len(item.Original.Text) > shortObservation
+}
+
+// dropBulk leaves of m, which is item's message, what a mask leaves.
+func (v *View) dropBulk(m *chat.Message, item *Item) {
+	dropMedia(m)
+	switch {
+	case v.hasHeader(item):
+		m.Text = header(item)
 	case m.IsObservation():
-		m.Text, m.Media = placeholder(item.Seq, m.Tool, item.Masked.Tokens), nil
+		m.Text = placeholder(item)
 	case m.Role == chat.Note:
 		m.Text = ""
 	default:
-		m.Text, m.Media = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia), nil
-		m.Reasoning, m.Calls = "", withoutLongArguments(m.Calls)
+		m.Reasoning = ""
+		m.Calls = withoutLongArguments(m.Calls)
 	}
-	return m
+}
+
+func dropMedia(m *chat.Message) {
+	if !m.IsObservation() || m.Media != nil { // a long text that is about to be replaced is not worth searching
+		m.Text = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia)
+	}
+	m.Media = nil
+}
+
+// maySend reports whether pictures go to the engine. A proxy client's always do: it answers for them itself.
+func (v *View) maySend(media []json.RawMessage) bool {
+	if v.Setup.Proxied {
+		return true
+	}
+	return v.Model.Vision && !slices.ContainsFunc(media, isRemote)
 }
 
 // isRemote reports whether the engine would fetch a picture from an address, which an imported one must not make it do.
 func isRemote(media json.RawMessage) bool {
 	const tooLongForAnAddress = 8 << 10
-	return len(media) < tooLongForAnAddress && bytes.Contains(media, []byte(`"url"`)) && (!bytes.Contains(media, []byte(`"data:`)) || bytes.Contains(media, []byte("://")))
+	has := func(part string) bool { return bytes.Contains(media, []byte(part)) }
+	if len(media) >= tooLongForAnAddress || !has(`"url"`) {
+		return false
+	}
+	return has("://") || !has(`"data:`)
 }
 
 // text returns the item's text, clipped if it is.
@@ -111,15 +145,18 @@ func (item *Item) text() string {
 	return item.Original.Text
 }
 
-func placeholder(seq int, tool string, tokens int) string {
-	return "[OBSERVATION #" + strconv.Itoa(seq) + " MASKED: " + cmp.Or(tool, "tool") + ", " + strconv.Itoa(tokens) + " tokens]"
+func placeholder(item *Item) string {
+	return "[OBSERVATION #" + strconv.Itoa(item.Seq) + " MASKED: " + item.tool() + ", " +
+		strconv.Itoa(item.Masked.Tokens) + " tokens]"
 }
+
+func (item *Item) tool() string { return cmp.Or(item.Original.Tool, "tool") }
 
 // header opens an observation when the cache is shifted, and is all that a mask leaves of it.
 // It gives no count of tokens, which could change with the estimate.
 func header(item *Item) string {
-	m := item.Original
-	return "[observation #" + strconv.Itoa(item.Seq) + " " + cmp.Or(m.Tool, "tool") + ", " + strconv.Itoa(len(m.Text)) + " bytes]"
+	return "[observation #" + strconv.Itoa(item.Seq) + " " + item.tool() + ", " +
+		strconv.Itoa(len(item.Original.Text)) + " bytes]"
 }
 
 func clipped(text string, c *chat.Clip) string {
@@ -130,11 +167,13 @@ func clipNotice(c *chat.Clip) string {
 	return "\n[… " + strconv.Itoa(c.Missing) + " tokens of #" + strconv.Itoa(c.Seq) + " CLIPPED here …]\n"
 }
 
+func hasLongArguments(call chat.Call) bool { return len(call.Arguments) > longArgument }
+
 // withoutLongArguments leaves long arguments out altogether: a marker in their place would be copied into new calls.
 func withoutLongArguments(calls []chat.Call) []chat.Call {
 	calls = slices.Clone(calls)
 	for i, call := range calls {
-		if len(call.Arguments) > longArgument {
+		if hasLongArguments(call) {
 			calls[i].Arguments = shortMembers(call.Arguments)
 		}
 	}
@@ -156,8 +195,10 @@ func shortMembers(object string) string {
 			return "{}"
 		}
 		name, _ := json.Marshal(key) // a string always encodes
-		if member := slices.Concat(name, []byte(":"), value); len(member) < room {
-			kept, room = append(kept, member), room-len(member)-1
+		member := slices.Concat(name, []byte(":"), value)
+		if len(member) < room {
+			kept = append(kept, member)
+			room -= len(member) + len(",")
 		}
 	}
 	return "{" + string(bytes.Join(kept, []byte(","))) + "}"

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -9,27 +10,38 @@ import (
 // markStale marks the candidates that the model is unlikely to miss: the bulk of its own old replies, a result that
 // came again, and the result of a call that was repeated or whose file was read or written since.
 func (v *View) markStale(all candidates) {
-	if len(all) == 0 {
-		return
-	}
-	later := map[[2]string]bool{} // by tool and text, or by "" and subject
-	seen := func(kind, what string) bool {
-		was := what != "" && later[[2]string{kind, what}]
-		later[[2]string{kind, what}] = true
-		return was
-	}
+	later := laterResults{texts: map[result]bool{}, subjects: map[string]bool{}}
 	next := len(all) - 1
 	for i := len(v.Items) - 1; next >= 0; i-- {
 		m := v.Items[i].Original
 		stale := m.Role == chat.Assistant || m.Role == chat.Note
 		if m.Role == chat.Tool {
-			repeated, revisited := seen(m.Tool, m.Text), seen("", subject(v.callOf(i)))
-			stale = repeated || revisited
+			text := result{m.Tool, m.Text}
+			about := subject(v.callOf(i))
+			stale = later.texts[text] || later.subjects[about]
+			later.add(text, about)
 		}
 		if all[next].index == i {
 			all[next].stale = stale
 			next--
 		}
+	}
+}
+
+type result struct{ tool, text string }
+
+// laterResults is what the tool results after some point said, and what they were about.
+type laterResults struct {
+	texts    map[result]bool
+	subjects map[string]bool
+}
+
+func (l laterResults) add(r result, subject string) {
+	if r.text != "" {
+		l.texts[r] = true
+	}
+	if subject != "" {
+		l.subjects[subject] = true
 	}
 }
 
@@ -43,17 +55,33 @@ func (v *View) callOf(i int) chat.Call {
 	return chat.Call{}
 }
 
+// fileKeys are the ends of the names that tools give to the argument that names a file.
+var fileKeys = []string{`path"`, `file"`, `filename"`}
+
 // subject returns what a call is about: the file, if it reads or writes a whole one, and else the call itself.
+// The arguments are searched as text, since a model's need not be JSON.
 func subject(call chat.Call) string {
-	name := strings.ToLower(call.Name)
-	partial := strings.Contains(call.Arguments, `"offset"`) || strings.Contains(call.Arguments, `_line"`)
-	if strings.Contains(name, "read") && !partial || strings.Contains(name, "write") || strings.Contains(name, "edit") {
-		for _, key := range []string{`path"`, `file"`, `filename"`} {
-			if _, rest, found := strings.Cut(call.Arguments, key); found {
-				path, _, _ := strings.Cut(strings.TrimLeft(rest, `: "`), `"`)
-				return path
-			}
+	if !coversFile(call) {
+		return call.Name + call.Arguments
+	}
+	for _, key := range fileKeys {
+		if _, rest, found := strings.Cut(call.Arguments, key); found {
+			path, _, _ := strings.Cut(strings.TrimLeft(rest, `: "`), `"`)
+			return path
 		}
 	}
 	return call.Name + call.Arguments
+}
+
+// coversFile reports whether a call outdates earlier reads of its file.
+func coversFile(call chat.Call) bool {
+	name := strings.ToLower(call.Name)
+	if containsAny(name, "write", "edit") {
+		return true
+	}
+	return strings.Contains(name, "read") && !containsAny(call.Arguments, `"offset"`, `_line"`)
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

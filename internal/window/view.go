@@ -1,6 +1,6 @@
 // Package window holds the pure rules of making room: from a log to the view that the model gets,
 // from a view to a plan, and from a view to the gauge. It does no I/O and reads no clock,
-// so the server and the browser come to the same results.
+// so the server and the browser come to the same results. Start with plan.go.
 package window
 
 import (
@@ -27,11 +27,14 @@ type View struct {
 	Pins       []Item      // pinned texts that stand beside the summary
 	Items      []Item      // the messages from the cut on
 
-	summary int  // tokens in the compaction's text
-	request int  // index in Items of the latest request, or -1
-	unread  int  // index in Items of the first message that the model has not answered
-	held    bool // the user has brought something back since the last edit
+	summarySize     Estimate
+	latestRequest   int  // index in Items, or nowhere
+	firstUnanswered int  // index in Items of the first message after the model's last reply
+	userRestored    bool // the user has brought something back since the last edit
 }
+
+// nowhere is the index of what is not among a view's Items.
+const nowhere = -1
 
 // Item is one message of the log as it stands in a view.
 type Item struct {
@@ -39,110 +42,99 @@ type Item struct {
 	Original *chat.Message
 	Clip     *chat.Clip
 	Masked   *chat.Masked
-	Tokens   int  // what it adds to the prompt, the template's share included
-	Pinned   bool // it goes out word for word
+	Tokens   Estimate // what it adds to the prompt, the template's share included
+	Pinned   bool     // it goes out word for word
 
 	restored bool
 }
 
 // Replay returns the view at the end of path, one branch of a log.
 func Replay(path []chat.Entry, rules Rules) *View {
-	v := &View{Rules: rules, Path: path, request: -1}
-	undone := chat.Undone(path)
-	start := v.findCut(undone)
-	v.Items = make([]Item, 0, len(path)-start)
-	var pins []*chat.Entry
-	for i := range path {
-		switch e := &path[i]; {
-		case undone[e.Seq]:
-		case e.Kind == chat.KindPin:
-			pins = append(pins, e)
-		case i >= start:
-			v.apply(e)
-		}
-	}
-	for _, e := range pins {
-		v.pin(e)
-	}
-	v.measure()
+	v := arrange(path, rules)
+	v.measure(nil)
 	return v
+}
+
+// At returns the view at the end of path, which must start with v's own. It counts only what has changed.
+func (v *View) At(path []chat.Entry) *View {
+	next := arrange(path, v.Rules)
+	next.measure(v)
+	return next
 }
 
 // With returns the view as it would be after entries were appended.
 func (v *View) With(entries ...chat.Entry) *View {
-	return Replay(chat.Extend(v.Path, entries...), v.Rules)
+	return v.At(chat.Extend(v.Path, entries...))
 }
 
-// findCut notes the compaction in force, and returns the index in the path at which its tail starts.
-func (v *View) findCut(undone map[int]bool) int {
-	for i := len(v.Path) - 1; i >= 0; i-- {
-		e := &v.Path[i]
-		if e.Kind != chat.KindCompaction || undone[e.Seq] {
-			continue
-		}
-		v.Compaction = e
-		v.Brief, v.Request = v.kept(e.Compaction.Brief), v.kept(e.Compaction.Request)
-		for i > 0 && v.Path[i-1].Seq >= e.Compaction.Cut {
-			i--
-		}
-		return i
+// arrange returns the view of path with its items still uncounted.
+func arrange(path []chat.Entry, rules Rules) *View {
+	edits := tailEdits(path, rules.Policy.Audit)
+	v := &View{Rules: rules, Path: path, Compaction: edits.Compaction, userRestored: edits.userRestored}
+	if v.Compaction != nil {
+		v.Brief = v.keptRequest(v.Compaction.Compaction.Brief)
+		v.Request = v.keptRequest(v.Compaction.Compaction.Request)
 	}
-	return 0
+	v.Items = make([]Item, len(edits.spoken))
+	for i, e := range edits.spoken {
+		v.Items[i] = Item{
+			Seq:      e.Seq,
+			Original: messageOf(e),
+			Clip:     edits.Clipped[e.Seq],
+			Masked:   edits.Masked[e.Seq],
+			restored: edits.restored[e.Seq],
+		}
+	}
+	for _, e := range edits.pins {
+		v.pin(e)
+	}
+	v.findTurn()
+	return v
 }
 
-// kept returns the message numbered seq as an item that stands before the cut, or nil.
-func (v *View) kept(seq int) *Item {
+// messageOf returns the message that an entry puts in a view.
+func messageOf(e *chat.Entry) *chat.Message {
+	switch {
+	case e.Kind == chat.KindRecall:
+		return note(e, Quote(e.Passages))
+	case e.Mask != nil:
+		return note(e, maskLedgerOpening+e.Mask.Ledger)
+	}
+	return e.Message
+}
+
+// note returns words of our own, named by the kind of entry that they come from.
+func note(e *chat.Entry, text string) *chat.Message {
+	return &chat.Message{Role: chat.Note, Name: string(e.Kind), Text: text}
+}
+
+func isNoteOf(m *chat.Message, kind chat.Kind) bool {
+	return m.Role == chat.Note && m.Name == string(kind)
+}
+
+// keptRequest returns the message numbered seq as an item that stands before the cut, or nil.
+func (v *View) keptRequest(seq int) *Item {
 	e := chat.Find(v.Path, seq)
 	if e == nil || e.Message == nil {
 		return nil
 	}
 	item := &Item{Seq: seq, Original: e.Message}
-	item.Tokens = v.size(item, -1)
+	item.Tokens = v.size(item, nowhere)
 	return item
 }
 
-func (v *View) apply(e *chat.Entry) {
-	switch e.Kind {
-	case chat.KindMessage:
-		v.Items = append(v.Items, Item{Seq: e.Seq, Original: e.Message})
-	case chat.KindClip:
-		for i := range e.Clips {
-			if item := v.Item(e.Clips[i].Seq); item != nil {
-				item.Clip = &e.Clips[i]
-			}
+// findTurn notes where the latest request and the model's last reply stand.
+func (v *View) findTurn() {
+	v.latestRequest = nowhere
+	for i := range v.Items {
+		m := v.Items[i].Original
+		if m.IsRequest() {
+			v.latestRequest = i
 		}
-	case chat.KindRecall:
-		v.addNote(e, Quote(e.Passages))
-	case chat.KindRestore:
-		if item := v.Item(e.Target); item != nil {
-			item.Masked, item.restored, v.held = nil, true, true
-		}
-	case chat.KindUndo:
-		if target := chat.Find(v.Path, e.Target); target != nil && (target.Compaction != nil || target.Mask != nil) {
-			v.held = true
-		}
-	case chat.KindMask, chat.KindCompaction:
-		if v.held = false; e.Mask != nil && (!v.Policy.Audit || e.Mask.Forced) {
-			v.mask(e)
+		if m.Role == chat.Assistant {
+			v.firstUnanswered = i + 1
 		}
 	}
-}
-
-func (v *View) mask(e *chat.Entry) {
-	for i := range e.Mask.Masked {
-		if item := v.Item(e.Mask.Masked[i].Seq); item != nil && item.Masked == nil {
-			item.Masked = &e.Mask.Masked[i]
-		}
-	}
-	if e.Mask.Ledger != "" && (v.Compaction == nil || e.Seq > v.Compaction.Seq || v.Compaction.Compaction.Trailing) {
-		v.addNote(e, maskLedgerOpening+e.Mask.Ledger)
-	}
-}
-
-func (v *View) addNote(e *chat.Entry, text string) { v.Items = append(v.Items, note(e, text)) }
-
-func note(e *chat.Entry, text string) Item {
-	return Item{Seq: e.Seq, Original: &chat.Message{Role: chat.Note, Name: string(e.Kind), Text: text}}
 }
 
 // Item returns the message numbered seq if it lies after the cut, or nil.
@@ -153,62 +145,20 @@ func (v *View) Item(seq int) *Item {
 	return nil
 }
 
-func (v *View) index(seq int) (int, bool) {
+// index returns where the message numbered seq stands in Items, or would stand.
+func (v *View) index(seq int) (at int, found bool) {
 	return slices.BinarySearchFunc(v.Items, seq, func(item Item, seq int) int { return item.Seq - seq })
 }
 
-func (v *View) measure() {
-	for i := range v.Items {
-		switch m := v.Items[i].Original; {
-		case m.IsRequest():
-			v.request = i
-		case m.Role == chat.Assistant:
-			v.unread = i + 1
-		}
+// latest returns the user's latest request, or nil.
+func (v *View) latest() *Item {
+	if v.latestRequest == nowhere {
+		return v.Request
 	}
-	for i := range v.Items {
-		v.Items[i].Tokens = v.size(&v.Items[i], i)
-	}
-	if v.Compaction != nil {
-		v.summary = v.Count(v.SummaryText())
-	}
+	return &v.Items[v.latestRequest]
 }
 
-// size returns the tokens that item would add to the prompt at index i.
-func (v *View) size(item *Item, i int) int {
-	t, m := &v.Model.Template, v.Shown(item)
-	n := v.Count(m.Text) + len(m.Media)*v.Model.PerMedia
-	switch m.Role {
-	case chat.Tool:
-		n += t.PerObservation
-	case chat.Note:
-	default:
-		n += t.PerMessage
-	}
-	if v.showsReasoning(&m, i) {
-		n += v.Count(m.Reasoning)
-	}
-	for _, call := range m.Calls {
-		n += t.PerCall + v.Count(call.Name) + v.Count(call.Arguments)
-	}
-	return n
-}
-
-// Size estimates the tokens of the conversation in view: the prompt without its fixed part.
-func (v *View) Size() int {
-	return v.head() + sum(v.Items)
-}
-
-// head returns the tokens that stand before the tail.
-func (v *View) head() int { return v.Brief.tokens() + v.Request.tokens() + v.summary + sum(v.Pins) }
-
-func (item *Item) tokens() int {
-	if item == nil {
-		return 0
-	}
-	return item.Tokens
-}
-
+// seq is 0 for no item.
 func (item *Item) seq() int {
 	if item == nil {
 		return 0
@@ -219,23 +169,43 @@ func (item *Item) seq() int {
 // Edited reports whether the prompt has been changed, other than at its end, since the model last replied.
 func (v *View) Edited() bool {
 	for i := len(v.Path) - 1; i >= 0; i-- {
-		switch e := &v.Path[i]; {
-		case e.Mask != nil, e.Compaction != nil, e.Kind == chat.KindRestore, e.Kind == chat.KindUndo:
+		e := &v.Path[i]
+		switch {
+		case e.MakesRoom(), e.Kind == chat.KindRestore, e.Kind == chat.KindUndo:
 			return true
-		case e.Kind == chat.KindMessage && e.Message.Role == chat.Assistant:
+		case e.IsReply():
 			return false
 		}
 	}
 	return false
 }
 
-func sum(items []Item) int {
-	n := 0
-	for i := range items {
-		n += items[i].Tokens
-	}
-	return n
+// Whole reports whether the view holds every word of the conversation.
+func (v *View) Whole() bool {
+	shortened := func(item Item) bool { return item.Masked != nil || item.Clip != nil }
+	return v.Compaction == nil && !slices.ContainsFunc(v.Items, shortened)
 }
 
-// Unread returns the tokens of the messages that the model has not answered.
-func (v *View) Unread() int { return sum(v.Items[v.unread:]) }
+// Shows reports whether the view holds the bytes from start to end of the text of the message numbered seq.
+func (v *View) Shows(seq, start, end int) bool {
+	item := v.Item(seq)
+	switch {
+	case item == nil:
+		return seq == v.Request.seq() || seq == v.Brief.seq()
+	case item.isPlaceholder():
+		return false
+	case item.Clip != nil:
+		return end <= item.Clip.Head || start >= len(item.Original.Text)-item.Clip.Tail
+	}
+	return true
+}
+
+// isPlaceholder reports whether none of the item's text is left. A masked reply keeps its own.
+func (item *Item) isPlaceholder() bool { return item.Masked != nil && item.Original.IsObservation() }
+
+// Originals returns the view of the messages alone, with nothing taken out.
+func (v *View) Originals() *View {
+	undone := chat.Undone(v.Path)
+	other := func(e chat.Entry) bool { return e.Kind != chat.KindMessage || undone[e.Seq] }
+	return Replay(slices.DeleteFunc(slices.Clone(v.Path), other), v.Rules)
+}

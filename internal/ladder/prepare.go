@@ -1,0 +1,43 @@
+package ladder
+
+import (
+	"context"
+
+	"precis/internal/chat"
+	"precis/internal/window"
+)
+
+// Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
+func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error) {
+	view, _, err := l.recall(ctx, view)
+	if err != nil {
+		return Prompt{}, err
+	}
+	prompt, err := l.Descend(ctx, view, window.BeforeCall)
+	if err != nil {
+		return prompt, err
+	}
+	edited := len(prompt.View.Path) > len(view.Path) && prompt.View.Edited()
+	roomToRecall := prompt.Load.Used+view.RecallBudget() < view.Threshold(prompt.Load.Fixed())
+	if !edited || !roomToRecall {
+		return prompt, nil
+	}
+	view, recalled, err := l.recall(ctx, prompt.View) // the edit may have taken just what is asked about
+	if !recalled {
+		return prompt, err
+	}
+	return l.Descend(ctx, view, window.BeforeCall)
+}
+
+// recall returns view with the passages that its newest message touches on, and reports whether there were any.
+func (l *Ladder) recall(ctx context.Context, view *window.View) (*window.View, bool, error) {
+	if l.Recall == nil || view.RecallBudget() == 0 || view.Whole() {
+		return view, false, nil
+	}
+	passages := l.Recall(ctx, view)
+	if passages == nil {
+		return view, false, nil
+	}
+	view, err := l.append(ctx, view, chat.Entry{Kind: chat.KindRecall, Passages: passages})
+	return view, err == nil, err
+}

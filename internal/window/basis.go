@@ -1,0 +1,44 @@
+package window
+
+import (
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// Basis is what, with the log, lets a browser work out the gauge and the plan of a draft as the server will.
+type Basis struct {
+	Seq   int   `json:"seq"` // the end of the path that was counted
+	Rules Rules `json:"rules"`
+	Load  Load  `json:"load"`
+	Seam  *Seam `json:"seam,omitempty"` // nil while a turn runs
+	// Embeds says that the server also recalls by meaning, which a browser cannot foresee.
+	Embeds bool `json:"embeds,omitempty"`
+}
+
+// Seam is the place in the rendered prompt where the next request will stand. A draft is counted between its
+// neighbours, because tokens may form across its ends.
+type Seam struct {
+	Rest   int    `json:"rest"` // tokens in the prompt outside Before, the draft and After
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Trim   bool   `json:"trim"` // the template trims white space from a message
+}
+
+// Count returns the tokens in the whole prompt, with a request as RequestText gives it in the seam.
+// The function raw counts text with its control tokens live.
+func (s *Seam) Count(request string, raw func(string) int) int {
+	if s.Trim {
+		request = strings.Trim(request, " \t\n\v\f\r")
+	}
+	return s.Rest + raw(s.Before+request+s.After)
+}
+
+// RequestText returns a request, with the passages recalled for it, as the engine gets them.
+func (r *Rules) RequestText(request string, recalled []chat.Passage) string {
+	text := unforged(request)
+	if recalled != nil {
+		text = join(Quote(recalled), text)
+	}
+	return r.Model.Template.Defuse(text)
+}
