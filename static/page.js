@@ -1,4 +1,5 @@
 // What every page has: two shortcuts, menus that close, and the progress of an import.
+import "./formula.js";
 import { byId } from "./dom.js";
 
 addEventListener("keydown", (event) => {

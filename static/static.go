@@ -17,7 +17,7 @@ import (
 	"sync"
 )
 
-//go:embed *.css *.js *.svg build
+//go:embed *.css *.js *.svg build katex
 var files embed.FS
 
 // version is a hash of all the files. It is part of their address, so a browser may keep them for good.
