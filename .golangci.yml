@@ -17,7 +17,7 @@ linters:
     depguard:
       rules:
         base:
-          files: ["**/internal/{chat,token,plain,process}/*.go", "!$test"]
+          files: ["**/internal/{chat,token,markdown,plain,process}/*.go", "!$test"]
           deny: [{pkg: precis/, desc: the base imports nothing of ours}]
         pure:
           files: ["**/internal/{window,words,ledger,recall,ladder,summary}/*.go", "**/wasm/*.go", "!$test"]
@@ -30,7 +30,13 @@ linters:
         views:
           files: ["**/views/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/window, precis/static]
+          allow:
+            - precis/internal/chat
+            - precis/internal/ledger
+            - precis/internal/markdown
+            - precis/internal/window
+            - precis/internal/words
+            - precis/static
           deny: [{pkg: precis/, desc: views only render what they are given}]
         edges:
           files: ["**/internal/{engine,launch,store,tool}/*.go", "!$test"]

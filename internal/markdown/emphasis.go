@@ -55,7 +55,8 @@ func (r run) isMark() bool {
 
 func (r run) isGlob() bool {
 	if r.before == '/' {
-		return r.length == 1 || isAny(r.after, "/.")
+		endsPath := !isLetterOrDigit(r.after) && bytes.Contains(r.word, []byte("*/"))
+		return endsPath || r.length == 1 || isAny(r.after, "/.")
 	}
 	startsPath := r.after == '/' && !isLetterOrDigit(r.before)
 	return startsPath && bytes.Contains(r.word, []byte("/*"))

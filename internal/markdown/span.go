@@ -133,7 +133,7 @@ func (m marks) isCutOff(tex []byte, ownLine bool) bool {
 	if m == dollars && !ownLine {
 		return texSign.Match(tex) && !hasLooseWord(tex)
 	}
-	return ownLine || texSign.Match(tex)
+	return ownLine || m == parens || texSign.Match(tex)
 }
 
 // holdsFormula tells \[x\] from the escaped brackets of \[sic\] and \[1\], and $$x$$ from two price ratings.
