@@ -8,6 +8,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"precis/internal/gguf"
 )
 
 // metadata is a GGUF's keys. Values are bool, uint32, float32, string, or slices of string, int32 or float32.
@@ -29,62 +31,93 @@ const (
 
 var order = binary.LittleEndian
 
+// The types of a GGUF's values.
+const (
+	valueUint32  = 4
+	valueInt32   = 5
+	valueFloat32 = 6
+	valueBool    = 7
+	valueString  = 8
+	valueArray   = 9
+)
+
 func writeGGUF(path string, keys metadata, tensors []tensor) error {
-	head := order.AppendUint64(order.AppendUint64(order.AppendUint32([]byte("GGUF"), 3), uint64(len(tensors))), uint64(len(keys)))
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		head = appendValue(appendString(head, key), keys[key])
-	}
-	offset := 0
-	for _, t := range tensors {
-		head = order.AppendUint32(appendString(head, t.name), uint32(len(t.shape)))
-		for _, n := range t.shape {
-			head = order.AppendUint64(head, uint64(n))
-		}
-		head = order.AppendUint64(order.AppendUint32(head, t.kind), uint64(offset))
-		offset += len(t.data) + padding(t.data)
-	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(file)
-	for _, t := range append([]tensor{{data: head}}, tensors...) {
-		_, _ = out.Write(t.data) // Flush reports any error
-		_, _ = out.Write(make([]byte, padding(t.data)))
+	writeAligned(out, ggufHead(keys, tensors))
+	for _, t := range tensors {
+		writeAligned(out, t.data)
 	}
 	return errors.Join(out.Flush(), file.Close())
 }
 
-func padding(data []byte) int { return -len(data) & (alignment - 1) }
+// writeAligned leaves any error for Flush to report.
+func writeAligned(out *bufio.Writer, data []byte) {
+	_, _ = out.Write(data)
+	_, _ = out.Write(make([]byte, padding(data)))
+}
+
+// ggufHead returns all that comes before the tensors' data.
+func ggufHead(keys metadata, tensors []tensor) []byte {
+	const version = 3
+	head := order.AppendUint32([]byte(gguf.Magic), version)
+	head = order.AppendUint64(head, uint64(len(tensors)))
+	head = order.AppendUint64(head, uint64(len(keys)))
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		head = appendString(head, key)
+		head = appendValue(head, keys[key])
+	}
+	offset := 0
+	for _, t := range tensors {
+		head = appendString(head, t.name)
+		head = order.AppendUint32(head, uint32(len(t.shape)))
+		for _, n := range t.shape {
+			head = order.AppendUint64(head, uint64(n))
+		}
+		head = order.AppendUint32(head, t.kind)
+		head = order.AppendUint64(head, uint64(offset))
+		offset += len(t.data) + padding(t.data)
+	}
+	return head
+}
+
+// padding returns how many bytes bring data to a multiple of the alignment.
+func padding(data []byte) int { return (alignment - len(data)%alignment) % alignment }
 
 func appendString(b []byte, s string) []byte {
 	return append(order.AppendUint64(b, uint64(len(s))), s...)
 }
 
+// appendArrayHead starts an array of n values of a type.
+func appendArrayHead(b []byte, of uint32, n int) []byte {
+	b = order.AppendUint32(b, valueArray)
+	b = order.AppendUint32(b, of)
+	return order.AppendUint64(b, uint64(n))
+}
+
 func appendValue(b []byte, value any) []byte {
-	const u32, i32, f32, boolean, text, array = 4, 5, 6, 7, 8, 9
-	list := func(kind uint32, n int) []byte {
-		return order.AppendUint64(order.AppendUint32(order.AppendUint32(b, array), kind), uint64(n))
-	}
 	switch v := value.(type) {
 	case string:
-		return appendString(order.AppendUint32(b, text), v)
+		return appendString(order.AppendUint32(b, valueString), v)
 	case []string:
-		b = list(text, len(v))
+		b = appendArrayHead(b, valueString, len(v))
 		for _, s := range v {
 			b = appendString(b, s)
 		}
 		return b
 	case bool:
-		b = order.AppendUint32(b, boolean)
+		b = order.AppendUint32(b, valueBool)
 	case uint32:
-		b = order.AppendUint32(b, u32)
+		b = order.AppendUint32(b, valueUint32)
 	case float32:
-		b = order.AppendUint32(b, f32)
+		b = order.AppendUint32(b, valueFloat32)
 	case []int32:
-		b = list(i32, len(v))
+		b = appendArrayHead(b, valueInt32, len(v))
 	case []float32:
-		b = list(f32, len(v))
+		b = appendArrayHead(b, valueFloat32, len(v))
 	default:
 		panic(fmt.Sprintf("a GGUF cannot hold a %T", value))
 	}

@@ -19,14 +19,17 @@ type shape struct {
 }
 
 func (s shape) describe(keys metadata, name string) {
-	keys["general.architecture"], keys["general.name"] = "llama", name
-	keys["llama.attention.layer_norm_rms_epsilon"], keys["llama.rope.freq_base"] = s.Epsilon, s.Theta
-	for key, n := range map[string]int{
-		"embedding_length": s.Width, "feed_forward_length": s.Hidden, "block_count": s.Layers, "context_length": s.Context,
-		"attention.head_count": s.Heads, "attention.head_count_kv": s.KVHeads, "rope.dimension_count": s.Width / s.Heads,
-	} {
-		keys["llama."+key] = uint32(n)
-	}
+	keys["general.architecture"] = "llama"
+	keys["general.name"] = name
+	keys["llama.embedding_length"] = uint32(s.Width)
+	keys["llama.feed_forward_length"] = uint32(s.Hidden)
+	keys["llama.block_count"] = uint32(s.Layers)
+	keys["llama.context_length"] = uint32(s.Context)
+	keys["llama.attention.head_count"] = uint32(s.Heads)
+	keys["llama.attention.head_count_kv"] = uint32(s.KVHeads)
+	keys["llama.attention.layer_norm_rms_epsilon"] = s.Epsilon
+	keys["llama.rope.dimension_count"] = uint32(s.Width / s.Heads)
+	keys["llama.rope.freq_base"] = s.Theta
 }
 
 // Tiny returns the path of a GGUF with a family's real vocabulary and template, and one untrained layer.
@@ -38,18 +41,33 @@ func Tiny(family string) (string, error) {
 		if err != nil {
 			return err
 		}
-		const width = 32
-		shape{Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1, Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4}.describe(keys, family)
-		tensors := []tensor{noise("token_embd", width, tokens), noise("output_norm", width), noise("blk.0.attn_norm", width), noise("blk.0.ffn_norm", width)}
-		for _, name := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
-			tensors = append(tensors, noise("blk.0."+name, width, width))
-		}
-		return writeGGUF(temporary, keys, tensors)
+		return writeUntrained(temporary, family, keys, tokens)
 	})
 }
 
+// writeUntrained writes a model of one narrow, untrained layer, with a vocabulary of these keys and so many tokens.
+func writeUntrained(path, name string, keys metadata, tokens int) error {
+	const width = 32
+	size := shape{
+		Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1,
+		Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4,
+	}
+	size.describe(keys, name)
+	tensors := []tensor{
+		noise("token_embd", width, tokens),
+		noise("output_norm", width),
+		noise("blk.0.attn_norm", width),
+		noise("blk.0.ffn_norm", width),
+	}
+	for _, part := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
+		tensors = append(tensors, noise("blk.0."+part, width, width))
+	}
+	return writeGGUF(path, keys, tensors)
+}
+
 func noise(name string, shape ...int) tensor {
-	random, size := rand.New(rand.NewPCG(1, uint64(len(name)))), 1
+	random := rand.New(rand.NewPCG(1, uint64(len(name))))
+	size := 1
 	for _, n := range shape {
 		size *= n
 	}

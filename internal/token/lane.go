@@ -6,10 +6,11 @@ import (
 	"unicode/utf8"
 )
 
-// The bounds of what a lane remembers: how many pieces, and of how many bytes each.
+// The bounds of what a lane keeps between texts, which hold it to a few megabytes on real text.
 const (
-	maxSeen      = 1 << 16
-	maxSeenPiece = 256
+	maxSeen      = 1 << 16 // pieces
+	maxSeenPiece = 256     // bytes in one; a longer piece seldom comes again
+	maxScratch   = 1 << 16 // symbols in the slices that are reused; a rare giant should not keep its memory
 )
 
 // lane counts one text at a time, and keeps what makes the next one quicker.
@@ -17,10 +18,13 @@ type lane struct {
 	*Vocabulary
 
 	mu      sync.Mutex
-	seen    map[string]int32
+	seen    map[string]int32 // the tokens in each piece
 	symbols []int32
 	loop    loop
 }
+
+// mergeFunc returns how many of two or more symbols are left once every merge has been made. It may overwrite them.
+type mergeFunc func(symbols []int32) int
 
 func newLane(v *Vocabulary) *lane { return &lane{Vocabulary: v, seen: map[string]int32{}} }
 
@@ -30,14 +34,15 @@ func (l *lane) count(text string) int {
 	n := 0
 	for text != "" {
 		start, end := l.specials.find(text)
-		if start > 0 && l.spacePrefix {
-			n += l.countPlain(" " + text[:start])
-		} else {
-			n += l.countPlain(text[:start])
+		plain := text[:start]
+		if plain != "" && l.spacePrefix {
+			plain = " " + plain
 		}
-		if text = text[end:]; end > start {
+		n += l.countPlain(plain)
+		if end > start {
 			n++
 		}
+		text = text[end:]
 	}
 	return n
 }
@@ -48,16 +53,26 @@ func (l *lane) forget() {
 	clear(l.seen)
 }
 
-func (l *lane) countPlain(text string) (n int) {
+// countPlain counts a text that holds no special token.
+func (l *lane) countPlain(text string) int {
+	if l.splitter.stretch == nil {
+		return l.countStretch(text)
+	}
+	n := 0
 	for text != "" {
-		stretch := text
-		if l.splitter.stretch != nil {
-			stretch = text[:l.splitter.stretch(text)]
-		}
-		for text = text[len(stretch):]; stretch != ""; {
-			end := l.splitter.piece(stretch)
-			n, stretch = n+l.countPiece(stretch[:end]), stretch[end:]
-		}
+		end := l.splitter.stretch(text)
+		n += l.countStretch(text[:end])
+		text = text[end:]
+	}
+	return n
+}
+
+func (l *lane) countStretch(text string) int {
+	n := 0
+	for text != "" {
+		end := l.splitter.piece(text)
+		n += l.countPiece(text[:end])
+		text = text[end:]
 	}
 	return n
 }
@@ -77,42 +92,54 @@ func (l *lane) countPiece(piece string) int {
 		if len(l.seen) >= maxSeen {
 			clear(l.seen)
 		}
-		l.seen[strings.Clone(piece)] = int32(n)
+		l.seen[strings.Clone(piece)] = int32(n) // a clone does not keep the whole text alive
 	}
 	return n
 }
 
-// countBy counts a piece with the given way of merging. A character that the vocabulary lacks costs its bytes.
-func (l *lane) countBy(piece string, merged func([]int32) int) (n int) {
-	symbols := l.symbols[:0]
-	flush := func() {
-		if len(symbols) > 1 {
-			n += merged(symbols)
-		} else {
-			n += len(symbols)
-		}
-		symbols = symbols[:0]
-	}
+// countBy counts a piece with the given way of merging.
+func (l *lane) countBy(piece string, merge mergeFunc) int {
 	if l.byteLevel {
-		for i := range len(piece) {
-			if id := l.bytes[piece[i]]; id != none {
-				symbols = append(symbols, id)
-			} else {
-				flush() // llama.cpp drops a byte that has no token
-			}
-		}
-	} else {
-		for _, r := range piece {
-			if id, ok := l.letters[r]; ok {
-				symbols = append(symbols, id)
-			} else {
-				flush()
-				n += utf8.RuneLen(r)
-			}
+		return l.countBytes(piece, merge)
+	}
+	return l.countCharacters(piece, merge)
+}
+
+// countBytes drops a byte that has no token, as llama.cpp does.
+func (l *lane) countBytes(piece string, merge mergeFunc) int {
+	n := 0
+	for i := range len(piece) {
+		if id := l.bytes[piece[i]]; id != none {
+			l.symbols = append(l.symbols, id)
+		} else {
+			n += l.flush(merge)
 		}
 	}
-	if flush(); cap(symbols) <= 1<<16 {
-		l.symbols = symbols
+	return n + l.flush(merge)
+}
+
+// countCharacters charges a character that has no token one for each of its bytes.
+func (l *lane) countCharacters(piece string, merge mergeFunc) int {
+	n := 0
+	for _, r := range piece {
+		if id, ok := l.letters[r]; ok {
+			l.symbols = append(l.symbols, id)
+		} else {
+			n += l.flush(merge) + utf8.RuneLen(r)
+		}
+	}
+	return n + l.flush(merge)
+}
+
+// flush counts the symbols gathered so far, and drops them.
+func (l *lane) flush(merge mergeFunc) int {
+	n := len(l.symbols)
+	if n > 1 {
+		n = merge(l.symbols)
+	}
+	l.symbols = l.symbols[:0]
+	if cap(l.symbols) > maxScratch {
+		l.symbols = nil
 	}
 	return n
 }

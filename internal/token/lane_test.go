@@ -7,7 +7,7 @@ import (
 )
 
 func TestShortAndLongTextsDoNotWaitForEachOther(t *testing.T) {
-	v, _ := Load(tiny(t))
+	v := loadTiny(t)
 	for busy, letters := range map[*lane]int{v.long: longText, v.short: longText + 4} {
 		busy.mu.Lock()
 		counted := make(chan int, 1)

@@ -8,10 +8,16 @@ import (
 	"github.com/sugarme/tokenizer/model/bpe"
 )
 
-// A packed vocabulary is the magic and then, in unsigned varints and strings that follow their length:
-// the splitter's name, empty for SentencePiece; flags; and five lists, each after its length: letters (character,
-// symbol), glued characters, special tokens, merges (left, right, and the steps from the last result and rank),
-// and whole pieces.
+// magic starts a packed vocabulary. What follows is made of unsigned varints, and of strings and lists that come
+// after their length:
+//
+//	the splitter's name
+//	flags
+//	a list of letters: character, symbol
+//	a list of glued characters
+//	a list of special tokens
+//	a list of merges: left, right, and the steps from the last merge's result (zigzagged) and rank
+//	a list of whole pieces
 const magic = "precis vocabulary 1\n"
 
 const (
@@ -19,36 +25,33 @@ const (
 	flagTied
 )
 
-// maxSpecial is the length in bytes of the longest special token.
-const maxSpecial = 256
+const (
+	maxSpecial = 256       // bytes in the longest special token
+	maxNumber  = 1<<30 - 1 // so that every id and rank fits an int32
+)
 
 var errDamaged = errors.New("the packed vocabulary is cut off or damaged")
 
 // Load reads what Pack wrote.
 func Load(packed []byte) (*Vocabulary, error) {
 	rest, ok := strings.CutPrefix(string(packed), magic)
-	in := &reader{rest: rest, failed: !ok}
-	v := &Vocabulary{letters: map[rune]int32{}, glued: map[rune]bool{}}
-	v.short, v.long = newLane(v), newLane(v)
-	if name := in.text(); name == "" {
-		v.splitter.piece = v.sentencePiece
-	} else if v.splitter, v.byteLevel = splitters[name]; !v.byteLevel {
+	if !ok {
 		return nil, errDamaged
 	}
+	in := &reader{rest: rest}
+	split, ok := splitters[in.text()]
+	if !ok {
+		return nil, errDamaged
+	}
+	v := newVocabulary(split)
 	flags := in.number()
-	v.spacePrefix, v.tied = flags&flagSpacePrefix != 0, flags&flagTied != 0
+	v.spacePrefix = flags&flagSpacePrefix != 0
+	v.tied = flags&flagTied != 0
 	v.loadLetters(in)
-	for range in.count() {
-		token := in.text()
-		in.failed = in.failed || len(token) > maxSpecial
-		v.specials.add(token)
-	}
+	v.loadGlued(in)
+	v.loadSpecials(in)
 	v.loadMerges(in)
-	count := in.count()
-	v.whole = make(map[string]struct{}, count)
-	for range count {
-		v.whole[in.text()] = struct{}{}
-	}
+	v.loadWhole(in)
 	if in.failed || in.rest != "" {
 		return nil, errDamaged
 	}
@@ -62,12 +65,27 @@ func (v *Vocabulary) loadLetters(in *reader) {
 	}
 	for b := range len(v.bytes) {
 		id, ok := v.letters[rune(b)]
-		if v.bytes[b] = id; !ok {
-			v.bytes[b] = none
+		if !ok {
+			id = none
 		}
+		v.bytes[b] = id
 	}
+}
+
+func (v *Vocabulary) loadGlued(in *reader) {
 	for range in.count() {
 		v.glued[rune(in.number())] = true
+	}
+}
+
+func (v *Vocabulary) loadSpecials(in *reader) {
+	for range in.count() {
+		token := in.text()
+		if len(token) > maxSpecial {
+			in.failed = true
+			return
+		}
+		v.specials.add(token)
 	}
 }
 
@@ -77,14 +95,28 @@ func (v *Vocabulary) loadMerges(in *reader) {
 	var last bpe.PairVal
 	for range count {
 		pair := bpe.Pair{C1: in.number(), C2: in.number()}
-		step := in.number()
-		last.NewId += step>>1 ^ -(step & 1)
-		if last.Rank += in.number(); last.Rank >= 1<<30 {
+		last.NewId += unzigzag(in.number())
+		last.Rank += in.number()
+		if last.Rank > maxNumber {
 			in.failed = true
+			return
 		}
 		v.merges[pair] = last
 	}
 }
+
+func (v *Vocabulary) loadWhole(in *reader) {
+	count := in.count()
+	v.whole = make(map[string]struct{}, count)
+	for range count {
+		v.whole[in.text()] = struct{}{}
+	}
+}
+
+// zigzag numbers 0, -1, 1, -2… as 0, 1, 2, 3…, so that a small step either way is a short varint.
+func zigzag(n int) int { return max(2*n, -2*n-1) }
+
+func unzigzag(n int) int { return (n >> 1) ^ -(n & 1) }
 
 // reader gives zeros once it has failed.
 type reader struct {
@@ -93,8 +125,9 @@ type reader struct {
 }
 
 func (r *reader) number() int {
-	n, width := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen32)]))
-	if r.failed || width <= 0 || n >= 1<<30 {
+	head := r.rest[:min(len(r.rest), binary.MaxVarintLen32)]
+	n, width := binary.Uvarint([]byte(head))
+	if r.failed || width <= 0 || n > maxNumber {
 		r.failed = true
 		return 0
 	}

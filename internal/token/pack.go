@@ -16,10 +16,11 @@ type Source struct {
 	Tokens   []string // by id
 	Specials []string // the tokens that are recognised before any splitting
 
-	// A byte-level vocabulary has these.
-	Splitter     string
-	Merges       []string // "left right", by rank
-	IgnoreMerges bool     // a piece that is a token needs no merges to become one
+	// A vocabulary with a list of merges has these.
+	Splitter      string
+	Merges        []string // "left right", by rank
+	IgnoreMerges  bool     // a piece that is a token needs no merges to become one
+	WholeNewlines bool     // the same, but only for a run of line feeds
 
 	// SentencePiece has these.
 	Scores      []float32 // by id; the highest merges first
@@ -28,91 +29,106 @@ type Source struct {
 
 type merge struct{ left, right, result, rank int }
 
-// packer is a source in the terms of the packed form.
+// packer is a source in the terms of the packed form, which load.go describes.
 type packer struct {
 	*Source
-	ids     map[string]int
-	letters map[rune]int
-	glued   map[rune]bool
-	merges  []merge
-	tied    bool
+	byteLevel bool
+	ids       map[string]int
+	letters   map[rune]int
+	glued     map[rune]bool
+	merges    []merge
+	tied      bool
 }
 
 // Pack returns the compact form of s, which holds only what counting needs.
 func Pack(s *Source) ([]byte, error) {
-	p := &packer{Source: s, ids: make(map[string]int, len(s.Tokens)), letters: map[rune]int{}, glued: map[rune]bool{}}
-	for id, token := range s.Tokens {
-		p.ids[token] = id
-	}
-	text := byteLevelText
-	switch _, known := splitters[s.Splitter]; {
-	case known && len(s.Merges) > 0:
-		p.fromMerges()
-	case s.Splitter == "" && len(s.Scores) == len(s.Tokens) && len(s.Scores) > 0:
-		p.fromScores()
-		text = sentencePieceText
-	case known || s.Splitter == "":
-		return nil, errors.New("it has neither merges nor scores")
-	default:
-		return nil, fmt.Errorf("it splits text as %q, which Précis cannot", s.Splitter)
-	}
-	packed := p.write()
-	v, err := Load(append(packed, 0))
+	p, err := newPacker(s)
 	if err != nil {
 		return nil, err
 	}
-	var whole []string
-	for _, token := range s.Tokens {
-		piece := text(token)
-		if len(piece) > 1 && utf8.ValidString(piece) && (s.IgnoreMerges || v.short.countBy(piece, v.short.loopMerged) == 1) {
-			whole = append(whole, piece)
-		}
+	// Finding the whole pieces takes a vocabulary, which counts the same without them.
+	head := p.write()
+	v, err := Load(appendTexts(head, nil))
+	if err != nil {
+		return nil, err
 	}
-	return appendTexts(packed, whole), nil
+	return appendTexts(head, p.wholePieces(v.short)), nil
 }
 
-func (l *lane) loopMerged(symbols []int32) int { return l.loop.merged(symbols, l.merges) }
-
-// byteOf gives the byte that each character of a byte-level vocabulary stands for: a printable byte is itself,
-// and the others follow U+00FF in order.
-var byteOf = func() map[rune]byte {
-	table, next := map[rune]byte{}, rune(256)
-	for b := range rune(256) {
-		if '!' <= b && b <= '~' || b > 0xa0 && b != 0xad {
-			table[b] = byte(b)
-		} else {
-			table[next] = byte(b)
-			next++
-		}
+func newPacker(s *Source) (*packer, error) {
+	split, ok := splitters[s.Splitter]
+	if !ok {
+		return nil, fmt.Errorf("it splits text as %q, which Précis cannot", s.Splitter)
 	}
-	return table
-}()
-
-func byteLevelText(token string) string {
-	text := make([]byte, 0, len(token))
-	for _, r := range token {
-		b, ok := byteOf[r]
-		if !ok {
-			return ""
-		}
-		text = append(text, b)
+	p := &packer{
+		Source:    s,
+		byteLevel: split.byteLevel(),
+		ids:       make(map[string]int, len(s.Tokens)),
+		letters:   map[rune]int{},
+		glued:     map[rune]bool{},
 	}
-	return string(text)
+	for id, token := range s.Tokens {
+		p.ids[token] = id
+	}
+	scored := len(s.Scores) > 0 && len(s.Scores) == len(s.Tokens)
+	switch {
+	case s.Splitter == sentencePiece && scored:
+		p.fromScores()
+	case s.Splitter != sentencePiece && len(s.Merges) > 0:
+		p.fromMerges()
+	default:
+		return nil, errors.New("it has neither merges nor scores")
+	}
+	if p.byteLevel {
+		p.findBytes()
+	} else {
+		p.findCharacters()
+	}
+	return p, nil
 }
 
-func sentencePieceText(token string) string {
-	if strings.Contains(token, " ") {
-		return "" // only a special token has a real space
-	}
-	return strings.ReplaceAll(token, "▁", " ")
-}
-
-func (p *packer) fromMerges() {
+func (p *packer) findBytes() {
 	for r, b := range byteOf {
 		if id, ok := p.ids[string(r)]; ok {
 			p.letters[rune(b)] = id
 		}
 	}
+}
+
+// findCharacters notes the tokens of one character, and the characters that a token joins to a space.
+func (p *packer) findCharacters() {
+	for id, token := range p.Tokens {
+		if p.mergeable(id) {
+			p.noteCharacters(token, id)
+		}
+	}
+	// Text is counted with its real spaces, which are the same as the mark.
+	if id, ok := p.letters[spaceMark]; ok {
+		p.letters[' '] = id
+	}
+	p.glued[' '] = true
+}
+
+func (p *packer) noteCharacters(token string, id int) {
+	var last rune
+	for i, r := range token {
+		if i > 0 && r == spaceMark {
+			p.glued[last] = true
+		}
+		last = r
+	}
+	if utf8.RuneCountInString(token) == 1 {
+		p.letters[last] = id
+	}
+}
+
+// mergeable reports whether merging characters could end in this token.
+func (p *packer) mergeable(id int) bool {
+	token := p.Tokens[id]
+	return p.ids[token] == id && len(token) <= maxSpecial && !strings.Contains(token, " ")
+}
+
+func (p *packer) fromMerges() {
 	for rank, pair := range p.Merges {
 		left, right, _ := strings.Cut(pair, " ")
 		if result, ok := p.ids[left+right]; ok {
@@ -121,10 +137,12 @@ func (p *packer) fromMerges() {
 	}
 }
 
+// add notes a merge if both its parts are tokens.
 func (p *packer) add(left, right string, result, rank int) {
-	l, hasLeft := p.ids[left]
-	if r, hasRight := p.ids[right]; hasLeft && hasRight {
-		p.merges = append(p.merges, merge{l, r, result, rank})
+	leftID, hasLeft := p.ids[left]
+	rightID, hasRight := p.ids[right]
+	if hasLeft && hasRight {
+		p.merges = append(p.merges, merge{left: leftID, right: rightID, result: result, rank: rank})
 	}
 }
 
@@ -135,52 +153,69 @@ func (p *packer) fromScores() {
 		order[id] = id
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Scores[b], p.Scores[a]) })
-	rank, plain := 0, 0 // plain counts the tokens of this rank that hold no repeat
+	rank := 0
+	rivals := 0 // tokens of this rank; one that holds a repeat is no rival, as it goes to our own loop anyway
 	for i, id := range order {
 		if i > 0 && p.Scores[id] != p.Scores[order[i-1]] {
-			rank, plain = rank+1, 0
+			rank++
+			rivals = 0
 		}
-		before := len(p.merges)
-		if p.addSplits(id, rank); len(p.merges) > before && !repeats([]rune(p.Tokens[id])) {
-			plain++
-			p.tied = p.tied || plain > 1
+		added := p.addSplits(id, rank)
+		if added && !repeats([]rune(p.Tokens[id])) {
+			rivals++
+		}
+		if rivals > 1 {
+			p.tied = true
 		}
 	}
-	if id, ok := p.letters['▁']; ok {
-		p.letters[' '] = id
-	}
-	p.glued[' '] = p.glued['▁']
 }
 
-func (p *packer) addSplits(id, rank int) {
+// addSplits adds a merge for each way to cut a token into two others, and reports whether there is any.
+func (p *packer) addSplits(id, rank int) bool {
+	if !p.mergeable(id) {
+		return false
+	}
 	token := p.Tokens[id]
-	if p.ids[token] != id || len(token) > maxSpecial || strings.Contains(token, " ") {
-		return
-	}
-	last := rune(0)
-	for i, r := range token {
-		if i == 0 && utf8.RuneCountInString(token) == 1 {
-			p.letters[r] = id
-		} else if i > 0 {
+	before := len(p.merges)
+	for i := range token {
+		if i > 0 {
 			p.add(token[:i], token[i:], id, rank)
-			if r == '▁' {
-				p.glued[last] = true
-			}
 		}
-		last = r
 	}
+	return len(p.merges) > before
+}
+
+// wholePieces returns the pieces that count as one token, so that counting can skip their merges.
+func (p *packer) wholePieces(l *lane) []string {
+	textOf := characterText
+	if p.byteLevel {
+		textOf = byteLevelText
+	}
+	var whole []string
+	for _, token := range p.Tokens {
+		piece := textOf(token)
+		if len(piece) <= 1 || !utf8.ValidString(piece) {
+			continue
+		}
+		if p.skipsMerges(piece) || l.countBy(piece, l.loopMerged) == 1 {
+			whole = append(whole, piece)
+		}
+	}
+	return whole
+}
+
+func (p *packer) skipsMerges(piece string) bool {
+	if p.WholeNewlines && strings.Trim(piece, "\n") == "" {
+		return true
+	}
+	return p.IgnoreMerges
 }
 
 // write returns the packed form up to its last list.
 func (p *packer) write() []byte {
-	flags := 0
-	if p.SpacePrefix {
-		flags |= flagSpacePrefix
-	}
-	if p.tied {
-		flags |= flagTied
-	}
-	out := appendNumbers(append(appendNumbers([]byte(magic), len(p.Splitter)), p.Splitter...), flags, len(p.letters))
+	out := appendText([]byte(magic), p.Splitter)
+	out = appendNumbers(out, p.flags())
+	out = appendNumbers(out, len(p.letters))
 	for _, r := range slices.Sorted(maps.Keys(p.letters)) {
 		out = appendNumbers(out, int(r), p.letters[r])
 	}
@@ -188,13 +223,25 @@ func (p *packer) write() []byte {
 	for _, r := range slices.Sorted(maps.Keys(p.glued)) {
 		out = appendNumbers(out, int(r))
 	}
-	out = appendNumbers(appendTexts(out, p.Specials), len(p.merges))
+	out = appendTexts(out, p.Specials)
+	out = appendNumbers(out, len(p.merges))
 	var last merge
 	for _, m := range p.merges {
-		step := m.result - last.result
-		out, last = appendNumbers(out, m.left, m.right, max(2*step, -2*step-1), m.rank-last.rank), m
+		out = appendNumbers(out, m.left, m.right, zigzag(m.result-last.result), m.rank-last.rank)
+		last = m
 	}
 	return out
+}
+
+func (p *packer) flags() int {
+	flags := 0
+	if p.SpacePrefix {
+		flags |= flagSpacePrefix
+	}
+	if p.tied {
+		flags |= flagTied
+	}
+	return flags
 }
 
 func appendNumbers(out []byte, numbers ...int) []byte {
@@ -204,10 +251,14 @@ func appendNumbers(out []byte, numbers ...int) []byte {
 	return out
 }
 
+func appendText(out []byte, text string) []byte {
+	return append(appendNumbers(out, len(text)), text...)
+}
+
 func appendTexts(out []byte, texts []string) []byte {
 	out = appendNumbers(out, len(texts))
 	for _, text := range texts {
-		out = append(appendNumbers(out, len(text)), text...)
+		out = appendText(out, text)
 	}
 	return out
 }

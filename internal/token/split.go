@@ -10,24 +10,50 @@ import (
 // Both functions return the length of the first part of a text that is not empty.
 type splitter struct {
 	stretch func(text string) int // a first, coarser cut; nil if there is none
-	piece   func(text string) int
+	piece   func(text string) int // nil if the vocabulary merges characters, and has no notion of a word
 }
+
+// byteLevel reports whether merging starts from bytes, and not from characters as in SentencePiece.
+func (s splitter) byteLevel() bool { return s.piece != nil }
+
+// The most digits in one piece.
+const (
+	noDigits    = 0
+	oneDigit    = 1
+	threeDigits = 3
+)
+
+// sentencePiece is the name of the splitter that does not split.
+const sentencePiece = ""
 
 var splitters = map[string]splitter{
+	sentencePiece: {},
+	"gemma4":      {stretch: lineStretch},
 	"gpt2":        {piece: gpt2Piece},
-	"smollm":      {stretch: func(text string) int { return apart(text, 1, false) }, piece: gpt2Piece},
-	"llama3":      {piece: func(text string) int { return llamaPiece(text, letter, 3) }},
-	"qwen2":       {piece: func(text string) int { return llamaPiece(text, letter, 1) }},
-	"qwen35":      {piece: func(text string) int { return llamaPiece(text, letter|mark, 1) }},
-	"tekken":      {piece: func(text string) int { return casedPiece(text, false, 1) }},
-	"gpt-4o":      {piece: func(text string) int { return casedPiece(text, true, 3) }},
-	"deepseek-v3": {stretch: func(text string) int { return apart(text, 3, true) }, piece: deepseekPiece},
+	"smollm":      {stretch: smollmStretch, piece: gpt2Piece},
+	"llama3":      {piece: func(text string) int { return llamaPiece(text, letter, threeDigits) }},
+	"qwen2":       {piece: func(text string) int { return llamaPiece(text, letter, oneDigit) }},
+	"qwen35":      {piece: func(text string) int { return llamaPiece(text, letter|mark, oneDigit) }},
+	"tekken":      {piece: tekkenPiece},
+	"gpt-4o":      {piece: gpt4oPiece},
+	"kimi-k2":     {piece: kimiPiece},
+	"deepseek-v3": {stretch: deepseekStretch, piece: deepseekPiece},
 }
 
-const neither = mark | symbol | tilde | other // not white space, a letter or a number
+// lineStretch takes a line without its end, or a run of line feeds.
+func lineStretch(text string) int {
+	switch end := strings.IndexByte(text, '\n'); end {
+	case -1:
+		return len(text)
+	case 0:
+		return skip(text, 0, "\n")
+	default:
+		return end
+	}
+}
 
 func gpt2Piece(text string) int {
-	if end := contraction(text, 0, false); end > 0 {
+	if end := contraction(text, 0); end > 0 && run(text, 1, lower) >= end { // small letters only
 		return end
 	}
 	start := afterBlank(text)
@@ -39,8 +65,16 @@ func gpt2Piece(text string) int {
 	return spaces(text)
 }
 
+// smollmStretch sets each digit apart.
+func smollmStretch(text string) int {
+	if end := digitsEnd(text, oneDigit); end > 0 {
+		return end
+	}
+	return run(text, 0, ^number)
+}
+
 func llamaPiece(text string, letters kind, mostDigits int) int {
-	if end := contraction(text, 0, true); end > 0 {
+	if end := contraction(text, 0); end > 0 {
 		return end
 	}
 	start := afterLead(text, letters|number|newline)
@@ -50,26 +84,69 @@ func llamaPiece(text string, letters kind, mostDigits int) int {
 	return restPiece(text, mostDigits, neither&^letters, "\r\n")
 }
 
-// casedPiece also cuts a word before a capital that follows a small letter.
-func casedPiece(text string, contractions bool, mostDigits int) int {
-	start := afterLead(text, letter|number|newline)
-	capitals := run(text, start, upper|caseless)
-	end := run(text, capitals, lower|caseless)
-	if end == capitals { // no small letter follows, so the piece ends at its last caseless one, if any
-		if trimmed := len(strings.TrimRight(text[start:end], "ABCDEFGHIJKLMNOPQRSTUVWXYZ")); trimmed > 0 {
-			end = start + trimmed
-		}
+func tekkenPiece(text string) int {
+	if end := casedWord(text); end > 0 {
+		return end
 	}
-	switch {
-	case end == start:
-		return restPiece(text, mostDigits, neither, "\r\n/")
-	case contractions:
-		return max(end, contraction(text, end, true))
-	}
-	return end
+	return restPiece(text, oneDigit, neither, "\r\n/")
 }
 
+func gpt4oPiece(text string) int {
+	if end := casedWord(text); end > 0 {
+		return max(end, contraction(text, end))
+	}
+	return restPiece(text, threeDigits, neither, "\r\n/")
+}
+
+// casedWord returns the end of a word that stops before a capital that follows a small letter, or 0.
+func casedWord(text string) int {
+	start := afterLead(text, letter|number|newline)
+	capitals := run(text, start, upper|caseless)
+	if end := run(text, capitals, lower|caseless); end > capitals {
+		return end
+	}
+	if capitals == start {
+		return 0
+	}
+	// No small letter follows, so the word ends at its last caseless one, if it has any.
+	if trimmed := strings.TrimRight(text[start:capitals], "ABCDEFGHIJKLMNOPQRSTUVWXYZ"); trimmed != "" {
+		return start + len(trimmed)
+	}
+	return capitals
+}
+
+// kimiPiece keeps Chinese apart from other letters. Kimi's own expression also cuts at capitals; llama.cpp does not.
+func kimiPiece(text string) int {
+	if end := run(text, 0, chinese); end > 0 {
+		return end
+	}
+	start := afterLead(text, letter|number|newline)
+	if end := run(text, start, letter&^chinese); end > start {
+		return max(end, contraction(text, end))
+	}
+	return restPiece(text, threeDigits, neither, "\r\n")
+}
+
+// deepseekStretch sets digits, and runs of Chinese and Japanese, apart from the text around them.
+func deepseekStretch(text string) int {
+	if end := digitsEnd(text, threeDigits); end > 0 {
+		return end
+	}
+	first, _ := utf8.DecodeRuneInString(text)
+	inIdeographs := deepseekIdeograph(first)
+	for i, r := range text {
+		k, _ := at(text, i)
+		if k == number || deepseekIdeograph(r) != inIdeographs {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func deepseekIdeograph(r rune) bool { return within(r, '一', '龥') || isKana(r) }
+
 func deepseekPiece(text string) int {
+	const unmatched = number | tilde | other // no part of the expression starts with these, unless a word follows
 	first, width := at(text, 0)
 	if first&(symbol|tilde) != 0 && width == 1 {
 		if end := run(text, 1, upper|lower); end > 1 {
@@ -79,14 +156,17 @@ func deepseekPiece(text string) int {
 	if end := deepseekWord(text); end > 0 {
 		return end
 	}
-	if first&(number|tilde|other) == 0 {
-		return restPiece(text, 0, symbol, "\r\n")
+	if first&unmatched == 0 {
+		return restPiece(text, noDigits, symbol, "\r\n")
 	}
-	end := width // what the expression does not match stays together
-	for k, width := at(text, end); k&(number|tilde|other) != 0 && deepseekWord(text[end:]) == 0; k, width = at(text, end) {
+	end := width
+	for { // what the expression does not match stays together
+		k, width := at(text, end)
+		if k&unmatched == 0 || deepseekWord(text[end:]) > 0 {
+			return end
+		}
 		end += width
 	}
-	return end
 }
 
 func deepseekWord(text string) int {
@@ -95,81 +175,4 @@ func deepseekWord(text string) int {
 		return end
 	}
 	return 0
-}
-
-// restPiece matches what follows the words in most expressions: digits, punctuation with its line end, white space.
-func restPiece(text string, mostDigits int, punctuation kind, trailing string) int {
-	if end := digitsEnd(text, mostDigits); end > 0 {
-		return end
-	}
-	start := afterBlank(text)
-	if end := run(text, start, punctuation); end > start {
-		return len(text) - len(strings.TrimLeft(text[end:], trailing))
-	}
-	if last := strings.LastIndexAny(text[:run(text, 0, white)], "\r\n"); last >= 0 {
-		return last + 1
-	}
-	return spaces(text)
-}
-
-// spaces matches white space, but leaves its last character to what follows.
-func spaces(text string) int {
-	end := run(text, 0, white)
-	if _, last := utf8.DecodeLastRuneInString(text[:end]); end < len(text) && end > last {
-		return end - last
-	}
-	return end
-}
-
-func digitsEnd(text string, most int) (end int) {
-	for range most {
-		if k, width := at(text, end); k == number {
-			end += width
-		}
-	}
-	return end
-}
-
-func afterBlank(text string) int {
-	if text[0] == ' ' {
-		return 1
-	}
-	return 0
-}
-
-// afterLead skips the one character that may lead a word, which is any but those of the given kinds.
-func afterLead(text string, except kind) int {
-	if k, width := at(text, 0); k&except == 0 {
-		return width
-	}
-	return 0
-}
-
-// contraction returns where an English ending such as 'll that starts at text[i] ends, or 0.
-func contraction(text string, i int, anyCase bool) int {
-	if i >= len(text) || text[i] != '\'' {
-		return 0
-	}
-	for _, ending := range [...]string{"s", "t", "m", "d", "re", "ve", "ll"} {
-		end := i + 1 + len(ending)
-		if end <= len(text) && (text[i+1:end] == ending || anyCase && strings.EqualFold(text[i+1:end], ending)) {
-			return end
-		}
-	}
-	return 0
-}
-
-// apart sets digits, and if asked runs of Chinese and Japanese, apart from the text around them.
-func apart(text string, mostDigits int, ideographs bool) int {
-	if end := digitsEnd(text, mostDigits); end > 0 {
-		return end
-	}
-	ideograph := func(r rune) bool { return ideographs && (0x4e00 <= r && r <= 0x9fa5 || 0x3040 <= r && r <= 0x30ff) }
-	first, _ := utf8.DecodeRuneInString(text)
-	for i, r := range text {
-		if k, _ := at(text, i); k == number || ideograph(r) != ideograph(first) {
-			return i
-		}
-	}
-	return len(text)
 }

@@ -26,6 +26,22 @@ type Vocabulary struct {
 	short, long *lane
 }
 
+func newVocabulary(split splitter) *Vocabulary {
+	v := &Vocabulary{
+		splitter:  split,
+		byteLevel: split.byteLevel(),
+		letters:   map[rune]int32{},
+		glued:     map[rune]bool{},
+		specials:  newTrie(),
+	}
+	if !v.byteLevel {
+		v.splitter.piece = v.spacedPiece
+	}
+	v.short = newLane(v)
+	v.long = newLane(v)
+	return v
+}
+
 // Count returns the tokens in text, with control tokens live and none added.
 // Each byte that is not UTF-8 counts as U+FFFD, which is how it would reach the engine.
 func (v *Vocabulary) Count(text string) int {
@@ -44,9 +60,9 @@ func (v *Vocabulary) Forget() {
 	v.long.forget()
 }
 
-// sentencePiece cuts before a space where no token could span the cut. SentencePiece itself never cuts,
-// but short pieces can be remembered.
-func (v *Vocabulary) sentencePiece(text string) int {
+// spacedPiece cuts before a space where no token could span the cut. A vocabulary that merges characters makes no
+// such cut, but it changes no count, and short pieces can be remembered.
+func (v *Vocabulary) spacedPiece(text string) int {
 	for i := 1; i < len(text); i++ {
 		if text[i] != ' ' {
 			continue
@@ -56,47 +72,4 @@ func (v *Vocabulary) sentencePiece(text string) int {
 		}
 	}
 	return len(text)
-}
-
-// trie finds the tokens that are recognised before any splitting.
-type trie struct {
-	first [256]bool
-	next  map[int32]int32 // by node<<8 | byte
-	ends  map[int32]bool
-}
-
-func (t *trie) add(token string) {
-	if t.next == nil {
-		t.next, t.ends = map[int32]int32{}, map[int32]bool{}
-	}
-	node := int32(0)
-	for i := range len(token) {
-		edge := node<<8 | int32(token[i])
-		if t.next[edge] == 0 {
-			t.next[edge] = int32(len(t.next) + 1)
-		}
-		node, t.first[token[0]] = t.next[edge], true
-	}
-	t.ends[node] = true
-}
-
-// find returns the bounds of the first token in text, the longest there, or the end of text twice.
-func (t *trie) find(text string) (start, end int) {
-	for start := range len(text) {
-		if !t.first[text[start]] {
-			continue
-		}
-		node := int32(0)
-		for i := start; i < len(text); i++ {
-			if node = t.next[node<<8|int32(text[i])]; node == 0 {
-				break
-			} else if t.ends[node] {
-				end = i + 1
-			}
-		}
-		if end > 0 {
-			return start, end
-		}
-	}
-	return len(text), len(text)
 }

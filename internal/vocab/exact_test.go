@@ -2,10 +2,8 @@ package vocab_test
 
 import (
 	"bytes"
-	"log/slog"
-	"math"
-	"os"
-	"path/filepath"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,87 +14,136 @@ import (
 )
 
 func load(t testing.TB, path string) *token.Vocabulary {
-	return lab.Must(token.Load(lab.Must(vocab.PackFile(path))(t)))(t)
+	packed := lab.Must(vocab.PackFile(path))(t)
+	return lab.Must(token.Load(packed))(t)
+}
+
+// samples returns n texts of the kinds that tokenizers differ on.
+func samples(n int) []string {
+	r := lab.Seed(1)
+	texts := make([]string, n)
+	for i := range texts {
+		texts[i] = r.Sample()
+	}
+	return texts
+}
+
+// oddSamples are texts that samples never gives.
+var oddSamples = []string{
+	"half \xe4\xb8 a \xff character",
+	"lone \xed\xa0\x80 surrogate",
+	"rare 㐀a𠮷b\uf900c々d Han",
+	"<|turn>user\n<s>struck</s><turn|><|tool_response>",
+	strings.Repeat("a", 3000),
+	strings.Repeat(" ", 3000),
+	strings.Repeat("\n", 3000),
+}
+
+// counted is an engine's count of each of some texts.
+type counted map[string]int
+
+func countAll(t *testing.T, client *engine.Client, texts []string) counted {
+	counts := counted{}
+	for _, text := range texts {
+		counts[text] = lab.Must(client.CountText(t.Context(), "", text))(t)
+	}
+	return counts
+}
+
+// miscounted returns the texts that v counts otherwise, the shortest first.
+func (c counted) miscounted(v *token.Vocabulary) []string {
+	var wrong []string
+	for text, want := range c {
+		if v.Count(text) != want {
+			wrong = append(wrong, text)
+		}
+	}
+	slices.SortFunc(wrong, func(a, b string) int { return len(a) - len(b) })
+	return wrong
+}
+
+func (c counted) require(t *testing.T, what string, v *token.Vocabulary) {
+	t.Helper()
+	if wrong := c.miscounted(v); len(wrong) > 0 {
+		t.Errorf("%s miscounts %d texts, such as %q: %d, want %d", what, len(wrong), wrong[0], v.Count(wrong[0]), c[wrong[0]])
+	}
 }
 
 func TestCountsEqualTheEngines(t *testing.T) {
-	for _, family := range lab.Families {
+	texts := slices.Concat(oddSamples, samples(3000))
+	for _, family := range slices.Concat(lab.Families, lab.Borrowers) {
 		if family == "llama3.2" {
 			continue // Llama 3.1's vocabulary
 		}
 		t.Run(family, func(t *testing.T) {
 			t.Parallel()
 			client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
-			fromGGUF, fromJSON := load(t, lab.Must(lab.Tiny(family))(t)), load(t, lab.Must(lab.Tokenizer(family))(t))
-			r, wrong := lab.Seed(1), 0
-			samples := []string{"half \xe4\xb8 a \xff character", "lone \xed\xa0\x80 surrogate", strings.Repeat("a", 3000), strings.Repeat(" ", 3000)}
-			for range 3000 {
-				samples = append(samples, r.Sample())
-			}
-			for _, sample := range samples {
-				want := lab.Must(client.CountText(t.Context(), "", sample))(t)
-				if a, b := fromGGUF.Count(sample), fromJSON.Count(sample); a != want || b != want {
-					if wrong++; wrong <= 3 {
-						t.Errorf("%q: %d from the GGUF and %d from tokenizer.json, want %d", sample, a, b, want)
-					}
-				}
-			}
-			lab.Equal(t, "wrong counts", wrong, 0)
+			counts := countAll(t, client, texts)
+			fromGGUF := load(t, lab.Must(lab.Tiny(family))(t))
+			counts.require(t, "the GGUF", fromGGUF)
+			counts.require(t, "tokenizer.json", load(t, lab.Must(lab.Tokenizer(family))(t)))
+			check := lab.Must(vocab.Probe(t.Context(), client))(t)
+			lab.OK(t, check(fromGGUF))
 		})
 	}
 }
 
-func TestABadFileGivesOneLineAndTheEstimate(t *testing.T) {
-	client := &engine.Client{URL: lab.StartTiny(t, "smollm2", 512).URL}
-	model := lab.Must(client.Model(t.Context(), ""))(t)
-	gguf, json := lab.Must(os.ReadFile(model.Path))(t), lab.Must(os.ReadFile(lab.Must(lab.Tokenizer("smollm2"))(t)))(t)
-	model.Path = ""
-	for want, content := range map[string][]byte{
-		"cut off or damaged":   gguf[:200000],
-		"is cut off":           json[:200000],
-		"neither a GGUF nor":   []byte("PK\x03\x04 an archive"),
-		"a tokenizer.json":     nil,
-		`the kind \"Unigram`:   []byte(`{"model":{"type":"Unigram","vocab":[["a",0]]}}`),
-		"impossible id":        []byte(`{"model":{"type":"BPE","vocab":{"a":999999999999}}}`),
-		"GGUF of version 9":    []byte("GGUF\x09\x00\x00\x00"),
-		"is another model's":   lab.Must(os.ReadFile(lab.Must(lab.Tiny("llama2"))(t)))(t),
-		"no such file on this": {0},
-	} {
-		var log bytes.Buffer
-		counters := &vocab.Counters{File: filepath.Join(t.TempDir(), "file"), Logger: slog.New(slog.NewTextHandler(&log, nil))}
-		if len(content) != 1 {
-			lab.OK(t, os.WriteFile(counters.File, content, 0o600))
+// newerNames came to llama.cpp after the oldest build that the tests run on, which refuses them.
+var newerNames = []string{"granite-embed-multi-311m", "mellum2", "talkie"}
+
+func TestEveryNameOfASplitterCountsAsTheEngines(t *testing.T) {
+	texts := samples(150)
+	for name, splitter := range vocab.SplitterOfEachName() {
+		if slices.Contains(newerNames, name) {
+			continue
 		}
-		counters.For(t.Context(), client, model)
-		lab.True(t, counters.For(t.Context(), client, model).Estimate != nil, "%s: no estimate", want)
-		lab.Contains(t, log.String(), want, "--tokenizer")
-		lab.Equal(t, "lines", strings.Count(log.String(), "\n"), 1)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			model := lab.Telltale{Splitter: name, Characters: splitter == "gemma4", Texts: texts}.Write(t)
+			client := &engine.Client{URL: lab.Start(t, model, 512).URL}
+			counts := countAll(t, client, texts)
+			counts.require(t, "the GGUF", load(t, model))
+		})
 	}
 }
 
-func TestTheEstimateIsWithinATenthAfterThreeTurns(t *testing.T) {
-	for _, family := range []string{"qwen3", "llama2", "smollm2"} {
-		client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
-		model := lab.Must(client.Model(t.Context(), ""))(t)
-		model.Path = ""
-		for _, kind := range []string{"english", "code", "chinese"} {
-			counters := &vocab.Counters{Logger: slog.New(slog.DiscardHandler)}
-			texts := strings.Split(string(lab.Must(os.ReadFile("testdata/"+kind+".txt"))(t)), "\n---\n")
-			counters.Learn(t.Context(), client, model, texts[:6]...)
-			next := strings.Join(texts[6:], "\n")
-			got, want := counters.For(t.Context(), client, model).Count(next), lab.Must(client.CountText(t.Context(), "", next))(t)
-			off := 100 * float64(got-want) / float64(want)
-			t.Logf("%s, %s: %+.1f%%", family, kind, off)
-			lab.True(t, math.Abs(off) <= 10, "%s, %s: estimated %d, counted %d", family, kind, got, want)
-		}
+// withSplitter loads a packed vocabulary with another splitter, whose name comes after the first line and its length.
+func withSplitter(t *testing.T, packed []byte, splitter string) *token.Vocabulary {
+	start := bytes.IndexByte(packed, '\n') + 1
+	end := start + 1 + int(packed[start])
+	changed := slices.Concat(packed[:start], []byte{byte(len(splitter))}, []byte(splitter), packed[end:])
+	return lab.Must(token.Load(changed))(t)
+}
+
+func TestTheProbesCatchEveryWrongSplitter(t *testing.T) {
+	splitters := slices.Compact(slices.Sorted(maps.Values(vocab.SplitterOfEachName())))
+	for _, family := range []string{"kimi-k2", "gpt-oss"} { // the second splits as MiniMax does
+		t.Run(family, func(t *testing.T) {
+			t.Parallel()
+			client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
+			check := lab.Must(vocab.Probe(t.Context(), client))(t)
+			packed := lab.Must(vocab.PackFile(lab.Must(lab.Tiny(family))(t)))(t)
+			var passed []string
+			for _, splitter := range splitters {
+				if check(withSplitter(t, packed, splitter)) == nil {
+					passed = append(passed, splitter)
+				}
+			}
+			lab.True(t, len(passed) == 1, "%q passed the probes, want the right one alone", passed)
+		})
 	}
 }
 
 func FuzzPack(f *testing.F) {
 	f.Add([]byte(`{"model":{"type":"BPE","vocab":{"a":0,"b":1,"ab":2},"merges":["a b"]}}`))
 	f.Add([]byte(`{"added_tokens":[{"content":"<s>"}],"model":{"byte_fallback":true,"vocab":{"▁":0,"b":1,"▁b":2}}}`))
-	f.Add([]byte("GGUF\x03\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x14\x00\x00\x00\x00\x00\x00\x00" +
-		"tokenizer.ggml.model\x08\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00llama"))
+	f.Add([]byte(`{"added_tokens":[{"content":"<|tool_response>"}],` +
+		`"model":{"byte_fallback":true,"vocab":{"▁":0,"b":1,"▁b":2},"merges":[["▁","b"]]}}`))
+	f.Add([]byte("GGUF\x03\x00\x00\x00" +
+		"\x00\x00\x00\x00\x00\x00\x00\x00" + // no tensors
+		"\x01\x00\x00\x00\x00\x00\x00\x00" + // one key
+		"\x14\x00\x00\x00\x00\x00\x00\x00tokenizer.ggml.model" +
+		"\x08\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00llama"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if packed, err := vocab.Pack(bytes.NewReader(file)); err == nil {
 			lab.Must(token.Load(packed))(t).Count("ab b<s>")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"precis/internal/plain"
@@ -16,9 +17,7 @@ const maxJSON = 256 << 20
 
 // tokenizerJSON is Hugging Face's tokenizer.json.
 type tokenizerJSON struct {
-	Added []struct {
-		Content string
-	} `json:"added_tokens"`
+	Added      []addedToken `json:"added_tokens"`
 	Normalizer json.RawMessage
 	Pre        json.RawMessage `json:"pre_tokenizer"`
 	Model      struct {
@@ -30,16 +29,12 @@ type tokenizerJSON struct {
 	}
 }
 
+type addedToken struct{ Content string }
+
 func fromJSON(file io.Reader) (*token.Source, error) {
-	var t tokenizerJSON
-	err := json.NewDecoder(plain.Reader(io.LimitReader(file, maxJSON))).Decode(&t)
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("it is cut off or damaged")
-	case t.Model.Type != "" && t.Model.Type != "BPE":
-		return nil, fmt.Errorf("its tokenizer is of the kind %q, which Précis does not know", t.Model.Type)
-	case err != nil || len(t.Model.Vocab) == 0:
-		return nil, errors.New("it is neither a GGUF nor a tokenizer.json")
+	t, err := decodeJSON(file)
+	if err != nil {
+		return nil, err
 	}
 	s := &token.Source{Tokens: make([]string, len(t.Model.Vocab)+len(t.Added))}
 	for text, id := range t.Model.Vocab {
@@ -48,15 +43,65 @@ func fromJSON(file io.Reader) (*token.Source, error) {
 		}
 		s.Tokens[id] = text
 	}
-	if t.Model.ByteFallback {
-		t.sentencePiece(s)
-	} else {
-		t.byteLevel(s)
+	name, hasRule := t.guessRule()
+	if !hasRule {
+		t.readScores(s)
+		return s, nil
 	}
-	return s, nil
+	t.readMerges(s)
+	return s, applyRule(s, name)
 }
 
-func (t *tokenizerJSON) sentencePiece(s *token.Source) {
+func decodeJSON(file io.Reader) (*tokenizerJSON, error) {
+	var t tokenizerJSON
+	err := json.NewDecoder(plain.Reader(io.LimitReader(file, maxJSON))).Decode(&t)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("it is cut off or damaged")
+	case t.Model.Type != "" && t.Model.Type != "BPE": // before any other error, as its vocabulary has another shape
+		return nil, unknownKind(t.Model.Type)
+	case err != nil, len(t.Model.Vocab) == 0:
+		return nil, errors.New("it is neither a GGUF nor a tokenizer.json")
+	}
+	return &t, nil
+}
+
+// guessRule returns the name that the model's GGUF would give its rule, or false for SentencePiece.
+// The file does not say, so this goes by what is peculiar to each expression. The probes have the last word.
+func (t *tokenizerJSON) guessRule() (string, bool) {
+	if t.Model.ByteFallback {
+		return "gemma4", t.adds(gemma4ToolResponse)
+	}
+	steps := string(t.Pre)
+	has := func(mark string) bool { return strings.Contains(steps, mark) }
+	switch {
+	case has(`p{Han}`):
+		return "kimi-k2", true
+	case has(`p{Lu}`) && has(`'ll`):
+		return "gpt-4o", true
+	case has(`p{Lu}`):
+		return "tekken", true
+	case has(`p{S}`):
+		return "deepseek-v3", true
+	case has(`p{M}`):
+		return "qwen35", true
+	case has(`p{N}{1,3}`) && t.Model.IgnoreMerges:
+		return "llama3", true
+	case has(`p{N}{1,3}`):
+		return "dbrx", true
+	case has(`p{N}`):
+		return "qwen2", true
+	case has(`"Digits"`):
+		return "smollm", true
+	}
+	return "gpt-2", true
+}
+
+func (t *tokenizerJSON) adds(text string) bool {
+	return slices.Contains(t.Added, addedToken{Content: text})
+}
+
+func (t *tokenizerJSON) readScores(s *token.Source) {
 	for id := range s.Tokens {
 		s.Scores = append(s.Scores, -float32(id)) // SentencePiece numbers its tokens by falling score
 	}
@@ -67,43 +112,27 @@ func (t *tokenizerJSON) sentencePiece(s *token.Source) {
 		}
 		s.Specials = append(s.Specials, spaced)
 	}
+	// Older files add the first space in the normaliser, and newer ones in the pre-tokenizer.
 	steps := string(t.Normalizer) + string(t.Pre)
-	s.SpacePrefix = strings.Contains(steps, `"Prepend"`) || strings.Contains(steps, `"Metaspace"`) && !strings.Contains(steps, `"never"`)
+	byNormaliser := strings.Contains(steps, `"Prepend"`)
+	byPreTokenizer := strings.Contains(steps, `"Metaspace"`) && !strings.Contains(steps, `"never"`)
+	s.SpacePrefix = byNormaliser || byPreTokenizer
 }
 
-func (t *tokenizerJSON) byteLevel(s *token.Source) {
+func (t *tokenizerJSON) readMerges(s *token.Source) {
 	for _, added := range t.Added {
 		s.Specials = append(s.Specials, added.Content)
 	}
 	for _, merge := range t.Model.Merges {
-		if pair, ok := merge.([]any); ok && len(pair) == 2 {
-			merge = fmt.Sprint(pair[0], " ", pair[1])
-		}
-		text, _ := merge.(string)
-		s.Merges = append(s.Merges, text)
+		s.Merges = append(s.Merges, mergeText(merge))
 	}
-	s.Splitter = splitterOf(string(t.Pre))
-	s.IgnoreMerges = t.Model.IgnoreMerges && s.Splitter != "gpt-4o" // llama.cpp always merges there
 }
 
-// splitterOf tells the known expressions apart by what is peculiar to each. The engine has the last word.
-func splitterOf(steps string) string {
-	has := func(mark string) bool { return strings.Contains(steps, mark) }
-	switch {
-	case has(`p{Lu}`) && has(`'ll`):
-		return "gpt-4o"
-	case has(`p{Lu}`):
-		return "tekken"
-	case has(`p{S}`):
-		return "deepseek-v3"
-	case has(`p{M}`):
-		return "qwen35"
-	case has(`p{N}{1,3}`):
-		return "llama3"
-	case has(`p{N}`):
-		return "qwen2"
-	case has(`"Digits"`):
-		return "smollm"
+// mergeText reads a merge in either of its forms: "left right", or ["left", "right"].
+func mergeText(merge any) string {
+	if pair, ok := merge.([]any); ok && len(pair) == 2 {
+		return fmt.Sprint(pair[0], " ", pair[1])
 	}
-	return "gpt2"
+	text, _ := merge.(string)
+	return text
 }
