@@ -54,6 +54,9 @@ func (r run) isMark() bool {
 }
 
 func (r run) isGlob() bool {
+	if r.length == 1 && bytes.Contains(r.word, []byte("*.*")) {
+		return true
+	}
 	if r.before == '/' {
 		endsPath := !isLetterOrDigit(r.after) && bytes.Contains(r.word, []byte("*/"))
 		return endsPath || r.length == 1 || isAny(r.after, "/.")

@@ -40,8 +40,6 @@ var (
 	group     = regexp.MustCompile(`\{[^{}]*\}`)
 	// A blank line, in a quote too.
 	blankLine = regexp.MustCompile(`^\n[ \t\r>]*(\n|$)`)
-	// What may stand before the first word of a line: indentation, and the marks of quotes and lists.
-	lineLead = regexp.MustCompile(`(^|\n)([ \t>]|[-*+] |\d+[.)] )*$`)
 )
 
 // maxLead is how many bytes are searched for the start of a line or a word, so that a long one costs no more.
@@ -54,7 +52,7 @@ func formulaAt(source []byte, start int) (span, bool) {
 		return span{}, false
 	}
 	from := start + len(m.opening)
-	ownLine := m.display && lineLead.Match(source[max(0, start-maxLead):start])
+	ownLine := m.display && beginsLine(source, start)
 	to, closed := m.end(source, from, ownLine)
 	tex := source[from:to]
 	if !closed {
@@ -87,11 +85,20 @@ func marksAt(source []byte, start int) (marks, bool) {
 	case hasPrefix(rest, brackets.opening):
 		return brackets, previous != '\\' && !util.IsAlphaNumeric(previous)
 	}
+	if !hasPrefix(rest, `\begin`) {
+		return marks{}, false
+	}
 	match := environment.FindSubmatch(rest[:min(len(rest), maxLead)])
 	if match == nil {
 		return marks{}, false
 	}
 	return marks{opening: string(match[0]), closing: `\end` + string(match[1]), display: true, areTeX: true}, true
+}
+
+// beginsLine reports whether only indentation and the marks of quotes and lists stand before source[at].
+func beginsLine(source []byte, at int) bool {
+	before := bytes.TrimRight(source[max(0, at-maxLead):at], " \t>-*+.)0123456789")
+	return len(before) == 0 || before[len(before)-1] == '\n'
 }
 
 // end returns where the TeX that starts at from ends, and whether its closing mark is there.
