@@ -6,14 +6,15 @@ import "strings"
 // and jumps from quote to quote, so that the many messages which were checked before cost next to nothing.
 func items(text string, opener byte) (all []string, ok bool) {
 	text = strings.Trim(text, " \t\r\n")
-	if len(text) < 2 || text[0] != opener || text[len(text)-1] != opener+2 { // as ] follows [, and } follows {
+	if !enclosed(text, opener) {
 		return nil, false
 	}
 	start, depth := 1, 0
 	for i := 1; i < len(text)-1 && depth >= 0; i++ {
 		switch text[i] {
 		case '"':
-			if i = endOfString(text, i); i < 0 {
+			i = endOfString(text, i)
+			if i < 0 {
 				return nil, false
 			}
 		case '[', '{':
@@ -22,7 +23,8 @@ func items(text string, opener byte) (all []string, ok bool) {
 			depth--
 		case ',':
 			if depth == 0 {
-				all, start = append(all, text[start:i]), i+1
+				all = append(all, text[start:i])
+				start = i + 1
 			}
 		}
 	}
@@ -30,6 +32,11 @@ func items(text string, opener byte) (all []string, ok bool) {
 		all = append(all, last)
 	}
 	return all, depth == 0
+}
+
+func enclosed(text string, opener byte) bool {
+	closer := opener + 2 // as ] follows [, and } follows {
+	return len(text) >= 2 && text[0] == opener && text[len(text)-1] == closer
 }
 
 // endOfString returns the index of the quote that closes the one at i, or -1.

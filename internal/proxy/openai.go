@@ -14,124 +14,157 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// openAI is the dialect of /v1/chat/completions, which is also the engine's: what it sends passes through as it is.
-type openAI struct {
-	response
-	usage, progress bool     // the client asked for such events
-	held            [][]byte // the end of the answer, which waits until the reply is stored
+// Paths in the engine's events. They are valid, so setting them cannot fail.
+const (
+	callsPath   = "choices.0.delta.tool_calls"
+	finishPath  = "choices.0.finish_reason"
+	messagePath = "choices.0.message"
+)
+
+// hiddenCall is the place of a call that the client does not see.
+const hiddenCall = -1
+
+// completionsAPI is the dialect of OpenAI's /v1/chat/completions. It is also the engine's, so what that sends passes
+// through as it is.
+type completionsAPI struct {
+	out                       *response
+	streaming                 bool
+	wantsUsage, wantsProgress bool
+	held                      [][]byte // the end of the answer, which waits until the reply is stored
 
 	recall bool          // calls to that tool are not the client's
-	places map[int64]int // by a call's index in the engine's reply: the client's index for it, or -1
+	places map[int64]int // the client's index for each call, by its index in the engine's reply
 }
 
-func (o *openAI) read(r *request) error {
+func newCompletionsAPI(out *response) dialect {
+	return &completionsAPI{out: out, places: map[int64]int{}}
+}
+
+func (o *completionsAPI) read(r *request) error {
+	r.api = "completions"
 	r.parse = openai.ReadMessage
+	r.setup.System = takeSystemMessages(r)
 	if tools := r.take("tools"); len(tools.Array()) > 0 {
 		r.setup.Tools = json.RawMessage(tools.Raw)
 	}
-	var system []string
-	for len(r.messages) > 1 {
-		first, err := r.message(0)
-		if err != nil || first[0].Role != chat.System {
-			break
-		}
-		system, r.messages, r.skipped = append(system, first[0].Text), r.messages[1:], r.skipped+1
-	}
-	r.setup.System = strings.Join(system, "\n\n")
-	o.stream, o.usage, o.progress = r.take("stream").Bool(), r.take("stream_options").Get("include_usage").Bool(), r.members["return_progress"].Bool()
+	o.streaming = r.take("stream").Bool()
+	o.wantsUsage = r.take("stream_options").Get("include_usage").Bool()
+	o.wantsProgress = r.members["return_progress"].Bool()
 	if name := r.members["tool_choice"].Get("function.name").Str; name != "" { // llama-server would take it for "auto"
 		r.take("tool_choice")
-		r.setup.Tools, r.options["tool_choice"] = onlyTool(r.setup.Tools, name), "required"
+		r.setup.Tools = openai.OnlyTool(r.setup.Tools, name)
+		r.options["tool_choice"] = "required"
 	}
-	for name := range r.members {
-		r.pass(name, name)
-	}
-	r.options["stream"] = o.stream
+	r.passRest()
+	r.options["stream"] = o.streaming
 	r.offerRecall()
 	o.recall = r.recall
 	return nil
 }
 
+// takeSystemMessages removes those that open a request, but never its last message, and returns their text.
+func takeSystemMessages(r *request) string {
+	var texts []string
+	for len(r.messages) > 1 {
+		first, err := r.message(0)
+		if err != nil || first[0].Role != chat.System {
+			break
+		}
+		texts = append(texts, first[0].Text)
+		r.messages = r.messages[1:]
+		r.skipped++
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func (o *completionsAPI) relay(event []byte) error {
+	event = o.withoutRecalls(event)
+	if o.streaming && o.unwanted(event) {
+		return nil
+	}
+	if !o.streaming || o.held != nil || gjson.GetBytes(event, finishPath).Str != "" {
+		o.held = append(o.held, bytes.Clone(event))
+		return nil
+	}
+	return o.out.event("", event)
+}
+
+// unwanted reports whether an event is one that we asked the engine for, and the client did not.
+func (o *completionsAPI) unwanted(event []byte) bool {
+	if !o.wantsProgress && gjson.GetBytes(event, "prompt_progress").Exists() {
+		return true
+	}
+	return !o.wantsUsage && gjson.GetBytes(event, "choices.#").Int() == 0
+}
+
 // withoutRecalls takes the pieces of calls to the recall tool out of an event, and numbers the other calls anew.
-func (o *openAI) withoutRecalls(event []byte) []byte {
-	const path = "choices.0.delta.tool_calls"
-	calls := gjson.GetBytes(event, path).Array()
+func (o *completionsAPI) withoutRecalls(event []byte) []byte {
+	calls := gjson.GetBytes(event, callsPath).Array()
 	if !o.recall || len(calls) == 0 {
 		return event
 	}
-	kept := []json.RawMessage{}
+	var kept []json.RawMessage
 	for _, call := range calls {
-		index := call.Get("index").Int()
-		if _, known := o.places[index]; !known {
-			o.place(index, call.Get("function.name").Str == recall.ToolName)
-		}
-		if piece, err := sjson.Set(call.Raw, "index", o.places[index]); err == nil && o.places[index] >= 0 {
+		place := o.place(call)
+		if piece, err := sjson.Set(call.Raw, "index", place); err == nil && place != hiddenCall {
 			kept = append(kept, json.RawMessage(piece))
 		}
 	}
-	if len(kept) == 0 {
-		event, _ = sjson.DeleteBytes(event, path) // the path is valid
+	if kept == nil {
+		event, _ = sjson.DeleteBytes(event, callsPath)
 	} else {
-		event, _ = sjson.SetBytes(event, path, kept)
+		event, _ = sjson.SetBytes(event, callsPath, kept)
 	}
 	return event
 }
 
-func (o *openAI) place(index int64, hidden bool) {
+// place returns the client's index for the call that piece is part of. Only a call's first piece names its tool.
+func (o *completionsAPI) place(piece gjson.Result) int {
+	index := piece.Get("index").Int()
+	if place, known := o.places[index]; known {
+		return place
+	}
 	next := 0
 	for _, place := range o.places {
 		next = max(next, place+1)
 	}
-	if hidden {
-		next = -1
-	}
-	if o.places == nil {
-		o.places = map[int64]int{}
+	if piece.Get("function.name").Str == recall.ToolName {
+		next = hiddenCall
 	}
 	o.places[index] = next
+	return next
 }
 
-func (o *openAI) again() { o.held, o.places = nil, nil }
-
-func (o *openAI) relay(event []byte) error {
-	event = o.withoutRecalls(event)
-	switch {
-	case !o.progress && o.stream && gjson.GetBytes(event, "prompt_progress").Exists():
-	case !o.usage && o.stream && gjson.GetBytes(event, "choices.#").Int() == 0:
-	case !o.stream || o.held != nil || gjson.GetBytes(event, "choices.0.finish_reason").Str != "":
-		o.held = append(o.held, bytes.Clone(event))
-	default:
-		return o.event("", event)
-	}
-	return nil
+func (o *completionsAPI) again() {
+	o.held = nil
+	clear(o.places)
 }
 
-func (o *openAI) finish(reply chat.Message) {
+func (o *completionsAPI) finish(reply chat.Message) {
 	for i, event := range o.held {
-		if len(reply.Calls) == 0 && gjson.GetBytes(event, "choices.0.finish_reason").Str == "tool_calls" {
-			o.held[i], _ = sjson.SetBytes(event, "choices.0.finish_reason", "stop") // the path is valid
+		if len(reply.Calls) == 0 && gjson.GetBytes(event, finishPath).Str == "tool_calls" {
+			o.held[i], _ = sjson.SetBytes(event, finishPath, "stop")
 		}
 	}
-	if !o.stream {
-		body := o.held[len(o.held)-1]
-		if said := gjson.GetBytes(body, "choices.0.message"); said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
-			body, _ = sjson.SetBytes(body, "choices.0.message", openai.NewMessage(reply))
-		}
-		o.whole(http.StatusOK, body)
+	if !o.streaming {
+		o.out.whole(http.StatusOK, withReply(o.held[len(o.held)-1], reply))
 		return
 	}
 	for _, event := range append(o.held, []byte("[DONE]")) {
-		_ = o.event("", event) // the client went away
+		_ = o.out.event("", event) // the client went away
 	}
 }
 
-func (o *openAI) fail(err error) {
-	known, kind := chat.Explain(err), "invalid_request_error"
-	code := known.Code
-	if status(err) >= http.StatusInternalServerError {
-		kind = "server_error"
-	} else if code == chat.CodeTooLarge && known != errTooLarge {
-		code = "context_length_exceeded"
+// withReply puts reply in the engine's answer, if looking things up has made the two differ.
+func withReply(answer []byte, reply chat.Message) []byte {
+	said := gjson.GetBytes(answer, messagePath)
+	if said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
+		answer, _ = sjson.SetBytes(answer, messagePath, openai.NewMessage(reply))
 	}
-	o.refuse(status(err), "", object{"error": object{"message": known.Text, "type": kind, "param": nil, "code": code}})
+	return answer
+}
+
+func (o *completionsAPI) fail(err error) {
+	code := status(err)
+	o.out.refuse(code, "", openai.NewError(code, chat.Explain(err)))
 }

@@ -10,7 +10,8 @@ import (
 // maxBacklog is how many bytes of a stream a client may leave unread.
 const maxBacklog = 64 << 20
 
-var errUnread = chat.Errorf(chat.CodeBadRequest, "The reply was stopped, since %d MB of it had not been read. Read a stream as it comes.", maxBacklog>>20)
+var errUnread = chat.Errorf(chat.CodeBadRequest,
+	"The reply was stopped, since %d MB of it had not been read. Read a stream as it comes.", maxBacklog>>20)
 
 // outbox holds what a client has not read yet, so that a slow one does not keep its place in the engine.
 // The zero value is ready for one goroutine to use.
@@ -28,7 +29,8 @@ type outbox struct {
 func (o *outbox) put(w http.ResponseWriter, data []byte) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.pending = append(o.pending, data...); !o.sending {
+	o.pending = append(o.pending, data...)
+	if !o.sending {
 		o.sending = true
 		o.sender.Go(func() { o.send(w) })
 	}
@@ -54,7 +56,8 @@ func (o *outbox) take(err error) (data []byte) {
 	if err != nil {
 		o.err = err
 	}
-	data, o.pending = o.pending, nil
+	data = o.pending
+	o.pending = nil
 	o.sending = data != nil
 	return data
 }

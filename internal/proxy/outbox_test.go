@@ -18,7 +18,8 @@ func (p piped) Write(data []byte) (int, error) { return p.to.Write(data) }
 
 func TestAClientFarBehindIsStoppedAndToldWhy(t *testing.T) {
 	from, to := io.Pipe()
-	client, event := &openAI{response: response{w: piped{httptest.NewRecorder(), to}, stream: true}}, bytes.Repeat([]byte("a"), 1<<20)
+	client := &response{w: piped{httptest.NewRecorder(), to}}
+	event := bytes.Repeat([]byte("a"), 1<<20)
 	var err error
 	sent := 0
 	for ; err == nil && sent < 3*maxBacklog; sent += len(event) {
@@ -27,12 +28,13 @@ func TestAClientFarBehindIsStoppedAndToldWhy(t *testing.T) {
 	if err == nil || sent < maxBacklog {
 		t.Fatalf("after %d bytes: %v", sent, err)
 	}
-	client.fail(err)
+	newCompletionsAPI(client).fail(err)
 	go func() {
 		client.drain()
 		_ = to.Close()
 	}()
-	if got, _ := io.ReadAll(from); len(got) < sent || !bytes.Contains(got[sent:], []byte("64 MB of it had not been read")) {
+	got, _ := io.ReadAll(from)
+	if len(got) < sent || !bytes.Contains(got[sent:], []byte("64 MB of it had not been read")) {
 		t.Fatalf("%d of %d bytes came, or no reason", len(got), sent)
 	}
 }

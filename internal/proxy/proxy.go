@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -15,12 +16,17 @@ import (
 	"precis/internal/settings"
 	"precis/internal/store"
 	"precis/internal/window"
+	"precis/internal/wire"
 )
 
 // MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
 const MaxRequests = 1024
 
-var errCrowded = chat.Errorf(chat.CodeBusy, "%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
+var errPanicked = chat.Errorf(chat.CodeInternal,
+	"This request met a fault in Précis. Try again, and if it recurs, report it with the server's log.")
+
+var errCrowded = chat.Errorf(chat.CodeBusy,
+	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
 
 // Proxy serves /v1. It is safe for concurrent use.
 type Proxy struct {
@@ -32,19 +38,19 @@ type Proxy struct {
 
 	requests atomic.Int32 // under way
 	digests  digests
-	matching sync.Mutex // so that two clients with one new history store it once
+	storing  jobs[string] // by a history's chain, so that two clients with one new history store it once
 
-	ctx     context.Context // of the work between requests
-	cancel  context.CancelFunc
-	working sync.WaitGroup
-	between sync.Map // by the store.Place of a reply: a channel that closes when the work after it is over
+	ctx       context.Context // of the work between requests
+	cancel    context.CancelFunc
+	working   sync.WaitGroup
+	preparing jobs[store.Place] // by the reply that the work follows
 }
 
 // New returns a proxy, which must be closed.
 func New(
 	hub *live.Hub, database *store.Store, room *prompt.Builder, defaults *settings.Defaults, logger *slog.Logger,
 ) *Proxy {
-	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger}
+	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger, digests: newDigests()}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }
@@ -57,61 +63,98 @@ func (p *Proxy) Close() {
 
 // Routes adds the proxy's routes to mux.
 func (p *Proxy) Routes(mux *http.ServeMux) {
-	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { p.serve(r, &openAI{response: response{w: w}}) })
-	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { p.serve(r, &messagesAPI{response: response{w: w}}) })
-	mux.HandleFunc("POST /v1/messages/count_tokens", p.countTokens)
-	mux.HandleFunc("GET /v1/models", p.models)
-	mux.HandleFunc("/v1/{rest...}", func(w http.ResponseWriter, _ *http.Request) {
-		(&openAI{response: response{w: w}}).fail(chat.Errorf(chat.CodeNotFound,
-			"The proxy serves POST /v1/chat/completions, POST /v1/messages and GET /v1/models. Ask the engine itself for anything else."))
-	})
+	for route, newDialect := range dialects {
+		mux.Handle(route, p.handler(newDialect, p.reply))
+	}
+	mux.Handle("POST /v1/messages/count_tokens", p.handler(newMessagesAPI, p.countTokens))
+	mux.Handle("GET /v1/models", p.handler(newCompletionsAPI, p.models))
+	mux.Handle("/v1/{rest...}", p.handler(newCompletionsAPI, noSuchRoute))
 }
 
-func (p *Proxy) models(w http.ResponseWriter, r *http.Request) {
-	client := &openAI{response: response{w: w}}
-	if list, err := p.room.Engines.Models(r.Context()); err != nil {
-		client.fail(err)
-	} else {
-		client.whole(http.StatusOK, list)
+// exchange is one request with the means to answer it.
+type exchange struct {
+	in     *http.Request
+	out    *response
+	client dialect
+}
+
+// handler serves a route. An error or a panic in serve reaches the client in its own API's shape.
+func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		out := &response{w: w}
+		defer out.drain()
+		x := exchange{in: r, out: out, client: newDialect(out)}
+		if err := p.contain(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
+			x.client.fail(err)
+		}
 	}
 }
 
-// dialect is one API's way of putting a request, and of answering it.
-type dialect interface {
-	header() http.Header
-	// read turns a body's members into a request.
-	read(*request) error
-	// relay passes one of the engine's events on.
-	relay(event []byte) error
-	// again says that the reply so far only looked something up, and that another follows.
-	again()
-	// finish ends the answer, given the reply as the client is to have it.
-	finish(reply chat.Message)
-	fail(error)
-	// drain returns when the client has all of the answer, or has gone.
-	drain()
+// contain runs work, and turns a panic in it into an error.
+func (p *Proxy) contain(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			p.logger.Error("a proxied request met a fault", "panic", value, "stack", string(debug.Stack()))
+			err = errPanicked
+		}
+	}()
+	return work()
 }
 
-func (p *Proxy) serve(r *http.Request, client dialect) {
-	defer client.drain()
-	defer p.requests.Add(-1)
-	if p.requests.Add(1) > MaxRequests {
-		client.header().Set("Retry-After", "5")
-		client.fail(errCrowded)
-		return
-	}
-	request, err := readRequest(r, client)
+func noSuchRoute(exchange) error {
+	return chat.Errorf(chat.CodeNotFound, "The proxy serves POST /v1/chat/completions, POST /v1/messages and "+
+		"GET /v1/models. Ask the engine itself for anything else.")
+}
+
+func (p *Proxy) models(x exchange) error {
+	list, err := p.room.Engines.Models(x.in.Context())
 	if err == nil {
-		err = p.answer(r.Context(), request, client)
+		x.out.whole(http.StatusOK, list)
 	}
-	if err != nil && r.Context().Err() == nil {
-		p.logger.Warn("a proxied request failed", "error", err)
-		client.fail(err)
-	}
+	return err
 }
 
-func (p *Proxy) answer(ctx context.Context, r *request, client dialect) error {
-	history, err := p.history(r)
+// countTokens answers with about the size of the history as it was sent. It stores nothing.
+func (p *Proxy) countTokens(x exchange) error {
+	h, err := p.readHistory(x)
+	if err != nil {
+		return err
+	}
+	log := &prompt.Memory{Entries: chat.Extend(nil, h.entries(nil, 0)...)}
+	job := prompt.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
+	gauge, err := p.room.Gauge(x.in.Context(), job)
+	if err == nil {
+		x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": gauge.Used}))
+	}
+	return err
+}
+
+func (p *Proxy) readHistory(x exchange) (*history, error) {
+	r, err := readRequest(x.in, x.client)
+	if err != nil {
+		return nil, err
+	}
+	return p.history(r)
+}
+
+// reply serves a request for the model's next message.
+func (p *Proxy) reply(x exchange) error {
+	underWay := p.requests.Add(1)
+	defer p.requests.Add(-1)
+	if underWay > MaxRequests {
+		x.out.header().Set("Retry-After", "5")
+		return errCrowded
+	}
+	ctx := x.in.Context()
+	err := p.answer(ctx, x)
+	if err != nil && ctx.Err() == nil {
+		p.logger.Warn("a proxied request failed", "error", err)
+	}
+	return err
+}
+
+func (p *Proxy) answer(ctx context.Context, x exchange) error {
+	history, err := p.readHistory(x)
 	if err != nil {
 		return err
 	}
@@ -120,23 +163,39 @@ func (p *Proxy) answer(ctx context.Context, r *request, client dialect) error {
 		return err
 	}
 	defer branch.Release()
+	answered := false
+	defer func() {
+		if !answered {
+			branch.Publish(live.Event{State: live.Idle})
+		}
+	}()
 	policy, _ := p.defaults.Policy()
-	job := prompt.Job{ID: branch.ID, Log: branch, Policy: policy, Setup: r.setup, Model: r.model, Options: r.options, Changes: r.settings, Relay: client.relay, Recall: r.recall}
+	job := prompt.Job{
+		ID:      branch.ID,
+		Log:     branch,
+		Policy:  policy,
+		Setup:   history.setup,
+		Model:   history.model,
+		Options: history.options,
+		Changes: history.settings,
+		Recall:  history.recall,
+		Relay:   x.client.relay,
+	}
 	var sent prompt.Prompt
 	job.Sending = func(built prompt.Prompt) {
 		sent = built
-		describe(client.header(), job, built, before)
+		describe(x.out.header(), job, built, before)
 	}
-	reply, seen, err := p.ask(ctx, job, client)
+	reply, seen, err := p.ask(ctx, job, x.client)
 	if err == nil {
 		err = branch.Append(ctx, history.answer(reply, seen))
 	}
 	if err != nil {
-		branch.Publish(live.Event{State: live.Idle})
 		return err
 	}
 	p.prepare(branch, job, sent, reply)
-	client.finish(seen)
+	answered = true
+	x.client.finish(seen)
 	return nil
 }
 
@@ -148,16 +207,26 @@ func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt,
 		p.room.Warm(job, sent)
 		return
 	}
-	place, done := store.Place{Conversation: branch.ID, Seq: branch.Leaf}, make(chan struct{})
-	p.between.Store(place, done)
-	branch.Hold()
-	p.working.Go(func() {
-		if built, err := p.room.Make(p.ctx, job, window.TurnEnd); err == nil { // else the next request tries again
+	p.inBackground(branch, func() error {
+		built, err := p.room.Make(p.ctx, job, window.TurnEnd)
+		if err == nil {
 			p.room.Warm(job, built)
 		}
+		return err
+	})
+}
+
+// inBackground starts work that the next request on branch waits for.
+func (p *Proxy) inBackground(branch *live.Branch, work func() error) {
+	end, err := p.preparing.begin(p.ctx, store.Place{Conversation: branch.ID, Seq: branch.Leaf})
+	if err != nil {
+		return // the proxy is closing
+	}
+	branch.Hold()
+	p.working.Go(func() {
+		defer end()
+		defer branch.Release()
+		_ = p.contain(work) // the next request tries again
 		branch.Publish(live.Event{State: live.Idle})
-		branch.Release()
-		p.between.Delete(place)
-		close(done)
 	})
 }

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/prompt"
 	"precis/internal/recall"
 	"precis/internal/tool"
+	"precis/internal/wire/openai"
 )
 
 // maxLookups bounds the replies in one request that only call the recall tool.
@@ -21,14 +20,17 @@ const maxLookups = 4
 // none by that name, and leaves the choice to the model.
 func (r *request) offerRecall() {
 	choice, _ := json.Marshal(r.options["tool_choice"]) // it came from JSON
-	named := gjson.GetBytes(r.setup.Tools, `#(function.name=="`+recall.ToolName+`")`).Exists()
-	r.recall = r.setup.Tools != nil && !named && r.options["n"] == nil && slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
+	modelChooses := slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
+	nameFree := openai.FindTool(r.setup.Tools, recall.ToolName) == nil
+	oneReply := r.options["n"] == nil
+	r.recall = r.setup.Tools != nil && nameFree && modelChooses && oneReply
 }
 
 // ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
 // reply as the log is to have it, and as the client sees it: with the words of those before.
 // Such a call beside one of the client's is dropped, since its result would come between that call and the client's.
 func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply, seen chat.Message, err error) {
+	isRecall := func(call chat.Call) bool { return job.Recall && call.Name == recall.ToolName }
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
@@ -36,11 +38,14 @@ func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply,
 		if reply, err = p.room.Ask(ctx, job); err != nil {
 			return reply, seen, err
 		}
-		own := slices.DeleteFunc(slices.Clone(reply.Calls), func(call chat.Call) bool { return job.Recall && call.Name == recall.ToolName })
-		text, reasoning := seen.Text+reply.Text, seen.Reasoning+reply.Reasoning
+		own := slices.DeleteFunc(slices.Clone(reply.Calls), isRecall)
+		earlier := seen
 		seen = reply
-		seen.Text, seen.Reasoning, seen.Calls = text, reasoning, own
-		if len(own) > 0 || len(reply.Calls) == 0 || reply.Ending != "" || lookups == maxLookups {
+		seen.Text = earlier.Text + reply.Text
+		seen.Reasoning = earlier.Reasoning + reply.Reasoning
+		seen.Calls = own
+		onlyLooksUp := len(reply.Calls) > 0 && len(own) == 0 && reply.Ending == ""
+		if !onlyLooksUp || lookups == maxLookups {
 			reply.Calls = own
 			return reply, seen, nil
 		}

@@ -7,15 +7,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/prompt"
-	"precis/internal/window"
+	"precis/internal/wire"
 )
 
 // The limits of a request.
@@ -31,16 +29,18 @@ func tooMany(what string, most int) error {
 	return bad("A request may hold %s %s. Send fewer.", chat.Number(most), what)
 }
 
-var errTooLarge = chat.Errorf(chat.CodeTooLarge, "The request is larger than the limit of %d MB. Send fewer or smaller pictures.", MaxBody>>20)
+var errTooLarge = chat.Errorf(chat.CodeTooLarge,
+	"The request is larger than the limit of %d MB. Send fewer or smaller pictures.", MaxBody>>20)
 
-// request is a client's request, in either dialect.
+// request is a client's request, in any dialect.
 type request struct {
 	members  map[string]gjson.Result // those of the body that have not been taken
 	model    string
 	setup    chat.Setup
 	messages []string
-	skipped  int                                        // messages before these, which went into the setup
-	parse    func(gjson.Result) ([]chat.Message, error) // reads one of them
+	skipped  int           // messages before these, which went into the setup
+	parse    wire.ReadFunc // reads one of them
+	api      string        // names that way of reading
 	options  engine.Options
 	settings json.RawMessage
 	recall   bool // the model may be offered the recall tool
@@ -58,7 +58,8 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	case chat.MoreValues(body, MaxValues):
 		return nil, tooMany("JSON values", MaxValues)
 	case !request.split(body):
-		return nil, bad("The request is not a JSON object: %v.", cmp.Or(json.Unmarshal([]byte(body), &struct{}{}), errors.New("its messages are no list")))
+		why := cmp.Or(json.Unmarshal([]byte(body), &struct{}{}), errors.New("its messages are no list"))
+		return nil, bad("The request is not a JSON object: %v.", why)
 	case len(request.members) > MaxFields:
 		return nil, tooMany("fields", MaxFields)
 	case request.members["tools"].Get("#").Int() > MaxTools:
@@ -68,7 +69,8 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	case len(request.messages) == 0:
 		return nil, bad("messages must be a list with at least one message.")
 	}
-	request.model, request.setup.Proxied = request.take("model").Str, true
+	request.model = request.take("model").Str
+	request.setup.Proxied = true
 	if request.settings, err = headerSettings(r.Header); err != nil {
 		return nil, err
 	}
@@ -95,22 +97,34 @@ func readBody(r *http.Request) (string, error) {
 // split takes a body's members and messages, and reports whether it is well formed but for the inside of each message.
 func (r *request) split(body string) bool {
 	members, ok := items(body, '{')
+	if !ok {
+		return false
+	}
 	for _, member := range members {
-		member = strings.TrimSpace(member)
-		if value, found := strings.CutPrefix(member, `"messages"`); found {
-			value, found = strings.CutPrefix(strings.TrimSpace(value), ":")
-			r.messages, ok = items(value, '[')
-			ok = ok && found
-		} else if member = "{" + member + "}"; member != "{}" && json.Valid([]byte(member)) {
-			maps.Copy(r.members, gjson.Parse(member).Map())
-		} else {
-			ok = false
+		if len(r.members) > MaxFields {
+			break // which is enough to refuse it
 		}
-		if !ok || len(r.members) > MaxFields {
+		ok = r.addMember(strings.TrimSpace(member))
+		if !ok {
 			break
 		}
 	}
 	return ok
+}
+
+// addMember takes the text of a name and its value, and reports whether it is well formed.
+func (r *request) addMember(member string) (ok bool) {
+	if rest, isMessages := strings.CutPrefix(member, `"messages"`); isMessages {
+		list, hasColon := strings.CutPrefix(strings.TrimSpace(rest), ":")
+		r.messages, ok = items(list, '[')
+		return ok && hasColon
+	}
+	object := "{" + member + "}"
+	if member == "" || !json.Valid([]byte(object)) {
+		return false
+	}
+	maps.Copy(r.members, gjson.Parse(object).Map())
+	return true
 }
 
 // message reads the message at index i. Nothing in the result holds on to the body.
@@ -134,6 +148,13 @@ func (r *request) take(name string) gjson.Result {
 	return member
 }
 
+// passRest hands on every member that has not been taken.
+func (r *request) passRest() {
+	for name := range r.members {
+		r.pass(name, name)
+	}
+}
+
 // pass hands a member on to the engine as it is, under the name that the engine has for it.
 func (r *request) pass(name, as string) {
 	switch member := r.take(name); {
@@ -142,57 +163,5 @@ func (r *request) pass(name, as string) {
 		r.options[as] = member.Value() // a summary request adds to it
 	default:
 		r.options[as] = json.RawMessage(member.Raw)
-	}
-}
-
-// headerSettings returns what a request's headers change of the policy.
-func headerSettings(header http.Header) (json.RawMessage, error) {
-	changes := map[string]any{}
-	if all := header.Get("Precis-Settings"); all != "" && (json.Unmarshal([]byte(all), &changes) != nil || changes == nil) {
-		return nil, bad(`The header Precis-Settings must be a JSON object, such as {"keep": 3}.`)
-	}
-	if masking := header.Get("Precis-Masking"); masking != "" {
-		changes["masking"] = masking
-	}
-	if audit := strings.ToLower(header.Get("Precis-Audit")); audit != "" {
-		on, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(audit))
-		if err != nil {
-			return nil, bad("The header Precis-Audit must be true or false.")
-		}
-		changes["audit"] = on
-	}
-	text, _ := json.Marshal(changes) // it came from JSON
-	_, err := window.Default().With(text)
-	return text, err
-}
-
-// describe tells the client what the engine gets in place of its history, and which edits follow the entry numbered since.
-func describe(header http.Header, job prompt.Job, p prompt.Prompt, since int) {
-	view, counts := p.View, map[string]int{"Masked": 0, "Clipped": 0, "Summarised": 0, "Tokens": p.Load.Used, "Window": p.View.Model.Window}
-	for _, item := range view.Items {
-		if item.Masked != nil {
-			counts["Masked"]++
-		} else if item.Clip != nil {
-			counts["Clipped"]++
-		}
-	}
-	var edits []string
-	for i := range view.Path {
-		switch e := &view.Path[i]; {
-		case e.Kind == chat.KindMessage && view.Compaction != nil && e.Seq < view.Compaction.Compaction.Cut:
-			counts["Summarised"]++
-		case e.Seq > since && (e.Mask != nil || e.Compaction != nil || e.Clips != nil):
-			edits = append(edits, string(e.Kind))
-		}
-	}
-	if len(view.Setup.Tools) < len(job.Setup.Tools) {
-		edits = append(edits, "tools")
-	}
-	for name, n := range counts {
-		header.Set("Precis-"+name, strconv.Itoa(n))
-	}
-	header.Set("Precis-Conversation", job.ID)
-	if edits != nil {
-		header.Set("Precis-Changed", strings.Join(edits, ", "))
 	}
 }

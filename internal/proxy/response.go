@@ -1,21 +1,18 @@
 package proxy
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/wire"
 )
-
-type object = map[string]any
 
 // response writes one JSON answer, or a stream of events.
 type response struct {
 	w       http.ResponseWriter
-	stream  bool
 	started bool
 	outbox
 }
@@ -47,17 +44,12 @@ func (r *response) event(name string, data []byte) error {
 }
 
 // refuse sends an error's body: as the answer, or as the last event of a stream that has begun.
-func (r *response) refuse(status int, name string, body object) {
+func (r *response) refuse(status int, name string, body wire.Object) {
 	if r.started {
-		_ = r.event(name, encode(body)) // the client went away
+		_ = r.event(name, wire.Encode(body)) // the client went away
 	} else {
-		r.whole(status, encode(body))
+		r.whole(status, wire.Encode(body))
 	}
-}
-
-func encode(body object) []byte {
-	text, _ := json.Marshal(body) // plain data
-	return text
 }
 
 // status returns the HTTP status that a client expects for err.
