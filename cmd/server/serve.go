@@ -224,7 +224,7 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 	servers, err := tool.ReadMCP(a.mcp)
 	for _, server := range servers {
 		var failure error
-		tools, failure = server.Connect(ctx, tools)
+		tools, failure = server.Connect(ctx, tools, a.logger)
 		a.warn("add some tools", failure)
 		a.onClose(server.Close)
 	}

@@ -6,13 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math"
 	"net/http"
 	"slices"
-	"strings"
-
-	"github.com/ledongthuc/pdf"
 
 	"precis/internal/chat"
 	"precis/internal/plain"
@@ -38,7 +33,8 @@ type File struct {
 // Read returns a message for each file. Pictures need a model with vision.
 func Read(files []File, vision bool) (messages []chat.Message, err error) {
 	if len(files) > MaxFiles {
-		return nil, chat.Errorf(chat.CodeTooLarge, "A message may have %d attachments, and this has %d. Send them in parts.", MaxFiles, len(files))
+		return nil, chat.Errorf(chat.CodeTooLarge,
+			"A message may have %d attachments, and this has %d. Send them in parts.", MaxFiles, len(files))
 	}
 	for _, file := range files {
 		m, err := file.message(vision)
@@ -52,67 +48,34 @@ func Read(files []File, vision bool) (messages []chat.Message, err error) {
 
 // Message returns the message for a file with the given text.
 func Message(name, text string) chat.Message {
-	return chat.Message{Role: chat.User, Tool: chat.Attachment, Text: "[Attached file: " + chat.Line(name, 120) + "]\n" + text}
+	const nameLength = 120 // characters
+	heading := "[Attached file: " + chat.Line(name, nameLength) + "]\n"
+	return chat.Message{Role: chat.User, Tool: chat.Attachment, Text: heading + text}
 }
 
 func (f File) message(vision bool) (chat.Message, error) {
-	var text string
-	var media []json.RawMessage
-	var err error
-	switch kind := http.DetectContentType(f.Data); {
+	kind := http.DetectContentType(f.Data)
+	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
+	switch {
 	case kind == "application/pdf":
-		text, err = pdfText(f.Data)
-	case slices.Contains(Pictures, kind) && bytes.IndexByte(f.Data, 0) >= 0 && !vision:
-		err = errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
-	case slices.Contains(Pictures, kind) && bytes.IndexByte(f.Data, 0) >= 0:
-		text, media = chat.MediaMark, []json.RawMessage{openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
-	default:
-		if text, err = plain.Text(f.Data); err != nil {
-			err = errors.New("it is no text, PDF, PNG, JPEG, GIF or BMP; save it as one of those")
-		}
+		text, err := pdfText(f.Data)
+		return Message(f.Name, text), err
+	case isBinary && slices.Contains(Pictures, kind):
+		return f.picture(kind, vision)
 	}
-	m := Message(f.Name, text)
-	m.Media = media
-	return m, err
-}
-
-func pdfText(data []byte) (_ string, err error) {
-	defer func() {
-		if recover() != nil { // the library panics on a damaged file
-			err = errors.New("the PDF is damaged; print it to a new one")
-		}
-	}()
-	document, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
+	text, err := plain.Text(f.Data)
 	if err != nil {
-		return "", fmt.Errorf("the PDF is damaged or has a password (%w); print it to a new one", err)
+		return chat.Message{}, errors.New("it is no text, PDF, PNG, JPEG, GIF or BMP; save it as one of those")
 	}
-	var all strings.Builder
-	for i := 1; i <= document.NumPage(); i++ {
-		if document.NumPage() > MaxPages || all.Len() > MaxText {
-			return "", fmt.Errorf("a PDF may have %d pages and %d MB of text; split it", MaxPages, MaxText>>20)
-		}
-		if text := strings.TrimSpace(pageText(document.Page(i))); text != "" {
-			fmt.Fprintf(&all, "[Page %d]\n%s\n", i, text)
-		}
-	}
-	if all.Len() == 0 {
-		return "", errors.New("the PDF has no text, as a scan has none; run OCR on it, or attach its pages as pictures")
-	}
-	return strings.ToValidUTF8(all.String(), ""), nil
+	return Message(f.Name, text), nil
 }
 
-// pageText puts a page's glyphs in lines, with a space wherever the page leaves a gap.
-func pageText(page pdf.Page) string {
-	var text strings.Builder
-	var last pdf.Text
-	for _, glyph := range page.Content().Text {
-		if gap := max(glyph.FontSize, 1) / 5; math.Abs(glyph.Y-last.Y) > 2*gap {
-			text.WriteByte('\n')
-		} else if last.W > 0 && glyph.X > last.X+last.W+gap && last.S != " " && glyph.S != " " {
-			text.WriteByte(' ')
-		}
-		text.WriteString(strings.Trim(glyph.S, "\n\ufffd"))
-		last = glyph
+func (f File) picture(kind string, vision bool) (chat.Message, error) {
+	if !vision {
+		return chat.Message{},
+			errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
 	}
-	return text.String()
+	m := Message(f.Name, chat.MediaMark)
+	m.Media = []json.RawMessage{openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
+	return m, nil
 }

@@ -13,7 +13,8 @@ import (
 )
 
 // secret matches the environment variables that a command does not inherit.
-var secret = regexp.MustCompile(`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)[^=]*)=`)
+var secret = regexp.MustCompile(
+	`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)[^=]*)=`)
 
 // Environment returns this process's environment without its keys.
 func Environment() []string { return slices.DeleteFunc(os.Environ(), secret.MatchString) }
@@ -27,8 +28,10 @@ func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (strin
 	defer cancel()
 	output := &capped{full: cancel}
 	command := process.Command(ctx, "bash", "-c", a.Command)
-	command.Dir, command.Env = w.dir, Environment()
-	command.Stdout, command.Stderr = output, output
+	command.Dir = w.dir
+	command.Env = Environment()
+	command.Stdout = output
+	command.Stderr = output
 	command.WaitDelay = 200 * time.Millisecond // a child left in the background may hold the pipe
 	err := command.Run()
 	process.End(command)

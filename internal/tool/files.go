@@ -25,13 +25,16 @@ func (w *Workspace) readFile(_ context.Context, a struct {
 	Last  int `json:"last_line"`
 }) (string, error) {
 	text, err := w.text(a.Path)
-	if err != nil || a.First <= 1 && a.Last <= 0 {
+	wholeFile := a.First <= 1 && a.Last <= 0
+	if err != nil || wholeFile {
 		return text, err
 	}
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number >= a.First && (a.Last <= 0 || number <= a.Last) {
+		number++
+		pastLast := a.Last > 0 && number > a.Last
+		if number >= a.First && !pastLast {
 			out.WriteString(line)
 		}
 	}
@@ -58,10 +61,10 @@ func (w *Workspace) writeFile(_ context.Context, a struct {
 	if info, err := w.root.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s exists and is not a file", a.Path)
 	}
-	if err = w.root.MkdirAll(path.Dir(name), 0o755); err == nil {
-		err = w.root.WriteFile(name, []byte(*a.Content), 0o644)
+	if err := w.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return "", explain(a.Path, err)
 	}
-	if err != nil {
+	if err := w.root.WriteFile(name, []byte(*a.Content), 0o644); err != nil {
 		return "", explain(a.Path, err)
 	}
 	return fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(*a.Content), "byte"), name), nil
@@ -75,7 +78,8 @@ type lines struct {
 
 // add reports whether there is room for more.
 func (l *lines) add(line string) bool {
-	if l.count++; l.count > maxLines {
+	l.count++
+	if l.count > maxLines {
 		line = fmt.Sprintf("[Stopped at %d lines. Ask for less.]", maxLines)
 	}
 	l.WriteString(line + "\n")
@@ -84,26 +88,31 @@ func (l *lines) add(line string) bool {
 
 // walk calls visit for what lies under start until it returns false. It follows no link, and enters no folder of
 // version control or packages unless it starts there.
-func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit func(name string, entry fs.DirEntry) bool) error {
+func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit func(string, fs.DirEntry) bool) error {
 	top, err := w.local(start)
 	if err != nil {
 		return err
 	}
 	return fs.WalkDir(w.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		isTopFolder := name == top && err == nil && entry.IsDir()
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case name == top && err != nil:
 			return explain(start, err)
-		case err != nil || name == top && entry.IsDir():
+		case err != nil || isTopFolder:
 			return nil
 		case !visit(name, entry):
 			return fs.SkipAll
-		case entry.IsDir() && (!deep || entry.Name() == ".git" || entry.Name() == "node_modules"):
+		case entry.IsDir() && !enters(entry, deep):
 			return fs.SkipDir
 		}
 		return nil
 	})
+}
+
+func enters(folder fs.DirEntry, deep bool) bool {
+	return deep && folder.Name() != ".git" && folder.Name() != "node_modules"
 }
 
 func (w *Workspace) listFiles(ctx context.Context, a struct {
@@ -138,7 +147,12 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) 
 		number := 0
 		for line := range strings.Lines(text) {
 			line = strings.TrimSuffix(line, "\n")
-			if number++; pattern.MatchString(line) && !out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Head(line, widest))) {
+			number++
+			if !pattern.MatchString(line) {
+				continue
+			}
+			more := out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Head(line, widest)))
+			if !more {
 				return false
 			}
 		}

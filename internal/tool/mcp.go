@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
 	"os"
@@ -35,8 +36,14 @@ type MCPServer struct {
 	// The tools that need no approval, and those whose results are never masked. A "*" names all.
 	AutoApprove, AlwaysAllow, Unmaskable []string
 
-	name    string
-	session *mcp.ClientSession
+	name   string
+	caller caller
+	close  func()
+}
+
+// caller is a session with a server, or the keeper of one.
+type caller interface {
+	CallTool(context.Context, *mcp.CallToolParams) (*mcp.CallToolResult, error)
 }
 
 // ReadMCP returns the enabled servers of an mcpServers file, by name.
@@ -47,18 +54,22 @@ func ReadMCP(path string) (servers []*MCPServer, err error) {
 	}
 	text, _ := plain.Text(content) // what is no text is no JSON either
 	var file struct{ MCPServers, Servers map[string]*MCPServer }
-	if err := json.Unmarshal([]byte(text), &file); err != nil || file.MCPServers == nil && file.Servers == nil {
-		return nil, fmt.Errorf(`%s is no list of MCP servers (%w); it should look like {"mcpServers": {"name": {"command": "…"}}}`, path, cmp.Or(err, errors.New("it has no mcpServers")))
-	}
+	err = json.Unmarshal([]byte(text), &file)
 	if file.MCPServers == nil {
 		file.MCPServers = file.Servers
 	}
+	if err != nil || file.MCPServers == nil {
+		const example = `{"mcpServers": {"name": {"command": "…"}}}`
+		why := cmp.Or(err, errors.New("it has no mcpServers"))
+		return nil, fmt.Errorf("%s is no list of MCP servers (%w); it should look like %s", path, why, example)
+	}
 	for _, name := range slices.Sorted(maps.Keys(file.MCPServers)) {
-		s := file.MCPServers[name]
-		if s == nil || s.Command == "" && s.URL == "" {
+		s := cmp.Or(file.MCPServers[name], &MCPServer{})
+		if s.Command == "" && s.URL == "" {
 			return nil, fmt.Errorf("the MCP server %q in %s needs a command or a url", name, path)
 		}
-		if s.name = name; !s.Disabled {
+		s.name = name
+		if !s.Disabled {
 			servers = append(servers, s)
 		}
 	}
@@ -66,14 +77,24 @@ func ReadMCP(path string) (servers []*MCPServer, err error) {
 }
 
 // Connect starts or reaches the server, and returns set with its tools added. The server must then be closed.
-func (s *MCPServer) Connect(ctx context.Context, set Set) (Set, error) {
-	ctx, cancel := context.WithCancel(ctx) // a stream of events lives as long as the context that it was opened with
-	defer time.AfterFunc(connectWait, cancel).Stop()
-	var err error
-	if s.session, err = mcp.NewClient(&mcp.Implementation{Name: "precis"}, nil).Connect(ctx, s.transport(), nil); err != nil {
+// One that was started here is restarted if it dies, and logger is told. Its tools stay those that it first listed.
+func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (Set, error) {
+	first, err := s.dial(ctx)
+	if err != nil {
 		return set, fmt.Errorf("the MCP server %q cannot be reached: %w", s.name, err)
 	}
-	for offered, err := range s.session.Tools(ctx, nil) {
+	if s.URL == "" {
+		k := &keeper{name: s.name, dial: s.dial, logger: logger}
+		k.start(first)
+		s.caller = k
+		s.close = k.close
+	} else {
+		s.caller = first
+		s.close = first.release
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectWait)
+	defer cancel()
+	for offered, err := range first.Tools(ctx, nil) {
 		if err != nil {
 			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, err)
 		}
@@ -84,35 +105,63 @@ func (s *MCPServer) Connect(ctx context.Context, set Set) (Set, error) {
 
 // Close ends the session, and the server if it was started here.
 func (s *MCPServer) Close() {
-	if s.session != nil {
-		_ = s.session.Close() // it may have gone first
+	if s.close != nil {
+		s.close()
 	}
 }
 
-func (s *MCPServer) transport() mcp.Transport {
+func (s *MCPServer) dial(ctx context.Context) (*session, error) {
+	ctx, cancel := context.WithCancel(ctx) // a stream of events lives as long as the context that it was opened with
+	defer time.AfterFunc(connectWait, cancel).Stop()
+	transport, endProcess := s.transport()
+	connection, err := mcp.NewClient(&mcp.Implementation{Name: "precis"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		endProcess()
+		cancel()
+		return nil, err
+	}
+	release := func() {
+		_ = connection.Close() // the server may have gone first
+		endProcess()
+		cancel()
+	}
+	return &session{ClientSession: connection, release: release, ended: make(chan struct{})}, nil
+}
+
+// transport returns the way to the server, and a function that ends whatever was started for it.
+func (s *MCPServer) transport() (_ mcp.Transport, end func()) {
 	switch {
 	case s.URL != "" && strings.EqualFold(s.Type, "sse"):
-		return &mcp.SSEClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}
+		return &mcp.SSEClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}, func() {}
 	case s.URL != "":
-		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}
+		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}, func() {}
 	}
 	command := process.Command(context.Background(), s.Command, s.Args...)
 	command.Env = Environment()
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	return &mcp.CommandTransport{Command: command}
+	return &mcp.CommandTransport{Command: command}, func() { process.End(command) }
 }
 
 // RoundTrip adds the server's headers to a request, unless it was redirected to another host.
 func (s *MCPServer) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	for name, value := range s.Headers {
-		if r.Response == nil || r.Response.Request.URL.Host == r.URL.Host && r.Response.Request.Header.Get(name) == value {
+		if mayCarry(r, name, value) {
 			r.Header.Set(name, value)
 		}
 	}
 	return http.DefaultTransport.RoundTrip(r)
+}
+
+// mayCarry reports whether r is a first request, or was redirected within its host by one that had the header.
+func mayCarry(r *http.Request, name, value string) bool {
+	if r.Response == nil {
+		return true
+	}
+	before := r.Response.Request
+	return before.URL.Host == r.URL.Host && before.Header.Get(name) == value
 }
 
 var unusual = regexp.MustCompile(`[^\w-]`)
@@ -125,10 +174,13 @@ func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 	}
 	schema, _ := json.Marshal(offered.InputSchema) // it came from JSON
 	return Tool{
-		Name: name, Description: offered.Description, Parameters: string(schema),
-		Approval: !listed(s.AutoApprove) && !listed(s.AlwaysAllow), Unmaskable: listed(s.Unmaskable),
+		Name:        name,
+		Description: offered.Description,
+		Parameters:  string(schema),
+		Approval:    !listed(s.AutoApprove) && !listed(s.AlwaysAllow),
+		Unmaskable:  listed(s.Unmaskable),
 		Run: Typed(func(ctx context.Context, arguments map[string]json.RawMessage) (string, error) {
-			result, err := s.session.CallTool(ctx, &mcp.CallToolParams{Name: offered.Name, Arguments: arguments})
+			result, err := s.caller.CallTool(ctx, &mcp.CallToolParams{Name: offered.Name, Arguments: arguments})
 			if err != nil {
 				return "", err
 			}

@@ -31,7 +31,8 @@ func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (
 		return "", errors.New("only one SELECT is allowed; for the schema, SELECT sql FROM sqlite_schema")
 	}
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.dir, name)), "/")
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=query_only(on)"}).String())
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=query_only(on)"}
+	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +67,8 @@ func table(rows *sql.Rows) (string, error) {
 		}
 		return out.add(string(line))
 	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
 	for i := range values {
 		targets[i] = &values[i]
 	}

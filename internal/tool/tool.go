@@ -71,9 +71,11 @@ func (s Set) NeedsApproval(call chat.Call) bool {
 func (s Set) Run(ctx context.Context, call chat.Call) chat.Message {
 	i := slices.Index(s.Names(), call.Name)
 	if i < 0 {
-		return Observation(call, "", fmt.Errorf("there is no tool %q; the tools are: %s", call.Name, strings.Join(s.Names(), ", ")))
+		names := strings.Join(s.Names(), ", ")
+		return Observation(call, "", fmt.Errorf("there is no tool %q; the tools are: %s", call.Name, names))
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, fmt.Errorf("stopped after %s, the limit for one call", Deadline))
+	tooLong := fmt.Errorf("stopped after %s, the limit for one call", Deadline)
+	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, tooLong)
 	defer cancel()
 	text, err := s[i].Run(ctx, []byte(call.Arguments))
 	if err != nil && ctx.Err() != nil {
@@ -93,7 +95,8 @@ func Observation(call chat.Call, text string, err error) chat.Message {
 	if text == "" {
 		text = "(no output)"
 	}
-	return chat.Message{Role: chat.Tool, CallID: call.ID, Tool: call.Name, Text: strings.ToValidUTF8(text, "\ufffd"), Failed: err != nil}
+	text = strings.ToValidUTF8(text, "\ufffd")
+	return chat.Message{Role: chat.Tool, CallID: call.ID, Tool: call.Name, Text: text, Failed: err != nil}
 }
 
 // Typed adapts a function that takes its arguments as a struct.

@@ -43,7 +43,12 @@ func run(tools tool.Set, name, format string, args ...any) string {
 }
 
 func TestFileTools(t *testing.T) {
-	tools, _ := workspace(t, map[string]string{"a.txt": "one\ntwo\nthree\n", "d/b.json": `{"items": [{"name": "x"}]}`, "bad.json": "{\n\n,}", "bin": "a\x00\x00\x01bc"})
+	tools, _ := workspace(t, map[string]string{
+		"a.txt":    "one\ntwo\nthree\n",
+		"d/b.json": `{"items": [{"name": "x"}]}`,
+		"bad.json": "{\n\n,}",
+		"bin":      "a\x00\x00\x01bc",
+	})
 	for _, c := range [][3]string{
 		{"read_file", `{"path":"a.txt"}`, "one\ntwo\nthree\n"},
 		{"read_file", `{"path":"./d/../a.txt","first_line":2,"last_line":2}`, "two\n"},
@@ -67,15 +72,21 @@ func TestFileTools(t *testing.T) {
 	lab.Contains(t, run(tools, "parse_json", `{"path":"bad.json"}`), "is not JSON: line 3")
 	lab.Contains(t, run(tools, "delete", "{}"), `there is no tool "delete"; the tools are: read_file`)
 	for _, name := range tools.Names() {
-		lab.Equal(t, name+" needs approval", tools.NeedsApproval(chat.Call{Name: name}), name == "bash" || name == "write_file")
+		changes := name == "bash" || name == "write_file"
+		lab.Equal(t, name+" needs approval", tools.NeedsApproval(chat.Call{Name: name}), changes)
 	}
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "{\"name\":\n\"café\"}\n"
-	files := map[string]string{"bom": "\ufeff" + clean, "crlf": strings.ReplaceAll(clean, "\n", "\r\n"), "windows": lab.Must(charmap.Windows1252.NewEncoder().String(clean))(t)}
+	files := map[string]string{
+		"bom":     "\ufeff" + clean,
+		"crlf":    strings.ReplaceAll(clean, "\n", "\r\n"),
+		"windows": lab.Must(charmap.Windows1252.NewEncoder().String(clean))(t),
+	}
 	for i, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		files[fmt.Sprint("marked", i)] = lab.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(files["crlf"]))(t)
+		marked := unicode.UTF16(order, unicode.UseBOM).NewEncoder()
+		files[fmt.Sprint("marked", i)] = lab.Must(marked.String(files["crlf"]))(t)
 		files[fmt.Sprint("bare", i)] = lab.Must(unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(clean))(t)
 	}
 	tools, _ := workspace(t, files)
@@ -92,12 +103,14 @@ func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {
 	secret := filepath.Join(filepath.Dir(dir), "secret.json")
 	for _, path := range []string{"../secret.json", secret, "link.json", "up/secret.json", "up", "up/new.txt"} {
 		for _, name := range []string{"read_file", "list_files", "grep", "parse_json", "query_db", "write_file"} {
-			lab.Contains(t, run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x"}`, path), "outside the workspace")
+			result := run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x"}`, path)
+			lab.Contains(t, result, "outside the workspace")
 		}
 	}
 	lab.Equal(t, "grep", run(tools, "grep", `{"pattern":"TOP"}`), "No line matches.")
 	lab.Equal(t, "the secret", string(lab.Must(os.ReadFile(secret))(t)), `"TOP SECRET"`)
-	lab.Equal(t, "an absolute path inside", run(tools, "read_file", `{"path":%q}`, filepath.Join(lab.Must(filepath.EvalSymlinks(dir))(t), "in.txt")), "inside")
+	absolute := filepath.Join(lab.Must(filepath.EvalSymlinks(dir))(t), "in.txt")
+	lab.Equal(t, "an absolute path inside", run(tools, "read_file", `{"path":%q}`, absolute), "inside")
 }
 
 func TestQueryOnlyReads(t *testing.T) {
@@ -107,13 +120,15 @@ func TestQueryOnlyReads(t *testing.T) {
 	lab.OK(t, db.Close())
 	query := func(sql string) string { return run(tools, "query_db", `{"path":"shop.db","sql":%q}`, sql) }
 	for _, sql := range []string{
-		"DELETE FROM t", "WITH x AS (SELECT 1) DELETE FROM t", "ATTACH '" + dir + "/other.db' AS o", "VACUUM INTO '" + dir + "/copy.db'",
+		"DELETE FROM t", "WITH x AS (SELECT 1) DELETE FROM t",
+		"ATTACH '" + dir + "/other.db' AS o", "VACUUM INTO '" + dir + "/copy.db'",
 		`SELECT 1 AS "'"; PRAGMA query_only = 0; --'`,
 	} {
 		lab.Contains(t, query(sql), "Error: ")
 	}
 	lab.Equal(t, "rows", query("-- all\nselect * from t where s != ';';"), "[\"n\",\"s\"]\n[1,\"a;b\"]\n[null,\"é\"]\n")
-	lab.Contains(t, query("WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM c) SELECT n FROM c"), "[Stopped at 2000 lines")
+	const endless = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM c) SELECT n FROM c"
+	lab.Contains(t, query(endless), "[Stopped at 2000 lines")
 }
 
 func TestBashIsBounded(t *testing.T) {
@@ -137,7 +152,8 @@ func TestWebTools(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/search":
-			_, _ = fmt.Fprintf(w, `{"results":[{"title":%q,"url":"http://site.test/","content":%q}]}`, r.FormValue("q"), r.FormValue("format"))
+			_, _ = fmt.Fprintf(w, `{"results":[{"title":%q,"url":"http://site.test/","content":%q}]}`,
+				r.FormValue("q"), r.FormValue("format"))
 		case "/away":
 			http.Redirect(w, r, "http://inner.test/", http.StatusFound)
 		default:
@@ -148,18 +164,22 @@ func TestWebTools(t *testing.T) {
 	defer site.Close()
 	web := tool.Web{
 		Resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
-			ip := map[string]string{"site.test": "203.0.113.7", "inner.test": "10.0.0.1", "mapped.test": "::ffff:127.0.0.1", "link.test": "fe80::1"}[host]
+			ip := map[string]string{
+				"site.test": "203.0.113.7", "inner.test": "10.0.0.1", "mapped.test": "::ffff:127.0.0.1", "link.test": "fe80::1",
+			}[host]
 			return []netip.Addr{netip.MustParseAddr(ip)}, nil
 		},
-		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) { // every host is the test's own server
+		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			// every host is the test's own server
 			return new(net.Dialer).DialContext(ctx, network, site.Listener.Addr().String())
 		},
 	}
 	lab.Equal(t, "tools without a search engine", len(web.Tools()), 0)
 	web.SearXNG = site.URL
 	lab.Equal(t, "search", run(web.Tools(), "search_web", `{"query":"a&b=c"}`), "1. a&b=c\nhttp://site.test/\njson")
-	lab.Equal(t, "page", run(web.Tools(), "fetch_url", `{"url":"http://site.test/"}`), "T\ncafé & tea\nnext")
-	for _, url := range []string{"http://inner.test/", "http://site.test/away", "http://mapped.test/", "http://link.test/"} {
+	lab.Equal(t, "page", run(web.Tools(), "fetch_url", `{"url":"http://site.test/"}`), "T\n\ncafé & tea\nnext")
+	private := []string{"http://inner.test/", "http://site.test/away", "http://mapped.test/", "http://link.test/"}
+	for _, url := range private {
 		lab.Contains(t, run(web.Tools(), "fetch_url", `{"url":%q}`, url), "is a private address")
 	}
 	lab.Contains(t, run(web.Tools(), "fetch_url", `{"url":"file:///a"}`), "must start with http")

@@ -11,11 +11,9 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
 	"precis/internal/plain"
@@ -39,7 +37,8 @@ func (w Web) Tools() Set {
 		return nil
 	}
 	if w.Resolve == nil {
-		w.Resolve, w.Dial = net.DefaultResolver.LookupNetIP, new(net.Dialer).DialContext
+		w.Resolve = net.DefaultResolver.LookupNetIP
+		w.Dial = new(net.Dialer).DialContext
 	}
 	return Set{
 		{Name: "search_web", Description: "Search the web.", Run: Typed(w.search),
@@ -54,7 +53,8 @@ func (w Web) search(ctx context.Context, a struct{ Query string }) (string, erro
 	if a.Query == "" {
 		return "", missing("query")
 	}
-	address := strings.TrimSuffix(strings.TrimSuffix(w.SearXNG, "/"), "/search") + "/search?" + url.Values{"q": {a.Query}, "format": {"json"}}.Encode()
+	base := strings.TrimSuffix(strings.TrimSuffix(w.SearXNG, "/"), "/search")
+	address := base + "/search?" + url.Values{"q": {a.Query}, "format": {"json"}}.Encode()
 	body, _, err := get(ctx, &http.Transport{DisableKeepAlives: true}, address)
 	var answer struct {
 		Results []struct{ Title, URL, Content string }
@@ -63,7 +63,8 @@ func (w Web) search(ctx context.Context, a struct{ Query string }) (string, erro
 		err = json.Unmarshal(body, &answer)
 	}
 	if err != nil {
-		return "", fmt.Errorf("the search failed (%w); the user should check --searxng, and that its settings allow the json format", err)
+		return "", fmt.Errorf("the search failed (%w); "+
+			"the user should check --searxng, and that its settings allow the json format", err)
 	}
 	if len(answer.Results) == 0 {
 		return "Nothing was found.", nil
@@ -76,7 +77,8 @@ func (w Web) search(ctx context.Context, a struct{ Query string }) (string, erro
 }
 
 func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) {
-	if address, err := url.Parse(a.URL); err != nil || address.Scheme != "http" && address.Scheme != "https" {
+	address, err := url.Parse(a.URL)
+	if err != nil || !slices.Contains([]string{"http", "https"}, address.Scheme) {
 		return "", errors.New("the url must start with http:// or https://")
 	}
 	body, kind, err := get(ctx, &http.Transport{DialContext: w.dial, DisableKeepAlives: true}, a.URL)
@@ -90,7 +92,7 @@ func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return readable(decoded), nil
+	return readable(decoded)
 }
 
 // dial checks the very address that it connects to, so neither a redirect nor a second DNS answer gets round it.
@@ -108,7 +110,8 @@ func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error
 	}
 	var connection net.Conn
 	for _, ip := range ips {
-		if connection, err = w.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
+		connection, err = w.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
+		if err == nil {
 			break
 		}
 	}
@@ -117,7 +120,10 @@ func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error
 
 func private(ip netip.Addr) bool {
 	ip = ip.Unmap().WithZone("")
-	reserved := []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "::/96", "64:ff9b::/32", "2002::/16", "fec0::/10"}
+	reserved := []string{
+		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",
+		"::/96", "64:ff9b::/32", "2002::/16", "fec0::/10",
+	}
 	return !ip.IsGlobalUnicast() || ip.IsPrivate() ||
 		slices.ContainsFunc(reserved, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(ip) })
 }
@@ -138,34 +144,4 @@ func get(ctx context.Context, transport http.RoundTripper, address string) (body
 	}
 	body, err = io.ReadAll(io.LimitReader(response.Body, maxPage))
 	return body, response.Header.Get("Content-Type"), err
-}
-
-var (
-	unread = regexp.MustCompile(`^(script|style|noscript|svg|template)$`)
-	block  = regexp.MustCompile(`^(p|div|br|li|tr|h[1-6]|title|pre|section|article|blockquote|dt|dd)$`)
-	spaces = regexp.MustCompile(`\s+`)
-	gaps   = regexp.MustCompile(` *\n\s*`)
-)
-
-// readable returns the words of a page, a line for each block.
-func readable(page io.Reader) string {
-	var out strings.Builder
-	skipping := ""
-	for tokens := html.NewTokenizer(page); tokens.Next() != html.ErrorToken; {
-		switch t := tokens.Token(); {
-		case skipping != "":
-			if t.Type == html.EndTagToken && t.Data == skipping {
-				skipping = ""
-			}
-		case t.Type == html.TextToken:
-			out.WriteString(spaces.ReplaceAllString(t.Data, " "))
-		case t.Type == html.StartTagToken && unread.MatchString(t.Data):
-			skipping = t.Data
-		case block.MatchString(t.Data):
-			out.WriteByte('\n')
-		case t.Data == "td" || t.Data == "th":
-			out.WriteByte(' ')
-		}
-	}
-	return strings.TrimSpace(gaps.ReplaceAllString(out.String(), "\n"))
 }

@@ -1,4 +1,3 @@
-// Package plain reads text files as people really save them.
 package plain
 
 import (
@@ -54,19 +53,4 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // hasWideRune tells UTF-8 with a flaw in it from text in a one-byte encoding.
 func hasWideRune(content []byte) bool {
 	return bytes.ContainsFunc(content, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
-}
-
-// Harmless returns text with each control character but tab and line feed made visible, so that it cannot drive a terminal.
-func Harmless(text string) string {
-	const pictures = 0x2400 // Unicode's pictures of the control characters
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n', r == '\t':
-		case r < ' ':
-			return pictures + r
-		case 0x7f <= r && r <= 0x9f, 0x202a <= r && r <= 0x202e, 0x2066 <= r && r <= 0x2069: // more controls, and those that turn text round
-			return utf8.RuneError
-		}
-		return r
-	}, text)
 }

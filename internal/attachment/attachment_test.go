@@ -1,0 +1,33 @@
+package attachment_test
+
+import (
+	"testing"
+
+	"precis/internal/attachment"
+	"precis/internal/lab"
+)
+
+const png = "\x89PNG\r\n\x1a\n\x00"
+
+func one(content string) []attachment.File {
+	return []attachment.File{{Name: "a.bin", Data: []byte(content)}}
+}
+
+func TestAFileIsToldByItsContent(t *testing.T) {
+	text := lab.Must(attachment.Read(one("BMW\r\n"), true))(t)[0]
+	lab.Equal(t, "the text", text.Text, "[Attached file: a.bin]\nBMW\n")
+	picture := lab.Must(attachment.Read(one(png), true))(t)[0]
+	lab.Contains(t, string(picture.Media[0]), "data:image/png;base64,iVBOR")
+}
+
+func TestARefusalNamesItsCause(t *testing.T) {
+	for want, files := range map[string][]attachment.File{
+		"takes no pictures":       one(png),
+		"the PDF is damaged":      one("%PDF-1.4 and no more"),
+		"it is no text":           one("a\x00\x00\x01bc"),
+		"may have 20 attachments": make([]attachment.File, attachment.MaxFiles+1),
+	} {
+		_, err := attachment.Read(files, false)
+		lab.Fails(t, err, want)
+	}
+}

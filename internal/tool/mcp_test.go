@@ -1,0 +1,76 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+)
+
+// TestMain makes this program an MCP server when it is told where to note its calls.
+func TestMain(m *testing.M) {
+	notes := os.Getenv("MCP_TEST_NOTES")
+	if notes == "" {
+		os.Exit(m.Run())
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "frail"}, nil)
+	type arguments struct {
+		Die bool `json:"die"`
+	}
+	act := func(_ context.Context, _ *mcp.CallToolRequest, a arguments) (*mcp.CallToolResult, any, error) {
+		before, _ := os.ReadFile(notes) // the first call finds none
+		err := os.WriteFile(notes, fmt.Appendln(before, "die:", a.Die), 0o600)
+		if a.Die {
+			os.Exit(1)
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "Done."}}}, nil, err
+	}
+	mcp.AddTool(server, &mcp.Tool{Name: "act"}, act)
+	_ = server.Run(context.Background(), &mcp.StdioTransport{})
+}
+
+func TestAnMCPServerThatDiesIsRestartedAndTheCallIsNotRepeated(t *testing.T) {
+	notes := filepath.Join(t.TempDir(), "calls")
+	server := &MCPServer{name: "frail", Command: os.Args[0], Env: map[string]string{"MCP_TEST_NOTES": notes}}
+	var logs strings.Builder
+	tools := lab.Must(server.Connect(t.Context(), nil, slog.New(slog.NewTextHandler(&logs, nil))))(t)
+
+	fatal := tools.Run(t.Context(), chat.Call{Name: "act", Arguments: `{"die":true}`})
+	next := tools.Run(t.Context(), chat.Call{Name: "act", Arguments: `{"die":false}`})
+	server.Close()
+	lab.True(t, fatal.Failed, "the call did not fail")
+	lab.Contains(t, fatal.Text, `"frail" stopped during this call`)
+	lab.Equal(t, "the next result", next.Text, "Done.")
+	lab.Equal(t, "the calls made", string(lab.Must(os.ReadFile(notes))(t)), "die: true\ndie: false\n")
+	lab.Contains(t, logs.String(), "an MCP server stopped", "was restarted", "server=frail")
+}
+
+func TestRestartsBackOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var waits []time.Duration
+		last := time.Now()
+		k := &keeper{name: "broken", logger: slog.New(slog.DiscardHandler)}
+		k.dial = func(context.Context) (*session, error) {
+			waits = append(waits, time.Since(last))
+			last = time.Now()
+			return nil, errors.New("it does not start")
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Second)
+		defer cancel()
+		k.restart(ctx, firstBackoff)
+		lab.Equal(t, "waits", fmt.Sprint(waits), "[250ms 500ms 1s 2s 4s 8s 16s 32s 1m0s 1m0s]")
+		_, err := k.CallTool(t.Context(), &mcp.CallToolParams{})
+		lab.Fails(t, err, "the call was not made")
+	})
+}
