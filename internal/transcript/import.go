@@ -39,8 +39,10 @@ func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *
 	err := ReadFile(file, progress, func(c *Conversation, skipped error) error {
 		if skipped != nil {
 			r.Skipped = append(r.Skipped, Skipped{Reason: name + ": " + skipped.Error()})
-			if unread++; unread > MaxSkipped {
-				return fmt.Errorf("over %s of its items could not be read, so the rest was left; export it again", chat.Number(MaxSkipped))
+			unread++
+			if unread > MaxSkipped {
+				return fmt.Errorf("over %s of its items could not be read, so the rest was left; export it again",
+					chat.Number(MaxSkipped))
 			}
 			return ctx.Err()
 		}

@@ -31,7 +31,8 @@ const (
 )
 
 // ErrForeign says that a file holds no conversation in any known shape.
-var ErrForeign = errors.New("it is no export of ChatGPT, Claude, Claude Code, Open WebUI, llama.cpp, ShareGPT or Précis, and no list of messages; give the JSON, JSON Lines or ZIP file as it was downloaded")
+var ErrForeign = errors.New("it is no export of ChatGPT, Claude, Claude Code, Open WebUI, llama.cpp, " +
+	"ShareGPT or Précis, and no list of messages; give the JSON, JSON Lines or ZIP file as it was downloaded")
 
 // Conversation is one that was read.
 type Conversation struct {
@@ -58,7 +59,8 @@ func ReadFile(file *os.File, progress io.Writer, found Found) error {
 			err = errors.Join(Read(io.TeeReader(content, progress), found), content.Close())
 		}
 		if errors.Is(err, ErrForeign) {
-			foreign, err = foreign+1, nil
+			foreign++
+			err = nil
 		}
 	}
 	if err == nil && foreign == len(members) {
@@ -91,7 +93,8 @@ func exports(file *os.File) ([]*zip.File, error) {
 		unpacked += min(f.UncompressedSize64, MaxUnpacked+1)
 	}
 	if len(archive.File) > MaxMembers || unpacked > MaxUnpacked {
-		return nil, fmt.Errorf("an archive may hold %s files and %d GB of JSON; unpack it, and import its parts", chat.Number(MaxMembers), MaxUnpacked>>30)
+		return nil, fmt.Errorf("an archive may hold %s files and %d GB of JSON; unpack it, and import its parts",
+			chat.Number(MaxMembers), MaxUnpacked>>30)
 	}
 	return members, nil
 }
@@ -139,7 +142,9 @@ func (r *reader) take(text string, broken error) error {
 		if value.Get("type").Str == "session" {
 			err = r.flush()
 		}
-		if r.lines, r.size = append(r.lines, value), r.size+len(text); r.size > MaxConversation {
+		r.lines = append(r.lines, value)
+		r.size += len(text)
+		if r.size > MaxConversation {
 			return fmt.Errorf("a conversation may have %d MB; split the file", MaxConversation>>20)
 		}
 		return err
@@ -156,7 +161,8 @@ func (r *reader) skip(why error) error {
 	if r.known || r.lines != nil {
 		return r.found(nil, why)
 	}
-	if r.broken = append(r.broken, why); len(r.broken) > patience {
+	r.broken = append(r.broken, why)
+	if len(r.broken) > patience {
 		return ErrForeign
 	}
 	return nil
@@ -164,7 +170,9 @@ func (r *reader) skip(why error) error {
 
 func (r *reader) flush() error {
 	lines := r.lines
-	if r.lines, r.size = nil, 0; lines == nil {
+	r.lines = nil
+	r.size = 0
+	if lines == nil {
 		return nil
 	}
 	return r.emit(fromLines(lines))
@@ -177,7 +185,8 @@ func (r *reader) emit(c *Conversation, skipped error) error {
 			return err
 		}
 	}
-	if r.broken = nil; skipped == nil {
+	r.broken = nil
+	if skipped == nil {
 		return r.found(c, nil)
 	}
 	name := fmt.Sprint("item ", r.count)

@@ -58,15 +58,18 @@ func (s *splitter) add(c byte) error {
 	case s.escaped:
 		s.escaped = false
 	case s.quoted:
-		s.quoted, s.escaped = c != '"', c == '\\'
+		s.quoted = c != '"'
+		s.escaped = c == '\\'
 	case c == '"':
 		s.quoted = true
 	case c == '{', c == '[':
-		if s.depth++; s.depth > MaxDepth && s.broken == nil {
+		s.depth++
+		if s.depth > MaxDepth && s.broken == nil {
 			s.broken = fmt.Errorf("it is nested more than %d deep", MaxDepth)
 		}
 	case c == '}', c == ']':
-		if s.depth--; s.depth == 0 {
+		s.depth--
+		if s.depth == 0 {
 			return s.end(s.broken)
 		}
 	}

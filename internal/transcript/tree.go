@@ -108,22 +108,33 @@ func (t *tree) write(c *Conversation) (ends map[string]int, last string) {
 	return ends, last
 }
 
+// nameTool gives a result the name of its tool, from the nearest call before it that it answers.
+func (c *Conversation) nameTool(result *chat.Message, seq int) {
+	const reach = 64 // results of one reply
+	for range reach {
+		if seq == 0 || result.Role != chat.Tool || result.Tool != "" {
+			return
+		}
+		before := &c.Log[seq-1]
+		if before.Message != nil {
+			wire.NameTool(result, before.Message.Calls)
+		}
+		seq = before.Parent
+	}
+}
+
 // add appends a node's messages after the entry numbered parent, and returns the number of the last.
 func (c *Conversation) add(parent int, n *node) int {
-	const reach = 64 // results of one reply
 	for _, m := range slices.DeleteFunc(n.messages, isEmpty) {
 		e := chat.Entry{Seq: len(c.Log) + 1, Parent: parent, Kind: chat.KindMessage, At: n.at, Message: &m}
-		for seq, steps := parent, 0; m.Role == chat.Tool && m.Tool == "" && seq > 0 && steps < reach; seq, steps = c.Log[seq-1].Parent, steps+1 {
-			if before := c.Log[seq-1].Message; before != nil {
-				wire.NameTool(&m, before.Calls)
-			}
-		}
+		c.nameTool(&m, parent)
 		if m.Role == chat.System && parent == 0 {
 			e.Kind, e.Message, e.Setup = chat.KindSetup, nil, &chat.Setup{System: m.Text}
 		} else {
 			c.Messages++
 		}
-		c.Log, parent = append(c.Log, e), e.Seq
+		c.Log = append(c.Log, e)
+		parent = e.Seq
 	}
 	return parent
 }

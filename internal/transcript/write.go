@@ -37,7 +37,8 @@ var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)
 func fromPrecis(v gjson.Result) (*Conversation, error) {
 	var file own
 	if version := v.Get("version").Int(); version > formatVersion {
-		return nil, fmt.Errorf("it has format %d, and this Précis knows formats up to %d; use a newer Précis", version, formatVersion)
+		return nil, fmt.Errorf("it has format %d, and this Précis knows formats up to %d; use a newer Précis",
+			version, formatVersion)
 	} else if err := json.Unmarshal([]byte(v.Raw), &file); err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func CheckFormat(format string) (string, error) {
 	if format = strings.ToLower(strings.TrimSpace(format)); format == "" {
 		return formatName, nil
 	} else if Extensions[format] == "" {
-		return "", chat.Errorf(chat.CodeBadRequest, "There is no format %q. Use precis, openai or markdown.", chat.Line(format, 40))
+		return "", chat.Errorf(chat.CodeBadRequest,
+			"There is no format %q. Use precis, openai or markdown.", chat.Line(format, 40))
 	}
 	return format, nil
 }
@@ -126,7 +128,8 @@ func markdown(title string, messages []chat.Message) string {
 func fenced(text string) string {
 	longest, run := 2, 0
 	for _, c := range []byte(text) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
