@@ -22,8 +22,10 @@ import (
 
 const chatGPT = `{"title":"Tea","conversation_id":"1","current_node":"old","mapping":{
 	"root":{"message":null,"parent":null},
-	"hidden":{"parent":"root","message":{"author":{"role":"system"},"content":{"parts":["secret"]},"metadata":{"is_visually_hidden_from_conversation":true}}},
-	"ask":{"parent":"hidden","message":{"author":{"role":"user"},"create_time":1700000000.5,"content":{"parts":["Thé?"]}}},
+	"hidden":{"parent":"root","message":{"author":{"role":"system"},"content":{"parts":["secret"]},
+		"metadata":{"is_visually_hidden_from_conversation":true}}},
+	"ask":{"parent":"hidden","message":{"author":{"role":"user"},"create_time":1700000000.5,
+		"content":{"parts":["Thé?"]}}},
 	"think":{"parent":"ask","message":{"author":{"role":"assistant"},"content":{"thoughts":[{"content":"Hm."}]}}},
 	"old":{"parent":"think","message":{"author":{"role":"assistant"},"recipient":"all","content":{"parts":["Oui."]}}},
 	"new":{"parent":"ask","message":{"author":{"role":"assistant"},"content":{"parts":["Non."]}}},
@@ -34,28 +36,41 @@ const withCall = "user:Thé? assistant:f{} f:Done. assistant:Oui."
 var samples = map[string][2]string{
 	"ChatGPT": {"[" + chatGPT + "]", "user:Thé? assistant: assistant:Oui."},
 	"Claude": {`[{"uuid":"1","name":"Tea","chat_messages":[{"sender":"human","text":"Thé?","content":[]},
-		{"sender":"assistant","content":[{"type":"tool_use","name":"f","input":{}},{"type":"tool_result","name":"f","content":[{"type":"text","text":"Done."}]},{"type":"text","text":"Oui."}]}]}]`, withCall},
+		{"sender":"assistant","content":[{"type":"tool_use","name":"f","input":{}},{"type":"tool_result",
+		"name":"f","content":[{"type":"text","text":"Done."}]},{"type":"text","text":"Oui."}]}]}]`, withCall},
 	"Claude Code": {`{"type":"summary","summary":"Tea","leafUuid":"4"}
 {"type":"user","sessionId":"s","uuid":"1","message":{"role":"user","content":"Thé?"}}
-{"type":"assistant","sessionId":"s","uuid":"2","message":{"role":"assistant","content":[{"type":"thinking","thinking":"Hm."}]}}
-{"type":"assistant","sessionId":"s","uuid":"2b","message":{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]}}
+{"type":"assistant","sessionId":"s","uuid":"2","message":{"role":"assistant",
+		"content":[{"type":"thinking","thinking":"Hm."}]}}
+{"type":"assistant","sessionId":"s","uuid":"2b","message":{"role":"assistant","content":[{"type":"tool_use",
+		"id":"a","name":"f","input":{}}]}}
 {"type":"user","sessionId":"s","uuid":"x","isSidechain":true,"message":{"role":"user","content":"Aside."}}
-{"type":"user","sessionId":"s","uuid":"3","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"Done."}]}}
-{"type":"assistant","sessionId":"s","uuid":"4","message":{"role":"assistant","content":[{"type":"text","text":"Oui."}]}}`, withCall},
-	"Open WebUI": {`[{"id":"1","chat":{"title":"Tea","history":{"currentId":"b","messages":{"c":{"parentId":"a","role":"assistant","content":"Non."},
-		"b":{"parentId":"a","role":"assistant","content":"Oui."},"a":{"parentId":null,"role":"user","content":"Thé?"}}}}}]`, "user:Thé? assistant:Oui."},
-	"llama.cpp": {`{"conv":{"id":"1","name":"Tea","currNode":"c"},"messages":[{"id":"r","type":"root","role":"system","content":"","parent":null},
-		{"id":"a","role":"user","content":"Thé?","parent":"r","extra":[{"name":"a.txt","content":"Leaves."}]},{"id":"c","role":"assistant","content":"Oui.","parent":"a"}]}`,
+{"type":"user","sessionId":"s","uuid":"3","message":{"role":"user","content":[{"type":"tool_result",
+		"tool_use_id":"a","content":"Done."}]}}
+{"type":"assistant","sessionId":"s","uuid":"4","message":{"role":"assistant","content":[{"type":"text",
+		"text":"Oui."}]}}`, withCall},
+	"Open WebUI": {`[{"id":"1","chat":{"title":"Tea","history":{"currentId":"b","messages":{"c":{"parentId":"a",
+		"role":"assistant","content":"Non."},
+		"b":{"parentId":"a","role":"assistant","content":"Oui."},"a":{"parentId":null,"role":"user",
+		"content":"Thé?"}}}}}]`, "user:Thé? assistant:Oui."},
+	"llama.cpp": {`{"conv":{"id":"1","name":"Tea","currNode":"c"},"messages":[{"id":"r","type":"root",
+		"role":"system","content":"","parent":null},
+		{"id":"a","role":"user","content":"Thé?","parent":"r","extra":[{"name":"a.txt","content":"Leaves."}]},
+		{"id":"c","role":"assistant","content":"Oui.","parent":"a"}]}`,
 		"attachment:[Attached file: a.txt]\nLeaves. user:Thé? assistant:Oui."},
 	"llama.cpp lines": {`{"type":"session","id":"1","name":"Tea","currNode":"c"}
 {"type":"message","message":{"id":"a","role":"user","content":"Thé?","parent":null}}
 {"type":"message","message":{"id":"c","role":"assistant","content":"Oui.","parent":"a"}}`, "user:Thé? assistant:Oui."},
-	"ShareGPT": {`[{"conversations":[{"from":"human","value":"Thé?"},{"from":"function_call","value":"{\"name\":\"f\",\"arguments\":{}}"},
+	"ShareGPT": {`[{"conversations":[{"from":"human","value":"Thé?"},{"from":"function_call",
+		"value":"{\"name\":\"f\",\"arguments\":{}}"},
 		{"from":"observation","value":"Done."},{"from":"gpt","value":"Oui."}]}]`, withCall},
-	"OpenAI": {`[{"role":"system","content":"Rule."},{"role":"user","content":"Thé?"},{"role":"assistant","content":null,"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}}]},
+	"OpenAI": {`[{"role":"system","content":"Rule."},{"role":"user","content":"Thé?"},{"role":"assistant",
+		"content":null,"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}}]},
 		{"role":"tool","tool_call_id":"a","content":"Done."},{"role":"assistant","content":"Oui."}]`, withCall},
-	"Anthropic": {`{"system":"Rule.","messages":[{"role":"user","content":"Thé?"},{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"Done."}]},{"role":"assistant","content":"Oui."}]}`, withCall},
+	"Anthropic": {`{"system":"Rule.","messages":[{"role":"user","content":"Thé?"},{"role":"assistant",
+		"content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"Done."}]},
+		{"role":"assistant","content":"Oui."}]}`, withCall},
 }
 
 // read returns a line for each conversation or reason, and the conversations.
@@ -97,9 +112,10 @@ func TestEveryFormatHoweverItWasSaved(t *testing.T) {
 	for format, sample := range samples {
 		text, origins := sample[0], map[string]bool{}
 		for saved, content := range map[string]string{
-			"clean": text, "marked": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "blank lines": "\n\n" + strings.ReplaceAll(text, "\n", "\n\n") + "\n\n",
-			"UTF-16": lab.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))(t),
-			"ZIP":    zipped(t, "export/Conversations.JSON", text), "other ZIP": zipped(t, "a.jsonl", text),
+			"clean": text, "marked": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"),
+			"blank lines": "\n\n" + strings.ReplaceAll(text, "\n", "\n\n") + "\n\n",
+			"UTF-16":      lab.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))(t),
+			"ZIP":         zipped(t, "export/Conversations.JSON", text), "other ZIP": zipped(t, "a.jsonl", text),
 		} {
 			lines, all, err := read(t, content)
 			lab.OK(t, err)
@@ -118,15 +134,19 @@ func TestEveryBranchIsKept(t *testing.T) {
 
 func TestOneBrokenConversationDoesNotSinkAFile(t *testing.T) {
 	deep := `{"a":` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + "}"
-	lines, all, err := read(t, `[{"title":oops},{"title":"Empty","mapping":{}},`+deep+`,{"messages":[{"role":"robot"}]},`+chatGPT+`,{"title":"Cut`)
+	lines, all, err := read(t, `[{"title":oops},{"title":"Empty","mapping":{}},`+deep+
+		`,{"messages":[{"role":"robot"}]},`+chatGPT+`,{"title":"Cut`)
 	lab.True(t, err == nil && len(all) == 1, "%v: %s", err, lines)
-	lab.Contains(t, lines, "item 1 was skipped: it is no valid JSON", `"Empty" was skipped: it has no messages`, "nested more than 200", `its role is "robot"`, "item 6 was skipped: the file is cut off")
-	lines, all, _ = read(t, `{"messages":[{"role":"user","content":"Cut`+"\n"+`{"messages":[{"role":"user","content":"Whole."}]}`)
+	lab.Contains(t, lines, "item 1 was skipped: it is no valid JSON", `"Empty" was skipped: it has no messages`,
+		"nested more than 200", `its role is "robot"`, "item 6 was skipped: the file is cut off")
+	lines, all, _ = read(t, `{"messages":[{"role":"user","content":"Cut`+"\n"+
+		`{"messages":[{"role":"user","content":"Whole."}]}`)
 	lab.True(t, len(all) == 1 && strings.Contains(lines, "its line is cut off"), "got %s", lines)
 }
 
 func TestWhatIsNoExportIsNamed(t *testing.T) {
-	for _, content := range []string{"", "Dear diary", `{"name":"package","version":"1"}`, "[1,2]", "\x89PNG\x00{", zipped(t, "a.txt", "a")} {
+	for _, content := range []string{"", "Dear diary", `{"name":"package","version":"1"}`, "[1,2]",
+		"\x89PNG\x00{", zipped(t, "a.txt", "a")} {
 		_, _, err := read(t, content)
 		lab.Fails(t, err, "no export of ChatGPT")
 	}
@@ -134,7 +154,8 @@ func TestWhatIsNoExportIsNamed(t *testing.T) {
 	lab.Fails(t, err, "no valid JSON (invalid character '}'")
 	_, _, err = read(t, zipped(t, "conversations.json", chatGPT)[:100])
 	lab.Fails(t, err, "download it again")
-	lines, _, _ := read(t, `{"format":"precis","version":2}`+`{"format":"precis","version":1,"entries":[{"seq":1,"kind":"message"}]}`)
+	lines, _, _ := read(t, `{"format":"precis","version":2}`+
+		`{"format":"precis","version":1,"entries":[{"seq":1,"kind":"message"}]}`)
 	lab.Contains(t, lines, "use a newer Précis", "entry 1 is damaged")
 }
 
@@ -146,9 +167,12 @@ func TestAConversationOfEndlessValuesIsSkipped(t *testing.T) {
 func TestAFileOfEndlessDamageIsLeft(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "export.json")
 	lab.OK(t, os.WriteFile(path, []byte(chatGPT+strings.Repeat("{}", 2*transcript.MaxSkipped)), 0o600))
-	file, database, report := lab.Must(os.Open(path))(t), lab.Must(store.Open(t.Context(), t.TempDir()))(t), transcript.NewReport()
+	file := lab.Must(os.Open(path))(t)
+	database := lab.Must(store.Open(t.Context(), t.TempDir()))(t)
+	report := transcript.NewReport()
 	lab.Fails(t, report.Import(t.Context(), database, "export.json", file, io.Discard), "over 100,000 of its items")
-	lab.True(t, len(report.Imported) > 0 && len(report.Skipped) < transcript.MaxSkipped+10, "%d imported, %d skipped", len(report.Imported), len(report.Skipped))
+	lab.Equal(t, "imported", len(report.Imported), 1)
+	lab.True(t, len(report.Skipped) < transcript.MaxSkipped+10, "%d skipped", len(report.Skipped))
 	lab.OK(t, errors.Join(file.Close(), database.Close()))
 }
 
@@ -156,15 +180,19 @@ func FuzzRead(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample[0])
 	}
-	f.Add(`{"format":"precis","entries":[{"seq":1,"kind":"message","message":{"role":"user"}},{"seq":2,"parent":1,"kind":"pin","target":1},
-		{"seq":3,"parent":2,"kind":"compaction","compaction":{"cut":2,"request":1},"mask":{"masked":[{"seq":1}]}},{"seq":4,"parent":3,"kind":"undo","target":3}]}`)
+	f.Add(`{"format":"precis","entries":[{"seq":1,"kind":"message","message":{"role":"user"}},{"seq":2,
+		"parent":1,"kind":"pin","target":1},
+		{"seq":3,"parent":2,"kind":"compaction","compaction":{"cut":2,"request":1},"mask":{"masked":[{"seq":1}]}},
+		{"seq":4,"parent":3,"kind":"undo","target":3}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		_ = transcript.Read(strings.NewReader(content), func(c *transcript.Conversation, skipped error) error {
 			if skipped == nil {
 				for i := range c.Log {
 					lab.OK(t, c.Log[i].Check(i+1))
 				}
-				view := window.Replay(chat.Path(c.Log, len(c.Log)), window.Rules{Model: chat.Model{Window: 64}, Policy: window.Default(), Count: func(s string) int { return len(s) }})
+				view := window.Replay(chat.Path(c.Log, len(c.Log)), window.Rules{
+					Model: chat.Model{Window: 64}, Policy: window.Default(), Count: func(s string) int { return len(s) },
+				})
 				view.Plan(window.Load{Used: view.Size().Unscaled()}, window.BeforeCall)
 				lab.True(t, lab.Faults(view.Messages()) == nil, "faults: %v", lab.Faults(view.Messages()))
 			}
