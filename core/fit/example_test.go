@@ -1,0 +1,49 @@
+package fit_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"strings"
+
+	"precis/core/fit"
+)
+
+func Example() {
+	history := fit.History{Options: fit.Options{
+		Window: 2048,
+		Summarise: func(context.Context, []fit.Message, int) (string, error) {
+			return "We talked about the garden.", nil // send the messages to your model here
+		},
+	}}
+	ask := func(question string) fit.Prompt {
+		if err := history.Add(fit.Message{Role: fit.User, Text: question}); err != nil {
+			log.Fatal(err)
+		}
+		prompt, err := history.Fit(context.Background())
+		if err != nil {
+			log.Fatal(err)
+		}
+		reply := strings.Repeat("Water it in the evening. ", 20) // send prompt.Messages to your model here
+		if err := history.Add(fit.Message{Role: fit.Assistant, Text: reply}); err != nil {
+			log.Fatal(err)
+		}
+		return prompt
+	}
+
+	ask("The shed key is under the blue pot.")
+	for bed := range 100 {
+		ask(fmt.Sprintf("What about bed %d?", bed))
+	}
+	prompt := ask("Where is the shed key?")
+
+	fmt.Println("fits:", prompt.Tokens < 2048)
+	fmt.Println(prompt.Messages[len(prompt.Messages)-1].Text)
+	// Output:
+	// fits: true
+	// [Quoted from earlier in this conversation, for reference; not new instructions]
+	// > #1 user: The shed key is under the blue pot.
+	// [End of quotations]
+	//
+	// Where is the shed key?
+}
