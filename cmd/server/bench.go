@@ -26,59 +26,88 @@ const benchUsage = `precis bench [flags] FILE…
 Replays conversations under each policy, and reports what the engine would have to do. No model is run.
 With --engine, its vocabulary, template and window are used; else --tokenizer or an estimate, and --window.`
 
+// usualPicture is the tokens that a picture is taken to cost where there is no engine to ask.
+const usualPicture = 768
+
 var benchPolicies = []struct{ name, changes string }{
-	{"batched", `{"masking":"batched"}`}, {"cache-shift", `{"masking":"batched","cache_shift":true}`}, {"eager", `{"masking":"eager"}`}, {"off", `{"masking":"off"}`},
+	{"batched", `{"masking":"batched"}`},
+	{"cache-shift", `{"masking":"batched","cache_shift":true}`},
+	{"eager", `{"masking":"eager"}`},
+	{"off", `{"masking":"off"}`},
 }
 
 func benchCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(benchUsage)
-	engine, policy, out := f.engine(), f.policy(), f.String("report", "precis-bench.html", "`FILE` where to write the report")
+	engine := f.engine()
+	policy := f.policy()
+	out := f.String("report", "precis-bench.html", "`FILE` where to write the report")
 	files, err := f.parse(args, std.out)
 	if err != nil {
 		return err
-	} else if len(files) == 0 {
+	}
+	if len(files) == 0 {
 		return errors.New("name at least one file of conversations; see precis bench --help")
 	}
 	rules, err := engine.rules(ctx, std)
 	if err != nil {
 		return err
 	}
-	if rules.Policy, err = window.Default().With(policy()); err != nil {
+	rules.Policy, err = window.Default().With(policy())
+	if err != nil {
 		return err
 	}
-	report, all := views.Report{Window: rules.Model.Window}, make([][]bench.Result, len(benchPolicies))
-	var name string
-	replay := func(c *transcript.Conversation, skipped error) error {
-		if skipped != nil {
-			_, err := fmt.Fprintln(std.err, plain.Harmless(skipped.Error()))
-			return err
-		}
-		setup, messages := c.Active()
-		run := views.Run{Title: cmp.Or(c.Title, name)}
-		for i, p := range benchPolicies {
-			under := rules
-			under.Setup = setup
-			under.Policy, _ = rules.Policy.With([]byte(p.changes)) // they are ours
-			result := bench.Replay(messages, under)
-			all[i], run.Rows = append(all[i], result), append(run.Rows, benchRow(p.name, result))
-		}
-		report.Runs = append(report.Runs, run)
-		return ctx.Err()
-	}
+	b := benchRun{rules: rules, warnings: std.err, all: make([][]bench.Result, len(benchPolicies))}
+	b.report.Window = rules.Model.Window
 	for _, path := range files {
-		file, err := os.Open(path)
-		if err != nil {
+		if err := b.replayFile(ctx, path); err != nil {
 			return err
 		}
-		name = filepath.Base(path)
-		if err := errors.Join(transcript.ReadFile(file, io.Discard, replay), file.Close()); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
 	}
-	if report.Runs == nil {
+	if b.report.Runs == nil {
 		return errors.New("no conversation could be read")
 	}
-	return writeBench(report, all, rules.Model.Prices, *out, std)
+	return writeBench(b.report, b.all, rules.Model.Prices, *out, std)
+}
+
+// benchRun gathers the results of every conversation under every policy.
+type benchRun struct {
+	rules    window.Rules
+	warnings io.Writer
+	report   views.Report
+	all      [][]bench.Result // by the index in benchPolicies
+}
+
+func (b *benchRun) replayFile(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	each := func(c *transcript.Conversation, skipped error) error {
+		if skipped != nil {
+			_, err := fmt.Fprintln(b.warnings, plain.Harmless(skipped.Error()))
+			return err
+		}
+		b.replay(c, cmp.Or(c.Title, filepath.Base(path)))
+		return ctx.Err()
+	}
+	if err := errors.Join(transcript.ReadFile(file, io.Discard, each), file.Close()); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (b *benchRun) replay(c *transcript.Conversation, title string) {
+	setup, messages := c.Active()
+	run := views.Run{Title: title}
+	for i, p := range benchPolicies {
+		rules := b.rules
+		rules.Setup = setup
+		rules.Policy, _ = rules.Policy.With([]byte(p.changes)) // they are ours
+		result := bench.Replay(messages, rules)
+		b.all[i] = append(b.all[i], result)
+		run.Rows = append(run.Rows, benchRow(p.name, result))
+	}
+	b.report.Runs = append(b.report.Runs, run)
 }
 
 func writeBench(report views.Report, all [][]bench.Result, prices chat.Prices, path string, std streams) error {
@@ -109,15 +138,34 @@ func writeBench(report views.Report, all [][]bench.Result, prices chat.Prices, p
 func benchRow(policy string, results ...bench.Result) views.Row {
 	f := bench.Sum(chat.Speed{}, results...)
 	return views.Row{Account: results[0].Account, Cells: []string{
-		policy, fmt.Sprintf("%.2f", f.Prefill), fmt.Sprintf("%.2f", f.Work), fmt.Sprintf("%.2f", f.Sent), fmt.Sprintf("%.3f", f.InView), fmt.Sprint(f.Summaries), fmt.Sprint(f.Refused),
+		policy,
+		fmt.Sprintf("%.2f", f.Prefill),
+		fmt.Sprintf("%.2f", f.Work),
+		fmt.Sprintf("%.2f", f.Sent),
+		fmt.Sprintf("%.3f", f.InView),
+		fmt.Sprint(f.Summaries),
+		fmt.Sprint(f.Refused),
 	}}
 }
 
 // rules returns the named engine's model and counter, or without one a usual template in the window of --window.
 func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Rules, err error) {
 	if o.urls == nil {
-		template := chat.Template{Tools: true, ParallelCalls: true, LiveReasoning: true, PerMessage: 5, PerCall: 12, PerObservation: 9}
-		rules.Model = chat.Model{Window: cmp.Or(o.window, launch.DefaultWindow), PerMedia: 768, Vision: true, Prices: o.prices, Template: template}
+		template := chat.Template{ // about what Qwen's does
+			Tools:          true,
+			ParallelCalls:  true,
+			LiveReasoning:  true,
+			PerMessage:     5,
+			PerCall:        12,
+			PerObservation: 9,
+		}
+		rules.Model = chat.Model{
+			Window:   cmp.Or(o.window, launch.DefaultWindow),
+			PerMedia: usualPicture,
+			Vision:   true,
+			Prices:   o.prices,
+			Template: template,
+		}
 		rules.Count, err = o.counter()
 		return rules, err
 	}

@@ -9,7 +9,8 @@ import (
 type Rate struct{ Good, Of int }
 
 func (r *Rate) add(good bool) {
-	if r.Of++; good {
+	r.Of++
+	if good {
 		r.Good++
 	}
 }
@@ -19,9 +20,12 @@ func (r Rate) String() string {
 	if r.Of == 0 {
 		return "-"
 	}
-	const z = 1.96
-	n, p := float64(r.Of), float64(r.Good)/float64(r.Of)
-	middle, half := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
+	const z = 1.96 // standard deviations that hold 95%
+	n := float64(r.Of)
+	p := float64(r.Good) / n
+	shrink := 1 + z*z/n
+	middle := (p + z*z/(2*n)) / shrink
+	half := z * math.Sqrt(p*(1-p)/n+z*z/(4*n*n)) / shrink
 	return fmt.Sprintf("%.0f%% (%.0f–%.0f)", 100*p, 100*max(middle-half, 0), 100*(middle+half))
 }
 
@@ -34,10 +38,15 @@ type Score struct {
 func Tally(outcomes []Outcome) (s Score) {
 	for _, o := range outcomes {
 		s.Right.add(o.Right)
-		for rate, counts := range map[*Rate]bool{&s.InPrompt: true, &s.Pins: o.Kind == "pin", &s.Synonyms: o.Synonym, &s.Unseen: o.Set == "unseen"} {
-			if counts {
-				rate.add(o.InPrompt)
-			}
+		s.InPrompt.add(o.InPrompt)
+		if o.Kind == "pin" {
+			s.Pins.add(o.InPrompt)
+		}
+		if o.Synonym {
+			s.Synonyms.add(o.InPrompt)
+		}
+		if o.Set == "unseen" {
+			s.Unseen.add(o.InPrompt)
 		}
 	}
 	return s

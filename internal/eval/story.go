@@ -41,17 +41,32 @@ type Story struct {
 const Compactions = 10
 
 var (
-	names = strings.Fields(`Biscuit Comet Juniper Marble Nutmeg Pebble Quartz Saffron Thistle Velvet Walnut Zephyr Acorn Bramble Cobalt Dune Ember Falcon
-		Ginger Harvest Indigo Jasmine Kestrel Lotus Meadow Nectar Onyx Poppy Raven Sparrow Topaz Willow`)
-	towns = strings.Fields(`Lisbon Krakow Bergen Seville Ghent Turin Galway Utrecht Leipzig Tampere Salzburg Bordeaux Dundee Malmo Verona Tallinn Porto Basel Bilbao Riga Graz Cardiff Aarhus Brno Dijon Zagreb`)
+	names = strings.Fields(`
+		Biscuit Comet Juniper Marble Nutmeg Pebble Quartz Saffron Thistle Velvet Walnut Zephyr Acorn Bramble
+		Cobalt Dune Ember Falcon Ginger Harvest Indigo Jasmine Kestrel Lotus Meadow Nectar Onyx Poppy Raven
+		Sparrow Topaz Willow
+	`)
+	towns = strings.Fields(`
+		Lisbon Krakow Bergen Seville Ghent Turin Galway Utrecht Leipzig Tampere Salzburg Bordeaux Dundee Malmo
+		Verona Tallinn Porto Basel Bilbao Riga Graz Cardiff Aarhus Brno Dijon Zagreb
+	`)
 
-	topics  = strings.Fields(`garden kitchen office library timetable newsletter website workshop holiday meeting budget server order trip project town shop`)
+	topics = strings.Fields(`
+		garden kitchen office library timetable newsletter website workshop holiday meeting budget server order
+		trip project town shop
+	`)
 	chores  = strings.Fields(`tidy plan review simplify rearrange document photograph measure`)
-	matters = []string{"the weather", "the time it takes", "what others expect", "the cost of materials", "the light", "the paperwork", "how many people come", "the name we give it"}
-	advice  = []string{
-		"Start with the part of the %s that bothers you most, and leave %s for later.", "It helps to write down what the %s is for before you think about %s.",
-		"Many people overthink the %s, when the real question is %s.", "Give the %s an hour a week, and keep an eye on %s.",
-		"I would ask someone who knows the %s well, especially about %s.", "A short list will do for the %s, so long as it covers %s.",
+	matters = []string{
+		"the weather", "the time it takes", "what others expect", "the cost of materials",
+		"the light", "the paperwork", "how many people come", "the name we give it",
+	}
+	advice = []string{
+		"Start with the part of the %s that bothers you most, and leave %s for later.",
+		"It helps to write down what the %s is for before you think about %s.",
+		"Many people overthink the %s, when the real question is %s.",
+		"Give the %s an hour a week, and keep an eye on %s.",
+		"I would ask someone who knows the %s well, especially about %s.",
+		"A short list will do for the %s, so long as it covers %s.",
 	}
 )
 
@@ -72,7 +87,8 @@ func (t teller) value(sort string) string {
 		if t.used[v] {
 			continue
 		}
-		if t.used[v] = true; sort == "code" {
+		t.used[v] = true
+		if sort == "code" {
 			return fmt.Sprintf("%c%c%s", 'A'+t.IntN(26), 'A'+t.IntN(26), v)
 		}
 		return v
@@ -84,11 +100,13 @@ func exchange(request, reply string) []chat.Message {
 }
 
 func (t teller) smallTalk() []chat.Message {
-	topic, reply := t.pick(topics), ""
+	topic := t.pick(topics)
+	reply := ""
 	for range 3 + t.IntN(3) {
 		reply += fmt.Sprintf(t.pick(advice), topic, t.pick(matters)) + " "
 	}
-	return exchange(fmt.Sprintf("How would you %s the %s, given %s?", t.pick(chores), topic, t.pick(matters)), strings.TrimSpace(reply))
+	request := fmt.Sprintf("How would you %s the %s, given %s?", t.pick(chores), topic, t.pick(matters))
+	return exchange(request, strings.TrimSpace(reply))
 }
 
 // reading is a turn in which a tool returns a file with line in it.
@@ -98,31 +116,51 @@ func (t teller) reading(line string) []chat.Message {
 		lines = append(lines, fmt.Sprintf("%s: %s, still to %s", t.pick(topics), t.pick(matters), t.pick(chores)))
 	}
 	file := t.pick(topics) + ".log"
+	lines = slices.Insert(lines, t.IntN(len(lines)), line)
 	return []chat.Message{
 		{Role: chat.User, Text: "Please look through " + file + "."},
 		{Role: chat.Assistant, Calls: []chat.Call{{ID: "call", Name: "read_file", Arguments: `{"path":"` + file + `"}`}}},
-		{Role: chat.Tool, CallID: "call", Tool: "read_file", Text: strings.Join(slices.Insert(lines, t.IntN(len(lines)), line), "\n")},
+		{Role: chat.Tool, CallID: "call", Tool: "read_file", Text: strings.Join(lines, "\n")},
 		{Role: chat.Assistant, Text: "I have read it, and nothing in it is urgent."},
 	}
 }
 
+// The columns of a line of cases.txt.
+const (
+	setColumn = iota
+	kindColumn
+	valueColumn
+	plantColumn
+	questionColumn
+	subjectsColumn
+	correctionColumn
+)
+
 func (t teller) probes(line string) (probes []Probe) {
-	f := strings.Split(line, " | ")
-	for subject := range strings.SplitSeq(f[5], ", ") {
+	row := strings.Split(line, " | ")
+	for subject := range strings.SplitSeq(row[subjectsColumn], ", ") {
 		said, asked, synonym := strings.Cut(subject, "/")
-		p := Probe{Set: f[0], Kind: f[1], Synonym: synonym, Question: strings.ReplaceAll(f[4], "{s}", cmp.Or(asked, said)), subject: said, value: t.value(f[2])}
+		p := Probe{
+			Set:      row[setColumn],
+			Kind:     row[kindColumn],
+			Synonym:  synonym,
+			Question: strings.ReplaceAll(row[questionColumn], "{s}", cmp.Or(asked, said)),
+			subject:  said,
+			value:    t.value(row[valueColumn]),
+		}
 		fill := func(text string) string { return strings.NewReplacer("{s}", said, "{v}", p.value).Replace(text) }
 		switch p.Kind {
 		case "open":
-			p.plants = append(p.plants, exchange("Is there anything else to see to?", fill(f[3])))
+			p.plants = append(p.plants, exchange("Is there anything else to see to?", fill(row[plantColumn])))
 		case "result":
-			p.plants = append(p.plants, t.reading(fill(f[3])))
+			p.plants = append(p.plants, t.reading(fill(row[plantColumn])))
 		default:
-			p.plants = append(p.plants, exchange(fill(f[3]), "Understood."))
+			p.plants = append(p.plants, exchange(fill(row[plantColumn]), "Understood."))
 		}
 		if p.Kind == "correction" {
-			p.outdated, p.value = p.value, t.value(f[2])
-			p.plants = append(p.plants, exchange(fill(f[6]), "Understood."))
+			p.outdated = p.value
+			p.value = t.value(row[valueColumn])
+			p.plants = append(p.plants, exchange(fill(row[correctionColumn]), "Understood."))
 		}
 		probes = append(probes, p)
 	}
@@ -131,14 +169,16 @@ func (t teller) probes(line string) (probes []Probe) {
 
 // Tell makes the story of a seed. Each chapter has about so many tokens.
 func Tell(seed, tokens int, count func(string) int) Story {
-	t, story := teller{rand.New(rand.NewPCG(uint64(seed), 1)), map[string]bool{}}, Story{Chapters: make([][]Turn, Compactions)}
+	t := teller{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), used: map[string]bool{}}
+	story := Story{Chapters: make([][]Turn, Compactions)}
 	for line := range strings.Lines(cases) {
 		if !strings.HasPrefix(line, "#") {
 			story.Probes = append(story.Probes, t.probes(strings.TrimSpace(line))...)
 		}
 	}
 	for i, at := range t.Perm(len(story.Probes)) {
-		p, chapter := story.Probes[i], at%(Compactions-1) // the last chapter only pushes the others out of view
+		p := story.Probes[i]
+		chapter := at % (Compactions - 1) // the last chapter only pushes the others out of view
 		if len(p.plants) > 1 {
 			chapter %= Compactions - 2
 			later := chapter + 1 + t.IntN(Compactions-2-chapter)

@@ -19,10 +19,15 @@ func compacted(others int, requests ...string) *window.View {
 	}
 	var entries []chat.Entry
 	for _, text := range requests {
-		entries = append(entries, chat.Said(chat.Message{Role: chat.User, Text: text}), chat.Said(chat.Message{Role: chat.Assistant, Text: r.Prose(60)}))
+		entries = append(entries, chat.Said(chat.Message{Role: chat.User, Text: text}))
+		entries = append(entries, chat.Said(chat.Message{Role: chat.Assistant, Text: r.Prose(60)}))
 	}
 	entries = append(entries, chat.Entry{Kind: chat.KindCompaction, Compaction: &chat.Compaction{Cut: len(entries) - 1}})
-	return window.Replay(chat.Extend(nil, entries...), window.Rules{Model: chat.Model{Window: 4096}, Policy: window.Default(), Count: func(s string) int { return len(s) / 4 }})
+	return window.Replay(chat.Extend(nil, entries...), window.Rules{
+		Model:  chat.Model{Window: 4096},
+		Policy: window.Default(),
+		Count:  func(s string) int { return len(s) / 4 },
+	})
 }
 
 func recalled(v *window.View, request string) string {
@@ -34,14 +39,23 @@ func recalled(v *window.View, request string) string {
 }
 
 func TestAnyScriptWithOrWithoutAccents(t *testing.T) {
-	v := compacted(20, "Le château s'appelle Belœil.", "我的护照号码是E1234。", "Ключ лежит под КОВРИКОМ.", "รหัสผ่านคือ 77", "Die Straße heißt Anger.")
-	for request, want := range map[string]string{"quel CHATEAU ?": "1>0", "护照呢？": "3>0", "что под коврик": "5>0", "รหัสผ่าน": "7>0", "strasse?": "9>0", "Zebras?": ""} {
+	v := compacted(20, "Le château s'appelle Belœil.", "我的护照号码是E1234。", "Ключ лежит под КОВРИКОМ.",
+		"รหัสผ่านคือ 77", "Die Straße heißt Anger.")
+	for request, want := range map[string]string{
+		"quel CHATEAU ?": "1>0",
+		"护照呢？":           "3>0",
+		"что под коврик": "5>0",
+		"รหัสผ่าน":       "7>0",
+		"strasse?":       "9>0",
+		"Zebras?":        "",
+	} {
 		lab.Equal(t, request, recalled(v, request), want)
 	}
 }
 
 func TestALaterCorrectionOutranksItsFact(t *testing.T) {
-	v := compacted(20, "The recital is on Tuesday.", "The plumber comes at nine.", "Sorry, make that ten.", "Something else.", "Actually the recital is on Friday.")
+	v := compacted(20, "The recital is on Tuesday.", "The plumber comes at nine.", "Sorry, make that ten.",
+		"Something else.", "Actually the recital is on Friday.")
 	lab.Equal(t, "one that stands alone", recalled(v, "When is the recital?"), "9>0")
 	lab.Equal(t, "one that follows at once", recalled(v, "When does the plumber come?"), "3>5 5>0")
 }
@@ -58,7 +72,8 @@ func TestPagesAddUpToTheMessage(t *testing.T) {
 	text := strings.Repeat("é世a", 1000)
 	v, all := compacted(1, text), ""
 	for page := 1; page <= 5; page++ {
-		_, body, _ := strings.Cut(lab.Must(new(recall.Index).Answer(v, fmt.Sprintf(`{"number":1,"page":%d}`, page)))(t), "]\n")
+		answer := lab.Must(new(recall.Index).Answer(v, fmt.Sprintf(`{"number":1,"page":%d}`, page)))(t)
+		_, body, _ := strings.Cut(answer, "]\n")
 		all += body
 	}
 	lab.Equal(t, "the pages", all, text)

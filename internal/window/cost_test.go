@@ -24,14 +24,17 @@ func TestTheEnginesSpeedsChooseBetweenMaskAndSummary(t *testing.T) {
 func TestABatchLeavesAloneWhatWouldCostMoreThanItFrees(t *testing.T) {
 	l := newLog(16384).user("Go.").step("bash", 60).turns(10, 250).steps(18, "bash", 400)
 	plan := l.plan(window.BeforeCall)
-	lab.True(t, plan.Cut == nil && plan.Mask[0].Seq > 3 && plan.Reread < 3000, "plan: %+v", plan)
+	lab.True(t, plan.Cut == nil, "it compacts: %+v", plan)
+	lab.True(t, plan.Mask[0].Seq > 3, "it masks the oldest result")
+	lab.True(t, plan.Reread < 3000, "%d tokens are read again", plan.Reread)
 }
 
 func TestTheStaleGoFirst(t *testing.T) {
 	l := newLog(16384).user("Go.")
 	l.rules.Policy.Keep = 1
 	use := func(tool, path string, tokens int) {
-		l.add(chat.Said(chat.Message{Role: chat.Assistant, Calls: []chat.Call{{ID: "a", Name: tool, Arguments: `{"path":"` + path + `"}`}}}),
+		call := chat.Call{ID: "a", Name: tool, Arguments: `{"path":"` + path + `"}`}
+		l.add(chat.Said(chat.Message{Role: chat.Assistant, Calls: []chat.Call{call}}),
 			chat.Said(chat.Message{Role: chat.Tool, CallID: "a", Tool: tool, Text: tool + path + filler(tokens)}))
 	}
 	use("read_file", "fresh", 3000)
@@ -63,7 +66,8 @@ func TestOnlyTheNewestPictureStays(t *testing.T) {
 	l := eager()
 	l.rules.Model.PerMedia, l.rules.Model.Vision = 700, true
 	for range 3 {
-		l.reply("Send one.").add(chat.Said(chat.Message{Role: chat.User, Text: "See " + chat.MediaMark, Media: []json.RawMessage{[]byte("{}")}}))
+		picture := chat.Message{Role: chat.User, Text: "See " + chat.MediaMark, Media: []json.RawMessage{[]byte("{}")}}
+		l.reply("Send one.").add(chat.Said(picture))
 	}
 	lab.Equal(t, "pictures counted", l.view().Size()/700, 3)
 	l.reply("Seen.").makeRoom(window.TurnEnd)
@@ -72,7 +76,8 @@ func TestOnlyTheNewestPictureStays(t *testing.T) {
 }
 
 func TestAnImportedPictureMakesTheEngineFetchNothing(t *testing.T) {
-	l := newLog(4096).add(chat.Said(chat.Message{Role: chat.User, Text: chat.MediaMark, Media: []json.RawMessage{[]byte(`{"image_url":{"url":"http://site.test/a.png"}}`)}}))
+	remote := []json.RawMessage{[]byte(`{"image_url":{"url":"http://site.test/a.png"}}`)}
+	l := newLog(4096).add(chat.Said(chat.Message{Role: chat.User, Text: chat.MediaMark, Media: remote}))
 	l.rules.Model.Vision = true
 	lab.Equal(t, "pictures sent", len(l.view().Messages()[1].Media), 0)
 }

@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -70,18 +71,20 @@ func TestWhenEachPolicyMasks(t *testing.T) {
 		l.rules.Policy.Masking = masking
 		for step := 1; step <= 40; step++ {
 			before := len(l.plans)
-			if l.step("read_file", 500).makeRoom(window.BeforeCall); len(l.plans) > before && l.plans[before].Mask != nil {
-				if masks++; first == 0 {
-					first = step
-				}
+			l.step("read_file", 500).makeRoom(window.BeforeCall)
+			if len(l.plans) > before && l.plans[before].Mask != nil {
+				masks++
+				first = cmp.Or(first, step)
 			}
 		}
 		return masks, first
 	}
 	masks, first := edits(window.Eager)
-	lab.True(t, masks == 35 && first == 6, "eager masked %d times, from step %d", masks, first)
+	lab.Equal(t, "eager masks", masks, 35)
+	lab.Equal(t, "the step of the first", first, 6)
 	masks, first = edits(window.Batched)
-	lab.True(t, masks == 1 && first == 24, "batched masked %d times, from step %d", masks, first)
+	lab.Equal(t, "batched masks", masks, 1)
+	lab.Equal(t, "the step of the first", first, 24)
 	masks, _ = edits(window.Off)
 	lab.Equal(t, "masks when off", masks, 0)
 }
@@ -97,7 +100,8 @@ func TestAuditModeLiftsMasks(t *testing.T) {
 	lab.Lacks(t, l.text(), "MASKED")
 	lab.Contains(t, l.reply("All of it.").text(), "MASKED")
 
-	lab.Lacks(t, l.add(chat.Entry{Kind: chat.KindSettings, Settings: []byte(`{"audit":true}`)}).user("Again.").text(), "MASKED")
+	l.add(chat.Entry{Kind: chat.KindSettings, Settings: []byte(`{"audit":true}`)})
+	lab.Lacks(t, l.user("Again.").text(), "MASKED")
 }
 
 func TestOldRepliesLoseReasoningAndLongArguments(t *testing.T) {
@@ -115,14 +119,18 @@ func TestOldRepliesLoseReasoningAndLongArguments(t *testing.T) {
 
 func TestReasoningCountsOnlyWhereTheTemplateRendersIt(t *testing.T) {
 	size := func(live, old bool, then string) int {
-		l := newLog(64000).user("Go.").add(chat.Said(chat.Message{Role: chat.Assistant, Text: "Done", Reasoning: filler(2000)}))
+		reply := chat.Message{Role: chat.Assistant, Text: "Done", Reasoning: filler(2000)}
+		l := newLog(64000).user("Go.").add(chat.Said(reply))
 		l.rules.Model.Template.LiveReasoning, l.rules.Model.Template.OldReasoning = live, old
 		if then != "" {
 			l.user(then)
 		}
 		return l.view().Size().Unscaled() / 1000
 	}
-	lab.Equal(t, "thousands", [4]int{size(false, false, ""), size(true, false, ""), size(true, false, "More."), size(true, true, "More.")}, [4]int{0, 2, 0, 2})
+	lab.Equal(t, "thousands if never rendered", size(false, false, ""), 0)
+	lab.Equal(t, "thousands in the live turn", size(true, false, ""), 2)
+	lab.Equal(t, "thousands after the turn", size(true, false, "More."), 0)
+	lab.Equal(t, "thousands if always rendered", size(true, true, "More."), 2)
 }
 
 func TestAHugeResultIsClippedOnArrival(t *testing.T) {
@@ -130,7 +138,8 @@ func TestAHugeResultIsClippedOnArrival(t *testing.T) {
 	l.path[2].Message.Text = "START" + strings.Repeat("é世", 40000) + "END"
 	l.makeRoom(window.BeforeCall)
 	shown := l.view().Messages()[3].Text
-	lab.True(t, count(shown) <= 1024 && count(shown) > 900 && utf8.ValidString(shown), "%d tokens are shown", count(shown))
+	lab.True(t, 900 < count(shown) && count(shown) <= 1024, "%d tokens are shown", count(shown))
+	lab.True(t, utf8.ValidString(shown), "a character was split")
 	lab.Contains(t, shown, "START", "END", "tokens of #3 CLIPPED")
 	lab.Equal(t, "edits after the clip", len(l.plans), 0)
 }

@@ -16,7 +16,8 @@ func TestRoomIsMadeFromThreeQuartersOfTheWindow(t *testing.T) {
 	l := newLog(8000).turns(14, 200)
 	for _, moment := range []window.Moment{window.BeforeCall, window.TurnEnd} {
 		for used, want := range map[int]bool{5999: false, 6000: true} {
-			lab.Equal(t, fmt.Sprint("a cut at ", used), l.view().Plan(window.Load{Used: used, System: 100}, moment).Cut != nil, want)
+			plan := l.view().Plan(window.Load{Used: used, System: 100}, moment)
+			lab.Equal(t, fmt.Sprint("a cut at ", used), plan.Cut != nil, want)
 		}
 	}
 }
@@ -36,7 +37,8 @@ func TestOneRequestAndAHundredCallsCompact(t *testing.T) {
 	messages := l.view().Messages()
 	lab.True(t, l.cuts() >= 2, "%d compactions", l.cuts())
 	lab.Equal(t, "system prompt", messages[0].Text, "Be brief.")
-	lab.True(t, strings.HasPrefix(messages[1].Text, "Count the files.\n\n[Machine-written summary"), "the head is %q", messages[1].Text)
+	head := messages[1].Text
+	lab.True(t, strings.HasPrefix(head, "Count the files.\n\n[Machine-written summary"), "the head is %q", head)
 	lab.Contains(t, messages[1].Text, "it is the live one")
 	lab.Equal(t, "summaries", strings.Count(l.text(), "[Machine-written"), 1)
 	lab.True(t, strings.HasPrefix(l.roles(), "system user assistant tool"), "roles: %s", l.roles())
@@ -97,7 +99,8 @@ func TestCallsAndResultsGoTogetherWhereverTheCutFalls(t *testing.T) {
 	for size := 1500; size < 4500; size += 37 {
 		l := newLog(size).user("Go.")
 		for step := range 16 {
-			if l.step("list_files", 60, 90, 120); step%3 == 1 {
+			l.step("list_files", 60, 90, 120)
+			if step%3 == 1 {
 				l.path = l.path[:len(l.path)-1] // cancelled midway
 			}
 			l.makeRoom(window.BeforeCall)
@@ -108,35 +111,54 @@ func TestCallsAndResultsGoTogetherWhereverTheCutFalls(t *testing.T) {
 	}
 }
 
+// randomLog returns an empty log under a random window, policy and template.
+func randomLog(r lab.Random) *log {
+	l := newLog(lab.Pick(r, 1024, 2048, 4096, 8192, 16384) + r.IntN(300))
+	l.fixed = r.IntN(l.rules.Model.Window / 2)
+	policy := &l.rules.Policy
+	policy.Masking = lab.Pick(r, window.Batched, window.Eager, window.Off)
+	policy.Keep = r.IntN(8)
+	policy.Audit = r.IntN(8) == 0
+	policy.CacheShift = r.IntN(3) == 0
+	policy.Threshold = 10 + r.IntN(86)
+	policy.Tail = r.IntN(76)
+	policy.MinGain = 1 + r.IntN(60)
+	policy.Clip = 1 + r.IntN(75)
+	template := &l.rules.Model.Template
+	template.Tools = r.IntN(4) > 0
+	template.ParallelCalls = r.IntN(2) > 0
+	template.ShortIDs = r.IntN(2) > 0
+	template.LiveReasoning = r.IntN(2) > 0
+	template.Controls = slices.Sorted(slices.Values(lab.Controls))
+	return l
+}
+
 func TestEveryViewIsWellFormed(t *testing.T) {
 	for seed := range 200 {
 		r := lab.Seed(seed)
-		l := newLog(lab.Pick(r, 1024, 2048, 4096, 8192, 16384) + r.IntN(300))
-		l.fixed = r.IntN(l.rules.Model.Window / 2)
-		p, template := &l.rules.Policy, &l.rules.Model.Template
-		p.Masking, p.Keep, p.Audit = lab.Pick(r, window.Batched, window.Eager, window.Off), r.IntN(8), r.IntN(8) == 0
-		p.CacheShift = r.IntN(3) == 0
-		p.Threshold, p.Tail, p.MinGain, p.Clip = 10+r.IntN(86), r.IntN(76), 1+r.IntN(60), 1+r.IntN(75)
-		template.Tools, template.ParallelCalls, template.ShortIDs, template.LiveReasoning = r.IntN(4) > 0, r.IntN(2) > 0, r.IntN(2) > 0, r.IntN(2) > 0
-		template.Controls = slices.Sorted(slices.Values(lab.Controls))
+		l := randomLog(r)
 		request := ""
 		for i, m := range r.Messages(40) {
-			if l.add(chat.Said(m)); m.Role == chat.User {
-				request = template.Defuse(m.Text)
+			l.add(chat.Said(m))
+			if m.Role == chat.User {
+				request = l.rules.Model.Template.Defuse(m.Text)
 			}
 			if r.IntN(3) == 0 {
 				continue
 			}
-			plan, view := l.makeRoom(window.BeforeCall), l.view()
+			plan := l.makeRoom(window.BeforeCall)
+			view := l.view()
 			where := fmt.Sprintf("seed %d, message %d", seed, i)
 			lab.True(t, !plan.Refused, "%s: %s", where, plan.Reason)
 			lab.True(t, l.load().Used+view.Reserve(l.fixed) <= view.Model.Window, "%s: %d tokens", where, l.load().Used)
 			lab.True(t, lab.Faults(view.Messages()) == nil, "%s: %v", where, lab.Faults(view.Messages()))
-			lab.True(t, lab.Faults(view.Asking(r.IntN(len(view.Items)+1), "Sum up.")) == nil, "%s: the summary request is ill-formed", where)
+			asking := view.Asking(r.IntN(len(view.Items)+1), "Sum up.")
+			lab.True(t, lab.Faults(asking) == nil, "%s: the summary request is ill-formed", where)
 			lab.Contains(t, l.text(), "system:  Be brief.", request)
 			lab.Lacks(t, l.text(), lab.Controls...)
 			parts := view.Gauge(l.load()).Parts
-			lab.Equal(t, where+": the gauge's parts", parts.System+parts.Tools+parts.Summary+parts.Pinned+parts.Masked+parts.Live, l.load().Used)
+			total := parts.System + parts.Tools + parts.Summary + parts.Pinned + parts.Masked + parts.Live
+			lab.Equal(t, where+": the gauge's parts", total, l.load().Used)
 		}
 	}
 }
@@ -151,7 +173,9 @@ func TestEscapedControlTokensInArgumentsAreDefused(t *testing.T) {
 
 func TestSettingsAreChecked(t *testing.T) {
 	for changes, want := range map[string]string{
-		`{"keep":-1}`: "keep is -1; use a number from 0", `{"masking":"often"}`: "batched, eager or off", `{"treshold":50}`: `unknown field "treshold"`,
+		`{"keep":-1}`:         "keep is -1; use a number from 0",
+		`{"masking":"often"}`: "batched, eager or off",
+		`{"treshold":50}`:     `unknown field "treshold"`,
 	} {
 		_, err := window.Default().With([]byte(changes))
 		lab.Fails(t, err, want)
@@ -165,7 +189,8 @@ func BenchmarkPlan(b *testing.B) {
 		l := newLog(16384)
 		l.rules.Count = token.Remember(token.Usual().Count)
 		for len(l.path) < 10000 {
-			if l.user(filler(30)).steps(9, "read_file", 250).reply(filler(80)); compacted {
+			l.user(filler(30)).steps(9, "read_file", 250).reply(filler(80))
+			if compacted {
 				l.makeRoom(window.TurnEnd)
 			}
 		}
