@@ -26,7 +26,7 @@ $$
 
 func TestFormulasAreTypesetOrShownAsTheirSource(t *testing.T) {
 	s := scripted(t, 4096).replies(lab.Reply{Text: "From $5 to $6."}, lab.Reply{Text: formulaReply})
-	b := s.visit("/").ready().write("Prices?").enter()
+	b := s.visit("/").write("Prices?").enter()
 	lab.Equal(t, "KaTeX is fetched without a formula", b.js(katexFetched), "false")
 
 	b.write("Formulas?").enter().await(`$$("#thread .katex").length == 7`)

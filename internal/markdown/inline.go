@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	linkPart    = regexp.MustCompile(`^(!?\[([^\[\]]|\[[^\[\]]*\])*)?\]\(<?` + webAddress)
+	linkPart    = regexp.MustCompile(`^(!?\[([^\[\]]|\[[^\[\]]*\])*)?\]\(<?` + webAddress + `[^\[\]]*\)`)
 	angledLink  = regexp.MustCompile(`^<` + webAddress)
 	lineBreak   = regexp.MustCompile(`^(?i)<br ?/?>`)
 	spaceEntity = regexp.MustCompile(`^&(nbsp|ensp|emsp);`)
