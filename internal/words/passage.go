@@ -22,10 +22,10 @@ func Passage(text, query string) (parts []string) {
 	done := 0  // the end of the last part
 	word := 0  // the start of the word so far
 	for i, r := range text + " " {
-		if inSpacedWord(r) {
+		switch {
+		case inSpacedWord(r):
 			continue
-		}
-		if parts != nil && i > start+passageLength {
+		case parts != nil && i > start+passageLength:
 			return append(parts, text[done:max(word, done)]+"…")
 		}
 		next := min(i+max(utf8.RuneLen(r), 1), len(text))
@@ -33,11 +33,12 @@ func Passage(text, query string) (parts []string) {
 		if unspaced(r) && word == i {
 			end = next // the character is a word of its own
 		}
-		if word < end && matches(text[word:end], query, wanted) {
-			if parts == nil {
-				start = word - len(chat.Tail(text[:word], passageLead))
-				done = start
-			}
+		found := word < end && matches(text[word:end], query, wanted)
+		if found && parts == nil {
+			start = word - len(chat.Tail(text[:word], passageLead))
+			done = start
+		}
+		if found {
 			parts = append(parts, text[done:word], text[word:end])
 			done = end
 		}
