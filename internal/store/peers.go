@@ -21,7 +21,7 @@ import (
 // The locks live in one session, so PostgreSQL frees them all when the server dies. If that session or the one that
 // listens is lost, the server can no longer be sure of anything: Run returns, and it must join anew.
 type Peers struct {
-	name     string
+	name     string // by which it knows its own news
 	listener *pgx.Conn
 
 	session sync.Mutex // one statement at a time, and news in the order it was told
@@ -29,37 +29,51 @@ type Peers struct {
 
 	mu     sync.Mutex
 	outbox []string
-	told   int
-	due    chan struct{}
+	told   int           // pieces so far
+	due    chan struct{} // holds a value while the outbox may have pieces
 }
 
-// pieceBytes is the most of a message that one notification holds.
-const pieceBytes = 7000
+const (
+	nameLength    = 10          // characters; 50 random bits
+	pieceBytes    = 7000        // of a message in one notification, which PostgreSQL limits to 8,000
+	pingPeriod    = time.Second // how soon an idle server finds that it has lost its locks
+	statementWait = time.Minute // after which the session counts as lost
+)
+
+// sessionSettings: news and the list of turns need not outlive PostgreSQL, and a machine that vanishes must lose its
+// locks within about ten seconds.
+const sessionSettings = `SET synchronous_commit = off;
+	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
 
 // Join opens the sessions of a server of a shared store. It must be closed.
-func (s *Store) Join(ctx context.Context) (p *Peers, err error) {
-	p = &Peers{name: rand.Text()[:10], due: make(chan struct{}, 1)}
-	if p.conn, err = pgx.ConnectConfig(ctx, s.postgres); err != nil {
-		return nil, err
-	}
-	if p.listener, err = pgx.ConnectConfig(ctx, s.postgres); err != nil {
-		return nil, errors.Join(err, p.conn.Close(ctx))
-	}
-	// News and the list of turns need not outlive PostgreSQL, and a machine that vanishes must lose its locks soon.
-	_, err = p.conn.Exec(ctx, `SET synchronous_commit = off; SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`)
-	if err == nil {
-		_, err = p.listener.Exec(ctx, `LISTEN precis`)
-	}
+func (s *Store) Join(ctx context.Context) (*Peers, error) {
+	conn, err := s.openSession(ctx, sessionSettings)
 	if err != nil {
-		p.Close()
 		return nil, err
 	}
-	return p, nil
+	listener, err := s.openSession(ctx, `LISTEN precis`)
+	if err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return &Peers{name: rand.Text()[:nameLength], conn: conn, listener: listener, due: make(chan struct{}, 1)}, nil
+}
+
+func (s *Store) openSession(ctx context.Context, first string) (*pgx.Conn, error) {
+	conn, err := pgx.ConnectConfig(ctx, s.postgres)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Exec(ctx, first); err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return conn, nil
 }
 
 // Close ends the sessions, which frees every lock. Run must have returned.
 func (p *Peers) Close() {
-	_ = p.use(func(ctx context.Context) error { return errors.Join(p.conn.Close(ctx), p.listener.Close(ctx)) }) // a lost one has ended too
+	_ = p.use(func(ctx context.Context) error { // a session that is lost has ended too
+		return errors.Join(p.conn.Close(ctx), p.listener.Close(ctx))
+	})
 }
 
 // use sends the news that is waiting, and then runs statements on the session. It is never cancelled,
@@ -67,17 +81,40 @@ func (p *Peers) Close() {
 func (p *Peers) use(statements func(context.Context) error) error {
 	p.session.Lock()
 	defer p.session.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), statementWait)
 	defer cancel()
-	p.mu.Lock()
-	news := p.outbox
-	p.outbox = nil
-	p.mu.Unlock()
 	var err error
-	if news != nil {
-		_, err = p.conn.Exec(ctx, `SELECT pg_notify('precis', piece) FROM unnest($1::text[]) AS piece`, news)
+	if pieces := p.emptyOutbox(); pieces != nil {
+		_, err = p.conn.Exec(ctx, `SELECT pg_notify('precis', piece) FROM unnest($1::text[]) AS piece`, pieces)
 	}
 	return errors.Join(err, statements(ctx))
+}
+
+func (p *Peers) emptyOutbox() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pieces := p.outbox
+	p.outbox = nil
+	return pieces
+}
+
+// piece is as much of a message as one notification holds.
+type piece struct {
+	from   string
+	number int  // keeps PostgreSQL from dropping a repeat
+	last   bool // of its message
+	text   string
+}
+
+func (p piece) String() string { return fmt.Sprintf("%s %d %t %s", p.from, p.number, p.last, p.text) }
+
+func parsePiece(payload string) (_ piece, ok bool) {
+	const count = 4
+	fields := strings.SplitN(payload, " ", count)
+	if len(fields) != count {
+		return piece{}, false
+	}
+	return piece{from: fields[0], last: fields[2] == "true", text: fields[3]}, true
 }
 
 // Tell sends a message to every other server, after those told before. It does not wait.
@@ -85,9 +122,10 @@ func (p *Peers) Tell(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for message != "" {
-		piece := chat.Head(message, pieceBytes)
-		message, p.told = message[len(piece):], p.told+1 // the count keeps PostgreSQL from dropping a repeat
-		p.outbox = append(p.outbox, fmt.Sprint(p.name, " ", p.told, " ", message == "", " ", piece))
+		text := chat.Head(message, pieceBytes)
+		message = message[len(text):]
+		p.told++
+		p.outbox = append(p.outbox, piece{from: p.name, number: p.told, last: message == "", text: text}.String())
 	}
 	select {
 	case p.due <- struct{}{}:
@@ -101,7 +139,8 @@ func (p *Peers) Run(ctx context.Context, hear func(message string)) error {
 	var sending sync.WaitGroup
 	sending.Go(func() { stop(p.send(running)) })
 	stop(p.listen(running, hear))
-	if sending.Wait(); ctx.Err() != nil {
+	sending.Wait()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return context.Cause(running)
@@ -114,7 +153,7 @@ func (p *Peers) send(ctx context.Context) (err error) {
 			return ctx.Err()
 		case <-p.due:
 			err = p.use(func(context.Context) error { return nil })
-		case <-time.After(time.Second):
+		case <-time.After(pingPeriod):
 			err = p.use(p.conn.Ping)
 		}
 	}
@@ -122,21 +161,26 @@ func (p *Peers) send(ctx context.Context) (err error) {
 }
 
 func (p *Peers) listen(ctx context.Context, hear func(string)) error {
-	for begun := map[string][]string{}; ; {
-		n, err := p.listener.WaitForNotification(ctx)
+	begun := map[string][]string{} // the pieces so far of each server's message
+	for {
+		notification, err := p.listener.WaitForNotification(ctx)
 		if err != nil {
 			return err
 		}
-		if fields := strings.SplitN(n.Payload, " ", 4); len(fields) == 4 && fields[0] != p.name {
-			from := fields[0]
-			if begun[from] = append(begun[from], fields[3]); fields[2] == "true" {
-				hear(strings.Join(begun[from], ""))
-				delete(begun, from)
-			}
+		next, ok := parsePiece(notification.Payload)
+		if !ok || next.from == p.name {
+			continue
+		}
+		begun[next.from] = append(begun[next.from], next.text)
+		if next.last {
+			hear(strings.Join(begun[next.from], ""))
+			delete(begun, next.from)
 		}
 	}
 }
 
+// lockOf returns the number of a conversation's advisory lock. It is positive, so that Orphans can put it together
+// from the two halves that PostgreSQL lists.
 func lockOf(id string) int64 {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(id)) // a hash takes everything
@@ -146,11 +190,12 @@ func lockOf(id string) int64 {
 // Claim takes a conversation's lock unless another server holds it. An orphan is one whose last holder died at work.
 func (p *Peers) Claim(id string) (mine, orphan bool, err error) {
 	err = p.use(func(ctx context.Context) error {
-		if err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, lockOf(id)).Scan(&mine); err != nil || !mine {
+		err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, lockOf(id)).Scan(&mine)
+		if err != nil || !mine {
 			return err
 		}
 		added, err := p.conn.Exec(ctx, `INSERT INTO turns VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, lockOf(id))
-		orphan = added.RowsAffected() == 0
+		orphan = added.RowsAffected() == 0 // its last holder never struck it off
 		return err
 	})
 	return mine && err == nil, orphan, err
@@ -175,8 +220,10 @@ func (s *Store) Busy(ctx context.Context, id string) (bool, error) {
 	return found != nil, err
 }
 
-// Orphans lists the conversations of a shared store whose server died at work.
+// Orphans lists some of the conversations of a shared store whose server died at work. Each server gets another
+// choice of them, so that they share the work.
 func (s *Store) Orphans(ctx context.Context) ([]string, error) {
 	return query(ctx, s.reader, scanText, `SELECT conversation FROM turns WHERE lock NOT IN
-		(SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1) ORDER BY random() LIMIT 200`)
+		(SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1)
+		ORDER BY random() LIMIT 200`)
 }
