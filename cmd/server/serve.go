@@ -22,7 +22,8 @@ import (
 	"precis/internal/window"
 )
 
-const serveUsage = `Précis is a chat, an agent and a proxy for llama-server in which a conversation never runs out of window.
+const serveUsage = `Précis is a chat, an agent and a proxy for llama-server
+in which a conversation never runs out of window.
 
   precis [flags]    serve the chat, the API and the proxy
   precis chat       chat in the terminal
@@ -59,7 +60,8 @@ func serveFlags() (*flags, *serveOptions) {
 	f.helpers(o.engine)
 	f.launcher(o.engine)
 	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` the log's format: text or json")
-	f.StringVar(&o.workspace, "workspace", "", "`DIR` the folder in which the model's tools work; without it there are no file tools")
+	f.StringVar(&o.workspace, "workspace", "",
+		"`DIR` the folder in which the model's tools work; without it there are no file tools")
 	f.StringVar(&o.system, "system", defaultSystem, "`TEXT` the system prompt")
 	f.StringVar(&o.mcp, "mcp", "", "`FILE` a JSON file with the usual mcpServers")
 	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")

@@ -1,0 +1,15 @@
+package views
+
+// The icons, as SVG paths in a square of 24.
+const (
+	iconAttach    = "M20 11l-8 8a5 5 0 0 1-7-7l8-8a3.3 3.3 0 0 1 5 4.5l-8 8a1.7 1.7 0 0 1-2.5-2.3l7.5-7.5"
+	iconHistory   = "M12 7v5l3 2M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0"
+	iconInfo      = "M12 11v5M12 8v.01M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0"
+	iconMore      = "M5 12h.01M12 12h.01M19 12h.01"
+	iconNew       = "M12 5v14M5 12h14"
+	iconSend      = "M12 19V5M6 11l6-6 6 6"
+	iconSettings  = "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6"
+	iconSidebar   = "M4 7h16M4 12h16M4 17h16"
+	iconStop      = "M8 8h8v8H8z"
+	iconTemporary = "M7 4h10M7 20h10M8 4c0 8 8 8 8 16M16 4c0 8-8 8-8 16"
+)
