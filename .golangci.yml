@@ -34,15 +34,29 @@ linters:
             - precis/internal/chat
             - precis/internal/ledger
             - precis/internal/markdown
+            - precis/internal/startup
             - precis/internal/window
             - precis/internal/words
             - precis/static
           deny: [{pkg: precis/, desc: views only render what they are given}]
         edges:
-          files: ["**/internal/{engine,launch,store,tool}/*.go", "!$test"]
+          files: ["**/internal/{engine,store,tool}/*.go", "!$test"]
           list-mode: lax
           allow: [precis/internal/chat, precis/internal/words, precis/internal/plain, precis/internal/process, precis/internal/wire]
           deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
+        launch:
+          files: ["**/internal/{launch,download,startup,system}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - precis/internal/chat
+            - precis/internal/download
+            - precis/internal/engine
+            - precis/internal/gguf
+            - precis/internal/plain
+            - precis/internal/process
+            - precis/internal/startup
+            - precis/internal/system
+          deny: [{pkg: precis/, desc: getting an engine needs no conversation}]
         wire:
           files: ["**/internal/wire/**", "!$test"]
           list-mode: lax

@@ -6,6 +6,7 @@ import { Previewer } from "./preview.js";
 import { Revisions } from "./revisions.js";
 import { changes, inForce, showDefaults, showSettings, watchSettings } from "./settings.js";
 import { Socket } from "./socket.js";
+import { Startup } from "./startup.js";
 import { follow, place, showPartial } from "./thread.js";
 
 const HELP = `/compact, /pin NOTE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, /rename TITLE, /search WORDS, /new.
@@ -21,6 +22,7 @@ let redrawing = false;
 const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
 const previewer = new Previewer(() => ({ conversation, draft: composer.text, attached: composer.attached, changes: JSON.stringify(changes()) }));
 const revisions = new Revisions(send);
+const startup = new Startup(() => send({ type: "retry" }));
 const socket = new Socket(() => ({ type: "open", conversation, after: seq }), (frame) => handlers[frame.type]?.(frame));
 
 /** @type {Record<string, (frame: Frame) => void>} */
@@ -74,13 +76,16 @@ const handlers = {
     showView();
     showAccount();
   },
-  engine: (frame) => say(byId("trouble"), frame.text),
+  engine(frame) {
+    say(byId("trouble"), frame.text);
+    startup.engineIs(frame.ready);
+  },
   result: (frame) => showPresets(frame.data), // the page asks for nothing else
   cost: (frame) => revisions.show(frame.text),
   notice: (frame) => toast(frame.text),
   error(frame) {
     composer.settle(frame.key, true);
-    toast(frame.text);
+    toast(frame.code === "engine_not_ready" && startup.hold() ? "Your message will be answered once the model is ready." : frame.text);
   },
 };
 

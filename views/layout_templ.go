@@ -70,7 +70,7 @@ func document(shell Shell, script string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, sheet := range []string{"base.css", "prose.css", "thread.css", "composer.css", "history.css"} {
+		for _, sheet := range []string{"base.css", "prose.css", "thread.css", "composer.css", "history.css", "startup.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"syscall"
 
 	"precis/internal/store"
 	"precis/internal/web"
@@ -63,6 +64,10 @@ func (o *accessOptions) open() (net.Listener, error) {
 		return nil, fmt.Errorf("the token is too easy to guess; use at least %d characters", shortestToken)
 	}
 	listener, err := net.Listen("tcp", o.listen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use, perhaps by another Précis; stop that, or choose another port with --listen",
+			o.listen)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port with --listen", err)
 	}

@@ -139,7 +139,7 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedLife)))
-	running, err := service.Start(ctx, service.Config{Join: join, Config: agent.Config{
+	running, err := service.Start(ctx, service.Config{Join: join, Startup: a.startup, Config: agent.Config{
 		Store:    database,
 		Defaults: defaults,
 		Builder:  room,

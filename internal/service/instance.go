@@ -44,6 +44,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 		Defaults: config.Defaults,
 		Engines:  config.Engines,
 		Counters: config.Counters,
+		Startup:  config.Startup,
 		Logger:   config.Logger,
 	}
 	in.proxy = proxy.New(hub, config.Store, config.Builder, config.Defaults, config.Logger)

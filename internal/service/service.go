@@ -13,6 +13,7 @@ import (
 
 	"precis/internal/agent"
 	"precis/internal/live"
+	"precis/internal/startup"
 )
 
 // rejoinPeriod is how often a server that has lost its database looks for it.
@@ -21,7 +22,8 @@ const rejoinPeriod = time.Second
 // Config is what lasts for as long as the program does.
 type Config struct {
 	agent.Config
-	Join live.Join // live.Alone, or live.Among the replicas of the store
+	Join    live.Join        // live.Alone, or live.Among the replicas of the store
+	Startup *startup.Tracker // nil unless the engine is ours to provide
 }
 
 // Service serves the pages, the API and the proxy, and says why not while it cannot. It is safe for concurrent use.

@@ -43,8 +43,8 @@ type State struct {
 
 // Choice is one answer to a question.
 type Choice struct {
-	ID    string // as the API takes it
-	Label string
+	ID    string `json:"id"`
+	Label string `json:"label"`
 }
 
 // Waiting reports whether the start waits for the user.

@@ -79,9 +79,12 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		State:   string(now.State),
 		Partial: views.Partial(now.Reasoning, now.Text),
 		Trouble: s.beat(ctx).trouble,
+		Startup: s.Startup.State(),
 	}
 	page.Current = c.ID
-	page.Refresh = now.State != live.Idle && now.Approval == nil
+	replying := now.State != live.Idle && now.Approval == nil
+	starting := page.Startup.Starting && !page.Startup.Waiting()
+	page.Refresh = replying || starting
 	if now.Approval != nil {
 		page.Approval = views.Approval(c.ID, now.Approval.ID, now.Approval.Call)
 	}

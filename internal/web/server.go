@@ -13,6 +13,7 @@ import (
 	"precis/internal/engine"
 	"precis/internal/live"
 	"precis/internal/settings"
+	"precis/internal/startup"
 	"precis/internal/store"
 	"precis/internal/vocab"
 	"precis/static"
@@ -26,6 +27,7 @@ type Server struct {
 	Defaults *settings.Defaults
 	Engines  *engine.Pool
 	Counters *vocab.Counters
+	Startup  *startup.Tracker // nil unless the engine is ours to provide
 	Logger   *slog.Logger
 
 	pulse   pulse
@@ -47,6 +49,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /history", s.page(s.showHistory))
 	mux.Handle("GET /import", s.page(s.showImport))
 	mux.Handle("POST /import", s.page(s.upload))
+	mux.Handle("POST /startup", s.page(s.submitStartup))
 	mux.Handle("GET /static/{version}/{name...}", compressed(http.HandlerFunc(static.Serve)))
 
 	mux.HandleFunc("GET /api/ws", s.accept)
@@ -55,6 +58,8 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /api/conversations/{id}/log", s.api(s.within(entries)))
 	mux.Handle("GET /api/conversations/{id}/loss/{seq}", s.api(s.within(s.lossReport)))
 	mux.Handle("GET /api/vocabularies/{name}", compressed(s.api(s.vocabulary)))
+	mux.Handle("GET /api/startup", s.api(s.showStartup))
+	mux.Handle("POST /api/startup", s.api(s.answerStartup))
 	mux.HandleFunc("GET /healthz", s.health)
 }
 

@@ -1,0 +1,87 @@
+// Follows the start of Précis's own engine, and sends the user's answers to it.
+import { byId, parse, toast } from "./dom.js";
+
+const ROUTE = "/api/startup";
+
+/** Milliseconds between two looks while the engine starts. */
+const PERIOD = 500;
+
+export class Startup {
+  #panel = byId("startup");
+  #html = "";
+  #following = false;
+  #holding = false;
+  #resume;
+
+  /** @param {() => void} resume finishes the turn that met an engine that was still starting */
+  constructor(resume) {
+    this.#resume = resume;
+    this.#panel.addEventListener("submit", (event) => this.#answer(event));
+    if (this.#starting) this.#follow();
+  }
+
+  /** @returns {boolean} */
+  get #starting() {
+    return this.#panel.querySelector(".starting") !== null;
+  }
+
+  /**
+   * Takes the server's word that the engine has gone or come.
+   * @param {boolean} ready
+   * @returns {void}
+   */
+  engineIs(ready) {
+    this.#follow();
+    if (!ready || !this.#holding) return;
+    this.#holding = false;
+    this.#resume();
+  }
+
+  /**
+   * Keeps a turn that the engine could not take, for when it is ready.
+   * @returns {boolean} whether there is a start to wait for
+   */
+  hold() {
+    this.#holding = this.#starting;
+    return this.#holding;
+  }
+
+  /** @returns {Promise<void>} */
+  async #follow() {
+    if (this.#following) return;
+    this.#following = true;
+    await this.#look();
+    while (this.#starting) {
+      await new Promise((resolve) => setTimeout(resolve, PERIOD));
+      await this.#look();
+    }
+    this.#following = false;
+  }
+
+  /**
+   * Draws the start as it is now, or nothing if the server is away. What has not changed stays, and keeps its focus.
+   * @returns {Promise<void>}
+   */
+  async #look() {
+    const report = await fetch(ROUTE).then((response) => response.json()).catch(() => ({}));
+    const html = report.html ?? "";
+    if (html === this.#html && html !== "") return;
+    this.#html = html;
+    this.#panel.replaceChildren(parse(html));
+  }
+
+  /**
+   * @param {SubmitEvent} event
+   * @returns {Promise<void>}
+   */
+  async #answer(event) {
+    event.preventDefault();
+    event.stopPropagation(); // the chat takes its other forms for frames
+    if (!(event.submitter instanceof HTMLButtonElement)) return;
+    for (const button of this.#panel.querySelectorAll("button")) button.disabled = true;
+    const body = JSON.stringify({ choice: event.submitter.value });
+    const answer = await fetch(ROUTE, { method: "POST", body }).then((response) => response.json()).catch(() => ({}));
+    if (answer.error) toast(answer.error.text);
+    this.#html = ""; // the same failure may come again, and must then have its button back
+  }
+}
