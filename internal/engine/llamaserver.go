@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -55,30 +54,11 @@ func (s *site) readProps(ctx context.Context) (props, error) {
 	return p, err
 }
 
-// describeSingle describes the one model of a llama-server. It fails if the user named another,
-// which the engine itself would let pass.
-func (s *site) describeSingle(ctx context.Context, p props) (description, error) {
+// describeSingle describes the one model of a llama-server, whatever name was asked for, as the engine itself does.
+func (s *site) describeSingle(p props) description {
 	s.noteMaker(LlamaServer)
-	if s.Name != "" && !s.runsNamed(ctx, p) {
-		return description{}, missing(s.Name, []string{p.name()})
-	}
-	return description{name: p.name(), props: p}, nil
+	return description{name: p.name(), props: p}
 }
-
-// runsNamed reports whether the user's name for a model is one of the aliases of this one, its file,
-// or its name on Hugging Face.
-func (s *site) runsNamed(ctx context.Context, p props) bool {
-	untagged, _, _ := strings.Cut(p.Alias, ":")
-	if slices.Contains([]string{stem(p.Alias), stem(untagged), stem(p.Path)}, stem(s.Name)) {
-		return true
-	}
-	all, _ := s.list(ctx) // without a list there are no further aliases
-	_, found := all.find(s.Name)
-	return found
-}
-
-// stem returns a model's name without what people leave out or change: folders, extension and letter case.
-func stem(name string) string { return strings.TrimSuffix(strings.ToLower(fileName(name)), ".gguf") }
 
 // fileName returns the end of a path, which may be of another system than ours.
 func fileName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }

@@ -64,21 +64,10 @@ func TestTemplatesAreProbed(t *testing.T) {
 	}
 }
 
-func TestASingleEngineIsHeldToTheModelThatTheUserNamed(t *testing.T) {
-	url := lab.StartTiny(t, "llama2", 512, "--alias", "maker/Small-GGUF:Q4,tiny").URL
-	file := lab.Must(lab.Tiny("llama2"))(t)
-	own := modelOf(t, &engine.Client{URL: url}, "").Name
-	for _, name := range []string{"maker/Small-GGUF:Q4", "maker/small-gguf", "tiny", file, filepath.Base(file)} {
-		model := modelOf(t, &engine.Client{URL: url, Name: name}, "made-up")
-		lab.Equal(t, "the model for "+name, model.Name, own)
-	}
-	lab.Equal(t, "the model for a client's made-up name", modelOf(t, &engine.Client{URL: url}, "gpt-4").Name, own)
-
-	mistaken := &engine.Client{URL: url, Name: "large"}
-	_, err := mistaken.Model(t.Context(), "")
-	lab.Fails(t, err, `no model "large"`, own, "--model")
-	_, err = mistaken.Pulse(t.Context())
-	lab.Fails(t, err, `no model "large"`)
+func TestASingleEnginesModelServesAnyNameAndKeepsItsOwn(t *testing.T) {
+	url := lab.StartTiny(t, "llama2", 512, "--alias", "tiny").URL
+	lab.Equal(t, "for the user's name", modelOf(t, &engine.Client{URL: url, Name: "large"}, "").Name, "tiny")
+	lab.Equal(t, "for a client's name", modelOf(t, &engine.Client{URL: url}, "gpt-4").Name, "tiny")
 }
 
 func TestPulseLetsAnEngineSleep(t *testing.T) {

@@ -79,7 +79,7 @@ func (s *site) ask(ctx context.Context, wanted string) (description, error) {
 		return description{}, err
 	}
 	if p.single() {
-		return s.describeSingle(ctx, p)
+		return s.describeSingle(p), nil
 	}
 	all, model, err := s.pick(ctx, p, wanted)
 	if err != nil {

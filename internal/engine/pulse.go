@@ -24,8 +24,8 @@ func (c *Client) Pulse(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if p.single() {
-		_, err = s.describeSingle(ctx, p)
-		return fmt.Sprintf("%s %q %d %d", where, p.Path, p.Settings.Window, len(p.Template)), err
+		s.noteMaker(LlamaServer)
+		return fmt.Sprintf("%s %q %d %d", where, p.Path, p.Settings.Window, len(p.Template)), nil
 	}
 	return where, s.check(ctx, p)
 }
