@@ -1,5 +1,9 @@
 version: "3"
 
+# Nothing needs cgo. With one setting for the build, the tests and the linters, they share what Go has compiled.
+env:
+  CGO_ENABLED: "0"
+
 tasks:
   default:
     silent: true
@@ -15,8 +19,6 @@ tasks:
   build:
     desc: Write bin/precis, with the WASM inside
     deps: [wasm]
-    env:
-      CGO_ENABLED: "0"
     cmds:
       - go build -o "{{.INTO | default "bin"}}/precis{{exeExt}}" ./cmd/server
 
@@ -74,8 +76,8 @@ tasks:
     desc: Run the quick tests, and a server under load, with the race detector; needs a C compiler
     deps: [lab]
     cmds:
-      - go test -race -short ./...
-      - go test -race -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server
+      - CGO_ENABLED=1 go test -race -short ./...
+      - CGO_ENABLED=1 go test -race -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server
 
   faults:
     desc: Drive conversations through a thousand faults; PRECIS_SEED chooses them
