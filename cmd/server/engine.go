@@ -106,6 +106,7 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 func (o *engineOptions) use(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
+	client.Aside = o.summaries.model
 	o.clients = append(o.clients, client)
 }
 
