@@ -1,7 +1,7 @@
 package main
 
 import (
-	"flag"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,9 +11,6 @@ import (
 
 	"precis/internal/plain"
 )
-
-// otherSettings are the flags of commands other than the server, which may share its settings file.
-var otherSettings = []string{"server", "conversation", "json", "format", "report", "seed", "cases", "arms", "verbose"}
 
 // valueShape takes a value out of its quotes, and leaves out a comment after it.
 var valueShape = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$`)
@@ -39,28 +36,39 @@ func (f *flags) readConfig() error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", f.config, err)
 	}
-	server, _ := serveFlags()
+	known := allSettings()
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		if err := f.setLine(line, given, server.FlagSet); err != nil {
+		if err := f.setLine(line, given, known); err != nil {
 			return fmt.Errorf("%s, line %d: %w", f.config, i+1, err)
 		}
 	}
 	return nil
 }
 
-func (f *flags) setLine(line string, given map[string]bool, server *flag.FlagSet) error {
+// allSettings returns the flags of every command, since they all share one settings file.
+func allSettings() []string {
+	names := command(serve).flagNames()
+	for _, c := range commands() {
+		names = append(names, c.flagNames()...)
+	}
+	return names
+}
+
+func (f *flags) setLine(line string, given map[string]bool, known []string) error {
 	name, value, found := strings.Cut(line, "=")
-	name, value = strings.ToLower(strings.ReplaceAll(strings.Trim(name, "- \t"), "_", "-")), strings.TrimSpace(value)
-	if found := valueShape.FindStringSubmatch(value); found != nil {
-		value = found[1] + found[2] + found[3]
+	name = strings.ToLower(strings.ReplaceAll(strings.Trim(name, "- \t"), "_", "-"))
+	value = strings.TrimSpace(value)
+	if forms := valueShape.FindStringSubmatch(value); forms != nil {
+		value = cmp.Or(forms[1:]...)
 	}
 	switch {
 	case !found:
 		return fmt.Errorf("it has no %q; write: name = value", "=")
-	case server.Lookup(name) == nil && !slices.Contains(otherSettings, name):
+	case !slices.Contains(known, name):
 		return fmt.Errorf("there is no setting %q; see --help", name)
 	case f.Lookup(name) == nil || given[name]:
 		return nil

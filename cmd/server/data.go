@@ -16,7 +16,8 @@ type dataOptions struct{ dir, url string }
 func (f *flags) data() *dataOptions {
 	o := new(dataOptions)
 	f.StringVar(&o.dir, "data", dataDir(), "`DIR` the folder that holds the conversations")
-	f.StringVar(&o.url, "database", "", "`URL` a PostgreSQL database that holds them instead, and that several servers may share")
+	f.StringVar(&o.url, "database", "",
+		"`URL` a PostgreSQL database that holds them instead, and that several servers may share")
 	return o
 }
 

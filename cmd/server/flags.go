@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -24,36 +25,72 @@ type flags struct {
 func newFlags(usage string) *flags {
 	f := &flags{FlagSet: flag.NewFlagSet("precis", flag.ContinueOnError), usage: usage}
 	f.SetOutput(io.Discard)
-	f.StringVar(&f.config, "config", usualConfig(), "`FILE` the settings file, with lines such as: engine = 127.0.0.1:8080")
+	f.StringVar(&f.config, "config", usualConfig(),
+		"`FILE` the settings file, with lines such as: engine = 127.0.0.1:8080")
 	return f
 }
 
 // parse sets the flags, which may stand anywhere, and returns the other arguments.
-func (f *flags) parse(args []string, help io.Writer) (rest []string, err error) {
-	for err == nil && len(args) > 0 {
-		if err = f.Parse(args); err == nil && f.NArg() > 0 {
-			rest = append(rest, f.Arg(0))
-		}
-		args = f.Args()[min(f.NArg(), 1):]
+func (f *flags) parse(args []string, help io.Writer) ([]string, error) {
+	if census, ok := help.(*flagCensus); ok {
+		f.VisitAll(func(one *flag.Flag) { census.names = append(census.names, one.Name) })
+		return nil, flag.ErrHelp
 	}
+	rest, err := f.readArguments(args)
 	if errors.Is(err, flag.ErrHelp) {
 		f.help(help)
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w; see --help", err)
 	}
-	given := f.given()
-	f.VisitAll(func(one *flag.Flag) {
-		if value := os.Getenv(variable(one.Name)); value != "" && err == nil && !given[one.Name] {
-			if err = f.Set(one.Name, value); err != nil {
-				err = fmt.Errorf("%s cannot be %q: %w", variable(one.Name), value, err)
-			}
-		}
-	})
-	if err != nil {
+	if err := f.readEnvironment(); err != nil {
 		return nil, err
 	}
 	return rest, f.readConfig()
+}
+
+// flagCensus, given to parse as the place for help, gets the names of the flags, and nothing is parsed.
+type flagCensus struct {
+	io.Writer
+	names []string
+}
+
+// flagNames returns the names of a command's flags, without running it any further.
+func (c command) flagNames() []string {
+	census := &flagCensus{Writer: io.Discard}
+	_ = c(context.Background(), []string{"--help"}, streams{out: census, err: io.Discard}) // it is flag.ErrHelp
+	return census.names
+}
+
+// readArguments goes on after each argument that is no flag, where package flag would stop.
+func (f *flags) readArguments(args []string) (rest []string, err error) {
+	for {
+		if err := f.Parse(args); err != nil {
+			return nil, err
+		}
+		if f.NArg() == 0 {
+			return rest, nil
+		}
+		rest = append(rest, f.Arg(0))
+		args = f.Args()[1:]
+	}
+}
+
+// readEnvironment sets, from PRECIS_ variables, the flags that are not set yet.
+func (f *flags) readEnvironment() error {
+	given := f.given()
+	var failures []error
+	f.VisitAll(func(one *flag.Flag) {
+		value := os.Getenv(variable(one.Name))
+		if value == "" || given[one.Name] {
+			return
+		}
+		if err := f.Set(one.Name, value); err != nil {
+			failures = append(failures, fmt.Errorf("%s cannot be %q: %w", variable(one.Name), value, err))
+		}
+	})
+	return errors.Join(failures...)
 }
 
 func (f *flags) given() map[string]bool {
@@ -67,10 +104,12 @@ func variable(name string) string {
 }
 
 func (f *flags) help(out io.Writer) {
-	text := f.usage + "\n\nEach flag may also be set in the environment, as --data by PRECIS_DATA, or in the settings file.\n\n"
+	text := f.usage + "\n\n" +
+		"Each flag may also be set in the environment, as --data by PRECIS_DATA, or in the settings file.\n\n"
 	f.VisitAll(func(one *flag.Flag) {
 		kind, usage := flag.UnquoteUsage(one)
-		if usage = strings.TrimPrefix(usage, kind+" "); !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
+		usage = strings.TrimPrefix(usage, kind+" ")
+		if !slices.Contains([]string{"", "0", "false"}, one.DefValue) {
 			usage += " (default " + one.DefValue + ")"
 		}
 		text += fmt.Sprintf("  %-24s %s\n", "--"+one.Name+" "+kind, usage)
@@ -80,39 +119,65 @@ func (f *flags) help(out io.Writer) {
 
 // policy adds a flag for each setting. The function that it returns gives, as JSON, only those that were set.
 func (f *flags) policy() func() json.RawMessage {
-	set, maskable, usual := map[string]any{}, map[string]bool{}, window.Default()
-	f.Func("masking", "`WHEN` when old observations are masked: batched, eager or off (default batched)", func(value string) error {
-		set["masking"] = value
-		return nil
-	})
-	f.Func("summary-prompt", "`TEXT` the words that ask for a summary; they may hold {words} and {language}", func(value string) error {
-		set["summary_prompt"] = value
-		return nil
-	})
-	for name, help := range map[string]string{"audit": "mask nothing", "cache_shift": "make room by deletion alone, and have the engine shift its cache"} {
-		f.BoolFunc(strings.ReplaceAll(name, "_", "-"), help, func(value string) (err error) {
-			set[name], err = strconv.ParseBool(value)
-			return err
-		})
-	}
-	for name, value := range map[string]bool{"maskable": true, "unmaskable": false} {
-		f.Func(name, "`TOOLS` the tools, with commas, whose results are "+name, func(tools string) error {
-			for tool := range strings.SplitSeq(tools, ",") {
-				maskable[strings.TrimSpace(tool)], set["maskable"] = value, maskable
-			}
-			return nil
-		})
-	}
+	set := policyFlags{}
+	usual := window.Default()
+	f.Func("masking", "`WHEN` when old observations are masked: batched, eager or off (default batched)",
+		set.text("masking"))
+	f.Func("summary-prompt", "`TEXT` the words that ask for a summary; they may hold {words} and {language}",
+		set.text("summary_prompt"))
+	f.BoolFunc("audit", "mask nothing", set.toggle("audit"))
+	f.BoolFunc("cache-shift", "make room by deletion alone, and have the engine shift its cache",
+		set.toggle("cache_shift"))
+	f.Func("maskable", "`TOOLS` the tools, with commas, whose results are maskable", set.maskable(true))
+	f.Func("unmaskable", "`TOOLS` the tools, with commas, whose results are unmaskable", set.maskable(false))
 	for _, dial := range usual.Dials() {
-		f.Func(strings.ReplaceAll(dial.Name, "_", "-"), fmt.Sprintf("`N` the %s (default %d)", dial.Help, *dial.Value), func(value string) (err error) {
-			if set[dial.Name], err = strconv.Atoi(strings.TrimSuffix(value, "%")); err != nil {
-				return errors.New("it is not a whole number")
-			}
-			return nil
-		})
+		help := fmt.Sprintf("`N` the %s (default %d)", dial.Help, *dial.Value)
+		f.Func(strings.ReplaceAll(dial.Name, "_", "-"), help, set.number(dial.Name))
 	}
 	return func() json.RawMessage {
 		text, _ := json.Marshal(set) // plain data
 		return text
+	}
+}
+
+// policyFlags are the settings that were given, under their names in JSON. Each method returns a flag's setter.
+type policyFlags map[string]any
+
+func (set policyFlags) text(name string) func(string) error {
+	return func(value string) error {
+		set[name] = value
+		return nil
+	}
+}
+
+func (set policyFlags) toggle(name string) func(string) error {
+	return func(value string) (err error) {
+		set[name], err = strconv.ParseBool(value)
+		return err
+	}
+}
+
+func (set policyFlags) number(name string) func(string) error {
+	return func(value string) error {
+		n, err := strconv.Atoi(strings.TrimSuffix(value, "%"))
+		if err != nil {
+			return errors.New("it is not a whole number")
+		}
+		set[name] = n
+		return nil
+	}
+}
+
+func (set policyFlags) maskable(maskable bool) func(string) error {
+	return func(list string) error {
+		tools, ok := set["maskable"].(map[string]bool)
+		if !ok {
+			tools = map[string]bool{}
+			set["maskable"] = tools
+		}
+		for tool := range strings.SplitSeq(list, ",") {
+			tools[strings.TrimSpace(tool)] = maskable
+		}
+		return nil
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,8 +11,12 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,12 +41,40 @@ func TestMain(m *testing.M) {
 		return
 	}
 	if os.Getenv("BE_PRECIS") != "" {
+		collectOnSignal()
 		main()
 		return
 	}
 	code := m.Run()
 	closeBrowser()
 	os.Exit(code)
+}
+
+// collectOnSignal has SIGUSR1 run the garbage collector, so that a test can learn what the server really holds.
+func collectOnSignal() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGUSR1)
+	go func() {
+		for range signals {
+			runtime.GC()
+			runtime.GC() // the first only sets pooled buffers aside
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			fmt.Fprintln(os.Stderr, heldMark, memory.HeapAlloc)
+		}
+	}()
+}
+
+const heldMark = "bytes held:"
+
+// held returns the bytes of the server's heap that are in use.
+func (s *server) held() int {
+	pattern := regexp.MustCompile(heldMark + ` (\d+)\n`)
+	reports := func() [][]string { return pattern.FindAllStringSubmatch(s.log.String(), -1) }
+	earlier := len(reports())
+	lab.OK(s.t, s.command.Process.Signal(syscall.SIGUSR1))
+	lab.Eventually(s.t, "the garbage is collected", func() bool { return len(reports()) > earlier })
+	return lab.Must(strconv.Atoi(reports()[earlier][1]))(s.t)
 }
 
 func program(args ...string) *exec.Cmd {
@@ -98,6 +131,7 @@ type server struct {
 	env     []string
 	log     output
 	command *exec.Cmd
+	binary  string // a released Précis to run in place of this one
 }
 
 // scripted starts Précis on a real engine with the Qwen3 vocabulary and scripted words.
@@ -129,6 +163,7 @@ func newServer(t testing.TB, args ...string) *server {
 
 func (s *server) start() *server {
 	s.command = program(s.args...)
+	s.command.Path = cmp.Or(s.binary, s.command.Path)
 	s.command.Env = append(s.command.Env, s.env...)
 	s.command.Stderr = &s.log
 	lab.OK(s.t, s.command.Start())

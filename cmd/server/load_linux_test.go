@@ -13,7 +13,7 @@ import (
 )
 
 func TestLoad(t *testing.T) {
-	// An open conversation's log is in memory, so only new ones tell a leak from growth.
+	// An open conversation's log is in memory, so a long run replaces them.
 	const roundsOpen = 4
 	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).talk(40) // four slots that share one buffer
 	s.open("").say("Warm up.")
@@ -24,11 +24,32 @@ func TestLoad(t *testing.T) {
 		lab.Eventually(t, "every goroutine has ended", func() bool { return s.metric("go_goroutines") <= goroutines })
 	}
 	t.Logf("MB after each round: %v", memory)
-	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused })), 0)
-	lab.True(t, slices.Max(memory) < 300 || raceDetector, "MB: %v", memory)
-	if half := len(memory) / 2; half > roundsOpen {
-		lab.True(t, slices.Max(memory[half:]) < 1.1*slices.Max(memory[:half]), "memory grows: %v", memory)
+	lab.Equal(t, "refusals", s.refusals(), 0)
+	if !raceDetector { // which multiplies it
+		lab.Below(t, "megabytes", slices.Max(memory), 300)
 	}
+}
+
+// Caches may keep a conversation that is closed, up to their bounds. Of one that is deleted, nothing is to stay.
+func TestADeletedConversationLeavesNoMemoryBehind(t *testing.T) {
+	t.Parallel()
+	const conversations, replySize = 20, 100_000
+	reply := strings.Repeat("harbour,", replySize/len("harbour,"))
+	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).replies(lab.Reply{Reasoning: reply, Text: "Done."})
+	heldAfterAWave := func() int {
+		for range conversations {
+			c := s.open("")
+			c.say("Think it over.")
+			c.send(object{"type": "delete"}).until("deleted")
+			lab.OK(t, c.conn.CloseNow())
+		}
+		lab.Eventually(t, "every socket is closed", func() bool { return s.metric("precis_sockets") == 0 })
+		return s.held()
+	}
+	first := heldAfterAWave()
+	growth := (heldAfterAWave() - first) / conversations
+	t.Logf("%d bytes more for each conversation", growth)
+	lab.Below(t, "bytes kept of each conversation", growth, replySize/4)
 }
 
 // crowd opens 200 conversations with five sockets each and has all take their turns at once.

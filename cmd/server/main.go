@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 )
 
@@ -30,20 +29,37 @@ func main() {
 	}
 }
 
-var commands = map[string]func(context.Context, []string, streams) error{
-	"chat": chatCommand, "import": importCommand, "export": exportCommand, "backup": backupCommand, "copy": copyCommand, "doctor": doctorCommand,
-	"bench": benchCommand, "eval": evalCommand,
+// command is one of the program's commands. It defines its flags and parses them before it does anything else.
+type command func(ctx context.Context, args []string, std streams) error
+
+// commands returns, by name, those other than the server.
+func commands() map[string]command {
+	return map[string]command{
+		"backup": backupCommand,
+		"bench":  benchCommand,
+		"chat":   chatCommand,
+		"copy":   copyCommand,
+		"doctor": doctorCommand,
+		"eval":   evalCommand,
+		"export": exportCommand,
+		"import": importCommand,
+	}
 }
 
 func run(ctx context.Context, args []string, std streams) error {
-	switch name := append(args, "")[0]; {
-	case commands[name] != nil:
-		return commands[name](ctx, args[1:], std)
-	case name == "completion":
-		return completion(ctx, args[1:], std)
-	case name == "help":
+	if len(args) == 0 {
+		return serve(ctx, args, std)
+	}
+	name := args[0]
+	if named, ok := commands()[name]; ok {
+		return named(ctx, args[1:], std)
+	}
+	switch name {
+	case "completion":
+		return completion(args[1:], std)
+	case "help":
 		return run(ctx, append(args[1:], "--help"), std)
-	case strings.TrimLeft(name, "-") == "version":
+	case "version", "-version", "--version":
 		_, err := fmt.Fprintln(std.out, "precis", version())
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
 	"precis/internal/lab"
@@ -26,14 +25,7 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
 }
 
-// This is by far the longest test, so it stands in the first file and does not wait for its turn among the parallel.
-func TestARealModelHoldsSixtyTurnsInASmallWindow(t *testing.T) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	running.Go(func() { t.Run("meanwhile", sixtyTurns) })
-	t.Parallel()
-}
-
+// sixtyTurns is run by TestARealModelHoldsSixtyTurnsInASmallWindow.
 func sixtyTurns(t *testing.T) {
 	engine := lab.Start(t, lab.Trained(t), 4096, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()

@@ -35,7 +35,8 @@ func chatCommand(ctx context.Context, args []string, std streams) error {
 	} else if len(ids) > 0 {
 		c.Conversation = ids[0]
 	}
-	if c.Server, err = serverURL(strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws"), "--server"); err != nil {
+	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // the socket's will do
+	if c.Server, err = serverURL(address, "--server"); err != nil {
 		return err
 	}
 	if !c.Interactive {
@@ -45,13 +46,24 @@ func chatCommand(ctx context.Context, args []string, std streams) error {
 	}
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
-	c.ReadLine, c.Interrupts = editedLines(), interrupts
+	c.ReadLine = editedLines()
+	c.Interrupts = interrupts
 	return c.Run(context.WithoutCancel(ctx))
+}
+
+// mayNeedDecoding reports whether a text's first two bytes could be a byte-order mark, or UTF-16 without one.
+func mayNeedDecoding(start []byte) bool {
+	const lowestMark = 0xef // the marks start with EF, FE or FF
+	if len(start) == 0 {
+		return false
+	}
+	return start[0] >= lowestMark || bytes.Contains(start, []byte{0})
 }
 
 func pipeLines(in io.Reader) func(string) (string, error) {
 	lines := bufio.NewReader(in)
-	if start, _ := lines.Peek(2); bytes.ContainsAny(start, "\x00") || len(start) > 0 && start[0] >= 0xef { // only then, since the decoder reads ahead
+	start, _ := lines.Peek(2)   // an error comes again with the first line
+	if mayNeedDecoding(start) { // only then, since the decoder reads ahead
 		lines = bufio.NewReader(plain.Reader(lines))
 	}
 	return func(string) (string, error) {
@@ -65,7 +77,8 @@ func pipeLines(in io.Reader) func(string) (string, error) {
 
 // editedLines reads with line editing and history. The terminal is raw only meanwhile, so that Ctrl-C stops a reply.
 func editedLines() func(string) (string, error) {
-	in, editor := int(os.Stdin.Fd()), xterm.NewTerminal(struct {
+	in := int(os.Stdin.Fd())
+	editor := xterm.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{os.Stdin, os.Stdout}, "")

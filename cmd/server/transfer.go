@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,8 @@ OpenAI or Anthropic messages: as JSON, JSON Lines or ZIP. It may run beside the 
 
 func importCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(importUsage)
-	data, asJSON := f.data(), f.Bool("json", false, "print the report as JSON")
+	data := f.data()
+	asJSON := f.Bool("json", false, "print the report as JSON")
 	files, err := f.parse(args, std.out)
 	if err != nil {
 		return err
@@ -44,20 +46,26 @@ func importCommand(ctx context.Context, args []string, std streams) error {
 	for _, path := range files {
 		err = errors.Join(err, importFile(ctx, database, report, path, std))
 	}
-	if len(report.Imported) == 0 && !slices.ContainsFunc(report.Skipped, func(s transcript.Skipped) bool { return s.ID != "" }) {
+	isAlreadyHere := func(s transcript.Skipped) bool { return s.ID != "" }
+	if len(report.Imported) == 0 && !slices.ContainsFunc(report.Skipped, isAlreadyHere) {
 		err = cmp.Or(err, errors.New("no conversation could be imported"))
 	}
 	if *asJSON {
 		return errors.Join(err, json.NewEncoder(std.out).Encode(report), database.Close())
 	}
+	printReport(std.out, report)
+	return errors.Join(err, database.Close())
+}
+
+func printReport(out io.Writer, report *transcript.Report) {
 	for _, c := range report.Imported {
-		_, _ = fmt.Fprintf(std.out, "%s  %s (%s)\n", c.ID, plain.Harmless(c.Title), chat.Plural(c.Messages, "message"))
+		_, _ = fmt.Fprintf(out, "%s  %s (%s)\n", c.ID, plain.Harmless(c.Title), chat.Plural(c.Messages, "message"))
 	}
 	for _, s := range report.Skipped {
-		_, _ = fmt.Fprintln(std.out, plain.Harmless(s.Reason))
+		_, _ = fmt.Fprintln(out, plain.Harmless(s.Reason))
 	}
-	_, _ = fmt.Fprintf(std.out, "Imported %s, and skipped %d.\n", chat.Plural(len(report.Imported), "conversation"), len(report.Skipped))
-	return errors.Join(err, database.Close())
+	imported := chat.Plural(len(report.Imported), "conversation")
+	_, _ = fmt.Fprintf(out, "Imported %s, and skipped %d.\n", imported, len(report.Skipped))
 }
 
 func importFile(ctx context.Context, database *store.Store, report *transcript.Report, path string, std streams) error {
@@ -69,13 +77,25 @@ func importFile(ctx context.Context, database *store.Store, report *transcript.R
 	defer func() { _ = file.Close() }()
 	progress := io.Discard
 	if info, err := file.Stat(); err == nil && isTerminal(std.err) {
-		size := map[bool]int64{true: -1, false: max(info.Size(), 1)}[strings.EqualFold(filepath.Ext(path), ".zip")]
-		bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(std.err), progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetDescription(plain.Harmless(filepath.Base(path))), progressbar.OptionClearOnFinish())
+		bar := importBar(std.err, info)
 		defer func() { _ = bar.Finish() }()
 		progress = bar
 	}
 	return report.Import(ctx, database, filepath.Base(path), file, progress)
+}
+
+func importBar(out io.Writer, file fs.FileInfo) *progressbar.ProgressBar {
+	size := max(file.Size(), 1)
+	if strings.EqualFold(filepath.Ext(file.Name()), ".zip") {
+		size = -1 // unknown until it is unpacked
+	}
+	return progressbar.NewOptions64(size,
+		progressbar.OptionSetWriter(out),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetDescription(plain.Harmless(file.Name())),
+		progressbar.OptionClearOnFinish(),
+	)
 }
 
 func isTerminal(stream any) bool {
@@ -89,7 +109,8 @@ Writes a conversation to standard output.`
 
 func exportCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(exportUsage)
-	data, format := f.data(), f.String("format", "precis", "`NAME` the format: precis, which loses nothing, openai or markdown")
+	data := f.data()
+	format := f.String("format", "precis", "`NAME` the format: precis, which loses nothing, openai or markdown")
 	ids, err := f.parse(args, std.out)
 	if err == nil && len(ids) != 1 {
 		err = errors.New("give the id of one conversation, which ends its page's address")

@@ -66,7 +66,8 @@ Checks the engine, its template, vocabulary and cache, and the data folder, and 
 
 func doctorCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(doctorUsage)
-	engine, data := f.engine(), f.data()
+	engine := f.engine()
+	data := f.data()
 	if _, err := f.parse(args, std.out); err != nil {
 		return err
 	}
@@ -82,7 +83,8 @@ func doctorCommand(ctx context.Context, args []string, std streams) error {
 	if err != nil {
 		return err
 	} else if !found {
-		report(doctor.Finding{Level: doctor.Fail, Check: "engine", Text: "none answers on llama-server's usual port; start one, or give its address with --engine"})
+		const advice = "none answers on llama-server's usual port; start one, or give its address with --engine"
+		report(doctor.Finding{Level: doctor.Fail, Check: "engine", Text: advice})
 		return failed
 	}
 	room, err := engine.room(slog.New(slog.DiscardHandler))

@@ -55,7 +55,10 @@ func build(platform string) (name string, archive []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	system, processor, _ := strings.Cut(platform, "/")
-	program := "precis" + map[string]string{"windows": ".exe"}[system]
+program := "precis"
+if system == "windows" {
+program += ".exe"
+}
 	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o",
 		filepath.Join(dir, program), "./cmd/server")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
@@ -65,7 +68,8 @@ func build(platform string) (name string, archive []byte, err error) {
 		return "", nil, err
 	}
 	var out bytes.Buffer
-	if name = "precis-" + system + "-" + processor; system == "windows" {
+name = "precis-" + system + "-" + processor
+if system == "windows" {
 		zipped := zip.NewWriter(&out)
 		err = errors.Join(zipped.AddFS(os.DirFS(dir)), zipped.Close())
 		return name + ".zip", out.Bytes(), err
