@@ -134,7 +134,7 @@ func TestAServicesRefusalsAreHeeded(t *testing.T) {
 
 func TestARealOllama(t *testing.T) {
 	t.Parallel()
-	address := lab.StartOllama(t, lab.Must(lab.Real())(t), 1024)
+	address := lab.StartOllama(t, lab.Trained(t), 1024)
 	s := newServer(t, "--engine", address, "--summary-words", "20", "--summary-tokens", "64").start()
 	c := s.open("")
 	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 4}}})
@@ -204,7 +204,7 @@ func TestAConversationStaysWithItsEngineAndMovesWhenThatFails(t *testing.T) {
 
 	failing.Kill()
 	moved.say("Moved.")
-	failing.Restart(lab.Must(lab.Tiny("llama2"))(t), 2048)
+	failing.Restart(lab.Model(t, "llama2"), 2048)
 	pulses.Store(0)
 	lab.Eventually(t, "a pulse has found the engine again, and the next has begun", func() bool {
 		return pulses.Load() >= 2

@@ -127,7 +127,7 @@ func TestAServiceIsSeldomAskedForItsList(t *testing.T) {
 }
 
 func TestARealOllamaTellsAModelsSampling(t *testing.T) {
-	address := lab.StartOllama(t, lab.Must(lab.Real())(t), 1024)
+	address := lab.StartOllama(t, lab.Trained(t), 1024)
 	client := &engine.Client{URL: "http://" + address, Name: "Cool"}
 	const recipe = `{"model":"cool","from":"small","parameters":{"temperature":0.25},"stream":false}`
 	lab.Must(client.Get(t.Context(), "/api/create", []byte(recipe)))(t)

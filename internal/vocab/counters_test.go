@@ -76,7 +76,7 @@ func TestAWrongGuessGivesTheEstimate(t *testing.T) {
 		t.Run(running, func(t *testing.T) {
 			t.Parallel()
 			client, model := startRemote(t, running)
-			counters := &vocab.Counters{File: lab.Must(lab.Tiny(given))(t), Logger: quiet}
+			counters := &vocab.Counters{File: lab.Model(t, given), Logger: quiet}
 			counter := counters.For(t.Context(), client, model)
 			lab.Equal(t, "vocabulary", counter.Vocabulary, "")
 			lab.Contains(t, counter.Why, "does not count as the engine does")
@@ -128,7 +128,7 @@ func TestAnEngineThatCannotCountTeachesNothing(t *testing.T) {
 
 func TestAnEngineThatCannotCountTakesTheUsersVocabulary(t *testing.T) {
 	client, model := startUncounting(t)
-	counters := &vocab.Counters{File: lab.Must(lab.Tiny("smollm2"))(t), Logger: quiet}
+	counters := &vocab.Counters{File: lab.Model(t, "smollm2"), Logger: quiet}
 	counter := counters.For(t.Context(), client, model)
 	lab.True(t, counters.Packed(counter.Vocabulary) != nil, "no vocabulary: %s", counter.Why)
 }

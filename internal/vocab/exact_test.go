@@ -79,7 +79,7 @@ func TestCountsEqualTheEngines(t *testing.T) {
 			t.Parallel()
 			client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
 			counts := countAll(t, client, texts)
-			fromGGUF := load(t, lab.Must(lab.Tiny(family))(t))
+			fromGGUF := load(t, lab.Model(t, family))
 			counts.require(t, "the GGUF", fromGGUF)
 			counts.require(t, "tokenizer.json", load(t, lab.Must(lab.Tokenizer(family))(t)))
 			check := lab.Must(vocab.Probe(t.Context(), client))(t)
@@ -122,7 +122,7 @@ func TestTheProbesCatchEveryWrongSplitter(t *testing.T) {
 			t.Parallel()
 			client := &engine.Client{URL: lab.StartTiny(t, family, 512).URL}
 			check := lab.Must(vocab.Probe(t.Context(), client))(t)
-			packed := lab.Must(vocab.PackFile(lab.Must(lab.Tiny(family))(t)))(t)
+			packed := lab.Must(vocab.PackFile(lab.Model(t, family)))(t)
 			var passed []string
 			for _, splitter := range splitters {
 				if check(withSplitter(t, packed, splitter)) == nil {
