@@ -55,10 +55,10 @@ func build(platform string) (name string, archive []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	system, processor, _ := strings.Cut(platform, "/")
-program := "precis"
-if system == "windows" {
-program += ".exe"
-}
+	program := "precis"
+	if system == "windows" {
+		program += ".exe"
+	}
 	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o",
 		filepath.Join(dir, program), "./cmd/server")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
@@ -68,8 +68,8 @@ program += ".exe"
 		return "", nil, err
 	}
 	var out bytes.Buffer
-name = "precis-" + system + "-" + processor
-if system == "windows" {
+	name = "precis-" + system + "-" + processor
+	if system == "windows" {
 		zipped := zip.NewWriter(&out)
 		err = errors.Join(zipped.AddFS(os.DirFS(dir)), zipped.Close())
 		return name + ".zip", out.Bytes(), err
