@@ -19,14 +19,8 @@ import (
 	"precis/internal/wire"
 )
 
-// MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
-const MaxRequests = 1024
-
 var errPanicked = chat.Errorf(chat.CodeInternal,
 	"This request met a fault in Précis. Try again, and if it recurs, report it with the server's log.")
-
-var errCrowded = chat.Errorf(chat.CodeBusy,
-	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
 
 // Proxy serves /v1. It is safe for concurrent use.
 type Proxy struct {
@@ -61,35 +55,6 @@ func (p *Proxy) Close() {
 	p.working.Wait()
 }
 
-// Routes adds the proxy's routes to mux.
-func (p *Proxy) Routes(mux *http.ServeMux) {
-	for route, newDialect := range dialects {
-		mux.Handle(route, p.handler(newDialect, p.reply))
-	}
-	mux.Handle("POST /v1/messages/count_tokens", p.handler(newMessagesAPI, p.countTokens))
-	mux.Handle("GET /v1/models", p.handler(newCompletionsAPI, p.models))
-	mux.Handle("/v1/{rest...}", p.handler(newCompletionsAPI, noSuchRoute))
-}
-
-// exchange is one request with the means to answer it.
-type exchange struct {
-	in     *http.Request
-	out    *response
-	client dialect
-}
-
-// handler serves a route. An error or a panic in serve reaches the client in its own API's shape.
-func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		out := &response{w: w}
-		defer out.drain()
-		x := exchange{in: r, out: out, client: newDialect(out)}
-		if err := p.contain(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
-			x.client.fail(err)
-		}
-	}
-}
-
 // contain runs work, and turns a panic in it into an error.
 func (p *Proxy) contain(work func() error) (err error) {
 	defer func() {
@@ -99,19 +64,6 @@ func (p *Proxy) contain(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-func noSuchRoute(exchange) error {
-	return chat.Errorf(chat.CodeNotFound, "The proxy serves POST /v1/chat/completions, POST /v1/messages and "+
-		"GET /v1/models. Ask the engine itself for anything else.")
-}
-
-func (p *Proxy) models(x exchange) error {
-	list, err := p.room.Engines.Models(x.in.Context())
-	if err == nil {
-		x.out.whole(http.StatusOK, list)
-	}
-	return err
 }
 
 // countTokens answers with about the size of the history as it was sent. It stores nothing.
@@ -137,66 +89,19 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 	return p.history(r)
 }
 
-// reply serves a request for the model's next message.
-func (p *Proxy) reply(x exchange) error {
-	underWay := p.requests.Add(1)
-	defer p.requests.Add(-1)
-	if underWay > MaxRequests {
-		x.out.header().Set("Retry-After", "5")
-		return errCrowded
-	}
-	ctx := x.in.Context()
-	err := p.answer(ctx, x)
-	if err != nil && ctx.Err() == nil {
-		p.logger.Warn("a proxied request failed", "error", err)
-	}
-	return err
-}
-
-func (p *Proxy) answer(ctx context.Context, x exchange) error {
-	history, err := p.readHistory(x)
-	if err != nil {
-		return err
-	}
-	branch, before, err := p.follow(ctx, history)
-	if err != nil {
-		return err
-	}
-	defer branch.Release()
-	answered := false
-	defer func() {
-		if !answered {
-			branch.Publish(live.Event{State: live.Idle})
-		}
-	}()
+// job returns what the model is to be asked: h, which branch holds.
+func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 	policy, _ := p.defaults.Policy()
-	job := prompt.Job{
+	return prompt.Job{
 		ID:      branch.ID,
 		Log:     branch,
 		Policy:  policy,
-		Setup:   history.setup,
-		Model:   history.model,
-		Options: history.options,
-		Changes: history.settings,
-		Recall:  history.recall,
-		Relay:   x.client.relay,
+		Setup:   h.setup,
+		Model:   h.model,
+		Options: h.options,
+		Changes: h.settings,
+		Recall:  h.recall,
 	}
-	var sent prompt.Prompt
-	job.Sending = func(built prompt.Prompt) {
-		sent = built
-		describe(x.out.header(), job, built, before)
-	}
-	reply, seen, err := p.ask(ctx, job, x.client)
-	if err == nil {
-		err = branch.Append(ctx, history.answer(reply, seen))
-	}
-	if err != nil {
-		return err
-	}
-	p.prepare(branch, job, sent, reply)
-	answered = true
-	x.client.finish(seen)
-	return nil
 }
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
