@@ -170,7 +170,7 @@ func ChatPage(page Chat) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if page.About.ID != "" {
-					templ_7745c5c3_Err = menu(page.About, false).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = chatMenu(page.Shell, page.About).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -41,20 +41,24 @@ func (w *worker) runCall(ctx context.Context, call chat.Call) chat.Message {
 		text, err := config.Builder.Recall(ctx, w.agent.job(w.c), call)
 		return tool.Observation(call, text, err)
 	}
-	if err := w.approve(ctx, call); err != nil {
+	plan, err := config.Tools.Plan(call)
+	if err == nil {
+		err = w.approve(ctx, call, plan.Rewrite)
+	}
+	if err != nil {
 		return tool.Observation(call, "", err)
 	}
-	return config.Tools.Run(ctx, call)
+	return plan.Run(ctx)
 }
 
 // approve returns nil if call may run, after asking the user if its tool wants that.
-func (w *worker) approve(ctx context.Context, call chat.Call) error {
+func (w *worker) approve(ctx context.Context, call chat.Call, rewrite *chat.Rewrite) error {
 	if ctx.Err() != nil || !w.agent.config.Tools.NeedsApproval(call) {
 		return context.Cause(ctx)
 	}
 	q := question{id: rand.Text(), answer: make(chan bool, 1)}
-	w.pose(q, call)
-	defer w.pose(question{}, chat.Call{})
+	w.pose(q, call, rewrite)
+	defer w.pose(question{}, chat.Call{}, nil)
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -67,9 +71,9 @@ func (w *worker) approve(ctx context.Context, call chat.Call) error {
 }
 
 // pose makes q the open question. The zero question withdraws the last.
-func (w *worker) pose(q question, call chat.Call) {
+func (w *worker) pose(q question, call chat.Call, rewrite *chat.Rewrite) {
 	w.agent.mu.Lock()
 	w.question = q
 	w.agent.mu.Unlock()
-	w.c.Publish(live.Event{Approval: &live.Approval{ID: q.id, Call: call}})
+	w.c.Publish(live.Event{Approval: &live.Approval{ID: q.id, Call: call, Rewrite: rewrite}})
 }

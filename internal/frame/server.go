@@ -3,6 +3,7 @@ package frame
 import (
 	"encoding/json"
 
+	"precis/internal/chat"
 	"precis/internal/token"
 	"precis/internal/window"
 )
@@ -97,6 +98,8 @@ type Question struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
 	HTML      string `json:"html"`
+
+	Rewrite *chat.Rewrite `json:"rewrite,omitempty"` // what it would do to a file, if that is known
 }
 
 // Cost answers a dry request: what it would do to the next prompt.

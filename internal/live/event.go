@@ -53,8 +53,9 @@ type Progress struct {
 
 // Approval asks the user whether a call may run. One without an ID withdraws the question.
 type Approval struct {
-	ID   string
-	Call chat.Call
+	ID      string
+	Call    chat.Call
+	Rewrite *chat.Rewrite `json:",omitempty"` // what the call would do to a file, if that is known
 }
 
 // Activity is the work that is under way in a conversation. None of it is stored.

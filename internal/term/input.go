@@ -57,6 +57,9 @@ func (c *Chat) requestFor(line string) *frame.Request {
 // allows asks the user whether a tool call may run.
 func (c *Chat) allows(call *frame.Question) bool {
 	c.note("The model wants to run %s %s", call.Name, call.Arguments)
+	if rewrite := call.Rewrite; rewrite != nil {
+		c.note("%s%s", rewrite.Difference, rewrite.Effect())
+	}
 	if !c.Interactive {
 		c.note("Denied, since nobody is there to ask.")
 		return false

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"strings"
 
@@ -42,32 +41,6 @@ func (w *Workspace) readFile(_ context.Context, a struct {
 		return "", fmt.Errorf("%s has %s, none of them in that range", a.Path, chat.Plural(number, "line"))
 	}
 	return out.String(), nil
-}
-
-func (w *Workspace) writeFile(_ context.Context, a struct {
-	Path    string
-	Content *string
-}) (string, error) {
-	if a.Path == "" {
-		return "", missing("path")
-	}
-	if a.Content == nil {
-		return "", missing("content")
-	}
-	name, err := w.local(a.Path)
-	if err != nil {
-		return "", err
-	}
-	if info, err := w.root.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s exists and is not a file", a.Path)
-	}
-	if err := w.root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return "", explain(a.Path, err)
-	}
-	if err := w.root.WriteFile(name, []byte(*a.Content), 0o644); err != nil {
-		return "", explain(a.Path, err)
-	}
-	return fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(*a.Content), "byte"), name), nil
 }
 
 // lines gathers a result of at most maxLines lines.

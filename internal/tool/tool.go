@@ -29,6 +29,8 @@ type Tool struct {
 	Unmaskable  bool   // its results are not masked unless a setting says so
 	// Run returns the result. With an error, the model reads whatever was returned and then the error.
 	Run func(ctx context.Context, arguments []byte) (string, error)
+	// Plan takes the place of Run in a tool that can say beforehand what it would do.
+	Plan func(arguments []byte) (Plan, error)
 }
 
 // Set is the tools of a conversation, in a stable order so that the engine's cache holds.
@@ -67,21 +69,13 @@ func (s Set) NeedsApproval(call chat.Call) bool {
 	return i >= 0 && s[i].Approval
 }
 
-// Run runs call and returns its observation. A failure is an observation too, for the model to act on.
+// Run plans call and runs it at once.
 func (s Set) Run(ctx context.Context, call chat.Call) chat.Message {
-	i := slices.Index(s.Names(), call.Name)
-	if i < 0 {
-		names := strings.Join(s.Names(), ", ")
-		return Observation(call, "", fmt.Errorf("there is no tool %q; the tools are: %s", call.Name, names))
+	plan, err := s.Plan(call)
+	if err != nil {
+		return Observation(call, "", err)
 	}
-	tooLong := fmt.Errorf("stopped after %s, the limit for one call", Deadline)
-	ctx, cancel := context.WithTimeoutCause(ctx, Deadline, tooLong)
-	defer cancel()
-	text, err := s[i].Run(ctx, []byte(call.Arguments))
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return Observation(call, text, err)
+	return plan.Run(ctx)
 }
 
 // Observation returns the message that answers call with text and, if it failed, err.
@@ -102,18 +96,26 @@ func Observation(call chat.Call, text string, err error) chat.Message {
 // Typed adapts a function that takes its arguments as a struct.
 func Typed[A any](run func(context.Context, A) (string, error)) func(context.Context, []byte) (string, error) {
 	return func(ctx context.Context, raw []byte) (string, error) {
-		var arguments A
-		if len(bytes.TrimSpace(raw)) == 0 {
-			return run(ctx, arguments)
-		}
-		if err := json.Unmarshal(raw, &arguments); err != nil {
-			if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) && wrong.Field != "" {
-				return "", fmt.Errorf("the argument %q has the wrong type; see the tool's schema", wrong.Field)
-			}
-			return "", errors.New("the arguments are not a JSON object; call the tool again")
+		arguments, err := decode[A](raw)
+		if err != nil {
+			return "", err
 		}
 		return run(ctx, arguments)
 	}
+}
+
+func decode[A any](raw []byte) (arguments A, err error) {
+	if len(bytes.TrimSpace(raw)) == 0 {
+		return arguments, nil
+	}
+	err = json.Unmarshal(raw, &arguments)
+	if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) && wrong.Field != "" {
+		return arguments, fmt.Errorf("the argument %q has the wrong type; see the tool's schema", wrong.Field)
+	}
+	if err != nil {
+		return arguments, errors.New("the arguments are not a JSON object; call the tool again")
+	}
+	return arguments, nil
 }
 
 func missing(name string) error { return fmt.Errorf("the argument %q is missing", name) }

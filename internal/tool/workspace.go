@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"precis/internal/plain"
 )
@@ -18,6 +19,8 @@ const maxFile = 32 << 20
 type Workspace struct {
 	dir  string // absolute, with links resolved
 	root *os.Root
+
+	writing sync.Mutex // so that no other conversation writes between the check of a file and its write
 }
 
 // OpenWorkspace opens the folder dir. The caller must Close it.
@@ -57,7 +60,7 @@ func (w *Workspace) Tools() Set {
 			Parameters: object(`"path"`, path+`,"query":{"type":"string"}`)},
 		{Name: "query_db", Description: "Run one SELECT on a SQLite file.", Run: Typed(w.queryDB),
 			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
-		{Name: "write_file", Description: "Create or replace a file.", Run: Typed(w.writeFile), Approval: true,
+		{Name: "write_file", Description: "Create or replace a file.", Plan: planned(w.planWrite), Approval: true,
 			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`)},
 		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
 			Parameters: object(`"command"`, `"command":{"type":"string"}`)},

@@ -86,7 +86,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	starting := page.Startup.Starting && !page.Startup.Waiting()
 	page.Refresh = replying || starting
 	if now.Approval != nil {
-		page.Approval = views.Approval(c.ID, now.Approval.ID, now.Approval.Call)
+		page.Approval = views.Approval(c.ID, now.Approval.ID, now.Approval.Call, now.Approval.Rewrite)
 	}
 	if page.Trouble == "" && len(path) <= longThread {
 		s.askEngine(ctx, c, &page)

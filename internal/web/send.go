@@ -134,8 +134,8 @@ func (s *socket) status() frame.Status {
 func (s *socket) sendApproval(a *live.Approval) {
 	f := frame.Approval{ID: a.ID}
 	if a.ID != "" {
-		html := views.String(views.Approval(s.c.ID, a.ID, a.Call))
-		f.Question = &frame.Question{Name: a.Call.Name, Arguments: a.Call.Arguments, HTML: html}
+		html := views.String(views.Approval(s.c.ID, a.ID, a.Call, a.Rewrite))
+		f.Question = &frame.Question{Name: a.Call.Name, Arguments: a.Call.Arguments, HTML: html, Rewrite: a.Rewrite}
 	}
 	s.send(f)
 }
