@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -70,6 +71,7 @@ type Passage struct {
 	Speaker   string `json:"speaker"` // a role or a tool
 	Text      string `json:"text"`
 	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it
+	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
 }
 
 // Clip shortens a message in the view to its two ends.
@@ -78,6 +80,15 @@ type Clip struct {
 	Head    int `json:"head"`    // bytes kept from the start
 	Tail    int `json:"tail"`    // bytes kept from the end
 	Missing int `json:"missing"` // tokens left out between them
+	// Files, if set, are all that is left out. Head and Tail then only say where the first starts and the last ends.
+	Files []File `json:"files,omitempty"`
+}
+
+// File is the part of a message's text that holds one named file.
+type File struct {
+	Name  string `json:"name"`
+	Start int    `json:"start"` // in bytes
+	End   int    `json:"end"`
 }
 
 // Mask takes the bulk of some messages out of the view.
@@ -113,6 +124,28 @@ type Compaction struct {
 	Before   int    `json:"before"`           // tokens in the prompt
 	After    int    `json:"after"`
 	Usage    *Usage `json:"usage,omitempty"` // what the summary cost
+	// Opening is the messages before the cut that stay at the start of the prompt, in order.
+	// Request and Brief may be among them.
+	Opening []int `json:"opening,omitempty"`
+	// Journal makes the compaction a fold: the model was not asked, and Summary ends in lines that code wrote.
+	Journal *Journal `json:"journal,omitempty"`
+}
+
+// Journal describes the end of a fold's Summary, which has a line for each step.
+type Journal struct {
+	Start   int `json:"start"`             // the byte of Summary at which it starts
+	Since   int `json:"since"`             // the first message that it covers
+	Steps   int `json:"steps"`             // how many it lists
+	Request int `json:"request,omitempty"` // the user's latest request, if it is among the lines
+}
+
+// Parts returns the summary proper, and the journal that follows it. Either may be empty.
+func (c *Compaction) Parts() (summary, journal string) {
+	if c.Journal == nil {
+		return c.Summary, ""
+	}
+	summary = Head(c.Summary, c.Journal.Start)
+	return strings.TrimSpace(summary), c.Summary[len(summary):]
 }
 
 // Said returns a new message entry.
