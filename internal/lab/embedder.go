@@ -36,7 +36,7 @@ var bertNames = strings.NewReplacer(
 func Embedder() (string, error) {
 	converted := filepath.Join(Dir(), path.Base(EmbeddingModel)+".gguf")
 	return converted, once(converted, func(temporary string) error {
-		files, err := launch.NewHub().Fetch(context.Background(), EmbeddingModel,
+		files, err := launch.NewHuggingFace().Fetch(context.Background(), EmbeddingModel,
 			launch.Files("vocab.txt", "model.safetensors"), report)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", EmbeddingModel, err)

@@ -67,7 +67,7 @@ func Tokenizer(name string) (string, error) {
 		})
 	}
 	files := launch.Files(tokenizerName, configName)
-	paths, err := launch.NewHub().Fetch(context.Background(), f.hub, files, report)
+	paths, err := launch.NewHuggingFace().Fetch(context.Background(), f.hub, files, report)
 	if err != nil {
 		return "", fmt.Errorf("fetch the vocabulary of %s: %w", name, err)
 	}

@@ -25,7 +25,7 @@ func Real() (string, error) {
 	repo := cmp.Or(os.Getenv("PRECIS_TEST_MODEL"), RealModel)
 	converted := filepath.Join(Dir(), path.Base(repo)+".gguf")
 	return converted, once(converted, func(temporary string) error {
-		files, err := launch.NewHub().
+		files, err := launch.NewHuggingFace().
 			Fetch(context.Background(), repo, launch.Files("config.json", "model.safetensors"), report)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", repo, err)

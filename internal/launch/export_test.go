@@ -20,5 +20,5 @@ func FetchModel(t *testing.T, name string) (Weights, error) {
 	if err != nil {
 		return Weights{}, err
 	}
-	return model.fetch(t.Context(), NewHub(), silent())
+	return model.fetch(t.Context(), NewHuggingFace(), silent())
 }

@@ -33,8 +33,8 @@ type HuggingFace struct {
 	stall                  time.Duration
 }
 
-// NewHub reads the environment.
-func NewHub() HuggingFace {
+// NewHuggingFace reads the environment.
+func NewHuggingFace() HuggingFace {
 	user, _ := os.UserHomeDir() // without one, the cache is relative to where we run
 	caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(user, ".cache"))
 	home := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(caches, "huggingface"))

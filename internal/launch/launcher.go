@@ -66,7 +66,7 @@ func (l *Launcher) run(ctx context.Context) error {
 		return advise(err, dataFolder)
 	}
 	installer := l.installer(ctx)
-	hub := NewHub()
+	hub := NewHuggingFace()
 	if !l.declined {
 		other, err := l.choose(ctx, !installer.installed() || !model.here(hub))
 		if err != nil {

@@ -102,8 +102,9 @@ func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (ti
 	return max(time.Since(since), 1), context.Cause(running)
 }
 
-// flashAttention reports whether llama-server may use it. It saves memory, and costs no time, except on a CPU without
-// vector instructions. conda-forge builds for such a CPU. docs/figures.md has the measurement.
+// flashAttention reports whether llama-server may use it. It saves memory and reads a long prompt sooner. But a build
+// without vector instructions, as conda-forge's for x86-64 is, then writes so slowly that a turn takes longer.
+// docs/figures.md has the measurement.
 func flashAttention(server Server) bool {
 	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
 }
