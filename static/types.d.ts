@@ -47,4 +47,4 @@ declare class Go {
 }
 
 /** The functions of wasm/main.go. Each takes text or bytes, and returns JSON: a result or `{error}`. */
-declare const precis: Record<"vocabulary" | "entries" | "basis" | "attached" | "preview", (...input: (string | Uint8Array)[]) => string>;
+declare const precis: Record<"vocabulary" | "entries" | "basis" | "files" | "preview", (...input: (string | Uint8Array)[]) => string>;

@@ -60,8 +60,8 @@ async function rebase(conversation, frame) {
 self.onmessage = async ({ data }) => {
   try {
     if (data.frame) await rebase(data.conversation, data.frame);
-    if (data.attached !== undefined) call("attached", data.attached);
-    self.postMessage({ ...call("preview", data.draft, data.changes), memory: memory.buffer.byteLength });
+    if (data.attached !== undefined) call("files", ...(data.attached ? ["file", data.attached] : []));
+    self.postMessage({ ...call("preview", JSON.stringify({ text: data.draft, settings: JSON.parse(data.changes) })), memory: memory.buffer.byteLength });
   } catch (error) {
     self.postMessage({ error: String(error) });
   }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"syscall/js"
 
@@ -23,7 +24,7 @@ type page struct {
 	log        []chat.Entry
 	vocabulary *token.Vocabulary
 	previewer  *ladder.Previewer // for the last gauge frame
-	attached   int               // tokens
+	files      []chat.Message    // of the draft
 	index      recall.Index
 	loaded     func() // lets garbage be collected
 }
@@ -35,7 +36,7 @@ func main() {
 		"vocabulary": p.bind(p.setVocabulary),
 		"entries":    p.bind(p.addEntries),
 		"basis":      p.bind(p.setBasis),
-		"attached":   p.bind(p.setAttached),
+		"files":      p.bind(p.setFiles),
 		"preview":    p.bind(p.preview),
 	})
 	select {}
@@ -82,6 +83,7 @@ func (p *page) addEntries(input [][]byte) (any, error) {
 func (p *page) setBasis(input [][]byte) (any, error) {
 	var frame struct {
 		Basis   window.Basis
+		Fork    *chat.Fork
 		Counter struct{ Estimate *token.Estimate }
 	}
 	if err := json.Unmarshal(input[0], &frame); err != nil {
@@ -89,15 +91,22 @@ func (p *page) setBasis(input [][]byte) (any, error) {
 	}
 	exact := frame.Counter.Estimate == nil
 	lacksVocabulary := exact && p.vocabulary == nil
-	if lacksVocabulary || frame.Basis.Seq > len(p.log) {
+	stored := frame.Basis.Seq // the last entry of the log on the path that was counted
+	if frame.Fork != nil {
+		stored = frame.Fork.Parent
+	}
+	if lacksVocabulary || stored > len(p.log) {
 		return nil, errors.New("the log or the vocabulary is missing")
 	}
-	next := &ladder.Previewer{
-		Basis: frame.Basis,
-		Path:  chat.Path(p.log, frame.Basis.Seq),
-		Index: &p.index,
-		Exact: exact,
+	next := &ladder.Previewer{Basis: frame.Basis, Exact: exact}
+	if frame.Fork == nil {
+		next.Path = chat.Path(p.log, stored)
+		next.Index = &p.index
+	} else {
+		next.Path = frame.Fork.Path(p.log)
+		next.Index = new(recall.Index) // the lasting one must not learn what may never be stored
 	}
+	next.Attach(p.files)
 	rules := &next.Basis.Rules
 	if exact {
 		next.Raw = p.vocabulary.Count
@@ -113,24 +122,32 @@ func (p *page) setBasis(input [][]byte) (any, error) {
 	return nil, nil
 }
 
-// setAttached takes the text of the draft's files.
-func (p *page) setAttached(input [][]byte) (any, error) {
+// setFiles takes the name and then the text of each of the draft's files.
+func (p *page) setFiles(input [][]byte) (any, error) {
 	if p.previewer == nil {
 		return nil, errNoBasis
 	}
-	p.attached = p.previewer.Basis.Rules.Count(string(input[0]))
+	p.files = nil
+	for file := range slices.Chunk(input, 2) {
+		p.files = append(p.files, chat.Attached(string(file[0]), string(file[1])))
+	}
+	p.previewer.Attach(p.files)
 	return nil, nil
 }
 
 var errNoBasis = errors.New("there is no basis yet")
 
-// preview takes the draft, and the settings that the user has moved.
+// preview takes a ladder.Draft.
 func (p *page) preview(input [][]byte) (any, error) {
 	if p.previewer == nil {
 		return nil, errNoBasis
 	}
 	defer p.loaded()
-	preview, err := p.previewer.Preview(ladder.Draft{Text: string(input[0]), Settings: input[1], Attached: p.attached})
+	var draft ladder.Draft
+	if err := json.Unmarshal(input[0], &draft); err != nil {
+		return nil, err
+	}
+	preview, err := p.previewer.Preview(draft)
 	return struct {
 		ladder.Preview
 		Text string `json:"text"`

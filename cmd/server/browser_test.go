@@ -143,7 +143,7 @@ func TestMovingASettingPreviewsItsEffect(t *testing.T) {
 	lab.Equal(t, "at first", dimmed(), "")
 	b.set("[name=masking]", "eager")
 	lab.Equal(t, "eager", dimmed(), "e3,e5,e7")
-	b.set("[name=keep]", 2).sees("#preview", "mask 6 dimmed messages, freeing about 2,")
+	b.set("[name=keep]", 2).sees("#preview", "would mask 6 dimmed messages, freeing about 2,")
 	b.sees("#preview", "second").shoot("preview")
 	b.set("[name=audit]", true)
 	lab.Equal(t, "in audit mode", dimmed(), "")

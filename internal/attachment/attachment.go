@@ -46,20 +46,13 @@ func Read(files []File, vision bool) (messages []chat.Message, err error) {
 	return messages, nil
 }
 
-// Message returns the message for a file with the given text.
-func Message(name, text string) chat.Message {
-	const nameLength = 120 // characters
-	heading := "[Attached file: " + chat.Line(name, nameLength) + "]\n"
-	return chat.Message{Role: chat.User, Tool: chat.Attachment, Text: heading + text}
-}
-
 func (f File) message(vision bool) (chat.Message, error) {
 	kind := http.DetectContentType(f.Data)
 	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
 	switch {
 	case kind == "application/pdf":
 		text, err := pdfText(f.Data)
-		return Message(f.Name, text), err
+		return chat.Attached(f.Name, text), err
 	case isBinary && slices.Contains(Pictures, kind):
 		return f.picture(kind, vision)
 	}
@@ -67,7 +60,7 @@ func (f File) message(vision bool) (chat.Message, error) {
 	if err != nil {
 		return chat.Message{}, errors.New("it is no text, PDF, PNG, JPEG, GIF or BMP; save it as one of those")
 	}
-	return Message(f.Name, text), nil
+	return chat.Attached(f.Name, text), nil
 }
 
 func (f File) picture(kind string, vision bool) (chat.Message, error) {
@@ -75,7 +68,7 @@ func (f File) picture(kind string, vision bool) (chat.Message, error) {
 		return chat.Message{},
 			errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
 	}
-	m := Message(f.Name, chat.MediaMark)
+	m := chat.Attached(f.Name, chat.MediaMark)
 	m.Media = []json.RawMessage{openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
 	return m, nil
 }

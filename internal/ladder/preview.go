@@ -20,127 +20,249 @@ type Previewer struct {
 	Raw   func(string) int // counts text with its control tokens live
 	Exact bool             // it and Rules.Count are exact
 
+	files   []chat.Message
 	counted *window.View // as the server counted it
-	changed *window.View // under the settings in changes
-	changes string
-	scratch []chat.Entry // Path, with room for a draft, so that no keystroke has to copy it
+	stage   *stage       // of the last preview
 }
 
-// Draft is what the user has not sent yet.
+// Draft is what the user has not sent yet, besides its files.
 type Draft struct {
-	Text     string
-	Settings json.RawMessage // those that the user has moved, which need not be saved
-	// Attached is the tokens of the text files that go with it. The server clips them, and alone reads
-	// other files, so with any file the gauge is an estimate.
-	Attached int
+	Text     string          `json:"text"`
+	Audit    bool            `json:"audit"`    // its turn is to run in audit mode
+	Settings json.RawMessage `json:"settings"` // those that the user has moved and not applied
+	Unread   []string        `json:"unread"`   // the names of files that only the server can read
 }
 
 // Preview is what would happen if a draft were sent now.
 type Preview struct {
-	Gauge    window.Gauge `json:"gauge"`
-	Plan     window.Plan  `json:"plan"`     // all the ladder's edits as one
-	Seconds  float64      `json:"seconds"`  // that they would take the engine; 0 if its speed is not known yet
-	Recalled int          `json:"recalled"` // passages that the draft would bring back
+	Gauge     window.Gauge `json:"gauge"`
+	Plan      window.Plan  `json:"plan"`      // all the ladder's edits as one, but for the clips of what arrives
+	Arrivals  []Arrival    `json:"arrivals"`  // the files that would be clipped
+	InParts   bool         `json:"in_parts"`  // audit mode would answer piece by piece, and edit nothing
+	Seconds   float64      `json:"seconds"`   // that the edits would take the engine; 0 if its speed is not known yet
+	Recalled  int          `json:"recalled"`  // passages that the draft would bring back
+	Unapplied bool         `json:"unapplied"` // all this holds under settings that sending does not use yet
+	Unread    []string     `json:"unread"`    // the files that all this leaves out
+}
+
+// Arrival is a new file that is too large to be shown whole.
+type Arrival struct {
+	Name    string `json:"name"`
+	Tokens  int    `json:"tokens"`
+	Missing int    `json:"missing"`
+}
+
+// stage is what stays the same from one keystroke to the next.
+type stage struct {
+	settings string
+	audit    bool
+
+	view    *window.View  // of the path, under those
+	loaded  *window.View  // and with the files
+	scratch []chat.Entry  // loaded's path, with room for a draft, so that no keystroke has to copy it
+	index   *recall.Index // of that path
+}
+
+// Attach sets the files that go with every later draft.
+func (p *Previewer) Attach(files []chat.Message) {
+	p.files = files
+	p.stage = nil
 }
 
 // Preview returns the gauge with a draft, and the edits that sending it would make.
 func (p *Previewer) Preview(draft Draft) (Preview, error) {
-	view, err := p.viewUnder(draft.Settings)
-	if err != nil {
+	if err := p.setStage(draft); err != nil {
 		return Preview{}, err
 	}
-	unmasked := (view.Size() - p.counted.Size()).Unscaled() // audit mode lifts masks
-	next := Prompt{View: view, Load: p.Basis.Load}
-	next.Load.Used += unmasked
-	preview := Preview{Gauge: view.Gauge(next.Load)}
-	preview.Gauge.Exact = preview.Gauge.Exact && unmasked == 0
-
-	if strings.TrimSpace(draft.Text) != "" || draft.Attached > 0 {
-		next = p.add(&preview, next, draft, unmasked)
-		request := next.View.Item(chat.LastSeq(p.Path) + 1).Tokens.Unscaled()
-		if fixed := next.Load.Fixed(); request > view.LargestRequest(fixed) {
-			preview.Plan = window.Plan{Refused: true, Reason: view.TooLarge(request, fixed).Text}
-			return preview, nil
-		}
+	r := rehearsal{Previewer: p, text: draft.Text}
+	r.preview.Unapplied = len(draft.Settings) > len("{}")
+	r.preview.Unread = draft.Unread
+	if strings.TrimSpace(r.text) == "" && len(p.files)+len(draft.Unread) > 0 {
+		r.text = chat.FilesOnly
 	}
-	preview.Plan = foresee(next)
-	preview.Seconds = preview.Plan.Seconds(view.Model.Speed)
-	return preview, nil
+	r.run()
+	r.preview.Seconds = r.preview.Plan.Seconds(p.Basis.Rules.Model.Speed)
+	r.preview.Gauge.Exact = r.preview.Gauge.Exact && len(draft.Unread) == 0
+	return r.preview, nil
 }
 
-// viewUnder returns the view of the path under changed settings.
-func (p *Previewer) viewUnder(changes json.RawMessage) (*window.View, error) {
+func (p *Previewer) setStage(draft Draft) error {
 	if p.counted == nil {
-		const draftEntries = 2 // the request, and what it recalls
 		p.counted = window.Replay(p.Path, p.Basis.Rules)
-		p.scratch = slices.Grow(slices.Clip(p.Path), draftEntries)
 	}
-	if len(changes) <= len("{}") {
-		return p.counted, nil
+	last := p.stage
+	if last != nil && last.settings == string(draft.Settings) && last.audit == draft.Audit {
+		return nil
 	}
-	if string(changes) != p.changes {
-		policy, err := p.Basis.Rules.Policy.With(changes)
+	next := &stage{settings: string(draft.Settings), audit: draft.Audit, view: p.counted, index: p.Index}
+	if len(draft.Settings) > len("{}") || draft.Audit {
+		policy, err := p.Basis.Rules.Policy.With(draft.Settings)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		rules := p.Basis.Rules
 		rules.Policy = policy
-		p.changed = window.Replay(p.Path, rules)
-		p.changes = string(changes)
+		rules.Policy.Audit = policy.Audit || draft.Audit
+		next.view = window.Replay(p.Path, rules)
 	}
-	return p.changed, nil
+	next.scratch = slices.Grow(slices.Clip(p.Path), len(p.files)+1)
+	for _, file := range p.files {
+		next.scratch = chat.Append(next.scratch, chat.Said(file))
+	}
+	next.loaded = next.view.At(next.scratch)
+	switch {
+	case last != nil:
+		next.index = last.index
+	case len(p.files) > 0:
+		next.index = new(recall.Index) // the lasting one must not learn what may never be sent
+	}
+	p.stage = next
+	return nil
 }
 
-// add returns the prompt with a draft and what it recalls, and puts them in the preview's gauge.
-func (p *Previewer) add(preview *Preview, before Prompt, draft Draft, unmasked int) Prompt {
-	view := before.View
-	passages := p.Index.ForRequest(view, draft.Text)
-	path := chat.Append(p.scratch, chat.Said(chat.Message{Role: chat.User, Text: draft.Text}))
-	if passages != nil {
-		path = chat.Append(path, chat.Entry{Kind: chat.KindRecall, Passages: passages})
-	}
-	after := Prompt{View: view.At(path), Load: before.Load}
-	added := 0
-	for _, item := range after.View.Items[len(view.Items):] {
-		added += item.Tokens.Unscaled()
-	}
-	seam := p.Basis.Seam
-	if seam != nil {
-		after.Load.Used = seam.Count(view.RequestText(draft.Text, passages), p.Raw) + unmasked
-	} else {
-		after.Load.Used += added
-	}
-	attached := min(draft.Attached, view.ArrivalBudget(after.Load.Fixed()))
-	after.Load.Used += attached
-
-	countedExactly := p.Exact && seam != nil && attached == 0
-	recallIsForeseen := !p.Basis.Embeds || view.Whole()
-	preview.Gauge = preview.Gauge.WithDraft(after.Load.Used, added+attached)
-	preview.Gauge.Exact = preview.Gauge.Exact && countedExactly && recallIsForeseen
-	preview.Recalled = len(passages)
-	return after
+// rehearsal is one preview while it is worked out.
+type rehearsal struct {
+	*Previewer
+	text     string
+	passages []chat.Passage // recalled before anything was counted
+	estimate func(context.Context, *window.View) (window.Load, error)
+	preview  Preview
 }
 
-// foresee goes down the ladder from a prompt, and returns all its edits as one plan.
-func foresee(start Prompt) window.Plan {
-	all := window.Plan{Before: start.Load.Used}
+func (r *rehearsal) hasRequest() bool { return strings.TrimSpace(r.text) != "" }
+
+// run does what the server does with a request: admit it, try audit mode, and prepare its prompt.
+func (r *rehearsal) run() {
+	view := r.stage.loaded
+	fixed := r.Basis.Load.Fixed()
+	if r.hasRequest() {
+		view = view.At(chat.Append(r.stage.scratch, chat.Said(chat.Message{Role: chat.User, Text: r.text})))
+		request := view.Item(chat.LastSeq(view.Path)).Tokens.Unscaled()
+		if before := r.stage.view; request > before.LargestRequest(fixed) {
+			r.measure(view)
+			r.preview.Plan = window.Plan{Refused: true, Reason: before.TooLarge(request, fixed).Text}
+			return
+		}
+	}
+	if view.Policy.Audit && len(view.Items) > 1 {
+		r.preview.InParts = Prompt{View: view, Load: r.measure(view)}.AuditPiece(r.text) > 0
+	}
+	if !r.preview.InParts {
+		r.prepare(view)
+	}
+}
+
+func (r *rehearsal) prepare(view *window.View) {
 	l := Ladder{
-		Fixed:     start.Load.Fixed(),
-		Count:     Estimating(start.Load, start.View.Scale(start.Load)),
-		Summarise: LikelySummary,
-		Carry:     LikelyCarry,
-		Decided:   func(d Decision) { merge(&all, d.Plan) },
+		Fixed:      r.Basis.Load.Fixed(),
+		Count:      r.count,
+		Summarise:  LikelySummary,
+		Carry:      LikelyCarry,
+		Recall:     r.recall,
+		Decided:    r.note,
+		RejectedAt: r.Basis.RejectedAt,
 	}
-	end, err := l.Descend(context.Background(), start.View, window.BeforeCall)
-	if err != nil { // the stand-ins cannot fail, so it is a refusal
-		return window.Plan{Refused: true, Reason: err.Error(), Before: all.Before, After: all.Before}
+	end, err := l.Prepare(context.Background(), view)
+	plan := &r.preview.Plan
+	plan.Before = r.preview.Gauge.Used
+	plan.After = plan.Before
+	switch {
+	case err != nil: // the stand-ins cannot fail, so it is a refusal
+		*plan = window.Plan{Refused: true, Reason: err.Error(), Before: plan.Before, After: plan.Before}
+	case plan.Changes():
+		plan.After = end.Load.Used
+		plan.Reason = ""
 	}
-	all.After = all.Before
-	if all.Changes() {
-		all.After = end.Load.Used
-		all.Reason = ""
+}
+
+func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage {
+	if !r.hasRequest() {
+		return nil
 	}
-	return all
+	earlier := *view // without the request, which would be its own best match
+	earlier.Path = r.stage.scratch
+	passages := r.stage.index.ForRequest(&earlier, r.text)
+	if r.estimate == nil {
+		r.passages = passages
+	}
+	r.preview.Recalled += len(passages)
+	return passages
+}
+
+// count is the ladder's. Its first prompt is counted as the engine would, and those after an edit in proportion.
+func (r *rehearsal) count(ctx context.Context, view *window.View) (window.Load, error) {
+	if r.estimate != nil {
+		return r.estimate(ctx, view)
+	}
+	load := r.measure(view)
+	r.estimate = Estimating(load, view.Scale(load))
+	r.noteArrivals(view)
+	return load, nil
+}
+
+// measure counts a view in which the draft has just arrived, and makes it the preview's gauge.
+func (r *rehearsal) measure(view *window.View) window.Load {
+	before := r.stage.view
+	load := r.Basis.Load
+	unmasked := (before.Size() - r.counted.Size()).Unscaled() // audit mode lifts masks
+	load.Used += unmasked
+	gauge := before.Gauge(load)
+
+	said, files := r.growth(view)
+	seam := r.Basis.Seam
+	if r.hasRequest() && seam != nil {
+		load.Used = seam.Count(view.RequestText(r.text, r.passages), r.Raw) + unmasked + files
+	} else {
+		load.Used += said + files
+	}
+	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
+	if r.hasRequest() {
+		recallIsForeseen := !r.Basis.Embeds || before.Whole()
+		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsForeseen
+	}
+	if r.hasRequest() || files != 0 {
+		gauge = gauge.WithDraft(load.Used, said+files)
+	}
+	r.preview.Gauge = gauge
+	return load
+}
+
+// growth returns the tokens that the request adds to view with what it recalls, and those that files add.
+// The files that an edit keeps were counted whole, so their clips take some away.
+func (r *rehearsal) growth(view *window.View) (said, files int) {
+	const joint = 1 // a file and the request are one message, with a blank line between them
+	before := r.stage.view.Items
+	for i := range view.Items {
+		item := &view.Items[i]
+		switch {
+		case i < len(before) && item.Clip != before[i].Clip:
+			files += (item.Tokens - before[i].Tokens).Unscaled()
+		case i < len(before):
+		case item.Original.IsObservation():
+			files += item.Tokens.Unscaled() - view.Model.Template.PerMessage + joint
+		default:
+			said += item.Tokens.Unscaled()
+		}
+	}
+	return said, files
+}
+
+func (r *rehearsal) noteArrivals(view *window.View) {
+	for _, item := range slices.Backward(view.Items) {
+		if item.Original.Role == chat.Assistant {
+			break
+		}
+		if name, isFile := item.Original.FileName(); isFile && item.Clip != nil {
+			arrival := Arrival{Name: name, Tokens: view.Count(item.Original.Text), Missing: item.Clip.Missing}
+			r.preview.Arrivals = slices.Insert(r.preview.Arrivals, 0, arrival)
+		}
+	}
+}
+
+func (r *rehearsal) note(d Decision) {
+	if !d.Arrival {
+		merge(&r.preview.Plan, d.Plan)
+	}
 }
 
 func merge(all *window.Plan, next window.Plan) {
@@ -155,25 +277,4 @@ func merge(all *window.Plan, next window.Plan) {
 		all.Cut = next.Cut
 		all.Standing = next.Standing
 	}
-}
-
-// Describe says in a sentence what the preview's plan would do, or returns "" if it would do nothing.
-func (p *Preview) Describe() string {
-	plan := &p.Plan
-	var text string
-	switch {
-	case plan.Refused:
-		return plan.Reason
-	case plan.Cut != nil:
-		text = "Sending will summarise everything above the line"
-	case plan.Mask != nil:
-		text = "Sending will mask " + chat.Plural(len(plan.Mask), "dimmed message")
-	case plan.Clips != nil:
-		text = "Sending will clip " + chat.Plural(len(plan.Clips), "message")
-	case p.Recalled > 0:
-		return "Sending will recall " + chat.Plural(p.Recalled, "passage") + " that the model no longer sees."
-	default:
-		return ""
-	}
-	return text + ", freeing about " + chat.Plural(plan.Before-plan.After, "token") + window.Wait(p.Seconds) + "."
 }

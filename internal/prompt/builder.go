@@ -98,6 +98,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 			return measured.Load, err
 		},
 		Summarise: func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
+			b.show(ctx, job, measured.Prompt) // or the gauge would lack the last step for as long as this takes
 			return b.summarise(ctx, job, task, nil)
 		},
 		Recall: func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) },

@@ -53,6 +53,7 @@ func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *win
 		Seam:   seam,
 		Embeds: b.Embeddings != nil,
 	}
+	basis.RejectedAt, _ = b.rejected.get(job.ID)
 	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
 }
 

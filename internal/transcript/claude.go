@@ -3,7 +3,6 @@ package transcript
 import (
 	"github.com/tidwall/gjson"
 
-	"precis/internal/attachment"
 	"precis/internal/chat"
 	"precis/internal/wire/anthropic"
 )
@@ -19,7 +18,7 @@ func fromClaude(v gjson.Result) (*Conversation, error) {
 		var messages []chat.Message
 		for _, file := range message.Get("attachments").Array() {
 			text := file.Get("extracted_content").Str
-			messages = append(messages, attachment.Message(file.Get("file_name").Str, text))
+			messages = append(messages, chat.Attached(file.Get("file_name").Str, text))
 		}
 		t.follow(moment(message.Get("created_at")), append(messages, claudeBlocks(message)...)...)
 		if n := &t.nodes[len(t.nodes)-1]; message.Get("parent_message_uuid").Exists() {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"precis/internal/attachment"
 	"precis/internal/chat"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
@@ -23,7 +22,7 @@ func fromLlama(about gjson.Result, list []gjson.Result) (*Conversation, error) {
 			at:     moment(message.Get("timestamp")),
 		}
 		for _, file := range message.Get("extra").Array() {
-			attached := attachment.Message(file.Get("name").Str, file.Get("content").Str)
+			attached := chat.Attached(file.Get("name").Str, file.Get("content").Str)
 			if url := file.Get("base64Url").Str; url != "" {
 				attached.Text += chat.MediaMark
 				attached.Media = []json.RawMessage{openai.Picture(url)}

@@ -14,6 +14,8 @@ type Basis struct {
 	Seam  *Seam `json:"seam,omitempty"` // nil while a turn runs
 	// Embeds says that the server also recalls by meaning, which a browser cannot foresee.
 	Embeds bool `json:"embeds,omitempty"`
+	// RejectedAt is what the ladder remembers of a summary that did not pay.
+	RejectedAt int `json:"rejected_at,omitempty"`
 }
 
 // Seam is the place in the rendered prompt where the next request will stand. A draft is counted between its

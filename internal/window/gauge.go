@@ -33,7 +33,7 @@ func (v *View) Gauge(load Load) Gauge {
 		Exact:       !load.Estimated && !v.Model.Estimated,
 		Parts:       v.parts(load),
 		Reserve:     v.Reserve(fixed),
-		Threshold:   v.Threshold(fixed),
+		Threshold:   v.thresholdInForce(fixed),
 		Cached:      min(v.cached(fixed), load.Used),
 		CompactFrom: v.ofWindow(v.Policy.CompactFrom),
 	}

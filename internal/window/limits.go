@@ -35,6 +35,14 @@ func (r *Rules) Limit(fixed int) int { return r.Model.Window - r.Reserve(fixed) 
 // Threshold returns the size of prompt from which room is made.
 func (r *Rules) Threshold(fixed int) int { return min(r.ofWindow(r.Policy.Threshold), r.Limit(fixed)) }
 
+// thresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
+func (v *View) thresholdInForce(fixed int) int {
+	if v.Policy.Audit || v.userRestored {
+		return v.Limit(fixed)
+	}
+	return v.Threshold(fixed)
+}
+
 // ArrivalBudget returns the most tokens that one batch of new observations may take.
 func (r *Rules) ArrivalBudget(fixed int) int {
 	return min(r.ofWindow(r.Policy.Clip), (r.Limit(fixed)-fixed)/halfOfSpace)

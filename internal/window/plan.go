@@ -101,12 +101,9 @@ func (v *View) Plan(load Load, moment Moment) Plan {
 		moment:    moment,
 		used:      load.Used,
 		fixed:     load.Fixed(),
-		threshold: v.Threshold(load.Fixed()),
+		threshold: v.thresholdInForce(load.Fixed()),
 		limit:     v.Limit(load.Fixed()),
 		scale:     v.Scale(load),
-	}
-	if v.Policy.Audit || v.userRestored {
-		p.threshold = p.limit // the user wants nothing taken out, so only need makes room
 	}
 	plan := p.choose()
 	plan.Before = load.Used
