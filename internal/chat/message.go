@@ -84,6 +84,14 @@ type Setup struct {
 	Model    string             `json:"model,omitempty"`    // the one to ask a router for
 	Sampling map[string]float64 `json:"sampling,omitempty"` // by the names in Samplers
 	Proxied  bool               `json:"proxied,omitempty"`  // it is a proxy client's
+	Omit     Omissions          `json:"-"`
+}
+
+// Omissions are what one proxied request leaves out of its prompt. Each is the number of an entry, or 0 for none.
+type Omissions struct {
+	ReasoningBefore int
+	MediaBefore     int // even those that the model is thought to take
+	InsistFrom      int // from here on, media go to the engine even if the model is thought not to take them
 }
 
 // Samplers are the sampling settings that a conversation may have, by the engine's names for them.

@@ -18,6 +18,7 @@ type description struct {
 
 	// The rest is set only for a model that llama-server does not run.
 	estimated bool
+	thinks    bool      // Ollama says that it can
 	unlisted  bool      // the user named it, and the engine may not have it
 	at        time.Time // when the engine was asked
 }

@@ -64,6 +64,7 @@ func (s *site) describeOllama(ctx context.Context, model offer) description {
 	can := texts(shown.Get("capabilities"))
 	d.props.Caps.Tools = slices.Contains(can, "tools")
 	d.props.Modalities.Vision = slices.Contains(can, "vision")
+	d.thinks = slices.Contains(can, "thinking")
 	d.props.Settings.Params = ollamaSampling(shown.Get("parameters").Str)
 	return d
 }
@@ -94,6 +95,9 @@ func (d description) addOllamaOptions(options Options) {
 		if known && options[name] == nil {
 			options[name] = own
 		}
+	}
+	if !d.thinks {
+		delete(options, "reasoning_effort") // it would refuse the request
 	}
 	if gjson.GetBytes(encode(options["chat_template_kwargs"]), "enable_thinking").Type == gjson.False {
 		options["reasoning_effort"] = "none"

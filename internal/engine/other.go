@@ -134,7 +134,7 @@ func (s *site) translate(d description, r Request) Request {
 
 // unknownOptions returns the options of llama-server that another engine does not take.
 func unknownOptions(maker Maker) []string {
-	unknown := []string{"return_progress", "n_cache_reuse", "id_slot", "repeat_penalty"}
+	unknown := []string{"return_progress", "n_cache_reuse", "id_slot", "repeat_penalty", "verbose", "response_fields"}
 	if maker != VLLM {
 		unknown = append(unknown, "chat_template_kwargs")
 	}

@@ -47,10 +47,7 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	call := job.call(p)
 	call.Relay = job.Relay
 	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
-	if call.Options["max_completion_tokens"] == nil && !p.View.Model.Estimated { // a service has its own, lower limit
-		// An engine that shifts its context would go on past the window, and silently forget the prompt.
-		call.Options = engine.Options{"max_tokens": p.View.Model.Window - p.Load.Used}.With(call.Options)
-	}
+	call.Options = withinWindow(call.Options, p)
 	reply, err := b.engine(job).Complete(ctx, call)
 	if reply.Usage != nil {
 		b.learn(job, p, reply.Usage)

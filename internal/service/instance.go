@@ -62,6 +62,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 // close ends the parts, each after those that use it. The other servers are told all until the last turn has ended.
 func (in *instance) close() {
 	in.endRequests()
+	in.proxy.Stop()
 	in.chats.Close()
 	in.requests.Wait()
 	in.pages.Wait()

@@ -80,7 +80,9 @@ func Quote(passages []chat.Passage) string {
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
 	m.Text = item.text()
-	if m.Media != nil && !v.maySend(m.Media) {
+	if v.Setup.Proxied {
+		v.omit(&m, item.Seq)
+	} else if m.Media != nil && !v.maySend(m.Media) {
 		dropMedia(&m)
 	}
 	switch {
@@ -119,11 +121,8 @@ func dropMedia(m *chat.Message) {
 	m.Media = nil
 }
 
-// maySend reports whether pictures go to the engine. A proxy client's always do: it answers for them itself.
+// maySend reports whether pictures go to the engine.
 func (v *View) maySend(media []json.RawMessage) bool {
-	if v.Setup.Proxied {
-		return true
-	}
 	return v.Model.Vision && !slices.ContainsFunc(media, isRemote)
 }
 
