@@ -78,7 +78,7 @@ func ImportPage(shell Shell, report Imports) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, c := range report.Imported[:min(len(report.Imported), mostImports)] {
-					templ_7745c5c3_Err = listed(c).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = listed(c, shortForm).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

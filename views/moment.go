@@ -1,24 +1,6 @@
 package views
 
-import (
-	"context"
-	"time"
-)
-
-type zoneKey struct{}
-
-// InZone returns a context under which pages give times in zone. Without one they use the server's.
-// Where scripts run, static/time.js then gives them in the browser's.
-func InZone(ctx context.Context, zone *time.Location) context.Context {
-	return context.WithValue(ctx, zoneKey{}, zone)
-}
-
-func zoneOf(ctx context.Context) *time.Location {
-	if zone, chosen := ctx.Value(zoneKey{}).(*time.Location); chosen {
-		return zone
-	}
-	return time.Local
-}
+import "time"
 
 // timeForm says how much of a time is shown.
 type timeForm string
@@ -30,22 +12,23 @@ const (
 	fullForm  timeForm = "full"
 )
 
-// timeText always names the zone, since it may not be the reader's.
-func timeText(at time.Time, form timeForm, zone *time.Location) string {
-	at = at.In(zone)
+// timeText gives a time in the server's zone, and names that, since it may not be the reader's. Where scripts run,
+// static/time.js gives it in the browser's.
+func timeText(at time.Time, form timeForm) string {
+	at = at.Local()
 	switch {
 	case form == clockForm:
 		return at.Format("15:04 MST")
-	case form == shortForm && at.Year() == time.Now().In(zone).Year():
+	case form == shortForm && at.Year() == time.Now().Year():
 		return at.Format("2 Jan, 15:04 MST")
 	}
 	return at.Format("2 Jan 2006, 15:04 MST")
 }
 
-func day(at time.Time, zone *time.Location) string {
+func day(at time.Time) string {
 	const layout = "2 January 2006"
-	date := at.In(zone).Format(layout)
-	now := time.Now().In(zone)
+	date := at.Local().Format(layout)
+	now := time.Now()
 	switch date {
 	case now.Format(layout):
 		return "Today"

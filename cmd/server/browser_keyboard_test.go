@@ -73,7 +73,7 @@ func TestEverydayHistoryByKeyboard(t *testing.T) {
 	b.sees(".history h2", "Starred").sees("#recent li:first-child", "quay 17")
 	b.use(".more > summary").accessible("history")
 	b.leaving(func() *tab { return b.use(".tags a") }).sees(".tags [aria-current=true]", "sea")
-	lab.Equal(t, "with that tag", b.js(`$$(".listed > a span").map(e => e.textContent)`), "Imported ferry times")
+	lab.Equal(t, "with that tag", b.js(`$$(".listed > a > span").map(e => e.textContent)`), "Imported ferry times")
 	b.leaving(func() *tab { return b.set("[name=q]", "ferry quay").use("[name=q]") })
 	b.sees(".hit mark", "quay").accessible("search")
 	b.leaving(func() *tab { return b.use(".hit") }).sees(":target", "quay 17")

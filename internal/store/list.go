@@ -3,18 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
-	"slices"
-	"strings"
 	"time"
 
 	"precis/internal/chat"
-)
-
-// The limits of a conversation's tags.
-const (
-	maxTags    = 32
-	tagLength  = 40       // characters
-	maxTagText = 16 << 10 // bytes in which they are given
 )
 
 // listed is true of the conversations that lists show.
@@ -26,13 +17,26 @@ type Filter struct {
 	Tag      string // if set, only those that have it
 }
 
+// filtered is true of the conversations that a Filter's two arguments choose. Both databases have replace, and it has
+// no wildcards.
+const filtered = `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags)`
+
+func (f Filter) storedTag() string { return joinTags(cleanTags(chat.Head(f.Tag, maxTagText))) }
+
 // List returns conversations that have messages: the starred, and then the others, the most recently changed first.
 func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]chat.Conversation, error) {
-	tag := joinTags(cleanTags(chat.Head(filter.Tag, maxTagText)))
-	const hasTag = `($4 = '' OR replace(tags, $4, '') <> tags)` // both databases have replace, and it has no wildcards
-	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE archived = $3 AND `+listed+` AND `+hasTag+`
-		ORDER BY starred DESC, updated DESC, id LIMIT $1 OFFSET $2`, limit, offset, filter.Archived, tag)
+	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE `+filtered+`
+		ORDER BY starred DESC, updated DESC, id LIMIT $3 OFFSET $4`, filter.Archived, filter.storedTag(), limit, offset)
+}
+
+// Count returns how many conversations List has for a filter.
+func (s *Store) Count(ctx context.Context, filter Filter) (int, error) {
+	scan := func(rows *sql.Rows) (count int, err error) {
+		err = rows.Scan(&count)
+		return count, err
+	}
+	return first(ctx, s.reader, scan, `SELECT count(*) FROM conversations WHERE `+filtered,
+		filter.Archived, filter.storedTag())
 }
 
 // Archive takes a conversation off the usual lists, or puts it back.
@@ -43,43 +47,6 @@ func (s *Store) Archive(ctx context.Context, id string, archived bool) error {
 // Star keeps a conversation at the top of lists, or lets it go.
 func (s *Store) Star(ctx context.Context, id string, starred bool) error {
 	return s.exec(ctx, `UPDATE conversations SET starred = $2 WHERE id = $1`, id, starred)
-}
-
-// Tag replaces a conversation's tags by those in text, with commas between them. Their case does not count.
-func (s *Store) Tag(ctx context.Context, id, text string) error {
-	tags := cleanTags(chat.Head(text, maxTagText))
-	if len(tags) > maxTags || len(text) > maxTagText {
-		return chat.Errorf(chat.CodeTooLarge,
-			"A conversation may have %d tags of %d characters. Give fewer.", maxTags, tagLength)
-	}
-	return s.exec(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags))
-}
-
-// Tags returns every tag that a listed conversation has, in order.
-func (s *Store) Tags(ctx context.Context, archived bool) ([]string, error) {
-	joined, err := query(ctx, s.reader, scanText,
-		`SELECT DISTINCT tags FROM conversations WHERE tags <> '' AND archived = $1 AND `+listed, archived)
-	return cleanTags(strings.Join(joined, "")), err
-}
-
-func cleanTags(text string) []string {
-	tags := []string{}
-	for tag := range strings.SplitSeq(storable(text), ",") {
-		tag = chat.Line(strings.ToLower(tag), tagLength)
-		if tag != "" {
-			tags = append(tags, tag)
-		}
-	}
-	slices.Sort(tags)
-	return slices.Compact(tags)
-}
-
-// joinTags puts a comma on both sides of each tag, so that one can be found without splitting them.
-func joinTags(tags []string) string {
-	if len(tags) == 0 {
-		return ""
-	}
-	return "," + strings.Join(tags, ",") + ","
 }
 
 // MakeTemporary keeps a conversation that has no messages yet out of lists and searches for good.

@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"precis/internal/chat"
 	"precis/internal/frame"
 	"precis/internal/live"
 	"precis/views"
 )
 
-// submit takes a form from the history's menus, or from a browser without JavaScript.
+// submit takes a form from a conversation's menu, or from a browser without JavaScript.
 func (s *Server) submit(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, frame.MaxSize)
 	if err := r.ParseForm(); err != nil {
@@ -24,29 +25,41 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) error {
 	if err := s.Agent.Delete(r.Context(), r.PathValue("id")); err != nil {
 		return err
 	}
-	http.Redirect(w, r, "/history", http.StatusSeeOther)
+	http.Redirect(w, r, views.List{}.URLAfter(string(frame.Delete), 1), http.StatusSeeOther)
 	return nil
 }
 
-// submitWithin does what a form asks of an open conversation. A refused message comes back in the composer.
+// submitWithin does what a form asks of an open conversation.
 func (s *Server) submitWithin(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 	request := requestOf(r.PostForm)
 	if err := s.act(r.Context(), c, request); err != nil {
-		known := s.explain(err)
-		about, _ := s.Store.Conversation(r.Context(), c.ID) // only for its title
-		page := s.chatPage(r, c, about)
-		page.Trouble = known.Text
-		page.Draft = request.Text
-		page.Refresh = false
-		render(w, r, Status(known), views.ChatPage(page))
+		s.refuseForm(w, r, c, request, s.explain(err))
 		return nil
 	}
 	next := "/c/" + c.ID + "#typing"
 	if r.PostForm.Has("listed") {
 		next = "/history"
+	} else if r.URL.RawQuery != "" {
+		next = "/c/" + c.ID + "?" + r.URL.Query().Encode() // the menu's forms say where the reader was
 	}
 	http.Redirect(w, r, next, http.StatusSeeOther)
 	return nil
+}
+
+// refuseForm shows the page again, with the reason, and with the refused text where it was typed.
+func (s *Server) refuseForm(
+	w http.ResponseWriter, r *http.Request, c *live.Conversation, request *frame.Request, why *chat.Error,
+) {
+	about, _ := s.Store.Conversation(r.Context(), c.ID) // the page does without its title and menu
+	page := s.chatPage(r, c, about)
+	page.Refresh = false
+	if request.Type == frame.Rename || request.Type == frame.Tag {
+		page.Refusal = views.Refusal{IDs: []string{c.ID}, Action: string(request.Type), Text: request.Text, Why: why.Text}
+	} else {
+		page.Trouble = why.Text
+		page.Draft = request.Text
+	}
+	render(w, r, Status(why), views.ChatPage(page))
 }
 
 func requestOf(form url.Values) *frame.Request {

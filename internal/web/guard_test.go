@@ -64,6 +64,9 @@ func TestWrongTokensShutAClientOutForAMinute(t *testing.T) {
 func TestALoginLeadsOnlyToOurOwnPages(t *testing.T) {
 	for next, want := range map[string]string{
 		"/c/abc?at=3": "/c/abc?at=3", "/history?q=a": "/history?q=a", "//other.example": "/", "/c/..//other.example": "/",
+		"/import": "/import", "/c/abc?at=19#e19": "/c/abc?at=19#e19", "/history?q=a..b": "/history?q=a..b",
+		"https://other.example/history": "/", "//other.example/c/": "/", "/c/%2e%2e//other.example": "/",
+		`/\other.example`: "/", `/c/a#/../../\other.example`: "/", "/logout": "/", "": "/",
 	} {
 		lab.Equal(t, next, ownPage(next), want)
 	}

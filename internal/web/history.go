@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
@@ -11,35 +12,50 @@ import (
 // historyPage is how many conversations, or hits of a search, are on a page.
 const historyPage = 50
 
-func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
-	ctx := r.Context()
+// listOf returns the part of the history that r's address names.
+func listOf(r *http.Request) views.List {
 	query := r.URL.Query()
-	page := views.History{
-		Shell:    s.shell(ctx, "History"),
+	return views.List{
 		Page:     max(queryCount(r, "page"), 1),
 		Query:    strings.TrimSpace(query.Get("q")),
 		Archived: query.Get("archived") != "",
 		Tag:      query.Get("tag"),
 	}
-	var err error
-	page.Tags, err = s.Store.Tags(ctx, page.Archived)
+}
+
+func filterOf(list views.List) store.Filter {
+	return store.Filter{Archived: list.Archived, Tag: list.Tag}
+}
+
+func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
+	page, err := s.history(r.Context(), listOf(r))
 	if err != nil {
 		return err
 	}
-	const asked = historyPage + 1 // one more shows whether there is a next page
-	if page.Query != "" {
-		page.Hits, err = s.Store.Search(ctx, page.Query, offsetOf(page.Page), asked)
-		page.Hits, page.More = firstPage(page.Hits)
-	} else {
-		filter := store.Filter{Archived: page.Archived, Tag: page.Tag}
-		page.Conversations, err = s.Store.List(ctx, filter, offsetOf(page.Page), asked)
-		page.Conversations, page.More = firstPage(page.Conversations)
-	}
-	if err != nil {
-		return err
-	}
+	page.Done = views.Outcome(r.URL.Query().Get("did"), queryCount(r, "to"))
 	render(w, r, http.StatusOK, views.HistoryPage(page))
 	return nil
+}
+
+func (s *Server) history(ctx context.Context, list views.List) (page views.History, err error) {
+	const asked = historyPage + 1 // one more shows whether there is a next page
+	page = views.History{Shell: s.shell(ctx, list.Name()), List: list}
+	if list.Query != "" {
+		page.Hits, err = s.Store.Search(ctx, list.Query, offsetOf(list.Page), asked)
+		page.Hits, page.More = firstPage(page.Hits)
+		return page, err
+	}
+	if page.Tags, err = s.Store.Tags(ctx, list.Archived); err != nil {
+		return page, err
+	}
+	if page.Total, err = s.Store.Count(ctx, filterOf(list)); err != nil {
+		return page, err
+	}
+	lastPage := max((page.Total+historyPage-1)/historyPage, 1)
+	page.Page = min(list.Page, lastPage) // the page that one was on may have been emptied
+	page.More = page.Page < lastPage
+	page.Conversations, err = s.Store.List(ctx, filterOf(list), offsetOf(page.Page), historyPage)
+	return page, err
 }
 
 func firstPage[T any](found []T) (page []T, more bool) {

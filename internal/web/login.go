@@ -2,10 +2,12 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -14,9 +16,14 @@ import (
 
 const (
 	cookieName   = "precis"
-	cookieLife   = 90 * 24 * time.Hour
-	maxLoginForm = 8 << 10 // bytes: a token and an address
+	cookieLife   = 90 * 24 * time.Hour // if the person asks to stay logged in
+	maxLoginForm = 8 << 10             // bytes: a token and an address
 )
+
+// loggedInKey marks the context of a request that came with the cookie.
+type loggedInKey struct{}
+
+func loggedIn(ctx context.Context) bool { return ctx.Value(loggedInKey{}) != nil }
 
 // proof is what a browser keeps in place of the token. Its fixed length lets it be compared in constant time.
 // It takes the secret to make one, or guesses could be sent as cookies, which are not counted.
@@ -32,7 +39,7 @@ func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []b
 func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	isLogin := r.URL.Path == "/login" && r.Method == http.MethodPost
 	if !isLogin && g.hasCookie(r) {
-		g.Next.ServeHTTP(w, r)
+		g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, true)))
 		return
 	}
 	given := headerToken(r)
@@ -69,27 +76,69 @@ func headerToken(r *http.Request) string {
 	return strings.TrimSpace(cmp.Or(r.Header.Get("X-Api-Key"), bearer))
 }
 
-func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
+func setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int) {
 	overTLS := r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:")
 	http.SetCookie(w, &http.Cookie{
 		Name:     cookieName,
-		Value:    g.proof(g.Token),
+		Value:    value,
 		Path:     "/",
-		MaxAge:   int(cookieLife.Seconds()),
+		MaxAge:   maxAge,
 		HttpOnly: true,
 		Secure:   overTLS,
 		SameSite: http.SameSiteLaxMode,
 	})
-	http.Redirect(w, r, ownPage(r.PostFormValue("next")), http.StatusSeeOther)
+}
+
+func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
+	maxAge := 0 // until the browser closes
+	if r.PostForm.Has("stay") {
+		maxAge = int(cookieLife.Seconds())
+	}
+	setCookie(w, r, g.proof(g.Token), maxAge)
+	leaveLogin(w, r)
+}
+
+func logOut(w http.ResponseWriter, r *http.Request) {
+	const expired = -1
+	setCookie(w, r, "", expired)
+	http.Redirect(w, r, "/login", http.StatusSeeOther)
+}
+
+// leaveLogin leads someone who needs no login, or no longer, to where they were going.
+func leaveLogin(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, destination(r), http.StatusSeeOther)
+}
+
+// destination returns the page that r is for, or that its login is for.
+func destination(r *http.Request) string {
+	if r.URL.Path != "/login" {
+		return ownPage(r.URL.RequestURI())
+	}
+	return ownPage(cmp.Or(r.PostForm.Get("next"), r.URL.Query().Get("next")))
 }
 
 // ownPage returns address if it is one of our pages, and else the first page, so that a login leads to no other site.
 func ownPage(address string) string {
-	known := strings.HasPrefix(address, "/c/") || strings.HasPrefix(address, "/history")
-	if !known || strings.Contains(address, "..") {
+	page, err := url.Parse(address)
+	if err != nil || page.Scheme != "" || page.Host != "" || page.User != nil {
 		return "/"
 	}
-	return address
+	known := strings.HasPrefix(page.Path, "/c/") || page.Path == "/history" || page.Path == "/import"
+	if !known || strings.Contains(page.Path+page.Fragment, "..") {
+		return "/"
+	}
+	return page.String()
+}
+
+// askForToken shows the login page. A browser gets it at an address of its own: it keeps a link's fragment, which no
+// server sees, through that redirect, the form and the redirect back.
+func askForToken(w http.ResponseWriter, r *http.Request, status int, why string) {
+	next := destination(r)
+	if r.URL.Path != "/login" && strings.Contains(r.Header.Get("Accept"), "text/html") {
+		http.Redirect(w, r, "/login?next="+url.QueryEscape(next), http.StatusSeeOther)
+		return
+	}
+	render(w, r, status, views.LoginPage(why, next))
 }
 
 // deny shows a person the login page, and gives a program an error.
@@ -97,8 +146,7 @@ func deny(w http.ResponseWriter, r *http.Request, status int, why string) {
 	path := r.URL.Path
 	forPrograms := strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/v1/") || path == "/metrics"
 	if !forPrograms {
-		next := cmp.Or(r.PostForm.Get("next"), r.URL.RequestURI())
-		render(w, r, status, views.LoginPage(why, next))
+		askForToken(w, r, status, why)
 		return
 	}
 	text := cmp.Or(why, "This server wants its token. Send it as: Authorization: Bearer TOKEN")

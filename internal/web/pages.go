@@ -27,7 +27,7 @@ func (s *Server) shell(ctx context.Context, title string) views.Shell {
 	if err != nil && ctx.Err() == nil {
 		_ = s.explain(err) // the page is still of use without its sidebar
 	}
-	return views.Shell{Title: title, Recent: recent}
+	return views.Shell{Title: title, Recent: recent, LoggedIn: loggedIn(ctx)}
 }
 
 // thread returns the branch of c's log that ends at the entry numbered leaf, ready to be rendered.
@@ -62,11 +62,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	now := c.Snapshot()
 	path := now.Path()
 	at := min(queryCount(r, "at"), len(now.Log))
-	leaf := len(now.Log)
-	if at > 0 && chat.Find(path, at) == nil {
-		leaf = chat.Leaf(now.Log, at) // a link holds for good, also to another branch
-	}
-	thread := s.thread(c, now.Log, leaf)
+	thread := s.thread(c, now.Log, leafOf(now.Log, path, at))
 	page := views.Chat{
 		Shell:   s.shell(ctx, views.Title(about)),
 		About:   about,
@@ -82,6 +78,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		Startup: s.Startup.State(),
 	}
 	page.Current = c.ID
+	page.Place = r.URL.Query()
 	replying := now.State != live.Idle && now.Approval == nil
 	starting := page.Startup.Starting && !page.Startup.Waiting()
 	page.Refresh = replying || starting
@@ -92,6 +89,28 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		s.askEngine(ctx, c, &page)
 	}
 	return page
+}
+
+// leafOf returns the end of the branch that a link to the entry numbered at shows: the active one, path, if at is 0
+// or on it. A link holds for good, also to another branch.
+func leafOf(log, path []chat.Entry, at int) int {
+	if at > 0 && chat.Find(path, at) == nil {
+		return chat.Leaf(log, at)
+	}
+	return len(log)
+}
+
+// showPrintout answers with the whole of a branch, however long.
+func (s *Server) showPrintout(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	about, err := s.Store.Conversation(r.Context(), c.ID)
+	if err != nil {
+		return err
+	}
+	now := c.Snapshot()
+	at := min(queryCount(r, "at"), len(now.Log))
+	thread := s.thread(c, now.Log, leafOf(now.Log, now.Path(), at))
+	render(w, r, http.StatusOK, views.PrintPage(about, thread, loggedIn(r.Context())))
+	return nil
 }
 
 // askEngine fills in the parts of a page that only the engine knows. The page does without those that come late.

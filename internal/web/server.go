@@ -46,10 +46,14 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /c/{id}/loss/{seq}", s.page(s.within(s.showLoss)))
 	mux.Handle("GET /c/{id}/picture/{seq}/{index}", s.page(s.within(showPicture)))
 	mux.Handle("GET /c/{id}/export", s.page(s.within(s.download)))
+	mux.Handle("GET /c/{id}/print", s.page(s.within(s.showPrintout)))
 	mux.Handle("GET /history", s.page(s.showHistory))
+	mux.Handle("POST /history", s.page(s.submitHistory))
 	mux.Handle("GET /import", s.page(s.showImport))
 	mux.Handle("POST /import", s.page(s.upload))
 	mux.Handle("POST /startup", s.page(s.submitStartup))
+	mux.HandleFunc("/login", leaveLogin) // the guard has taken those who need it
+	mux.HandleFunc("POST /logout", logOut)
 	mux.Handle("GET /static/{version}/{name...}", compressed(http.HandlerFunc(static.Serve)))
 
 	mux.HandleFunc("GET /api/ws", s.accept)

@@ -1,12 +1,15 @@
 package web
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"os"
+	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/live"
@@ -108,9 +111,69 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request, c *live.Conver
 	if err != nil {
 		return err
 	}
-	const nameLength = 60 // characters; even in four bytes each they fit a file system's 255
-	name := chat.Line(views.Title(whole.Conversation), nameLength) + transcript.Extensions[format]
+	attach(w, fileName(whole.Conversation, format))
+	return whole.Write(w, format)
+}
+
+// fileName returns a name for c's export that every system takes.
+func fileName(c chat.Conversation, format string) string {
+	const nameLength = 58 // characters; even in four bytes each they fit a file system's 255, with a number before them
+	harmless := func(r rune) rune {
+		if r < ' ' || strings.ContainsRune(`/\:*?"<>|`, r) {
+			return '_'
+		}
+		return r
+	}
+	return strings.Map(harmless, chat.Line(views.Title(c), nameLength)) + transcript.Extensions[format]
+}
+
+// attach has the browser save the answer as a file.
+func attach(w http.ResponseWriter, name string) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	return whole.Write(w, format)
+}
+
+// downloadMany answers with a ZIP that has a file for each conversation, and one that names any it lacks.
+func (s *Server) downloadMany(w http.ResponseWriter, r *http.Request, chosen []chat.Conversation, asked string) error {
+	format, err := transcript.CheckFormat(asked)
+	if err != nil {
+		return err
+	}
+	attach(w, "conversations.zip")
+	archive := zip.NewWriter(w)
+	var missing strings.Builder
+	for i, about := range chosen {
+		// The number keeps equal titles apart, and any title from looking like a hidden file to an import.
+		name := fmt.Sprintf("%04d %s", i+1, fileName(about, format))
+		err := s.addExport(r.Context(), archive, name, about, format)
+		if r.Context().Err() != nil {
+			return nil // the client went away
+		}
+		if err != nil {
+			fmt.Fprintf(&missing, "%s: %s\n", name, s.explain(err).Text)
+		}
+	}
+	if missing.Len() > 0 {
+		if note, err := archive.Create("Not exported.txt"); err == nil {
+			_, _ = io.WriteString(note, missing.String()) // the client went away
+		}
+	}
+	_ = archive.Close() // the client went away
+	return nil
+}
+
+func (s *Server) addExport(
+	ctx context.Context, archive *zip.Writer, name string, about chat.Conversation, format string,
+) error {
+	c, err := s.Hub.Open(ctx, about.ID)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: about.Updated})
+	if err != nil {
+		return err
+	}
+	whole := transcript.Conversation{Conversation: about, Log: c.Log()}
+	return whole.Write(file, format)
 }
