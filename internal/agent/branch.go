@@ -7,22 +7,10 @@ import (
 	"precis/internal/live"
 )
 
-// fork starts a branch after parent with entries.
+// fork adds entries after parent, with what the active branch has set that holds there too.
 func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat.Entry) error {
 	branch := &live.Branch{Conversation: c, Leaf: parent}
-	return branch.Append(ctx, append(carried(c.Path(), parent), entries...)...)
-}
-
-// carried returns the entries of path after parent that a new branch from there keeps: its settings and setup.
-func carried(path []chat.Entry, parent int) []chat.Entry {
-	var kept []chat.Entry
-	for _, e := range path {
-		isSetting := e.Kind == chat.KindSettings || e.Kind == chat.KindSetup
-		if isSetting && e.Seq > parent {
-			kept = append(kept, e)
-		}
-	}
-	return kept
+	return branch.Graft(ctx, chat.Graft{From: c.Path(), Fresh: entries})
 }
 
 // Regenerate has the request before the entry numbered seq answered again, on a new branch. A seq of 0 means the last.
@@ -103,7 +91,6 @@ func (a *Agent) Switch(ctx context.Context, c *live.Conversation, seq int) error
 		if seq < 1 || seq > len(log) {
 			return orders{}, chat.Errorf(chat.CodeNotFound, "This conversation has no entry #%d.", seq)
 		}
-		branch := &live.Branch{Conversation: c, Leaf: chat.Leaf(log, seq)}
-		return orders{}, branch.Append(ctx, chat.Entry{Kind: chat.KindBranch})
+		return orders{}, fork(ctx, c, chat.Leaf(log, seq), chat.Entry{Kind: chat.KindBranch})
 	})
 }

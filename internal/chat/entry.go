@@ -52,7 +52,11 @@ type Entry struct {
 	At     time.Time `json:"at"`
 	Key    string    `json:"key,omitempty"`   // the sender's name for a message, so that it is stored once
 	Audit  bool      `json:"audit,omitempty"` // the turn that this message starts runs in audit mode
-	Chain  string    `json:"chain,omitempty"` // the hash of a proxy client's history up to this message
+	Chain  string    `json:"chain,omitempty"` // hashes of a proxy client's history, by which it is found again
+	// Origin is the entry that this one repeats, if a graft has brought it from another branch.
+	Origin int `json:"origin,omitempty"`
+	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.
+	Habits json.RawMessage `json:"habits,omitempty"`
 
 	Message    *Message        `json:"message,omitempty"`
 	Clips      []Clip          `json:"clips,omitempty"`

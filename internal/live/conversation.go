@@ -95,35 +95,6 @@ func (c *Conversation) AppendAt(ctx context.Context, length int, entries ...chat
 	return c.write(ctx, numbered(entries, length, length))
 }
 
-// Branch is a conversation as seen from one of its leaves, which need not be the newest entry.
-// It is for one goroutine at a time.
-type Branch struct {
-	*Conversation
-	Leaf int
-}
-
-// Path returns the entries up to the leaf.
-func (b *Branch) Path() []chat.Entry { return chat.Path(b.Log(), b.Leaf) }
-
-// Append stores entries after the leaf, and moves the leaf to the last of them.
-func (b *Branch) Append(ctx context.Context, entries ...chat.Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	b.writing.Lock()
-	defer b.writing.Unlock()
-	for {
-		length := len(b.Log())
-		err := b.write(ctx, numbered(entries, length, b.Leaf))
-		if err == nil {
-			b.Leaf = length + len(entries)
-		}
-		if !errors.Is(err, ErrBehind) {
-			return err
-		}
-	}
-}
-
 // numbered returns a copy of entries as the next of a log of that length, on the branch that ends at parent.
 func numbered(entries []chat.Entry, length, parent int) []chat.Entry {
 	entries = slices.Clone(entries)

@@ -47,6 +47,9 @@ type Job struct {
 	Model   string         // the one to ask a router for
 	Options engine.Options // sampling and the like
 
+	Passing string // what a client adds for this request alone; the prompt ends with it
+	Cleared []int  // the results that a client has replaced by stubs; they stay in view until an edit
+
 	Recall  bool               // offer the recall tool, where there is room for it
 	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked
 	Sending func(Prompt)       // if set, it is told of each prompt that goes out for a reply
@@ -93,6 +96,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 	var measured Prompt
 	l := ladder.Ladder{
 		Fixed: load.Fixed(),
+		Carry: job.carry,
 		Count: func(ctx context.Context, view *window.View) (_ window.Load, err error) {
 			measured, err = b.measure(ctx, job, view)
 			return measured.Load, err

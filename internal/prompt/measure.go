@@ -37,7 +37,7 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
 	}
-	load, err := b.fixedLoad(ctx, job, rules)
+	load, err := b.setupLoad(ctx, job, rules) // passing text must not change the tools
 	offersRecall := job.Recall && rules.Policy.Recall > 0
 	switch {
 	case load.Fixed() > model.Window*crowdedPercent/100:
@@ -50,7 +50,8 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 
 // Request returns the request that carries view.
 func (job Job) Request(view *window.View) engine.Request {
-	return engine.Request{Model: view.Model.Name, Messages: view.Messages(), Tools: view.Tools(), Options: job.Options}
+	messages := job.withPassing(view, view.Messages())
+	return engine.Request{Model: view.Model.Name, Messages: messages, Tools: view.Tools(), Options: job.Options}
 }
 
 // withRequest returns view as it would be after a request of the user's.
@@ -83,8 +84,17 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 
 var seed = maphash.MakeSeed()
 
-// fixedLoad returns the engine's count of the system prompt and the tools.
+// fixedLoad returns the tokens that no edit can free. Passing text counts with the system prompt.
 func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
+	load, err := b.setupLoad(ctx, job, rules)
+	if job.Passing != "" {
+		load.System += rules.Count(job.Passing)
+	}
+	return load, err
+}
+
+// setupLoad returns the engine's count of the system prompt and the tools.
+func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
 	const oneToken = "a" // a template needs some request to render
 	view := withRequest(window.Replay(nil, rules), oneToken)
 	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})

@@ -78,7 +78,7 @@ func editsSince(path []chat.Entry, since int) (kinds []string) {
 	for i := range path {
 		e := &path[i]
 		isEdit := e.Mask != nil || e.Compaction != nil || e.Clips != nil
-		if isEdit && e.Seq > since {
+		if isEdit && e.Seq > since && e.Origin == 0 {
 			kinds = append(kinds, string(e.Kind))
 		}
 	}

@@ -97,6 +97,9 @@ type totals struct {
 }
 
 func (t *totals) add(e *chat.Entry) {
+	if e.Origin != 0 {
+		return // it was counted on its first branch
+	}
 	switch e.Kind {
 	case chat.KindMessage:
 		t.messages++

@@ -1,0 +1,247 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Graft adds messages to one branch, together with what another has set that concerns it. A summary, a mask or a pin
+// belongs to the messages that it covers, and not to the entry that it happens to follow, so it holds on every branch
+// that has them. Notes and settings cover none, and hold on all.
+type Graft struct {
+	From  []Entry // the other branch
+	Fresh []Entry
+	// Copies gives, by the number of a message that only From has, the index of the same message in Fresh.
+	Copies map[int]int
+	// Apart says that the branches are two people's, so that notes and settings stay where they were made.
+	Apart bool
+}
+
+// Entries returns what to append to the branch onto, in a log that has so many entries.
+func (g Graft) Entries(onto []Entry, length int) []Entry {
+	shared := 0
+	for shared < min(len(onto), len(g.From)) && onto[shared].Seq == g.From[shared].Seq {
+		shared++
+	}
+	if shared == len(g.From) {
+		return g.Fresh
+	}
+	c := newCarrier(g, onto, length)
+	undone := Undone(g.From)
+	for i := shared; i < len(g.From); i++ {
+		switch e := &g.From[i]; {
+		case e.Kind == KindMessage:
+			c.pass(e)
+		case !undone[e.Seq] && c.places[e.origin()] == 0:
+			c.carry(*e)
+		}
+	}
+	c.addFresh(len(g.Fresh))
+	return c.path[len(onto):]
+}
+
+// origin returns the number of the entry that e was first stored as.
+func (e *Entry) origin() int { return cmp.Or(e.Origin, e.Seq) }
+
+// carrier builds the branch that a graft makes.
+type carrier struct {
+	Graft
+	path      []Entry
+	next      int         // the number of the next entry
+	added     int         // how many of Fresh are on path
+	places    map[int]int // the numbers on path, by origin or by the message that was copied
+	firstLeft int         // the first message of From that is not on path as the same entry, or 0
+	hidden    []*Message  // those that path lacks, and that From's ledgers may have facts of
+}
+
+func newCarrier(g Graft, onto []Entry, length int) *carrier {
+	c := &carrier{Graft: g, path: slices.Clip(onto), next: length + 1, places: make(map[int]int, len(onto))}
+	for i := range onto {
+		c.places[onto[i].origin()] = onto[i].Seq
+	}
+	return c
+}
+
+func (c *carrier) add(e Entry) int {
+	e.Seq = c.next
+	c.next++
+	c.path = append(c.path, e)
+	return e.Seq
+}
+
+func (c *carrier) addFresh(end int) {
+	for ; c.added < end; c.added++ {
+		c.add(c.Fresh[c.added])
+	}
+}
+
+// pass moves on beyond one of From's own messages.
+func (c *carrier) pass(e *Entry) {
+	c.firstLeft = cmp.Or(c.firstLeft, e.Seq)
+	if index, copied := c.Copies[e.Seq]; copied && index >= c.added {
+		c.addFresh(index + 1)
+		c.places[e.Seq] = LastSeq(c.path)
+	}
+}
+
+// place returns the number on path of the entry of From numbered seq, or 0.
+func (c *carrier) place(seq int) int {
+	if e := Find(c.From, seq); e != nil {
+		return c.places[e.origin()]
+	}
+	return 0
+}
+
+// carry adds as much of e as concerns path.
+func (c *carrier) carry(e Entry) {
+	e.Origin = e.origin()
+	e.Target = c.place(e.Target)
+	e.Habits = nil
+	if c.adapt(&e) {
+		c.places[e.Origin] = c.add(e)
+	}
+}
+
+// adapt makes e fit path, and reports whether anything is left of it.
+func (c *carrier) adapt(e *Entry) bool {
+	switch e.Kind {
+	case KindSettings:
+		return !c.Apart
+	case KindSetup:
+		return !e.Setup.Proxied // a client brings its own
+	case KindPin:
+		if e.Note != "" {
+			return !c.Apart
+		}
+		return e.Target != 0
+	case KindUndo, KindRestore:
+		return e.Target != 0
+	case KindClip:
+		e.Clips = c.clips(e.Clips)
+		return e.Clips != nil
+	case KindMask:
+		e.Mask = c.mask(e.Mask)
+		return e.Mask != nil
+	case KindCompaction:
+		e.Mask = c.mask(e.Mask)
+		e.Compaction = c.compaction(*e.Compaction)
+		return e.Compaction != nil
+	}
+	return false
+}
+
+func (c *carrier) clips(all []Clip) (kept []Clip) {
+	for _, clip := range all {
+		before, now := Find(c.From, clip.Seq), Find(c.path, c.place(clip.Seq))
+		if now == nil || now.Message == nil {
+			c.hide(clip.Seq)
+			continue
+		}
+		stillApplies := clip.Files == nil && clip.Head+clip.Tail < len(now.Message.Text)
+		if stillApplies || before.Message.Text == now.Message.Text {
+			clip.Seq = now.Seq
+			kept = append(kept, clip)
+		}
+	}
+	return kept
+}
+
+func (c *carrier) mask(whole *Mask) *Mask {
+	if whole == nil {
+		return nil
+	}
+	mask := *whole
+	mask.Masked = nil
+	answered := c.answeredBefore()
+	for _, masked := range whole.Masked {
+		place := c.place(masked.Seq)
+		if place == 0 {
+			c.hide(masked.Seq)
+		}
+		if place == 0 || place >= answered {
+			mask.After = min(mask.After+masked.Tokens-masked.Left, mask.Before)
+			continue
+		}
+		masked.Seq = place
+		mask.Masked = append(mask.Masked, masked)
+	}
+	if mask.Masked == nil {
+		return nil
+	}
+	mask.Ledger = c.ledger(mask.Ledger)
+	return &mask
+}
+
+// answeredBefore returns the number from which the messages on path still wait for the model.
+func (c *carrier) answeredBefore() int {
+	if slices.ContainsFunc(c.Fresh[c.added:], func(e Entry) bool { return e.IsReply() }) {
+		return c.next
+	}
+	for i := len(c.path) - 1; i >= 0; i-- {
+		if c.path[i].IsReply() {
+			return c.path[i].Seq + 1
+		}
+	}
+	return 0
+}
+
+func (c *carrier) compaction(x Compaction) *Compaction {
+	covered := lastMessageBefore(c.From, x.Cut)
+	own := c.inForce()
+	ownCovered := 0
+	if own != nil {
+		ownCovered = lastMessageBefore(c.path, own.Compaction.Cut)
+	}
+	coversOthers := c.firstLeft != 0 && c.firstLeft < x.Cut
+	outdone := ownCovered > covered || ownCovered == covered && x.Replaces == 0
+	if coversOthers || outdone || c.hidesUnanswered(&x, covered) {
+		return nil
+	}
+	x.Replaces = 0
+	if own != nil && ownCovered == covered {
+		x.Replaces = own.Seq
+	}
+	if Find(c.path, x.Cut) == nil {
+		x.Cut = c.cutAfter(covered)
+	}
+	x.Ledger = c.ledger(x.Ledger)
+	return &x
+}
+
+func (c *carrier) inForce() *Entry {
+	undone := Undone(c.path)
+	for i := len(c.path) - 1; i >= 0; i-- {
+		if e := &c.path[i]; e.Compaction != nil && !undone[e.Seq] {
+			return e
+		}
+	}
+	return nil
+}
+
+// hidesUnanswered reports whether x would take out of the view a message that the model has yet to answer.
+func (c *carrier) hidesUnanswered(x *Compaction, covered int) bool {
+	answered := c.answeredBefore()
+	return slices.ContainsFunc(c.path, func(e Entry) bool {
+		waits := e.Kind == KindMessage && e.Seq >= answered && e.Seq <= covered
+		return waits && e.Seq != x.Request && !slices.Contains(x.Opening, e.Seq)
+	})
+}
+
+// cutAfter returns where the tail starts on path. If its first message is still to come, a marker stands for it.
+func (c *carrier) cutAfter(covered int) int {
+	for i := range c.path {
+		if e := &c.path[i]; e.Seq > covered && (e.Kind == KindMessage || e.Kind == KindBranch) {
+			return e.Seq
+		}
+	}
+	return c.add(Entry{Kind: KindBranch})
+}
+
+func lastMessageBefore(path []Entry, seq int) int {
+	for i := len(path) - 1; i >= 0; i-- {
+		if path[i].Kind == KindMessage && path[i].Seq < seq {
+			return path[i].Seq
+		}
+	}
+	return 0
+}
