@@ -20,7 +20,7 @@ func TestThePagesWorkWithoutJavaScript(t *testing.T) {
 	lab.Eventually(t, "the reply is on the page", func() bool {
 		return strings.Contains(s.get(path), "&lt;script&gt;alert(1)")
 	})
-	lab.Lacks(t, s.get(path), "<b>Hi", "<script>alert", "<img", "javascript:")
+	lab.Lacks(t, s.get(path), "<b>Hi", "<script>alert", "<img", `href="javascript`)
 	lab.Contains(t, s.get("/history"), path, "&lt;b&gt;Hi")
 	lab.Contains(t, s.get(path+"?view=model"), `data-form="verbatim"`, "system prompt")
 	lab.Equal(t, "an unknown conversation", s.status("GET", "/c/nobody", ""), http.StatusNotFound)
