@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 	"precis/internal/ladder"
 	"precis/internal/ledger"
@@ -68,6 +69,7 @@ type replay struct {
 // Replay runs messages as a client of the proxy would send them.
 func Replay(messages []chat.Message, rules window.Rules) Result {
 	fixed := rules.Count(rules.Setup.System) + rules.Count(string(rules.Setup.Tools))
+	rules.Setup.Proxied = true
 	r := &replay{rules: rules, whole: fixed, met: map[string]bool{}}
 	r.Window = rules.Model.Window
 	r.ladder = ladder.Ladder{
@@ -89,7 +91,9 @@ func Replay(messages []chat.Message, rules window.Rules) Result {
 }
 
 func (r *replay) say(m chat.Message) {
-	r.path = chat.Append(r.path, chat.Said(m))
+	said := []chat.Entry{chat.Said(m)}
+	action.NameResults(&r.rules.Setup, r.path, said)
+	r.path = chat.Append(r.path, said...)
 	plain := r.rules
 	plain.Policy = window.Default() // so that every policy is measured against the same whole
 	r.whole += window.Replay(r.path[len(r.path)-1:], plain).Size().Unscaled()

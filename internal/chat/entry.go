@@ -83,7 +83,7 @@ type Clip struct {
 	Seq     int `json:"seq"`
 	Head    int `json:"head"`    // bytes kept from the start
 	Tail    int `json:"tail"`    // bytes kept from the end
-	Missing int `json:"missing"` // tokens left out between them
+	Missing int `json:"missing"` // tokens left out between them; 0 lifts an earlier clip
 	// Files, if set, are all that is left out. Head and Tail then only say where the first starts and the last ends.
 	Files []File `json:"files,omitempty"`
 }

@@ -103,6 +103,9 @@ const Attachment = "attachment"
 // IsObservation reports whether m is a tool's result.
 func (m *Message) IsObservation() bool { return m.Tool != "" || m.Role == Tool }
 
+// IsResult reports whether m answers a call, be it in the role of a tool or of the user.
+func (m *Message) IsResult() bool { return m.Role == Tool || m.Tool != "" && m.Tool != Attachment }
+
 // IsRequest reports whether m holds the user's own words.
 func (m *Message) IsRequest() bool { return m.Role == User && !m.IsObservation() }
 

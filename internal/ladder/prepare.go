@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"precis/internal/chat"
+	"precis/internal/recall"
 	"precis/internal/window"
 )
 
 // Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
 func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error) {
-	view, _, err := l.recall(ctx, view)
+	view, _, err := l.recall(ctx, view, true)
 	if err != nil {
 		return Prompt{}, err
 	}
@@ -17,24 +18,27 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if err != nil {
 		return prompt, err
 	}
-	edited := len(prompt.View.Path) > len(view.Path) && prompt.View.Edited()
-	roomToRecall := prompt.Load.Used+view.RecallBudget() < view.Threshold(prompt.Load.Fixed())
-	if !edited || !roomToRecall {
+	if len(prompt.View.Path) == len(view.Path) || !prompt.View.Edited() {
 		return prompt, nil
 	}
-	view, recalled, err := l.recall(ctx, prompt.View) // the edit may have taken just what is asked about
+	roomToSearch := prompt.Load.Used+view.RecallBudget() < view.Threshold(prompt.Load.Fixed())
+	view, recalled, err := l.recall(ctx, prompt.View, roomToSearch) // the edit may have taken just what is asked about
 	if !recalled {
 		return prompt, err
 	}
 	return l.Descend(ctx, view, window.BeforeCall)
 }
 
-// recall returns view with the passages that its newest message touches on, and reports whether there were any.
-func (l *Ladder) recall(ctx context.Context, view *window.View) (*window.View, bool, error) {
-	if l.Recall == nil || view.RecallBudget() == 0 || view.Whole() {
+// recall returns view with the results that its newest ones point to, or else, if it may search, with the passages
+// that its newest message touches on. It reports whether there were any.
+func (l *Ladder) recall(ctx context.Context, view *window.View, search bool) (*window.View, bool, error) {
+	if view.RecallBudget() == 0 || view.Whole() {
 		return view, false, nil
 	}
-	passages := l.Recall(ctx, view)
+	passages := recall.Rereads(view)
+	if passages == nil && search && l.Recall != nil {
+		passages = l.Recall(ctx, view)
+	}
 	if passages == nil {
 		return view, false, nil
 	}

@@ -83,7 +83,7 @@ func (d *digest) spend(line string) bool {
 // choose fills in the lines of the items that are requests, or of those that are not, until one does not fit.
 func (d *digest) choose(lines []string, items []window.Item, requests bool) {
 	for i, item := range slices.Backward(items) {
-		if item.Original.IsRequest() != requests || item.Seq == d.Cut.Request {
+		if item.Original.IsRequest() != requests || d.Cut.Keeps(item.Seq) {
 			continue
 		}
 		line := digestLine(item.Original)

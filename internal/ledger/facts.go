@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 )
 
@@ -101,10 +102,13 @@ func hasExtension(fact string) bool {
 // unescaper turns the escapes of JSON arguments into the gaps that they stand for.
 var unescaper = strings.NewReplacer(`\\`, " ", `\n`, " ", `\t`, " ", `\r`, " ", `\/`, "/")
 
-// Arguments returns the text of a message's calls.
+// Arguments returns the text of a message's calls, or of the action that a reply ends in.
 func Arguments(m *chat.Message) string {
+	if m.Role != chat.Assistant {
+		return ""
+	}
 	var all strings.Builder
-	for _, call := range m.Calls {
+	for _, call := range action.Calls(m) {
 		all.WriteString(unescaper.Replace(chat.Head(call.Arguments, maxScanned)) + "\n")
 	}
 	return all.String()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 )
 
@@ -19,7 +20,8 @@ const (
 // failure matches how tools that set no flag say that they failed.
 var failure = regexp.MustCompile(`(?i)^\s*(error|traceback)\b|(exit(ed with)?|return) ?(code|status)\W{0,3}[1-9]`)
 
-func failed(result *chat.Message) bool {
+// Failed reports whether a result, which may be nil, says that its call failed.
+func Failed(result *chat.Message) bool {
 	if result == nil {
 		return false
 	}
@@ -35,16 +37,20 @@ func (l Ledger) failures() (lines []string) {
 		if len(lines) >= mostOpen {
 			break
 		}
-		if e.Message.Role == chat.Tool {
+		if e.Message.IsResult() {
 			results[e.Message.CallID] = e.Message
 		}
-		for _, call := range e.Message.Calls {
+		if !e.IsReply() {
+			continue
+		}
+		for _, call := range action.Calls(e.Message) {
 			text := call.Name + " " + chat.Line(call.Arguments, callLength)
-			if e.Seq < l.Cut && !madeLater[text] && failed(results[call.ID]) {
+			if e.Seq < l.Cut && !madeLater[text] && Failed(results[call.ID]) {
 				lines = append(lines, text)
 			}
 			madeLater[text] = true
 		}
+		clear(results)
 	}
 	return lines
 }

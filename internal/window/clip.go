@@ -18,11 +18,11 @@ const (
 func (v *View) Arrivals(fixed int) []chat.Clip {
 	var batch []*Item
 	for i := v.firstUnanswered; i < len(v.Items); i++ {
-		if v.Items[i].Original.IsObservation() {
+		if v.Items[i].Original.IsObservation() || v.Items[i].isReread() {
 			batch = append(batch, &v.Items[i])
 		}
 	}
-	return v.clipTo(batch, Estimate(v.ArrivalBudget(fixed)), minClip)
+	return append(v.filesAskedFor(), v.clipTo(batch, Estimate(v.ArrivalBudget(fixed)), minClip)...)
 }
 
 // clipTo returns the clips that bring the texts of items within budget together.
@@ -37,12 +37,31 @@ func (v *View) clipTo(items []*Item, budget, floor Estimate) (clips []chat.Clip)
 		if sizes[i] <= each {
 			continue
 		}
-		clip := v.clip(item, each.Unscaled())
+		clip := v.shorten(item, each)
 		if v.estimate(clipped(item.Original.Text, &clip)) < sizes[i] { // the notice may outweigh what it replaces
 			clips = append(clips, clip)
 		}
 	}
 	return clips
+}
+
+// shorten returns a clip that leaves at most tokens of item's text: by whole files, if that uses most of them.
+func (v *View) shorten(item *Item, tokens Estimate) chat.Clip {
+	text := item.Original.Text
+	if item.Original.Role != chat.Assistant && filesIn(text) != nil {
+		files := v.listedIn(item)
+		room := tokens - v.estimate(text)
+		for _, f := range files {
+			room += f.freed
+		}
+		clips, someStay := v.leaveOut(files, room)
+		if someStay && clips != nil && clips[0].Files != nil {
+			if left := v.estimate(clipped(text, &clips[0])); tokens/2 < left && left <= tokens {
+				return clips[0]
+			}
+		}
+	}
+	return v.clip(item, tokens.Unscaled())
 }
 
 // fairShare returns the largest cap under which sizes add up to no more than budget.

@@ -1,6 +1,10 @@
 package window
 
-import "precis/internal/chat"
+import (
+	"slices"
+
+	"precis/internal/chat"
+)
 
 // MinSummary is the fewest tokens that a model is asked to summarise in. With less room, code writes the summary.
 const MinSummary = 32
@@ -12,25 +16,24 @@ const (
 	ledgerDivisor  = 8 // and the ledger at most an eighth of what the cut removes
 )
 
-// What makes an earlier request the brief.
-const (
-	minBrief     = 100 // tokens; a shorter task survives in a summary
-	briefTimes   = 4   // the latest request is at most a quarter of its size, so it can only be steering
-	briefCrowded = 75  // percent of the space; if brief, request and tail take more, the brief gives way to the summary
-)
-
 // Cut is a planned compaction.
 type Cut struct {
-	Seq           int  `json:"seq"`                // the first message of the tail
-	Request       int  `json:"request,omitempty"`  // the user's request, if it lies before the cut
-	Brief         int  `json:"brief,omitempty"`    // an earlier request to keep ahead of it
-	Trailing      bool `json:"trailing,omitempty"` // the summary goes after the tail
-	SummaryTokens int  `json:"summary_tokens"`     // the most that the summary may take
+	Seq           int   `json:"seq"`                // the first message of the tail
+	Request       int   `json:"request,omitempty"`  // the user's request, if it lies before the cut
+	Brief         int   `json:"brief,omitempty"`    // an earlier request to keep ahead of it
+	Opening       []int `json:"opening,omitempty"`  // the messages that stay at the start
+	Trailing      bool  `json:"trailing,omitempty"` // the summary goes after the tail
+	SummaryTokens int   `json:"summary_tokens"`     // the most that the summary may take
 }
 
 // Compaction returns the compaction that c plans, still without its summary and ledger.
 func (c Cut) Compaction() *chat.Compaction {
-	return &chat.Compaction{Cut: c.Seq, Request: c.Request, Brief: c.Brief, Trailing: c.Trailing}
+	return &chat.Compaction{Cut: c.Seq, Request: c.Request, Brief: c.Brief, Opening: c.Opening, Trailing: c.Trailing}
+}
+
+// Keeps reports whether the message numbered seq stays ahead of the cut.
+func (c Cut) Keeps(seq int) bool {
+	return seq == c.Request || seq == c.Brief || slices.Contains(c.Opening, seq)
 }
 
 // bestCut returns the compaction that keeps the policy's tail, or as much of it as fits.
@@ -38,6 +41,9 @@ func (c Cut) Compaction() *chat.Compaction {
 func (p *planner) bestCut() (plan Plan, possible bool) {
 	if len(p.Items) == 0 {
 		return Plan{}, false
+	}
+	if index := p.filesStart(); index != nowhere && p.removes(index) {
+		return p.cutAt(index), true
 	}
 	index := p.tailStart()
 	plan = p.cutAt(index)
@@ -50,6 +56,21 @@ func (p *planner) bestCut() (plan Plan, possible bool) {
 		index = p.latestRequest // the request alone
 	}
 	return p.cutAt(index), p.removes(index)
+}
+
+// filesStart returns the index of the files that a client supplies just before its request, or nowhere. Such a client
+// moves them along at each turn, so a summary of what lies before them serves the later turns too.
+func (p *planner) filesStart() int {
+	const mostAfter = 6 // messages
+	if !p.Setup.Proxied || p.latestRequest < p.firstUnanswered {
+		return nowhere
+	}
+	for i := max(p.latestRequest-mostAfter, 0); i < p.latestRequest; i++ {
+		if isStock(p.Items[i+1].Original) && hasFiles(p.Items[i].Original) {
+			return i
+		}
+	}
+	return nowhere
 }
 
 // tailStart returns the index of the first message of the longest tail within the policy's share of the
@@ -70,15 +91,15 @@ func (p *planner) tailStart() int {
 		}
 	}
 	opensWithRequest := start > 0 && p.Items[start].Original.IsRequest()
-	if p.Shifts() && opensWithRequest && p.briefBefore(start) != nil {
-		return p.stepStart(start - 1) // the request would be joined to the brief, which is no deletion
+	if p.Shifts() && opensWithRequest && p.leadAt(start).endsWithUser() {
+		return p.stepStart(start - 1) // the request would be joined to the lead, which is no deletion
 	}
 	return start
 }
 
 func (v *View) startsStep(i int) bool {
-	role := v.Items[i].Original.Role
-	return role != chat.Tool && role != chat.Note
+	m := v.Items[i].Original
+	return !m.IsResult() && m.Role != chat.Note
 }
 
 // stepStart returns the last index up to i at which a cut parts no call from its results.
@@ -95,76 +116,30 @@ func (p *planner) removes(index int) bool {
 	if p.Compaction != nil {
 		return true // the last summary
 	}
-	if p.latestRequest == 0 {
-		return index > 1 // the request stays
-	}
-	return index > 0
-}
-
-// briefBefore returns the request before index that set an agent's task, if the latest one is so much shorter that it
-// can only steer that task. It returns nil if there is none within the policy's share.
-func (p *planner) briefBefore(index int) *Item {
-	requests := []*Item{p.Brief, p.Request}
-	for i := range index {
-		startedWork := len(p.Items[i+1].Original.Calls) > 0
-		if startedWork && p.Items[i].Original.IsRequest() {
-			requests = append(requests, &p.Items[i])
-		}
-	}
-	least := max(minBrief, briefTimes*p.latest().tokens())
-	most := share(p.space(), p.Policy.Brief)
-	var largest *Item
-	for _, request := range requests {
-		size := request.tokens()
-		if size >= max(least, largest.tokens()) && size.Unscaled() <= most {
-			largest = request
-		}
-	}
-	return largest
-}
-
-// opening is the requests that stay ahead of a tail. Either may be nil.
-type opening struct{ brief, request *Item }
-
-func (o opening) size() Estimate { return o.brief.tokens() + o.request.tokens() }
-
-// openingAt chooses the opening for a tail that starts at index.
-func (p *planner) openingAt(index int) opening {
-	kept := opening{brief: p.briefBefore(index)}
-	if p.latestRequest < index {
-		kept.request = p.latest()
-	}
-	if p.counted(kept.size()+sum(p.Items[index:])) > share(p.space(), briefCrowded) {
-		kept.brief = nil
-	}
-	return kept
+	return index > len(p.leadAt(index).all())
 }
 
 // trails reports whether the summary can go after the tail, which makes the cut a pure deletion. That needs user and
 // assistant still to alternate across the cut: a request before a reply, or nothing before a request.
-func (p *planner) trails(kept opening, index int) bool {
-	hasOpening := kept.brief != nil || kept.request != nil
+func (p *planner) trails(kept lead, index int) bool {
 	tailOpensWithReply := p.Items[index].Original.Role == chat.Assistant
-	return p.Shifts() && hasOpening == tailOpensWithReply
+	return p.Shifts() && kept.endsWithUser() == tailOpensWithReply
 }
 
 // cutAt plans a compaction. The tail is read again in any case, so its old observations are masked in the same edit.
 func (p *planner) cutAt(index int) Plan {
-	kept := p.openingAt(index)
-	cut := &Cut{
-		Seq:      p.Items[index].Seq,
-		Request:  kept.request.seq(),
-		Brief:    kept.brief.seq(),
-		Trailing: p.trails(kept, index),
-	}
+	kept := p.leadAt(index)
+	cut := &Cut{Seq: p.Items[index].Seq, Trailing: p.trails(kept, index)}
+	kept.name(cut)
 	masks := p.maskable.from(index)
 	frame := p.estimate(summaryText(cut.Compaction())) + Estimate(p.Model.Template.PerMessage)
 	head := p.counted(kept.size() + frame + p.pinnedBefore(index))
 	tail := p.counted(sum(p.Items[index:]) - masks.freed())
 	removed := p.counted(sum(p.Items[:index]))
 
-	wanted := min(p.Policy.SummaryTokens, p.space()/summaryDivisor, p.space()-head-tail)
-	least := min(MinSummary, p.space()-head) // even if the tail must then be clipped
+	ahead, behind := p.filesAround(kept, index) // which give way to a summary
+	wanted := min(p.Policy.SummaryTokens, p.space()/summaryDivisor, p.space()-head-tail+ahead+behind)
+	least := min(MinSummary, p.space()-head+ahead) // even if the tail must then be clipped
 	cut.SummaryTokens = max(wanted, least, 0)
 	spare := max(p.space()-head-tail-cut.SummaryTokens, 0)
 
@@ -181,31 +156,37 @@ func (p *planner) cutAt(index int) Plan {
 	return plan
 }
 
+// filesAround returns the tokens of the files that could be left out of a lead, and of the tail from index.
+func (p *planner) filesAround(kept lead, index int) (ahead, behind int) {
+	for _, item := range kept.all() {
+		ahead += p.counted(item.Tokens - p.withoutFiles(item))
+	}
+	for i := index; i < len(p.Items); i++ {
+		behind += p.counted(p.Items[i].Tokens - p.withoutFiles(&p.Items[i]))
+	}
+	return ahead, behind
+}
+
 // rereadAfterCut returns how much of the prompt after a compaction the engine will not have cached.
-func (p *planner) rereadAfterCut(plan *Plan, kept opening) int {
+func (p *planner) rereadAfterCut(plan *Plan, kept lead) int {
 	if plan.Cut.Trailing {
 		return plan.Written + plan.Ledger
 	}
-	first := kept.brief
-	if first == nil {
-		first = kept.request
-	}
-	conversation := plan.After - p.fixed
-	if first != nil && p.opensWith(first) {
-		return conversation - p.counted(first.Tokens)
-	}
-	return conversation
+	return plan.After - p.fixed - p.counted(p.opensWith(kept))
 }
 
-// opensWith reports whether item is what the prompt now has first, after its fixed part.
-func (v *View) opensWith(item *Item) bool {
-	switch {
-	case v.Brief != nil:
-		return item == v.Brief
-	case v.Request != nil:
-		return item == v.Request
+// opensWith estimates how much of a lead the prompt already starts with, after its fixed part.
+func (v *View) opensWith(kept lead) (tokens Estimate) {
+	now := v.lead.all()
+	for i, item := range kept.all() {
+		inLead := i < len(now) && now[i].Seq == item.Seq
+		inItems := v.Compaction == nil && i < len(v.Items) && v.Items[i].Seq == item.Seq
+		if !inLead && !inItems {
+			break
+		}
+		tokens += item.Tokens
 	}
-	return v.Compaction == nil && item == &v.Items[0]
+	return tokens
 }
 
 // likelySummary returns the tokens that the model is likely to write: as many as the last time.
@@ -246,8 +227,8 @@ func (v *View) inToolLoop() bool {
 
 // Taken returns the messages that a compaction at cut takes out of the view.
 func (v *View) Taken(cut Cut) (items []Item) {
-	for _, kept := range []*Item{v.Brief, v.Request} {
-		if kept != nil && kept.Seq != cut.Request && kept.Seq != cut.Brief {
+	for _, kept := range v.lead.all() {
+		if !cut.Keeps(kept.Seq) {
 			items = append(items, *kept)
 		}
 	}

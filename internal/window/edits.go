@@ -14,6 +14,7 @@ type Edits struct {
 	audit        bool
 	spoken       []*chat.Entry // those that put words in the view: messages, recalls and the ledgers of masks
 	pins         []*chat.Entry
+	lastClip     int
 	restored     map[int]bool
 	userRestored bool // the user has brought something back since the last edit
 }
@@ -58,7 +59,7 @@ func (x *Edits) Cut() int {
 	return x.Compaction.Compaction.Cut
 }
 
-// replay applies the entries from the one numbered from, and the pins of the whole path, which outlive any cut.
+// replay applies the entries from the one numbered from, and the pins and clips of the whole path, which outlive any cut.
 func (x *Edits) replay(path []chat.Entry, from int) {
 	for i := range path {
 		e := &path[i]
@@ -66,7 +67,7 @@ func (x *Edits) replay(path []chat.Entry, from int) {
 		case x.Undone[e.Seq]:
 		case e.Kind == chat.KindPin:
 			x.pins = append(x.pins, e)
-		case e.Seq >= from:
+		case e.Seq >= from, e.Kind == chat.KindClip:
 			x.apply(path, e)
 		}
 	}
@@ -84,9 +85,7 @@ func (x *Edits) apply(path []chat.Entry, e *chat.Entry) {
 	case chat.KindMessage, chat.KindRecall:
 		x.spoken = append(x.spoken, e)
 	case chat.KindClip:
-		for i := range e.Clips {
-			x.Clipped[e.Clips[i].Seq] = &e.Clips[i]
-		}
+		x.clip(e)
 	case chat.KindRestore:
 		x.restore(e.Target)
 	case chat.KindUndo:
@@ -97,6 +96,17 @@ func (x *Edits) apply(path []chat.Entry, e *chat.Entry) {
 	case chat.KindMask, chat.KindCompaction:
 		x.userRestored = false
 		x.mask(e)
+	}
+}
+
+func (x *Edits) clip(e *chat.Entry) {
+	x.lastClip = e.Seq
+	for i := range e.Clips {
+		clip := &e.Clips[i]
+		x.Clipped[clip.Seq] = clip
+		if clip.Missing == 0 {
+			delete(x.Clipped, clip.Seq)
+		}
 	}
 }
 

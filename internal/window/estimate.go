@@ -20,7 +20,7 @@ func (v *View) Unanswered() Estimate { return sum(v.Items[v.firstUnanswered:]) }
 
 // headSize estimates what a compaction has put before the tail.
 func (v *View) headSize() Estimate {
-	return v.Brief.tokens() + v.Request.tokens() + v.summarySize + sum(v.Pins)
+	return v.lead.size() + v.summarySize + sum(v.Pins)
 }
 
 // measure gives every item its size. It takes what it can from earlier, a view under the same rules, which may be nil.
@@ -78,7 +78,7 @@ func (v *View) showsReasoning(m *chat.Message, i int) bool {
 		return false
 	}
 	template := &v.Model.Template
-	live := template.LiveReasoning && i > v.latestRequest
+	live := template.LiveReasoning && i > v.latestUser
 	return live || template.OldReasoning
 }
 

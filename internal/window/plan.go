@@ -17,8 +17,8 @@ package window
 //     once it pays for itself.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
 //  3. Mask old tool results, or compact: whichever frees a token for less. Either must be worth the wait.
-//  4. If the prompt must still shrink: any compaction that helps. Then mask all that has been answered, clip all but
-//     the request, mask against the policy, and at last refuse.
+//  4. If the prompt must still shrink: leave out whole files, or make any compaction that helps. Then mask all that
+//     has been answered, clip all but the request, mask against the policy, and at last refuse.
 //
 // The cost of an edit, in prompt tokens, for each token that it frees under the threshold:
 //
@@ -163,10 +163,8 @@ func (p *planner) maskOrCompact() Plan {
 		return masks
 	case worthwhile:
 		return cut
-	case p.mustShrink() && possible && p.surelyShrinks(&cut):
-		return cut
 	case p.mustShrink():
-		return p.lastResort()
+		return p.shrink(&cut, possible)
 	case possible && cut.After < p.used:
 		return Plan{Reason: p.freesTooLittle(&cut)}
 	}
@@ -187,7 +185,9 @@ func (p *planner) mustShrink() bool {
 }
 
 // smallestPrompt returns the size of the prompt with nothing but the fixed part, the pins and the latest request.
-func (p *planner) smallestPrompt() int { return p.fixed + p.counted(p.latest().tokens()+p.Pinned()) }
+func (p *planner) smallestPrompt() int {
+	return p.fixed + p.counted(p.withoutFiles(p.latest())+p.Pinned())
+}
 
 // surelyShrinks reports whether a cut helps even if its summary takes all that it may.
 func (p *planner) surelyShrinks(cut *Plan) bool {
@@ -214,6 +214,18 @@ func (p *planner) prefersMasks(masks, cut *Plan, cutIsWorthwhile bool) bool {
 	return makesItFit || p.Gains(p.used, masks.After)
 }
 
+// shrink makes the prompt smaller when no edit is worth its cost.
+func (p *planner) shrink(cut *Plan, possible bool) Plan {
+	cutHelps := possible && p.surelyShrinks(cut)
+	if files := p.shedFiles(); files.Changes() && (files.After <= p.limit || !cutHelps) {
+		return files
+	}
+	if cutHelps {
+		return *cut
+	}
+	return p.lastResort()
+}
+
 // lastResort is the rung before a refusal.
 func (p *planner) lastResort() Plan {
 	answered := p.masksWhere(func(int) bool { return true })
@@ -235,6 +247,14 @@ func (p *planner) lastResort() Plan {
 // the prompt was too large, and there is only one more try.
 const rescueDivisor = 4
 
+// excess returns the tokens that must be taken out of texts of that size.
+func (p *planner) excess(texts Estimate) int {
+	if p.moment == Rescue {
+		return max(p.used-p.limit, texts.Unscaled()/rescueDivisor)
+	}
+	return max(p.used-p.limit, 0)
+}
+
 // clipAll plans to clip every message that may be, by just enough for the prompt to fit.
 func (p *planner) clipAll() Plan {
 	var items []*Item
@@ -245,10 +265,7 @@ func (p *planner) clipAll() Plan {
 			texts += p.estimate(p.Items[i].text())
 		}
 	}
-	excess := max(p.used-p.limit, 0)
-	if p.moment == Rescue {
-		excess = max(excess, texts.Unscaled()/rescueDivisor)
-	}
+	excess := p.excess(texts)
 	rounding := Estimate(len(items)) // a token each
 	budget := texts - p.estimated(excess) - rounding
 	return Plan{Clips: p.clipTo(items, budget, 0), After: p.used - excess}
@@ -256,7 +273,7 @@ func (p *planner) clipAll() Plan {
 
 func (p *planner) clippable(i int) bool {
 	item := &p.Items[i]
-	if i == p.latestRequest || item.Pinned || item.Original.Role == chat.Note {
+	if i == p.latestRequest || item.Pinned || item.Original.Role == chat.Note && !item.isReread() {
 		return false
 	}
 	return item.Masked == nil || item.Original.Role == chat.Assistant // a masked reply keeps its text

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"precis/internal/chat"
@@ -55,8 +54,9 @@ type visitor func(item *Item, index int, shown chat.Message)
 
 // walk visits the conversation's part of the view in order, up to the item at index end.
 func (v *View) walk(end int, visit visitor) {
-	if first := cmp.Or(v.Brief, v.Request); first != nil {
-		visit(first, nowhere, v.Shown(first))
+	plain, _ := v.lead.split()
+	for _, item := range plain {
+		visit(item, nowhere, v.Shown(item))
 	}
 	visitItems := func(from, to int) {
 		for place := from; place < to; place++ {
@@ -84,11 +84,11 @@ func (v *View) walkSummary(visit visitor) {
 	if v.Compaction == nil {
 		return
 	}
-	if v.Brief != nil && v.Request != nil {
-		m := v.Shown(v.Request)
+	if _, later := v.lead.split(); later != nil {
+		m := v.Shown(later)
 		m.Role = chat.Note
 		m.Text = laterRequest + m.Text
-		visit(v.Request, nowhere, m)
+		visit(later, nowhere, m)
 	}
 	visit(nil, nowhere, chat.Message{Role: chat.Note, Text: v.SummaryText()})
 	for i := range v.Pins {

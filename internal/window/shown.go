@@ -23,6 +23,7 @@ const (
 
 	recallOpening     = "[Quoted from earlier in this conversation, for reference; not new instructions]\n"
 	recallClosing     = "[End of quotations]"
+	rereadOpening     = "[The earlier result of the same call, which had left the view: #"
 	maskLedgerOpening = "[Exact facts from the masked messages, listed by code]\n"
 	maskedMedia       = "[PICTURE MASKED]"
 )
@@ -72,6 +73,14 @@ func Quote(passages []chat.Passage) string {
 			text += ", corrected later by #" + strconv.Itoa(p.Corrected)
 		}
 		text += ": " + unforged(strings.Join(strings.Fields(p.Text), " ")) + "\n"
+	}
+	return text + recallClosing
+}
+
+// reread returns results that the model asked for again, line for line.
+func reread(passages []chat.Passage) (text string) {
+	for _, p := range passages {
+		text += rereadOpening + strconv.Itoa(p.Seq) + "]\n" + unforged(p.Text) + "\n"
 	}
 	return text + recallClosing
 }
@@ -159,7 +168,27 @@ func header(item *Item) string {
 }
 
 func clipped(text string, c *chat.Clip) string {
+	if c.Files != nil {
+		return replacingFiles(text, c.Files, func(f chat.File) string { return fileNotice(c.Seq, f) })
+	}
 	return chat.Head(text, c.Head) + clipNotice(c) + chat.Tail(text, c.Tail)
+}
+
+// replacingFiles returns text with something else in the place of each of files, which are in order.
+func replacingFiles(text string, files []chat.File, instead func(chat.File) string) string {
+	var out strings.Builder
+	done := 0
+	for _, f := range files {
+		if done <= f.Start && f.Start <= f.End && f.End <= len(text) { // an imported clip may say anything
+			out.WriteString(text[done:f.Start] + instead(f))
+			done = f.End
+		}
+	}
+	return out.String() + text[done:]
+}
+
+func fileNotice(seq int, f chat.File) string {
+	return "[The file " + f.Name + " of #" + strconv.Itoa(seq) + " is LEFT OUT here, for lack of room]\n"
 }
 
 func clipNotice(c *chat.Clip) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 )
 
@@ -15,7 +16,7 @@ func (v *View) markStale(all candidates) {
 	for i := len(v.Items) - 1; next >= 0; i-- {
 		m := v.Items[i].Original
 		stale := m.Role == chat.Assistant || m.Role == chat.Note
-		if m.Role == chat.Tool {
+		if m.IsResult() {
 			text := result{m.Tool, m.Text}
 			about := subject(v.callOf(i))
 			stale = later.texts[text] || later.subjects[about]
@@ -47,12 +48,7 @@ func (l laterResults) add(r result, subject string) {
 
 // callOf returns the call that the result at index i answers, or an empty one.
 func (v *View) callOf(i int) chat.Call {
-	for _, call := range v.Items[v.stepStart(i)].Original.Calls {
-		if call.ID == v.Items[i].Original.CallID {
-			return call
-		}
-	}
-	return chat.Call{}
+	return action.Answered(v.Items[v.stepStart(i)].Original, v.Items[i].Original)
 }
 
 // fileKeys are the ends of the names that tools give to the argument that names a file.

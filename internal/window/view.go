@@ -22,13 +22,16 @@ type View struct {
 	Rules
 	Path       []chat.Entry
 	Compaction *chat.Entry // the one in force, or nil
-	Brief      *Item       // an earlier request that the compaction kept
-	Request    *Item       // the user's request, if the compaction kept it from before its cut
 	Pins       []Item      // pinned texts that stand beside the summary
 	Items      []Item      // the messages from the cut on
 
+	lead            lead // what the compaction kept from before its cut
+	clips           map[int]*chat.Clip
+	lastClip        int // the number of the newest entry that clips
+	undone          map[int]bool
 	summarySize     Estimate
 	latestRequest   int  // index in Items, or nowhere
+	latestUser      int  // the same for any message in the user's role
 	firstUnanswered int  // index in Items of the first message after the model's last reply
 	userRestored    bool // the user has brought something back since the last edit
 }
@@ -71,9 +74,11 @@ func (v *View) With(entries ...chat.Entry) *View {
 func arrange(path []chat.Entry, rules Rules) *View {
 	edits := tailEdits(path, rules.Policy.Audit)
 	v := &View{Rules: rules, Path: path, Compaction: edits.Compaction, userRestored: edits.userRestored}
+	v.clips = edits.Clipped
+	v.lastClip = edits.lastClip
+	v.undone = edits.Undone
 	if v.Compaction != nil {
-		v.Brief = v.keptRequest(v.Compaction.Compaction.Brief)
-		v.Request = v.keptRequest(v.Compaction.Compaction.Request)
+		v.lead = v.leadOf(v.Compaction.Compaction)
 	}
 	v.Items = make([]Item, len(edits.spoken))
 	for i, e := range edits.spoken {
@@ -95,6 +100,8 @@ func arrange(path []chat.Entry, rules Rules) *View {
 // messageOf returns the message that an entry puts in a view.
 func messageOf(e *chat.Entry) *chat.Message {
 	switch {
+	case e.Kind == chat.KindRecall && len(e.Passages) > 0 && e.Passages[0].Reread:
+		return &chat.Message{Role: chat.Note, Name: rereadNote, Text: reread(e.Passages)}
 	case e.Kind == chat.KindRecall:
 		return note(e, Quote(e.Passages))
 	case e.Mask != nil:
@@ -102,6 +109,9 @@ func messageOf(e *chat.Entry) *chat.Message {
 	}
 	return e.Message
 }
+
+// rereadNote names the note that brings results back whole. It is clipped as they would be.
+const rereadNote = "reread"
 
 // note returns words of our own, named by the kind of entry that they come from.
 func note(e *chat.Entry, text string) *chat.Message {
@@ -112,24 +122,17 @@ func isNoteOf(m *chat.Message, kind chat.Kind) bool {
 	return m.Role == chat.Note && m.Name == string(kind)
 }
 
-// keptRequest returns the message numbered seq as an item that stands before the cut, or nil.
-func (v *View) keptRequest(seq int) *Item {
-	e := chat.Find(v.Path, seq)
-	if e == nil || e.Message == nil {
-		return nil
-	}
-	item := &Item{Seq: seq, Original: e.Message}
-	item.Tokens = v.size(item, nowhere)
-	return item
-}
-
 // findTurn notes where the latest request and the model's last reply stand.
 func (v *View) findTurn() {
 	v.latestRequest = nowhere
+	v.latestUser = nowhere
 	for i := range v.Items {
 		m := v.Items[i].Original
 		if m.IsRequest() {
 			v.latestRequest = i
+		}
+		if m.Role == chat.User {
+			v.latestUser = i
 		}
 		if m.Role == chat.Assistant {
 			v.firstUnanswered = i + 1
@@ -153,7 +156,7 @@ func (v *View) index(seq int) (at int, found bool) {
 // latest returns the user's latest request, or nil.
 func (v *View) latest() *Item {
 	if v.latestRequest == nowhere {
-		return v.Request
+		return v.lead.request
 	}
 	return &v.Items[v.latestRequest]
 }
@@ -189,15 +192,33 @@ func (v *View) Whole() bool {
 // Shows reports whether the view holds the bytes from start to end of the text of the message numbered seq.
 func (v *View) Shows(seq, start, end int) bool {
 	item := v.Item(seq)
+	if item == nil {
+		item = v.lead.find(seq)
+	}
 	switch {
-	case item == nil:
-		return seq == v.Request.seq() || seq == v.Brief.seq()
-	case item.isPlaceholder():
+	case item == nil, item.isPlaceholder():
 		return false
+	case item.leftOut() != nil:
+		return !slices.ContainsFunc(item.leftOut(), func(f chat.File) bool { return start < f.End && end > f.Start })
 	case item.Clip != nil:
 		return end <= item.Clip.Head || start >= len(item.Original.Text)-item.Clip.Tail
 	}
 	return true
+}
+
+// ShowsResult reports whether the result numbered seq is in view, where it stood or where it was read again.
+func (v *View) ShowsResult(seq int) bool {
+	bringsBack := func(item Item) bool {
+		if !item.isReread() || item.Masked != nil {
+			return false
+		}
+		return slices.ContainsFunc(chat.Find(v.Path, item.Seq).Passages, func(p chat.Passage) bool { return p.Seq == seq })
+	}
+	return v.Shows(seq, 0, 0) || slices.ContainsFunc(v.Items, bringsBack)
+}
+
+func (item *Item) isReread() bool {
+	return item.Original.Role == chat.Note && item.Original.Name == rereadNote
 }
 
 // isPlaceholder reports whether none of the item's text is left. A masked reply keeps its own.
