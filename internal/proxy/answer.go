@@ -2,10 +2,12 @@ package proxy
 
 import (
 	"context"
+	"net/http"
 
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/prompt"
+	"precis/internal/window"
 )
 
 // MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
@@ -14,54 +16,116 @@ const MaxRequests = 1024
 var errCrowded = chat.Errorf(chat.CodeBusy,
 	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
 
-// reply serves a request for the model's next message.
-func (p *Proxy) reply(x exchange) error {
-	underWay := p.requests.Add(1)
-	defer p.requests.Add(-1)
-	if underWay > MaxRequests {
-		x.out.header().Set("Retry-After", "5")
-		return errCrowded
+// counted returns serve for requests that count towards MaxRequests.
+func (p *Proxy) counted(serve func(exchange) error) func(exchange) error {
+	return func(x exchange) error {
+		underWay := p.requests.Add(1)
+		defer p.requests.Add(-1)
+		if underWay > MaxRequests {
+			x.out.header().Set("Retry-After", "5")
+			return errCrowded
+		}
+		err := serve(x)
+		if err != nil && x.in.Context().Err() == nil {
+			p.logger.Warn("a proxied request failed", "error", err)
+		}
+		return err
 	}
-	ctx := x.in.Context()
-	err := p.answer(ctx, x)
-	if err != nil && ctx.Err() == nil {
-		p.logger.Warn("a proxied request failed", "error", err)
-	}
-	return err
 }
 
-func (p *Proxy) answer(ctx context.Context, x exchange) error {
+// answer serves a request for the model's next message, or for a compaction.
+func (p *Proxy) answer(x exchange) error {
+	ctx := x.in.Context()
 	history, err := p.readHistory(x)
 	if err != nil {
 		return err
 	}
+	x.out.tell(history.ignoredHeader())
+	stopBeating := x.out.keepAlive(history.streaming, x.client.beat)
+	defer stopBeating()
 	branch, before, err := p.follow(ctx, history)
 	if err != nil {
 		return err
 	}
 	defer branch.Release()
-	answered := false
-	defer func() {
-		if !answered {
-			branch.Publish(live.Event{State: live.Idle})
-		}
-	}()
-	job := p.job(history, branch)
-	job.Relay = x.client.relay
-	var sent prompt.Prompt
-	job.Sending = func(built prompt.Prompt) {
-		sent = built
-		describe(x.out.header(), job, built, before)
-	}
-	reply, seen, err := p.ask(ctx, job, x.client)
-	if err == nil {
-		err = branch.Append(ctx, history.answer(reply, seen))
-	}
+	x.out.alone(func() { history.outcome.conversation = branch.ID })
+	x.out.tell(http.Header{"Precis-Conversation": {branch.ID}})
+
+	t := &turn{proxy: p, exchange: x, history: history, branch: branch, job: p.job(history, branch), before: before}
+	seen, err := t.run(ctx)
 	if err != nil {
+		branch.Publish(live.Event{State: live.Idle})
 		return err
 	}
-	p.prepare(branch, job, sent, reply)
-	answered = true
+	stopBeating()
 	x.client.finish(seen)
 	return nil
+}
+
+// turn is a request whose history is stored, on its way to an answer.
+type turn struct {
+	exchange
+	proxy   *Proxy
+	history *history
+	branch  *live.Branch
+	job     prompt.Job
+	before  int           // the last entry that an earlier request knew
+	sent    prompt.Prompt // the last that went to the engine
+}
+
+// run returns the reply as the client is to see it, once it is stored.
+func (t *turn) run(client context.Context) (seen chat.Message, err error) {
+	ctx, log := t.proxy.shelter(client, t.branch)
+	defer log.close()
+	plain := t.job.Log
+	t.job.Log = log
+	t.job.Relay = t.relay
+	t.job.Sending = t.sending
+	if err := t.manage(ctx); err != nil {
+		return seen, err
+	}
+	if t.history.compacts {
+		return t.compact(ctx)
+	}
+	reply, seen, err := t.askWithMedia(ctx)
+	if err != nil {
+		return seen, err
+	}
+	entry := t.history.answer(reply, seen)
+	t.history.signature.sign(&entry, t.branch.Path())
+	if err := t.branch.Append(ctx, entry); err != nil {
+		return seen, err
+	}
+	t.job.Log = plain
+	t.proxy.prepare(t.branch, t.job, t.sent, reply)
+	return seen, nil
+}
+
+func (t *turn) relay(event []byte) (err error) {
+	t.out.alone(func() { err = t.client.relay(event) })
+	return err
+}
+
+func (t *turn) sending(built prompt.Prompt) {
+	t.sent = built
+	t.history.outcome.cleared = cleared(t.history.management, built.View)
+	header := http.Header{}
+	describe(header, t.job, built, t.before)
+	t.out.tell(header)
+}
+
+// compact serves a request for a compaction. The message that it returns has only what that cost.
+func (t *turn) compact(ctx context.Context) (cost chat.Message, err error) {
+	before := t.branch.Leaf
+	built, err := t.proxy.room.Make(ctx, t.job, window.Asked)
+	if err != nil {
+		return cost, err
+	}
+	t.sending(built)
+	if made := built.View.Compaction; made != nil && made.Seq > before {
+		cost.Usage = made.Compaction.Usage
+	}
+	t.history.outcome.leaf = t.branch.Leaf
+	t.branch.Publish(live.Event{State: live.Idle})
+	return cost, nil
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 
@@ -14,9 +15,11 @@ import (
 
 // messagesAPI is the dialect of Anthropic's /v1/messages.
 type messagesAPI struct {
-	out       *response
-	streaming bool
-	stream    anthropic.Stream
+	out     *response
+	request *request
+	stream  anthropic.Stream
+	stops   bool   // the request has stop sequences
+	stopped string // the one that ended the reply
 }
 
 func newMessagesAPI(out *response) dialect {
@@ -27,7 +30,9 @@ func newMessagesAPI(out *response) dialect {
 var billing = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
 
 func (a *messagesAPI) read(r *request) error {
-	setup, err := anthropic.ReadSetup(r.take("system"), r.take("tools"))
+	a.request = r
+	tools := r.take("tools")
+	setup, err := anthropic.ReadSetup(r.take("system"), tools)
 	if err != nil {
 		return bad("%v.", err)
 	}
@@ -35,16 +40,65 @@ func (a *messagesAPI) read(r *request) error {
 	r.parse = anthropic.ReadMessage
 	r.setup.System = billing.ReplaceAllString(setup.System, "")
 	r.setup.Tools = setup.Tools
-	a.streaming = r.take("stream").Bool()
+	r.ignored = anthropic.LeftOut(tools)
+	r.streaming = r.take("stream").Bool()
 	a.stream.Model = r.model
-	r.pass("stop_sequences", "stop")
+	a.readStops()
 	readToolChoice(r, r.take("tool_choice"))
-	if r.take("thinking").Get("type").Str == "disabled" {
-		r.options["chat_template_kwargs"] = wire.Object{"enable_thinking": false}
+	if err := cmp.Or(readOutputConfig(r), readManagement(r)); err != nil {
+		return err
 	}
 	r.take("metadata")
+	r.ignore("container", "mcp_servers", "compaction")
 	r.passRest()
 	r.offerRecall()
+	return nil
+}
+
+// readStops passes the stop sequences on. Only in its verbose account does llama-server say which one it met.
+func (a *messagesAPI) readStops() {
+	r := a.request
+	a.stops = len(r.members["stop_sequences"].Array()) > 0
+	r.pass("stop_sequences", "stop")
+	if a.stops {
+		r.options["verbose"] = true
+		r.options["response_fields"] = []string{"stopping_word"} // or that account would repeat the prompt
+	}
+}
+
+func readOutputConfig(r *request) error {
+	config := r.take("output_config")
+	asked := r.take("output_format") // its earlier name
+	if newer := config.Get("format"); newer.Exists() {
+		asked = newer
+	}
+	format, err := openai.ResponseFormat(asked)
+	if err != nil {
+		return bad("output_config cannot be read: %v.", err)
+	}
+	r.setFormat(format)
+	if config.Get("task_budget").Type != gjson.Null {
+		r.ignored = append(r.ignored, "task_budget")
+	}
+	effort := config.Get("effort").Str
+	if r.take("thinking").Get("type").Str == "disabled" {
+		effort = "none"
+	}
+	r.setEffort(effort)
+	return nil
+}
+
+func readManagement(r *request) error {
+	asked := r.take("context_management")
+	if asked.Type == gjson.Null {
+		return nil
+	}
+	management, err := anthropic.ReadManagement(asked)
+	if err != nil {
+		return bad("context_management cannot be read: %v.", err)
+	}
+	r.management = &management
+	r.ignored = append(r.ignored, management.Ignored...)
 	return nil
 }
 
@@ -63,18 +117,25 @@ func readToolChoice(r *request, choice gjson.Result) {
 	}
 }
 
+func (a *messagesAPI) beat() { a.stream.Beat() }
+
 func (a *messagesAPI) relay(event []byte) error {
-	if !a.streaming {
+	if a.stops {
+		byLlama := gjson.GetBytes(event, "__verbose.stopping_word").Str
+		byVLLM := gjson.GetBytes(event, "choices.0.stop_reason").Str
+		a.stopped = cmp.Or(byLlama, byVLLM, a.stopped)
+	}
+	if !a.request.streaming {
 		return nil
 	}
-	delta := gjson.GetBytes(event, "choices.0.delta")
-	return a.stream.Write(delta.Get("reasoning_content").Str, delta.Get("content").Str)
+	return a.stream.Write(openai.ReadDelta(event))
 }
 
-func (a *messagesAPI) again() {}
+func (a *messagesAPI) again() { a.stopped = "" }
 
-func (a *messagesAPI) finish(reply chat.Message) {
-	if a.streaming {
+func (a *messagesAPI) finish(m chat.Message) {
+	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}
+	if a.request.streaming {
 		_ = a.stream.End(reply) // the client went away
 		return
 	}

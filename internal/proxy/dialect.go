@@ -8,6 +8,8 @@ import "precis/internal/chat"
 type dialect interface {
 	// read completes a request from the members of its body: the setup, the options, and how to read a message.
 	read(*request) error
+	// beat shows a streaming client that its answer is still under way.
+	beat()
 	// relay passes one of the engine's events on.
 	relay(event []byte) error
 	// again says that the reply so far only looked something up, and that another follows.
@@ -18,8 +20,12 @@ type dialect interface {
 	fail(error)
 }
 
-// dialects holds each API by its route.
-var dialects = map[string]func(*response) dialect{
-	"POST /v1/chat/completions": newCompletionsAPI,
-	"POST /v1/messages":         newMessagesAPI,
+// dialects returns each API by its route.
+func (p *Proxy) dialects() map[string]func(*response) dialect {
+	return map[string]func(*response) dialect{
+		"POST /v1/chat/completions":  newCompletionsAPI,
+		"POST /v1/messages":          newMessagesAPI,
+		"POST /v1/responses":         p.newResponsesAPI,
+		"POST /v1/responses/compact": p.newCompactAPI,
+	}
 }

@@ -2,15 +2,18 @@ package proxy
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/recall"
+	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
 
@@ -31,6 +34,9 @@ type completionsAPI struct {
 	streaming                 bool
 	wantsUsage, wantsProgress bool
 	held                      [][]byte // the end of the answer, which waits until the reply is stored
+	model                     string
+	id                        string // of the stream's first event
+	renames                   bool   // that was one of ours, so the engine's events must take its id
 
 	recall bool          // calls to that tool are not the client's
 	places map[int64]int // the client's index for each call, by its index in the engine's reply
@@ -47,7 +53,10 @@ func (o *completionsAPI) read(r *request) error {
 	if tools := r.take("tools"); len(tools.Array()) > 0 {
 		r.setup.Tools = json.RawMessage(tools.Raw)
 	}
-	o.streaming = r.take("stream").Bool()
+	r.insists = true
+	r.streaming = r.take("stream").Bool()
+	o.streaming = r.streaming
+	o.model = r.model
 	o.wantsUsage = r.take("stream_options").Get("include_usage").Bool()
 	o.wantsProgress = r.members["return_progress"].Bool()
 	if name := r.members["tool_choice"].Get("function.name").Str; name != "" { // llama-server would take it for "auto"
@@ -77,10 +86,24 @@ func takeSystemMessages(r *request) string {
 	return strings.Join(texts, "\n\n")
 }
 
+// beat sends a piece with nothing in it, since some clients do not count a comment as life.
+func (o *completionsAPI) beat() {
+	if o.id == "" {
+		o.id = "chatcmpl-" + rand.Text()
+		o.renames = true
+	}
+	_ = o.out.event("", wire.Encode(openai.EmptyChunk(o.id, o.model, time.Now().Unix()))) // the client went away
+}
+
 func (o *completionsAPI) relay(event []byte) error {
 	event = o.withoutRecalls(event)
 	if o.streaming && o.unwanted(event) {
 		return nil
+	}
+	if o.renames {
+		event, _ = sjson.SetBytes(event, "id", o.id)
+	} else if o.id == "" {
+		o.id = gjson.GetBytes(event, "id").Str
 	}
 	if !o.streaming || o.held != nil || gjson.GetBytes(event, finishPath).Str != "" {
 		o.held = append(o.held, bytes.Clone(event))

@@ -44,6 +44,23 @@ type request struct {
 	options  engine.Options
 	settings json.RawMessage
 	recall   bool // the model may be offered the recall tool
+
+	source     *http.Request
+	label      func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
+	streaming  bool
+	compacts   bool // it asks for a compaction, and no reply
+	insists    bool // what the user has just attached goes to the engine, whose refusal the client then hears
+	management *wire.Management
+	signature  signature
+	ignored    []string // what it asks for that cannot be done
+	outcome    outcome
+}
+
+// outcome is what has become of a request, for its dialect to tell.
+type outcome struct {
+	conversation string
+	leaf         int // after a compaction that the request asked for
+	cleared      *wire.Cleared
 }
 
 func bad(format string, args ...any) error { return chat.Errorf(chat.CodeBadRequest, format, args...) }
@@ -53,7 +70,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := &request{members: map[string]gjson.Result{}, options: engine.Options{}}
+	request := &request{source: r, members: map[string]gjson.Result{}, options: engine.Options{}}
 	switch {
 	case chat.MoreValues(body, MaxValues):
 		return nil, tooMany("JSON values", MaxValues)
@@ -66,8 +83,6 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, tooMany("tools", MaxTools)
 	case len(request.messages) > MaxMessages:
 		return nil, tooMany("messages", MaxMessages)
-	case len(request.messages) == 0:
-		return nil, bad("messages must be a list with at least one message.")
 	}
 	request.model = request.take("model").Str
 	request.setup.Proxied = true
@@ -76,6 +91,9 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	}
 	if err := client.read(request); err != nil {
 		return nil, err
+	}
+	if len(request.messages) == 0 {
+		return nil, bad("messages must be a list with at least one message.")
 	}
 	return request, request.setup.CheckSize()
 }
@@ -135,33 +153,11 @@ func (r *request) message(i int) ([]chat.Message, error) {
 	if json.Valid(text) {
 		messages, err = r.parse(gjson.ParseBytes(text))
 	}
-	if err != nil {
-		return nil, bad("messages[%d] cannot be read: %v.", r.skipped+i, err)
+	switch {
+	case err == nil:
+		return messages, nil
+	case r.label != nil:
+		return nil, bad("%s cannot be read: %v.", r.label(r.skipped+i), err)
 	}
-	return messages, nil
-}
-
-// take returns a member of the body, and keeps it from being passed on.
-func (r *request) take(name string) gjson.Result {
-	member := r.members[name]
-	delete(r.members, name)
-	return member
-}
-
-// passRest hands on every member that has not been taken.
-func (r *request) passRest() {
-	for name := range r.members {
-		r.pass(name, name)
-	}
-}
-
-// pass hands a member on to the engine as it is, under the name that the engine has for it.
-func (r *request) pass(name, as string) {
-	switch member := r.take(name); {
-	case member.Type == gjson.Null:
-	case name == "chat_template_kwargs":
-		r.options[as] = member.Value() // a summary request adds to it
-	default:
-		r.options[as] = json.RawMessage(member.Raw)
-	}
+	return nil, bad("messages[%d] cannot be read: %v.", r.skipped+i, err)
 }

@@ -3,7 +3,10 @@ package proxy
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"sync"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -13,8 +16,23 @@ import (
 // response writes one JSON answer, or a stream of events.
 type response struct {
 	w       http.ResponseWriter
-	started bool
+	started bool      // as a stream
+	ended   bool      // as a whole
+	heard   time.Time // when the client was last sent something
+	inUse   sync.Mutex
 	outbox
+}
+
+// alone runs use while nothing else uses the response, or the dialect that writes to it.
+func (r *response) alone(use func()) {
+	r.inUse.Lock()
+	defer r.inUse.Unlock()
+	use()
+}
+
+// tell adds to the answer's headers, unless it is too late.
+func (r *response) tell(header http.Header) {
+	r.alone(func() { maps.Copy(r.header(), header) })
 }
 
 func (r *response) header() http.Header {
@@ -27,20 +45,27 @@ func (r *response) header() http.Header {
 func (r *response) whole(status int, body []byte) {
 	r.header().Set("Content-Type", "application/json")
 	r.w.WriteHeader(status)
+	r.ended = true
 	_, _ = r.w.Write(body) // the client went away
 }
 
 // event sends one event, with a name unless that is empty.
 func (r *response) event(name string, data []byte) error {
+	if name != "" {
+		name = "event: " + name + "\n"
+	}
+	return r.stream(fmt.Appendf(nil, "%sdata: %s\n\n", name, data))
+}
+
+// stream sends whole events, as they are written.
+func (r *response) stream(events []byte) error {
 	if !r.started {
 		r.header().Set("Content-Type", "text/event-stream")
 		r.header().Set("X-Accel-Buffering", "no")
 		r.started = true
 	}
-	if name != "" {
-		name = "event: " + name + "\n"
-	}
-	return r.put(r.w, fmt.Appendf(nil, "%sdata: %s\n\n", name, data))
+	r.heard = time.Now()
+	return r.put(r.w, events)
 }
 
 // refuse sends an error's body: as the answer, or as the last event of a stream that has begun.

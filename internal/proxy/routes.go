@@ -4,14 +4,21 @@ import (
 	"net/http"
 
 	"precis/internal/chat"
+	"precis/internal/wire"
 )
 
 // Routes adds the proxy's routes to mux.
 func (p *Proxy) Routes(mux *http.ServeMux) {
-	for route, newDialect := range dialects {
-		mux.Handle(route, p.handler(newDialect, p.reply))
+	for route, newDialect := range p.dialects() {
+		mux.Handle(route, p.handler(newDialect, p.counted(p.answer)))
+	}
+	for path := range forwarded {
+		mux.Handle("POST "+path, p.handler(newCompletionsAPI, p.counted(p.forward)))
 	}
 	mux.Handle("POST /v1/messages/count_tokens", p.handler(newMessagesAPI, p.countTokens))
+	mux.Handle("POST /v1/responses/input_tokens", p.handler(p.newResponsesAPI, p.countTokens))
+	mux.Handle("/v1/messages/{rest...}", p.handler(newMessagesAPI, noSuchRoute))
+	mux.Handle("/v1/messages", p.handler(newMessagesAPI, noSuchRoute))
 	mux.Handle("GET /v1/models", p.handler(newCompletionsAPI, p.models))
 	mux.Handle("/v1/{rest...}", p.handler(newCompletionsAPI, noSuchRoute))
 }
@@ -35,9 +42,10 @@ func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange)
 	}
 }
 
-func noSuchRoute(exchange) error {
-	return chat.Errorf(chat.CodeNotFound, "The proxy serves POST /v1/chat/completions, POST /v1/messages and "+
-		"GET /v1/models. Ask the engine itself for anything else.")
+func noSuchRoute(x exchange) error {
+	return chat.Errorf(chat.CodeNotFound, "The proxy does not serve %s. It serves POST /v1/chat/completions, "+
+		"POST /v1/responses, POST /v1/messages and GET /v1/models, and passes on embeddings, completions and reranking. "+
+		"Ask the engine itself for anything else.", wire.Quote(x.in.Method+" "+x.in.URL.Path))
 }
 
 func (p *Proxy) models(x exchange) error {

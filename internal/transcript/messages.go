@@ -2,12 +2,14 @@ package transcript
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/wire"
 	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
 )
@@ -28,7 +30,7 @@ func fromList(request gjson.Result, list []gjson.Result) (*Conversation, error) 
 	}
 	for i, message := range list {
 		messages, err := read(message)
-		if err != nil {
+		if _, noted := errors.AsType[*wire.UnknownError](err); err != nil && !noted {
 			return nil, fmt.Errorf("its message %d cannot be read: %w", i+1, err)
 		}
 		if i == 0 && messages[0].Role == chat.System && t.setup.System == "" {

@@ -21,7 +21,7 @@ type Object = map[string]any
 type ReadFunc func(message gjson.Result) ([]chat.Message, error)
 
 // quotedLength is how many characters of a wrong value an error shows.
-const quotedLength = 40
+const quotedLength = 80
 
 var roles = map[string]chat.Role{
 	"system":    chat.System,
@@ -45,46 +45,68 @@ func ReadRole(message gjson.Result) (chat.Role, error) {
 	name := message.Get("role").String()
 	role := RoleNamed(name)
 	if role == "" {
-		name = chat.Line(name, quotedLength)
-		return "", fmt.Errorf("its role is %q; use system, developer, user, assistant or tool", name)
+		return "", fmt.Errorf("its role is %s; use system, developer, user, assistant or tool", Quote(name))
 	}
 	return role, nil
 }
 
-// ReadContent sets m's text and media from a string or a list of parts.
-// Each part that is not text goes to other, which returns it as media, or nil if it is none.
-func ReadContent(m *chat.Message, content gjson.Result, other func(part gjson.Result) json.RawMessage) error {
+// Part is what stands for a part of a message's content. Its text has a chat.MediaMark for each of its media.
+type Part struct {
+	Text  string
+	Media []json.RawMessage
+}
+
+// Medium returns the Part for a picture, a sound or a file, in OpenAI's shape.
+func Medium(media json.RawMessage) Part {
+	return Part{Text: chat.MediaMark, Media: []json.RawMessage{media}}
+}
+
+// ReadContent sets m's text, and adds to its media, from a string or a list of parts.
+// Each part that is not text goes to other, which returns what stands for it, if anything.
+func ReadContent(m *chat.Message, content gjson.Result, other func(part gjson.Result) Part) error {
 	if content.IsObject() {
 		return errors.New("its content is an object; give a string or a list of parts")
 	}
 	var text strings.Builder
 	gap := "" // a line break stands between two texts, and none beside a picture
 	for _, part := range content.Array() {
-		if words, ok := textOf(part); ok {
-			text.WriteString(gap)
-			text.WriteString(words)
-			gap = "\n"
+		read, ok := readPart(part, other)
+		if !ok {
 			continue
 		}
-		if part.Get("text").Exists() {
-			continue // an empty text
-		}
-		if media := other(part); media != nil {
-			text.WriteString(chat.MediaMark)
-			m.Media = append(m.Media, media)
+		if read.Media != nil && read.Text == chat.MediaMark {
+			text.WriteString(read.Text)
 			gap = ""
+		} else {
+			text.WriteString(gap)
+			text.WriteString(read.Text)
+			gap = "\n"
 		}
+		m.Media = append(m.Media, read.Media...)
 	}
 	m.Text = strings.ToValidUTF8(text.String(), "\ufffd")
 	return nil
 }
 
-func textOf(part gjson.Result) (text string, ok bool) {
+// readPart reports whether a part adds anything to its message.
+func readPart(part gjson.Result, other func(gjson.Result) Part) (read Part, ok bool) {
 	if !part.IsObject() {
-		return part.String(), true
+		return Part{Text: part.String()}, true
 	}
-	text = cmp.Or(part.Get("text").Str, part.Get("refusal").Str)
-	return text, text != ""
+	text := part.Get("text")
+	read.Text = cmp.Or(text.Str, part.Get("refusal").Str)
+	if read.Text == "" && !text.Exists() {
+		read = other(part)
+	}
+	return read, read.Text != ""
+}
+
+// Arguments returns a call's arguments if they are a JSON object, and else an empty one.
+func Arguments(call chat.Call) string {
+	if strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") && json.Valid([]byte(call.Arguments)) {
+		return call.Arguments
+	}
+	return "{}"
 }
 
 // NameTool gives a tool's result that lacks the tool's name that of the call which it answers, if it is among calls.

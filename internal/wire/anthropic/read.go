@@ -15,7 +15,7 @@ import (
 )
 
 // ReadMessage is the wire.ReadFunc of this API. Tool results and documents become messages of their own, and come
-// first.
+// first. With a wire.UnknownError the messages are whole, and have a note for the unknown block.
 func ReadMessage(message gjson.Result) ([]chat.Message, error) {
 	role, err := wire.ReadRole(message)
 	if err != nil {
@@ -24,21 +24,21 @@ func ReadMessage(message gjson.Result) ([]chat.Message, error) {
 	b := blocks{message: chat.Message{Role: role}}
 	err = wire.ReadContent(&b.message, message.Get("content"), b.read)
 	messages := b.before
-	if b.message.Text != "" || len(messages) == 0 {
+	if b.message.Text != "" || b.message.Calls != nil || len(messages) == 0 {
 		messages = append(messages, b.message)
 	}
-	return messages, cmp.Or(err, b.err)
+	return messages, cmp.Or(err, b.content.err)
 }
 
 // blocks gathers the blocks of one message that are not text.
 type blocks struct {
 	message chat.Message
 	before  []chat.Message // its tool results and documents
-	err     error
+	content content
 }
 
-// read takes one block, and returns it as media if it is a picture.
-func (b *blocks) read(block gjson.Result) json.RawMessage {
+// read takes one block, and returns what stands for it in the message's text.
+func (b *blocks) read(block gjson.Result) wire.Part {
 	switch block.Get("type").Str {
 	case "thinking":
 		b.message.Reasoning += block.Get("thinking").Str
@@ -51,38 +51,22 @@ func (b *blocks) read(block gjson.Result) json.RawMessage {
 	case "tool_result":
 		result, err := ReadResult(block)
 		b.before = append(b.before, result)
-		b.err = cmp.Or(b.err, err)
+		b.content.fail(err)
 	case "document":
-		b.readDocument(block.Get("source"))
+		part := b.content.document(block)
+		b.before = append(b.before, chat.Message{Role: chat.User, Tool: "document", Text: part.Text, Media: part.Media})
+	default:
+		return b.content.read(block)
 	}
-	return readPicture(block)
+	return wire.Part{}
 }
 
-func (b *blocks) readDocument(source gjson.Result) {
-	if source.Get("type").Str != "text" {
-		kind := source.Get("media_type").Str
-		b.err = fmt.Errorf("it holds a document of the type %q, which the engine cannot read; send its text", kind)
-		return
-	}
-	b.before = append(b.before, chat.Message{Role: chat.User, Tool: "document", Text: source.Get("data").Str})
-}
-
-// ReadResult reads a tool_result block. With an error, the result has all but its content.
+// ReadResult reads a tool_result block. With an error, the result has all that could be read.
 func ReadResult(block gjson.Result) (chat.Message, error) {
 	result := chat.Message{Role: chat.Tool, CallID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()}
-	err := wire.ReadContent(&result, block.Get("content"), readPicture)
-	return result, err
-}
-
-func readPicture(block gjson.Result) json.RawMessage {
-	if block.Get("type").Str != "image" {
-		return nil
-	}
-	source := block.Get("source")
-	if url := source.Get("url").Str; url != "" {
-		return openai.Picture(url)
-	}
-	return openai.Picture("data:" + source.Get("media_type").Str + ";base64," + source.Get("data").Str)
+	var c content
+	c.readInto(&result, block.Get("content"))
+	return result, c.err
 }
 
 // Recognise reports whether a message holds a block that only this API has.
@@ -96,32 +80,40 @@ func Recognise(message gjson.Result) bool {
 	return false
 }
 
-// ReadSetup reads the system prompt and the tools of a request. Tools that Anthropic's own servers would run have no
-// schema, and are left out.
+// ReadSetup reads the system prompt and the tools of a request. With an error, the setup has all that could be read.
 func ReadSetup(system, tools gjson.Result) (chat.Setup, error) {
 	var prompt chat.Message
-	noMedia := func(gjson.Result) json.RawMessage { return nil }
-	if err := wire.ReadContent(&prompt, system, noMedia); err != nil {
-		return chat.Setup{}, fmt.Errorf("system cannot be read: %w", err)
+	var c content
+	c.readInto(&prompt, system)
+	text := prompt.Text
+	if prompt.Media != nil {
+		text = strings.ReplaceAll(text, chat.MediaMark, "[Left out: a picture or a file, which only a message can hold]")
 	}
-	return chat.Setup{System: prompt.Text, Tools: readTools(tools)}, nil
+	setup := chat.Setup{System: text, Tools: readTools(tools)}
+	if c.err != nil {
+		return setup, fmt.Errorf("system cannot be read: %w", c.err)
+	}
+	return setup, nil
 }
 
-// readTools returns tools in OpenAI's shape. It copies the client's bytes, since stored hashes depend on them.
+// readTools returns tools in OpenAI's shape, but for those that LeftOut names.
 func readTools(tools gjson.Result) json.RawMessage {
-	const shape = `{"type":"function","function":{"name":%s,"description":%s,"parameters":%s}}`
 	var list []string
 	for _, tool := range tools.Array() {
-		schema := tool.Get("input_schema")
-		if !schema.IsObject() {
-			continue
+		if schema := tool.Get("input_schema"); schema.IsObject() {
+			name := cmp.Or(tool.Get("name").Raw, `""`)
+			list = append(list, openai.Tool(name, cmp.Or(tool.Get("description").Raw, `""`), schema.Raw))
 		}
-		name := cmp.Or(tool.Get("name").Raw, `""`)
-		description := cmp.Or(tool.Get("description").Raw, `""`)
-		list = append(list, fmt.Sprintf(shape, name, description, schema.Raw))
 	}
-	if list == nil {
-		return nil
+	return openai.ToolList(list)
+}
+
+// LeftOut names the tools that have no schema: Anthropic's own models know them, or its servers would run them.
+func LeftOut(tools gjson.Result) (names []string) {
+	for _, tool := range tools.Array() {
+		if !tool.Get("input_schema").IsObject() {
+			names = append(names, cmp.Or(tool.Get("name").Str, tool.Get("type").Str, "tool"))
+		}
 	}
-	return json.RawMessage("[" + strings.Join(list, ",") + "]")
+	return names
 }

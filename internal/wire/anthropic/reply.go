@@ -4,14 +4,20 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/wire"
 )
 
-// NewReply returns a model's reply as the body of an answer.
-func NewReply(model string, reply chat.Message) wire.Object {
+// Reply is a model's reply, with what else this API tells of it.
+type Reply struct {
+	chat.Message
+	StopSequence string        // the one that ended it, if any
+	Cleared      *wire.Cleared // set if the request had a context_management
+}
+
+// NewReply returns a reply as the body of an answer.
+func NewReply(model string, reply Reply) wire.Object {
 	content := []wire.Object{}
 	if reply.Reasoning != "" {
 		content = append(content, textBlock("thinking", reply.Reasoning))
@@ -20,28 +26,39 @@ func NewReply(model string, reply chat.Message) wire.Object {
 		content = append(content, textBlock("text", reply.Text))
 	}
 	for _, call := range reply.Calls {
-		content = append(content, toolUse(call, input(call)))
+		content = append(content, toolUse(call, wire.Arguments(call)))
 	}
-	return wire.Object{
-		"id":            "msg_" + rand.Text(),
-		"type":          "message",
-		"role":          "assistant",
-		"model":         model,
-		"content":       content,
-		"stop_reason":   stopReason(reply),
-		"stop_sequence": nil,
-		"usage":         usage(reply),
-	}
+	body := reply.ending()
+	body["id"] = "msg_" + rand.Text()
+	body["type"] = "message"
+	body["role"] = "assistant"
+	body["model"] = model
+	body["content"] = content
+	reply.addAccount(body)
+	return body
 }
 
-func stopReason(reply chat.Message) string {
+// ending says why the reply ended.
+func (reply Reply) ending() wire.Object {
+	ending := wire.Object{"stop_reason": "end_turn", "stop_sequence": nil}
 	switch {
 	case reply.Ending == chat.Cut:
-		return "max_tokens"
+		ending["stop_reason"] = "max_tokens"
 	case len(reply.Calls) > 0:
-		return "tool_use"
+		ending["stop_reason"] = "tool_use"
+	case reply.StopSequence != "":
+		ending["stop_reason"] = "stop_sequence"
+		ending["stop_sequence"] = reply.StopSequence
 	}
-	return "end_turn"
+	return ending
+}
+
+// addAccount adds to body what the reply cost, and what its prompt lacked.
+func (reply Reply) addAccount(body wire.Object) {
+	body["usage"] = usage(reply.Message)
+	if reply.Cleared != nil {
+		body["context_management"] = appliedEdits(reply.Cleared)
+	}
 }
 
 func usage(reply chat.Message) wire.Object {
@@ -60,14 +77,6 @@ func textBlock(kind, text string) wire.Object {
 
 func toolUse(call chat.Call, input string) wire.Object {
 	return wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(input)}
-}
-
-// input returns a call's arguments if they are a JSON object, which is all that this API can carry.
-func input(call chat.Call) string {
-	if strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") && json.Valid([]byte(call.Arguments)) {
-		return call.Arguments
-	}
-	return "{}"
 }
 
 // NewError returns the body of an answer, or of an event, for a failure with the given HTTP status.

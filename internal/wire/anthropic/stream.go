@@ -3,7 +3,6 @@ package anthropic
 import (
 	"cmp"
 
-	"precis/internal/chat"
 	"precis/internal/wire"
 )
 
@@ -19,11 +18,14 @@ type Stream struct {
 	err    error  // the first that Send returned
 }
 
-// Write sends more of the reply. With nothing to say it sends a ping, so that a long prompt or call is no silence.
+// Beat shows that the reply is still under way.
+func (s *Stream) Beat() {
+	s.begin()
+	s.send("ping", wire.Object{})
+}
+
+// Write sends more of the reply.
 func (s *Stream) Write(reasoning, text string) error {
-	if s.begun && reasoning+text == "" {
-		s.send("ping", wire.Object{})
-	}
 	s.begin()
 	s.writeText("thinking", reasoning)
 	s.writeText("text", text)
@@ -31,15 +33,16 @@ func (s *Stream) Write(reasoning, text string) error {
 }
 
 // End sends the reply's calls and its usage.
-func (s *Stream) End(reply chat.Message) error {
+func (s *Stream) End(reply Reply) error {
 	s.begin()
 	for _, call := range reply.Calls {
 		s.startBlock("tool_use", toolUse(call, "{}"))
-		s.delta(wire.Object{"type": "input_json_delta", "partial_json": input(call)})
+		s.delta(wire.Object{"type": "input_json_delta", "partial_json": wire.Arguments(call)})
 	}
 	s.stopBlock()
-	ending := wire.Object{"stop_reason": stopReason(reply), "stop_sequence": nil}
-	s.send("message_delta", wire.Object{"delta": ending, "usage": usage(reply)})
+	last := wire.Object{"delta": reply.ending()}
+	reply.addAccount(last)
+	s.send("message_delta", last)
 	s.send("message_stop", wire.Object{})
 	return s.err
 }
@@ -49,7 +52,7 @@ func (s *Stream) begin() {
 		return
 	}
 	s.begun = true
-	empty := NewReply(s.Model, chat.Message{})
+	empty := NewReply(s.Model, Reply{})
 	empty["stop_reason"] = nil
 	s.send("message_start", wire.Object{"message": empty})
 }

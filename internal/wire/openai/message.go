@@ -78,6 +78,11 @@ func Picture(url string) json.RawMessage {
 	return wire.Encode(wire.Object{"type": "image_url", "image_url": wire.Object{"url": url}})
 }
 
+// File returns the content part for a file, given as a data URL.
+func File(name, data string) json.RawMessage {
+	return wire.Encode(wire.Object{"type": "file", "file": wire.Object{"filename": name, "file_data": data}})
+}
+
 // ReadMessage is the wire.ReadFunc of this API. The list has one element.
 func ReadMessage(message gjson.Result) ([]chat.Message, error) {
 	role, err := wire.ReadRole(message)
@@ -97,7 +102,7 @@ func ReadMessage(message gjson.Result) ([]chat.Message, error) {
 	if role == chat.Assistant {
 		m.Calls = ReadCalls(message.Get("tool_calls"))
 	}
-	asItIs := func(part gjson.Result) json.RawMessage { return json.RawMessage(part.Raw) }
+	asItIs := func(part gjson.Result) wire.Part { return wire.Medium(json.RawMessage(part.Raw)) }
 	err = wire.ReadContent(&m, message.Get("content"), asItIs)
 	return []chat.Message{m}, err
 }

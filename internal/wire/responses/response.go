@@ -1,0 +1,221 @@
+package responses
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/wire"
+)
+
+// Response writes one response, as events or as a whole. Text and reasoning go as they come, and each call goes whole.
+type Response struct {
+	ID      ID // it must not change once the response has begun
+	Model   string
+	Created int64 // in Unix time
+	Tools   Tools
+	Echo    wire.Object                          // the members of the request that a response repeats
+	Send    func(name string, data []byte) error // nil means that only the whole is wanted
+
+	output   []wire.Object // the items that are done
+	open     *growing
+	counts   map[string]int // items so far, by the prefix of their ids
+	sequence int            // events so far
+	err      error          // the first that Send returned
+}
+
+// growing is an item whose words are still arriving.
+type growing struct {
+	prose
+	id   string
+	text strings.Builder
+}
+
+// Begun reports whether anything has been written.
+func (r *Response) Begun() bool { return r.counts != nil }
+
+// Beat shows that the response is still under way. It is an event, since some clients do not count a comment as life.
+func (r *Response) Beat() {
+	if r.Begun() {
+		r.send("response.in_progress", wire.Object{"response": r.body(inProgress)})
+	}
+	r.begin()
+}
+
+// Write adds more of the reply.
+func (r *Response) Write(thought, text string) error {
+	r.begin()
+	r.write(reasoning, thought)
+	r.write(message, text)
+	return r.err
+}
+
+// End adds the reply's calls and its usage, and returns the whole response.
+func (r *Response) End(reply chat.Message) wire.Object {
+	r.begin()
+	status := completed
+	if reply.Ending == chat.Cut {
+		status = incomplete
+	}
+	if len(reply.Calls) == 0 && r.counts[message.prefix] == 0 {
+		r.start(message) // so that even an empty reply has a place in the client's history
+	}
+	r.stop(status)
+	for _, call := range reply.Calls {
+		r.writeCall(status, call)
+	}
+	return r.end(status, reply.Usage)
+}
+
+// EndCompacted ends a response whose output is a compaction, and returns the whole of it.
+func (r *Response) EndCompacted(compaction Compaction, cost *chat.Usage) wire.Object {
+	r.begin()
+	r.added(compaction.item())
+	r.done(compaction.item())
+	return r.end(completed, cost)
+}
+
+// Compacted returns the answer of the route that compacts. Its one item stands for the whole history.
+func (r *Response) Compacted(compaction Compaction, cost *chat.Usage) wire.Object {
+	return wire.Object{
+		"id":         r.ID.String(),
+		"object":     "response.compaction",
+		"created_at": r.Created,
+		"output":     []wire.Object{compaction.item()},
+		"usage":      usage(cost),
+	}
+}
+
+// Fail ends a stream with an error. The API has two events for that, and clients differ in which they heed.
+func (r *Response) Fail(status int, failure *chat.Error) {
+	r.begin()
+	told := details(status, failure)
+	r.send("error", wire.Object{"code": told["code"], "message": failure.Text, "param": told["param"], "error": told})
+	body := r.body(failed)
+	body["error"] = wire.Object{"code": failedCode(status, failure), "message": failure.Text}
+	r.send("response.failed", wire.Object{"response": body})
+}
+
+func (r *Response) begin() {
+	if r.Begun() {
+		return
+	}
+	r.counts = map[string]int{}
+	r.send("response.created", wire.Object{"response": r.body(inProgress)})
+	r.send("response.in_progress", wire.Object{"response": r.body(inProgress)})
+}
+
+func (r *Response) end(status string, cost *chat.Usage) wire.Object {
+	body := r.body(status)
+	body["usage"] = usage(cost)
+	if status == incomplete {
+		body["incomplete_details"] = wire.Object{"reason": "max_output_tokens"}
+	}
+	r.send("response."+status, wire.Object{"response": body})
+	return body
+}
+
+func (r *Response) body(status string) wire.Object {
+	body := wire.Object{
+		"id":                  r.ID.String(),
+		"object":              "response",
+		"created_at":          r.Created,
+		"model":               r.Model,
+		"status":              status,
+		"output":              append([]wire.Object{}, r.output...),
+		"error":               nil,
+		"incomplete_details":  nil,
+		"usage":               nil,
+		"parallel_tool_calls": true,
+		"tool_choice":         "auto",
+		"tools":               []any{},
+	}
+	maps.Copy(body, r.Echo)
+	return body
+}
+
+func (r *Response) nextID(prefix string) string {
+	id := r.ID.item(prefix, r.counts[prefix])
+	r.counts[prefix]++
+	return id
+}
+
+// write adds text to an item of the given sort, which it starts if need be.
+func (r *Response) write(sort prose, text string) {
+	if text == "" {
+		return
+	}
+	if r.open == nil || r.open.prose != sort {
+		r.start(sort)
+	}
+	r.open.text.WriteString(text)
+	r.sendPart("response."+sort.part+".delta", wire.Object{"delta": text, "logprobs": []any{}})
+}
+
+func (r *Response) start(sort prose) {
+	r.stop(completed)
+	r.open = &growing{prose: sort, id: r.nextID(sort.prefix)}
+	r.added(sort.item(r.open.id, inProgress))
+	r.sendPart("response.content_part.added", wire.Object{"part": sort.content("")})
+}
+
+func (r *Response) stop(status string) {
+	if r.open == nil {
+		return
+	}
+	text := r.open.text.String()
+	part := r.open.content(text)
+	r.sendPart("response."+r.open.part+".done", wire.Object{"text": text, "logprobs": []any{}})
+	r.sendPart("response.content_part.done", wire.Object{"part": part})
+	r.done(r.open.item(r.open.id, status, part))
+	r.open = nil
+}
+
+func (r *Response) writeCall(status string, call chat.Call) {
+	id := r.nextID(callPrefix)
+	item, member, events := r.Tools.callItem(id, status, call)
+	empty := maps.Clone(item)
+	empty["status"] = inProgress
+	if member == "" {
+		r.added(empty)
+	} else {
+		empty[member] = ""
+		r.added(empty)
+		r.sendItem("response."+events+".delta", wire.Object{"item_id": id, "delta": item[member]})
+		r.sendItem("response."+events+".done", wire.Object{"item_id": id, "name": item["name"], member: item[member]})
+	}
+	r.done(item)
+}
+
+func (r *Response) added(item wire.Object) {
+	r.sendItem("response.output_item.added", wire.Object{"item": item})
+}
+
+func (r *Response) done(item wire.Object) {
+	r.sendItem("response.output_item.done", wire.Object{"item": item})
+	r.output = append(r.output, item)
+}
+
+// sendPart sends an event about the words of the open item.
+func (r *Response) sendPart(kind string, event wire.Object) {
+	event["item_id"] = r.open.id
+	event["content_index"] = 0
+	r.sendItem(kind, event)
+}
+
+// sendItem sends an event about the item that is next to be done.
+func (r *Response) sendItem(kind string, event wire.Object) {
+	event["output_index"] = len(r.output)
+	r.send(kind, event)
+}
+
+func (r *Response) send(kind string, event wire.Object) {
+	if r.Send == nil {
+		return
+	}
+	event["type"] = kind
+	event["sequence_number"] = r.sequence
+	r.sequence++
+	r.err = cmp.Or(r.err, r.Send(kind, wire.Encode(event)))
+}
