@@ -52,7 +52,7 @@ function rememberPlace({ target }) {
  */
 function returnToPlace() {
   const address = new URL(location.href);
-  const acted = address.searchParams.has("did") || document.getElementById("refusal");
+  const acted = address.searchParams.has("did") || document.getElementById("refused-field");
   if (acted) scroller.scrollTop = Number(sessionStorage.getItem(PLACE));
   sessionStorage.removeItem(PLACE);
   address.searchParams.delete("did");

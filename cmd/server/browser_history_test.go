@@ -87,7 +87,7 @@ func TestARefusedTitleOrTagsStayInTheirField(t *testing.T) {
 			if page != "/history" {
 				lab.Equal(t, "the composer", b.ready().js(`$("#composer").value`), "")
 			}
-			b.sees(".more #refusal", c.why)
+			b.sees(".more #refused-field", c.why)
 			lab.Equal(t, "the field", b.js(`$(a[0]).value`, c.field), c.text)
 			lab.Equal(t, "the address", b.place(), page)
 		}

@@ -19,6 +19,8 @@ $$
 1. Inline, $\frac{a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p+q+r+s+t+u+v}{2}$ is long.
 2. Unknown: $\unheard{<b>}$ and $\href{https://example.com}{x}$, and text: $\text{<img src=x style="a">}$.
 
+Set PATH=$HOME/bin:$PATH, for 10~20 and 30~40.
+
 ` + wideTable
 
 	katexFetched = `performance.getEntriesByType("resource").some(r => r.name.includes("katex"))`
@@ -33,6 +35,7 @@ func TestFormulasAreTypesetOrShownAsTheirSource(t *testing.T) {
 	drawn := b.js(`$$("#thread .katex-html").map(e => e.textContent).join(" ")`)
 	lab.Contains(t, drawn, "m/s2", "50%", "+", "−", "P(A∣B)", "<img")
 	lab.Lacks(t, drawn, "cc", `\`)
+	b.sees(".prose p", "Set PATH=$HOME/bin:$PATH, for 10~20 and 30~40.")
 	sources := b.js(`$$("#thread .source").map(e => e.textContent).join(" ")`)
 	lab.Equal(t, "sources", sources, `$\unheard{<b>}$ $\href{https://example.com}{x}$`)
 	lab.Equal(t, "markup from a formula", b.js(`$$("tex-formula :is(a, b, img)").length`), "0")
@@ -48,6 +51,9 @@ func TestFormulasAreTypesetOrShownAsTheirSource(t *testing.T) {
 	}
 	const lines = `(r => (r.selectNodeContents($(".prose td + td")), r.getClientRects().length))(new Range())`
 	lab.Equal(t, "lines of a number", b.js(lines), "1")
+
+	const cut = `(e => e.scrollWidth > e.clientWidth + 2)($("td tex-formula"))`
+	lab.Equal(t, "a formula in a cell is cut", b.js(cut), "false")
 
 	withoutScripts := s.get(b.js(`location.pathname`))
 	lab.True(t, strings.Contains(withoutScripts, `>$P(A|B)$<`), "the page lacks a formula's source")
