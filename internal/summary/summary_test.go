@@ -1,0 +1,110 @@
+package summary_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/ladder"
+	"precis/internal/summary"
+	"precis/internal/token"
+	"precis/internal/window"
+)
+
+const size = 4096
+
+// writer has the task that the ladder sets for a chat of so many turns, each of about 250 tokens.
+func writer(t *testing.T, turns int) *summary.Writer {
+	r := lab.Seed(1)
+	var path []chat.Entry
+	for range turns {
+		path = chat.Append(path,
+			chat.Said(chat.Message{Role: chat.User, Text: r.Prose(40)}),
+			chat.Said(chat.Message{Role: chat.Assistant, Text: r.Prose(160)}))
+	}
+	count := token.Remember(func(text string) int { return (len(text) + 3) / 4 })
+	rules := window.Rules{Model: chat.Model{Window: size}, Policy: window.Default(), Count: count}
+	w := &summary.Writer{Model: rules.Model}
+	l := ladder.Ladder{
+		Count: ladder.Estimating(window.Load{}, 1),
+		Summarise: func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
+			w.Task = task
+			return ladder.LikelySummary(ctx, task)
+		},
+	}
+	lab.Must(l.Descend(t.Context(), window.Replay(path, rules), window.Asked))(t)
+	return w
+}
+
+func TestARequestExtendsTheCachedPrompt(t *testing.T) {
+	w := writer(t, 10)
+	w.Cached = true
+	w.Focus = "the tides"
+	var asked []chat.Message
+	w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+		asked = request.Messages
+		return chat.Message{Text: "<think>Let me see.</think> They talked."}, nil
+	}
+	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text, "They talked.")
+
+	last := len(asked) - 1
+	lab.Above(t, "messages before the instruction", last, 10)
+	for i, m := range asked[:last] {
+		lab.Equal(t, "a message", m.Text, w.View.Path[i].Message.Text)
+	}
+	lab.Contains(t, asked[last].Text, "the tides", "250 words")
+}
+
+func TestAnUnusableAnswerIsAskedForOnceMoreAndThenNamed(t *testing.T) {
+	for reason, reply := range map[string]chat.Message{
+		"called a tool":    {Text: `<tool_call>{"name": "bash"}`},
+		"past its limit":   {Text: "They", Ending: chat.Cut},
+		"but no summary":   {Reasoning: "Let me see."},
+		"an empty summary": {Text: " \n"},
+		"far too long":     {Text: lab.Seed(2).Prose(3000)},
+	} {
+		w := writer(t, 10)
+		w.Cached = true
+		var instructions []string
+		w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+			instructions = append(instructions, request.Messages[len(request.Messages)-1].Text)
+			return reply, nil
+		}
+		lab.Contains(t, lab.Must(w.Write(t.Context()))(t).Failure, reason)
+		lab.Equal(t, "requests", len(instructions), 2)
+		lab.Contains(t, instructions[1], "125 words")
+	}
+}
+
+func TestAHistoryOfSeveralWindowsIsReadInPieces(t *testing.T) {
+	w := writer(t, 60)
+	var read strings.Builder
+	pieces := 0
+	w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+		text := request.Messages[0].Text
+		lab.AtMost(t, "a request with its summary", w.View.Count(text)+w.Cut.SummaryTokens, size)
+		lab.Equal(t, "it has the summary so far", strings.Contains(text, "They talked."), pieces > 0)
+		read.WriteString(text)
+		pieces++
+		return chat.Message{Text: "They talked."}, nil
+	}
+	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text, "They talked.")
+	lab.Above(t, "pieces", pieces, 3)
+	for _, item := range w.View.Taken(w.Cut) {
+		lab.Contains(t, read.String(), chat.Head(w.View.Shown(&item).Text, 10))
+	}
+}
+
+func TestAnEnginesErrorEndsTheTaskOnlyIfItIsToldToGiveUp(t *testing.T) {
+	gone := errors.New("the engine is gone")
+	w := writer(t, 10)
+	w.Ask = func(context.Context, summary.Request) (chat.Message, error) { return chat.Message{}, gone }
+	lab.Contains(t, lab.Must(w.Write(t.Context()))(t).Failure, "failed twice", "is gone")
+
+	w.GiveUp = gone
+	_, err := w.Write(t.Context())
+	lab.Fails(t, err, "is gone")
+}
