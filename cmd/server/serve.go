@@ -150,6 +150,8 @@ func (a *app) wire(ctx context.Context) error {
 		System:   a.system,
 		MaxSteps: a.maxSteps,
 		Titles:   a.titles,
+
+		SystemIsGiven: a.system != defaultSystem,
 	}})
 	if err != nil {
 		return err

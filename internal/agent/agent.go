@@ -41,6 +41,8 @@ type Config struct {
 	System   string // the system prompt of a conversation that has none of its own
 	MaxSteps int    // model calls in one turn; zero means DefaultMaxSteps
 	Titles   bool   // the model names each conversation
+
+	SystemIsGiven bool // System is the operator's, and so outranks a saved one
 }
 
 // Agent runs chats. It is safe for concurrent use.

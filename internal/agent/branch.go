@@ -48,10 +48,11 @@ func lastAsked(path []chat.Entry, seq int) int {
 }
 
 // Continue has the model go on with its last reply. The longer reply is a new branch.
-func (a *Agent) Continue(c *live.Conversation) error {
+// A seq other than 0 must be that reply's.
+func (a *Agent) Continue(c *live.Conversation, seq int) error {
 	return a.whenFree(c, func() (orders, error) {
 		last := chat.LastMessage(c.Path())
-		if last == nil || !isReplyInWords(last.Message) {
+		if last == nil || !isReplyInWords(last.Message) || seq != 0 && seq != last.Seq {
 			return orders{}, chat.Errorf(chat.CodeBadRequest,
 				"Only a reply in words, at the end of the thread, can be continued.")
 		}

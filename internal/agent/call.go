@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 
 	"precis/internal/chat"
 	"precis/internal/live"
@@ -11,9 +10,6 @@ import (
 	"precis/internal/tool"
 	"precis/internal/window"
 )
-
-// errDenied is for the model to read.
-var errDenied = errors.New("the user did not allow this call; do not try it again, but ask what they want")
 
 // question is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call
 // that was shown.
@@ -64,7 +60,7 @@ func (w *worker) approve(ctx context.Context, call chat.Call, rewrite *chat.Rewr
 		return context.Cause(ctx)
 	case allowed := <-q.answer:
 		if !allowed {
-			return errDenied
+			return chat.ErrDenied
 		}
 		return nil
 	}

@@ -3,8 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/live"
@@ -12,9 +10,13 @@ import (
 	"precis/internal/settings"
 )
 
-// Cost returns what a revision would do to the next request. It changes nothing.
-func (a *Agent) Cost(ctx context.Context, c *live.Conversation, r prompt.Revision) (prompt.Cost, error) {
-	_, cost, err := a.config.Builder.Consider(ctx, a.job(c), r)
+// Cost returns what a revision would do to the next request at place. It changes nothing.
+func (a *Agent) Cost(ctx context.Context, c *live.Conversation, place Place, r prompt.Revision) (prompt.Cost, error) {
+	job, _, err := a.jobAt(c, place)
+	if err != nil {
+		return prompt.Cost{}, err
+	}
+	_, cost, err := a.config.Builder.Consider(ctx, job, r)
 	return cost, err
 }
 
@@ -46,23 +48,11 @@ func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes jso
 		return err
 	}
 	if asDefaults {
-		if err := a.saveDefaults(ctx, c, changes); err != nil {
+		if err := a.savePolicy(ctx, c, changes); err != nil {
 			return err
 		}
 	}
 	return c.Append(ctx, chat.Entry{Kind: chat.KindSettings, Settings: changes})
-}
-
-// saveDefaults also tells the user of any that will have no effect.
-func (a *Agent) saveDefaults(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
-	if err := a.config.Defaults.Save(ctx, changes); err != nil {
-		return err
-	}
-	if names := a.config.Defaults.Overruled(changes); len(names) > 0 {
-		const notice = "Saved. This server was started with its own %s, which other chats use until it starts without."
-		c.Publish(live.Event{Notice: fmt.Sprintf(notice, strings.Join(names, ", "))})
-	}
-	return nil
 }
 
 // SetUp changes a conversation's system prompt, model or sampling, as settings.ChangeSetup does.

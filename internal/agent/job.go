@@ -13,37 +13,32 @@ import (
 	"precis/internal/window"
 )
 
-// job returns the conversation as package prompt takes it.
-func (a *Agent) job(c *live.Conversation) prompt.Job {
+// job returns the conversation's active branch as package prompt takes it.
+func (a *Agent) job(c *live.Conversation) prompt.Job { return a.jobOn(c.ID, c) }
+
+func (a *Agent) jobOn(id string, branch prompt.Log) prompt.Job {
 	defaults, _ := a.config.Defaults.Policy()
-	job := prompt.Job{
-		ID:     c.ID,
-		Log:    c,
-		Policy: defaults,
-		Setup:  chat.Setup{System: a.config.System, Tools: a.config.Tools.Schemas()},
-		Recall: true,
+	job := prompt.Job{ID: id, Log: branch, Policy: defaults}
+	var own chat.Setup
+	if last := chat.LastSetup(branch.Path()); last != nil {
+		own = *last.Setup
 	}
-	last := chat.LastSetup(c.Path())
-	if last == nil {
-		return job
-	}
-	own := last.Setup
 	if own.Proxied {
-		job.Setup = *own
+		job.Setup = own
 		job.Recall = own.Tools != nil
 		return job
 	}
-	job.Setup.System = cmp.Or(own.System, a.config.System)
+	job.Setup = chat.Setup{System: cmp.Or(own.System, a.System()), Tools: a.config.Tools.Schemas()}
+	job.Recall = true
 	job.Model = own.Model
 	job.Options = engine.Options{}
-	for name, value := range own.Sampling {
-		job.Options[name] = value
+	for _, sampling := range []map[string]float64{a.config.Defaults.Setup().Sampling, own.Sampling} {
+		for name, value := range sampling {
+			job.Options[name] = value
+		}
 	}
 	return job
 }
-
-// System returns the system prompt of a conversation that has none of its own.
-func (a *Agent) System() string { return a.config.System }
 
 // ToolNames lists the tools that the model may call.
 func (a *Agent) ToolNames() []string { return a.config.Tools.Names() }
@@ -58,6 +53,15 @@ func (a *Agent) Policy(path []chat.Entry) window.Policy {
 // View returns what the model sees of c.
 func (a *Agent) View(ctx context.Context, c *live.Conversation) (*window.View, error) {
 	return a.config.Builder.View(ctx, a.job(c))
+}
+
+// ViewOf is View for the branch through the entry numbered seq.
+func (a *Agent) ViewOf(ctx context.Context, c *live.Conversation, seq int) (*window.View, error) {
+	job, _, err := a.jobAt(c, Place{Branch: seq})
+	if err != nil {
+		return nil, err
+	}
+	return a.config.Builder.View(ctx, job)
 }
 
 // NextRequest returns what the engine would get next.

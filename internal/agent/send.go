@@ -28,11 +28,8 @@ type Request struct {
 	Text  string
 	Audit bool // nothing is masked during its turn
 	Files []attachment.File
-	Edits int // if set, the request takes the place of this one, on a new branch
+	Place
 }
-
-// canWait reports whether r may be queued behind a running turn. The queue holds single entries for the branch's end.
-func (r *Request) canWait() bool { return r.Edits == 0 && len(r.Files) == 0 }
 
 // Send stores a request and has it answered, after those before it. Unless it returns an error, the request is on disk.
 // It returns ErrRepeated for a key that is already stored.
@@ -63,15 +60,8 @@ func (r *Request) check(c *live.Conversation) error {
 			"The key is longer than %d bytes. Use a shorter one, such as a UUID.", MaxKey)
 	case hasKey(c.Log(), r.Key):
 		return ErrRepeated
-	case r.Edits != 0 && !isRequest(chat.Find(c.Path(), r.Edits)):
-		return chat.Errorf(chat.CodeNotFound,
-			"#%d is not one of your messages on this branch, so it cannot be edited.", r.Edits)
 	}
 	return nil
-}
-
-func isRequest(e *chat.Entry) bool {
-	return e != nil && e.Kind == chat.KindMessage && e.Message.IsRequest()
 }
 
 func hasKey(log []chat.Entry, key string) bool {
@@ -88,7 +78,11 @@ func hasKey(log []chat.Entry, key string) bool {
 
 // entries returns one entry for each of r's files, and then r's own, if the model can take them.
 func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([]chat.Entry, error) {
-	model, err := a.config.Builder.Admit(ctx, a.job(c), r.Text)
+	job, _, err := a.jobAt(c, r.Place)
+	if err != nil {
+		return nil, err
+	}
+	model, err := a.config.Builder.Admit(ctx, job, r.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +95,7 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 		entries = append(entries, chat.Said(m))
 	}
 	if strings.TrimSpace(r.Text) == "" {
-		r.Text = "See the attachment."
+		r.Text = chat.FilesOnly
 	}
 	own := chat.Said(chat.Message{Role: chat.User, Text: r.Text})
 	own.Key = cmp.Or(r.Key, rand.Text())
@@ -115,21 +109,26 @@ func (d *decision) enter(ctx context.Context, r Request, entries []chat.Entry) e
 	log := d.c.Log()
 	waiting := len(chat.Waiting(log))
 	mustWait := waiting > 0 || !free
+	parent, ahead, err := r.in(log)
+	extends := parent == len(log)
+	canWait := extends && len(entries) == 1 // the queue holds single entries for the active branch's end
 	switch {
 	case hasKey(log, r.Key):
 		return ErrRepeated
+	case err != nil:
+		return err
 	case waiting >= MaxWaiting:
 		return chat.Errorf(chat.CodeBusy, "%d messages are already waiting. Let them be answered first.", waiting)
-	case mustWait && !r.canWait():
+	case mustWait && !canWait:
 		return errBusy
 	case mustWait:
 		return d.queue(ctx, len(log), entries[0])
-	}
-	var err error
-	if r.Edits != 0 {
-		err = fork(ctx, d.c, log[r.Edits-1].Parent, entries...)
-	} else {
+	case extends:
 		err = d.c.AppendAt(ctx, len(log), entries...)
+	default:
+		branch := &live.Branch{Conversation: d.c, Leaf: parent}
+		ahead.Fresh = append(ahead.Fresh, entries...)
+		err = branch.Graft(ctx, ahead)
 	}
 	if err == nil {
 		d.start(orders{answer: true})

@@ -62,8 +62,12 @@ func (w *worker) doNext() bool {
 		return false
 	}
 	err := w.agent.shield(ctx, next)
-	if ctx.Err() == nil { // else the error is only that it was stopped
+	stopped := err != nil && errors.Is(context.Cause(ctx), errStopped)
+	switch {
+	case ctx.Err() == nil: // else the error is only that it was ended
 		w.report(err)
+	case stopped && w.c.Snapshot().State == live.Compacting: // unlike a stopped reply, it leaves nothing to see
+		w.c.Publish(live.Event{Notice: "You stopped the compaction, so no summary was made."})
 	}
 	return true
 }

@@ -24,7 +24,8 @@ type Action string
 
 // What a client may ask.
 const (
-	Open Action = "open"
+	Open  Action = "open"
+	Place Action = "place" // says where the next message would go, and so what the gauge is to count
 
 	// These run or steer a turn.
 	Send       Action = "send"
@@ -56,6 +57,8 @@ const (
 	Unarchive Action = "unarchive"
 	Delete    Action = "delete"
 
+	SaveDefaults Action = "save_defaults"
+
 	// These get a Result.
 	List         Action = "list"
 	Tags         Action = "tags"
@@ -84,6 +87,8 @@ type Request struct {
 	Defaults     bool              `json:"defaults,omitempty"`
 	Setup        json.RawMessage   `json:"setup,omitempty"`
 	Seq          int               `json:"seq,omitempty"`
+	Branch       int               `json:"branch,omitempty"`
+	Drop         []int             `json:"drop,omitempty"`
 	Dry          bool              `json:"dry,omitempty"`
 	Page         int32             `json:"page,omitempty"`
 	Archived     bool              `json:"archived,omitempty"`
@@ -97,7 +102,7 @@ type Request struct {
 func ParseRequest(data []byte) (*Request, error) {
 	request := new(Request)
 	if chat.MoreValues(string(data), MaxValues) {
-		return request, chat.Errorf(chat.CodeBadRequest,
+		return skim(data), chat.Errorf(chat.CodeBadRequest,
 			"A frame is a JSON object of at most %s values. Send less at once.", chat.Number(MaxValues))
 	}
 	err := json.Unmarshal(data, request)
@@ -108,7 +113,8 @@ func ParseRequest(data []byte) (*Request, error) {
 	case errors.As(err, new(base64.CorruptInputError)):
 		return request, chat.Errorf(chat.CodeBadRequest, `The frame's "data" must be base64.`)
 	case err != nil || request.Type == "":
-		return request, chat.Errorf(chat.CodeBadRequest, `A frame is a JSON object with a type, such as {"type": "open"}.`)
+		return skim(data), chat.Errorf(chat.CodeBadRequest,
+			`A frame is a JSON object with a type, such as {"type": "open"}.`)
 	}
 	return request, nil
 }

@@ -73,6 +73,7 @@ type Gauge struct {
 	window.Gauge
 	Basis   window.Basis `json:"basis"`
 	Counter Counter      `json:"counter"`
+	Fork    *chat.Fork   `json:"fork,omitempty"` // set unless the request would extend the active branch
 }
 
 // Type implements Frame.
@@ -109,6 +110,7 @@ type Cost struct {
 	Reread  int     `json:"reread"` // tokens that the engine would read again
 	Seconds float64 `json:"seconds"`
 	Text    string  `json:"text"` // the same in words
+	Key     string  `json:"key,omitempty"`
 }
 
 // Type implements Frame.
@@ -131,6 +133,14 @@ type Stored struct {
 
 // Type implements Frame.
 func (Stored) Type() string { return "stored" }
+
+// Done says that a request with a key, which has no other answer, was accepted. What it stored comes first.
+type Done struct {
+	Key string `json:"key"`
+}
+
+// Type implements Frame.
+func (Done) Type() string { return "done" }
 
 // Engine says that the engine went away, or came back.
 type Engine struct {

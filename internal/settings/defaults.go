@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"precis/internal/chat"
 	"precis/internal/window"
 )
 
@@ -17,7 +18,8 @@ import (
 const defaultsName = "defaults"
 
 // Defaults is the policy of conversations that have no settings of their own: the built-in, saved and flag layers.
-// It is safe for concurrent use, and reading it never waits for the store.
+// It also holds their saved system prompt and sampling. It is safe for concurrent use, and reading it never waits
+// for the store.
 type Defaults struct {
 	store   Store
 	builtIn window.Policy
@@ -31,6 +33,7 @@ type Defaults struct {
 type edition struct {
 	saved   string
 	policy  window.Policy
+	setup   chat.Setup
 	version int
 }
 
@@ -41,7 +44,12 @@ func LoadDefaults(ctx context.Context, store Store, builtIn window.Policy, flags
 		return nil, err
 	}
 	d := &Defaults{store: store, builtIn: builtIn, flags: flags}
-	first, err := d.edition(saved, 0)
+	d.current.Store(new(edition))
+	first, err := d.next(saved)
+	if err != nil {
+		return nil, err
+	}
+	first.setup, err = d.readSetup(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +57,11 @@ func LoadDefaults(ctx context.Context, store Store, builtIn window.Policy, flags
 	return d, nil
 }
 
-func (d *Defaults) edition(saved string, version int) (*edition, error) {
+// next returns the edition that follows the current one, with another saved layer.
+func (d *Defaults) next(saved string) (*edition, error) {
+	current := d.current.Load()
 	policy, err := Layers{Base: d.builtIn, Saved: []byte(saved), Flags: d.flags}.Policy()
-	return &edition{saved: saved, policy: policy, version: version}, err
+	return &edition{saved: saved, policy: policy, setup: current.setup, version: current.version + 1}, err
 }
 
 // Policy returns the defaults, and a number that grows when they change.
@@ -71,7 +81,7 @@ func (d *Defaults) Save(ctx context.Context, changes json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	next, err := d.edition(merge([]byte(saved), changes), d.current.Load().version+1)
+	next, err := d.next(merge([]byte(saved), changes))
 	if err != nil {
 		return err
 	}
@@ -82,16 +92,20 @@ func (d *Defaults) Save(ctx context.Context, changes json.RawMessage) error {
 	return nil
 }
 
-// Refresh takes up what another server has saved. After an error the defaults are as they were.
+// Refresh takes up what another server has saved. What cannot be read stays as it was.
 func (d *Defaults) Refresh(ctx context.Context) error {
 	d.updating.Lock()
 	defer d.updating.Unlock()
-	current := d.current.Load()
-	saved, err := d.store.Setting(ctx, defaultsName)
-	if err != nil || saved == current.saved {
+	setup, err := d.readSetup(ctx)
+	if err != nil {
 		return err
 	}
-	next, err := d.edition(saved, current.version+1)
+	d.takeSetup(setup)
+	saved, err := d.store.Setting(ctx, defaultsName)
+	if err != nil || saved == d.current.Load().saved {
+		return err
+	}
+	next, err := d.next(saved)
 	if err != nil {
 		return err
 	}

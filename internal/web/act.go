@@ -22,12 +22,19 @@ func revisionOf(r *frame.Request) (_ prompt.Revision, ok bool) {
 
 // act does what a frame, or a form, asks of an open conversation.
 func (s *Server) act(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+	if !isMessage(r) { // which finds its own place, so that a refused one leaves the active branch as it was
+		if err := s.Agent.Visit(ctx, c, r.Branch); err != nil {
+			return err
+		}
+	}
 	if revision, ok := revisionOf(r); ok {
 		return s.Agent.Revise(ctx, c, revision)
 	}
 	switch r.Type {
 	case frame.Settings:
 		return s.Agent.Configure(ctx, c, r.Settings, r.Defaults)
+	case frame.SaveDefaults:
+		return s.Agent.SaveDefaults(ctx, c)
 	case frame.Switch:
 		return s.Agent.Switch(ctx, c, r.Seq)
 	case frame.Rename:
@@ -66,7 +73,7 @@ func (s *Server) converse(ctx context.Context, c *live.Conversation, r *frame.Re
 	case frame.Regenerate:
 		return s.Agent.Regenerate(ctx, c, r.Seq)
 	case frame.Continue:
-		return s.Agent.Continue(c)
+		return s.Agent.Continue(c, r.Seq)
 	case frame.Approve:
 		return s.Agent.Approve(c, r.ID, r.Allow)
 	case frame.Setup:
@@ -77,9 +84,13 @@ func (s *Server) converse(ctx context.Context, c *live.Conversation, r *frame.Re
 		"No frame has the type %q. See the manual's page on the API.", chat.Line(string(r.Type), quoted))
 }
 
+func isMessage(r *frame.Request) bool { return r.Type == frame.Send || r.Type == frame.Edit }
+
 func messageOf(r *frame.Request) agent.Request {
 	message := agent.Request{Key: r.Key, Text: r.Text, Audit: r.Audit, Files: r.Attachments}
+	message.Branch = r.Branch
 	if r.Type == frame.Edit {
+		message.Drop = r.Drop
 		const noEntry = -1 // so that an edit without a seq is refused, and not sent as a new message
 		message.Edits = cmp.Or(r.Seq, noEntry)
 	}

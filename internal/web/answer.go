@@ -16,11 +16,10 @@ const maxEchoedKey = 1024
 // handle does what a request asks, or tells the client why not.
 func (s *socket) handle(next arrival) {
 	r := next.request
-	if next.refusal != nil {
-		s.sendError(next.refusal, r.Key)
-		return
+	err := next.refusal
+	if err == nil {
+		err = s.answer(r)
 	}
-	err := s.answer(r)
 	if err == nil {
 		return
 	}
@@ -30,9 +29,9 @@ func (s *socket) handle(next arrival) {
 	} else {
 		s.sendError(err, r.Key)
 	}
-	isMessage := r.Type == frame.Send || r.Type == frame.Edit
-	if isMessage && s.state == live.Idle {
-		s.send(s.status()) // the work of this message is over too
+	awaited := r.Key != "" || isMessage(r)
+	if awaited && s.state == live.Idle {
+		s.send(s.status()) // the work of this request is over too
 	}
 }
 
@@ -49,8 +48,33 @@ func (s *socket) answer(r *frame.Request) error {
 		return s.notOpen()
 	case r.Dry:
 		return s.sendCost(r)
+	case r.Type == frame.Place:
+		return s.acknowledge(r, s.setPlace(r))
 	}
-	return s.act(s.ctx, s.c, r)
+	return s.acknowledge(r, s.act(s.ctx, s.c, r))
+}
+
+// acknowledge tells the client that a request with a key has not failed. A message has its entry for that.
+func (s *socket) acknowledge(r *frame.Request, err error) error {
+	if err == nil && r.Key != "" && !isMessage(r) {
+		s.takePending()
+		s.send(frame.Done{Key: chat.Head(r.Key, maxEchoedKey)})
+	}
+	return err
+}
+
+// setPlace has every gauge from now on count a message that would go where r says.
+func (s *socket) setPlace(r *frame.Request) error {
+	place := agent.Place{Branch: r.Branch, Edits: r.Seq, Drop: r.Drop}
+	if err := place.Check(s.c.Log()); err != nil {
+		return err
+	}
+	s.place = place
+	s.takePending()
+	if s.c != nil { // else one of those events deleted it
+		s.sendGauge()
+	}
+	return nil
 }
 
 // notOpen returns why the socket has no conversation.
@@ -116,11 +140,18 @@ func (s *socket) sendCost(r *frame.Request) error {
 	if !ok {
 		return chat.Errorf(chat.CodeBadRequest, "Only pin, restore, undo, summary and resummarise can be dry.")
 	}
-	cost, err := s.Agent.Cost(s.ctx, s.c, revision)
+	cost, err := s.Agent.Cost(s.ctx, s.c, agent.Place{Branch: r.Branch}, revision)
 	if err != nil {
 		return err
 	}
-	s.send(frame.Cost(cost))
+	s.send(frame.Cost{
+		Before:  cost.Before,
+		After:   cost.After,
+		Reread:  cost.Reread,
+		Seconds: cost.Seconds,
+		Text:    cost.Text,
+		Key:     chat.Head(r.Key, maxEchoedKey),
+	})
 	return nil
 }
 

@@ -42,6 +42,17 @@ func (s *Server) view(w http.ResponseWriter, r *http.Request, c *live.Conversati
 	return nil
 }
 
+// about answers without reading the log, so that a page can cheaply learn that a conversation is gone.
+func (s *Server) about(w http.ResponseWriter, r *http.Request) error {
+	about, err := s.Store.Conversation(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	about.Tags = orEmpty(about.Tags)
+	writeJSON(w, http.StatusOK, about)
+	return nil
+}
+
 func entries(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 	log := c.Log()
 	after := min(queryCount(r, "after"), len(log))

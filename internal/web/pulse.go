@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"sync"
 	"time"
 
@@ -16,6 +18,8 @@ type pulse struct {
 	mu   sync.Mutex
 	at   time.Time
 	last beat
+
+	silentSince time.Time // zero unless the last look got no answer
 }
 
 // beat is all that a gauge depends on besides its log.
@@ -34,20 +38,40 @@ func (s *Server) beat(ctx context.Context) beat {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if time.Since(p.at) > pulsePeriod/2 {
-		p.last = s.look(ctx)
-		p.at = time.Now()
+		identity, err := s.look(ctx)
+		p.note(identity, err, time.Now())
 	}
 	_, p.last.defaults = s.Defaults.Policy()
 	return p.last
 }
 
 // look asks the engine. Others wait for the answer too, so it does not end with the request that happened to ask.
-func (s *Server) look(ctx context.Context) beat {
+func (s *Server) look(ctx context.Context) (identity string, err error) {
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*pulsePeriod, errSilent)
 	defer cancel()
-	engine, err := s.Engines.Pulse(ctx)
+	return s.Engines.Pulse(ctx)
+}
+
+// startGrace is how long an engine that does not answer may still be starting. One that loads a model says so.
+const startGrace = 5 * time.Second
+
+const engineIsGone = "The engine has stopped answering. Start it again, or check --engine. " +
+	"Nothing is lost, and this page goes on by itself when it is back."
+
+// note takes the result of a look.
+func (p *pulse) note(identity string, err error, now time.Time) {
+	p.at = now
+	p.last = beat{engine: identity}
 	if err != nil {
-		return beat{engine: engine, trouble: err.Error()}
+		p.last.trouble = err.Error()
 	}
-	return beat{engine: engine}
+	_, unreachable := errors.AsType[*url.Error](err)
+	switch {
+	case !unreachable && !errors.Is(err, errSilent):
+		p.silentSince = time.Time{}
+	case p.silentSince.IsZero():
+		p.silentSince = now
+	case now.Sub(p.silentSince) > startGrace:
+		p.last.trouble = engineIsGone
+	}
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/frame"
 	"precis/internal/live"
@@ -26,6 +27,7 @@ func (s *socket) leave() {
 	s.c = nil
 	s.events = nil
 	s.reply = arriving{}
+	s.place = agent.Place{}
 }
 
 // take passes an event on. If the conversation has dropped this socket for being slow, it catches up from the log.
@@ -83,8 +85,10 @@ func (s *socket) sendEvent(e *live.Event) {
 	case e.State != "":
 		s.state = e.State
 		s.send(s.status())
-	case e.Gauge != nil:
+	case e.Gauge != nil && s.place.IsEnd():
 		s.send(e.Gauge)
+	case e.Gauge != nil:
+		s.sendGauge()
 	case e.Approval != nil:
 		s.sendApproval(e.Approval)
 	case e.Title != "":
@@ -150,7 +154,7 @@ func (s *socket) sendGauge() {
 	if now.trouble != "" {
 		return
 	}
-	gauge, err := s.Agent.Gauge(s.ctx, s.c)
+	gauge, err := s.Agent.GaugeAt(s.ctx, s.c, s.place)
 	switch {
 	case err == nil:
 		s.send(gauge)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 	"golang.org/x/time/rate"
 
+	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/frame"
 	"precis/internal/live"
@@ -37,6 +39,7 @@ type socket struct {
 	deleted       bool
 	events        <-chan *live.Event
 	stopListening func()
+	place         agent.Place // where its client's next message would go
 
 	// What the client has been told.
 	seq      int // the last entry
@@ -70,7 +73,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 
 	ctx, end := context.WithCancel(r.Context())
 	defer end()
-	client := &socket{Server: s, ctx: ctx, end: end, conn: conn}
+	client := &socket{Server: s, ctx: ctx, end: end, conn: conn, state: live.Idle}
 	defer client.leave()
 	arrivals := make(chan arrival)
 	s.sockets.Go(func() { client.read(arrivals) })
@@ -108,8 +111,9 @@ func (s *socket) receive() (arrival, error) {
 		return arrival{}, err
 	}
 	if len(data) > frame.MaxSize {
-		_, err = io.Copy(io.Discard, content)
-		return arrival{request: new(frame.Request), refusal: frame.ErrTooLarge}, err
+		var skimmer frame.Skimmer
+		_, err = io.Copy(&skimmer, io.MultiReader(bytes.NewReader(data), content))
+		return arrival{request: skimmer.Request(), refusal: frame.ErrTooLarge}, err
 	}
 	request, refusal := frame.ParseRequest(data)
 	return arrival{request: request, refusal: refusal}, nil
