@@ -1,191 +1,94 @@
-// The chat page: it joins the socket to the thread, the composer and the gauge.
-import { Composer } from "./composer.js";
-import { byId, parse, refresh, say, toast } from "./dom.js";
-import { showPresets, watchPresets } from "./presets.js";
-import { Previewer } from "./preview.js";
-import { Revisions } from "./revisions.js";
-import { changes, inForce, showDefaults, showSettings, watchSettings } from "./settings.js";
-import { Socket } from "./socket.js";
+// The chat page. state.js owns what the user has typed, set and sent, server.js carries it to the server, and every
+// other module draws one part of the page from those two. This one has the page's forms and keys, and its troubles.
+import "./files.js";
+import "./presets.js";
+import "./preview.js";
+import "./refusals.js";
+import { steer } from "./commands.js";
+import { submit } from "./composer.js";
+import { byId, say, toast } from "./dom.js";
+import { sendAgain } from "./outbox.js";
+import { follow } from "./reading.js";
+import { cancelProposal, propose } from "./revisions.js";
+import { ask, askHere, connect, on } from "./server.js";
+import { closePanel } from "./settings.js";
 import { Startup } from "./startup.js";
-import { follow, place, showPartial } from "./thread.js";
-
-const HELP = `/compact, /pin NOTE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, /rename TITLE, /search WORDS, /new.
-Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, Ctrl+Shift+O starts a new chat.`;
+import { cancelEdit, COMPOSER, draft, forgetAll, giveBack, refuse, set, state, watch } from "./state.js";
+import { drawn } from "./thread.js";
+import { TURN } from "./turn.js";
 
 const chat = byId("chat");
-const viewSwitch = byId("switch-view");
-let conversation = chat.dataset.conversation ?? "";
-let seq = Number(chat.dataset.seq);
-let opened = false;
-let redrawing = false;
-
-const composer = new Composer(() => `draft:${location.pathname}`, () => previewer.update());
-const previewer = new Previewer(() => ({ conversation, draft: composer.text, attached: composer.attached, changes: JSON.stringify(changes()) }));
-const revisions = new Revisions(send);
-const startup = new Startup(() => send({ type: "retry" }));
-const socket = new Socket(() => ({ type: "open", conversation, after: seq }), (frame) => handlers[frame.type]?.(frame));
-
-/** @type {Record<string, (frame: Frame) => void>} */
-const handlers = {
-  opened(frame) {
-    [conversation, opened] = [frame.conversation, true];
-    chat.dataset.conversation = conversation;
-    handlers.status(frame);
-    handlers.approval({ type: "approval" });
-    say(byId("trouble"), "");
-    composer.unsure.forEach(send);
-  },
-  closed() {
-    opened = false;
-    say(byId("trouble"), "The connection to Précis is lost. Trying again…");
-  },
-  entry(frame) {
-    const follows = (frame.parent ?? 0) === seq; // else another branch has become the active one
-    seq = frame.seq;
-    composer.settle(frame.key, false);
-    if (follows && !redrawing) place(frame);
-    else redraw();
-    if (frame.role === "user" && location.pathname === "/") {
-      history.replaceState(null, "", `/c/${conversation}`);
-      refresh(`/c/${conversation}`, ["recent", "title", "about"]);
-    }
-  },
-  title: () => refresh(`/c/${conversation}`, ["recent", "title", "about"]),
-  deleted: () => location.assign("/history"),
-  stored: (frame) => composer.settle(frame.key, false),
-  partial(frame) {
-    say(byId("progress"), "");
-    showPartial(frame.html);
-  },
-  progress: (frame) => say(byId("progress"), frame.label),
-  approval: (frame) => byId("approval").replaceChildren(parse(frame.html ?? "")),
-  status(frame) {
-    chat.dataset.state = frame.state;
-    say(byId("activity"), frame.label);
-    say(byId("progress"), "");
-    showPartial("");
-    byId("retry").hidden = !frame.unfinished;
-    previewer.update();
-  },
-  gauge(frame) {
-    const gauge = /** @type {Frame & GaugeFrame} */ (frame);
-    say(byId("model"), gauge.basis.rules.model.name);
-    showSettings(gauge.basis.rules.policy);
-    showDefaults(gauge.basis.rules.model.sampling);
-    previewer.rebase(gauge);
-    showView();
-    showAccount();
-  },
-  engine(frame) {
-    say(byId("trouble"), frame.text);
-    startup.engineIs(frame.ready);
-  },
-  result: (frame) => showPresets(frame.data), // the page asks for nothing else
-  cost: (frame) => revisions.show(frame.text),
-  notice: (frame) => toast(frame.text),
-  error(frame) {
-    composer.settle(frame.key, true);
-    toast(frame.code === "engine_not_ready" && startup.hold() ? "Your message will be answered once the model is ready." : frame.text);
-  },
-};
-
-/**
- * @param {Frame} frame
- * @returns {boolean} whether it went out
- */
-function send(frame) {
-  if (opened && socket.send(frame)) return true;
-  if (frame.type !== "send") toast("Précis cannot be reached. Try again in a moment.");
-  return false;
-}
-
-/**
- * Fetches the thread anew, and again if entries came meanwhile.
- * @returns {Promise<void>}
- */
-async function redraw() {
-  if (redrawing) return;
-  redrawing = true;
-  for (let drawn = -1; drawn !== seq; ) {
-    drawn = seq;
-    await refresh(`/c/${conversation}`, ["thread", "queue"]);
-  }
-  if (chat.dataset.state === "idle") showPartial("");
-  redrawing = false;
-}
+const picker = /** @type {HTMLSelectElement | null} */ (document.getElementById("model-picker"));
+const startup = new Startup(() => (state.sent.length ? sendAgain() : ask({ type: "retry" }, TURN)));
 
 /** @returns {void} */
-function submit() {
-  const [, name, rest] = composer.text.match(/^\/(\w+)(?:\s+([^]*))?$/) ?? [];
-  if (name === "audit" && rest) return void send(composer.take({ text: rest, audit: true }));
-  const command = new Map(Object.entries(commands(rest ?? ""))).get(name?.toLowerCase());
-  if (!command) return void send(composer.take());
-  composer.text = "";
-  command();
+function leaveDeleted() {
+  forgetAll();
+  location.assign("/history");
 }
 
-/**
- * @param {string} text what follows the command's name
- * @returns {Record<string, () => unknown>} the slash commands
- */
-function commands(text) {
-  return {
-    audit: () => send({ type: "settings", settings: { audit: !inForce().audit } }) && toast(`Audit mode is ${inForce().audit ? "off" : "on"}.`),
-    compact: () => send({ type: "compact" }),
-    continue: () => send({ type: "continue" }),
-    help: () => toast(HELP),
-    new: () => location.assign("/"),
-    pin: () => revisions.propose({ type: "pin", text }),
-    regenerate: () => send({ type: "regenerate" }),
-    rename: () => send({ type: "rename", text }),
-    search: () => location.assign(`/history?q=${encodeURIComponent(text)}`),
-    system: () => send({ type: "setup", setup: { system: text } }) && toast("The system prompt is set."),
-  };
-}
-
-/** @returns {void} */
-function showAccount() {
-  if (!byId("settings").hidden) refresh(`/c/${conversation}`, ["account"]);
-}
-
-/** @returns {Promise<void>} */
-async function showView() {
-  const on = viewSwitch.ariaChecked === "true";
-  if (on) await refresh(`/c/${conversation}?view=model`, ["view"]);
-  if (on !== (viewSwitch.ariaChecked === "true")) return;
-  byId("view").hidden = !on;
-  byId("thread").hidden = on;
-}
+on("deleted", leaveDeleted);
+on("unopened", ({ code, text }) => (code === "not_found" ? leaveDeleted() : say(byId("trouble"), text)));
+on("opened", () => say(byId("trouble"), ""));
+on("closed", () => say(byId("trouble"), "The connection to Précis is lost. Trying again…"));
+on("notice", ({ text }) => toast(text));
+on("engine", ({ ready, text }) => {
+  say(byId("trouble"), text);
+  startup.engineIs(ready);
+});
+on("gauge", ({ basis }) => {
+  say(byId("model"), basis.rules.model.name);
+  if (picker) picker.value = basis.rules.model.name;
+});
+on("error", ({ code, key, text }) => {
+  if (code === "engine_not_ready" && startup.hold()) toast("Your message will be answered once the model is ready.");
+  else if (key) giveBack(key, text);
+  else refuse(TURN, text);
+});
+watch(["conversation"], () => (chat.dataset.conversation = state.conversation));
 
 // Every form in the chat also works without JavaScript. With it, the form's fields become a frame.
 chat.addEventListener("submit", (event) => {
-  if (!(event.target instanceof HTMLFormElement)) return;
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement)) return;
   event.preventDefault();
-  const { type, id, allow, seq, text } = Object.fromEntries(new FormData(event.target, event.submitter));
-  if (event.target.matches(".revise")) return revisions.propose({ type: String(type), seq: Number(seq), text });
-  if (type === "pin") return void (send({ type, seq: Number(seq), text }) && event.submitter?.replaceWith("pinned"));
-  if (type !== "send") send({ type: String(type), id, allow: allow === "true", seq: Number(seq ?? 0) });
-  else if (composer.filled) submit();
-  follow();
+  const { type, id, allow, seq, text } = Object.fromEntries(new FormData(form, event.submitter));
+  const request = { type: String(type), seq: Number(seq ?? 0) };
+  const beside = form.closest("#thread > *")?.id ?? (form.closest("#ending") ? TURN : COMPOSER);
+  if (form.matches(".revise")) return void propose({ ...request, text }, beside);
+  if (type === "pin") return void askHere({ ...request, text }, beside);
+
+  if (type === "send") submit();
+  else if (type === "stop" || type === "approve") ask({ type, id, allow: allow === "true" }, beside);
+  else steer(request, beside).then((accepted) => accepted && follow());
+  if (!form.closest("#thread")) follow();
   byId("composer").focus();
 });
 
-chat.addEventListener("click", ({ target }) => {
-  if (target instanceof Element && target.matches("[data-edit]")) composer.edit(target);
+// Esc closes the innermost thing that is open, and stops the reply only if nothing is. It is heard on its way down,
+// before a menu has closed for it.
+addEventListener(
+  "keydown",
+  (event) => {
+    if (event.key !== "Escape" || event.isComposing || event.repeat) return;
+    if (document.querySelector(".more[open], .legend[open], :popover-open")) return;
+    if (state.proposal) cancelProposal();
+    else if (state.panel) closePanel();
+    else if (draft().edit) cancelEdit();
+    else if (state.activity !== "idle") ask({ type: "stop" }, COMPOSER);
+  },
+  true,
+);
+
+picker?.addEventListener("change", async () => {
+  const done = await askHere({ type: "setup", setup: { model: picker.value } }, COMPOSER);
+  if (!done) picker.value = byId("model").textContent ?? "";
 });
 
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && chat.dataset.state !== "idle") send({ type: "stop" });
-});
-
-document.getElementById("model-picker")?.addEventListener("change", () => send({ type: "setup", setup: { model: byId("model-picker", HTMLSelectElement).value } }));
-
-viewSwitch.addEventListener("click", (event) => {
+byId("switch-view").addEventListener("click", (event) => {
   event.preventDefault();
-  viewSwitch.ariaChecked = String(viewSwitch.ariaChecked !== "true");
-  showView().then(follow);
+  set({ view: !state.view });
+  drawn().then(follow);
 });
 
-watchSettings(() => previewer.update(), send);
-watchPresets(send);
-byId("open-settings").addEventListener("click", showAccount);
+connect();

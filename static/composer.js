@@ -1,112 +1,86 @@
-import { byId } from "./dom.js";
-import { Extras } from "./extras.js";
+// The message box, with a chip for each thing that goes with the draft.
+import { messageOf, run } from "./commands.js";
+import { byId, copyOf } from "./dom.js";
+import { beginEdit, cancelEdit, draft, send, watch, write } from "./state.js";
+
+const box = byId("composer", HTMLTextAreaElement);
+
+/** @returns {void} */
+export function submit() {
+  const { text, files } = draft();
+  if (!messageOf(text)) run(text);
+  else if (text.trim() || files.length) send();
+}
 
 /**
- * The text box. A message is kept until the server has stored it: it is sent again, under the same
- * key, whenever the socket comes back, and returns to the box if it is refused. A draft outlives a reload.
+ * @param {Element | null | undefined} button a request's Edit button
+ * @returns {void}
  */
-export class Composer {
-  #box = byId("composer", HTMLTextAreaElement);
-  /** @type {Frame[]} sent, and not yet stored */
-  #unsure = [];
-  #extras = new Extras(() => this.#changed());
-  #name;
-  #changed;
-
-  /**
-   * @param {() => string} name names the draft's place in storage
-   * @param {() => void} changed
-   */
-  constructor(name, changed) {
-    this.#name = name;
-    this.#changed = changed;
-    const saved = JSON.parse(localStorage.getItem(name()) ?? "{}");
-    this.#box.value ||= saved.text ?? "";
-    this.#unsure = saved.unsure ?? [];
-    this.#box.addEventListener("input", changed);
-    this.#box.addEventListener("keydown", (event) => {
-      if (event.key === "ArrowUp" && !this.text) this.edit([...document.querySelectorAll("[data-edit]")].at(-1));
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      byId("send").click();
-    });
-    addEventListener("pagehide", () => this.#save());
-    document.addEventListener("visibilitychange", () => this.#save());
-  }
-
-  /** @returns {string} */
-  get text() {
-    return this.#box.value;
-  }
-
-  /** @param {string} text */
-  set text(text) {
-    this.#box.value = text;
-    this.#save();
-    this.#changed();
-  }
-
-  /** @returns {string} what the gauge counts of the draft's files */
-  get attached() {
-    return this.#extras.text;
-  }
-
-  /** @returns {boolean} whether there is anything to send */
-  get filled() {
-    return Boolean(this.text.trim()) || this.#extras.hasFiles;
-  }
-
-  /**
-   * Puts a request in the box, to be sent in its place on a new branch.
-   * @param {Element | undefined} button the request's Edit button
-   * @returns {void}
-   */
-  edit(button) {
-    if (!button) return;
-    const draft = this.text;
-    this.text = button.closest("article")?.querySelector(".plain")?.textContent ?? "";
-    this.#extras.edit(Number(button.getAttribute("data-edit")), () => (this.text = draft));
-    this.#box.focus();
-  }
-
-  /** @returns {Frame[]} the messages to send again */
-  get unsure() {
-    return this.#unsure;
-  }
-
-  /**
-   * Moves the draft into a `send` frame.
-   * @param {Record<string, any>} [more] other fields of the frame
-   * @returns {Frame}
-   */
-  take(more) {
-    const frame = { type: "send", key: crypto.getRandomValues(new BigUint64Array(2)).join("-"), text: this.text, ...this.#extras.take(), ...more };
-    this.#unsure.push(frame);
-    this.text = "";
-    return frame;
-  }
-
-  /**
-   * @param {string | undefined} key of a message that the server has stored or refused
-   * @param {boolean} refused puts it back in the box
-   * @returns {void}
-   */
-  settle(key, refused) {
-    const frame = this.#unsure.find((sent) => sent.key === key);
-    if (!frame) return;
-    this.#unsure = this.#unsure.filter((sent) => sent !== frame);
-    if (refused) this.text = [frame.text, this.text].filter(Boolean).join("\n\n");
-    if (refused) this.#extras.restore(frame);
-    this.#save();
-  }
-
-  /** @returns {void} */
-  #save() {
-    try {
-      if (this.text || this.#unsure.length) localStorage.setItem(this.#name(), JSON.stringify({ text: this.text, unsure: this.#unsure }));
-      else localStorage.removeItem(this.#name());
-    } catch {
-      // Storage is full: the draft still stands in the box.
-    }
-  }
+function edit(button) {
+  if (!(button instanceof HTMLElement)) return;
+  beginEdit({
+    seq: Number(button.dataset.edit),
+    original: button.closest("article")?.querySelector(".plain")?.textContent ?? "",
+    files: JSON.parse(button.dataset.files ?? "[]"),
+  });
+  box.focus();
 }
+
+/**
+ * @param {string} label
+ * @param {() => void} remove
+ * @returns {Element}
+ */
+function chip(label, remove) {
+  const button = copyOf("chip");
+  button.textContent = label;
+  button.ariaLabel = `Remove: ${label}`;
+  button.addEventListener("click", () => {
+    remove();
+    box.focus();
+  });
+  return button;
+}
+
+/**
+ * @param {Edit} edit
+ * @returns {Element[]} its own chip, and those of the files that it keeps from the message
+ */
+function editChips(edit) {
+  const own = chip(`Editing #${edit.seq}, as a new branch`, cancelEdit);
+  own.id = "editing";
+  const kept = edit.files.filter(({ seq }) => !edit.drop.includes(seq));
+  const drop = (/** @type {number} */ seq) => write({ edit: { ...edit, drop: [...edit.drop, seq] } });
+  return [own, ...kept.map(({ seq, name }) => chip(name, () => drop(seq)))];
+}
+
+/** @type {Partial<Draft>} what the chips show */
+let shown = {};
+
+/** @returns {void} */
+function draw() {
+  const { text, files, edit } = draft();
+  if (box.value !== text) box.value = text;
+  if (files === shown.files && edit === shown.edit) return;
+  shown = { files, edit };
+  const own = files.map((file) => chip(file.name, () => write({ files: files.filter((each) => each !== file) })));
+  byId("chips").replaceChildren(...(edit ? editChips(edit) : []), ...own);
+}
+
+// The box may have been typed in before this script came.
+if (box.value && box.value !== draft().text) write({ text: [draft().text, box.value].filter(Boolean).join("\n\n") });
+watch(["drafts"], draw);
+
+box.addEventListener("input", () => write({ text: box.value }));
+box.addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
+  if (event.key === "ArrowUp" && !box.value && !draft().edit) {
+    edit([...document.querySelectorAll("[data-edit]")].at(-1));
+  } else if (event.key === "Enter" && !event.shiftKey) {
+    event.preventDefault();
+    byId("send").click();
+  }
+});
+byId("thread").addEventListener("click", ({ target }) => {
+  if (target instanceof Element) edit(target.closest("[data-edit]"));
+});

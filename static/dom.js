@@ -25,21 +25,21 @@ export function parse(html) {
  * @returns {Promise<Document | null>} the page, if it can be had
  */
 export async function load(url) {
-  const response = await fetch(url).catch(() => null);
-  return response?.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+  const html = await fetch(url).then((response) => (response.ok ? response.text() : null)).catch(() => null);
+  return html === null ? null : new DOMParser().parseFromString(html, "text/html");
 }
 
 /**
- * Replaces the content of some elements by what a fresh copy of a page has in them.
- * @param {string} url
- * @param {string[]} ids
- * @returns {Promise<void>}
+ * @param {string} id of a template
+ * @returns {Element} a new copy of its element
  */
-export async function refresh(url, ids) {
-  const page = await load(url);
-  if (!page) return;
-  document.title = page.title;
-  for (const id of ids) byId(id).replaceChildren(...(page.getElementById(id)?.childNodes ?? []));
+export function copyOf(id) {
+  return document.importNode(byId(id, HTMLTemplateElement).content, true).children[0];
+}
+
+/** @returns {string} a name that nothing else has */
+export function randomKey() {
+  return crypto.getRandomValues(new BigUint64Array(2)).join("-");
 }
 
 /**
@@ -57,7 +57,7 @@ export function say(element, text) {
  * @returns {void}
  */
 export function toast(text) {
-  const note = document.importNode(byId("toast", HTMLTemplateElement).content, true).children[0];
+  const note = copyOf("toast");
   note.textContent = text;
   note.addEventListener("click", () => note.remove());
   byId("toasts").append(note);

@@ -9,7 +9,8 @@ const figure = new Intl.NumberFormat("en").format;
  */
 export function paint(gauge) {
   /** @type {(selector: string, name: string, tokens: number) => void} */
-  const put = (selector, name, tokens) => meter.querySelector(selector)?.setAttribute(name, `${(100 * tokens) / gauge.window}%`);
+  const put = (selector, name, tokens) =>
+    meter.querySelector(selector)?.setAttribute(name, `${(100 * tokens) / gauge.window}%`);
   /** @type {Record<string, number>} */
   const figures = { ...gauge.parts, reserve: gauge.reserve, cached: gauge.cached, threshold: gauge.threshold };
 
@@ -29,6 +30,7 @@ export function paint(gauge) {
   meter.dataset.exact = String(gauge.exact);
   meter.ariaValueMax = String(gauge.window);
   meter.ariaValueNow = String(gauge.used);
-  meter.ariaValueText = `${gauge.exact ? "" : "about "}${used} of ${window} tokens; room is made from ${figure(gauge.threshold)}`;
+  const room = `room is made from ${figure(gauge.threshold)}`;
+  meter.ariaValueText = `${gauge.exact ? "" : "about "}${used} of ${window} tokens; ${room}`;
   byId("compact").hidden = gauge.used - gauge.parts.draft < gauge.compact_from;
 }

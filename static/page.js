@@ -1,9 +1,11 @@
-// What every page has: two shortcuts, menus that close, and the progress of an import.
+// What every page has: two shortcuts, menus that close, the progress of an import, and tidy storage.
 import "./formula.js";
 import { byId } from "./dom.js";
+import { sweep } from "./storage.js";
 
 addEventListener("keydown", (event) => {
-  const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.shiftKey ? "shift+" : ""}${event.key?.toLowerCase()}`;
+  const modifiers = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + (event.shiftKey ? "shift+" : "");
+  const key = modifiers + event.key?.toLowerCase();
   if (key === "escape") closeMenus(null);
   const address = { "ctrl+k": "/history", "ctrl+shift+o": "/" }[key];
   if (!address) return;
@@ -18,7 +20,11 @@ addEventListener("click", ({ target }) => closeMenus(target instanceof Node ? ta
  * @returns {void}
  */
 function closeMenus(within) {
-  for (const menu of document.querySelectorAll(".more[open], .legend[open]")) menu.toggleAttribute("open", menu.contains(within));
+  for (const menu of document.querySelectorAll(".more[open], .legend[open]")) {
+    menu.toggleAttribute("open", menu.contains(within));
+  }
 }
 
 document.getElementById("import")?.addEventListener("submit", () => (byId("importing").hidden = false));
+
+sweep();

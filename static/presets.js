@@ -1,31 +1,31 @@
+// Saved system prompts with their sampling. The panel of a proxied run has none, since its client brings its own.
 import { byId } from "./dom.js";
-import { setup, showSetup } from "./settings.js";
+import { ask } from "./server.js";
+import { moveSetup, setup } from "./settings.js";
 
-const picker = byId("presets", HTMLSelectElement);
-const name = byId("preset-name", HTMLInputElement);
+const REFUSED = "preset-refused";
 
 /** @type {Map<string, Setup>} */
 let presets = new Map();
 
-/**
- * @param {Record<string, Setup>} saved
- * @returns {void}
- */
-export function showPresets(saved) {
-  presets = new Map(Object.entries(saved));
-  picker.replaceChildren(picker.options[0], ...[...presets.keys()].map((each) => new Option(each)));
-  picker.value = presets.has(name.value.trim()) ? name.value.trim() : "";
-}
+/** @returns {void} */
+function watchPresets() {
+  const picker = byId("presets", HTMLSelectElement);
+  const name = byId("preset-name", HTMLInputElement);
 
-/**
- * @param {(frame: Frame) => boolean} send
- * @returns {void}
- */
-export function watchPresets(send) {
-  const save = () => send({ type: "save_preset", text: name.value, setup: setup() });
-  byId("setup").addEventListener("toggle", () => send({ type: "presets" }));
+  /** @type {(request: Frame, beside: string | null) => Promise<void>} */
+  const update = async (request, beside) => {
+    const result = await ask(request, beside);
+    if (!result) return;
+    presets = new Map(Object.entries(result.data));
+    picker.replaceChildren(picker.options[0], ...[...presets.keys()].map((each) => new Option(each)));
+    picker.value = presets.has(name.value.trim()) ? name.value.trim() : "";
+  };
+  const save = () => update({ type: "save_preset", text: name.value, setup: setup() }, REFUSED);
+
+  byId("setup").addEventListener("toggle", () => update({ type: "presets" }, null));
   byId("save-preset").addEventListener("click", save);
-  byId("remove-preset").addEventListener("click", () => send({ type: "remove_preset", text: name.value }));
+  byId("remove-preset").addEventListener("click", () => update({ type: "remove_preset", text: name.value }, REFUSED));
   name.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
     event.preventDefault();
@@ -33,6 +33,8 @@ export function watchPresets(send) {
   });
   picker.addEventListener("change", () => {
     name.value = picker.value;
-    showSetup(presets.get(picker.value) ?? {});
+    moveSetup(presets.get(picker.value) ?? {});
   });
 }
+
+if (document.getElementById("setup")) watchPresets();

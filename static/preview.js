@@ -1,80 +1,90 @@
+// Keeps the gauge and the preview in step with the draft. The work is done by Go in a worker, one job at a time:
+// what is typed meanwhile is taken up by the next job. Until the worker is ready, the server's figures are shown.
+import { messageOf } from "./commands.js";
 import { byId, say } from "./dom.js";
 import { paint } from "./gauge.js";
+import { on } from "./server.js";
+import { policyMoves } from "./settings.js";
+import { draft, state, watch } from "./state.js";
+import { contentOf } from "./storage.js";
+import { afterDrawing } from "./thread.js";
+
+const meter = byId("gauge");
+const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+
+/** @type {GaugeFrame | undefined} the server's last count */
+let counted;
+/** @type {{frame?: GaugeFrame, files?: DraftFile[]}} what the worker has been given */
+let given = {};
+/** @type {Preview | undefined} */
+let shown;
+let ready = false;
+let busy = false;
+let stale = false;
+
+/** @returns {Promise<void>} */
+async function update() {
+  stale = true;
+  if (busy || !counted) return;
+  meter.ariaBusy = "true";
+  if (state.placing) return; // the count is still of another place
+  [busy, stale] = [true, false];
+  const { text, files } = draft();
+  /** @type {PreviewJob} */
+  const job = {
+    conversation: state.conversation,
+    draft: { ...messageOf(text), settings: state.panel ? policyMoves() : {} },
+    frame: counted === given.frame ? undefined : counted,
+  };
+  const filesAreNew = files !== given.files;
+  given = { frame: counted, files };
+  if (filesAreNew) job.files = await Promise.all(files.map(withContent));
+  worker.postMessage(job);
+}
 
 /**
- * Keeps the gauge and the preview in step with the draft. The work is done by Go in a worker, one job at a time:
- * what is typed meanwhile is taken up by the next job. Until the worker is ready, the server's figures are shown.
+ * @param {DraftFile} file
+ * @returns {Promise<{name: string, content?: Blob}>}
  */
-export class Previewer {
-  #worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-  #ready = false;
-  #busy = false;
-  #stale = false;
-  /** @type {GaugeFrame | undefined} */
-  #frame;
-  /** @type {GaugeFrame | undefined} */
-  #sent;
-  /** @type {string | undefined} */
-  #attached;
-  #read;
-
-  /** @param {() => Omit<PreviewJob, "frame">} read returns what the user has typed and set */
-  constructor(read) {
-    this.#read = read;
-    this.#worker.onmessage = (event) => this.#receive(event.data);
-  }
-
-  /**
-   * @param {GaugeFrame} frame the server's count
-   * @returns {void}
-   */
-  rebase(frame) {
-    this.#frame = frame;
-    if (!this.#ready || !this.#read().draft) paint(frame);
-    this.update();
-  }
-
-  /** @returns {void} */
-  update() {
-    this.#stale = true;
-    if (this.#busy || !this.#frame) return;
-    const [job, same] = [this.#read(), this.#frame === this.#sent];
-    this.#worker.postMessage({ ...job, frame: same ? undefined : this.#frame, attached: same && job.attached === this.#attached ? undefined : job.attached });
-    [this.#busy, this.#stale, this.#sent, this.#attached] = [true, false, this.#frame, job.attached];
-    byId("gauge").ariaBusy = "true";
-  }
-
-  /**
-   * @param {Preview | {error: string}} result
-   * @returns {void}
-   */
-  #receive(result) {
-    [this.#busy, this.#ready] = [false, !("error" in result)];
-    if ("error" in result) {
-      this.#sent = undefined;
-      if (this.#frame) show({ gauge: this.#frame, plan: {}, text: "" });
-    } else if (this.#frame === this.#sent) {
-      show(result);
-      byId("gauge").dataset.memory = String(result.memory);
-    }
-    byId("gauge").dataset.source = this.#ready ? "wasm" : "server";
-    byId("gauge").ariaBusy = "false";
-    if (this.#stale) this.update();
-  }
+async function withContent(file) {
+  return { name: file.name, content: await contentOf(file) };
 }
+
+/** @param {MessageEvent<Preview | {error: string}>} event */
+worker.onmessage = ({ data }) => {
+  [busy, ready] = [false, !("error" in data)];
+  if ("error" in data) {
+    given = {};
+    if (counted) show({ gauge: counted, plan: {}, text: "" });
+  } else if (counted === given.frame) {
+    show(data);
+    meter.dataset.memory = String(data.memory);
+  }
+  meter.dataset.source = ready ? "wasm" : "server";
+  meter.ariaBusy = "false";
+  if (stale) update();
+};
 
 /**
  * @param {Preview} preview
  * @returns {void}
  */
-function show({ gauge, plan, text }) {
-  paint(gauge);
-  const idle = byId("chat").dataset.state === "idle";
-  const entry = (/** @type {{seq: number}} */ { seq }) => document.getElementById(`e${seq}`);
-  mark("will-mask", idle && plan.mask ? plan.mask.map(entry) : []);
-  mark("will-cut", idle && plan.cut ? [entry(plan.cut) ?? byId("typing")] : []); // a cut may fall just before the draft
+function show(preview) {
+  shown = preview;
+  paint(preview.gauge);
+  showPlan();
+}
+
+/** @returns {void} */
+function showPlan() {
+  // While a turn runs, nobody can say what a message would meet after it.
+  const { plan, text } = shown && state.activity === "idle" ? shown : { plan: {}, text: "" };
+  const row = (/** @type {{seq: number} | undefined} */ entry) => document.getElementById(`e${entry?.seq}`);
+  const draftsPlace = row(draft().edit) ?? byId("typing"); // a cut may fall just before the draft
+  mark("will-mask", plan.mask?.map(row) ?? []);
+  mark("will-cut", plan.cut ? [row(plan.cut) ?? draftsPlace] : []);
   byId("preview").dataset.refused = String(Boolean(plan.refused));
-  say(byId("preview"), idle ? text : "");
+  say(byId("preview"), text);
 }
 
 /**
@@ -88,3 +98,13 @@ function mark(name, elements) {
   for (const element of document.querySelectorAll(`.${name}`)) element.classList.toggle(name, wanted.has(element));
   for (const element of wanted) element?.classList.toggle(name, true);
 }
+
+on("gauge", (frame) => {
+  counted = /** @type {Frame & GaugeFrame} */ (frame);
+  const { text, files } = draft();
+  if (!ready || (!text && !files.length)) paint(counted);
+  update();
+});
+watch(["drafts", "moved", "panel", "placing"], update);
+watch(["activity"], showPlan);
+afterDrawing(showPlan);

@@ -1,43 +1,63 @@
+// Changes that the user makes to the view. What one would cost is shown first, and asked again whenever it may differ.
 import { byId, say } from "./dom.js";
+import { askHere, on } from "./server.js";
+import { set, state, watch } from "./state.js";
 
-/** Changes that the user makes to the view. The server is first asked what one would cost, and that is shown. */
-export class Revisions {
-  /** @type {Frame | undefined} */
-  #proposed;
-  #send;
+const confirm = byId("confirm-yes", HTMLButtonElement);
 
-  /** @param {(frame: Frame) => boolean} send */
-  constructor(send) {
-    this.#send = send;
-    byId("confirm-no").addEventListener("click", () => this.#close());
-    byId("confirm-yes").addEventListener("click", () => {
-      if (this.#proposed && send(this.#proposed)) this.#close();
-    });
-  }
-
-  /**
-   * @param {Frame} frame
-   * @returns {void}
-   */
-  propose(frame) {
-    this.#close();
-    this.#proposed = frame;
-    this.#send({ ...frame, dry: true });
-  }
-
-  /**
-   * @param {string} cost of the proposed change, in words
-   * @returns {void}
-   */
-  show(cost) {
-    byId("confirm").hidden = false;
-    say(byId("cost"), cost);
-    byId("confirm-yes").focus();
-  }
-
-  /** @returns {void} */
-  #close() {
-    this.#proposed = undefined;
-    byId("confirm").hidden = true;
-  }
+/**
+ * @param {Frame} request
+ * @param {string} beside where a refusal is shown
+ * @returns {Promise<boolean>} whether the change was confirmed and made
+ */
+export function propose(request, beside) {
+  cancelProposal();
+  return new Promise((settle) => {
+    set({ proposal: { request, beside, settle, cost: "", seq: -1 } });
+    price().then(() => state.proposal?.request === request && confirm.focus());
+  });
 }
+
+/** @returns {void} */
+export function cancelProposal() {
+  if (state.proposal) close(state.proposal, false);
+}
+
+/**
+ * @param {Proposal} proposal
+ * @param {boolean} made
+ * @returns {void}
+ */
+function close(proposal, made) {
+  if (state.proposal?.request === proposal.request) set({ proposal: null });
+  proposal.settle(made);
+}
+
+/** @returns {Promise<void>} */
+async function price() {
+  const { proposal } = state;
+  if (!proposal) return;
+  const { seq } = state;
+  const cost = await askHere({ ...proposal.request, dry: true }, proposal.beside);
+  if (!cost) close(proposal, false);
+  else if (state.proposal?.request === proposal.request) set({ proposal: { ...proposal, cost: cost.text, seq } });
+}
+
+watch(["proposal", "seq", "activity"], () => {
+  const { proposal } = state;
+  const holds = proposal?.seq === state.seq && state.activity === "idle";
+  byId("confirm").hidden = !proposal?.cost;
+  confirm.disabled = !holds;
+  say(byId("cost"), holds ? proposal.cost : "This can be confirmed once the conversation is at rest.");
+});
+
+on("gauge", () => state.activity === "idle" && price());
+on("status", (status) => status.state === "idle" && state.proposal?.seq !== state.seq && price());
+
+byId("confirm-no").addEventListener("click", cancelProposal);
+confirm.addEventListener("click", async () => {
+  const { proposal } = state;
+  if (!proposal) return;
+  set({ proposal: null });
+  proposal.settle(Boolean(await askHere(proposal.request, proposal.beside)));
+});

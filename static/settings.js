@@ -1,125 +1,190 @@
+// The settings panel. The server draws the values in force, as each field's default; the state holds what the user has
+// moved, and only that is sent.
 import { byId, say } from "./dom.js";
+import { askHere, on } from "./server.js";
+import { move, set, state, watch } from "./state.js";
+import { afterDrawing, redraw } from "./thread.js";
+
+const REFUSED = "settings-refused";
 
 const form = byId("settings", HTMLFormElement);
 const opener = byId("open-settings");
-const all = [...form.querySelectorAll("input"), ...form.querySelectorAll("select"), ...form.querySelectorAll("textarea")];
-const fields = all.filter((field) => field.name);
-const setupFields = all.filter((field) => field.dataset.setup);
-let setupMoved = false;
 
-/** @typedef {typeof fields[number]} Field */
+/** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Field */
 
-/** @type {Record<string, any>} the settings in force */
-let policy = {};
-
-/** @type {Set<Field>} the fields that the user has moved and not applied */
-const moved = new Set();
+/**
+ * @param {string} [selector]
+ * @returns {Field[]}
+ */
+function fields(selector = "[name], [data-setup]") {
+  return /** @type {Field[]} */ ([...form.querySelectorAll(selector)]);
+}
 
 /**
  * @param {Field} field
- * @returns {field is HTMLInputElement}
+ * @returns {field is HTMLInputElement & {type: "checkbox"}}
  */
 function isCheckbox(field) {
   return field.type === "checkbox";
 }
 
-/** @returns {Record<string, any>} the settings in force */
-export function inForce() {
-  return policy;
-}
-
-/** @returns {Record<string, any>} the settings that the user has moved */
-export function changes() {
-  /** @type {Record<string, any>} */
-  const changed = {};
-  for (const field of moved) {
-    const numeric = field.type === "range" || field.type === "number";
-    const value = numeric ? Number(field.value) : field.value;
-    if (!field.checkValidity()) continue;
-    if (!isCheckbox(field)) changed[field.name] = value;
-    else if (field.name === "maskable") changed.maskable = { ...changed.maskable, [field.value]: field.checked };
-    else changed[field.name] = field.checked;
-  }
-  return changed;
+/**
+ * @param {Field} field
+ * @returns {string} its name among the moves
+ */
+function nameOf(field) {
+  if (field.dataset.setup) return `setup ${field.dataset.setup}`;
+  return field.name === "maskable" ? `maskable ${field.value}` : field.name;
 }
 
 /**
- * Fills the fields for the model, as if the user had.
+ * @param {Field} field
+ * @returns {string | boolean}
+ */
+function inForce(field) {
+  if (field instanceof HTMLSelectElement) return [...field.options].find((each) => each.defaultSelected)?.value ?? "";
+  return isCheckbox(field) ? field.defaultChecked : field.defaultValue;
+}
+
+/**
+ * @param {Field} field
+ * @returns {boolean}
+ */
+function isMoved(field) {
+  return nameOf(field) in state.moved;
+}
+
+/**
+ * @param {Field} field
+ * @param {string | boolean} value
+ * @returns {Moves}
+ */
+function moveOf(field, value) {
+  return { [nameOf(field)]: value === inForce(field) ? undefined : value };
+}
+
+/** @returns {boolean} */
+export function auditIsOn() {
+  return fields("[name=audit]").some(inForce);
+}
+
+/** @returns {Record<string, any>} the valid moves of the settings for making room, as the server takes them */
+export function policyMoves() {
+  /** @type {Record<string, any>} */
+  const changes = {};
+  for (const field of fields("[name]").filter((each) => isMoved(each) && each.validity.valid)) {
+    const value = state.moved[nameOf(field)];
+    if (field.name === "maskable") changes.maskable = { ...changes.maskable, [field.value]: value };
+    else changes[field.name] = field.type === "range" || field.type === "number" ? Number(value) : value;
+  }
+  return changes;
+}
+
+/** @returns {Required<Setup>} what the fields for the model hold */
+export function setup() {
+  const samplers = fields("input[data-setup]").filter((field) => field.value);
+  return {
+    system: fields("[data-setup=system]")[0]?.value ?? "",
+    sampling: Object.fromEntries(samplers.map((field) => [field.dataset.setup, Number(field.value)])),
+  };
+}
+
+/** @returns {Setup} the parts of that which have been moved */
+function setupMoves() {
+  const { system, sampling } = setup();
+  return {
+    ...(fields("[data-setup=system]").some(isMoved) ? { system } : {}),
+    ...(fields("input[data-setup]").some(isMoved) ? { sampling } : {}),
+  };
+}
+
+/**
+ * Moves the fields for the model, as if the user had.
  * @param {Setup} preset
  * @returns {void}
  */
-export function showSetup({ system, sampling }) {
+export function moveSetup({ system, sampling }) {
   /** @type {Record<string, unknown>} */
   const values = { system, ...sampling };
-  for (const field of setupFields) field.value = String(values[field.dataset.setup ?? ""] ?? "");
-  setupMoved = true;
-}
-
-/** @returns {Setup} what the fields for the model hold */
-export function setup() {
-  const { system = "", ...samplers } = Object.fromEntries(setupFields.filter((field) => field.value).map((field) => [field.dataset.setup, field.value]));
-  return { system, sampling: Object.fromEntries(Object.entries(samplers).map(([name, value]) => [name, Number(value)])) };
+  const moves = fields("[data-setup]").map((field) => moveOf(field, String(values[field.dataset.setup ?? ""] ?? "")));
+  move(Object.assign({}, ...moves));
 }
 
 /**
- * @param {Record<string, number> | null} sampling the engine's defaults
+ * Takes moves back, unless the field has been moved again since.
+ * @param {Moves} moves
  * @returns {void}
  */
-export function showDefaults(sampling) {
-  for (const field of setupFields.filter(({ type }) => type === "number")) field.setAttribute("placeholder", String(sampling?.[field.dataset.setup ?? ""] ?? ""));
+function takeBack(moves) {
+  const unchanged = Object.keys(moves).filter((name) => state.moved[name] === moves[name]);
+  move(Object.fromEntries(unchanged.map((name) => [name, undefined])));
 }
 
 /**
- * Shows the settings in force in every field that the user has not moved.
- * @param {Record<string, any>} [current]
- * @returns {void}
+ * @param {boolean} asDefaults
+ * @returns {Promise<void>}
  */
-export function showSettings(current = policy) {
-  policy = current;
-  for (const field of fields) {
-    if (!moved.has(field) && field.name in policy) {
-      if (!isCheckbox(field)) field.value = policy[field.name];
-      else field.checked = field.name === "maskable" ? policy.maskable?.[field.value] !== false : policy[field.name];
-    }
-    const label = form.querySelector(`[data-shows="${field.name}"]`);
+async function apply(asDefaults) {
+  const wrong = fields().find((field) => !field.validity.valid);
+  if (wrong) {
+    set({ panel: true });
+    wrong.closest("details")?.setAttribute("open", "");
+    wrong.reportValidity();
+    return;
+  }
+  const { moved } = state;
+  const changes = Object.entries({ setup: setupMoves(), settings: policyMoves() });
+  const requests = changes.filter(([, parts]) => Object.keys(parts).length);
+  const answers = await Promise.all(requests.map(([type, parts]) => askHere({ type, [type]: parts }, REFUSED)));
+  const done = answers.every(Boolean) && (!asDefaults || (await askHere({ type: "save_defaults" }, REFUSED)));
+  if (!done) return set({ panel: true });
+  await redraw("settings");
+  takeBack(moved);
+  closePanel();
+}
+
+/** @returns {void} */
+export function closePanel() {
+  if (form.contains(document.activeElement)) opener.focus();
+  set({ panel: false });
+}
+
+/** @returns {void} */
+function draw() {
+  for (const field of fields()) {
+    const value = state.moved[nameOf(field)] ?? inForce(field);
+    if (isCheckbox(field)) field.checked = Boolean(value);
+    else if (field.value !== value) field.value = String(value);
+    const label = field.type === "range" && form.querySelector(`[data-shows="${field.name}"]`);
     if (label) say(label, field.value);
   }
+  form.hidden = !state.panel;
+  opener.ariaExpanded = String(state.panel);
+  byId("unapplied").hidden = state.panel || !fields().some(isMoved);
 }
 
-/**
- * @param {() => void} preview called when a setting moves
- * @param {(frame: Frame) => boolean} send
- * @returns {void}
- */
-export function watchSettings(preview, send) {
-  const toggle = () => {
-    form.hidden = !form.hidden;
-    opener.ariaExpanded = String(!form.hidden);
-    moved.clear();
-    showSettings();
-    preview();
-  };
-  opener.addEventListener("click", toggle);
-  for (const field of setupFields) field.addEventListener("input", () => (setupMoved = true));
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Escape") return;
-    event.stopPropagation();
-    toggle();
-    opener.focus();
-  });
-  for (const field of fields) {
-    field.addEventListener("input", () => {
-      moved.add(field);
-      showSettings();
-      preview();
-    });
-  }
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (setupMoved && !send({ type: "setup", setup: setup() })) return;
-    setupMoved = false;
-    if (moved.size && !send({ type: "settings", settings: changes(), defaults: event.submitter?.getAttribute("value") === "defaults" })) return;
-    toggle();
-    opener.focus();
-  });
-}
+watch(["moved", "panel"], draw);
+watch(["panel"], () => state.panel && redraw("settings"));
+afterDrawing(draw);
+
+/** @type {GaugeFrame["basis"]["rules"] | undefined} those of the last gauge */
+let last;
+on("gauge", (gauge) => {
+  const { rules } = gauge.basis;
+  const changed = last && JSON.stringify(rules.policy) !== JSON.stringify(last.policy); // by saved defaults too
+  if (changed || state.panel) redraw("settings");
+  if (last && rules.policy.audit !== last.policy.audit) redraw("thread");
+  last = rules;
+});
+
+opener.addEventListener("click", () => set({ panel: !state.panel }));
+form.addEventListener("input", ({ target }) => {
+  const field = fields().find((each) => each === target);
+  if (field) move(moveOf(field, isCheckbox(field) ? field.checked : field.value));
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  apply(event.submitter?.getAttribute("value") === "defaults");
+});
+byId("apply").addEventListener("click", () => apply(false));
+byId("discard").addEventListener("click", () => takeBack(state.moved));

@@ -1,3 +1,7 @@
+/** Milliseconds before the first try at connecting again, and before any later one. */
+const FIRST_DELAY = 200;
+const LONGEST_DELAY = 4000;
+
 /** A WebSocket that comes back by itself, and then opens its conversation from where it left off. */
 export class Socket {
   /** @type {WebSocket | undefined} */
@@ -13,7 +17,6 @@ export class Socket {
   constructor(opening, receive) {
     this.#opening = opening;
     this.#receive = receive;
-    this.#connect();
   }
 
   /**
@@ -27,7 +30,7 @@ export class Socket {
   }
 
   /** @returns {void} */
-  #connect() {
+  connect() {
     const socket = (this.#socket = new WebSocket(location.origin.replace("http", "ws") + "/api/ws"));
     socket.onopen = () => this.send(this.#opening());
     socket.onmessage = (event) => {
@@ -36,8 +39,18 @@ export class Socket {
     };
     socket.onclose = () => {
       this.#receive({ type: "closed" });
-      this.#delay = Math.min(2 * this.#delay + 200, 4000);
-      setTimeout(() => this.#connect(), this.#delay);
+      if (this.#delay > 0) logInIfAsked();
+      this.#delay = Math.min(2 * this.#delay + FIRST_DELAY, LONGEST_DELAY);
+      setTimeout(() => this.connect(), this.#delay);
     };
   }
+}
+
+/**
+ * A browser hides why a socket was refused, so a plain request finds out. The login leads back to this page.
+ * @returns {Promise<void>}
+ */
+async function logInIfAsked() {
+  const response = await fetch("/api/startup").catch(() => null);
+  if (response?.status === 401) location.reload();
 }

@@ -1,99 +1,149 @@
-import { byId, load, parse, toast } from "./dom.js";
+// Keeps the page's server-drawn parts equal to a fresh load. An entry that follows the last one brings its own HTML;
+// after anything else, those parts are taken from a fresh copy of the page.
+import { byId, load, parse } from "./dom.js";
+import { mend, mendChildren } from "./mend.js";
+import { on } from "./server.js";
+import { addressOf, set, state, watch } from "./state.js";
 
-const scroller = byId("scroller");
-const partial = byId("partial");
+/** The parts that depend on the branch, and those that name the conversation. */
+const BRANCH = ["thread", "queue", "ending", "settings"];
+const NAMES = ["recent", "title", "about"];
 
-/** Whether the thread follows new text. Scrolling up lets go of it, and scrolling to the end takes hold again. */
-let following = !location.hash;
-let lastTop = 0;
-document.querySelector("details:target")?.setAttribute("open", "");
-
-scroller.addEventListener("scroll", () => {
-  if (scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8) following = true;
-  else if (scroller.scrollTop < lastTop) following = false;
-  lastTop = scroller.scrollTop;
-});
-
-const resized = new ResizeObserver(() => following && follow());
-resized.observe(scroller);
-resized.observe(scroller.children[0]);
-
-scroller.addEventListener("click", ({ target }) => {
-  if (!(target instanceof Element)) return;
-  if (target.closest("summary")) following = false;
-  if (target.matches(".copy")) copy(target.nextElementSibling?.textContent ?? "");
-  if (target.matches("[data-copy]")) fetch(target.getAttribute("data-copy") ?? "").then(async (response) => copy(await response.text()));
-});
-
-// A loss report depends on the view as it is now, so it is fetched each time that it is opened.
-scroller.addEventListener(
-  "toggle",
-  async ({ target }) => {
-    if (!(target instanceof HTMLDetailsElement) || !target.open || !target.dataset.loss) return;
-    const report = (await load(target.dataset.loss))?.querySelector(".loss");
-    if (report) target.lastElementChild?.replaceWith(report);
-  },
-  true,
-);
+/** The last entry that the thread has been drawn for. */
+let seq = state.seq;
+/** @type {Set<string>} the ids of the parts that wait for a fresh copy of the page */
+const stale = new Set();
+/** @type {string[]} and of those for which one is on its way */
+let fetched = [];
+/** @type {Promise<void> | undefined} */
+let fetching;
+/** @type {(() => void)[]} */
+const followers = [];
 
 /**
- * @param {string} text
+ * @param {() => void} follower is called whenever a part has been drawn anew
+ * @returns {void}
+ */
+export function afterDrawing(follower) {
+  followers.push(follower);
+}
+
+/** @returns {Promise<void>} resolves when nothing is waiting to be drawn */
+export async function drawn() {
+  await fetching;
+}
+
+/**
+ * @param {...string} ids
  * @returns {Promise<void>}
  */
-export async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast("Copied.");
-  } catch {
-    toast("The browser did not allow copying. Select the text instead.");
-  }
+export function redraw(...ids) {
+  for (const id of ids) stale.add(id);
+  fetching ??= Promise.resolve().then(fetchStale); // later, so that one event's needs share a copy
+  byId("chat").dataset.drawing = "true";
+  return fetching;
 }
 
-/** @returns {void} */
-export function follow() {
-  following = true;
-  scroller.scrollTop = scroller.scrollHeight;
+/** @returns {Promise<void>} */
+async function fetchStale() {
+  while (stale.size) {
+    fetched = [...stale];
+    stale.clear();
+    const address = addressOf(state.conversation);
+    const page = await load(address);
+    const outdated = address !== addressOf(state.conversation);
+    if (page && !outdated) copyFrom(page);
+    else for (const id of fetched) stale.add(id);
+    if (!page) break; // the server is away, and the next connection tries again
+  }
+  fetched = [];
+  fetching = undefined;
+  byId("chat").dataset.drawing = "false";
 }
 
 /**
- * Puts the HTML of an entry frame in its place.
+ * @param {Document} page
+ * @returns {void}
+ */
+function copyFrom(page) {
+  if (fetched.includes("title")) document.title = page.title;
+  if (fetched.includes("thread")) seq = Number(page.getElementById("chat")?.dataset.seq);
+  for (const id of fetched) {
+    const fresh = page.getElementById(id);
+    const inUse = id === "about" && byId(id).querySelector("[open]"); // it may show why a name was refused
+    if (fresh && !inUse) mendChildren(byId(id), fresh);
+  }
+  for (const follower of followers) follower();
+}
+
+/**
+ * @param {Frame} frame an entry
+ * @returns {boolean} whether its HTML alone brings the thread up to date
+ */
+function extendsThread(frame) {
+  const redrawing = stale.has("thread") || fetched.includes("thread");
+  const onAnotherBranch = document.querySelector("form#later") !== null;
+  return (frame.parent ?? 0) === seq && frame.seq === seq + 1 && !redrawing && !onAnotherBranch;
+}
+
+/**
+ * Puts the HTML of an entry in its place.
  * @param {Frame} frame
  * @returns {void}
  */
-export function place(frame) {
-  if (frame.kind === "message") {
-    partial.replaceChildren();
-    if (frame.key) document.querySelector(`[data-queued="${CSS.escape(frame.key)}"]`)?.remove();
+function place(frame) {
+  seq = frame.seq;
+  if (frame.kind === "message" && frame.key) {
+    document.querySelector(`[data-queued="${CSS.escape(frame.key)}"]`)?.remove();
   }
   for (const element of [...parse(frame.html).children]) {
     const old = document.getElementById(element.id);
     const before = element.getAttribute("data-before");
     if (old) {
-      element.toggleAttribute("open", old.hasAttribute("open"));
-      old.replaceWith(element);
+      mend(old, element);
     } else if (before) {
       element.toggleAttribute("open", Boolean(frame.replaces));
       document.getElementById(before)?.before(element);
-    } else if (element.id === `e${frame.seq}` && !document.getElementById("later")) {
-      byId(frame.kind === "queued" ? "queue" : "thread").append(element);
+    } else if (element.id === `e${seq}` && frame.kind === "queued") {
+      byId("queue").append(element);
+    } else if (element.id === `e${seq}` && !document.getElementById("later")) {
+      byId("thread").append(element);
     }
   }
+  for (const follower of followers) follower();
 }
 
+on("entry", (frame) => {
+  const isFirstRequest = frame.role === "user" && !document.querySelector("#thread .request");
+  set({ seq: frame.seq });
+  if (extendsThread(frame)) place(frame);
+  else if (frame.seq > seq) redraw(...BRANCH);
+  if (frame.kind === "settings" || frame.kind === "setup") redraw("settings");
+  if (isFirstRequest) redraw(...NAMES);
+});
+on("title", () => redraw(...NAMES));
+on("gauge", () => state.view && redraw("view"));
+on("status", showEnding);
+on("opened", showEnding);
+
 /**
- * Shows the reply that is arriving, with its reasoning as open as the reader left it.
- * @param {string} html
+ * @param {Frame} status
  * @returns {void}
  */
-export function showPartial(html) {
-  const [fresh, fold] = [parse(html), partial.querySelector("details")];
-  const reasoning = fresh.querySelector("details");
-  if (fold && reasoning?.lastElementChild) {
-    fold.lastElementChild?.replaceWith(reasoning.lastElementChild);
-    reasoning.remove();
-    partial.querySelector(".prose")?.remove();
-    partial.append(fresh);
-  } else {
-    partial.replaceChildren(fresh);
-  }
+function showEnding(status) {
+  const ending = byId("ending");
+  if (status.state !== "idle") ending.replaceChildren();
+  else if (status.unfinished || ending.childElementCount || state.at) redraw("ending");
 }
+
+let shown = { at: state.at, view: state.view, connection: state.connection };
+watch(["at", "view", "connection"], () => {
+  const { at, view, connection } = state;
+  if (at !== shown.at) redraw(...BRANCH, "about");
+  if (view !== shown.view) redraw("view", "about");
+  if (connection === "open" && shown.connection === "lost") redraw(...BRANCH, ...NAMES);
+  shown = { at, view, connection };
+  byId("switch-view").ariaChecked = String(view);
+  byId("view").hidden = !view;
+  byId("thread").hidden = view;
+});

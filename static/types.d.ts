@@ -1,4 +1,4 @@
-// The shapes that the server and the WASM send. docs/api.md describes them.
+// The page's state, and the shapes that the server and the WASM send. docs/api.md describes the server's.
 
 interface Gauge {
   used: number;
@@ -12,8 +12,9 @@ interface Gauge {
 }
 
 interface GaugeFrame extends Gauge {
-  basis: { seq: number; rules: { model: { name: string; sampling: Record<string, number> | null }; policy: Record<string, any> } };
+  basis: { seq: number; rules: { model: { name: string }; policy: Record<string, any> } };
   counter: { vocabulary?: string };
+  fork?: { parent: number };
 }
 
 interface Preview {
@@ -24,13 +25,84 @@ interface Preview {
   memory?: number;
 }
 
+/** The frame and the files are there only if they have changed. */
 interface PreviewJob {
   conversation: string;
+  draft: { text?: string; audit?: boolean; settings: Record<string, any> };
   frame?: GaugeFrame;
-  draft: string;
-  changes: string;
-  /** The text of the draft's files, if it has changed. */
-  attached?: string;
+  files?: { name: string; content?: Blob }[];
+}
+
+/** A file of a draft. Its content lies in storage, under the id. */
+interface DraftFile {
+  id: string;
+  name: string;
+  size: number;
+}
+
+/** The request that a draft is to take the place of. */
+interface Edit {
+  seq: number;
+  /** An entry of the branch on which the edit was begun. */
+  branch: number;
+  original: string;
+  /** Those that the request was sent with, and the numbers of those that the edit goes without. */
+  files: { seq: number; name: string }[];
+  drop: number[];
+}
+
+interface Draft {
+  text: string;
+  files: DraftFile[];
+  edit?: Edit;
+}
+
+interface Sent extends Draft {
+  key: string;
+  branch: number;
+}
+
+type Moves = Record<string, string | boolean | undefined>;
+
+/** The part of the state that outlives a reload in the browser's storage. */
+interface Kept {
+  /** The new message, and then any edits that were begun over it. The last is in the message box. */
+  drafts: Draft[];
+  /** The messages that the server has not acknowledged. */
+  sent: Sent[];
+  /** The settings that are not applied. */
+  moved: Moves;
+}
+
+/** A change to the view that waits to be confirmed. */
+interface Proposal {
+  request: Frame;
+  beside: string;
+  /** In words, as it was when the log ended at `seq`. */
+  cost: string;
+  seq: number;
+  settle(made: boolean): void;
+}
+
+interface State extends Kept {
+  /** Empty until the server has opened a new chat. */
+  conversation: string;
+  /** The last entry that the server has told of. */
+  seq: number;
+  /** The entry round which the thread is read, or 0 for the end of the active branch. */
+  at: number;
+  /** What the model sees is shown in place of the thread. */
+  view: boolean;
+  connection: "opening" | "open" | "lost";
+  /** The `state` of the last status. */
+  activity: string;
+  /** The settings are open. */
+  panel: boolean;
+  proposal: Proposal | null;
+  /** The server is yet to count the place where the draft would go. */
+  placing: boolean;
+  /** Reasons, by the id of the element that they stand in. */
+  refusals: Record<string, string>;
 }
 
 interface Setup {
@@ -47,4 +119,7 @@ declare class Go {
 }
 
 /** The functions of wasm/main.go. Each takes text or bytes, and returns JSON: a result or `{error}`. */
-declare const precis: Record<"vocabulary" | "entries" | "basis" | "files" | "preview", (...input: (string | Uint8Array)[]) => string>;
+declare const precis: Record<
+  "vocabulary" | "entries" | "basis" | "files" | "preview",
+  (...input: (string | Uint8Array)[]) => string
+>;

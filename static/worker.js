@@ -1,9 +1,14 @@
 // Runs the WASM off the page's thread. It fetches what Go needs, and has no rules of its own.
 
+/** Bytes of one file past which it is left to the server, so that typing stays quick. */
+const MOST_BYTES = 4 << 20;
+
 const started = start();
 started.catch(() => {}); // each job reports it
 let vocabulary = "";
 let seq = 0;
+/** @type {string[]} the names of the draft's files that only the server can read */
+let unread = [];
 /** @type {WebAssembly.Memory} */
 let memory;
 
@@ -47,7 +52,7 @@ async function rebase(conversation, frame) {
   const wanted = frame.counter.vocabulary ?? vocabulary;
   const [words, entries] = await Promise.all([
     wanted === vocabulary ? null : get(`/api/vocabularies/${wanted}`),
-    frame.basis.seq <= seq ? null : get(`/api/conversations/${conversation}/log?after=${seq}`),
+    (frame.fork?.parent ?? frame.basis.seq) <= seq ? null : get(`/api/conversations/${conversation}/log?after=${seq}`),
     started,
   ]);
   if (words) call("vocabulary", words);
@@ -56,12 +61,37 @@ async function rebase(conversation, frame) {
   call("basis", JSON.stringify(frame));
 }
 
+/**
+ * @param {Blob | undefined} content
+ * @returns {Promise<string | null>} null unless it is plain UTF-8
+ */
+async function textOf(content) {
+  if (!content || content.size > MOST_BYTES) return null;
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await content.arrayBuffer());
+    return text.includes("\0") || text.startsWith("%PDF-") ? null : text.replace(/\r\n?/g, "\n");
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {NonNullable<PreviewJob["files"]>} files
+ * @returns {Promise<void>}
+ */
+async function attach(files) {
+  const read = await Promise.all(files.map(async ({ name, content }) => ({ name, text: await textOf(content) })));
+  unread = read.filter(({ text }) => text === null).map(({ name }) => name);
+  call("files", ...read.flatMap(({ name, text }) => (text === null ? [] : [name, text])));
+}
+
 /** @param {MessageEvent<PreviewJob>} event */
 self.onmessage = async ({ data }) => {
   try {
     if (data.frame) await rebase(data.conversation, data.frame);
-    if (data.attached !== undefined) call("files", ...(data.attached ? ["file", data.attached] : []));
-    self.postMessage({ ...call("preview", JSON.stringify({ text: data.draft, settings: JSON.parse(data.changes) })), memory: memory.buffer.byteLength });
+    if (data.files) await attach(data.files);
+    const preview = call("preview", JSON.stringify({ ...data.draft, unread }));
+    self.postMessage({ ...preview, memory: memory.buffer.byteLength });
   } catch (error) {
     self.postMessage({ error: String(error) });
   }

@@ -39,6 +39,8 @@ type Thread struct {
 	hidden   map[int]bool          // compactions that another has replaced
 	audited  bool                  // some turn ran in audit mode
 
+	lastMessage int // the one that can be continued
+
 	// From window's replay of the path, so that the thread shows what the model gets.
 	undone  map[int]bool
 	masked  map[int]*chat.Masked
@@ -76,6 +78,9 @@ func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thr
 			t.hidden[e.Compaction.Replaces] = true
 		}
 	}
+	if last := chat.LastMessage(path); last != nil {
+		t.lastMessage = last.Seq
+	}
 	if len(path) < len(log) {
 		t.versions = chat.Versions(log)
 	}
@@ -106,6 +111,10 @@ func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 	}
 	if e.Compaction != nil {
 		seqs = append(seqs, t.compactionBefore(e)) // it is no longer in force, or is again
+		seqs = append(seqs, t.masksTakenBy(e)...)
+	}
+	if e.Kind == chat.KindMessage {
+		seqs = append(seqs, t.incompleteBefore(e))
 	}
 	if t.switchesAudit(e) {
 		seqs = append(seqs, slices.Sorted(maps.Keys(window.EditsOf(t.upTo(e.Seq), false).Masked))...)
@@ -128,6 +137,37 @@ func (t *Thread) upTo(seq int) []chat.Entry {
 func (t *Thread) compactionBefore(e *chat.Entry) int {
 	for _, before := range slices.Backward(t.upTo(e.Seq - 1)) {
 		if before.Compaction != nil && !t.undone[before.Seq] {
+			return before.Seq
+		}
+	}
+	return 0
+}
+
+// masksTakenBy returns the masks and masked messages that a compaction has summarised, and so put past undoing.
+func (t *Thread) masksTakenBy(e *chat.Entry) (seqs []int) {
+	from := 0
+	if before := chat.Find(t.Path, t.compactionBefore(e)); before != nil {
+		from = before.Compaction.Cut
+	}
+	for _, taken := range slices.Backward(t.upTo(e.Compaction.Cut)) {
+		if taken.Seq < from {
+			break
+		}
+		if taken.Kind == chat.KindMask || t.masked[taken.Seq] != nil {
+			seqs = append(seqs, taken.Seq)
+		}
+	}
+	return seqs
+}
+
+// incompleteBefore returns the number of the message before e if that is a reply which could be continued, or else 0.
+func (t *Thread) incompleteBefore(e *chat.Entry) int {
+	for _, before := range slices.Backward(t.upTo(e.Seq - 1)) {
+		switch {
+		case before.Kind != chat.KindMessage:
+		case before.Message.Ending == "":
+			return 0
+		default:
 			return before.Seq
 		}
 	}
@@ -164,11 +204,18 @@ func sizes(before, after int) string { return chat.Number(before) + " → " + to
 
 // origin names an observation's tool, or its file.
 func origin(m *chat.Message) string {
-	if name, attached := strings.CutPrefix(m.Text, "[Attached file: "); attached && m.Tool == chat.Attachment {
-		name, _, _ = strings.Cut(name, "]\n")
+	if name, attached := m.FileName(); attached {
 		return chat.Line(name, fileNameLength)
 	}
 	return m.Speaker()
+}
+
+// result returns an observation's text, unless that is only for the model to read.
+func result(m *chat.Message) string {
+	if m.IsDenial() {
+		return "You did not allow this call."
+	}
+	return m.Text
 }
 
 func extent(text string) string {

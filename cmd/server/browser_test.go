@@ -72,7 +72,7 @@ func TestTheBrowserLosesNoMessage(t *testing.T) {
 	b := s.visit("/").ready()
 	big := strings.Repeat("word ", 3000)
 	b.write(big).sees("#preview", "at most")
-	b.press(input.Enter).sees(".toast", "This message takes 3,00")
+	b.press(input.Enter).sees("#refused", "This message takes 3,00")
 	b.await(`$("#composer").value == a[0]`, big)
 	b.set("#composer", "Hello.").enter().sees("#thread", "incomplete")
 	b.click("#retry button").sees("#thread", "Whole.")
@@ -188,7 +188,8 @@ func TestWithoutAVocabularyADraftIsMarkedAsAnEstimate(t *testing.T) {
 func TestAPersonCorrectsACompactionInTheBrowser(t *testing.T) {
 	s := scripted(t, 4096, "--ledger", "0").talk(250)
 	c := s.open("")
-	c.say("The spare key is in vault/k7.pem, and the boiler code is 4471.")
+	c.say("The spare key is in vault/k7.pem.")
+	c.say("The boiler code is 4471.")
 	c.compact(1)
 	b := s.visit("/c/" + c.id).ready()
 	b.write("What was the boiler code?").sees("#preview", "recall 1 passage").settled()

@@ -53,10 +53,11 @@ func (s *server) visit(path string) *tab {
 	b.size(1180, 760, "light")
 	go page.EachEvent(
 		func(e *proto.RuntimeExceptionThrown) {
-			_, _ = fmt.Fprintln(&b.faults, e.ExceptionDetails.Exception.Description)
+			_, _ = fmt.Fprintln(&b.faults, e.ExceptionDetails.Text, orZero(e.ExceptionDetails.Exception).Description)
 		},
 		func(e *proto.LogEntryAdded) {
-			if e.Entry.Source == proto.LogLogEntrySourceSecurity {
+			inWorker := e.Entry.Source == proto.LogLogEntrySourceWorker && e.Entry.Level == proto.LogLogEntryLevelError
+			if inWorker || e.Entry.Source == proto.LogLogEntrySourceSecurity {
 				_, _ = fmt.Fprintln(&b.faults, e.Entry.Text)
 			}
 		})()

@@ -22,7 +22,8 @@ func revisionOf(r *frame.Request) (_ prompt.Revision, ok bool) {
 
 // act does what a frame, or a form, asks of an open conversation.
 func (s *Server) act(ctx context.Context, c *live.Conversation, r *frame.Request) error {
-	if !isMessage(r) { // which finds its own place, so that a refused one leaves the active branch as it was
+	findsItsPlace := isMessage(r) || r.Type == frame.Switch
+	if !findsItsPlace {
 		if err := s.Agent.Visit(ctx, c, r.Branch); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -56,7 +57,9 @@ func (s *Server) refuseForm(
 	if request.Type == frame.Rename || request.Type == frame.Tag {
 		page.Refusal = views.Refusal{IDs: []string{c.ID}, Action: string(request.Type), Text: request.Text, Why: why.Text}
 	} else {
-		page.Trouble = why.Text
+		page.Refused = why.Text
+	}
+	if isMessage(request) {
 		page.Draft = request.Text
 	}
 	render(w, r, Status(why), views.ChatPage(page))
@@ -64,11 +67,13 @@ func (s *Server) refuseForm(
 
 func requestOf(form url.Values) *frame.Request {
 	seq, _ := strconv.Atoi(form.Get("seq")) // no entry is numbered 0
+	branch, _ := strconv.Atoi(form.Get("branch"))
 	return &frame.Request{
-		Type:  frame.Action(form.Get("type")),
-		ID:    form.Get("id"),
-		Allow: form.Get("allow") == "true",
-		Seq:   seq,
-		Text:  strings.ReplaceAll(form.Get("text"), "\r\n", "\n"),
+		Type:   frame.Action(form.Get("type")),
+		ID:     form.Get("id"),
+		Allow:  form.Get("allow") == "true",
+		Seq:    seq,
+		Branch: cmp.Or(branch, seq), // an entry's own forms are for the branch that has it
+		Text:   strings.ReplaceAll(form.Get("text"), "\r\n", "\n"),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/store"
@@ -46,14 +47,7 @@ func (s *Server) showChat(w http.ResponseWriter, r *http.Request, c *live.Conver
 	if err != nil {
 		return err
 	}
-	page := s.chatPage(r, c, about)
-	if r.URL.Query().Get("view") == "model" {
-		page.View, err = s.Agent.View(r.Context(), c)
-		if err != nil {
-			return err
-		}
-	}
-	render(w, r, http.StatusOK, views.ChatPage(page))
+	render(w, r, http.StatusOK, views.ChatPage(s.chatPage(r, c, about)))
 	return nil
 }
 
@@ -69,9 +63,8 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		Thread:  thread,
 		Shown:   around(thread.Path, at),
 		Seq:     len(now.Log),
-		System:  s.Agent.System(),
+		At:      at,
 		Tools:   s.Agent.ToolNames(),
-		Policy:  s.Agent.Policy(path),
 		State:   string(now.State),
 		Partial: views.Partial(now.Reasoning, now.Text),
 		Trouble: s.beat(ctx).trouble,
@@ -79,6 +72,8 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	}
 	page.Current = c.ID
 	page.Place = r.URL.Query()
+	page.ShowsView = page.Place.Get("view") == "model"
+	s.fillSettings(c, &page)
 	replying := now.State != live.Idle && now.Approval == nil
 	starting := page.Startup.Starting && !page.Startup.Waiting()
 	page.Refresh = replying || starting
@@ -88,7 +83,20 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	if page.Trouble == "" && len(path) <= longThread {
 		s.askEngine(ctx, c, &page)
 	}
+	if page.ShowsView {
+		page.View, _ = s.Agent.ViewOf(ctx, c, at) // without it the page says that the engine is away
+	}
 	return page
+}
+
+// fillSettings gives a page the settings that a message sent from it would meet.
+func (s *Server) fillSettings(c *live.Conversation, page *views.Chat) {
+	path, _ := s.Agent.PathAt(c, agent.Place{Branch: page.At}) // the log has that entry
+	page.Policy = s.Agent.Policy(path)
+	page.Usual = chat.Setup{System: s.Agent.System(), Sampling: s.Defaults.Setup().Sampling}
+	if last := chat.LastSetup(path); last != nil {
+		page.Setup = *last.Setup
+	}
 }
 
 // leafOf returns the end of the branch that a link to the entry numbered at shows: the active one, path, if at is 0
@@ -118,7 +126,7 @@ func (s *Server) askEngine(ctx context.Context, c *live.Conversation, page *view
 	ctx, cancel := context.WithTimeout(ctx, gaugeWait)
 	defer cancel()
 	page.Models, _ = s.Engines.For(c.ID).Names(ctx) // without them there is no picker
-	gauge, err := s.Agent.Gauge(ctx, c)
+	gauge, err := s.Agent.GaugeAt(ctx, c, agent.Place{Branch: page.At})
 	if err != nil {
 		return
 	}

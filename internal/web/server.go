@@ -58,6 +58,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 
 	mux.HandleFunc("GET /api/ws", s.accept)
 	mux.Handle("POST /api/chat/compact", s.api(s.compact))
+	mux.Handle("GET /api/conversations/{id}", s.api(s.about))
 	mux.Handle("GET /api/conversations/{id}/view", s.api(s.within(s.view)))
 	mux.Handle("GET /api/conversations/{id}/log", s.api(s.within(entries)))
 	mux.Handle("GET /api/conversations/{id}/loss/{seq}", s.api(s.within(s.lossReport)))

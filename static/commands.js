@@ -1,0 +1,100 @@
+// The commands that the message box takes. One stays in the box until it has been carried out.
+import { toast } from "./dom.js";
+import { propose } from "./revisions.js";
+import { ask, askHere } from "./server.js";
+import { auditIsOn } from "./settings.js";
+import { COMPOSER, draft, set, write } from "./state.js";
+
+const HELP = `/compact, /pin NOTE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, /rename TITLE, \
+/search WORDS, /new.
+Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, \
+Ctrl+Shift+O starts a new chat.`;
+
+/** @typedef {(text: string) => unknown} Command takes what follows its name, and gives or promises whether it worked */
+
+/** @type {Record<string, Command>} */
+const COMMANDS = {
+  audit() {
+    const audit = !auditIsOn();
+    return announce({ type: "settings", settings: { audit } }, `Audit mode is ${audit ? "on" : "off"}.`);
+  },
+  compact: () => steer({ type: "compact" }, COMPOSER),
+  continue: () => steer({ type: "continue" }, COMPOSER),
+  help() {
+    toast(HELP);
+    return true;
+  },
+  new: () => leaveFor("/"),
+  pin: (text) => propose({ type: "pin", text }, COMPOSER),
+  regenerate: () => steer({ type: "regenerate" }, COMPOSER),
+  rename: (text) => ask({ type: "rename", text }, COMPOSER),
+  search: (text) => leaveFor(`/history?q=${encodeURIComponent(text)}`),
+  system: (text) => announce({ type: "setup", setup: { system: text } }, "The system prompt is set."),
+};
+
+/** @type {Set<string>} the commands that are under way, as they were typed */
+const running = new Set();
+
+/**
+ * @param {string} typed
+ * @returns {{name: string, rest: string}}
+ */
+function split(typed) {
+  const [start = "", name = ""] = typed.match(/^\/(\w+)(?:\s+|$)/) ?? [];
+  return { name: name.toLowerCase(), rest: typed.slice(start.length) };
+}
+
+/**
+ * @param {string} typed
+ * @returns {{text: string, audit: boolean} | null} the message that it would send, or null if it is a command
+ */
+export function messageOf(typed) {
+  const { name, rest } = split(typed);
+  if (name === "audit" && rest) return { text: rest, audit: true };
+  return Object.hasOwn(COMMANDS, name) ? null : { text: typed, audit: false };
+}
+
+/**
+ * @param {string} typed a command
+ * @returns {Promise<void>}
+ */
+export async function run(typed) {
+  if (running.has(typed)) return;
+  running.add(typed);
+  const { name, rest } = split(typed);
+  const worked = await COMMANDS[name](rest);
+  running.delete(typed);
+  if (worked && draft().text.startsWith(typed)) write({ text: draft().text.slice(typed.length) });
+}
+
+/**
+ * Asks for something that happens at the end of the branch, and goes there.
+ * @param {Frame} request
+ * @param {string} beside
+ * @returns {Promise<boolean>} whether it was accepted
+ */
+export async function steer(request, beside) {
+  const done = await (request.type === "switch" ? ask : askHere)(request, beside);
+  if (done) set({ at: 0 });
+  return Boolean(done);
+}
+
+/**
+ * @param {Frame} request
+ * @param {string} news to show once it is done
+ * @returns {Promise<boolean>}
+ */
+async function announce(request, news) {
+  const done = await askHere(request, COMPOSER);
+  if (done) toast(news);
+  return Boolean(done);
+}
+
+/**
+ * @param {string} address
+ * @returns {boolean}
+ */
+function leaveFor(address) {
+  location.assign(address);
+  return true;
+}

@@ -1,0 +1,56 @@
+// The ways in which a file joins the draft: chosen, pasted or dropped.
+import { byId } from "./dom.js";
+import { COMPOSER, draft, refuse, write } from "./state.js";
+import { keepFile } from "./storage.js";
+
+/** Characters from which a paste becomes a file. */
+const LONG_PASTE = 4000;
+/** What one frame holds, once the bytes are base64. */
+const MOST_MEGABYTES = 23;
+const MOST_FILES = 20;
+
+const box = byId("composer", HTMLTextAreaElement);
+const picker = byId("files", HTMLInputElement);
+
+/**
+ * @param {File} file
+ * @returns {string} why the draft cannot take it, or ""
+ */
+function objection(file) {
+  const { files } = draft();
+  const bytes = files.reduce((sum, { size }) => sum + size, file.size);
+  if (box.disabled) return "another program holds this conversation";
+  if (files.length >= MOST_FILES) return `one message may have ${MOST_FILES} files`;
+  return bytes > MOST_MEGABYTES << 20 ? `one message may have ${MOST_MEGABYTES} MB of files` : "";
+}
+
+/**
+ * @param {Iterable<File>} files
+ * @returns {void}
+ */
+function attach(files) {
+  const refusals = [];
+  for (const file of files) {
+    const reason = objection(file);
+    if (reason) refusals.push(`${file.name} was not attached: ${reason}.`);
+    else write({ files: [...draft().files, keepFile(file.name, file)] });
+  }
+  if (refusals.length) refuse(COMPOSER, refusals.join(" "));
+}
+
+byId("attach").addEventListener("click", () => picker.click());
+picker.addEventListener("change", () => {
+  attach([...(picker.files ?? [])]);
+  picker.value = "";
+});
+box.addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text/plain") ?? "";
+  const files = text.length >= LONG_PASTE ? [new File([text], "Pasted text")] : [...(event.clipboardData?.files ?? [])];
+  if (files.length) event.preventDefault();
+  attach(files);
+});
+addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+addEventListener("drop", (event) => {
+  if (event.dataTransfer?.files.length) event.preventDefault();
+  attach(event.dataTransfer?.files ?? []);
+});

@@ -1,0 +1,87 @@
+// Sends the messages that the state holds as sent, and shows them as pending. Each goes out again, under the same key,
+// on every new connection, until the server has stored or refused it.
+import { messageOf } from "./commands.js";
+import { byId, copyOf } from "./dom.js";
+import { on, transmit } from "./server.js";
+import { acknowledge, giveBack, state, watch } from "./state.js";
+import { contentOf } from "./storage.js";
+import { drawn } from "./thread.js";
+
+/** @type {Set<string>} the keys that have gone out on this connection */
+const gone = new Set();
+let sending = false;
+
+/** @returns {void} */
+export function sendAgain() {
+  gone.clear();
+  sendAll();
+}
+
+/** @returns {Promise<void>} */
+async function sendAll() {
+  if (sending) return;
+  sending = true;
+  while (state.connection === "open") {
+    const message = state.sent.find(({ key }) => !gone.has(key));
+    if (!message) break;
+    try {
+      const frame = await frameOf(message);
+      if (!transmit(frame)) break;
+      gone.add(message.key);
+    } catch (error) {
+      giveBack(message.key, error instanceof Error ? error.message : String(error));
+    }
+  }
+  sending = false;
+}
+
+/**
+ * @param {Sent} message
+ * @returns {Promise<Frame>}
+ */
+async function frameOf({ key, branch, text, files, edit }) {
+  const attachments = await Promise.all(files.map(attachmentOf));
+  const frame = { type: "send", key, branch, ...messageOf(text), attachments };
+  return edit ? { ...frame, type: "edit", seq: edit.seq, drop: edit.drop } : frame;
+}
+
+/**
+ * @param {DraftFile} file
+ * @returns {Promise<{name: string, data: string}>} with its content in base64
+ */
+async function attachmentOf(file) {
+  const content = await contentOf(file);
+  return new Promise((resolve, reject) => {
+    const fail = () => reject(new Error(`${file.name} can no longer be read. Remove it, and attach it again.`));
+    if (!content) return fail();
+    const reader = new FileReader();
+    reader.onload = () => resolve({ name: file.name, data: String(reader.result).split(";base64,")[1] ?? "" });
+    reader.onerror = fail;
+    reader.readAsDataURL(content);
+  });
+}
+
+/**
+ * @param {Sent} message
+ * @returns {Element}
+ */
+function pending({ text, files }) {
+  const article = copyOf("pending-message");
+  const [bubble, note] = article.children;
+  bubble.children[0].textContent = [...files.map(({ name }) => `[${name}]`), text].join("\n").trim();
+  note.textContent = state.connection === "lost" ? "Will be sent when Précis is back" : "Sending…";
+  return article;
+}
+
+watch(["connection"], sendAgain);
+watch(["sent"], sendAll);
+watch(["sent", "connection"], () => byId("pending").replaceChildren(...state.sent.map(pending)));
+
+for (const type of ["entry", "stored"]) {
+  on(type, async ({ key }) => {
+    if (!state.sent.some((message) => message.key === key)) return;
+    gone.add(key); // another connection may have sent it
+    await drawn(); // so that it is never off the screen
+    acknowledge(key);
+  });
+}

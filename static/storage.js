@@ -1,0 +1,200 @@
+// Keeps in the browser what the server does not have yet. Each visit to a chat has a record of its own, so that two
+// tabs never write over each other. A file's bytes are too large for that, and lie in a database beside the records.
+import { randomKey } from "./dom.js";
+
+const RECORD = /^kept:(\w*):/;
+/** The first release had one record for each address. */
+const OLD_RECORD = /^draft:\/(?:c\/(\w*))?$/;
+/** Milliseconds after its last change from which a record may be taken from a tab that never said goodbye. */
+const HOLD = 60 * 60 * 1000;
+
+/** @typedef {Kept & {at: number, held: boolean}} KeptRecord */
+
+const visit = randomKey();
+/** The name of this visit's record. */
+let own = "";
+
+/** @type {Map<string, Blob>} the files that this page has had in its hands */
+const files = new Map();
+/** @type {Promise<IDBDatabase> | undefined} */
+let database;
+
+/**
+ * @template T
+ * @param {() => T} use
+ * @returns {T | undefined} undefined if the browser forbids storage, or has no room, or a record is damaged
+ */
+function attempt(use) {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
+}
+
+/** @returns {string[]} */
+function names() {
+  return attempt(() => Object.keys(localStorage)) ?? [];
+}
+
+/**
+ * @param {string} name
+ * @returns {any}
+ */
+function read(name) {
+  return attempt(() => JSON.parse(localStorage.getItem(name) ?? ""));
+}
+
+/**
+ * @param {string} name
+ * @returns {string | undefined} the conversation that a record is for: "" for a new chat, undefined if it is no record
+ */
+function ownerOf(name) {
+  const found = name.match(RECORD) ?? name.match(OLD_RECORD);
+  return found ? (found[1] ?? "") : undefined;
+}
+
+/**
+ * Takes over what this tab had in a conversation, or else the newest that another has left there.
+ * @param {string} conversation "" for a new chat
+ * @returns {Partial<Kept>}
+ */
+export function take(conversation) {
+  const previous = attempt(() => sessionStorage.getItem(`kept:${conversation}`));
+  const records = names()
+    .filter((name) => ownerOf(name) === conversation)
+    .map((name) => ({ name, record: OLD_RECORD.test(name) ? converted(read(name), conversation) : read(name) }))
+    .filter(({ record }) => record?.drafts?.length)
+    .sort((a, b) => b.record.at - a.record.at);
+  const taken =
+    records.find(({ name }) => name === previous) ??
+    records.find(({ record }) => !record.held || Date.now() > record.at + HOLD);
+  if (!taken) return {};
+  own = taken.name; // so that the next write replaces it
+  const { drafts, sent, moved } = taken.record;
+  return { drafts, sent, moved };
+}
+
+/**
+ * @param {{text?: string, unsure?: Frame[]} | undefined} old a record of the first release
+ * @param {string} conversation
+ * @returns {KeptRecord}
+ */
+function converted(old, conversation) {
+  const unsure = conversation ? (old?.unsure ?? []) : []; // those of a new chat were stored, and never struck off
+  const sent = unsure.map(({ key, text, audit, seq, attachments = [] }) => ({
+    key,
+    branch: 0,
+    text: audit ? `/audit ${text}` : text,
+    files: attachments.map((/** @type {{name: string, data: string}} */ { name, data }) =>
+      keepFile(name, new Blob([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))])),
+    ),
+    edit: seq ? { seq, branch: seq, original: "", files: [], drop: [] } : undefined,
+  }));
+  return { drafts: [{ text: old?.text ?? "", files: [] }], sent, moved: {}, at: 0, held: false };
+}
+
+/**
+ * Replaces this visit's record.
+ * @param {string} conversation "" for a new chat
+ * @param {Kept | null} kept null if there is nothing to keep
+ * @param {boolean} held false lets another tab take it
+ * @returns {boolean} whether it could be written
+ */
+export function keep(conversation, kept, held) {
+  const name = `kept:${conversation}:${visit}`;
+  const write = () => {
+    if (own && (own !== name || !kept)) localStorage.removeItem(own);
+    own = kept ? name : "";
+    if (!kept) return true;
+    localStorage.setItem(name, JSON.stringify({ ...kept, at: Date.now(), held }));
+    sessionStorage.setItem(`kept:${conversation}`, name);
+    return true;
+  };
+  return attempt(write) ?? !kept;
+}
+
+/**
+ * Removes what is kept for conversations that have been deleted, wherever that was done.
+ * @returns {Promise<void>}
+ */
+export async function sweep() {
+  const others = [...new Set(names().map(ownerOf))].filter((id) => id && location.pathname !== `/c/${id}`);
+  for (const id of others) {
+    const response = await fetch(`/api/conversations/${id}`).catch(() => null);
+    if (response?.status !== 404) continue;
+    for (const name of names().filter((each) => ownerOf(each) === id)) localStorage.removeItem(name);
+  }
+  await dropUnusedFiles();
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} content
+ * @returns {DraftFile} what stands for it in a record
+ */
+export function keepFile(name, content) {
+  const id = randomKey();
+  files.set(id, content);
+  inDatabase((store) => store.put(content, id));
+  return { id, name, size: content.size };
+}
+
+/**
+ * @param {DraftFile} file
+ * @returns {Promise<Blob | undefined>} undefined if the browser has not kept it
+ */
+export async function contentOf({ id }) {
+  const content = files.get(id) ?? (await inDatabase((store) => store.get(id)));
+  if (content) files.set(id, content);
+  return content;
+}
+
+/**
+ * @param {DraftFile[]} [used] by this page, whose own record may have found no room
+ * @returns {Promise<void>}
+ */
+export async function dropUnusedFiles(used) {
+  if (used) {
+    for (const id of files.keys()) if (!used.some((file) => file.id === id)) files.delete(id);
+  }
+  /** @type {string[]} */
+  const stored = (await inDatabase((store) => store.getAllKeys())) ?? [];
+  const records = names().map((name) => (RECORD.test(name) ? localStorage.getItem(name) : ""));
+  const unused = stored.filter((id) => !files.has(id) && !records.some((record) => record?.includes(id)));
+  await Promise.all(unused.map((id) => inDatabase((store) => store.delete(id))));
+}
+
+/**
+ * @param {(store: IDBObjectStore) => IDBRequest} use
+ * @returns {Promise<any>} undefined if it fails
+ */
+async function inDatabase(use) {
+  try {
+    database ??= openDatabase();
+    const transaction = (await database).transaction("files", "readwrite");
+    const request = use(transaction.objectStore("files"));
+    transaction.commit(); // at once, since the page may be about to close
+    return await resultOf(request);
+  } catch {
+    return undefined;
+  }
+}
+
+/** @returns {Promise<IDBDatabase>} */
+function openDatabase() {
+  const request = indexedDB.open("precis");
+  request.onupgradeneeded = () => request.result.createObjectStore("files");
+  return resultOf(request);
+}
+
+/**
+ * @param {IDBRequest} request
+ * @returns {Promise<any>}
+ */
+function resultOf(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}
