@@ -78,10 +78,10 @@ func TestAnEngineThatDiesMidReplyLeavesThePartAndARetry(t *testing.T) {
 
 func TestStopAndShutdownKeepWhatHadArrived(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 2048).replies(lab.Reply{Text: "Some**thing**", Wait: lab.Never})
+	s := scripted(t, 2048).replies(lab.Reply{Text: "**Something**", Wait: lab.Never})
 	c := s.open("")
-	lab.Contains(t, c.post("One.").until("partial").last().HTML, "<strong>thing</strong>")
-	lab.Equal(t, "a second tab", s.open(c.id).opened.only("delta").texts(), "Some**thing**")
+	lab.Contains(t, c.post("One.").until("partial").last().HTML, "<strong>Something</strong>")
+	lab.Equal(t, "a second tab", s.open(c.id).opened.only("delta").texts(), "**Something**")
 	turn := c.send(object{"type": "stop"}).until("idle")
 	lab.Equal(t, "the ending", turn.only("assistant").last().Ending, "stopped")
 	lab.Equal(t, "errors", turn.only("error").texts(), "")
