@@ -65,4 +65,6 @@ if (boxes.length > 0) {
   groupByDay();
   watchSelection();
 }
-if (!document.querySelector(".deletion")) returnToPlace();
+const deletion = document.querySelector(".deletion");
+if (deletion) deletion.addEventListener("submit", () => (byId("deleting").hidden = false));
+else returnToPlace();

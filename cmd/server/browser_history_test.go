@@ -93,6 +93,9 @@ func TestARefusedTitleOrTagsStayInTheirField(t *testing.T) {
 		}
 	}
 	b.accessible("refusal")
+	b.set("[aria-label^=Tags]", manyTags(31)+", "+strings.Repeat("w", 40)).follow("[value=tag]")
+	b.goTo(s.url+"/history").sees(".listed", "t30").accessible("many-tags")
+	b.goTo(s.url+"/c/nobody").sees("main", "There is no conversation").accessible("missing")
 }
 
 func TestAPersonSelectsManyConversations(t *testing.T) {

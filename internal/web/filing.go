@@ -125,7 +125,8 @@ func (s *Server) file(ctx context.Context, ids []string, r *frame.Request) error
 		return s.Store.RemoveTags(ctx, ids, r.Text)
 	}
 	for _, id := range ids {
-		if err := s.fileOne(ctx, id, r); err != nil {
+		// One that has gone meanwhile, perhaps by a second click on Delete, does not stop the rest.
+		if err := s.fileOne(ctx, id, r); err != nil && chat.Explain(err).Code != chat.CodeNotFound {
 			return err
 		}
 	}
