@@ -1,69 +1,41 @@
 package proxy
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"hash/maphash"
-	"strings"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"precis/internal/align"
 	"precis/internal/chat"
 )
 
-// digest is a hash of messages. Chains of them are stored, so how one is computed must not change.
-type digest [16]byte
-
-// digestOf hashes what messages say, and leaves out what clients drop or rewrite when they send a reply back.
-func digestOf(messages ...chat.Message) digest {
-	h := sha256.New()
-	field := func(text string) { _, _ = fmt.Fprint(h, len(text), ":", text) } // a hash takes everything
-	for _, m := range messages {
-		field(string(m.Role) + m.CallID)
-		field(strings.TrimSpace(m.Text))
-		for _, call := range m.Calls {
-			var arguments any = call.Arguments
-			_ = json.Unmarshal([]byte(call.Arguments), &arguments) // what is no JSON counts as it is
-			field(fmt.Sprint(call.ID, " ", call.Name, " ", arguments))
-		}
-		for _, media := range m.Media {
-			field(string(media))
-		}
-	}
-	return digest(h.Sum(nil))
-}
-
-// then returns the next link of a chain.
-func (d digest) then(next digest) digest {
-	var both [2 * len(d)]byte
-	copy(both[:], d[:])
-	copy(both[len(d):], next[:])
-	sum := sha256.Sum256(both[:])
-	return digest(sum[:])
-}
-
-// The cache of digests holds no text, so every message takes the same space: that of a list node and a map slot.
+// The cache of digests holds no text, so every message takes about the same space: that of a list node and a map slot.
 // There is room for 64 agents with 4,000 messages each.
 const (
-	digestCacheBytes = 40 << 20
-	bytesPerDigest   = 160
+	digestCacheBytes = 44 << 20
+	bytesPerDigest   = 176
+	// digestedLogs is how many logs have their digests kept, at 16 bytes an entry.
+	digestedLogs = 512
 )
 
-// digests remembers the digest of each message by its bytes, so that a resent one is not parsed again.
+// digests remembers the digest of each message, so that a resent one is not parsed again nor a stored one hashed.
 type digests struct {
 	seeds [2]maphash.Seed
-	known *lru.Cache[[2]uint64, digested]
+	known *lru.Cache[[2]uint64, digested] // by its bytes
+	logs  *lru.Cache[string, []align.Digest]
 }
 
+// digested is one message of a request.
 type digested struct {
-	digest digest
-	reply  bool
+	align.Outline
+	parts *[]align.Outline // if it becomes several of ours
 }
 
 func newDigests() digests {
-	known, _ := lru.New[[2]uint64, digested](digestCacheBytes / bytesPerDigest) // the size is positive
-	return digests{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, known: known}
+	known, _ := lru.New[[2]uint64, digested](digestCacheBytes / bytesPerDigest) // the sizes are positive
+	logs, _ := lru.New[string, []align.Digest](digestedLogs)
+	return digests{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, known: known, logs: logs}
 }
 
 // of returns the digest of r's message at index i.
@@ -80,7 +52,35 @@ func (d digests) of(r *request, i int) (digested, error) {
 	if err != nil {
 		return digested{}, err
 	}
-	found := digested{digest: digestOf(messages...), reply: messages[0].Role == chat.Assistant}
+	found := digested{Outline: outline(messages...)}
+	if len(messages) > 1 {
+		found.parts = new([]align.Outline)
+		for _, m := range messages {
+			*found.parts = append(*found.parts, outline(m))
+		}
+	}
 	d.known.Add(key, found)
 	return found, nil
+}
+
+func outline(messages ...chat.Message) align.Outline {
+	return align.Outline{Digest: align.DigestOf(messages...), Role: messages[0].Role}
+}
+
+// ofLog returns the digests of a conversation's messages, by their index in its log.
+func (d digests) ofLog(id string, log []chat.Entry) []align.Digest {
+	all, _ := d.logs.Get(id)
+	if len(all) >= len(log) {
+		return all
+	}
+	all = slices.Grow(slices.Clip(all), len(log)-len(all)) // other requests may be reading it
+	for _, e := range log[len(all):] {
+		var digest align.Digest
+		if e.Kind == chat.KindMessage {
+			digest = align.DigestOf(*e.Message)
+		}
+		all = append(all, digest)
+	}
+	d.logs.Add(id, all)
+	return all
 }

@@ -2,167 +2,140 @@ package proxy
 
 import (
 	"bytes"
-	"context"
-	"encoding/hex"
 	"encoding/json"
 	"slices"
-	"sort"
 	"strings"
+	"sync"
 
+	"precis/internal/action"
+	"precis/internal/align"
 	"precis/internal/chat"
-	"precis/internal/live"
-	"precis/internal/store"
 	"precis/internal/wire"
 )
 
-// history is a request's messages with a chain of hashes over them. Two histories have a link in common exactly
-// where they agree up to it.
+// history is a request's messages, one for each of ours. Indexes are into sent.Messages.
 type history struct {
 	*request
-	links      []digest
+	sent       align.Request
+	parts      []part
 	firstReply int
+	parsed     map[int][]chat.Message // by the request's own index
+	session    session
+	// setupDigest is that of the system prompt and tools as they were sent.
+	setupDigest func() align.Digest
+
+	// Once it has been aligned, these are set, and the request's setup has no passing text.
+	passing string
+	cleared []int
+}
+
+// part says where a message stands in its request.
+type part struct {
+	message, offset int
+	// link is a hash of the request's messages up to its own. Two histories have a link in common exactly where they
+	// agree up to it.
+	link align.Digest
+	ends bool // it is the last part of its message
 }
 
 func (p *Proxy) history(r *request) (*history, error) {
-	h := &history{request: r, firstReply: len(r.messages)}
-	var link digest
+	h := &history{request: r, parts: make([]part, 0, len(r.messages)), parsed: map[int][]chat.Message{}}
+	h.sent = align.Request{System: r.setup.System, Messages: make([]align.Outline, 0, len(r.messages)), Read: h.read}
+	h.setupDigest = sync.OnceValue(func() align.Digest { return digestOfText(h.sent.System, string(r.setup.Tools)) })
+	var link align.Digest
 	for i := range r.messages {
 		message, err := p.digests.of(r, i)
 		if err != nil {
 			return nil, err
 		}
-		link = link.then(message.digest)
-		if message.reply {
-			h.firstReply = min(h.firstReply, i)
+		link = link.Then(message.Digest)
+		outlines := []align.Outline{message.Outline}
+		if message.parts != nil {
+			outlines = *message.parts
 		}
-		h.links = append(h.links, link)
+		for offset := range outlines {
+			h.parts = append(h.parts, part{message: i, offset: offset, link: link, ends: offset == len(outlines)-1})
+		}
+		h.sent.Messages = append(h.sent.Messages, outlines...)
+	}
+	for h.firstReply < len(h.parts) && !h.isReply(h.firstReply) {
+		h.firstReply++
 	}
 	return h, nil
 }
 
-// chain names the history up to message i. Before the first reply the setup counts too, so that two agents with
-// the same opening words stay apart; after it, a system prompt may change, as one with a clock in it does.
-func (h *history) chain(i int) string {
-	link := h.links[i]
-	if i < h.firstReply {
-		link = link.then(digestOf(chat.Message{Text: h.setup.System}, chat.Message{Text: string(h.setup.Tools)}))
+func (h *history) isReply(i int) bool { return h.sent.Messages[i].Role == chat.Assistant }
+
+func (h *history) read(i int) chat.Message {
+	at := h.parts[i]
+	if h.parsed[at.message] == nil {
+		h.parsed[at.message], _ = h.message(at.message) // it was read before
 	}
-	return hex.EncodeToString(link[:])
+	return h.parsed[at.message][at.offset]
 }
 
-// answer returns the entry of a reply, under the chain that the history will have once the client has added
+// answer returns the entry of a reply, under the key that the history will have once the client has added
 // what it has seen of that reply.
 func (h *history) answer(reply, seen chat.Message) chat.Entry {
-	h.links = append(h.links, h.links[len(h.links)-1].then(digestOf(seen)))
 	entry := chat.Said(reply)
-	entry.Chain = h.chain(len(h.links) - 1)
+	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts))
 	return entry
 }
 
-// match returns how many of h's messages are stored, and the place of the last of them.
-func (h *history) match(ctx context.Context, s *store.Store) (known int, place store.Place, err error) {
-	stored := func(i int) bool {
-		found, failed := s.Chained(ctx, h.chain(i))
-		if failed != nil {
-			err = failed
-		} else if found.Seq > 0 && i >= known {
-			known = i + 1
-			place = found
+// graft returns what the kept part of an alignment's branch lacks: the setup if it is due, and the fresh messages.
+func (h *history) graft(a *align.Alignment) chat.Graft {
+	kept, _ := a.Kept()
+	graft := chat.Graft{From: a.Path, Copies: map[int]int{}, Apart: a.Apart() && h.session.id == ""}
+	if h.setupDue(kept) {
+		graft.Fresh = append(graft.Fresh, h.setupEntry(len(kept) == 0))
+	}
+	calls := lastCalls(kept)
+	for _, fresh := range a.Fresh() {
+		wire.NameTool(&fresh.Message, calls)
+		if fresh.Calls != nil {
+			calls = fresh.Calls
 		}
-		return found.Seq > 0
-	}
-	const usuallyNew = 3 // messages at the end are tried one by one, and the rest by halving
-	end := len(h.links)
-	for ; end > max(len(h.links)-usuallyNew, 0) && known == 0; end-- {
-		stored(end - 1)
-	}
-	for _, start := range []int{h.firstReply, 0} {
-		if known == 0 && start < end {
-			sort.Search(end-start, func(i int) bool { return !stored(start + i) })
-			end = start
+		if fresh.Copies != 0 {
+			graft.Copies[fresh.Copies] = len(graft.Fresh)
 		}
+		entry := chat.Said(fresh.Message)
+		entry.Chain = h.key(fresh.Index)
+		graft.Fresh = append(graft.Fresh, entry)
 	}
-	return known, place, err
+	action.NameResults(&h.setup, kept, graft.Fresh)
+	if len(graft.Fresh) > 0 {
+		graft.Fresh[len(graft.Fresh)-1].Habits = a.Habits()
+	}
+	return graft
 }
 
-// follow returns the branch that holds h, after storing what is new of it, and the last entry that an earlier request
-// knew. A history that was edited or rewound makes a new branch. The caller must release the result.
-func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, error) {
-	end, err := p.storing.begin(ctx, h.chain(len(h.links)-1))
-	if err != nil {
-		return nil, 0, err
+func (h *history) setupEntry(first bool) chat.Entry {
+	setup := chat.Setup{System: strings.Clone(h.setup.System), Tools: h.setup.Tools, Proxied: true}
+	entry := chat.Entry{Kind: chat.KindSetup, Setup: &setup}
+	if first && h.session.id != "" {
+		entry.Chain = h.sessionKey()
 	}
-	defer end()
-	for {
-		known, place, err := h.match(ctx, p.store)
-		if err != nil {
-			return nil, 0, err
-		}
-		waited, err := p.preparing.wait(ctx, place) // it is making the room that this request needs
-		if err != nil {
-			return nil, 0, err
-		}
-		if !waited {
-			return p.extend(ctx, h, known, place)
-		}
-	}
+	return entry
 }
 
-func (p *Proxy) extend(ctx context.Context, h *history, known int, place store.Place) (*live.Branch, int, error) {
-	c, err := p.hub.Open(ctx, place.Conversation)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer c.Release()
-	branch := &live.Branch{Conversation: c, Leaf: place.Seq}
-	told := place.Seq
-	for _, e := range c.Log()[place.Seq:] {
-		if e.Parent != branch.Leaf {
-			continue
-		}
-		if e.Kind == chat.KindMessage {
-			told = branch.Leaf
-		} else {
-			branch.Leaf = e.Seq // an edit made at this point still holds
-		}
-	}
-	if err := branch.Append(ctx, h.entries(branch.Path(), known)...); err != nil {
-		return nil, 0, err
-	}
-	c.Hold() // for the caller
-	return branch, told, nil
-}
-
-// entries returns what path lacks: the setup if it is due, and the messages from known on.
-func (h *history) entries(path []chat.Entry, known int) (entries []chat.Entry) {
-	if h.setupDue(path) {
-		setup := chat.Setup{System: strings.Clone(h.setup.System), Tools: h.setup.Tools, Proxied: true}
-		entries = append(entries, chat.Entry{Kind: chat.KindSetup, Setup: &setup})
-	}
-	calls := lastCalls(path)
-	for i := known; i < len(h.messages); i++ {
-		messages, _ := h.message(i) // it was read before
-		for _, m := range messages {
-			wire.NameTool(&m, calls)
-			entries = append(entries, chat.Said(m))
-			if m.Calls != nil {
-				calls = m.Calls
-			}
-		}
-		entries[len(entries)-1].Chain = h.chain(i)
-	}
-	return entries
-}
-
-// setupDue reports whether the client's setup should be stored. Requests use the client's own, and only pages use the
-// stored copy, so one that changes at every step is stored only now and then.
+// setupDue reports whether the client's setup should be stored. Requests use the client's own, so one that is new at
+// every step is stored only until its changing lines could be learned, and after that now and then, for the pages.
 func (h *history) setupDue(path []chat.Entry) bool {
-	const gap = 40 // entries
+	const (
+		atFirst = 4
+		gap     = 100 // entries
+	)
 	last := chat.LastSetup(path)
-	if last == nil {
-		return true
+	if last == nil || sameSetup(last.Setup, &h.setup) {
+		return last == nil
 	}
-	return path[len(path)-1].Seq-last.Seq >= gap && !sameSetup(last.Setup, &h.setup)
+	stored := 0
+	for i := range path {
+		if path[i].Setup != nil {
+			stored++
+		}
+	}
+	return stored < atFirst+len(path)/gap
 }
 
 func lastCalls(path []chat.Entry) []chat.Call {
@@ -181,6 +154,5 @@ func sameSetup(a, b *chat.Setup) bool {
 		json.HTMLEscape(&escaped, plain.Bytes())
 		return escaped.String()
 	}
-	sameTools := bytes.Equal(a.Tools, b.Tools) || compact(a.Tools) == compact(b.Tools)
-	return sameTools && a.System == b.System
+	return a.System == b.System && (bytes.Equal(a.Tools, b.Tools) || compact(a.Tools) == compact(b.Tools))
 }

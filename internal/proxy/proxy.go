@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"precis/internal/align"
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/prompt"
@@ -72,7 +73,7 @@ func (p *Proxy) countTokens(x exchange) error {
 	if err != nil {
 		return err
 	}
-	log := &prompt.Memory{Entries: chat.Extend(nil, h.entries(nil, 0)...)}
+	log := &prompt.Memory{Entries: chat.Extend(nil, h.graft(align.Align(h.sent, align.Branch{})).Fresh...)}
 	job := prompt.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
 	gauge, err := p.room.Gauge(x.in.Context(), job)
 	if err == nil {
@@ -86,7 +87,11 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.history(r)
+	h, err := p.history(r)
+	if err == nil {
+		h.session = sessionOf(x.in.Header)
+	}
+	return h, err
 }
 
 // job returns what the model is to be asked: h, which branch holds.
@@ -101,11 +106,14 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 		Options: h.options,
 		Changes: h.settings,
 		Recall:  h.recall,
+		Passing: h.passing,
+		Cleared: h.cleared,
 	}
 }
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
 func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
+	job.Passing = "" // the next request brings its own
 	if reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)

@@ -19,7 +19,7 @@ import (
 )
 
 // newProxy returns a proxy with a real store, and nothing to ask for a reply.
-func newProxy(t *testing.T) (*Proxy, *strings.Builder) {
+func newProxy(t testing.TB) (*Proxy, *strings.Builder) {
 	database := lab.Must(store.Open(t.Context(), t.TempDir()))(t)
 	t.Cleanup(func() { _ = database.Close() })
 	logs := new(strings.Builder)

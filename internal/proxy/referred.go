@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"precis/internal/align"
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/recall"
@@ -169,12 +170,13 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 	if opening > 0 {
 		whole = past{groups: slices.Concat(before[:opening], whole.groups)}
 	}
-	known := map[digest]bool{}
+	known := map[align.Digest]bool{}
 	for _, m := range said {
-		known[digestOf(m)] = true
+		known[align.DigestOf(m)] = true
 	}
 	for _, group := range before[opening:] {
-		if messages, err := responses.ReadGroup(gjson.Parse(group.JSON)); err != nil || !known[digestOf(messages...)] {
+		messages, err := responses.ReadGroup(gjson.Parse(group.JSON))
+		if err != nil || !known[align.DigestOf(messages...)] {
 			whole.groups = append(whole.groups, group)
 		}
 	}

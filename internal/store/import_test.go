@@ -95,7 +95,7 @@ func importedAgain(t *testing.T, open opener) {
 		lab.Fails(t, appendText(t, s, id, len(log), "more"), "There is no conversation")
 		lab.Equal(t, "entries", len(lab.Must(s.Log(ctx, id, 0))(t)), 0)
 		lab.Equal(t, "hits", found(t, s, id), "[]")
-		lab.Equal(t, "the place of its chain", lab.Must(s.Chained(ctx, id))(t), store.Place{})
+		lab.Equal(t, "places of its chain", len(lab.Must(s.Chained(ctx, id, 1))(t)), 0)
 		listed := lab.Must(s.List(ctx, store.Filter{}, 0, 100))(t)
 		lab.True(t, !slices.ContainsFunc(listed, func(c chat.Conversation) bool { return c.ID == id }), "it is listed")
 

@@ -163,13 +163,17 @@ type Place struct {
 	Seq          int
 }
 
-// Chained returns the place of the newest entry with the given chain, or the zero Place.
-func (s *Store) Chained(ctx context.Context, chain string) (Place, error) {
+// Chained returns the places of the newest entries, at most so many, whose chains start as given. A chain is
+// lower-case letters and digits, and ends in hex digits.
+func (s *Store) Chained(ctx context.Context, start string, most int) ([]Place, error) {
+	const afterEveryDigit = "g"
 	scan := func(rows *sql.Rows) (p Place, err error) {
 		err = rows.Scan(&p.Conversation, &p.Seq)
 		return p, err
 	}
-	return first(ctx, s.reader, scan, `SELECT conversation, seq FROM entries
-		JOIN conversations ON conversations.id = conversation
-		WHERE chain = $1 AND `+whole+` ORDER BY entries.id DESC LIMIT 1`, chain)
+	// The inner query reads only the index. Without the sum, PostgreSQL may walk the whole table in order instead.
+	return query(ctx, s.reader, scan, `SELECT conversation, seq FROM entries
+		WHERE id IN (SELECT id FROM entries WHERE chain >= $1 AND chain < $2 ORDER BY id + 0 DESC LIMIT $3)
+		AND EXISTS (SELECT 1 FROM conversations WHERE conversations.id = conversation AND `+whole+`)
+		ORDER BY id DESC`, start, start+afterEveryDigit, most)
 }

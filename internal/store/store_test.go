@@ -213,9 +213,13 @@ func settingsAndChains(t *testing.T, open opener) {
 
 	id := create(t, s)
 	log := numbered(lab.Seed(1).Messages(2)...)
-	log[1].Chain = "link"
+	log[1].Chain = "c0de"
 	lab.OK(t, s.Append(ctx, id, log))
-	lab.Equal(t, "the place", lab.Must(s.Chained(ctx, "link"))(t), store.Place{Conversation: id, Seq: 2})
+	for start, want := range map[string]int{"c0de": 1, "c0": 1, "c0de1": 0, "c1": 0} {
+		places := lab.Must(s.Chained(ctx, start, 8))(t)
+		lab.Equal(t, "places for "+start, len(places), want)
+		lab.True(t, want == 0 || places[0] == store.Place{Conversation: id, Seq: 2}, "the places are %v", places)
+	}
 }
 
 // BenchmarkAppend has sixteen conversations each append one message at a time, durably.

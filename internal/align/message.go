@@ -1,0 +1,100 @@
+package align
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// Digest is a hash of messages. Digests are stored, so how one is computed must not change.
+type Digest [16]byte
+
+// DigestOf hashes what messages say, and leaves out what clients drop or rewrite when they send a reply back.
+func DigestOf(messages ...chat.Message) Digest {
+	h := sha256.New()
+	field := func(text string) { _, _ = fmt.Fprint(h, len(text), ":", text) } // a hash takes everything
+	for _, m := range messages {
+		field(string(m.Role) + m.CallID)
+		field(strings.TrimSpace(m.Text))
+		for _, call := range m.Calls {
+			var arguments any = call.Arguments
+			_ = json.Unmarshal([]byte(call.Arguments), &arguments) // what is no JSON counts as it is
+			field(fmt.Sprint(call.ID, " ", call.Name, " ", arguments))
+		}
+		for _, media := range m.Media {
+			field(string(media))
+		}
+	}
+	return Digest(h.Sum(nil))
+}
+
+// Then returns the next link of a chain.
+func (d Digest) Then(next Digest) Digest {
+	var both [2 * len(d)]byte
+	copy(both[:], d[:])
+	copy(both[len(d):], next[:])
+	sum := sha256.Sum256(both[:])
+	return Digest(sum[:])
+}
+
+// Outline is all that is needed of a message as long as it is the one that was expected.
+type Outline struct {
+	Digest Digest
+	Role   chat.Role
+}
+
+func (o Outline) isReply() bool { return o.Role == chat.Assistant }
+
+// Request is the history that a client has sent.
+type Request struct {
+	System   string
+	Messages []Outline
+	Read     func(index int) chat.Message // it is called for few besides the new ones
+}
+
+// Branch is a stored history.
+type Branch struct {
+	Conversation string // its id, or "" for a branch that has not begun
+	Path         []chat.Entry
+	Digests      []Digest // of every message of the log, by its index there
+}
+
+// stored is a message of a branch as its client has it.
+type stored struct {
+	Outline
+	seq     int
+	message *chat.Message
+}
+
+// answered reports whether s is a reply that the model gave through the proxy, and not one that came with a history.
+func (s *stored) answered() bool { return s.message.Usage != nil }
+
+// messages leaves out the replies that only looked something up, with their results. The client got their words as
+// the start of the next reply. They are the only replies that have no chain.
+func (b Branch) messages() []stored {
+	all := make([]stored, 0, len(b.Path))
+	words, results := "", 0
+	for i := range b.Path {
+		switch e := &b.Path[i]; {
+		case e.Kind != chat.KindMessage:
+		case results > 0:
+			results--
+		case e.IsReply() && e.Chain == "":
+			words += e.Message.Text
+			results = len(e.Message.Calls)
+		default:
+			s := stored{Outline: Outline{b.Digests[e.Seq-1], e.Message.Role}, seq: e.Seq, message: e.Message}
+			if words != "" && s.isReply() {
+				seen := *e.Message
+				seen.Text = words + seen.Text
+				s.message, s.Digest = &seen, DigestOf(seen)
+			}
+			all = append(all, s)
+			words = ""
+		}
+	}
+	return all
+}
