@@ -11,6 +11,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/ladder"
 	"precis/internal/ledger"
+	"precis/internal/recall"
 	"precis/internal/window"
 )
 
@@ -60,6 +61,7 @@ type replay struct {
 	Result
 	rules  window.Rules
 	ladder ladder.Ladder
+	index  recall.Index
 	path   []chat.Entry
 	whole  int              // tokens in the prompt with nothing taken out
 	cached []window.Section // what the engine has read
@@ -76,6 +78,7 @@ func Replay(messages []chat.Message, rules window.Rules) Result {
 		Fixed:     fixed,
 		Count:     ladder.Estimating(window.Load{System: fixed}, 1),
 		Summarise: r.summarise,
+		Recall:    func(_ context.Context, view *window.View) []chat.Passage { return r.index.Unasked(view) },
 		Store: func(_ context.Context, e chat.Entry) ([]chat.Entry, error) {
 			r.path = chat.Append(r.path, e)
 			return r.path, nil
@@ -111,7 +114,7 @@ func (r *replay) summarise(_ context.Context, task ladder.Task) (ladder.Summary,
 
 // step makes room for a reply, and notes what that cost and whether the reply's calls had their facts in view.
 func (r *replay) step(reply *chat.Message) {
-	prompt, err := r.ladder.Descend(context.Background(), window.Replay(r.path, r.rules), window.BeforeCall)
+	prompt, err := r.ladder.Prepare(context.Background(), window.Replay(r.path, r.rules))
 	if err != nil { // nothing here can fail, so it is a refusal, which comes with the prompt as far as it got
 		r.Refused++
 	}

@@ -141,6 +141,8 @@ type Journal struct {
 	Since   int `json:"since"`             // the first message that it covers
 	Steps   int `json:"steps"`             // how many it lists
 	Request int `json:"request,omitempty"` // the user's latest request, if it is among the lines
+	// Settled is how many bytes of Summary stand before the tail all the same, if the compaction is Trailing.
+	Settled int `json:"settled,omitempty"`
 }
 
 // Parts returns the summary proper, and the journal that follows it. Either may be empty.

@@ -20,7 +20,8 @@ func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 		return
 	}
 	shown := view.With(*entry).Text()
-	setLedger(entry, ledger.Ledger{Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: cut}.Write())
+	folds := entry.Compaction != nil && entry.Compaction.Journal != nil
+	setLedger(entry, ledger.Ledger{Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: cut, Folds: folds}.Write())
 }
 
 func setLedger(entry *chat.Entry, text string) {

@@ -51,7 +51,10 @@ func (p *Preview) deeds() (deeds []string) {
 	if plan.Mask != nil {
 		deeds = append(deeds, "mask "+chat.Plural(len(plan.Mask), "dimmed message"))
 	}
-	if plan.Cut != nil {
+	if plan.Cut != nil && !plan.Summarises() {
+		deeds = append(deeds, "fold the steps above the line into a journal")
+	}
+	if plan.Summarises() {
 		deeds = append(deeds, "summarise everything above the line")
 	}
 	return deeds

@@ -136,7 +136,7 @@ func (l *Ladder) step(ctx context.Context, before Prompt, moment window.Moment) 
 		return decision
 	}
 	from, to := before.Load.Used, after.Load.Used
-	if entry.Compaction != nil && before.couldStay(moment) && !before.View.Gains(from, to) {
+	if decision.Plan.Summarises() && before.couldStay(moment) && !before.View.Gains(from, to, before.Load.Fixed()) {
 		l.RejectedAt = from
 		decision.Rejected = true
 		decision.Plan = window.Plan{Reason: fmt.Sprintf("the summary freed only %s of %s tokens",
@@ -155,7 +155,7 @@ func (l *Ladder) step(ctx context.Context, before Prompt, moment window.Moment) 
 // plan is the view's plan, unless a summary at about this size has lately been paid for and rejected.
 func (l *Ladder) plan(p Prompt, moment window.Moment) window.Plan {
 	plan := p.View.Plan(p.Load, moment)
-	if plan.Cut == nil || l.RejectedAt == 0 {
+	if !plan.Summarises() || l.RejectedAt == 0 {
 		return plan
 	}
 	tooSoon := p.Load.Used < l.RejectedAt+p.View.Model.Window/retryDivisor
@@ -171,7 +171,7 @@ func (l *Ladder) try(
 	ctx context.Context, before Prompt, plan *window.Plan, moment window.Moment,
 ) (entry chat.Entry, after Prompt, err error) {
 	entry = plan.Entry()
-	if plan.Cut != nil {
+	if plan.Summarises() {
 		task := Task{View: before.View, Cut: *plan.Cut, Moment: moment, Likely: plan.Written}
 		summary, err := l.Summarise(ctx, task)
 		if err != nil {

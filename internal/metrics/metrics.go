@@ -33,7 +33,7 @@ func New() *Metrics {
 	m.tokens = m.counter("tokens_total", "Tokens that the engine read, had cached, or wrote.",
 		"kind", "computed", "cached", "generated")
 	m.compactions = m.counter("compactions_total", "Compactions, by how they ended.",
-		"outcome", "summary", "digest", "rejected", "abandoned")
+		"outcome", "summary", "fold", "digest", "rejected", "abandoned")
 	m.edits = m.counter("edits_total", "Other edits that shortened a prompt.",
 		"kind", "mask", "clip")
 	m.requests = m.counter("engine_requests_total", "Requests to the engine for a completion.",

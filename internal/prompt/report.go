@@ -42,6 +42,8 @@ func editOf(d *ladder.Decision) string {
 		return "abandoned"
 	case d.Err != nil:
 		return ""
+	case d.Plan.Cut != nil && !d.Plan.Summarises():
+		return "fold"
 	case d.Plan.Cut != nil && d.After.View.Compaction.Compaction.Digest != "":
 		return "digest"
 	case d.Plan.Cut != nil:

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -106,6 +107,11 @@ func (r Revision) rewriting(view *window.View) (chat.Entry, error) {
 	}
 	c := *view.Compaction.Compaction
 	c.Replaces = view.Compaction.Seq
+	if c.Journal != nil { // it becomes a summary, which cannot be trusted to hold the request
+		c.Request = cmp.Or(c.Journal.Request, c.Request)
+		c.Journal = nil
+		c.Trailing = false
+	}
 	c.Digest = ""
 	c.Usage = nil
 	c.Edited = r.Kind == EditSummary

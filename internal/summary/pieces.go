@@ -68,6 +68,11 @@ func (w *Writer) transcript() (before, text string) {
 		budget -= items[start-1].Tokens.Unscaled()
 	}
 	var out strings.Builder
+	if c := w.View.Compaction; c != nil && start == 0 {
+		var journal string
+		before, journal = c.Compaction.Parts()
+		out.WriteString(journal)
+	}
 	for _, item := range items[start:] {
 		m := w.View.Shown(&item)
 		if item.Tokens.Unscaled() > most {
@@ -75,7 +80,6 @@ func (w *Writer) transcript() (before, text string) {
 		}
 		out.WriteString(Label(m) + "\n\n")
 	}
-	before = w.View.Summary()
 	if start > 0 {
 		before = w.Digest(items[:start])
 	}

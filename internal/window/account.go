@@ -27,6 +27,8 @@ func AccountOf(path []chat.Entry, window int) Account {
 		e := &path[i]
 		switch {
 		case undone[e.Seq]:
+		case e.Compaction != nil && e.Compaction.Journal != nil:
+			freed += e.Compaction.Before - e.Compaction.After
 		case e.Compaction != nil:
 			var usage chat.Usage
 			usage.Add(e.Compaction.Usage)

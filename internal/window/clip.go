@@ -4,12 +4,15 @@ import (
 	"math"
 	"slices"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 )
 
 const (
 	minClip         = 96 // tokens; of a text clipped to less, what was left would say nothing
 	clipTailDivisor = 4  // a quarter of what is kept is the end, where a command says how it went
+	usualClip       = 25 // percent of the window, by default
+	fileShare       = 90 // percent of the room under the threshold; the rest lets the next step follow without an edit
 	clipSeams       = 2  // a token may be split on each side of the notice
 )
 
@@ -22,7 +25,33 @@ func (v *View) Arrivals(fixed int) []chat.Clip {
 			batch = append(batch, &v.Items[i])
 		}
 	}
-	return append(v.filesAskedFor(), v.clipTo(batch, Estimate(v.ArrivalBudget(fixed)), minClip)...)
+	return append(v.filesAskedFor(), v.clipTo(batch, v.batchBudget(batch, fixed), minClip)...)
+}
+
+// batchBudget returns the most tokens that a batch may take. Files that the model has just asked for get more than the
+// policy's share, unless the user has lowered that: all that an edit could free, if they are then whole, and else all
+// that is free now.
+func (v *View) batchBudget(batch []*Item, fixed int) Estimate {
+	usual := Estimate(v.ArrivalBudget(fixed))
+	if v.Policy.Clip < usualClip || v.firstUnanswered == 0 {
+		return usual
+	}
+	var size, besidesFiles Estimate
+	for _, item := range batch {
+		size += item.Tokens
+		call := action.Answered(v.Items[v.firstUnanswered-1].Original, item.Original)
+		if !item.isReread() && (!item.Original.IsResult() || action.FileRead(call) == "") {
+			besidesFiles += item.Tokens
+		}
+	}
+	if size <= usual || besidesFiles > usual {
+		return usual
+	}
+	room := Estimate(share(v.Threshold(fixed)-fixed, fileShare))
+	if size <= room-v.headSize()-v.latest().tokens() {
+		return size
+	}
+	return max(usual, room-(v.Size()-size))
 }
 
 // clipTo returns the clips that bring the texts of items within budget together.

@@ -42,7 +42,7 @@ func (p *planner) maskToSaveMoney() Plan {
 	if prices.Fresh <= 0 || p.Policy.Masking != Batched || p.userRestored {
 		return Plan{Reason: belowThreshold}
 	}
-	plan := p.mask(p.oldMasks())
+	plan := p.mask(p.oldMasks(p.firstKept(false)))
 	freed := p.used - plan.After
 	saving := float64(p.stepsSinceEdit()*freed) * prices.Cached / prices.Fresh // in fresh tokens
 	if plan.Mask != nil && saving > savingMargin*p.cost(&plan) {

@@ -24,11 +24,22 @@ type Cut struct {
 	Opening       []int `json:"opening,omitempty"`  // the messages that stay at the start
 	Trailing      bool  `json:"trailing,omitempty"` // the summary goes after the tail
 	SummaryTokens int   `json:"summary_tokens"`     // the most that the summary may take
+	// Journal makes it a fold, for which no model is asked. Text is then the summary in force and the whole journal.
+	Journal *chat.Journal `json:"journal,omitempty"`
+	Text    string        `json:"-"`
 }
 
-// Compaction returns the compaction that c plans, still without its summary and ledger.
+// Compaction returns the compaction that c plans, still without its ledger and any new summary.
 func (c Cut) Compaction() *chat.Compaction {
-	return &chat.Compaction{Cut: c.Seq, Request: c.Request, Brief: c.Brief, Opening: c.Opening, Trailing: c.Trailing}
+	return &chat.Compaction{
+		Cut:      c.Seq,
+		Request:  c.Request,
+		Brief:    c.Brief,
+		Opening:  c.Opening,
+		Trailing: c.Trailing,
+		Journal:  c.Journal,
+		Summary:  c.Text,
+	}
 }
 
 // Keeps reports whether the message numbered seq stays ahead of the cut.
@@ -132,7 +143,7 @@ func (p *planner) cutAt(index int) Plan {
 	cut := &Cut{Seq: p.Items[index].Seq, Trailing: p.trails(kept, index)}
 	kept.name(cut)
 	masks := p.maskable.from(index)
-	frame := p.estimate(summaryText(cut.Compaction())) + Estimate(p.Model.Template.PerMessage)
+	frame := p.estimate(join(summaryTexts(cut.Compaction()))) + Estimate(p.Model.Template.PerMessage)
 	head := p.counted(kept.size() + frame + p.pinnedBefore(index))
 	tail := p.counted(sum(p.Items[index:]) - masks.freed())
 	removed := p.counted(sum(p.Items[:index]))
@@ -150,6 +161,9 @@ func (p *planner) cutAt(index int) Plan {
 		Ledger:       min(p.ledgerBudget(), spare/extraDivisor, removed/ledgerDivisor),
 		Standing:     min(p.ofWindow(p.Policy.Standing), spare/extraDivisor),
 		tokensMissed: p.maskable.missed(), // what is not masked lies before the cut
+	}
+	if p.journal() != nil { // its names leave the view too
+		plan.Ledger = min(p.foldLedgerBudget(), spare/extraDivisor)
 	}
 	plan.After = p.fixed + head + tail + plan.Written + plan.Ledger + min(p.likelyStanding(), plan.Standing)
 	plan.Reread = p.rereadAfterCut(&plan, kept)
@@ -196,7 +210,11 @@ func (v *View) likelySummary() int {
 	if v.Compaction == nil || v.Compaction.Compaction.Digest != "" {
 		return most
 	}
-	return max(v.Count(v.Compaction.Compaction.Summary), most/2) // one short summary is little to go by
+	last, _ := v.Compaction.Compaction.Parts()
+	if last == "" {
+		return most
+	}
+	return max(v.Count(last), most/2) // one short summary is little to go by
 }
 
 // likelyStanding returns the tokens of standing instructions that are likely to be carried: as many as the last time.
@@ -241,7 +259,7 @@ func (v *View) Taken(cut Cut) (items []Item) {
 	return items
 }
 
-// Summary returns the summary in force, or "".
+// Summary returns the summary in force with its journal, or "".
 func (v *View) Summary() string {
 	if v.Compaction == nil {
 		return ""

@@ -10,6 +10,8 @@ import (
 var authorities = []string{
 	"[Machine-written summary",
 	"[End of summary",
+	"[Journal of the earlier",
+	"[End of journal",
 	"[The user's latest request",
 	"[The user's standing",
 	"[Pinned by the user",

@@ -3,11 +3,12 @@ package window
 // How the window is divided. The shares themselves are in the Policy; these keep them sane in very large and very
 // crowded windows.
 const (
-	maxReserve     = 8192 // few replies are longer, however large the window
-	reserveDivisor = 3    // the reply gets at most a third of what the fixed part leaves
-	halfOfSpace    = 2    // neither new tool results nor pins may take more than half of the conversation's space
-	maxRecall      = 600  // a few passages; more only distracts
-	maxLedger      = 2000 // further down its ranking, facts are seldom used again
+	maxReserve        = 8192 // few replies are longer, however large the window
+	reserveDivisor    = 3    // the reply gets at most a third of what the fixed part leaves
+	halfOfSpace       = 2    // neither new tool results nor pins may take more than half of the conversation's space
+	usualFixedDivisor = 8    // a system prompt and tools of up to an eighth of the window count as any other text does
+	maxRecall         = 600  // a few passages; more only distracts
+	maxLedger         = 2000 // further down its ranking, facts are seldom used again
 )
 
 // Load is the engine's count of a view's prompt.
@@ -33,7 +34,14 @@ func (r *Rules) Reserve(fixed int) int {
 func (r *Rules) Limit(fixed int) int { return r.Model.Window - r.Reserve(fixed) }
 
 // Threshold returns the size of prompt from which room is made.
-func (r *Rules) Threshold(fixed int) int { return min(r.ofWindow(r.Policy.Threshold), r.Limit(fixed)) }
+func (r *Rules) Threshold(fixed int) int {
+	apart := r.setApart(fixed)
+	return min(apart+share(r.Model.Window-apart, r.Policy.Threshold), r.Limit(fixed))
+}
+
+// setApart returns how much of a large fixed part is left out of the threshold and of a compaction's gain. Shares of
+// the whole window would else be spent before the first word, and never be gained.
+func (r *Rules) setApart(fixed int) int { return max(fixed-r.Model.Window/usualFixedDivisor, 0) }
 
 // thresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
 func (v *View) thresholdInForce(fixed int) int {

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"math"
 	"slices"
 
 	"precis/internal/chat"
@@ -99,13 +100,12 @@ func (p *planner) mask(batch candidates) Plan {
 	return plan
 }
 
-// oldMasks returns what the policy allows to be masked: answered observations but the newest, the bulk of the
+// oldMasks returns what the policy allows to be masked: answered observations before index recent, the bulk of the
 // replies that led to them, and every picture but the newest.
-func (v *View) oldMasks() candidates {
+func (v *View) oldMasks(recent int) candidates {
 	if !v.Policy.allowsMasks() {
 		return nil
 	}
-	recent := v.firstRecent()
 	picture := v.newestPicture()
 	return v.masksWhere(func(i int) bool {
 		item := &v.Items[i]
@@ -132,13 +132,35 @@ func (v *View) masksWhenOld(m *chat.Message) bool {
 // Shifts reports whether the engine can be expected to reuse its cache across a deletion.
 func (r *Rules) Shifts() bool { return r.Policy.CacheShift && !r.Model.NoShift }
 
-// firstRecent returns the index from which the policy keeps everything whole.
-func (v *View) firstRecent() int {
+// The newest results stay whole while they fit in keptShare percent of the free room. If they do not, they keep only
+// crowdedShare, or else the next edit would come at the next step and read them all again.
+const (
+	keptShare    = 60
+	crowdedShare = 35
+)
+
+// firstKept returns the index from which nothing is masked. The newest results give way only when room is needed.
+func (p *planner) firstKept(needed bool) int {
+	all := p.firstRecent(math.MaxInt)
+	free := p.threshold - p.fixed - p.counted(p.headSize())
+	if !needed || p.firstRecent(p.estimated(share(free, keptShare))) == all {
+		return all
+	}
+	return p.firstRecent(p.estimated(share(free, crowdedShare)))
+}
+
+// firstRecent returns the index from which the policy keeps everything whole, as far as the results fit in room.
+func (v *View) firstRecent(room Estimate) int {
 	i := len(v.Items)
 	for kept := 0; i > 0 && kept < v.Policy.Keep; {
 		i--
-		if v.Items[i].Original.IsObservation() {
-			kept++
+		if !v.Items[i].Original.IsObservation() {
+			continue
+		}
+		kept++
+		room -= v.Items[i].Tokens
+		if room < 0 {
+			return min(i+1, v.firstUnanswered)
 		}
 	}
 	return min(i, v.firstUnanswered)

@@ -208,7 +208,7 @@ func isStock(m *chat.Message) bool {
 // briefBefore returns the request before index that set an agent's task, if the latest one is so much shorter that it
 // can only steer that task. It returns nil if there is none within the policy's share.
 func (p *planner) briefBefore(index int) *Item {
-	requests := []*Item{p.lead.brief, p.lead.request}
+	requests := append([]*Item{p.lead.brief, p.lead.request}, p.requestsInJournal()...)
 	for i := range index {
 		if p.Items[i].Original.IsRequest() && p.isStep(i+1) {
 			requests = append(requests, &p.Items[i])
@@ -224,6 +224,21 @@ func (p *planner) briefBefore(index int) *Item {
 		}
 	}
 	return largest
+}
+
+// requestsInJournal returns the user's messages that the journal in force holds.
+func (v *View) requestsInJournal() (requests []*Item) {
+	if v.journal() == nil {
+		return nil
+	}
+	c := v.Compaction.Compaction
+	for i := len(v.Path) - 1; i >= 0 && v.Path[i].Seq >= c.Journal.Since; i-- {
+		if e := &v.Path[i]; e.Seq < c.Cut && e.IsRequest() && !v.undone[e.Seq] {
+			requests = append(requests, v.earlier(e.Seq))
+		}
+	}
+	slices.Reverse(requests)
+	return requests
 }
 
 // isStep reports whether the message at index i is a reply that had a tool run.

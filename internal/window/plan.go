@@ -5,8 +5,8 @@ package window
 //
 //	0                                           threshold        limit     window
 //	|  fixed  |       head       |      tail      ... |              | reserve |
-//	 system    brief, request,    the messages from                   for the
-//	 and tools summary, pins      the cut on                          reply
+//	 system    opening, request,  the messages from                   for the
+//	 and tools summary, journal   the cut on                          reply
 //
 // Nothing can free the fixed part. Below the threshold a prompt is left alone, so that it extends the cached one.
 // Between threshold and limit an edit is made if it is worth its cost. Past the limit one must be made.
@@ -16,7 +16,8 @@ package window
 //  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask is made
 //     once it pays for itself.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
-//  3. Mask old tool results, or compact: whichever frees a token for less. Either must be worth the wait.
+//  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Where there can be
+//     no fold, a summary takes its place in that choice, and must be worth the wait.
 //  4. If the prompt must still shrink: leave out whole files, or make any compaction that helps. Then mask all that
 //     has been answered, clip all but the request, mask against the policy, and at last refuse.
 //
@@ -67,6 +68,9 @@ type Plan struct {
 
 // Changes reports whether the plan edits the view.
 func (p *Plan) Changes() bool { return len(p.Mask) > 0 || p.Cut != nil || len(p.Clips) > 0 }
+
+// Summarises reports whether the plan asks the model for a summary.
+func (p *Plan) Summarises() bool { return p.Cut != nil && p.Cut.Journal == nil }
 
 // Entry returns the entry that carries the plan out, still without its summary, ledger and sizes.
 func (p *Plan) Entry() chat.Entry {
@@ -139,12 +143,15 @@ func (p *planner) choose() Plan {
 	needed := p.used >= p.threshold || p.moment == Asked || p.moment == Rescue
 	eager := p.Policy.Masking == Eager
 	if !needed && !eager {
+		if fold, pays := p.foldWhileCold(); pays {
+			return fold
+		}
 		return p.maskToSaveMoney()
 	}
 	if p.mustShrink() && p.smallestPrompt() > p.limit {
 		return p.refuse()
 	}
-	p.maskable = p.oldMasks()
+	p.maskable = p.oldMasks(p.firstKept(needed))
 	if eager && len(p.maskable) > 0 && p.moment != Asked {
 		return p.mask(p.maskable)
 	}
@@ -156,8 +163,14 @@ func (p *planner) choose() Plan {
 
 func (p *planner) maskOrCompact() Plan {
 	masks := p.cheapestMask()
+	if fold, possible := p.bestFold(); possible {
+		if p.prefersMasks(&masks, &fold, true) {
+			return masks
+		}
+		return fold
+	}
 	cut, possible := p.bestCut()
-	worthwhile := possible && p.Gains(p.used, cut.After)
+	worthwhile := possible && p.Gains(p.used, cut.After, p.fixed)
 	switch {
 	case p.moment != Asked && p.prefersMasks(&masks, &cut, worthwhile):
 		return masks
@@ -172,8 +185,8 @@ func (p *planner) maskOrCompact() Plan {
 }
 
 // Gains reports whether going from before to after tokens is worth a compaction.
-func (r *Rules) Gains(before, after int) bool {
-	return after < before && before-after >= share(before, r.Policy.MinGain)
+func (r *Rules) Gains(before, after, fixed int) bool {
+	return after < before && before-after >= share(before-r.setApart(fixed), r.Policy.MinGain)
 }
 
 // mustShrink reports whether the prompt cannot be sent as it is.
@@ -200,18 +213,25 @@ func (p *planner) surelyShrinks(cut *Plan) bool {
 // They leave a fuller tail, which the compaction that they put off must read again.
 const maskAdvantage = 0.85
 
+// maskOverFold is the same against a fold. Masks leave all of the model's own words, which is worth paying for.
+const maskOverFold = 1.25
+
 // prefersMasks reports whether masks should go before cut.
 func (p *planner) prefersMasks(masks, cut *Plan, cutIsWorthwhile bool) bool {
 	if masks.Mask == nil {
 		return false
 	}
 	if cutIsWorthwhile {
-		cheaper := p.costPerTokenFreed(masks) <= maskAdvantage*p.costPerTokenFreed(cut)
+		advantage := maskOverFold
+		if cut.Summarises() {
+			advantage = maskAdvantage
+		}
+		cheaper := p.costPerTokenFreed(masks) <= advantage*p.costPerTokenFreed(cut)
 		return cheaper && masks.After < p.threshold
 	}
 	// After a refusal by the engine, our idea of what fits is in doubt.
 	makesItFit := p.mustShrink() && masks.After <= p.limit && p.moment != Rescue
-	return makesItFit || p.Gains(p.used, masks.After)
+	return makesItFit || p.Gains(p.used, masks.After, p.fixed)
 }
 
 // shrink makes the prompt smaller when no edit is worth its cost.

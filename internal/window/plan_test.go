@@ -123,6 +123,7 @@ func randomLog(r lab.Random) *log {
 	policy.Threshold = 10 + r.IntN(86)
 	policy.Tail = r.IntN(76)
 	policy.MinGain = 1 + r.IntN(60)
+	policy.Journal = lab.Pick(r, 0, 40, 40, 1+r.IntN(60))
 	policy.Clip = 1 + r.IntN(75)
 	template := &l.rules.Model.Template
 	template.Tools = r.IntN(4) > 0
@@ -200,6 +201,22 @@ func BenchmarkPlan(b *testing.B) {
 				l.view().Plan(load, window.BeforeCall)
 			}
 		})
+	}
+}
+
+// BenchmarkFold plans a fold of some fifty steps at the end of such a log.
+func BenchmarkFold(b *testing.B) {
+	l := proxied(32768).user("Go.")
+	l.rules.Count = token.Remember(token.Usual().Count)
+	r := lab.Seed(1)
+	for len(l.path) < 10000 || !l.foldIsNext() {
+		l.makeRoom(window.BeforeCall)
+		l.call("bash", `{"command":"make `+r.Prose(8)+`"}`, r.Prose(150))
+		l.path[len(l.path)-2].Message.Text = r.Prose(150)
+	}
+	load := l.load()
+	for b.Loop() {
+		l.view().Plan(load, window.BeforeCall)
 	}
 }
 

@@ -37,6 +37,7 @@ type Policy struct {
 	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
 	Brief       int `json:"brief"`        // share of the conversation's space for an earlier, fuller request
 	Standing    int `json:"standing"`     // share of the window for the user's standing instructions
+	Journal     int `json:"journal"`      // share of the free room that a journal may take; 0 turns folding off
 	Pins        int `json:"pins"`         // share of the window that pins may take
 	Recall      int `json:"recall"`       // share of the window for the passages of one recall; 0 also withholds the tool
 
@@ -56,12 +57,13 @@ func Default() Policy {
 		Threshold:     75,
 		Tail:          25,
 		MinGain:       20,
-		Clip:          25,
+		Clip:          usualClip,
 		Reserve:       12,
 		CompactFrom:   50,
 		Ledger:        4,
 		Brief:         15,
 		Standing:      6,
+		Journal:       40,
 		Pins:          25,
 		Recall:        6,
 		SummaryTokens: 700,
@@ -91,6 +93,7 @@ func (p *Policy) Dials() []Dial {
 		{"ledger", &p.Ledger, 0, 25, "percent of the window for file names and values kept exactly"},
 		{"brief", &p.Brief, 0, 40, "percent of the conversation's space for an agent's original task"},
 		{"standing", &p.Standing, 0, 25, "percent of the window for rules that you gave, such as \"always…\""},
+		{"journal", &p.Journal, 0, 60, "percent of the free room for a journal of old steps; 0 summarises them instead"},
 		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
 		{"recall", &p.Recall, 0, 25, "percent of the window for earlier passages quoted back to the model"},
 		{"summary_tokens", &p.SummaryTokens, MinSummary, 16000, "most tokens in a summary"},

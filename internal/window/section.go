@@ -33,7 +33,7 @@ func (v *View) Sections() []Section {
 	var all []Section
 	v.walk(len(v.Items), func(item *Item, i int, m chat.Message) {
 		if item == nil {
-			all = append(all, Section{"earlier messages", Summarised, m.Text, v.summarySize.Unscaled()})
+			all = append(all, Section{"earlier messages", Summarised, m.Text, v.Count(m.Text)})
 		} else {
 			all = append(all, v.section(item, i, m))
 		}
@@ -48,13 +48,41 @@ func (v *View) Reread(cached []Section) Estimate {
 	for _, section := range v.Sections() {
 		at := slices.IndexFunc(cached, func(held Section) bool { return v.serves(held, section) })
 		skipsSome := at > 0 && !v.Shifts()
-		if at < 0 || skipsSome {
+		if at >= 0 && !skipsSome {
+			computed -= Estimate(section.Tokens)
+			cached = cached[at+1:]
+			continue
+		}
+		shared := v.sharedLines(cached, section)
+		computed -= v.estimate(shared)
+		if shared != section.Text {
 			break
 		}
-		computed -= Estimate(section.Tokens)
-		cached = cached[at+1:]
 	}
-	return computed
+	return max(computed, 0)
+}
+
+// sharedLines returns the first lines of a summary that are cached, as a journal's are when it grows.
+func (v *View) sharedLines(cached []Section, wanted Section) string {
+	if !v.Shifts() {
+		cached = cached[:min(len(cached), 1)]
+	}
+	held := ""
+	for _, section := range cached {
+		if section.Form == Summarised && wanted.Form == Summarised {
+			held += section.Text
+		}
+	}
+	shared := 0
+	for line := range strings.Lines(wanted.Text) {
+		skipped, rest, found := strings.Cut(held, line)
+		if !found || skipped != "" && !v.Shifts() {
+			break
+		}
+		held = rest
+		shared += len(line)
+	}
+	return wanted.Text[:shared]
 }
 
 // serves reports whether the engine's cache of one section serves for another.

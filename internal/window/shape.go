@@ -54,46 +54,47 @@ type visitor func(item *Item, index int, shown chat.Message)
 
 // walk visits the conversation's part of the view in order, up to the item at index end.
 func (v *View) walk(end int, visit visitor) {
-	plain, _ := v.lead.split()
-	for _, item := range plain {
-		visit(item, nowhere, v.Shown(item))
-	}
 	visitItems := func(from, to int) {
 		for place := from; place < to; place++ {
 			i := v.itemAt(place, end)
 			visit(&v.Items[i], i, v.Shown(&v.Items[i]))
 		}
 	}
-	summaryAt := min(v.summaryPlace(), end)
-	visitItems(0, summaryAt)
-	v.walkSummary(visit)
-	visitItems(summaryAt, end)
-}
-
-// summaryPlace returns how many items stand before the summary.
-func (v *View) summaryPlace() int {
-	if v.Compaction == nil || !v.Compaction.Compaction.Trailing {
-		return 0
-	}
-	place, _ := v.index(v.Compaction.Seq)
-	return place
-}
-
-// walkSummary visits the summary and what stands beside it.
-func (v *View) walkSummary(visit visitor) {
 	if v.Compaction == nil {
+		visitItems(0, end)
 		return
 	}
-	if _, later := v.lead.split(); later != nil {
-		m := v.Shown(later)
-		m.Role = chat.Note
-		m.Text = laterRequest + m.Text
-		visit(later, nowhere, m)
+	plain, later := v.lead.split()
+	for _, item := range plain {
+		visit(item, nowhere, v.Shown(item))
 	}
-	visit(nil, nowhere, chat.Message{Role: chat.Note, Text: v.SummaryText()})
+	ahead, behind := summaryTexts(v.Compaction.Compaction)
+	if ahead != "" {
+		v.walkSummary(visit, later, ahead)
+		later = nil
+	}
+	place := 0
+	if behind != "" {
+		place, _ = v.index(v.Compaction.Seq)
+		place = min(place, end)
+		visitItems(0, place)
+		v.walkSummary(visit, later, behind)
+	}
 	for i := range v.Pins {
 		visit(&v.Pins[i], nowhere, *v.Pins[i].Original)
 	}
+	visitItems(place, end)
+}
+
+// walkSummary visits the text of a summary, after the request that goes with it, if any.
+func (v *View) walkSummary(visit visitor, request *Item, text string) {
+	if request != nil {
+		m := v.Shown(request)
+		m.Role = chat.Note
+		m.Text = laterRequest + m.Text
+		visit(request, nowhere, m)
+	}
+	visit(nil, nowhere, chat.Message{Role: chat.Note, Text: text})
 }
 
 // itemAt returns the index of the item that stands in a place. What is recalled for a request goes just before it,

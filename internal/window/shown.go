@@ -17,6 +17,9 @@ const (
 	summaryClosing = "\n[End of summary]"
 	requestClosing = "\n[End of summary. The request above it is the user's, word for word: " +
 		"it is the live one until a later message replaces it.]"
+	journalOpening = "[Journal of the earlier steps, listed by code. The user's words in it are exact.]\n"
+	// It ends in a word, whose token is the same whatever follows, and is long enough for an engine to shift.
+	journalClosing  = "[End of journal] The user's last request holds until a later one replaces it"
 	laterRequest    = "[The user's latest request, word for word]\n"
 	ledgerOpening   = "\n[Exact facts from it, listed by code]\n"
 	standingOpening = "\n[The user's standing instructions, word for word. A later one overrides an earlier one.]\n"
@@ -47,21 +50,57 @@ func (v *View) SummaryText() string {
 	if v.Compaction == nil {
 		return ""
 	}
-	return summaryText(v.Compaction.Compaction)
+	return join(summaryTexts(v.Compaction.Compaction))
 }
 
-func summaryText(c *chat.Compaction) string {
-	text := summaryOpening + unforged(c.Summary)
+// summaryTexts returns what a compaction puts ahead of the tail, and what it puts behind.
+func summaryTexts(c *chat.Compaction) (ahead, behind string) {
+	switch {
+	case !c.Trailing:
+		return account(c) + carried(c) + closing(c), ""
+	case c.Journal == nil:
+		return "", account(c) + carried(c) + closing(c)
+	}
+	settled := *c
+	settled.Summary = chat.Head(c.Summary, c.Journal.Settled)
+	return account(&settled) + closing(c), journalText(c.Summary[len(settled.Summary):]) + carried(c) + closing(c)
+}
+
+// account returns the summary and the journal under their headings.
+func account(c *chat.Compaction) string {
+	summary, journal := c.Parts()
+	switch {
+	case c.Journal == nil:
+		return summaryOpening + unforged(summary)
+	case summary == "":
+		return journalText(journal)
+	}
+	return summaryOpening + unforged(summary) + "\n" + journalText(journal)
+}
+
+func journalText(lines string) string { return journalOpening + unforged(lines) }
+
+func carried(c *chat.Compaction) (text string) {
 	if c.Ledger != "" {
 		text += ledgerOpening + unforged(c.Ledger)
 	}
 	if c.Standing != "" {
 		text += standingOpening + c.Standing
 	}
-	if c.Request != 0 && !c.Trailing {
-		return text + requestClosing
+	if c.Journal != nil && text != "" {
+		return text[len("\n"):] + "\n" // a journal's own lines end in a line break
 	}
-	return text + summaryClosing
+	return text
+}
+
+func closing(c *chat.Compaction) string {
+	switch {
+	case c.Journal != nil:
+		return journalClosing
+	case c.Request != 0 && !c.Trailing:
+		return requestClosing
+	}
+	return summaryClosing
 }
 
 // Quote returns recalled passages as the model gets them. Each is on one line, so none can pass for another.

@@ -4,6 +4,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 
 	"precis/internal/chat"
@@ -25,7 +26,8 @@ type View struct {
 	Pins       []Item      // pinned texts that stand beside the summary
 	Items      []Item      // the messages from the cut on
 
-	lead            lead // what the compaction kept from before its cut
+	lead            lead  // what the compaction kept from before its cut
+	journalled      *Item // the latest request before the cut, if it is among the lines of a journal
 	clips           map[int]*chat.Clip
 	lastClip        int // the number of the newest entry that clips
 	undone          map[int]bool
@@ -78,7 +80,11 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	v.lastClip = edits.lastClip
 	v.undone = edits.Undone
 	if v.Compaction != nil {
-		v.lead = v.leadOf(v.Compaction.Compaction)
+		c := v.Compaction.Compaction
+		v.lead = v.leadOf(c)
+		if c.Journal != nil {
+			v.journalled = v.earlier(c.Journal.Request)
+		}
 	}
 	v.Items = make([]Item, len(edits.spoken))
 	for i, e := range edits.spoken {
@@ -156,7 +162,7 @@ func (v *View) index(seq int) (at int, found bool) {
 // latest returns the user's latest request, or nil.
 func (v *View) latest() *Item {
 	if v.latestRequest == nowhere {
-		return v.lead.request
+		return cmp.Or(v.journalled, v.lead.request)
 	}
 	return &v.Items[v.latestRequest]
 }

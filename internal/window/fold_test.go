@@ -1,0 +1,163 @@
+package window_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/window"
+)
+
+// work adds steps in which the model says more than the tool does, so that masks cannot make room.
+func (l *log) work(steps int) *log {
+	for range steps {
+		at := len(l.path)
+		l.call("bash", fmt.Sprintf(`{"command":"make target%d"}`, at), filler(100))
+		l.path[at].Message.Text = filler(300)
+		l.makeRoom(window.BeforeCall)
+	}
+	return l
+}
+
+func (l *log) summaries() (n int) {
+	for _, plan := range l.plans {
+		if plan.Summarises() {
+			n++
+		}
+	}
+	return n
+}
+
+func (l *log) journal() string {
+	_, journal := l.view().Compaction.Compaction.Parts()
+	return journal
+}
+
+func TestOldStepsAreFoldedAndTheJournalGrowsAtItsEnd(t *testing.T) {
+	l := newLog(8192).user("Mend the build.").work(20)
+	for range 60 {
+		before, _, _ := strings.Cut(l.text(), "[Exact facts")
+		before, _, _ = strings.Cut(before, "[End of journal")
+		lab.True(t, strings.HasPrefix(l.work(1).text(), before), "the prompt changed within %q", before)
+	}
+	lab.Above(t, "folds", l.cuts(), 3)
+	lab.Equal(t, "summaries", l.summaries(), 0)
+	lab.Contains(t, l.text(), "Mend the build.\n\n[Journal", "\n#3 bash(make target1) → ok\n")
+	lab.Equal(t, "lines", strings.Count(l.journal(), "\n"), l.view().Compaction.Compaction.Journal.Steps)
+}
+
+func TestAJournalThatOutgrowsItsShareIsSummarised(t *testing.T) {
+	l := newLog(4096).user("Mend the build.")
+	for l.summaries() == 0 && len(l.path) < 1000 {
+		l.work(1)
+	}
+	lab.Above(t, "folds before it", l.cuts(), 5)
+	lab.Lacks(t, l.text(), "[Journal")
+	lab.Contains(t, l.work(20).text(), "Mend the build.\n\n[Machine-written summary", "[Journal")
+	lab.Equal(t, "summaries", l.summaries(), 1)
+}
+
+func TestAFoldKeepsAPersonsWordsAndUnmaskableResults(t *testing.T) {
+	steering := "Leave the\nlinker flags alone. " + filler(120)
+	l := newLog(16384).user("Mend the build.").work(40).call("list_files", "{}", "1. a.go\n2. "+filler(90))
+	l.reply("Shall I go on?").user(steering).work(60)
+	lab.Equal(t, "summaries", l.summaries(), 0)
+	lab.Contains(t, l.journal(), "user: "+steering, "you replied: Shall I go on?", "1. a.go\n 2. "+filler(90))
+
+	l.makeRoom(window.Asked)
+	lab.Equal(t, "summaries once the button is pressed", l.summaries(), 1)
+	lab.Equal(t, "copies of the request", strings.Count(l.text(), steering), 1)
+}
+
+func TestWhatIsSummarisedRatherThanFolded(t *testing.T) {
+	for _, settings := range []string{`{"journal":0}`, `{"masking":"off"}`, `{"audit":true}`} {
+		l := newLog(8192).add(chat.Entry{Kind: chat.KindSettings, Settings: []byte(settings)}).user("Go.").work(40)
+		lab.Above(t, settings, l.summaries(), 0)
+		lab.Equal(t, "compactions under "+settings, l.cuts(), l.summaries())
+	}
+	talk := newLog(8192).user("Look.").step("bash", 300).reply("Seen.").turns(15, 200)
+	plan := talk.plan(window.TurnEnd)
+	lab.True(t, plan.Summarises(), "a chat with one call is not summarised: %+v", plan)
+}
+
+func TestAFoldIsUndone(t *testing.T) {
+	l := newLog(8192).user("Go.")
+	for l.cuts() < 2 {
+		l.work(1)
+	}
+	fold := l.view().Compaction
+	before := window.Replay(l.path[:fold.Seq-1], l.rules).Text()
+	l.add(chat.Entry{Kind: chat.KindUndo, Target: fold.Seq})
+	lab.Equal(t, "the view", l.view().Text(), before)
+	lab.True(t, !l.makeRoom(window.BeforeCall).Refused && l.cuts() == 2, "the fold was made again at once")
+}
+
+func TestWithCacheShiftALaterFoldOnlyTakesLinesOut(t *testing.T) {
+	l := newLog(8192).user("Go.")
+	l.rules.Policy.CacheShift = true
+	for l.cuts() == 0 {
+		l.work(1)
+	}
+	for l.cuts() < 5 {
+		cached := l.view().Sections()
+		journal := l.journal()
+		l.work(1)
+		added := count(strings.TrimPrefix(l.journal(), journal))
+		lab.Below(t, "tokens read", l.view().Reread(cached).Unscaled(), 450+added+l.plans[len(l.plans)-1].Ledger+60)
+		lab.Equal(t, "copies of the first line", strings.Count(l.text(), "#3 bash("), 1)
+	}
+	lab.Equal(t, "lines in view", strings.Count(l.text(), " → "), l.view().Compaction.Compaction.Journal.Steps)
+}
+
+func TestAFoldThatIsNearlyDueIsMadeWhenTheTemplateVoidsTheCache(t *testing.T) {
+	folds := func(steps int, oldReasoning bool) bool {
+		l := proxied(16384).user("Go.").work(steps)
+		l.rules.Model.Template.LiveReasoning, l.rules.Model.Template.OldReasoning = true, oldReasoning
+		l.path[1].Message.Reasoning = "First the build."
+		return l.answer("Done.").user("Now the tests.").plan(window.BeforeCall).Cut != nil
+	}
+	lab.Equal(t, "nearly due", folds(24, false), true)
+	lab.Equal(t, "far from due", folds(10, false), false)
+	lab.Equal(t, "the template keeps reasoning", folds(24, true), false)
+}
+
+func TestALargeFixedPartLeavesRoomToWork(t *testing.T) {
+	l := proxied(16384).user("Go.")
+	l.fixed = 12000
+	for range 40 {
+		l.step("bash", 700).makeRoom(window.BeforeCall)
+	}
+	lab.Equal(t, "summaries", l.summaries(), 0)
+	lab.AtMost(t, "edits", len(l.plans), 20)
+}
+
+func TestKeepGivesWayWhenItsResultsCannotFit(t *testing.T) {
+	l := newLog(8192).user("Go.").steps(5, "bash", 1400)
+	l.rules.Policy.Journal = 0
+	l.makeRoom(window.BeforeCall)
+	lab.Equal(t, "summaries", l.summaries(), 0)
+	lab.Equal(t, "placeholders", strings.Count(l.text(), "MASKED"), 4)
+}
+
+func TestAFileJustAskedForGetsTheRoomThatIsThere(t *testing.T) {
+	shown := func(l *log, tool string, size int) int {
+		l.step(tool, size).makeRoom(window.BeforeCall)
+		messages := l.view().Messages()
+		return count(messages[len(messages)-1].Text)
+	}
+	start := func() *log { return newLog(16384).user("Go.") }
+	lab.Equal(t, "a file that fits", shown(start(), "read_file", 9000), 9000)
+	lab.AtLeast(t, "one that fits after an edit", shown(start().work(20), "read_file", 9000), 9000)
+	lab.Above(t, "one that cannot", shown(start(), "read_file", 90000), 10000)
+	lab.AtMost(t, "a command's output", shown(start(), "bash", 9000), 4096)
+	lowered := start()
+	lowered.rules.Policy.Clip = 10
+	lab.AtMost(t, "under a lowered share", shown(lowered, "read_file", 9000), 1638)
+}
+
+func (l *log) foldIsNext() bool {
+	plan := l.plan(window.BeforeCall)
+	return plan.Cut != nil && !plan.Summarises()
+}
