@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["static/build/", "static/katex/", "bin/", "dist/"] },
+  { ignores: ["static/build/", "static/katex/", "**/testdata/", "bin/", "dist/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   { files: ["static/**"], languageOptions: { globals: globals.browser } },

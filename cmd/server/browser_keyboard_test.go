@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
@@ -15,10 +16,7 @@ func TestEverydayChatByKeyboard(t *testing.T) {
 	s := scripted(t, 8192).replies(lab.Reply{Text: richReply + formula})
 	b := s.visit("/").ready().accessible("welcome")
 	b.choose("#files", write(t, "notes.txt", "Tide tables.")).sees(".chip", "notes.txt")
-	b.js(`(clipboardData => {
-		clipboardData.setData("text/plain", "pasted ".repeat(700))
-		$("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))
-	})(new DataTransfer())`)
+	b.paste(strings.Repeat("pasted ", 700))
 	b.sees(".chip", "Pasted text").sees("#reading", "≈").await(`$("#gauge").ariaValueNow > 700`)
 	b.write("Which files mention the harbour?").enter().await(`$("math msqrt")`)
 	b.sees(".observation", "notes.txt").accessible("everyday")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -203,5 +204,28 @@ func (b *tab) leaving(act func() *tab) *tab {
 	wait := b.WaitNavigation(proto.PageLifecycleEventNameLoad)
 	act()
 	wait()
+	return b
+}
+
+// arrives waits until the page has by itself gone to an address that contains this.
+func (b *tab) arrives(address string) *tab {
+	b.t.Helper()
+	lab.Eventually(b.t, "at "+address, func() bool { return strings.Contains(lab.Must(b.Info())(b.t).URL, address) })
+	lab.OK(b.t, b.WaitLoad())
+	return b
+}
+
+// answered waits until the server has answered all that the page has asked, and the page has drawn that.
+func (b *tab) answered() *tab {
+	return b.await(`$("#chat").dataset.asking != "true" && $("#chat").dataset.drawing != "true"`)
+}
+
+func (b *tab) conversation() string { return b.js(`$("#chat").dataset.conversation`) }
+
+func (b *tab) paste(text string) *tab {
+	b.js(`(clipboardData => {
+		clipboardData.setData("text/plain", a[0])
+		$("#composer").dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))
+	})(new DataTransfer())`, text)
 	return b
 }

@@ -77,8 +77,11 @@ func (s stranger) taskRun(variables []string, args ...string) {
 	command.Stdout = &s.log
 	command.Stderr = &s.log
 	lab.OK(s.t, command.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = command.Wait() // it is interrupted, so its status says nothing
+		ended <- struct{}{}
+	}()
 	s.t.Cleanup(func() {
 		defer time.AfterFunc(20*time.Second, func() { process.End(command) }).Stop()
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGINT) // as Ctrl+C does
@@ -130,5 +133,7 @@ func TestARealProgramsMissingLibraryIsNamed(t *testing.T) {
 	s.publish(map[string][]byte{program: files[program]})
 	s.start().startupSays("llama-server needs the system's library lib")
 	lab.Equal(t, "Retry", s.status(http.MethodPost, "/api/startup", `{"choice":"retry"}`), http.StatusOK)
-	lab.Eventually(t, "it has failed again", func() bool { return strings.Count(s.log.String(), "needs the system's") == 2 })
+	lab.Eventually(t, "it has failed again", func() bool {
+		return strings.Count(s.log.String(), "needs the system's") == 2
+	})
 }

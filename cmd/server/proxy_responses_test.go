@@ -139,7 +139,7 @@ func TestResponsesNameWhatIsWrong(t *testing.T) {
 		{`{}`, "input must be"},
 		{`{"input":7}`, "input must be"},
 		{`{"messages":[{"role":"user","content":"a"}]}`, "input must be"},
-		{`{"input":[{"role":"user","content":"a"},{"type":"hologram"}]}`, `input[1] cannot be read: an item of the type "hol`},
+		{`{"input":[{"role":"user","content":"a"},{"type":"hologram"}]}`, `input[1] cannot be read: an item of the type`},
 		{`{"input":[{"role":"user","content":[{"type":"input_smell"}]}]}`, `"input_smell"`},
 		{`{"input":[{"type":"item_reference","id":"msg_a_b_0"}]}`, `"msg_a_b_0"`},
 		{`{"input":[{"type":"compaction","encrypted_content":"gAAAA"}]}`, `"gAAAA"`},

@@ -51,7 +51,7 @@ func (o *outsider) work(n, words int, headers ...string) (edits string) {
 		id := o.ask(headers...).Get("tool_calls.0.id").Str
 		text := fmt.Sprintf("See src/part_%d.go. %s", len(o.messages), lab.Seed(len(o.messages)).Prose(words))
 		o.messages = append(o.messages, object{"role": "tool", "tool_call_id": id, "content": text})
-		edits = edits + o.header.Get("Precis-Changed")
+		edits += o.header.Get("Precis-Changed")
 	}
 	return edits
 }

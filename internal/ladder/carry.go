@@ -21,7 +21,8 @@ func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	}
 	shown := view.With(*entry).Text()
 	folds := entry.Compaction != nil && entry.Compaction.Journal != nil
-	setLedger(entry, ledger.Ledger{Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: cut, Folds: folds}.Write())
+	facts := ledger.Ledger{Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: cut, Folds: folds}
+	setLedger(entry, facts.Write())
 }
 
 func setLedger(entry *chat.Entry, text string) {

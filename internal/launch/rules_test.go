@@ -80,7 +80,7 @@ func TestTheGGUFIsPickedAsLlamaCppDoes(t *testing.T) {
 
 func TestAModelIsNamedAsPeopleCopyIt(t *testing.T) {
 	for typed, tag := range map[string]string{
-		" a/b-GGUF ":          "",
+		"\ta/b-GGUF\n":        "",
 		"a/b-GGUF:Q8_0":       "Q8_0",
 		"hf.co/a/b-GGUF:Q8_0": "Q8_0",
 		"https://huggingface.co/a/b-GGUF/tree/main":                         "",

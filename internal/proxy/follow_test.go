@@ -21,7 +21,9 @@ func (c *client) store(entries ...chat.Entry) {
 
 // seqOf returns the number, on the last request's branch, of what the client said at an index.
 func (c *client) seqOf(index int) int {
-	same := func(e chat.Entry) bool { return e.Message != nil && align.DigestOf(*e.Message) == align.DigestOf(c.said[index]) }
+	same := func(e chat.Entry) bool {
+		return e.Message != nil && align.DigestOf(*e.Message) == align.DigestOf(c.said[index])
+	}
 	return c.path[slices.IndexFunc(c.path, same)].Seq
 }
 

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -53,6 +52,3 @@ func (s session) own(d align.Digest) align.Digest {
 func (s session) agentKey() string {
 	return sessionMark + firstField(digestOfText(s.id)) + field(digestOfText(s.agent))
 }
-
-// main returns the session of the agent that the user started, if s is that of a sub-agent, and else s.
-func (s session) main() session { return session{id: cmp.Or(s.parent, s.id)} }

@@ -10,7 +10,7 @@ import (
 	"precis/internal/window"
 )
 
-// A client that remembers what it has shown the model answers a second read of a file with a short pointer to the first.
+// A client that remembers what it has shown the model answers a second read of a file with a pointer to the first.
 const (
 	longestPointer = 400  // bytes
 	pointedTimes   = 2    // what it points to is at least this many times as long

@@ -13,7 +13,8 @@ var (
 	// thinking is reasoning that the engine did not set apart.
 	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?(</think>|$)`)
 	// framing is what a model copies from the summary before, and would make summaries nest.
-	framing = regexp.MustCompile(`(?m)^\s*\[(Machine-written summary|Journal of the earlier|End of summary|End of journal)[^\]\n]*\]`)
+	framing = regexp.MustCompile(`(?m)^\s*\[` +
+		`(Machine-written summary|Journal of the earlier|End of summary|End of journal)[^\]\n]*\]`)
 	// unparsedCall is a tool call that the engine did not parse, because it was told to expect none.
 	unparsedCall = regexp.MustCompile(`^(\x60{3}json\s*)?(\[?\s*\{\s*"(name|tool_calls?|type)"\s*:|<function=)` +
 		`|<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>`)

@@ -140,7 +140,8 @@ func TestBashIsBounded(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	result := tools.Run(ctx, chat.Call{Name: "bash", Arguments: `{"command":"echo begun; (sleep 0.8; touch late) & sleep 60"}`})
+	const lingering = `{"command":"echo begun; (sleep 0.8; touch late) & sleep 60"}`
+	result := tools.Run(ctx, chat.Call{Name: "bash", Arguments: lingering})
 	lab.Contains(t, result.Text, "begun", "Error: ")
 	run(tools, "bash", `{"command":"(sleep 0.8; touch late) &"}`)
 	time.Sleep(1200 * time.Millisecond)

@@ -59,7 +59,7 @@ func (x *Edits) Cut() int {
 	return x.Compaction.Compaction.Cut
 }
 
-// replay applies the entries from the one numbered from, and the pins and clips of the whole path, which outlive any cut.
+// replay applies the entries from the one numbered from, and all the path's pins and clips, which outlive any cut.
 func (x *Edits) replay(path []chat.Entry, from int) {
 	for i := range path {
 		e := &path[i]
