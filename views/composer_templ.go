@@ -68,7 +68,7 @@ func composer(page Chat) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</p><p id=\"preview\" class=\"preview\" role=\"status\"></p><p id=\"confirm\" class=\"preview confirm\" role=\"status\" hidden><span id=\"cost\"></span> <button id=\"confirm-yes\" class=\"primary\" type=\"button\">Confirm</button> <button id=\"confirm-no\" type=\"button\">Cancel</button></p><p id=\"unapplied\" class=\"preview confirm\" role=\"status\" hidden><span>You have changed settings that are not applied yet.</span> <button id=\"apply\" class=\"primary\" type=\"button\">Apply</button> <button id=\"discard\" type=\"button\">Discard</button></p><div id=\"refused\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</p><p id=\"preview\" class=\"preview\" role=\"status\"></p><p id=\"confirm\" class=\"preview confirm\" role=\"status\" hidden><span id=\"cost\"></span> <button id=\"confirm-yes\" class=\"primary\" type=\"button\">Confirm</button> <button id=\"confirm-no\" type=\"button\">Cancel</button></p><p id=\"unapplied\" class=\"preview confirm\" role=\"status\" hidden><span>Your settings are not applied yet.</span> <button id=\"apply\" class=\"primary\" type=\"button\">Apply</button> <button id=\"discard\" type=\"button\">Discard</button></p><div id=\"refused\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

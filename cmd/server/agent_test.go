@@ -30,7 +30,7 @@ func reading(n int) (replies []lab.Reply) {
 
 func TestOneMessageAndAHundredAndFiftyCalls(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 8192, "--workspace", files(t, 150, 250)).replies(reading(150)...)
+	s := scripted(t, 8192, "--workspace", files(t, 150, 250), "--journal", "0").replies(reading(150)...)
 	c := s.open("")
 	all := c.say("Read every file.")
 	checkGauges(t, all)

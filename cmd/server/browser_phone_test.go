@@ -64,7 +64,7 @@ func TestOnAPhoneTheThreadGaugeAndPreviewStayInSight(t *testing.T) {
 	}
 	b.click("#open-settings").fitsAThumb("keyboard").onScreen("#scroller", 375, 60).onScreen("#send", 44, 44)
 	b.click("#legend summary").onScreen("#legend dl", 200, 100).click("#legend summary")
-	b.click("#about .more > summary").onScreen("#about .card", 300, 200)
+	b.onScreen("#about .more > summary", 44, 44).click("#about .more > summary").onScreen("#about .card", 300, 200)
 }
 
 func TestMenusStayOnTheScreen(t *testing.T) {

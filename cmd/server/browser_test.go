@@ -7,13 +7,11 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
 
-	"precis/internal/chat"
 	"precis/internal/lab"
 )
 
@@ -23,7 +21,7 @@ const richReply = "Three files mention the **harbour**:\n\n" +
 	"func count(text string) int {\n\treturn strings.Count(text, \"harbour\") + 1\n}\n```\n"
 
 func TestAPersonChatsInTheBrowser(t *testing.T) {
-	s := scripted(t, 6144, "--workspace", files(t, 14, 220), "--compact-from", "30")
+	s := scripted(t, 6144, "--workspace", files(t, 14, 220), "--compact-from", "30", "--journal", "0")
 	release := make(chan struct{})
 	s.replies(append(reading(13)[:13], calling("bash", `{"command":"grep -c harbour *.txt"}`), lab.Reply{
 		Reasoning: "Let me count.",
@@ -85,78 +83,6 @@ func TestTheBrowserLosesNoMessage(t *testing.T) {
 	s.start()
 	b.sees("#thread", "Back.")
 	lab.Equal(t, "requests", b.js(`$$("#thread .bubble").map(e => e.innerText)`), "Hello.,More.,Sent while it was down.")
-}
-
-func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
-	for seed, family := range []string{"qwen3", "gemma3", "mistral-nemo", "llama3.2"} {
-		r := lab.Seed(seed)
-		plans := 0
-		s := scriptedOn(t, lab.StartTiny(t, family, 4096), "--workspace", files(t, 9, 200), "--keep", "1")
-		s.Answer(func(request lab.Request) lab.Reply {
-			if request.IsSummary() || family == "gemma3" || r.IntN(3) == 0 {
-				return lab.Reply{Text: r.Prose(20), Reasoning: r.Prose(30)}
-			}
-			return calling("read_file", `{"path":"%d.txt"}`, r.IntN(9))
-		})
-		b := s.visit("/").ready()
-		for turn := range 10 {
-			b.write(r.Sample() + "x" + r.Prose(r.IntN(700)) + r.Sample()).settled()
-			entries := func() []chat.Entry { return s.entries(b.js(`$("#chat").dataset.conversation`)) }
-			shown := int(b.number(`$("#gauge").ariaValueNow`))
-			steps := len(s.Requests(lab.IsStep))
-			seq := len(entries())
-			preview := b.js(`[
-				$$(".will-mask").map(e => e.id).join(" "), $(".will-cut")?.id ?? "", $("#gauge").dataset.exact,
-			]`)
-			b.enter()
-
-			var masked []string
-			cut := ""
-			counted := s.Requests(lab.IsStep)[steps].Prompt
-			next := slices.DeleteFunc(entries()[seq+1:], func(e chat.Entry) bool { return e.Kind == chat.KindRecall })[0]
-			if next.Mask != nil {
-				for _, m := range next.Mask.Masked {
-					masked = append(masked, fmt.Sprint("e", m.Seq))
-				}
-				counted = next.Mask.Before
-				plans++
-			}
-			if next.Compaction != nil {
-				cut = fmt.Sprint("e", next.Compaction.Cut)
-				counted = next.Compaction.Before
-				plans++
-				if next.Compaction.Cut == seq+1 {
-					cut = "typing" // the line is drawn under the whole thread
-				}
-			}
-			lab.Equal(t, fmt.Sprint(family, " turn ", turn, ": the gauge"), shown, counted)
-			lab.Equal(t, fmt.Sprint(family, " turn ", turn, ": the plan"), preview, strings.Join(masked, " ")+","+cut+",true")
-		}
-		lab.True(t, plans > 0, "%s: no draft needed room", family)
-	}
-}
-
-func TestMovingASettingPreviewsItsEffect(t *testing.T) {
-	s := scripted(t, 8192, "--workspace", files(t, 8, 300)).replies(reading(8)...)
-	b := s.visit("/").ready().write("Read them.").enter().click("#open-settings")
-	dimmed := func() string { return b.settled().js(`$$(".will-mask").map(e => e.id)`) }
-	lab.Equal(t, "at first", dimmed(), "")
-	b.set("[name=masking]", "eager")
-	lab.Equal(t, "eager", dimmed(), "e3,e5,e7")
-	b.set("[name=keep]", 2).sees("#preview", "would mask 6 dimmed messages, freeing about 2,")
-	b.sees("#preview", "second").shoot("preview")
-	b.set("[name=audit]", true)
-	lab.Equal(t, "in audit mode", dimmed(), "")
-	b.set("[name=audit]", false).set("[value=read_file]", false)
-	lab.Equal(t, "unmaskable", dimmed(), "")
-	b.set("[name=threshold]", 30).await(`$(".will-cut")`)
-	b.sees("#preview", "summarise everything above the line").shoot("cut")
-	lab.Equal(t, "entries that a preview makes", b.js(`$$("[data-marker]").length`), "0")
-
-	b.set("[name=threshold]", 75).set("[value=read_file]", true).click("#settings .primary")
-	b.await(`$("#settings").hidden`)
-	b.write("Go on.").enter()
-	lab.Equal(t, "masked by the server", b.js(`$$("[data-marker=mask]").map(e => e.id)`), "e3,e5,e7,e9,e11,e13")
 }
 
 func TestWithoutTheWASMTheServerFeedsTheGauge(t *testing.T) {

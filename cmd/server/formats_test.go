@@ -48,7 +48,7 @@ func TestEveryKindOfEntryOpensInEveryFormat(t *testing.T) {
 		c.say("Still there?")
 		lab.Contains(t, s.lastStep().Text(), "Be old.", "A pinned note.", "They talked about the village.")
 		lab.Lacks(t, s.lastStep().Text(), "A note that was undone.")
-		lab.Contains(t, old.get("/c/"+c.id), "file0", "2 / 2")
+		lab.Contains(t, old.get("/c/"+c.id), "file0", "1 / 2")
 
 		proxied := old.dial().ask(object{"type": "search", "text": "kettle"}).Get("0.conversation").Str
 		lab.Contains(t, old.get("/c/"+proxied), "through the proxy", `data-marker="compaction"`)

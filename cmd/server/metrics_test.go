@@ -21,7 +21,7 @@ func TestMetricsAgreeWithTheEngine(t *testing.T) {
 	lab.Eventually(t, "the tokens computed are the engine's", func() bool {
 		return s.metric(`precis_tokens_total{kind="computed"}`) == float64(s.computed())
 	})
-	lab.Equal(t, "compactions", s.metric(`precis_compactions_total{outcome="summary"}`),
+	lab.Equal(t, "compactions", s.metric(`precis_compactions_total{outcome="fold"}`),
 		float64(len(turn.only("compaction"))))
 	lab.Equal(t, "masks", s.metric(`precis_edits_total{kind="mask"}`), float64(len(turn.only("mask"))))
 	lab.Above(t, "cached tokens", s.metric(`precis_tokens_total{kind="cached"}`), 0)

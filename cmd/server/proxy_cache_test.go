@@ -19,7 +19,7 @@ func TestBetweenRareEditsEachPromptExtendsTheLast(t *testing.T) {
 	t.Parallel()
 	computed := map[string]int{}
 	for flag, allowed := range map[string]int{"--masking=batched": 8, "--cache-shift": 0} {
-		s := scripted(t, 6144, flag).working(40)
+		s := scripted(t, 6144, flag, "--journal", "0").working(40)
 		o := s.outsider("Be brief.", "Mend the build.")
 		o.work(60, 200)
 		rereads := s.Requests(func(r lab.Request) bool { return r.Computed > 700 })
@@ -40,7 +40,7 @@ func TestAnEngineThatDoesNotShiftIsFoundOut(t *testing.T) {
 
 func TestRoomIsMadeAndTheCacheWarmedWhileAToolRuns(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 4096).working(700)
+	s := scripted(t, 4096, "--journal", "0").working(700)
 	o := s.outsider("Be brief.", "Mend the build.")
 	for prepared := false; !prepared; {
 		lab.True(t, len(o.messages) < 40, "no room was ever made between requests")

@@ -13,7 +13,7 @@ import (
 
 const messagesRoute = "/v1/messages"
 
-func TestAStopSequenceAndAFormatAreTheEngines(t *testing.T) {
+func TestAStopSequenceIsReportedAndAFormatFollowed(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, "--engine", lab.StartTiny(t, "qwen3", 2048).URL).start()
 	request := object{
@@ -29,8 +29,12 @@ func TestAStopSequenceAndAFormatAreTheEngines(t *testing.T) {
 	_, body := s.request("POST", messagesRoute, encoded(request))
 	lab.Contains(t, body, `"stop_reason":"stop_sequence","stop_sequence":"three"`)
 
+	lab.Lacks(t, body, `"text":" three"`, `"text":"three"`)
+
+	request["stop_sequences"] = []string{"four five"}
+	_, body = s.request("POST", messagesRoute, encoded(request))
+	lab.Contains(t, body, `four"`) // held back, and then let go
 	request["stream"] = false
-	request["stop_sequences"] = []string{"five"}
 	answer, _ = s.answered(messagesRoute, request)
 	lab.Equal(t, "an ending of its own", answer.Get("[stop_reason,stop_sequence]").Raw, `["end_turn",null]`)
 

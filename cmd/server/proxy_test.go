@@ -97,7 +97,7 @@ func TestAnOutsideAgentRunsPastTheWindowAndAcrossARestart(t *testing.T) {
 		checkRequest(t, request)
 		lab.Contains(t, request.Text(), "Mend the build.")
 	}
-	lab.Contains(t, s.lastStep().Text(), "Files touched: ", "lib/file_9.py")
+	lab.Contains(t, s.lastStep().Text(), "read_file(lib/file_9.py)")
 	lab.Equal(t, "messages stored", len(s.open(id).opened.only("message")), len(o.messages)-2)
 	lab.Contains(t, s.get("/history"), "Mend the build.")
 	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "The engine read ",
@@ -124,11 +124,10 @@ func TestEditsBranchAndClientsStayApart(t *testing.T) {
 	edited := &outsider{s: s, messages: append(slices.Clone(a.messages[:5]), changed)}
 	edited.ask()
 	lab.Equal(t, "the branch's conversation", edited.id(), a.id())
-	lab.Lacks(t, s.lastStep().Text(), "Machine-written")
-	summaries := s.summaries()
+	lab.Lacks(t, s.lastStep().Text(), "[Journal")
 	a.ask()
-	lab.Contains(t, s.lastStep().Text(), "Machine-written")
-	lab.Equal(t, "summaries after going back to the first branch", s.summaries(), summaries)
+	lab.Contains(t, s.lastStep().Text(), "[Journal")
+	lab.Lacks(t, a.header.Get("Precis-Changed"), "compaction")
 }
 
 func TestAnEditIsToldOnce(t *testing.T) {

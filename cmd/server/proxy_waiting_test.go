@@ -17,7 +17,7 @@ import (
 // window of 2,048.
 func overflowing(route string) string {
 	messages := []object{saying("user", "For "+route)}
-	for i := range 10 {
+	for i := range 7 {
 		messages = append(messages, saying("assistant", lab.Seed(i).Prose(150)), saying("user", "Go on."))
 	}
 	if route == responsesRoute {

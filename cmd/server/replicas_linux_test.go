@@ -171,7 +171,9 @@ func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
 
 	database.Start()
 	lab.Eventually(t, "the server is back", answers(http.StatusOK))
-	lab.Eventually(t, "both are answered unasked", func() bool { return strings.Contains(s.get("/c/"+c.id), "Second.") })
+	lab.Eventually(t, "both are answered unasked", func() bool {
+		return strings.Contains(encoded(s.entries(c.id)), "Second.")
+	})
 	c = s.open(c.id)
 	// Its start may have got through.
 	whole := slices.DeleteFunc(c.opened.only("message"), func(f frame) bool { return f.Ending == "broken" })

@@ -153,6 +153,8 @@ func (w *worker) admitWaiting(ctx context.Context) bool {
 func (w *worker) publishGauge(ctx context.Context) error {
 	if gauge, err := w.agent.count(ctx, w.c); err == nil {
 		w.c.Publish(live.Event{Gauge: gauge})
+	} else if errors.Is(context.Cause(ctx), errStopped) {
+		w.gauged = false // a Stop that came just too late for its turn must not leave the gauge behind
 	}
 	return nil // an engine that is away has been reported by the task before
 }

@@ -18,8 +18,8 @@ type messagesAPI struct {
 	out     *response
 	request *request
 	stream  anthropic.Stream
-	stops   bool   // the request has stop sequences
-	stopped string // the one that ended the reply
+	stops   stops
+	stopped string // the stop sequence that ended the reply
 }
 
 func newMessagesAPI(out *response) dialect {
@@ -43,9 +43,8 @@ func (a *messagesAPI) read(r *request) error {
 	r.ignored = anthropic.LeftOut(tools)
 	r.streaming = r.take("stream").Bool()
 	a.stream.Model = r.model
-	a.readStops()
 	readToolChoice(r, r.take("tool_choice"))
-	if err := cmp.Or(readOutputConfig(r), readManagement(r)); err != nil {
+	if err := cmp.Or(a.readStops(), readOutputConfig(r), readManagement(r)); err != nil {
 		return err
 	}
 	r.take("metadata")
@@ -55,15 +54,15 @@ func (a *messagesAPI) read(r *request) error {
 	return nil
 }
 
-// readStops passes the stop sequences on. Only in its verbose account does llama-server say which one it met.
-func (a *messagesAPI) readStops() {
-	r := a.request
-	a.stops = len(r.members["stop_sequences"].Array()) > 0
-	r.pass("stop_sequences", "stop")
-	if a.stops {
-		r.options["verbose"] = true
-		r.options["response_fields"] = []string{"stopping_word"} // or that account would repeat the prompt
+func (a *messagesAPI) readStops() error {
+	sequences := a.request.take("stop_sequences").Array()
+	for _, sequence := range sequences {
+		if sequence.Str == "" || len(sequence.Str) > maxStopLength || len(sequences) > maxStops {
+			return bad("stop_sequences must be at most %d texts, each of 1 to %d bytes.", maxStops, maxStopLength)
+		}
+		a.stops.sequences = append(a.stops.sequences, sequence.Str)
 	}
+	return nil
 }
 
 func readOutputConfig(r *request) error {
@@ -120,23 +119,28 @@ func readToolChoice(r *request, choice gjson.Result) {
 func (a *messagesAPI) beat() { a.stream.Beat() }
 
 func (a *messagesAPI) relay(event []byte) error {
-	if a.stops {
-		byLlama := gjson.GetBytes(event, "__verbose.stopping_word").Str
-		byVLLM := gjson.GetBytes(event, "choices.0.stop_reason").Str
-		a.stopped = cmp.Or(byLlama, byVLLM, a.stopped)
+	reasoning, text := openai.ReadDelta(event)
+	text, a.stopped = a.stops.take(text)
+	err := a.write(reasoning, text)
+	if err == nil && a.stopped != "" {
+		return stopMet{a.stopped}
 	}
+	return err
+}
+
+func (a *messagesAPI) write(reasoning, text string) error {
 	if !a.request.streaming {
 		return nil
 	}
-	return a.stream.Write(openai.ReadDelta(event))
+	return a.stream.Write(reasoning, text)
 }
 
-func (a *messagesAPI) again() { a.stopped = "" }
+func (a *messagesAPI) again() { _ = a.write("", a.stops.rest()) } // the next write finds a client that went away
 
 func (a *messagesAPI) finish(m chat.Message) {
 	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}
 	if a.request.streaming {
-		_ = a.stream.End(reply) // the client went away
+		_ = cmp.Or(a.stream.Write("", a.stops.rest()), a.stream.End(reply)) // the client went away
 		return
 	}
 	a.out.whole(http.StatusOK, wire.Encode(anthropic.NewReply(a.stream.Model, reply)))

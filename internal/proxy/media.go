@@ -34,7 +34,7 @@ func (t *turn) askWithMedia(ctx context.Context) (reply, seen chat.Message, err 
 			continue
 		}
 		omit.MediaBefore = before
-		reply, seen, err = t.proxy.ask(ctx, t.job, t.client)
+		reply, seen, err = t.ask(ctx)
 		if !refusedOutright(reply, err) {
 			return reply, seen, err
 		}

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"precis/internal/chat"
@@ -29,13 +30,14 @@ func (r *request) offerRecall() {
 // ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
 // reply as the log is to have it, and as the client sees it: with the words of those before.
 // Such a call beside one of the client's is dropped, since its result would come between that call and the client's.
-func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply, seen chat.Message, err error) {
+func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
+	job := t.job
 	isRecall := func(call chat.Call) bool { return job.Recall && call.Name == recall.ToolName }
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
 		}
-		if reply, err = p.room.Ask(ctx, job); err != nil {
+		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
 		}
 		own := slices.DeleteFunc(slices.Clone(reply.Calls), isRecall)
@@ -51,12 +53,21 @@ func (p *Proxy) ask(ctx context.Context, job prompt.Job, client dialect) (reply,
 		}
 		entries := []chat.Entry{chat.Said(reply)}
 		for _, call := range reply.Calls {
-			text, err := p.room.Recall(ctx, job, call)
+			text, err := t.proxy.room.Recall(ctx, job, call)
 			entries = append(entries, chat.Said(tool.Observation(call, text, err)))
 		}
 		if err := job.Log.Append(ctx, entries...); err != nil {
 			return reply, seen, err
 		}
-		client.again()
+		t.client.again()
 	}
+}
+
+// askOnce gets one reply, as far as any stop sequence.
+func (t *turn) askOnce(ctx context.Context, job prompt.Job) (chat.Message, error) {
+	reply, err := t.proxy.room.Ask(ctx, job)
+	if stop, met := errors.AsType[stopMet](err); met {
+		return stop.cut(reply, t.sent), nil
+	}
+	return reply, err
 }
