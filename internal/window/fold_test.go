@@ -130,7 +130,11 @@ func TestALargeFixedPartLeavesRoomToWork(t *testing.T) {
 		l.step("bash", 700).makeRoom(window.BeforeCall)
 	}
 	lab.Equal(t, "summaries", l.summaries(), 0)
-	lab.AtMost(t, "edits", len(l.plans), 20)
+	reread := 0
+	for _, plan := range l.plans {
+		reread += plan.Reread
+	}
+	lab.AtMost(t, "tokens read again", reread, 40*700/4)
 }
 
 func TestKeepGivesWayWhenItsResultsCannotFit(t *testing.T) {
