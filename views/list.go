@@ -15,6 +15,8 @@ import (
 type List struct {
 	Archived bool
 	Tag      string // if set, only conversations with it are listed
+	OneShots bool   // only the proxy's one-shot requests are listed
+	Under    string // if set, only the sub-agents and side requests of that run
 	Query    string
 	Page     int // from 1
 }
@@ -26,9 +28,16 @@ func (l List) Name() string {
 		return "Search"
 	case l.Archived:
 		return "Archived"
+	case l.OneShots:
+		return "One-shot requests"
+	case l.Under != "":
+		return "Sub-agents and side requests"
 	}
 	return "History"
 }
+
+// isRecent reports whether l is the main list, or the part of it with a tag.
+func (l List) isRecent() bool { return l == List{Tag: l.Tag, Page: l.Page} }
 
 func (l List) values() url.Values {
 	values := url.Values{}
@@ -37,6 +46,12 @@ func (l List) values() url.Values {
 	}
 	if l.Tag != "" {
 		values.Set("tag", l.Tag)
+	}
+	if l.OneShots {
+		values.Set("one-shots", "1")
+	}
+	if l.Under != "" {
+		values.Set("under", l.Under)
 	}
 	if l.Query != "" {
 		values.Set("q", l.Query)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"precis/internal/chat"
 	"precis/internal/live"
 )
 
@@ -19,7 +20,7 @@ func (a *Agent) Delete(ctx context.Context, id string) error {
 	return a.hub.Delete(ctx, id)
 }
 
-// expire deletes each temporary conversation when its time is up, until the agent is closed.
+// expire deletes each temporary conversation and one-shot request when its time is up, until the agent is closed.
 func (a *Agent) expire() {
 	for {
 		_ = a.shield(a.ctx, a.deleteExpired) // what fails is found again by the next look
@@ -30,7 +31,8 @@ func (a *Agent) expire() {
 }
 
 func (a *Agent) deleteExpired(ctx context.Context) error {
-	ids, err := a.config.Store.Expired(ctx, time.Now().Add(-temporaryLife))
+	now := time.Now()
+	ids, err := a.config.Store.Expired(ctx, now.Add(-temporaryLife), now.AddDate(0, 0, -chat.OneShotDays))
 	for _, id := range ids {
 		err = errors.Join(err, a.Delete(ctx, id))
 	}

@@ -42,7 +42,23 @@ type Conversation struct {
 	Tags        []string  `json:"tags"`
 	Named       bool      `json:"named"` // its title is more than its first words
 	Freed       int       `json:"freed"` // tokens that masks and compactions took out of the view
+
+	Tier    Tier   `json:"-"`
+	Session string `json:"-"` // what a run has in common with its sub-agents and side requests
+	Under   int    `json:"-"` // how many of those are listed under it
 }
+
+// Tier keeps the lesser conversations of the proxy from crowding out the others. Chats and runs have none.
+type Tier string
+
+// The tiers.
+const (
+	OneShot  Tier = "one-shot" // its client has not gone on from the first reply
+	SubAgent Tier = "sub-agent"
+)
+
+// OneShotDays is how long a one-shot request is kept, unless the user files it.
+const OneShotDays = 30
 
 // Entry is one line of a conversation's log. It never changes once it is stored.
 type Entry struct {

@@ -47,7 +47,13 @@ func (p *Proxy) extend(ctx context.Context, h *history, a *align.Alignment) (*li
 	}
 	log := c.Log()
 	branch := &live.Branch{Conversation: c, Leaf: chat.LastSeq(kept)}
-	if err := branch.Graft(ctx, h.graft(a)); err != nil {
+	graft := h.graft(a)
+	if len(log) == 0 {
+		if err := p.store.Introduce(ctx, h.about(c.ID, graft.Fresh)); err != nil {
+			return nil, 0, err
+		}
+	}
+	if err := branch.Graft(ctx, graft); err != nil {
 		return nil, 0, err
 	}
 	if len(log) != chat.LastSeq(a.Path) {

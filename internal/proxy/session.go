@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -51,4 +52,12 @@ func (s session) own(d align.Digest) align.Digest {
 // agentKey is how the keys of the conversations that an agent of the session has begun all start.
 func (s session) agentKey() string {
 	return sessionMark + firstField(digestOfText(s.id)) + field(digestOfText(s.agent))
+}
+
+// family names the work that the user started, which its sub-agents and side requests are part of. It may be empty.
+func (s session) family() string {
+	if s.id == "" {
+		return ""
+	}
+	return firstField(digestOfText(cmp.Or(s.parent, s.id)))
 }

@@ -19,13 +19,13 @@ const (
 )
 
 const conversationColumns = `id, title, created, updated, messages, compactions, freed,
-	proxied, archived, named, starred, temporary, tags`
+	proxied, archived, named, starred, temporary, tags, tier, session, ` + countUnder
 
 func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 	var created, updated int64
 	var tags string
 	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Freed,
-		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags)
+		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags, &c.Tier, &c.Session, &c.Under)
 	c.Created = time.UnixMilli(created).UTC()
 	c.Updated = time.UnixMilli(updated).UTC()
 	c.Tags = cleanTags(tags)

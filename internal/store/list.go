@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"precis/internal/chat"
 )
@@ -15,18 +14,30 @@ const listed = `messages > 0 AND NOT temporary`
 type Filter struct {
 	Archived bool
 	Tag      string // if set, only those that have it
+	Shelf    Shelf
+	Under    string // if set, only the sub-agents and side requests of the run with this id
 }
 
-// filtered is true of the conversations that a Filter's two arguments choose. Both databases have replace, and it has
+// condition is true of the conversations that f chooses, given its arguments. Both databases have replace, and it has
 // no wildcards.
-const filtered = `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags)`
+func (f Filter) condition() string {
+	shelved := `$3 = '' AND ` + f.Shelf.condition()
+	if f.Under != "" {
+		shelved = underRun + ` AND session = (SELECT session FROM conversations WHERE id = $3)`
+	}
+	return `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags) AND ` + shelved
+}
 
-func (f Filter) storedTag() string { return joinTags(cleanTags(chat.Head(f.Tag, maxTagText))) }
+func (f Filter) arguments(more ...any) []any {
+	tag := joinTags(cleanTags(chat.Head(f.Tag, maxTagText)))
+	return append([]any{f.Archived, tag, storable(f.Under)}, more...)
+}
 
 // List returns conversations that have messages: the starred, and then the others, the most recently changed first.
 func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]chat.Conversation, error) {
-	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations WHERE `+filtered+`
-		ORDER BY starred DESC, updated DESC, id LIMIT $3 OFFSET $4`, filter.Archived, filter.storedTag(), limit, offset)
+	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
+		WHERE `+filter.condition()+` ORDER BY starred DESC, updated DESC, id LIMIT $4 OFFSET $5`,
+		filter.arguments(limit, offset)...)
 }
 
 // Count returns how many conversations List has for a filter.
@@ -35,8 +46,8 @@ func (s *Store) Count(ctx context.Context, filter Filter) (int, error) {
 		err = rows.Scan(&count)
 		return count, err
 	}
-	return first(ctx, s.reader, scan, `SELECT count(*) FROM conversations WHERE `+filtered,
-		filter.Archived, filter.storedTag())
+	return first(ctx, s.reader, scan, `SELECT count(*) FROM conversations WHERE `+filter.condition(),
+		filter.arguments()...)
 }
 
 // Archive takes a conversation off the usual lists, or puts it back.
@@ -60,10 +71,4 @@ func (s *Store) MakeTemporary(ctx context.Context, id string) error {
 		}
 		return err
 	})
-}
-
-// Expired lists the temporary conversations that last changed before the given time.
-func (s *Store) Expired(ctx context.Context, before time.Time) ([]string, error) {
-	return query(ctx, s.reader, scanText,
-		`SELECT id FROM conversations WHERE temporary AND updated < $1 AND `+whole, before.UnixMilli())
 }

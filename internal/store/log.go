@@ -94,6 +94,7 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 type totals struct {
 	messages, compactions, freed int
 	title                        string // the start of the first request
+	goesOn                       bool   // they hold more than replies
 }
 
 func (t *totals) add(e *chat.Entry) {
@@ -103,6 +104,7 @@ func (t *totals) add(e *chat.Entry) {
 	switch e.Kind {
 	case chat.KindMessage:
 		t.messages++
+		t.goesOn = t.goesOn || !e.IsReply()
 		if t.title == "" && e.Message.IsRequest() {
 			t.title = chat.Line(e.Message.Text, titleLength)
 		}
@@ -129,9 +131,11 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (te
 			compactions = compactions + $4,
 			freed = freed + $5,
 			title = CASE title WHEN '' THEN $6 ELSE title END,
-			proxied = proxied OR $7
+			proxied = proxied OR $7,
+			tier = CASE WHEN tier = '`+string(chat.OneShot)+`' AND messages > 0 AND $8 THEN '' ELSE tier END
 		WHERE id = $1 AND `+whole+` RETURNING temporary`,
-		id, updated, t.messages, t.compactions, t.freed, storable(t.title), chat.Proxied(entries)).Scan(&temporary)
+		id, updated, t.messages, t.compactions, t.freed, storable(t.title), chat.Proxied(entries), t.goesOn,
+	).Scan(&temporary)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, notFound(id)
 	}

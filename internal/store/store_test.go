@@ -161,7 +161,7 @@ func filed(t *testing.T, open opener) {
 
 	lab.Fails(t, s.MakeTemporary(ctx, ids[0]), "has begun")
 	expired := func(before int64) string {
-		return strings.Join(lab.Must(s.Expired(ctx, time.UnixMilli(before)))(t), "")
+		return strings.Join(lab.Must(s.Expired(ctx, time.UnixMilli(before), time.Now()))(t), "")
 	}
 	lab.Equal(t, "expired too early", expired(3), "")
 	lab.Equal(t, "expired", expired(4), temporary)

@@ -20,11 +20,17 @@ func listOf(r *http.Request) views.List {
 		Query:    strings.TrimSpace(query.Get("q")),
 		Archived: query.Get("archived") != "",
 		Tag:      query.Get("tag"),
+		OneShots: query.Get("one-shots") != "",
+		Under:    query.Get("under"),
 	}
 }
 
 func filterOf(list views.List) store.Filter {
-	return store.Filter{Archived: list.Archived, Tag: list.Tag}
+	filter := store.Filter{Archived: list.Archived, Tag: list.Tag, Shelf: store.Main, Under: list.Under}
+	if list.OneShots {
+		filter.Shelf = store.OneShots
+	}
+	return filter
 }
 
 func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
@@ -51,11 +57,30 @@ func (s *Server) history(ctx context.Context, list views.List) (page views.Histo
 	if page.Total, err = s.Store.Count(ctx, filterOf(list)); err != nil {
 		return page, err
 	}
+	if err = s.addMinor(ctx, &page); err != nil {
+		return page, err
+	}
 	lastPage := max((page.Total+historyPage-1)/historyPage, 1)
 	page.Page = min(list.Page, lastPage) // the page that one was on may have been emptied
 	page.More = page.Page < lastPage
 	page.Conversations, err = s.Store.List(ctx, filterOf(list), offsetOf(page.Page), historyPage)
 	return page, err
+}
+
+// addMinor gives a page what it says of the conversations that are not in the main list.
+func (s *Server) addMinor(ctx context.Context, page *views.History) (err error) {
+	if page.Under != "" {
+		page.Run, err = s.Store.Conversation(ctx, page.Under)
+		return err
+	}
+	oneShots := store.Filter{Shelf: store.OneShots}
+	newest, err := s.Store.List(ctx, oneShots, 0, 1)
+	if err != nil || len(newest) == 0 {
+		return err
+	}
+	page.NewestOneShot = newest[0]
+	page.OneShotCount, err = s.Store.Count(ctx, oneShots)
+	return err
 }
 
 func firstPage[T any](found []T) (page []T, more bool) {

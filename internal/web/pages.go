@@ -24,7 +24,7 @@ const (
 
 // shell returns what surrounds every page.
 func (s *Server) shell(ctx context.Context, title string) views.Shell {
-	recent, err := s.Store.List(ctx, store.Filter{}, 0, recentCount)
+	recent, err := s.Store.List(ctx, store.Filter{Shelf: store.Main}, 0, recentCount)
 	if err != nil && ctx.Err() == nil {
 		_ = s.explain(err) // the page is still of use without its sidebar
 	}
