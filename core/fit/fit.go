@@ -53,6 +53,7 @@ type History struct {
 	state state
 	count func(string) int
 	index recall.Index
+	last  []Message // of the last prompt
 }
 
 // Prompt is what to send to the model.
@@ -62,7 +63,7 @@ type Prompt struct {
 	Messages []Message
 	// Tokens is their size with the Overhead. The template's own tokens are estimated.
 	Tokens int
-	// Edited says that this call masked or summarised, so that the prompt does not start with the last one.
+	// Edited says that the prompt does not start with the last one, as after a mask or a summary.
 	Edited bool
 	// SummaryFailure, if not empty, says why this call put excerpts in place of a summary.
 	SummaryFailure string
@@ -107,7 +108,8 @@ func (h *History) toolOf(callID string) string {
 }
 
 // Fit returns the prompt for the model's next reply. Earlier passages that the newest message touches on, and that
-// have left the prompt, are quoted near its end. After an error the history is whole, and can be added to.
+// have left the prompt, are quoted near its end. After an error the history can be added to. A user's message that
+// can never fit is taken out of it again, so that a shorter one can follow.
 func (h *History) Fit(ctx context.Context) (Prompt, error) {
 	view, err := h.view()
 	if err != nil {
@@ -138,6 +140,7 @@ func (h *History) Fit(ctx context.Context) (Prompt, error) {
 	fitted, err := l.Prepare(ctx, view)
 	h.state.RejectedAt = l.RejectedAt
 	if refusal, ok := errors.AsType[*chat.Error](err); ok && refusal.Code == chat.CodeTooLarge {
+		h.takeBack(view, fixed.Fixed())
 		return Prompt{}, fmt.Errorf("fit: %w: %s", ErrTooLarge, refusal.Text)
 	}
 	if err != nil {
@@ -145,7 +148,23 @@ func (h *History) Fit(ctx context.Context) (Prompt, error) {
 	}
 	prompt.Messages = fromChat(fitted.View.Messages())
 	prompt.Tokens = fitted.Load.Used
+	extends := len(h.last) <= len(prompt.Messages) && slices.EqualFunc(h.last, prompt.Messages[:len(h.last)], same)
+	prompt.Edited = prompt.Edited || !extends
+	h.last = slices.Clone(prompt.Messages)
 	return prompt, nil
+}
+
+func same(a, b Message) bool {
+	return a.Role == b.Role && a.Text == b.Text && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls)
+}
+
+// takeBack removes the newest message if it is a request that can never fit, or the next call would summarise it.
+func (h *History) takeBack(view *window.View, fixed int) {
+	last := chat.LastMessage(h.state.Log)
+	if last == nil || !last.IsRequest() || h.count(last.Message.Text) <= view.LargestRequest(fixed) {
+		return
+	}
+	h.state.Log = chat.Append(h.state.Log, chat.Entry{Kind: chat.KindUndo, Target: last.Seq})
 }
 
 func (h *History) view() (*window.View, error) {

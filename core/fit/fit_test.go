@@ -121,3 +121,19 @@ func TestTheExampleRunsInAnotherModule(t *testing.T) {
 	lab.True(t, err == nil, "%v: %s", err, output)
 	lab.Contains(t, string(output), "fits: true", "under the blue pot")
 }
+
+func TestAMessageThatCanNeverFitIsTakenBack(t *testing.T) {
+	h := fit.History{Options: fit.Options{Window: 4096}}
+	lab.OK(t, h.Add(fit.Message{Role: fit.User, Text: "In May."}, fit.Message{Role: fit.Assistant, Text: "Noted."},
+		fit.Message{Role: fit.User, Text: strings.Repeat("word ", 20000)}))
+	_, err := h.Fit(t.Context())
+	lab.Fails(t, err, "cannot fit")
+	lab.OK(t, h.Add(fit.Message{Role: fit.User, Text: "Which month?"}))
+	lab.Equal(t, "the prompt", fmt.Sprint(lab.Must(h.Fit(t.Context()))(t).Messages),
+		fmt.Sprint([]fit.Message{
+			{Role: fit.User, Text: "In May."}, {Role: fit.Assistant, Text: "Noted."}, {Role: fit.User, Text: "Which month?"},
+		}))
+
+	lab.OK(t, h.Add(fit.Message{Role: fit.User, Text: "Or season?"}))
+	lab.Equal(t, "edited, since two requests became one message", lab.Must(h.Fit(t.Context()))(t).Edited, true)
+}
