@@ -117,8 +117,9 @@ func TestAFailedStartIsOnThePageTheTerminalAndTheAPI(t *testing.T) {
 	for model, want := range map[string]string{
 		"maker/missing":                              "Check the name; for a gated or private model, set HF_TOKEN",
 		write(t, "page.gguf", "<html>"):              "it is not a GGUF. Check that the model is a whole GGUF",
-		write(t, "cut.gguf", whole[:len(whole)-999]): "Check that the model is a whole GGUF, or try a smaller",
-		huge: "it needs about 1.1 TB of memory",
+		write(t, "cut.gguf", whole[:len(whole)-999]): "Check that the model is a whole GGUF, or download it again",
+		lab.Must(lab.Embedder())(t):                  "is an embedding model",
+		huge:                                         "it needs about 1.1 TB of memory",
 	} {
 		s := newStranger(t, "--model", model).withServer("")
 		s.start().startupSays(want)

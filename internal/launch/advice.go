@@ -23,5 +23,6 @@ func advise(err error, setting string) error {
 	case download.Status(err) == http.StatusTooManyRequests, download.Status(err) >= http.StatusInternalServerError:
 		return fmt.Errorf("%w. Try again in a few minutes", err)
 	}
-	return fmt.Errorf("%w. Check the network, and HTTPS_PROXY if you need a proxy; the download will resume", err)
+	return fmt.Errorf("%w. Check the network, HTTPS_PROXY if you need a proxy, and the address of any mirror; "+
+		"the download will resume", err)
 }

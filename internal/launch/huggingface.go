@@ -213,6 +213,9 @@ func (h HuggingFace) explain(repo string, err error) error {
 	switch {
 	case !refused:
 		return advise(err, modelFolder)
+	case refusal.Header.Get("X-Error-Code") == "GatedRepo" && h.token != "":
+		return fmt.Errorf("it is gated, and your token does not open it. Accept its terms at %s/%s with the token's "+
+			"account, and check HF_TOKEN", h.endpoint, repo)
 	case refusal.Header.Get("X-Error-Code") == "GatedRepo":
 		return fmt.Errorf("it is gated. Accept its terms at %s/%s, and start Précis with your token in HF_TOKEN",
 			h.endpoint, repo)

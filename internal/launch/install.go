@@ -71,7 +71,8 @@ func (in *Installer) installBest(ctx context.Context, k kind) error {
 	if in.releases.failure != nil {
 		return advise(in.releases.failure, dataFolder)
 	}
-	return fmt.Errorf("no recent release of llama.cpp has that build for %s on %s. %s", k.OS, k.Arch, ownBuild)
+	return fmt.Errorf("no recent release of llama.cpp has that build for %s on %s, with a SHA-256 digest to check it "+
+		"by. %s", k.OS, k.Arch, ownBuild)
 }
 
 func (in *Installer) install(ctx context.Context, k kind, tag string, archives []asset) error {

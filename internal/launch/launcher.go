@@ -123,8 +123,11 @@ func (l *Launcher) fetch(ctx context.Context, model source, hub HuggingFace, ser
 	}
 	keys, err := gguf.ReadFile(weights.Shards[0])
 	if err != nil {
-		return loadable{}, fmt.Errorf("%s cannot be loaded: %w. Check that the model is a whole GGUF",
-			weights.Shards[0], err)
+		return loadable{}, fmt.Errorf("%s cannot be loaded: %w. %s", weights.Shards[0], err, weights.renewal())
+	}
+	if embeds(keys) {
+		return loadable{}, fmt.Errorf("%s is an embedding model, which cannot chat. Give --model a chat model; "+
+			"an embedding model's server goes with --embeddings", weights.Name())
 	}
 	shape := shapeOf(keys, weights.size())
 	if err := there.check(shape.needs(leastWindow, true)); err != nil {
@@ -132,6 +135,12 @@ func (l *Launcher) fetch(ctx context.Context, model source, hub HuggingFace, ser
 	}
 	l.Tracker.Finish(startup.Model, "%s, %s.", weights.Name(), startup.Bytes(shape.weights))
 	return loadable{weights, shape}, nil
+}
+
+// embeds reports whether a model pools its tokens into one vector, and so writes no text.
+func embeds(keys gguf.Metadata) bool {
+	pooling := keys.Numbers(keys.Text("general.architecture") + ".pooling_type")
+	return len(pooling) > 0 && pooling[0] != 0
 }
 
 func (l *Launcher) ready(address engine.Address, text string) {

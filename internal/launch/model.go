@@ -27,6 +27,15 @@ const defaultModelInWords = "Qwen3 4B Instruct (2.5 GB)"
 type Weights struct {
 	Shards    []string // most models are one file; llama-server is given the first
 	Projector string   // the mmproj, with which the model sees pictures; empty if it has none
+	fetched   bool     // they are in the hub's cache
+}
+
+// renewal returns the next step for files that are damaged.
+func (w Weights) renewal() string {
+	if w.fetched {
+		return "Delete " + strings.Join(w.Shards, ", ") + ", and the next try downloads the model again"
+	}
+	return "Check that the model is a whole GGUF, or download it again"
 }
 
 // Name returns the model's name as people know it.
@@ -71,10 +80,17 @@ func parseModel(name string) (source, error) {
 	}
 	parts := hubName.FindStringSubmatch(name)
 	if parts == nil || isGGUF(parts[1]) {
-		return source{}, fmt.Errorf(
-			"There is no file %s. Give --model the path of a GGUF, or a Hugging Face name such as %s", name, DefaultModel)
+		return source{}, fmt.Errorf("%s. Give --model the path of a GGUF, or a Hugging Face name such as %s. "+
+			"For a model of Ollama's or LM Studio's, give their address with --engine too", notAFile(name), DefaultModel)
 	}
 	return source{repo: parts[1], tag: parts[2]}, nil
+}
+
+func notAFile(name string) string {
+	if _, err := os.Stat(name); err == nil {
+		return name + " is a folder"
+	}
+	return "There is no file " + name
 }
 
 // here reports whether the model needs no download.
@@ -91,9 +107,9 @@ func (s source) fetch(ctx context.Context, hub HuggingFace, tracker *startup.Tra
 		return Weights{}, fmt.Errorf("The model %s could not be fetched: %w. Or give --model the path of a GGUF", s.repo, err)
 	}
 	if isProjector(filepath.Base(paths[0])) {
-		return Weights{Projector: paths[0], Shards: paths[1:]}, nil
+		return Weights{Projector: paths[0], Shards: paths[1:], fetched: true}, nil
 	}
-	return Weights{Shards: paths}, nil
+	return Weights{Shards: paths, fetched: true}, nil
 }
 
 // pickGGUF chooses a model's files as llama.cpp's own -hf does. The projector comes first, so that a model is never

@@ -81,6 +81,8 @@ func TestAModelThatCannotBeHadSaysWhatToDo(t *testing.T) {
 		"maker/unknown":    "Check the name",
 		"maker/m-GGUF:Q2":  "It has m-Q4_K_M.gguf",
 		"models/lost.gguf": "There is no file",
+		t.TempDir():        "is a folder",
+		"qwen3:4b":         "with --engine too",
 	} {
 		_, err := launch.FetchModel(t, name)
 		lab.Fails(t, err, want, "--model")

@@ -52,7 +52,7 @@ func (l *Launcher) keep(ctx context.Context, installer *Installer, server Server
 				return err
 			}
 		case served == 0 && !portTaken.MatchString(cause), hopeless:
-			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.remedy(cause), l.logFile())
+			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.remedy(cause, model), l.logFile())
 		}
 	}
 }
@@ -172,6 +172,7 @@ var (
 	errorLine   = regexp.MustCompile(`(?im)^(?:[\d.]+ \w )?(.*\b(?:error|failed|couldn't|out of memory)\b.*)$`)
 	portTaken   = regexp.MustCompile(`couldn't bind`) // between our choice of it and the engine's start
 	outOfMemory = regexp.MustCompile(`(?i)allocate|out of memory|signal: killed`)
+	damaged     = regexp.MustCompile(`corrupted or incomplete`)
 	tooNew      = regexp.MustCompile(`unknown (model architecture|pre-tokenizer|projector)`)
 )
 
@@ -186,8 +187,10 @@ func firstError(log string) string {
 }
 
 // remedy returns the next step for a user whose engine stopped.
-func (l *Launcher) remedy(cause string) string {
+func (l *Launcher) remedy(cause string, model loadable) string {
 	switch {
+	case damaged.MatchString(cause):
+		return model.renewal()
 	case outOfMemory.MatchString(cause):
 		return "There seems to be too little memory: close other programs, or choose a smaller --model or --window"
 	case tooNew.MatchString(cause):
