@@ -4,6 +4,7 @@ import "./files.js";
 import "./presets.js";
 import "./preview.js";
 import "./refusals.js";
+import "./summary.js";
 import { steer } from "./commands.js";
 import { submit } from "./composer.js";
 import { byId, say, toast } from "./dom.js";
@@ -13,7 +14,9 @@ import { cancelProposal, propose } from "./revisions.js";
 import { ask, askHere, connect, on } from "./server.js";
 import { closePanel } from "./settings.js";
 import { Startup } from "./startup.js";
-import { cancelEdit, COMPOSER, draft, forgetAll, giveBack, refuse, set, state, watch } from "./state.js";
+import {
+  cancelEdit, COMPOSER, draft, forgetAll, giveBack, isUntouchedEdit, refuse, set, state, watch,
+} from "./state.js";
 import { drawn } from "./thread.js";
 import { TURN } from "./turn.js";
 
@@ -21,10 +24,18 @@ const chat = byId("chat");
 const picker = /** @type {HTMLSelectElement | null} */ (document.getElementById("model-picker"));
 const startup = new Startup(() => (state.sent.length ? sendAgain() : ask({ type: "retry" }, TURN)));
 
-/** @returns {void} */
+/**
+ * Forgets the conversation and leaves it, unless that would take what is being typed off the screen.
+ * @returns {void}
+ */
 function leaveDeleted() {
+  const box = byId("composer", HTMLTextAreaElement);
+  const typed = box.value;
   forgetAll();
-  location.assign("/history");
+  if (!typed.trim()) return location.assign("/history");
+  box.value = typed;
+  box.readOnly = true;
+  say(byId("trouble"), "This conversation has been deleted. Copy your draft if you want it, and start a new chat.");
 }
 
 on("deleted", leaveDeleted);
@@ -65,8 +76,8 @@ chat.addEventListener("submit", (event) => {
   byId("composer").focus();
 });
 
-// Esc closes the innermost thing that is open, and stops the reply only if nothing is. It is heard on its way down,
-// before a menu has closed for it.
+// Esc closes the innermost thing that is open, and stops the reply only if nothing is. It never discards what was
+// typed. It is heard on its way down, before a menu has closed for it.
 addEventListener(
   "keydown",
   (event) => {
@@ -74,8 +85,9 @@ addEventListener(
     if (document.querySelector(".more[open], .legend[open], :popover-open")) return;
     if (state.proposal) cancelProposal();
     else if (state.panel) closePanel();
-    else if (draft().edit) cancelEdit();
+    else if (isUntouchedEdit(draft())) cancelEdit();
     else if (state.activity !== "idle") ask({ type: "stop" }, COMPOSER);
+    else if (draft().edit) toast("Your edit has changes. To discard them, remove its “Editing” chip.");
   },
   true,
 );

@@ -1,5 +1,5 @@
 // What scripts add to the history: the reader's days, quicker selecting, and the same place after an action.
-import { byId } from "./dom.js";
+import { byId, toast } from "./dom.js";
 import { day } from "./time.js";
 
 const PLACE = "history:scrolled";
@@ -31,6 +31,7 @@ function watchSelection() {
       const from = shiftKey && previous >= 0 ? previous : index;
       for (const other of boxes.slice(Math.min(from, index), Math.max(from, index) + 1)) other.checked = box.checked;
       previous = index;
+      if (all.checked && document.querySelector(".pager")) toast("Now only rows of this page are selected.");
       all.checked = false;
     });
   });

@@ -43,12 +43,29 @@ async function price() {
   else if (state.proposal?.request === proposal.request) set({ proposal: { ...proposal, cost: cost.text, seq } });
 }
 
+/**
+ * @param {Frame} request
+ * @returns {string} what is to be confirmed
+ */
+function questionOf({ type, seq, text }) {
+  /** @type {Record<string, string>} */
+  const questions = {
+    pin: text ? "Pin this note?" : `Pin #${seq}?`,
+    restore: `Show the model #${seq} again?`,
+    undo: `Take back #${seq}?`,
+    summary: "Save your summary?",
+    resummarise: "Regenerate the summary?",
+  };
+  return questions[type];
+}
+
 watch(["proposal", "seq", "activity"], () => {
   const { proposal } = state;
   const holds = proposal?.seq === state.seq && state.activity === "idle";
   byId("confirm").hidden = !proposal?.cost;
   confirm.disabled = !holds;
-  say(byId("cost"), holds ? proposal.cost : "This can be confirmed once the conversation is at rest.");
+  const cost = holds ? proposal.cost : "This can be confirmed once the conversation is at rest.";
+  say(byId("cost"), proposal ? `${questionOf(proposal.request)} ${cost}` : "");
 });
 
 on("gauge", () => state.activity === "idle" && price());

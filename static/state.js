@@ -97,7 +97,7 @@ export function beginEdit(request) {
  * @param {Draft} each
  * @returns {boolean}
  */
-function isUntouchedEdit({ text, files, edit }) {
+export function isUntouchedEdit({ text, files, edit }) {
   return text === edit?.original && files.length + edit.drop.length === 0;
 }
 

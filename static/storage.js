@@ -24,7 +24,7 @@ let database;
  * @param {() => T} use
  * @returns {T | undefined} undefined if the browser forbids storage, or has no room, or a record is damaged
  */
-function attempt(use) {
+export function attempt(use) {
   try {
     return use();
   } catch {

@@ -3,6 +3,7 @@ package views
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -208,6 +209,15 @@ func origin(m *chat.Message) string {
 		return chat.Line(name, fileNameLength)
 	}
 	return m.Speaker()
+}
+
+// content returns an observation's text without the line that names an attached file.
+func content(m *chat.Message) string {
+	if _, attached := m.FileName(); attached {
+		_, text, _ := strings.Cut(m.Text, "\n")
+		return cmp.Or(text, "empty")
+	}
+	return result(m)
 }
 
 // result returns an observation's text, unless that is only for the model to read.

@@ -70,7 +70,9 @@ func TestEscapeClosesTheInnermostThing(t *testing.T) {
 	b.click("[data-edit]").click("#legend summary").press(input.Escape).await(`!$("#legend").open`)
 	b.holds("First.", "Editing #1, as a new branch").press(input.Escape).holds("").answered()
 	lab.Equal(t, "the state", b.js(`$("#chat").dataset.state`), "thinking")
-	b.press(input.Escape).sees("#thread", "You stopped")
+	b.click("[data-edit]").write(" Changed.").press(input.Escape).sees("#thread", "You stopped")
+	b.idle().press(input.Escape).sees("#toasts", "Your edit has changes")
+	b.holds("First. Changed.", "Editing #1, as a new branch")
 }
 
 func TestACommandThatIsNotCarriedOutStaysInTheBox(t *testing.T) {
@@ -137,4 +139,25 @@ func TestADeletedChatLeavesNoDraftInTheBrowser(t *testing.T) {
 	b.goTo(s.url + "/history").await(kept)
 	s.open(id).send(object{"type": "delete"}).until("deleted")
 	b.reload().await("!" + kept)
+}
+
+func TestADraftStaysOnTheScreenWhenItsChatIsDeletedElsewhere(t *testing.T) {
+	s := scripted(t, 2048).echo()
+	b := s.visit("/").ready().write("Hello.").enter().write("Half a thought")
+	s.open(b.conversation()).send(object{"type": "delete"}).until("deleted")
+	b.sees("#trouble", "has been deleted").holds("Half a thought")
+	lab.Lacks(t, b.js(`Object.values(localStorage)`), "Half a thought")
+}
+
+func TestASummaryThatIsBeingRewrittenIsNotLost(t *testing.T) {
+	s := scripted(t, 4096).talk(250)
+	c := s.open("")
+	c.compact(1)
+	const box = ".revise textarea"
+	b := s.visit("/c/" + c.id).ready()
+	b.set(box, "One.").reload().ready().await(`$(a[0]).value == "One." && $(a[0]).checkVisibility()`, box)
+	b.click("[value=summary]").sees("#confirm", "Save your summary?")
+	b.set(box, "One. Two.").await(`$("#confirm").hidden`)
+	b.click("[value=summary]").click("#confirm-yes").sees(".marker", "You wrote this summary")
+	lab.Contains(t, s.view(c), "One. Two.")
 }

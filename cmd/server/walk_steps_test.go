@@ -73,7 +73,7 @@ func (w *walk) beginChat() {
 	if w.client != nil {
 		w.client.send(object{"type": "delete"}).until("deleted")
 		for _, b := range []*walker{w.here, w.other} {
-			b.arrives("/history")
+			b.leavesDeleted()
 		}
 	}
 	for _, b := range []*walker{w.here, w.other} {
@@ -85,6 +85,15 @@ func (w *walk) beginChat() {
 	w.send(func() {})
 	w.other.goTo(w.network.url + "/c/" + w.client.id).ready()
 	w.check()
+}
+
+// leavesDeleted waits for the page to go, or to stay only so that its draft can be copied.
+func (b *walker) leavesDeleted() {
+	if strings.TrimSpace(b.draft().text) == "" {
+		b.arrives("/history")
+		return
+	}
+	b.sees("#trouble", "has been deleted").await(`$("#composer").value == a[0]`, b.draft().text)
 }
 
 // clickOne clicks one of the buttons that a selector finds, if there is any.
