@@ -79,6 +79,12 @@ tasks:
       - CGO_ENABLED=1 go test -race -short ./...
       - CGO_ENABLED=1 go test -race -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server
 
+  agents:
+    desc: Install seven coding agents, run each through a long task, and print the manual's table
+    deps: [lab]
+    cmds:
+      - PRECIS_AGENTS={{.CLI_ARGS | default "all"}} go test -timeout 2h -count 1 -v -run TestRealAgents ./cmd/server
+
   faults:
     desc: Drive conversations through a thousand faults; PRECIS_SEED chooses them
     deps: [lab]

@@ -20,6 +20,8 @@ import (
 type flags struct {
 	*flag.FlagSet
 	usage, config string
+	// flagsComeFirst leaves all from the first other argument alone, since it is for another program.
+	flagsComeFirst bool
 }
 
 func newFlags(usage string) *flags {
@@ -69,8 +71,8 @@ func (f *flags) readArguments(args []string) (rest []string, err error) {
 		if err := f.Parse(args); err != nil {
 			return nil, err
 		}
-		if f.NArg() == 0 {
-			return rest, nil
+		if f.NArg() == 0 || f.flagsComeFirst {
+			return append(rest, f.Args()...), nil
 		}
 		rest = append(rest, f.Arg(0))
 		args = f.Args()[1:]

@@ -23,6 +23,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	err := run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
+	if status, ofAgent := errors.AsType[exitStatus](err); ofAgent {
+		os.Exit(int(status))
+	}
 	if err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "precis:", err)
 		os.Exit(1)
@@ -43,6 +46,7 @@ func commands() map[string]command {
 		"eval":   evalCommand,
 		"export": exportCommand,
 		"import": importCommand,
+		"launch": launchCommand,
 	}
 }
 

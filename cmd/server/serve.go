@@ -26,6 +26,7 @@ const serveUsage = `Précis is a chat, an agent and a proxy for llama-server
 in which a conversation never runs out of window.
 
   precis [flags]    serve the chat, the API and the proxy
+  precis launch     start a coding agent that works through the proxy
   precis chat       chat in the terminal
   precis import     import conversations from other programs
   precis export     write a conversation as JSON or Markdown
@@ -79,6 +80,11 @@ func serve(ctx context.Context, args []string, std streams) error {
 	} else if len(rest) > 0 {
 		return fmt.Errorf("there is no command %q; see --help", rest[0])
 	}
+	return o.run(ctx, std)
+}
+
+// run serves until ctx ends.
+func (o *serveOptions) run(ctx context.Context, std streams) error {
 	logger, err := newLogger(std.err, o.logFormat)
 	if err != nil {
 		return err

@@ -151,7 +151,7 @@ func GetFiles(out io.Writer) error {
 		parts = append(parts, pythonLibraries)
 	}
 	if !npm.leftOut() {
-		parts = append(parts, axeSource)
+		parts = append(parts, axeSource, usualCoders)
 	}
 	for _, family := range Families {
 		parts = append(parts, func() (string, error) { return Tiny(family) })

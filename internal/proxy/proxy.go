@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -76,10 +77,13 @@ func (p *Proxy) countTokens(x exchange) error {
 	log := &prompt.Memory{Entries: chat.Extend(nil, h.graft(align.Align(h.sent, align.Branch{})).Fresh...)}
 	job := prompt.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
 	gauge, err := p.room.Gauge(x.in.Context(), job)
-	if err == nil {
-		x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": gauge.Used}))
+	if err != nil {
+		return err
 	}
-	return err
+	x.out.header().Set("Precis-Model", gauge.Basis.Rules.Model.Name)
+	x.out.header().Set("Precis-Window", strconv.Itoa(gauge.Window))
+	x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": gauge.Used}))
+	return nil
 }
 
 func (p *Proxy) readHistory(x exchange) (*history, error) {
