@@ -20,7 +20,7 @@ linters:
           files: ["**/internal/{chat,token,markdown,plain,process}/*.go", "!$test"]
           deny: [{pkg: precis/, desc: the base imports nothing of ours}]
         pure:
-          files: ["**/internal/{action,journal,window,words,ledger,recall,ladder,summary}/*.go", "**/wasm/*.go", "!$test"]
+          files: ["**/internal/{action,align,journal,window,words,ledger,recall,ladder,summary}/*.go", "**/wasm/*.go", "!$test"]
           list-mode: lax
           allow: [precis/internal/action, precis/internal/journal, precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/ladder, precis/internal/recall, precis/internal/token, precis/internal/window]
           deny:

@@ -117,7 +117,7 @@ func (r *coderRun) run(window int) {
 	if window > 0 {
 		fitPi(r.t, home, window)
 	}
-	command.Env = slices.Concat(command.Env, env, secluded(r.t, home))
+	command.Env = slices.Concat(command.Env, env, secluded(r.t, home), []string{"PWD=" + r.dir})
 	command.Dir = r.dir
 	if r.name == "aider" { // it takes one step for each thing that a person says
 		command.Stdin = strings.NewReader(coderTask + "\n" + strings.Repeat("Go on.\n", r.model.parts))

@@ -83,7 +83,7 @@ type Dial struct {
 // Dials lists p's numbers. Flags, validation and the settings form are all made from it.
 func (p *Policy) Dials() []Dial {
 	return []Dial{
-		{"keep", &p.Keep, 0, 1000, "number of recent tool results that are never masked"},
+		{"keep", &p.Keep, 0, 1000, "number of recent tool results that stay whole while they fit"},
 		{"threshold", &p.Threshold, 10, 95, "percent of the window at which shortening starts"},
 		{"tail", &p.Tail, 0, 75, "percent of the conversation kept word for word after a summary"},
 		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a summary must free"},
