@@ -144,7 +144,9 @@ func (b *backing) leaveTerminal() (err error) {
 func (b *backing) close() {
 	if b.stop != nil {
 		b.stop()
-		<-b.ended
+		if err := <-b.ended; err != nil {
+			_, _ = fmt.Fprintln(b.terminal, "precis:", err)
+		}
 	}
 	if b.log != nil {
 		_ = b.log.Close() // each line was written as it came

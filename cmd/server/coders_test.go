@@ -110,7 +110,8 @@ func (r *coderRun) run(window int) {
 	case window > 0:
 		command = lab.Must(agent.Command(path, target, r.t.TempDir(), r.args))(r.t)
 	default:
-		command = program(append([]string{"launch", "--listen", strings.TrimPrefix(r.s.url, "http://"), r.name}, r.args...)...)
+		address := strings.TrimPrefix(r.s.url, "http://")
+		command = program(append([]string{"launch", "--listen", address, r.name}, r.args...)...)
 		env = append(env, "PRECIS_TOKEN="+testToken)
 	}
 	home := r.t.TempDir()
