@@ -53,13 +53,16 @@ func (b *backing) await(ctx context.Context) (servedModel, error) {
 		_, nobody := errors.AsType[*net.OpError](err)
 		waiting, notYet := errors.AsType[notReady](err)
 		switch {
+		case err == nil && b.stop == nil:
+			b.say("using the Précis that is running at %s, with its own engine and flags.", b.url())
+			return model, nil
 		case err == nil:
 			return model, b.leaveTerminal()
 		case nobody && b.stop == nil:
 			b.start(ctx)
-		case notYet && b.stop == nil && string(waiting) != told: // our own tells the terminal itself
+		case notYet && !b.tellsProgress() && string(waiting) != told:
 			told = string(waiting)
-			_, _ = fmt.Fprintln(b.terminal, told)
+			b.say("waiting for the engine %s. %s", b.whoseEngine(), told)
 		case !nobody && !notYet:
 			return model, err
 		}
@@ -72,6 +75,20 @@ func (b *backing) await(ctx context.Context) (servedModel, error) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// tellsProgress reports whether the server is ours and gets its own engine, which it shows on the terminal as it goes.
+func (b *backing) tellsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
+
+func (b *backing) whoseEngine() string {
+	if b.stop == nil {
+		return "of " + b.url()
+	}
+	return "that --engine names"
+}
+
+func (b *backing) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(b.terminal, "precis: "+format+"\n", args...) // there is nowhere else to say it
 }
 
 // notReady is the server's reason why its engine cannot answer yet.
@@ -129,9 +146,6 @@ func (b *backing) Write(line []byte) (int, error) {
 }
 
 func (b *backing) leaveTerminal() (err error) {
-	if b.stop == nil {
-		return nil
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := os.MkdirAll(b.options.data.dir, 0o700); err != nil {
@@ -145,7 +159,7 @@ func (b *backing) close() {
 	if b.stop != nil {
 		b.stop()
 		if err := <-b.ended; err != nil {
-			_, _ = fmt.Fprintln(b.terminal, "precis:", err)
+			b.say("%v", err)
 		}
 	}
 	if b.log != nil {

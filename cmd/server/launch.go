@@ -52,8 +52,8 @@ func launchCommand(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	if advice := agent.Cramped(model.window); advice != "" {
-		_, _ = fmt.Fprintln(std.err, "precis:", advice)
-		defer func() { _, _ = fmt.Fprintln(std.err, "precis:", advice) }() // the agent may have cleared the screen
+		server.say("%s", advice)
+		defer server.say("%s", advice) // the agent may have cleared the screen
 	}
 	dir, err := os.MkdirTemp("", "precis-launch-")
 	if err != nil {

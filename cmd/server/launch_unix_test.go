@@ -65,3 +65,20 @@ func TestLaunchNamesWhatIsWrong(t *testing.T) {
 		lab.Lacks(t, string(said), "started")
 	}
 }
+
+func TestLaunchSaysWhatItWaitsForAndWhichServerItUses(t *testing.T) {
+	t.Parallel()
+	nobody := "127.0.0.1:" + lab.Must(launch.FreePort())(t)
+	address := "127.0.0.1:" + lab.Must(launch.FreePort())(t)
+	var said output
+	waiting := launchedAs(t, "echo started", "--listen", address, "--data", t.TempDir(), "--engine", nobody, "codex")
+	waiting.Stderr = &said
+	lab.OK(t, waiting.Start())
+	lab.Eventually(t, "it says why", func() bool { return strings.Contains(said.String(), "that --engine names") })
+	lab.OK(t, waiting.Process.Signal(os.Interrupt))
+	lab.Fails(t, waiting.Wait())
+
+	running := strings.TrimPrefix(scripted(t, 16384).url, "http://")
+	second := launchedAs(t, "echo started", "--listen", running, "--engine", nobody, "codex")
+	lab.Contains(t, string(lab.Must(second.CombinedOutput())(t)), "with its own engine and flags", "started")
+}

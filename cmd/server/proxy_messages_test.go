@@ -61,6 +61,8 @@ func TestALimitOnTheReplyFitsTheWindow(t *testing.T) {
 			lab.Equal(t, fmt.Sprint(name, " of ", asked), s.lastStep().Body[name], any(float64(want)))
 		}
 	}
+	s.answered(completions, object{"messages": []object{saying("user", "Hello.")}})
+	lab.Equal(t, "a limit that would outrank the engine's own", s.lastStep().Body["max_tokens"], nil)
 }
 
 func TestOldPicturesAndFilesBecomeNotes(t *testing.T) {

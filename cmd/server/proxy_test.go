@@ -130,6 +130,23 @@ func TestEditsBranchAndClientsStayApart(t *testing.T) {
 	lab.Lacks(t, a.header.Get("Precis-Changed"), "compaction")
 }
 
+func TestARunIsKnownThoughTheEngineGivesNoUsage(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096)
+	words := lab.Seed(1)
+	s.Answer(func(lab.Request) lab.Reply { return lab.Reply{Text: words.Prose(20), Uncounted: true} })
+	var said []any
+	conversations := map[string]bool{}
+	for i := range 5 {
+		question := fmt.Sprintf("Question %d.", i)
+		reminded := saying("user", question+"\n\n<reminder>Be brief.</reminder>")
+		client := &outsider{s: s, messages: append(slices.Clone(said), reminded)}
+		said = append(said, saying("user", question), client.ask().Value())
+		conversations[client.id()] = true
+	}
+	lab.Equal(t, "conversations", len(conversations), 1)
+}
+
 func TestAnEditIsToldOnce(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 8192, "--masking", "eager", "--keep", "1").working(5)

@@ -53,6 +53,7 @@ func TestTheProxyNamesWhatIsWrong(t *testing.T) {
 	for _, bad := range []struct{ body, want string }{
 		{`{"messages":[`, "not a JSON object"},
 		{`[]`, "not a JSON object"},
+		{`{"messages":"hi"}`, "messages must be a list"},
 		{`{"messages":[]}`, "at least one"},
 		{`{"messages":[7]}`, "messages[0]"},
 		{`{"messages":[{"role":user}]}`, "messages[0] cannot be read: it is no valid JSON"},
@@ -149,4 +150,12 @@ func TestSchemasThatFillTheWindowAreShortened(t *testing.T) {
 	lab.Equal(t, "changed", response.Header.Get("Precis-Changed"), "tools")
 	lab.Contains(t, encoded(s.lastStep().Body), `"description":"Does it.","name":"f"`,
 		`"properties":{"description":{"type":"string"}}`)
+}
+
+func TestTheChoiceOfAToolThatIsNotThereIsReported(t *testing.T) {
+	t.Parallel()
+	asked := object{"messages": []object{saying("user", "Hello.")}, "tools": lab.Tools}
+	asked["tool_choice"] = object{"type": "function", "function": object{"name": "nope"}}
+	response, _ := scripted(t, 2048).request("POST", completions, encoded(asked))
+	lab.Equal(t, "ignored", response.Header.Get("Precis-Ignored"), "tool_choice")
 }

@@ -88,6 +88,7 @@ type Reply struct {
 	Error           string          // and its JSON object
 	RetryAfter      string          // and that header
 	Wait            <-chan struct{} // the reply's words are sent, and its end is held back until this closes
+	Uncounted       bool            // the engine gives no usage, as some do
 	Break           bool            // the connection ends after the words
 }
 
@@ -213,6 +214,9 @@ func (reply Reply) write(w http.ResponseWriter, r *http.Request, f figures, stre
 	}
 	words := len(strings.Fields(reply.Text))
 	usage := object{"prompt_tokens": f.Usage.Prompt, "completion_tokens": words, "total_tokens": f.Usage.Prompt + words}
+	if reply.Uncounted {
+		usage = nil
+	}
 	timings := object{
 		"cache_n":   f.Timings["cache_n"],
 		"prompt_n":  f.Timings["prompt_n"],

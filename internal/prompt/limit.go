@@ -14,6 +14,7 @@ const estimateDivisor = 20
 
 // withinWindow returns options whose limit on the reply fits in what p leaves of the window. Past it, an engine that
 // shifts its context would silently forget the prompt, and others refuse the request. A limit that fits is kept.
+// None is added, since it would outrank one that the engine was started with.
 func withinWindow(options engine.Options, p Prompt) engine.Options {
 	model := p.View.Model
 	room := model.Window - p.Load.Used
@@ -21,18 +22,10 @@ func withinWindow(options engine.Options, p Prompt) engine.Options {
 		room -= min(p.Load.Used/estimateDivisor, room/2)
 	}
 	options = options.With(nil)
-	limited := false
 	for _, name := range replyLimits {
-		if options[name] == nil {
-			continue
-		}
-		limited = true
-		if exceeds(options[name], room) {
+		if options[name] != nil && exceeds(options[name], room) {
 			options[name] = room
 		}
-	}
-	if !limited && !model.Estimated { // a service has its own, lower limit
-		options["max_tokens"] = room
 	}
 	return options
 }

@@ -91,6 +91,9 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	if err != nil {
 		return seen, err
 	}
+	if reply.Usage == nil { // by its usage a reply is known to be the model's, and not one that came with a history
+		reply.Usage = ownCount(reply, t.sent)
+	}
 	entry := t.history.answer(reply, seen)
 	t.history.signature.sign(&entry, t.branch.Path())
 	if err := t.branch.Append(ctx, entry); err != nil {
@@ -99,6 +102,11 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	t.job.Log = plain
 	t.proxy.prepare(t.branch, t.job, t.sent, reply)
 	return seen, nil
+}
+
+// ownCount stands in for an engine's account of a reply.
+func ownCount(reply chat.Message, sent prompt.Prompt) *chat.Usage {
+	return &chat.Usage{Prompt: sent.Load.Used, Reply: sent.View.Count(reply.Reasoning + reply.Text)}
 }
 
 func (t *turn) relay(event []byte) (err error) {

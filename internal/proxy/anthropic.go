@@ -107,9 +107,8 @@ func readToolChoice(r *request, choice gjson.Result) {
 		r.options["tool_choice"] = "none"
 	case "any":
 		r.options["tool_choice"] = "required"
-	case "tool": // the engine cannot be told which, except by being offered no other
-		r.setup.Tools = openai.OnlyTool(r.setup.Tools, choice.Get("name").Str)
-		r.options["tool_choice"] = "required"
+	case "tool":
+		r.requireTool(choice.Get("name").Str)
 	}
 	if choice.Get("disable_parallel_tool_use").Bool() {
 		r.options["parallel_tool_calls"] = false

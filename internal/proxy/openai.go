@@ -61,8 +61,7 @@ func (o *completionsAPI) read(r *request) error {
 	o.wantsProgress = r.members["return_progress"].Bool()
 	if name := r.members["tool_choice"].Get("function.name").Str; name != "" { // llama-server would take it for "auto"
 		r.take("tool_choice")
-		r.setup.Tools = openai.OnlyTool(r.setup.Tools, name)
-		r.options["tool_choice"] = "required"
+		r.requireTool(name)
 	}
 	r.passRest()
 	r.options["stream"] = o.streaming

@@ -81,6 +81,17 @@ func (r *request) ignore(names ...string) {
 	}
 }
 
+// requireTool has the model call one tool. The engine cannot be told which, except by being offered no other.
+func (r *request) requireTool(name string) {
+	r.options["tool_choice"] = "required"
+	tool := openai.FindTool(r.setup.Tools, name)
+	if tool == nil {
+		r.ignored = append(r.ignored, "tool_choice")
+		return
+	}
+	r.setup.Tools = openai.ToolList([]string{string(tool)})
+}
+
 // ignoredHeader tells the client what was left out of its request, if anything.
 func (r *request) ignoredHeader() http.Header {
 	const (

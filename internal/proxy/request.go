@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -75,8 +74,10 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	case chat.MoreValues(body, MaxValues):
 		return nil, tooMany("JSON values", MaxValues)
 	case !request.split(body):
-		why := cmp.Or(json.Unmarshal([]byte(body), &struct{}{}), errors.New("its messages are no list"))
-		return nil, bad("The request is not a JSON object: %v.", why)
+		if why := json.Unmarshal([]byte(body), &struct{}{}); why != nil {
+			return nil, bad("The request is not a JSON object: %v.", why)
+		}
+		return nil, bad("The request's messages must be a list.")
 	case len(request.members) > MaxFields:
 		return nil, tooMany("fields", MaxFields)
 	case request.members["tools"].Get("#").Int() > MaxTools:

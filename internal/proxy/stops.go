@@ -64,7 +64,7 @@ func startOfPart(text, sequence string) int {
 
 // cut returns the reply as far as the stop sequence. The engine was cut off before its own account of it.
 func (m stopMet) cut(reply chat.Message, sent prompt.Prompt) chat.Message {
-	reply.Usage = &chat.Usage{Prompt: sent.Load.Used, Reply: sent.View.Count(reply.Reasoning + reply.Text)}
+	reply.Usage = ownCount(reply, sent)
 	reply.Text, _, _ = strings.Cut(reply.Text, m.sequence)
 	reply.Calls = nil
 	return reply

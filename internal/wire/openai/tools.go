@@ -31,12 +31,3 @@ func FindTool(tools json.RawMessage, name string) json.RawMessage {
 	}
 	return nil
 }
-
-// OnlyTool returns a list with only the named tool, or the whole list if it has none by that name.
-func OnlyTool(tools json.RawMessage, name string) json.RawMessage {
-	tool := FindTool(tools, name)
-	if tool == nil {
-		return tools
-	}
-	return json.RawMessage("[" + string(tool) + "]")
-}
