@@ -75,9 +75,12 @@ tasks:
   test:race:
     desc: Run the quick tests, and a server under load, with the race detector; needs a C compiler
     deps: [lab]
+    vars:
+      # SQLite is not ours to check, and runs ten times slower when watched.
+      RACE: CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false'
     cmds:
-      - CGO_ENABLED=1 go test -race -short ./...
-      - CGO_ENABLED=1 go test -race -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server
+      - "{{.RACE}} -short ./..."
+      - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server"
 
   agents:
     desc: Install seven coding agents, run each through a long task, and print the manual's table

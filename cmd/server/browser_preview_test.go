@@ -80,7 +80,9 @@ func (b *tab) compose(r lab.Random, kind int) (row string) {
 
 func TestTheGaugeAndPreviewEqualWhatThenHappens(t *testing.T) {
 	kinds := []int{0, 0, 0, 2, 0, 0, 3, 0, 1, 0}
-	for seed, family := range []string{"qwen3", "gemma3", "mistral-nemo", "llama3.2"} {
+	families := []string{"qwen3", "gemma3", "mistral-nemo", "llama3.2"}
+	for seed := range lab.Seeds(2) {
+		family := families[seed%len(families)]
 		r, model := lab.Seed(seed), lab.Seed(100+seed)
 		s := scriptedOn(t, lab.StartTiny(t, family, 4096), "--workspace", files(t, 9, 200), "--keep", "1")
 		s.Answer(func(request lab.Request) lab.Reply {

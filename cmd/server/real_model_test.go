@@ -27,13 +27,14 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 
 // sixtyTurns is run by TestARealModelHoldsSixtyTurnsInASmallWindow.
 func sixtyTurns(t *testing.T) {
-	engine := lab.Start(t, lab.Trained(t), 4096, "--seed", "1")
+	const window = 2048
+	engine := lab.Start(t, lab.Trained(t), window, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
 	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
 	// On a CPU, each word takes its time.
 	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}})
-	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(1000))
+	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(100))
 	things := strings.Split("rivers,bread,the moon,bees,bicycles,volcanoes,tea,libraries,snow,violins", ",")
 	aspects := []string{
 		"the history of",
@@ -50,7 +51,7 @@ func sixtyTurns(t *testing.T) {
 	checkGauges(t, all)
 	for _, reply := range all.only("assistant") {
 		lab.Differs(t, "a reply", reply.Text, "")
-		lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, 4096)
+		lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, window)
 	}
 	compactions := all.only("compaction")
 	lab.Above(t, "compactions", len(compactions), 0)

@@ -23,7 +23,7 @@ var (
 )
 
 // UsualCoders are the agents that every run of the tests has.
-var UsualCoders = []string{"claude", "codex"}
+var UsualCoders = []string{"codex", "pi"}
 
 func usualCoders() (dir string, err error) {
 	for _, name := range UsualCoders {

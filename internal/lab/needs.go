@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"log"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,6 +24,16 @@ func Heavy(t testing.TB, need string) {
 	if testing.Short() {
 		t.Skipf("the quick tests run without %s", need)
 	}
+}
+
+// Seeds returns how many seeds a property test tries: $PRECIS_TEST_SEEDS for a long run, and a few for a quick one.
+func Seeds(usually int) int {
+	const quickDivisor = 8
+	if testing.Short() {
+		usually = max(usually/quickDivisor, 2)
+	}
+	wanted, _ := strconv.Atoi(os.Getenv("PRECIS_TEST_SEEDS")) // unset is 0
+	return cmp.Or(wanted, usually)
 }
 
 var programs = []program{chromium, postgres, ollama, python, node, npm}

@@ -1,13 +1,10 @@
 package proxy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -64,7 +61,7 @@ func TestEveryHabitMakesOneRunThatStoresWhatWasSaid(t *testing.T) {
 
 func TestHabitsCombine(t *testing.T) {
 	const steps, learning = 26, 16
-	for seed := range seeds(12) {
+	for seed := range lab.Seeds(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			p, _ := newProxy(t)
@@ -93,12 +90,6 @@ func checkSettles(c *client, learning, steps int) {
 	}
 	log := lab.Must(c.proxy.store.Log(t.Context(), conversation, 0))(t)
 	lab.Below(t, "bytes stored", bytesOf(t, log), 3*bytesOf(t, c.said))
-}
-
-// seeds returns how many seeds to try: $PRECIS_TEST_SEEDS for a long run.
-func seeds(usually int) int {
-	wanted, _ := strconv.Atoi(os.Getenv("PRECIS_TEST_SEEDS"))
-	return cmp.Or(wanted, usually)
 }
 
 // randomHabits takes one from each group, so many times in five.
@@ -136,7 +127,7 @@ func (c *client) edit(r lab.Random) {
 }
 
 func TestClientsWithOneOpeningNeverMixAndNoEditIsHidden(t *testing.T) {
-	for seed := range seeds(16) {
+	for seed := range lab.Seeds(16) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			r := lab.Seed(seed)

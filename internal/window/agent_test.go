@@ -197,7 +197,7 @@ func randomAgent(r lab.Random, l *log, inText bool) {
 }
 
 func TestEveryViewOfAnAgentIsWellFormed(t *testing.T) {
-	for seed := range 120 {
+	for seed := range lab.Seeds(120) {
 		r := lab.Seed(seed)
 		l := randomLog(r)
 		l.rules.Setup.Proxied = true

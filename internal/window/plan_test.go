@@ -135,7 +135,7 @@ func randomLog(r lab.Random) *log {
 }
 
 func TestEveryViewIsWellFormed(t *testing.T) {
-	for seed := range 200 {
+	for seed := range lab.Seeds(200) {
 		r := lab.Seed(seed)
 		l := randomLog(r)
 		request := ""
