@@ -43,3 +43,13 @@ func TestTheGaugeFollowsAnEngineThatRestartsSmaller(t *testing.T) {
 	lab.Equal(t, "the tools sent", s.lastStep().Body["tools"], nil)
 	lab.Equal(t, "refused", len(s.Requests(func(r lab.Request) bool { return r.Refused && !r.IsWarming() })), 0)
 }
+
+func TestTheGaugeFollowsASettingWhileTheModelAnswers(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).replies(lab.Reply{Text: "Well, ", Wait: lab.Never})
+	c := s.open("")
+	lab.Equal(t, "the threshold", c.post("Hello.").until("delta").only("gauge").last().Threshold, 3072)
+	c.send(object{"type": "settings", "settings": object{"threshold": 50}})
+	lab.Equal(t, "the new threshold", c.until("gauge").last().Threshold, 2048)
+	lab.Equal(t, "and in another tab", s.open(c.id).opened.last().Threshold, 2048)
+}

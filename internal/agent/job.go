@@ -74,9 +74,9 @@ func (a *Agent) NextRequest(ctx context.Context, c *live.Conversation) (engine.R
 	return job.Request(view), nil
 }
 
-// Gauge returns the running turn's last gauge, or else counts.
+// Gauge returns the running turn's last gauge, if that still holds, or else counts.
 func (a *Agent) Gauge(ctx context.Context, c *live.Conversation) (*frame.Gauge, error) {
-	if now := c.Snapshot(); now.State != live.Idle && now.Gauge != nil {
+	if now := c.Snapshot(); now.State != live.Idle && now.Gauge != nil && !c.Outdates(now.Gauge) {
 		return now.Gauge, nil
 	}
 	return a.count(ctx, c)

@@ -179,6 +179,11 @@ func (e *Entry) IsRequest() bool { return e.Kind == KindMessage && e.Message.IsR
 // IsReply reports whether e is a message of the model's.
 func (e *Entry) IsReply() bool { return e.Kind == KindMessage && e.Message.Role == Assistant }
 
+// ChangesSettings reports whether a person has changed the settings or the setup with e.
+func (e *Entry) ChangesSettings() bool {
+	return e.Origin == 0 && (e.Kind == KindSettings || e.Kind == KindSetup && !e.Setup.Proxied)
+}
+
 // MakesRoom reports whether e takes out of the view something that the engine has read.
 func (e *Entry) MakesRoom() bool { return e.Mask != nil || e.Compaction != nil }
 

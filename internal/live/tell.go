@@ -1,6 +1,9 @@
 package live
 
 import (
+	"slices"
+
+	"precis/internal/chat"
 	"precis/internal/frame"
 	"precis/internal/prompt"
 )
@@ -15,6 +18,13 @@ func (c *Conversation) Tell(news prompt.News) {
 		event.Gauge = GaugeOf(news.Gauge)
 	}
 	c.Publish(event)
+}
+
+// Outdates reports whether the settings have changed since a gauge was counted.
+func (c *Conversation) Outdates(gauge *frame.Gauge) bool {
+	log := c.Log()
+	since := log[min(gauge.Basis.Seq, len(log)):]
+	return slices.ContainsFunc(since, func(e chat.Entry) bool { return e.ChangesSettings() })
 }
 
 // GaugeOf returns what listeners are told of a gauge.

@@ -85,7 +85,7 @@ func (s *socket) sendEvent(e *live.Event) {
 	case e.State != "":
 		s.state = e.State
 		s.send(s.status())
-	case e.Gauge != nil && s.place.IsEnd():
+	case e.Gauge != nil && s.place.IsEnd() && !s.c.Outdates(e.Gauge):
 		s.send(e.Gauge)
 	case e.Gauge != nil:
 		s.sendGauge()
@@ -104,8 +104,10 @@ func (s *socket) sendEvent(e *live.Event) {
 
 func (s *socket) sendNewEntry(e *chat.Entry) {
 	s.sendEntry(s.thread(s.c, s.c.Log()[:e.Seq], e.Seq), e)
-	// A change of settings moves the gauge, and has no worker to publish it. Of several, the last is enough.
-	if s.state == live.Idle && e.Message == nil && len(s.events) == 0 {
+	// A change moves the gauge, and has no worker to publish it. Of several, the last is enough.
+	lastChange := s.state == live.Idle && e.Message == nil && len(s.events) == 0
+	duringTurn := s.state != live.Idle && e.ChangesSettings()
+	if lastChange || duringTurn {
 		s.sendGauge()
 	}
 }
