@@ -53,3 +53,14 @@ func TestTheGaugeFollowsASettingWhileTheModelAnswers(t *testing.T) {
 	lab.Equal(t, "the new threshold", c.until("gauge").last().Threshold, 2048)
 	lab.Equal(t, "and in another tab", s.open(c.id).opened.last().Threshold, 2048)
 }
+
+func TestTheGaugeHasARequestThatIsAnsweredInParts(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 2048).talk(300)
+	c := s.open("")
+	c.turns(6)
+	c.send(object{"type": "settings", "settings": object{"audit": true}}).until("gauge")
+	begun := c.post("What did I ask?").until("delta")
+	lab.Contains(t, c.until("idle").only("assistant").last().Text, "Part 1 of")
+	lab.Above(t, "gauges before the first part", len(begun.only("gauge")), 0)
+}

@@ -38,6 +38,7 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	if pieces == nil {
 		return reply, false, nil
 	}
+	b.show(ctx, job, prompt.Prompt)
 	reply = chat.Message{Role: chat.Assistant}
 	say := func(text string) {
 		reply.Text += text
