@@ -122,7 +122,8 @@ func TestAnthropicsShapes(t *testing.T) {
 	}
 	_, body = s.request("POST", "/v1/messages", encoded(request))
 	lab.Equal(t, "the answer", gjson.Get(body, "[content.0.text,stop_reason]").Raw, `["It is empty.","end_turn"]`)
-	lab.Contains(t, encoded(s.lastStep().Body), `"content":"No such file.","role":"tool"`, `"name":"read_file","parameters"`)
+	lab.Contains(t, encoded(s.lastStep().Body), `"content":"No such file.","role":"tool"`,
+		`"name":"read_file","parameters"`)
 	log := s.entries(response.Header.Get("Precis-Conversation"))
 	lab.Equal(t, "entries", len(log), 5)
 	lab.Equal(t, "the result's tool", log[3].Message.Tool, "read_file")
