@@ -76,8 +76,9 @@ tasks:
     desc: Run the quick tests, and a server under load, with the race detector; needs a C compiler
     deps: [lab]
     vars:
-      # SQLite is not ours to check, and runs ten times slower when watched.
-      RACE: CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false'
+      # Watch every package, slow as SQLite then is. One that is left out can give the whole program its unwatched
+      # copy of generic code, such as sync.Map's, and the detector then reports races that are none.
+      RACE: CGO_ENABLED=1 go test -race
     cmds:
       - "{{.RACE}} -short ./..."
       - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server"
