@@ -53,8 +53,8 @@ func (m *coderModel) step(part int, shell gjson.Result) lab.Reply {
 	thought := lab.Seed(1000 + part).Prose(50)
 	command := fmt.Sprintf("cat %d.txt", part)
 	switch {
-	case m.agent == "aider":
-		return lab.Reply{Text: thought + lab.Seed(part).Prose(partWords)}
+	case m.agent == "aider": // it rewrites the file, since aider compacts only what came before its last edit
+		return lab.Reply{Text: thought + "\n\n0.txt\n```\n" + lab.Seed(part+1).Prose(partWords) + "\n```\n"}
 	case m.agent == "mini" && part == m.parts:
 		command = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 		fallthrough

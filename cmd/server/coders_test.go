@@ -45,6 +45,9 @@ var coderCases = []coderCase{
 	{"mini", 16384, []string{"--yolo", "--exit-immediately", "--task", coderTask + " " + coderRule}, "RULES.md"},
 }
 
+// translatedCoders do not speak Chat Completions, which is all that the scripted model answers.
+var translatedCoders = []string{"claude", "codex"}
+
 // TestRealAgentsWorkThroughALongTask runs those that $PRECIS_AGENTS names, with commas, or "all".
 func TestRealAgentsWorkThroughALongTask(t *testing.T) {
 	t.Parallel()
@@ -69,7 +72,7 @@ func (c coderCase) compare(t *testing.T) string {
 	if os.Getenv("PRECIS_AGENTS") == "" {
 		return row + fmt.Sprintf("%d | %s |\n", ours.model.summaries, chat.Number(ours.work()))
 	}
-	// Here Précis only translates: its window is never reached, and it adds no tool.
+	// Where Précis must translate, it does no more: its window is never reached, and it adds no tool.
 	own := c.newRun(t, 8*c.window, "--masking", "off", "--recall", "0", "--journal", "0", "--threshold", "95")
 	own.run(c.window)
 	if own.largestPrompt() > c.window {
@@ -103,6 +106,10 @@ func (c coderCase) newRun(t *testing.T, engineWindow int, flags ...string) *code
 func (r *coderRun) run(window int) {
 	path, env := lab.Coder(r.t, r.name)
 	target := coder.Target{URL: r.s.url, Key: testToken, Model: "local", Window: window}
+	if window > 0 && !slices.Contains(translatedCoders, r.name) {
+		engine := r.s.Script
+		target.URL = engine.URL // Précis would bring back the turns that the agent drops
+	}
 	var command *exec.Cmd
 	switch agent, unknown := coder.Named(r.name); {
 	case unknown != nil:
