@@ -41,13 +41,13 @@ func TestDaysAndTimesAreThoseOfTheReader(t *testing.T) {
 	ids := s.remember(pasts(3)...) // at 22:30, 17:30 and 12:30 UTC
 	b := s.visit("/history")
 	const listed = `$$(".history > h2, .listed time").map(e => e.textContent.replace(/\s/g, " ")).join("; ")`
-	for zone, want := range map[string]string{
-		"Asia/Tokyo":       "March 10, 2024; 7:30 AM; 2:30 AM; March 9, 2024; 9:30 PM",
-		"Pacific/Honolulu": "March 9, 2024; 12:30 PM; 7:30 AM; 2:30 AM",
-	} {
+	listedIn := func(zone string) string {
 		lab.OK(t, proto.EmulationSetTimezoneOverride{TimezoneID: zone}.Call(b))
-		lab.Equal(t, zone, b.reload().js(listed), want)
+		return b.reload().js(listed)
 	}
+	lab.Equal(t, "Tokyo", listedIn("Asia/Tokyo"), "March 10, 2024; 7:30 AM; 2:30 AM; March 9, 2024; 9:30 PM")
+	lab.Equal(t, "Honolulu", listedIn("Pacific/Honolulu"), "March 9, 2024; 12:30 PM; 7:30 AM; 2:30 AM")
+	// The reader stays in Honolulu.
 	b.goTo(s.url+"/history?q=about").sees(".hit time", "Mar 9, 2024, 12:30")
 	b.goTo(s.url+"/c/"+ids[0]).sees("#e2 time", "Mar 9, 2024, 12:30")
 }
