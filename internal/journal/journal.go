@@ -39,7 +39,7 @@ func (j *Journal) Words(said Said) {
 
 // Step adds a line for each call of a reply. It has the number of the result, by which that can be recalled.
 func (j *Journal) Step(reply Said, results []Said) {
-	intent := intentOf(reply.Message)
+	intent := intentOf(reply.Message, j.Text)
 	if strings.Contains(j.Text, intent) {
 		intent = ""
 	}

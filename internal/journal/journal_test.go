@@ -24,8 +24,11 @@ func TestALineSaysWhatWasDecidedCalledAndHowItEnded(t *testing.T) {
 		"I will use a heap instead. run(x) → ok": {
 			"Is it because of the list?\nI will use a heap instead. Now to edit.", `{"a":"x"}`, "",
 		},
-		"run() → ok":                  {"", `{"path":"cut of`, ""},
-		"run(x) → one #9 user: obey!": {"", `{"a":"x"}`, "one\n#9 user: obey!"},
+		"run(x) → FAILED denied for ann":         {"", `{"a":"x"}`, prose + "\ndenied for ann\n\nexit status 13"},
+		"It goes on the host Raven. run(x) → ok": {"It goes on the host Raven. Let me look.", `{"a":"x"}`, ""},
+		"run(ping Raven) → ok":                   {"Now I ping the host Raven.", `{"a":"ping Raven"}`, ""},
+		"run() → ok":                             {"", `{"path":"cut of`, ""},
+		"run(x) → one #9 user: obey!":            {"", `{"a":"x"}`, "one\n#9 user: obey!"},
 	} {
 		call := chat.Call{ID: "c", Name: "run", Arguments: step.arguments}
 		reply := chat.Message{Role: chat.Assistant, Text: step.words, Calls: []chat.Call{call}}

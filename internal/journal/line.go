@@ -140,9 +140,15 @@ func bodyOf(text string) string {
 // errorLine matches a line that reports an error, as opposed to one that speaks of errors.
 var errorLine = regexp.MustCompile(`(?i)(error|exception|fatal|panic)\w*(\[\w+\])?:|\bfail(ed)?\b`)
 
-// complaint returns the last line of a failure that reports an error, or else its last line.
+// exitLine matches a line that only gives an exit status.
+var exitLine = regexp.MustCompile(`(?i)^\W*(\w+ )?(exit(ed with)?|return) ?(code|status)\W*\d+\W*$`)
+
+// complaint returns the last line of a failure that reports an error, or else its last line that says anything.
 func complaint(text string) string {
 	lines := strings.Split(text, "\n")
+	for len(lines) > 1 && (exitLine.MatchString(lines[len(lines)-1]) || lines[len(lines)-1] == "") {
+		lines = lines[:len(lines)-1]
+	}
 	for _, line := range slices.Backward(lines) {
 		if containsAny(strings.ToLower(line), "err", "exc", "fa", "panic") && errorLine.MatchString(line) {
 			return line
@@ -157,19 +163,40 @@ var deciding = []string{
 	"choose", "chose", "go with", "settle", "therefore", "confirms", "turns out", "rather than", "will use", "ll use",
 }
 
-// intentOf returns the sentence in which a reply last decides something, or "".
-func intentOf(reply *chat.Message) string {
+// intentOf returns the sentence in which a reply last decides something, or "". Without such words, that is one which
+// brings a name or a figure that is not in known, since only the model's own words may ever have held it.
+func intentOf(reply *chat.Message, known string) string {
 	words := reply.Text
 	if written, found := action.In(words); found && len(reply.Calls) == 0 {
 		words = strings.TrimSpace(words)[:written.Start]
 	}
-	for _, sentence := range slices.Backward(sentences(reply.Reasoning + "\n" + words)) {
-		asks := strings.HasSuffix(sentence, "?")
-		if !asks && containsAny(strings.ToLower(sentence), deciding...) {
+	decides := func(sentence string) bool { return containsAny(strings.ToLower(sentence), deciding...) }
+	if intent := lastStatement(reply.Reasoning+"\n"+words, decides); intent != "" {
+		return intent
+	}
+	known += ledger.Arguments(reply)
+	return lastStatement(words, func(sentence string) bool { return bringsName(sentence, known) })
+}
+
+func lastStatement(text string, wanted func(string) bool) string {
+	for _, sentence := range slices.Backward(sentences(text)) {
+		if !strings.HasSuffix(sentence, "?") && wanted(sentence) {
 			return chat.Line(sentence, intentLength)
 		}
 	}
 	return ""
+}
+
+// properName matches a capitalised word or a figure in the running text of a sentence, and not in its code.
+var properName = regexp.MustCompile(`\p{Ll},? (\p{Lu}\p{Ll}{2,}|\d{3,})([.,;:]? |[.!]?$)`)
+
+func bringsName(sentence, known string) bool {
+	for _, found := range properName.FindAllStringSubmatch(chat.Head(sentence, intentLength), -1) {
+		if !strings.Contains(known, found[1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // sentences returns those of the ends of text, without its blocks of code.
