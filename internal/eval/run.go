@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,13 +16,18 @@ import (
 // Arms are the ways of making room that are compared. The ceiling is each question with only its own fact before it.
 var Arms = []string{"ceiling", "truncation", "masking", "summary", "precis", "precis-words", "precis-shift"}
 
+// LoopArms are those for a tool loop: summaries alone, folds alone, and all of Précis without folds and with them.
+var LoopArms = []string{"ceiling", "summary", "fold", "precis-unfolded", "precis"}
+
 const alone = `"ledger":0,"standing":0,"recall":0,"brief":0`
 
 var settings = map[string]string{
-	"truncation":   `{"masking":"off",` + alone + `}`,
-	"masking":      `{"masking":"eager",` + alone + `}`,
-	"summary":      `{"masking":"off",` + alone + `}`,
-	"precis-shift": `{"cache_shift":true}`,
+	"truncation":      `{"masking":"off",` + alone + `}`,
+	"masking":         `{"masking":"eager",` + alone + `}`,
+	"summary":         `{"masking":"off",` + alone + `}`,
+	"precis-shift":    `{"cache_shift":true}`,
+	"fold":            `{` + alone + `}`,
+	"precis-unfolded": `{"journal":0}`,
 }
 
 // answerTokens is enough for one short sentence.
@@ -31,6 +37,7 @@ const answerTokens = 32
 type Outcome struct {
 	Probe
 	InPrompt, Right bool
+	Copied          bool // the answer has words that code put in the prompt
 	Answer          string
 }
 
@@ -68,7 +75,7 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 	for _, probe := range probes {
 		memory := &prompt.Memory{Entries: slices.Clip(log)}
 		if arm == "ceiling" {
-			say(memory, probe.plants[len(probe.plants)-1]...)
+			say(memory, t.Story.alone(probe)...)
 		}
 		say(memory, chat.Message{Role: chat.User, Text: probe.Question})
 		outcome := Outcome{Probe: probe}
@@ -80,10 +87,21 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 		}
 		outcome.Answer = reply.Text
 		outcome.Right = probe.answeredBy(reply.Text)
+		outcome.Copied = window.HasFraming(reply.Text)
 		outcomes = append(outcomes, outcome)
 		t.Progress()
 	}
 	return outcomes, nil
+}
+
+// alone returns the least conversation that has a probe's fact.
+func (s *Story) alone(probe Probe) []chat.Message {
+	plant := probe.plants[len(probe.plants)-1]
+	if !s.Loop {
+		return plant
+	}
+	turns := s.Chapters[0]
+	return slices.Concat(turns[0].Messages, plant, turns[len(turns)-1].Messages)
 }
 
 func say(memory *prompt.Memory, messages ...chat.Message) {
@@ -100,6 +118,9 @@ func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) ([]chat.Ent
 	}
 	if arm == "truncation" || arm == "masking" {
 		return t.truncated(ctx, job)
+	}
+	if t.Story.Loop {
+		return t.worked(ctx, job)
 	}
 	log, err := t.compacted(ctx, job, strings.HasPrefix(arm, "precis"))
 	if t.told == nil {
@@ -137,6 +158,23 @@ func (t *Test) compacted(ctx context.Context, job prompt.Job, pins bool) ([]chat
 	return memory.Entries, nil
 }
 
+// worked returns the log of a tool loop, with room made after each step as for a real agent.
+func (t *Test) worked(ctx context.Context, job prompt.Job) ([]chat.Entry, error) {
+	memory := new(prompt.Memory)
+	job.Log = memory
+	for _, turn := range t.Story.Chapters[0] {
+		say(memory, turn.Messages...)
+		if _, err := t.Builder.Make(ctx, job, window.BeforeCall); err != nil {
+			return nil, err
+		}
+		t.Progress()
+	}
+	if !slices.ContainsFunc(memory.Entries, func(e chat.Entry) bool { return e.MakesRoom() }) {
+		return nil, errors.New("the whole run fits the window; start the engine with --ctx-size 8192 or less")
+	}
+	return memory.Entries, nil
+}
+
 // truncated returns what a client without our ladder would keep of the story: it masks what the policy allows,
 // and then drops the oldest turns until a question fits under the threshold.
 func (t *Test) truncated(ctx context.Context, job prompt.Job) ([]chat.Entry, error) {
@@ -170,8 +208,13 @@ func (t *Test) truncated(ctx context.Context, job prompt.Job) ([]chat.Entry, err
 }
 
 // isIn reports whether a line of prompt has the value near its subject. A bare value in a list does not count.
+// In a tool loop the subject may be in a call and the value in its result, so lines do not matter.
 func (p *Probe) isIn(built string) bool {
-	const reach = 120 // bytes: about a sentence
+	reach := 120 // bytes: about a sentence
+	if p.inLoop {
+		reach = 600 // about a step
+		built = strings.ReplaceAll(built, "\n", " ")
+	}
 	for line := range strings.Lines(strings.ToLower(built)) {
 		before, after, found := strings.Cut(line, strings.ToLower(p.value))
 		if found && strings.Contains(chat.Tail(before, reach)+" "+chat.Head(after, reach), p.subject) {

@@ -32,11 +32,18 @@ func (r Rate) String() string {
 // Score is an arm's rates: right answers, and facts in the prompt, over all and for some sorts of probe.
 type Score struct {
 	Right, InPrompt, Pins, Synonyms, Unseen Rate
+	Copied                                  Rate            // answers that have words which code put in the prompt
+	Kinds                                   map[string]Rate // right answers, by the kind of probe
 }
 
 // Tally scores outcomes.
 func Tally(outcomes []Outcome) (s Score) {
+	s.Kinds = map[string]Rate{}
 	for _, o := range outcomes {
+		kind := s.Kinds[o.Kind]
+		kind.add(o.Right)
+		s.Kinds[o.Kind] = kind
+		s.Copied.add(o.Copied)
 		s.Right.add(o.Right)
 		s.InPrompt.add(o.InPrompt)
 		if o.Kind == "pin" {

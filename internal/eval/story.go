@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed" // the cases
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type Probe struct {
 	Question  string
 
 	subject, value, outdated string
+	inLoop                   bool
 	plants                   [][]chat.Message // the turn that plants it, and then the one that corrects it
 }
 
@@ -33,6 +35,7 @@ type Turn struct {
 
 // Story is a conversation in chapters, after each of which it is compacted.
 type Story struct {
+	Loop     bool // it is one tool loop instead, in which room is made as it is needed
 	Chapters [][]Turn
 	Probes   []Probe
 }
@@ -75,6 +78,10 @@ type teller struct {
 	used map[string]bool
 }
 
+func newTeller(seed int) teller {
+	return teller{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), used: map[string]bool{}}
+}
+
 func (t teller) pick(from []string) string { return from[t.IntN(len(from))] }
 
 // value returns one that no other probe has, and that is no part of another.
@@ -109,12 +116,17 @@ func (t teller) smallTalk() []chat.Message {
 	return exchange(request, strings.TrimSpace(reply))
 }
 
-// reading is a turn in which a tool returns a file with line in it.
-func (t teller) reading(line string) []chat.Message {
-	var lines []string
-	for range 5 {
+// logLines returns lines that no probe asks about.
+func (t teller) logLines(count int) (lines []string) {
+	for range count {
 		lines = append(lines, fmt.Sprintf("%s: %s, still to %s", t.pick(topics), t.pick(matters), t.pick(chores)))
 	}
+	return lines
+}
+
+// reading is a turn in which a tool returns a file with line in it.
+func (t teller) reading(line string) []chat.Message {
+	lines := t.logLines(5)
 	file := t.pick(topics) + ".log"
 	lines = slices.Insert(lines, t.IntN(len(lines)), line)
 	return []chat.Message{
@@ -136,8 +148,18 @@ const (
 	correctionColumn
 )
 
-func (t teller) probes(line string) (probes []Probe) {
-	row := strings.Split(line, " | ")
+// rows yields the columns of each line of a table that is no comment.
+func rows(table string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for line := range strings.Lines(table) {
+			if !strings.HasPrefix(line, "#") && !yield(strings.Split(strings.TrimSpace(line), " | ")) {
+				return
+			}
+		}
+	}
+}
+
+func (t teller) probes(row []string) (probes []Probe) {
 	for subject := range strings.SplitSeq(row[subjectsColumn], ", ") {
 		said, asked, synonym := strings.Cut(subject, "/")
 		p := Probe{
@@ -169,12 +191,10 @@ func (t teller) probes(line string) (probes []Probe) {
 
 // Tell makes the story of a seed. Each chapter has about so many tokens.
 func Tell(seed, tokens int, count func(string) int) Story {
-	t := teller{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), used: map[string]bool{}}
+	t := newTeller(seed)
 	story := Story{Chapters: make([][]Turn, Compactions)}
-	for line := range strings.Lines(cases) {
-		if !strings.HasPrefix(line, "#") {
-			story.Probes = append(story.Probes, t.probes(strings.TrimSpace(line))...)
-		}
+	for row := range rows(cases) {
+		story.Probes = append(story.Probes, t.probes(row)...)
 	}
 	for i, at := range t.Perm(len(story.Probes)) {
 		p := story.Probes[i]
