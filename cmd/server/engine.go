@@ -31,6 +31,9 @@ type engineOptions struct {
 	gpu      launch.GPU
 	releases string
 
+	slotFolder string
+	slotBudget int64 // bytes
+
 	summaries, embeddings helperOptions
 	clients               []*engine.Client // of the main engines, once they are found or started
 }
@@ -106,6 +109,7 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 func (o *engineOptions) use(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
+	client.Folder = o.slotFolder
 	client.Aside = o.summaries.model
 	o.clients = append(o.clients, client)
 }

@@ -16,6 +16,7 @@ import (
 	"precis/internal/metrics"
 	"precis/internal/service"
 	"precis/internal/settings"
+	"precis/internal/slots"
 	"precis/internal/startup"
 	"precis/internal/store"
 	"precis/internal/tool"
@@ -60,6 +61,7 @@ func serveFlags() (*flags, *serveOptions) {
 	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy(), access: f.access()}
 	f.helpers(o.engine)
 	f.launcher(o.engine)
+	f.slots(o.engine)
 	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` the log's format: text or json")
 	f.StringVar(&o.workspace, "workspace", "",
 		"`DIR` the folder in which the model's tools work; without it there are no file tools")
@@ -144,6 +146,11 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	room.Slots, err = slots.Start(ctx, database, room.Engines, a.engine.slotBudget, a.logger)
+	if err != nil {
+		return err
+	}
+	a.onClose(room.Slots.Close)
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedLife)))
 	running, err := service.Start(ctx, service.Config{Join: join, Startup: a.startup, Config: agent.Config{
 		Store:    database,

@@ -20,7 +20,22 @@ type Model struct {
 	Vision    bool `json:"vision"`    // it takes pictures
 	PerMedia  int  `json:"per_media"` // the tokens that it charges for one
 	NoShift   bool `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
+	// Rollback is empty until the engine has shown it.
+	Rollback Rollback `json:"rollback,omitempty"`
 }
+
+// Rollback says how far back the engine goes when a prompt differs from the one that it has cached.
+type Rollback string
+
+// The ways of going back.
+const (
+	Anywhere     Rollback = "anywhere"   // to the first token that differs
+	ToCheckpoint Rollback = "checkpoint" // to the last checkpoint before that token
+	ToStart      Rollback = "start"      // it needs checkpoints, and has not kept those that were counted on
+)
+
+// NeedsCheckpoint reports whether an edit may cost more than what follows it.
+func (r Rollback) NeedsCheckpoint() bool { return r == ToCheckpoint || r == ToStart }
 
 // Prices are what a million tokens cost, in any currency. Zero means that tokens cost only time.
 type Prices struct {
@@ -48,6 +63,8 @@ type Template struct {
 	ShortIDs      bool `json:"short_ids"`      // call ids must be nine letters and digits
 	LiveReasoning bool `json:"live_reasoning"` // it renders reasoning after the last request
 	OldReasoning  bool `json:"old_reasoning"`  // and before it
+	// EarlySwitch says that turning thinking off changes the prompt before its end, and so voids the cache.
+	EarlySwitch bool `json:"early_switch,omitempty"`
 
 	// The tokens that it adds around each message, call and observation.
 	PerMessage     int `json:"per_message"`

@@ -17,6 +17,8 @@ const (
 	mostAttempts = 3
 	// longestWait is the most that a Retry-After is waited for. Past it, the user is told.
 	longestWait = 2 * time.Minute
+	// alone is the size of a call that shares the engine's buffer with no other.
+	alone = math.MaxInt32
 )
 
 // Call is a request with what the queue needs to know of it.
@@ -31,6 +33,14 @@ type Call struct {
 	// Owner names the conversation, and Edited says that its prompt no longer extends the cached one.
 	Owner  string
 	Edited bool
+
+	ModelID string // the chat.Model's
+	// Forks start as the messages do up to where a later prompt will differ, in that order. Each gets a checkpoint.
+	Forks [][]chat.Message
+	// Resumes says that the edit counted on the last of those.
+	Resumes bool
+	// Restore, if set, is called first if the engine has not served the owner since it started.
+	Restore func(Restorer)
 }
 
 // Delta is one piece of news about a running call.
@@ -86,7 +96,7 @@ func (s *site) mend(ctx context.Context, call *Call, err error) bool {
 	case !refused:
 		return false
 	case r.crowded():
-		call.Size = math.MaxInt32 // next time, alone
+		call.Size = alone
 		return true
 	case strings.Contains(r.Message, "max_completion_tokens") && !r.overflow():
 		triedBefore := s.renames.Swap(true)
@@ -154,7 +164,10 @@ func (s *site) run(ctx context.Context, call Call, r *reply) error {
 
 	d, isOther := s.other(call.Model)
 	if !isOther {
-		call.Options = s.stay(ctx, call).With(call.Options)
+		onSlot := s.stay(ctx, call).With(s.restore(ctx, call))
+		alive()
+		onSlot = s.plant(ctx, call, onSlot, r, alive)
+		call.Options = onSlot.With(call.Options)
 		return s.exchange(ctx, call, r, alive)
 	}
 	call.Request = s.translate(d, call.Request)

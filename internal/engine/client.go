@@ -19,14 +19,18 @@ import (
 const usualStall = 5 * time.Minute
 
 // Address says where an engine is, and which of its models to use.
-type Address struct{ URL, Key, Name string }
+type Address struct {
+	URL, Key, Name string
+	Folder         string // its --slot-save-path, if that is known and can be reached from here
+}
 
 // Client is a connection to one engine. It is safe for concurrent use, and must not be copied.
 type Client struct {
-	URL  string // such as http://127.0.0.1:8080
-	Key  string // the engine's API key, if it has one
-	Name string // the model that the user named, for which no other is ever used; empty means the one that is loaded
-	// Locate, if set, is asked at every use in place of URL, Key and Name. Its error is what the user is told.
+	URL    string // such as http://127.0.0.1:8080
+	Key    string // the engine's API key, if it has one
+	Name   string // the model that the user named, for which no other is ever used; empty means the one that is loaded
+	Folder string // as in Address
+	// Locate, if set, is asked at every use in place of those four. Its error is what the user is told.
 	Locate func() (Address, error)
 	// Aside names a model that has another job, such as summaries. Being loaded does not make it the one to use.
 	Aside string
@@ -51,7 +55,7 @@ type Client struct {
 // locate returns the engine at the client's present address. A new address starts with nothing learned,
 // and requests that are still under way at the old one cannot teach it anything.
 func (c *Client) locate() (*site, error) {
-	address := Address{URL: c.URL, Key: c.Key, Name: c.Name}
+	address := Address{URL: c.URL, Key: c.Key, Name: c.Name, Folder: c.Folder}
 	if c.Locate != nil {
 		var err error
 		if address, err = c.Locate(); err != nil {

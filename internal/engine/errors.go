@@ -46,6 +46,9 @@ func Rejected(err error) bool {
 	return refused && chat.Explain(err).Code == chat.CodeEngine
 }
 
+// Unsupported reports whether the engine says that it cannot do such a thing at all.
+func Unsupported(err error) bool { return refusedWith(err, http.StatusNotImplemented) }
+
 // refusedWith reports whether err is a refusal with the given HTTP status.
 func refusedWith(err error, status int) bool {
 	r, refused := errors.AsType[*Refusal](err)

@@ -27,6 +27,9 @@ type learned struct {
 	prompt, reply pace
 	perMedia      int
 	missedShifts  int // deletions in a row after which the cache was not reused
+
+	rollback          chat.Rollback
+	missedCheckpoints int // edits in a row that found their checkpoint gone
 }
 
 // learn returns what is known of a model. The first time, it probes the template.
@@ -62,7 +65,11 @@ func (known *learned) applyTo(m *chat.Model) {
 	m.Template = known.template
 	m.Speed = chat.Speed{Prompt: known.prompt.rate(), Reply: known.reply.rate()}
 	m.PerMedia = cmp.Or(known.perMedia, min(usualMedia, m.Window/fewestMedia))
-	m.NoShift = m.Estimated || known.missedShifts >= mostMissedShifts
+	m.NoShift = m.Estimated || known.missedShifts >= mostMissedShifts || known.rollback.NeedsCheckpoint()
+	m.Rollback = known.rollback
+	if m.Rollback == chat.ToCheckpoint && known.missedCheckpoints >= mostMissedCheckpoints {
+		m.Rollback = chat.ToStart
+	}
 }
 
 // note changes what is known of m, unless the engine has gone.

@@ -32,6 +32,9 @@ type props struct {
 	} `json:"modalities"`
 	BOS string `json:"bos_token"`
 	EOS string `json:"eos_token"`
+	// Run is random text that the engine chooses as it starts, for another purpose.
+	Run      string `json:"media_marker"`
+	Sleeping bool   `json:"is_sleeping"`
 }
 
 // single reports whether the props are of a llama-server that runs one model.

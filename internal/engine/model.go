@@ -34,6 +34,7 @@ func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
 	if err != nil {
 		return chat.Model{}, err
 	}
+	s.noteRun(d)
 	m := chat.Model{
 		ID:        d.id(),
 		Name:      d.name,

@@ -21,6 +21,7 @@ type probe struct {
 
 const (
 	probeReasoning = "pondering"
+	probeQuestion  = "wondering"
 	shortCallID    = "a1b2c3d4e" // Mistral's templates refuse any but nine letters and digits
 	longCallID     = "call_with_a_long_id"
 	probeTools     = `[{"type":"function","function":` +
@@ -61,6 +62,7 @@ func (p *probe) template(props props) (chat.Template, error) {
 	if t.Tools {
 		p.tools(&t)
 	}
+	t.EarlySwitch = p.earlySwitch()
 	t.Controls = p.controls(props)
 	return t, p.err
 }
@@ -81,6 +83,18 @@ func (p *probe) tools(t *chat.Template) {
 	t.LiveReasoning = strings.Contains(p.render(tools, probeTurn(shortCallID, probeReasoning)...), probeReasoning)
 }
 
+// earlySwitch reports whether the thinking switch shows before the last message, with a system prompt or without.
+func (p *probe) earlySwitch() bool {
+	last := chat.Message{Role: chat.User, Text: probeQuestion}
+	talk := []chat.Message{{Role: chat.System, Text: "a"}, probeUser, probeReply, last}
+	start := func(messages []chat.Message, thinking bool) string {
+		options := Options{"chat_template_kwargs": Options{"enable_thinking": thinking}}
+		before, _, _ := strings.Cut(p.renderRequest(Request{Messages: messages, Options: options}), probeQuestion)
+		return before
+	}
+	return start(talk, true) != start(talk, false) || start(talk[1:], true) != start(talk[1:], false)
+}
+
 // controls returns the markup of the template, and of templates like it, that the engine reads as one token.
 // It leaves out what is known by its form alone.
 func (p *probe) controls(props props) []string {
@@ -93,10 +107,15 @@ func (p *probe) controls(props props) []string {
 
 // render returns "" for messages that the template refuses.
 func (p *probe) render(tools json.RawMessage, messages ...chat.Message) string {
+	return p.renderRequest(Request{Messages: messages, Tools: tools})
+}
+
+func (p *probe) renderRequest(r Request) string {
 	if p.err != nil {
 		return ""
 	}
-	prompt, err := p.site.render(p.ctx, Request{Model: p.model, Messages: messages, Tools: tools})
+	r.Model = p.model
+	prompt, err := p.site.render(p.ctx, r)
 	p.note(err)
 	return prompt
 }

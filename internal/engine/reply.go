@@ -53,6 +53,10 @@ type reply struct {
 	calls           []growingCall
 	usage           *chat.Usage
 	finish          string
+
+	// What the engine read of the prompt in requests of their own. It would else pass for cached.
+	ahead   int
+	aheadMS float64
 }
 
 // growingCall is a tool call whose arguments are still arriving.
@@ -71,10 +75,12 @@ func (r *reply) add(data []byte) error {
 	}
 	if c.Usage != nil {
 		r.usage = c.usage()
+		r.usage.Cached = max(r.usage.Cached-r.ahead, 0)
+		r.usage.PromptMS += r.aheadMS
 	}
 	var delta Delta
 	if p := c.Progress; p != nil {
-		delta.Progress = &Progress{Read: p.Processed - p.Cache, Total: p.Total - p.Cache}
+		delta.Progress = r.progress(p.Processed-p.Cache, p.Total-p.Cache)
 	}
 	for _, choice := range c.Choices {
 		if choice.Index != 0 {
@@ -92,6 +98,11 @@ func (r *reply) add(data []byte) error {
 		r.emit(delta)
 	}
 	return nil
+}
+
+// progress adds to one request's what has been read ahead of it.
+func (r *reply) progress(read, total int) *Progress {
+	return &Progress{Read: r.ahead + read, Total: r.ahead + total}
 }
 
 func (c *chunk) usage() *chat.Usage {

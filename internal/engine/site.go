@@ -23,6 +23,9 @@ type site struct {
 	models  *lru.Cache[string, *learned]    // by Model.ID
 	others  *lru.Cache[string, description] // of models that llama-server does not run, by the name asked for
 	scales  *lru.Cache[string, float64]     // by a model's name: its counts over our estimates
+	planted *lru.Cache[string, planted]     // by owner: its newest checkpoint of ours
+	served  *lru.Cache[string, struct{}]    // the owners whose prompts this run of the engine has read
+	runs    *lru.Cache[string, string]      // by a model's name: the Run of its last props
 	renames atomic.Bool                     // the engine wants max_completion_tokens in place of max_tokens
 
 	mu       sync.Mutex
@@ -39,6 +42,9 @@ func newSite(client *Client, address Address) *site {
 		models:  newCache[*learned](mostModels),
 		others:  newCache[description](mostModels),
 		scales:  newCache[float64](mostModels),
+		planted: newCache[planted](mostOwners),
+		runs:    newCache[string](mostModels),
+		served:  newCache[struct{}](mostOwners),
 	}
 }
 
@@ -70,6 +76,7 @@ func (s *site) noteFailure() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failedAt = time.Now()
+	s.served.Purge() // it may be restarting, and older builds would not show that
 }
 
 func (s *site) noteAnswer() {

@@ -27,10 +27,8 @@ func (s *site) slots(ctx context.Context, model string) ([]slot, error) {
 // another request displaced. Naming a slot turns that off, so it is done only where the engine would choose wrongly:
 // after an edit, when little is shared, and when nobody else has used the engine since.
 func (s *site) stay(ctx context.Context, call Call) Options {
-	s.mu.Lock()
-	undisturbed := call.Owner != "" && call.Owner == s.owner
-	s.owner = call.Owner
-	s.mu.Unlock()
+	lastOwner := s.noteOwner(call.Owner)
+	undisturbed := call.Owner != "" && call.Owner == lastOwner
 	if !call.Edited || !undisturbed {
 		return nil
 	}
@@ -40,4 +38,12 @@ func (s *site) stay(ctx context.Context, call Call) Options {
 	}
 	latest := slices.MaxFunc(slots, func(a, b slot) int { return cmp.Compare(a.Task, b.Task) })
 	return Options{"id_slot": latest.ID}
+}
+
+// noteOwner notes whose call the engine gets, and returns whose it got last.
+func (s *site) noteOwner(owner string) (last string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, s.owner = s.owner, owner
+	return last
 }

@@ -160,7 +160,7 @@ func Browsing(t testing.TB) {
 func GetFiles(out io.Writer) error {
 	parts := []func() (string, error){Server}
 	if !python.leftOut() {
-		parts = append(parts, pythonLibraries)
+		parts = append(parts, pythonLibraries, templates)
 	}
 	if !npm.leftOut() {
 		parts = append(parts, axeSource, usualCoders)
@@ -168,7 +168,7 @@ func GetFiles(out io.Writer) error {
 	for _, family := range Families {
 		parts = append(parts, func() (string, error) { return Tiny(family) })
 	}
-	for _, part := range append(parts, Real, Embedder) {
+	for _, part := range append(parts, hybrid, Real, Embedder) {
 		path, err := part()
 		if err != nil {
 			return err

@@ -10,7 +10,9 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -30,6 +32,7 @@ type Script struct {
 	mu         sync.Mutex
 	answer     func(Request) Reply
 	requests   []Request
+	ahead      int // tokens that the engine has read in raw completions since the last request
 }
 
 // Request is a chat request as the engine got it.
@@ -37,7 +40,7 @@ type Request struct {
 	Body     map[string]any
 	Messages []Message
 	Prompt   int // tokens, by the engine's count
-	Computed int // those of them that were not cached
+	Computed int // those of them that were not cached, or were read just ahead of it
 	Refused  bool
 }
 
@@ -111,6 +114,7 @@ func NewScript(t testing.TB, engine *Engine) *Script {
 		others.ServeHTTP(w, r)
 	})
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
+	mux.HandleFunc("POST /completion", s.readAhead)
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -162,6 +166,8 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	request.Refused = status != http.StatusOK
 
 	s.mu.Lock()
+	request.Computed += s.ahead
+	s.ahead = 0
 	s.requests = append(s.requests, request)
 	reply := Reply{Text: "a"}
 	if !request.Refused && !request.IsWarming() {
@@ -188,6 +194,27 @@ func (s *Script) read(r *http.Request, body []byte) (int, []byte) {
 	probe["logit_bias"] = []byte(`[["a",1000]]`)
 	delete(probe, "max_completion_tokens")
 	body, _ = json.Marshal(probe)
+	return s.pass(r, body)
+}
+
+var readAheadOf = regexp.MustCompile(`"prompt_n":(\d+)`)
+
+// readAhead passes a raw completion on, and counts what the engine read for it.
+func (s *Script) readAhead(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // the engine refuses a broken one
+	status, answer := s.pass(r, body)
+	if found := readAheadOf.FindAllSubmatch(answer, -1); found != nil {
+		read, _ := strconv.Atoi(string(found[len(found)-1][1])) // it is all digits
+		s.mu.Lock()
+		s.ahead += read
+		s.mu.Unlock()
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(answer)
+}
+
+// pass sends a body to the engine, on the route of r.
+func (s *Script) pass(r *http.Request, body []byte) (int, []byte) {
 	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, s.engine+r.URL.Path, bytes.NewReader(body))
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {

@@ -45,24 +45,29 @@ func Tiny(family string) (string, error) {
 	})
 }
 
+// width is that of an untrained model's every layer.
+const width = 32
+
+var untrainedShape = shape{
+	Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1,
+	Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4,
+}
+
 // writeUntrained writes a model of one narrow, untrained layer, with a vocabulary of these keys and so many tokens.
 func writeUntrained(path, name string, keys metadata, tokens int) error {
-	const width = 32
-	size := shape{
-		Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1,
-		Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4,
-	}
-	size.describe(keys, name)
-	tensors := []tensor{
-		noise("token_embd", width, tokens),
-		noise("output_norm", width),
-		noise("blk.0.attn_norm", width),
-		noise("blk.0.ffn_norm", width),
-	}
-	for _, part := range []string{"attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"} {
-		tensors = append(tensors, noise("blk.0."+part, width, width))
-	}
+	untrainedShape.describe(keys, name)
+	tensors := []tensor{noise("token_embd", width, tokens), noise("output_norm", width)}
+	tensors = append(tensors, untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
 	return writeGGUF(path, keys, tensors)
+}
+
+// untrainedLayer returns the tensors that every layer has, and square ones for the parts that are its own.
+func untrainedLayer(prefix string, parts ...string) []tensor {
+	tensors := []tensor{noise(prefix+"attn_norm", width), noise(prefix+"ffn_norm", width)}
+	for _, part := range append(parts, "ffn_gate", "ffn_up", "ffn_down") {
+		tensors = append(tensors, noise(prefix+part, width, width))
+	}
+	return tensors
 }
 
 func noise(name string, shape ...int) tensor {

@@ -76,10 +76,14 @@ func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (ti
 	}
 	defer func() { _ = log.Close() }()
 
+	folder, err := l.slotFolder()
+	if err != nil {
+		return 0, err
+	}
 	// The key keeps other programs and web pages from using the engine.
-	address := engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text()}
+	address := engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text(), Folder: folder}
 	command := process.Command(ctx, server.Path, "--model", model.Shards[0],
-		"--host", "127.0.0.1", "--port", port, "--ctx-size", strconv.Itoa(sizes.window))
+		"--host", "127.0.0.1", "--port", port, "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder)
 	// Of two values for one variable the later holds, so the user's own outrank ours.
 	command.Env = append(settings(server, model.Weights, sizes), os.Environ()...)
 	command.Env = append(command.Env, "LLAMA_API_KEY="+address.Key)
@@ -109,12 +113,17 @@ func flashAttention(server Server) bool {
 	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
 }
 
+// spacedCheckpoints is how many checkpoints, evenly spread over the window, outlast the engine's thinning of its 32.
+// By its own spacing of 8,192 tokens, a small window would keep hardly any.
+const spacedCheckpoints = 24
+
 // settings returns llama-server's settings as variables. A build ignores those that it does not know, where it would
 // refuse a flag.
 func settings(server Server, weights Weights, sizes sizes) []string {
 	variables := []string{
 		"LLAMA_ARG_JINJA=1",
 		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", sizes.cacheRAM>>20),
+		fmt.Sprint("LLAMA_ARG_CHECKPOINT_MIN_SPACING_NT=", sizes.window/spacedCheckpoints),
 	}
 	if weights.Projector != "" {
 		variables = append(variables, "LLAMA_ARG_MMPROJ="+weights.Projector)
@@ -164,6 +173,15 @@ func FreePort() (string, error) {
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	return port, listener.Close()
+}
+
+// slotFolder makes the folder in which the engine saves slots. They hold conversations, so it is private.
+func (l *Launcher) slotFolder() (string, error) {
+	folder, err := filepath.Abs(filepath.Join(l.Dir, "slots"))
+	if err != nil {
+		return "", err
+	}
+	return folder, os.MkdirAll(folder, 0o700)
 }
 
 func (l *Launcher) logFile() string { return filepath.Join(l.Dir, "engine.log") }

@@ -44,7 +44,8 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	if job.Sending != nil {
 		job.Sending(p)
 	}
-	call := job.call(p)
+	call := b.call(job, p)
+	job.fork(&call, p.View)
 	call.Relay = job.Relay
 	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
 	call.Options = withinWindow(call.Options, p)
@@ -59,17 +60,35 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 // header put between two masked observations must be at least as long.
 const shiftedRun = 12
 
-func (job Job) call(p Prompt) engine.Call {
+func (b *Builder) call(job Job, p Prompt) engine.Call {
 	call := engine.Call{
 		Request: p.Request,
 		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
 		Owner:   job.ID,
 		Edited:  p.View.Edited(),
+		ModelID: p.View.Model.ID,
+		Restore: b.restorer(job, p.View.Model),
 	}
 	if p.View.Policy.CacheShift {
 		call.Options = engine.Options{"n_cache_reuse": shiftedRun}.With(call.Options)
 	}
 	return call
+}
+
+// fork tells a call where later prompts will differ from it, unless the engine can go back anywhere. Until that is
+// known it costs nothing to do so, and it is how the engine shows it.
+func (job Job) fork(call *engine.Call, view *window.View) {
+	model := &view.Model
+	if model.Estimated || model.Rollback == chat.Anywhere {
+		return
+	}
+	if fork := view.Fork(); fork != nil {
+		call.Forks = append(call.Forks, fork)
+		call.Resumes = view.Resumes()
+	}
+	if job.Passing != "" && model.Rollback.NeedsCheckpoint() {
+		call.Forks = append(call.Forks, view.Messages())
+	}
 }
 
 // learn tells the engine's client what its account of a prompt shows.

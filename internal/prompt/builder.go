@@ -10,6 +10,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/ladder"
+	"precis/internal/slots"
 	"precis/internal/vocab"
 	"precis/internal/window"
 )
@@ -23,6 +24,7 @@ type Builder struct {
 	Observe    func(edit string) // if set, it is told of each mask and clip, and how each compaction ended
 	Summaries  *engine.Client    // if set, it writes the summaries
 	Embeddings *engine.Client    // if set, passages are also recalled by meaning
+	Slots      *slots.Keeper     // if set, it keeps the engine's caches across restarts
 
 	fixed    cache[uint64, window.Load] // by model and setup
 	counted  cache[uint64, counted]     // by request
@@ -85,6 +87,9 @@ type descent func(*ladder.Ladder, *window.View) (ladder.Prompt, error)
 // run hands the ladder the job's engine and log, and descends from the job's view.
 func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, error) {
 	b.warming.cancel(job.ID)
+	if b.Slots != nil {
+		b.Slots.Cancel(job.ID)
+	}
 	view, err := b.View(ctx, job)
 	if err != nil {
 		return Prompt{}, err

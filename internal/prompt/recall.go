@@ -50,8 +50,11 @@ func (b *Builder) embed(ctx context.Context, texts []string) [][]float32 {
 	return vectors
 }
 
-// Forget drops what is kept in memory of a conversation's words.
+// Forget drops what is kept of a deleted conversation's words.
 func (b *Builder) Forget(id string) {
 	b.indexes.drop(id)
 	b.warming.cancel(id)
+	if b.Slots != nil {
+		b.Slots.Forget(id)
+	}
 }

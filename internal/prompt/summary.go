@@ -31,6 +31,9 @@ func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, agai
 		asker.client = b.Summaries
 		asker.model = model
 	}
+	if asker.client == b.engine(job) {
+		asker.restore = b.restorer(job, asker.model)
+	}
 	writer := summary.Writer{
 		Task:     task,
 		Model:    asker.model,
@@ -47,10 +50,13 @@ func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, agai
 
 // summaryAsker takes a summary's requests to an engine.
 type summaryAsker struct {
-	job    Job
-	task   ladder.Task
-	client *engine.Client
-	model  chat.Model
+	job     Job
+	task    ladder.Task
+	client  *engine.Client
+	model   chat.Model
+	restore func(engine.Restorer)
+	// thought says that the model may have spent an answer on thinking, so the switch must be used whatever it costs.
+	thought bool
 }
 
 func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.Message, error) {
@@ -58,7 +64,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Model:    a.model.Name,
 		Messages: question.Messages,
 		Tools:    question.Tools,
-		Options:  a.options(question.Tools != nil),
+		Options:  a.options(question),
 	}
 	size, err := a.client.Count(ctx, request)
 	if err != nil {
@@ -74,6 +80,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Background: a.task.Moment == window.TurnEnd,
 		Emit:       func(d engine.Delta) { a.job.tellProgress(d.Progress) },
 		Owner:      a.job.ID,
+		Restore:    a.restore,
 	})
 	if overflow := engine.Overflow(err); overflow != nil {
 		a.client.Narrow(a.model, overflow.Window)
@@ -81,13 +88,15 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 	}
 	if err == nil {
 		a.client.Time(a.model, reply.Usage)
+		a.thought = a.thought || reply.Ending == chat.Cut || reply.Text == ""
 	}
 	return reply, err
 }
 
 // options keeps of the job's options only the template's, which shape the cached prompt.
-func (a *summaryAsker) options(tools bool) engine.Options {
-	options := a.job.shaping(noThinking()).With(engine.Options{
+func (a *summaryAsker) options(question summary.Request) engine.Options {
+	keepsPrompt := question.OnTop && a.model.Template.EarlySwitch && !a.thought
+	options := a.job.withoutThinking(keepsPrompt).With(engine.Options{
 		"max_tokens":     a.task.Cut.SummaryTokens,
 		"temperature":    soberTemperature,
 		"repeat_penalty": repeatPenalty,
@@ -95,7 +104,7 @@ func (a *summaryAsker) options(tools bool) engine.Options {
 	if a.task.View.Policy.CacheShift {
 		options["n_cache_reuse"] = shiftedRun
 	}
-	if tools {
+	if question.Tools != nil {
 		options["tool_choice"] = "none"
 	}
 	return options

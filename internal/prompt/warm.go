@@ -13,8 +13,10 @@ import (
 const warmDelay = 200 * time.Millisecond
 
 // Warm has an idle engine read what the next request will start with, if that is not what it has cached.
-// It returns at once. The reading gives way to any real request, and the engine keeps what it has read by then.
+// It then has that saved, where the engine can. It returns at once.
+// The reading gives way to any real request, and the engine keeps what it has read by then.
 func (b *Builder) Warm(job Job, p Prompt) {
+	b.saveSoon(job, p.View)
 	model := p.View.Model
 	billed := model.Estimated || model.Prices.Fresh > 0 // the prompt would be paid for twice
 	if billed || !cold(p.View) || !p.Fits() {
@@ -24,7 +26,11 @@ func (b *Builder) Warm(job Job, p Prompt) {
 		p.Request = job.Request(withRequest(p.View, "")) // a request changes how replies are rendered
 	}
 	p.Request.Options = job.shaping(nil).With(engine.Options{"max_tokens": 1})
-	call := job.call(p)
+	call := b.call(job, p)
+	job.fork(&call, p.View)
+	if model.Rollback.NeedsCheckpoint() && !chat.Unfinished(p.View.Path) { // the real request will not be empty
+		call.Forks = append(call.Forks, withRequest(p.View, "a").Messages())
+	}
 	call.Background = true
 	b.warming.after(job.ID, warmDelay, func(ctx context.Context) {
 		reply, err := b.engine(job).Complete(ctx, call)
@@ -62,18 +68,26 @@ func (job Job) shaping(more engine.Options) engine.Options {
 	return options
 }
 
+// withoutThinking returns the options that shape the cached prompt, and that ask for an answer at once. Where the
+// template's switch would void the cache, the prompt stays as it is, and the engine ends any thought as it begins.
+func (job Job) withoutThinking(keepsPrompt bool) engine.Options {
+	if !keepsPrompt {
+		return job.shaping(noThinking())
+	}
+	return job.shaping(nil).With(engine.Options{"thinking_budget_tokens": 0})
+}
+
 // Aside asks a side question on top of the cached prompt, so that it evicts nothing, and gives way to any real request.
 func (b *Builder) Aside(ctx context.Context, job Job, p Prompt, question string, tokens int) (chat.Message, error) {
 	p.Request.Messages = p.View.Asking(len(p.View.Items), question)
-	p.Request.Options = engine.Options{
-		"max_tokens":           tokens,
-		"temperature":          soberTemperature,
-		"chat_template_kwargs": noThinking(),
-	}
+	p.Request.Options = job.withoutThinking(p.View.Model.Template.EarlySwitch).With(engine.Options{
+		"max_tokens":  tokens,
+		"temperature": soberTemperature,
+	})
 	if p.Request.Tools != nil {
 		p.Request.Options["tool_choice"] = "none"
 	}
-	call := job.call(p)
+	call := b.call(job, p)
 	call.Background = true
 	return b.engine(job).Complete(ctx, call)
 }

@@ -29,6 +29,7 @@ const (
 type Request struct {
 	Messages []chat.Message
 	Tools    json.RawMessage // there only so that the prompt extends the cached one
+	OnTop    bool            // it does extend the cached one
 }
 
 // Writer writes the summary of one compaction.
@@ -95,7 +96,7 @@ func (w *Writer) write(ctx context.Context) (string, error) {
 	taken, read := w.View.Summarised(w.Cut)
 	for _, end := range []int{read, taken} {
 		text, err := w.askTwice(ctx, func(instruction string) Request {
-			return Request{Messages: w.View.Asking(end, instruction), Tools: w.View.Tools()}
+			return Request{Messages: w.View.Asking(end, instruction), Tools: w.View.Tools(), OnTop: true}
 		})
 		if !errors.Is(err, ErrNoFit) {
 			return text, err

@@ -186,7 +186,8 @@ func (p *planner) rereadAfterCut(plan *Plan, kept lead) int {
 	if plan.Cut.Trailing {
 		return plan.Written + plan.Ledger
 	}
-	return plan.After - p.fixed - p.counted(p.opensWith(kept))
+	unchanged := p.fixed + p.counted(p.opensWith(kept))
+	return plan.After - unchanged + p.lostStart(unchanged, p.held.reachLead())
 }
 
 // opensWith estimates how much of a lead the prompt already starts with, after its fixed part.

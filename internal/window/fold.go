@@ -206,7 +206,8 @@ func (p *planner) foldAt(cut *Cut, kept lead, index int) Plan {
 	if cut.Trailing {
 		plan.Reread = p.counted(p.estimate(behind)) + plan.Ledger
 	} else {
-		plan.Reread = max(plan.After-p.fixed-p.counted(p.opensWith(kept)+p.estimate(p.Summary())), 0)
+		unchanged := p.fixed + p.counted(p.opensWith(kept)+p.estimate(p.Summary()))
+		plan.Reread = max(plan.After-unchanged, 0) + p.lostStart(unchanged, p.held.reachHead())
 	}
 	return plan
 }

@@ -95,7 +95,7 @@ func (p *planner) mask(batch candidates) Plan {
 	}
 	if !p.Shifts() {
 		cachedFromFirst := p.counted(sum(p.Items[batch[0].index:p.firstUnanswered]))
-		plan.Reread += max(cachedFromFirst-freed, 0)
+		plan.Reread += max(cachedFromFirst-freed, 0) + p.goesBack(batch[0].index)
 	}
 	return plan
 }

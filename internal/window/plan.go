@@ -14,7 +14,7 @@ package window
 // The choices, in order:
 //
 //  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask is made
-//     once it pays for itself.
+//     once it pays for itself. A fold is brought forward if the engine's cache makes it cheaper now than later.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
 //  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Where there can be
 //     no fold, a summary takes its place in that choice, and must be worth the wait.
@@ -94,8 +94,9 @@ type planner struct {
 	fixed     int
 	threshold int
 	limit     int
-	scale     float64    // the engine's count over our estimate
-	maskable  candidates // what the policy allows to be masked
+	scale     float64     // the engine's count over our estimate
+	maskable  candidates  // what the policy allows to be masked
+	held      checkpoints // nil unless the engine needs them and keeps them
 }
 
 // Plan decides how to make room in v, whose prompt the engine has counted as load. It costs the engine nothing.
@@ -108,6 +109,9 @@ func (v *View) Plan(load Load, moment Moment) Plan {
 		threshold: v.thresholdInForce(load.Fixed()),
 		limit:     v.Limit(load.Fixed()),
 		scale:     v.Scale(load),
+	}
+	if v.Model.Rollback == chat.ToCheckpoint {
+		p.held = v.checkpoints()
 	}
 	plan := p.choose()
 	plan.Before = load.Used
@@ -144,6 +148,9 @@ func (p *planner) choose() Plan {
 	eager := p.Policy.Masking == Eager
 	if !needed && !eager {
 		if fold, pays := p.foldWhileCold(); pays {
+			return fold
+		}
+		if fold, pays := p.foldWhileHeld(); pays {
 			return fold
 		}
 		return p.maskToSaveMoney()

@@ -1,0 +1,47 @@
+package lab
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// hybrid returns the path of a GGUF like Tiny's for Qwen3, with a recurrent layer too, as LFM2 has.
+// The engine can take its cache back only to a checkpoint.
+func hybrid() (string, error) {
+	path := filepath.Join(Dir(), "tiny", "hybrid.gguf")
+	return path, once(path, func(temporary string) error {
+		keys, tokens, err := vocabulary("qwen3")
+		if err != nil {
+			return err
+		}
+		const reach = 3 // tokens that the recurrent layer's convolution spans
+		plain := metadata{}
+		untrainedShape.describe(plain, "hybrid")
+		for key, value := range plain {
+			keys[strings.Replace(key, "llama.", "lfm2.", 1)] = value
+		}
+		keys["general.architecture"] = "lfm2"
+		keys["lfm2.block_count"] = uint32(2)
+		keys["lfm2.attention.head_count_kv"] = []int32{1, 0} // none marks the recurrent layer
+		keys["lfm2.shortconv.l_cache"] = uint32(reach)
+		tensors := []tensor{
+			noise("token_embd", width, tokens),
+			noise("token_embd_norm", width),
+			noise("blk.0.attn_q_norm", width),
+			noise("blk.0.attn_k_norm", width),
+			noise("blk.1.shortconv.conv", reach, width),
+			noise("blk.1.shortconv.in_proj", width, 3*width),
+		}
+		tensors = append(tensors, untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
+		tensors = append(tensors, untrainedLayer("blk.1.", "shortconv.out_proj")...)
+		return writeGGUF(temporary, keys, tensors)
+	})
+}
+
+// Hybrid returns the path of an untrained model whose cache goes back only to a checkpoint.
+func Hybrid(t testing.TB) string {
+	t.Helper()
+	Heavy(t, "models")
+	return Must(hybrid())(t)
+}
