@@ -165,3 +165,12 @@ func (l *log) foldIsNext() bool {
 	plan := l.plan(window.BeforeCall)
 	return plan.Cut != nil && !plan.Summarises()
 }
+
+func TestAnEditWaitsWhileALargeFileThatWasJustReadStillFits(t *testing.T) {
+	l := newLog(16384).user("Go.").steps(10, "bash", 300).step("read_file", 9500)
+	lab.Above(t, "tokens", l.load().Used, l.view().Threshold(l.fixed))
+	lab.Contains(t, l.step("bash", 100).makeRoom(window.BeforeCall).Reason, "large file")
+	lab.Equal(t, "edits while it fits", len(l.plans), 0)
+	l.step("bash", 2500).makeRoom(window.BeforeCall)
+	lab.AtMost(t, "tokens once it does not", l.load().Used, l.view().Limit(l.fixed))
+}

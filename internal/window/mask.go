@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"precis/internal/action"
 	"precis/internal/chat"
 )
 
@@ -147,6 +148,34 @@ func (p *planner) firstKept(needed bool) int {
 		return all
 	}
 	return p.firstRecent(p.estimated(share(free, crowdedShare)))
+}
+
+// worksOnLargeFile reports whether the prompt still fits, and the newest results hold a file too large for any edit to
+// keep. A model reads a file to change it some steps later, so the edit waits until it must be made.
+func (p *planner) worksOnLargeFile() bool {
+	if p.used > p.limit || p.moment == Asked || p.moment == Rescue || !p.Policy.allowsMasks() {
+		return false
+	}
+	var reply *chat.Message
+	for i := p.stepStart(p.firstRecent(math.MaxInt)); i < len(p.Items); i++ {
+		item := &p.Items[i]
+		if item.Original.Role == chat.Assistant {
+			reply = item.Original
+		}
+		if reply != nil && p.isLargeFile(item, reply) {
+			return true
+		}
+	}
+	return false
+}
+
+// isLargeFile reports whether item is a file that reply asked for, and takes more than other results may.
+func (p *planner) isLargeFile(item *Item, reply *chat.Message) bool {
+	budget := p.ArrivalBudget(p.fixed)
+	if !item.Original.IsResult() || item.Tokens.Unscaled() <= budget || p.Count(item.text()) <= budget {
+		return false
+	}
+	return action.FileRead(action.Answered(reply, item.Original)) != ""
 }
 
 // firstRecent returns the index from which the policy keeps everything whole, as far as the results fit in room.

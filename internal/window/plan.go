@@ -16,6 +16,7 @@ package window
 //  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask is made
 //     once it pays for itself. A fold is brought forward if the engine's cache makes it cheaper now than later.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
+//     Wait, if it need not, and the edit would take a large file that the model has just read.
 //  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Where there can be
 //     no fold, a summary takes its place in that choice, and must be worth the wait.
 //  4. If the prompt must still shrink: leave out whole files, or make any compaction that helps. Then mask all that
@@ -157,6 +158,9 @@ func (p *planner) choose() Plan {
 	}
 	if p.mustShrink() && p.smallestPrompt() > p.limit {
 		return p.refuse()
+	}
+	if p.worksOnLargeFile() && !eager {
+		return Plan{Reason: fileInUse}
 	}
 	p.maskable = p.oldMasks(p.firstKept(needed))
 	if eager && len(p.maskable) > 0 && p.moment != Asked {

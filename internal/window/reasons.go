@@ -9,6 +9,7 @@ import (
 // Why a plan does nothing. Each ends a sentence such as "Nothing was compacted: ".
 const (
 	belowThreshold       = "below the threshold"
+	fileInUse            = "a large file that was just read still fits"
 	tooLittleToSummarise = "there is too little before the newest messages to summarise"
 )
 
