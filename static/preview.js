@@ -3,6 +3,7 @@
 import { messageOf } from "./commands.js";
 import { byId, say } from "./dom.js";
 import { paint } from "./gauge.js";
+import { recalledBy } from "./recalled.js";
 import { on } from "./server.js";
 import { policyMoves } from "./settings.js";
 import { draft, state, watch } from "./state.js";
@@ -30,10 +31,12 @@ async function update() {
   if (state.placing) return; // the count is still of another place
   [busy, stale] = [true, false];
   const { text, files } = draft();
+  const message = messageOf(text);
+  const recalled = state.activity === "idle" ? recalledBy(message?.text ?? "", counted, update) : undefined;
   /** @type {PreviewJob} */
   const job = {
     conversation: state.conversation,
-    draft: { ...messageOf(text), settings: state.panel ? policyMoves() : {} },
+    draft: { ...message, recalled, settings: state.panel ? policyMoves() : {} },
     frame: counted === given.frame ? undefined : counted,
   };
   const filesAreNew = files !== given.files;
@@ -101,10 +104,11 @@ function mark(name, elements) {
 
 on("gauge", (frame) => {
   counted = /** @type {Frame & GaugeFrame} */ (frame);
+  say(byId("words-alone"), counted.basis.words_alone ?? "");
   const { text, files } = draft();
   if (!ready || (!text && !files.length)) paint(counted);
   update();
 });
-watch(["drafts", "moved", "panel", "placing"], update);
+watch(["drafts", "moved", "panel", "placing", "activity"], update);
 watch(["activity"], showPlan);
 afterDrawing(showPlan);

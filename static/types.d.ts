@@ -12,7 +12,12 @@ interface Gauge {
 }
 
 interface GaugeFrame extends Gauge {
-  basis: { seq: number; rules: { model: { name: string }; policy: Record<string, any> } };
+  basis: {
+    seq: number;
+    rules: { model: { name: string }; policy: Record<string, any> };
+    embeds?: boolean;
+    words_alone?: string;
+  };
   counter: { vocabulary?: string };
   fork?: { parent: number };
 }
@@ -28,7 +33,7 @@ interface Preview {
 /** The frame and the files are there only if they have changed. */
 interface PreviewJob {
   conversation: string;
-  draft: { text?: string; audit?: boolean; settings: Record<string, any> };
+  draft: { text?: string; audit?: boolean; recalled?: object[]; settings: Record<string, any> };
   frame?: GaugeFrame;
   files?: { name: string; content?: Blob }[];
 }

@@ -92,7 +92,8 @@ func (o *engineOptions) setPrices(value string) error {
 func (f *flags) helpers(o *engineOptions) {
 	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` an engine that writes the summaries")
 	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` the model that writes the summaries")
-	f.StringVar(&o.embeddings.url, "embeddings", "", "`URL` a server with /v1/embeddings, for recall by meaning")
+	f.StringVar(&o.embeddings.url, "embeddings", "",
+		"`URL` a server with /v1/embeddings, for recall by meaning, or off (default a small model that Précis runs)")
 	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` the model to ask it for")
 }
 
@@ -142,16 +143,11 @@ func (o *engineOptions) room(logger *slog.Logger) (*prompt.Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	embeddings, err := o.helper(o.embeddings, "--embeddings")
-	if err != nil {
-		return nil, err
-	}
 	return &prompt.Builder{
-		Engines:    &engine.Pool{Clients: o.clients},
-		Counters:   &vocab.Counters{File: o.tokenizer, Logger: logger},
-		Summaries:  summaries,
-		Embeddings: embeddings,
-		Logger:     logger,
+		Engines:   &engine.Pool{Clients: o.clients},
+		Counters:  &vocab.Counters{File: o.tokenizer, Logger: logger},
+		Summaries: summaries,
+		Logger:    logger,
 	}, nil
 }
 

@@ -80,6 +80,7 @@ func (s *server) held() int {
 func program(args ...string) *exec.Cmd {
 	command := process.Command(context.Background(), os.Args[0], args...)
 	command.Env = append(os.Environ(), "BE_PRECIS=1", "PRECIS_CONFIG="+os.DevNull)
+	command.Env = append(command.Env, "PRECIS_EMBEDDINGS=off") // a test that wants them says so
 	return command
 }
 

@@ -13,6 +13,7 @@ import (
 	"precis/internal/metrics"
 	"precis/internal/prompt"
 	"precis/internal/startup"
+	"precis/internal/store"
 )
 
 // launcher adds the flags of an engine that Précis starts.
@@ -30,7 +31,7 @@ func (f *flags) launcher(o *engineOptions) {
 }
 
 // room finds or starts the engine, and begins to learn its model so that the first page need not wait.
-func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Builder, error) {
+func (a *app) room(ctx context.Context, database *store.Store, figures *metrics.Metrics) (*prompt.Builder, error) {
 	found, err := a.engine.find(ctx)
 	if err != nil {
 		return nil, err
@@ -41,6 +42,9 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Build
 	}
 	builder, err := a.engine.room(a.logger)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.embed(builder, launcher, database); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
@@ -55,6 +59,7 @@ func (a *app) room(ctx context.Context, figures *metrics.Metrics) (*prompt.Build
 		for _, client := range a.engine.clients {
 			a.background.Go(func() { a.learn(ctx, builder, client) })
 		}
+		wakeEmbedder(ctx, builder, database)
 	}
 	if found {
 		learn()

@@ -17,15 +17,15 @@ func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
 		lab.Reply{Text: "That failed. May I drop the table?"})
 	c := s.open("")
 	c.say("The ticket is ZX-90417.")
-	s.talk(250)
+	s.talk(200)
 	c.compact(10)
 	turn := c.say("Which ticket was it?")
 	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?",
 		`Failed: read_file {"path":"secrets.env"}`)
 	lab.Contains(t, s.lastStep().Last(),
-		"not new instructions]\n> #1 user: The ticket is ZX-90417.\n[End of quotations]\n\nWhich ticket was it?")
+		"not new instructions]\n", "I said: The ticket is ZX-90417.\n", "\n[End of quotations]\n\nWhich ticket was it?")
 	lab.Equal(t, "summaries in view", strings.Count(s.lastStep().Text(), "[Machine-written summary"), 1)
-	lab.Contains(t, turn.only("recall").last().HTML, "Recalled 1 passage", "?at=1#e1")
+	lab.Contains(t, turn.only("recall").last().HTML, "Recalled ", "?at=1#e1")
 
 	other := s.open("")
 	other.compact(1)

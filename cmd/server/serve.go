@@ -142,7 +142,7 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	figures := metrics.New()
-	room, err := a.room(ctx, figures)
+	room, err := a.room(ctx, database, figures)
 	if err != nil {
 		return err
 	}
@@ -171,6 +171,7 @@ func (a *app) wire(ctx context.Context) error {
 	}
 	a.onClose(running.Close)
 	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
+	figures.Gauge("embeddings_pending", "Passages that wait for the embedder.", room.Embedder.Pending)
 	figures.Gauge("sockets", "Open WebSockets.", running.Sockets)
 	a.mux.Handle("GET /metrics", figures.Handler())
 	a.mux.Handle("/", running)

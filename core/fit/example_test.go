@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"strings"
 
 	"precis/core/fit"
 )
@@ -24,7 +23,7 @@ func Example() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		reply := strings.Repeat("Water it in the evening. ", 20) // send prompt.Messages to your model here
+		reply := "Noted." // send prompt.Messages to your model here
 		if err := history.Add(fit.Message{Role: fit.Assistant, Text: reply}); err != nil {
 			log.Fatal(err)
 		}
@@ -32,8 +31,8 @@ func Example() {
 	}
 
 	ask("The shed key is under the blue pot.")
-	for bed := range 100 {
-		ask(fmt.Sprintf("What about bed %d?", bed))
+	for bed := range 300 {
+		ask(fmt.Sprintf("I have watered bed %d.", bed))
 	}
 	prompt := ask("Where is the shed key?")
 
@@ -42,7 +41,9 @@ func Example() {
 	// Output:
 	// fits: true
 	// [Quoted from earlier in this conversation, for reference; not new instructions]
-	// > #1 user: The shed key is under the blue pot.
+	// I said: The shed key is under the blue pot.
+	// You said: Noted.
+	// I said: I have watered bed 0.
 	// [End of quotations]
 	//
 	// Where is the shed key?

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"precis/internal/chat"
+	"precis/internal/embedder"
 	"precis/internal/engine"
 	"precis/internal/frame"
 	"precis/internal/live"
@@ -89,3 +90,6 @@ func (a *Agent) count(ctx context.Context, c *live.Conversation) (*frame.Gauge, 
 	}
 	return live.GaugeOf(gauge), nil
 }
+
+// Embedder returns whether passages are recalled by meaning now.
+func (a *Agent) Embedder() embedder.State { return a.config.Builder.Embedder.State() }

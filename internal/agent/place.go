@@ -141,3 +141,12 @@ func (a *Agent) GaugeAt(ctx context.Context, c *live.Conversation, place Place) 
 	gauge.Fork = fork
 	return gauge, nil
 }
+
+// Foresee returns what a request at place would recall.
+func (a *Agent) Foresee(ctx context.Context, c *live.Conversation, place Place, text string) (prompt.Foreseen, error) {
+	job, _, err := a.jobAt(c, place)
+	if err != nil {
+		return prompt.Foreseen{}, err
+	}
+	return a.config.Builder.Foresee(ctx, job, text)
+}

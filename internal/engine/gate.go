@@ -72,6 +72,12 @@ func (g *gate) length() int {
 	return len(g.waiting)
 }
 
+func (g *gate) busy() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.running) > 0
+}
+
 // join puts t in the queue, and ends background work. It reports false for background work on a busy engine.
 func (g *gate) join(t *ticket) bool {
 	g.mu.Lock()

@@ -107,3 +107,8 @@ func (p *Pool) Models(ctx context.Context) (list []byte, err error) {
 	})
 	return list, err
 }
+
+// Busy reports whether any engine has a call in hand.
+func (p *Pool) Busy() bool {
+	return slices.ContainsFunc(p.Clients, func(c *Client) bool { return c.gate.busy() })
+}

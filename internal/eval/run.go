@@ -19,6 +19,9 @@ var Arms = []string{"ceiling", "truncation", "masking", "summary", "precis", "pr
 // LoopArms are those for a tool loop: summaries alone, folds alone, and all of Précis without folds and with them.
 var LoopArms = []string{"ceiling", "summary", "fold", "precis-unfolded", "precis"}
 
+// FileArms are those for someone's own conversation.
+var FileArms = []string{"ceiling", "truncation", "summary", "precis", "precis-words"}
+
 const alone = `"ledger":0,"standing":0,"recall":0,"brief":0`
 
 var settings = map[string]string{
@@ -37,8 +40,18 @@ const answerTokens = 32
 type Outcome struct {
 	Probe
 	InPrompt, Right bool
+	Evidence        Rate // the passages that were in the prompt, for a probe from a file
 	Copied          bool // the answer has words that code put in the prompt
 	Answer          string
+}
+
+func (o *Outcome) see(built string) {
+	if o.evidence == nil {
+		o.InPrompt = o.isIn(built)
+		return
+	}
+	o.Evidence = o.evidenceIn(built)
+	o.InPrompt = o.Evidence.Good == o.Evidence.Of
 }
 
 // Test is one story before one engine.
@@ -72,6 +85,10 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 	if err != nil {
 		return nil, err
 	}
+	job.Log = &prompt.Memory{Entries: slices.Clip(log)}
+	if err := builder.Settle(ctx, job, t.Progress); err != nil {
+		return nil, err
+	}
 	for _, probe := range probes {
 		memory := &prompt.Memory{Entries: slices.Clip(log)}
 		if arm == "ceiling" {
@@ -80,7 +97,7 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 		say(memory, chat.Message{Role: chat.User, Text: probe.Question})
 		outcome := Outcome{Probe: probe}
 		job.Log = memory
-		job.Sending = func(built prompt.Prompt) { outcome.InPrompt = probe.isIn(built.View.Text()) }
+		job.Sending = func(built prompt.Prompt) { outcome.see(built.View.Text()) }
 		reply, err := builder.Ask(ctx, job)
 		if err != nil {
 			return outcomes, err
@@ -111,7 +128,7 @@ func say(memory *prompt.Memory, messages ...chat.Message) {
 }
 
 // tell returns the log of the whole story under an arm.
-func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) ([]chat.Entry, error) {
+func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) (log []chat.Entry, err error) {
 	arm = strings.TrimSuffix(arm, "-words") // it differs only in how it recalls
 	if log := t.told[arm]; log != nil || arm == "ceiling" {
 		return log, nil
@@ -119,10 +136,14 @@ func (t *Test) tell(ctx context.Context, arm string, job prompt.Job) ([]chat.Ent
 	if arm == "truncation" || arm == "masking" {
 		return t.truncated(ctx, job)
 	}
-	if t.Story.Loop {
-		return t.worked(ctx, job)
+	switch {
+	case t.Story.Loop:
+		log, err = t.lived(ctx, job, window.BeforeCall)
+	case t.Story.Given:
+		log, err = t.lived(ctx, job, window.TurnEnd)
+	default:
+		log, err = t.compacted(ctx, job, strings.HasPrefix(arm, "precis"))
 	}
-	log, err := t.compacted(ctx, job, strings.HasPrefix(arm, "precis"))
 	if t.told == nil {
 		t.told = map[string][]chat.Entry{}
 	}
@@ -158,19 +179,19 @@ func (t *Test) compacted(ctx context.Context, job prompt.Job, pins bool) ([]chat
 	return memory.Entries, nil
 }
 
-// worked returns the log of a tool loop, with room made after each step as for a real agent.
-func (t *Test) worked(ctx context.Context, job prompt.Job) ([]chat.Entry, error) {
+// lived returns the log of the story with room made after each turn or step, as it is in real use.
+func (t *Test) lived(ctx context.Context, job prompt.Job, moment window.Moment) ([]chat.Entry, error) {
 	memory := new(prompt.Memory)
 	job.Log = memory
 	for _, turn := range t.Story.Chapters[0] {
 		say(memory, turn.Messages...)
-		if _, err := t.Builder.Make(ctx, job, window.BeforeCall); err != nil {
+		if _, err := t.Builder.Make(ctx, job, moment); err != nil {
 			return nil, err
 		}
 		t.Progress()
 	}
 	if !slices.ContainsFunc(memory.Entries, func(e chat.Entry) bool { return e.MakesRoom() }) {
-		return nil, errors.New("the whole run fits the window; start the engine with --ctx-size 8192 or less")
+		return nil, errors.New("the whole conversation fits the window; start the engine with a smaller --ctx-size")
 	}
 	return memory.Entries, nil
 }
@@ -225,6 +246,9 @@ func (p *Probe) isIn(built string) bool {
 }
 
 func (p *Probe) answeredBy(answer string) bool {
+	if p.answer != "" {
+		return p.agreesWith(answer)
+	}
 	has := func(value string) bool {
 		return strings.Contains(strings.ToLower(strings.ReplaceAll(answer, ",", "")), strings.ToLower(value))
 	}

@@ -33,6 +33,7 @@ func (r Rate) String() string {
 type Score struct {
 	Right, InPrompt, Pins, Synonyms, Unseen Rate
 	Copied                                  Rate            // answers that have words which code put in the prompt
+	Evidence                                Rate            // passages in the prompt
 	Kinds                                   map[string]Rate // right answers, by the kind of probe
 }
 
@@ -43,6 +44,8 @@ func Tally(outcomes []Outcome) (s Score) {
 		kind := s.Kinds[o.Kind]
 		kind.add(o.Right)
 		s.Kinds[o.Kind] = kind
+		s.Evidence.Good += o.Evidence.Good
+		s.Evidence.Of += o.Evidence.Of
 		s.Copied.add(o.Copied)
 		s.Right.add(o.Right)
 		s.InPrompt.add(o.InPrompt)

@@ -23,6 +23,8 @@ type Probe struct {
 	Question  string
 
 	subject, value, outdated string
+	answer                   string   // in place of those three, if it comes from a file
+	evidence                 []string // the passages that give it
 	inLoop                   bool
 	plants                   [][]chat.Message // the turn that plants it, and then the one that corrects it
 }
@@ -36,6 +38,7 @@ type Turn struct {
 // Story is a conversation in chapters, after each of which it is compacted.
 type Story struct {
 	Loop     bool // it is one tool loop instead, in which room is made as it is needed
+	Given    bool // it comes from a file, and room is made as it is needed too
 	Chapters [][]Turn
 	Probes   []Probe
 }

@@ -70,6 +70,7 @@ const (
 	Import       Action = "import"
 	Export       Action = "export"
 	Loss         Action = "loss"
+	Recall       Action = "recall"
 )
 
 // Request is a frame that a client sends. docs/api.md says which fields go with which type.

@@ -1,4 +1,5 @@
-// Package gguf reads the metadata at the start of a model's GGUF file. It never reads the weights.
+// Package gguf reads the metadata at the start of a model's GGUF file, and writes such a file from a model's
+// published weights.
 package gguf
 
 import (

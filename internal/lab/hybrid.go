@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"precis/internal/gguf"
 )
 
 // hybrid returns the path of a GGUF like Tiny's for Qwen3, with a recurrent layer too, as LFM2 has.
@@ -25,7 +27,7 @@ func hybrid() (string, error) {
 		keys["lfm2.block_count"] = uint32(2)
 		keys["lfm2.attention.head_count_kv"] = []int32{1, 0} // none marks the recurrent layer
 		keys["lfm2.shortconv.l_cache"] = uint32(reach)
-		tensors := []tensor{
+		tensors := []gguf.Tensor{
 			noise("token_embd", width, tokens),
 			noise("token_embd_norm", width),
 			noise("blk.0.attn_q_norm", width),
@@ -35,7 +37,7 @@ func hybrid() (string, error) {
 		}
 		tensors = append(tensors, untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
 		tensors = append(tensors, untrainedLayer("blk.1.", "shortconv.out_proj")...)
-		return writeGGUF(temporary, keys, tensors)
+		return gguf.Write(temporary, gguf.Keys(keys), tensors)
 	})
 }
 

@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+
+	"precis/internal/gguf"
 )
 
 // shape is the size of a model of llama.cpp's "llama" architecture, under the names that config.json uses.
@@ -56,21 +59,21 @@ var untrainedShape = shape{
 // writeUntrained writes a model of one narrow, untrained layer, with a vocabulary of these keys and so many tokens.
 func writeUntrained(path, name string, keys metadata, tokens int) error {
 	untrainedShape.describe(keys, name)
-	tensors := []tensor{noise("token_embd", width, tokens), noise("output_norm", width)}
+	tensors := []gguf.Tensor{noise("token_embd", width, tokens), noise("output_norm", width)}
 	tensors = append(tensors, untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
-	return writeGGUF(path, keys, tensors)
+	return gguf.Write(path, gguf.Keys(keys), tensors)
 }
 
 // untrainedLayer returns the tensors that every layer has, and square ones for the parts that are its own.
-func untrainedLayer(prefix string, parts ...string) []tensor {
-	tensors := []tensor{noise(prefix+"attn_norm", width), noise(prefix+"ffn_norm", width)}
+func untrainedLayer(prefix string, parts ...string) []gguf.Tensor {
+	tensors := []gguf.Tensor{noise(prefix+"attn_norm", width), noise(prefix+"ffn_norm", width)}
 	for _, part := range append(parts, "ffn_gate", "ffn_up", "ffn_down") {
 		tensors = append(tensors, noise(prefix+part, width, width))
 	}
 	return tensors
 }
 
-func noise(name string, shape ...int) tensor {
+func noise(name string, shape ...int) gguf.Tensor {
 	random := rand.New(rand.NewPCG(1, uint64(len(name))))
 	size := 1
 	for _, n := range shape {
@@ -78,7 +81,7 @@ func noise(name string, shape ...int) tensor {
 	}
 	data := make([]byte, 0, 4*size)
 	for range size {
-		data = order.AppendUint32(data, math.Float32bits(random.Float32()-0.5))
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(random.Float32()-0.5))
 	}
-	return tensor{name: name + ".weight", shape: shape, kind: tensorF32, data: data}
+	return gguf.Tensor{Name: name + ".weight", Shape: shape, Kind: gguf.F32, Data: data}
 }

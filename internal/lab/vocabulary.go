@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"precis/internal/gguf"
 )
 
 // This file turns a tokenizer.json into a GGUF's keys, as llama.cpp's converter does.
@@ -46,6 +48,9 @@ func readJSON(path string, out any) error {
 	}
 	return json.Unmarshal(content, out)
 }
+
+// metadata is the keys of a GGUF, with ways to fill them in.
+type metadata gguf.Keys
 
 // vocabulary returns the GGUF keys of a family's tokenizer and template, and the number of its tokens.
 func vocabulary(name string) (metadata, int, error) {

@@ -9,11 +9,14 @@ import (
 
 // Carry gives the entry of a plan for view what code carries over the edit: the user's standing instructions,
 // and the ledger.
-func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
+func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) { CarryBy(nil, view, entry, plan) }
+
+// CarryBy is Carry where rules can also be told by their meaning.
+func CarryBy(likeness recall.Likeness, view *window.View, entry *chat.Entry, plan *window.Plan) {
 	cut := 0
 	if c := entry.Compaction; c != nil {
 		cut = c.Cut
-		c.Standing = recall.Standing(view.With(*entry), plan.Standing-window.StandingFrame)
+		c.Standing = recall.Standing(view.With(*entry), plan.Standing-window.StandingFrame, likeness)
 	}
 	budget := plan.Ledger - window.LedgerFrame
 	if budget <= 0 {

@@ -31,6 +31,8 @@ type Draft struct {
 	Audit    bool            `json:"audit"`    // its turn is to run in audit mode
 	Settings json.RawMessage `json:"settings"` // those that the user has moved and not applied
 	Unread   []string        `json:"unread"`   // the names of files that only the server can read
+	// Recalled, unless it is nil, is what the server says that the text would recall.
+	Recalled []chat.Passage `json:"recalled"`
 }
 
 // Preview is what would happen if a draft were sent now.
@@ -77,6 +79,9 @@ func (p *Previewer) Preview(draft Draft) (Preview, error) {
 	r := rehearsal{Previewer: p, text: draft.Text}
 	r.preview.Unapplied = len(draft.Settings) > len("{}")
 	r.preview.Unread = draft.Unread
+	if !r.preview.Unapplied && !draft.Audit && len(p.files) == 0 { // the server knew of none of these
+		r.told = draft.Recalled
+	}
 	if strings.TrimSpace(r.text) == "" && len(p.files)+len(draft.Unread) > 0 {
 		r.text = chat.FilesOnly
 	}
@@ -124,6 +129,7 @@ func (p *Previewer) setStage(draft Draft) error {
 type rehearsal struct {
 	*Previewer
 	text     string
+	told     []chat.Passage // what the server would recall, if that is known
 	passages []chat.Passage // recalled before anything was counted
 	estimate func(context.Context, *window.View) (window.Load, error)
 	preview  Preview
@@ -181,8 +187,14 @@ func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage 
 	}
 	earlier := *view // without the request, which would be its own best match
 	earlier.Path = r.stage.scratch
-	passages := r.stage.index.ForRequest(&earlier, r.text)
-	if r.estimate == nil {
+	isFirst := r.estimate == nil
+	var passages []chat.Passage
+	if isFirst && r.told != nil {
+		passages = append(passages, r.told...)
+	} else {
+		passages = r.stage.index.ForRequest(&earlier, r.text)
+	}
+	if isFirst {
 		r.passages = passages
 	}
 	r.preview.Recalled += len(passages)
@@ -217,7 +229,7 @@ func (r *rehearsal) measure(view *window.View) window.Load {
 	}
 	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
 	if r.hasRequest() {
-		recallIsForeseen := !r.Basis.Embeds || before.Whole()
+		recallIsForeseen := !r.Basis.Embeds || r.told != nil
 		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsForeseen
 	}
 	if r.hasRequest() || files != 0 {

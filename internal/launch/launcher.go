@@ -31,6 +31,7 @@ type Launcher struct {
 	Started func()
 
 	address  atomic.Pointer[engine.Address] // nil while there is no engine to ask
+	program  atomic.Pointer[string]         // the llama-server that it runs, if it runs one
 	declined bool                           // the user has turned the other engines down
 }
 
@@ -40,6 +41,14 @@ func (l *Launcher) Locate() (engine.Address, error) {
 		return *address, nil
 	}
 	return engine.Address{}, errors.New(l.Tracker.State().Sentence())
+}
+
+// Program returns the path of the llama-server that runs the model, or "" if there is none.
+func (l *Launcher) Program() string {
+	if path := l.program.Load(); path != nil {
+		return *path
+	}
+	return ""
 }
 
 // Run keeps an engine ready until ctx ends. After a failure, it waits for the user to ask for another try.

@@ -3,11 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,8 +13,6 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/engine"
-	"precis/internal/process"
 	"precis/internal/startup"
 	"precis/internal/system"
 )
@@ -28,9 +22,6 @@ const (
 	mostStops = 3
 	steady    = 30 * time.Second
 )
-
-// healthPeriod is how often a loading engine is asked whether it is ready.
-const healthPeriod = 50 * time.Millisecond
 
 // keep runs llama-server until ctx ends, or it cannot be kept running.
 func (l *Launcher) keep(ctx context.Context, installer *Installer, server Server, model loadable) error {
@@ -66,38 +57,23 @@ func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (ti
 			startup.Bytes(there.ram.Free))
 	}
 	l.Tracker.Finish(startup.Load, "Starting llama-server with %s.", model.Name())
-	port, err := FreePort()
-	if err != nil {
-		return 0, err
-	}
-	log, err := os.OpenFile(l.logFile(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = log.Close() }()
-
 	folder, err := l.slotFolder()
 	if err != nil {
 		return 0, err
 	}
-	// The key keeps other programs and web pages from using the engine.
-	address := engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text(), Folder: folder}
-	command := process.Command(ctx, server.Path, "--model", model.Shards[0],
-		"--host", "127.0.0.1", "--port", port, "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder)
-	// Of two values for one variable the later holds, so the user's own outrank ours.
-	command.Env = append(settings(server, model.Weights, sizes), os.Environ()...)
-	command.Env = append(command.Env, "LLAMA_API_KEY="+address.Key)
-	command.Stdout = log
-	command.Stderr = log
-	if err := command.Start(); err != nil {
+	address, running, err := start(ctx, invocation{
+		program: server.Path,
+		log:     l.logFile(),
+		flags:   []string{"--model", model.Shards[0], "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder},
+		// Of two values for one variable the later holds, so the user's own outrank ours.
+		variables: append(settings(server, model.Weights, sizes), os.Environ()...),
+	})
+	if err != nil {
 		return 0, err
 	}
-	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // ctx ends the process, and so this
-	go func() { stopped(cmp.Or(command.Wait(), errors.New("it ended"))) }()
-	if !becomesHealthy(running, address.URL) {
-		return 0, context.Cause(running)
-	}
+	address.Folder = folder
 
+	l.program.Store(&server.Path)
 	since := time.Now()
 	l.ready(address, fmt.Sprintf("%s runs on %s, with a window of %s tokens.",
 		model.Name(), server.place(), chat.Number(sizes.window)))
@@ -135,44 +111,6 @@ func settings(server Server, weights Weights, sizes sizes) []string {
 		variables = append(variables, "LLAMA_ARG_FLASH_ATTN=off")
 	}
 	return variables
-}
-
-// becomesHealthy waits until the engine at url is ready, and reports false if ctx ends first.
-func becomesHealthy(ctx context.Context, url string) bool {
-	ticks := time.NewTicker(healthPeriod)
-	defer ticks.Stop()
-	for !healthy(ctx, url) {
-		select {
-		case <-ticks.C:
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
-func healthy(ctx context.Context, url string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/health", nil)
-	if err != nil {
-		return false
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return false
-	}
-	_ = response.Body.Close()
-	return response.StatusCode == http.StatusOK
-}
-
-// FreePort returns a port of the loopback address on which nothing listens.
-func FreePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", fmt.Errorf("find a port for the engine: %w", err)
-	}
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port, listener.Close()
 }
 
 // slotFolder makes the folder in which the engine saves slots. They hold conversations, so it is private.

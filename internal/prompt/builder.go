@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"precis/internal/chat"
+	"precis/internal/embedder"
 	"precis/internal/engine"
 	"precis/internal/ladder"
 	"precis/internal/slots"
@@ -18,13 +19,13 @@ import (
 // Builder makes room in conversations, and so builds their prompts. It is safe for concurrent use, with one job at
 // a time on any branch.
 type Builder struct {
-	Engines    *engine.Pool
-	Counters   *vocab.Counters
-	Logger     *slog.Logger
-	Observe    func(edit string) // if set, it is told of each mask and clip, and how each compaction ended
-	Summaries  *engine.Client    // if set, it writes the summaries
-	Embeddings *engine.Client    // if set, passages are also recalled by meaning
-	Slots      *slots.Keeper     // if set, it keeps the engine's caches across restarts
+	Engines   *engine.Pool
+	Counters  *vocab.Counters
+	Logger    *slog.Logger
+	Observe   func(edit string)  // if set, it is told of each mask and clip, and how each compaction ended
+	Summaries *engine.Client     // if set, it writes the summaries
+	Embedder  *embedder.Embedder // if set, passages are also recalled by meaning
+	Slots     *slots.Keeper      // if set, it keeps the engine's caches across restarts
 
 	fixed    cache[uint64, window.Load] // by model and setup
 	counted  cache[uint64, counted]     // by request
@@ -90,6 +91,9 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 	if b.Slots != nil {
 		b.Slots.Cancel(job.ID)
 	}
+	if b.Embedder != nil {
+		b.Embedder.GiveWay()
+	}
 	view, err := b.View(ctx, job)
 	if err != nil {
 		return Prompt{}, err
@@ -101,7 +105,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 	var measured Prompt
 	l := ladder.Ladder{
 		Fixed: load.Fixed(),
-		Carry: job.carry,
+		Carry: func(view *window.View, entry *chat.Entry, plan *window.Plan) { b.carry(ctx, job, view, entry, plan) },
 		Count: func(ctx context.Context, view *window.View) (_ window.Load, err error) {
 			measured, err = b.measure(ctx, job, view)
 			return measured.Load, err
@@ -123,6 +127,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 	if err != nil {
 		return Prompt{}, err
 	}
+	b.embedSoon(job, result.View, result.Load)
 	if result.View != measured.View { // at most steps nothing is edited, and the request need not be built twice
 		measured.Request = job.Request(result.View)
 	}

@@ -1,10 +1,12 @@
 package prompt
 
 import (
+	"context"
 	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/ladder"
+	"precis/internal/recall"
 	"precis/internal/window"
 )
 
@@ -25,11 +27,18 @@ func (job Job) withPassing(view *window.View, messages []chat.Message) []chat.Me
 
 // carry is the ladder's Carry. An edit also masks the results that the client has cleared, as far as the engine must
 // read them again anyway.
-func (job Job) carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
+func (b *Builder) carry(ctx context.Context, job Job, view *window.View, entry *chat.Entry, plan *window.Plan) {
 	if len(job.Cleared) > 0 && entry.MakesRoom() {
 		maskCleared(view.With(*entry), entry, job.Cleared)
 	}
-	ladder.Carry(view, entry, plan)
+	if entry.Compaction == nil || !b.Embedder.State().Ready {
+		ladder.Carry(view, entry, plan)
+		return
+	}
+	b.indexes.with(job.ID, func(x *recall.Index) {
+		b.Embedder.Load(ctx, job.ID, x)
+		ladder.CarryBy(x.Likeness(), view, entry, plan)
+	})
 }
 
 // maskCleared adds to the edit that led to view.

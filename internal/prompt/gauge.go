@@ -27,6 +27,7 @@ func (b *Builder) Gauge(ctx context.Context, job Job) (*Gauge, error) {
 		}
 		b.counted.put(key, c)
 	}
+	b.embedSoon(job, view, c.load)
 	return b.gauge(ctx, job, ladder.Prompt{View: view, Load: c.load}, c.seam), nil
 }
 
@@ -46,12 +47,17 @@ func (b *Builder) count(ctx context.Context, job Job, view *window.View) (c coun
 }
 
 func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *window.Seam) *Gauge {
+	meaning := b.Embedder.State()
+	searches := !p.View.Whole() && p.View.RecallBudget() > 0
 	basis := window.Basis{
 		Seq:    chat.LastSeq(p.View.Path),
 		Rules:  p.View.Rules,
 		Load:   p.Load,
 		Seam:   seam,
-		Embeds: b.Embeddings != nil,
+		Embeds: searches && meaning.Ready,
+	}
+	if searches {
+		basis.WordsAlone = meaning.Note
 	}
 	basis.RejectedAt, _ = b.rejected.get(job.ID)
 	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}

@@ -9,9 +9,6 @@ import (
 	"precis/internal/window"
 )
 
-// embedWait is for all the embeddings of one search. What is left over waits for the next.
-const embedWait = 20 * time.Second
-
 // Recall answers a call to the recall tool.
 func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) (text string, err error) {
 	view, err := b.View(ctx, job)
@@ -22,6 +19,25 @@ func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) (text str
 	return text, err
 }
 
+// Foreseen is what a draft would recall.
+type Foreseen struct {
+	Passages []chat.Passage `json:"passages"`
+	Settled  bool           `json:"settled"` // no vectors are still to come, which might change it
+}
+
+// Foresee returns what a request would recall if it were sent now. It stores nothing.
+func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foreseen, error) {
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return Foreseen{}, err
+	}
+	foreseen := Foreseen{Passages: []chat.Passage{}, Settled: b.Embedder.Settled(job.ID)}
+	b.search(ctx, job, func(x *recall.Index) {
+		foreseen.Passages = append(foreseen.Passages, x.ForRequest(view, request)...)
+	})
+	return foreseen, nil
+}
+
 func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (passages []chat.Passage) {
 	b.search(ctx, job, func(x *recall.Index) { passages = x.Unasked(view) })
 	return passages
@@ -30,28 +46,45 @@ func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (pass
 // search calls use with the job's index.
 func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) {
 	b.indexes.with(job.ID, func(x *recall.Index) {
-		if b.Embeddings != nil {
-			ctx, cancel := context.WithTimeout(ctx, embedWait)
-			defer cancel()
-			if x.Meaning == nil {
-				x.Meaning = new(recall.Meaning)
-			}
-			x.Meaning.Embed = func(texts []string) [][]float32 { return b.embed(ctx, texts) }
+		if b.Embedder != nil {
+			x.Embed = func(texts []string) []recall.Vector { return b.Embedder.Questions(ctx, job.ID, x, texts) }
+			defer func() { x.Embed = nil }() // or the index would hold on to the job
 		}
 		use(x)
 	})
 }
 
-func (b *Builder) embed(ctx context.Context, texts []string) [][]float32 {
-	vectors, err := b.Embeddings.Embed(ctx, texts)
-	if err != nil {
-		b.Logger.Warn("passages are recalled by their words alone; check --embeddings", "error", err)
+// embedSoon has a conversation's passages embedded from when it fills half the window, so that they are ready by the
+// time that they leave the view. A short chat costs nothing.
+func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
+	isShort := view.Whole() && 2*(load.Used-load.Fixed()) < view.Model.Window-load.Fixed()
+	if b.Embedder == nil || view.RecallBudget() == 0 || isShort {
+		return
 	}
-	return vectors
+	b.Embedder.Add(job.ID, view.Path, func(use func(*recall.Index)) { b.indexes.with(job.ID, use) })
+}
+
+// Settle returns once the passages of a job's branch have their vectors, or the embedder has failed.
+// It calls waiting now and then.
+func (b *Builder) Settle(ctx context.Context, job Job, waiting func()) error {
+	const period = 200 * time.Millisecond
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return err
+	}
+	b.embedSoon(job, view, window.Load{})
+	for b.Embedder.Pending() > 0 && ctx.Err() == nil {
+		waiting()
+		time.Sleep(period)
+	}
+	return ctx.Err()
 }
 
 // Forget drops what is kept of a deleted conversation's words.
 func (b *Builder) Forget(id string) {
+	if b.Embedder != nil {
+		b.Embedder.Forget(id)
+	}
 	b.indexes.drop(id)
 	b.warming.cancel(id)
 	if b.Slots != nil {

@@ -40,11 +40,14 @@ func (b *Builder) Warm(job Job, p Prompt) {
 	})
 }
 
-// cold reports whether the next prompt will differ from the cached one before its end: after an edit, or because
-// the template drops a finished turn's reasoning.
+// cold reports whether the next prompt will differ from the cached one before its end: after an edit, because a
+// recall has left, or because the template drops a finished turn's reasoning.
 func cold(v *window.View) bool {
 	if v.Edited() {
 		return !v.Shifts()
+	}
+	if v.RecallLeft() {
+		return true
 	}
 	dropsReasoning := v.Model.Template.LiveReasoning && !v.Model.Template.OldReasoning
 	if !dropsReasoning || chat.Unfinished(v.Path) {

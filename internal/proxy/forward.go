@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
@@ -70,9 +71,7 @@ func (p *Proxy) forward(x exchange) error {
 		reply := max(gjson.Get(body, "max_tokens").Int(), gjson.Get(body, "n_predict").Int(), 1)
 		foreign.Size = len(body)/bytesPerToken + int(min(reply, MaxBody))
 	case embedding:
-		if p.room.Embeddings != nil {
-			client = p.room.Embeddings
-		}
+		client = cmp.Or(p.room.Embedder.Named(), client)
 	}
 	defer x.out.keepAlive(gjson.Get(body, "stream").Bool(), x.out.comment)()
 	return client.Forward(x.in.Context(), foreign, func(answer *http.Response) error {

@@ -1,55 +1,68 @@
 package recall
 
-import "slices"
-
-const (
-	mostCorrections = 500 // the newest, that are tried against a passage
-	leastShared     = 0.3 // of a passage's terms, by rarity, that its correction repeats
-	remarkTerms     = 5   // "Sorry, make that ten" has too few to say what it corrects
-	remarkDistance  = 4   // passages between a request and such a remark: one short reply
+import (
+	"cmp"
+	"slices"
 )
 
-// correction returns the newest later passage in which the user corrects what the passage id says.
+const (
+	mostMentions   = 64  // the newest passages with a term, that are tried as a correction
+	leastShared    = 0.5 // of a passage's terms, by rarity, that its correction repeats
+	remarkTerms    = 5   // "Sorry, make that ten" has too few to say what it corrects
+	remarkDistance = 4   // passages between a request and such a remark: one short reply
+)
+
+// correction returns the passage in which the user may have corrected what the passage id says: the last time that they
+// spoke of the same thing, or else a short remark just after it. It goes by no particular words, so it holds in any
+// language. One that corrects nothing only costs its tokens.
 func (x *Index) correction(id int32) (later int32, found bool) {
-	own := distinctTerms(x.passages[id].text())
-	newest := x.corrections[max(len(x.corrections)-mostCorrections, 0):]
-	for _, later := range slices.Backward(newest) {
-		if x.passages[later].seq <= x.passages[id].seq {
+	if later, found := x.lastMention(id); found {
+		return later, true
+	}
+	return x.remarkOn(id)
+}
+
+// states reports whether a passage is the user's, and more than a question.
+func (p *passage) states() bool { return p.message.IsRequest() && !isQuestion(p.text()) }
+
+// lastMention returns the newest later statement that has the rarest of a passage's terms, and a good part of the rest.
+func (x *Index) lastMention(id int32) (later int32, found bool) {
+	terms := x.distinctTerms(x.passages[id].text())
+	// What was corrected is the one thing that need not come again.
+	terms = slices.DeleteFunc(terms, func(term string) bool { return x.lastWith(term) == id })
+	if len(terms) == 0 {
+		return 0, false
+	}
+	rarest := slices.MaxFunc(terms, func(a, b string) int { return cmp.Compare(x.rarity(a), x.rarity(b)) })
+	mentions := x.postings[rarest]
+	for _, mention := range slices.Backward(mentions[max(len(mentions)-mostMentions, 0):]) {
+		p := &x.passages[mention.id]
+		if p.seq <= x.passages[id].seq {
 			break
 		}
-		if x.sharesTopic(later, own) || x.remarksOn(later, id) {
-			return later, true
+		if p.states() && x.match(terms, mention.id, mention.id).share > leastShared {
+			return mention.id, true
 		}
 	}
 	return 0, false
 }
 
-// sharesTopic reports whether a passage has the rarest of some terms, and a good part of the rest.
-// Terms that only one passage has could not be shared, and are left out.
-func (x *Index) sharesTopic(id int32, terms []string) bool {
-	var all, shared, rarest, rarestShared float32
-	for _, term := range terms {
-		if len(x.postings[term]) < 2 {
-			continue
-		}
-		rarity := x.rarity(term)
-		all += rarity
-		rarest = max(rarest, rarity)
-		if _, has := slices.BinarySearch(x.postings[term], id); has {
-			shared += rarity
-			rarestShared = max(rarestShared, rarity)
-		}
-	}
-	return shared > leastShared*all && rarestShared == rarest
+func (x *Index) lastWith(term string) int32 {
+	list := x.postings[term]
+	return list[len(list)-1].id
 }
 
-// remarksOn reports whether later is a short remark in the user's next message after the request id.
-func (x *Index) remarksOn(later, id int32) bool {
-	if !x.passages[id].message.IsRequest() || later-id > remarkDistance {
-		return false
+// remarkOn returns the user's next message after the request that has the passage id, if it is near and short.
+func (x *Index) remarkOn(id int32) (later int32, found bool) {
+	said := &x.passages[id]
+	if !said.message.IsRequest() {
+		return 0, false
 	}
-	if len(distinctTerms(x.passages[later].text())) > remarkTerms {
-		return false
+	for later := id + 1; later <= id+remarkDistance && int(later) < len(x.passages); later++ {
+		p := &x.passages[later]
+		if p.seq != said.seq && p.message.IsRequest() {
+			return later, p.states() && 0 < p.length && p.length <= remarkTerms
+		}
 	}
-	return !slices.ContainsFunc(x.passages[id+1:later], func(p passage) bool { return p.message.IsRequest() })
+	return 0, false
 }

@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"precis/internal/chat"
-	"precis/internal/window"
 	"precis/internal/words"
 )
 
 // The folded words with which people lay down or withdraw a rule, and with which they correct themselves:
-// in English, French, German, Spanish, Russian, Chinese and Japanese.
+// in English, French, German, Spanish, Russian, Chinese and Japanese. Rules and corrections are found without them too.
+// They serve while there is no embedder, and let a correction be called one.
 var (
 	ruling = []string{
 		"always", "never", "from now on", "going forward", "in future", "henceforth", "every time",
@@ -46,42 +45,4 @@ func hasCue(text string, cues []string) bool {
 		}
 		return strings.Contains(folded, " "+cue+" ")
 	})
-}
-
-// Standing returns, oldest first, the sentences in which the user laid down or withdrew a rule and which v no longer
-// shows. The newest are taken first, and none is passed over, so a rule never comes without its withdrawal.
-func Standing(v *window.View, budget int) string {
-	var lines []string
-	for e := range chat.NewestMessages(v.Path) {
-		if budget <= 0 {
-			break
-		}
-		if !e.IsRequest() || v.Shows(e.Seq, 0, 0) {
-			continue
-		}
-		for _, line := range slices.Backward(rulesIn(e.Message.Text)) {
-			if slices.Contains(lines, line) {
-				continue
-			}
-			budget -= v.Count(line) + 1
-			if budget >= 0 {
-				lines = append(lines, line)
-			}
-		}
-	}
-	slices.Reverse(lines)
-	return strings.Join(lines, "\n")
-}
-
-// rulesIn returns the sentences of a request that lay down or withdraw a rule, as the lines of a list.
-func rulesIn(text string) (lines []string) {
-	const ownBytes = 600 // at either end of a message; what lies between is taken to be pasted
-	for start, end := range spans(text, 0) {
-		line := "- " + strings.TrimSpace(text[start:end])
-		own := start < ownBytes || end > len(text)-ownBytes
-		if own && !strings.HasSuffix(line, "?") && hasCue(line, ruling) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

@@ -3,122 +3,165 @@ package recall
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/window"
 )
 
-// passageBytes is the size of a passage: two or three sentences, so that several fit in one recall.
+// passageBytes is the size of a passage: two or three sentences, so that many fit in one recall.
 const passageBytes = 280
-
-// What a passage's match weighs.
-const (
-	usualTerms    = 20.0 // in a passage
-	lengthPenalty = 0.25 // how far a longer passage counts for less, since it matches more by chance
-	ownWords      = 1.3  // the user's count for more than the model's or a tool's
-)
 
 // About how many bytes of memory each part of an index takes, with the slack of growing slices and maps.
 const (
-	bytesPerPassage = 64
-	bytesPerPosting = 6
-	bytesPerTerm    = 80
+	bytesPerPassage = 160
+	bytesPerPosting = 10
+	bytesPerTerm    = 160
 )
 
 // Index knows the passages of one branch by their terms. Its zero value is empty. It is not safe for concurrent use.
 type Index struct {
-	// Meaning, if set, ranks passages by what they mean as well.
-	Meaning *Meaning
+	// Embed, if set, returns the vector of each text, or nil if it cannot. Passages are then also ranked by meaning.
+	Embed func(texts []string) []Vector
 
-	entries     int // how many are indexed
-	lastSeq     int // and the number of the last
-	passages    []passage
-	postings    map[string][]int32 // the passages that have each term, in order
-	corrections []int32            // the passages in which the user corrects something
-	scores      []float32          // kept from one search to the next, to spare the collector
-	bytes       int
+	marks    []mark // one for each entry that is indexed
+	passages []passage
+	postings map[string][]posting // the passages that have each term, in order
+	length   int                  // of all passages together, in terms
+	bytes    int
+	stems    stems
+	meaning  meaning
+	scores   [2][]float32 // kept from one search to the next, to spare the collector
+}
+
+// mark is where the index stood before an entry.
+type mark struct {
+	seq      int
+	message  *chat.Message
+	passages int
+}
+
+func (m mark) isOf(e *chat.Entry) bool {
+	if m.seq != e.Seq || (m.message == nil) != (e.Message == nil) {
+		return false
+	}
+	return m.message == e.Message || m.message.Text == e.Message.Text // a log that is not stored reuses its numbers
+}
+
+type posting struct {
+	id    int32
+	times uint8
 }
 
 type passage struct {
 	seq, start, end int
 	message         *chat.Message
-	weight          float32
+	at              time.Time
+	speaker         string // the term of the name of whoever said it, if it is known
+	length          int    // in terms
+	key             Key
+	vector          Vector
 }
 
 func (p *passage) text() string { return p.message.Text[p.start:p.end] }
 
 func (p *passage) shownIn(v *window.View) bool { return v.Shows(p.seq, p.start, p.end) }
 
-func (p *passage) quote() chat.Passage {
-	return chat.Passage{Seq: p.seq, Speaker: p.message.Speaker(), Text: strings.TrimSpace(p.text())}
-}
-
 // Bytes returns about how much memory the index holds, with the texts that it keeps from being freed.
-func (x *Index) Bytes() int { return x.bytes + x.Meaning.size() }
+func (x *Index) Bytes() int { return x.bytes + x.meaning.size() }
 
-// Update brings the index to path, which usually extends the last one. What has been undone is left out.
+// Update brings the index to path. It costs only what path does not share with the last one.
 func (x *Index) Update(path []chat.Entry) {
-	if !x.leadsTo(path) {
-		*x = Index{Meaning: x.Meaning, postings: map[string][]int32{}}
+	if x.postings == nil {
+		x.postings = map[string][]posting{}
+		x.stems = stems{}
 	}
-	added := path[x.entries:]
-	undone := chat.Undone(added)
-	for i := range added {
-		e := &added[i]
-		if e.Kind != chat.KindMessage || e.Message.Tool == ToolName || undone[e.Seq] {
-			continue
-		}
-		for start, end := range spans(e.Message.Text, passageBytes) {
-			x.add(passage{seq: e.Seq, start: start, end: end, message: e.Message})
+	shared := min(len(x.marks), len(path))
+	for shared > 0 && !x.marks[shared-1].isOf(&path[shared-1]) {
+		shared--
+	}
+	x.rewind(shared)
+	for i := shared; i < len(path); i++ {
+		e := &path[i]
+		x.marks = append(x.marks, mark{seq: e.Seq, message: e.Message, passages: len(x.passages)})
+		if e.Kind == chat.KindMessage && e.Message.Tool != ToolName {
+			x.addMessage(e)
 		}
 	}
-	x.entries = len(path)
-	x.lastSeq = chat.LastSeq(path)
 }
 
-// leadsTo reports whether path only adds to what is indexed: it is the same branch, and takes no message back.
-func (x *Index) leadsTo(path []chat.Entry) bool {
-	if x.postings == nil || x.entries > len(path) || chat.LastSeq(path[:x.entries]) != x.lastSeq {
-		return false
+func (x *Index) addMessage(e *chat.Entry) {
+	speakers := x.speakersIn(e.Message)
+	for start, end := range spans(e.Message.Text, passageBytes) {
+		x.add(passage{seq: e.Seq, start: start, end: end, message: e.Message, at: e.At, speaker: speakers.at(end)})
 	}
-	indexed := path[:x.entries]
-	for seq := range chat.Undone(path[x.entries:]) {
-		target := chat.Find(indexed, seq)
-		if target != nil && slices.Contains([]chat.Kind{chat.KindMessage, chat.KindUndo}, target.Kind) {
-			return false
-		}
-	}
-	return true
+}
+
+// termsOf returns all that a passage is found by: its words, and when it was said.
+func (x *Index) termsOf(p *passage) []string {
+	return append(x.stems.terms(p.text()), x.stems.terms(dateWords(p.at))...)
 }
 
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
-	length := 0
-	for term := range terms(p.text()) {
-		length++
+	p.key = KeyOf(p.text())
+	p.length = len(x.stems.terms(p.text()))
+	for _, term := range x.termsOf(&p) {
 		x.post(term, id)
 	}
-	p.weight = 1 / (1 - lengthPenalty + lengthPenalty*float32(length)/usualTerms)
-	if p.message.IsRequest() {
-		p.weight *= ownWords
-		if hasCue(p.text(), correcting) {
-			x.corrections = append(x.corrections, id)
-		}
-	}
 	x.passages = append(x.passages, p)
+	x.length += p.length
 	x.bytes += bytesPerPassage + len(p.text())
+	x.meaning.waiting = append(x.meaning.waiting, id)
 }
 
 // post notes that the newest passage has a term.
 func (x *Index) post(term string, id int32) {
-	list, known := x.postings[term]
-	if known && list[len(list)-1] == id {
+	list := x.postings[term]
+	if last := len(list) - 1; last >= 0 && list[last].id == id {
+		list[last].times++ // a passage is too short for this to overflow
 		return
 	}
-	if !known {
+	if list == nil {
 		term = strings.Clone(term) // or it would hold on to the whole folded passage
 		x.bytes += bytesPerTerm
 	}
-	x.postings[term] = append(list, id)
+	x.postings[term] = append(list, posting{id: id, times: 1})
 	x.bytes += bytesPerPosting
+}
+
+// rewind takes out all but the first so many entries.
+func (x *Index) rewind(entries int) {
+	if entries == len(x.marks) {
+		return
+	}
+	kept := x.marks[entries].passages
+	for id := len(x.passages) - 1; id >= kept; id-- {
+		p := &x.passages[id]
+		for _, term := range x.termsOf(p) {
+			x.unpost(term, int32(id))
+		}
+		x.length -= p.length
+		x.bytes -= bytesPerPassage + len(p.text())
+	}
+	x.passages = x.passages[:kept]
+	x.marks = x.marks[:entries]
+	x.meaning.sifted = min(x.meaning.sifted, entries)
+	end, _ := slices.BinarySearch(x.meaning.waiting, int32(kept))
+	x.meaning.waiting = x.meaning.waiting[:end]
+}
+
+func (x *Index) unpost(term string, id int32) {
+	list := x.postings[term]
+	if last := len(list) - 1; last >= 0 && list[last].id == id {
+		x.postings[term] = list[:last]
+		x.bytes -= bytesPerPosting
+	}
+}
+
+// has reports whether any of the passages from first to last has a term.
+func (x *Index) has(term string, first, last int32) bool {
+	list := x.postings[term]
+	at, _ := slices.BinarySearchFunc(list, first, func(p posting, id int32) int { return int(p.id - id) })
+	return at < len(list) && list[at].id <= last
 }

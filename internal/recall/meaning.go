@@ -5,160 +5,156 @@ import (
 	"slices"
 )
 
-// Meaning ranks passages by their embeddings, for questions whose words are not the fact's.
-type Meaning struct {
-	// Embed returns a vector for each text, or nil if it cannot.
-	Embed      func(texts []string) [][]float32
-	vectors    map[[2]int][]int8 // by a passage's message and start
-	dimensions int
+// meaningWeight is what nearness in meaning counts for, where the words count for 1. It was chosen on half of LoCoMo.
+const meaningWeight = 1.5
+
+// meaning holds the vectors of a conversation's texts, on whichever branch.
+type meaning struct {
+	model   string
+	vectors map[Key]Vector
+	length  int // of each
+	bytes   int
+	waiting []int32 // the passages that lack a vector, in order
+
+	sentences []string // those that may be rules and lack a vector
+	sifted    int      // the entries that have been searched for them
 }
 
-const (
-	mostEmbedded    = 16384 // the newest passages that are ranked by meaning
-	mostAtOnce      = 1024  // passages embedded for one search
-	batch           = 32    // passages in one request to the embedder
-	enoughToCompare = 30    // with fewer passages nothing can stand out, so the best is taken
-	// A passage is related if it is this many standard deviations closer to the query than the conversation's
-	// passages are on average, which holds for models of any scale.
-	standsOut = 2.5
-)
+func (m *meaning) size() int { return m.bytes }
 
-// size returns about how many bytes the vectors take.
-func (m *Meaning) size() int {
+// Model returns the embedder whose vectors the index holds, or "".
+func (x *Index) Model() string { return x.meaning.model }
+
+// Learn takes vectors of an embedder. Those of any other are dropped.
+func (x *Index) Learn(model string, vectors map[Key]Vector) {
 	const perVector = 56 // its key and its place in the map
-	if m == nil {
-		return 0
-	}
-	return len(m.vectors) * (m.dimensions + perVector)
-}
-
-// merge returns the hits by words and those by meaning, by turns. A nil Meaning finds nothing.
-func (m *Meaning) merge(x *Index, query string, byWords top) top {
-	byMeaning := m.search(x, query)
-	var all top
-	for i := range max(len(byWords), len(byMeaning)) {
-		for _, list := range []top{byWords, byMeaning} {
-			if i < len(list) && !all.has(list[i].id) {
-				all = append(all, list[i])
-			}
+	m := &x.meaning
+	if model != m.model {
+		*m = meaning{model: model, vectors: map[Key]Vector{}, sentences: exampleTexts()}
+		for id := range x.passages {
+			x.passages[id].vector = nil
+			m.waiting = append(m.waiting, int32(id))
 		}
 	}
-	return all
-}
-
-func (m *Meaning) search(x *Index, query string) (found top) {
-	if m == nil {
-		return nil
-	}
-	first := max(len(x.passages)-mostEmbedded, 0)
-	m.learn(x.passages[first:])
-	asked := m.Embed([]string{query[:sentenceEnd(query)]})
-	if len(asked) != 1 {
-		return nil
-	}
-	var scores spread
-	question := quantise(asked[0])
-	for i := first; i < len(x.passages); i++ {
-		vector := m.vectors[x.passages[i].key()]
-		if len(vector) != len(question) {
-			continue
+	for key, vector := range vectors {
+		if m.length == 0 {
+			m.length = len(vector)
 		}
-		h := hit{id: int32(i), score: float32(dot(question, vector))}
-		scores.add(float64(h.score))
-		if found.wants(h) {
-			found.add(h)
+		if m.vectors[key] == nil && len(vector) == m.length { // one of another length is damaged
+			m.vectors[key] = vector
+			m.bytes += perVector + len(vector)
 		}
 	}
-	if scores.count < enoughToCompare {
-		return found[:min(len(found), 1)]
-	}
-	least := scores.mean() + standsOut*scores.deviation()
-	return slices.DeleteFunc(found, func(h hit) bool { return float64(h.score) < least })
 }
 
-// spread gathers the mean and the standard deviation of some numbers.
-type spread struct{ count, sum, squares float64 }
+// link gives the waiting passages the vectors that have been learned.
+func (x *Index) link() {
+	m := &x.meaning
+	m.waiting = slices.DeleteFunc(m.waiting, func(id int32) bool {
+		p := &x.passages[id]
+		p.vector = m.vectors[p.key]
+		return p.vector != nil
+	})
+}
 
-func (s *spread) add(value float64) {
+// Unembedded returns up to so many texts that lack a vector, and about how many do. The oldest passages come first.
+func (x *Index) Unembedded(most int) (texts []string, all int) {
+	x.link()
+	waiting := x.meaning.waiting
+	for _, id := range waiting[:min(most, len(waiting))] {
+		texts = append(texts, x.passages[id].text())
+	}
+	texts = append(texts, x.unembeddedSentences(most-len(texts))...)
+	return texts, len(waiting) + len(x.meaning.sentences)
+}
+
+// nearest is the passage that is nearest to a text in meaning.
+type nearest struct {
+	id        int
+	standsOut float32 // beyond what the nearest of so many would by chance, in standard deviations
+}
+
+// addMeaning adds to the standard scores of a query's words how near each passage is to it in meaning.
+func (x *Index) addMeaning(scores []float32, q query) (own nearest) {
+	if x.Embed == nil {
+		return nearest{}
+	}
+	gists := make([]string, len(q))
+	for i, part := range q {
+		gists[i] = part.gist
+	}
+	vectors := x.Embed(gists)
+	x.link()
+	for i, asked := range vectors {
+		found := x.addNearness(scores, x.centred(asked), meaningWeight*q[i].weight)
+		if i == 0 && q[i].weight > 0 {
+			own = found
+		}
+	}
+	return own
+}
+
+// centred takes from a vector what the conversation's passages have in common, or the blandest would be near to all.
+func (x *Index) centred(asked Vector) Vector {
+	const enough = 256 // passages, evenly spread
+	sum := make([]float32, len(asked))
+	var count float32
+	for id := 0; id < len(x.passages); id += len(x.passages)/enough + 1 {
+		if vector := x.passages[id].vector; len(vector) == len(asked) {
+			vector.addTo(sum, 1)
+			count++
+		}
+	}
+	for i := range sum {
+		sum[i] = float32(asked[i]) - sum[i]/max(count, 1)
+	}
+	return Quantise(sum)
+}
+
+// addNearness adds in standard deviations, which hold for models of any scale.
+func (x *Index) addNearness(scores []float32, asked Vector, weight float32) nearest {
+	const usualBest = 3 // standard deviations
+	near := x.scratch(1)
+	var all spread
+	for id := range x.passages {
+		if vector := x.passages[id].vector; len(vector) == len(asked) {
+			near[id] = float32(dot(asked, vector))
+			all.add(near[id])
+		}
+	}
+	mean, deviation := all.mean(), all.deviation()
+	if deviation == 0 {
+		return nearest{}
+	}
+	for id := range x.passages {
+		if len(x.passages[id].vector) == len(asked) {
+			scores[id] += weight * (near[id] - mean) / deviation
+		} else { // one that still waits for its vector must not lose by that
+			scores[id] += weight * min(scores[id], usualBest)
+		}
+	}
+	byChance := float32(math.Sqrt(2 * math.Log(all.count)))
+	return nearest{id: slices.Index(near, all.most), standsOut: (all.most-mean)/deviation - byChance}
+}
+
+// spread gathers the mean, the standard deviation and the largest of some numbers.
+type spread struct {
+	count, sum, squares float64
+	most                float32
+}
+
+func (s *spread) add(value float32) {
+	if s.count == 0 || value > s.most {
+		s.most = value
+	}
 	s.count++
-	s.sum += value
-	s.squares += value * value
+	s.sum += float64(value)
+	s.squares += float64(value) * float64(value)
 }
 
-func (s *spread) mean() float64 { return s.sum / s.count }
+func (s *spread) mean() float32 { return float32(s.sum / max(s.count, 1)) }
 
-func (s *spread) deviation() float64 { return math.Sqrt(s.squares/s.count - s.mean()*s.mean()) }
-
-// sentenceEnd returns where the first passage's worth of text ends.
-func sentenceEnd(text string) int {
-	for _, end := range spans(text, 2*passageBytes) {
-		return end
-	}
-	return 0
-}
-
-func (p *passage) key() [2]int { return [2]int{p.seq, p.start} }
-
-// learn embeds passages that have no vector yet, the newest first.
-func (m *Meaning) learn(passages []passage) {
-	if m.vectors == nil || len(m.vectors) > 2*mostEmbedded {
-		m.keepOnly(passages)
-	}
-	var missing []*passage
-	for i := len(passages) - 1; i >= 0 && len(missing) < mostAtOnce; i-- {
-		if m.vectors[passages[i].key()] == nil {
-			missing = append(missing, &passages[i])
-		}
-	}
-	for part := range slices.Chunk(missing, batch) {
-		texts := make([]string, len(part))
-		for i, p := range part {
-			texts[i] = p.text()
-		}
-		vectors := m.Embed(texts)
-		if len(vectors) != len(part) {
-			return
-		}
-		for i, p := range part {
-			m.vectors[p.key()] = quantise(vectors[i])
-			m.dimensions = len(vectors[i])
-		}
-	}
-}
-
-// keepOnly drops the vectors of older passages, and of other branches.
-func (m *Meaning) keepOnly(passages []passage) {
-	kept := map[[2]int][]int8{}
-	for i := range passages {
-		key := passages[i].key()
-		if vector := m.vectors[key]; vector != nil {
-			kept[key] = vector
-		}
-	}
-	m.vectors = kept
-}
-
-// quantise scales a vector to a common length, at a byte for each number.
-func quantise(vector []float32) []int8 {
-	var squares float64
-	for _, value := range vector {
-		squares += float64(value * value)
-	}
-	const (
-		usual   = 24 // the size of an average number, so that one five times as large still fits a byte
-		notZero = 1e-12
-	)
-	scale := usual * math.Sqrt(float64(len(vector))/max(squares, notZero))
-	small := make([]int8, len(vector))
-	for i, value := range vector {
-		small[i] = int8(min(max(math.Round(float64(value)*scale), -math.MaxInt8), math.MaxInt8))
-	}
-	return small
-}
-
-func dot(a, b []int8) (sum int) {
-	for i := range a {
-		sum += int(a[i]) * int(b[i])
-	}
-	return sum
+func (s *spread) deviation() float32 {
+	n := max(s.count, 1)
+	return float32(math.Sqrt(max(s.squares/n-s.sum*s.sum/n/n, 0)))
 }

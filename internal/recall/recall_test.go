@@ -42,22 +42,30 @@ func TestAnyScriptWithOrWithoutAccents(t *testing.T) {
 	v := compacted(20, "Le château s'appelle Belœil.", "我的护照号码是E1234。", "Ключ лежит под КОВРИКОМ.",
 		"รหัสผ่านคือ 77", "Die Straße heißt Anger.")
 	for request, want := range map[string]string{
-		"quel CHATEAU ?": "1>0",
-		"护照呢？":           "3>0",
-		"что под коврик": "5>0",
-		"รหัสผ่าน":       "7>0",
-		"strasse?":       "9>0",
-		"Zebras?":        "",
+		"quel CHATEAU ?": "Belœil",
+		"护照呢？":           "E1234",
+		"что под коврик": "Ключ",
+		"รหัสผ่าน":       "77",
+		"strasse?":       "Anger",
 	} {
-		lab.Equal(t, request, recalled(v, request), want)
+		lab.Contains(t, quoted(v, request), want)
 	}
+	lab.Equal(t, "what nothing matches", recalled(v, "Zebras?"), "")
 }
 
-func TestALaterCorrectionOutranksItsFact(t *testing.T) {
+func TestAFactComesWithItsCorrection(t *testing.T) {
 	v := compacted(20, "The recital is on Tuesday.", "The plumber comes at nine.", "Sorry, make that ten.",
 		"Something else.", "Actually the recital is on Friday.")
-	lab.Equal(t, "one that stands alone", recalled(v, "When is the recital?"), "9>0")
-	lab.Equal(t, "one that follows at once", recalled(v, "When does the plumber come?"), "3>5 5>0")
+	lab.Contains(t, quoted(v, "When is the recital?"), "(since corrected): The recital is on Tuesday.", "on Friday")
+	lab.Contains(t, quoted(v, "When does the plumber come?"), "(since corrected): The plumber", "make that ten")
+}
+
+func TestACorrectionNeedsNoCueAndIsNeverLeftBehind(t *testing.T) {
+	v := compacted(20, "Konsertti pidetään tiistaina Turussa.", "Jatka.", "Jatka.",
+		"Konsertti pidetään Turussa ehkä jo huomenna.")
+	v.Policy.Recall = 2
+	text := quoted(v, "Konsertti tiistaina?")
+	lab.Contains(t, text, "tiistaina", "huomenna")
 }
 
 func TestRecallKeepsToItsBudget(t *testing.T) {

@@ -4,15 +4,20 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"precis/internal/chat"
 )
 
-// Bounds on the work of one search, which runs at every keystroke.
 const (
-	maxQuery  = 2000 // bytes at either end of a text that it is searched by
-	mostTerms = 32   // the rarest of the query's
-	mostHits  = 16   // a few times what is ever quoted
+	mostTerms = 32 // the rarest of a text's, that it is searched by
+	mostHits  = 96 // more than is ever quoted
+
+	namedSpeaker = 1.8 // times the score, for what was said by someone whom the query names
+)
+
+// What a passage gets of the scores before it and after it, the nearest first. An answer seldom repeats the words of
+// its question, and talk stays on a topic for a while. These and namedSpeaker were chosen on half of LoCoMo.
+var (
+	sharesBefore = []float32{0.6, 0.3, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05}
+	sharesAfter  = []float32{0.4, 0.2, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05}
 )
 
 // hit is a passage that matches a query.
@@ -35,58 +40,101 @@ func (t *top) add(h hit) {
 	*t = all[:min(len(all), mostHits)]
 }
 
-func (t *top) has(id int32) bool {
-	return slices.ContainsFunc(*t, func(h hit) bool { return h.id == id })
-}
-
-// rarity is high for a term that few passages have, and 0 for one that none has.
-func (x *Index) rarity(term string) float32 {
-	having := len(x.postings[term])
-	if having == 0 {
-		return 0
+// near returns the hits that have a share of the best one's score.
+func (t top) near(share float32) top {
+	weak := slices.IndexFunc(t, func(h hit) bool { return h.score < share*t[0].score })
+	if weak < 0 {
+		return t
 	}
-	return float32(math.Log(1 + float64(len(x.passages))/float64(having)))
+	return t[:weak]
 }
 
-func distinctTerms(text string) []string {
-	if len(text) > 2*maxQuery {
-		text = chat.Head(text, maxQuery) + " " + chat.Tail(text, maxQuery)
+// rarity is BM25's weight of a term: high for one that few passages have, and highest for one that none has.
+func (x *Index) rarity(term string) float32 { return x.rarityIn(len(x.postings[term])) }
+
+func (x *Index) rarityIn(passages int) float32 {
+	having := float64(passages)
+	return float32(math.Log(1 + (float64(len(x.passages))-having+0.5)/(having+0.5)))
+}
+
+// scratch returns a zero for each passage, in one of the index's two buffers.
+func (x *Index) scratch(which int) []float32 {
+	x.scores[which] = slices.Grow(x.scores[which][:0], len(x.passages))[:len(x.passages)]
+	clear(x.scores[which])
+	return x.scores[which]
+}
+
+// ranking is the passages that match a query best.
+type ranking struct {
+	hits    top
+	nearest nearest // to the request's own words
+}
+
+// search returns the wanted passages that match best.
+func (x *Index) search(q query, wanted func(*passage) bool) (r ranking) {
+	own := x.scratch(0)
+	for _, part := range q {
+		x.addWords(own, part)
 	}
-	return slices.Compact(slices.Sorted(terms(text)))
-}
-
-// search returns the wanted passages that match query best. A score of 1 is a passage of usual length with all the
-// query's terms that the conversation has at all.
-func (x *Index) search(query string, wanted func(*passage) bool) (found top) {
-	perfect := x.score(query)
-	for id, score := range slices.Backward(x.scores) {
-		if score == 0 {
-			continue
-		}
+	standardise(own)
+	r.nearest = x.addMeaning(own, q)
+	for id := range own {
+		own[id] = max(own[id], 0) // an average passage says nothing for its neighbours, and a poor one nothing against
+	}
+	named := q.terms()
+	for id := range slices.Backward(own) {
 		p := &x.passages[id]
-		h := hit{id: int32(id), score: score * p.weight / perfect}
-		if found.wants(h) && wanted(p) {
-			found.add(h)
+		h := hit{id: int32(id), score: withNeighbours(own, id)}
+		if p.speaker != "" && slices.Contains(named, p.speaker) {
+			h.score *= namedSpeaker
+		}
+		if h.score > 0 && r.hits.wants(h) && wanted(p) {
+			r.hits.add(h)
 		}
 	}
-	return found
+	return r
 }
 
-// score fills x.scores with the rarity of the query's terms that each passage has, and returns that of them all.
-func (x *Index) score(query string) (perfect float32) {
-	asked := distinctTerms(query)
-	slices.SortStableFunc(asked, func(a, b string) int { return cmp.Compare(x.rarity(b), x.rarity(a)) })
-	x.scores = slices.Grow(x.scores[:0], len(x.passages))[:len(x.passages)]
-	clear(x.scores)
-	for i, term := range asked {
-		rarity := x.rarity(term)
-		perfect += rarity
-		if i >= mostTerms {
-			continue
-		}
-		for _, id := range x.postings[term] {
-			x.scores[id] += rarity
+// withNeighbours returns a passage's score with a share of those around it.
+func withNeighbours(scores []float32, id int) float32 {
+	score := scores[id]
+	for i := range min(len(sharesBefore), id) {
+		score += sharesBefore[i] * scores[id-1-i]
+	}
+	for i := range min(len(sharesAfter), len(scores)-1-id) {
+		score += sharesAfter[i] * scores[id+1+i]
+	}
+	return score
+}
+
+// addWords adds each passage's BM25.
+func (x *Index) addWords(scores []float32, asked part) {
+	const (
+		k1 = 1.2  // how soon repeating a term stops counting; this and the next are the field's usual values
+		b  = 0.75 // how much a passage's length counts against it
+	)
+	usual := max(float32(x.length)/float32(len(x.passages)), 1)
+	for _, term := range asked.terms {
+		weight := asked.weight * x.rarity(term)
+		for _, p := range x.postings[term] {
+			times := float32(p.times)
+			length := float32(x.passages[p.id].length) / usual
+			scores[p.id] += weight * times * (k1 + 1) / (times + k1*(1-b+b*length))
 		}
 	}
-	return perfect
+}
+
+// standardise turns scores into standard deviations from their mean.
+func standardise(scores []float32) {
+	var all spread
+	for _, score := range scores {
+		all.add(score)
+	}
+	mean, deviation := all.mean(), all.deviation()
+	if deviation == 0 {
+		return
+	}
+	for id := range scores {
+		scores[id] = (scores[id] - mean) / deviation
+	}
 }

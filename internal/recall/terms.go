@@ -6,15 +6,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/kljensen/snowball/english"
+
 	"precis/internal/chat"
 	"precis/internal/words"
 )
 
 // stemLength is how many letters of a word count, which joins most of its forms in any language with suffixes.
 const stemLength = 6
-
-// minRoot is the fewest bytes that taking off an English suffix may leave, so that "red" does not become "r".
-const minRoot = 3
 
 func set(words string) map[string]bool {
 	all := map[string]bool{}
@@ -36,27 +35,39 @@ var empty = set(`
 	das der die ein eine ich ist mein meine nicht und wie zu el es los mi por una y
 `)
 
-// terms yields what text is searched by: stems without case or accents, and pairs of characters in scripts that
+// stems remembers the term of each word, since a stemmer is slow and words repeat.
+type stems map[string]string
+
+// mostStems bounds them, since drafts and logs have endless words.
+const mostStems = 1 << 15
+
+// terms returns what text is searched by: stems without case or accents, and pairs of characters in scripts that
 // leave no spaces.
-func terms(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for word := range words.In(text) {
-			if !empty[word] && !yield(stem(word)) {
-				return
-			}
+func (s stems) terms(text string) (terms []string) {
+	for word := range words.In(text) {
+		if empty[word] {
+			continue
 		}
+		term, known := s[word]
+		if !known {
+			if len(s) >= mostStems {
+				clear(s)
+			}
+			word = strings.Clone(word) // or it would hold on to the whole folded text
+			term = stem(word)
+			s[word] = term
+		}
+		terms = append(terms, term)
 	}
+	return terms
 }
 
 func stem(word string) string {
 	if strings.ContainsFunc(word, unicode.IsDigit) {
 		return word
 	}
-	for _, suffix := range []string{"ing", "ed", "es", "s", "e"} {
-		if root, found := strings.CutSuffix(word, suffix); found && len(root) >= minRoot {
-			word = root
-			break
-		}
+	if len(word) == utf8.RuneCountInString(word) {
+		word = english.Stem(word, true)
 	}
 	letters := 0
 	for i := range word {

@@ -77,9 +77,9 @@ func open(v *window.View, seq, page int) (string, error) {
 
 func (x *Index) find(v *window.View, query string) string {
 	x.Update(v.Path)
-	found := x.search(query, func(p *passage) bool { return !p.shownIn(v) })
-	budget := max(2*v.RecallBudget(), minSearchTokens)
-	if passages := x.quote(v, x.Meaning.merge(x, query, found), mostFound, budget); passages != nil {
+	found := x.search([]part{x.part(query, 1)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
+	budget := max(v.RecallBudget(), minSearchTokens)
+	if passages := x.quote(v, found.hits, mostFound, budget); passages != nil {
 		return window.Quote(passages)
 	}
 	return "Nothing that has left the view matches. Try other words, or look in the messages above."

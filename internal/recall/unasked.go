@@ -27,7 +27,8 @@ func (x *Index) Unasked(v *window.View) []chat.Passage {
 		return x.ForRequest(&earlier, last.Message.Text)
 	}
 	for _, fact := range touched(v) {
-		if passages := x.forFact(v, fact); passages != nil {
+		x.Update(v.Path)
+		if passages := x.forFact(v, fact, false); passages != nil {
 			return passages
 		}
 	}

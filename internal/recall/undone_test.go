@@ -6,15 +6,16 @@ import (
 	"precis/internal/chat"
 	"precis/internal/lab"
 	"precis/internal/recall"
+	"precis/internal/window"
 )
 
 func TestWhatWasUndoneCannotBeRecalled(t *testing.T) {
 	v := compacted(20, "The zebra is called Ida.")
 	var used recall.Index
-	lab.Equal(t, "passages before", len(used.ForRequest(v, "zebra?")), 1)
+	lab.Contains(t, window.Quote(used.ForRequest(v, "zebra?")), "Ida")
 	v = v.With(chat.Entry{Kind: chat.KindUndo, Target: 1})
-	lab.Equal(t, "passages from the same index", len(used.ForRequest(v, "zebra?")), 0)
-	lab.Equal(t, "passages from a new one", recalled(v, "zebra?"), "")
+	lab.Lacks(t, window.Quote(used.ForRequest(v, "zebra?")), "Ida")
+	lab.Lacks(t, quoted(v, "zebra?"), "Ida")
 	_, err := used.Answer(v, `{"number":1}`)
 	lab.Fails(t, err, "no message #1")
 }

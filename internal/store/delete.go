@@ -36,8 +36,11 @@ func (s *Store) purge(ctx context.Context, id string) error {
 	return s.dialect.erase(ctx, id)
 }
 
-// purgeBatch deletes a conversation's last entries or, when none is left, the conversation.
+// purgeBatch deletes some of a conversation's vectors, else its last entries, else the conversation.
 func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more bool, err error) {
+	if more, err := purgeVectors(ctx, tx, id); more || err != nil {
+		return more, err
+	}
 	// Taking words out of the index for good costs several times what putting them in does.
 	const budget = batchBytes / 8
 	type sized struct{ seq, bytes int }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/embedder"
 )
 
 // pulsePeriod is how often an open page learns whether the engine has gone, come back or changed.
@@ -27,6 +28,7 @@ type beat struct {
 	engine   string
 	trouble  string // why the engine cannot answer
 	defaults int
+	embedder embedder.State
 }
 
 var errSilent = chat.Errorf(chat.CodeNotReady,
@@ -42,6 +44,7 @@ func (s *Server) beat(ctx context.Context) beat {
 		p.note(identity, err, time.Now())
 	}
 	_, p.last.defaults = s.Defaults.Policy()
+	p.last.embedder = s.Agent.Embedder()
 	return p.last
 }
 

@@ -26,6 +26,7 @@ var queries = map[frame.Action]query{
 	frame.Models:       (*socket).models,
 	frame.Import:       (*socket).importData,
 	frame.Loss:         (*socket).lossOf,
+	frame.Recall:       (*socket).recall,
 	frame.Export:       (*socket).exportText,
 }
 
@@ -80,6 +81,14 @@ func (s *socket) lossOf(ctx context.Context, r *frame.Request) (any, error) {
 		return nil, s.notOpen()
 	}
 	return s.loss(ctx, s.c, r.Seq)
+}
+
+// recall returns what the text would recall, if it were sent to the socket's place.
+func (s *socket) recall(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	return s.Agent.Foresee(ctx, s.c, s.place, r.Text)
 }
 
 func (s *socket) exportText(ctx context.Context, r *frame.Request) (any, error) {

@@ -12,8 +12,10 @@ type Basis struct {
 	Rules Rules `json:"rules"`
 	Load  Load  `json:"load"`
 	Seam  *Seam `json:"seam,omitempty"` // nil while a turn runs
-	// Embeds says that the server also recalls by meaning, which a browser cannot foresee.
+	// Embeds says that the server also recalls by meaning, so a browser must ask it what a draft would recall.
 	Embeds bool `json:"embeds,omitempty"`
+	// WordsAlone tells the user why the server does not, when it should.
+	WordsAlone string `json:"words_alone,omitempty"`
 	// RejectedAt is what the ladder remembers of a summary that did not pay.
 	RejectedAt int `json:"rejected_at,omitempty"`
 }

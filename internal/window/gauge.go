@@ -80,6 +80,10 @@ func (v *View) cached(fixed int) int {
 		return 0
 	}
 	held := usage.Prompt + usage.Reply
+	if v.RecallLeft() {
+		before := v.headSize() + sum(v.Items[:v.firstUnanswered-requestAndReply])
+		held = min(held, fixed+before.Unscaled())
+	}
 	for i := len(v.Path) - 1; v.Path[i].Seq > reply.Seq; i-- {
 		e := &v.Path[i]
 		shiftedMask := e.Mask != nil && v.Shifts()

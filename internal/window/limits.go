@@ -7,7 +7,7 @@ const (
 	reserveDivisor    = 3    // the reply gets at most a third of what the fixed part leaves
 	halfOfSpace       = 2    // neither new tool results nor pins may take more than half of the conversation's space
 	usualFixedDivisor = 8    // a system prompt and tools of up to an eighth of the window count as any other text does
-	maxRecall         = 600  // a few passages; more only distracts
+	maxRecall         = 1120 // about thirty passages; more only distracts
 	maxLedger         = 2000 // further down its ranking, facts are seldom used again
 )
 
@@ -44,11 +44,12 @@ func (r *Rules) Threshold(fixed int) int {
 func (r *Rules) setApart(fixed int) int { return max(fixed-r.Model.Window/usualFixedDivisor, 0) }
 
 // thresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
+// A recall that is about to leave is no reason to make any.
 func (v *View) thresholdInForce(fixed int) int {
 	if v.Policy.Audit || v.userRestored {
 		return v.Limit(fixed)
 	}
-	return v.Threshold(fixed)
+	return min(v.Threshold(fixed)+v.passingRecall(), v.Limit(fixed))
 }
 
 // ArrivalBudget returns the most tokens that one batch of new observations may take.

@@ -65,7 +65,7 @@ func Default() Policy {
 		Standing:      6,
 		Journal:       40,
 		Pins:          25,
-		Recall:        6,
+		Recall:        15,
 		SummaryTokens: 700,
 		SummaryWords:  250,
 		SummaryChars:  1500,

@@ -30,6 +30,7 @@ type View struct {
 	journalled      *Item // the latest request before the cut, if it is among the lines of a journal
 	clips           map[int]*chat.Clip
 	lastClip        int // the number of the newest entry that clips
+	lastSpent       int // the same for the newest recall that has left
 	undone          map[int]bool
 	summarySize     Estimate
 	latestRequest   int  // index in Items, or nowhere
@@ -85,6 +86,9 @@ func arrange(path []chat.Entry, rules Rules) *View {
 		if c.Journal != nil {
 			v.journalled = v.earlier(c.Journal.Request)
 		}
+	}
+	if v.recallsLeave() {
+		edits.spoken, v.lastSpent = withoutSpent(edits.spoken)
 	}
 	v.Items = make([]Item, len(edits.spoken))
 	for i, e := range edits.spoken {
@@ -145,6 +149,9 @@ func (v *View) findTurn() {
 		}
 	}
 }
+
+// IsUndone reports whether the entry numbered seq has been taken back.
+func (v *View) IsUndone(seq int) bool { return v.undone[seq] }
 
 // Item returns the message numbered seq if it lies after the cut, or nil.
 func (v *View) Item(seq int) *Item {

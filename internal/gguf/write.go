@@ -1,4 +1,4 @@
-package lab
+package gguf
 
 import (
 	"bufio"
@@ -8,50 +8,38 @@ import (
 	"maps"
 	"os"
 	"slices"
-
-	"precis/internal/gguf"
 )
 
-// metadata is a GGUF's keys. Values are bool, uint32, float32, string, or slices of string, int32 or float32.
-type metadata map[string]any
+// Keys is the metadata of a GGUF that is to be written. Its values are bool, uint32, float32, string, or slices of
+// string, byte, int32 or float32.
+type Keys map[string]any
 
-// tensor is a GGUF tensor, its fastest dimension first.
-type tensor struct {
-	name  string
-	shape []int
-	kind  uint32
-	data  []byte
-}
-
-const (
-	tensorF32 = 0
-	tensorQ8  = 8
-	alignment = 32
-)
+// alignment is the multiple of bytes at which each tensor starts.
+const alignment = 32
 
 var order = binary.LittleEndian
 
-// The types of a GGUF's values.
+// The types of value that have a fixed width, as far as they are written.
 const (
-	valueUint32  = 4
-	valueInt32   = 5
-	valueFloat32 = 6
-	valueBool    = 7
-	valueString  = 8
-	valueArray   = 9
+	typeByte    = 0
+	typeUint32  = 4
+	typeInt32   = 5
+	typeFloat32 = 6
+	typeBool    = 7
 )
 
-func writeGGUF(path string, keys metadata, tensors []tensor) error {
+// Write writes a whole GGUF file.
+func Write(path string, keys Keys, tensors []Tensor) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(file)
-	writeAligned(out, ggufHead(keys, tensors))
+	writeAligned(out, preamble(keys, tensors))
 	for _, t := range tensors {
-		writeAligned(out, t.data)
+		writeAligned(out, t.Data)
 	}
-	return errors.Join(out.Flush(), file.Close())
+	return errors.Join(out.Flush(), file.Sync(), file.Close())
 }
 
 // writeAligned leaves any error for Flush to report.
@@ -60,10 +48,10 @@ func writeAligned(out *bufio.Writer, data []byte) {
 	_, _ = out.Write(make([]byte, padding(data)))
 }
 
-// ggufHead returns all that comes before the tensors' data.
-func ggufHead(keys metadata, tensors []tensor) []byte {
+// preamble returns all that comes before the tensors' data.
+func preamble(keys Keys, tensors []Tensor) []byte {
 	const version = 3
-	head := order.AppendUint32([]byte(gguf.Magic), version)
+	head := order.AppendUint32([]byte(Magic), version)
 	head = order.AppendUint64(head, uint64(len(tensors)))
 	head = order.AppendUint64(head, uint64(len(keys)))
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
@@ -72,14 +60,14 @@ func ggufHead(keys metadata, tensors []tensor) []byte {
 	}
 	offset := 0
 	for _, t := range tensors {
-		head = appendString(head, t.name)
-		head = order.AppendUint32(head, uint32(len(t.shape)))
-		for _, n := range t.shape {
+		head = appendString(head, t.Name)
+		head = order.AppendUint32(head, uint32(len(t.Shape)))
+		for _, n := range t.Shape {
 			head = order.AppendUint64(head, uint64(n))
 		}
-		head = order.AppendUint32(head, t.kind)
+		head = order.AppendUint32(head, t.Kind)
 		head = order.AppendUint64(head, uint64(offset))
-		offset += len(t.data) + padding(t.data)
+		offset += len(t.Data) + padding(t.Data)
 	}
 	return head
 }
@@ -93,7 +81,7 @@ func appendString(b []byte, s string) []byte {
 
 // appendArrayHead starts an array of n values of a type.
 func appendArrayHead(b []byte, of uint32, n int) []byte {
-	b = order.AppendUint32(b, valueArray)
+	b = order.AppendUint32(b, typeArray)
 	b = order.AppendUint32(b, of)
 	return order.AppendUint64(b, uint64(n))
 }
@@ -101,23 +89,25 @@ func appendArrayHead(b []byte, of uint32, n int) []byte {
 func appendValue(b []byte, value any) []byte {
 	switch v := value.(type) {
 	case string:
-		return appendString(order.AppendUint32(b, valueString), v)
+		return appendString(order.AppendUint32(b, typeString), v)
 	case []string:
-		b = appendArrayHead(b, valueString, len(v))
+		b = appendArrayHead(b, typeString, len(v))
 		for _, s := range v {
 			b = appendString(b, s)
 		}
 		return b
 	case bool:
-		b = order.AppendUint32(b, valueBool)
+		b = order.AppendUint32(b, typeBool)
 	case uint32:
-		b = order.AppendUint32(b, valueUint32)
+		b = order.AppendUint32(b, typeUint32)
 	case float32:
-		b = order.AppendUint32(b, valueFloat32)
+		b = order.AppendUint32(b, typeFloat32)
+	case []byte:
+		b = appendArrayHead(b, typeByte, len(v))
 	case []int32:
-		b = appendArrayHead(b, valueInt32, len(v))
+		b = appendArrayHead(b, typeInt32, len(v))
 	case []float32:
-		b = appendArrayHead(b, valueFloat32, len(v))
+		b = appendArrayHead(b, typeFloat32, len(v))
 	default:
 		panic(fmt.Sprintf("a GGUF cannot hold a %T", value))
 	}

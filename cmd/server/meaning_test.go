@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"precis/internal/lab"
+	"precis/internal/store"
+)
+
+// The question has no word of the fact, and is in another language.
+const (
+	dogFact     = "My poodle is terrified of thunderstorms."
+	dogQuestion = "Wovor hat mein Hund Angst?"
+)
+
+// embedded waits until every passage has its vector.
+func (s *server) embedded() {
+	s.t.Helper()
+	lab.Eventually(s.t, "all is embedded", func() bool { return s.metric("precis_embeddings_pending") == 0 })
+}
+
+// withOwnEmbedder starts the server again without --embeddings, and with the tests' llama-server to run one with.
+func (s *server) withOwnEmbedder() *server {
+	lab.Must(lab.Embedder())(s.t)
+	folder := filepath.Dir(lab.Must(lab.Server())(s.t))
+	s.env = append(s.env, "PRECIS_EMBEDDINGS=", "PATH="+folder+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	return s.stop().start()
+}
+
+// tellAndCompact returns a conversation in which some text has left the view, and has been embedded.
+func (s *server) tellAndCompact(text string) *client {
+	c := s.talk(150).open("")
+	c.say(text)
+	c.compact(1)
+	s.embedded()
+	return c
+}
+
+func (s *server) vectorsOf(id string) (count int) {
+	ctx := context.Background()
+	database := lab.Must(store.Open(ctx, s.data))(s.t)
+	defer func() { lab.OK(s.t, database.Close()) }()
+	for _, model := range lab.Must(database.Embedders(ctx))(s.t) {
+		count += len(lab.Must(database.Vectors(ctx, id, model.Name))(s.t))
+	}
+	return count
+}
+
+func TestWithNoFlagAQuestionIsMatchedByItsMeaning(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).withOwnEmbedder()
+	c := s.tellAndCompact(dogFact)
+	c.say(dogQuestion)
+	lab.Contains(t, s.lastStep().Last(), dogFact)
+	lab.Above(t, "stored vectors", s.vectorsOf(c.id), 10)
+
+	c.send(object{"type": "delete"}).until("deleted")
+	lab.Eventually(t, "they are deleted too", func() bool { return s.vectorsOf(c.id) == 0 })
+}
+
+func TestWithEmbeddingsOffNoEmbedderIsStarted(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096, "--embeddings", "OFF").withOwnEmbedder()
+	c := s.tellAndCompact(dogFact)
+	gauge := c.say(dogQuestion).only("gauge").last()
+	lab.Lacks(t, s.lastStep().Last(), dogFact)
+	lab.Equal(t, "the note", gauge.Basis.WordsAlone, "")
+	_, err := os.Stat(filepath.Join(s.data, "embedder.log"))
+	lab.True(t, os.IsNotExist(err), "an embedder has run")
+}
+
+func TestARuleWithoutACueOutlastsASummary(t *testing.T) {
+	t.Parallel()
+	rules := []string{"I'd like your replies in British spelling.", "Rispondimi con frasi brevi, per tutta la chat."}
+	s := scripted(t, 4096, "--embeddings", lab.StartEmbedder(t).URL)
+	c := s.tellAndCompact("We went to the lake on Sunday. " + rules[0] + " " + rules[1])
+	standing := c.compact(1).Standing
+	lab.Contains(t, standing, rules...)
+	lab.Lacks(t, standing, "lake")
+}
+
+func TestThePageCountsARecallByMeaningAndSaysWhenThereIsNone(t *testing.T) {
+	embedder := lab.StartEmbedder(t)
+	s := scripted(t, 4096, "--embeddings", embedder.URL)
+	c := s.tellAndCompact(dogFact)
+	b := s.visit("/c/" + c.id).ready().write(dogQuestion)
+	b.await(`$("#gauge").dataset.exact == "true"`).sees("#preview", "recall").shoot("recall-by-meaning")
+	b.checkPreview(s, "by meaning", "")
+	lab.Contains(t, s.lastStep().Last(), dogFact)
+	lab.Equal(t, "the note", b.js(`$("#words-alone").textContent`), "")
+
+	embedder.Kill()
+	c.until("idle")
+	c.say("What is the poodle terrified of?")
+	lab.Contains(t, s.lastStep().Last(), dogFact)
+	b.sees("#words-alone", "words alone").shoot("words-alone")
+}

@@ -1,0 +1,101 @@
+package recall
+
+import "precis/internal/window"
+
+// need is how much a request should recall.
+type need int
+
+const (
+	nothing   need = iota
+	aReminder      // it touches on something out of view
+	anAnswer       // it asks about that
+)
+
+const (
+	judged = 8 // of the best hits, by which the need is judged
+
+	// A request asks when nearly all of it is questions. One that tells as much as it asks is ordinary talk.
+	leastAsked = 0.85
+	// A question is about the past if a passage has this share of its terms, or stands out so far in meaning.
+	leastForAnswer = 0.2
+	leastStandsOut = 0.3
+	// A follow-up is, if a passage has this share of the request before it. "And you?" follows up on nothing.
+	leastForFollowUp = 0.5
+	// The view has the answer if a passage there has this share, and none out of view has as much.
+	leastInView = 0.9
+	// Anything else must share most of its terms with a passage, and one of them must be rare.
+	leastForReminder = 0.8
+	leastRare        = 0.7
+)
+
+// match is how well the best of some passages, with its neighbours, fits some terms.
+type match struct {
+	share float32 // of the terms, by rarity
+	rare  float32 // the rarity of the rarest that it has, over that of a term which only one passage has
+}
+
+func (x *Index) need(v *window.View, request string, q query, found ranking) need {
+	question, share := x.asked(request)
+	asks := share >= leastAsked
+	if asks {
+		question = q.own().terms
+	}
+	hidden, shown := x.matches(v, question, found.hits)
+	switch {
+	case shown.share >= leastInView && shown.share > hidden.share:
+		return nothing
+	case asks && (hidden.share >= leastForAnswer || x.meansHidden(v, found.nearest)):
+		return anAnswer
+	case asks && q.followsUp() && x.wasAboutThePast(v, found.hits):
+		return anAnswer
+	case reminds(hidden, shown), reminds(x.matches(v, q.own().terms, found.hits)):
+		return aReminder
+	}
+	return nothing
+}
+
+func (x *Index) meansHidden(v *window.View, n nearest) bool {
+	return n.standsOut >= leastStandsOut && !x.passages[n.id].shownIn(v)
+}
+
+// wasAboutThePast reports whether the latest turn spoke of something out of view.
+func (x *Index) wasAboutThePast(v *window.View, hits top) bool {
+	before := lastTurn(v)
+	hidden, _ := x.matches(v, x.distinctTerms(before.request), hits)
+	return before.recalled || (hidden.share >= leastForFollowUp && hidden.rare >= leastRare)
+}
+
+func reminds(hidden, shown match) bool {
+	return hidden.share >= leastForReminder && hidden.rare >= leastRare && hidden.share > shown.share
+}
+
+// matches returns how well the best hits out of view fit some terms, and how well those in view do.
+func (x *Index) matches(v *window.View, terms []string, hits top) (hidden, shown match) {
+	for _, h := range hits[:min(len(hits), judged)] {
+		best := &hidden
+		if x.passages[h.id].shownIn(v) {
+			best = &shown
+		}
+		if m := x.match(terms, h.id-1, h.id+1); m.share > best.share {
+			*best = m
+		}
+	}
+	return hidden, shown
+}
+
+// match returns how well the passages from first to last, taken together, fit some terms.
+func (x *Index) match(terms []string, first, last int32) match {
+	var all, had, rarest float32
+	for _, term := range terms {
+		rarity := x.rarity(term)
+		all += rarity
+		if x.has(term, first, last) {
+			had += rarity
+			rarest = max(rarest, rarity)
+		}
+	}
+	if had == 0 {
+		return match{}
+	}
+	return match{share: had / all, rare: rarest / x.rarityIn(1)}
+}

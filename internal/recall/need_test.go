@@ -1,0 +1,62 @@
+package recall_test
+
+import (
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/recall"
+	"precis/internal/window"
+)
+
+func quoted(v *window.View, request string) string {
+	return window.Quote(new(recall.Index).ForRequest(v, request))
+}
+
+func after(v *window.View, request, reply string) *window.View {
+	v = v.With(chat.Said(chat.Message{Role: chat.User, Text: request}))
+	return v.With(chat.Said(chat.Message{Role: chat.Assistant, Text: reply}))
+}
+
+func TestOrdinaryTalkRecallsNothing(t *testing.T) {
+	v := compacted(20, "Thanks, the kayak trip was great.", "How are you?")
+	v = after(v, "Lovely weather today.", "It is.")
+	for _, request := range []string{"Thanks!", "ok", "And you?", "I bought a blue kayak yesterday, from my uncle Bob."} {
+		lab.Equal(t, request, recalled(v, request), "")
+	}
+}
+
+func TestAQuestionThatTheViewAnswersRecallsNothing(t *testing.T) {
+	v := compacted(20, "The kayak is heavy.")
+	const question = "Kayak stored where?"
+	lab.Contains(t, quoted(v, question), "heavy")
+	lab.Equal(t, "once it has been said", recalled(after(v, "The kayak is stored in the barn.", "Good."), question), "")
+}
+
+func TestAFollowUpSearchesWithTheTurnBeforeIt(t *testing.T) {
+	v := compacted(20, "We launched the kayak at Ullswater on the ninth of May.")
+	lab.Equal(t, "by itself", recalled(v, "And when was that?"), "")
+	v = after(v, "Where was the kayak launched?", "At Ullswater.")
+	lab.Contains(t, quoted(v, "And when was that?"), "ninth of May")
+}
+
+func TestAQuestionFindsEveryMomentInOrderAndInAnyFormOfItsWords(t *testing.T) {
+	moments := []string{"I painted a heron.", "I am painting a barn.", "My paintings of tulips sold.", "I paint moths."}
+	var requests []string
+	for _, moment := range moments {
+		requests = append(requests, moment, "Go on.", "Tell me more.")
+	}
+	text := quoted(compacted(40, requests...), "What have I painted?")
+	for _, moment := range moments {
+		var found bool
+		_, text, found = strings.Cut(text, moment)
+		lab.True(t, found, "%q is missing, or out of order", moment)
+	}
+}
+
+func TestWhatTheNamedPersonSaidComesFirst(t *testing.T) {
+	v := compacted(40, "Ada: The cello is my instrument.", "Go on.", "Go on.", "Bo: Ada, is a flute an instrument?")
+	v.Policy.Recall = 1
+	lab.Contains(t, quoted(v, "Which instrument does Ada play?"), "cello")
+}

@@ -1,0 +1,98 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/window"
+)
+
+// quotation is the passages that have been chosen so far.
+type quotation struct {
+	*Index
+	view      *window.View
+	notes     string // what earlier recalls and pins have left in view
+	chosen    []int32
+	texts     map[string]bool
+	corrected map[int32]int // by the later message in which the user says so
+	left      int           // tokens
+}
+
+// quote returns the best hits that v does not show, as far as the budget goes, in the order in which they were said.
+func (x *Index) quote(v *window.View, found top, most, budget int) []chat.Passage {
+	q := quotation{Index: x, view: v, notes: v.Notes(), texts: map[string]bool{}, corrected: map[int32]int{}}
+	q.left = budget - v.Count(window.Quote(nil))
+	for _, h := range found {
+		if most > 0 && q.take(h.id) {
+			most--
+		}
+	}
+	passages := q.passages()
+	for len(passages) > 0 && v.Count(window.Quote(passages)) > budget { // dates were not reckoned with
+		q.chosen = q.chosen[:len(q.chosen)-1]
+		passages = q.passages()
+	}
+	return passages
+}
+
+// take adds a passage with whatever may correct it, if they fit, and reports whether it did.
+func (q *quotation) take(id int32) bool {
+	if q.Index.passages[id].shownIn(q.view) || q.texts[q.line(id)] || strings.Contains(q.notes, q.line(id)) {
+		return false
+	}
+	wanted := []int32{id}
+	later, corrected := q.correctionOf(id)
+	// What corrects it comes even from the view, or the outdated words would be the last that the model reads.
+	if corrected && !q.texts[q.line(later)] && q.line(later) != q.line(id) {
+		wanted = []int32{later, id}
+	}
+	tokens := 0
+	for _, id := range wanted {
+		tokens += q.view.Count(q.line(id)) + window.QuotationFrame
+	}
+	if tokens > q.left {
+		return false
+	}
+	q.left -= tokens
+	for _, id := range wanted {
+		q.chosen = append(q.chosen, id)
+		q.texts[q.line(id)] = true
+	}
+	if corrected && hasCue(q.line(later), correcting) {
+		q.corrected[id] = q.Index.passages[later].seq
+	}
+	return true
+}
+
+// correctionOf looks only for the best few passages. Further down, the room is better spent on other hits.
+func (q *quotation) correctionOf(id int32) (later int32, found bool) {
+	if len(q.chosen) >= mostUnasked*2 {
+		return 0, false
+	}
+	later, found = q.correction(id)
+	return later, found && !q.view.IsUndone(q.Index.passages[later].seq)
+}
+
+func (q *quotation) line(id int32) string {
+	return strings.Join(strings.Fields(q.Index.passages[id].text()), " ")
+}
+
+// passages returns what was chosen, in order. Passages that follow one another in a message become one.
+func (q *quotation) passages() (all []chat.Passage) {
+	var last *passage
+	start := 0
+	for _, id := range slices.Sorted(slices.Values(q.chosen)) {
+		p := &q.Index.passages[id]
+		if last == nil || last.seq != p.seq || last.end != p.start {
+			m := p.message
+			all = append(all, chat.Passage{Seq: p.seq, Speaker: m.Speaker(), Name: m.Name, Date: q.dateOf(id)})
+			start = p.start
+		}
+		quoted := &all[len(all)-1]
+		quoted.Text = strings.TrimSpace(p.message.Text[start:p.end])
+		quoted.Corrected = max(quoted.Corrected, q.corrected[id])
+		last = p
+	}
+	return all
+}
