@@ -48,6 +48,8 @@ func (x *Index) need(v *window.View, request string, q query, found ranking) nee
 		return anAnswer
 	case asks && q.followsUp() && x.wasAboutThePast(v, found.hits):
 		return anAnswer
+	case asks && hidden.rare >= leastRare: // it may name its subject, and put all the rest in other words
+		return aReminder
 	case reminds(hidden, shown), reminds(x.matches(v, q.own().terms, found.hits)):
 		return aReminder
 	}

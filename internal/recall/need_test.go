@@ -60,3 +60,8 @@ func TestWhatTheNamedPersonSaidComesFirst(t *testing.T) {
 	v.Policy.Recall = 1
 	lab.Contains(t, quoted(v, "Which instrument does Ada play?"), "cello")
 }
+
+func TestOneRareWordOfALongQuestionIsEnough(t *testing.T) {
+	v := compacted(20, "The kayak needs epoxy.")
+	lab.Contains(t, quoted(v, "Which adhesive, resin, sealant or varnish should somebody purchase for kayaks?"), "epoxy")
+}

@@ -40,6 +40,15 @@ func (t *top) add(h hit) {
 	*t = all[:min(len(all), mostHits)]
 }
 
+// promote puts a passage second, unless it is first.
+func (t *top) promote(id int32) {
+	if len(*t) == 0 || (*t)[0].id == id {
+		return
+	}
+	others := slices.DeleteFunc(*t, func(h hit) bool { return h.id == id })
+	*t = slices.Insert(others, 1, hit{id: id, score: others[0].score})
+}
+
 // near returns the hits that have a share of the best one's score.
 func (t top) near(share float32) top {
 	weak := slices.IndexFunc(t, func(h hit) bool { return h.score < share*t[0].score })
@@ -91,6 +100,9 @@ func (x *Index) search(q query, wanted func(*passage) bool) (r ranking) {
 		if h.score > 0 && r.hits.wants(h) && wanted(p) {
 			r.hits.add(h)
 		}
+	}
+	if r.nearest.standsOut >= leastStandsOut && wanted(&x.passages[r.nearest.id]) {
+		r.hits.promote(int32(r.nearest.id)) // a run of weak hits, each lifting the next, must not crowd it out
 	}
 	return r
 }
