@@ -22,7 +22,8 @@ Plants facts, rules, corrections and open questions in a long conversation, comp
 model about each. It reports whether each fact was in the prompt, and whether the answer was right.
 With --story steps it is an agent's run instead, and the questions are what was tried, what failed and what was decided.
 A FILE is a conversation of your own with questions about it, in JSON:
-  {"messages": [{"role": "user", "content": "…"}, …], "probes": [{"question": "…", "answer": "…", "evidence": ["…"]}, …]}
+  {"messages": [{"role": "user", "content": "…"}, …],
+   "probes": [{"question": "…", "answer": "…", "evidence": ["…"]}, …]}
 Start the engine with --ctx-size 4096 --parallel 1 for figures that compare with the manual's.`
 
 func evalCommand(ctx context.Context, args []string, std streams) error {

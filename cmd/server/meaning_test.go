@@ -74,7 +74,10 @@ func TestWithEmbeddingsOffNoEmbedderIsStarted(t *testing.T) {
 
 func TestARuleWithoutACueOutlastsASummary(t *testing.T) {
 	t.Parallel()
-	rules := []string{"Keep your answers short and use British spelling.", "Rispondimi con frasi brevi, per tutta la chat."}
+	rules := []string{
+		"Keep your answers short and use British spelling.",
+		"Rispondimi con frasi brevi, per tutta la chat.",
+	}
 	s := scripted(t, 4096, "--embeddings", lab.StartEmbedder(t).URL)
 	c := s.tellAndCompact("We went to the lake on Sunday. " + rules[0] + " " + rules[1])
 	standing := c.compact(1).Standing

@@ -1,8 +1,8 @@
 package window
 
 // What is recalled for a request is there for its reply. Left in view, it would bring the next compaction nearer by as
-// much as thirty turns of talk. So it leaves once the reply has come, at the price of the engine reading the request and
-// the reply again.
+// much as thirty turns of talk. So it leaves once the reply has come, at the price of the engine reading the request
+// and the reply again.
 
 import "precis/internal/chat"
 
@@ -27,7 +27,7 @@ func withoutSpent(spoken []*chat.Entry) (kept []*chat.Entry, last int) {
 	return kept, last
 }
 
-// isSpent reports whether three entries in a row are a request, what was recalled for it, and a reply that ends the turn.
+// isSpent reports whether three entries in a row are a request, what was recalled for it, and the turn's last reply.
 func isSpent(request, recall, reply *chat.Entry) bool {
 	if recall.Kind != chat.KindRecall || !request.IsRequest() || !reply.IsReply() || len(reply.Message.Calls) > 0 {
 		return false
