@@ -128,7 +128,7 @@ func (e *Embedder) program(ctx context.Context) (string, error) {
 	return server.Path, err
 }
 
-// withoutSettings drops the variables with which the user has set llama-server up. Those are meant for the chat's model.
+// withoutSettings drops the user's own settings for llama-server. Those are meant for the chat's model.
 func withoutSettings(variables []string) []string {
 	return slices.DeleteFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, "LLAMA_ARG_") })
 }
