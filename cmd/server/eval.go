@@ -24,6 +24,7 @@ With --story steps it is an agent's run instead, and the questions are what was 
 A FILE is a conversation of your own with questions about it, in JSON:
   {"messages": [{"role": "user", "content": "…"}, …],
    "probes": [{"question": "…", "answer": "…", "evidence": ["…"]}, …]}
+It must be longer than the window.
 Start the engine with --ctx-size 4096 --parallel 1 for figures that compare with the manual's.`
 
 func evalCommand(ctx context.Context, args []string, std streams) error {
@@ -100,6 +101,7 @@ func (e *evaluation) print(ctx context.Context, arms []string) error {
 		probes += len(test.Story.Probes)
 	}
 	_, _ = fmt.Fprintf(e.std.out, "%d probes, with 95%% intervals. %s\n", probes, e.kind.legend)
+	_, _ = fmt.Fprintln(e.std.out, `"Copied" is the replies that repeat Précis's own placeholders or headings.`)
 	columns := slices.Concat([]column{rightColumn, inPromptColumn}, e.kind.columns, []column{copiedColumn})
 	e.printRow("arm", columns, func(c column) string { return c.name })
 	for _, arm := range arms {
@@ -126,6 +128,7 @@ func (e *evaluation) run(ctx context.Context, arm string) (eval.Score, error) {
 	bar := progressbar.NewOptions(unknownLength,
 		progressbar.OptionSetWriter(e.std.err),
 		progressbar.OptionSetDescription(arm),
+		progressbar.OptionSetVisibility(isTerminal(e.std.err)),
 		progressbar.OptionShowCount(),
 		progressbar.OptionSetSpinnerChangeInterval(0))
 	var all []eval.Outcome

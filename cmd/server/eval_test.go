@@ -79,6 +79,9 @@ func TestEvalNamesWhatIsWrongWithAFile(t *testing.T) {
 		messages + "}": "it has no probes",
 		messages + `, "probes": [{"question": "Why?"}]}`:              `probe 1: it needs the right "answer"`,
 		messages + `, "probes": [{"question": "Why?", "answer": 7}]}`: `probe 1: it needs "evidence"`,
+
+		messages + ",\n\"probes\": [],}": "line 2",
+		messages + `, "probes": [{"question": "Why?", "answer": 7, "evidence": ["Hi."]}]}`: `"Hi." is in no message`,
 	} {
 		lab.Contains(t, failureOf(t, "eval", write(t, "own.json", content)), "own.json", want)
 	}

@@ -4,7 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"precis/internal/lab"
 	"precis/internal/store"
@@ -16,10 +19,14 @@ const (
 	dogQuestion = "Wovor hat mein Hund Angst?"
 )
 
-// embedded waits until every passage has its vector.
-func (s *server) embedded() {
-	s.t.Helper()
-	lab.Eventually(s.t, "all is embedded", func() bool { return s.metric("precis_embeddings_pending") == 0 })
+func (c *client) foresee(draft string) gjson.Result {
+	return c.ask(object{"type": "recall", "text": draft})
+}
+
+// recalls waits until a draft would recall some words. On a busy machine the embedder can be too slow for a while.
+func (c *client) recalls(draft, words string) {
+	c.t.Helper()
+	lab.Eventually(c.t, draft+" recalls "+words, func() bool { return strings.Contains(c.foresee(draft).Raw, words) })
 }
 
 // withOwnEmbedder starts the server again without --embeddings, and with the tests' llama-server to run one with.
@@ -35,7 +42,7 @@ func (s *server) tellAndCompact(text string) *client {
 	c := s.talk(150).open("")
 	c.say(text)
 	c.compact(1)
-	s.embedded()
+	lab.Eventually(s.t, "all is embedded", func() bool { return c.foresee("").Get("settled").Bool() })
 	return c
 }
 
@@ -50,9 +57,10 @@ func (s *server) vectorsOf(id string) (count int) {
 }
 
 func TestWithNoFlagAQuestionIsMatchedByItsMeaning(t *testing.T) {
-	t.Parallel()
 	s := scripted(t, 4096).withOwnEmbedder()
 	c := s.tellAndCompact(dogFact)
+	lab.Equal(t, "pending", s.metric("precis_embeddings_pending"), 0)
+	c.recalls(dogQuestion, dogFact)
 	c.say(dogQuestion)
 	lab.Contains(t, s.lastStep().Last(), dogFact)
 	lab.Above(t, "stored vectors", s.vectorsOf(c.id), 10)
@@ -78,8 +86,10 @@ func TestARuleWithoutACueOutlastsASummary(t *testing.T) {
 		"Keep your answers short and use British spelling.",
 		"Rispondimi con frasi brevi, per tutta la chat.",
 	}
-	s := scripted(t, 4096, "--embeddings", lab.StartEmbedder(t).URL)
+	embedder := lab.StartEmbedder(t)
+	s := scripted(t, 4096, "--embeddings", embedder.URL)
 	c := s.tellAndCompact("We went to the lake on Sunday. " + rules[0] + " " + rules[1])
+	embedder.Kill()
 	standing := c.compact(1).Standing
 	lab.Contains(t, standing, rules...)
 	lab.Lacks(t, standing, "lake")
@@ -100,4 +110,13 @@ func TestThePageCountsARecallByMeaningAndSaysWhenThereIsNone(t *testing.T) {
 	c.say("What is the poodle terrified of?")
 	lab.Contains(t, s.lastStep().Last(), dogFact)
 	b.sees("#words-alone", "words alone").shoot("words-alone")
+}
+
+func TestAQuestionAboutWhatOneSaidOrOwnsNeedsNoWordOfIt(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096, "--embeddings", lab.StartEmbedder(t).URL)
+	c := s.tellAndCompact("I broke my wrist while ice skating.")
+	for _, question := range []string{"What is my injury?", "Was habe ich über meine Verletzung gesagt?"} {
+		c.recalls(question, "wrist")
+	}
 }

@@ -3,10 +3,7 @@ package main
 import (
 	"context"
 	"log/slog"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"precis/internal/engine"
 	"precis/internal/launch"
@@ -104,8 +101,8 @@ func (a *app) newTracker() *startup.Tracker {
 	if strings.EqualFold(a.logFormat, "json") {
 		terminal.Out = slog.NewLogLogger(a.logger.Handler(), slog.LevelInfo).Writer()
 	} else {
-		terminal.Screen = isScreenOrKeyboard(a.std.err)
-		terminal.Keyboard = terminal.Screen && isScreenOrKeyboard(a.std.in)
+		terminal.Screen = isTerminal(a.std.err)
+		terminal.Keyboard = terminal.Screen && isTerminal(a.std.in)
 	}
 	tracker := &startup.Tracker{Terminal: terminal}
 	tracker.Reset()
@@ -113,9 +110,4 @@ func (a *app) newTracker() *startup.Tracker {
 		go tracker.Listen(a.std.in) // a read of the keyboard cannot be cancelled, so it ends with the program
 	}
 	return tracker
-}
-
-func isScreenOrKeyboard(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

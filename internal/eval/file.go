@@ -37,8 +37,15 @@ func Read(file io.Reader) (Story, error) {
 		return Story{}, fmt.Errorf("%w; the form is %s", err, fileForm)
 	}
 	story := Story{Given: true, Chapters: [][]Turn{turnsOf(messages)}}
+	var said strings.Builder
+	for _, m := range messages {
+		said.WriteString(squeezed(m.Text))
+	}
 	for i, value := range gjson.GetBytes(content, "probes").Array() {
 		probe, err := readProbe(value, messages)
+		if err == nil {
+			err = probe.checkEvidence(said.String())
+		}
 		if err != nil {
 			return Story{}, fmt.Errorf("probe %d: %w", i+1, err)
 		}
@@ -51,9 +58,13 @@ func Read(file io.Reader) (Story, error) {
 }
 
 func readMessages(content []byte) (messages []chat.Message, err error) {
+	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); bad {
+		line := bytes.Count(content[:syntax.Offset], []byte("\n")) + 1
+		return nil, fmt.Errorf("it is no valid JSON (line %d: %w)", line, syntax)
+	}
 	var oneLine bytes.Buffer // or a message at the start of a line might pass for the next of some JSON Lines
 	if err := json.Compact(&oneLine, content); err != nil {
-		return nil, fmt.Errorf("it is no valid JSON (%w)", err)
+		return nil, err
 	}
 	conversations := 0
 	err = transcript.Read(&oneLine, func(c *transcript.Conversation, skipped error) error {
@@ -116,19 +127,36 @@ func squeezed(text string) string { return strings.Join(strings.Fields(text), ""
 
 var sentence = regexp.MustCompile(`.+?(?:[.!?]\s|[。！？]|\n|$)`)
 
-// evidenceIn counts the passages of which sentences that make up half are in a prompt, word for word.
+// isIn reports whether sentences that make up half of a passage are in a squeezed text, word for word.
+func isIn(passage, text string) bool {
+	found := 0
+	for _, s := range sentence.FindAllString(passage, -1) {
+		if strings.Contains(text, squeezed(s)) {
+			found += len(squeezed(s))
+		}
+	}
+	return 2*found >= len(squeezed(passage))
+}
+
+// evidenceIn counts the passages that are in a prompt.
 func (p *Probe) evidenceIn(built string) (shown Rate) {
 	built = squeezed(built)
 	for _, passage := range p.evidence {
-		found := 0
-		for _, s := range sentence.FindAllString(passage, -1) {
-			if strings.Contains(built, squeezed(s)) {
-				found += len(squeezed(s))
-			}
-		}
-		shown.add(2*found >= len(squeezed(passage)))
+		shown.add(isIn(passage, built))
 	}
 	return shown
+}
+
+// checkEvidence refuses a passage that was never said, since no arm could then have it in its prompt.
+func (p *Probe) checkEvidence(said string) error {
+	const shownBytes = 60
+	for _, passage := range p.evidence {
+		if !isIn(passage, said) {
+			return fmt.Errorf(`its evidence %q is in no message's "content"; copy it word for word`,
+				chat.Line(passage, shownBytes))
+		}
+	}
+	return nil
 }
 
 // agreesWith reports whether a reply has half of the right answer's words. Those that the question has too do not

@@ -31,12 +31,12 @@ func (b *Builder) carry(ctx context.Context, job Job, view *window.View, entry *
 	if len(job.Cleared) > 0 && entry.MakesRoom() {
 		maskCleared(view.With(*entry), entry, job.Cleared)
 	}
-	if entry.Compaction == nil || !b.Embedder.State().Ready {
+	if entry.Compaction == nil || b.Embedder == nil {
 		ladder.Carry(view, entry, plan)
 		return
 	}
 	b.indexes.with(job.ID, func(x *recall.Index) {
-		b.Embedder.Load(ctx, job.ID, x)
+		b.Embedder.Load(ctx, job.ID, x) // the vectors that were made serve even while the embedder is down
 		ladder.CarryBy(x.Likeness(), view, entry, plan)
 	})
 }

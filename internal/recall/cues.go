@@ -12,7 +12,7 @@ import (
 // They serve while there is no embedder, and let a correction be called one.
 var (
 	ruling = []string{
-		"always", "never", "from now on", "going forward", "in future", "henceforth", "every time",
+		"always", "never", "from now on", "from here on", "going forward", "in future", "henceforth", "every time",
 		"whenever", "make sure", "be sure to", "you must", "do not", "don t", "stop", "avoid", "no longer",
 		"any more", "anymore", "forget", "ignore", "rule", "i prefer", "only use", "no need",
 		"toujours", "jamais", "desormais", "a partir de maintenant", "oublie", "arrete", "ne plus",
@@ -36,6 +36,26 @@ var (
 	}
 )
 
+// The words, in the same languages, that settle what a request needs where its terms and its meaning leave that open.
+var (
+	lookingBack = []string{
+		"did i", "did we", "i said", "i told you", "i mentioned", "you said", "did you say", "you told me", "remind me",
+		"ai je", "j ai dit", "je t ai dit", "rappelle moi",
+		"habe ich", "gesagt habe", "erinnere mich",
+		"dije", "recuerdame",
+		"я говорил", "я говорила", "я сказал", "я сказала", "напомни",
+		"我说过", "我提到", "提醒我",
+		"言った", "話した",
+	}
+	owning = []string{
+		"my", "our", "mon", "ma", "mes", "notre", "mein", "meine", "meinen", "meinem", "meiner", "unser", "unsere",
+		"mi", "mis", "nuestro", "nuestra", "моя", "мое", "мои", "моего", "наш", "наша", "我的", "我们的", "私の",
+	}
+	greeting = []string{
+		"how are you", "ca va", "wie geht es dir", "wie geht s", "como estas", "как дела", "你好吗", "元気ですか",
+	}
+)
+
 func hasCue(text string, cues []string) bool {
 	folded := " " + strings.Join(slices.Collect(words.In(text)), " ") + " "
 	return slices.ContainsFunc(cues, func(cue string) bool {
@@ -45,4 +65,11 @@ func hasCue(text string, cues []string) bool {
 		}
 		return strings.Contains(folded, " "+cue+" ")
 	})
+}
+
+// endsInCue tells "How are you?" from "How are you storing it?".
+func endsInCue(text string, cues []string) bool {
+	letters := func(text string) string { return strings.Join(slices.Collect(words.In(text)), "") }
+	text = letters(text)
+	return slices.ContainsFunc(cues, func(cue string) bool { return strings.HasSuffix(text, letters(cue)) })
 }

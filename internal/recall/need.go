@@ -26,6 +26,12 @@ const (
 	// Anything else must share most of its terms with a passage, and one of them must be rare.
 	leastForReminder = 0.8
 	leastRare        = 0.7
+	// An order, such as "Write to Ingrid.", has few terms, of which only one may be what it is about.
+	mostInOrder   = 6
+	leastForOrder = 0.3
+	// A question with more terms, such as "What is the capital of Peru?", can stand by itself.
+	mostInFollowUp = 1
+	mostInGreeting = 5
 )
 
 // match is how well the best of some passages, with its neighbours, fits some terms.
@@ -44,13 +50,42 @@ func (x *Index) need(v *window.View, request string, q query, found ranking) nee
 	switch {
 	case shown.share >= leastInView && shown.share > hidden.share:
 		return nothing
-	case asks && (hidden.share >= leastForAnswer || x.meansHidden(v, found.nearest)):
-		return anAnswer
-	case asks && q.followsUp() && x.wasAboutThePast(v, found.hits):
-		return anAnswer
-	case asks && hidden.rare >= leastRare: // it may name its subject, and put all the rest in other words
+	case len(q.own().terms) <= mostInGreeting && endsInCue(q.own().gist, greeting):
+		return nothing
+	case asks:
+		return x.needOfQuestion(v, q, found, hidden)
+	case reminds(hidden, shown):
 		return aReminder
-	case reminds(hidden, shown), reminds(x.matches(v, q.own().terms, found.hits)):
+	}
+	return x.needOfRemark(v, q.own(), found.hits)
+}
+
+// needOfQuestion judges a question that the view does not answer.
+func (x *Index) needOfQuestion(v *window.View, q query, found ranking, hidden match) need {
+	own := q.own()
+	switch {
+	case hidden.share >= leastForAnswer, x.meansHidden(v, found.nearest), hasCue(own.gist, lookingBack):
+		return anAnswer
+	case q.followsUp() && len(own.terms) <= mostInFollowUp && x.wasAboutThePast(v, found.hits):
+		return anAnswer
+	case hidden.rare >= leastRare: // it may name its subject, and put all the rest in other words
+		return aReminder
+	case hasCue(own.gist, owning): // a model knows of the user's own things only from the conversation
+		return aReminder
+	}
+	return nothing
+}
+
+// needOfRemark judges a request that is no question: an order, or something told.
+func (x *Index) needOfRemark(v *window.View, own part, hits top) need {
+	hidden, shown := x.matches(v, own.terms, hits)
+	mayBeOrder := len(own.terms) <= mostInOrder
+	switch {
+	case mayBeOrder && hasCue(own.gist, lookingBack):
+		return anAnswer
+	case mayBeOrder && hidden.share >= leastForOrder && hidden.rare >= leastRare && hidden.share > shown.share:
+		return aReminder
+	case reminds(hidden, shown):
 		return aReminder
 	}
 	return nothing

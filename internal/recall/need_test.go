@@ -65,3 +65,23 @@ func TestOneRareWordOfALongQuestionIsEnough(t *testing.T) {
 	v := compacted(20, "The kayak needs epoxy.")
 	lab.Contains(t, quoted(v, "Which adhesive, resin, sealant or varnish should somebody purchase for kayaks?"), "epoxy")
 }
+
+func TestAnOrderRecallsWhatItNames(t *testing.T) {
+	v := compacted(20, "The removal van is booked with a firm called Brandvold.")
+	for _, order := range []string{
+		"Email Brandvold for me.",
+		"Tell me the date of the removal van.",
+		"List everything I told you about the van and its driver.",
+	} {
+		lab.Contains(t, quoted(v, order), "is booked")
+	}
+}
+
+func TestOnlyAShortQuestionFollowsUpAndAGreetingNever(t *testing.T) {
+	v := compacted(20, "We launched the kayak at Ullswater on the ninth of May.", "你好，我是新来的。")
+	v = after(v, "Where was the kayak launched?", "At Ullswater.")
+	for _, request := range []string{"Thanks, how are you?", "你好吗？", "What is the capital of Peru?"} {
+		lab.Equal(t, request, recalled(v, request), "")
+	}
+	lab.Contains(t, quoted(v, "How are you launching it?"), "ninth of May")
+}

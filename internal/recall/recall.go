@@ -3,6 +3,7 @@
 package recall
 
 import (
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -35,7 +36,8 @@ func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
 	case anAnswer:
 		return x.quote(v, found.hits.near(nearForAnswer), mostHits, v.RecallBudget())
 	case aReminder:
-		return x.quote(v, found.hits.near(nearForReminder), mostUnasked, v.RecallBudget())
+		hidden := slices.DeleteFunc(found.hits, func(h hit) bool { return x.passages[h.id].shownIn(v) })
+		return x.quote(v, hidden.near(nearForReminder), mostUnasked, v.RecallBudget())
 	}
 	return x.forFactsIn(v, request)
 }

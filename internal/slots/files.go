@@ -181,6 +181,7 @@ func (k *Keeper) sweep(ctx context.Context) error {
 		}
 		if r.Bytes > k.budget {
 			k.oversized[r.Weights] = r.Saved
+			k.logger.Warn("a saved slot is larger than --saved-slots, and is not kept", "bytes", r.Bytes)
 		}
 		if !wanted || r.Bytes > k.budget || k.isDamaged(id, r) {
 			failures = errors.Join(failures, k.remove(ctx, id, r))
