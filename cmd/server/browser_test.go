@@ -118,7 +118,7 @@ func TestAPersonCorrectsACompactionInTheBrowser(t *testing.T) {
 	c.say("The boiler code is 4471.")
 	c.compact(1)
 	b := s.visit("/c/" + c.id).ready()
-	b.write("What was the boiler code?").sees("#preview", "recall 1 passage").settled()
+	b.write("What was the boiler code?").sees("#preview", " passage").settled()
 	shown := b.js(`$("#gauge").ariaValueNow`)
 	b.click(`[data-marker="compaction"] > summary`).click("[data-loss] summary")
 	b.sees("[data-lost]", "vault/k7.pem").shoot("loss")

@@ -8,7 +8,7 @@ import (
 
 func TestStandingInstructionsAndPinsSurviveEveryRound(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 4096, "--system", "Rule zero.").talk(250)
+	s := scripted(t, 4096, "--system", "Rule zero.").talk(200)
 	c := s.open("")
 	c.say("Nice day. Always answer in rhyme.")
 	pinned := c.say("The   hall\nis booked.").only("user").last()

@@ -110,7 +110,7 @@ func TestEditsBranchAndClientsStayApart(t *testing.T) {
 	s := scripted(t, 4096).working(60)
 	a := s.outsider("You are A.", "Go.")
 	b := s.outsider("You are B.", "Go.")
-	for step := range 14 {
+	for step := range 15 { // A has then just been folded, and has room for its next step
 		a.messages[0] = object{"role": "developer", "content": fmt.Sprintf("You are A. It is 12:%02d.", step)}
 		a.work(1, 150)
 		b.work(1, 5)
