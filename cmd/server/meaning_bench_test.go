@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -52,7 +53,8 @@ func BenchmarkRecallByMeaning(b *testing.B) {
 
 	embedding = 0
 	for r := lab.Seed(2); b.Loop(); {
-		lab.True(b, len(x.ForRequest(view, r.Prose(8)+"?")) > 0, "nothing was recalled")
+		question := "What did I say of the " + strings.Trim(r.Prose(3), ".") + " in Lisbon?"
+		lab.True(b, len(x.ForRequest(view, question)) > 0, "nothing was recalled for %q", question)
 	}
 	b.ReportMetric(milliseconds(embedding)/float64(b.N), "embedding-ms")
 }
