@@ -85,3 +85,8 @@ func TestOnlyAShortQuestionFollowsUpAndAGreetingNever(t *testing.T) {
 	}
 	lab.Contains(t, quoted(v, "How are you launching it?"), "ninth of May")
 }
+
+func TestAnAsideComesWithoutTheTalkAroundIt(t *testing.T) {
+	v := compacted(20, "Go on.", "The boiler code is 4471.")
+	lab.Equal(t, "recalled", recalled(v, "What was the boiler code?"), "3>0")
+}

@@ -32,14 +32,17 @@ func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
 		return nil
 	}
 	found := x.search(q, func(p *passage) bool { return !v.IsUndone(p.seq) })
-	switch x.need(v, request, q, found) {
-	case anAnswer:
-		return x.quote(v, found.hits.near(nearForAnswer), mostHits, v.RecallBudget())
-	case aReminder:
-		hidden := slices.DeleteFunc(found.hits, func(h hit) bool { return x.passages[h.id].shownIn(v) })
+	isShown := func(h hit) bool { return x.passages[h.id].shownIn(v) }
+	switch need := x.need(v, request, q, found); {
+	case need == nothing:
+		return x.forFactsIn(v, request)
+	case len(found.aside) > 0 && !isShown(found.aside[0]):
+		return x.quote(v, found.aside, mostUnasked, v.RecallBudget())
+	case need == aReminder:
+		hidden := slices.DeleteFunc(found.hits, isShown)
 		return x.quote(v, hidden.near(nearForReminder), mostUnasked, v.RecallBudget())
 	}
-	return x.forFactsIn(v, request)
+	return x.quote(v, found.hits.near(nearForAnswer), mostHits, v.RecallBudget())
 }
 
 // forFactsIn returns the passage that explains the first of a request's rare names and figures, if the view does not.

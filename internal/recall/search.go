@@ -76,6 +76,7 @@ func (x *Index) scratch(which int) []float32 {
 // ranking is the passages that match a query best.
 type ranking struct {
 	hits    top
+	aside   top     // the few that are enough, if the best is an aside
 	nearest nearest // to the request's own words
 }
 
@@ -101,7 +102,9 @@ func (x *Index) search(q query, wanted func(*passage) bool) (r ranking) {
 			r.hits.add(h)
 		}
 	}
+	r.aside = x.aside(q, r, own)
 	if r.nearest.standsOut >= leastStandsOut && wanted(&x.passages[r.nearest.id]) {
+		r.aside.promote(int32(r.nearest.id))
 		r.hits.promote(int32(r.nearest.id)) // a run of weak hits, each lifting the next, must not crowd it out
 	}
 	return r
