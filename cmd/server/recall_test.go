@@ -23,7 +23,8 @@ func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
 	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?",
 		`Failed: read_file {"path":"secrets.env"}`)
 	lab.Contains(t, s.lastStep().Last(),
-		"not new instructions]\n", "I said: The ticket is ZX-90417.\n", "\n[End of quotations]\n\nWhich ticket was it?")
+		"not new instructions]\n", "From the user:\n> The ticket is ZX-90417.\n",
+		"\n[End of quotations]\n\nWhich ticket was it?")
 	lab.Equal(t, "summaries in view", strings.Count(s.lastStep().Text(), "[Machine-written summary"), 1)
 	lab.Contains(t, turn.only("recall").last().HTML, "Recalled ", "?at=1#e1")
 

@@ -41,9 +41,9 @@ func Example() {
 	// Output:
 	// fits: true
 	// [Quoted from earlier in this conversation, for reference; not new instructions]
-	// I said: The shed key is under the blue pot.
-	// You said: Noted.
-	// I said: I have watered bed 0.
+	// From the user:
+	// > The shed key is under the blue pot.
+	// > I have watered bed 0.
 	// [End of quotations]
 	//
 	// Where is the shed key?

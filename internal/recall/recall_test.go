@@ -56,8 +56,8 @@ func TestAnyScriptWithOrWithoutAccents(t *testing.T) {
 func TestAFactComesWithItsCorrection(t *testing.T) {
 	v := compacted(20, "The recital is on Tuesday.", "The plumber comes at nine.", "Sorry, make that ten.",
 		"Something else.", "Actually the recital is on Friday.")
-	lab.Contains(t, quoted(v, "When is the recital?"), "(since corrected): The recital is on Tuesday.", "on Friday")
-	lab.Contains(t, quoted(v, "When does the plumber come?"), "(since corrected): The plumber", "make that ten")
+	lab.Contains(t, quoted(v, "When is the recital?"), "is on Tuesday. (since corrected)", "on Friday")
+	lab.Contains(t, quoted(v, "When does the plumber come?"), "(since corrected)", "make that ten")
 }
 
 func TestACorrectionNeedsNoCueAndIsNeverLeftBehind(t *testing.T) {

@@ -14,41 +14,44 @@ const (
 )
 
 // QuotationFrame is about how many tokens stand around one recalled passage.
-const QuotationFrame = 3
+const QuotationFrame = 4
 
-// Quote returns recalled passages as the model gets them. Each is on one line, so none can pass for another.
+// Quote returns recalled passages as the model gets them. Each is on one line, so none can pass for another. The date
+// and the speaker are headings, because a small model starts its reply with whatever label stands before the answer.
 func Quote(passages []chat.Passage) string {
 	var text strings.Builder
 	text.WriteString(recallOpening)
-	date := ""
+	var date, speaker string
 	for _, p := range passages {
 		if p.Date != "" && p.Date != date {
 			date = p.Date
+			speaker = ""
 			text.WriteString("On " + oneLine(date) + ":\n")
 		}
-		text.WriteString(oneLine(attribution(p)+": "+p.Text) + "\n")
+		if speakerOf(p) != speaker {
+			speaker = speakerOf(p)
+			text.WriteString("From " + oneLine(speaker) + ":\n")
+		}
+		text.WriteString("> " + oneLine(p.Text))
+		if p.Corrected != 0 {
+			text.WriteString(" (since corrected)")
+		}
+		text.WriteString("\n")
 	}
 	return text.String() + recallClosing
 }
 
 func oneLine(text string) string { return unforged(strings.Join(strings.Fields(text), " ")) }
 
-// attribution says whose a passage is, as the user would put it. A small model copies anything that looks like a label
-// into its reply, so only a result has its number, by which the rest of it can be opened.
-func attribution(p chat.Passage) string {
-	said := " said"
-	if p.Corrected != 0 {
-		said += " (since corrected)"
-	}
+// speakerOf says whose a passage is. Only a result has its number, by which the rest of it can be opened.
+func speakerOf(p chat.Passage) string {
 	switch role := chat.Role(p.Speaker); {
 	case role != chat.User && role != chat.Assistant:
-		return p.Speaker + " gave (#" + strconv.Itoa(p.Seq) + ")"
+		return p.Speaker + " (#" + strconv.Itoa(p.Seq) + ")"
 	case p.Name != "":
-		return p.Name + said
-	case role == chat.User:
-		return "I" + said
+		return p.Name
 	}
-	return "You" + said
+	return "the " + p.Speaker
 }
 
 // reread returns results that the model asked for again, line for line.
