@@ -1,6 +1,6 @@
 package recall
 
-// Much of what people ask about was said once, as an aside: a code, a name, a price. The talk around it is then no help,
+// Much of what people ask about was said once, as an aside: a code, a name, a price. The talk around it is no help,
 // and a small model that is given it all picks the wrong words out of it. These shares were chosen on half of LoCoMo
 // and on the probes of precis eval.
 
