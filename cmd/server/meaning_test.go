@@ -107,6 +107,7 @@ func TestThePageCountsARecallByMeaningAndSaysWhenThereIsNone(t *testing.T) {
 
 	embedder.Kill()
 	c.until("idle")
+	c.compact(1) // what is still in view is not quoted again
 	c.say("What is the poodle terrified of?")
 	lab.Contains(t, s.lastStep().Last(), dogFact)
 	b.sees("#words-alone", "words alone").shoot("words-alone")
