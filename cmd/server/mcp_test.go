@@ -34,17 +34,18 @@ func TestMCPServersOverStdioAndHTTP(t *testing.T) {
 		return map[string]*mcp.Server{"Bearer a": weather()}[r.Header.Get("Authorization")]
 	}, nil))
 	t.Cleanup(remote.Close)
-	config := write(t, "mcp.json", "\ufeff"+encoded(object{"mcpServers": object{
+	config := write(t, "mcp.json", "\ufeff// Mine.\n"+encoded(object{"mcpServers": object{
 		"a": object{
 			"command":    os.Args[0],
-			"env":        object{"BE_WEATHER": "1", "SKY": " today"},
+			"env":        object{"BE_WEATHER": "1", "SKY": " ${WHEN_TOKEN}"},
 			"unmaskable": []string{"forecast"},
 		},
-		"b":    object{"url": remote.URL, "headers": object{"Authorization": "Bearer a"}, "autoApprove": []string{"*"}},
-		"gone": object{"command": "/no/such"},
+		"b":     object{"url": remote.URL, "headers": object{"Authorization": "Bearer a"}, "autoApprove": []string{"*"}},
+		"unset": object{"command": "a", "env": object{"A": "${NEVER_SET}"}},
+		"gone":  object{"command": "/no/such"},
 	}}))
 	s := scripted(t, 4096, "--mcp", config, "--masking", "eager", "--keep", "0")
-	s.env = []string{"PRECIS_ENGINE_KEY=hush"}
+	s.env = []string{"PRECIS_ENGINE_KEY=hush", "WHEN_TOKEN=today"}
 	s.stop().start().replies(
 		calling("b_forecast", `{"town":"Graz"}`),
 		calling("forecast", `{"town":"Riga"}`),
@@ -59,5 +60,5 @@ func TestMCPServersOverStdioAndHTTP(t *testing.T) {
 	lab.Contains(t, s.lastStep().Text(), "MASKED: b_forecast", "Rain in Riga")
 	withoutMCP := newServer(t, "--engine", s.URL).start().open("").opened.last()
 	lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], withoutMCP.Parts["tools"]+80)
-	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`)
+	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`, "NEVER_SET is not set")
 }

@@ -239,7 +239,7 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 	if a.mcp == "" {
 		return tools, nil
 	}
-	servers, err := tool.ReadMCP(a.mcp)
+	servers, err := tool.ReadMCP(a.mcp, a.workspace)
 	for _, server := range servers {
 		var failure error
 		tools, failure = server.Connect(ctx, tools, a.logger)

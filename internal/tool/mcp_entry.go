@@ -1,0 +1,110 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+)
+
+// mcpEntry is a server as it is written.
+type mcpEntry struct {
+	Command, Cwd, EnvFile, Type string
+	URL, ServerURL, HTTPURL     string // the last two are Windsurf's and Gemini CLI's
+	Args                        []scalar
+	Env, Headers                map[string]scalar
+	Disabled                    bool
+
+	AutoApprove, AlwaysAllow, Unmaskable []string
+}
+
+func (e *mcpEntry) address() string { return cmp.Or(e.URL, e.ServerURL, e.HTTPURL) }
+
+// scalar is a string that may be written as a number or a boolean, as ports and switches often are.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(value []byte) error {
+	if bytes.ContainsAny(value[:1], `"{[n`) { // a string, null, or an error
+		return json.Unmarshal(value, (*string)(s))
+	}
+	*s = scalar(value)
+	return nil
+}
+
+// server returns the one that an entry describes.
+func (v *variables) server(name string, e *mcpEntry) *MCPServer {
+	s := &MCPServer{
+		name:        name,
+		Command:     v.fill(e.Command),
+		Dir:         v.path(e.Cwd),
+		Env:         v.envFile(e.EnvFile),
+		URL:         v.fill(e.address()),
+		Type:        e.Type,
+		Headers:     v.fillAll(e.Headers),
+		AutoApprove: append(e.AutoApprove, e.AlwaysAllow...),
+		Unmaskable:  e.Unmaskable,
+	}
+	maps.Copy(s.Env, v.fillAll(e.Env))
+	for _, argument := range e.Args {
+		s.Args = append(s.Args, v.fillArgument(string(argument), s.Env))
+	}
+	s.secrets = v.secrets
+	s.unset = v.unset
+	s.lacking = slices.Compact(slices.Sorted(slices.Values(v.lacking)))
+	return s
+}
+
+// projectOf returns the folder whose own MCP file is at path, or "" if it is no project's.
+func projectOf(path string) string {
+	path, _ = filepath.Abs(path) // without a working folder there is no project
+	dir := filepath.Dir(path)
+	if name := filepath.Base(dir); name == ".vscode" || name == ".cursor" {
+		dir = filepath.Dir(dir)
+	} else if filepath.Base(path) != ".mcp.json" {
+		return ""
+	}
+	if home, _ := os.UserHomeDir(); dir == home { // the file is for all projects
+		return ""
+	}
+	return dir
+}
+
+// path fills in a path, and takes a relative one to be in the project.
+func (v *variables) path(written string) string {
+	path := v.fill(written)
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(cmp.Or(v.project, "."), path)
+}
+
+// envFile returns the variables in a .env file, if one is named.
+func (v *variables) envFile(written string) map[string]string {
+	const dollar = "\ue000" // stands in for one, which the parser would take for a variable even in a password
+	env := map[string]string{}
+	path := v.path(written)
+	if path == "" {
+		return env
+	}
+	text, err := readSettings(path)
+	if err != nil {
+		v.lacking = append(v.lacking, fmt.Sprintf("its envFile cannot be read (%v)", err))
+		return env
+	}
+	parsed, err := godotenv.Unmarshal(strings.ReplaceAll(string(text), "$", dollar))
+	if err != nil { // its text quotes the file
+		v.lacking = append(v.lacking, fmt.Sprintf("its envFile %s should have lines of NAME=value", path))
+	}
+	for name, value := range parsed {
+		env[name] = strings.ReplaceAll(value, dollar, "$")
+		v.secrets = append(v.secrets, env[name])
+	}
+	return env
+}
