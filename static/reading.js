@@ -11,7 +11,11 @@ const scroller = byId("scroller");
 /** Whether the thread follows new text. Scrolling up lets go of it, and scrolling to the end takes hold again. */
 let following = !location.hash;
 let lastTop = 0;
-document.querySelector("details:target")?.setAttribute("open", "");
+
+// What a link leads to is shown unfolded. The browser may not have set :target yet.
+const linked = document.getElementById(location.hash.slice(1));
+const folds = linked instanceof HTMLDetailsElement ? [linked] : linked?.querySelectorAll(":scope > .call");
+folds?.forEach((fold) => fold.setAttribute("open", ""));
 
 /** @returns {void} */
 export function follow() {

@@ -16,7 +16,7 @@ func TestATextPastTheLimitIsShownPlain(t *testing.T) {
 func TestAPassageMarksWhatMatched(t *testing.T) {
 	marked := func(text, query string) string { return strings.Join(words.Passage(text, query), "|") }
 	lab.Equal(t, "accents", marked("Un CAFÉ, deux cafés.", "cafe"), "Un |CAFÉ|, deux |cafés|.")
-	lab.Equal(t, "no spaces", marked("我的护照在这", "护照"), "我的|护||照|在这")
+	lab.Equal(t, "no spaces", marked("我的护照在这", "护照"), "我的|护照|在这")
 
 	long := words.Passage(strings.Repeat("far ", 500)+"near"+strings.Repeat(" off", 500), "near")
 	lab.Equal(t, "parts of a long text", len(long), 3)

@@ -50,6 +50,9 @@ func TestEveryKindOfEntryOpensInEveryFormat(t *testing.T) {
 		lab.Lacks(t, s.lastStep().Text(), "A note that was undone.")
 		lab.Contains(t, old.get("/c/"+c.id), "file0", "1 / 2")
 
+		calls := c.ask(object{"type": "search", "text": "read_file 1.txt"})
+		lab.Equal(t, "the hit for a call", calls.Get("#.speaker").Raw, `["assistant"]`)
+
 		proxied := old.dial().ask(object{"type": "search", "text": "kettle"}).Get("0.conversation").Str
 		lab.Contains(t, old.get("/c/"+proxied), "through the proxy", `data-marker="compaction"`)
 		o := old.outsider("Be brief.", proxiedTask)

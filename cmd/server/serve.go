@@ -152,6 +152,7 @@ func (a *app) wire(ctx context.Context) error {
 	}
 	a.onClose(room.Slots.Close)
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedLife)))
+	a.warn("update the search index", a.reindex(ctx, database))
 	running, err := service.Start(ctx, service.Config{Join: join, Startup: a.startup, Config: agent.Config{
 		Store:    database,
 		Defaults: defaults,

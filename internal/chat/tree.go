@@ -2,7 +2,7 @@ package chat
 
 import "time"
 
-// Hit is a message that a search found.
+// Hit is a message that a search found. With a Seq of 0 it is a conversation that was found by its title or tags.
 type Hit struct {
 	Conversation string    `json:"conversation"`
 	Title        string    `json:"title"`

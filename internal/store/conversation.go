@@ -63,6 +63,11 @@ func notFound(id string) error {
 
 // Rename sets a title. Unless the user gave it, it replaces only the conversation's first words.
 func (s *Store) Rename(ctx context.Context, id, title string, byUser bool) error {
-	return s.exec(ctx, `UPDATE conversations SET title = $2, named = TRUE WHERE id = $1 AND (NOT named OR $3)`,
-		id, storable(title), byUser)
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		const rename = `UPDATE conversations SET title = $2, named = TRUE WHERE id = $1 AND (NOT named OR $3)`
+		if _, err := tx.ExecContext(ctx, rename, id, storable(title), byUser); err != nil {
+			return err
+		}
+		return relabel(ctx, tx, id)
+	})
 }

@@ -43,12 +43,7 @@ func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more boo
 	}
 	// Taking words out of the index for good costs several times what putting them in does.
 	const budget = batchBytes / 8
-	type sized struct{ seq, bytes int }
-	scan := func(rows *sql.Rows) (s sized, err error) {
-		err = rows.Scan(&s.seq, &s.bytes)
-		return s, err
-	}
-	last, err := query(ctx, tx, scan, `SELECT seq, octet_length(body) FROM entries
+	last, err := query(ctx, tx, scanSized, `SELECT seq, octet_length(body) FROM entries
 		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND messages = `+deleting+`)
 		ORDER BY seq DESC LIMIT $2`, id, budget/rowBytes)
 	if err != nil {
@@ -58,19 +53,32 @@ func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more boo
 		_, err = tx.ExecContext(ctx, `DELETE FROM conversations WHERE id = $1 AND messages = `+deleting, id)
 		return false, err
 	}
-	var kept, size int
-	for _, entry := range last {
-		kept = entry.seq - 1
-		size += rowBytes + entry.bytes
-		if size >= budget {
-			break
-		}
-	}
+	kept := seqBefore(last, budget)
 	if err := s.dialect.unindex(ctx, tx, id, kept); err != nil {
 		return false, err
 	}
 	_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE conversation = $1 AND seq > $2`, id, kept)
 	return true, err
+}
+
+// sized is an entry's number and size.
+type sized struct{ seq, bytes int }
+
+func scanSized(rows *sql.Rows) (s sized, err error) {
+	err = rows.Scan(&s.seq, &s.bytes)
+	return s, err
+}
+
+// seqBefore takes entries, the last first, until they fill a budget of bytes. It returns the seq before those.
+func seqBefore(last []sized, budget int) (seq int) {
+	for _, entry := range last {
+		seq = entry.seq - 1
+		budget -= rowBytes + entry.bytes
+		if budget <= 0 {
+			break
+		}
+	}
+	return seq
 }
 
 // Sweep removes conversations that were opened before the given time and never used, and what is left of deletions

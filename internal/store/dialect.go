@@ -19,7 +19,8 @@ type dialect interface {
 	// explain words the failure of a write for the user, or returns ErrBehind.
 	explain(err error) error
 
-	// indexStatement adds the words $2 of the entry whose row is $1 to the search index.
+	// indexStatement adds the words $2 of the entry whose row is $1 to the search index. If the row is there
+	// already, it must have none of them.
 	indexStatement() string
 	// unindex takes a conversation's entries after the one numbered after out of the search index.
 	unindex(ctx context.Context, tx *sql.Tx, id string, after int) error
@@ -27,7 +28,7 @@ type dialect interface {
 	matchClause() string
 	// matchAll returns the value of $1 that finds entries with all of the words.
 	matchAll(words []string) string
-	// matchStart is matchAll with the last word as the start of one.
+	// matchStart is matchAll with the last word as the start of one. It may return "" if that finds no more.
 	matchStart(ctx context.Context, words []string) (string, error)
 
 	// erase removes the last traces of a conversation whose rows have been deleted.

@@ -20,12 +20,12 @@ type row struct {
 	seq   int
 	body  string
 	chain string
-	words sql.NullString // for the search index, if it goes there
+	words string // for the search index; empty if it does not go there
 }
 
 func newRow(e *chat.Entry) (row, error) {
 	body, err := json.Marshal(e)
-	return row{seq: e.Seq, body: string(body), chain: e.Chain, words: wordsOf(e)}, err
+	return row{seq: e.Seq, body: string(body), chain: e.Chain, words: wordsOf(e).all()}, err
 }
 
 // decodeEntry reads a stored entry. That is most of the time that a long conversation takes to open, hence the faster
@@ -55,7 +55,7 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 		}
 		if temporary {
 			for i := range rows {
-				rows[i].words.Valid = false
+				rows[i].words = ""
 			}
 		}
 		return s.insert(ctx, tx, id, rows)
@@ -69,25 +69,19 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 	if err != nil {
 		return err
 	}
-	rowIDs := make([]int64, len(rows))
+	added := make([]indexRow, len(rows))
 	for i, r := range rows {
-		if err := insert.QueryRowContext(ctx, id, r.seq, r.body, r.chain).Scan(&rowIDs[i]); err != nil {
+		added[i].words = r.words
+		if err := insert.QueryRowContext(ctx, id, r.seq, r.body, r.chain).Scan(&added[i].id); err != nil {
 			return err
 		}
 	}
-	index, err := tx.PrepareContext(ctx, s.dialect.indexStatement())
-	if err != nil {
-		return err
-	}
-	for i, r := range rows {
-		if !r.words.Valid {
-			continue
-		}
-		if _, err := index.ExecContext(ctx, rowIDs[i], r.words.String); err != nil {
+	if len(rows) > 0 && rows[0].seq == 1 { // an import has brought its title and tags
+		if err := relabel(ctx, tx, id); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.index(ctx, tx, added)
 }
 
 // totals is what some entries add to the figures that lists show.

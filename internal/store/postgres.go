@@ -98,7 +98,8 @@ func (postgres) explain(err error) error {
 }
 
 func (postgres) indexStatement() string {
-	return `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))`
+	return `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))
+		ON CONFLICT (rowid) DO UPDATE SET text = words.text || excluded.text`
 }
 
 // unindex has nothing to do, since the words are deleted with their entries.

@@ -2,21 +2,11 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 	"precis/internal/words"
-)
-
-// The limits of the index, for one message.
-const (
-	maxIndexed       = 4 << 20   // bytes of its text
-	maxDistinctBytes = 512 << 10 // of its distinct words; PostgreSQL takes a megabyte
-	maxDistinct      = 50_000    // words
-	longestWord      = 200       // bytes
 )
 
 // The limits of a query.
@@ -26,73 +16,86 @@ const (
 	shortestStart = 3 // bytes of a word that is taken as the start of one; fewer would match nearly everything
 )
 
-// wordsOf returns the distinct folded words of an entry, or null for one that is not searched.
-func wordsOf(e *chat.Entry) sql.NullString {
-	if e.Kind != chat.KindMessage || e.Message == nil {
-		return sql.NullString{}
-	}
-	var folded strings.Builder
-	seen := map[string]bool{}
-	for word := range words.In(chat.Head(e.Message.Text, maxIndexed)) {
-		if len(seen) >= maxDistinct || folded.Len() >= maxDistinctBytes {
-			break
-		}
-		if len(word) <= longestWord && !seen[word] {
-			seen[word] = true
-			folded.WriteByte(' ')
-			folded.WriteString(word)
-		}
-	}
-	return sql.NullString{String: strings.TrimPrefix(folded.String(), " "), Valid: true}
+// leadingLabels is how many conversations that were found by title or tag come before the messages. The others come
+// last, so that a much used tag buries nothing.
+const leadingLabels = 10
+
+// sought is a query, taken apart.
+type sought struct {
+	text      string
+	words     []string // folded
+	openEnded bool     // the last of them may be the start of a word
+	phrases   []string // in scripts without spaces; the index knows only their pairs of characters
+	match     string   // the dialect's query for the words, or "" if no message has them
 }
 
-// Search returns the messages that hold every word of text, the most recently stored first, whatever their case and
-// accents. If none does, the last word may be the start of one. Nothing in text is syntax.
+// Search returns the conversations whose title and tags hold every word of text, and the messages that do, the most
+// recently stored first, whatever their case and accents. If no message does, the last word may be the start of one.
+// Nothing in text is syntax.
 func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
-	folded := slices.Collect(words.In(chat.Head(text, maxQuery)))
-	if len(folded) == 0 {
+	q := parseQuery(chat.Head(text, maxQuery))
+	if len(q.words) == 0 {
 		return nil, nil
 	}
-	match, err := s.match(ctx, folded[:min(len(folded), maxWords)])
+	if err := s.chooseMatch(ctx, &q); err != nil {
+		return nil, err
+	}
+	page := &hitPage{skip: offset, size: limit}
+	labelled, err := s.labelled(ctx, q, page.wanted())
 	if err != nil {
 		return nil, err
 	}
-	return s.search(ctx, match, offset, limit)
+	leading := min(len(labelled), leadingLabels)
+	page.add(labelled[:leading]...)
+	if err := s.addMessages(ctx, page, q); err != nil {
+		return nil, err
+	}
+	page.add(labelled[leading:]...)
+	return page.hits, nil
 }
 
-// match returns the query for whole words if that finds anything, and else the one with an open end.
-func (s *Store) match(ctx context.Context, folded []string) (string, error) {
-	match := s.dialect.matchAll(folded)
-	if len(folded[len(folded)-1]) < shortestStart {
-		return match, nil
+func parseQuery(text string) sought {
+	folded := words.Sought(text)
+	const pair = 2 // characters
+	isIndexed := func(phrase string) bool { return utf8.RuneCountInString(phrase) <= pair }
+	return sought{
+		text:    text,
+		words:   folded[:min(len(folded), maxWords)],
+		phrases: slices.DeleteFunc(words.Phrases(text), isIndexed),
 	}
-	hits, err := s.search(ctx, match, 0, 1)
-	if err != nil || hits != nil {
-		return match, err
-	}
-	return s.dialect.matchStart(ctx, folded)
 }
 
-func (s *Store) search(ctx context.Context, match string, offset, limit int) ([]chat.Hit, error) {
-	// CROSS JOIN makes SQLite start from the index, which gives rows in this order without sorting them.
-	return query(ctx, s.reader, scanHit, `SELECT conversation, title, body
-		FROM words CROSS JOIN entries CROSS JOIN conversations
-		WHERE `+s.dialect.matchClause()+` AND entries.id = words.rowid AND conversations.id = conversation
-		AND `+whole+` ORDER BY words.rowid DESC LIMIT $2 OFFSET $3`, match, limit, offset)
+// chooseMatch takes the query for whole words if that finds a message, and else the one with an open end.
+func (s *Store) chooseMatch(ctx context.Context, q *sought) (err error) {
+	q.match = s.dialect.matchAll(q.words)
+	if len(q.words[len(q.words)-1]) < shortestStart {
+		return nil
+	}
+	found, err := first(ctx, s.reader, scanText, s.matching(`conversation`), q.match, 1)
+	if err != nil || found != "" {
+		return err
+	}
+	q.openEnded = true
+	q.match, err = s.dialect.matchStart(ctx, q.words)
+	return err
 }
 
-func scanHit(rows *sql.Rows) (hit chat.Hit, err error) {
-	var body sql.RawBytes
-	if err := rows.Scan(&hit.Conversation, &hit.Title, &body); err != nil {
-		return hit, err
+// hitPage keeps one page of the hits that it is given.
+type hitPage struct {
+	skip int // how many more belong to earlier pages
+	size int
+	hits []chat.Hit
+}
+
+// wanted returns how many more hits it takes to fill the page.
+func (p *hitPage) wanted() int { return p.skip + p.size - len(p.hits) }
+
+func (p *hitPage) add(hits ...chat.Hit) {
+	for _, hit := range hits {
+		if p.skip > 0 {
+			p.skip--
+		} else if len(p.hits) < p.size {
+			p.hits = append(p.hits, hit)
+		}
 	}
-	e, err := decodeEntry(body)
-	if err != nil || e.Message == nil {
-		return hit, errors.New("conversation " + hit.Conversation + " is damaged; delete it, or restore a backup")
-	}
-	hit.Seq = e.Seq
-	hit.At = e.At
-	hit.Speaker = e.Message.Speaker()
-	hit.Text = e.Message.Text
-	return hit, nil
 }

@@ -194,7 +194,8 @@ func (d *sqlite) backup(ctx context.Context, dir string) error {
 }
 
 func (d *sqlite) check(ctx context.Context) error {
-	verdict, err := first(ctx, d.reader, scanText, `PRAGMA quick_check(1)`)
+	// A connection that has searched remembers how the index was, and takes a later change to it for damage.
+	verdict, err := first(ctx, d.upkeep, scanText, `PRAGMA quick_check(1)`)
 	if err == nil && verdict != "ok" {
 		err = errors.New(verdict)
 	}

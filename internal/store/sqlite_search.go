@@ -28,40 +28,48 @@ func (d *sqlite) matchStart(ctx context.Context, words []string) (string, error)
 	for len(endings) <= maxEndings {
 		after := endings[len(endings)-1] + " " // no word sorts between the two
 		next, err := first(ctx, d.reader, scanText, `SELECT term FROM terms WHERE term >= $1 LIMIT 1`, after)
-		if !strings.HasPrefix(next, start) {
+		switch {
+		case strings.HasPrefix(next, start):
+			endings = append(endings, next)
+		case len(endings) == 1:
+			return "", err
+		default:
 			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(endings, "OR") + ")", err
 		}
-		endings = append(endings, next)
 	}
 	return match + "*", nil
 }
 
+// stored is a row of entries.
+type stored struct {
+	id       int64
+	body     []byte
+	outdated bool // only its basic words are in the index
+}
+
+func scanStored(rows *sql.Rows) (s stored, err error) {
+	err = rows.Scan(&s.id, &s.body, &s.outdated)
+	return s, err
+}
+
 // unindex tells the index the words of each entry again, since it keeps no copy of them by row.
 func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) error {
-	type stored struct {
-		id   int64
-		body []byte
-	}
-	scan := func(rows *sql.Rows) (s stored, err error) {
-		err = rows.Scan(&s.id, &s.body)
-		return s, err
-	}
-	entries, err := query(ctx, tx, scan, `SELECT id, body FROM entries
-		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND NOT temporary) AND seq > $2
-		ORDER BY seq`, id, after)
+	entries, err := query(ctx, tx, scanStored, `SELECT entries.id, body, seq <= outdated
+		FROM conversations JOIN entries ON conversation = conversations.id
+		WHERE conversations.id = $1 AND NOT temporary AND seq > $2 ORDER BY seq`, id, after)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		words, err := indexedWords(ctx, tx, entry.id, entry.body)
+		words, err := indexedWords(ctx, tx, entry)
 		if err != nil {
 			return err
 		}
-		if !words.Valid {
+		if words == "" {
 			continue
 		}
 		const remove = `INSERT INTO words (words, rowid, text) VALUES ('delete', $1, $2)`
-		if _, err := tx.ExecContext(ctx, remove, entry.id, words.String); err != nil {
+		if _, err := tx.ExecContext(ctx, remove, entry.id, words); err != nil {
 			return err
 		}
 	}
@@ -69,10 +77,13 @@ func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) er
 }
 
 // indexedWords returns the words under which a row was indexed. For a damaged one it must read the whole index.
-func indexedWords(ctx context.Context, tx *sql.Tx, rowID int64, body []byte) (words sql.NullString, err error) {
-	if entry, err := decodeEntry(body); err == nil && entry.Seq > 0 {
-		return wordsOf(&entry), nil
+func indexedWords(ctx context.Context, tx *sql.Tx, entry stored) (string, error) {
+	e, err := decodeEntry(entry.body)
+	switch {
+	case err != nil || e.Seq == 0:
+		return first(ctx, tx, scanText, `SELECT coalesce(group_concat(term, ' '), '') FROM terms WHERE doc = $1`, entry.id)
+	case entry.outdated:
+		return wordsOf(&e).basic, nil
 	}
-	err = tx.QueryRowContext(ctx, `SELECT group_concat(term, ' ') FROM terms WHERE doc = $1`, rowID).Scan(&words)
-	return words, err
+	return wordsOf(&e).all(), nil
 }

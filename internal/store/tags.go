@@ -22,7 +22,14 @@ func (s *Store) Tag(ctx context.Context, id, text string) error {
 	if err != nil {
 		return err
 	}
-	return s.exec(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags))
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return setTags(ctx, tx, id, tags) })
+}
+
+func setTags(ctx context.Context, tx *sql.Tx, id string, tags []string) error {
+	if _, err := tx.ExecContext(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags)); err != nil {
+		return err
+	}
+	return relabel(ctx, tx, id)
 }
 
 // AddTags gives conversations the tags in text, beside their own. If one has no room for them, none changes.
@@ -70,8 +77,7 @@ func retagOne(ctx context.Context, tx *sql.Tx, id string, given []string, rule t
 		return chat.Errorf(chat.CodeTooLarge, "“%s” would have %d tags, and may have %d. Remove some of its own first.",
 			chat.Line(c.Title, titleLength), len(tags), maxTags)
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE conversations SET tags = $2 WHERE id = $1`, id, joinTags(tags))
-	return err
+	return setTags(ctx, tx, id, tags)
 }
 
 // Tags returns every tag that a listed conversation has, in order.

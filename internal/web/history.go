@@ -47,6 +47,9 @@ func (s *Server) history(ctx context.Context, list views.List) (page views.Histo
 	const asked = historyPage + 1 // one more shows whether there is a next page
 	page = views.History{Shell: s.shell(ctx, list.Name()), List: list}
 	if list.Query != "" {
+		if page.Outdated, err = s.Store.Outdated(ctx); err != nil {
+			return page, err
+		}
 		page.Hits, err = s.Store.Search(ctx, list.Query, offsetOf(list.Page), asked)
 		page.Hits, page.More = firstPage(page.Hits)
 		return page, err

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -17,32 +18,22 @@ const (
 // Passage returns the stretch of text around the first of the query's words, in parts of which every second one
 // matches.
 func Passage(text, query string) (parts []string) {
-	wanted := slices.Collect(In(query))
+	m := newMatcher(text, query)
 	start := 0 // of the passage, once there are parts
 	done := 0  // the end of the last part
-	word := 0  // the start of the word so far
-	for i, r := range text + " " {
-		switch {
-		case inSpacedWord(r):
+	for from, to := range m.pieces(text) {
+		if parts != nil && to > start+passageLength {
+			return append(parts, text[done:from]+"…")
+		}
+		if !m.matches(text[from:to]) {
 			continue
-		case parts != nil && i > start+passageLength:
-			return append(parts, text[done:max(word, done)]+"…")
 		}
-		next := min(i+max(utf8.RuneLen(r), 1), len(text))
-		end := i
-		if unspaced(r) && word == i {
-			end = next // the character is a word of its own
-		}
-		found := word < end && matches(text[word:end], query, wanted)
-		if found && parts == nil {
-			start = word - len(chat.Tail(text[:word], passageLead))
+		if parts == nil {
+			start = from - len(chat.Tail(text[:from], passageLead))
 			done = start
 		}
-		if found {
-			parts = append(parts, text[done:word], text[word:end])
-			done = end
-		}
-		word = next
+		parts = append(parts, text[done:from], text[from:to])
+		done = to
 	}
 	if parts == nil {
 		return []string{chat.Line(text, passageLength)}
@@ -50,14 +41,72 @@ func Passage(text, query string) (parts []string) {
 	return append(parts, text[done:])
 }
 
-// matches reports whether word starts with one of wanted, the words of query, or is a character of one.
-func matches(word, query string, wanted []string) bool {
-	for folded := range In(word) {
-		return slices.ContainsFunc(wanted, func(w string) bool {
-			first, _ := utf8.DecodeRuneInString(w)
-			partOfPair := unspaced(first) && strings.Contains(w, folded)
-			return partOfPair || strings.HasPrefix(folded, w)
-		})
+// matcher knows what is to be marked in one text.
+type matcher struct {
+	words   []string // the query's, in scripts with spaces
+	phrases []string // its others, as far as the text has them just as they were typed
+	loose   string   // the characters of the rest, which are marked one by one
+}
+
+func newMatcher(text, query string) (m matcher) {
+	for word := range Searched(query) {
+		if first, _ := utf8.DecodeRuneInString(word); !unspaced(first) {
+			m.words = append(m.words, word)
+		}
 	}
-	return strings.Contains(query, word) // one character of a script without spaces
+	for _, phrase := range Phrases(query) {
+		if strings.Contains(text, phrase) {
+			m.phrases = append(m.phrases, phrase)
+		} else {
+			m.loose += Fold(phrase)
+		}
+	}
+	return m
+}
+
+// pieces yields the start and end of each word of text, each of the phrases in it, and every other character.
+func (m matcher) pieces(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for from := 0; from < len(text); {
+			to := from + m.firstPiece(text[from:])
+			if !yield(from, to) {
+				return
+			}
+			from = to
+		}
+	}
+}
+
+func (m matcher) firstPiece(text string) (length int) {
+	for _, phrase := range m.phrases {
+		if strings.HasPrefix(text, phrase) {
+			return len(phrase)
+		}
+	}
+	first, width := utf8.DecodeRuneInString(text)
+	if !inName(first) {
+		return width
+	}
+	return len(text) - len(strings.TrimLeftFunc(text, inName))
+}
+
+// matches reports whether a piece is one of the phrases, or it or a part of it starts with one of the words.
+func (m matcher) matches(piece string) bool {
+	first, _ := utf8.DecodeRuneInString(piece)
+	switch {
+	case unspaced(first) || isLongVowel(first):
+		return slices.Contains(m.phrases, piece) || m.loose != "" && strings.Contains(m.loose, Fold(piece))
+	case !inName(first):
+		return false
+	}
+	return m.startsAny(In(piece)) || m.startsAny(Parts(piece))
+}
+
+func (m matcher) startsAny(words iter.Seq[string]) bool {
+	for word := range words {
+		if slices.ContainsFunc(m.words, func(start string) bool { return strings.HasPrefix(word, start) }) {
+			return true
+		}
+	}
+	return false
 }

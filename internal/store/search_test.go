@@ -1,0 +1,133 @@
+package store_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/lab"
+	"precis/internal/store"
+)
+
+func called(name, arguments string) chat.Message {
+	return chat.Message{Role: chat.Assistant, Calls: []chat.Call{{Name: name, Arguments: arguments}}}
+}
+
+// keep stores a conversation until the test ends, since other tests search the same database.
+func keep(t *testing.T, s *store.Store, about chat.Conversation, messages ...chat.Message) string {
+	id, _, err := s.Import(t.Context(), about, "", numbered(messages...))
+	lab.OK(t, err)
+	t.Cleanup(func() { lab.OK(t, s.Delete(context.Background(), id)) })
+	return id
+}
+
+func checkFound(t *testing.T, s *store.Store, wanted map[string]string) {
+	t.Helper()
+	for query, want := range wanted {
+		lab.Equal(t, query, found(t, s, query), want)
+	}
+}
+
+func foundInside(t *testing.T, open opener) {
+	s := open(t)
+	filePart := json.RawMessage(`{"type":"file","file":{"filename":"moorings.pdf","file_data":"AAAA"}}`)
+	keep(t, s, chat.Conversation{},
+		said("See src/tide_gauge.py."),
+		said("It calls readTideGauge2 on the HTTPBuoy."),
+		called("write_file", `{"path": "ebb/sluice.go", "lines": ["one\nweir", "\u6f6e\u6c50"], "mode": 4711}`),
+		called("bash", `{"command": "echo\tlock`),
+		called("bash", `dredge --deep`),
+		chat.Attached("Quayside plan.odt", "Nothing more."),
+		chat.Message{Role: chat.User, Text: chat.MediaMark, Media: []json.RawMessage{filePart}},
+	)
+	checkFound(t, s, map[string]string{
+		"gauge":          "[2 1]",
+		"tide_gauge.py":  "[1]",
+		"TideGauge":      "[2]",
+		"readtidegauge2": "[2]",
+		"http buoy":      "[2]",
+		"gaug":           "[2 1]",
+		"auge":           "[]",
+		"sluice":         "[3]",
+		"write_file ebb": "[3]",
+		"weir":           "[3]",
+		"nweir":          "[]",
+		"潮汐":             "[3]",
+		"4711":           "[3]",
+		"bash echo":      "[4]",
+		"dredge":         "[5]",
+		"quayside":       "[6]",
+		"moorings.pdf":   "[7]",
+	})
+	hit := lab.Must(s.Search(t.Context(), "sluice", 0, 1))(t)[0]
+	lab.Equal(t, "the hit's text", hit.Text, "write_file path: ebb/sluice.go lines: one\nweir 潮汐 mode: 4711")
+}
+
+func foundAsPhrase(t *testing.T, open opener) {
+	s := open(t)
+	keep(t, s, chat.Conversation{},
+		said("我住在东京都的港区。"),
+		said("从东京到京都，再到都会。"),
+		said("サーバーAPIの設定を変えた。"),
+		said("ユーザーはビールを飲んだ。"),
+		said("ｻｰﾊﾞｰが落ちた。"),
+	)
+	checkFound(t, s, map[string]string{
+		"东京":    "[2 1]",
+		"港":     "[1]",
+		"东京都":   "[1]",
+		"京都会":   "[2]", // no message has it in one piece
+		"东京 港区": "[1]",
+		"サーバー":  "[5 3]",
+		"ビール":   "[4]",
+		"ボール":   "[]",
+		"api":   "[3]",
+		"設定を変え": "[3]",
+	})
+}
+
+func foundByLabel(t *testing.T, open opener) {
+	s, ctx := open(t), t.Context()
+	about := chat.Conversation{Title: "Läuterbottich mashTun 麦汁过滤", Named: true, Tags: []string{"home brew"}}
+	id := keep(t, s, about, said("Sparge slowly."), said("Then brew."))
+	keep(t, s, chat.Conversation{}, said("Wort is sweet."))
+	checkFound(t, s, map[string]string{
+		"lauterbottich": "[0]", "lauterb": "[0]", "tun": "[0]", "麦汁过滤": "[0]", "mash home": "[0]",
+		"brew": "[0 2]", "bottich": "[]", "wort": "[1]", "%": "[]", "t_n": "[]",
+	})
+	hit := lab.Must(s.Search(ctx, "home", 0, 1))(t)[0]
+	lab.Equal(t, "the hit", fmt.Sprint(hit.Conversation, hit.Speaker, hit.Text), id+"tagshome brew")
+
+	lab.OK(t, s.Rename(ctx, id, "Kettle", true))
+	lab.OK(t, s.AddTags(ctx, []string{id}, "hops"))
+	checkFound(t, s, map[string]string{"lauterbottich": "[]", "kettle hops home": "[0]"})
+	lab.OK(t, s.Tag(ctx, id, ""))
+	checkFound(t, s, map[string]string{"hops": "[]", "kettle": "[0]"})
+
+	temporary := create(t, s)
+	lab.OK(t, s.MakeTemporary(ctx, temporary))
+	lab.OK(t, s.Rename(ctx, temporary, "Moonshine", true))
+	lab.OK(t, appendText(t, s, temporary, 1, "Hush."))
+	lab.Equal(t, "a temporary chat", found(t, s, "moonshine"), "[]")
+	lab.OK(t, s.Delete(ctx, temporary))
+}
+
+func foundInPages(t *testing.T, open opener) {
+	s := open(t)
+	keep(t, s, chat.Conversation{}, slices.Repeat([]chat.Message{said("潮汐站"), said("潮汐，汐站")}, 4)...)
+	for range 12 {
+		keep(t, s, chat.Conversation{Tags: []string{"潮汐站"}}, said("Hello."))
+	}
+	const size = 3
+	var seqs []string
+	for offset := 0; offset < 7*size; offset += size {
+		for _, hit := range lab.Must(s.Search(t.Context(), "潮汐站", offset, size))(t) {
+			seqs = append(seqs, fmt.Sprint(hit.Seq))
+		}
+	}
+	lab.Equal(t, "hits", strings.Join(seqs, " "), "0 0 0 0 0 0 0 0 0 0 7 5 3 1 0 0")
+}
