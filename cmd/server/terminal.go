@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -51,21 +50,8 @@ func chatCommand(ctx context.Context, args []string, std streams) error {
 	return c.Run(context.WithoutCancel(ctx))
 }
 
-// mayNeedDecoding reports whether a text's first two bytes could be a byte-order mark, or UTF-16 without one.
-func mayNeedDecoding(start []byte) bool {
-	const lowestMark = 0xef // the marks start with EF, FE or FF
-	if len(start) == 0 {
-		return false
-	}
-	return start[0] >= lowestMark || bytes.Contains(start, []byte{0})
-}
-
 func pipeLines(in io.Reader) func(string) (string, error) {
-	lines := bufio.NewReader(in)
-	start, _ := lines.Peek(2)   // an error comes again with the first line
-	if mayNeedDecoding(start) { // only then, since the decoder reads ahead
-		lines = bufio.NewReader(plain.Reader(lines))
-	}
+	lines := bufio.NewReader(plain.Reader(in))
 	return func(string) (string, error) {
 		line, err := lines.ReadString('\n')
 		if line != "" && errors.Is(err, io.EOF) {

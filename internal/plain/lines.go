@@ -1,0 +1,36 @@
+package plain
+
+import "strings"
+
+var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// UnixLines returns text with every line end as "\n".
+func UnixLines(text string) string { return unixLines.Replace(text) }
+
+// WithLineEnds returns text with the line end that most of the file's lines have. A file of one line imposes none.
+func (f File) WithLineEnds(text string) string {
+	windows := strings.Count(f.Text, "\r\n")
+	unix := strings.Count(f.Text, "\n") - windows
+	mac := strings.Count(f.Text, "\r") - windows
+	switch max(windows, unix, mac) {
+	case 0:
+		return text
+	case unix:
+		return UnixLines(text)
+	case windows:
+		return strings.ReplaceAll(UnixLines(text), "\n", "\r\n")
+	}
+	return strings.ReplaceAll(UnixLines(text), "\n", "\r")
+}
+
+// Offset returns the place in f.Text of the byte that is at offset in UnixLines(f.Text).
+func (f File) Offset(offset int) int {
+	at := 0
+	for range offset {
+		if strings.HasPrefix(f.Text[at:], "\r\n") {
+			at++
+		}
+		at++
+	}
+	return at
+}
