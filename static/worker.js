@@ -62,14 +62,16 @@ async function rebase(conversation, frame) {
 }
 
 /**
+ * @param {string} name
  * @param {Blob | undefined} content
- * @returns {Promise<string | null>} null unless it is plain UTF-8
+ * @returns {Promise<string | null>} null unless it is plain UTF-8, which the server passes on as it is
  */
-async function textOf(content) {
-  if (!content || content.size > MOST_BYTES) return null;
+async function textOf(name, content) {
+  const mayBePage = /\.(x?html?|xls|doc)$/i.test(name);
+  if (!content || content.size > MOST_BYTES || mayBePage) return null;
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await content.arrayBuffer());
-    return text.includes("\0") || text.startsWith("%PDF-") ? null : text.replace(/\r\n?/g, "\n");
+    return text.includes("\0") || /^\s*%PDF-\d/.test(text) ? null : text.replace(/\r\n?/g, "\n");
   } catch {
     return null;
   }
@@ -80,7 +82,7 @@ async function textOf(content) {
  * @returns {Promise<void>}
  */
 async function attach(files) {
-  const read = await Promise.all(files.map(async ({ name, content }) => ({ name, text: await textOf(content) })));
+  const read = await Promise.all(files.map(async ({ name, content }) => ({ name, text: await textOf(name, content) })));
   unread = read.filter(({ text }) => text === null).map(({ name }) => name);
   call("files", ...read.flatMap(({ name, text }) => (text === null ? [] : [name, text])));
 }

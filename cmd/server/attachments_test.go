@@ -8,23 +8,7 @@ import (
 )
 
 // onePagePDF returns a PDF that shows text.
-func onePagePDF(text string) []byte {
-	content := "BT /F 12 Tf 20 100 Td (" + text + ") Tj ET"
-	file := "%PDF-1.4\n"
-	table := "xref\n0 6\n0000000000 65535 f \n"
-	objects := []string{
-		"<</Type/Catalog/Pages 2 0 R>>",
-		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
-		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
-		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-	}
-	for i, body := range objects {
-		table += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, body)
-	}
-	return fmt.Appendf(nil, "%s%strailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", file, table, len(file))
-}
+func onePagePDF(text string) []byte { return lab.PDF(lab.Line(20, 700, text)) }
 
 func picture(bytes int) []byte { return append([]byte("\x89PNG\r\n\x1a\n"), make([]byte, bytes)...) }
 

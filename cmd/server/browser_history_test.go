@@ -9,8 +9,8 @@ import (
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 
-	"precis/internal/attachment"
 	"precis/internal/chat"
+	"precis/internal/document"
 	"precis/internal/lab"
 )
 
@@ -32,8 +32,8 @@ func (b *tab) place() string { return b.js(`location.href.slice(location.origin.
 // paper returns the text that printing the page gives, without its spaces.
 func (b *tab) paper() string {
 	content := lab.Must(io.ReadAll(lab.Must(b.PDF(&proto.PagePrintToPDF{}))(b.t)))(b.t)
-	messages := lab.Must(attachment.Read([]attachment.File{{Name: "page.pdf", Data: content}}, false))(b.t)
-	return strings.Join(strings.Fields(messages[0].Text), "")
+	reading := lab.Must(document.Read(b.t.Context(), document.File{Content: content}))(b.t)
+	return strings.Join(strings.Fields(reading.Text), "")
 }
 
 func TestDaysAndTimesAreThoseOfTheReader(t *testing.T) {

@@ -86,7 +86,7 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 	if err != nil {
 		return nil, err
 	}
-	files, err := attachment.Read(r.Files, model.Vision)
+	files, err := attachment.Read(ctx, r.Files, model.Vision)
 	if err != nil {
 		return nil, err
 	}

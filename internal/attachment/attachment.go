@@ -3,41 +3,40 @@ package attachment
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/plain"
+	"precis/internal/document"
 	"precis/internal/wire/openai"
 )
 
-// The limits of attachments. The size of a frame bounds their bytes.
-const (
-	MaxFiles = 20
-	MaxPages = 2000
-	MaxText  = 16 << 20 // bytes from one PDF
-)
+// MaxFiles is the most attachments in one message. The size of a frame bounds their bytes.
+const MaxFiles = 20
 
 // Pictures are the types of picture that the engine reads.
 var Pictures = []string{"image/png", "image/jpeg", "image/gif", "image/bmp"}
 
-// File is a file as a client sends it. Its kind is told from its content, never from its name.
+// File is a file as a client sends it. Its kind is told from its content. Only HTML is known by its name.
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
 }
 
 // Read returns a message for each file. Pictures need a model with vision.
-func Read(files []File, vision bool) (messages []chat.Message, err error) {
+func Read(ctx context.Context, files []File, vision bool) (messages []chat.Message, err error) {
 	if len(files) > MaxFiles {
 		return nil, chat.Errorf(chat.CodeTooLarge,
 			"A message may have %d attachments, and this has %d. Send them in parts.", MaxFiles, len(files))
 	}
 	for _, file := range files {
-		m, err := file.message(vision)
+		m, err := file.message(ctx, vision)
 		if err != nil {
 			return nil, chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: %v.", chat.Line(file.Name, 80), err)
 		}
@@ -46,21 +45,35 @@ func Read(files []File, vision bool) (messages []chat.Message, err error) {
 	return messages, nil
 }
 
-func (f File) message(vision bool) (chat.Message, error) {
+func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	kind := http.DetectContentType(f.Data)
 	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
-	switch {
-	case kind == "application/pdf":
-		text, err := pdfText(f.Data)
-		return chat.Attached(f.Name, text), err
-	case isBinary && slices.Contains(Pictures, kind):
+	if isBinary && slices.Contains(Pictures, kind) {
 		return f.picture(kind, vision)
 	}
-	text, err := plain.Text(f.Data)
-	if err != nil {
-		return chat.Message{}, errors.New("it is no text, PDF, PNG, JPEG, GIF or BMP; save it as one of those")
+	reading, err := document.Read(ctx, document.File{Content: f.Data, Markup: f.markup(kind), Vision: vision})
+	if errors.Is(err, document.ErrUnknown) {
+		err = errors.New("it is no text, PDF, Word, Excel, PowerPoint or OpenDocument file, " +
+			"and no PNG, JPEG, GIF or BMP picture; save it as one of those")
 	}
-	return chat.Attached(f.Name, text), nil
+	m := chat.Attached(f.Name, reading.Text)
+	for _, page := range reading.Pictures {
+		m.Media = append(m.Media, medium("image/jpeg", page))
+	}
+	return m, err
+}
+
+// markup goes by the name, since a template, a component and pasted code start as a page does.
+func (f File) markup(kind string) document.Markup {
+	switch strings.ToLower(path.Ext(f.Name)) {
+	case ".html", ".htm", ".xhtml":
+		return document.WholePage
+	case ".xls", ".doc": // what many sites offer under these names
+		if strings.HasPrefix(kind, "text/html") {
+			return document.WholePage
+		}
+	}
+	return document.AsSource
 }
 
 func (f File) picture(kind string, vision bool) (chat.Message, error) {
@@ -69,6 +82,10 @@ func (f File) picture(kind string, vision bool) (chat.Message, error) {
 			errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
 	}
 	m := chat.Attached(f.Name, chat.MediaMark)
-	m.Media = []json.RawMessage{openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(f.Data))}
+	m.Media = []json.RawMessage{medium(kind, f.Data)}
 	return m, nil
+}
+
+func medium(kind string, content []byte) json.RawMessage {
+	return openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
 }

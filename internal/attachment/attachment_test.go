@@ -14,9 +14,9 @@ func one(content string) []attachment.File {
 }
 
 func TestAFileIsToldByItsContent(t *testing.T) {
-	text := lab.Must(attachment.Read(one("BMW\r\n"), true))(t)[0]
+	text := lab.Must(attachment.Read(t.Context(), one("BMW\r\n"), true))(t)[0]
 	lab.Equal(t, "the text", text.Text, "[Attached file: a.bin]\nBMW\n")
-	picture := lab.Must(attachment.Read(one(png), true))(t)[0]
+	picture := lab.Must(attachment.Read(t.Context(), one(png), true))(t)[0]
 	lab.Contains(t, string(picture.Media[0]), "data:image/png;base64,iVBOR")
 }
 
@@ -27,7 +27,23 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		"it is no text":           one("a\x00\x00\x01bc"),
 		"may have 20 attachments": make([]attachment.File, attachment.MaxFiles+1),
 	} {
-		_, err := attachment.Read(files, false)
+		_, err := attachment.Read(t.Context(), files, false)
 		lab.Fails(t, err, want)
+	}
+}
+
+func TestAScanGoesToAModelWithVision(t *testing.T) {
+	scan := lab.Must(attachment.Read(t.Context(), one(string(lab.PDF(lab.Scan))), true))(t)[0]
+	lab.Equal(t, "the text", scan.Text, "[Attached file: a.bin]\n[Page 1, as a picture]\n\ufffc\n")
+	lab.Contains(t, string(scan.Media[0]), "data:image/jpeg;base64,/9j/")
+}
+
+func TestHTMLIsAPageOnlyByItsName(t *testing.T) {
+	const source = "<p>High <b>water</b></p>"
+	for name, want := range map[string]string{
+		"Tides.HTM": "High water", "export.xls": "High water", "Tides.vue": source, "Pasted text": source,
+	} {
+		m := lab.Must(attachment.Read(t.Context(), []attachment.File{{Name: name, Data: []byte(source)}}, false))(t)[0]
+		lab.Equal(t, name, m.Text, "[Attached file: "+name+"]\n"+want)
 	}
 }

@@ -1,48 +1,98 @@
-package tool
+package document
 
 import (
+	"cmp"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	readability "codeberg.org/readeck/go-readability/v2"
-	"codeberg.org/readeck/go-readability/v2/render"
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	tables "github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 )
 
-// maxScored is the most elements in a page whose main text is searched for. That search cannot be interrupted.
+// maxScored is the most elements in a page whose main text is searched for. That search is slow.
 const maxScored = 20_000
 
-// readable returns a page's title and main text, without its navigation. Preformatted text keeps its lines.
-// Where no main text can be told, it returns all the text.
-func readable(page io.Reader) (string, error) {
-	document, err := html.Parse(page)
+// readHTML returns a page's title and words, as Markdown. A page that has no words is its source.
+func readHTML(file File) (string, error) {
+	source, err := decode(file)
 	if err != nil {
-		return "", fmt.Errorf("the page cannot be read: %w", err)
+		return "", err
 	}
-	dropFurniture(document)
-	parser := readability.NewParser()
-	parser.MaxElemsToParse = maxScored
-	article, err := parser.ParseDocument(document, nil)
-	if err != nil || article.Node == nil {
-		return strings.TrimSpace(render.InnerText(document)), nil
+	root, err := html.Parse(strings.NewReader(source))
+	if err != nil {
+		return "", fmt.Errorf("its HTML cannot be read (%w); save it as text", err)
 	}
-	return strings.TrimSpace(article.Title() + "\n\n" + render.InnerText(article.Node)), nil
+	title := titleOf(root)
+	if file.Markup == MainText {
+		root = mainText(root)
+	}
+	text, err := markdown(root)
+	if err != nil {
+		return "", errDamaged
+	}
+	if text == "" && file.Markup == WholePage {
+		return source, nil
+	}
+	return strings.TrimSpace(title + "\n\n" + text), nil
 }
 
-// dropFurniture removes what a page itself marks as no content. Readability would keep it on a short page.
-func dropFurniture(document *html.Node) {
-	var furniture []*html.Node
-	for node := range document.Descendants() {
-		if node.Type != html.ElementNode {
-			continue
-		}
-		switch node.Data {
-		case "nav", "noscript", "template":
-			furniture = append(furniture, node)
-		}
+func titleOf(root *html.Node) string {
+	title := dom.FindFirstNode(root, func(n *html.Node) bool { return is(n, "title") && n.Namespace == "" })
+	if title == nil {
+		return ""
 	}
-	for _, node := range furniture {
-		node.Parent.RemoveChild(node)
+	return strings.Join(strings.Fields(dom.CollectText(title)), " ")
+}
+
+// mainText returns the part of a page that is no navigation, or all of it where that cannot be told.
+func mainText(root *html.Node) *html.Node {
+	// Readability would keep these on a short page.
+	for _, furniture := range all(root, "nav", "noscript", "template") {
+		dom.RemoveNode(furniture)
 	}
+	parser := readability.NewParser()
+	parser.MaxElemsToParse = maxScored
+	article, err := parser.ParseDocument(root, nil)
+	if err != nil {
+		return root
+	}
+	return cmp.Or(article.Node, root)
+}
+
+func markdown(root *html.Node) (string, error) {
+	simplify(root)
+	c := converter.NewConverter(
+		converter.WithEscapeMode(converter.EscapeModeDisabled), // a model would copy the backslashes into names
+		converter.WithPlugins(
+			base.NewBasePlugin(),
+			commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)),
+			strikethrough.NewStrikethroughPlugin(),
+			tables.NewTablePlugin(
+				tables.WithHeaderPromotion(true),
+				tables.WithSkipEmptyRows(true),
+				tables.WithNewlineBehavior(tables.NewlineBehaviorPreserve),
+				tables.WithCellPaddingBehavior(tables.CellPaddingBehaviorMinimal),
+			),
+		),
+	)
+	entities := strings.NewReplacer("&lt;", "<", "&gt;", ">")
+	c.Register.TextTransformer(
+		func(_ converter.Context, text string) string { return entities.Replace(text) }, converter.PriorityLate)
+	text, err := c.ConvertNode(root)
+	return string(text), err
+}
+
+func is(n *html.Node, tags ...string) bool {
+	return n.Type == html.ElementNode && slices.Contains(tags, n.Data)
+}
+
+func all(root *html.Node, tags ...string) []*html.Node {
+	return dom.FindAllNodes(root, func(n *html.Node) bool { return is(n, tags...) })
 }

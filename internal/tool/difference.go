@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,17 +29,21 @@ func compare(rewrite *chat.Rewrite, present, next []byte) {
 		rewrite.Uncompared = fmt.Sprintf("the old or the new content is over %d MB", maxCompared>>20)
 		return
 	}
-	before, beforeErr := plain.Text(present)
-	after, afterErr := plain.Text(next)
+	before, beforeErr := plain.Decode(present, "")
+	after, afterErr := before.Sequel(next)
+	if beforeErr != nil && !errors.Is(beforeErr, plain.ErrBinary) {
+		rewrite.Uncompared = "its encoding cannot be told; the new content is in UTF-8"
+		return
+	}
 	if beforeErr != nil || afterErr != nil {
 		rewrite.Uncompared = "the old or the new content is no text"
 		return
 	}
-	wasPlain, isPlain := before == string(present), after == string(next)
-	rewrite.Recoded = wasPlain != isPlain
+	hadMixedLineEnds := before.WithLineEnds(before.Text) != before.Text
+	rewrite.Recoded = hadMixedLineEnds && before.WithLineEnds(after.Text) == after.Text
 
 	d := difference{rewrite: rewrite, line: 1}
-	stretches := compareLines(before, after)
+	stretches := compareLines(before.Clean(), after.Clean())
 	for i, stretch := range stretches {
 		lines := slices.Collect(strings.Lines(stretch.Text))
 		if stretch.Type == diffmatchpatch.DiffEqual {

@@ -13,17 +13,18 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/document"
 )
 
 // maxLines bounds the names, matches or rows in one result.
 const maxLines = 2000
 
-func (w *Workspace) readFile(_ context.Context, a struct {
+func (w *Workspace) readFile(ctx context.Context, a struct {
 	Path  string
 	First int `json:"first_line"`
 	Last  int `json:"last_line"`
 }) (string, error) {
-	text, err := w.text(a.Path)
+	text, err := w.text(ctx, a.Path)
 	wholeFile := a.First <= 1 && a.Last <= 0
 	if err != nil || wholeFile {
 		return text, err
@@ -115,8 +116,12 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) 
 		return "", err
 	}
 	var out lines
-	err = w.walk(ctx, a.Path, true, func(name string, _ fs.DirEntry) bool {
-		text, _ := w.text(name) // what is no text has no lines
+	var unsearched []string
+	err = w.walk(ctx, a.Path, true, func(name string, entry fs.DirEntry) bool {
+		text, err := w.text(ctx, name)
+		if err != nil && entry.Type().IsRegular() && !errors.Is(err, document.ErrUnknown) {
+			unsearched = append(unsearched, name)
+		}
 		number := 0
 		for line := range strings.Lines(text) {
 			line = strings.TrimSuffix(line, "\n")
@@ -132,13 +137,22 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) 
 		return true
 	})
 	if err == nil && out.count == 0 {
-		return "No line matches.", nil
+		return "No line matches." + unsearchedNote("\n", unsearched), nil
 	}
-	return out.String(), err
+	return out.String() + unsearchedNote("", unsearched), err
 }
 
-func (w *Workspace) parseJSON(_ context.Context, a struct{ Path, Query string }) (string, error) {
-	text, err := w.text(a.Path)
+// unsearchedNote names the files that may hold a match but could not be read.
+func unsearchedNote(before string, names []string) string {
+	const longest = 300 // characters
+	if names == nil {
+		return ""
+	}
+	return before + "[Not searched, since read_file refuses them: " + chat.Line(strings.Join(names, ", "), longest) + "]"
+}
+
+func (w *Workspace) parseJSON(ctx context.Context, a struct{ Path, Query string }) (string, error) {
+	text, err := w.text(ctx, a.Path)
 	if err != nil {
 		return "", err
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"precis/internal/chat"
+	"precis/internal/document"
 	"precis/internal/lab"
 	"precis/internal/tool"
 )
@@ -54,7 +55,7 @@ func TestFileTools(t *testing.T) {
 		{"read_file", `{"path":"./d/../a.txt","first_line":2,"last_line":2}`, "two\n"},
 		{"read_file", `{"path":"a.txt","first_line":9}`, "Error: a.txt has 3 lines, none of them in that range"},
 		{"read_file", `{"path":"no.txt"}`, "Error: there is no no.txt; list the folder first"},
-		{"read_file", `{"path":"bin"}`, "Error: bin: it is not a text file"},
+		{"read_file", `{"path":"bin"}`, "Error: bin: " + document.ErrUnknown.Error()},
 		{"read_file", `{"path":"d"}`, "Error: d is not a file; for a folder use list_files"},
 		{"read_file", `{"path":7}`, `Error: the argument "Path" has the wrong type; see the tool's schema`},
 		{"read_file", `{"path":"a`, "Error: the arguments are not a JSON object; call the tool again"},
@@ -72,7 +73,7 @@ func TestFileTools(t *testing.T) {
 	lab.Contains(t, run(tools, "parse_json", `{"path":"bad.json"}`), "is not JSON: line 3")
 	lab.Contains(t, run(tools, "delete", "{}"), `there is no tool "delete"; the tools are: read_file`)
 	for _, name := range tools.Names() {
-		changes := name == "bash" || name == "write_file"
+		changes := name == "bash" || name == "write_file" || name == "edit_file"
 		lab.Equal(t, name+" needs approval", tools.NeedsApproval(chat.Call{Name: name}), changes)
 	}
 }
@@ -102,8 +103,9 @@ func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {
 	tools, dir := workspace(t, map[string]string{"in.txt": "inside"})
 	secret := filepath.Join(filepath.Dir(dir), "secret.json")
 	for _, path := range []string{"../secret.json", secret, "link.json", "up/secret.json", "up", "up/new.txt"} {
-		for _, name := range []string{"read_file", "list_files", "grep", "parse_json", "query_db", "write_file"} {
-			result := run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x"}`, path)
+		for _, name := range []string{"read_file", "list_files", "grep", "parse_json", "query_db", "write_file", "edit_file"} {
+			result := run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x",
+				"old_text":"TOP","new_text":"x"}`, path)
 			lab.Contains(t, result, "outside the workspace")
 		}
 	}
@@ -155,6 +157,11 @@ func TestWebTools(t *testing.T) {
 		case "/search":
 			_, _ = fmt.Fprintf(w, `{"results":[{"title":%q,"url":"http://site.test/","content":%q}]}`,
 				r.FormValue("q"), r.FormValue("format"))
+		case "/a.pdf":
+			_, _ = w.Write(lab.PDF(lab.Form))
+		case "/a.txt":
+			w.Header().Set("Content-Type", "text/plain; charset=windows-1250")
+			_, _ = w.Write([]byte("\xa3\xf3d\x9f"))
 		case "/away":
 			http.Redirect(w, r, "http://inner.test/", http.StatusFound)
 		default:
@@ -178,7 +185,9 @@ func TestWebTools(t *testing.T) {
 	lab.Equal(t, "tools without a search engine", len(web.Tools()), 0)
 	web.SearXNG = site.URL
 	lab.Equal(t, "search", run(web.Tools(), "search_web", `{"query":"a&b=c"}`), "1. a&b=c\nhttp://site.test/\njson")
-	lab.Equal(t, "page", run(web.Tools(), "fetch_url", `{"url":"http://site.test/"}`), "T\n\ncafé & tea\nnext")
+	lab.Equal(t, "page", run(web.Tools(), "fetch_url", `{"url":"http://site.test/"}`), "T\n\ncafé & tea\n\nnext")
+	lab.Contains(t, run(web.Tools(), "fetch_url", `{"url":"http://site.test/a.pdf"}`), lab.FormText)
+	lab.Equal(t, "text", run(web.Tools(), "fetch_url", `{"url":"http://site.test/a.txt"}`), "Łódź")
 	private := []string{"http://inner.test/", "http://site.test/away", "http://mapped.test/", "http://link.test/"}
 	for _, url := range private {
 		lab.Contains(t, run(web.Tools(), "fetch_url", `{"url":%q}`, url), "is a private address")

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,13 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
-
-	"precis/internal/plain"
+	"precis/internal/document"
 )
 
-// maxPage is how many bytes of a web page are read.
-const maxPage = 8 << 20
+// maxPage is how many bytes of a web page or a document are read.
+const maxPage = 32 << 20
 
 // Web is the tools that reach the web.
 type Web struct {
@@ -43,7 +40,7 @@ func (w Web) Tools() Set {
 	return Set{
 		{Name: "search_web", Description: "Search the web.", Run: Typed(w.search),
 			Parameters: `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`},
-		{Name: "fetch_url", Description: "Read a web page as text.", Run: Typed(w.fetch),
+		{Name: "fetch_url", Description: "Read a web page or a document as text.", Run: Typed(w.fetch),
 			Parameters: `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"]}`},
 	}
 }
@@ -85,14 +82,18 @@ func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(kind, "html") {
-		return plain.Text(body)
+	file := document.File{Content: body, ContentType: kind}
+	if strings.Contains(kind, "html") {
+		file.Markup = document.MainText
 	}
-	decoded, err := charset.NewReader(bytes.NewReader(body), kind)
-	if err != nil {
-		return "", err
+	if len(body) > maxPage && document.IsConverted(body) {
+		return "", fmt.Errorf("the document is larger than the limit of %d MB", maxPage>>20)
 	}
-	return readable(decoded)
+	reading, err := document.Read(ctx, file)
+	if err == nil && len(body) > maxPage {
+		reading.Text += fmt.Sprintf("\n[Only the first %d MB were read.]", maxPage>>20)
+	}
+	return reading.Text, err
 }
 
 // dial checks the very address that it connects to, so neither a redirect nor a second DNS answer gets round it.
@@ -142,6 +143,6 @@ func get(ctx context.Context, transport http.RoundTripper, address string) (body
 	if response.StatusCode != http.StatusOK {
 		return nil, "", errors.New("the server answered " + response.Status)
 	}
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxPage))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxPage+1))
 	return body, response.Header.Get("Content-Type"), err
 }

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"precis/internal/plain"
+	"precis/internal/document"
 )
 
 // maxFile is the size in bytes of the largest file that a tool reads.
@@ -49,7 +50,7 @@ func (w *Workspace) Tools() Set {
 		return `{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`
 	}
 	return Set{
-		{Name: "read_file", Description: "Read a text file, or some of its lines.", Run: Typed(w.readFile),
+		{Name: "read_file", Description: "Read a text file or a document, or some of its lines.", Run: Typed(w.readFile),
 			Parameters: object(`"path"`, path+`,"first_line":{"type":"integer"},"last_line":{"type":"integer"}`)},
 		{Name: "list_files", Description: "List a folder.", Run: Typed(w.listFiles),
 			Parameters: object(``, path+`,"recursive":{"type":"boolean"}`)},
@@ -62,6 +63,9 @@ func (w *Workspace) Tools() Set {
 			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
 		{Name: "write_file", Description: "Create or replace a file.", Plan: planned(w.planWrite), Approval: true,
 			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`)},
+		{Name: "edit_file", Description: "Replace one exact passage of a file.", Plan: planned(w.planEdit), Approval: true,
+			Parameters: object(`"path","old_text","new_text"`,
+				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`)},
 		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
 			Parameters: object(`"command"`, `"command":{"type":"string"}`)},
 	}
@@ -116,7 +120,8 @@ func (w *Workspace) file(path string) (string, int64, error) {
 	return name, info.Size(), nil
 }
 
-func (w *Workspace) text(path string) (string, error) {
+// text returns what a file says. HTML stays source, since that is what a model would go on to change.
+func (w *Workspace) text(ctx context.Context, path string) (string, error) {
 	name, size, err := w.file(path)
 	if err != nil {
 		return "", err
@@ -128,9 +133,9 @@ func (w *Workspace) text(path string) (string, error) {
 	if err != nil {
 		return "", explain(path, err)
 	}
-	text, err := plain.Text(content)
+	reading, err := document.Read(ctx, document.File{Content: content})
 	if err != nil {
 		return "", explain(path, err)
 	}
-	return text, nil
+	return reading.Text, nil
 }

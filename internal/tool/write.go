@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/document"
+	"precis/internal/plain"
 )
 
 // version is a file as it was at one moment.
@@ -64,7 +66,22 @@ func (w *Workspace) planWrite(a struct {
 	if a.Content == nil {
 		return Plan{}, missing("content")
 	}
-	return w.planRewrite(present, []byte(*a.Content)), nil
+	if document.IsConverted(present.content) {
+		return Plan{}, convertedError(a.Path)
+	}
+	file, err := plain.Decode(present.content, "")
+	if err != nil {
+		return w.planRewrite(present, []byte(*a.Content)), nil // it has no form to keep, and the user is told so
+	}
+	next, err := file.Encode(file.WithLineEnds(*a.Content))
+	if err != nil {
+		return Plan{}, explain(a.Path, err)
+	}
+	return w.planRewrite(present, next), nil
+}
+
+func convertedError(path string) error {
+	return fmt.Errorf("%s is a document or an archive, which text would ruin; write to another name", path)
 }
 
 // planRewrite is how every tool changes a file: the plan shows the difference, and holds only while the file is still
@@ -91,7 +108,7 @@ func (w *Workspace) replace(shown *version, next []byte) (string, error) {
 	if err := w.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return "", explain(name, err)
 	}
-	if err := w.root.WriteFile(name, next, 0o644); err != nil {
+	if err := w.writeWhole(name, next); err != nil {
 		return "", explain(name, err)
 	}
 	return fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(next), "byte"), name), nil

@@ -28,7 +28,8 @@ func numbered(format string, count int) string {
 func TestAWriteSaysWhatItWouldDo(t *testing.T) {
 	twenty := numbered("%d", 20)
 	tools, _ := workspace(t, map[string]string{
-		"a": twenty, "crlf": "a\r\nb\r\n", "bin": "a\x00\x00\x01bc", "big": strings.Repeat("word\n", 300_000),
+		"a": twenty, "crlf": "a\r\nb\r\n", "mixed": "a\r\nb\n",
+		"bin": "a\x00\x00\x01bc", "big": strings.Repeat("word\n", 300_000),
 	})
 	changed := strings.NewReplacer("\n2\n", "\ntwo\n", "\n15\n", "\n").Replace(twenty)
 	lab.Equal(t, "the difference", planWrite(t, tools, "a", changed).Rewrite.Difference,
@@ -38,7 +39,8 @@ func TestAWriteSaysWhatItWouldDo(t *testing.T) {
 		{"a", twenty, "Its text stays the same."},
 		{"a", "", "It removes 20 lines and adds 0."},
 		{"./new/b", "x", "This creates new/b."},
-		{"crlf", "a\nb\n", "Its text stays the same. Its encoding or line ends change."},
+		{"crlf", "a\nb\n", "Its text stays the same."},
+		{"mixed", "a\nb\n", "Its text stays the same. Its encoding or line ends change."},
 		{"bin", "x", "No difference can be shown, since the old or the new content is no text."},
 		{"big", "x", "(1,500,000 bytes). No difference can be shown, since the old or the new content is over 1 MB."},
 	} {

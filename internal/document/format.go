@@ -1,0 +1,48 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+)
+
+type format int
+
+const (
+	plainText format = iota
+	page
+	pdf
+	archive  // ZIP, which today's office files are
+	compound // Microsoft's container from before 2007, which also wraps a newer file that has a password
+)
+
+// pdfHeader may follow a byte-order mark or blank lines, which careless servers put before it.
+var pdfHeader = regexp.MustCompile(`^\x{feff}?\s*%PDF-\d`)
+
+var errPassword = errors.New("it is encrypted with a password; save a copy without one")
+
+func formatOf(file File) format {
+	switch {
+	case pdfHeader.Match(file.Content):
+		return pdf
+	case bytes.HasPrefix(file.Content, []byte("PK\x03\x04")):
+		return archive
+	case bytes.HasPrefix(file.Content, []byte("\xd0\xcf\x11\xe0")):
+		return compound
+	case file.Markup != AsSource:
+		return page
+	}
+	return plainText
+}
+
+// IsConverted reports whether the text of a file is only a rendering of it, so that writing it back would ruin the file.
+func IsConverted(content []byte) bool { return formatOf(File{Content: content}) != plainText }
+
+func refuseCompound(content []byte) error {
+	const encryptedPackage = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00" // a stream's name, in UTF-16
+	if bytes.Contains(content, []byte(encryptedPackage)) {
+		return errPassword
+	}
+	return errors.New("it is in one of Microsoft's older formats, such as .doc, .xls or .ppt; " +
+		"save it as .docx, .xlsx or .pptx")
+}

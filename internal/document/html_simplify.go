@@ -1,0 +1,64 @@
+package document
+
+import (
+	"strings"
+
+	"github.com/JohannesKaufmann/dom"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// simplify takes out of a page what costs tokens and says little, and what a Markdown table cannot hold.
+func simplify(root *html.Node) {
+	for _, unseen := range all(root, "template", "svg") {
+		dom.RemoveNode(unseen)
+	}
+	for _, n := range all(root, "a", "b", "strong", "i", "em") {
+		rename(n, atom.Span)
+	}
+	for _, picture := range all(root, "img") {
+		name := ""
+		if description := dom.GetAttributeOr(picture, "alt", ""); description != "" {
+			name = unread("Picture", description)
+		}
+		dom.ReplaceNode(picture, textNode(name))
+	}
+	for _, sup := range all(root, "sup") {
+		dom.ReplaceNode(sup, textNode(raised(dom.CollectText(sup))))
+	}
+	for _, t := range all(root, "table") {
+		simplifyTable(t)
+	}
+}
+
+func simplifyTable(t *html.Node) {
+	if len(all(t, "table")) > 0 || len(all(t, "td", "th")) < 2 || dom.GetAttributeOr(t, "role", "") == "presentation" {
+		unmakeTable(t)
+		return
+	}
+	for _, block := range all(t, "ul", "ol", "li", "blockquote", "hr", "h1", "h2", "h3", "h4", "h5", "h6") {
+		rename(block, atom.Div)
+	}
+	for n := range t.Descendants() {
+		if n.Type == html.TextNode {
+			n.Data = strings.ReplaceAll(n.Data, "|", `\|`)
+		}
+	}
+}
+
+// unmakeTable turns a table that only lays a page out into blocks, so that its cells do not run together.
+func unmakeTable(n *html.Node) {
+	rename(n, atom.Div)
+	for inner := range n.ChildNodes() {
+		if is(inner, "thead", "tbody", "tfoot", "tr", "td", "th", "caption") {
+			unmakeTable(inner)
+		}
+	}
+}
+
+func rename(n *html.Node, to atom.Atom) {
+	n.DataAtom = to
+	n.Data = to.String()
+}
+
+func textNode(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }

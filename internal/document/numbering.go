@@ -1,0 +1,33 @@
+package document
+
+import (
+	"strconv"
+	"strings"
+)
+
+// numeral writes the number of a list's item in the style whose first is "a", "A", "i" or "I", and else in digits.
+func numeral(n int, first string) string {
+	const (
+		letters = 26
+		highest = 4000 // that either letters or Roman numerals can write
+	)
+	switch {
+	case n < 1 || n >= highest:
+	case first == "a":
+		return strings.Repeat(string(rune('a'+(n-1)%letters)), (n-1)/letters+1)
+	case first == "i":
+		return roman.Replace(strings.Repeat("i", n))
+	case first == "A", first == "I":
+		return strings.ToUpper(numeral(n, strings.ToLower(first)))
+	}
+	return strconv.Itoa(n)
+}
+
+// roman gathers strokes into Roman numerals, the largest first.
+var roman = strings.NewReplacer(
+	strokes(1000), "m", strokes(900), "cm", strokes(500), "d", strokes(400), "cd",
+	strokes(100), "c", strokes(90), "xc", strokes(50), "l", strokes(40), "xl",
+	strokes(10), "x", strokes(9), "ix", strokes(5), "v", strokes(4), "iv",
+)
+
+func strokes(n int) string { return strings.Repeat("i", n) }

@@ -1,0 +1,105 @@
+package document_test
+
+import (
+	"testing"
+
+	"precis/internal/lab"
+)
+
+const orderTable = `
+| Item | In | Out |
+| --- | --- | --- |
+| Bolts | 12 |  |
+| Rope \| tarred |  | 340 |
+| Total |  | 352 |
+
+満潮は六時四十分です。 Запасной ключ.
+`
+
+func TestADocumentReadsTheSameInEitherFormat(t *testing.T) {
+	const order = `# Harbour order
+Deck: 10^(2) m, due ~~Monday~~ Friday.
+1. Count the stock
+2. Send the order
+- Mind the tide
+` + orderTable
+	const stock = `[Sheet: Stock]
+
+| Item | Due | In | Out | Share |
+| --- | --- | --- | --- | --- |
+| Bolts | 2026-03-04 | 12 |  | 25% |
+| Rope |  |  | 340 |  |
+| Total |  |  | 352 |  |
+
+[Sheet: Notes]
+
+| Ask at the quay |
+| --- |
+`
+	const talk = "[Slide 1]\nTides\n[Notes: Speak slowly]\n\n" +
+		"[Slide 2]\nStock\n\n| Item | In |\n| --- | --- |\n| Bolts | 12 |\n"
+	for name, want := range map[string]string{
+		"order.docx": order, "order.odt": order,
+		"stock.xlsx": stock, "stock.ods": stock,
+		"talk.pptx": talk, "talk.odp": talk,
+	} {
+		lab.Equal(t, name, read(t, sample(t, name)), want)
+	}
+}
+
+func TestAFormulaWithNoResultIsShown(t *testing.T) {
+	lab.Contains(t, read(t, sample(t, "uncomputed.xlsx")), "| Total |  |  | =C2+D4 |")
+}
+
+func TestTheEmptyRestOfASheetCostsNothing(t *testing.T) {
+	rows := `<table-row><table-cell number-columns-repeated="2"><p>7</p></table-cell>
+			<table-cell number-columns-repeated="16382"/></table-row>
+		<table-row number-rows-repeated="1048575"><table-cell number-columns-repeated="16384"/></table-row>`
+	lab.Equal(t, "the sheet", read(t, spreadsheet(t, rows)), "[Sheet: S]\n\n| 7 | 7 |\n| --- | --- |\n")
+}
+
+func wordFile(t *testing.T, body string) []byte {
+	return zipped(t,
+		"_rels/.rels", `<R><Relationship Type="x/officeDocument" Target="/word/main.xml"/></R>`,
+		"word/main.xml", "<document><body>"+body+"</body></document>",
+		"word/_rels/main.xml.rels", `<R>
+			<Relationship Type="x/numbering" Target="numbering.xml"/>
+			<Relationship Type="x/footnotes" Target="notes.xml"/>
+			<Relationship Id="c" Type="x/chart" Target="chart.xml"/>
+			<Relationship Id="h" Type="x/hyperlink" Target="https://example.org/" TargetMode="External"/></R>`,
+		"word/notes.xml", `<footnotes><footnote id="2"><p><r><t>At neaps.</t></r></p></footnote></footnotes>`,
+		"word/chart.xml", `<space><ser><tx><v>Depth</v></tx>
+			<cat><pt idx="0"><v>May</v></pt><pt idx="1"><v>June</v></pt></cat><val><pt idx="1"><v>4</v></pt></val></ser></space>`,
+		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0">
+			<lvl ilvl="0"><start val="3"/><numFmt val="upperRoman"/><lvlText val="%1."/></lvl>
+			<lvl ilvl="1"><numFmt val="lowerLetter"/><lvlText val="%1(%2)"/></lvl></abstractNum>
+			<num numId="1"><abstractNumId val="0"/></num></numbering>`)
+}
+
+func TestWordReadsAsItIsShown(t *testing.T) {
+	item := func(level string) string {
+		return `<p><pPr><numPr><ilvl val="` + level + `"/><numId val="1"/></numPr></pPr><r><t>x</t></r></p>`
+	}
+	const box = `<txbxContent><p><r><t>Boxed</t></r></p></txbxContent>`
+	for body, want := range map[string]string{
+		item("0") + item("1") + item("1") + item("0") + item("1"): "III. x\n  III(a) x\n  III(b) x\nIV. x\n  IV(a) x",
+
+		`<p><del><r><delText>200</delText></r></del><ins><r><t>250</t></r></ins></p>`: "250",
+
+		`<p><r><t>Seen</t></r><r><rPr><vanish/></rPr><t>hidden</t></r><r><instrText>PAGE</instrText></r></p>`: "Seen",
+
+		`<p><r><t>Low</t><footnoteReference id="2"/></r></p>`: "Low[footnote 2]",
+
+		`<p><hyperlink id="h"><r><t>Tides</t></r></hyperlink></p>`: "[Tides](https://example.org/)",
+
+		`<AlternateContent><Choice>` + box + `</Choice><Fallback>` + box + `</Fallback></AlternateContent>`: "Boxed",
+
+		`<pic><nvPicPr><cNvPr descr="A buoy"/></nvPicPr></pic>`: "[Picture, not read: A buoy]",
+
+		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4 |",
+
+		`<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></p>`: "(1)/(2)",
+	} {
+		lab.Equal(t, body, read(t, wordFile(t, body)), want+"\n\n[footnote 2: At neaps.]\n")
+	}
+}

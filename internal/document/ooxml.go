@@ -1,0 +1,142 @@
+package document
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/beevik/etree"
+)
+
+const widestSpan = 64 // columns; the most that a Word table has
+
+// ooxml reads one part of a Word or PowerPoint file. The two have the same tags for paragraphs, runs and tables.
+type ooxml struct {
+	*office
+	targets map[string]string // of the part's relations, by id
+	// paragraph finishes a paragraph whose words are text.
+	paragraph func(p *etree.Element, text string) string
+}
+
+func (x *ooxml) inner(e *etree.Element) string {
+	if e == nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, inner := range e.ChildElements() {
+		text.WriteString(x.text(inner))
+	}
+	return text.String()
+}
+
+// literals are the elements that stand for one character, or for none that is shown.
+var literals = map[string]string{
+	"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-",
+	"pPr": "", "lstStyle": "", // whose tab stops are no tabs
+	"del": "", "moveFrom": "", // tracked changes read as if accepted
+	"rt": "", // a reading aid above a word
+}
+
+func (x *ooxml) text(e *etree.Element) string {
+	if literal, found := literals[e.Tag]; found {
+		return literal
+	}
+	switch e.Tag {
+	case "t":
+		return e.Text()
+	case "p":
+		return x.paragraph(e, x.inner(e))
+	case "r":
+		return x.run(e)
+	case "tbl":
+		return x.table(e)
+	case "hyperlink":
+		return link(x.inner(e), x.targets[attribute(e, "id")])
+	case "footnoteReference", "endnoteReference", "commentReference":
+		return "[" + strings.TrimSuffix(e.Tag, "Reference") + " " + attribute(e, "id") + "]"
+	case "AlternateContent": // the same thing, for newer programs and then for older
+		return cmp.Or(x.inner(child(e, "Choice")), x.inner(child(e, "Fallback")))
+	case "txbxContent":
+		return "\n" + x.inner(e)
+	}
+	return cmp.Or(x.drawing(e), x.formula(e))
+}
+
+func (x *ooxml) run(r *etree.Element) string {
+	style := child(r, "rPr")
+	text := x.inner(r)
+	switch {
+	case isOn(child(style, "vanish")):
+		return ""
+	case isOn(child(style, "strike")), attribute(style, "strike") == "sngStrike":
+		return struck(text)
+	case child(r, "t") == nil: // the mark of a footnote, which is raised too
+		return text
+	case attribute(child(style, "vertAlign"), "val") == "superscript", number(style, "baseline", 0) > 0:
+		return raised(text)
+	}
+	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
+}
+
+func isOn(setting *etree.Element) bool {
+	value := attribute(setting, "val")
+	return setting != nil && value != "0" && value != "false" && value != "off"
+}
+
+func (x *ooxml) table(e *etree.Element) string {
+	var rows [][]string
+	for _, row := range within(e, "tr") {
+		skipped := number(child(row, "trPr", "gridBefore"), "val", 0)
+		cells := make([]string, min(skipped, widestSpan))
+		for _, cell := range within(row, "tc") {
+			span := number(child(cell, "tcPr", "gridSpan"), "val", 1)
+			cells = append(cells, x.inner(cell))
+			cells = append(cells, make([]string, min(max(span-1, 0), widestSpan))...)
+		}
+		rows = append(rows, cells)
+	}
+	return table(rows)
+}
+
+// drawing returns what stands for a picture, a chart or a diagram, and "" for any other element.
+func (x *ooxml) drawing(e *etree.Element) string {
+	switch e.Tag {
+	case "pic":
+		return unread("Picture", attribute(child(e, "nvPicPr", "cNvPr"), "descr")) + "\n"
+	case "imagedata":
+		return unread("Picture", attribute(e, "title")) + "\n"
+	case "altChunk", "oleObj":
+		return unread("Embedded file", path.Base(cmp.Or(x.targets[attribute(e, "id")], "unnamed"))) + "\n"
+	case "chart":
+		return x.chart(x.part(x.targets[attribute(e, "id")]))
+	case "relIds":
+		diagram := ooxml{office: x.office, paragraph: line}
+		return diagram.inner(x.part(x.targets[attribute(e, "dm")]))
+	}
+	return ""
+}
+
+func line(_ *etree.Element, text string) string { return text + "\n" }
+
+// formula writes the parts of an equation in one line. Any other element is just what is in it.
+func (x *ooxml) formula(e *etree.Element) string {
+	text := x.inner(e)
+	if text == "" {
+		return ""
+	}
+	switch e.Tag {
+	case "sup":
+		return raised(text)
+	case "sub":
+		return "_(" + text + ")"
+	case "num", "d":
+		return "(" + text + ")"
+	case "den":
+		return "/(" + text + ")"
+	case "rad":
+		return "√(" + text + ")"
+	case "nary":
+		return cmp.Or(attribute(child(e, "naryPr", "chr"), "val"), "∫") + text
+	}
+	return text
+}

@@ -1,0 +1,167 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/beevik/etree"
+)
+
+// mostRepeats bounds a run of equal cells, rows or spaces. A sheet ends in a run of empty ones up to its very edge.
+const mostRepeats = 1 << 14
+
+// openDocument reads a text, a spreadsheet or a presentation. They share their tags.
+type openDocument struct {
+	styles map[string]*etree.Element // of runs of text, by name
+	lists  map[string]*etree.Element // their styles, by name
+	slides int
+	list   openList
+}
+
+func (o *office) readOpenDocument() (string, error) {
+	if len(within(o.part("META-INF/manifest.xml"), "encryption-data")) > 0 {
+		return "", errPassword
+	}
+	if !o.has("content.xml") {
+		return "", ErrUnknown
+	}
+	content := o.part("content.xml")
+	d := openDocument{styles: map[string]*etree.Element{}, lists: map[string]*etree.Element{}}
+	d.list.ended = map[string]int{}
+	if o.has("styles.xml") {
+		d.learnStyles(o.part("styles.xml"))
+	}
+	d.learnStyles(content)
+	return d.inner(cmp.Or(child(content, "body"), content)), nil
+}
+
+func (d *openDocument) learnStyles(root *etree.Element) {
+	for _, style := range within(root, "style") {
+		d.styles[attribute(style, "name")] = child(style, "text-properties")
+	}
+	for _, style := range within(root, "list-style") {
+		d.lists[attribute(style, "name")] = style
+	}
+}
+
+// holdsWords are the elements between whose children white space is text, and not the layout of the XML.
+var holdsWords = []string{"p", "h", "span", "a"}
+
+func (d *openDocument) inner(e *etree.Element) string {
+	var text strings.Builder
+	for _, token := range e.Child {
+		switch token := token.(type) {
+		case *etree.Element:
+			text.WriteString(d.text(token))
+		case *etree.CharData:
+			if !token.IsWhitespace() || slices.Contains(holdsWords, e.Tag) {
+				text.WriteString(strings.ReplaceAll(token.Data, "\n", " "))
+			}
+		}
+	}
+	return text.String()
+}
+
+// openLiterals are the elements that stand for one character, or for none that is shown.
+var openLiterals = map[string]string{
+	"tab": "\t", "line-break": "\n",
+	"tracked-changes": "", "note-citation": "", "ruby-text": "", "binary-data": "", "page-number": "",
+	"desc": "", "creator": "", "creator-initials": "", "forms": "", "index-title-template": "",
+}
+
+func (d *openDocument) text(e *etree.Element) string {
+	if literal, found := openLiterals[e.Tag]; found {
+		return literal
+	}
+	switch e.Tag {
+	case "p":
+		return d.inner(e) + "\n"
+	case "h":
+		return heading(number(e, "outline-level", 1), d.inner(e))
+	case "s":
+		return strings.Repeat(" ", min(number(e, "c", 1), mostRepeats))
+	case "span":
+		return d.span(e)
+	case "a":
+		return link(d.inner(e), attribute(e, "href"))
+	case "list":
+		return d.readList(e)
+	case "table":
+		return d.table(e)
+	case "note":
+		return aside(attribute(e, "note-class"), d.inner(e))
+	case "annotation":
+		e.RemoveChild(cmp.Or(child(e, "date"), etree.NewElement("")))
+		return aside("comment", d.inner(e))
+	case "notes":
+		return aside("Notes", d.inner(e)) + "\n"
+	case "frame":
+		return d.frame(e)
+	case "page":
+		d.slides++
+		return fmt.Sprintf("\n[Slide %d]\n", d.slides) + d.inner(e)
+	}
+	return d.inner(e)
+}
+
+func (d *openDocument) span(e *etree.Element) string {
+	style := d.styles[attribute(e, "style-name")]
+	switch {
+	case strings.HasPrefix(attribute(style, "text-position"), "super"):
+		return raised(d.inner(e))
+	case attribute(style, "text-line-through-style") == "solid":
+		return struck(d.inner(e))
+	}
+	return d.inner(e)
+}
+
+// frame returns the first of a frame's contents. The others stand in for it in programs that cannot show it.
+func (d *openDocument) frame(e *etree.Element) string {
+	contents := e.ChildElements()
+	if len(contents) == 0 {
+		return ""
+	}
+	description := ""
+	if described := cmp.Or(child(e, "desc"), child(e, "title")); described != nil {
+		description = described.Text()
+	}
+	switch contents[0].Tag {
+	case "image":
+		return unread("Picture", description) + "\n"
+	case "object", "object-ole":
+		return unread("Chart or formula", description) + "\n"
+	}
+	return d.text(contents[0])
+}
+
+func (d *openDocument) table(e *etree.Element) string {
+	var rows [][]string
+	for _, row := range within(e, "table-row") {
+		if cells := d.row(row); cells != nil {
+			rows = append(rows, slices.Repeat([][]string{cells}, min(number(row, "number-rows-repeated", 1), MaxText))...)
+		}
+	}
+	if e.Parent().Tag == "spreadsheet" {
+		return aside("Sheet", attribute(e, "name")) + "\n" + table(rows)
+	}
+	return table(rows)
+}
+
+// row returns a row's cells up to the last that has something in it.
+func (d *openDocument) row(row *etree.Element) (cells []string) {
+	empty := 0
+	for _, cell := range within(row, "table-cell", "covered-table-cell") {
+		repeats := min(number(cell, "number-columns-repeated", 1), mostRepeats)
+		text := strings.TrimSpace(d.inner(cell))
+		if text == "" {
+			empty += repeats
+			continue
+		}
+		cells = append(cells, make([]string, empty)...)
+		cells = append(cells, slices.Repeat([]string{text}, repeats)...)
+		empty = 0
+	}
+	return cells
+}

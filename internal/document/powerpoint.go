@@ -1,0 +1,44 @@
+package document
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/beevik/etree"
+)
+
+func (o *office) readPowerPoint(name string, root *etree.Element) string {
+	targets := o.relations(name).byID()
+	var text strings.Builder
+	for i, listed := range within(root, "sldId") {
+		slide := targets[relationID(listed)]
+		fmt.Fprintf(&text, "\n[Slide %d]\n%s", i+1, o.slide(slide))
+		for _, notes := range o.relations(slide).ofKind("notesSlide") {
+			text.WriteString(aside("Notes", o.slide(notes)) + "\n")
+		}
+	}
+	return text.String()
+}
+
+// relationID tells a slide's relation from its own number. Both are called "id".
+func relationID(slide *etree.Element) string {
+	for _, a := range slide.Attr {
+		if a.Key == "id" && a.Space != "" {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (o *office) slide(name string) string {
+	reader := ooxml{office: o, targets: o.relations(name).byID(), paragraph: slideParagraph}
+	return reader.inner(o.part(name))
+}
+
+func slideParagraph(p *etree.Element, text string) string {
+	isSlideNumber := attribute(child(p, "fld"), "type") == "slidenum" && child(p, "r") == nil
+	if text == "" || isSlideNumber {
+		return ""
+	}
+	return indent(number(child(p, "pPr"), "lvl", 0)) + text + "\n"
+}

@@ -1,0 +1,86 @@
+package document
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/beevik/etree"
+)
+
+// word reads a Word file.
+type word struct {
+	*office
+	styles map[string]*etree.Element // by id
+	lists  lists
+}
+
+func (o *office) readWord(name string, root *etree.Element) string {
+	related := o.relations(name)
+	w := word{office: o, styles: map[string]*etree.Element{}}
+	for _, part := range related.ofKind("styles") {
+		w.styles = byAttribute(o.part(part), "style", "styleId")
+	}
+	for _, part := range related.ofKind("numbering") {
+		w.lists = listsIn(o.part(part))
+	}
+	body := w.reader(name).inner(root)
+	return w.margins(related, "header") + "\n" + body + "\n" + w.margins(related, "footer") +
+		w.notes(related, "footnote") + w.notes(related, "endnote") + w.notes(related, "comment")
+}
+
+func (w *word) reader(part string) *ooxml {
+	return &ooxml{office: w.office, targets: w.relations(part).byID(), paragraph: w.paragraph}
+}
+
+// margins returns the headers or the footers, each once.
+func (w *word) margins(related relations, kind string) string {
+	var all []string
+	for _, part := range related.ofKind(kind) {
+		if text := aside("Page "+kind, w.reader(part).inner(w.part(part))) + "\n"; !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return strings.Join(all, "")
+}
+
+// notes returns the notes of one kind, each under the label that stands for it in the text.
+func (w *word) notes(related relations, kind string) string {
+	var text strings.Builder
+	for _, part := range related.ofKind(kind + "s") {
+		reader := w.reader(part)
+		for _, note := range w.part(part).SelectElements(kind) {
+			text.WriteString(aside(kind+" "+attribute(note, "id"), reader.inner(note)) + "\n")
+		}
+	}
+	return text.String()
+}
+
+func (w *word) paragraph(p *etree.Element, text string) string {
+	own := child(p, "pPr")
+	styleID := attribute(child(own, "pStyle"), "val")
+	list := cmp.Or(child(own, "numPr", "numId"), w.inherited(styleID, "numPr", "numId"))
+	level := cmp.Or(child(own, "numPr", "ilvl"), w.inherited(styleID, "numPr", "ilvl"))
+	text = w.lists.next(attribute(list, "val"), number(level, "val", 0)) + text
+
+	// A style's id is in the user's language, but its name is always English.
+	name := strings.ToLower(attribute(child(w.styles[styleID], "name"), "val"))
+	if depth, err := strconv.Atoi(strings.TrimPrefix(name, "heading ")); err == nil || name == "title" {
+		return heading(depth, text)
+	}
+	return text + "\n"
+}
+
+// inherited returns a paragraph setting of a style, or of one that it is based on.
+func (w *word) inherited(styleID string, tags ...string) *etree.Element {
+	const longestChain = 10 // so that styles based on each other come to an end
+	for range longestChain {
+		style := w.styles[styleID]
+		if setting := child(child(style, "pPr"), tags...); setting != nil || style == nil {
+			return setting
+		}
+		styleID = attribute(child(style, "basedOn"), "val")
+	}
+	return nil
+}
