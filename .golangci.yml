@@ -42,7 +42,7 @@ linters:
         edges:
           files: ["**/internal/{engine,store,tool}/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/chat, precis/internal/words, precis/internal/plain, precis/internal/process, precis/internal/wire]
+          allow: [precis/internal/chat, precis/internal/document, precis/internal/words, precis/internal/plain, precis/internal/process, precis/internal/wire]
           deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
         launch:
           files: ["**/internal/{launch,download,startup,system}/*.go", "!$test"]
@@ -63,12 +63,14 @@ linters:
           allow: [precis/internal/chat, precis/internal/wire]
           deny: [{pkg: precis/, desc: a wire format knows only messages}]
         files:
-          files: ["**/internal/{attachment,transcript}/*.go", "!$test"]
+          files: ["**/internal/{attachment,document,transcript}/*.go", "!$test"]
           list-mode: lax
           allow:
             - precis/internal/attachment
             - precis/internal/chat
+            - precis/internal/document
             - precis/internal/plain
+            - precis/internal/process
             - precis/internal/store
             - precis/internal/wire
           deny: [{pkg: precis/, desc: reading and writing files needs no engine}]

@@ -35,7 +35,7 @@ func formatOf(file File) format {
 	return plainText
 }
 
-// IsConverted reports whether the text of a file is only a rendering of it, so that writing it back would ruin the file.
+// IsConverted reports whether the text of a file is only a rendering, which would ruin the file if written back.
 func IsConverted(content []byte) bool { return formatOf(File{Content: content}) != plainText }
 
 func refuseCompound(content []byte) error {

@@ -19,6 +19,9 @@ import (
 
 var blankLines = regexp.MustCompile(`\n{3,}`)
 
+// seams drops the marks between two runs that are both crossed out, and the mark that stands for a picture.
+var seams = strings.NewReplacer("~~~~", "", chat.MediaMark, "")
+
 // office is the archive that an office file is.
 type office struct {
 	files *zip.Reader
@@ -38,7 +41,7 @@ func readOffice(content []byte) (string, error) {
 	if err := cmp.Or(o.err, err); err != nil {
 		return "", err
 	}
-	text = strings.ReplaceAll(text, chat.MediaMark, "")
+	text = seams.Replace(text)
 	if text = strings.TrimSpace(blankLines.ReplaceAllString(text, "\n\n")); text == "" {
 		return "", errors.New("it has no text; check that it is the right file")
 	}

@@ -96,6 +96,8 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		`<pic><nvPicPr><cNvPr descr="A buoy"/></nvPicPr></pic>`: "[Picture, not read: A buoy]",
 
+		`<p><r><sym font="Symbol" char="F0A3"/><t>5</t><sym font="Symbol" char="F0DA"/></r></p>`: "≤5[Symbol, not read]",
+
 		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4 |",
 
 		`<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></p>`: "(1)/(2)",

@@ -56,6 +56,8 @@ func (x *ooxml) text(e *etree.Element) string {
 		return "[" + strings.TrimSuffix(e.Tag, "Reference") + " " + attribute(e, "id") + "]"
 	case "AlternateContent": // the same thing, for newer programs and then for older
 		return cmp.Or(x.inner(child(e, "Choice")), x.inner(child(e, "Fallback")))
+	case "sym":
+		return symbol(e)
 	case "txbxContent":
 		return "\n" + x.inner(e)
 	}
@@ -76,6 +78,17 @@ func (x *ooxml) run(r *etree.Element) string {
 		return raised(text)
 	}
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
+}
+
+// symbols are the characters of the symbol fonts that change what a text says, by font and code.
+var symbols = map[string]string{
+	"Wingdings F0FC": "✓", "Wingdings F0FB": "✗", "Wingdings F0FE": "☑", "Wingdings F0FD": "☒", "Wingdings F0A8": "☐",
+	"Wingdings F0E0": "→", "Symbol F0A3": "≤", "Symbol F0B3": "≥", "Symbol F0B1": "±", "Symbol F0B0": "°",
+	"Symbol F0B4": "×", "Symbol F02D": "−", "Symbol F06D": "μ",
+}
+
+func symbol(e *etree.Element) string {
+	return cmp.Or(symbols[attribute(e, "font")+" "+strings.ToUpper(attribute(e, "char"))], unread("Symbol", ""))
 }
 
 func isOn(setting *etree.Element) bool {

@@ -15,7 +15,7 @@ import (
 
 var (
 	errDamagedPDF = errors.New("the PDF is damaged; print it to a new one")
-	errNoText     = errors.New("the PDF has no text, as a scan has none; run OCR on it, or attach it for a model with vision")
+	errNoText     = errors.New("the PDF has no text, as a scan has none; run OCR on it, or use a model with vision")
 )
 
 // pdfReader gathers the pages of one PDF.

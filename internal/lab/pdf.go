@@ -45,5 +45,6 @@ func PDF(pages ...string) []byte {
 		table = fmt.Appendf(table, "%010d 00000 n \n", len(file))
 		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, body)
 	}
-	return fmt.Appendf(file, "%strailer\n<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", table, len(objects)+1, len(file))
+	const ending = "%strailer\n<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n"
+	return fmt.Appendf(file, ending, table, len(objects)+1, len(file))
 }

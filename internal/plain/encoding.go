@@ -113,7 +113,7 @@ func detect(sample []byte) (encoding.Encoding, error) {
 		return known, nil
 	case bytes.IndexByte(sample, 0) >= 0:
 		return nil, ErrBinary
-	case found.Language != "" && found.Language != "Turkish": // the one language in Latin letters that it knows
+	case found.Language != "" && found.Language != "Turkish": // all its others are in other scripts
 		return nil, unknownEncoding(found.Charset)
 	}
 	return western(sample)

@@ -57,7 +57,7 @@ func decodeAs(found encoding.Encoding, content []byte) (File, error) {
 // Clean returns the text as valid UTF-8 with Unix line ends.
 func (f File) Clean() string { return UnixLines(strings.ToValidUTF8(f.Text, "\ufffd")) }
 
-// Encode returns text in the file's encoding, with its byte-order mark. It fails on a character that the encoding lacks.
+// Encode returns text in the file's encoding, with its byte-order mark. It fails on a character that is not in it.
 func (f File) Encode(text string) ([]byte, error) {
 	if f.marked {
 		text = byteOrderMark + strings.TrimPrefix(text, byteOrderMark)
