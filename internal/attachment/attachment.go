@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -53,8 +54,7 @@ func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	}
 	reading, err := document.Read(ctx, document.File{Content: f.Data, Markup: f.markup(kind), Vision: vision})
 	if errors.Is(err, document.ErrUnknown) {
-		err = errors.New("it is no text, PDF, Word, Excel, PowerPoint or OpenDocument file, " +
-			"and no PNG, JPEG, GIF or BMP picture; save it as one of those")
+		err = fmt.Errorf("%w or, if it is a picture, as PNG, JPEG, GIF or BMP", err)
 	}
 	m := chat.Attached(f.Name, reading.Text)
 	for _, page := range reading.Pictures {

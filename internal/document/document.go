@@ -62,7 +62,7 @@ func Read(ctx context.Context, file File) (Reading, error) {
 func decode(file File) (string, error) {
 	decoded, err := plain.Decode(file.Content, file.ContentType)
 	if errors.Is(err, plain.ErrBinary) {
-		return "", ErrUnknown
+		return "", fmt.Errorf("it has zero bytes in it, so %w", ErrUnknown)
 	}
 	return decoded.Clean(), err
 }
