@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +22,9 @@ const (
 // maxClashes is how often an import may find its id, and then its origin, taken.
 const maxClashes = 2
 
-// Import stores a whole conversation and returns its id, unless it is there already: one of that origin,
-// or of that id. An empty id gets a new one, and a temporary conversation is kept like any other.
+// Import stores a whole conversation and returns its id, unless it is there already: one of that origin, or one of that
+// id which starts with the same log. An empty id gets a new one, as does a copy that went on elsewhere. A temporary
+// conversation is kept like any other.
 //
 // The conversation stays hidden until its last entry is stored. An import that was interrupted goes on from where it
 // was when it is run again, and two of the same conversation at once store it once.
@@ -31,6 +33,11 @@ func (s *Store) Import(
 ) (id string, fresh bool, err error) {
 	if len(log) == 0 {
 		return "", false, errors.New("a conversation without entries cannot be imported")
+	}
+	if c.ID != "" && origin != "" { // without an origin, a copy would be stored anew each time
+		if c.ID, err = s.unlessParted(ctx, c.ID, log); err != nil {
+			return "", false, err
+		}
 	}
 	job := &importJob{store: s, about: c, origin: origin, log: log}
 	for !job.done {
@@ -43,6 +50,43 @@ func (s *Store) Import(
 		}
 	}
 	return job.about.ID, job.fresh, nil
+}
+
+// unlessParted returns id, or "" if the log that is stored under it has gone another way than this one.
+func (s *Store) unlessParted(ctx context.Context, id string, log []chat.Entry) (string, error) {
+	stored, err := s.Log(ctx, id, 0)
+	if err != nil {
+		return "", err
+	}
+	shared := min(len(stored), len(log))
+	if !slices.EqualFunc(stored[:shared], log[:shared], sameEntry) {
+		return "", nil
+	}
+	return id, nil
+}
+
+// sameEntry compares entries without their raw JSON, which a file's layout changes.
+func sameEntry(a, b chat.Entry) bool {
+	if a.Kind != b.Kind || a.Parent != b.Parent || !a.At.Equal(b.At) {
+		return false
+	}
+	if a.Message == nil || b.Message == nil {
+		return a.Message == b.Message
+	}
+	return a.Message.Text == b.Message.Text && slices.Equal(a.Message.Calls, b.Message.Calls)
+}
+
+// Recognise returns the id of the conversation that was imported with the given origin, or "".
+// If that has no session it gets this one, so that its sub-agents are listed under it.
+func (s *Store) Recognise(ctx context.Context, origin, session string) (string, error) {
+	if origin == "" {
+		return "", nil
+	}
+	id, err := first(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE origin = $1 AND `+whole, origin)
+	if err != nil || id == "" || session == "" {
+		return id, err
+	}
+	return id, s.exec(ctx, `UPDATE conversations SET session = $2 WHERE id = $1 AND session = ''`, id, session)
 }
 
 // nextBatch encodes the first few entries.

@@ -81,6 +81,22 @@ func importedBeside(t *testing.T, open opener) {
 	id, _ := mustImport(t, s, "versions", "longer", log)
 	lab.Equal(t, "entries of the shorter", len(lab.Must(s.Log(t.Context(), "versions", 0))(t)), 1)
 	lab.Equal(t, "entries of the longer", len(lab.Must(s.Log(t.Context(), id, 0))(t)), 2)
+
+	mustImport(t, s, "parted", "ours", numbered(said("one"), said("two"), said("three")))
+	ours := lab.Must(s.Log(t.Context(), "parted", 0))(t)
+	_, fresh := mustImport(t, s, "parted", "an older copy", ours[:2])
+	lab.True(t, !fresh, "the start of our own log was stored again")
+	theirs := slices.Clone(ours[:2])
+	theirs[1].Message = &chat.Message{Role: chat.User, Text: "elsewhere"}
+	id, fresh = mustImport(t, s, "parted", "theirs", theirs)
+	lab.True(t, fresh && id != "parted", "a shorter copy that went on elsewhere was passed over")
+	lab.Equal(t, "its last words", lab.Must(s.Log(t.Context(), id, 0))(t)[1].Message.Text, "elsewhere")
+	again, _ := mustImport(t, s, "parted", "theirs", theirs)
+	lab.Equal(t, "its id the next time", again, id)
+
+	lab.Equal(t, "by its origin", lab.Must(s.Recognise(t.Context(), "theirs", "a run"))(t), id)
+	lab.Equal(t, "the session that it got", lab.Must(s.Conversation(t.Context(), id))(t).Session, "a run")
+	lab.Equal(t, "by another origin", lab.Must(s.Recognise(t.Context(), "nobody's", ""))(t), "")
 }
 
 func importedAgain(t *testing.T, open opener) {
