@@ -61,7 +61,7 @@ func TestEverydayHistoryByKeyboard(t *testing.T) {
 	b.choose("[name=file]", write(t, "a.json", `[{"role":"user","content":"Imported ferry times"}]`),
 		write(t, "b.txt", "No."))
 	b.leaving(func() *tab { return b.use("#import button") })
-	b.sees(".history", "Imported 1 conversation").sees(".history li", "b.txt: it is no export")
+	b.sees(".history", "Imported 1 conversation").sees(".history li", "b.txt: its format is unknown")
 	b.accessible("import")
 
 	b.leaving(func() *tab { return b.press(input.ControlLeft, input.KeyK) }).use(".more > summary")

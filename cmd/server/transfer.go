@@ -25,8 +25,9 @@ import (
 
 const importUsage = `precis import [flags] FILE…
 
-Imports exports of ChatGPT, Claude, Claude Code, Open WebUI, llama.cpp's page, ShareGPT and Précis, and lists of
-OpenAI or Anthropic messages: as JSON, JSON Lines or ZIP. It may run beside the server.`
+Imports exports of ChatGPT, Claude, Claude Code, Codex, LibreChat, llama.cpp's page, LM Studio, Open WebUI, pi,
+ShareGPT, SillyTavern and Précis, and lists of OpenAI or Anthropic messages: as JSON, JSON Lines, a ZIP or a folder.
+The report counts what was left out. It may run beside the server.`
 
 func importCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(importUsage)
@@ -60,9 +61,15 @@ func importCommand(ctx context.Context, args []string, std streams) error {
 func printReport(out io.Writer, report *transcript.Report) {
 	for _, c := range report.Imported {
 		_, _ = fmt.Fprintf(out, "%s  %s (%s)\n", c.ID, plain.Harmless(c.Title), chat.Plural(c.Messages, "message"))
+		if remarks := c.Remarks(); remarks != "" {
+			_, _ = fmt.Fprintf(out, "  %s\n", remarks)
+		}
 	}
 	for _, s := range report.Skipped {
 		_, _ = fmt.Fprintln(out, plain.Harmless(s.Reason))
+	}
+	if report.LeftOut != nil {
+		_, _ = fmt.Fprintf(out, "Left out in all: %s.\n", report.LeftOut)
 	}
 	imported := chat.Plural(len(report.Imported), "conversation")
 	_, _ = fmt.Fprintf(out, "Imported %s, and skipped %d.\n", imported, len(report.Skipped))
@@ -86,8 +93,8 @@ func importFile(ctx context.Context, database *store.Store, report *transcript.R
 
 func importBar(out io.Writer, file fs.FileInfo) *progressbar.ProgressBar {
 	size := max(file.Size(), 1)
-	if strings.EqualFold(filepath.Ext(file.Name()), ".zip") {
-		size = -1 // unknown until it is unpacked
+	if file.IsDir() || strings.EqualFold(filepath.Ext(file.Name()), ".zip") {
+		size = -1 // unknown until it is read
 	}
 	return progressbar.NewOptions64(size,
 		progressbar.OptionSetWriter(out),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -41,5 +42,21 @@ func TestARoundTripLosesNothingAndAnImportGoesOnAtOnce(t *testing.T) {
 	lab.Contains(t, s.get("/c/"+c.id+"/export?format=markdown"), "## user\n\nGo on.\n")
 
 	refusal := failureOf(t, "import", "--data", s.data, write(t, "notes.txt", "Dear diary"))
-	lab.Contains(t, refusal, "notes.txt: it is no export")
+	lab.Contains(t, refusal, "notes.txt: its format is unknown", "SillyTavern")
+}
+
+func TestAnImportSaysWhatItLeftOut(t *testing.T) {
+	t.Parallel()
+	export := func(question string) string {
+		return `{"messages":[{"role":"user","content":"` + question + `"},{"role":"assistant","content":""}]}`
+	}
+	s := scripted(t, 4096)
+	folder := filepath.Dir(write(t, "a.json", export("When?")))
+	lab.Contains(t, outputOf(t, "import", "--data", s.data, folder), "When? (1 message)\n  Left out: 1 empty message.")
+	report := outputOf(t, "import", "--data", s.data, "--json", write(t, "b.json", export("Where?")))
+	lab.Equal(t, "the counts", gjson.Get(report, "[imported.0.left_out,left_out].#.empty_messages").Raw, "[1,1]")
+
+	form := "--b\r\nContent-Disposition: form-data; name=file; filename=c.json\r\n\r\n" + export("Why?") + "\r\n--b--"
+	_, page := s.request("POST", "/import", form, "Content-Type", "multipart/form-data; boundary=b")
+	lab.Contains(t, page, "Left out in all: 1 empty message.", "Left out: 1 empty message.")
 }

@@ -15,12 +15,7 @@ func fromClaude(v gjson.Result) (*Conversation, error) {
 		current: v.Get("current_leaf_message_uuid").Str,
 	}
 	for _, message := range v.Get("chat_messages").Array() {
-		var messages []chat.Message
-		for _, file := range message.Get("attachments").Array() {
-			text := file.Get("extracted_content").Str
-			messages = append(messages, chat.Attached(file.Get("file_name").Str, text))
-		}
-		t.follow(moment(message.Get("created_at")), append(messages, claudeBlocks(message)...)...)
+		t.follow(moment(message.Get("created_at")), append(t.claudeFiles(message), t.claudeBlocks(message)...)...)
 		if n := &t.nodes[len(t.nodes)-1]; message.Get("parent_message_uuid").Exists() {
 			n.id = message.Get("uuid").Str
 			n.parent = message.Get("parent_message_uuid").Str
@@ -29,8 +24,27 @@ func fromClaude(v gjson.Result) (*Conversation, error) {
 	return t.conversation()
 }
 
+// claudeFiles returns a message's attachments. Its other files, such as pictures, are only named in the export.
+func (t *tree) claudeFiles(message gjson.Result) (attached []chat.Message) {
+	held := map[string]bool{}
+	for _, file := range message.Get("attachments").Array() {
+		name, text := file.Get("file_name").Str, file.Get("extracted_content").Str
+		attached = append(attached, chat.Attached(name, text))
+		held[name] = true
+		if text == "" {
+			t.omit(missingFile)
+		}
+	}
+	for _, file := range message.Get("files").Array() {
+		if !held[file.Get("file_name").Str] {
+			t.omit(missingFile)
+		}
+	}
+	return attached
+}
+
 // claudeBlocks reads a message of Claude's site, where one reply holds its calls, their results and what followed.
-func claudeBlocks(message gjson.Result) []chat.Message {
+func (t *tree) claudeBlocks(message gjson.Result) []chat.Message {
 	role := chat.Assistant
 	if message.Get("sender").Str == "human" {
 		role = chat.User
@@ -41,14 +55,25 @@ func claudeBlocks(message gjson.Result) []chat.Message {
 		name := block.Get("name").Str
 		m.Text += block.Get("text").Str
 		m.Reasoning += block.Get("thinking").Str
+		t.omitEach(citation, block.Get("citations"))
 		switch block.Get("type").Str {
+		case "text", "thinking":
+		case "token_budget":
+			t.omit(bookkeeping)
 		case "tool_use":
 			m.Calls = append(m.Calls, chat.Call{ID: name, Name: name, Arguments: block.Get("input").Raw})
 		case "tool_result":
-			result, _ := anthropic.ReadResult(block) // a result of another shape stays empty
+			result, err := anthropic.ReadResult(block)
+			if err != nil && result.Text == "" {
+				t.omit(unknownPart)
+			}
 			result.CallID = name
 			result.Tool = name
 			all = append(all, result, chat.Message{Role: role})
+		default:
+			if block.Get("text").Str == "" {
+				t.omit(unknownPart)
+			}
 		}
 	}
 	if len(all) == 1 && isEmpty(all[0]) {

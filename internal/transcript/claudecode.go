@@ -2,45 +2,83 @@ package transcript
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"precis/internal/chat"
-	"precis/internal/wire/anthropic"
 )
 
-func fromClaudeCode(lines []gjson.Result) (*Conversation, error) {
-	t := &tree{}
+// fromClaudeCode reads a session's file, or a sub-agent's. Older versions keep both in one.
+func fromClaudeCode(lines []gjson.Result, found Found) error {
+	main, subAgents := claudeCodeThreads(lines)
+	session := ""
 	for _, line := range lines {
-		t.id = cmp.Or(t.id, line.Get("sessionId").Str)
-		t.title = cmp.Or(line.Get("customTitle").Str, line.Get("summary").Str, t.title)
-		if !line.Get("uuid").Exists() || line.Get("isSidechain").Bool() {
+		session = cmp.Or(session, line.Get("sessionId").Str)
+	}
+	if len(main) > 0 {
+		c, err := claudeCodeTree(session, main).conversation()
+		c.readBefore(formerClaudeCode(lines))
+		if err := found(c, err); err != nil {
+			return err
+		}
+	}
+	for _, thread := range subAgents {
+		t := claudeCodeTree(session, thread)
+		t.id += "/" + cmp.Or(thread[0].Get("agentId").Str, thread[0].Get("uuid").Str)
+		t.subAgent = true
+		if err := found(t.conversation()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claudeCodeThreads sorts lines into the run's own and those of each sub-agent.
+func claudeCodeThreads(lines []gjson.Result) (main []gjson.Result, subAgents [][]gjson.Result) {
+	threads := map[string]int{} // by the id of an agent or of a line
+	hasRun := false
+	for _, line := range lines {
+		if !line.Get("isSidechain").Bool() {
+			main = append(main, line)
+			hasRun = hasRun || line.Get("uuid").Exists()
 			continue
 		}
-		var messages []chat.Message
-		if !line.Get("isMeta").Bool() && !line.Get("isCompactSummary").Bool() {
-			// A line of another kind only keeps the chain whole.
-			messages, _ = anthropic.ReadMessage(line.Get("message"))
+		agent := line.Get("agentId").Str
+		thread, known := threads[cmp.Or(agent, line.Get("parentUuid").Str)]
+		if !known {
+			thread = len(subAgents)
+			subAgents = append(subAgents, nil)
 		}
-		t.follow(moment(line.Get("timestamp")), messages...) // in the file's order, since parallel calls fork its tree
-		t.joinReplies()
+		if key := cmp.Or(agent, line.Get("uuid").Str); key != "" {
+			threads[key] = thread
+		}
+		subAgents[thread] = append(subAgents[thread], line)
 	}
-	return t.conversation()
+	if !hasRun && subAgents != nil { // the file is a sub-agent's, and so is its bookkeeping
+		subAgents[0] = append(subAgents[0], main...)
+		return nil, subAgents
+	}
+	return main, subAgents
 }
 
-// joinReplies makes one reply of the last two nodes if both are replies: Claude Code writes a line for each block.
-func (t *tree) joinReplies() {
-	n := len(t.nodes)
-	if n < 2 || !t.nodes[n-2].isReply() || !t.nodes[n-1].isReply() {
-		return
+func claudeCodeTree(session string, lines []gjson.Result) *tree {
+	t := &tree{id: session, title: claudeCodeTitle(lines)}
+	if session != "" {
+		t.session = "claude-code:" + session
 	}
-	reply := &t.nodes[n-2].messages[0]
-	more := t.nodes[n-1].messages[0]
-	reply.Text = strings.TrimSpace(reply.Text + "\n\n" + more.Text)
-	reply.Reasoning += more.Reasoning
-	reply.Calls = append(reply.Calls, more.Calls...)
-	t.nodes = t.nodes[:n-1]
+	thread := newClaudeThread(t, lines)
+	for _, line := range lines {
+		thread.read(line)
+	}
+	t.leftOut.add(unsentMessage, thread.queue.unsent())
+	t.leftOut.add(missingMessage, thread.queue.wordless)
+	return t
 }
 
-func (n *node) isReply() bool { return len(n.messages) == 1 && n.messages[0].Role == chat.Assistant }
+// claudeCodeTitle returns the latest title that the user gave, or else the latest that a model wrote.
+func claudeCodeTitle(lines []gjson.Result) string {
+	var given, written string
+	for _, line := range lines {
+		given = cmp.Or(line.Get("customTitle").Str, given)
+		written = cmp.Or(line.Get("aiTitle").Str, line.Get("summary").Str, written)
+	}
+	return cmp.Or(given, written)
+}

@@ -1,8 +1,19 @@
 package transcript
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/tidwall/gjson"
 )
+
+// formats names what an import takes.
+const formats = "exports of ChatGPT, Claude, Claude Code, Codex, LibreChat, llama.cpp, LM Studio, Open WebUI, pi, " +
+	"ShareGPT, SillyTavern and Précis, and lists of OpenAI or Anthropic messages"
+
+// ErrForeign says that a file holds no conversation in any known shape.
+var ErrForeign = errors.New("its format is unknown; Précis takes " + formats +
+	"; give the JSON, JSON Lines or ZIP file as it was saved")
 
 type format func(gjson.Result) (*Conversation, error)
 
@@ -10,55 +21,51 @@ type format func(gjson.Result) (*Conversation, error)
 func formatOf(value gjson.Result) format {
 	members := value.Map()
 	has := func(name string) bool { return members[name].Exists() }
+	messages, turns := members["messages"], members["conversations"]
 	switch {
 	case members["format"].Str == formatName:
 		return fromPrecis
-	case has("mapping"):
+	case isMapping(members["mapping"]):
 		return fromChatGPT
 	case has("chat_messages"), has("uuid") && has("account"):
 		return fromClaude
-	case has("conv"):
-		return func(v gjson.Result) (*Conversation, error) {
-			return fromLlama(v.Get("conv"), v.Get("messages").Array())
-		}
-	case members["chat"].IsObject():
+	case members["conv"].IsObject():
+		return func(v gjson.Result) (*Conversation, error) { return fromLlama(v.Get("conv"), messages.Array()) }
+	case members["chat"].Get("history.messages").Exists(), isList(members["chat"].Get("messages")):
 		return func(v gjson.Result) (*Conversation, error) { return fromOpenWebUI(v.Get("chat")) }
-	case members["history"].IsObject():
+	case members["history"].Get("messages").Exists():
 		return fromOpenWebUI
-	case members["conversations"].Get("0.from").Exists():
+	case has(libreChatTree), messages.Get("0.isCreatedByUser").Exists():
+		return fromLibreChat
+	case messages.Get("0.versions").IsArray():
+		return fromLMStudio
+	case turns.Get("0.from").Exists():
 		return fromShareGPT
-	case members["messages"].IsArray():
-		return func(v gjson.Result) (*Conversation, error) { return fromList(v, v.Get("messages").Array()) }
+	case isList(messages):
+		return func(v gjson.Result) (*Conversation, error) { return fromList(v, messages.Array()) }
+	case turns.Get("0").Exists() && isList(turns):
+		return func(v gjson.Result) (*Conversation, error) { return fromList(v, turns.Array()) }
 	}
 	return nil
 }
 
-// isLine reports whether value is one line of a conversation, and not a whole one.
-func isLine(value gjson.Result) bool {
-	found := false
-	value.ForEach(func(name, member gjson.Result) bool {
-		switch name.Str {
-		case "role", "sessionId", "leafUuid", "messageId":
-			found = true
-		case "type":
-			found = member.Str == "session" || member.Str == "message" || value.Get("message.role").Exists()
+// isMapping reports whether value is ChatGPT's tree of messages, be it an empty one.
+func isMapping(value gjson.Result) bool {
+	empty := true
+	for _, n := range value.ForEach {
+		if n.Get("message").Exists() {
+			return true
 		}
-		return !found && name.Str != "mapping" && name.Str != "entries"
-	})
-	return found
+		empty = false
+	}
+	return empty && value.IsObject()
 }
 
-func fromLines(lines []gjson.Result) (*Conversation, error) {
-	switch first := lines[0]; {
-	case first.Get("role").Exists():
-		return fromList(gjson.Result{}, lines)
-	case first.Get("type").Str == "session", first.Get("type").Str == "message":
-		for i, line := range lines {
-			if inner := line.Get("message"); inner.IsObject() {
-				lines[i] = inner
-			}
-		}
-		return fromLlama(first, lines)
-	}
-	return fromClaudeCode(lines)
+// isList reports whether value is a list of an API's messages, be it an empty one.
+func isList(value gjson.Result) bool {
+	return value.IsArray() && (!value.Get("0").Exists() || slices.ContainsFunc(value.Array(), isMessage))
+}
+
+func isMessage(value gjson.Result) bool {
+	return value.Get("role").Exists() && (value.Get("content").Exists() || value.Get("tool_calls").Exists())
 }

@@ -2,17 +2,10 @@
 package transcript
 
 import (
-	"archive/zip"
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -25,86 +18,33 @@ const (
 	MaxConversation = 256 << 20  // bytes of JSON in one conversation
 	MaxValues       = 10_000_000 // in that JSON
 	MaxDepth        = 200        // of nesting
+	MaxTreeDepth    = 10_000     // the same for LibreChat, which nests two levels for each message
 	MaxSkipped      = 100_000    // items of one file
-	MaxMembers      = 200_000    // files in an archive
+	MaxMembers      = 200_000    // files in an archive or a folder
 	MaxUnpacked     = 8 << 30    // bytes that an archive's JSON files unpack to
 )
-
-// ErrForeign says that a file holds no conversation in any known shape.
-var ErrForeign = errors.New("it is no export of ChatGPT, Claude, Claude Code, Open WebUI, llama.cpp, " +
-	"ShareGPT or Précis, and no list of messages; give the JSON, JSON Lines or ZIP file as it was downloaded")
 
 // Conversation is one that was read.
 type Conversation struct {
 	chat.Conversation
-	Log    []chat.Entry
-	Origin string // the same for the same conversation, however its file was saved
+	Log     []chat.Entry
+	Origin  string // the same for the same conversation, however its file was saved
+	LeftOut LeftOut
+
+	former former
 }
 
 // Found takes each conversation of a file, or the reason why one was skipped. An error from it ends the reading.
 type Found func(c *Conversation, skipped error) error
 
-// ReadFile reads an export or a ZIP of them, one conversation at a time. It tells the format by the content.
-// The bytes that it has got through are written to progress.
-func ReadFile(file *os.File, progress io.Writer, found Found) error {
-	var magic [4]byte
-	if _, err := file.ReadAt(magic[:], 0); err != nil || !bytes.HasPrefix(magic[:], []byte("PK")) {
-		return Read(io.TeeReader(file, progress), found)
-	}
-	members, err := exports(file)
-	foreign := 0
-	for i := 0; i < len(members) && err == nil; i++ {
-		var content io.ReadCloser
-		if content, err = members[i].Open(); err == nil {
-			err = errors.Join(Read(io.TeeReader(content, progress), found), content.Close())
-		}
-		if errors.Is(err, ErrForeign) {
-			foreign++
-			err = nil
-		}
-	}
-	if err == nil && foreign == len(members) {
-		return ErrForeign
-	}
-	return err
-}
-
-// exports returns the members of an archive that may hold conversations.
-func exports(file *os.File) ([]*zip.File, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	archive, err := zip.NewReader(file, info.Size())
-	if err != nil {
-		return nil, fmt.Errorf("the ZIP is cut off or damaged (%w); download it again", err)
-	}
-	named := func(f *zip.File, pattern string) bool {
-		matches, _ := path.Match(pattern, strings.ToLower(path.Base(f.Name))) // the patterns are valid
-		return matches
-	}
-	pattern := "[^.]*.json*"
-	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return named(f, "conversations*.json") }) {
-		pattern = "conversations*.json"
-	}
-	var unpacked uint64 // the reader holds each member to the size that it claims
-	members := slices.DeleteFunc(slices.Clone(archive.File), func(f *zip.File) bool { return !named(f, pattern) })
-	for _, f := range members {
-		unpacked += min(f.UncompressedSize64, MaxUnpacked+1)
-	}
-	if len(archive.File) > MaxMembers || unpacked > MaxUnpacked {
-		return nil, fmt.Errorf("an archive may hold %s files and %d GB of JSON; unpack it, and import its parts",
-			chat.Number(MaxMembers), MaxUnpacked>>30)
-	}
-	return members, nil
-}
+var errNoConversation = errors.New("it is no conversation in a known format")
 
 // reader gathers the values of one file. Most are whole conversations, and some are the lines of one.
 type reader struct {
 	found  Found
 	known  bool           // the file has a shape that we know
 	broken []error        // held back until it does
-	damage error          // what was wrong with the first value that was no JSON
+	damage error          // what was wrong with the first value, if it was no JSON
 	lines  []gjson.Result // of the conversation that is being gathered
 	size   int
 	count  int
@@ -113,59 +53,85 @@ type reader struct {
 // Read reads JSON or JSON Lines, in any encoding that editors save.
 func Read(content io.Reader, found Found) error {
 	r := &reader{found: found}
-	err := split(plain.Reader(content), r.take)
+	err := (&splitter{take: r.take, endList: r.flush}).split(plain.Reader(content))
 	if err == nil {
 		err = r.flush()
 	}
-	if err == nil && !r.known && r.damage != nil {
-		return fmt.Errorf("an item cannot be read, since %w; as it stands, %w", r.damage, ErrForeign)
-	} else if err == nil && !r.known {
-		return ErrForeign
+	if r.known || err != nil {
+		return err
+	} else if r.damage != nil {
+		return &damagedError{r.damage}
+	}
+	return ErrForeign
+}
+
+// damagedError is an ErrForeign for a file that starts as JSON, and may have been an export.
+type damagedError struct{ cause error }
+
+func (e *damagedError) Error() string {
+	return fmt.Sprintf("its first item cannot be read, since %v; mend the file, or export it again", e.cause)
+}
+
+func (e *damagedError) Unwrap() error { return ErrForeign }
+
+func (r *reader) take(text string, broken error) error {
+	r.count++
+	if broken == nil {
+		broken = check(text)
+	}
+	if broken != nil {
+		if r.count == 1 && !errors.Is(broken, errStray) {
+			r.damage = broken
+		}
+		return r.skip(broken)
+	}
+	value := gjson.Parse(text)
+	// A line with a type may hold messages, as a record of a request does. One without is then a whole conversation.
+	if value.Get("type").Exists() && isLine(value) {
+		return r.gather(value)
+	} else if read := formatOf(value); read != nil {
+		return r.emit(read(value))
+	} else if isLine(value) || belongs(r.lines, value) {
+		return r.gather(value)
+	}
+	return r.skip(errNoConversation)
+}
+
+func check(text string) error {
+	if chat.MoreValues(text, MaxValues) {
+		return fmt.Errorf("it holds more than %s JSON values", chat.Number(MaxValues))
+	} else if !gjson.Valid(text) {
+		return fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
+	}
+	return nil
+}
+
+func (r *reader) gather(line gjson.Result) (err error) {
+	if startsAnother(r.lines, line) {
+		err = r.flush()
+	}
+	r.lines = append(r.lines, line)
+	r.size += len(line.Raw)
+	if r.size > MaxConversation {
+		return fmt.Errorf("a conversation may have %d MB; split the file", MaxConversation>>20)
 	}
 	return err
 }
 
-func (r *reader) take(text string, broken error) error {
-	r.count++
-	value := gjson.Parse(text)
-	if broken == nil && chat.MoreValues(text, MaxValues) {
-		broken = fmt.Errorf("it holds more than %s JSON values", chat.Number(MaxValues))
-	} else if broken == nil && !gjson.Valid(text) {
-		broken = fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
-	}
-	if broken != nil {
-		r.damage = cmp.Or(r.damage, broken)
-		return r.skip(broken)
-	}
-	if isLine(value) {
-		var err error
-		if value.Get("type").Str == "session" {
-			err = r.flush()
-		}
-		r.lines = append(r.lines, value)
-		r.size += len(text)
-		if r.size > MaxConversation {
-			return fmt.Errorf("a conversation may have %d MB; split the file", MaxConversation>>20)
-		}
-		return err
-	}
-	if read := formatOf(value); read != nil {
-		return r.emit(read(value))
-	}
-	return r.skip(errors.New("it is no conversation"))
-}
-
 func (r *reader) skip(why error) error {
-	const patience = 100
+	const patience = 100 // items before the first that is known
 	why = fmt.Errorf("item %d was skipped: %w", r.count, why)
-	if r.known || r.lines != nil {
+	if r.known {
 		return r.found(nil, why)
 	}
 	r.broken = append(r.broken, why)
-	if len(r.broken) > patience {
+	if len(r.broken) <= patience {
+		return nil
+	}
+	if r.lines == nil || formatOfLines(r.lines) == nil {
 		return ErrForeign
 	}
-	return nil
+	return r.recognise()
 }
 
 func (r *reader) flush() error {
@@ -174,18 +140,28 @@ func (r *reader) flush() error {
 	r.size = 0
 	if lines == nil {
 		return nil
+	} else if read := formatOfLines(lines); read != nil {
+		return read(lines, r.emit)
 	}
-	return r.emit(fromLines(lines))
+	return r.skip(errNoConversation)
 }
 
-func (r *reader) emit(c *Conversation, skipped error) error {
-	r.known = true
-	for _, why := range r.broken {
+// recognise notes that the file has a known shape, and hands on what was skipped before that was clear.
+func (r *reader) recognise() error {
+	broken := r.broken
+	r.known, r.broken = true, nil
+	for _, why := range broken {
 		if err := r.found(nil, why); err != nil {
 			return err
 		}
 	}
-	r.broken = nil
+	return nil
+}
+
+func (r *reader) emit(c *Conversation, skipped error) error {
+	if err := r.recognise(); err != nil {
+		return err
+	}
 	if skipped == nil {
 		return r.found(c, nil)
 	}

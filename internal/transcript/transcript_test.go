@@ -3,11 +3,13 @@ package transcript_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +46,6 @@ var samples = map[string][2]string{
 		"content":[{"type":"thinking","thinking":"Hm."}]}}
 {"type":"assistant","sessionId":"s","uuid":"2b","message":{"role":"assistant","content":[{"type":"tool_use",
 		"id":"a","name":"f","input":{}}]}}
-{"type":"user","sessionId":"s","uuid":"x","isSidechain":true,"message":{"role":"user","content":"Aside."}}
 {"type":"user","sessionId":"s","uuid":"3","message":{"role":"user","content":[{"type":"tool_result",
 		"tool_use_id":"a","content":"Done."}]}}
 {"type":"assistant","sessionId":"s","uuid":"4","message":{"role":"assistant","content":[{"type":"text",
@@ -64,6 +65,29 @@ var samples = map[string][2]string{
 	"ShareGPT": {`[{"conversations":[{"from":"human","value":"Thé?"},{"from":"function_call",
 		"value":"{\"name\":\"f\",\"arguments\":{}}"},
 		{"from":"observation","value":"Done."},{"from":"gpt","value":"Oui."}]}]`, withCall},
+	"pi": {`{"type":"session","version":3,"id":"s","cwd":"/"}
+{"type":"message","id":"1","parentId":null,"message":{"role":"user","content":[{"type":"text","text":"Thé?"}]}}
+{"type":"message","id":"2","parentId":"1","message":{"role":"assistant",
+		"content":[{"type":"toolCall","id":"a","name":"f","arguments":{}}]}}
+{"type":"message","id":"3","parentId":"2","message":{"role":"toolResult","toolCallId":"a","content":"Done."}}
+{"type":"message","id":"4","parentId":"3","message":{"role":"assistant","content":"Oui."}}`, withCall},
+	"Codex": {`{"type":"session_meta","payload":{"id":"s"}}
+{"type":"response_item","payload":{"type":"message","role":"user","content":[{"type":"input_text","text":"Thé?"}]}}
+{"type":"response_item","payload":{"type":"function_call","call_id":"a","name":"f","arguments":"{}"}}
+{"type":"response_item","payload":{"type":"function_call_output","call_id":"a","output":"Done."}}
+{"type":"response_item","payload":{"type":"message","role":"assistant","content":[{"text":"Oui."}]}}`, withCall},
+	"LibreChat": {`{"conversationId":"1","messagesTree":[{"messageId":"a","isCreatedByUser":true,"text":"Thé?",
+		"children":[{"messageId":"b","text":"","content":[{"type":"tool_call","tool_call":{"id":"a","name":"f",
+		"args":"{}","output":"Done."}},{"type":"text","text":"Oui."}]}]}]}`, withCall},
+	"SillyTavern": {`{"user_name":"unused","character_name":"unused","chat_metadata":{}}
+{"name":"Ann","is_user":true,"mes":"Thé?"}
+{"name":"System","is_system":true,"mes":"f ran","extra":{"tool_invocations":[{"id":"a","name":"f","result":"Done."}]}}
+{"name":"Cook","is_user":false,"mes":"Oui."}`, withCall},
+	"LM Studio": {`{"name":"Tea","messages":[{"versions":[{"role":"user","content":[{"type":"text","text":"Thé?"}]}]},
+		{"versions":[{"role":"assistant","steps":[
+		{"type":"contentBlock","content":[{"type":"toolCallRequest","callId":1,"name":"f","parameters":{}}]},
+		{"type":"contentBlock","roleOverride":"tool","content":[{"type":"toolCallResult","callId":1,"content":"Done."}]},
+		{"type":"contentBlock","content":[{"type":"text","text":"Ou"},{"type":"text","text":"i."}]}]}]}]}`, withCall},
 	"OpenAI": {`[{"role":"system","content":"Rule."},{"role":"user","content":"Thé?"},{"role":"assistant",
 		"content":null,"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}}]},
 		{"role":"tool","tool_call_id":"a","content":"Done."},{"role":"assistant","content":"Oui."}]`, withCall},
@@ -75,8 +99,21 @@ var samples = map[string][2]string{
 
 // read returns a line for each conversation or reason, and the conversations.
 func read(t *testing.T, content string) (lines string, all []*transcript.Conversation, err error) {
-	path := filepath.Join(t.TempDir(), "FILE.JSON")
-	lab.OK(t, os.WriteFile(path, []byte(content), 0o600))
+	return readPath(t, filepath.Join(folderOf(t, "FILE.JSON", content), "FILE.JSON"))
+}
+
+// folderOf returns a folder with files, given as names and contents in turn.
+func folderOf(t *testing.T, files ...string) string {
+	folder := t.TempDir()
+	for file := range slices.Chunk(files, 2) {
+		path := filepath.Join(folder, file[0])
+		lab.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		lab.OK(t, os.WriteFile(path, []byte(file[1]), 0o600))
+	}
+	return folder
+}
+
+func readPath(t *testing.T, path string) (lines string, all []*transcript.Conversation, err error) {
 	file := lab.Must(os.Open(path))(t)
 	defer func() { lab.OK(t, file.Close()) }()
 	err = transcript.ReadFile(file, io.Discard, func(c *transcript.Conversation, skipped error) error {
@@ -116,13 +153,48 @@ func TestEveryFormatHoweverItWasSaved(t *testing.T) {
 			"blank lines": "\n\n" + strings.ReplaceAll(text, "\n", "\n\n") + "\n\n",
 			"UTF-16":      lab.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))(t),
 			"ZIP":         zipped(t, "export/Conversations.JSON", text), "other ZIP": zipped(t, "a.jsonl", text),
+			"pretty": indented(t, text, "  "), "pretty at the margin": indented(t, text, ""),
 		} {
 			lines, all, err := read(t, content)
 			lab.OK(t, err)
 			lab.Equal(t, format+", "+saved, lines, sample[1])
 			origins[all[0].Origin] = true
 		}
+		lines, all, err := readPath(t, folderOf(t, "2026/a.jsonl", text, "a.png", "\x89PNG"))
+		lab.OK(t, err)
+		lab.Equal(t, format+" in a folder", lines, sample[1])
+		origins[all[0].Origin] = true
 		lab.Equal(t, format+": origins", len(origins), 1)
+	}
+}
+
+// indented returns each of the JSON values in text over many lines.
+func indented(t *testing.T, text, indent string) string {
+	var out bytes.Buffer
+	for values := json.NewDecoder(strings.NewReader(text)); values.More(); out.WriteByte('\n') {
+		var value json.RawMessage
+		lab.OK(t, values.Decode(&value))
+		lab.OK(t, json.Indent(&out, value, "", indent))
+	}
+	return out.String()
+}
+
+func TestTheLayoutOfArgumentsMakesNoNewConversation(t *testing.T) {
+	for _, format := range []string{"Claude Code", "pi", "LM Studio"} {
+		text := strings.ReplaceAll(samples[format][0], ":{}", `:{"cups":[1,2]}`)
+		_, tight, _ := read(t, text)
+		lines, loose, _ := read(t, indented(t, text, "  "))
+		lab.Contains(t, lines, `f{"cups":[1,2]}`)
+		lab.Equal(t, format, loose[0].Origin, tight[0].Origin)
+	}
+}
+
+func TestALastLineThatIsCutOffIsReported(t *testing.T) {
+	for _, format := range []string{"Claude Code", "Codex", "pi", "SillyTavern"} {
+		text := samples[format][0]
+		lines, _, err := read(t, text[:len(text)-len(`ui."}]}}`)])
+		lab.OK(t, err)
+		lab.Contains(t, lines, "the file is cut off in it", "user:Thé? assistant:f{} f:Done.")
 	}
 }
 
@@ -135,7 +207,7 @@ func TestEveryBranchIsKept(t *testing.T) {
 func TestOneBrokenConversationDoesNotSinkAFile(t *testing.T) {
 	deep := `{"a":` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + "}"
 	lines, all, err := read(t, `[{"title":oops},{"title":"Empty","mapping":{}},`+deep+
-		`,{"messages":[{"role":"robot"}]},`+chatGPT+`,{"title":"Cut`)
+		`,{"messages":[{"role":"robot","content":"Beep."}]},`+chatGPT+`,{"title":"Cut`)
 	lab.True(t, err == nil && len(all) == 1, "%v: %s", err, lines)
 	lab.Contains(t, lines, "item 1 was skipped: it is no valid JSON", `"Empty" was skipped: it has no messages`,
 		"nested more than 200", `its role is "robot"`, "item 6 was skipped: the file is cut off")
@@ -146,9 +218,12 @@ func TestOneBrokenConversationDoesNotSinkAFile(t *testing.T) {
 
 func TestWhatIsNoExportIsNamed(t *testing.T) {
 	for _, content := range []string{"", "Dear diary", `{"name":"package","version":"1"}`, "[1,2]",
-		"\x89PNG\x00{", zipped(t, "a.txt", "a")} {
+		"\x89PNG\x00{", zipped(t, "a.txt", "a"), "PK and more",
+		`{"name":"Family","messages":[{"from":"Ann","text":"Hello"}]}`, `[{"name":"Ann","role":"admin"}]`,
+		`{"sessionId":"s","messages":[{"type":"gemini","content":"Hello"}]}`, `{"sessionId":"s","display":"ls"}`,
+		`{"mapping":{"total_fields":{"limit":9}}}`, `{"chat":{"theme":"dark"},"history":{"days":3}}`} {
 		_, _, err := read(t, content)
-		lab.Fails(t, err, "no export of ChatGPT")
+		lab.Fails(t, err, "its format is unknown", "ChatGPT", "LM Studio")
 	}
 	_, _, err := read(t, `{"mapping":{},}`)
 	lab.Fails(t, err, "no valid JSON (invalid character '}'")

@@ -1,20 +1,12 @@
 package transcript
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/wire"
 )
 
 // node is a place in another program's tree of messages. One that is hidden or empty has none.
@@ -31,15 +23,58 @@ type tree struct {
 	at        time.Time
 	nodes     []node
 	current   string // the end of the active branch; empty means the last node
+
+	session  string // what a run has in common with its sub-agents
+	subAgent bool
+	leftOut  LeftOut
+}
+
+// omit counts one thing that is left out.
+func (t *tree) omit(kind Omission) { t.leftOut.add(kind, 1) }
+
+// omitEach counts the elements of a list, or a lone value, as left out.
+func (t *tree) omitEach(kind Omission, values gjson.Result) {
+	if isSet(values) {
+		t.leftOut.add(kind, len(values.Array()))
+	}
+}
+
+// isSet reports whether a member says anything: programs write null, false or "" for one that does not.
+func isSet(value gjson.Result) bool { return value.Type != gjson.False && value.String() != "" }
+
+// grow adds messages after the node named parent, and returns the id of theirs.
+func (t *tree) grow(parent string, at time.Time, messages ...chat.Message) string {
+	id := "#" + strconv.Itoa(len(t.nodes))
+	t.nodes = append(t.nodes, node{id, parent, at, messages})
+	return id
 }
 
 // follow adds messages after the last node.
 func (t *tree) follow(at time.Time, messages ...chat.Message) {
-	n := node{id: "#" + strconv.Itoa(len(t.nodes)), at: at, messages: messages}
+	parent := ""
 	if len(t.nodes) > 0 {
-		n.parent = t.nodes[len(t.nodes)-1].id
+		parent = t.nodes[len(t.nodes)-1].id
 	}
-	t.nodes = append(t.nodes, n)
+	t.grow(parent, at, messages...)
+}
+
+// extend adds messages to the active branch.
+func (t *tree) extend(at time.Time, messages ...chat.Message) {
+	t.current = t.grow(t.current, at, messages...)
+}
+
+// fork adds the versions of one message to the active branch, which goes on from the chosen one.
+// If that is none of them, it goes on from the last.
+func (t *tree) fork(versions []node, chosen int) {
+	parent := t.current
+	if chosen < 0 || chosen >= len(versions) {
+		chosen = len(versions) - 1
+	}
+	for i, version := range versions {
+		if id := t.grow(parent, version.at, version.messages...); i == chosen {
+			t.current = id
+		}
+	}
 }
 
 // moment reads a time as a date, or as seconds or milliseconds since 1970. What is none is the zero time.
@@ -53,88 +88,4 @@ func moment(value gjson.Result) time.Time {
 	}
 	at, _ := time.Parse(time.RFC3339, value.Str)
 	return at.UTC().Truncate(time.Millisecond)
-}
-
-func isEmpty(m chat.Message) bool {
-	return m.Role != chat.Tool && strings.TrimSpace(m.Text+m.Reasoning) == "" && m.Calls == nil
-}
-
-// conversation returns the tree as a log: every branch, with the active one last.
-func (t *tree) conversation() (*Conversation, error) {
-	c := &Conversation{Conversation: chat.Conversation{Title: chat.Line(t.title, 200), Named: t.title != ""}}
-	ends, last := t.write(c)
-	if c.Messages == 0 {
-		return c, errors.New("it has no messages")
-	}
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{t.id, c.Log}) // plain data
-	if leaf := cmp.Or(ends[t.current], ends[last]); leaf != 0 && leaf != len(c.Log) {
-		c.Log = append(c.Log, chat.Entry{Seq: len(c.Log) + 1, Parent: leaf, Kind: chat.KindBranch})
-	}
-	at := cmp.Or(t.at, c.Log[0].At, time.Now().UTC().Truncate(time.Millisecond))
-	c.Created, c.Origin = at, hex.EncodeToString(hash.Sum(nil)[:16])
-	for i := range c.Log {
-		at = cmp.Or(c.Log[i].At, at)
-		c.Log[i].At = at
-	}
-	return c, nil
-}
-
-// write adds each node's messages to c after its parent's, and returns the entry at which each node ends.
-// A node whose parent is missing starts a branch of its own, and one that is its own ancestor is left out.
-func (t *tree) write(c *Conversation) (ends map[string]int, last string) {
-	ends = map[string]int{}
-	children, exists, root := map[string][]*node{}, map[string]bool{}, 0
-	for i := range t.nodes {
-		exists[t.nodes[i].id] = true
-	}
-	var stack []*node
-	for i := len(t.nodes) - 1; i >= 0; i-- {
-		if n := &t.nodes[i]; exists[n.parent] && n.parent != "" {
-			children[n.parent] = append(children[n.parent], n)
-		} else {
-			stack = append(stack, n)
-		}
-	}
-	if t.setup.System != "" || t.setup.Tools != nil {
-		c.Log, root = []chat.Entry{{Seq: 1, Kind: chat.KindSetup, Setup: &t.setup}}, 1
-	}
-	for len(stack) > 0 {
-		n := stack[len(stack)-1]
-		stack = append(stack[:len(stack)-1], children[n.id]...)
-		delete(children, n.id)
-		ends[n.id], last = c.add(cmp.Or(ends[n.parent], root), n), n.id
-	}
-	return ends, last
-}
-
-// nameTool gives a result the name of its tool, from the nearest call before it that it answers.
-func (c *Conversation) nameTool(result *chat.Message, seq int) {
-	const reach = 64 // results of one reply
-	for range reach {
-		if seq == 0 || result.Role != chat.Tool || result.Tool != "" {
-			return
-		}
-		before := &c.Log[seq-1]
-		if before.Message != nil {
-			wire.NameTool(result, before.Message.Calls)
-		}
-		seq = before.Parent
-	}
-}
-
-// add appends a node's messages after the entry numbered parent, and returns the number of the last.
-func (c *Conversation) add(parent int, n *node) int {
-	for _, m := range slices.DeleteFunc(n.messages, isEmpty) {
-		e := chat.Entry{Seq: len(c.Log) + 1, Parent: parent, Kind: chat.KindMessage, At: n.at, Message: &m}
-		c.nameTool(&m, parent)
-		if m.Role == chat.System && parent == 0 {
-			e.Kind, e.Message, e.Setup = chat.KindSetup, nil, &chat.Setup{System: m.Text}
-		} else {
-			c.Messages++
-		}
-		c.Log = append(c.Log, e)
-		parent = e.Seq
-	}
-	return parent
 }

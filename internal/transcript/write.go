@@ -1,10 +1,7 @@
 package transcript
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -49,15 +46,13 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 		}
 	}
 	if len(c.Log) == 0 {
-		return c, errors.New("it has no messages")
+		return c, errNoMessages
 	}
 	if !usualID.MatchString(c.ID) {
 		c.ID = ""
 	}
-	hash := sha256.New()
-	err := json.NewEncoder(hash).Encode(c.Log)
-	c.Origin = hex.EncodeToString(hash.Sum(nil)[:16])
-	return c, err
+	c.Origin = originOf(c.Log)
+	return c, nil
 }
 
 // Active returns the setup and the messages of the active branch.

@@ -52,9 +52,10 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 }
 
 func importsOf(report *transcript.Report) views.Imports {
-	shown := views.Imports{Done: true}
+	shown := views.Imports{Done: true, LeftOut: report.LeftOut.String()}
 	for _, c := range report.Imported {
-		shown.Imported = append(shown.Imported, chat.Conversation{ID: c.ID, Title: c.Title, Messages: c.Messages})
+		about := chat.Conversation{ID: c.ID, Title: c.Title, Messages: c.Messages}
+		shown.Imported = append(shown.Imported, views.Imported{Conversation: about, Remarks: c.Remarks()})
 	}
 	for _, skipped := range report.Skipped {
 		shown.Skipped = append(shown.Skipped, skipped.Reason)
