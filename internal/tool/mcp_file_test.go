@@ -132,7 +132,7 @@ func TestAVariableWithoutAValueIsNamed(t *testing.T) {
 		lab.Contains(t, connecting(t, entry(t, `"command": "/no/such", `+fields)), want)
 	}
 	s := entry(t, `"command": "mcp-remote", "args": ["Authorization:${ABSENT}"], "env": {"ABSENT": "Bearer a"}`)
-	lab.Equal(t, "what the server fills in itself", fmt.Sprint(s.Args, s.lacking, s.unset), "[Authorization:${ABSENT}] [] []")
+	lab.Equal(t, "left to the server", fmt.Sprint(s.Args, s.lacking, s.unset), "[Authorization:${ABSENT}] [] []")
 }
 
 func TestABadMCPFileIsRefusedWithoutBeingQuoted(t *testing.T) {
