@@ -24,8 +24,8 @@ type dialect interface {
 	indexStatement() string
 	// unindex takes a conversation's entries after the one numbered after out of the search index.
 	unindex(ctx context.Context, tx *sql.Tx, id string, after int) error
-	// matchClause is true of the rows of the table words that match $1.
-	matchClause() string
+	// matchStatement gives the conversation, title and body of the newest $2 entries that match $1.
+	matchStatement() string
 	// matchAll returns the value of $1 that finds entries with all of the words.
 	matchAll(words []string) string
 	// matchStart is matchAll with the last word as the start of one. It may return "" if that finds no more.

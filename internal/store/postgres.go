@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -95,22 +94,6 @@ func (postgres) explain(err error) error {
 		return ErrBehind
 	}
 	return notSaved(err, "Check that PostgreSQL is up and has room, then try again.")
-}
-
-func (postgres) indexStatement() string {
-	return `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))
-		ON CONFLICT (rowid) DO UPDATE SET text = words.text || excluded.text`
-}
-
-// unindex has nothing to do, since the words are deleted with their entries.
-func (postgres) unindex(context.Context, *sql.Tx, string, int) error { return nil }
-
-func (postgres) matchClause() string { return `words.text @@ $1::tsquery` }
-
-func (postgres) matchAll(words []string) string { return "'" + strings.Join(words, "' & '") + "'" }
-
-func (d postgres) matchStart(_ context.Context, words []string) (string, error) {
-	return d.matchAll(words) + ":*", nil
 }
 
 // erase strikes the conversation off the list of turns. PostgreSQL frees its space when it next vacuums.

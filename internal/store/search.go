@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"unicode/utf8"
 
@@ -71,8 +72,9 @@ func (s *Store) chooseMatch(ctx context.Context, q *sought) (err error) {
 	if len(q.words[len(q.words)-1]) < shortestStart {
 		return nil
 	}
-	found, err := first(ctx, s.reader, scanText, s.matching(`conversation`), q.match, 1)
-	if err != nil || found != "" {
+	isThere := func(*sql.Rows) (bool, error) { return true, nil }
+	found, err := first(ctx, s.reader, isThere, s.dialect.matchStatement(), q.match, 1)
+	if err != nil || found {
 		return err
 	}
 	q.openEnded = true

@@ -11,17 +11,12 @@ import (
 	"precis/internal/words"
 )
 
-// maxPassedOver is the bytes of messages that one search reads only to find that a phrase is not in one piece there.
-// After that it trusts the index, so that it stays quick and loses nothing.
-const maxPassedOver = 256 << 10
-
-// matching returns the statement for some columns of the newest $2 messages that match $1.
-func (s *Store) matching(columns string) string {
-	// CROSS JOIN makes SQLite start from the index, which gives rows in this order without sorting them.
-	return `SELECT ` + columns + ` FROM words CROSS JOIN entries CROSS JOIN conversations
-		WHERE ` + s.dialect.matchClause() + ` AND entries.id = words.rowid AND conversations.id = conversation
-		AND ` + whole + ` ORDER BY words.rowid DESC LIMIT $2`
-}
+// What one search may read only to find that a phrase is not in one piece there. After that it trusts the index, so
+// that it stays quick and loses nothing.
+const (
+	maxPassedOver  = 100 // messages
+	maxPassedBytes = 512 << 10
+)
 
 // addMessages gives page the messages that match. If none has the phrases in one piece, their pairs will do.
 func (s *Store) addMessages(ctx context.Context, page *hitPage, q sought) error {
@@ -41,9 +36,9 @@ func (s *Store) addMessages(ctx context.Context, page *hitPage, q sought) error 
 func (s *Store) sift(ctx context.Context, sifter *sifter, match string) error {
 	limit := sifter.page.wanted()
 	if len(sifter.phrases) > 0 {
-		limit += maxPassedOver / rowBytes
+		limit += maxPassedOver
 	}
-	rows, err := s.reader.QueryContext(ctx, s.matching(`conversation, title, body`), match, limit)
+	rows, err := s.reader.QueryContext(ctx, s.dialect.matchStatement(), match, limit)
 	if err != nil {
 		return fmt.Errorf("search the database: %w", err)
 	}
@@ -58,13 +53,14 @@ func (s *Store) sift(ctx context.Context, sifter *sifter, match string) error {
 
 // sifter gives a page those of the messages from the index that hold some phrases.
 type sifter struct {
-	page       *hitPage
-	phrases    []string
-	passedOver int // bytes
+	page        *hitPage
+	phrases     []string
+	passedOver  int
+	passedBytes int
 }
 
 func (s *sifter) take(rows *sql.Rows) error {
-	checks := len(s.phrases) > 0 && s.passedOver < maxPassedOver
+	checks := len(s.phrases) > 0 && s.passedOver < maxPassedOver && s.passedBytes < maxPassedBytes
 	if !checks && s.page.skip > 0 {
 		s.page.skip-- // it need not be read
 		return nil
@@ -74,7 +70,8 @@ func (s *sifter) take(rows *sql.Rows) error {
 	case err != nil:
 		return err
 	case checks && !words.Holds(hit.Text, s.phrases):
-		s.passedOver += rowBytes + len(hit.Text)
+		s.passedOver++
+		s.passedBytes += len(hit.Text)
 	default:
 		s.page.add(hit)
 	}

@@ -2,7 +2,9 @@ package store_test
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,4 +132,19 @@ func foundInPages(t *testing.T, open opener) {
 		}
 	}
 	lab.Equal(t, "hits", strings.Join(seqs, " "), "0 0 0 0 0 0 0 0 0 0 7 5 3 1 0 0")
+}
+
+// PostgreSQL finds its newest rows in one way, and older ones in another.
+func TestHitsComeOnceAndInOrderFromALongHistory(t *testing.T) {
+	const newest = 10_000
+	url := lab.StartPostgres(t).URL
+	s := lab.Must(store.OpenPostgres(t.Context(), url))(t)
+	db := lab.Must(sql.Open("pgx", url))(t)
+	t.Cleanup(func() { _ = errors.Join(s.Close(), db.Close()) })
+	id, _ := mustImport(t, s, "", "", numbered(slices.Repeat([]chat.Message{said("Ebb.")}, 4)...))
+	lab.Must(db.Exec(`WITH later AS (INSERT INTO entries (conversation, seq, body)
+		SELECT $1, 4 + n, '' FROM generate_series(1, $2::int) AS n RETURNING id)
+		INSERT INTO words SELECT id, 'flood' FROM later`, id, newest-2))(t)
+	lab.Equal(t, "hits", found(t, s, "ebb"), "[4 3 2 1]")
+	lab.Equal(t, "the third", lab.Must(s.Search(t.Context(), "ebb", 2, 1))(t)[0].Seq, 2)
 }

@@ -11,7 +11,12 @@ const maxEndings = 200
 
 func (*sqlite) indexStatement() string { return `INSERT INTO words (rowid, text) VALUES ($1, $2)` }
 
-func (*sqlite) matchClause() string { return `words MATCH $1` }
+// matchStatement starts from the index, by CROSS JOIN, since that gives rows in this order without sorting them.
+func (*sqlite) matchStatement() string {
+	return `SELECT conversation, title, body FROM words CROSS JOIN entries CROSS JOIN conversations
+		WHERE words MATCH $1 AND entries.id = words.rowid AND conversations.id = conversation
+		AND ` + whole + ` ORDER BY words.rowid DESC LIMIT $2`
+}
 
 func (*sqlite) matchAll(words []string) string { return quoted(words, "AND") }
 
