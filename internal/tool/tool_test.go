@@ -103,7 +103,7 @@ func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {
 	tools, dir := workspace(t, map[string]string{"in.txt": "inside"})
 	secret := filepath.Join(filepath.Dir(dir), "secret.json")
 	for _, path := range []string{"../secret.json", secret, "link.json", "up/secret.json", "up", "up/new.txt"} {
-		for _, name := range []string{"read_file", "list_files", "grep", "parse_json", "query_db", "write_file", "edit_file"} {
+		for name := range strings.FieldsSeq("read_file list_files grep parse_json query_db write_file edit_file") {
 			result := run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x",
 				"old_text":"TOP","new_text":"x"}`, path)
 			lab.Contains(t, result, "outside the workspace")
