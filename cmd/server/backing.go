@@ -32,8 +32,9 @@ type backing struct {
 
 // servedModel is what a server answers with.
 type servedModel struct {
-	name   string
-	window int
+	name       string
+	window     int
+	clientKeys bool // it passes a client's own key on
 }
 
 func (b *backing) url() string {
@@ -116,7 +117,10 @@ func (b *backing) ask(ctx context.Context) (servedModel, error) {
 	window, _ := strconv.Atoi(response.Header.Get("Precis-Window"))
 	switch {
 	case window > 0:
-		return servedModel{name: response.Header.Get("Precis-Model"), window: window}, nil
+		clientKeys := response.Header.Get("Precis-Client-Keys") != ""
+		return servedModel{name: response.Header.Get("Precis-Model"), window: window, clientKeys: clientKeys}, nil
+	case response.StatusCode == http.StatusUnauthorized && strings.Contains(reason, "--engine-key"):
+		return servedModel{}, errors.New(reason + " To use the agent's own key or login, give --client-keys.")
 	case response.StatusCode == http.StatusUnauthorized:
 		return servedModel{}, fmt.Errorf("the server at %s wants its token; set PRECIS_TOKEN", b.url())
 	case response.StatusCode == http.StatusServiceUnavailable && reason != "":

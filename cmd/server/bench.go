@@ -66,6 +66,9 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 	if b.report.Runs == nil {
 		return errors.New("no conversation could be read")
 	}
+	if prices := rules.Model.Prices; prices.Fresh > 0 && b.recorded != nil {
+		b.report.Bills = append(b.report.Bills, "as recorded: "+views.Bill(prices, b.recorded...))
+	}
 	return writeBench(b.report, b.all, rules.Model.Prices, *out, std)
 }
 
@@ -75,6 +78,7 @@ type benchRun struct {
 	warnings io.Writer
 	report   views.Report
 	all      [][]bench.Result // by the index in benchPolicies
+	recorded []window.Account // of the conversations that hold the engine's own figures
 }
 
 func (b *benchRun) replayFile(ctx context.Context, path string) error {
@@ -98,6 +102,9 @@ func (b *benchRun) replayFile(ctx context.Context, path string) error {
 
 func (b *benchRun) replay(c *transcript.Conversation, title string) {
 	setup, messages := c.Active()
+	if account := window.AccountOf(chat.Path(c.Log, len(c.Log)), b.rules.Model.Window); account.Steps != nil {
+		b.recorded = append(b.recorded, account)
+	}
 	run := views.Run{Title: title}
 	for i, p := range benchPolicies {
 		rules := b.rules
@@ -158,6 +165,7 @@ func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Ru
 			PerMessage:     5,
 			PerCall:        12,
 			PerObservation: 9,
+			Structured:     o.prices.Stored > 0, // only such a service bills for writing to its cache
 		}
 		rules.Model = chat.Model{
 			Window:   cmp.Or(o.window, launch.DefaultWindow),

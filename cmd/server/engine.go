@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type engineOptions struct {
 	window                int
 	stall                 time.Duration
 	separateSlots         bool
+	clientKeys            bool
 	prices                chat.Prices
 
 	gpu      launch.GPU
@@ -51,6 +53,7 @@ func (f *flags) engine() *engineOptions {
 	f.Func("find-at", "`URLS` where to look for a running engine, comma-separated, or none "+
 		"(default this machine's ports 9931, 8080, 11434 and 1234)", o.setFindAt)
 	f.StringVar(&o.key, "engine-key", "", "`KEY` the engine's API key")
+	f.BoolVar(&o.clientKeys, "client-keys", false, "pass each proxy client's own key or login on to the engine")
 	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` how long the engine may send nothing")
 	f.BoolVar(&o.separateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
 	f.StringVar(&o.model, "model", "",
@@ -59,7 +62,8 @@ func (f *flags) engine() *engineOptions {
 		"`TOKENS` the window of an engine that is started (default what suits the memory), or of one that does not tell")
 	f.StringVar(&o.tokenizer, "tokenizer", "",
 		"`FILE` a GGUF or tokenizer.json, where the engine's model cannot be read from here")
-	f.Func("prices", "`F,C,O` the prices of a million fresh, cached and output tokens, to keep the bill low", o.setPrices)
+	f.Func("prices", "`F,C,O[,W]` the prices of a million fresh, cached and output tokens, and of writing them to the "+
+		"cache, to keep the bill low", o.setPrices)
 	return o
 }
 
@@ -78,12 +82,22 @@ func (o *engineOptions) setFindAt(list string) error {
 	return nil
 }
 
+var errPrices = errors.New("give three numbers, the fresh price above 0 and not under the cached one, such as 3,0.3,15; " +
+	"a fourth is the price of writing to the cache")
+
 func (o *engineOptions) setPrices(value string) error {
 	p := &o.prices
-	_, err := fmt.Sscan(strings.NewReplacer(",", " ", "$", "").Replace(value), &p.Fresh, &p.Cached, &p.Output)
-	sensible := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0
-	if err != nil || !sensible {
-		return errors.New("give three numbers, the fresh price above 0 and not under the cached one, such as 3,0.3,15")
+	*p = chat.Prices{}
+	figures := []any{&p.Fresh, &p.Cached, &p.Output, &p.Stored}
+	given := strings.Fields(strings.NewReplacer(",", " ", "$", "").Replace(value))
+	const fewest = 3
+	if len(given) < fewest || len(given) > len(figures) {
+		return errPrices
+	}
+	_, err := fmt.Sscan(strings.Join(given, " "), figures[:len(given)]...)
+	sensible := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0 && p.ForStoring() >= p.Cached
+	if err != nil || !sensible || math.IsInf(p.Fresh+p.Output+p.Stored, 0) {
+		return errPrices
 	}
 	return nil
 }
@@ -110,6 +124,7 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 func (o *engineOptions) use(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
+	client.ClientKeys = o.clientKeys && o.urls != nil // only to an address that the user named
 	client.Folder = o.slotFolder
 	client.Aside = o.summaries.model
 	o.clients = append(o.clients, client)
@@ -178,6 +193,7 @@ func (o *engineOptions) helper(given helperOptions, flag string) (*engine.Client
 	}
 	if client.URL == main.URL {
 		client.Key = main.Key
+		client.ClientKeys = main.ClientKeys
 	}
 	if given.url == "" && main.Locate != nil {
 		client.Locate = func() (engine.Address, error) {
@@ -206,10 +222,15 @@ func (o *engineOptions) counter() (func(string) int, error) {
 	return token.Remember(vocabulary.Count), nil
 }
 
-// engineURL is serverURL for an engine, whose address is often given with the /v1 of OpenAI's routes.
+// engineURL is serverURL for an engine, whose address is often given with the /v1 of its routes, or with a whole one.
 func engineURL(typed, flag string) (string, error) {
 	address, err := serverURL(typed, flag)
-	return strings.TrimSuffix(address, "/v1"), err
+	for _, end := range []string{"/chat/completions", "/messages", "/v1"} {
+		if strings.Count(address, "/") > len("//") { // or it is the name of a host
+			address = strings.TrimSuffix(address, end)
+		}
+	}
+	return address, err
 }
 
 // serverURL takes an address as people type it: with or without a scheme or a last slash.

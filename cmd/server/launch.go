@@ -55,12 +55,15 @@ func launchCommand(ctx context.Context, args []string, std streams) error {
 		server.say("%s", advice)
 		defer server.say("%s", advice) // the agent may have cleared the screen
 	}
+	if o.engine.clientKeys && !model.clientKeys {
+		return errors.New("--client-keys needs a server that has it too, and an address in --engine")
+	}
 	dir, err := os.MkdirTemp("", "precis-launch-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	target := coder.Target{URL: server.url(), Key: server.token, Model: model.name}
+	target := coder.Target{URL: server.url(), Key: server.token, Model: model.name, OwnAccount: model.clientKeys}
 	command, err := agent.Command(program, target, dir, withoutSeparator(rest[1:]))
 	if err != nil {
 		return err

@@ -109,6 +109,8 @@ func (r *replay) summarise(_ context.Context, task ladder.Task) (ladder.Summary,
 	text := ladder.Filler(&r.rules, min(summaryTokens, task.Cut.SummaryTokens))
 	r.Summaries++
 	r.Written += r.rules.Count(text)
+	read := r.ladder.Fixed + task.View.Size().Unscaled()
+	r.Billed.Add(&chat.Usage{Prompt: read, Cached: read, Reply: r.rules.Count(text)})
 	return ladder.Summary{Text: text}, nil
 }
 
@@ -118,7 +120,7 @@ func (r *replay) step(reply *chat.Message) {
 	if err != nil { // nothing here can fail, so it is a refusal, which comes with the prompt as far as it got
 		r.Refused++
 	}
-	r.Steps = append(r.Steps, window.Step{Context: prompt.Load.Used, Computed: r.read(prompt.View), Whole: r.whole})
+	r.bill(prompt, reply)
 	shown := prompt.View.Text() + r.rules.Setup.System
 	for _, fact := range slices.Compact(slices.Sorted(ledger.Facts(ledger.Arguments(reply)))) {
 		if !r.met[fact] {
@@ -129,6 +131,23 @@ func (r *replay) step(reply *chat.Message) {
 			r.InView++
 		}
 	}
+}
+
+// bill notes a step, as the engine would tell of it.
+func (r *replay) bill(prompt ladder.Prompt, reply *chat.Message) {
+	step := window.Step{
+		Context:  prompt.Load.Used,
+		Computed: r.read(prompt.View),
+		Whole:    r.whole,
+		Reply:    r.rules.Count(reply.Reasoning + reply.Text + ledger.Arguments(reply)),
+		Stores:   r.rules.Model.Template.Structured,
+	}
+	r.Steps = append(r.Steps, step)
+	usage := chat.Usage{Prompt: step.Context, Cached: max(step.Context-step.Computed, 0), Reply: step.Reply}
+	if step.Stores {
+		usage.Stored = usage.Prompt - usage.Cached
+	}
+	r.Billed.Add(&usage)
 }
 
 // read returns the tokens of view that the engine must compute, and has it cache them.

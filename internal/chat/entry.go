@@ -25,6 +25,7 @@ const (
 	KindPin        Kind = "pin"        // Target, a message; or Note, with the Target that it came from, if any
 	KindRestore    Kind = "restore"    // Target, whose mask is lifted
 	KindBranch     Kind = "branch"     // nothing: it makes the branch that ends at its parent the active one
+	KindCharge     Kind = "charge"     // Usage: a paid request that left no other entry, such as for a title
 )
 
 // Conversation describes a log.
@@ -83,6 +84,7 @@ type Entry struct {
 	Setup      *Setup          `json:"setup,omitempty"`
 	Passages   []Passage       `json:"passages,omitempty"`
 	Note       string          `json:"note,omitempty"`
+	Usage      *Usage          `json:"usage,omitempty"`
 }
 
 // Passage is a quotation from an earlier message.

@@ -27,6 +27,10 @@ type Message struct {
 	// Media are content parts other than text, in OpenAI's shape. Each stands at one MediaMark in Text.
 	Media []json.RawMessage `json:"media,omitempty"`
 
+	// A service may need parts of a message back unchanged, such as the signature of a thought. These are in its shape.
+	Blocks  json.RawMessage `json:"blocks,omitempty"`  // Anthropic's
+	Details json.RawMessage `json:"details,omitempty"` // OpenRouter's reasoning_details
+
 	CallID string `json:"call_id,omitempty"` // the call that an observation answers
 	Tool   string `json:"tool,omitempty"`    // the tool that made an observation
 	Failed bool   `json:"failed,omitempty"`  // the tool reported a failure
@@ -42,7 +46,8 @@ const MediaMark = "\ufffc"
 type Call struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
-	Arguments string `json:"arguments"` // as the model wrote them, which need not be JSON
+	Arguments string `json:"arguments"`       // as the model wrote them, which need not be JSON
+	Extra     string `json:"extra,omitempty"` // JSON that a service needs back with it: Gemini's extra_content
 }
 
 // Ending says why a reply is incomplete. It is empty for a whole reply.
@@ -62,6 +67,9 @@ type Usage struct {
 	Reply    int     `json:"reply"`  // tokens generated
 	PromptMS float64 `json:"prompt_ms"`
 	ReplyMS  float64 `json:"reply_ms"`
+
+	Stored     int `json:"stored,omitempty"`      // tokens of the prompt that a service billed for writing to its cache
+	StoredLong int `json:"stored_long,omitempty"` // those of them that it keeps for an hour
 }
 
 // Add adds more, which may be nil, to u.
@@ -71,6 +79,8 @@ func (u *Usage) Add(more *Usage) {
 	}
 	u.Prompt += more.Prompt
 	u.Cached += more.Cached
+	u.Stored += more.Stored
+	u.StoredLong += more.StoredLong
 	u.Reply += more.Reply
 	u.PromptMS += more.PromptMS
 	u.ReplyMS += more.ReplyMS
@@ -84,7 +94,9 @@ type Setup struct {
 	Model    string             `json:"model,omitempty"`    // the one to ask a router for
 	Sampling map[string]float64 `json:"sampling,omitempty"` // by the names in Samplers
 	Proxied  bool               `json:"proxied,omitempty"`  // it is a proxy client's
-	Omit     Omissions          `json:"-"`
+	// LaterTools, if set, take the place of Tools once anything is out of view.
+	LaterTools json.RawMessage `json:"-"`
+	Omit       Omissions       `json:"-"`
 }
 
 // Omissions are what one proxied request leaves out of its prompt. Each is the number of an entry, or 0 for none.

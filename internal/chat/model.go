@@ -1,8 +1,10 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Model is what Précis has learned of the model that an engine runs.
@@ -17,9 +19,11 @@ type Model struct {
 	Prices   Prices             `json:"prices"`
 	// Estimated says that the engine cannot count a prompt before it is sent.
 	Estimated bool `json:"estimated"`
-	Vision    bool `json:"vision"`    // it takes pictures
-	PerMedia  int  `json:"per_media"` // the tokens that it charges for one
-	NoShift   bool `json:"no_shift"`  // its cache figures show that the engine does not shift its cache
+	Vision    bool `json:"vision"`         // it takes pictures
+	PerMedia  int  `json:"per_media"`      // the tokens that it charges for one
+	NoShift   bool `json:"no_shift"`       // its cache figures show that the engine does not shift its cache
+	Paid      bool `json:"paid,omitempty"` // a service runs it, and bills each request
+	Native    bool `json:"-"`              // that service speaks Anthropic's API
 	// Rollback is empty until the engine has shown it.
 	Rollback Rollback `json:"rollback,omitempty"`
 }
@@ -42,12 +46,30 @@ type Prices struct {
 	Fresh  float64 `json:"fresh"`
 	Cached float64 `json:"cached"`
 	Output float64 `json:"output"`
+	Stored float64 `json:"stored,omitempty"` // for writing to the cache, where that is billed; 0 means as Claude's
 }
 
-// Of returns the price of so many tokens of each sort.
-func (p Prices) Of(fresh, cached, output int) float64 {
+// ClaudeRatios are the prices of every Claude, in fresh tokens.
+var ClaudeRatios = Prices{Fresh: 1, Cached: 0.1, Output: 5, Stored: 1.25}
+
+// How long a service with a structured template keeps a prompt that is not used.
+const (
+	ShortCacheLife = 5 * time.Minute
+	LongCacheLife  = time.Hour // for a higher price
+)
+
+// longStoreRatio is what writing to the cache for an hour costs, in fresh tokens.
+const longStoreRatio = 2
+
+// ForStoring returns the price of writing to the cache.
+func (p Prices) ForStoring() float64 { return cmp.Or(p.Stored, ClaudeRatios.Stored*p.Fresh) }
+
+// Of returns the price of a request.
+func (p Prices) Of(u Usage) float64 {
 	const million = 1e6
-	return (float64(fresh)*p.Fresh + float64(cached)*p.Cached + float64(output)*p.Output) / million
+	fresh := float64(u.Prompt-u.Cached-u.Stored) * p.Fresh
+	stored := float64(u.Stored-u.StoredLong)*p.ForStoring() + float64(u.StoredLong)*longStoreRatio*p.Fresh
+	return (fresh + stored + float64(u.Cached)*p.Cached + float64(u.Reply)*p.Output) / million
 }
 
 // Speed is the engine's measured pace in tokens a second. Zero means not yet measured.
@@ -65,6 +87,9 @@ type Template struct {
 	OldReasoning  bool `json:"old_reasoning"`  // and before it
 	// EarlySwitch says that turning thinking off changes the prompt before its end, and so voids the cache.
 	EarlySwitch bool `json:"early_switch,omitempty"`
+	// Structured says that the service takes a prompt as blocks, as Claude's does. No text can then forge a turn, roles
+	// need not alternate, and the prompt is cached only as far as a block that is marked.
+	Structured bool `json:"structured,omitempty"`
 
 	// The tokens that it adds around each message, call and observation.
 	PerMessage     int `json:"per_message"`
@@ -84,6 +109,9 @@ const maxControl = 64
 // Defuse returns text with a zero-width space inside anything that the engine would parse as a control token,
 // so that a message cannot forge a turn.
 func (t *Template) Defuse(text string) string {
+	if t.Structured {
+		return text
+	}
 	var out strings.Builder
 	done := 0
 	for i := 0; i < len(text); i++ {

@@ -2,7 +2,9 @@ package coder
 
 import (
 	"fmt"
+	"os"
 	"strconv"
+	"strings"
 )
 
 // Agents are those that can be started. "./task agents" runs each, and prints the size of its fixed prompt.
@@ -29,12 +31,18 @@ func claude(t Target) setup {
 		"CLAUDE_CODE_MAX_CONTEXT_TOKENS": strconv.Itoa(t.window()),
 		"CLAUDE_CODE_MAX_OUTPUT_TOKENS":  strconv.Itoa(t.longestReply()),
 	}
+	args := []string{"--model", t.Model}
+	if t.OwnAccount { // its login, its models and their limits stay the user's
+		headers := strings.TrimSpace(os.Getenv("ANTHROPIC_CUSTOM_HEADERS") + "\nPrecis-Token: " + t.Key)
+		env = map[string]string{"ANTHROPIC_BASE_URL": t.URL, "ANTHROPIC_CUSTOM_HEADERS": headers}
+		args = nil
+	}
 	if !t.compacts() {
 		env["DISABLE_AUTO_COMPACT"] = "1"
 	}
 	return setup{
 		env:      env,
-		args:     []string{"--model", t.Model, "--settings", fileMark},
+		args:     append(args, "--settings", fileMark),
 		fileName: "settings.json",
 		file:     encoded(object{"env": env}), // variables in the user's settings outrank those of the process
 	}

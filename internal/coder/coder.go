@@ -28,6 +28,8 @@ type Target struct {
 	URL   string // without /v1
 	Key   string
 	Model string
+	// OwnAccount says that the server passes an agent's own key or login on to a service.
+	OwnAccount bool
 	// Window, if set, is told to the agent, which then makes its own room. That is what Précis is measured against.
 	Window int
 }

@@ -63,7 +63,7 @@ func (s *site) read(
 	ctx context.Context, model string, start []int32, options Options, progress func(cached, read int),
 ) (readAhead, error) {
 	body := options.With(Options{"model": model, "prompt": start, "n_predict": 0, "stream": true, "return_progress": true})
-	response, err := s.open(ctx, s.upstream(model)+"/completion", encode(body))
+	response, err := s.open(ctx, s.upstream(model)+"/completion", encode(body), nil)
 	if err != nil {
 		return readAhead{}, err
 	}

@@ -14,6 +14,7 @@ import (
 
 const (
 	// mostAttempts allows for two refusals that can be mended, such as a rate limit and then an option's name.
+	// One that names a field to leave out is not counted, since each field is learned only once.
 	mostAttempts = 3
 	// longestWait is the most that a Retry-After is waited for. Past it, the user is told.
 	longestWait = 2 * time.Minute
@@ -77,24 +78,24 @@ func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) 
 		return chat.Message{Role: chat.Assistant}, err
 	}
 	for attempt := 1; ; attempt++ {
-		r := &reply{emit: call.Emit}
+		r := &reply{emit: call.Emit, paid: s.paid()}
+		known := s.refusedBy(call.Model)
 		err := s.attempt(ctx, call, r)
-		if err == nil || r.begun() || attempt == mostAttempts {
+		refusal, refused := errors.AsType[*Refusal](err)
+		switch {
+		case !refused, r.begun(), errors.Is(err, ErrMayBeBilled):
 			return r.message(), err
-		}
-		again := s.mend(ctx, &call, err)
-		if !again {
+		case s.learnFrom(refusal, &call, known):
+			attempt--
+		case attempt == mostAttempts, !s.mend(ctx, &call, refusal):
 			return r.message(), err
 		}
 	}
 }
 
 // mend does what a refusal asks for, and reports whether the call is worth sending again.
-func (s *site) mend(ctx context.Context, call *Call, err error) bool {
-	r, refused := errors.AsType[*Refusal](err)
+func (s *site) mend(ctx context.Context, call *Call, r *Refusal) bool {
 	switch {
-	case !refused:
-		return false
 	case r.crowded():
 		call.Size = alone
 		return true
@@ -128,7 +129,7 @@ func (s *site) attempt(ctx context.Context, call Call, r *reply) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	t := &ticket{size: call.Size}
-	if call.Background {
+	if call.Background && !s.paid() { // a service has room for both, and would bill the one that was given up
 		t.yield = cancel
 	}
 	if err := s.client.gate.enter(ctx, t, call.queued); err != nil {
@@ -151,7 +152,7 @@ func (s *site) run(ctx context.Context, call Call, r *reply) error {
 	defer watchdog.Stop()
 	alive := func() { watchdog.Reset(s.client.stall()) }
 
-	if whole := call.Options["stream"] == false; whole {
+	if call.wantsWhole() {
 		stop := s.startWatch(ctx, call.Model, alive)
 		defer stop()
 	} else {
@@ -168,14 +169,23 @@ func (s *site) run(ctx context.Context, call Call, r *reply) error {
 		alive()
 		onSlot = s.plant(ctx, call, onSlot, r, alive)
 		call.Options = onSlot.With(call.Options)
-		return s.exchange(ctx, call, r, alive)
+		return s.exchange(ctx, call, call.Body(), r, alive)
 	}
-	call.Request = s.translate(d, call.Request)
-	err := s.exchange(ctx, call, r, alive)
+	return s.runOther(ctx, d, call, r, alive)
+}
+
+// runOther sends a call to an engine other than llama-server, and learns from its count of the prompt.
+func (s *site) runOther(ctx context.Context, d description, call Call, r *reply, alive func()) (err error) {
+	if s.knownMaker() == Anthropic {
+		err = s.exchangeAnthropic(ctx, d, call, r, alive)
+	} else {
+		call.Request = s.translate(d, call.Request)
+		err = s.exchange(ctx, call, call.bodyWith(s.otherMessages(d, call.Request)), r, alive)
+	}
 	if r.usage != nil {
 		s.correct(call.Request, r.usage.Prompt, d.props.Settings.Window)
 	}
-	if d.unlisted && refusedWith(err, http.StatusNotFound) {
+	if d.unlisted && d.name == s.Name && s.knownMaker() != Anthropic && refusedWith(err, http.StatusNotFound) {
 		if all, unread := s.list(ctx); unread == nil {
 			return missing(d.name, all.names())
 		}
@@ -184,8 +194,12 @@ func (s *site) run(ctx context.Context, call Call, r *reply) error {
 }
 
 // exchange sends a call and gathers its reply. It calls alive at each event.
-func (s *site) exchange(ctx context.Context, call Call, r *reply, alive func()) error {
-	response, err := s.open(ctx, "/v1/chat/completions", call.Body())
+func (s *site) exchange(ctx context.Context, call Call, body []byte, r *reply, alive func()) error {
+	open, explain := s.open, s.unreachable
+	if s.paid() {
+		open, explain = s.openPaid, s.brokeOff
+	}
+	response, err := open(ctx, "/v1/chat/completions", body, nil)
 	if err != nil {
 		return err
 	}
@@ -204,7 +218,7 @@ func (s *site) exchange(ctx context.Context, call Call, r *reply, alive func()) 
 	if r.finish != "" {
 		return nil // the reply is whole, whatever became of the connection after it
 	}
-	return s.unreachable(ctx, broken)
+	return explain(ctx, broken)
 }
 
 func (call Call) take(event []byte, r *reply) error {

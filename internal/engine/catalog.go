@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"precis/internal/wire/anthropic"
 )
 
 // catalog is the models that an engine offers. Reading it loads none, and keeps none loaded.
@@ -46,8 +50,8 @@ func (c *Client) Names(ctx context.Context) ([]string, error) {
 
 // list reads the engine's models in OpenAI's shape, with what a router adds to it. It does not tell the maker.
 func (s *site) list(ctx context.Context) (catalog, error) {
-	answer, err := s.get(ctx, "/v1/models", nil)
-	if Rejected(err) {
+	answer, err := s.rawList(ctx)
+	if Rejected(err) && !refusedWith(err, http.StatusPaymentRequired) {
 		return catalog{}, noEngine(err)
 	}
 	if err != nil {
@@ -64,6 +68,34 @@ func (s *site) list(ctx context.Context) (catalog, error) {
 		return catalog{}, noEngine(errors.New("/v1/models gives no list of models"))
 	}
 	return all, nil
+}
+
+// rawList returns the engine's list of models as it gives it.
+func (s *site) rawList(ctx context.Context) ([]byte, error) {
+	const everyModel = "/v1/models?limit=1000" // Anthropic's list has pages of twenty
+	if s.knownMaker() == Anthropic {
+		return s.get(ctx, everyModel, nil)
+	}
+	answer, err := s.get(ctx, "/v1/models", nil)
+	if listsAsAnthropic(gjson.ParseBytes(answer)) {
+		s.noteMaker(Anthropic)
+	} else if !s.noteAnthropic(err) {
+		return answer, err
+	}
+	return s.get(ctx, everyModel, nil)
+}
+
+// Models returns the engine's list of models, in a shape that clients of either API can read.
+func (c *Client) Models(ctx context.Context) ([]byte, error) {
+	s, err := c.locate()
+	if err != nil {
+		return nil, err
+	}
+	list, err := s.rawList(ctx)
+	if err == nil && s.knownMaker() == Anthropic {
+		list = anthropic.ListForBoth(list)
+	}
+	return list, err
 }
 
 func newOffer(entry gjson.Result) offer {
@@ -85,6 +117,8 @@ func (s *site) catalog(ctx context.Context, p props) (catalog, error) {
 		return catalog{}, err
 	}
 	switch owner := all.owner(); {
+	case s.knownMaker() == Anthropic:
+		all.maker = Anthropic
 	case p.router():
 		all.maker = LlamaServer
 	case owner == "vllm":
@@ -130,6 +164,11 @@ func (all catalog) find(name string) (offer, bool) {
 	for _, model := range all.models {
 		if slices.Contains(model.aliases, name) {
 			model.name = name // llama-swap can give an alias settings of its own
+			return model, true
+		}
+		// Gemini lists "models/NAME", and OpenRouter takes "NAME:VARIANT".
+		if all.maker == Hosted && (model.name == "models/"+name || strings.HasPrefix(name, model.name+":")) {
+			model.name = name
 			return model, true
 		}
 		if all.maker == Ollama && sameOllamaName(model.name, name) {

@@ -35,6 +35,9 @@ type Client struct {
 	// Aside names a model that has another job, such as summaries. Being loaded does not make it the one to use.
 	Aside string
 
+	// ClientKeys has each proxy client's own key or login go to the engine, in place of Key.
+	ClientKeys bool
+
 	Stall time.Duration // how long the engine may send nothing; zero means five minutes
 	// SeparateSlots says that each slot has its own buffer, so that requests need not be admitted by size.
 	SeparateSlots bool

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/wire/anthropic"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 // ErrYielded ends background work that gave way to a request that someone is waiting for.
 var ErrYielded = errors.New("gave way to a real request")
 
+var anthropicHeaders = regexp.MustCompile(`(?i)anthropic-version|x-api-key|bearer token`)
+
 var errStalled = errors.New("the engine sent nothing for too long")
 
 // Refusal is an error answer from the engine.
@@ -34,8 +38,10 @@ type Refusal struct {
 	Prompt  int           // with an overflow, the engine's count; 0 if it did not say
 	Window  int           // and its window
 	Wait    time.Duration // what Retry-After asked for
+	Paid    bool          // it is a hosted service's, whose clients know its statuses and should get them
 
-	maker Maker // the engine that refuses in just this way, if any
+	wantsAnthropic bool  // it asks for a header of Anthropic's API
+	maker          Maker // the engine that refuses in just this way, if any
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -55,13 +61,26 @@ func refusedWith(err error, status int) bool {
 	return refused && r.Status == status
 }
 
+func (s *site) refusal(status int, answer []byte, header http.Header) error {
+	err := refusal(status, answer, header, s.paid())
+	if status == http.StatusUnauthorized && s.client.ClientKeys {
+		err.Text = "The service did not accept the client's key or login, or the client sent none. Check it, or log in again."
+	}
+	return err
+}
+
 // refusal reads an error answer, and explains it. An error within a stream has no status or header.
-func refusal(status int, answer []byte, header http.Header) error {
+func refusal(status int, answer []byte, header http.Header, paid bool) *chat.Error {
 	body := gjson.ParseBytes(answer)
+	if body.IsArray() { // Gemini's
+		body = body.Get("0")
+	}
 	if inner := body.Get("error"); inner.Exists() {
 		body = inner
 	}
-	status = cmp.Or(status, int(body.Get("code").Int()), http.StatusInternalServerError)
+	midStream := status == 0
+	told := cmp.Or(int(body.Get("code").Int()), anthropic.StatusOf(body.Get("type").Str))
+	status = cmp.Or(status, told, http.StatusInternalServerError)
 	r := &Refusal{
 		Status:  status,
 		Type:    body.Get("type").Str + " " + body.Get("code").Str,
@@ -69,19 +88,32 @@ func refusal(status int, answer []byte, header http.Header) error {
 		Wait:    retryAfter(header.Get("Retry-After")),
 		maker:   refuser(header, answer),
 	}
+	r.wantsAnthropic = r.maker == Anthropic && anthropicHeaders.MatchString(r.Message)
+	r.Paid = paid || r.maker == Anthropic
 	r.Prompt = cmp.Or(int(body.Get("n_prompt_tokens").Int()), figure(toldPrompt, r.Message))
 	r.Window = cmp.Or(int(body.Get("n_ctx").Int()), figure(toldWindow, r.Message))
 	if status == http.StatusUnauthorized {
 		r.Message = "unauthorised" // a service may quote the key
 	}
-	return r.explain()
+	explained := r.explain()
+	if r.Paid && midStream {
+		explained.Code = chat.CodeEngine
+		explained.Cause = errors.Join(r, ErrMayBeBilled)
+	}
+	return explained
 }
 
 func (r *Refusal) explain() *chat.Error {
 	quote := chat.Line(r.Message, longestQuote)
 	explained := &chat.Error{Code: chat.CodeNotReady, Cause: r}
 	switch r.Status {
+	case anthropic.StatusOverloaded:
+		explained.Text = "The service is overloaded, try again later: " + quote
 	case http.StatusServiceUnavailable:
+		if r.Paid {
+			explained.Text = "The service is not available, try again later: " + quote
+			break
+		}
 		explained.Text = starting + ": it says that the model is still loading."
 	case http.StatusTooManyRequests:
 		explained.Text = "The engine's rate limit is reached, try again later: " + quote
@@ -122,6 +154,10 @@ func (s *site) unreachable(ctx context.Context, err error) error {
 		return gone // whoever runs the engine knows better what became of it
 	}
 	advice := ". If this lasts, check that llama-server is running."
+	if s.paid() && !stalled {
+		const text = "The service cannot be reached. Check the network and --engine, and try again."
+		return &chat.Error{Code: chat.CodeNotReady, Cause: err, Text: text}
+	}
 	if stalled {
 		advice = fmt.Sprintf(": it sent nothing for %s. ", s.client.stall()) +
 			"If this lasts, restart it; if it is only slow, raise --engine-timeout."

@@ -29,6 +29,9 @@ func (s *site) rawEstimate(r Request) int {
 	}
 	for _, m := range r.Messages {
 		tokens += otherPerMessage + count(m.Text)
+		if s.paid() {
+			tokens += count(m.Reasoning)
+		}
 		for _, call := range m.Calls {
 			tokens += otherPerCall + otherPerObservation + count(call.Arguments)
 		}
@@ -55,7 +58,7 @@ func (s *site) correct(r Request, counted, window int) {
 	if was, found := s.scales.Get(r.Model); found {
 		estimated := was * raw
 		long := estimated > float64(window)/2
-		if long && float64(counted) < cutShare*estimated {
+		if long && !s.paid() && float64(counted) < cutShare*estimated {
 			scale = was * cutRaise
 		}
 	}

@@ -42,7 +42,7 @@ func (c *Client) Forward(ctx context.Context, foreign Foreign, read func(*http.R
 	body := response.Body
 	defer func() { _ = body.Close() }()
 	if response.StatusCode == http.StatusUnauthorized { // it is our key that is wrong, and a service may quote it
-		return refusal(response.StatusCode, nil, response.Header)
+		return s.refusal(response.StatusCode, nil, response.Header)
 	}
 	response.Body = watched{ReadCloser: body, alive: func() { watchdog.Reset(c.stall()) }}
 	return read(response)
@@ -54,18 +54,18 @@ func (s *site) forward(ctx context.Context, foreign Foreign) (*http.Response, er
 		path = s.upstream(foreign.Model) + path
 	}
 	for {
-		request, err := s.newRequest(ctx, path, foreign.Body)
+		request, err := s.newRequest(ctx, path, foreign.Body, nil)
 		if err != nil {
 			return nil, err
 		}
 		if strings.HasPrefix(foreign.ContentType, "multipart/") { // anything else is JSON, whatever curl calls it
 			request.Header.Set("Content-Type", foreign.ContentType)
 		}
-		response, reused, err := s.send(request)
+		response, sent, err := s.send(request)
 		if err == nil {
 			return response, nil
 		}
-		if !reused || ctx.Err() != nil { // as in open, a kept connection may have been closed
+		if !sent.reused || sent.whole && s.paid() || ctx.Err() != nil { // as in open, a kept connection may have been closed
 			return nil, s.unreachable(ctx, err)
 		}
 	}

@@ -6,13 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"precis/internal/wire"
+	"precis/internal/wire/anthropic"
 )
 
 const (
@@ -35,19 +38,24 @@ func newTransport() *http.Transport {
 func CloseIdle() { sharedTransport.CloseIdleConnections() }
 
 // open sends a GET, or a POST if there is a body. It returns a successful answer, which the caller must close.
-func (s *site) open(ctx context.Context, path string, body []byte) (*http.Response, error) {
-	request, err := s.newRequest(ctx, path, body)
+func (s *site) open(ctx context.Context, path string, body []byte, header http.Header) (*http.Response, error) {
+	request, err := s.newRequest(ctx, path, body, header)
 	if err != nil {
 		return nil, err
 	}
-	response, reused, err := s.send(request)
-	if err != nil && reused && ctx.Err() == nil {
+	response, sent, err := s.send(request)
+	if err != nil && sent.reused && ctx.Err() == nil {
 		// llama-server closes a connection after a stream without saying so. Each try uses up one such connection.
-		return s.open(ctx, path, body)
+		return s.open(ctx, path, body, header)
 	}
 	if err != nil {
 		return nil, s.unreachable(ctx, err)
 	}
+	return s.accept(request, response)
+}
+
+// accept returns a successful answer, and turns any other into an error.
+func (s *site) accept(request *http.Request, response *http.Response) (*http.Response, error) {
 	if response.StatusCode == http.StatusOK {
 		s.noteAnswer()
 		return response, nil
@@ -57,42 +65,56 @@ func (s *site) open(ctx context.Context, path string, body []byte) (*http.Respon
 		s.noteFailure()
 	}
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // the status is reason enough
-	return nil, refusal(response.StatusCode, answer, response.Header)
+	return nil, s.refusal(response.StatusCode, withoutKeys(answer, request.Header), response.Header)
 }
 
-func (s *site) newRequest(ctx context.Context, path string, body []byte) (*http.Request, error) {
+func (s *site) newRequest(ctx context.Context, path string, body []byte, header http.Header) (*http.Request, error) {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(s.URL, "/")+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, s.address(path), bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("ask the engine: %w", err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if s.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+s.Key)
+	maps.Copy(request.Header, header)
+	if s.knownMaker() == Anthropic {
+		request.Header.Set("Anthropic-Version", anthropic.Version)
 	}
+	s.authorise(ctx, request.Header)
 	return request, nil
 }
 
-// send also reports whether the request went over a connection that had been used before.
-func (s *site) send(request *http.Request) (*http.Response, bool, error) {
-	var reused atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { reused.Store(got.Reused) }}
-	client := http.Client{Transport: s.client.transport}
+// sending is how a request went out.
+type sending struct {
+	reused bool // over a connection that had been used before
+	whole  bool // to its last byte
+}
+
+func (s *site) send(request *http.Request) (*http.Response, sending, error) {
+	var reused, whole atomic.Bool
+	trace := &httptrace.ClientTrace{
+		GotConn:      func(got httptrace.GotConnInfo) { reused.Store(got.Reused) },
+		WroteRequest: func(wrote httptrace.WroteRequestInfo) { whole.Store(wrote.Err == nil) },
+	}
+	client := http.Client{Transport: s.client.transport, CheckRedirect: stayAtHost}
 	if client.Transport == nil {
 		client.Transport = sharedTransport
 	}
 	response, err := client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
-	return response, reused.Load(), err
+	return response, sending{reused: reused.Load(), whole: whole.Load()}, err
 }
 
 // get returns the whole answer to a GET, or to a POST if there is a body.
 func (s *site) get(ctx context.Context, path string, body []byte) ([]byte, error) {
+	return s.getWith(ctx, path, body, nil)
+}
+
+func (s *site) getWith(ctx context.Context, path string, body []byte, header http.Header) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.client.stall(), errStalled)
 	defer cancel()
-	response, err := s.open(ctx, path, body)
+	response, err := s.open(ctx, path, body, header)
 	if err != nil {
 		return nil, err
 	}
@@ -142,10 +164,4 @@ func texts(list gjson.Result) []string {
 }
 
 // encode is json.Marshal for values that always encode, without the escapes that only HTML needs.
-func encode(v any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
-	return out.Bytes()
-}
+func encode(v any) []byte { return wire.EncodePlain(v) }

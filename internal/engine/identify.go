@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"precis/internal/wire/anthropic"
 )
 
 // Maker says whose server an engine is. Its values are fit to show.
@@ -19,6 +21,7 @@ const (
 	Ollama      Maker = "Ollama"
 	VLLM        Maker = "vLLM"
 	LMStudio    Maker = "LM Studio"
+	Anthropic   Maker = "Anthropic's API"
 	Hosted      Maker = "an OpenAI-compatible service"
 )
 
@@ -37,7 +40,7 @@ func (c *Client) Identify(ctx context.Context) (Identity, error) {
 		return Identity{}, err
 	}
 	p, err := s.readProps(ctx)
-	if r, refused := errors.AsType[*Refusal](err); refused && r.maker != "" {
+	if r, refused := errors.AsType[*Refusal](err); refused && r.maker != "" && r.maker != Anthropic {
 		return Identity{Maker: r.maker}, nil
 	}
 	if p.single() {
@@ -61,6 +64,9 @@ func refuser(header http.Header, answer []byte) Maker {
 		return LlamaSwap
 	}
 	problem := gjson.GetBytes(answer, "error")
+	if gjson.GetBytes(answer, "type").Str == "error" && anthropic.StatusOf(problem.Get("type").Str) != 0 {
+		return Anthropic
+	}
 	switch problem.Get("type").Str + ": " + problem.Get("message").Str {
 	case "unavailable_error: Loading model", "authentication_error: Invalid API Key":
 		return LlamaServer

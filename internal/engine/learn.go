@@ -50,7 +50,7 @@ func (s *site) learn(ctx context.Context, id string, d description) (*learned, e
 
 func (s *site) template(ctx context.Context, d description) (chat.Template, error) {
 	if d.estimated {
-		return otherTemplate(d.props), nil
+		return otherTemplate(d, s.knownMaker()), nil
 	}
 	p := &probe{ctx: ctx, site: s, model: d.name}
 	return p.template(d.props)

@@ -49,8 +49,14 @@ func (p props) name() string { return cmp.Or(p.Alias, fileName(p.Path)) }
 // readProps asks for /props, which neither loads a model nor wakes a llama-server that sleeps.
 // They are empty if what answers is up and has none: LM Studio answers every path, and others refuse.
 func (s *site) readProps(ctx context.Context) (props, error) {
+	if s.knownMaker() == Anthropic {
+		return props{}, nil
+	}
 	var p props
 	err := s.call(ctx, "/props", nil, &p)
+	if s.noteAnthropic(err) {
+		return props{}, nil
+	}
 	if err != nil && chat.Explain(err).Code == chat.CodeEngine {
 		return props{}, nil
 	}

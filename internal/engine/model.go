@@ -17,10 +17,13 @@ type description struct {
 	props props
 
 	// The rest is set only for a model that llama-server does not run.
-	estimated bool
-	thinks    bool      // Ollama says that it can
-	unlisted  bool      // the user named it, and the engine may not have it
-	at        time.Time // when the engine was asked
+	estimated    bool
+	thinks       bool      // Ollama says that it can
+	unlisted     bool      // the user named it, and the engine may not have it
+	structured   bool      // as in chat.Template
+	provisional  bool      // the engine could not be asked, for want of a key
+	longestReply int64     // 0 if the engine does not tell
+	at           time.Time // when the engine was asked
 }
 
 // Model returns the model that the engine runs now, and has it loaded if need be. It asks llama-server every time,
@@ -43,6 +46,8 @@ func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
 		Sampling:  d.sampling(),
 		Prices:    c.Prices,
 		Estimated: d.estimated,
+		Paid:      s.paid(),
+		Native:    s.knownMaker() == Anthropic,
 		Vision:    d.props.Modalities.Vision,
 	}
 	known, err := s.learn(ctx, m.ID, d)
@@ -56,7 +61,7 @@ func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
 
 // describe is ask, with what other engines say kept for a while.
 func (s *site) describe(ctx context.Context, wanted string) (description, error) {
-	if d, holds := s.fresh(wanted); holds {
+	if d, holds := s.fresh(ctx, wanted); holds {
 		return d, nil
 	}
 	d, err := s.ask(ctx, wanted)
@@ -84,6 +89,9 @@ func (s *site) ask(ctx context.Context, wanted string) (description, error) {
 		return s.describeSingle(p), nil
 	}
 	all, model, err := s.pick(ctx, p, wanted)
+	if s.knownMaker() == Anthropic {
+		return s.describeAnthropic(ctx, wanted)
+	}
 	if err != nil {
 		return description{}, err
 	}
@@ -97,12 +105,17 @@ func (s *site) ask(ctx context.Context, wanted string) (description, error) {
 	case LMStudio:
 		return s.withWindow(describeStudio(model), all)
 	default:
-		return s.withWindow(newOther(model), all)
+		d := newOther(model)
+		d.structured = all.maker == Hosted && isClaude(model.name)
+		return s.withWindow(d, all)
 	}
 }
 
 // pick reads the catalog and chooses from it, which loads nothing.
 func (s *site) pick(ctx context.Context, p props, wanted string) (catalog, offer, error) {
+	if s.knownMaker() == Anthropic {
+		return catalog{maker: Anthropic}, offer{}, nil // describeAnthropic chooses
+	}
 	all, err := s.catalog(ctx, p)
 	if err != nil {
 		return catalog{}, offer{}, err

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -62,13 +63,13 @@ func (s *site) withWindow(d description, all catalog) (description, error) {
 }
 
 // fresh returns the description that was last made for a name, if it still holds.
-func (s *site) fresh(wanted string) (description, bool) {
+func (s *site) fresh(ctx context.Context, wanted string) (description, bool) {
 	life := localLife
-	if s.knownMaker() == Hosted {
+	if s.paid() {
 		life = hostedLife
 	}
 	d, found := s.others.Get(wanted)
-	return d, found && time.Since(d.at) < life
+	return d, found && (!s.canAsk(ctx) || !d.provisional && time.Since(d.at) < life)
 }
 
 // other returns what is known of a model, and whether something other than llama-server runs it.
@@ -92,14 +93,18 @@ const (
 )
 
 // otherTemplate is what a template that cannot be probed is taken to do: all that any is strict about.
-func otherTemplate(p props) chat.Template {
+func otherTemplate(d description, maker Maker) chat.Template {
+	paid := maker == Hosted || maker == Anthropic
 	controls := []string{
 		"<s>", "</s>", "<bos>", "<eos>", "<start_of_turn>", "<end_of_turn>", "[INST]", "[/INST]",
 		"<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>",
 	}
 	slices.Sort(controls)
 	return chat.Template{
-		Tools:          p.Caps.Tools,
+		Tools:          d.props.Caps.Tools,
+		LiveReasoning:  paid || maker == Ollama,
+		OldReasoning:   paid,
+		Structured:     d.structured,
 		ParallelCalls:  true,
 		PerMessage:     otherPerMessage,
 		PerCall:        otherPerCall,
@@ -125,10 +130,7 @@ func (s *site) translate(d description, r Request) Request {
 		delete(r.Options, "max_tokens")
 		delete(r.Options, "temperature")
 	}
-	r.Messages = slices.Clone(r.Messages)
-	for i := range r.Messages {
-		r.Messages[i].Reasoning = ""
-	}
+	s.refusedBy(r.Model).removeFrom(r.Options, r.Given)
 	return r
 }
 

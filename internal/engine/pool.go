@@ -102,7 +102,7 @@ func (p *Pool) Waiting() (n int) {
 // Models returns the list of models, as the first engine that answers gives it.
 func (p *Pool) Models(ctx context.Context) (list []byte, err error) {
 	p.Try("", func() bool {
-		list, err = p.For("").Get(ctx, "/v1/models", nil)
+		list, err = p.For("").Models(ctx)
 		return err != nil
 	})
 	return list, err

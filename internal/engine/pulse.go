@@ -33,11 +33,13 @@ func (c *Client) Pulse(ctx context.Context) (string, error) {
 // check fails as Model would for an engine with several models, as far as that can be told without loading one.
 func (s *site) check(ctx context.Context, p props) error {
 	all, _, err := s.pick(ctx, p, "")
-	if err != nil {
+	if s.knownMaker() == Anthropic {
+		all.maker = Anthropic
+	} else if err != nil {
 		return err
 	}
 	switch all.maker {
-	case VLLM, LMStudio, Hosted: // their lists tell all
+	case VLLM, LMStudio, Hosted, Anthropic: // their lists tell all
 		_, err = s.describe(ctx, "")
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
 
@@ -26,7 +27,9 @@ type chunk struct {
 		Reply   int `json:"completion_tokens"`
 		Details struct {
 			Cached int `json:"cached_tokens"`
+			Stored int `json:"cache_write_tokens"` // OpenRouter's
 		} `json:"prompt_tokens_details"`
+		Hits int `json:"prompt_cache_hit_tokens"` // DeepSeek's name for the cached ones
 	} `json:"usage"`
 	Timings struct {
 		Cached   int     `json:"cache_n"`
@@ -37,9 +40,10 @@ type chunk struct {
 }
 
 type piece struct {
-	Content   string `json:"content"`
-	Reasoning string `json:"reasoning_content"`
-	Thinking  string `json:"reasoning"` // other engines' name for it
+	Content   string            `json:"content"`
+	Reasoning string            `json:"reasoning_content"`
+	Thinking  string            `json:"reasoning"` // other engines' name for it
+	Details   []json.RawMessage `json:"reasoning_details"`
 	Calls     []struct {
 		Index *int `json:"index"`
 		openai.Call
@@ -53,6 +57,9 @@ type reply struct {
 	calls           []growingCall
 	usage           *chat.Usage
 	finish          string
+	details         []json.RawMessage
+	paid            bool          // it comes from a hosted service
+	taken           *chat.Message // stands for all of the above, if the reply came in another API's shape
 
 	// What the engine read of the prompt in requests of their own. It would else pass for cached.
 	ahead   int
@@ -62,6 +69,7 @@ type reply struct {
 // growingCall is a tool call whose arguments are still arriving.
 type growingCall struct {
 	id, name  string
+	extra     string
 	arguments []byte
 }
 
@@ -71,7 +79,7 @@ func (r *reply) add(data []byte) error {
 		return noEngine(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return refusal(0, data, nil)
+		return refusal(0, data, nil, r.paid)
 	}
 	if c.Usage != nil {
 		r.usage = c.usage()
@@ -91,7 +99,8 @@ func (r *reply) add(data []byte) error {
 		delta.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
 		r.text.WriteString(delta.Text)
 		r.reasoning.WriteString(delta.Reasoning)
-		r.addCalls(p)
+		r.addCalls(p, choice.Delta != nil)
+		r.details = addDetails(r.details, p.Details)
 		r.finish = cmp.Or(choice.Finish, r.finish)
 	}
 	if delta != (Delta{}) {
@@ -109,17 +118,16 @@ func (c *chunk) usage() *chat.Usage {
 	return &chat.Usage{
 		Prompt:   c.Usage.Prompt,
 		Reply:    c.Usage.Reply,
-		Cached:   max(c.Usage.Details.Cached, c.Timings.Cached),
+		Cached:   max(c.Usage.Details.Cached, c.Usage.Hits, c.Timings.Cached),
+		Stored:   c.Usage.Details.Stored,
 		PromptMS: c.Timings.PromptMS,
 		ReplyMS:  c.Timings.ReplyMS,
 	}
 }
 
-func (r *reply) addCalls(p *piece) {
-	for i, part := range p.Calls {
-		if part.Index != nil { // a whole answer has none
-			i = *part.Index
-		}
+func (r *reply) addCalls(p *piece, streamed bool) {
+	for _, part := range p.Calls {
+		i := r.placeOf(part.Index, part.ID, streamed)
 		if i < 0 || i >= maxCalls {
 			continue
 		}
@@ -130,18 +138,47 @@ func (r *reply) addCalls(p *piece) {
 		call.id = cmp.Or(part.ID, call.id)
 		call.name = cmp.Or(part.Function.Name, call.name)
 		call.arguments = append(call.arguments, part.Function.Arguments...)
+		if len(part.Extra) > 0 && part.Extra[0] == '{' {
+			call.extra = string(part.Extra)
+		}
 	}
 }
 
-func (r *reply) begun() bool { return r.text.Len() > 0 || r.reasoning.Len() > 0 || len(r.calls) > 0 }
+// placeOf returns the index of the call that a piece is part of. A whole answer gives none, and neither does Gemini.
+func (r *reply) placeOf(index *int, id string, streamed bool) int {
+	last := len(r.calls) - 1
+	switch {
+	case index != nil:
+		return *index
+	case last >= 0 && streamed && (id == "" || id == r.calls[last].id):
+		return last
+	}
+	return last + 1
+}
+
+// take makes m the reply.
+func (r *reply) take(m chat.Message) {
+	r.taken = &m
+	r.usage = m.Usage
+}
+
+func (r *reply) begun() bool {
+	return r.text.Len() > 0 || r.reasoning.Len() > 0 || len(r.calls) > 0 || r.taken != nil && r.usage != nil
+}
 
 func (r *reply) message() chat.Message {
+	if r.taken != nil {
+		return *r.taken
+	}
 	m := chat.Message{Role: chat.Assistant, Text: r.text.String(), Reasoning: r.reasoning.String(), Usage: r.usage}
 	for _, grown := range r.calls {
-		call := chat.Call{ID: grown.id, Name: grown.name, Arguments: string(grown.arguments)}
+		call := chat.Call{ID: grown.id, Name: grown.name, Arguments: string(grown.arguments), Extra: grown.extra}
 		if call != (chat.Call{}) { // an index may have been skipped
 			m.Calls = append(m.Calls, call)
 		}
+	}
+	if r.details != nil {
+		m.Details = wire.Encode(r.details)
 	}
 	if r.finish == "length" {
 		m.Ending = chat.Cut

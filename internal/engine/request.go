@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"precis/internal/chat"
+	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
 )
 
@@ -15,7 +16,15 @@ type Request struct {
 	Messages []chat.Message
 	Tools    json.RawMessage
 	Options  Options
+
+	// These matter only to a hosted service.
+	Given      []string          // the options that a proxy client gave
+	Native     *anthropic.Native // set for a client of Anthropic's API
+	Caching    Caching
+	noThoughts bool // the service has refused those in the messages
 }
+
+func (r Request) wantsWhole() bool { return r.Options["stream"] == false }
 
 // Options are a request's other fields, by the engine's names for them.
 type Options map[string]any
@@ -37,8 +46,10 @@ func (r Request) Media() (n int) {
 }
 
 // Body returns the request as the engine gets it.
-func (r Request) Body() []byte {
-	body := r.Options.With(Options{"messages": openai.NewMessages(r.Messages)})
+func (r Request) Body() []byte { return r.bodyWith(openai.NewMessages(r.Messages)) }
+
+func (r Request) bodyWith(messages []openai.Message) []byte {
+	body := r.Options.With(Options{"messages": messages})
 	if r.Model != "" {
 		body["model"] = r.Model
 	}

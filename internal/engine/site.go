@@ -26,6 +26,7 @@ type site struct {
 	planted *lru.Cache[string, planted]     // by owner: its newest checkpoint of ours
 	served  *lru.Cache[string, struct{}]    // the owners whose prompts this run of the engine has read
 	runs    *lru.Cache[string, string]      // by a model's name: the Run of its last props
+	refused *lru.Cache[string, fields]      // by a model's name
 	renames atomic.Bool                     // the engine wants max_completion_tokens in place of max_tokens
 
 	mu       sync.Mutex
@@ -36,7 +37,7 @@ type site struct {
 }
 
 func newSite(client *Client, address Address) *site {
-	return &site{
+	s := &site{
 		Address: address,
 		client:  client,
 		models:  newCache[*learned](mostModels),
@@ -45,7 +46,12 @@ func newSite(client *Client, address Address) *site {
 		planted: newCache[planted](mostOwners),
 		runs:    newCache[string](mostModels),
 		served:  newCache[struct{}](mostOwners),
+		refused: newCache[fields](mostModels),
 	}
+	if speaksAnthropic(address.URL) {
+		s.maker = Anthropic
+	}
+	return s
 }
 
 func newCache[V any](size int) *lru.Cache[string, V] {
@@ -69,6 +75,7 @@ func (s *site) noteMaker(maker Maker) {
 	s.maker = maker
 	s.others.Purge()
 	s.scales.Purge()
+	s.refused.Purge()
 	s.renames.Store(false)
 }
 

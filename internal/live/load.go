@@ -106,7 +106,8 @@ func sizeOf(e *chat.Entry) int {
 }
 
 func sizeOfMessage(m *chat.Message) int {
-	size := int(unsafe.Sizeof(*m)) + len(m.Text) + len(m.Reasoning) + len(m.Name) + len(m.CallID) + len(m.Tool)
+	size := int(unsafe.Sizeof(*m)) + len(m.Text) + len(m.Reasoning) + len(m.Blocks) + len(m.Details)
+	size += len(m.Name) + len(m.CallID) + len(m.Tool)
 	for _, call := range m.Calls {
 		size += int(unsafe.Sizeof(call)) + len(call.ID) + len(call.Name) + len(call.Arguments)
 	}

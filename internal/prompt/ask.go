@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"context"
+	"errors"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -16,7 +17,7 @@ import (
 func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
 	b.Engines.Try(job.ID, func() bool {
 		reply, err = b.ask(ctx, job)
-		return err != nil && reply.Text+reply.Reasoning == "" && reply.Calls == nil
+		return err != nil && reply.Text+reply.Reasoning == "" && reply.Calls == nil && !errors.Is(err, engine.ErrMayBeBilled)
 	})
 	return reply, err
 }
@@ -52,6 +53,10 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	reply, err := b.engine(job).Complete(ctx, call)
 	if reply.Usage != nil {
 		b.learn(job, p, reply.Usage)
+	}
+	isStored := !job.Setup.Proxied && (reply.Text+reply.Reasoning != "" || reply.Calls != nil) // even if it broke off
+	if err != nil && !isStored {
+		job.Charge(ctx, p.View.Model, reply.Usage)
 	}
 	return reply, err
 }

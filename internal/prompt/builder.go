@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/embedder"
@@ -14,6 +15,7 @@ import (
 	"precis/internal/slots"
 	"precis/internal/vocab"
 	"precis/internal/window"
+	"precis/internal/wire/anthropic"
 )
 
 // Builder makes room in conversations, and so builds their prompts. It is safe for concurrent use, with one job at
@@ -52,6 +54,10 @@ type Job struct {
 
 	Passing string // what a client adds for this request alone; the prompt ends with it
 	Cleared []int  // the results that a client has replaced by stubs; they stay in view until an edit
+
+	// These matter only to a hosted service.
+	Native    *anthropic.Native // set for a client of Anthropic's API
+	CacheLife time.Duration     // for which a client asks for its prompt to be cached
 
 	Recall  bool               // offer the recall tool, where there is room for it
 	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked
@@ -103,6 +109,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 		return Prompt{}, err
 	}
 	var measured Prompt
+	var summarised *chat.Usage // by the last summary
 	l := ladder.Ladder{
 		Fixed: load.Fixed(),
 		Carry: func(view *window.View, entry *chat.Entry, plan *window.Plan) { b.carry(ctx, job, view, entry, plan) },
@@ -112,14 +119,21 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 		},
 		Summarise: func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
 			b.show(ctx, job, measured.Prompt) // or the gauge would lack the last step for as long as this takes
-			return b.summarise(ctx, job, task, nil)
+			written, err := b.summarise(ctx, job, task, nil)
+			summarised = written.Usage
+			return written, err
 		},
 		Recall: func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) },
 		Store: func(ctx context.Context, entry chat.Entry) ([]chat.Entry, error) {
 			err := job.Log.Append(ctx, entry)
 			return job.Log.Path(), err
 		},
-		Decided: func(decision ladder.Decision) { b.report(ctx, job, decision) },
+		Decided: func(decision ladder.Decision) {
+			if decision.Rejected {
+				job.Charge(ctx, view.Model, summarised)
+			}
+			b.report(ctx, job, decision)
+		},
 	}
 	l.RejectedAt, _ = b.rejected.get(job.ID)
 	result, err := descend(&l, view)

@@ -3,6 +3,8 @@ package prompt
 import (
 	"context"
 	"hash/maphash"
+	"maps"
+	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -33,6 +35,7 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	}
 	path := job.Log.Path()
 	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
+	rules.Lapsed = model.Template.Structured && job.lapsed(path)
 	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
@@ -42,7 +45,10 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	switch {
 	case load.Fixed() > model.Window*crowdedPercent/100:
 		rules.Setup.Tools = terse(rules.Setup.Tools)
-	case offersRecall && load.Fixed() < model.Window*roomyPercent/100:
+	case !offersRecall || load.Fixed() >= model.Window*roomyPercent/100:
+	case model.Template.Structured: // a run that never needs it must not pay for it
+		rules.Setup.LaterTools = withRecall(rules.Setup.Tools)
+	default:
 		rules.Setup.Tools = withRecall(rules.Setup.Tools)
 	}
 	return window.Replay(path, rules), err
@@ -50,8 +56,18 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 
 // Request returns the request that carries view.
 func (job Job) Request(view *window.View) engine.Request {
-	messages := job.withPassing(view, view.Messages())
-	return engine.Request{Model: view.Model.Name, Messages: messages, Tools: view.Tools(), Options: job.Options}
+	request := engine.Request{Model: view.Model.Name, Tools: view.Tools(), Options: job.Options, Native: job.Native}
+	request.Caching.Life = job.CacheLife
+	if job.Setup.Proxied {
+		request.Given = slices.Collect(maps.Keys(job.Options))
+	}
+	if view.Model.Template.Structured {
+		request.Messages, request.Caching.Passing = job.withPassingApart(view.Messages())
+		request.Caching.Settled = view.Settled()
+	} else {
+		request.Messages = job.withPassing(view, view.Messages())
+	}
+	return request
 }
 
 // withRequest returns view as it would be after a request of the user's.

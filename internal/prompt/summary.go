@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"context"
+	"errors"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -66,6 +67,9 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Tools:    question.Tools,
 		Options:  a.options(question),
 	}
+	if question.OnTop && a.model.Template.Structured {
+		request = a.job.question(a.task.View, question.Messages, a.task.Cut.SummaryTokens)
+	}
 	size, err := a.client.Count(ctx, request)
 	if err != nil {
 		return chat.Message{}, err
@@ -85,6 +89,10 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 	if overflow := engine.Overflow(err); overflow != nil {
 		a.client.Narrow(a.model, overflow.Window)
 		return reply, summary.ErrNoFit
+	}
+	if errors.Is(err, engine.ErrMayBeBilled) {
+		a.job.Charge(ctx, a.model, reply.Usage)
+		return reply, summary.ErrBrokeOff
 	}
 	if err == nil {
 		a.client.Time(a.model, reply.Usage)

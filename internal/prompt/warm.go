@@ -90,7 +90,12 @@ func (b *Builder) Aside(ctx context.Context, job Job, p Prompt, question string,
 	if p.Request.Tools != nil {
 		p.Request.Options["tool_choice"] = "none"
 	}
+	if p.View.Model.Template.Structured {
+		p.Request = job.question(p.View, p.Request.Messages, tokens)
+	}
 	call := b.call(job, p)
 	call.Background = true
-	return b.engine(job).Complete(ctx, call)
+	reply, err := b.engine(job).Complete(ctx, call)
+	job.Charge(ctx, p.View.Model, reply.Usage)
+	return reply, err
 }

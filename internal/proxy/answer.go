@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/live"
 	"precis/internal/prompt"
 	"precis/internal/window"
@@ -77,6 +78,7 @@ type turn struct {
 func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	ctx, log := t.proxy.shelter(client, t.branch)
 	defer log.close()
+	ctx = engine.WithLogin(ctx, engine.LoginIn(t.in.Header))
 	plain := t.job.Log
 	t.job.Log = log
 	t.job.Relay = t.relay
@@ -119,6 +121,9 @@ func (t *turn) sending(built prompt.Prompt) {
 	t.history.outcome.cleared = cleared(t.history.management, built.View)
 	header := http.Header{}
 	describe(header, t.job, built, t.before)
+	if t.history.asSent != nil && built.View.Model.Native { // it is all passed on
+		header["Precis-Ignored"] = nil
+	}
 	t.out.tell(header)
 }
 

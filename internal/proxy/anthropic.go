@@ -3,11 +3,11 @@ package proxy
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/recall"
 	"precis/internal/wire"
 	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
@@ -18,6 +18,7 @@ type messagesAPI struct {
 	out     *response
 	request *request
 	stream  anthropic.Stream
+	native  anthropic.Relay // takes the place of all that follows if the engine speaks this API too
 	stops   stops
 	stopped string // the stop sequence that ended the reply
 }
@@ -26,19 +27,17 @@ func newMessagesAPI(out *response) dialect {
 	return &messagesAPI{out: out, stream: anthropic.Stream{Send: out.event}}
 }
 
-// billing is a line that Claude Code puts first, with a hash that changes at every step and would void the cache.
-var billing = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
-
 func (a *messagesAPI) read(r *request) error {
 	a.request = r
+	r.asSent = r.native()
 	tools := r.take("tools")
 	setup, err := anthropic.ReadSetup(r.take("system"), tools)
 	if err != nil {
 		return bad("%v.", err)
 	}
 	r.api = "messages"
-	r.parse = anthropic.ReadMessage
-	r.setup.System = billing.ReplaceAllString(setup.System, "")
+	r.parse = anthropic.ReadWhole
+	r.setup.System = anthropic.BillingLine.ReplaceAllString(setup.System, "")
 	r.setup.Tools = setup.Tools
 	r.ignored = anthropic.LeftOut(tools)
 	r.streaming = r.take("stream").Bool()
@@ -51,6 +50,12 @@ func (a *messagesAPI) read(r *request) error {
 	r.ignore("container", "mcp_servers", "compaction")
 	r.passRest()
 	r.offerRecall()
+	if r.streaming {
+		a.native.Stream = &a.stream
+	}
+	if r.recall {
+		a.native.Hidden = recall.ToolName
+	}
 	return nil
 }
 
@@ -118,6 +123,10 @@ func readToolChoice(r *request, choice gjson.Result) {
 func (a *messagesAPI) beat() { a.stream.Beat() }
 
 func (a *messagesAPI) relay(event []byte) error {
+	if anthropic.IsEvent(event) {
+		a.request.joint = "\n" // each reply keeps its own blocks
+		return a.native.Pass(event)
+	}
 	reasoning, text := openai.ReadDelta(event)
 	text, a.stopped = a.stops.take(text)
 	err := a.write(reasoning, text)
@@ -138,6 +147,12 @@ func (a *messagesAPI) again() { _ = a.write("", a.stops.rest()) } // the next wr
 
 func (a *messagesAPI) finish(m chat.Message) {
 	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}
+	if a.native.Begun() {
+		if whole, _ := a.native.End(reply); !a.request.streaming { // the client went away
+			a.out.whole(http.StatusOK, whole)
+		}
+		return
+	}
 	if a.request.streaming {
 		_ = cmp.Or(a.stream.Write("", a.stops.rest()), a.stream.End(reply)) // the client went away
 		return

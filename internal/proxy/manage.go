@@ -70,6 +70,9 @@ func (t *turn) clear(ctx context.Context, clearing *wire.Clearing) error {
 	if err != nil {
 		return err
 	}
+	if view.Model.Template.Structured {
+		return nil // masking at every step would void the cache at every step; the planner clears when it pays
+	}
 	uses, freeable := observations(view)
 	due := uses > clearing.Uses && freeable > 0 && freeable >= clearing.AtLeast
 	if due && clearing.Tokens > 0 {

@@ -70,6 +70,7 @@ func (t *turn) sentMediaBefore(seq int) bool {
 func refusedOutright(reply chat.Message, err error) bool {
 	refusal, refused := errors.AsType[*engine.Refusal](err)
 	begun := reply.Text != "" || reply.Reasoning != "" || reply.Calls != nil
+	begun = begun || errors.Is(err, engine.ErrMayBeBilled)
 	return refused && !begun && engine.Overflow(err) == nil && slices.Contains(refusalsOfMedia, refusal.Status)
 }
 

@@ -14,6 +14,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/recall"
 	"precis/internal/wire"
+	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
 )
 
@@ -48,7 +49,7 @@ func newCompletionsAPI(out *response) dialect {
 
 func (o *completionsAPI) read(r *request) error {
 	r.api = "completions"
-	r.parse = openai.ReadMessage
+	r.parse = openai.ReadWhole
 	r.setup.System = takeSystemMessages(r)
 	if tools := r.take("tools"); len(tools.Array()) > 0 {
 		r.setup.Tools = json.RawMessage(tools.Raw)
@@ -181,12 +182,17 @@ func (o *completionsAPI) finish(reply chat.Message) {
 func withReply(answer []byte, reply chat.Message) []byte {
 	said := gjson.GetBytes(answer, messagePath)
 	if said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
-		answer, _ = sjson.SetBytes(answer, messagePath, openai.NewMessage(reply))
+		message := openai.NewMessage(reply)
+		message.Sign(reply)
+		answer, _ = sjson.SetBytes(answer, messagePath, message)
 	}
 	return answer
 }
 
 func (o *completionsAPI) fail(err error) {
 	code := status(err)
+	if code == anthropic.StatusOverloaded {
+		code = http.StatusServiceUnavailable
+	}
 	o.out.refuse(code, "", openai.NewError(code, chat.Explain(err)))
 }

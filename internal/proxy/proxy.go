@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -80,9 +81,17 @@ func (p *Proxy) countTokens(x exchange) error {
 	if err != nil {
 		return err
 	}
+	job.Native = h.asSent
+	counted, err := p.room.CountAtService(x.in.Context(), job)
+	if err != nil {
+		return err
+	}
+	if p.room.Engines.For("").ClientKeys {
+		x.out.header().Set("Precis-Client-Keys", "true")
+	}
 	x.out.header().Set("Precis-Model", gauge.Basis.Rules.Model.Name)
 	x.out.header().Set("Precis-Window", strconv.Itoa(gauge.Window))
-	x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": gauge.Used}))
+	x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": cmp.Or(counted, gauge.Used)}))
 	return nil
 }
 
@@ -112,13 +121,17 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 		Recall:  h.recall,
 		Passing: h.passing,
 		Cleared: h.cleared,
+
+		Native:    h.asSent,
+		CacheLife: h.caching,
 	}
 }
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
 func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
 	job.Passing = "" // the next request brings its own
-	if reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
+	// A service is paid for a summary whether or not another request comes.
+	if reply.Usage == nil || sent.View.Model.Paid || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
 		p.room.Warm(job, sent)

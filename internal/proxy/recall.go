@@ -44,6 +44,9 @@ func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 		earlier := seen
 		seen = reply
 		seen.Text = earlier.Text + reply.Text
+		if earlier.Text != "" && reply.Text != "" {
+			seen.Text = earlier.Text + t.history.joint + reply.Text
+		}
 		seen.Reasoning = earlier.Reasoning + reply.Reasoning
 		seen.Calls = own
 		onlyLooksUp := len(reply.Calls) > 0 && len(own) == 0 && reply.Ending == ""

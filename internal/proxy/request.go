@@ -7,12 +7,14 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/wire"
+	"precis/internal/wire/anthropic"
 )
 
 // The limits of a request.
@@ -42,7 +44,10 @@ type request struct {
 	api      string        // names that way of reading
 	options  engine.Options
 	settings json.RawMessage
-	recall   bool // the model may be offered the recall tool
+	asSent   *anthropic.Native // set in that API
+	caching  time.Duration     // for which it asks for its prompt to be cached
+	joint    string            // what the client has between the words of two replies that it gets as one
+	recall   bool              // the model may be offered the recall tool
 
 	source     *http.Request
 	label      func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
@@ -90,6 +95,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	if request.settings, err = headerSettings(r.Header); err != nil {
 		return nil, err
 	}
+	request.caching = request.cacheLife()
 	if err := client.read(request); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,10 @@ func status(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case known.Code == chat.CodeTooLarge, known.Code == chat.CodeBadRequest:
 		return http.StatusBadRequest
+	case paidRefusal(err) != nil && paidRefusal(err).Status >= http.StatusBadRequest:
+		return paidRefusal(err).Status
+	case errors.Is(err, engine.ErrMayBeBilled):
+		return http.StatusBadGateway
 	case known.Code == chat.CodeNotFound:
 		return http.StatusNotFound
 	case known.Code == chat.CodeBusy:

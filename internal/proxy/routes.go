@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/wire"
 )
 
@@ -35,8 +36,10 @@ func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange)
 	return func(w http.ResponseWriter, r *http.Request) {
 		out := &response{w: w}
 		defer out.drain()
+		r = r.WithContext(engine.WithLogin(r.Context(), engine.LoginIn(r.Header)))
 		x := exchange{in: r, out: out, client: newDialect(out)}
 		if err := p.contain(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
+			adviseRetry(out.header(), err)
 			x.client.fail(err)
 		}
 	}

@@ -58,6 +58,9 @@ func (u unusable) Error() string { return string(u) }
 // ErrNoFit says that a request and its summary are too large for the window.
 const ErrNoFit = unusable("the summary request did not fit the window")
 
+// ErrBrokeOff says that a request failed after it may have been billed, so that it must not be sent again.
+const ErrBrokeOff = unusable("the service's answer broke off")
+
 // Write returns the summary, or the reason why no usable one came. It fails only if it is told to give up.
 func (w *Writer) Write(ctx context.Context) (ladder.Summary, error) {
 	text, err := w.write(ctx)
@@ -109,7 +112,8 @@ func (w *Writer) write(ctx context.Context) (string, error) {
 func (w *Writer) askTwice(ctx context.Context, build func(instruction string) Request) (string, error) {
 	words := min(w.View.Policy.SummaryWords, w.Cut.SummaryTokens/tokensPerWord)
 	text, err := w.askOnce(ctx, build(w.instruction(words)))
-	if err == nil || ctx.Err() != nil || errors.Is(err, ErrNoFit) || errors.Is(err, w.GiveUp) {
+	isFinal := errors.Is(err, ErrNoFit) || errors.Is(err, ErrBrokeOff) || errors.Is(err, w.GiveUp)
+	if err == nil || ctx.Err() != nil || isFinal {
 		return text, err
 	}
 	return w.askOnce(ctx, build(w.instruction(words/2)))

@@ -61,7 +61,7 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	case isLogin:
 		g.logIn(w, r)
 	default:
-		g.Next.ServeHTTP(w, r)
+		g.Next.ServeHTTP(w, withoutToken(r, given))
 	}
 }
 
@@ -70,10 +70,22 @@ func (g *Guard) hasCookie(r *http.Request) bool {
 	return err == nil && g.proves(cookie.Value)
 }
 
-// headerToken returns the token as Anthropic's clients send it, or else as all others do.
+// withoutToken keeps our token from being taken for the client's key to a service.
+func withoutToken(r *http.Request, token string) *http.Request {
+	r = r.Clone(r.Context())
+	for _, name := range []string{"Authorization", "X-Api-Key"} {
+		if strings.HasSuffix(strings.TrimSpace(r.Header.Get(name)), token) {
+			r.Header.Del(name)
+		}
+	}
+	return r
+}
+
+// headerToken returns the token from its own header, for a client whose key is for a service; or as Anthropic's clients
+// send a key, or as all others do.
 func headerToken(r *http.Request) string {
 	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.TrimSpace(cmp.Or(r.Header.Get("X-Api-Key"), bearer))
+	return strings.TrimSpace(cmp.Or(r.Header.Get("Precis-Token"), r.Header.Get("X-Api-Key"), bearer))
 }
 
 func setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int) {

@@ -1,12 +1,21 @@
 package window
 
-import "precis/internal/chat"
+import (
+	"time"
+
+	"precis/internal/chat"
+)
 
 // Step is what one request for a reply cost, in tokens.
 type Step struct {
 	Context  int // in its prompt
 	Computed int // that the engine read for it, with those of any summary since the step before
 	Whole    int // that its prompt would have had with nothing taken out
+	Reply    int
+
+	Stores, StoresLong bool // a service billed it for writing to the cache; for an hour
+	Lapsed             bool // that service had forgotten the step before
+	LooksUp            bool // its reply only asked for something out of view
 }
 
 // Account is what a conversation cost the engine.
@@ -14,41 +23,79 @@ type Account struct {
 	Window    int
 	Steps     []Step
 	Summaries int
-	Written   int // tokens in the summaries
+	Written   int        // tokens in the summaries
+	Billed    chat.Usage // of all requests together
 }
 
 // AccountOf returns the engine's own figures for the replies on path.
 func AccountOf(path []chat.Entry, window int) Account {
-	account := Account{Window: window}
+	k := keeper{Account: Account{Window: window}}
 	undone := chat.Undone(path)
-	freed := 0        // by all edits so far
-	forSummaries := 0 // read since the last step
 	for i := range path {
 		e := &path[i]
+		k.Billed.Add(usageOf(e)) // what was undone was still paid for
 		switch {
 		case undone[e.Seq]:
-		case e.Compaction != nil && e.Compaction.Journal != nil:
-			freed += e.Compaction.Before - e.Compaction.After
 		case e.Compaction != nil:
-			var usage chat.Usage
-			usage.Add(e.Compaction.Usage)
-			freed += e.Compaction.Before - e.Compaction.After
-			forSummaries += usage.Prompt - usage.Cached
-			account.Summaries++
-			account.Written += usage.Reply
+			k.addCompaction(e.Compaction)
 		case e.Mask != nil:
-			freed += e.Mask.Before - e.Mask.After
+			k.freed += e.Mask.Before - e.Mask.After
 		case e.Kind == chat.KindMessage && e.Message.Usage != nil:
-			usage := e.Message.Usage
-			account.Steps = append(account.Steps, Step{
-				Context:  usage.Prompt,
-				Computed: usage.Prompt - usage.Cached + forSummaries,
-				Whole:    usage.Prompt + freed,
-			})
-			forSummaries = 0
+			k.addStep(e)
 		}
 	}
-	return account
+	return k.Account
+}
+
+func usageOf(e *chat.Entry) *chat.Usage {
+	switch {
+	case e.Compaction != nil:
+		return e.Compaction.Usage
+	case e.Kind == chat.KindMessage:
+		return e.Message.Usage
+	}
+	return e.Usage
+}
+
+// keeper draws an account up, entry by entry.
+type keeper struct {
+	Account
+	freed        int // by all edits so far
+	forSummaries int // read since the last step
+	lastStep     time.Time
+}
+
+func (k *keeper) addCompaction(c *chat.Compaction) {
+	k.freed += c.Before - c.After
+	if c.Journal != nil {
+		return
+	}
+	var usage chat.Usage
+	usage.Add(c.Usage)
+	k.forSummaries += usage.Prompt - usage.Cached
+	k.Summaries++
+	k.Written += usage.Reply
+}
+
+func (k *keeper) addStep(e *chat.Entry) {
+	const recallTool = "recall"
+	usage, calls := e.Message.Usage, e.Message.Calls
+	life := chat.ShortCacheLife
+	if usage.StoredLong > 0 {
+		life = chat.LongCacheLife
+	}
+	k.Steps = append(k.Steps, Step{
+		Context:    usage.Prompt,
+		Computed:   usage.Prompt - usage.Cached + k.forSummaries,
+		Whole:      usage.Prompt + k.freed,
+		Reply:      usage.Reply,
+		Stores:     usage.Stored > 0,
+		StoresLong: usage.StoredLong > 0,
+		Lapsed:     usage.Stored > 0 && e.At.Sub(k.lastStep) > life,
+		LooksUp:    k.freed > 0 && len(calls) == 1 && calls[0].Name == recallTool,
+	})
+	k.forSummaries = 0
+	k.lastStep = e.At
 }
 
 // Total adds the steps up.
@@ -82,13 +129,4 @@ func (a *Account) Saved(speed chat.Speed) int {
 	}
 	summarising := int(float64(a.Written) * ReplyCost(speed))
 	return max(saved-summarising, 0)
-}
-
-// Bill returns what the prompts and summaries cost, and what the prompts would have with nothing taken out
-// and each extending the last.
-func (a *Account) Bill(prices chat.Prices) (paid, unmanaged float64) {
-	total := a.Total()
-	paid = prices.Of(total.Computed, max(total.Context-total.Computed, 0), a.Written)
-	unmanaged = prices.Of(a.Floor(), total.Whole-a.Floor(), 0)
-	return paid, unmanaged
 }

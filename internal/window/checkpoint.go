@@ -92,6 +92,12 @@ func madeBy(reading *chat.Usage, lastPrompt int) int {
 
 // goesBack returns the tokens before the item at index that an edit there makes the engine read again.
 func (p *planner) goesBack(index int) int {
+	switch {
+	case p.addsTools():
+		return p.fixed + p.counted(sum(p.Items[:index]))
+	case p.Model.Template.Structured:
+		return p.pastSettled(index)
+	}
 	if !p.Model.Rollback.NeedsCheckpoint() {
 		return 0
 	}
@@ -108,10 +114,10 @@ func (p *planner) goesBack(index int) int {
 
 // lostStart returns how much of the unchanged start of a prompt the engine must read again all the same.
 func (p *planner) lostStart(unchanged int, reached bool) int {
-	if !p.Model.Rollback.NeedsCheckpoint() || reached {
-		return 0
+	if p.addsTools() || p.Model.Rollback.NeedsCheckpoint() && !reached {
+		return unchanged
 	}
-	return unchanged
+	return 0
 }
 
 // foldWhileHeld returns a fold below the threshold, if the next step would push a planted checkpoint out, and an edit

@@ -22,42 +22,16 @@ func (p *planner) costPerTokenFreed(plan *Plan) float64 {
 // cost returns what a plan costs in fresh prompt tokens: in money where there are prices, and else in time.
 func (p *planner) cost(plan *Plan) float64 {
 	refetching := refetchShare * float64(plan.tokensMissed)
-	prices := p.Model.Prices
+	prices := p.prices()
 	if prices.Fresh <= 0 {
 		return plan.work(p.Model.Speed) + refetching
 	}
-	rereading := float64(plan.Reread) * (prices.Fresh - prices.Cached)
+	rereading := float64(plan.Reread) * (prices.Stored - prices.Cached)
+	if p.Lapsed {
+		rereading = 0
+	}
 	writing := float64(plan.Written) * prices.Output
 	return (rereading+writing)/prices.Fresh + refetching
-}
-
-// savingMargin is how many times over a mask must repay its cost to be made below the threshold.
-// Waiting longer frees more for much the same cost.
-const savingMargin = 2
-
-// maskToSaveMoney returns the masks that pay for themselves below the threshold, if any. With prices, every step is
-// billed for all that is in view, and a run is expected to last as many steps again as it has since its last edit.
-func (p *planner) maskToSaveMoney() Plan {
-	prices := p.Model.Prices
-	if prices.Fresh <= 0 || p.Policy.Masking != Batched || p.userRestored {
-		return Plan{Reason: belowThreshold}
-	}
-	plan := p.mask(p.oldMasks(p.firstKept(false)))
-	freed := p.used - plan.After
-	saving := float64(p.stepsSinceEdit()*freed) * prices.Cached / prices.Fresh // in fresh tokens
-	if plan.Mask != nil && saving > savingMargin*p.cost(&plan) {
-		return plan
-	}
-	return Plan{Reason: belowThreshold}
-}
-
-func (v *View) stepsSinceEdit() (steps int) {
-	for i := len(v.Path) - 1; i >= 0 && !v.Path[i].MakesRoom(); i-- {
-		if v.Path[i].IsReply() {
-			steps++
-		}
-	}
-	return steps
 }
 
 // work returns the engine's time over the plan, in prompt tokens.

@@ -15,6 +15,10 @@ func (v *View) omit(m *chat.Message, seq int) {
 	omissions := v.Setup.Omit
 	if seq < omissions.ReasoningBefore {
 		m.Reasoning = ""
+		m.Details = nil
+		if m.Role == chat.Assistant {
+			m.Blocks = nil
+		}
 	}
 	insisted := omissions.InsistFrom > 0 && seq >= omissions.InsistFrom
 	if m.Media == nil || insisted {

@@ -13,8 +13,8 @@ package window
 //
 // The choices, in order:
 //
-//  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask is made
-//     once it pays for itself. A fold is brought forward if the engine's cache makes it cheaper now than later.
+//  1. Below the threshold: nothing. But eager masking masks at every step, and with prices a mask or a fold is
+//     made once it pays. A fold is brought forward if the engine's cache makes it cheaper now than later.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
 //     Wait, if it need not, and the edit would take a large file that the model has just read.
 //  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Where there can be
@@ -154,7 +154,7 @@ func (p *planner) choose() Plan {
 		if fold, pays := p.foldWhileHeld(); pays {
 			return fold
 		}
-		return p.maskToSaveMoney()
+		return p.editToSaveMoney()
 	}
 	if p.mustShrink() && p.smallestPrompt() > p.limit {
 		return p.refuse()

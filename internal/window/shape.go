@@ -15,6 +15,7 @@ const (
 
 // Messages returns the view as a list that the strictest chat template accepts: at most one system message, first;
 // user and assistant in turn; every call followed by its result; and no live control token.
+// For a structured template, messages are not joined to make the roles alternate.
 func (v *View) Messages() []chat.Message {
 	s := v.shape(len(v.Items))
 	s.answerCalls(noResult)
@@ -36,6 +37,9 @@ func (v *View) Tools() json.RawMessage {
 	if !v.Model.Template.Tools {
 		return nil
 	}
+	if v.Setup.LaterTools != nil && !v.Whole() {
+		return v.Setup.LaterTools
+	}
 	return v.Setup.Tools
 }
 
@@ -44,7 +48,13 @@ func (v *View) shape(end int) *shaper {
 	if v.Setup.System != "" {
 		s.push(chat.Message{Role: chat.System, Text: v.Setup.System})
 	}
-	v.walk(end, func(_ *Item, _ int, m chat.Message) { s.add(m) })
+	v.walk(end, func(item *Item, _ int, m chat.Message) {
+		if item == nil && s.template.Structured {
+			s.addInPieces(m.Text, v.Compaction.Compaction)
+		} else {
+			s.add(m)
+		}
+	})
 	return s
 }
 

@@ -20,6 +20,7 @@ type shaper struct {
 	step     *chat.Message   // a reply with calls, held back until its results are known
 	results  []*chat.Message // by the index of the call
 	notes    []string        // held back with the step
+	settled  int             // the messages of out that come before the changing end of a summary
 }
 
 func (s *shaper) add(m chat.Message) {
@@ -43,6 +44,8 @@ func (s *shaper) add(m chat.Message) {
 		s.addReply(m)
 	case m.Role == chat.Tool:
 		s.addUser(asText(m))
+	case m.Role == chat.System && m.Blocks != nil && s.template.Structured && s.last() != nil:
+		s.push(m)
 	case m.Role == chat.System:
 		m.Text = "[System] " + m.Text
 		s.addUser(m)
@@ -58,7 +61,7 @@ func (s *shaper) addNote(text string) {
 	case text == "":
 	case s.step != nil:
 		s.notes = append(s.notes, text)
-	case last != nil && last.Role == chat.Tool:
+	case last != nil && last.Role == chat.Tool && !s.template.Structured:
 		s.flush()
 		last.Text += "\n" + text // one line break, as after a header, so that a mask stays a deletion
 	default:
@@ -169,8 +172,10 @@ func (s *shaper) addUser(m chat.Message) {
 	m.Role = chat.User
 	m.CallID = ""
 	m.Tool = ""
+	m.Blocks = nil
 	last := s.last()
 	switch {
+	case s.template.Structured:
 	case last != nil && last.Role == chat.User:
 		s.merge(m.Text)
 		last.Media = append(slices.Clip(last.Media), m.Media...)
@@ -187,9 +192,9 @@ func (s *shaper) addReply(m chat.Message) {
 	}
 	last := s.last()
 	switch {
-	case last == nil || last.Role == chat.System:
+	case last == nil || len(s.out) == 1 && last.Role == chat.System:
 		s.push(chat.Message{Role: chat.User, Text: noRequest})
-	case last.Role == chat.Assistant:
+	case last.Role == chat.Assistant && !s.template.Structured:
 		s.merge(m.Text)
 		last.Calls = m.Calls
 		return

@@ -133,7 +133,9 @@ func (v *View) dropBulk(m *chat.Message, item *Item) {
 	case m.Role == chat.Note:
 		m.Text = ""
 	default:
-		m.Reasoning = ""
+		if !v.Model.Paid { // a service may refuse a reply that comes back without it
+			m.Reasoning = ""
+		}
 		m.Calls = withoutLongArguments(m.Calls)
 	}
 }

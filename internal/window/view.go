@@ -16,6 +16,8 @@ type Rules struct {
 	Policy Policy           `json:"policy"`
 	Setup  chat.Setup       `json:"-"`
 	Count  func(string) int `json:"-"` // tokens in a text; called again and again, so it should remember
+	// Lapsed says that the service has forgotten the last prompt by now, so that an edit costs nothing.
+	Lapsed bool `json:"lapsed,omitempty"`
 }
 
 // View is what the model gets of a log. It does not change once Replay has returned it.

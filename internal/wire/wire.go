@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -119,6 +120,15 @@ func NameTool(result *chat.Message, calls []chat.Call) {
 			result.Tool = call.Name
 		}
 	}
+}
+
+// EncodePlain is Encode without the escapes that only HTML needs.
+func EncodePlain(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return out.Bytes()
 }
 
 // Encode is json.Marshal for values that always encode.

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -64,7 +65,15 @@ func (reply Reply) addAccount(body wire.Object) {
 func usage(reply chat.Message) wire.Object {
 	var u chat.Usage
 	u.Add(reply.Usage)
-	return wire.Object{"input_tokens": u.Prompt - u.Cached, "cache_read_input_tokens": u.Cached, "output_tokens": u.Reply}
+	usage := wire.Object{
+		"input_tokens":            u.Prompt - u.Cached - u.Stored,
+		"cache_read_input_tokens": u.Cached,
+		"output_tokens":           u.Reply,
+	}
+	if u.Stored > 0 {
+		usage["cache_creation_input_tokens"] = u.Stored
+	}
+	return usage
 }
 
 func textBlock(kind, text string) wire.Object {
@@ -79,18 +88,33 @@ func toolUse(call chat.Call, input string) wire.Object {
 	return wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(input)}
 }
 
+// StatusOverloaded is the service's own status for having too much to do.
+const StatusOverloaded = 529
+
+var errorTypes = map[int]string{
+	http.StatusBadRequest:            "invalid_request_error",
+	http.StatusUnauthorized:          "authentication_error",
+	http.StatusPaymentRequired:       "billing_error",
+	http.StatusForbidden:             "permission_error",
+	http.StatusNotFound:              "not_found_error",
+	http.StatusRequestEntityTooLarge: "request_too_large",
+	http.StatusTooManyRequests:       "rate_limit_error",
+	http.StatusGatewayTimeout:        "timeout_error",
+	StatusOverloaded:                 "overloaded_error",
+}
+
+// StatusOf returns the HTTP status of a type of error, which one in mid-stream lacks, or 0.
+func StatusOf(kind string) int {
+	for status, name := range errorTypes {
+		if name == kind {
+			return status
+		}
+	}
+	return 0
+}
+
 // NewError returns the body of an answer, or of an event, for a failure with the given HTTP status.
 func NewError(status int, text string) wire.Object {
-	kind := "api_error"
-	switch status {
-	case http.StatusBadRequest:
-		kind = "invalid_request_error"
-	case http.StatusNotFound:
-		kind = "not_found_error"
-	case http.StatusRequestEntityTooLarge:
-		kind = "request_too_large"
-	case http.StatusTooManyRequests:
-		kind = "rate_limit_error"
-	}
+	kind := cmp.Or(errorTypes[status], "api_error")
 	return wire.Object{"type": "error", "error": wire.Object{"type": kind, "message": text}}
 }

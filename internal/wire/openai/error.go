@@ -25,5 +25,15 @@ func ErrorDetails(status int, failure *chat.Error) wire.Object {
 	if code == chat.CodeTooLarge && status == http.StatusBadRequest {
 		code = ContextLengthExceeded
 	}
+	switch status {
+	case http.StatusUnauthorized:
+		code = "invalid_api_key"
+	case http.StatusPaymentRequired:
+		code = "insufficient_quota"
+	case http.StatusTooManyRequests:
+		if code != chat.CodeBusy {
+			code = "rate_limit_exceeded"
+		}
+	}
 	return wire.Object{"message": failure.Text, "type": kind, "param": nil, "code": code}
 }

@@ -17,17 +17,21 @@ import (
 type Message struct {
 	Role      chat.Role `json:"role"`
 	Content   any       `json:"content"` // a string, or a list of parts
-	Reasoning string    `json:"reasoning_content,omitempty"`
+	Reasoning *string   `json:"reasoning_content,omitempty"`
 	Calls     []Call    `json:"tool_calls,omitempty"`
 	CallID    string    `json:"tool_call_id,omitempty"`
 	Name      string    `json:"name,omitempty"`
+
+	Thinking string          `json:"reasoning,omitempty"` // Ollama's name for the reasoning
+	Details  json.RawMessage `json:"reasoning_details,omitempty"`
 }
 
 // Call is a call to a tool.
 type Call struct {
-	ID       string   `json:"id"`
-	Type     string   `json:"type"`
-	Function Function `json:"function"`
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function Function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
 // Function names the tool of a call, and holds its arguments as the model wrote them.
@@ -38,7 +42,10 @@ type Function struct {
 
 // NewMessage returns m in this API's shape.
 func NewMessage(m chat.Message) Message {
-	message := Message{Role: m.Role, Content: content(m), Reasoning: m.Reasoning, CallID: m.CallID, Name: m.Name}
+	message := Message{Role: m.Role, Content: content(m), CallID: m.CallID, Name: m.Name}
+	if m.Reasoning != "" {
+		message.Reasoning = &m.Reasoning
+	}
 	for _, call := range m.Calls {
 		function := Function{Name: call.Name, Arguments: call.Arguments}
 		message.Calls = append(message.Calls, Call{ID: call.ID, Type: "function", Function: function})

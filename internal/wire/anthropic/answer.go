@@ -1,0 +1,156 @@
+package anthropic
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"precis/internal/chat"
+	"precis/internal/wire"
+)
+
+// Answer gathers the service's events into a message. Its zero value is ready.
+type Answer struct {
+	members map[string]json.RawMessage // of the message, but for its content and usage
+	usage   map[string]json.RawMessage
+	blocks  []*growing
+	open    map[int64]*growing // by the index in the events
+	ended   bool
+}
+
+// growing is a block that is still arriving.
+type growing struct {
+	start     string
+	texts     map[string]*strings.Builder // by the member that they add to
+	citations []json.RawMessage
+}
+
+// partialInput is the member of a delta that has a piece of a call's arguments.
+const partialInput = "partial_json"
+
+// Add takes one event, and returns the words in it.
+func (a *Answer) Add(event gjson.Result) (reasoning, text string) {
+	switch kindOf(event) {
+	case "message_start":
+		a.open = map[int64]*growing{}
+		a.members = map[string]json.RawMessage{}
+		a.usage = map[string]json.RawMessage{}
+		merge(a.members, event.Get("message"))
+		merge(a.usage, event.Get("message.usage"))
+	case "content_block_start":
+		if a.Begun() {
+			block := &growing{start: strings.Clone(event.Get("content_block").Raw), texts: map[string]*strings.Builder{}}
+			a.blocks = append(a.blocks, block)
+			a.open[event.Get("index").Int()] = block
+		}
+	case "content_block_delta":
+		delta := event.Get("delta")
+		if block := a.open[event.Get("index").Int()]; block != nil {
+			block.add(delta)
+		}
+		return delta.Get("thinking").Str, delta.Get("text").Str
+	case "message_delta":
+		if a.Begun() {
+			merge(a.members, event.Get("delta"))
+			merge(a.usage, event.Get("usage"))
+			a.ended = true
+		}
+	}
+	return "", ""
+}
+
+// merge copies an object's members. A null does not undo what an earlier event told.
+func merge(into map[string]json.RawMessage, object gjson.Result) {
+	for name, value := range object.Map() {
+		if value.Type != gjson.Null || into[name] == nil {
+			into[name] = json.RawMessage(value.Raw)
+		}
+	}
+}
+
+func (g *growing) add(delta gjson.Result) {
+	for name, value := range delta.Map() {
+		switch {
+		case name == "citation":
+			g.citations = append(g.citations, json.RawMessage(value.Raw))
+		case name != "type" && value.Type == gjson.String:
+			if g.texts[name] == nil {
+				g.texts[name] = new(strings.Builder)
+			}
+			g.texts[name].WriteString(value.Str)
+		}
+	}
+}
+
+func (g *growing) whole() json.RawMessage {
+	block := g.start
+	for name, text := range g.texts {
+		if name != partialInput {
+			block, _ = sjson.Set(block, gjson.Escape(name), gjson.Get(block, gjson.Escape(name)).Str+text.String())
+		} else if json.Valid([]byte(text.String())) { // a reply may be cut inside a call
+			block, _ = sjson.SetRaw(block, "input", text.String())
+		}
+	}
+	if g.citations != nil {
+		block, _ = sjson.Set(block, "citations", g.citations)
+	}
+	return json.RawMessage(block)
+}
+
+// Begun reports whether the service has taken the request on, and so may bill it.
+func (a *Answer) Begun() bool { return a.members != nil }
+
+// Ended reports whether the message is whole.
+func (a *Answer) Ended() bool { return a.ended }
+
+// Body returns the message so far, as the service would have given it whole.
+func (a *Answer) Body() json.RawMessage {
+	content := []json.RawMessage{}
+	for _, block := range a.blocks {
+		content = append(content, block.whole())
+	}
+	body := wire.Object{"role": chat.Assistant}
+	for name, value := range a.members {
+		body[name] = value
+	}
+	body["content"] = content
+	body["usage"] = a.usage
+	return wire.EncodePlain(body) // a call's arguments are taken from it as they are
+}
+
+// Message returns the reply so far.
+func (a *Answer) Message() chat.Message {
+	reply := chat.Message{Role: chat.Assistant}
+	if !a.Begun() {
+		return reply
+	}
+	body := gjson.ParseBytes(a.Body())
+	if read, _ := ReadWhole(body); len(read) > 0 { // a block of an unknown type is kept all the same
+		reply = read[len(read)-1]
+	}
+	reply.Usage = readUsage(body.Get("usage"))
+	if reason := body.Get("stop_reason").Str; reason == "max_tokens" || reason == "model_context_window_exceeded" {
+		reply.Ending = chat.Cut
+	}
+	return reply
+}
+
+// Refused reports whether the model declined to answer.
+func (a *Answer) Refused() bool { return gjson.ParseBytes(a.members["stop_reason"]).Str == "refusal" }
+
+// ID returns the service's name for the message.
+func (a *Answer) ID() string { return gjson.ParseBytes(a.members["id"]).Str }
+
+func readUsage(usage gjson.Result) *chat.Usage {
+	count := func(path string) int { return int(usage.Get(path).Int()) }
+	u := &chat.Usage{
+		Cached:     count("cache_read_input_tokens"),
+		Stored:     count("cache_creation_input_tokens"),
+		StoredLong: count("cache_creation.ephemeral_1h_input_tokens"),
+		Reply:      count("output_tokens"),
+	}
+	u.Prompt = count("input_tokens") + u.Cached + u.Stored
+	return u
+}

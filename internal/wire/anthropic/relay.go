@@ -1,0 +1,91 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"precis/internal/wire"
+)
+
+// Relay passes the service's own events on to a client of this API, with their signatures and all else that they hold.
+// Several of the service's messages may make up the client's one.
+type Relay struct {
+	Stream *Stream // nil if the client wants the message whole
+	Hidden string  // the tool whose calls are not the client's, if any
+
+	answer Answer        // as the client has it
+	places map[int64]int // the client's index for each block of the service's present message
+	ending []byte        // the last message_delta, which waits until the reply is stored
+}
+
+// IsEvent tells one of this API's events from one of OpenAI's.
+func IsEvent(event []byte) bool { return gjson.GetBytes(event, "type").Exists() }
+
+// Begun reports whether any event has been passed.
+func (r *Relay) Begun() bool { return r.answer.Begun() }
+
+// Pass takes one event.
+func (r *Relay) Pass(data []byte) error {
+	event := gjson.ParseBytes(data)
+	index := event.Get("index")
+	switch kindOf(event) {
+	case "message_start":
+		r.places = map[int64]int{}
+		r.answer.Add(event)
+		return r.start(data)
+	case "message_delta":
+		r.answer.Add(event)
+		r.ending = []byte(event.Raw)
+		return nil
+	case "message_stop":
+		return nil
+	case "content_block_start":
+		block := event.Get("content_block")
+		if r.Begun() && (kindOf(block) != "tool_use" || block.Get("name").Str != r.Hidden) {
+			r.places[index.Int()] = len(r.answer.blocks)
+		}
+	}
+	if index.Exists() {
+		place, shown := r.places[index.Int()]
+		if !shown {
+			return nil
+		}
+		data, _ = sjson.SetBytes(data, "index", place) // the path is valid
+	}
+	r.answer.Add(event)
+	return r.send(kindOf(event), data)
+}
+
+func (r *Relay) start(event []byte) error {
+	if r.Stream == nil || r.Stream.begun { // by an earlier message, or by a sign of life
+		return nil
+	}
+	r.Stream.begun = true
+	return r.send("message_start", event)
+}
+
+func (r *Relay) send(kind string, event []byte) error {
+	if r.Stream == nil {
+		return nil
+	}
+	return r.Stream.Send(kind, wire.Encode(json.RawMessage(event))) // on one line
+}
+
+// End ends the stream, or returns the whole message.
+func (r *Relay) End(reply Reply) (json.RawMessage, error) {
+	body, reason := r.answer.Body(), "stop_reason"
+	if r.Stream != nil {
+		body, _ = sjson.SetBytes(r.ending, "usage", r.answer.usage) // a sign of life may have started it with none
+		reason = "delta.stop_reason"
+	}
+	if len(reply.Calls) == 0 && gjson.GetBytes(body, reason).Str == "tool_use" {
+		body, _ = sjson.SetBytes(body, reason, "end_turn")
+	}
+	if reply.Cleared != nil {
+		body, _ = sjson.SetBytes(body, "context_management", appliedEdits(reply.Cleared))
+	}
+	return body, cmp.Or(r.send("message_delta", body), r.send("message_stop", []byte(`{"type":"message_stop"}`)))
+}

@@ -1,0 +1,127 @@
+package anthropic
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/wire"
+)
+
+// Version is the value of the header anthropic-version.
+const Version = "2023-06-01"
+
+// BillingLine is what Claude Code puts first in its system prompt, with a hash that may change at every step.
+var BillingLine = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
+
+// Native is what a client of this API sent besides its messages. It goes to the service as it came, so that nothing
+// is lost in translation, not even a field that is newer than Précis.
+type Native struct {
+	System, Tools gjson.Result
+	Members       map[string]json.RawMessage // all the others
+	Betas         []string                   // of the header anthropic-beta
+}
+
+// Request is a prompt for the service.
+type Request struct {
+	Messages []chat.Message
+	Tools    json.RawMessage // in OpenAI's shape
+	Native   *Native         // nil if the client speaks another API
+	Members  wire.Object     // the model, the limit and the like
+
+	Marks []int           // the messages up to which the prompt is to be cached
+	Mark  json.RawMessage // what each of them gets
+
+	Billed     bool // it goes to the client's own account, which the billing line is for
+	NoThoughts bool // the service has refused those in the messages
+}
+
+// Body returns the request as the service gets it.
+func (r Request) Body() wire.Object {
+	body := maps.Clone(r.Members)
+	if tools := r.tools(); tools != nil {
+		body["tools"] = tools
+	}
+	w := writer{noThoughts: r.NoThoughts, uses: map[string]int{}, awaited: map[string][]string{}}
+	for i, m := range r.Messages {
+		marked := slices.Contains(r.Marks, i)
+		if i == 0 && m.Role == chat.System {
+			r.addSystem(body, m.Text, marked)
+			continue
+		}
+		var next chat.Role
+		if i+1 < len(r.Messages) {
+			next = r.Messages[i+1].Role
+		}
+		w.add(m, next)
+		if marked {
+			w.mark(r.Mark)
+		}
+	}
+	body["messages"] = w.turns
+	return body
+}
+
+// addSystem keeps the client's own blocks as far as the text still has them, since a login is valid only with those.
+func (r Request) addSystem(body wire.Object, text string, marked bool) {
+	var system []json.RawMessage
+	var sent []gjson.Result
+	if r.Native != nil {
+		sent = blocksOf(r.Native.System)
+	}
+	for _, block := range sent {
+		words := block.Get("text").Str
+		if words != "" && BillingLine.FindString(words) == words {
+			if r.Billed {
+				system = append(system, json.RawMessage(unmarked(block)))
+			}
+			continue
+		}
+		rest, opens := strings.CutPrefix(text, words)
+		if !opens || words == "" {
+			break
+		}
+		system = append(system, json.RawMessage(unmarked(block)))
+		text = strings.TrimPrefix(rest, "\n")
+	}
+	system = append(system, parts(chat.Message{Text: text})...)
+	if marked {
+		markLast(system, r.Mark)
+	}
+	if system != nil {
+		body["system"] = system
+	}
+}
+
+// tools returns the client's own, and then those of ours that are not among them.
+func (r Request) tools() (tools []json.RawMessage) {
+	sent := map[string]bool{}
+	if r.Native != nil {
+		for _, tool := range r.Native.Tools.Array() {
+			sent[tool.Get("name").Str] = true
+			tools = append(tools, json.RawMessage(unmarked(tool)))
+		}
+	}
+	for _, tool := range gjson.ParseBytes(r.Tools).Array() {
+		if function := tool.Get("function"); !sent[function.Get("name").Str] {
+			tools = append(tools, writeTool(function))
+		}
+	}
+	return tools
+}
+
+func writeTool(function gjson.Result) json.RawMessage {
+	tool := wire.Object{"name": function.Get("name").Str, "input_schema": wire.Object{"type": "object"}}
+	if schema := function.Get("parameters"); schema.Get("type").Exists() {
+		tool["input_schema"] = json.RawMessage(schema.Raw)
+	}
+	if description := function.Get("description").Str; description != "" {
+		tool["description"] = description
+	}
+	return wire.Encode(tool)
+}

@@ -1,0 +1,108 @@
+package anthropic
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"precis/internal/chat"
+)
+
+// ReadWhole is ReadMessage for messages that may go back to the service. What ours cannot hold, such as a thought's
+// signature or a call that the service itself ran, is kept in their Blocks.
+func ReadWhole(message gjson.Result) ([]chat.Message, error) {
+	messages, err := ReadMessage(message)
+	content := blocksOf(message.Get("content"))
+	results := slices.DeleteFunc(slices.Clone(content), func(block gjson.Result) bool { return kindOf(block) != "tool_result" })
+	for i := range messages {
+		switch m := &messages[i]; m.Role {
+		case chat.Assistant:
+			m.Blocks = list(toKeep(content))
+		case chat.System:
+			m.Blocks = list(content)
+		case chat.Tool:
+			if len(results) > 0 {
+				m.Blocks = keptResult(results[0])
+				results = results[1:]
+			}
+		case chat.User, chat.Note:
+		}
+	}
+	return messages, err
+}
+
+// toKeep returns a reply's thoughts if the rest can be written again from our message, and else all its blocks.
+func toKeep(content []gjson.Result) []gjson.Result {
+	content = slices.DeleteFunc(content, isUnsigned)
+	thoughts := 0
+	for thoughts < len(content) && isThought(content[thoughts]) {
+		thoughts++
+	}
+	for i, block := range content[thoughts:] {
+		isPlainText := kindOf(block) == "text" && i == 0 && !block.Get("citations").IsArray()
+		isPlainCall := kindOf(block) == "tool_use" && slices.Contains([]string{"", "direct"}, block.Get("caller.type").Str)
+		if !isPlainText && !isPlainCall {
+			return content
+		}
+	}
+	return content[:thoughts]
+}
+
+func keptResult(result gjson.Result) json.RawMessage {
+	for _, block := range blocksOf(result.Get("content")) {
+		if kind := kindOf(block); kind != "text" && kind != "image" {
+			return list([]gjson.Result{result})
+		}
+	}
+	return nil
+}
+
+func kindOf(block gjson.Result) string { return block.Get("type").Str }
+
+func isThought(block gjson.Result) bool {
+	return kindOf(block) == "thinking" || kindOf(block) == "redacted_thinking"
+}
+
+// isUnsigned reports whether a thought is another engine's, which the service would refuse.
+func isUnsigned(block gjson.Result) bool {
+	return kindOf(block) == "thinking" && block.Get("signature").Str == ""
+}
+
+// blocksOf returns a content's blocks. A string is one block of text.
+func blocksOf(content gjson.Result) []gjson.Result {
+	if content.Type == gjson.String {
+		return []gjson.Result{gjson.Parse(`{"type":"text","text":` + content.Raw + "}")}
+	}
+	return content.Array()
+}
+
+// list returns blocks as a JSON array without the client's cache marks, or nil if there are none.
+func list(blocks []gjson.Result) json.RawMessage {
+	if len(blocks) == 0 {
+		return nil
+	}
+	var raw []string
+	for _, block := range blocks {
+		raw = append(raw, unmarked(block))
+	}
+	return json.RawMessage("[" + strings.Join(raw, ",") + "]")
+}
+
+// markName is the member that asks the service to cache a prompt up to a block.
+const markName = "cache_control"
+
+func unmarked(block gjson.Result) string {
+	raw := block.Raw
+	if !strings.Contains(raw, markName) {
+		return raw
+	}
+	for i := range block.Get("content.#").Int() {
+		raw, _ = sjson.Delete(raw, "content."+strconv.FormatInt(i, 10)+"."+markName) // the path is valid
+	}
+	raw, _ = sjson.Delete(raw, markName)
+	return raw
+}
