@@ -30,6 +30,7 @@ type Message struct {
 	// A service may need parts of a message back unchanged, such as the signature of a thought. These are in its shape.
 	Blocks  json.RawMessage `json:"blocks,omitempty"`  // Anthropic's
 	Details json.RawMessage `json:"details,omitempty"` // OpenRouter's reasoning_details
+	Members json.RawMessage `json:"members,omitempty"` // Anthropic's beside a system message's content, such as the effort
 
 	CallID string `json:"call_id,omitempty"` // the call that an observation answers
 	Tool   string `json:"tool,omitempty"`    // the tool that made an observation

@@ -48,7 +48,7 @@ func (s *site) anthropicRequest(ctx context.Context, d description, r Request) (
 	} else if last := len(r.Messages) - 1; last >= 0 && r.Messages[last].Role == chat.Assistant {
 		request.Messages = append(slices.Clip(r.Messages), goOn)
 	}
-	if refused.has(staleThoughts) && !refused.has(blockBinding) && dropStaleThoughts(request.Members) {
+	if r.staleThoughts && !refused.has(blockBinding) && dropStaleThoughts(request.Members) {
 		betas = append(betas, bindingBeta)
 	}
 	header := http.Header{}

@@ -77,6 +77,7 @@ func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) 
 	if err != nil {
 		return chat.Message{Role: chat.Assistant}, err
 	}
+	call.staleThoughts = s.stale.Contains(call.Owner)
 	for attempt := 1; ; attempt++ {
 		r := &reply{emit: call.Emit, paid: s.paid()}
 		known := s.refusedBy(call.Model)

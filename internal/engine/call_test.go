@@ -34,7 +34,7 @@ func TestStreamShapes(t *testing.T) {
 	)
 	reply := lab.Must(streaming(hello, firstCall, bothCalls).Complete(t.Context(), engine.Call{}))(t)
 	lab.Equal(t, "text", reply.Text, "Hel")
-	lab.Equal(t, "calls", fmt.Sprint(reply.Calls), `[{a f {"x":1}} {b g }]`)
+	lab.Equal(t, "calls", fmt.Sprint(reply.Calls), `[{a f {"x":1} } {b g  }]`)
 
 	reply, err := streaming(hello).Complete(t.Context(), engine.Call{})
 	lab.Fails(t, err, "starting or loading")

@@ -166,8 +166,7 @@ func (all catalog) find(name string) (offer, bool) {
 			model.name = name // llama-swap can give an alias settings of its own
 			return model, true
 		}
-		// Gemini lists "models/NAME", and OpenRouter takes "NAME:VARIANT".
-		if all.maker == Hosted && (model.name == "models/"+name || strings.HasPrefix(name, model.name+":")) {
+		if all.maker == Hosted && model.name == "models/"+name { // Gemini's list
 			model.name = name
 			return model, true
 		}
@@ -176,6 +175,14 @@ func (all catalog) find(name string) (offer, bool) {
 		}
 	}
 	return offer{}, false
+}
+
+// findVariant returns the model for a name such as OpenRouter's "NAME:nitro", which a service takes and does not list.
+func (all catalog) findVariant(name string) (offer, bool) {
+	base, _, _ := strings.Cut(name, ":")
+	model, found := all.find(base)
+	model.name = name
+	return model, found && all.maker == Hosted
 }
 
 // chatModels yields the models that can chat: the loaded ones, then the rest, each in the catalog's order.

@@ -18,6 +18,9 @@ func (s *site) choose(ctx context.Context, all catalog, wanted string) (offer, e
 	if model, found := all.find(wanted); found {
 		return model, nil
 	}
+	if model, found := all.findVariant(wanted); found {
+		return model, nil
+	}
 	if s.Name != "" {
 		return s.named(all)
 	}

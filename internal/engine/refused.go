@@ -13,11 +13,10 @@ import (
 
 // What a model may refuse, besides an option.
 const (
-	cacheMarks    = "cache_control"
-	oldReasoning  = "reasoning_content"
-	blockBinding  = "block_binding"
-	staleThoughts = "stale thoughts" // those that were signed before an edit of what precedes them
-	noReasoning   = "no reasoning"   // a reply with calls that comes back without any
+	cacheMarks   = "cache_control"
+	oldReasoning = "reasoning_content"
+	blockBinding = "block_binding"
+	noReasoning  = "no reasoning" // a reply with calls that comes back without any
 )
 
 // droppable are the options that a request can do without.
@@ -67,11 +66,23 @@ func (s *site) learnFrom(r *Refusal, call *Call, known fields) bool {
 			return true
 		}
 	}
-	if badThought.MatchString(r.Message) && !call.noThoughts { // as those of another account or model
+	return s.knownMaker() == Anthropic && badThought.MatchString(r.Message) && s.mendThoughts(call)
+}
+
+// mendThoughts takes the next step for a call whose thoughts were refused, and reports whether there is one.
+// Newer models bind a thought to all that came before it, so an edit makes the later ones stale. Saying so changes the
+// request's thinking, and so voids its cache: it is said only for the conversation that needs it.
+func (s *site) mendThoughts(call *Call) bool {
+	switch {
+	case !call.staleThoughts:
+		call.staleThoughts = true
+		s.stale.Add(call.Owner, struct{}{})
+	case !call.noThoughts: // as those of another account
 		call.noThoughts = true
-		return true
+	default:
+		return false
 	}
-	return false
+	return true
 }
 
 // suspects returns the things of ours in r that a refusal's message may be about.
@@ -79,8 +90,8 @@ func (s *site) suspects(message string, r Request) (names []string) {
 	says := func(word string) bool { return strings.Contains(message, word) }
 	isAnthropic := s.knownMaker() == Anthropic
 	switch {
-	case isAnthropic && badThought.MatchString(message):
-		return []string{staleThoughts}
+	case badThought.MatchString(message): // which may advise block_binding, and does not refuse it
+		return nil
 	case says(blockBinding), says(bindingBeta):
 		return []string{blockBinding}
 	case wantsThoughts.MatchString(message):

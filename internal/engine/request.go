@@ -18,10 +18,11 @@ type Request struct {
 	Options  Options
 
 	// These matter only to a hosted service.
-	Given      []string          // the options that a proxy client gave
-	Native     *anthropic.Native // set for a client of Anthropic's API
-	Caching    Caching
-	noThoughts bool // the service has refused those in the messages
+	Given         []string          // the options that a proxy client gave
+	Native        *anthropic.Native // set for a client of Anthropic's API
+	Caching       Caching
+	staleThoughts bool // the service has said that an edit of ours made some stale
+	noThoughts    bool // the service has refused those in the messages
 }
 
 func (r Request) wantsWhole() bool { return r.Options["stream"] == false }

@@ -27,6 +27,7 @@ type site struct {
 	served  *lru.Cache[string, struct{}]    // the owners whose prompts this run of the engine has read
 	runs    *lru.Cache[string, string]      // by a model's name: the Run of its last props
 	refused *lru.Cache[string, fields]      // by a model's name
+	stale   *lru.Cache[string, struct{}]    // the owners whose prompts have stale thoughts
 	renames atomic.Bool                     // the engine wants max_completion_tokens in place of max_tokens
 
 	mu       sync.Mutex
@@ -46,6 +47,7 @@ func newSite(client *Client, address Address) *site {
 		planted: newCache[planted](mostOwners),
 		runs:    newCache[string](mostModels),
 		served:  newCache[struct{}](mostOwners),
+		stale:   newCache[struct{}](mostOwners),
 		refused: newCache[fields](mostModels),
 	}
 	if speaksAnthropic(address.URL) {

@@ -26,7 +26,7 @@ var (
 var UsualCoders = []string{"codex", "pi"}
 
 func usualCoders() (dir string, err error) {
-	for _, name := range UsualCoders {
+	for _, name := range append([]string{"claude"}, UsualCoders...) { // that one has a shorter test of its own
 		if dir, err = installCoder(name); err != nil {
 			break
 		}

@@ -55,7 +55,7 @@ func TestAPanicEndsOneRequestInItsOwnShape(t *testing.T) {
 		lab.Contains(t, logs.String(), "a bug", "proxy_test.go")
 
 		late := post(p.handler(p.dialects()[route], func(x exchange) error {
-			lab.OK(t, x.client.read(&request{options: map[string]any{}}))
+			lab.OK(t, x.client.read(&request{source: x.in, options: map[string]any{}}))
 			lab.OK(t, x.out.event("", []byte("{}")))
 			panic("a bug")
 		}), "")

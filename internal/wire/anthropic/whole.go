@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
+	"precis/internal/wire"
 )
 
 // ReadWhole is ReadMessage for messages that may go back to the service. What ours cannot hold, such as a thought's
@@ -24,6 +25,7 @@ func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 			m.Blocks = list(toKeep(content))
 		case chat.System:
 			m.Blocks = list(content)
+			m.Members = otherMembers(message)
 		case chat.Tool:
 			if len(results) > 0 {
 				m.Blocks = keptResult(results[0])
@@ -50,6 +52,17 @@ func toKeep(content []gjson.Result) []gjson.Result {
 		}
 	}
 	return content[:thoughts]
+}
+
+func otherMembers(message gjson.Result) json.RawMessage {
+	members := map[string]json.RawMessage{}
+	merge(members, message)
+	delete(members, "role")
+	delete(members, "content")
+	if len(members) == 0 {
+		return nil
+	}
+	return wire.Encode(members)
 }
 
 func keptResult(result gjson.Result) json.RawMessage {

@@ -17,8 +17,17 @@ import (
 
 // turn is a message in this API's shape.
 type turn struct {
-	Role    chat.Role         `json:"role"`
-	Content []json.RawMessage `json:"content"`
+	Role    chat.Role
+	Content []json.RawMessage
+	Members json.RawMessage // any others, as an object
+}
+
+func (t turn) MarshalJSON() ([]byte, error) {
+	members := map[string]json.RawMessage{}
+	merge(members, gjson.ParseBytes(t.Members))
+	members["role"] = wire.Encode(t.Role)
+	members["content"] = wire.Encode(t.Content)
+	return json.Marshal(members)
 }
 
 // writer turns our messages into this API's. Each of ours keeps blocks of its own, so that the cache can end there.
@@ -41,8 +50,8 @@ func (w *writer) add(m chat.Message, next chat.Role) {
 	case chat.System:
 		followsUser := len(w.turns) > 0 && w.turns[len(w.turns)-1].Role == chat.User
 		if kept := keptBlocks(m); kept != nil && followsUser && cmp.Or(next, chat.Assistant) == chat.Assistant {
-			role, content = chat.System, kept
-			break
+			w.turns = append(w.turns, turn{Role: chat.System, Content: kept, Members: m.Members})
+			return
 		}
 		m.Text = "[System] " + m.Text
 		content = parts(m)
