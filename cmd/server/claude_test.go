@@ -145,7 +145,8 @@ func TestASummaryOnClaudeExtendsTheCachedPrompt(t *testing.T) {
 	agent.members["tool_choice"] = object{"type": "auto", "disable_parallel_tool_use": true}
 	agent.work(8)
 	step := lastOf(claude)
-	agent.members["context_management"] = object{"edits": []object{{"type": "compact_20260112", "trigger": object{"value": 100}}}}
+	compact := object{"type": "compact_20260112", "trigger": object{"value": 100}}
+	agent.members["context_management"] = object{"edits": []object{compact}}
 	id := gjson.Get(encoded(agent.messages), "@reverse.0.content.1.id").Str
 	agent.step(object{"type": "tool_result", "tool_use_id": id, "content": "The end."})
 	summary := claude.Requests()[9]
@@ -162,7 +163,8 @@ func TestWhatAClientSendsReachesClaudeAndComesBack(t *testing.T) {
 		{"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []object{}},
 	}
 	claude.Answer(func(lab.ClaudeRequest) lab.ClaudeReply {
-		return lab.ClaudeReply{Thought: "Hm.", Text: "Let me look.", Blocks: searched, Calls: []lab.Call{{Name: "bash", Arguments: "{}"}}}
+		calls := []lab.Call{{Name: "bash", Arguments: "{}"}}
+		return lab.ClaudeReply{Thought: "Hm.", Text: "Let me look.", Blocks: searched, Calls: calls}
 	})
 	agent := newClaudeAgent(onClaude(t, claude))
 	agent.members["metadata"] = object{"user_id": "someone"}
@@ -210,11 +212,13 @@ said = [{"role": "user", "content": "When is high water?"}]
 ask = dict(model=model, tools=[{"type": "function", "function": tool}], temperature=0, reasoning_effort="low")
 with ours.chat.completions.stream(messages=said, **ask) as stream:
     call = stream.get_final_completion().choices[0].message.tool_calls[0]
-said += [{"role": "assistant", "tool_calls": [call.model_dump()]}, {"role": "tool", "tool_call_id": call.id, "content": "6"}]
+said += [{"role": "assistant", "tool_calls": [call.model_dump()]}]
+said += [{"role": "tool", "tool_call_id": call.id, "content": "6"}]
 print(call.function.arguments, ours.chat.completions.create(messages=said, **ask).choices[0].message.content)
 with ours.responses.stream(model=model, input="And by Responses?") as stream:
     print("responses:", stream.get_final_response().output_text)
-with theirs.messages.stream(model=model, max_tokens=99, messages=said[:1], tools=[{"name": "tide", "input_schema": {"type": "object"}}]) as stream:
+tools = [{"name": "tide", "input_schema": {"type": "object"}}]
+with theirs.messages.stream(model=model, max_tokens=99, messages=said[:1], tools=tools) as stream:
     thought, call = stream.get_final_message().content
 print("signed:", len(thought.signature) > 64, call.input)
 print("counted:", theirs.messages.count_tokens(model=model, messages=said[:1]).input_tokens)

@@ -82,8 +82,8 @@ func (o *engineOptions) setFindAt(list string) error {
 	return nil
 }
 
-var errPrices = errors.New("give three numbers, the fresh price above 0 and not under the cached one, such as 3,0.3,15; " +
-	"a fourth is the price of writing to the cache")
+var errPrices = errors.New("give three numbers, the fresh price above 0 and not under the cached one, " +
+	"such as 3,0.3,15; a fourth is the price of writing to the cache")
 
 func (o *engineOptions) setPrices(value string) error {
 	p := &o.prices

@@ -69,7 +69,8 @@ func wordFile(t *testing.T, body string) []byte {
 			<Relationship Id="h" Type="x/hyperlink" Target="https://example.org/" TargetMode="External"/></R>`,
 		"word/notes.xml", `<footnotes><footnote id="2"><p><r><t>At neaps.</t></r></p></footnote></footnotes>`,
 		"word/chart.xml", `<space><ser><tx><v>Depth</v></tx>
-			<cat><pt idx="0"><v>May</v></pt><pt idx="1"><v>June</v></pt></cat><val><pt idx="1"><v>4</v></pt></val></ser></space>`,
+			<cat><pt idx="0"><v>May</v></pt><pt idx="1"><v>June</v></pt></cat>
+			<val><pt idx="1"><v>4</v></pt></val></ser></space>`,
 		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0">
 			<lvl ilvl="0"><start val="3"/><numFmt val="upperRoman"/><lvlText val="%1."/></lvl>
 			<lvl ilvl="1"><numFmt val="lowerLetter"/><lvlText val="%1(%2)"/></lvl></abstractNum>

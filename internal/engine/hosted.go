@@ -69,32 +69,32 @@ func isClaude(model string) bool { return strings.Contains(strings.ToLower(model
 
 // otherMessages returns r's messages for an engine other than llama-server, with what it needs back of its replies.
 func (s *site) otherMessages(d description, r Request) []openai.Message {
-	maker := s.knownMaker()
-	refused := s.refusedBy(r.Model)
-	lastRequest := -1
-	for i := range r.Messages {
-		if r.Messages[i].Role == chat.User {
-			lastRequest = i
-		}
+	if s.knownMaker() == Hosted {
+		return hostedMessages(d, r, s.refusedBy(r.Model))
 	}
 	messages := openai.NewMessages(r.Messages)
-	for i, m := range r.Messages {
-		message := &messages[i]
-		message.Reasoning = nil
-		switch {
-		case maker == Ollama && i > lastRequest:
-			message.Thinking = m.Reasoning
-		case maker != Hosted:
-		case m.Details != nil, refused.has(oldReasoning):
-			message.Sign(m)
-		default:
-			message.Sign(m)
-			if m.Reasoning != "" || m.Role == chat.Assistant && refused.has(noReasoning) {
-				message.Reasoning = &m.Reasoning
-			}
+	isLive := s.knownMaker() == Ollama // which takes the reasoning since the last request
+	for i, m := range slices.Backward(r.Messages) {
+		messages[i].Reasoning = nil
+		if isLive = isLive && m.Role != chat.User; isLive {
+			messages[i].Thinking = m.Reasoning
 		}
 	}
-	if maker == Hosted && (d.structured || r.Caching.Life > 0) && !refused.has(cacheMarks) {
+	return messages
+}
+
+func hostedMessages(d description, r Request, refused fields) []openai.Message {
+	messages := openai.NewMessages(r.Messages)
+	for i, m := range r.Messages {
+		messages[i].Sign(m)
+		switch {
+		case m.Details != nil, refused.has(oldReasoning):
+			messages[i].Reasoning = nil
+		case m.Role == chat.Assistant && refused.has(noReasoning):
+			messages[i].Reasoning = &m.Reasoning // even if it is empty
+		}
+	}
+	if (d.structured || r.Caching.Life > 0) && !refused.has(cacheMarks) {
 		for _, index := range r.marks() {
 			messages[index].Mark(r.Caching.mark())
 		}

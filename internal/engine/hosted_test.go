@@ -17,8 +17,10 @@ import (
 	"precis/internal/lab"
 )
 
-// hosted returns a client of a service at base that has one model, and a function that asks it.
-func hosted(t *testing.T, base, model string, answer func(w http.ResponseWriter, body gjson.Result)) func(engine.Request) (chat.Message, error) {
+// hosted starts a service at base that has one model, and returns a function that asks it.
+func hosted(
+	t *testing.T, base, model string, answer func(w http.ResponseWriter, body gjson.Result),
+) func(engine.Request) (chat.Message, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc(base+"/models", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"data":[{"id":%q,"context_length":9000}]}`, model)

@@ -149,7 +149,8 @@ func (c *Claude) take(r *ClaudeRequest) (reply ClaudeReply, content []object) {
 		return reply, nil
 	}
 	if reply.Thought != "" {
-		content = append(content, object{"type": "thinking", "thinking": reply.Thought, "signature": prompt.sign(reply.Thought)})
+		signature := prompt.sign(reply.Thought)
+		content = append(content, object{"type": "thinking", "thinking": reply.Thought, "signature": signature})
 	}
 	if reply.Text != "" {
 		content = append(content, object{"type": "text", "text": reply.Text})
@@ -157,7 +158,8 @@ func (c *Claude) take(r *ClaudeRequest) (reply ClaudeReply, content []object) {
 	content = append(content, reply.Blocks...)
 	for i, call := range reply.Calls {
 		id := fmt.Sprintf("toolu_%d_%d", len(c.requests), i)
-		content = append(content, object{"type": "tool_use", "id": id, "name": call.Name, "input": json.RawMessage(call.Arguments)})
+		input := json.RawMessage(call.Arguments)
+		content = append(content, object{"type": "tool_use", "id": id, "name": call.Name, "input": input})
 	}
 	r.Usage = c.cache(prompt)
 	r.Usage.Output = len(fmt.Sprint(reply.Thought, reply.Text, reply.Calls))/claudeBytesPerToken + 1

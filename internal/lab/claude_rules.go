@@ -65,7 +65,9 @@ func checkTurns(messages []gjson.Result) string {
 		blocks := claudeBlocks(m.Get("content"))
 		answered := texts(m.Get(`content.#(type=="tool_result")#.tool_use_id`))
 		resultsLead := len(answered) == 0 || blocks[len(answered)-1].Get("type").Str == "tool_result"
-		if len(blocks) == 0 || !resultsLead || !slices.Equal(slices.Sorted(slices.Values(awaited)), slices.Sorted(slices.Values(answered))) {
+		slices.Sort(awaited)
+		slices.Sort(answered)
+		if len(blocks) == 0 || !resultsLead || !slices.Equal(awaited, answered) {
 			return fmt.Sprintf("messages.%d: each `tool_use` must have a `tool_result` at the start of the next message", i)
 		}
 		awaited = texts(m.Get(`content.#(type=="tool_use")#.id`))

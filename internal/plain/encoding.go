@@ -129,7 +129,8 @@ func western(sample []byte) (encoding.Encoding, error) {
 			confidence = max(confidence, guess.Confidence)
 		}
 	}
-	if len(sample) >= shortestSample && len(guesses) > 0 && guesses[0].Confidence >= max(leastRival, confidence+clearLead) {
+	canTell := len(sample) >= shortestSample && len(guesses) > 0
+	if canTell && guesses[0].Confidence >= max(leastRival, confidence+clearLead) {
 		return nil, unknownEncoding(guesses[0].Charset)
 	}
 	return charmap.Windows1252, nil

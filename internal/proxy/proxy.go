@@ -129,9 +129,9 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
 func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
-	job.Passing = "" // the next request brings its own
-	// A service is paid for a summary whether or not another request comes.
-	if reply.Usage == nil || sent.View.Model.Paid || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
+	job.Passing = ""              // the next request brings its own
+	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
+	if waits || reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
 		p.room.Warm(job, sent)

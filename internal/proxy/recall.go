@@ -43,10 +43,7 @@ func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 		own := slices.DeleteFunc(slices.Clone(reply.Calls), isRecall)
 		earlier := seen
 		seen = reply
-		seen.Text = earlier.Text + reply.Text
-		if earlier.Text != "" && reply.Text != "" {
-			seen.Text = earlier.Text + t.history.joint + reply.Text
-		}
+		seen.Text = t.history.joined(earlier.Text, reply.Text)
 		seen.Reasoning = earlier.Reasoning + reply.Reasoning
 		seen.Calls = own
 		onlyLooksUp := len(reply.Calls) > 0 && len(own) == 0 && reply.Ending == ""
@@ -64,6 +61,14 @@ func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 		}
 		t.client.again()
 	}
+}
+
+// joined returns the words of two replies as the client will send them back.
+func (r *request) joined(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + r.joint + second
 }
 
 // askOnce gets one reply, as far as any stop sequence.

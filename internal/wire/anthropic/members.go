@@ -84,6 +84,7 @@ func (n *Native) ForQuestion(tokens int) *Native {
 	if kind := gjson.GetBytes(n.Members["tool_choice"], "type").Str; kind == "any" || kind == "tool" {
 		question.Members["tool_choice"] = wire.Encode(wire.Object{"type": "none"}) // or there could be no answer at all
 	}
-	question.Members["max_tokens"] = wire.Encode(tokens + int(gjson.GetBytes(n.Members["thinking"], "budget_tokens").Int()))
+	budget := gjson.GetBytes(n.Members["thinking"], "budget_tokens").Int()
+	question.Members["max_tokens"] = wire.Encode(int64(tokens) + budget)
 	return &question
 }

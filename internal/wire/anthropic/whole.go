@@ -18,7 +18,8 @@ import (
 func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 	messages, err := ReadMessage(message)
 	content := blocksOf(message.Get("content"))
-	results := slices.DeleteFunc(slices.Clone(content), func(block gjson.Result) bool { return kindOf(block) != "tool_result" })
+	isNoResult := func(block gjson.Result) bool { return kindOf(block) != "tool_result" }
+	results := slices.DeleteFunc(slices.Clone(content), isNoResult)
 	for i := range messages {
 		switch m := &messages[i]; m.Role {
 		case chat.Assistant:

@@ -82,7 +82,8 @@ func markLast(blocks []json.RawMessage, mark json.RawMessage) {
 
 func (w *writer) reply(m chat.Message) (content []json.RawMessage) {
 	stored := gjson.ParseBytes(m.Blocks).Array()
-	isWhole := slices.ContainsFunc(stored, func(block gjson.Result) bool { return !isThought(block) }) && keptBlocks(m) != nil
+	holdsMore := slices.ContainsFunc(stored, func(block gjson.Result) bool { return !isThought(block) })
+	isWhole := holdsMore && keptBlocks(m) != nil
 	for _, block := range stored {
 		if isThought(block) && !w.noThoughts || !isThought(block) && isWhole {
 			content = append(content, json.RawMessage(block.Raw))
