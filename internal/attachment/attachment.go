@@ -36,12 +36,16 @@ func Read(ctx context.Context, files []File, vision bool) (messages []chat.Messa
 		return nil, chat.Errorf(chat.CodeTooLarge,
 			"A message may have %d attachments, and this has %d. Send them in parts.", MaxFiles, len(files))
 	}
+	var refusals []string
 	for _, file := range files {
 		m, err := file.message(ctx, vision)
 		if err != nil {
-			return nil, chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: %v.", chat.Line(file.Name, 80), err)
+			refusals = append(refusals, fmt.Sprintf("%s cannot be attached: %v.", chat.Line(file.Name, 80), err))
 		}
 		messages = append(messages, m)
+	}
+	if refusals != nil {
+		return nil, chat.Errorf(chat.CodeBadRequest, "%s", strings.Join(refusals, " "))
 	}
 	return messages, nil
 }

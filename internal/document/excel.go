@@ -4,51 +4,97 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/beevik/etree"
 	"github.com/xuri/excelize/v2"
 )
 
-// mostFormulaRows is the size of sheet up to which formulas are looked up. That loads the whole sheet at once.
-const mostFormulaRows = 5000
+// mostStudiedRows is the size of sheet up to which each cell's formula and style are looked up. That loads the whole
+// sheet at once.
+const mostStudiedRows = 5000
 
-func readExcel(content []byte) (string, error) {
+func (o *office) readExcel(name string, root *etree.Element, content []byte) (string, error) {
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
 		UnzipSizeLimit:    MaxUnpacked,
-		UnzipXMLSizeLimit: MaxUnpacked,  // so that nothing goes to temporary files, which a killed reader would leave
-		ShortDatePattern:  "yyyy-mm-dd", // Excel shows these in the order of its user's country
+		UnzipXMLSizeLimit: MaxUnpacked, // so that nothing goes to temporary files, which a killed reader would leave
+		// Excel shows some dates as its user's country writes them. Without a culture they would stay numbers.
+		CultureInfo:      excelize.CultureNameEnUS,
+		ShortDatePattern: "yyyy-mm-dd",
 	})
 	if err != nil {
 		return "", errDamaged
 	}
+	parts := o.relations(name).byID()
 	var text strings.Builder
-	for _, sheet := range book.GetSheetList() {
-		rows, err := book.GetRows(sheet)
+	for _, listed := range within(root, "sheet") {
+		s := sheet{book: book, name: attribute(listed, "name")}
+		rows, err := s.rows()
 		if err != nil {
 			return "", errDamaged
 		}
-		if len(rows) <= mostFormulaRows {
-			showFormulas(book, sheet, rows)
+		title := s.name
+		if state := attribute(listed, "state"); state != "" && state != "visible" {
+			title += hiddenMark
 		}
-		if visible, _ := book.GetSheetVisible(sheet); !visible { // its name came from the book
-			sheet += " (hidden)"
+		text.WriteString("\n" + aside("Sheet", title) + "\n" + table(rows) + s.comments())
+		for _, drawing := range o.relations(parts[relationID(listed)]).ofKind("drawing") {
+			text.WriteString(o.slide(drawing)) // its text boxes, charts and pictures are as a slide's
 		}
-		text.WriteString(aside("Sheet", sheet) + "\n" + table(rows))
 	}
 	return text.String(), nil
 }
 
-// showFormulas puts its formula into each cell that has no result, as in a file that a script wrote.
-func showFormulas(book *excelize.File, sheet string, rows [][]string) {
+type sheet struct {
+	book *excelize.File
+	name string
+}
+
+func (s sheet) rows() ([][]string, error) {
+	rows, err := s.book.GetRows(s.name)
+	if len(rows) > mostStudiedRows {
+		return rows, err
+	}
 	for y, row := range rows {
 		for x, value := range row {
-			if value != "" {
-				continue
-			}
 			cell, _ := excelize.CoordinatesToCellName(x+1, y+1) // the book has such a cell
-			formula, _ := book.GetCellFormula(sheet, cell)
-			kind, _ := book.GetCellType(sheet, cell)
-			if resultIsEmptyText := kind == excelize.CellTypeFormula; formula != "" && !resultIsEmptyText {
-				row[x] = "=" + formula
-			}
+			row[x] = s.shown(cell, value)
+		}
+		if visible, _ := s.book.GetRowVisible(s.name, y+1); !visible && strings.Join(row, "") != "" {
+			row[0] += hiddenMark
 		}
 	}
+	return rows, err
+}
+
+// shown returns a cell's value, crossed out if it is. One with no result, as a script writes it, is its formula.
+// What cannot be looked up leaves the value as it is.
+func (s sheet) shown(cell, value string) string {
+	if value == "" {
+		formula, _ := s.book.GetCellFormula(s.name, cell)
+		kind, _ := s.book.GetCellType(s.name, cell)
+		if resultIsEmptyText := kind == excelize.CellTypeFormula; formula == "" || resultIsEmptyText {
+			return ""
+		}
+		return "=" + formula
+	}
+	id, _ := s.book.GetCellStyle(s.name, cell)
+	if style, err := s.book.GetStyle(id); err == nil && style.Font != nil && style.Font.Strike {
+		return struck(value)
+	}
+	return value
+}
+
+func (s sheet) comments() string {
+	comments, err := s.book.GetComments(s.name)
+	if err != nil {
+		return unread("Comments", "") + "\n"
+	}
+	var text strings.Builder
+	for _, comment := range comments {
+		said := comment.Text
+		for _, run := range comment.Paragraph {
+			said += run.Text
+		}
+		text.WriteString(aside("comment on "+comment.Cell, said) + "\n")
+	}
+	return text.String()
 }

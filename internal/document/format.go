@@ -43,6 +43,6 @@ func refuseCompound(content []byte) error {
 	if bytes.Contains(content, []byte(encryptedPackage)) {
 		return errPassword
 	}
-	return errors.New("it is in one of Microsoft's older formats, such as .doc, .xls or .ppt; " +
-		"save it as .docx, .xlsx or .pptx")
+	return errors.New("it is in one of Microsoft's older formats, such as .doc, .xls, .ppt or .msg; " +
+		"save it as .docx, .xlsx, .pptx or PDF")
 }

@@ -10,9 +10,7 @@ import (
 
 // simplify takes out of a page what costs tokens and says little, and what a Markdown table cannot hold.
 func simplify(root *html.Node) {
-	for _, unseen := range all(root, "template", "svg") {
-		dom.RemoveNode(unseen)
-	}
+	asShown(root)
 	for _, n := range all(root, "a", "b", "strong", "i", "em") {
 		rename(n, atom.Span)
 	}
@@ -22,9 +20,6 @@ func simplify(root *html.Node) {
 			name = unread("Picture", description)
 		}
 		dom.ReplaceNode(picture, textNode(name))
-	}
-	for _, sup := range all(root, "sup") {
-		dom.ReplaceNode(sup, textNode(raised(dom.CollectText(sup))))
 	}
 	for _, t := range all(root, "table") {
 		simplifyTable(t)

@@ -37,6 +37,14 @@ func TestHTMLReadsAsItIsShown(t *testing.T) {
 
 		`<table><tr><td>Menu<td>Body<td><table><tr><td>a<td>b</table></table>`: "Menu\n\nBody\n\n| a | b |\n|---|---|",
 
+		`<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> cup`: "(1)/(2) cup",
+
+		`<span style="text-decoration: line-through">99</span> 79<span hidden>69</span>`: "~~99~~ 79",
+
+		`<p style="display:flex"><span>12</span><span>34</span>`: "12 34",
+
+		`<input type=checkbox checked>Paid<select><option>A<option selected>B</select>`: "☑ Paid B",
+
 		`<img src="data:image/png;base64,AAAA" alt="A buoy">`: "[Picture, not read: A buoy]",
 		"<meta charset=windows-1250><p>\xa3\xf3d\x9f":         "Łódź",
 		`<script src="app.js"></script>`:                      `<script src="app.js"></script>`,

@@ -8,6 +8,9 @@ import (
 
 // The marks that all office formats come to.
 
+// hiddenMark follows the name of a sheet, a slide or a row that a viewer does not show.
+const hiddenMark = " (hidden)"
+
 func heading(level int, text string) string {
 	const deepest = 6
 	if strings.TrimSpace(text) == "" {

@@ -78,7 +78,7 @@ func (o *office) read(content []byte) (string, error) {
 	case "presentation":
 		return o.readPowerPoint(main[0], root), nil
 	case "workbook":
-		return readExcel(content)
+		return o.readExcel(main[0], root, content)
 	}
 	return "", ErrUnknown
 }

@@ -1,7 +1,10 @@
 package document_test
 
 import (
+	"errors"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"precis/internal/lab"
 )
@@ -51,6 +54,22 @@ func TestAFormulaWithNoResultIsShown(t *testing.T) {
 	lab.Contains(t, read(t, sample(t, "uncomputed.xlsx")), "| Total |  |  | =C2+D4 |")
 }
 
+func TestASheetKeepsWhatStandsAroundItsFigures(t *testing.T) {
+	const name, eastAsianDate = "Sheet1", 31
+	book := excelize.NewFile()
+	lab.OK(t, errors.Join(
+		book.SetSheetRow(name, "A1", &[]any{500, 46085}),
+		book.SetCellValue(name, "A2", "Old"),
+		book.SetRowVisible(name, 2, false),
+		book.SetCellStyle(name, "A1", "A1", lab.Must(book.NewStyle(&excelize.Style{Font: &excelize.Font{Strike: true}}))(t)),
+		book.SetCellStyle(name, "B1", "B1", lab.Must(book.NewStyle(&excelize.Style{NumFmt: eastAsianDate}))(t)),
+		book.AddComment(name, excelize.Comment{Cell: "A1", Text: "Waived"}),
+		book.AddShape(name, &excelize.Shape{Cell: "D1", Type: "rect", Paragraph: []excelize.RichTextRun{{Text: "In tons"}}}),
+	))
+	lab.Contains(t, read(t, lab.Must(book.WriteToBuffer())(t).Bytes()),
+		"| ~~500~~ | 2026-03-04 |", "Old (hidden)", "[comment on A1: Waived]", "In tons")
+}
+
 func TestTheEmptyRestOfASheetCostsNothing(t *testing.T) {
 	rows := `<table-row><table-cell number-columns-repeated="2"><p>7</p></table-cell>
 			<table-cell number-columns-repeated="16382"/></table-row>
@@ -70,7 +89,7 @@ func wordFile(t *testing.T, body string) []byte {
 		"word/notes.xml", `<footnotes><footnote id="2"><p><r><t>At neaps.</t></r></p></footnote></footnotes>`,
 		"word/chart.xml", `<space><ser><tx><v>Depth</v></tx>
 			<cat><pt idx="0"><v>May</v></pt><pt idx="1"><v>June</v></pt></cat>
-			<val><pt idx="1"><v>4</v></pt></val></ser></space>`,
+			<val><formatCode>0%</formatCode><pt idx="1"><v>0.04</v></pt></val></ser></space>`,
 		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0">
 			<lvl ilvl="0"><start val="3"/><numFmt val="upperRoman"/><lvlText val="%1."/></lvl>
 			<lvl ilvl="1"><numFmt val="lowerLetter"/><lvlText val="%1(%2)"/></lvl></abstractNum>
@@ -99,7 +118,13 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		`<p><r><sym font="Symbol" char="F0A3"/><t>5</t><sym font="Symbol" char="F0DA"/></r></p>`: "≤5[Symbol, not read]",
 
-		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4 |",
+		`<p><r><t>5 </t></r><r><rPr><rFonts ascii="Symbol"/></rPr><t>m</t></r><r><t>g</t></r></p>`: "5 μg",
+
+		`<p><ffData><checkBox><default val="0"/><checked/></checkBox></ffData></p>`: "☑",
+
+		`<p><ffData><ddList><result val="1"/><listEntry val="Yes"/><listEntry val="No"/></ddList></ffData></p>`: "No",
+
+		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4% |",
 
 		`<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></p>`: "(1)/(2)",
 	} {

@@ -3,6 +3,7 @@ package document
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -13,7 +14,8 @@ const widestSpan = 64 // columns; the most that a Word table has
 // ooxml reads one part of a Word or PowerPoint file. The two have the same tags for paragraphs, runs and tables.
 type ooxml struct {
 	*office
-	targets map[string]string // of the part's relations, by id
+	targets map[string]string         // of the part's relations, by id
+	styles  map[string]*etree.Element // Word's, by id
 	// paragraph finishes a paragraph whose words are text.
 	paragraph func(p *etree.Element, text string) string
 }
@@ -58,37 +60,35 @@ func (x *ooxml) text(e *etree.Element) string {
 		return cmp.Or(x.inner(child(e, "Choice")), x.inner(child(e, "Fallback")))
 	case "sym":
 		return symbol(e)
+	case "ffData":
+		return formField(e)
 	case "txbxContent":
 		return "\n" + x.inner(e)
 	}
 	return cmp.Or(x.drawing(e), x.formula(e))
 }
 
+var slideStrikes = []string{"sngStrike", "dblStrike"}
+
 func (x *ooxml) run(r *etree.Element) string {
 	style := child(r, "rPr")
+	named := child(x.styles[attribute(child(style, "rStyle"), "val")], "rPr")
+	setting := func(tag string) *etree.Element { return cmp.Or(child(style, tag), child(named, tag)) }
 	text := x.inner(r)
+	if child(r, "t") != nil {
+		text = inFont(attribute(setting("rFonts"), "ascii"), text)
+	}
 	switch {
-	case isOn(child(style, "vanish")):
+	case isOn(setting("vanish")):
 		return ""
-	case isOn(child(style, "strike")), attribute(style, "strike") == "sngStrike":
+	case isOn(setting("strike")), isOn(setting("dstrike")), slices.Contains(slideStrikes, attribute(style, "strike")):
 		return struck(text)
 	case child(r, "t") == nil: // the mark of a footnote, which is raised too
 		return text
-	case attribute(child(style, "vertAlign"), "val") == "superscript", number(style, "baseline", 0) > 0:
+	case attribute(setting("vertAlign"), "val") == "superscript", number(style, "baseline", 0) > 0:
 		return raised(text)
 	}
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
-}
-
-// symbols are the characters of the symbol fonts that change what a text says, by font and code.
-var symbols = map[string]string{
-	"Wingdings F0FC": "✓", "Wingdings F0FB": "✗", "Wingdings F0FE": "☑", "Wingdings F0FD": "☒", "Wingdings F0A8": "☐",
-	"Wingdings F0E0": "→", "Symbol F0A3": "≤", "Symbol F0B3": "≥", "Symbol F0B1": "±", "Symbol F0B0": "°",
-	"Symbol F0B4": "×", "Symbol F02D": "−", "Symbol F06D": "μ",
-}
-
-func symbol(e *etree.Element) string {
-	return cmp.Or(symbols[attribute(e, "font")+" "+strings.ToUpper(attribute(e, "char"))], unread("Symbol", ""))
 }
 
 func isOn(setting *etree.Element) bool {

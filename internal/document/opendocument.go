@@ -83,7 +83,7 @@ func (d *openDocument) text(e *etree.Element) string {
 	case "s":
 		return strings.Repeat(" ", min(number(e, "c", 1), mostRepeats))
 	case "span":
-		return d.span(e)
+		return d.styled(e)
 	case "a":
 		return link(d.inner(e), attribute(e, "href"))
 	case "list":
@@ -97,6 +97,8 @@ func (d *openDocument) text(e *etree.Element) string {
 		return aside("comment", d.inner(e))
 	case "notes":
 		return aside("Notes", d.inner(e)) + "\n"
+	case "fieldmark", "fieldmark-start":
+		return openField(e)
 	case "frame":
 		return d.frame(e)
 	case "page":
@@ -106,15 +108,37 @@ func (d *openDocument) text(e *etree.Element) string {
 	return d.inner(e)
 }
 
-func (d *openDocument) span(e *etree.Element) string {
+// openField returns the answer in a check box or a drop-down list that came from Word.
+func openField(e *etree.Element) string {
+	var entries []string
+	values := map[string]*etree.Element{}
+	for _, parameter := range e.SelectElements("param") {
+		values[attribute(parameter, "name")] = parameter
+		if attribute(parameter, "name") == "Dropdown_ListEntry" {
+			entries = append(entries, attribute(parameter, "value"))
+		}
+	}
+	if strings.HasSuffix(attribute(e, "type"), "FORMCHECKBOX") {
+		return checkBox(attribute(values["Checkbox_Checked"], "value") == "true")
+	}
+	if chosen := number(values["Dropdown_Selected"], "value", 0); chosen < len(entries) {
+		return entries[chosen]
+	}
+	return ""
+}
+
+// styled returns what a span or a cell holds, as its style shows it.
+func (d *openDocument) styled(e *etree.Element) string {
 	style := d.styles[attribute(e, "style-name")]
 	switch {
+	case attribute(style, "display") == "none":
+		return ""
 	case strings.HasPrefix(attribute(style, "text-position"), "super"):
 		return raised(d.inner(e))
 	case attribute(style, "text-line-through-style") == "solid":
-		return struck(d.inner(e))
+		return struck(strings.TrimSuffix(d.inner(e), "\n"))
 	}
-	return d.inner(e)
+	return inFont(strings.TrimRight(attribute(style, "font-name"), "0123456789"), d.inner(e)) // names may be numbered
 }
 
 // frame returns the first of a frame's contents. The others stand in for it in programs that cannot show it.
@@ -154,7 +178,7 @@ func (d *openDocument) row(row *etree.Element) (cells []string) {
 	empty := 0
 	for _, cell := range within(row, "table-cell", "covered-table-cell") {
 		repeats := min(number(cell, "number-columns-repeated", 1), mostRepeats)
-		text := strings.TrimSpace(d.inner(cell))
+		text := strings.TrimSpace(d.styled(cell))
 		if text == "" {
 			empty += repeats
 			continue

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	errDamagedPDF = errors.New("the PDF is damaged; print it to a new one")
+	errDamagedPDF = errors.New("the PDF is damaged; get a new copy, or print it to one")
 	errNoText     = errors.New("the PDF has no text, as a scan has none; run OCR on it, or use a model with vision")
 )
 

@@ -12,7 +12,11 @@ func (o *office) readPowerPoint(name string, root *etree.Element) string {
 	var text strings.Builder
 	for i, listed := range within(root, "sldId") {
 		slide := targets[relationID(listed)]
-		fmt.Fprintf(&text, "\n[Slide %d]\n%s", i+1, o.slide(slide))
+		mark := ""
+		if attribute(o.part(slide), "show") == "0" {
+			mark = hiddenMark
+		}
+		fmt.Fprintf(&text, "\n[Slide %d%s]\n%s", i+1, mark, o.slide(slide))
 		for _, notes := range o.relations(slide).ofKind("notesSlide") {
 			text.WriteString(aside("Notes", o.slide(notes)) + "\n")
 		}
@@ -20,7 +24,7 @@ func (o *office) readPowerPoint(name string, root *etree.Element) string {
 	return text.String()
 }
 
-// relationID tells a slide's relation from its own number. Both are called "id".
+// relationID tells the relation of a slide or a sheet from its own number. Both may be called "id".
 func relationID(slide *etree.Element) string {
 	for _, a := range slide.Attr {
 		if a.Key == "id" && a.Space != "" {

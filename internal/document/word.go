@@ -31,7 +31,7 @@ func (o *office) readWord(name string, root *etree.Element) string {
 }
 
 func (w *word) reader(part string) *ooxml {
-	return &ooxml{office: w.office, targets: w.relations(part).byID(), paragraph: w.paragraph}
+	return &ooxml{office: w.office, targets: w.relations(part).byID(), styles: w.styles, paragraph: w.paragraph}
 }
 
 // margins returns the headers or the footers, each once.

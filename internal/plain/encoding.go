@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 
 	// anyLatin is the most confidence that Mozilla's detector gives to "Latin letters, of whatever language".
 	anyLatin = 0.73
+	certain  = 100 // the highest of ICU's confidences
 	// To put Western in doubt, another encoding needs this much of ICU's confidence, and this much more than Western.
 	leastRival = 20
 	clearLead  = 5
@@ -31,9 +34,10 @@ const (
 // declaration is how HTML, XML, Python and editors' mode lines name an encoding.
 var declaration = regexp.MustCompile(`(?i)(?:<meta[^>]+charset|<\?xml[^>]+encoding|#.*coding)\s*[=:]\s*["']?([\w-]+)`)
 
-// webNames turns the detector's name for an encoding into the one to use.
+// webNames turns the detector's or Python's name for an encoding into the one to use.
 var webNames = strings.NewReplacer(
 	"CP932", "shift_jis",
+	"latin-1", "latin1",
 	"CP949", "euc-kr",
 	"ISO-8859-7", "windows-1253", // they differ in one letter, and it takes the commoner for the rarer
 	"x-mac-cyrillic", "", // mostly a mistake for windows-1251, so it is refused
@@ -60,15 +64,28 @@ func encodingOf(content []byte, contentType string) (encoding.Encoding, error) {
 		return nil, nil
 	case served != nil && !isUnicode(served):
 		return served, nil
+	case isUTF8(content) && slices.ContainsFunc(content, isNotASCII):
+		return nil, nil // whatever it declares, since no other encoding looks like UTF-8 for long
+	}
+	switch declared := declaredIn(content); {
+	case declared != nil && !isUnicode(declared):
+		return declared, nil
 	case isUTF8(content):
 		return nil, nil
 	}
-	if match := declaration.FindSubmatch(content[:min(len(content), headSize)]); match != nil {
-		if declared, _ := htmlindex.Get(string(match[1])); declared != nil && !isUnicode(declared) {
-			return declared, nil
-		}
-	}
 	return detect(sampleOf(content))
+}
+
+func isNotASCII(b byte) bool { return b >= utf8.RuneSelf }
+
+// declaredIn returns the encoding that a text names near its start, or nil.
+func declaredIn[T string | []byte](text T) encoding.Encoding {
+	match := declaration.FindStringSubmatch(string(text[:min(len(text), headSize)]))
+	if match == nil {
+		return nil
+	}
+	declared, _ := htmlindex.Get(webNames.Replace(match[1])) // an unknown name declares nothing
+	return declared
 }
 
 // isUTF8 allows for flaws, as in a log that was cut inside a character, as long as they do not outnumber the rest.
@@ -92,7 +109,7 @@ func isUTF8(content []byte) bool {
 
 // sampleOf returns the part of content that says most about its encoding: it skips the lines of ASCII at the start.
 func sampleOf(content []byte) []byte {
-	first := slices.IndexFunc(content, func(b byte) bool { return b == 0 || b >= utf8.RuneSelf })
+	first := slices.IndexFunc(content, func(b byte) bool { return b == 0 || isNotASCII(b) })
 	if first > sampleSize/2 {
 		content = content[first-headSize:]
 	}
@@ -105,6 +122,10 @@ func sampleOf(content []byte) []byte {
 func detect(sample []byte) (encoding.Encoding, error) {
 	found := mozilla.Detect(sample)
 	switch {
+	case found.Charset == "UTF-32LE":
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), nil
+	case found.Charset == "UTF-32BE":
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), nil
 	case found.Confidence > anyLatin:
 		known, err := htmlindex.Get(webNames.Replace(found.Charset))
 		if err != nil {
@@ -130,10 +151,23 @@ func western(sample []byte) (encoding.Encoding, error) {
 		}
 	}
 	canTell := len(sample) >= shortestSample && len(guesses) > 0
-	if canTell && guesses[0].Confidence >= max(leastRival, confidence+clearLead) {
+	switch {
+	case canTell && guesses[0].Confidence == certain && guesses[0].Charset == "Shift_JIS":
+		return japanese.ShiftJIS, nil // Mozilla's misses it in tables of names
+	case canTell && guesses[0].Confidence >= max(leastRival, confidence+clearLead):
 		return nil, unknownEncoding(guesses[0].Charset)
 	}
+	if text, _ := charmap.Windows1252.NewDecoder().Bytes(sample); looksMisread(text) { // every byte decodes
+		return nil, unknownEncoding("")
+	}
 	return charmap.Windows1252, nil
+}
+
+var signInWord = regexp.MustCompile(`\pL[£¹³¿¾¼¯¶]\pL`)
+
+// looksMisread finds what Polish and Turkish letters become in Western: signs, and Icelandic's ý without its á.
+func looksMisread(text []byte) bool {
+	return signInWord.Match(text) || bytes.ContainsRune(text, 'ý') && !bytes.ContainsRune(text, 'á')
 }
 
 func isWestern(name string) bool {

@@ -54,6 +54,24 @@ func TestAnEncodingInDoubtIsRefusedUnlessItIsDeclared(t *testing.T) {
 	lab.Equal(t, "served", lab.Must(plain.Decode(content, "text/csv; charset=CP1250"))(t).Text, polish)
 }
 
+func TestShortTextsAreNotTakenForWestern(t *testing.T) {
+	for encoding, text := range map[string]string{"windows-1250": "Zażółć", "windows-1254": "Açıklama;Maaş"} {
+		_, err := plain.Text(saved(t, encoding, text))
+		lab.Fails(t, err, "its encoding cannot be told")
+	}
+}
+
+func TestATextIsWrittenAsItDeclares(t *testing.T) {
+	for _, c := range [][3]string{
+		{"# coding: latin-1\n", "# coding: latin-1\né", "# coding: latin-1\n\xe9"},
+		{"<meta charset=cp1251>\xc6", "<meta charset=utf-8>Ж", "<meta charset=utf-8>Ж"},
+		{"\xff\xfe\x00\x00a\x00\x00\x00", "é", "\xff\xfe\x00\x00\xe9\x00\x00\x00"},
+	} {
+		file := lab.Must(plain.Decode([]byte(c[0]), ""))(t)
+		lab.Equal(t, c[1], string(lab.Must(file.Encode(c[1]))(t)), c[2])
+	}
+}
+
 func TestAFlawInUTF8SpoilsOnlyItself(t *testing.T) {
 	lab.Equal(t, "the text", lab.Must(plain.Text([]byte("café caf\xc3")))(t), "café caf\ufffd")
 }

@@ -38,7 +38,23 @@ func Decode(content []byte, contentType string) (File, error) {
 }
 
 // Sequel reads content that is to take the file's place, and so is in its encoding.
-func (f File) Sequel(content []byte) (File, error) { return decodeAs(f.encoding, content) }
+func (f File) Sequel(content []byte) (File, error) {
+	return decodeAs(f.encodingFor(declaredIn(content)), content)
+}
+
+// encodingFor returns the file's encoding, unless its next text declares another than it has until now.
+func (f File) encodingFor(declared encoding.Encoding) encoding.Encoding {
+	switch {
+	case f.marked, declared == nil, declared == declaredIn(f.Text):
+		return f.encoding
+	case isUnicode(declared):
+		return nil
+	}
+	return declared
+}
+
+// SameEncoding reports whether two files have one.
+func (f File) SameEncoding(other File) bool { return f.encoding == other.encoding }
 
 func decodeAs(found encoding.Encoding, content []byte) (File, error) {
 	if found != nil {
@@ -48,7 +64,7 @@ func decodeAs(found encoding.Encoding, content []byte) (File, error) {
 		return File{}, ErrBinary
 	}
 	if found != nil && !isUnicode(found) && bytes.ContainsRune(content, utf8.RuneError) {
-		return File{}, unknownEncoding(fmt.Sprint(found))
+		return File{}, unknownEncoding("")
 	}
 	text, marked := strings.CutPrefix(string(content), byteOrderMark)
 	return File{Text: text, encoding: found, marked: marked}, nil
@@ -62,6 +78,7 @@ func (f File) Encode(text string) ([]byte, error) {
 	if f.marked {
 		text = byteOrderMark + strings.TrimPrefix(text, byteOrderMark)
 	}
+	f.encoding = f.encodingFor(declaredIn(text))
 	if f.encoding == nil {
 		return []byte(text), nil
 	}

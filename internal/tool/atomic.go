@@ -25,7 +25,7 @@ func (w *Workspace) writeWhole(name string, content []byte) error {
 	mode := fs.FileMode(newFileMode)
 	if present != nil {
 		mode = present.Mode().Perm()
-		if err := w.mayWrite(name); err != nil {
+		if err := w.mayWrite(name, mode); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,11 @@ func fill(file *os.File, content []byte, like fs.FileInfo) error {
 }
 
 // mayWrite refuses a read-only file, which a rename would replace all the same.
-func (w *Workspace) mayWrite(name string) error {
+func (w *Workspace) mayWrite(name string, mode fs.FileMode) error {
+	const anyWriter = 0o222
+	if mode&anyWriter == 0 {
+		return errors.New("it is read-only; ask the user whether it should change")
+	}
 	file, err := w.root.OpenFile(name, os.O_WRONLY, 0)
 	if err != nil {
 		return err

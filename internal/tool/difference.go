@@ -40,7 +40,7 @@ func compare(rewrite *chat.Rewrite, present, next []byte) {
 		return
 	}
 	hadMixedLineEnds := before.WithLineEnds(before.Text) != before.Text
-	rewrite.Recoded = hadMixedLineEnds && before.WithLineEnds(after.Text) == after.Text
+	rewrite.Recoded = !before.SameEncoding(after) || hadMixedLineEnds && before.WithLineEnds(after.Text) == after.Text
 
 	d := difference{rewrite: rewrite, line: 1}
 	stretches := compareLines(before.Clean(), after.Clean())

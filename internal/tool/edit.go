@@ -51,9 +51,23 @@ func edited(content []byte, old, replacement string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	start, old, replacement = changedLines(start, old, plain.UnixLines(replacement))
 	before := file.Text[:file.Offset(start)]
 	after := file.Text[file.Offset(start+len(old)):]
 	return file.Encode(before + file.WithLineEnds(replacement) + after)
+}
+
+// changedLines narrows an edit to the lines that differ, so that the others keep their own line ends.
+func changedLines(start int, old, replacement string) (int, string, string) {
+	from, to := strings.SplitAfter(old, "\n"), strings.SplitAfter(replacement, "\n")
+	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
+		start += len(from[0])
+		from, to = from[1:], to[1:]
+	}
+	for len(from) > 0 && len(to) > 0 && from[len(from)-1] == to[len(to)-1] {
+		from, to = from[:len(from)-1], to[:len(to)-1]
+	}
+	return start, strings.Join(from, ""), strings.Join(to, "")
 }
 
 // onlyPlace returns where a passage is in text. An error helps the model to its next try.

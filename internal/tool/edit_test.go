@@ -39,7 +39,7 @@ func TestAFileKeepsItsForm(t *testing.T) {
 
 func TestAnEditTouchesNoOtherByte(t *testing.T) {
 	tools, dir := workspace(t, map[string]string{"a": "é\r\nb\xff\nc\r\nd\n"})
-	plan := lab.Must(tools.Plan(chat.Call{Name: "edit_file", Arguments: fmt.Sprintf(editing, "a", "c\n", "")}))(t)
+	plan := lab.Must(tools.Plan(chat.Call{Name: "edit_file", Arguments: fmt.Sprintf(editing, "a", "\nc\nd", "\nd")}))(t)
 	lab.Equal(t, "the difference", plan.Rewrite.Difference, " é\n b\ufffd\n-c\n d\n")
 	lab.True(t, !plan.Rewrite.Recoded, "its line ends are said to change")
 	plan.Run(t.Context())
@@ -60,6 +60,8 @@ func TestAChangeThatWouldDoHarmIsRefused(t *testing.T) {
 	} {
 		lab.Contains(t, run(tools, "edit_file", editing, c[0], c[1], c[2]), c[3])
 	}
+	lab.OK(t, os.Chmod(filepath.Join(dir, "a"), 0o444))
+	lab.Contains(t, run(tools, "write_file", `{"path":"a","content":"x"}`), "read-only")
 	lab.Contains(t, run(tools, "write_file", `{"path":"old","content":"кафе"}`), "has no character")
 	lab.Contains(t, run(tools, "write_file", `{"path":"a.pdf","content":"x"}`), "which text would ruin")
 	for name, content := range files {
