@@ -25,7 +25,7 @@ const (
 
 	// anyLatin is the most confidence that Mozilla's detector gives to "Latin letters, of whatever language".
 	anyLatin = 0.73
-	certain  = 100 // the highest of ICU's confidences
+	likely   = 50 // of ICU's confidence, which goes up to 100
 	// To put Western in doubt, another encoding needs this much of ICU's confidence, and this much more than Western.
 	leastRival = 20
 	clearLead  = 5
@@ -152,7 +152,7 @@ func western(sample []byte) (encoding.Encoding, error) {
 	}
 	canTell := len(sample) >= shortestSample && len(guesses) > 0
 	switch {
-	case canTell && guesses[0].Confidence == certain && guesses[0].Charset == "Shift_JIS":
+	case canTell && guesses[0].Confidence >= likely && guesses[0].Charset == "Shift_JIS":
 		return japanese.ShiftJIS, nil // Mozilla's misses it in tables of names
 	case canTell && guesses[0].Confidence >= max(leastRival, confidence+clearLead):
 		return nil, unknownEncoding(guesses[0].Charset)
