@@ -210,7 +210,7 @@ func settings(page Chat) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = account(window.AccountOf(page.Thread.Path, page.Gauge.Window), page.Model).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = account(window.AccountOf(page.Thread.Path, page.Gauge.Window).WithBranches(page.Thread.Log, page.Thread.Path), page.Model).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -67,7 +67,7 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 		return errors.New("no conversation could be read")
 	}
 	if prices := rules.Model.Prices; prices.Fresh > 0 && b.recorded != nil {
-		b.report.Bills = append(b.report.Bills, "as recorded: "+views.Bill(prices, b.recorded...))
+		b.report.Bills = append(b.report.Bills, "as recorded: Paid "+views.Bill(prices, b.recorded...))
 	}
 	return writeBench(b.report, b.all, rules.Model.Prices, *out, std)
 }
@@ -102,8 +102,9 @@ func (b *benchRun) replayFile(ctx context.Context, path string) error {
 
 func (b *benchRun) replay(c *transcript.Conversation, title string) {
 	setup, messages := c.Active()
-	if account := window.AccountOf(chat.Path(c.Log, len(c.Log)), b.rules.Model.Window); account.Steps != nil {
-		b.recorded = append(b.recorded, account)
+	path := chat.Path(c.Log, len(c.Log))
+	if account := window.AccountOf(path, b.rules.Model.Window); account.Steps != nil {
+		b.recorded = append(b.recorded, account.WithBranches(c.Log, path))
 	}
 	run := views.Run{Title: title}
 	for i, p := range benchPolicies {
@@ -132,7 +133,7 @@ func writeBench(report views.Report, all [][]bench.Result, prices chat.Prices, p
 			accounts = append(accounts, result.Account)
 		}
 		if prices.Fresh > 0 {
-			report.Bills = append(report.Bills, p.name+": "+views.Bill(prices, accounts...))
+			report.Bills = append(report.Bills, p.name+": It would cost "+views.Bill(prices, accounts...))
 		}
 	}
 	for _, bill := range report.Bills {

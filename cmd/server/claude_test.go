@@ -124,6 +124,38 @@ func TestALongRunOnClaudeCostsLessAndThePageSaysHowMuch(t *testing.T) {
 	lab.Contains(t, report, fmt.Sprintf("as recorded: Paid %.4f.", through.Bill()))
 }
 
+func TestAfterAFoldALookupStaysAndSoDoesALoadedTool(t *testing.T) {
+	t.Parallel()
+	claude := lab.NewClaude(t)
+	read := readingOn(1)
+	looked := false
+	claude.Answer(func(r lab.ClaudeRequest) lab.ClaudeReply {
+		if !looked && r.Body.Get(`tools.#(name=="recall")`).Exists() {
+			looked = true
+			return lab.ClaudeReply{Text: "Let me look back.", Calls: []lab.Call{{Name: "recall", Arguments: `{"query":"part3"}`}}}
+		}
+		reply := read(r)
+		reply.Text = "Onwards."
+		return reply
+	})
+	agent := newClaudeAgent(onClaude(t, claude))
+	agent.members["tools"] = []object{{"name": "bash", "input_schema": object{"type": "object"}, "defer_loading": true}}
+	result := func(reply gjson.Result, content any) object {
+		return object{"type": "tool_result", "tool_use_id": reply.Get("content.@reverse.0.id").Str, "content": content}
+	}
+	reply := agent.step(object{"type": "text", "text": "Go through the ledger."})
+	reply = agent.step(result(reply, []object{{"type": "tool_reference", "tool_name": "bash"}}))
+	lab.True(t, lastOf(claude).Body.Get("tools.0.defer_loading").Bool(), "the tool was changed while its reference stood")
+	for step := 0; !looked && step < 200; step++ {
+		reply = agent.step(result(reply, lab.Seed(step).Prose(600)))
+	}
+	lab.Equal(t, "the client's calls", reply.Get("content.#.name").Raw, `["bash"]`)
+	before := lastOf(claude).Usage
+	agent.step(result(reply, "The end."))
+	lab.Equal(t, "tokens from the cache", lastOf(claude).Usage.Cached, before.Cached+before.Stored)
+	lab.Lacks(t, lastOf(claude).Body.Raw, "defer_loading")
+}
+
 func TestAShortRunOnClaudeCostsNoMore(t *testing.T) {
 	t.Parallel()
 	alone, through, _ := bills(t, 8, 1)
@@ -206,7 +238,7 @@ import sys, openai, anthropic
 ours = openai.OpenAI(base_url=sys.argv[1] + "/v1", api_key="any")
 theirs = anthropic.Anthropic(base_url=sys.argv[1], api_key="any")
 model = ours.models.list().data[0].id
-assert model == theirs.models.list().data[0].id
+assert model == theirs.models.list().data[0].id == theirs.models.retrieve(model).id
 tool = {"name": "tide", "parameters": {"type": "object"}}
 said = [{"role": "user", "content": "When is high water?"}]
 ask = dict(model=model, tools=[{"type": "function", "function": tool}], temperature=0, reasoning_effort="low")

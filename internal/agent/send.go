@@ -90,6 +90,9 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 	if err != nil {
 		return nil, err
 	}
+	if err := attachment.CheckFor(model, r.Files); err != nil {
+		return nil, err
+	}
 	var entries []chat.Entry
 	for _, m := range files {
 		entries = append(entries, chat.Said(m))

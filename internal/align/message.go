@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -76,25 +77,28 @@ func (s *stored) answered() bool { return s.message.Usage != nil }
 // the start of the next reply. They are the only replies that have no chain.
 func (b Branch) messages() []stored {
 	all := make([]stored, 0, len(b.Path))
-	words, results := "", 0
+	var words []string
+	results := 0
 	for i := range b.Path {
 		switch e := &b.Path[i]; {
 		case e.Kind != chat.KindMessage:
 		case results > 0:
 			results--
 		case e.IsReply() && e.Chain == "":
-			words += e.Message.Text
+			words = append(words, e.Message.Text)
 			results = len(e.Message.Calls)
 		default:
 			s := stored{Outline: Outline{b.Digests[e.Seq-1], e.Message.Role}, seq: e.Seq, message: e.Message}
-			if words != "" && s.isReply() {
+			if words != nil && s.isReply() {
 				seen := *e.Message
-				seen.Text = words + seen.Text
+				seen.Text = strings.Join(slices.DeleteFunc(append(words, seen.Text), isEmpty), e.Joint)
 				s.message, s.Digest = &seen, DigestOf(seen)
 			}
 			all = append(all, s)
-			words = ""
+			words = nil
 		}
 	}
 	return all
 }
+
+func isEmpty(text string) bool { return text == "" }

@@ -50,6 +50,21 @@ func Read(ctx context.Context, files []File, vision bool) (messages []chat.Messa
 	return messages, nil
 }
 
+// CheckFor refuses a picture that the model's service would. Once stored, it would fail every later request.
+func CheckFor(model chat.Model, files []File) error {
+	const largest = 5 << 20 // bytes of base64 that Anthropic's API takes
+	for _, file := range files {
+		kind := http.DetectContentType(file.Data)
+		isPicture := slices.Contains(Pictures, kind) && bytes.IndexByte(file.Data, 0) >= 0
+		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > largest
+		if model.Native && isPicture && (tooLarge || kind == "image/bmp") {
+			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
+				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
+		}
+	}
+	return nil
+}
+
 func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	kind := http.DetectContentType(f.Data)
 	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"

@@ -1,9 +1,11 @@
 package attachment_test
 
 import (
+	"strings"
 	"testing"
 
 	"precis/internal/attachment"
+	"precis/internal/chat"
 	"precis/internal/lab"
 )
 
@@ -46,4 +48,11 @@ func TestHTMLIsAPageOnlyByItsName(t *testing.T) {
 		m := lab.Must(attachment.Read(t.Context(), []attachment.File{{Name: name, Data: []byte(source)}}, false))(t)[0]
 		lab.Equal(t, name, m.Text, "[Attached file: "+name+"]\n"+want)
 	}
+}
+
+func TestAPictureThatAServiceWouldRefuseIsNotStored(t *testing.T) {
+	large := one(png + strings.Repeat("a", 4<<20))
+	lab.Fails(t, attachment.CheckFor(chat.Model{Native: true}, large), "no picture over 3.9 MB")
+	lab.OK(t, attachment.CheckFor(chat.Model{Native: true}, one(png)))
+	lab.OK(t, attachment.CheckFor(chat.Model{}, large))
 }

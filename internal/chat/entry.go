@@ -70,6 +70,8 @@ type Entry struct {
 	Key    string    `json:"key,omitempty"`   // the sender's name for a message, so that it is stored once
 	Audit  bool      `json:"audit,omitempty"` // the turn that this message starts runs in audit mode
 	Chain  string    `json:"chain,omitempty"` // hashes of a proxy client's history, by which it is found again
+	// Joint is what that client has between the words of this reply and of those before it that only looked something up.
+	Joint string `json:"joint,omitempty"`
 	// Origin is the entry that this one repeats, if a graft has brought it from another branch.
 	Origin int `json:"origin,omitempty"`
 	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.

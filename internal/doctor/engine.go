@@ -20,6 +20,10 @@ func Engine(ctx context.Context, client *engine.Client, counters *vocab.Counters
 	}
 	report(window(model))
 	report(template(model))
+	if model.Native { // its vocabulary cannot be had
+		report(found(OK, "counts", "the gauge is an estimate, which the service's count of each request corrects"))
+		return
+	}
 	report(vocabulary(ctx, client, counters, model))
 	if model.Estimated {
 		report(found(Warn, "counts", "this engine cannot count a prompt before it is sent, "+

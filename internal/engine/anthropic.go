@@ -64,7 +64,11 @@ func (s *site) describeAnthropic(ctx context.Context, wanted string) (descriptio
 	case name == "" && len(all.models) > 0:
 		model = s.usualModel(ctx, all)
 	case !listed && len(all.models) > 0:
-		model = offer{name: name, entry: s.peek(ctx, "/v1/models/"+url.PathEscape(name), nil)}
+		entry, err := s.get(ctx, "/v1/models/"+url.PathEscape(name), nil)
+		if wanted == "" && refusedWith(err, http.StatusNotFound) && strings.Contains(err.Error(), name) {
+			return description{}, missing(name, all.names())
+		}
+		model = offer{name: name, entry: gjson.ParseBytes(entry)}
 	case !listed:
 		model = offer{name: cmp.Or(name, clientsModel)}
 	}

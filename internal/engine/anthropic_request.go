@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -42,17 +43,14 @@ func (s *site) anthropicRequest(ctx context.Context, d description, r Request) (
 	if !refused.has(cacheMarks) {
 		request.Marks = r.marks()
 	}
-	var betas []string
+	header := http.Header{}
 	if r.Native != nil {
-		betas = slices.Clone(r.Native.Betas)
+		maps.Copy(header, r.Native.Header)
 	} else if last := len(r.Messages) - 1; last >= 0 && r.Messages[last].Role == chat.Assistant {
 		request.Messages = append(slices.Clip(r.Messages), goOn)
 	}
 	if r.staleThoughts && !refused.has(blockBinding) && dropStaleThoughts(request.Members) {
-		betas = append(betas, bindingBeta)
-	}
-	header := http.Header{}
-	if betas != nil {
+		betas := slices.Concat(header.Values("Anthropic-Beta"), []string{bindingBeta})
 		header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
 	return request.Body(), header

@@ -58,6 +58,8 @@ func TestWhatAServiceNeedsBackGoesBack(t *testing.T) {
 		{"/v1", "reasoning_content", `"So."`, []string{`{"reasoning_content":"So."}`, `{"content":"Yes"}`}},
 		{"/v1beta/openai", "tool_calls.#.[id,extra_content.google.thought_signature]", `[["a","S"],["b"]]`,
 			[]string{`{"tool_calls":[` + signed + `]}`, `{"tool_calls":[` + unsigned + `]}`}},
+		{"/v4", "tool_calls.#.id", `["a","b"]`,
+			[]string{`{"tool_calls":[{"index":0,"id":"a"}]}`, `{"tool_calls":[{"index":0,"id":"b"}]}`}},
 		{"/api/v1", "reasoning_details", `[{"type":"t","index":0,"text":"So it is.","signature":"S"}]`, []string{
 			`{"reasoning":"So ","reasoning_details":[{"type":"t","index":0,"text":"So "}]}`,
 			`{"reasoning":"it is.","reasoning_details":[{"type":"t","index":0,"text":"it is.","signature":"S"}]}`,

@@ -54,6 +54,9 @@ func (s *site) withWindow(d description, all catalog) (description, error) {
 		return description{}, chat.Errorf(chat.CodeNotReady,
 			"%s Change --model, or if it serves that model without listing it, give its window with --window.",
 			lacks(d.name, all.names()))
+	case all.maker == Hosted:
+		return description{}, chat.Errorf(chat.CodeNotReady,
+			"The engine is %s, and does not say how large the window of %s is. Give it with --window.", all.maker, d.name)
 	default:
 		return description{}, chat.Errorf(chat.CodeNotReady,
 			"The engine is %s, and does not say how large the window of %s is. "+

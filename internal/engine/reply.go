@@ -148,6 +148,8 @@ func (r *reply) addCalls(p *piece, streamed bool) {
 func (r *reply) placeOf(index *int, id string, streamed bool) int {
 	last := len(r.calls) - 1
 	switch {
+	case index != nil && *index == 0 && last >= 0 && id != "" && r.calls[0].id != "" && id != r.calls[0].id:
+		return last + 1 // Gemini may also give every call the index 0
 	case index != nil:
 		return *index
 	case last >= 0 && streamed && (id == "" || id == r.calls[last].id):

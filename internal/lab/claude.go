@@ -106,7 +106,7 @@ func (c *Claude) serve(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/v1/models":
 		writeJSON(w, object{"data": []object{c.describe(ClaudeModel)}, "has_more": false})
 	case !strings.HasPrefix(cmp.Or(gjson.GetBytes(body, "model").Str, name), "claude-"):
-		refuseAsClaude(w, http.StatusNotFound, "not_found_error", "model: "+gjson.GetBytes(body, "model").Str)
+		refuseAsClaude(w, http.StatusNotFound, "not_found_error", "model: "+gjson.GetBytes(body, "model").Str+name)
 	case isModel:
 		writeJSON(w, c.describe(name))
 	default:

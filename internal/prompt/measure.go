@@ -56,7 +56,7 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 
 // Request returns the request that carries view.
 func (job Job) Request(view *window.View) engine.Request {
-	request := engine.Request{Model: view.Model.Name, Tools: view.Tools(), Options: job.Options, Native: job.Native}
+	request := engine.Request{Model: view.Model.Name, Tools: view.Tools(), Options: job.Options, Native: job.native(view)}
 	request.Caching.Life = job.CacheLife
 	if job.Setup.Proxied {
 		request.Given = slices.Collect(maps.Keys(job.Options))

@@ -9,6 +9,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/window"
+	"precis/internal/wire/anthropic"
 )
 
 // What a hosted service needs of a request, besides the view.
@@ -40,6 +41,20 @@ func (job Job) withPassingApart(messages []chat.Message) ([]chat.Message, int) {
 	return slices.Insert(messages, at, chat.Message{Role: chat.User, Text: job.Passing}), len(messages) + 1 - at
 }
 
+// native returns the job's Native, with the tools that its history has loaded.
+func (job Job) native(view *window.View) *anthropic.Native {
+	if job.Native == nil || !view.Model.Native {
+		return job.Native
+	}
+	native := *job.Native
+	for e := range chat.NewestMessages(view.Path) {
+		if e.Message.Role == chat.Tool {
+			native.Loaded = append(native.Loaded, anthropic.LoadedBy(e.Message)...)
+		}
+	}
+	return &native
+}
+
 // question returns a request of ours for a structured template. It has what the cached prompt had, since another
 // tool_choice or thinking would void that.
 func (job Job) question(view *window.View, messages []chat.Message, tokens int) engine.Request {
@@ -57,7 +72,7 @@ func (job Job) question(view *window.View, messages []chat.Message, tokens int) 
 		Messages: messages,
 		Tools:    view.Tools(),
 		Options:  options,
-		Native:   job.Native.ForQuestion(tokens + thoughtRoom),
+		Native:   job.native(view).ForQuestion(tokens + thoughtRoom),
 		Caching:  engine.Caching{Life: job.CacheLife, Settled: view.Settled(), Passing: 1},
 	}
 }

@@ -79,6 +79,9 @@ func (h *history) read(i int) chat.Message {
 func (h *history) answer(reply, seen chat.Message) chat.Entry {
 	entry := chat.Said(reply)
 	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts))
+	if seen.Text != reply.Text {
+		entry.Joint = h.joint
+	}
 	return entry
 }
 

@@ -3,6 +3,8 @@ package proxy
 import (
 	"net/http"
 
+	"github.com/tidwall/gjson"
+
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/wire"
@@ -21,6 +23,7 @@ func (p *Proxy) Routes(mux *http.ServeMux) {
 	mux.Handle("/v1/messages/{rest...}", p.handler(newMessagesAPI, noSuchRoute))
 	mux.Handle("/v1/messages", p.handler(newMessagesAPI, noSuchRoute))
 	mux.Handle("GET /v1/models", p.handler(newCompletionsAPI, p.models))
+	mux.Handle("GET /v1/models/{name...}", p.handler(newCompletionsAPI, p.model))
 	mux.Handle("/v1/{rest...}", p.handler(newCompletionsAPI, noSuchRoute))
 }
 
@@ -57,4 +60,20 @@ func (p *Proxy) models(x exchange) error {
 		x.out.whole(http.StatusOK, list)
 	}
 	return err
+}
+
+func (p *Proxy) model(x exchange) error {
+	list, err := p.room.Engines.Models(x.in.Context())
+	if err != nil {
+		return err
+	}
+	name := x.in.PathValue("name")
+	for _, model := range gjson.GetBytes(list, "data").Array() {
+		if model.Get("id").Str == name {
+			x.out.whole(http.StatusOK, []byte(model.Raw))
+			return nil
+		}
+	}
+	return chat.Errorf(chat.CodeNotFound, "The engine lists no model %s. GET /v1/models has those that it does.",
+		wire.Quote(name))
 }

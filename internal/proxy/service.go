@@ -43,13 +43,20 @@ func (r *request) cacheLife() (life time.Duration) {
 	return life
 }
 
+var passedHeader = regexp.MustCompile(`^(Anthropic-.*|User-Agent|X-App|X-Claude-Code-.*)$`)
+
 // native returns the request as it goes to an engine of its own API. It must be called before any member is taken.
 func (r *request) native() *anthropic.Native {
 	native := &anthropic.Native{
 		System:  r.members["system"],
 		Tools:   r.members["tools"],
 		Members: map[string]json.RawMessage{},
-		Betas:   r.source.Header.Values("Anthropic-Beta"),
+		Header:  http.Header{},
+	}
+	for name, values := range r.source.Header {
+		if passedHeader.MatchString(name) {
+			native.Header[name] = values
+		}
 	}
 	for name, member := range r.members {
 		if !slices.Contains([]string{"system", "tools", "stream", "context_management"}, name) {

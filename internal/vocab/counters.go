@@ -136,8 +136,10 @@ func (c *Counters) load(m chat.Model, counts probeCounts) *kept {
 		return k
 	}
 	why := strings.Join(failures, "; ")
-	c.Logger.Warn("drafts are counted by an estimate; give the model's GGUF or tokenizer.json with --tokenizer",
-		"why", why)
+	if why != "" || !m.Paid { // a service's vocabulary cannot be had
+		c.Logger.Warn("drafts are counted by an estimate; give the model's GGUF or tokenizer.json with --tokenizer",
+			"why", why)
+	}
 	k := &kept{}
 	counts.teach(&k.calibration, m.Template)
 	k.counter = estimating(m, k.calibration.Estimate(), why)

@@ -25,6 +25,7 @@ type Account struct {
 	Summaries int
 	Written   int        // tokens in the summaries
 	Billed    chat.Usage // of all requests together
+	Elsewhere chat.Usage // of those on other branches, which the client alone would have made too
 }
 
 // AccountOf returns the engine's own figures for the replies on path.
@@ -45,6 +46,21 @@ func AccountOf(path []chat.Entry, window int) Account {
 		}
 	}
 	return k.Account
+}
+
+// WithBranches returns the account of a path with what the rest of its log was billed.
+func (a Account) WithBranches(log, path []chat.Entry) Account {
+	counted := map[int]bool{}
+	for i := range path {
+		counted[path[i].Seq] = true
+		counted[path[i].Origin] = true
+	}
+	for i := range log {
+		if e := &log[i]; !counted[e.Seq] && e.Origin == 0 {
+			a.Elsewhere.Add(usageOf(e))
+		}
+	}
+	return a
 }
 
 func usageOf(e *chat.Entry) *chat.Usage {

@@ -10,7 +10,8 @@ type Bill struct {
 
 // Bill returns what the account comes to.
 func (a *Account) Bill(prices chat.Prices) Bill {
-	bill := Bill{Paid: prices.Of(a.Billed)}
+	elsewhere := prices.Of(a.Elsewhere)
+	bill := Bill{Paid: prices.Of(a.Billed) + elsewhere, Alone: elsewhere}
 	last := 0 // the step before, whole
 	for _, step := range a.Steps {
 		if step.LooksUp {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -30,7 +31,9 @@ func MembersFor(options wire.Object, hasTools bool) wire.Object {
 	}
 	var stops []string
 	for _, stop := range asked.Get("stop").Array() {
-		stops = append(stops, stop.Str)
+		if strings.TrimSpace(stop.Str) != "" { // the service takes no other
+			stops = append(stops, stop.Str)
+		}
 	}
 	if stops != nil {
 		members["stop_sequences"] = stops
@@ -39,6 +42,9 @@ func MembersFor(options wire.Object, hasTools bool) wire.Object {
 		members["tool_choice"] = choice
 	}
 	addOutputConfig(members, asked)
+	if asked.Get("tool_choice").Str == "required" {
+		delete(members, "thinking") // the service refuses both at once
+	}
 	return members
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/wire"
@@ -24,7 +25,8 @@ var BillingLine = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
 type Native struct {
 	System, Tools gjson.Result
 	Members       map[string]json.RawMessage // all the others
-	Betas         []string                   // of the header anthropic-beta
+	Header        map[string][]string        // those that say which client it is, and which of the service's features it uses
+	Loaded        []string                   // the deferred tools that its history has loaded
 }
 
 // Request is a prompt for the service.
@@ -44,9 +46,6 @@ type Request struct {
 // Body returns the request as the service gets it.
 func (r Request) Body() wire.Object {
 	body := maps.Clone(r.Members)
-	if tools := r.tools(); tools != nil {
-		body["tools"] = tools
-	}
 	w := writer{noThoughts: r.NoThoughts, uses: map[string]int{}, awaited: map[string][]string{}}
 	for i, m := range r.Messages {
 		marked := slices.Contains(r.Marks, i)
@@ -64,6 +63,9 @@ func (r Request) Body() wire.Object {
 		}
 	}
 	body["messages"] = w.turns
+	if tools := r.tools(w.loaded); tools != nil {
+		body["tools"] = tools
+	}
 	return body
 }
 
@@ -98,13 +100,18 @@ func (r Request) addSystem(body wire.Object, text string, marked bool) {
 	}
 }
 
-// tools returns the client's own, and then those of ours that are not among them.
-func (r Request) tools() (tools []json.RawMessage) {
+// tools returns the client's own, and then those of ours that are not among them. A deferred tool is loaded by a
+// reference in a message. Once that has left the prompt, the tool is no longer deferred.
+func (r Request) tools(stillLoaded []string) (tools []json.RawMessage) {
 	sent := map[string]bool{}
 	if r.Native != nil {
 		for _, tool := range r.Native.Tools.Array() {
-			sent[tool.Get("name").Str] = true
-			tools = append(tools, json.RawMessage(unmarked(tool)))
+			name, raw := tool.Get("name").Str, unmarked(tool)
+			if slices.Contains(r.Native.Loaded, name) && !slices.Contains(stillLoaded, name) {
+				raw, _ = sjson.Delete(raw, "defer_loading") // the path is valid
+			}
+			sent[name] = true
+			tools = append(tools, json.RawMessage(raw))
 		}
 	}
 	for _, tool := range gjson.ParseBytes(r.Tools).Array() {

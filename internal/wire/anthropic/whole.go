@@ -75,6 +75,14 @@ func keptResult(result gjson.Result) json.RawMessage {
 	return nil
 }
 
+// LoadedBy returns the deferred tools that a result loads.
+func LoadedBy(m *chat.Message) (names []string) {
+	for _, name := range gjson.GetBytes(m.Blocks, `0.content.#(type=="tool_reference")#.tool_name`).Array() {
+		names = append(names, name.Str)
+	}
+	return names
+}
+
 func kindOf(block gjson.Result) string { return block.Get("type").Str }
 
 func isThought(block gjson.Result) bool {

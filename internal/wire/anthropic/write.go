@@ -34,6 +34,7 @@ func (t turn) MarshalJSON() ([]byte, error) {
 type writer struct {
 	turns      []turn
 	noThoughts bool
+	loaded     []string            // the deferred tools that the turns refer to
 	uses       map[string]int      // of each call's id so far
 	awaited    map[string][]string // the ids as written, of the calls that have no result yet
 }
@@ -119,6 +120,7 @@ func (w *writer) result(m chat.Message) json.RawMessage {
 		id, w.awaited[m.CallID] = written[0], written[1:]
 	}
 	if kept := keptBlocks(m); kept != nil && id == m.CallID {
+		w.loaded = append(w.loaded, LoadedBy(&m)...)
 		return kept[0]
 	}
 	result := wire.Object{"type": "tool_result", "tool_use_id": id, "content": m.Text}
@@ -177,10 +179,18 @@ func medium(part gjson.Result) wire.Object {
 	}
 }
 
+// pictureStarts is how each type of picture starts, in base64.
+var pictureStarts = map[string]string{"iVBORw": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif"}
+
 func source(address string) wire.Object {
 	kind, data, isData := strings.Cut(strings.TrimPrefix(address, "data:"), ";base64,")
 	if !isData {
 		return wire.Object{"type": "url", "url": address}
+	}
+	for start, shown := range pictureStarts {
+		if strings.HasPrefix(data, start) {
+			kind = shown // the service refuses a picture that is not what it is called
+		}
 	}
 	return wire.Object{"type": "base64", "media_type": kind, "data": data}
 }
