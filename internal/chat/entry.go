@@ -97,6 +97,7 @@ type Passage struct {
 	Date      string `json:"date,omitempty"` // the day on which it was said, in UTC, if that is known
 	Text      string `json:"text"`
 	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it
+	Closest   bool   `json:"closest,omitempty"`   // it is among the best of many, and so is quoted again at the end
 	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
 }
 

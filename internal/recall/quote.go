@@ -8,6 +8,13 @@ import (
 	"precis/internal/window"
 )
 
+// Where there are many passages, the best are quoted once more.
+const (
+	manyPassages = 8
+	mostClosest  = 3
+	closestShare = 6 // they may take one part in so many of the budget
+)
+
 // quotation is the passages that have been chosen so far.
 type quotation struct {
 	*Index
@@ -28,10 +35,10 @@ func (x *Index) quote(v *window.View, found top, most, budget int) []chat.Passag
 			most--
 		}
 	}
-	passages := q.passages()
-	for len(passages) > 0 && v.Count(window.Quote(passages)) > budget { // dates were not reckoned with
+	passages := q.passages(budget / closestShare)
+	for len(passages) > 0 && v.Count(window.Quote(passages)) > budget { // dates and the closest were not reckoned with
 		q.chosen = q.chosen[:len(q.chosen)-1]
-		passages = q.passages()
+		passages = q.passages(budget / closestShare)
 	}
 	return passages
 }
@@ -79,7 +86,9 @@ func (q *quotation) line(id int32) string {
 }
 
 // passages returns what was chosen, in order. Passages that follow one another in a message become one.
-func (q *quotation) passages() (all []chat.Passage) {
+// The closest are marked, as far as they fit in the tokens given.
+func (q *quotation) passages(forClosest int) (all []chat.Passage) {
+	places := map[int32]int{} // in all
 	var last *passage
 	start := 0
 	for _, id := range slices.Sorted(slices.Values(q.chosen)) {
@@ -92,7 +101,22 @@ func (q *quotation) passages() (all []chat.Passage) {
 		quoted := &all[len(all)-1]
 		quoted.Text = strings.TrimSpace(p.message.Text[start:p.end])
 		quoted.Corrected = max(quoted.Corrected, q.corrected[id])
+		places[id] = len(all) - 1
 		last = p
+	}
+	if len(all) < manyPassages {
+		return all
+	}
+	// A correction was chosen before what it corrects, so stopping early never leaves the outdated words alone.
+	for _, id := range q.chosen[:mostClosest] {
+		best := &all[places[id]]
+		if !best.Closest {
+			forClosest -= q.view.Count(best.Text) + window.QuotationFrame
+		}
+		if forClosest < 0 {
+			break
+		}
+		best.Closest = true
 	}
 	return all
 }

@@ -104,3 +104,20 @@ func BenchmarkRecall(b *testing.B) {
 		}
 	})
 }
+
+func TestTheClosestOfManyPassagesComeAgainAtTheEnd(t *testing.T) {
+	var said []string
+	for day := range 12 {
+		said = append(said, fmt.Sprintf("We took the ferry to Skarn on day %d.", day))
+	}
+	said[4] = "We took the ferry to Skarn in a storm."
+	said[8] = "The storm was over by then."
+	v := compacted(100, said...)
+	text := quoted(v, "Did we take the ferry to Skarn in a storm?")
+	all, closest, _ := strings.Cut(text, "The closest of these, again:")
+	lab.Contains(t, all, said[4], said[0])
+	lab.Contains(t, closest, said[4])
+	lab.True(t, strings.Count(closest, "\n> ") <= 3 && v.Count(text) <= v.RecallBudget(), "too much in %s", text)
+
+	lab.Lacks(t, quoted(compacted(20, said[4]), "Was there a storm?"), "again:")
+}
