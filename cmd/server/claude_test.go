@@ -132,7 +132,7 @@ func TestAfterAFoldALookupStaysAndSoDoesALoadedTool(t *testing.T) {
 	claude.Answer(func(r lab.ClaudeRequest) lab.ClaudeReply {
 		if !looked && r.Body.Get(`tools.#(name=="recall")`).Exists() {
 			looked = true
-			return lab.ClaudeReply{Text: "Let me look back.", Calls: []lab.Call{{Name: "recall", Arguments: `{"query":"part3"}`}}}
+			return lab.ClaudeReply{Text: "Let me see.", Calls: []lab.Call{{Name: "recall", Arguments: `{"query":"part3"}`}}}
 		}
 		reply := read(r)
 		reply.Text = "Onwards."

@@ -25,7 +25,7 @@ var BillingLine = regexp.MustCompile(`^x-anthropic-billing-header:.*\n?`)
 type Native struct {
 	System, Tools gjson.Result
 	Members       map[string]json.RawMessage // all the others
-	Header        map[string][]string        // those that say which client it is, and which of the service's features it uses
+	Header        map[string][]string        // those that name the client, and the features that it uses
 	Loaded        []string                   // the deferred tools that its history has loaded
 }
 
