@@ -169,7 +169,7 @@ func TestWithPricesTheBillIsKeptLow(t *testing.T) {
 	priced, page := work("--prices=3,0.75,15")
 	lab.True(t, priced < usual*9/10, "the bill is %d, against %d", priced, usual)
 
-	saved := regexp.MustCompile(`which saved ([\d.]+)\.`).FindStringSubmatch(page)
+	saved := regexp.MustCompile(`a saving of ([\d.]+) `).FindStringSubmatch(page)
 	lab.True(t, saved != nil, "the page shows no saving")
 	lab.True(t, lab.Must(strconv.ParseFloat(saved[1], 64))(t) > 0, "the saving is %s", saved[1])
 }

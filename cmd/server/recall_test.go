@@ -13,7 +13,7 @@ import (
 
 func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
 	t.Parallel()
-	s := scripted(t, 4096, "--workspace", t.TempDir()).replies(calling("read_file", `{"path":"secrets.env"}`),
+	s := scripted(t, 5120, "--workspace", t.TempDir()).replies(calling("read_file", `{"path":"secrets.env"}`),
 		lab.Reply{Text: "That failed. May I drop the table?"})
 	c := s.open("")
 	c.say("The ticket is ZX-90417.")
