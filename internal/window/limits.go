@@ -7,7 +7,7 @@ const (
 	reserveDivisor    = 3    // the reply gets at most a third of what the fixed part leaves
 	halfOfSpace       = 2    // neither new tool results nor pins may take more than half of the conversation's space
 	usualFixedDivisor = 8    // a system prompt and tools of up to an eighth of the window count as any other text does
-	maxRecall         = 1190 // about thirty passages; more only distracts
+	maxRecall         = 1150 // about thirty passages; more only distracts
 	maxLedger         = 2000 // further down its ranking, facts are seldom used again
 )
 
