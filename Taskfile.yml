@@ -78,7 +78,8 @@ tasks:
     vars:
       # Watch every package, slow as SQLite then is. One that is left out can give the whole program its unwatched
       # copy of generic code, such as sync.Map's, and the detector then reports races that are none.
-      RACE: CGO_ENABLED=1 go test -race
+      # By default each process that it watches waits a second at its end, and so would each reader of a document.
+      RACE: GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race
     cmds:
       - "{{.RACE}} -short ./..."
       - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server"

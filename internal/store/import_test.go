@@ -35,9 +35,12 @@ const severalBatches = 400 << 10
 type interrupted struct {
 	context.Context
 	after int
+	mu    sync.Mutex // database/sql also asks, from goroutines of its own
 }
 
 func (c *interrupted) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.after--
 	if c.after < 0 {
 		return context.Canceled
@@ -47,7 +50,7 @@ func (c *interrupted) Err() error {
 
 // importPart stores the first two batches of a log.
 func importPart(t *testing.T, s *store.Store, id, origin string, log []chat.Entry) {
-	_, _, err := s.Import(&interrupted{t.Context(), 2}, chat.Conversation{ID: id}, origin, log)
+	_, _, err := s.Import(&interrupted{Context: t.Context(), after: 2}, chat.Conversation{ID: id}, origin, log)
 	lab.Fails(t, err, "canceled")
 }
 
