@@ -1,7 +1,11 @@
 // Package chat is the vocabulary of Précis: conversations, the entries of their logs, and messages.
 package chat
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+)
 
 // Role says who wrote a message.
 type Role string
@@ -42,6 +46,22 @@ type Message struct {
 
 // MediaMark stands in a message's text where a picture or a sound goes.
 const MediaMark = "\ufffc"
+
+// Pieces yields the message in order: each stretch of its text, which may be empty, with the picture or sound that
+// follows it. After the last stretch that is nil.
+func (m *Message) Pieces() iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		rest := m.Text
+		for _, medium := range m.Media {
+			var text string
+			text, rest, _ = strings.Cut(rest, MediaMark)
+			if !yield(text, medium) {
+				return
+			}
+		}
+		yield(rest, nil)
+	}
+}
 
 // Call is a model's request to run a tool.
 type Call struct {

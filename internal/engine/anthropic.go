@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -93,19 +92,14 @@ func (s *site) exchangeAnthropic(ctx context.Context, d description, call Call, 
 	defer func() { _ = response.Body.Close() }()
 	stream := anthropicStream{call: call, other: openai.Answer{Model: call.Model, Created: time.Now().Unix()}}
 	defer func() { r.take(stream.answer.Message()) }()
-	broken := io.ErrUnexpectedEOF
-	for event, err := range events(response) {
-		if err != nil {
-			broken = err
-			break
-		}
-		alive()
+	broken, err := readReply(response, alive, func(event []byte) error {
 		if gjson.GetBytes(event, "type").Str == "error" {
 			return s.refusal(0, event, nil)
 		}
-		if err := stream.take(event); err != nil {
-			return err
-		}
+		return stream.take(event)
+	})
+	if err != nil {
+		return err
 	}
 	if !stream.answer.Ended() {
 		return s.brokeOff(ctx, broken)

@@ -205,21 +205,29 @@ func (s *site) exchange(ctx context.Context, call Call, body []byte, r *reply, a
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	broken := io.ErrUnexpectedEOF
-	for event, err := range events(response) {
-		if err != nil {
-			broken = err
-			break
-		}
-		alive()
-		if err := call.take(event, r); err != nil {
-			return err
-		}
+	broken, err := readReply(response, alive, func(event []byte) error { return call.take(event, r) })
+	if err != nil {
+		return err
 	}
 	if r.finish != "" {
 		return nil // the reply is whole, whatever became of the connection after it
 	}
 	return explain(ctx, broken)
+}
+
+// readReply calls alive and take at each event of a response, and stops with err if take does. Otherwise broken is how
+// the stream ended, which is a failure only if the caller finds the reply unfinished.
+func readReply(response *http.Response, alive func(), take func(event []byte) error) (broken, err error) {
+	for event, cut := range events(response) {
+		if cut != nil {
+			return cut, nil
+		}
+		alive()
+		if err := take(event); err != nil {
+			return nil, err
+		}
+	}
+	return io.ErrUnexpectedEOF, nil
 }
 
 func (call Call) take(event []byte, r *reply) error {

@@ -23,13 +23,14 @@ func (s *site) rawEstimate(r Request) int {
 		toolPreamble = 80 // the template's words on how to call a tool
 	)
 	count := s.client.Estimate
+	sendsReasoning := s.paid()
 	tokens := opening
 	if r.Tools != nil {
 		tokens += toolPreamble + count(string(r.Tools))
 	}
 	for _, m := range r.Messages {
 		tokens += otherPerMessage + count(m.Text)
-		if s.paid() {
+		if sendsReasoning {
 			tokens += count(m.Reasoning)
 		}
 		for _, call := range m.Calls {

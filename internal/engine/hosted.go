@@ -22,7 +22,9 @@ import (
 var ErrMayBeBilled = errors.New("the request may have been billed")
 
 // paid reports whether requests to this engine cost money.
-func (s *site) paid() bool { return s.knownMaker() == Hosted || s.knownMaker() == Anthropic }
+func (s *site) paid() bool { return s.knownMaker().paid() }
+
+func (m Maker) paid() bool { return m == Hosted || m == Anthropic }
 
 // brokeOff explains a service's answer that did not come, or not whole, after the request had gone out.
 func (s *site) brokeOff(ctx context.Context, err error) error {

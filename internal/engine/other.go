@@ -97,7 +97,6 @@ const (
 
 // otherTemplate is what a template that cannot be probed is taken to do: all that any is strict about.
 func otherTemplate(d description, maker Maker) chat.Template {
-	paid := maker == Hosted || maker == Anthropic
 	controls := []string{
 		"<s>", "</s>", "<bos>", "<eos>", "<start_of_turn>", "<end_of_turn>", "[INST]", "[/INST]",
 		"<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>",
@@ -105,8 +104,8 @@ func otherTemplate(d description, maker Maker) chat.Template {
 	slices.Sort(controls)
 	return chat.Template{
 		Tools:          d.props.Caps.Tools,
-		LiveReasoning:  paid || maker == Ollama,
-		OldReasoning:   paid,
+		LiveReasoning:  maker.paid() || maker == Ollama,
+		OldReasoning:   maker.paid(),
 		Structured:     d.structured,
 		ParallelCalls:  true,
 		PerMessage:     otherPerMessage,

@@ -43,11 +43,11 @@ var webNames = strings.NewReplacer(
 	"x-mac-cyrillic", "", // mostly a mistake for windows-1251, so it is refused
 )
 
-func unknownEncoding(likely string) error {
-	if likely != "" {
-		likely = " (it may be " + likely + ")"
+func unknownEncoding(guess string) error {
+	if guess != "" {
+		guess = " (it may be " + guess + ")"
 	}
-	return fmt.Errorf("its encoding cannot be told for certain%s; save it as UTF-8", likely)
+	return fmt.Errorf("its encoding cannot be told for certain%s; save it as UTF-8", guess)
 }
 
 func isUnicode(e encoding.Encoding) bool {
@@ -64,13 +64,15 @@ func encodingOf(content []byte, contentType string) (encoding.Encoding, error) {
 		return nil, nil
 	case served != nil && !isUnicode(served):
 		return served, nil
-	case isUTF8(content) && slices.ContainsFunc(content, isNotASCII):
+	}
+	looksUTF8 := isUTF8(content)
+	if looksUTF8 && slices.ContainsFunc(content, isNotASCII) {
 		return nil, nil // whatever it declares, since no other encoding looks like UTF-8 for long
 	}
 	switch declared := declaredIn(content); {
 	case declared != nil && !isUnicode(declared):
 		return declared, nil
-	case isUTF8(content):
+	case looksUTF8:
 		return nil, nil
 	}
 	return detect(sampleOf(content))

@@ -80,13 +80,14 @@ func (r *response) refuse(status int, name string, body wire.Object) {
 // status returns the HTTP status that a client expects for err.
 func status(err error) int {
 	refusal := new(engine.Refusal)
+	paid := paidRefusal(err)
 	switch known := chat.Explain(err); {
 	case known == errTooLarge:
 		return http.StatusRequestEntityTooLarge
 	case known.Code == chat.CodeTooLarge, known.Code == chat.CodeBadRequest:
 		return http.StatusBadRequest
-	case paidRefusal(err) != nil && paidRefusal(err).Status >= http.StatusBadRequest:
-		return paidRefusal(err).Status
+	case paid != nil && paid.Status >= http.StatusBadRequest:
+		return paid.Status
 	case errors.Is(err, engine.ErrMayBeBilled):
 		return http.StatusBadGateway
 	case known.Code == chat.CodeNotFound:

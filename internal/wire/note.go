@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -67,11 +66,7 @@ func dropOpaque(value any) {
 	}
 }
 
-// Plain is Encode for JSON that a model reads, without the escapes that only HTML needs.
+// Plain is EncodePlain as one line of text, for JSON that a model reads.
 func Plain(value any) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it came from JSON
-	return strings.TrimSuffix(out.String(), "\n")
+	return strings.TrimSuffix(string(EncodePlain(value)), "\n")
 }

@@ -127,7 +127,7 @@ func EncodePlain(value any) json.RawMessage {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
+	_ = encoder.Encode(value) // it is a value that always encodes
 	return out.Bytes()
 }
 

@@ -155,13 +155,12 @@ func members(call chat.Call) int { return len(gjson.Parse(call.Arguments).Map())
 
 // parts returns m's text and media as blocks. The service refuses a block of text that has no words.
 func parts(m chat.Message) (content []json.RawMessage) {
-	texts := strings.SplitN(m.Text, chat.MediaMark, len(m.Media)+1)
-	for i := range len(m.Media) + 1 {
-		if i < len(texts) && strings.TrimSpace(texts[i]) != "" {
-			content = append(content, wire.Encode(textBlock("text", texts[i])))
+	for text, part := range m.Pieces() {
+		if strings.TrimSpace(text) != "" {
+			content = append(content, wire.Encode(textBlock("text", text)))
 		}
-		if i < len(m.Media) {
-			content = append(content, wire.Encode(medium(gjson.ParseBytes(m.Media[i]))))
+		if part != nil {
+			content = append(content, wire.Encode(medium(gjson.ParseBytes(part))))
 		}
 	}
 	return content

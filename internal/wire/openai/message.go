@@ -5,7 +5,6 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -68,13 +67,12 @@ func content(m chat.Message) any {
 		return m.Text
 	}
 	var parts []any
-	texts := strings.SplitN(m.Text, chat.MediaMark, len(m.Media)+1)
-	for i := range len(m.Media) + 1 {
-		if i < len(texts) && texts[i] != "" {
-			parts = append(parts, wire.Object{"type": "text", "text": texts[i]})
+	for text, medium := range m.Pieces() {
+		if text != "" {
+			parts = append(parts, wire.Object{"type": "text", "text": text})
 		}
-		if i < len(m.Media) {
-			parts = append(parts, m.Media[i])
+		if medium != nil {
+			parts = append(parts, medium)
 		}
 	}
 	return parts
