@@ -20,7 +20,7 @@ func Choose(all []*Alignment) *Alignment {
 	rival := func(a *Alignment) bool {
 		return a != best && a.evidence == best.evidence && a.sameSystem == best.sameSystem && a.hidden() != best.hidden()
 	}
-	if !best.hides() || !slices.ContainsFunc(all, rival) {
+	if !best.Hides() || !slices.ContainsFunc(all, rival) {
 		return best
 	}
 	for i, a := range all {
@@ -65,7 +65,7 @@ func compare(a, b *Alignment) int {
 		cmp.Compare(a.evidence, b.evidence),
 		cmp.Compare(a.agreed(), b.agreed()),
 		prefer(a.sameSystem, b.sameSystem),
-		prefer(!a.hides(), !b.hides()),
+		prefer(!a.Hides(), !b.Hides()),
 		cmp.Compare(a.run.j, b.run.j),
 		cmp.Compare(b.strays(), a.strays()),
 	)
@@ -117,8 +117,8 @@ func (a *Alignment) compacted() bool {
 	return a.sameAgent && len(a.hunks) > 0 && a.hunks[0].oldEnd >= a.hunks[0].newEnd+surelyTheSame
 }
 
-// hides reports whether the branch has anything that the request is taken to have left out.
-func (a *Alignment) hides() bool { return len(a.run.replaced) > 0 || a.run.dropped[1] > 0 }
+// Hides reports whether the branch has anything that the request is taken to have left out.
+func (a *Alignment) Hides() bool { return len(a.run.replaced) > 0 || a.run.dropped[1] > 0 }
 
 // hidden returns a digest of that.
 func (a *Alignment) hidden() (all Digest) {
@@ -140,7 +140,7 @@ func (a *Alignment) Settled() bool {
 }
 
 // Certain reports whether no other branch could fit the request better.
-func (a *Alignment) Certain() bool { return a.Settled() && a.sameSystem && !a.hides() }
+func (a *Alignment) Certain() bool { return a.Settled() && a.sameSystem && !a.Hides() }
 
 // SameAgent reports whether the request's system prompt resembles the branch's.
 func (a *Alignment) SameAgent() bool { return a.sameAgent }

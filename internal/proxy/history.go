@@ -20,7 +20,6 @@ type history struct {
 	parts      []part
 	firstReply int
 	parsed     map[int][]chat.Message // by the request's own index
-	session    session
 	// setupDigest is that of the system prompt and tools as they were sent.
 	setupDigest func() align.Digest
 

@@ -100,11 +100,7 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := p.history(r)
-	if err == nil {
-		h.session = sessionOf(x.in.Header)
-	}
-	return h, err
+	return p.history(r)
 }
 
 // job returns what the model is to be asked: h, which branch holds.

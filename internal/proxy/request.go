@@ -50,6 +50,7 @@ type request struct {
 	recall   bool              // the model may be offered the recall tool
 
 	source     *http.Request
+	session    session
 	label      func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
 	streaming  bool
 	compacts   bool // it asks for a compaction, and no reply
@@ -90,6 +91,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 	case len(request.messages) > MaxMessages:
 		return nil, tooMany("messages", MaxMessages)
 	}
+	request.session = sessionOf(r.Header, request.members)
 	request.model = request.take("model").Str
 	request.setup.Proxied = true
 	if request.settings, err = headerSettings(r.Header); err != nil {

@@ -32,8 +32,8 @@ type search struct {
 func (p *Proxy) find(ctx context.Context, h *history) (*align.Alignment, error) {
 	s := &search{Proxy: p, ctx: ctx, history: h, seen: map[store.Place]bool{}}
 	best := s.byHistory()
-	if best == nil && h.session.id != "" {
-		best = s.withoutSession()
+	if best == nil {
+		best = s.byVaguerSession()
 	}
 	if best == nil && h.session.id != "" {
 		best = s.bySession()
@@ -122,17 +122,19 @@ func (s *search) byChain(ends []int) {
 	}
 }
 
-// withoutSession finds a run that was stored before its client named it, or before names were read.
-func (s *search) withoutSession() *align.Alignment {
+// byVaguerSession finds a run that was stored before its client named it or its user. That run may be anybody's, so
+// the request must have all of it.
+func (s *search) byVaguerSession() *align.Alignment {
 	h := s.history
 	if h.firstReply == len(h.parts) {
 		return nil
 	}
 	named := h.session
 	defer func() { h.session = named }()
-	h.session = session{}
-	if best := s.byHistory(); best != nil && best.Current() {
-		return best
+	for _, h.session = range named.vaguer() {
+		if best := s.byHistory(); best != nil && best.Current() && !best.Hides() {
+			return best
+		}
 	}
 	return nil
 }

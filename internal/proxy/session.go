@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"precis/internal/align"
 )
 
-// session is a client's own name for a conversation. Histories of different sessions are never one conversation.
+// session is what a client says of whose history it sends. Histories of different sessions are never one conversation.
 type session struct {
-	id     string // empty if the client gives none
+	user   string // a hash of all that names the person, or empty if the client gives none
+	id     string // the client's own name for the conversation, or empty
 	agent  string // one of the session's sub-agents
 	parent string // the session that started this one
 }
@@ -21,7 +24,7 @@ type session struct {
 var sessionNames = []string{"conversation-id", "thread-id", "chat-id", "session-id"}
 
 // sessionOf reads headers by their names' endings, since each client puts its own name in front.
-func sessionOf(header http.Header) session {
+func sessionOf(header http.Header, body map[string]gjson.Result) session {
 	names := slices.Sorted(maps.Keys(header))
 	find := func(ofParent bool, endings ...string) string {
 		for _, ending := range endings {
@@ -38,20 +41,45 @@ func sessionOf(header http.Header) session {
 	if s.id != "" {
 		s.agent = find(false, "agent-id")
 	}
+	users := []string{
+		find(false, "user-id"),
+		body["user"].String(),
+		body["safety_identifier"].String(), // OpenAI has split "user" into this and the next
+		body["prompt_cache_key"].String(),
+		body["metadata"].Get("user_id").String(),
+	}
+	if cmp.Or(users...) != "" {
+		s.user = firstField(digestOfText(users...))
+	}
 	return s
+}
+
+// vaguer returns the sessions that say less than s does, the closest first. A client may begin to name its user or its
+// conversation in the middle of one.
+func (s session) vaguer() (all []session) {
+	if s.user != "" && s.id != "" {
+		all = append(all, session{id: s.id, agent: s.agent, parent: s.parent}, session{user: s.user})
+	}
+	if s.user != "" || s.id != "" {
+		all = append(all, session{})
+	}
+	return all
 }
 
 // own returns a digest that only this session's histories have.
 func (s session) own(d align.Digest) align.Digest {
-	if s.id == "" {
-		return d
+	if s.id != "" {
+		d = d.Then(digestOfText(s.id, s.agent))
 	}
-	return d.Then(digestOfText(s.id, s.agent))
+	if s.user != "" {
+		d = d.Then(digestOfText(s.user))
+	}
+	return d
 }
 
 // agentKey is how the keys of the conversations that an agent of the session has begun all start.
 func (s session) agentKey() string {
-	return sessionMark + firstField(digestOfText(s.id)) + field(digestOfText(s.agent))
+	return sessionMark + firstField(digestOfText(s.id)) + field(digestOfText(s.agent+s.user))
 }
 
 // family names the work that the user started, which its sub-agents and side requests are part of. It may be empty.
