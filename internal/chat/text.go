@@ -29,14 +29,20 @@ func Tail(s string, n int) string {
 }
 
 // Line returns the start of s on one line of at most n characters, with an ellipsis if there was more.
-func Line(s string, n int) string {
+func Line(s string, n int) string { return line(s, n, Head) }
+
+// Excerpt is Line for words that stand in for the whole: it never ends inside a number.
+func Excerpt(s string, n int) string { return line(s, n, Opening) }
+
+func line(s string, n int, head func(string, int) string) string {
 	const bytesPerCharacter = 2 * utf8.UTFMax // with room for runs of white space
-	start := Head(s, bytesPerCharacter*n)
+	start := head(s, bytesPerCharacter*n)
 	runes := []rune(strings.Join(strings.Fields(start), " "))
 	if len(runes) <= n && len(start) == len(s) {
 		return string(runes)
 	}
-	return strings.TrimSpace(string(runes[:min(len(runes), n-1)])) + "…"
+	room := len(string(runes[:min(len(runes), n-1)]))
+	return strings.TrimSpace(head(string(runes), room)) + "…"
 }
 
 // Number writes n with thousands separators.
@@ -57,9 +63,9 @@ func Plural(n int, noun string) string {
 }
 
 // WholeSentences returns at most n bytes from the start of text. It ends at a sentence, or else at a word,
-// unless that would lose more than half.
+// unless that would lose more than half, and never inside a number.
 func WholeSentences(text string, n int) string {
-	kept := Head(text, n)
+	kept := Opening(text, n)
 	if kept == text {
 		return text
 	}
@@ -76,10 +82,23 @@ func WholeSentences(text string, n int) string {
 	}
 	for _, end := range []int{sentenceEnd, wordEnd} {
 		if end > len(kept)/2 {
-			return strings.TrimSpace(kept[:min(end, len(kept))])
+			return strings.TrimSpace(Opening(text, min(end, len(kept))))
 		}
 	}
 	return kept
+}
+
+// Sentences parts a line after each full stop and its space, but for those inside a number, as in "3. Mai".
+func Sentences(line string) (all []string) {
+	start, end := 0, 0
+	for part := range strings.SplitAfterSeq(line, ". ") {
+		end += len(part)
+		if end == len(line) || !SplitsNumber(line, end) {
+			all = append(all, line[start:end])
+			start = end
+		}
+	}
+	return all
 }
 
 func endsSentence(r, next rune) bool {

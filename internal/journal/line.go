@@ -29,7 +29,7 @@ func called(call chat.Call) string {
 		values[i] = commands(value)
 	}
 	slices.SortStableFunc(values, func(a, b string) int { return len(a)/callLength - len(b)/callLength })
-	return chat.Line(call.Name, callLength) + "(" + shortened(strings.Join(values, ", "), callLength) + ")"
+	return chat.Excerpt(call.Name, callLength) + "(" + shortened(strings.Join(values, ", "), callLength) + ")"
 }
 
 // inlineText matches where a script starts to quote a text, and the word that ends it.
@@ -89,18 +89,18 @@ func shortened(text string, n int) string {
 	if len(text) <= n {
 		return text
 	}
-	last := text[strings.LastIndexByte(text, ' ')+1:]
-	if len(last) > n*2/3 {
-		return chat.Line(text, n)
+	last := chat.Closing(text, len(text)-strings.LastIndexByte(text, ' ')-1)
+	if last == "" || len(last) > n*2/3 {
+		return chat.Excerpt(text, n)
 	}
-	return chat.Line(text, n-len(last)) + " " + last
+	return chat.Excerpt(text, n-len(last)) + " " + last
 }
 
 func ends(text string) string {
 	if len(text) <= 2*reach {
 		return text
 	}
-	return chat.Head(text, reach) + "\n" + chat.Tail(text, reach)
+	return chat.Opening(text, reach) + "\n" + chat.Closing(text, reach)
 }
 
 // outcome says how a call ended. Of a long result it gives the first names that are not in known.
@@ -115,7 +115,7 @@ func outcome(result Said, known string) string {
 	case text == "":
 		return "ok"
 	case len(text) <= outcomeLength:
-		return chat.Line(text, outcomeLength)
+		return chat.Excerpt(text, outcomeLength)
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {
@@ -181,7 +181,7 @@ func intentOf(reply *chat.Message, known string) string {
 func lastStatement(text string, wanted func(string) bool) string {
 	for _, sentence := range slices.Backward(sentences(text)) {
 		if !strings.HasSuffix(sentence, "?") && wanted(sentence) {
-			return chat.Line(sentence, intentLength)
+			return chat.Excerpt(sentence, intentLength)
 		}
 	}
 	return ""
@@ -202,11 +202,11 @@ func bringsName(sentence, known string) bool {
 // sentences returns those of the ends of text, without its blocks of code.
 func sentences(text string) (all []string) {
 	inCode := false
-	for line := range strings.Lines(chat.Tail(text, reach)) {
+	for line := range strings.Lines(chat.Closing(text, reach)) {
 		if strings.HasPrefix(line, "```") {
 			inCode = !inCode
 		} else if line = strings.TrimSpace(line); !inCode && line != "" {
-			all = append(all, strings.SplitAfter(line, ". ")...)
+			all = append(all, chat.Sentences(line)...)
 		}
 	}
 	return all
@@ -216,9 +216,9 @@ func sentences(text string) (all []string) {
 func gist(text string) string {
 	all := sentences(text)
 	if len(text) <= gistLength || len(all) == 0 {
-		return chat.Line(text, gistLength)
+		return chat.Excerpt(text, gistLength)
 	}
-	return chat.Line(text, gistLength-intentLength) + " " + chat.Line(all[len(all)-1], intentLength)
+	return chat.Excerpt(text, gistLength-intentLength) + " " + chat.Excerpt(all[len(all)-1], intentLength)
 }
 
 func containsAny(text string, parts ...string) bool {

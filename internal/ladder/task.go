@@ -104,13 +104,13 @@ func digestLine(m *chat.Message) string {
 	)
 	switch {
 	case m.IsObservation() && m.Failed:
-		return m.Tool + " failed: " + chat.Line(m.Text, ofCode)
+		return m.Tool + " failed: " + chat.Excerpt(m.Text, ofCode)
 	case m.IsObservation():
 		return ""
 	case m.Role != chat.Assistant:
-		return "User: " + chat.Line(m.Text, ofProse)
+		return "User: " + chat.Excerpt(m.Text, ofProse)
 	case len(m.Calls) > 0:
-		return "Called " + m.Calls[0].Name + " " + chat.Line(m.Calls[0].Arguments, ofCode)
+		return "Called " + m.Calls[0].Name + " " + chat.Excerpt(m.Calls[0].Arguments, ofCode)
 	}
-	return "Assistant: " + chat.Line(m.Text, ofProse)
+	return "Assistant: " + chat.Excerpt(m.Text, ofProse)
 }

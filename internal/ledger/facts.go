@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"precis/internal/action"
 	"precis/internal/chat"
@@ -30,39 +31,79 @@ const (
 )
 
 // Facts yields the words of text that a summary could not be trusted to spell: those with a digit, an inner capital,
-// or a mark that joins parts. A fact may come more than once.
+// or a mark that joins parts. A number counts as one word, whatever is between its digits. A fact may come more than
+// once.
 func Facts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for word := range strings.FieldsFuncSeq(chat.Head(text, maxScanned), separates) {
-			if len(word) <= longest && !exact(word) {
-				continue // most words, and quickly
-			}
-			if !yieldParts(word, yield) {
+		for _, word := range wordsOf(chat.Opening(text, maxScanned)) {
+			if exact(word) && !yield(word) {
 				return
 			}
 		}
 	}
 }
 
-// yieldParts yields the facts in one word. A colon parts two, as in file.go:12, but not in a link or a time.
-func yieldParts(word string, yield func(string) bool) (more bool) {
-	parts := []string{word}
-	if kind := KindOf(word); kind != Link && kind != Figure {
-		parts = strings.Split(word, ":")
-	}
-	for _, part := range parts {
-		part = strings.TrimRight(strings.TrimLeft(part, ":-@"), "./:-@")
-		if exact(part) && !yield(part) {
-			return false
+// wordsOf yields the words of text, each after its start. Nothing inside a number parts two.
+func wordsOf(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		w := wordScanner{text: text, yield: yield}
+		for start, end := range chat.Numbers(text) {
+			if !w.readTo(start) {
+				return
+			}
+			w.takeNumber(start, end)
 		}
+		if w.readTo(len(text)) {
+			w.endWord(len(text))
+		}
+	}
+}
+
+// wordScanner finds the words between numbers. A word may hold several of those, as a path does.
+type wordScanner struct {
+	text  string
+	yield func(int, string) bool
+
+	start, read int // of the word so far, and how far the text has been read
+}
+
+func (w *wordScanner) readTo(end int) (more bool) {
+	for w.read < end {
+		r, width := utf8.DecodeRuneInString(w.text[w.read:])
+		opens := w.read == w.start && (r == '-' || r == '@')
+		if separates(r) || opens || r == ':' && !w.inLink() { // a colon parts two in file.go:12
+			if !w.endWord(w.read) {
+				return false
+			}
+			w.start = w.read + width
+		}
+		w.read += width
 	}
 	return true
 }
 
-func separates(r rune) bool {
+func (w *wordScanner) inLink() bool {
+	word := chat.Head(w.text[w.start:w.read], longest)
+	return word != "" && strings.HasPrefix(w.text[w.read:], "://") || strings.Contains(word, "://")
+}
+
+func (w *wordScanner) takeNumber(start, end int) {
+	if strings.Trim(w.text[w.start:start], ".") == "" { // an ellipsis, or the stop of the sentence before
+		w.start = start
+	}
+	w.read = end
+}
+
+func (w *wordScanner) endWord(end int) (more bool) {
+	word := strings.TrimRight(w.text[w.start:end], "./:-@")
+	return word == "" || w.yield(w.start, word)
+}
+
+func separates(r rune) bool { return !inWord(r) && !strings.ContainsRune("./:-@", r) }
+
+func inWord(r rune) bool {
 	const firstIdeograph = 0x2e80 // such scripts leave no space around a name
-	inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_./:-@", r)
-	return !inWord || r >= firstIdeograph
+	return r < firstIdeograph && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_')
 }
 
 func exact(word string) bool {
@@ -86,12 +127,36 @@ func KindOf(fact string) Kind {
 	switch {
 	case strings.Contains(fact, "://"):
 		return Link
-	case !strings.ContainsFunc(fact, unicode.IsLetter):
+	case isFigure(fact):
 		return Figure
 	case strings.Contains(fact, "/"), hasExtension(fact):
 		return Path
 	}
 	return Name
+}
+
+// isFigure reports whether fact has no letters, or else marks that only a number brings into a word.
+func isFigure(fact string) bool {
+	return !strings.ContainsFunc(fact, unicode.IsLetter) || strings.ContainsFunc(fact, separates)
+}
+
+// find returns where text first has fact with no more of a number on either side, or -1.
+func find(text, fact string) int { return findWhere(text, fact, func(_, _ int) bool { return true }) }
+
+// findWhere is find among the places that suit.
+func findWhere(text, fact string, suits func(start, end int) bool) int {
+	hasDigit := strings.ContainsFunc(fact, unicode.IsNumber)
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], fact)
+		if at < 0 {
+			return -1
+		}
+		from += at
+		end := from + len(fact)
+		if suits(from, end) && (!hasDigit || !chat.SplitsNumber(text, from) && !chat.SplitsNumber(text, end)) {
+			return from
+		}
+	}
 }
 
 func hasExtension(fact string) bool {
@@ -100,7 +165,7 @@ func hasExtension(fact string) bool {
 }
 
 // unescaper turns the escapes of JSON arguments into the gaps that they stand for.
-var unescaper = strings.NewReplacer(`\\`, " ", `\n`, " ", `\t`, " ", `\r`, " ", `\/`, "/")
+var unescaper = strings.NewReplacer(`\\`, "\t", `\n`, "\n", `\t`, "\t", `\r`, "\n", `\/`, "/")
 
 // Arguments returns the text of a message's calls, or of the action that a reply ends in.
 func Arguments(m *chat.Message) string {
@@ -109,7 +174,7 @@ func Arguments(m *chat.Message) string {
 	}
 	var all strings.Builder
 	for _, call := range action.Calls(m) {
-		all.WriteString(unescaper.Replace(chat.Head(call.Arguments, maxScanned)) + "\n")
+		all.WriteString(unescaper.Replace(chat.Opening(call.Arguments, maxScanned)) + "\n")
 	}
 	return all.String()
 }

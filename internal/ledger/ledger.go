@@ -3,13 +3,17 @@ package ledger
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 )
 
 const (
-	filesHeading = "Files touched: "
-	namesHeading = "Names and figures: "
+	filesHeading   = "Files touched: "
+	namesHeading   = "Names: "
+	figuresHeading = "Figures: "
+	figureGap      = "; " // a space or a comma would make one number of two
 
 	openDivisor   = 4 // failures and open questions each take at most a quarter of the budget, so facts get half
 	minFactTokens = 3 // with less left, hardly any fact would fit
@@ -34,34 +38,38 @@ func (l Ledger) Write() string {
 	if l.Cut > 0 {
 		open += l.section("Asked and not answered: ", " ", l.unanswered())
 	}
-	files, names := l.facts(l.Budget - l.Count(open+filesHeading+"\n"+namesHeading))
-	return strings.TrimSpace(open + line(filesHeading, " ", files) + line(namesHeading, " ", names))
+	files, names, figures := l.facts(l.Budget - l.Count(open+filesHeading+"\n"+namesHeading+"\n"+figuresHeading))
+	facts := line(filesHeading, " ", files) + line(namesHeading, " ", names) + line(figuresHeading, figureGap, figures)
+	return strings.TrimSpace(open + facts)
 }
 
 // facts returns the weightiest facts that are not shown, as far as so many tokens go.
-func (l Ledger) facts(left int) (files, names []string) {
+func (l Ledger) facts(left int) (files, names, figures []string) {
 	listed := ""
 	for _, fact := range Rank(l.Path) {
 		if left < minFactTokens {
 			break
 		}
-		if strings.Contains(listed, fact.Text) || strings.Contains(l.Shown, fact.Text) {
+		if find(listed, fact.Text) >= 0 || find(l.Shown, fact.Text) >= 0 {
 			continue
 		}
-		tokens := l.Count(" " + fact.Text)
+		list, gap := &names, " "
+		switch first, _ := utf8.DecodeRuneInString(fact.Text); {
+		case fact.Used && KindOf(fact.Text) == Path:
+			list = &files
+		case KindOf(fact.Text) == Figure, unicode.IsDigit(first):
+			list, gap = &figures, figureGap
+		}
+		tokens := l.Count(gap + fact.Text)
 		if tokens > left {
 			left-- // bounds how many long facts are tried
 			continue
 		}
 		left -= tokens
-		listed += " " + fact.Text
-		if fact.Used && KindOf(fact.Text) == Path {
-			files = append(files, fact.Text)
-		} else {
-			names = append(names, fact.Text)
-		}
+		listed += "\n" + fact.Text
+		*list = append(*list, fact.Text)
 	}
-	return files, names
+	return files, names, figures
 }
 
 // section takes items, the newest first, as far as its share of the budget goes, and lists them oldest first.

@@ -19,7 +19,45 @@ func TestWhatCountsAsAFact(t *testing.T) {
 		got = append(got, fact+"="+string(ledger.KindOf(fact)))
 	}
 	lab.Equal(t, "facts", strings.Join(got, " "),
-		"src/main.go=path https://site.test/a=link parseFrame=name 14:30=figure ZX-4471=name 1980=figure")
+		"src/main.go=path https://site.test/a=link parseFrame=name 14:30=figure ZX-4471=name 1980円=figure")
+}
+
+func TestAListOfNumbersIsPartedOnlyWhereNoNumberCouldBe(t *testing.T) {
+	row := strings.Repeat("1,250.50 9340 12 500 ", 10)
+	got := slices.Compact(slices.Sorted(ledger.Facts(row)))
+	lab.Equal(t, "facts", strings.Join(got, "|"), "1,250.50|12 500|9340")
+}
+
+func told(texts ...string) (path []chat.Entry) {
+	for _, text := range texts {
+		path = chat.Append(path, chat.Said(chat.Message{Role: chat.User, Text: text}))
+	}
+	return path
+}
+
+func TestAPieceInViewDoesNotPassForTheNumber(t *testing.T) {
+	count := func(text string) int { return (len(text) + 3) / 4 }
+	l := ledger.Ledger{Path: told("It is 250.50 or 1260 or 340."), Shown: "$1,250.50", Budget: 99, Count: count}
+	lab.Equal(t, "the ledger", l.Write(), "Figures: 250.50; 1260")
+}
+
+func TestTheLossReportCoversAllBeforeTheCutAndSaysWhatItCannotTell(t *testing.T) {
+	path := told("The car cost 73,450 euros, and 830 went to Ann. Call +44 20 7946 0958 by 12 March 2024.", "Rent 9340.")
+	path = chat.Append(path, chat.Entry{Kind: chat.KindCompaction, Compaction: &chat.Compaction{Cut: 2}})
+	texts := func(facts []*ledger.Fact) (all string) {
+		for _, fact := range facts {
+			all += fact.Text + "|"
+		}
+		return all
+	}
+	loss := ledger.LossOf(path, &chat.Compaction{Cut: 3}, "Annual rent: 9340, of 1,830 or 450 euros")
+	lab.Equal(t, "lost", texts(loss.Lost), "73,450 euros|830|Ann|+44 20 7946 0958|12 March 2024|")
+	lab.Equal(t, "kept", texts(loss.Kept), "9340|")
+	lab.Contains(t, loss.Unchecked, "cannot tell")
+	lab.Lacks(t, loss.Unchecked, "too long")
+
+	long := told(strings.Repeat("word ", 20_000) + "73,450")
+	lab.Contains(t, ledger.LossOf(long, &chat.Compaction{Cut: 2}, "").Unchecked, "too long")
 }
 
 func step(command, result string) []chat.Entry {

@@ -44,7 +44,7 @@ func (l Ledger) failures() (lines []string) {
 			continue
 		}
 		for _, call := range action.Calls(e.Message) {
-			text := call.Name + " " + chat.Line(call.Arguments, callLength)
+			text := call.Name + " " + chat.Excerpt(call.Arguments, callLength)
 			if e.Seq < l.Cut && !madeLater[text] && Failed(results[call.ID]) {
 				lines = append(lines, text)
 			}
@@ -100,8 +100,8 @@ func permissionAsked(reply string) (question string, asks bool) {
 	if !strings.HasSuffix(reply, "?") {
 		return "", false
 	}
-	start := max(strings.LastIndex(reply, ". "), strings.LastIndexByte(reply, '\n')) + 1
-	question = chat.Line(reply[start:], questionLength)
+	sentences := chat.Sentences(reply[strings.LastIndexByte(reply, '\n')+1:])
+	question = chat.Excerpt(sentences[len(sentences)-1], questionLength)
 	lower := strings.ToLower(question)
 	return question, slices.ContainsFunc(asking, func(cue string) bool { return strings.HasPrefix(lower, cue) })
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"precis/internal/chat"
@@ -34,7 +35,10 @@ const (
 )
 
 // Rank returns the facts in the messages of path, the most likely to be needed first: those met most, and most lately.
-func Rank(path []chat.Entry) []*Fact {
+func Rank(path []chat.Entry) []*Fact { return rankBy(Facts, path) }
+
+// rankBy is Rank for what finder finds in a text.
+func rankBy(finder func(string) iter.Seq[string], path []chat.Entry) []*Fact {
 	r := ranking{byText: map[string]*Fact{}}
 	age := 0
 	for e := range chat.NewestMessages(path) {
@@ -43,10 +47,10 @@ func Rank(path []chat.Entry) []*Fact {
 			break
 		}
 		fade := halfLife / (halfLife + float64(age))
-		for text := range Facts(Arguments(e.Message)) {
+		for text := range finder(Arguments(e.Message)) {
 			r.mention(text, e.Seq, inCall*fade).Used = true
 		}
-		for text := range Facts(e.Message.Text) {
+		for text := range finder(e.Message.Text) {
 			r.mention(text, e.Seq, weight(e.Message)*fade)
 		}
 	}

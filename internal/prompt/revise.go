@@ -9,6 +9,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/ladder"
+	"precis/internal/ledger"
 	"precis/internal/summary"
 	"precis/internal/window"
 )
@@ -112,6 +113,7 @@ func (r Revision) rewriting(view *window.View) (chat.Entry, error) {
 		c.Journal = nil
 		c.Trailing = false
 	}
+	c.Ledger = ledger.Mend(c.Ledger, view.Path)
 	c.Digest = ""
 	c.Usage = nil
 	c.Edited = r.Kind == EditSummary

@@ -13,6 +13,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/ladder"
+	"precis/internal/ledger"
 	"precis/internal/window"
 )
 
@@ -93,6 +94,7 @@ func (w *Writer) write(ctx context.Context) (string, error) {
 	if w.Cut.SummaryTokens < window.MinSummary {
 		return "", unusable("there was no room for a summary")
 	}
+	w.mendLedgers()
 	if !w.Cached {
 		return w.inPieces(ctx)
 	}
@@ -106,6 +108,17 @@ func (w *Writer) write(ctx context.Context) (string, error) {
 		}
 	}
 	return w.inPieces(ctx)
+}
+
+// mendLedgers keeps from the model the pieces of numbers in stored ledgers, which it would copy into its summary.
+func (w *Writer) mendLedgers() {
+	from := 0
+	if inForce := w.View.Compaction; inForce != nil {
+		from = inForce.Compaction.Cut
+	}
+	if path, changed := ledger.MendFrom(w.View.Path, from); changed {
+		w.View = window.Replay(path, w.View.Rules)
+	}
 }
 
 // askTwice sends the request that build makes, and one more, for fewer words, if the first brings no usable summary.

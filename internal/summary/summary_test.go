@@ -108,3 +108,22 @@ func TestAnEnginesErrorEndsTheTaskOnlyIfItIsToldToGiveUp(t *testing.T) {
 	_, err := w.Write(t.Context())
 	lab.Fails(t, err, "is gone")
 }
+
+func TestTheModelIsNotAskedToSummariseAStoredPieceOfANumber(t *testing.T) {
+	w := writer(t, 10)
+	w.View.Path[0].Message.Text = "The rent in flat_b is $1,250.50, and order 4471 is late."
+	stored := "Files touched: a.txt\nNames and figures: 250.50 flat_b 4471"
+	w.View = w.View.With(
+		chat.Entry{Kind: chat.KindCompaction, Compaction: &chat.Compaction{Cut: 3, Summary: "Rent.", Ledger: stored}})
+	w.Cached = true
+	asked := ""
+	w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+		asked = request.Messages[0].Text
+		return chat.Message{Text: "They talked."}, nil
+	}
+	log := w.View.Path
+	lab.Must(w.Write(t.Context()))(t)
+	lab.Contains(t, asked, "a.txt", "flat_b", "4471")
+	lab.Lacks(t, asked, "250.50")
+	lab.Equal(t, "the log's own ledger", log[len(log)-1].Compaction.Ledger, stored)
+}

@@ -129,7 +129,7 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) 
 			if !pattern.MatchString(line) {
 				continue
 			}
-			more := out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Head(line, widest)))
+			more := out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Opening(line, widest)))
 			if !more {
 				return false
 			}

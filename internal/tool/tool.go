@@ -81,7 +81,7 @@ func (s Set) Run(ctx context.Context, call chat.Call) chat.Message {
 // Observation returns the message that answers call with text and, if it failed, err.
 func Observation(call chat.Call, text string, err error) chat.Message {
 	if len(text) > MaxOutput {
-		text = chat.Head(text, MaxOutput) + fmt.Sprintf("\n[The output was cut at %d MB. Ask for less.]", MaxOutput>>20)
+		text = chat.Opening(text, MaxOutput) + fmt.Sprintf("\n[The output was cut at %d MB. Ask for less.]", MaxOutput>>20)
 	}
 	if err != nil {
 		text = strings.TrimSpace(strings.TrimRight(text, "\n") + "\nError: " + err.Error())

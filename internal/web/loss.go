@@ -10,7 +10,7 @@ import (
 	"precis/views"
 )
 
-// loss returns which facts of the messages that a compaction took are in view now.
+// loss returns which facts of the messages that a compaction stands for are in view now.
 func (s *Server) loss(ctx context.Context, c *live.Conversation, seq int) (ledger.Loss, error) {
 	view, err := s.Agent.View(ctx, c)
 	if err != nil {
@@ -20,7 +20,7 @@ func (s *Server) loss(ctx context.Context, c *live.Conversation, seq int) (ledge
 	if e == nil || e.Compaction == nil {
 		return ledger.Loss{}, chat.Errorf(chat.CodeNotFound, "This branch has no such compaction.")
 	}
-	return ledger.LossOf(ledger.Taken(view.Path, e), view.Text()), nil
+	return ledger.LossOf(view.Path, e.Compaction, view.Text()), nil
 }
 
 func (s *Server) showLoss(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {

@@ -112,14 +112,14 @@ func (v *View) clip(item *Item, tokens int) chat.Clip {
 	notice := v.Count(clipNotice(&chat.Clip{Seq: item.Seq, Missing: whole}))
 	kept := max(tokens-notice-clipSeams, 0)
 	forTail := kept / clipTailDivisor
-	head := v.fit(text, kept-forTail, chat.Head)
-	tail := v.fit(text[len(head):], forTail, chat.Tail)
+	head := v.fit(text, kept-forTail, chat.Opening)
+	tail := v.fit(text[len(head):], forTail, chat.Closing)
 	missing := max(whole-v.Count(head)-v.Count(tail), 1)
 	return chat.Clip{Seq: item.Seq, Head: len(head), Tail: len(tail), Missing: missing}
 }
 
-// Fit returns the start of text that takes at most tokens.
-func (r *Rules) Fit(text string, tokens int) string { return r.fit(text, tokens, chat.Head) }
+// Fit returns the start of text that takes at most tokens, and ends in no piece of a number.
+func (r *Rules) Fit(text string, tokens int) string { return r.fit(text, tokens, chat.Opening) }
 
 // fit returns the end of text, as taken by end, that holds close to tokens and no more.
 func (r *Rules) fit(text string, tokens int, end func(string, int) string) string {

@@ -1,0 +1,58 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"precis/internal/chat"
+)
+
+// splitHeading opens the last line of the stored ledgers that parted numbers at their commas and spaces.
+const splitHeading = "Names and figures: "
+
+// Mend returns a stored ledger without the pieces of numbers: the figures that no message of path has whole.
+func Mend(ledger string, path []chat.Entry) string {
+	before, list, isSplit := strings.Cut("\n"+ledger, "\n"+splitHeading)
+	if !isSplit {
+		return ledger
+	}
+	isPiece := func(fact string) bool { return strings.ContainsFunc(fact, unicode.IsDigit) && !said(path, fact) }
+	facts := strings.Fields(list)
+	whole := slices.DeleteFunc(slices.Clone(facts), isPiece)
+	if len(whole) == len(facts) {
+		return ledger // its bytes are in the engine's cache
+	}
+	return strings.TrimSpace(before + "\n" + line(namesHeading, figureGap, whole))
+}
+
+func said(path []chat.Entry, fact string) bool {
+	for e := range chat.NewestMessages(path) {
+		if find(e.Message.Text, fact) >= 0 || find(Arguments(e.Message), fact) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// MendFrom returns path with its ledgers mended, from the entry numbered from, and reports whether any needed it.
+// It leaves path untouched.
+func MendFrom(path []chat.Entry, from int) (mended []chat.Entry, changed bool) {
+	mended = slices.Clone(path)
+	for i := len(path) - 1; i >= 0 && path[i].Seq >= from; i-- {
+		e := &mended[i]
+		if e.Mask != nil {
+			mask := *e.Mask
+			mask.Ledger = Mend(mask.Ledger, path[:i])
+			changed = changed || mask.Ledger != e.Mask.Ledger
+			e.Mask = &mask
+		}
+		if e.Compaction != nil {
+			compaction := *e.Compaction
+			compaction.Ledger = Mend(compaction.Ledger, path[:i])
+			changed = changed || compaction.Ledger != e.Compaction.Ledger
+			e.Compaction = &compaction
+		}
+	}
+	return mended, changed
+}
