@@ -125,6 +125,8 @@ func (f *flags) policy() func() json.RawMessage {
 	usual := window.Default()
 	f.Func("masking", "`WHEN` when old observations are masked: batched, eager or off (default batched)",
 		set.text("masking"))
+	f.Func("dropped-history", "`HOW` follow a proxy client that stops sending old turns or results, "+
+		"or keep them for the model (default follow)", set.text("dropped_history"))
 	f.Func("summary-prompt", "`TEXT` the words that ask for a summary; they may hold {words} and {language}",
 		set.text("summary_prompt"))
 	f.BoolFunc("audit", "mask nothing", set.toggle("audit"))

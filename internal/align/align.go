@@ -1,17 +1,17 @@
-// Package align finds a resent history in a stored one, as a diff does, and sorts each difference. A request is what
-// was said, plus what its client adds for that request alone, less what the client has dropped to make room.
+// Package align finds a resent history in a stored one, as a diff does, and sorts each difference.
 //
 //   - Passing text is a rider on the newest message, a note that moves, or a line that keeps changing. It is kept out
 //     of the log, and the prompt ends with it.
-//   - A stub in place of an old result, and old turns missing from the front, change nothing: the log has them.
-//   - Any other difference is an edit, and the rest of the request goes on a new branch.
+//   - A known agent's stub in place of an old result changes nothing: the log has the result. For a user who has said
+//     that their client only lacks room, so does any stub, and so do old turns that are missing from the front.
+//   - Any other difference is an edit, and the model gets the request as it is. If stored replies still follow the
+//     edit, it is a revision of the branch. Otherwise the rest of the request goes on a new branch.
 //
 // When in doubt, it is an edit: a wrong guess that way costs time, and the other way it costs the truth.
 // The package does no I/O.
 package align
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -36,10 +36,17 @@ type Alignment struct {
 }
 
 // Align lays a request beside a branch, which may be empty.
-func Align(request Request, branch Branch) *Alignment { return align(request, branch, false) }
+func Align(request Request, branch Branch) *Alignment {
+	a := align(request, branch, false)
+	if a.Hides() && !a.provesHidden() {
+		return align(request, branch, true)
+	}
+	return a
+}
 
 func align(request Request, branch Branch, literal bool) *Alignment {
 	a := &Alignment{Branch: branch, walker: walker{stored: branch.messages(), literal: literal}}
+	a.lacksRoom = branch.KeepsDropped
 	known := a.alignSystem(request.System, habitsOf(branch.Path))
 	a.alignMessages(request, known)
 	if learned := a.learn(); learned.encode() != known.encode() {
@@ -70,7 +77,7 @@ func (a *Alignment) alignSystem(system string, known habits) habits {
 	was := last.Setup.System
 	if a.system != was {
 		was, _ = cutLines(was, known.SystemLines)
-		known.SystemLines = known.changingLines(known.SystemLines, was, a.system, len(a.stored))
+		known.SystemLines = known.changingLines(known.SystemLines, was, a.system, a.stored)
 		was, _ = cutLines(was, known.SystemLines)
 		a.system, a.systemRest = cutLines(system, known.SystemLines)
 	}
@@ -132,67 +139,4 @@ func (a *Alignment) Cleared() (seqs []int) {
 		}
 	}
 	return seqs
-}
-
-// Kept returns the start of the branch that the request goes on from: the messages that they share, and the edits that
-// were made there. It also returns the number of the last of those messages, or 0.
-func (a *Alignment) Kept() (path []chat.Entry, last int) {
-	if a.run.i > 0 {
-		last = a.stored[a.run.i-1].seq
-	}
-	path = a.Path
-	for i := len(path) - 1; i >= 0 && path[i].Seq > last; i-- {
-		if path[i].Kind == chat.KindMessage {
-			path = path[:i:i]
-		}
-	}
-	return path, last
-}
-
-// Fresh is a message that the log is to get.
-type Fresh struct {
-	chat.Message
-	Index  int // in the request
-	Copies int // the number of the same message on the branch that is left, or 0
-}
-
-// Fresh returns the messages that follow what is kept.
-func (a *Alignment) Fresh() []Fresh {
-	fresh := make([]Fresh, len(a.rest))
-	for place, j := range a.rest {
-		if paired := a.pairs[place]; paired >= 0 {
-			s := &a.stored[a.run.i+paired]
-			fresh[place] = Fresh{Message: *s.message, Index: j, Copies: s.seq}
-		} else {
-			fresh[place] = Fresh{Message: a.said(j), Index: j}
-		}
-	}
-	for _, d := range a.hunks {
-		a.pairRidden(fresh, d)
-	}
-	return fresh
-}
-
-// pairRidden takes the messages of a hunk that differ only by a rider for copies.
-func (a *Alignment) pairRidden(fresh []Fresh, d hunk) {
-	for i := max(d.oldStart, d.oldEnd-maxExamined); i < d.oldEnd; i++ {
-		was := &a.stored[a.run.i+i]
-		place := a.successor(was, d)
-		if place < 0 || was.isReply() {
-			continue
-		}
-		now := &fresh[place]
-		if ridersOf(was.message.Text, now.Text) != nil || ridersOf(now.Text, was.message.Text) != nil {
-			now.Copies = was.seq
-		}
-	}
-}
-
-// Habits returns what is to be stored with the fresh messages, or nil if the kept branch has it.
-func (a *Alignment) Habits() json.RawMessage {
-	kept, _ := a.Kept()
-	if now := a.habits.encode(); now != habitsOf(kept).encode() {
-		return json.RawMessage(now)
-	}
-	return nil
 }

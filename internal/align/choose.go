@@ -109,12 +109,72 @@ func (a *Alignment) belongs() bool {
 	if hasFirstRequest && (a.sameSystem || a.run.replies > 0) {
 		return true
 	}
-	return a.lastCopiedAnswer() >= 0 && (a.run.i > 0 || a.learned || a.compacted())
+	return a.lastCopiedAnswer() >= 0 && (a.run.i > 0 || a.learned || a.sameAgent && a.Proven())
 }
 
-// compacted reports whether the client has put fewer messages of its own in place of the first ones.
-func (a *Alignment) compacted() bool {
-	return a.sameAgent && len(a.hunks) > 0 && a.hunks[0].oldEnd >= a.hunks[0].newEnd+surelyTheSame
+// Proven reports whether the request surely comes from the client whose branch this is. Many clients get one reply to
+// one greeting, so without a name it takes more than one exchange.
+func (a *Alignment) Proven() bool {
+	var shared match
+	for _, p := range a.same() {
+		shared.add(&a.stored[p.stored])
+	}
+	return a.Named || shared.answers > 0 && shared.isTwoExchanges()
+}
+
+// provesHidden reports whether what the request is taken to have left out is surely its own. Only what it shares with
+// the branch after that can show it: two clients may part at just the message that one of them no longer sends.
+func (a *Alignment) provesHidden() bool {
+	lastStub := -1
+	if len(a.run.replaced) > 0 {
+		lastStub = a.run.replaced[len(a.run.replaced)-1].stored
+	}
+	afterStubs, afterGap := a.matchFrom(lastStub), a.matchFrom(a.run.dropped[1])
+	goesOn := a.run.i == len(a.stored) && a.run.lastReply == a.lastReply() // it is the very next request
+	stubsProven := lastStub < 0 || afterStubs.others > 0 || goesOn
+	gapProven := a.run.dropped[1] == 0 || afterGap.isTwoExchanges()
+	return a.Named || stubsProven && gapProven
+}
+
+// match counts stored messages that a request has too.
+type match struct {
+	replies, others int
+	answers         int // the replies that the model gave through the proxy
+}
+
+func (m *match) add(s *stored) {
+	switch {
+	case !s.isReply():
+		m.others++
+	case s.answered():
+		m.answers++
+		m.replies++
+	default:
+		m.replies++
+	}
+}
+
+func (m *match) isTwoExchanges() bool { return m.replies >= surelyTheSame && m.others > 0 }
+
+// matchFrom counts the messages of the run from a stored index on.
+func (a *Alignment) matchFrom(first int) (m match) {
+	for _, p := range a.run.same {
+		if p.stored >= first {
+			m.add(&a.stored[p.stored])
+		}
+	}
+	return m
+}
+
+// same returns the stored messages that the request has too, in the run and after it.
+func (a *Alignment) same() []pair {
+	all := slices.Clip(a.run.same)
+	for place, paired := range a.pairs {
+		if paired >= 0 {
+			all = append(all, pair{a.run.i + paired, a.rest[place]})
+		}
+	}
+	return all
 }
 
 // Hides reports whether the branch has anything that the request is taken to have left out.
@@ -144,16 +204,6 @@ func (a *Alignment) Certain() bool { return a.Settled() && a.sameSystem && !a.Hi
 
 // SameAgent reports whether the request's system prompt resembles the branch's.
 func (a *Alignment) SameAgent() bool { return a.sameAgent }
-
-// Apart reports whether the branch has gone its own way from an opening that is all it shares with the request,
-// so that it may well be another client's.
-func (a *Alignment) Apart() bool {
-	if a.run.answered || a.lastCopiedAnswer() >= 0 {
-		return false
-	}
-	first := slices.IndexFunc(a.stored, func(s stored) bool { return s.answered() })
-	return first >= 0 && first < len(a.stored)-1
-}
 
 // Newest returns the number of the last stored message that the request has, or 0.
 func (a *Alignment) Newest() int {

@@ -1,23 +1,39 @@
 package align
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // hunk is a stretch in which two lists differ, by the indexes at which it starts and ends in each.
 type hunk struct{ oldStart, oldEnd, newStart, newEnd int }
 
 // diff pairs the equal elements of two lists in order. It returns, for each element of now, its index in old or -1,
 // and the stretches before each pair that have none. After a difference it takes the nearest pair, which is not
-// always the best, but keeps the time in proportion to the lists.
+// always the best, but keeps the time in proportion to the lists. An element that old has only once goes first, or
+// every "Go on." would be taken for the first one.
 func diff(old, now []Digest) (pairs []int, hunks []hunk) {
 	places := make(map[Digest][]int, len(old))
 	for i, d := range old {
 		places[d] = append(places[d], i)
 	}
+	unique := maps.Clone(places)
+	maps.DeleteFunc(unique, func(_ Digest, all []int) bool { return len(all) > 1 })
 	pairs = slices.Repeat([]int{-1}, len(now))
-	for i, j := 0, 0; j < len(now); i, j = i+1, j+1 {
-		nextI, nextJ, found := nearestPair(places, now, i, j)
+	for i, j := 0, 0; j < len(now) && i < len(old); i, j = i+1, j+1 {
+		nextI, nextJ, found := i, j, old[i] == now[j]
+		if !found && unique != nil {
+			nextI, nextJ, found = nearestPair(unique, now, i, j)
+		}
+		if !found {
+			unique = nil // none is left, so the search need not be made again
+			nextI, nextJ, found = nearestPair(places, now, i, j)
+		}
 		if !found {
 			break
+		}
+		for nextI > i && nextJ > j && old[nextI-1] == now[nextJ-1] {
+			nextI, nextJ = nextI-1, nextJ-1
 		}
 		if nextI > i || nextJ > j {
 			hunks = append(hunks, hunk{i, nextI, j, nextJ})

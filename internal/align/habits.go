@@ -13,6 +13,8 @@ const (
 	MaxPassing = 8 << 10
 	// maxHabits is how many habits of each kind are remembered.
 	maxHabits = 8
+
+	spaces = " \t\r\n"
 )
 
 // habits is what a client has been seen to add to its history. With them passing text is known when it first comes,
@@ -27,6 +29,8 @@ type habits struct {
 	Changed     []change `json:"changed,omitempty"`
 	// Front is how many messages the client kept when its last request dropped the turns after them.
 	Front int `json:"front,omitempty"`
+	// Reasons says that the client has sent a reply back with its reasoning, so any that is missing was taken back.
+	Reasons bool `json:"reasons,omitempty"`
 }
 
 // habitsOf returns the habits that hold at the end of path.
@@ -71,6 +75,7 @@ type rider struct {
 	Opens  string `json:"opens"`
 	Closes string `json:"closes,omitempty"` // the opening of its last line, if it stands before the message
 	Size   int    `json:"size"`             // in bytes, when it was last seen to go
+	Gap    string `json:"gap,omitempty"`    // the white space that came and went with it
 }
 
 func (r rider) same(other rider) bool { return r.Opens == other.Opens && r.Closes == other.Closes }
@@ -83,22 +88,27 @@ func (r rider) reach() int {
 
 // ridersOf returns the riders that a text had, given what is left of it.
 func ridersOf(was, left string) (riders []rider) {
-	before, after, found := strings.Cut(was, strings.TrimSpace(left))
+	before, after, found := strings.Cut(was, left) // with its own white space, which tells the gap
+	if !found || strings.TrimSpace(left) == "" {
+		before, after, found = strings.Cut(was, strings.TrimSpace(left))
+	}
 	if !found || len(before)+len(after) > MaxPassing || strings.Contains(before+after, chat.MediaMark) {
 		return nil
 	}
 	if text := strings.TrimSpace(before); text != "" {
-		if !strings.HasSuffix(strings.TrimRight(before, " \t"), "\n") {
+		gap := before[len(strings.TrimRight(before, spaces)):]
+		if !strings.Contains(gap, "\n") {
 			return nil
 		}
 		lastLine := text[strings.LastIndexByte(text, '\n')+1:]
-		riders = append(riders, rider{Opens: opening(text), Closes: opening(lastLine), Size: len(text)})
+		riders = append(riders, rider{Opens: opening(text), Closes: opening(lastLine), Size: len(text), Gap: gap})
 	}
 	if text := strings.TrimSpace(after); text != "" {
 		if !startsWithAny(strings.TrimLeft(after, " \t"), "\r\n"+openers) {
 			return nil
 		}
-		riders = append(riders, rider{Opens: opening(text), Size: len(text)})
+		gap := after[:len(after)-len(strings.TrimLeft(after, spaces))]
+		riders = append(riders, rider{Opens: opening(text), Size: len(text), Gap: gap})
 	}
 	return riders
 }
@@ -107,10 +117,11 @@ func ridersOf(was, left string) (riders []rider) {
 func (r rider) cut(text string) (left, passing string) {
 	if r.Closes == "" {
 		start := r.start(text)
-		left, passing = strings.TrimRight(text[:start], " \t\r\n"), text[start:]
+		start = len(text) - len(strings.TrimLeft(text[start:], spaces))
+		left, passing = strings.TrimSuffix(text[:start], r.Gap), text[start:]
 	} else {
-		end := r.end(text)
-		left, passing = strings.TrimLeft(text[end:], "\r\n"), text[:end]
+		end := len(strings.TrimRight(text[:r.end(text)], spaces))
+		left, passing = strings.TrimPrefix(text[end:], r.Gap), text[:end]
 	}
 	if passing == "" || strings.Contains(passing, chat.MediaMark) {
 		return text, ""

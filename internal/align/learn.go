@@ -65,7 +65,7 @@ func (a *Alignment) learnChange(h *habits, i, j int) bool {
 	}
 	_, common := compareLines(now.Text, was.Text)
 	if a.mayHaveChangingLines(j) && (now.Role == chat.System || common != nil) {
-		h.Lines = h.changingLines(h.Lines, was.Text, now.Text, len(a.stored))
+		h.Lines = h.changingLines(h.Lines, was.Text, now.Text, a.stored)
 	}
 	return common != nil || opening(was.Text) == opening(now.Text)
 }

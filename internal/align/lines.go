@@ -85,7 +85,7 @@ func size(lines []string) (bytes int) {
 type change struct {
 	Opens string `json:"opens"`
 	To    uint32 `json:"to"`    // a hash of what it became
-	At    int    `json:"at"`    // how many messages were stored by then
+	At    int    `json:"at"`    // the number of the newest message by then
 	Times int    `json:"times"` // in a row
 }
 
@@ -95,15 +95,23 @@ func (c change) ofSameLine(other change) bool {
 
 // follows reports whether c comes within a few steps of another change to its line. A person who tries out wordings
 // asks for the same reply again, or takes longer.
-func (c change) follows(other change) bool {
+func (c change) follows(other change, branch []stored) bool {
 	const soon = 8 // messages
-	return c.ofSameLine(other) && c.To != other.To && c.At > other.At && c.At <= other.At+soon
+	lately := other.At >= newestSeq(branch[:max(len(branch)-soon, 0)])
+	return c.ofSameLine(other) && c.To != other.To && c.At > other.At && lately
 }
 
-// changingLines compares two versions of a text, on a branch of so many messages, and returns known with the openings
+func newestSeq(branch []stored) int {
+	if len(branch) == 0 {
+		return 0
+	}
+	return branch[len(branch)-1].seq
+}
+
+// changingLines compares two versions of a text on a branch, and returns known with the openings
 // of the lines that keep changing. A change is an edit, and is only noted, until it is the third in a row; the second,
 // if only numbers change; or the first, if they tell the time of day.
-func (h *habits) changingLines(known []string, was, now string, messages int) []string {
+func (h *habits) changingLines(known []string, was, now string, branch []stored) []string {
 	added, common := compareLines(now, was)
 	removed, _ := compareLines(was, now)
 	if max(len(added), len(removed)) > maxChangedLines {
@@ -115,8 +123,8 @@ func (h *habits) changingLines(known []string, was, now string, messages int) []
 		if opens == "" {
 			continue
 		}
-		this := change{Opens: opens, To: crc32.ChecksumIEEE([]byte(line)), At: messages, Times: 1}
-		if i := slices.IndexFunc(earlier, this.follows); i >= 0 {
+		this := change{Opens: opens, To: crc32.ChecksumIEEE([]byte(line)), At: newestSeq(branch), Times: 1}
+		if i := slices.IndexFunc(earlier, func(other change) bool { return this.follows(other, branch) }); i >= 0 {
 			this.Times += earlier[i].Times
 		}
 		ticks := sameShape && (this.Times > 1 || strings.Contains(shape(line), "#:#"))

@@ -1,6 +1,7 @@
 package align
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -13,7 +14,8 @@ import (
 // Digest is a hash of messages. Digests are stored, so how one is computed must not change.
 type Digest [16]byte
 
-// DigestOf hashes what messages say, and leaves out what clients drop or rewrite when they send a reply back.
+// DigestOf hashes roughly what messages say, and leaves out what clients drop or rewrite when they send a reply back.
+// It finds a message again. Whether that has changed is for Outline.Exact to say.
 func DigestOf(messages ...chat.Message) Digest {
 	h := sha256.New()
 	field := func(text string) { _, _ = fmt.Fprint(h, len(text), ":", text) } // a hash takes everything
@@ -44,8 +46,12 @@ func (d Digest) Then(next Digest) Digest {
 // Outline is all that is needed of a message as long as it is the one that was expected.
 type Outline struct {
 	Digest Digest
+	Exact  Digest // of all that an engine can get of it; this one is never stored
 	Role   chat.Role
 }
+
+// OutlineOf returns a message's outline.
+func OutlineOf(m chat.Message) Outline { return Outline{DigestOf(m), exactDigest(&m), m.Role} }
 
 func (o Outline) isReply() bool { return o.Role == chat.Assistant }
 
@@ -54,13 +60,15 @@ type Request struct {
 	System   string
 	Messages []Outline
 	Read     func(index int) chat.Message // it is called for few besides the new ones
+	Named    bool                         // the client has named its conversation, and every branch is of that name
 }
 
 // Branch is a stored history.
 type Branch struct {
 	Conversation string // its id, or "" for a branch that has not begun
 	Path         []chat.Entry
-	Digests      []Digest // of every message of the log, by its index there
+	Outlines     []Outline // of every message and revision of the log, by its index there
+	KeepsDropped bool      // the user has said that the client drops turns and results only for want of room
 }
 
 // stored is a message of a branch as its client has it.
@@ -68,6 +76,7 @@ type stored struct {
 	Outline
 	seq     int
 	message *chat.Message
+	lookups []*chat.Entry // the replies before it that only looked something up, and their results
 }
 
 // answered reports whether s is a reply that the model gave through the proxy, and not one that came with a history.
@@ -77,28 +86,44 @@ func (s *stored) answered() bool { return s.message.Usage != nil }
 // the start of the next reply. They are the only replies that have no chain.
 func (b Branch) messages() []stored {
 	all := make([]stored, 0, len(b.Path))
-	var words []string
+	var lookups []*chat.Entry
 	results := 0
 	for i := range b.Path {
 		switch e := &b.Path[i]; {
 		case e.Kind != chat.KindMessage:
 		case results > 0:
+			lookups = append(lookups, e)
 			results--
 		case e.IsReply() && e.Chain == "":
-			words = append(words, e.Message.Text)
+			lookups = append(lookups, e)
 			results = len(e.Message.Calls)
 		default:
-			s := stored{Outline: Outline{b.Digests[e.Seq-1], e.Message.Role}, seq: e.Seq, message: e.Message}
-			if words != nil && s.isReply() {
-				seen := *e.Message
-				seen.Text = strings.Join(slices.DeleteFunc(append(words, seen.Text), isEmpty), e.Joint)
-				s.message, s.Digest = &seen, DigestOf(seen)
+			s := stored{Outline: b.Outlines[cmp.Or(e.RevisedBy, e.Seq)-1], seq: e.Seq, message: e.Message, lookups: lookups}
+			if lookups != nil && s.isReply() {
+				s.message = asSeen(lookups, e)
+				s.Outline = OutlineOf(*s.message)
 			}
 			all = append(all, s)
-			words = nil
+			lookups = nil
 		}
 	}
 	return all
 }
 
-func isEmpty(text string) bool { return text == "" }
+// asSeen returns a reply with the words and the reasoning of the lookups that led to it.
+func asSeen(lookups []*chat.Entry, reply *chat.Entry) *chat.Message {
+	seen := *reply.Message
+	seen.Reasoning = ""
+	var words []string
+	for _, e := range append(slices.Clip(lookups), reply) {
+		if !e.IsReply() {
+			continue
+		}
+		seen.Reasoning += e.Message.Reasoning
+		if e.Message.Text != "" {
+			words = append(words, e.Message.Text)
+		}
+	}
+	seen.Text = strings.Join(words, reply.Joint)
+	return &seen
+}

@@ -53,7 +53,7 @@ func (s *sieve) sift(j int) *sifted {
 	passing := s.cut(&m, mayRide, mayChange)
 	empty := strings.TrimSpace(m.Text) == "" && m.Role != chat.Tool
 	if passing != nil && (!empty || !s.standsAlone(j)) {
-		*result = sifted{Outline: Outline{DigestOf(m), m.Role}, passing: passing, left: &m, passes: empty}
+		*result = sifted{Outline: OutlineOf(m), passing: passing, left: &m, passes: empty}
 	}
 	return result
 }

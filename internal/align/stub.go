@@ -1,6 +1,7 @@
 package align
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,6 +15,18 @@ const (
 	plainStub = 16
 )
 
+// knownStubs are the very words that agents put in place of an old result when they make room, with # for a number.
+// Words that a person might type to blank something out, such as LangChain's "[cleared]", must not be among them.
+var knownStubs = []string{
+	"[Old tool result content cleared]",               // Claude Code, opencode, Qwen Code
+	"[Old tool output cleared to save context space]", // Hermes Agent
+	"Old environment output: (# lines omitted)",       // SWE-agent
+}
+
+func isKnownStub(text string) bool {
+	return len(text) <= longestStub && slices.Contains(knownStubs, shape(strings.TrimSpace(text)))
+}
+
 // replacement is a result that has come back shorter, and so may be a stub.
 type replacement struct {
 	stored, sent int    // its indexes
@@ -26,6 +39,9 @@ func replacementOf(was, now *chat.Message) (r replacement, ok bool) {
 	before, after := strings.TrimSpace(was.Text), strings.TrimSpace(now.Text)
 	if was.CallID != now.CallID || now.Media != nil || after != "" && strings.Contains(before, after) {
 		return r, false
+	}
+	if isKnownStub(after) {
+		return replacement{stub: after}, true
 	}
 	head := len(commonStart(after, before))
 	tail := 0
@@ -84,6 +100,9 @@ func (w *walker) firstEdit(run *run) int {
 
 func (w *walker) isStub(r replacement, repeated bool) bool {
 	was := w.stored[r.stored].message
+	if was.IsResult() && isKnownStub(r.stub) {
+		return true
+	}
 	if was.Role == chat.User { // it may be a person's words, so only both signs together will do
 		return isMarked(r.stub) && (repeated || w.stoodBefore(r))
 	}

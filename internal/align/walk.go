@@ -15,6 +15,8 @@ type walker struct {
 	stored []stored
 	// literal says that the request is believed to have left nothing out.
 	literal bool
+	// lacksRoom says that the client is known to drop turns and results only for want of room.
+	lacksRoom bool
 	// sameAgent says that the system prompts resemble each other.
 	sameAgent bool
 }
@@ -23,18 +25,22 @@ type walker struct {
 type run struct {
 	i, j       int // the indexes of the next stored message, and of the request's
 	replies    int
-	lastReply  int   // its index in the request, or -1
-	lastStored int   // and among the stored
-	answered   bool  // one of the replies was the model's own
+	lastReply  int  // its index in the request, or -1
+	lastStored int  // and among the stored
+	answered   bool // one of the replies was the model's own
+	same       []pair
 	passing    []int // the indexes of the request's messages that had passing text
 	replaced   []replacement
 	dropped    [2]int // the stored messages from the first index up to the second are missing from the request
 }
 
+// pair is a stored message and one of the request's that stands for it, by their indexes.
+type pair struct{ stored, sent int }
+
 // follow returns the longest run from the start of both.
 func (w *walker) follow() run {
 	best := w.verified(run{lastReply: -1, lastStored: -1})
-	if w.literal || best.i == len(w.stored) || best.replies > 0 && best.i != w.habits.Front {
+	if w.literal || !w.lacksRoom || best.i == len(w.stored) || best.replies > 0 && best.i != w.habits.Front {
 		return best
 	}
 	front := best
@@ -99,6 +105,7 @@ func (w *walker) verified(start run) run {
 func (w *walker) walk(r run, end int) run {
 	r.passing = r.passing[:len(r.passing):len(r.passing)] // other walks start from the same run
 	r.replaced = r.replaced[:len(r.replaced):len(r.replaced)]
+	r.same = r.same[:len(r.same):len(r.same)]
 	for r.i < len(w.stored) && r.j < end {
 		if !w.step(&r) {
 			break
@@ -112,11 +119,13 @@ func (w *walker) step(r *run) bool {
 	s := &w.stored[r.i]
 	switch {
 	case s.Digest == w.Messages[r.j].Digest:
+		r.same = append(r.same, pair{r.i, r.j})
 	case w.sift(r.j).passes:
 		r.passing = append(r.passing, r.j)
 		r.j++
 		return true
 	case s.Digest == w.sift(r.j).Digest:
+		r.same = append(r.same, pair{r.i, r.j})
 		r.passing = append(r.passing, r.j)
 	case !w.replace(r):
 		return false
@@ -139,6 +148,9 @@ func (w *walker) replace(r *run) bool {
 		return false
 	}
 	now := w.Read(r.j)
+	if !w.lacksRoom && !(s.message.IsResult() && isKnownStub(now.Text)) {
+		return false
+	}
 	found, ok := replacementOf(s.message, &now)
 	if ok {
 		found.stored, found.sent = r.i, r.j

@@ -26,6 +26,8 @@ const (
 	KindRestore    Kind = "restore"    // Target, whose mask is lifted
 	KindBranch     Kind = "branch"     // nothing: it makes the branch that ends at its parent the active one
 	KindCharge     Kind = "charge"     // Usage: a paid request that left no other entry, such as for a title
+	KindRevision   Kind = "revision"   // Message, which is what the one numbered Target reads from here on
+	KindWithdrawal Kind = "withdrawal" // Withdrawal
 )
 
 // Conversation describes a log.
@@ -76,6 +78,8 @@ type Entry struct {
 	Origin int `json:"origin,omitempty"`
 	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.
 	Habits json.RawMessage `json:"habits,omitempty"`
+	// RevisedBy is the revision from which Path has taken Message, if any. It is not stored.
+	RevisedBy int `json:"-"`
 
 	Message    *Message        `json:"message,omitempty"`
 	Clips      []Clip          `json:"clips,omitempty"`
@@ -87,6 +91,7 @@ type Entry struct {
 	Passages   []Passage       `json:"passages,omitempty"`
 	Note       string          `json:"note,omitempty"`
 	Usage      *Usage          `json:"usage,omitempty"`
+	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
 }
 
 // Passage is a quotation from an earlier message.
@@ -110,6 +115,9 @@ type Clip struct {
 	// Files, if set, are all that is left out. Head and Tail then only say where the first starts and the last ends.
 	Files []File `json:"files,omitempty"`
 }
+
+// fitsAny reports whether c, made for one text, can shorten another.
+func (c Clip) fitsAny(text string) bool { return c.Files == nil && c.Head+c.Tail < len(text) }
 
 // File is the part of a message's text that holds one named file.
 type File struct {
@@ -213,7 +221,8 @@ func (e *Entry) Check(seq int) error {
 		return errors.New("it does not hold what its kind says")
 	case e.Message != nil && !slices.Contains([]Role{System, User, Assistant, Tool}, e.Message.Role):
 		return errors.New("its role is unknown")
-	case e.Compaction != nil && max(e.Compaction.Cut, e.Compaction.Replaces) >= seq:
+	case e.Compaction != nil && max(e.Compaction.Cut, e.Compaction.Replaces) >= seq,
+		e.Withdrawal != nil && slices.ContainsFunc(e.Withdrawal.Entries, func(named int) bool { return named >= seq }):
 		return errors.New("it names a later entry")
 	}
 	return nil
@@ -221,10 +230,10 @@ func (e *Entry) Check(seq int) error {
 
 // holdsItsKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
 func (e *Entry) holdsItsKind() bool {
-	type fields struct{ message, mask, compaction, setup bool }
-	has := fields{e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil}
+	type fields struct{ message, mask, compaction, setup, withdrawal bool }
+	has := fields{e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil, e.Withdrawal != nil}
 	switch e.Kind {
-	case KindMessage:
+	case KindMessage, KindRevision:
 		return has == fields{message: true}
 	case KindQueued:
 		return has == fields{message: true} && e.Key != ""
@@ -234,6 +243,8 @@ func (e *Entry) holdsItsKind() bool {
 		return has == fields{compaction: true, mask: has.mask}
 	case KindSetup:
 		return has == fields{setup: true}
+	case KindWithdrawal:
+		return has == fields{withdrawal: true}
 	}
 	return has == fields{}
 }

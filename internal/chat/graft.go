@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Graft adds messages to one branch, together with what another has set that concerns it. A summary, a mask or a pin
@@ -20,13 +21,14 @@ type Graft struct {
 // Entries returns what to append to the branch onto, in a log that has so many entries.
 func (g Graft) Entries(onto []Entry, length int) []Entry {
 	shared := 0
-	for shared < min(len(onto), len(g.From)) && onto[shared].Seq == g.From[shared].Seq {
+	for shared < min(len(onto), len(g.From)) && onto[shared].isSame(&g.From[shared]) {
 		shared++
 	}
 	if shared == len(g.From) {
 		return g.Fresh
 	}
 	c := newCarrier(g, onto, length)
+	c.traces = tracesIn(g.From[shared:], g.textsLeft(shared), g.textsOn(onto))
 	undone := Undone(g.From)
 	for i := shared; i < len(g.From); i++ {
 		switch e := &g.From[i]; {
@@ -40,6 +42,41 @@ func (g Graft) Entries(onto []Entry, length int) []Entry {
 	return c.path[len(onto):]
 }
 
+// isSame reports whether two paths have one entry in one revision.
+func (e *Entry) isSame(other *Entry) bool {
+	return e.Seq == other.Seq && e.RevisedBy == other.RevisedBy
+}
+
+// textsLeft returns what a model could read of From that the new branch may lack, given how much of it they share.
+func (g Graft) textsLeft(shared int) (left []string) {
+	for i := range g.From {
+		switch e := &g.From[i]; {
+		case e.Setup != nil && e.Setup.Proxied:
+			left = append(left, e.Setup.System)
+		case i < shared:
+		case e.Message != nil:
+			left = append(left, e.Message.texts()...)
+		case e.Kind == KindPin && g.Apart:
+			left = append(left, e.Note)
+		}
+	}
+	return left
+}
+
+// textsOn returns the system prompt and the messages of the new branch.
+func (g Graft) textsOn(onto []Entry) texts {
+	return func(yield func(string) bool) {
+		if setup := cmp.Or(LastSetup(g.Fresh), LastSetup(onto)); setup != nil && !yield(setup.Setup.System) {
+			return
+		}
+		for _, e := range slices.Concat(g.Fresh, onto) {
+			if e.Message != nil && !yieldAll(e.Message.texts(), yield) {
+				return
+			}
+		}
+	}
+}
+
 // origin returns the number of the entry that e was first stored as.
 func (e *Entry) origin() int { return cmp.Or(e.Origin, e.Seq) }
 
@@ -51,7 +88,7 @@ type carrier struct {
 	added     int         // how many of Fresh are on path
 	places    map[int]int // the numbers on path, by origin or by the message that was copied
 	firstLeft int         // the first message of From that is not on path as the same entry, or 0
-	hidden    []*Message  // those that path lacks, and that From's ledgers may have facts of
+	traces    traces      // of what path lacks, in From's summaries and ledgers
 }
 
 func newCarrier(g Graft, onto []Entry, length int) *carrier {
@@ -94,12 +131,25 @@ func (c *carrier) place(seq int) int {
 
 // carry adds as much of e as concerns path.
 func (c *carrier) carry(e Entry) {
+	if c.traces.inSummary(&e) || c.quotesLost(&e) {
+		return
+	}
 	e.Origin = e.origin()
 	e.Target = c.place(e.Target)
 	e.Habits = nil
 	if c.adapt(&e) {
 		c.places[e.Origin] = c.add(e)
 	}
+}
+
+// quotesLost reports whether e is a note from a message that a proxy client has taken back. On the page, the user sees
+// a note and can remove it; a client's user does not.
+func (c *carrier) quotesLost(e *Entry) bool {
+	if e.Kind != KindPin || e.Target == 0 || !Proxied(c.From) {
+		return false
+	}
+	source := Find(c.path, c.place(e.Target))
+	return source == nil || source.Message != nil && !strings.Contains(source.Message.Text, e.Note)
 }
 
 // adapt makes e fit path, and reports whether anything is left of it.
@@ -134,11 +184,9 @@ func (c *carrier) clips(all []Clip) (kept []Clip) {
 	for _, clip := range all {
 		before, now := Find(c.From, clip.Seq), Find(c.path, c.place(clip.Seq))
 		if now == nil || now.Message == nil {
-			c.hide(clip.Seq)
 			continue
 		}
-		stillApplies := clip.Files == nil && clip.Head+clip.Tail < len(now.Message.Text)
-		if stillApplies || before.Message.Text == now.Message.Text {
+		if clip.fitsAny(now.Message.Text) || before.Message.Text == now.Message.Text {
 			clip.Seq = now.Seq
 			kept = append(kept, clip)
 		}
@@ -155,9 +203,6 @@ func (c *carrier) mask(whole *Mask) *Mask {
 	answered := c.answeredBefore()
 	for _, masked := range whole.Masked {
 		place := c.place(masked.Seq)
-		if place == 0 {
-			c.hide(masked.Seq)
-		}
 		if place == 0 || place >= answered {
 			mask.After = min(mask.After+masked.Tokens-masked.Left, mask.Before)
 			continue
@@ -201,11 +246,19 @@ func (c *carrier) compaction(x Compaction) *Compaction {
 	if own != nil && ownCovered == covered {
 		x.Replaces = own.Seq
 	}
-	if Find(c.path, x.Cut) == nil {
+	if Find(c.path, x.Cut) == nil || lastMessageBefore(c.path, x.Cut) != covered {
 		x.Cut = c.cutAfter(covered)
 	}
 	x.Ledger = c.ledger(x.Ledger)
 	return &x
+}
+
+// ledger returns a ledger, or nothing if it has a fact that only From has.
+func (c *carrier) ledger(text string) string {
+	if c.traces.in(text) {
+		return ""
+	}
+	return text
 }
 
 func (c *carrier) inForce() *Entry {

@@ -95,7 +95,7 @@ func TestWhatWaitsForTheModelIsNotHiddenByAGraft(t *testing.T) {
 			result("three.go"), replied("a4"),
 			masking("Files touched: one.go three.go", 3, 5, 7), compacting(Compaction{Summary: "s", Cut: 6, Request: 1}))
 	}
-	build().graft(5, Graft{}, "mask 3 Files touched: one.go")
+	build().graft(5, Graft{}, "mask 3")
 	build().graft(7, Graft{}, "mask 3 5 Files touched: one.go three.go; s cut 6 replaces 0")
 }
 
@@ -116,4 +116,14 @@ func TestSwitchingBringsEachChangeOnce(t *testing.T) {
 	tr.graft(3, switching, "undo 3; pin 0 note; branch")
 	tr.graft(7, switching, "branch")
 	tr.graft(10, switching, "branch")
+}
+
+func TestASummaryThatRepeatsAnEditedMessageIsNotCarried(t *testing.T) {
+	build := func(summary string) *tree {
+		return newTree(t, asked("I keep bees."), replied("Nice."), asked("My key is plum-44."), replied("Noted."),
+			compacting(Compaction{Summary: summary, Cut: 3}))
+	}
+	edit := Graft{Fresh: []Entry{asked("My key is plum-45, not pear-44.")}}
+	build("Bees.").graft(2, edit, "branch; Bees. cut 6 replaces 0; My key is plum-45, not pear-44.")
+	build("Bees; key PLUM-44.").graft(2, edit, "My key is plum-45, not pear-44.")
 }

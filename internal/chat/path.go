@@ -5,9 +5,13 @@ import (
 	"slices"
 )
 
-// Path returns the branch of log that ends at the entry numbered leaf, oldest first.
+// Path returns the branch of log that ends at the entry numbered leaf, oldest first, as its revisions and withdrawals
+// leave it.
 // The log must be whole, so that log[i].Seq is i+1. The result may share log's memory, and has no spare capacity.
-func Path(log []Entry, leaf int) []Entry {
+func Path(log []Entry, leaf int) []Entry { return applied(Lineage(log, leaf)) }
+
+// Lineage is Path with every entry as it was stored. It is for showing what happened, and never for a model.
+func Lineage(log []Entry, leaf int) []Entry {
 	length := 0
 	for seq := leaf; seq > 0; seq = log[seq-1].Parent {
 		length++

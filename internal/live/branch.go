@@ -30,6 +30,13 @@ func (b *Branch) Graft(ctx context.Context, graft chat.Graft) error {
 	})
 }
 
+// Revise stores what a revision changes of the branch, if anything, and moves the leaf past it.
+func (b *Branch) Revise(ctx context.Context, revision chat.Revision) error {
+	return b.grow(ctx, func(log []chat.Entry) (int, []chat.Entry) {
+		return b.Leaf, revision.Entries(chat.Path(log, b.Leaf))
+	})
+}
+
 // grow stores the entries that plan makes for the log as it stands, and plans again if another server comes first.
 func (b *Branch) grow(ctx context.Context, plan func(log []chat.Entry) (parent int, entries []chat.Entry)) error {
 	b.writing.Lock()
@@ -51,10 +58,11 @@ func (b *Branch) grow(ctx context.Context, plan func(log []chat.Entry) (parent i
 }
 
 // afterEdits returns the last of the entries that follow leaf with no message between, or else leaf. What a graft has
-// brought there is for the messages of that graft.
+// brought there is for the messages of that graft, and a revision or a withdrawal is another request's.
 func afterEdits(log []chat.Entry, leaf int) int {
 	for _, e := range log[leaf:] {
-		if e.Parent == leaf && e.Message == nil && e.Setup == nil && e.Origin == 0 && e.Kind != chat.KindBranch {
+		ofAnother := e.Message != nil || e.Setup != nil || e.Withdrawal != nil || e.Origin != 0
+		if e.Parent == leaf && !ofAnother && e.Kind != chat.KindBranch {
 			leaf = e.Seq
 		}
 	}

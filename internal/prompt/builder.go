@@ -54,6 +54,8 @@ type Job struct {
 
 	Passing string // what a client adds for this request alone; the prompt ends with it
 	Cleared []int  // the results that a client has replaced by stubs; they stay in view until an edit
+	// NoSummary, if set, says why a summary is not worth the wait, so that code writes a digest in its place.
+	NoSummary string
 
 	// These matter only to a hosted service.
 	Native    *anthropic.Native // set for a client of Anthropic's API
@@ -118,6 +120,9 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 			return measured.Load, err
 		},
 		Summarise: func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
+			if job.NoSummary != "" {
+				return ladder.Summary{Failure: job.NoSummary}, nil
+			}
 			b.show(ctx, job, measured.Prompt) // or the gauge would lack the last step for as long as this takes
 			written, err := b.summarise(ctx, job, task, nil)
 			summarised = written.Usage

@@ -58,7 +58,11 @@ func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) 
 // time that they leave the view. A short chat costs nothing.
 func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
 	isShort := view.Whole() && 2*(load.Used-load.Fixed()) < view.Model.Window-load.Fixed()
-	if b.Embedder == nil || view.RecallBudget() == 0 || isShort {
+	if b.Embedder == nil {
+		return
+	}
+	if view.RecallBudget() == 0 || isShort {
+		b.Embedder.Forget(job.ID) // a longer branch may still wait, with words that were taken back
 		return
 	}
 	b.Embedder.Add(job.ID, view.Path, func(use func(*recall.Index)) { b.indexes.with(job.ID, use) })
@@ -80,13 +84,18 @@ func (b *Builder) Settle(ctx context.Context, job Job, waiting func()) error {
 	return ctx.Err()
 }
 
-// Forget drops what is kept of a deleted conversation's words.
-func (b *Builder) Forget(id string) {
+// Abandon drops the work that waits to send a conversation's words to an engine or the embedder.
+func (b *Builder) Abandon(id string) {
 	if b.Embedder != nil {
 		b.Embedder.Forget(id)
 	}
-	b.indexes.drop(id)
 	b.warming.cancel(id)
+}
+
+// Forget drops what is kept of a deleted conversation's words.
+func (b *Builder) Forget(id string) {
+	b.Abandon(id)
+	b.indexes.drop(id)
 	if b.Slots != nil {
 		b.Slots.Forget(id)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"precis/internal/align"
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
@@ -76,10 +77,10 @@ type turn struct {
 
 // run returns the reply as the client is to see it, once it is stored.
 func (t *turn) run(client context.Context) (seen chat.Message, err error) {
-	ctx, log := t.proxy.shelter(client, t.branch)
+	plain := runLog{Branch: t.branch, history: t.history}
+	ctx, log := t.proxy.shelter(client, plain)
 	defer log.close()
 	ctx = engine.WithLogin(ctx, engine.LoginIn(t.in.Header))
-	plain := t.job.Log
 	t.job.Log = log
 	t.job.Relay = t.relay
 	t.job.Sending = t.sending
@@ -89,6 +90,7 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	if t.history.compacts {
 		return t.compact(ctx)
 	}
+	asked := t.branch.Leaf
 	reply, seen, err := t.askWithMedia(ctx)
 	if err != nil {
 		return seen, err
@@ -101,9 +103,25 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	if err := t.branch.Append(ctx, entry); err != nil {
 		return seen, err
 	}
+	if err := t.foreseeReturn(ctx, asked); err != nil {
+		return seen, err
+	}
 	t.job.Log = plain
 	t.proxy.prepare(t.branch, t.job, t.sent, reply)
 	return seen, nil
+}
+
+// foreseeReturn takes the reasoning off the replies after the entry numbered asked, if the client will most likely
+// send them back without. Room is made before its next request comes, and a summary that saw the reasoning would have
+// to be withdrawn then.
+func (t *turn) foreseeReturn(ctx context.Context, asked int) error {
+	mayBeReferredTo := t.history.signature.key != ""
+	if !t.history.dropsReasoning || mayBeReferredTo {
+		return nil
+	}
+	revision := align.WithoutReasoning(t.branch.Path(), asked)
+	revision.System = t.history.setup.System
+	return t.branch.Revise(ctx, revision)
 }
 
 // ownCount stands in for an engine's account of a reply.

@@ -11,6 +11,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/lab"
+	"precis/internal/window"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
@@ -134,6 +135,16 @@ func newClient(t testing.TB, p *Proxy, name string, habits ...habit) *client {
 	opening := []chat.Message{{Role: chat.System, Text: rules}, {Role: chat.User, Text: "Mend the build."}}
 	return &client{t: t, proxy: p, name: name, habits: habits, header: http.Header{}, said: opening}
 }
+
+// choosing sets what becomes of the history that the client drops.
+func (c *client) choosing(dropped window.DroppedHistory) *client {
+	c.header.Set("Precis-Dropped-History", string(dropped))
+	return c
+}
+
+func (c *client) keeps() bool { return c.header.Get("Precis-Dropped-History") == string(window.KeepDropped) }
+
+var bothChoices = []window.DroppedHistory{window.FollowDropped, window.KeepDropped}
 
 func (c *client) request() *history {
 	c.sent = slices.Clone(c.said)

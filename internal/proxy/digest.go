@@ -13,9 +13,9 @@ import (
 // The cache of digests holds no text, so every message takes about the same space: that of a list node and a map slot.
 // There is room for 64 agents with 4,000 messages each.
 const (
-	digestCacheBytes = 44 << 20
-	bytesPerDigest   = 176
-	// digestedLogs is how many logs have their digests kept, at 16 bytes an entry.
+	digestCacheBytes = 48 << 20
+	bytesPerDigest   = 192
+	// digestedLogs is how many logs have their digests kept, at 48 bytes an entry.
 	digestedLogs = 512
 )
 
@@ -23,7 +23,7 @@ const (
 type digests struct {
 	seeds [2]maphash.Seed
 	known *lru.Cache[[2]uint64, digested] // by its bytes
-	logs  *lru.Cache[string, []align.Digest]
+	logs  *lru.Cache[string, []align.Outline]
 }
 
 // digested is one message of a request.
@@ -34,7 +34,7 @@ type digested struct {
 
 func newDigests() digests {
 	known, _ := lru.New[[2]uint64, digested](digestCacheBytes / bytesPerDigest) // the sizes are positive
-	logs, _ := lru.New[string, []align.Digest](digestedLogs)
+	logs, _ := lru.New[string, []align.Outline](digestedLogs)
 	return digests{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, known: known, logs: logs}
 }
 
@@ -52,34 +52,31 @@ func (d digests) of(r *request, i int) (digested, error) {
 	if err != nil {
 		return digested{}, err
 	}
-	found := digested{Outline: outline(messages...)}
+	found := digested{Outline: align.OutlineOf(messages[0])}
 	if len(messages) > 1 {
+		found.Digest = align.DigestOf(messages...)
 		found.parts = new([]align.Outline)
 		for _, m := range messages {
-			*found.parts = append(*found.parts, outline(m))
+			*found.parts = append(*found.parts, align.OutlineOf(m))
 		}
 	}
 	d.known.Add(key, found)
 	return found, nil
 }
 
-func outline(messages ...chat.Message) align.Outline {
-	return align.Outline{Digest: align.DigestOf(messages...), Role: messages[0].Role}
-}
-
-// ofLog returns the digests of a conversation's messages, by their index in its log.
-func (d digests) ofLog(id string, log []chat.Entry) []align.Digest {
+// ofLog returns the outlines of a conversation's messages and revisions, by their index in its log.
+func (d digests) ofLog(id string, log []chat.Entry) []align.Outline {
 	all, _ := d.logs.Get(id)
 	if len(all) >= len(log) {
 		return all
 	}
 	all = slices.Grow(slices.Clip(all), len(log)-len(all)) // other requests may be reading it
 	for _, e := range log[len(all):] {
-		var digest align.Digest
-		if e.Kind == chat.KindMessage {
-			digest = align.DigestOf(*e.Message)
+		var outline align.Outline
+		if e.Message != nil {
+			outline = align.OutlineOf(*e.Message)
 		}
-		all = append(all, digest)
+		all = append(all, outline)
 	}
 	d.logs.Add(id, all)
 	return all

@@ -170,7 +170,7 @@ func BenchmarkAlign(b *testing.B) {
 	all := []habit{habitGroups[0]["prunes"], habitGroups[2]["clock"], habitGroups[3]["reminder"], habitGroups[4]["note"]}
 	for _, tokens := range []int{100_000, 1_000_000} {
 		for name, habits := range map[string][]habit{"plain": nil, "slides": {sliding(1)}, "four habits": all} {
-			c := newClient(b, p, fmt.Sprint(len(habits), tokens))
+			c := newClient(b, p, fmt.Sprint(len(habits), tokens)).choosing(window.KeepDropped)
 			c.said[1].Text = c.name
 			for c.requests < tokens/tokensPerStep {
 				c.requests++
@@ -183,7 +183,7 @@ func BenchmarkAlign(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", tokens), func(b *testing.B) {
 				for b.Loop() {
 					a := lab.Must(p.find(b.Context(), lab.Must(p.history(request))(b)))(b)
-					lab.Equal(b, "fresh messages", len(a.Fresh()), 1)
+					lab.Equal(b, "fresh messages", len(a.Outcome().Fresh), 1)
 					lab.Equal(b, "the conversation", a.Conversation, c.conversation)
 				}
 			})

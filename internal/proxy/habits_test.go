@@ -15,12 +15,15 @@ import (
 // uniqueWords finds what client.words has made.
 var uniqueWords = regexp.MustCompile(`\w+/\w+/\d+`)
 
-// check wants the model to get all that the last request says, and nothing that the client has not said or has edited
-// away. The client's history has grown by a step since.
+// check wants the model to get all that the last request says, and nothing that the client has not said or has taken
+// back. The client's history has grown by a step since.
 func (c *client) check() {
 	c.t.Helper()
 	shown := c.shown()
-	said := c.said[:len(c.said)-2]
+	said := c.sent
+	if c.keeps() {
+		said = c.said[:len(c.said)-2]
+	}
 	var want []string
 	for _, m := range said {
 		want = append(want, uniqueWords.FindAllString(m.Text, -1)...)
@@ -34,7 +37,7 @@ func (c *client) check() {
 	}
 	stubs := len(c.history.sent.Messages) - 1 // a stub is for an old result
 	for i, m := range c.sent {
-		if m.Role == chat.Tool && i < stubs && len(m.Text) < 100 {
+		if c.keeps() && m.Role == chat.Tool && i < stubs && len(m.Text) < 100 {
 			continue
 		}
 		for line := range strings.Lines(m.Text) {
@@ -52,8 +55,10 @@ func TestEveryHabitMakesOneRunThatStoresWhatWasSaid(t *testing.T) {
 		for name, habit := range group {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				p, _ := newProxy(t)
-				checkSettles(newClient(t, p, "a", habit), learning, steps)
+				for _, dropped := range bothChoices {
+					p, _ := newProxy(t)
+					checkSettles(newClient(t, p, "a", habit).choosing(dropped), learning, steps)
+				}
 			})
 		}
 	}
@@ -65,7 +70,8 @@ func TestHabitsCombine(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			p, _ := newProxy(t)
-			checkSettles(newClient(t, p, "a", randomHabits(t, lab.Seed(seed), 4)...), learning, steps)
+			c := newClient(t, p, "a", randomHabits(t, lab.Seed(seed), 4)...)
+			checkSettles(c.choosing(bothChoices[seed%2]), learning, steps)
 		})
 	}
 }
@@ -82,10 +88,15 @@ func checkSettles(c *client, learning, steps int) {
 		if c.requests <= learning {
 			continue
 		}
-		lab.Equal(t, fmt.Sprint("entries added by request ", c.requests), chat.LastSeq(c.path), chat.LastSeq(before)+2)
-		lab.Equal(t, "the branch's length", len(c.path), len(before)+2)
+		added := lab.Must(c.proxy.store.Log(t.Context(), conversation, chat.LastSeq(before)))(t)
+		lab.Equal(t, "where they were added", added[0].Parent, chat.LastSeq(before))
+		added = added[1:] // the reply to the request before
+		if !c.keeps() {
+			added = slices.DeleteFunc(added, func(e chat.Entry) bool { return e.Kind != chat.KindMessage })
+		}
+		lab.Equal(t, fmt.Sprint("entries added by request ", c.requests), len(added), 2)
 		lab.True(t, c.history.setup.System == system, "the system prompt changed at request %d", c.requests)
-		lab.Equal(t, "the newest message", c.path[len(c.path)-1].Message.Text, c.said[len(c.said)-3].Text)
+		lab.Equal(t, "the newest message", chat.LastMessage(c.path).Message.Text, c.said[len(c.said)-3].Text)
 		lab.AtMost(t, "reminders shown", strings.Count(c.shown(), "<reminder>"), 2)
 	}
 	log := lab.Must(c.proxy.store.Log(t.Context(), conversation, 0))(t)
@@ -135,7 +146,7 @@ func TestClientsWithOneOpeningNeverMixAndNoEditIsHidden(t *testing.T) {
 			habits := randomHabits(t, r, 2)
 			var clients []*client
 			for _, name := range []string{"a", "b", "c"} {
-				c := newClient(t, p, name, habits...)
+				c := newClient(t, p, name, habits...).choosing(bothChoices[seed/2%2])
 				c.scripted = seed%2 == 0
 				clients = append(clients, c)
 			}

@@ -23,6 +23,9 @@ func headerSettings(header http.Header) (json.RawMessage, error) {
 	if masking := header.Get("Precis-Masking"); masking != "" {
 		changes["masking"] = masking
 	}
+	if dropped := header.Get("Precis-Dropped-History"); dropped != "" {
+		changes["dropped_history"] = dropped
+	}
 	if audit := strings.ToLower(header.Get("Precis-Audit")); audit != "" {
 		on, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(audit))
 		if err != nil {

@@ -24,8 +24,9 @@ type history struct {
 	setupDigest func() align.Digest
 
 	// Once it has been aligned, these are set, and the request's setup has no passing text.
-	passing string
-	cleared []int
+	passing        string
+	cleared        []int
+	dropsReasoning bool // the reply will most likely come back without it
 }
 
 // part says where a message stands in its request.
@@ -40,6 +41,7 @@ type part struct {
 func (p *Proxy) history(r *request) (*history, error) {
 	h := &history{request: r, parts: make([]part, 0, len(r.messages)), parsed: map[int][]chat.Message{}}
 	h.sent = align.Request{System: r.setup.System, Messages: make([]align.Outline, 0, len(r.messages)), Read: h.read}
+	h.setSession(r.session)
 	h.setupDigest = sync.OnceValue(func() align.Digest { return digestOfText(h.sent.System, string(r.setup.Tools)) })
 	var link align.Digest
 	for i := range r.messages {
@@ -61,6 +63,11 @@ func (p *Proxy) history(r *request) (*history, error) {
 		h.firstReply++
 	}
 	return h, nil
+}
+
+func (h *history) setSession(s session) {
+	h.session = s
+	h.sent.Named = s.id != ""
 }
 
 func (h *history) isReply(i int) bool { return h.sent.Messages[i].Role == chat.Assistant }
@@ -85,14 +92,14 @@ func (h *history) answer(reply, seen chat.Message) chat.Entry {
 }
 
 // graft returns what the kept part of an alignment's branch lacks: the setup if it is due, and the fresh messages.
-func (h *history) graft(a *align.Alignment) chat.Graft {
-	kept, _ := a.Kept()
-	graft := chat.Graft{From: a.Path, Copies: map[int]int{}, Apart: a.Apart() && h.session.id == ""}
+func (h *history) graft(a *align.Alignment, outcome align.Outcome) chat.Graft {
+	kept := outcome.Kept
+	graft := chat.Graft{From: a.Path, Copies: map[int]int{}, Apart: !a.Proven()}
 	if h.setupDue(kept) {
 		graft.Fresh = append(graft.Fresh, h.setupEntry(len(kept) == 0))
 	}
 	calls := lastCalls(kept)
-	for _, fresh := range a.Fresh() {
+	for _, fresh := range outcome.Fresh {
 		wire.NameTool(&fresh.Message, calls)
 		if fresh.Calls != nil {
 			calls = fresh.Calls
@@ -106,7 +113,7 @@ func (h *history) graft(a *align.Alignment) chat.Graft {
 	}
 	action.NameResults(&h.setup, kept, graft.Fresh)
 	if len(graft.Fresh) > 0 {
-		graft.Fresh[len(graft.Fresh)-1].Habits = a.Habits()
+		graft.Fresh[len(graft.Fresh)-1].Habits = outcome.Habits
 	}
 	return graft
 }

@@ -41,6 +41,7 @@ type Proxy struct {
 	cancel    context.CancelFunc
 	working   sync.WaitGroup
 	preparing jobs[store.Place] // by the reply that the work follows
+	cancels   sync.Map          // by the same: what ends that work
 }
 
 // New returns a proxy, which must be closed.
@@ -75,7 +76,8 @@ func (p *Proxy) countTokens(x exchange) error {
 	if err != nil {
 		return err
 	}
-	log := &prompt.Memory{Entries: chat.Extend(nil, h.graft(align.Align(h.sent, align.Branch{})).Fresh...)}
+	whole := align.Align(h.sent, align.Branch{})
+	log := &prompt.Memory{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
 	job := prompt.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
 	gauge, err := p.room.Gauge(x.in.Context(), job)
 	if err != nil {
@@ -108,7 +110,7 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 	policy, _ := p.defaults.Policy()
 	return prompt.Job{
 		ID:      branch.ID,
-		Log:     branch,
+		Log:     runLog{Branch: branch, history: h},
 		Policy:  policy,
 		Setup:   h.setup,
 		Model:   h.model,
@@ -118,6 +120,8 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 		Passing: h.passing,
 		Cleared: h.cleared,
 
+		NoSummary: whyNoSummary(branch),
+
 		Native:    h.asSent,
 		CacheLife: h.caching,
 	}
@@ -125,6 +129,10 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
 func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
+	if voidsInARow(branch) > 1 { // so will the next request, most likely
+		branch.Publish(live.Event{State: live.Idle})
+		return
+	}
 	job.Passing = ""              // the next request brings its own
 	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
 	if waits || reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
@@ -133,8 +141,8 @@ func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt,
 		p.room.Warm(job, sent)
 		return
 	}
-	p.inBackground(branch, func() error {
-		built, err := p.room.Make(p.ctx, job, window.TurnEnd)
+	p.inBackground(branch, func(ctx context.Context) error {
+		built, err := p.room.Make(ctx, job, window.TurnEnd)
 		if err == nil {
 			p.room.Warm(job, built)
 		}
@@ -143,16 +151,40 @@ func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt,
 }
 
 // inBackground starts work that the next request on branch waits for.
-func (p *Proxy) inBackground(branch *live.Branch, work func() error) {
-	end, err := p.preparing.begin(p.ctx, store.Place{Conversation: branch.ID, Seq: branch.Leaf})
+func (p *Proxy) inBackground(branch *live.Branch, work func(context.Context) error) {
+	place := newestPlace(branch)
+	end, err := p.preparing.begin(p.ctx, place)
 	if err != nil {
 		return // the proxy is closing
 	}
+	ctx, cancel := context.WithCancel(p.ctx)
+	p.cancels.Store(place, cancel)
 	branch.Hold()
 	p.working.Go(func() {
 		defer end()
 		defer branch.Release()
-		_ = p.contain(work) // the next request tries again
+		defer p.cancels.Delete(place)
+		defer cancel()
+		_ = p.contain(func() error { return work(ctx) }) // the next request tries again
 		branch.Publish(live.Event{State: live.Idle})
 	})
+}
+
+// newestPlace returns where a branch's newest message is.
+func newestPlace(branch *live.Branch) store.Place {
+	place := store.Place{Conversation: branch.ID}
+	if last := chat.LastMessage(branch.Path()); last != nil {
+		place.Seq = last.Seq
+	}
+	return place
+}
+
+// abandon ends the work between a conversation's requests, which would go on sending words that were taken back.
+func (p *Proxy) abandon(id string) {
+	for place, cancel := range p.cancels.Range {
+		if place.(store.Place).Conversation == id {
+			cancel.(context.CancelFunc)()
+		}
+	}
+	p.room.Abandon(id)
 }

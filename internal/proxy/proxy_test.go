@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -14,7 +15,10 @@ import (
 	"precis/internal/chat"
 	"precis/internal/lab"
 	"precis/internal/live"
+	"precis/internal/prompt"
+	"precis/internal/settings"
 	"precis/internal/store"
+	"precis/internal/window"
 	"precis/internal/wire/openai"
 )
 
@@ -24,7 +28,8 @@ func newProxy(t testing.TB) (*Proxy, *strings.Builder) {
 	t.Cleanup(func() { _ = database.Close() })
 	logs := new(strings.Builder)
 	hub := live.NewHub(database, lab.Must(live.Alone(t.Context()))(t), func(string) {})
-	p := New(hub, database, nil, nil, slog.New(slog.NewTextHandler(logs, nil)))
+	defaults := lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), nil))(t)
+	p := New(hub, database, new(prompt.Builder), defaults, slog.New(slog.NewTextHandler(logs, nil)))
 	t.Cleanup(p.Close)
 	return p, logs
 }
@@ -68,7 +73,7 @@ func TestAPanicBetweenRequestsLetsTheNextOneThrough(t *testing.T) {
 	p, logs := newProxy(t)
 	branch, _, err := p.follow(t.Context(), historyOf(t, p, "Hello"))
 	lab.OK(t, err)
-	p.inBackground(branch, func() error { panic("a bug") })
+	p.inBackground(branch, func(context.Context) error { panic("a bug") })
 	next, _, err := p.follow(t.Context(), historyOf(t, p, "Hello", "Again"))
 	lab.OK(t, err)
 	lab.Equal(t, "the conversation", next.ID, branch.ID)

@@ -110,7 +110,7 @@ func (r *referred) item(id string) (string, error) {
 	if seq == 0 {
 		return "", missing
 	}
-	reply, _ := r.seen(log, seq)
+	reply, _ := r.seen(chat.Lineage(log, seq))
 	item, found := reference.Item(reply)
 	if !found {
 		return "", missing
@@ -184,14 +184,15 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 	return whole, nil
 }
 
-// upTo returns the history that ends at an entry, and its messages as the client saw them.
+// upTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
+// back by then is not in it.
 func (r *referred) upTo(log []chat.Entry, leaf int) (whole past, said []chat.Message) {
-	if last := lastSystem(chat.Path(log, leaf)); last != nil {
+	if last := lastSystem(chat.Lineage(log, leaf)); last != nil {
 		whole.system = last.Note
 	}
-	for seq := messageAt(log, leaf); seq > 0; {
+	for path := upToMessage(chat.Path(log, leaf)); len(path) > 0; {
 		var m chat.Message
-		m, seq = r.seen(log, seq)
+		m, path = r.seen(path)
 		said = append(said, m)
 	}
 	slices.Reverse(said)
@@ -201,11 +202,12 @@ func (r *referred) upTo(log []chat.Entry, leaf int) (whole past, said []chat.Mes
 	return whole, said
 }
 
-// seen returns a message as its client saw it, with the words of the lookups that led to it, and the message before.
-func (r *referred) seen(log []chat.Entry, seq int) (m chat.Message, before int) {
-	m = *log[seq-1].Message
-	for before = messageAt(log, log[seq-1].Parent); before > 0; before = messageAt(log, log[before-1].Parent) {
-		earlier := log[before-1].Message
+// seen returns the message that ends path as its client saw it, with the words of the lookups that led to it. It also
+// returns the path up to the message before those.
+func (r *referred) seen(path []chat.Entry) (m chat.Message, before []chat.Entry) {
+	m = *path[len(path)-1].Message
+	for before = upToMessage(path[:len(path)-1]); len(before) > 0; before = upToMessage(before[:len(before)-1]) {
+		earlier := before[len(before)-1].Message
 		if !r.isLookup(earlier) {
 			break
 		}
@@ -223,10 +225,10 @@ func (r *referred) isLookup(m *chat.Message) bool {
 	return !r.clientRecalls && (calls || m.Tool == recall.ToolName)
 }
 
-// messageAt returns the last message of the branch that ends at seq, or 0.
-func messageAt(log []chat.Entry, seq int) int {
-	for seq > 0 && log[seq-1].Kind != chat.KindMessage {
-		seq = log[seq-1].Parent
+// upToMessage returns path without the entries after its last message.
+func upToMessage(path []chat.Entry) []chat.Entry {
+	for len(path) > 0 && path[len(path)-1].Kind != chat.KindMessage {
+		path = path[:len(path)-1]
 	}
-	return seq
+	return path
 }

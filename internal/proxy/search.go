@@ -7,7 +7,9 @@ import (
 
 	"precis/internal/align"
 	"precis/internal/chat"
+	"precis/internal/settings"
 	"precis/internal/store"
+	"precis/internal/window"
 )
 
 const (
@@ -130,8 +132,9 @@ func (s *search) byVaguerSession() *align.Alignment {
 		return nil
 	}
 	named := h.session
-	defer func() { h.session = named }()
-	for _, h.session = range named.vaguer() {
+	defer h.setSession(named)
+	for _, vaguer := range named.vaguer() {
+		h.setSession(vaguer)
 		if best := s.byHistory(); best != nil && best.Current() && !best.Hides() {
 			return best
 		}
@@ -176,10 +179,12 @@ func (s *search) try(keyStart string) bool {
 			continue
 		}
 		s.seen[leaf] = true
+		path := chat.Path(log, leaf.Seq)
 		a := align.Align(s.history.sent, align.Branch{
 			Conversation: leaf.Conversation,
-			Path:         chat.Path(log, leaf.Seq),
-			Digests:      s.digests.ofLog(leaf.Conversation, log),
+			Path:         path,
+			Outlines:     s.digests.ofLog(leaf.Conversation, log),
+			KeepsDropped: s.keepsDropped(path),
 		})
 		s.tried = append(s.tried, a)
 		if a.Certain() {
@@ -187,6 +192,13 @@ func (s *search) try(keyStart string) bool {
 		}
 	}
 	return len(places) > 0
+}
+
+// keepsDropped reports whether the user has chosen to keep what the client drops from a branch.
+func (s *search) keepsDropped(path []chat.Entry) bool {
+	base, _ := s.defaults.Policy()
+	policy, err := settings.Layers{Base: base, Conversation: path, Request: s.history.settings}.Policy()
+	return err == nil && policy.DroppedHistory == window.KeepDropped
 }
 
 // log returns nil for a conversation that has just been deleted.

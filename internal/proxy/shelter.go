@@ -3,10 +3,7 @@ package proxy
 import (
 	"context"
 
-	"precis/internal/chat"
-	"precis/internal/live"
 	"precis/internal/prompt"
-	"precis/internal/store"
 )
 
 // Stop ends the work that outlasts a client, so that the requests under way can end.
@@ -16,7 +13,7 @@ func (p *Proxy) Stop() { p.cancel() }
 // will most likely try again, so the summary is finished and stored, and the retry waits for it.
 // At any other time a hang-up ends the work at once.
 type sheltered struct {
-	*live.Branch
+	runLog
 	proxy  *Proxy
 	client context.Context
 	cancel context.CancelFunc
@@ -26,9 +23,9 @@ type sheltered struct {
 }
 
 // shelter returns the context for a request's work, and the log that the work must use, which must be closed.
-func (p *Proxy) shelter(client context.Context, branch *live.Branch) (context.Context, *sheltered) {
+func (p *Proxy) shelter(client context.Context, log runLog) (context.Context, *sheltered) {
 	ctx, cancel := context.WithCancel(p.ctx)
-	s := &sheltered{Branch: branch, proxy: p, client: client, cancel: cancel}
+	s := &sheltered{runLog: log, proxy: p, client: client, cancel: cancel}
 	s.heedClient()
 	return ctx, s
 }
@@ -47,11 +44,7 @@ func (s *sheltered) enter() {
 	if s.endSummary != nil {
 		return
 	}
-	place := store.Place{Conversation: s.ID}
-	if last := chat.LastMessage(s.Path()); last != nil {
-		place.Seq = last.Seq
-	}
-	end, err := s.proxy.preparing.begin(s.client, place)
+	end, err := s.proxy.preparing.begin(s.client, newestPlace(s.Branch))
 	if err != nil {
 		return // the client has gone already
 	}

@@ -76,9 +76,9 @@ func (x *Index) Update(path []chat.Entry) {
 		x.postings = map[string][]posting{}
 		x.stems = stems{}
 	}
-	shared := min(len(x.marks), len(path))
-	for shared > 0 && !x.marks[shared-1].isOf(&path[shared-1]) {
-		shared--
+	shared := 0 // from the start, since a revision changes a message and leaves those after it
+	for shared < min(len(x.marks), len(path)) && x.marks[shared].isOf(&path[shared]) {
+		shared++
 	}
 	x.rewind(shared)
 	for i := shared; i < len(path); i++ {
@@ -146,7 +146,10 @@ func (x *Index) rewind(entries int) {
 	}
 	x.passages = x.passages[:kept]
 	x.marks = x.marks[:entries]
-	x.meaning.sifted = min(x.meaning.sifted, entries)
+	if entries < x.meaning.sifted { // some of the sentences that wait may have been taken back
+		x.meaning.sentences = exampleTexts()
+		x.meaning.sifted = 0
+	}
 	end, _ := slices.BinarySearch(x.meaning.waiting, int32(kept))
 	x.meaning.waiting = x.meaning.waiting[:end]
 }

@@ -19,6 +19,15 @@ const (
 	Off     Masking = "off"
 )
 
+// DroppedHistory says what becomes of the text that a proxy client no longer sends.
+type DroppedHistory string
+
+// The choices for it.
+const (
+	FollowDropped DroppedHistory = "follow" // the model no longer gets it
+	KeepDropped   DroppedHistory = "keep"   // old turns and results stay, since the client only lacks room
+)
+
 // Policy holds every choice about making room. Shares are percentages.
 type Policy struct {
 	Masking  Masking         `json:"masking"`
@@ -27,6 +36,8 @@ type Policy struct {
 	Audit    bool            `json:"audit"`    // nothing is masked
 	// CacheShift makes every edit a deletion, which an engine that shifts its cache need not read again.
 	CacheShift bool `json:"cache_shift"`
+
+	DroppedHistory DroppedHistory `json:"dropped_history"`
 
 	Threshold   int `json:"threshold"`    // share of the window at which room is made
 	Tail        int `json:"tail"`         // share of the conversation that a compaction keeps word for word
@@ -69,6 +80,8 @@ func Default() Policy {
 		SummaryTokens: 700,
 		SummaryWords:  250,
 		SummaryChars:  1500,
+
+		DroppedHistory: FollowDropped,
 	}
 }
 
@@ -110,6 +123,9 @@ func (p *Policy) Check() error {
 	if p.Masking != Batched && p.Masking != Eager && p.Masking != Off {
 		return chat.Errorf(chat.CodeBadRequest, "masking is %q; use batched, eager or off", p.Masking)
 	}
+	if p.DroppedHistory != FollowDropped && p.DroppedHistory != KeepDropped {
+		return chat.Errorf(chat.CodeBadRequest, "dropped_history is %q; use follow or keep", p.DroppedHistory)
+	}
 	if len(p.SummaryPrompt) > maxSummaryPrompt {
 		return chat.Errorf(chat.CodeBadRequest, "summary_prompt has %d bytes; use at most %d",
 			len(p.SummaryPrompt), maxSummaryPrompt)
@@ -136,6 +152,7 @@ func (p Policy) With(changes json.RawMessage) (Policy, error) {
 		return p, chat.Errorf(chat.CodeBadRequest, "the settings cannot be read: %s", cause)
 	}
 	p.Masking = Masking(strings.ToLower(string(p.Masking)))
+	p.DroppedHistory = DroppedHistory(strings.ToLower(string(p.DroppedHistory)))
 	return p, p.Check()
 }
 

@@ -1,0 +1,147 @@
+package chat
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A summary is written on top of the whole cached prompt, and a ledger is drawn from the whole branch. So either may
+// repeat something from a message that it does not stand for. When that message is taken back, the words show it.
+
+// traces are the terms that a summary or a ledger has from lost text, and that nothing which is left has.
+type traces map[string]bool
+
+type texts = iter.Seq[string]
+
+// tracesIn returns the traces of the lost texts in the summaries and ledgers among entries.
+func tracesIn(entries []Entry, lost []string, kept texts) traces {
+	if len(lost) == 0 {
+		return nil
+	}
+	written := map[string]bool{}
+	for i := range entries {
+		for term := range terms(summaryOf(&entries[i]) + " " + ledgerOf(&entries[i])) {
+			written[term] = true
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	found := traces{}
+	for _, text := range lost {
+		for term := range terms(text) {
+			if written[term] {
+				found[term] = true
+			}
+		}
+	}
+	for text := range kept {
+		if len(found) == 0 {
+			break
+		}
+		for term := range terms(text) {
+			delete(found, term)
+		}
+	}
+	return found
+}
+
+func (t traces) inSummary(e *Entry) bool { return t.in(summaryOf(e)) }
+
+func (t traces) inLedger(e *Entry) bool { return t.in(ledgerOf(e)) }
+
+func (t traces) in(text string) bool {
+	if len(t) == 0 {
+		return false
+	}
+	for term := range terms(text) {
+		if t[term] {
+			return true
+		}
+	}
+	return false
+}
+
+// summaryOf leaves out a journal, which has only the messages that it stands for, and a summary that the user wrote.
+func summaryOf(e *Entry) string {
+	if e.Compaction == nil || e.Compaction.Edited {
+		return ""
+	}
+	summary, _ := e.Compaction.Parts()
+	return summary + " " + e.Compaction.Standing
+}
+
+func ledgerOf(e *Entry) (ledger string) {
+	if e.Compaction != nil {
+		ledger = e.Compaction.Ledger
+	}
+	if e.Mask != nil {
+		ledger += " " + e.Mask.Ledger
+	}
+	return ledger
+}
+
+// texts returns all that a model can read of m.
+func (m *Message) texts() []string {
+	all := []string{m.Text, m.Reasoning, m.Name}
+	for _, call := range m.Calls {
+		all = append(all, call.Name, jsonBreaks.Replace(call.Arguments))
+	}
+	return all
+}
+
+// jsonBreaks keeps the letter of an escape from joining the word after it.
+var jsonBreaks = strings.NewReplacer(`\\`, `\`, `\n`, " ", `\t`, " ", `\r`, " ")
+
+func yieldAll(all []string, yield func(string) bool) bool {
+	return !slices.ContainsFunc(all, func(text string) bool { return !yield(text) })
+}
+
+const (
+	// longestTerm is in words. A key such as "plum-44-17" is told from others by its words together.
+	longestTerm = 4
+	// firstUnspaced is the start of Thai. From there on many scripts leave no spaces, so each letter is a word.
+	firstUnspaced = 0xe00
+)
+
+// terms yields, in lower case, each word of text and each run of words that no space parts.
+func terms(text string) texts {
+	return func(yield func(string) bool) {
+		var starts []int
+		for field := range strings.FieldsSeq(strings.ToLower(text)) {
+			starts = starts[:0]
+			for start, end := range wordsIn(field) {
+				starts = append(starts, start)
+				for _, from := range starts[max(len(starts)-longestTerm, 0):] {
+					if !yield(field[from:end]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// wordsIn yields where each run of letters and digits starts and ends.
+func wordsIn(text string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		const none = -1
+		start := none
+		alone := false // the word so far is a letter of an unspaced script
+		for i, r := range text + " " {
+			wordlike := unicode.IsLetter(r) || unicode.IsDigit(r)
+			if start != none && (!wordlike || alone || r >= firstUnspaced) {
+				if !yield(start, i) {
+					return
+				}
+				start = none
+			}
+			if start == none && wordlike {
+				start = i
+			}
+			alone = r >= firstUnspaced
+		}
+	}
+}
