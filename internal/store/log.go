@@ -48,8 +48,12 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 		}
 		rows[i] = r
 	}
+	saved, err := s.savedBy(context.WithoutCancel(ctx), id, entries) // as the write is not cancelled either
+	if err != nil {
+		return err
+	}
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		temporary, err := tally(ctx, tx, id, entries)
+		temporary, err := tallyWith(ctx, tx, id, entries, saved)
 		if err != nil {
 			return err
 		}
@@ -84,36 +88,31 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 	return s.index(ctx, tx, added)
 }
 
-// totals is what some entries add to the figures that lists show.
+// totals is what some entries add to what lists show of a conversation's messages.
 type totals struct {
-	messages, compactions, freed int
-	title                        string // the start of the first request
-	goesOn                       bool   // they hold more than replies
+	messages int
+	title    string // the start of the first request
+	goesOn   bool   // they hold more than replies
 }
 
 func (t *totals) add(e *chat.Entry) {
-	if e.Origin != 0 {
-		return // it was counted on its first branch
+	if e.Kind != chat.KindMessage || e.Origin != 0 { // a repeat was counted on its first branch
+		return
 	}
-	switch e.Kind {
-	case chat.KindMessage:
-		t.messages++
-		t.goesOn = t.goesOn || !e.IsReply()
-		if t.title == "" && e.Message.IsRequest() {
-			t.title = chat.Line(e.Message.Text, titleLength)
-		}
-	case chat.KindCompaction:
-		if e.Compaction.Replaces == 0 {
-			t.compactions++
-			t.freed += e.Compaction.Before - e.Compaction.After
-		}
-	case chat.KindMask:
-		t.freed += e.Mask.Before - e.Mask.After
+	t.messages++
+	t.goesOn = t.goesOn || !e.IsReply()
+	if t.title == "" && e.Message.IsRequest() {
+		t.title = chat.Line(e.Message.Text, titleLength)
 	}
 }
 
-// tally brings what lists show of a conversation up to date.
-func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (temporary bool, err error) {
+// tally is tallyWith for a conversation's whole log.
+func tally(ctx context.Context, tx *sql.Tx, id string, log []chat.Entry) (temporary bool, err error) {
+	return tallyWith(ctx, tx, id, log, savedIn(log))
+}
+
+// tallyWith brings what lists show of a conversation up to date.
+func tallyWith(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry, by saved) (temporary bool, err error) {
 	var t totals
 	for i := range entries {
 		t.add(&entries[i])
@@ -122,13 +121,13 @@ func tally(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) (te
 	err = tx.QueryRowContext(ctx, `UPDATE conversations SET
 			updated = $2,
 			messages = messages + $3,
-			compactions = compactions + $4,
-			freed = freed + $5,
+			compactions = CASE WHEN $9 THEN 0 ELSE compactions END + $4,
+			freed = CASE WHEN $9 THEN 0 ELSE freed END + $5,
 			title = CASE title WHEN '' THEN $6 ELSE title END,
 			proxied = proxied OR $7,
 			tier = CASE WHEN tier = '`+string(chat.OneShot)+`' AND messages > 0 AND $8 THEN '' ELSE tier END
 		WHERE id = $1 AND `+whole+` RETURNING temporary`,
-		id, updated, t.messages, t.compactions, t.freed, storable(t.title), chat.Proxied(entries), t.goesOn,
+		id, updated, t.messages, by.compactions, by.freed, storable(t.title), chat.Proxied(entries), t.goesOn, by.anew,
 	).Scan(&temporary)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, notFound(id)

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"time"
 
 	"precis/internal/chat"
@@ -10,8 +11,9 @@ import (
 type Step struct {
 	Context  int // in its prompt
 	Computed int // that the engine read for it, with those of any summary since the step before
-	Whole    int // that its prompt would have had with nothing taken out
+	Whole    int // that its prompt would have had with nothing taken out or recalled, about
 	Reply    int
+	Forgone  int // of the whole prompt of the step before, that its own branch does not have
 
 	Stores, StoresLong bool // a service billed it for writing to the cache; for an hour
 	Lapsed             bool // that service had forgotten the step before
@@ -25,97 +27,124 @@ type Account struct {
 	Summaries int
 	Written   int        // tokens in the summaries
 	Billed    chat.Usage // of all requests together
-	Elsewhere chat.Usage // of those on other branches, which the client alone would have made too
+	Ahead     int        // tokens read for summaries that no step has followed yet
 }
 
-// AccountOf returns the engine's own figures for the replies on path.
+// AccountOf returns the engine's own figures for the requests that were made on path.
 func AccountOf(path []chat.Entry, window int) Account {
-	k := keeper{Account: Account{Window: window}}
-	undone := chat.Undone(path)
+	k := keeper{Account: Account{Window: window}, branch: branchAt(nil)}
 	for i := range path {
 		e := &path[i]
-		k.Billed.Add(usageOf(e)) // what was undone was still paid for
-		switch {
-		case undone[e.Seq]:
-		case e.Compaction != nil:
-			k.addCompaction(e.Compaction)
-		case e.Mask != nil:
-			k.freed += e.Mask.Before - e.Mask.After
-		case e.Kind == chat.KindMessage && e.Message.Usage != nil:
-			k.addStep(e)
+		k.charge(e)
+		if e.Kind == chat.KindUndo || e.Kind == chat.KindRestore || e.Kind == chat.KindPin {
+			k.branch = branchAt(path[:i+1])
+		} else {
+			k.add(e)
 		}
 	}
 	return k.Account
 }
 
-// WithBranches returns the account of a path with what the rest of its log was billed.
+// WithBranches returns the account of the whole log, given that of a path. It has each request once, in the order in
+// which they were made, and holds each against its own branch.
 func (a Account) WithBranches(log, path []chat.Entry) Account {
-	counted := map[int]bool{}
-	for i := range path {
-		counted[path[i].Seq] = true
-		counted[path[i].Origin] = true
+	if len(log) == len(path) || a.Window == 0 { // without a window, no page shows it
+		return a
 	}
+	k := keeper{Account: Account{Window: a.Window}, branch: branchAt(nil)}
+	wholes := map[int]int{} // of the steps, by their replies
 	for i := range log {
-		if e := &log[i]; !counted[e.Seq] && e.Origin == 0 {
-			a.Elsewhere.Add(usageOf(e))
+		e := &log[i]
+		if e.Parent != e.Seq-1 {
+			k.turnTo(chat.Path(log, e.Parent), wholes)
+		}
+		if k.charge(e) {
+			wholes[e.Seq] = k.Floor()
+		}
+		if e.OnlyAdds() {
+			k.add(e)
+		} else {
+			k.branch = branchAt(chat.Path(log, e.Seq))
 		}
 	}
-	return a
-}
-
-func usageOf(e *chat.Entry) *chat.Usage {
-	switch {
-	case e.Compaction != nil:
-		return e.Compaction.Usage
-	case e.Kind == chat.KindMessage:
-		return e.Message.Usage
-	}
-	return e.Usage
+	return k.Account
 }
 
 // keeper draws an account up, entry by entry.
 type keeper struct {
 	Account
-	freed        int // by all edits so far
-	forSummaries int // read since the last step
-	lastStep     time.Time
+	*branch
+	lastStep time.Time
+	forgone  int // for the next step
 }
 
-func (k *keeper) addCompaction(c *chat.Compaction) {
-	k.freed += c.Before - c.After
-	if c.Journal != nil {
+// turnTo goes on from the end of another path.
+func (k *keeper) turnTo(path []chat.Entry, wholes map[int]int) {
+	k.branch = branchAt(path)
+	k.forgone = k.Floor()
+	for _, e := range slices.Backward(path) {
+		if whole, isStep := wholes[e.Seq]; isStep {
+			k.forgone -= whole
+			return
+		}
+	}
+}
+
+// charge enters the request that e records, if any, and reports whether that is a step. What was undone was still paid
+// for, and what is repeated from another branch was paid for there.
+func (k *keeper) charge(e *chat.Entry) (isStep bool) {
+	switch {
+	case e.Origin != 0:
+	case e.Compaction != nil:
+		k.chargeSummary(e.Compaction)
+	case e.Kind == chat.KindMessage && e.Message.Usage != nil:
+		k.chargeStep(e)
+		return true
+	default:
+		k.Billed.Add(e.Usage)
+	}
+	return false
+}
+
+func (k *keeper) chargeSummary(c *chat.Compaction) {
+	if c.Journal != nil || c.Edited {
 		return
 	}
 	var usage chat.Usage
 	usage.Add(c.Usage)
-	k.forSummaries += usage.Prompt - usage.Cached
+	k.Billed.Add(&usage)
+	k.Ahead += usage.Prompt - usage.Cached
 	k.Summaries++
 	k.Written += usage.Reply
 }
 
-func (k *keeper) addStep(e *chat.Entry) {
+func (k *keeper) chargeStep(e *chat.Entry) {
 	const recallTool = "recall"
 	usage, calls := e.Message.Usage, e.Message.Calls
 	life := chat.ShortCacheLife
 	if usage.StoredLong > 0 {
 		life = chat.LongCacheLife
 	}
+	k.Billed.Add(usage)
 	k.Steps = append(k.Steps, Step{
 		Context:    usage.Prompt,
-		Computed:   usage.Prompt - usage.Cached + k.forSummaries,
-		Whole:      usage.Prompt + k.freed,
+		Computed:   usage.Prompt - usage.Cached + k.Ahead,
+		Whole:      usage.Prompt + k.spared(),
+		Forgone:    k.forgone,
 		Reply:      usage.Reply,
 		Stores:     usage.Stored > 0,
 		StoresLong: usage.StoredLong > 0,
 		Lapsed:     usage.Stored > 0 && e.At.Sub(k.lastStep) > life,
-		LooksUp:    k.freed > 0 && len(calls) == 1 && calls[0].Name == recallTool,
+		LooksUp:    k.savings.Tokens > 0 && len(calls) == 1 && calls[0].Name == recallTool,
 	})
-	k.forSummaries = 0
+	k.Ahead = 0
+	k.forgone = 0
 	k.lastStep = e.At
 }
 
 // Total adds the steps up.
 func (a *Account) Total() (total Step) {
+	total.Computed = a.Ahead
 	for _, step := range a.Steps {
 		total.Context += step.Context
 		total.Computed += step.Computed
@@ -144,5 +173,5 @@ func (a *Account) Saved(speed chat.Speed) int {
 		}
 	}
 	summarising := int(float64(a.Written) * ReplyCost(speed))
-	return max(saved-summarising, 0)
+	return max(saved-summarising-a.Ahead, 0)
 }

@@ -10,10 +10,10 @@ type Bill struct {
 
 // Bill returns what the account comes to.
 func (a *Account) Bill(prices chat.Prices) Bill {
-	elsewhere := prices.Of(a.Elsewhere)
-	bill := Bill{Paid: prices.Of(a.Billed) + elsewhere, Alone: elsewhere}
-	last := 0 // the step before, whole
+	bill := Bill{Paid: prices.Of(a.Billed)}
+	last := 0 // the step before on the branch, whole
 	for _, step := range a.Steps {
+		last = max(last-step.Forgone, 0)
 		if step.LooksUp {
 			continue // without Précis there would be nothing to look up
 		}
