@@ -35,12 +35,23 @@ const (
 // once.
 func Facts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, word := range wordsOf(chat.Opening(text, maxScanned)) {
-			if exact(word) && !yield(word) {
+		text = chat.Opening(text, maxScanned)
+		for start, word := range wordsOf(text) {
+			if exact(word) && !isLineNumber(text[:start], word, text[start+len(word):]) && !yield(word) {
 				return
 			}
 		}
 	}
+}
+
+// isLineNumber reports whether word stands in the margin of a listing, as cat -n writes it. Hundreds of those would
+// crowd out the facts.
+func isLineNumber(before, word, after string) bool {
+	if !strings.HasPrefix(after, "\t") || !strings.HasSuffix(before, " ") || strings.Trim(word, "0123456789") != "" {
+		return false
+	}
+	before = strings.TrimRight(before, " ")
+	return before == "" || strings.HasSuffix(before, "\n")
 }
 
 // wordsOf yields the words of text, each after its start. Nothing inside a number parts two.

@@ -28,6 +28,11 @@ func TestAListOfNumbersIsPartedOnlyWhereNoNumberCouldBe(t *testing.T) {
 	lab.Equal(t, "facts", strings.Join(got, "|"), "1,250.50|12 500|9340")
 }
 
+func TestTheMarginOfAListingHoldsNoFacts(t *testing.T) {
+	got := slices.Collect(ledger.Facts("  1120\tport = 8080\n  1121\t\n4471\tAnn"))
+	lab.Equal(t, "facts", strings.Join(got, " "), "8080 4471")
+}
+
 func told(texts ...string) (path []chat.Entry) {
 	for _, text := range texts {
 		path = chat.Append(path, chat.Said(chat.Message{Role: chat.User, Text: text}))
