@@ -86,6 +86,7 @@ function showPlan() {
   const draftsPlace = row(draft().edit) ?? byId("typing"); // a cut may fall just before the draft
   mark("will-mask", plan.mask?.map(row) ?? []);
   mark("will-cut", plan.cut ? [row(plan.cut) ?? draftsPlace] : []);
+  byId("scroller").dataset.cut = plan.cut?.journal ? "fold" : "summary";
   byId("preview").dataset.refused = String(Boolean(plan.refused));
   say(byId("preview"), text);
 }

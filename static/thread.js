@@ -118,7 +118,9 @@ on("entry", (frame) => {
   set({ seq: frame.seq });
   if (extendsThread(frame)) place(frame);
   else if (frame.seq > seq) redraw(...BRANCH);
-  if (frame.kind === "settings" || frame.kind === "setup") redraw("settings");
+  const movesTotals = state.panel && (frame.role === "assistant" || frame.kind === "compaction");
+  if (frame.kind === "settings" || frame.kind === "setup" || movesTotals) redraw("settings");
+  if (state.view) redraw("view");
   if (isFirstRequest) redraw(...NAMES);
 });
 on("title", () => redraw(...NAMES));

@@ -24,7 +24,7 @@ interface GaugeFrame extends Gauge {
 
 interface Preview {
   gauge: Gauge;
-  plan: { mask?: { seq: number }[]; cut?: { seq: number }; refused?: boolean };
+  plan: { mask?: { seq: number }[]; cut?: { seq: number; journal?: object }; refused?: boolean };
   text: string;
   /** Bytes that the worker's WASM has taken. */
   memory?: number;

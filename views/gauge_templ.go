@@ -30,7 +30,7 @@ func parts(g window.Gauge) []part {
 	all := []part{
 		{name: "system", label: "System prompt", pattern: "M0 0h6v6H0z", tokens: g.Parts.System},
 		{name: "tools", label: "Tools", pattern: "M0 0h2v6H0zM3 0h2v6H3z", tokens: g.Parts.Tools},
-		{name: "summary", label: "Summary", pattern: "M0 0h6v2H0zM0 3h6v2H0z", tokens: g.Parts.Summary},
+		{name: "summary", label: "Summary or journal", pattern: "M0 0h6v2H0zM0 3h6v2H0z", tokens: g.Parts.Summary},
 		{name: "pinned", label: "Pinned", pattern: "M0 0h6v6H0zM2 2v2h2V2z", tokens: g.Parts.Pinned},
 		{name: "masked", label: "Masked tool results", pattern: "M0 0h3v3H0zM3 3h3v3H3z", tokens: g.Parts.Masked},
 		{name: "live", label: "Messages", pattern: "M0 0h6v6H0z", tokens: g.Parts.Live},
@@ -388,7 +388,7 @@ func gauge(g window.Gauge) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "</dd><dt><svg aria-hidden=\"true\"><rect class=\"cached\" width=\"100%\"></rect></svg>Cached by the engine</dt><dd data-figure=\"cached\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "</dd><dt><svg aria-hidden=\"true\"><rect class=\"cached\" width=\"100%\"></rect></svg>Cached by the engine, about</dt><dd data-figure=\"cached\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

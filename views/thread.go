@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +38,7 @@ type Thread struct {
 	cuts     map[int][]*chat.Entry // compactions, by the first message of their tail
 	hidden   map[int]bool          // compactions that another has replaced
 	audited  bool                  // some turn ran in audit mode
+	auditing bool                  // that mode holds now
 
 	lastMessage int // the one that can be continued
 
@@ -53,20 +53,33 @@ type Thread struct {
 // NewThread indexes the branch of log that ends at the entry numbered leaf. The policy is the one before the
 // conversation's own settings.
 func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thread {
-	path := chat.Path(log, leaf)
-	edits := window.EditsOf(path, policy.For(path).Audit)
+	t := threadOf(chat.Path(log, leaf), policy)
+	t.ID = id
+	t.Log = log
+	if last := chat.LastMessage(t.Path); last != nil {
+		t.lastMessage = last.Seq
+	}
+	if len(t.Path) < len(log) {
+		t.versions = chat.Versions(log)
+	}
+	return t
+}
+
+// threadOf returns as much of a thread as the standing of its entries depends on.
+func threadOf(path []chat.Entry, policy window.Policy) *Thread {
+	auditing := policy.For(path).Audit
+	edits := window.EditsOf(path, auditing)
 	t := &Thread{
-		ID:      id,
-		Log:     log,
-		Path:    path,
-		policy:  policy,
-		cuts:    map[int][]*chat.Entry{},
-		hidden:  map[int]bool{},
-		undone:  edits.Undone,
-		masked:  edits.Masked,
-		clipped: edits.Clipped,
-		pinned:  edits.Pinned,
-		inForce: edits.Compaction,
+		auditing: auditing,
+		Path:     path,
+		policy:   policy,
+		cuts:     map[int][]*chat.Entry{},
+		hidden:   map[int]bool{},
+		undone:   edits.Undone,
+		masked:   edits.Masked,
+		clipped:  edits.Clipped,
+		pinned:   edits.Pinned,
+		inForce:  edits.Compaction,
 	}
 	for i := range path {
 		e := &path[i]
@@ -79,12 +92,6 @@ func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thr
 			t.hidden[e.Compaction.Replaces] = true
 		}
 	}
-	if last := chat.LastMessage(path); last != nil {
-		t.lastMessage = last.Seq
-	}
-	if len(path) < len(log) {
-		t.versions = chat.Versions(log)
-	}
 	return t
 }
 
@@ -96,69 +103,10 @@ func (t *Thread) cut() int {
 	return t.inForce.Compaction.Cut
 }
 
-// changedBy returns the earlier entries that look different once e is in the log.
-func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
-	if target := chat.Find(t.Path, e.Target); e.Kind == chat.KindUndo && target != nil {
-		changed = t.changedBy(target)
-	}
-	seqs := []int{e.Target}
-	for _, clip := range e.Clips {
-		seqs = append(seqs, clip.Seq)
-	}
-	if e.Mask != nil {
-		for _, masked := range e.Mask.Masked {
-			seqs = append(seqs, masked.Seq)
-		}
-	}
-	if e.Compaction != nil {
-		seqs = append(seqs, t.compactionBefore(e)) // it is no longer in force, or is again
-		seqs = append(seqs, t.masksTakenBy(e)...)
-	}
-	if e.Kind == chat.KindMessage {
-		seqs = append(seqs, t.incompleteBefore(e))
-	}
-	if t.switchesAudit(e) {
-		seqs = append(seqs, slices.Sorted(maps.Keys(window.EditsOf(t.upTo(e.Seq), false).Masked))...)
-	}
-	for _, seq := range seqs {
-		if found := chat.Find(t.Path, seq); found != nil {
-			changed = append(changed, found)
-		}
-	}
-	return changed
-}
-
 // upTo returns the path as far as the entry numbered seq.
 func (t *Thread) upTo(seq int) []chat.Entry {
 	end, _ := slices.BinarySearchFunc(t.Path, seq+1, func(e chat.Entry, seq int) int { return e.Seq - seq })
 	return t.Path[:end]
-}
-
-// compactionBefore returns the number of the last compaction before e that has not been undone, or 0.
-func (t *Thread) compactionBefore(e *chat.Entry) int {
-	for _, before := range slices.Backward(t.upTo(e.Seq - 1)) {
-		if before.Compaction != nil && !t.undone[before.Seq] {
-			return before.Seq
-		}
-	}
-	return 0
-}
-
-// masksTakenBy returns the masks and masked messages that a compaction has summarised, and so put past undoing.
-func (t *Thread) masksTakenBy(e *chat.Entry) (seqs []int) {
-	from := 0
-	if before := chat.Find(t.Path, t.compactionBefore(e)); before != nil {
-		from = before.Compaction.Cut
-	}
-	for _, taken := range slices.Backward(t.upTo(e.Compaction.Cut)) {
-		if taken.Seq < from {
-			break
-		}
-		if taken.Kind == chat.KindMask || t.masked[taken.Seq] != nil {
-			seqs = append(seqs, taken.Seq)
-		}
-	}
-	return seqs
 }
 
 // incompleteBefore returns the number of the message before e if that is a reply which could be continued, or else 0.
@@ -235,7 +183,7 @@ func extent(text string) string {
 	if lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; lines > 1 {
 		return chat.Plural(lines, "line")
 	}
-	return chat.Line(text, resultLength)
+	return chat.Excerpt(text, resultLength)
 }
 
 // argument is one member of a call's arguments, with a string shown as the text that it stands for.
@@ -267,9 +215,9 @@ func arguments(call chat.Call) []argument {
 func gist(call chat.Call) string {
 	var values []string
 	for _, a := range arguments(call) {
-		values = append(values, chat.Line(a.value, argumentLength))
+		values = append(values, chat.Excerpt(a.value, argumentLength))
 	}
-	return chat.Line(strings.Join(values, " · "), gistLength)
+	return chat.Excerpt(strings.Join(values, " · "), gistLength)
 }
 
 // visible writes out the characters that could make a command read as another.

@@ -33,6 +33,7 @@ var moves = []struct {
 	{"switch", 3, func(w *walk) bool { return w.clickOne(".versions button") }},
 	{"pin", 3, func(w *walk) bool { return w.revise(".revise [value=pin]") }},
 	{"undo or restore", 3, func(w *walk) bool { return w.revise(".revise :is([value=undo], [value=restore])") }},
+	{"edit the summary", 2, (*walk).editSummary},
 	{"stop", 10, func(w *walk) bool { return w.here.has("#stop") && w.clickOne("#stop") }},
 	{"let the reply end", 20, (*walk).letEnd},
 	{"compact", 3, func(w *walk) bool { return w.here.has("#compact") && w.clickOne("#compact") }},
@@ -197,6 +198,14 @@ func (w *walk) revise(selector string) bool {
 		w.clickOne("#confirm-no")
 	}
 	return true
+}
+
+func (w *walk) editSummary() bool {
+	if w.here.js(`Boolean($(".revise textarea"))`) == "false" {
+		return false
+	}
+	w.here.set(".revise textarea", w.r.Prose(1+w.r.IntN(60)))
+	return w.revise(".revise [value=summary]")
 }
 
 func (w *walk) letEnd() bool {

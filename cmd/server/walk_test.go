@@ -19,7 +19,7 @@ import (
 var differences string
 
 // TestARandomWalkInTheBrowser does what a restless person might, in two tabs. After each step nothing typed is lost or
-// sent twice, each tab equals a fresh load, and its gauge is the server's.
+// sent twice, each tab equals a fresh load, its gauge is the server's, and its labels are true of the model's view.
 func TestARandomWalkInTheBrowser(t *testing.T) {
 	seed, _ := strconv.Atoi(os.Getenv("PRECIS_SEED"))
 	steps, _ := strconv.Atoi(os.Getenv("PRECIS_STEPS"))
@@ -173,6 +173,11 @@ func (w *walk) tabFault(b *walker) string {
 	}
 	if fault := b.js("("+differences+")(a[0])", b.moved); fault != "" {
 		return fault
+	}
+	if b.js(`Boolean($("#later"))`) == "false" { // the view is the active branch's
+		if fault := b.labelFault(); fault != "" {
+			return fault
+		}
 	}
 	return w.gaugeFault(b)
 }

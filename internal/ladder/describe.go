@@ -25,6 +25,9 @@ func (p *Preview) Describe() string {
 	case p.Unapplied:
 		sentences = append(sentences, opening+"shorten nothing.")
 	}
+	if p.Afterwards != nil {
+		sentences = append(sentences, "If the reply is as long as the last ones, "+sequel(p.Afterwards)+".")
+	}
 	for _, file := range p.Arrivals {
 		sentences = append(sentences, fmt.Sprintf(
 			"%s is clipped: the model gets only its start and end, without %s of its %s (%d%%).",
@@ -58,6 +61,17 @@ func (p *Preview) deeds() (deeds []string) {
 		deeds = append(deeds, "summarise everything above the line")
 	}
 	return deeds
+}
+
+// sequel words an edit that is to follow a reply.
+func sequel(plan *window.Plan) string {
+	switch {
+	case plan.Summarises():
+		return "older messages will then be replaced by a summary"
+	case plan.Cut != nil:
+		return "older steps will then be folded into a journal"
+	}
+	return "older messages will then be masked"
 }
 
 func (p *Preview) gain() string {

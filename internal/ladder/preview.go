@@ -45,6 +45,8 @@ type Preview struct {
 	Recalled  int          `json:"recalled"`  // passages that the draft would bring back
 	Unapplied bool         `json:"unapplied"` // all this holds under settings that sending does not use yet
 	Unread    []string     `json:"unread"`    // the files that all this leaves out
+	// Afterwards is the edit that a reply of the usual length would then bring about, if any.
+	Afterwards *window.Plan `json:"afterwards,omitempty"`
 }
 
 // Arrival is a new file that is too large to be shown whole.
@@ -179,6 +181,37 @@ func (r *rehearsal) prepare(view *window.View) {
 		plan.After = end.Load.Used
 		plan.Reason = ""
 	}
+	if err == nil && r.hasRequest() {
+		r.foreseeTurnEnd(end)
+	}
+}
+
+// foreseeTurnEnd notes what the ladder would do first once the reply to a prompt has come.
+func (r *rehearsal) foreseeTurnEnd(prompt Prompt) {
+	view := prompt.View
+	reply := usualReply(view)
+	if reply == 0 || prompt.Load.Used+reply < view.Threshold(prompt.Load.Fixed()) {
+		return // most keystrokes, and quickly
+	}
+	view = view.With(chat.Said(chat.Message{Role: chat.Assistant, Text: Filler(&view.Rules, reply)}))
+	load, _ := r.estimate(context.Background(), view) // an estimate cannot fail
+	l := Ladder{RejectedAt: r.Basis.RejectedAt}
+	if plan := l.plan(Prompt{View: view, Load: load}, window.TurnEnd); plan.Cut != nil || plan.Mask != nil {
+		r.preview.Afterwards = &plan
+	}
+}
+
+// usualReply returns the mean size of the last few replies that ended a turn, or 0 if there are none.
+func usualReply(view *window.View) int {
+	const few = 3
+	tokens, replies := 0, 0
+	for i := len(view.Items) - 1; i >= 0 && replies < few; i-- {
+		if m := view.Items[i].Original; m.Role == chat.Assistant && m.EndsTurn() {
+			tokens += view.Count(m.Text)
+			replies++
+		}
+	}
+	return tokens / max(replies, 1)
 }
 
 func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage {

@@ -38,6 +38,18 @@ func TestThePreviewForeseesTheLaddersCut(t *testing.T) {
 	lab.Equal(t, "the cut", preview.Plan.Cut.Seq, prompt.View.Compaction.Compaction.Cut)
 }
 
+func TestThePreviewForeseesASummaryAfterTheReply(t *testing.T) {
+	p := previewer(20, 100_000)
+	describe := func(room int) string { // that is left under the threshold
+		p := previewer(20, (p.Basis.Load.Used+room)*100/window.Default().Threshold)
+		preview := lab.Must(p.Preview(ladder.Draft{Text: "And then?"}))(t)
+		return preview.Describe()
+	}
+	lab.Equal(t, "with room for a reply", describe(500), "")
+	lab.Equal(t, "without", describe(50),
+		"If the reply is as long as the last ones, older messages will then be replaced by a summary.")
+}
+
 func TestThePreviewRefusesWhatCanNeverFit(t *testing.T) {
 	preview := lab.Must(previewer(2, 2048).Preview(ladder.Draft{Text: strings.Repeat("word", 3000)}))(t)
 	lab.Contains(t, preview.Describe(), "takes 3,000 tokens")

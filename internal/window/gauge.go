@@ -1,5 +1,7 @@
 package window
 
+import "precis/internal/chat"
+
 // Gauge describes the next request.
 type Gauge struct {
 	Used      int   `json:"used"`
@@ -90,15 +92,26 @@ func (v *View) cached(fixed int) int {
 		trailingCut := e.Compaction != nil && e.Compaction.Trailing
 		switch {
 		case shiftedMask, trailingCut: // a deletion, across which the cache holds
-		case e.Compaction != nil:
+		case e.Compaction != nil, v.undoesEdit(e):
 			held = min(held, fixed)
 		case e.Mask != nil && len(e.Mask.Masked) > 0:
-			first, _ := v.index(e.Mask.Masked[0].Seq)
-			untouched := v.headSize() + sum(v.Items[:first])
-			held = min(held, fixed+untouched.Unscaled())
+			held = min(held, fixed+v.sizeBefore(e.Mask.Masked[0].Seq))
+		case e.Kind == chat.KindRestore:
+			held = min(held, fixed+v.sizeBefore(e.Target))
 		}
 	}
 	return held
+}
+
+func (v *View) undoesEdit(e *chat.Entry) bool {
+	target := chat.Find(v.Path, e.Target)
+	return e.Kind == chat.KindUndo && target != nil && target.MakesRoom()
+}
+
+// sizeBefore returns the tokens of the conversation's part of the prompt before the message numbered seq.
+func (v *View) sizeBefore(seq int) int {
+	index, _ := v.index(seq)
+	return (v.headSize() + sum(v.Items[:index])).Unscaled()
 }
 
 // WithDraft returns g grown to used tokens by a draft. The other parts may shift, since a template may render

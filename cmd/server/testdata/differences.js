@@ -20,6 +20,9 @@ async (moved) => {
     const at = [...got, ""].findIndex((row, i) => row !== (want[i] ?? ""));
     if (at >= 0) return `#${id} has\n${got[at]}\nand a fresh load\n${want[at]}`;
   }
+  const work = (page) => page.getElementById("account").textContent;
+  const showsWork = !document.getElementById("settings").hidden;
+  if (showsWork && work(document) !== work(fresh)) return `the totals are ${work(document)}, and not ${work(fresh)}`;
   if (document.title !== fresh.title) return `the title is ${document.title}`;
 
   const fields = (page) => [...page.querySelectorAll("#settings :is([name], [data-setup])")];

@@ -1,0 +1,166 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// standing is what the model now gets of an entry. The labels of the thread say nothing of that but what is in here,
+// so an entry is drawn again exactly when its standing changes.
+type standing struct {
+	undone bool
+
+	// Of a message.
+	masked  *chat.Masked
+	clipped *chat.Clip
+	pin     int
+	gone    string // how it has left the view since it was masked or clipped, if it has
+	// everMasked stays true after that, for the programs that find a masked result by its marker.
+	everMasked bool
+
+	// Of a mask or a compaction.
+	inForce  bool // it can still be undone
+	rewrite  bool // an edit of its summary stands in its place
+	holding  int  // how many of a mask's messages it still masks
+	hasFacts bool // its ledger is in view
+}
+
+func (t *Thread) standing(e *chat.Entry) standing {
+	s := standing{undone: t.undone[e.Seq]}
+	switch {
+	case e.Compaction != nil:
+		s.inForce = t.inForce != nil && t.inForce.Seq == e.Seq
+		s.rewrite = t.hidden[e.Seq]
+		s.hasFacts = s.inForce
+	case e.Mask != nil:
+		s.inForce = !s.undone && e.Seq > t.cut()
+		s.holding = t.stillMasked(e.Mask)
+		isAbsorbed := t.inForce != nil && e.Seq < t.inForce.Seq && !t.inForce.Compaction.Trailing
+		s.hasFacts = s.inForce && !isAbsorbed && (!t.auditing || e.Mask.Forced)
+	case e.Kind == chat.KindMessage:
+		s.masked, s.clipped, s.pin = t.masked[e.Seq], t.clipped[e.Seq], t.pinned[e.Seq]
+		s.everMasked = s.masked != nil
+		if e.Seq < t.cut() {
+			t.pastCut(e.Seq, &s)
+		}
+	}
+	return s
+}
+
+// pastCut takes from the standing of a message what no longer holds once it lies before the cut.
+func (t *Thread) pastCut(seq int, s *standing) {
+	wasShortened := s.masked != nil || s.clipped != nil
+	isKept := slices.Contains(keptBy(t.inForce.Compaction), seq)
+	s.masked = nil
+	if !isKept || s.clipped != nil && s.clipped.Files == nil {
+		s.clipped = nil
+	}
+	if isKept || !wasShortened {
+		return
+	}
+	s.gone = "summarised"
+	if journal := t.inForce.Compaction.Journal; journal != nil && seq >= journal.Since {
+		s.gone = "folded"
+	}
+}
+
+func (t *Thread) stillMasked(mask *chat.Mask) (count int) {
+	for i := range mask.Masked {
+		if m := &mask.Masked[i]; m.Seq >= t.cut() && t.masked[m.Seq] == m {
+			count++
+		}
+	}
+	return count
+}
+
+// keptBy returns the messages from before its cut that a compaction leaves in view.
+func keptBy(c *chat.Compaction) []int {
+	kept := slices.Sorted(slices.Values(append([]int{c.Brief, c.Request}, c.Opening...)))
+	return slices.DeleteFunc(slices.Compact(kept), func(seq int) bool { return seq == 0 })
+}
+
+// tag returns the few words beside a message of which the model does not get all, or "".
+func (s standing) tag(m *chat.Message) string {
+	switch {
+	case s.undone:
+		return "taken back"
+	case s.gone != "":
+		return s.gone
+	case s.masked != nil && m.IsObservation():
+		return "masked · " + sizes(s.masked.Tokens, s.masked.Left)
+	case s.masked != nil:
+		return "masked"
+	case s.clipped != nil:
+		return "clipped by " + tokens(s.clipped.Missing)
+	}
+	return ""
+}
+
+// note returns the sentence that explains the tag.
+func (s standing) note(m *chat.Message) string {
+	switch {
+	case s.undone:
+		return "The model no longer gets this."
+	case s.gone == "folded":
+		return "The model gets only what the journal has of this."
+	case s.gone != "":
+		return "The model gets only what the summary has of this."
+	case s.masked != nil && m.IsObservation():
+		return "The model sees only a placeholder."
+	case s.masked != nil && m.Role == chat.Assistant:
+		return "The model sees its words, but not long arguments, and perhaps not its reasoning."
+	case s.masked != nil:
+		return "The model sees its words, but not its pictures."
+	case s.clipped != nil && s.clipped.Files != nil:
+		return "The model sees this without " + fileNames(s.clipped.Files) + "."
+	case s.clipped != nil:
+		return "The model sees only the start and the end."
+	}
+	return ""
+}
+
+func fileNames(files []chat.File) string {
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = f.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// changedBy returns the earlier entries that look different once e is in the log.
+func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
+	var seqs []int
+	switch {
+	case e.Compaction != nil, !e.OnlyAdds(), t.switchesAudit(e):
+		seqs = t.restandings(e)
+	case e.Mask != nil: // masks and clips are many, and name all that they change
+		for _, masked := range e.Mask.Masked {
+			seqs = append(seqs, masked.Seq)
+		}
+	}
+	for _, clip := range e.Clips {
+		seqs = append(seqs, clip.Seq)
+	}
+	if e.Kind == chat.KindMessage {
+		seqs = append(seqs, t.incompleteBefore(e))
+	}
+	for _, seq := range append(seqs, e.Target) {
+		if found := chat.Find(t.Path, seq); found != nil && !slices.Contains(changed, found) {
+			changed = append(changed, found)
+		}
+	}
+	return changed
+}
+
+// restandings returns the numbers of the entries whose standing e changes.
+func (t *Thread) restandings(e *chat.Entry) (seqs []int) {
+	before, after := threadOf(t.upTo(e.Seq-1), t.policy), threadOf(t.upTo(e.Seq), t.policy)
+	for i := range before.Path {
+		if earlier := &before.Path[i]; before.standing(earlier) != after.standing(earlier) {
+			seqs = append(seqs, earlier.Seq)
+		}
+	}
+	return seqs
+}
