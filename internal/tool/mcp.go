@@ -29,6 +29,8 @@ type MCPServer struct {
 	Headers map[string]string
 	// The tools that need no approval, and those whose results are never masked. A "*" names all.
 	AutoApprove, Unmaskable []string
+	// The only tools to offer, unless it is nil, and those never to offer.
+	Only, Excluded []string
 
 	name    string
 	secrets []string // values from the environment, which no error may show
@@ -72,7 +74,9 @@ func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (
 		if err != nil {
 			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, s.discreet(err))
 		}
-		set = append(set, s.tool(offered, set))
+		if !isLeftOut(offered.Name, s.Only, s.Excluded) {
+			set = append(set, s.tool(offered, set))
+		}
 	}
 	return set, nil
 }
@@ -121,7 +125,7 @@ func resultText(result *mcp.CallToolResult) string {
 		case *mcp.ResourceLink:
 			texts = append(texts, c.URI)
 		case *mcp.EmbeddedResource:
-			texts = append(texts, cmp.Or(c.Resource, &mcp.ResourceContents{}).Text)
+			texts = append(texts, resourceText(cmp.Or(c.Resource, &mcp.ResourceContents{})))
 		default:
 			texts = append(texts, "[The tool also returned a picture or a sound, which is not shown.]")
 		}
@@ -131,4 +135,11 @@ func resultText(result *mcp.CallToolResult) string {
 		return string(text)
 	}
 	return strings.Join(texts, "\n")
+}
+
+func resourceText(resource *mcp.ResourceContents) string {
+	if resource.Text == "" && resource.Blob != nil {
+		return "[The tool also returned the file " + resource.URI + ", which is not text and is not shown.]"
+	}
+	return resource.Text
 }

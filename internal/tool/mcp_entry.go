@@ -20,9 +20,11 @@ type mcpEntry struct {
 	URL, ServerURL, HTTPURL     string // the last two are Windsurf's and Gemini CLI's
 	Args                        []scalar
 	Env, Headers                map[string]scalar
-	Disabled                    bool
+	Disabled, SandboxEnabled    bool
 
 	AutoApprove, AlwaysAllow, Unmaskable []string
+	// The first two are Gemini CLI's, and the last Windsurf's.
+	IncludeTools, ExcludeTools, DisabledTools []string
 }
 
 func (e *mcpEntry) address() string { return cmp.Or(e.URL, e.ServerURL, e.HTTPURL) }
@@ -50,6 +52,11 @@ func (v *variables) server(name string, e *mcpEntry) *MCPServer {
 		Headers:     v.fillAll(e.Headers),
 		AutoApprove: append(e.AutoApprove, e.AlwaysAllow...),
 		Unmaskable:  e.Unmaskable,
+		Only:        e.IncludeTools,
+		Excluded:    append(e.ExcludeTools, e.DisabledTools...),
+	}
+	if e.SandboxEnabled && s.URL == "" {
+		v.lacking = append(v.lacking, "it asks for a sandbox, and Précis has none; remove sandboxEnabled to run it without")
 	}
 	maps.Copy(s.Env, v.fillAll(e.Env))
 	for _, argument := range e.Args {

@@ -28,7 +28,19 @@ type mcpFile struct {
 	MCPServers map[string]*mcpEntry // Claude Desktop, Claude Code, Cursor and most others
 	Servers    map[string]*mcpEntry // VS Code's mcp.json
 	Inputs     []mcpInput
-	MCP        *mcpFile // VS Code's settings.json
+	MCP        *mcpFile // VS Code's settings.json, and Gemini CLI's for the next two
+
+	Allowed, Excluded []string // servers
+}
+
+// turnsOff reports whether the file's own program would not start a server.
+func (f *mcpFile) turnsOff(server string) bool {
+	return f.MCP != nil && isLeftOut(server, f.MCP.Allowed, f.MCP.Excluded)
+}
+
+// isLeftOut reports whether a name is excluded, or is missing from a list of the only ones allowed, which may be nil.
+func isLeftOut(name string, only, excluded []string) bool {
+	return slices.Contains(excluded, name) || only != nil && !slices.Contains(only, name)
 }
 
 // mcpInput is a value for which VS Code would ask.
@@ -51,7 +63,7 @@ func ReadMCP(path, workspace string) (servers []*MCPServer, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
 		entry := cmp.Or(file.Servers[name], &mcpEntry{})
-		if entry.Disabled {
+		if entry.Disabled || file.turnsOff(name) {
 			continue
 		}
 		if entry.Command == "" && entry.address() == "" {

@@ -74,3 +74,31 @@ func TestRestartsBackOff(t *testing.T) {
 		lab.Fails(t, err, "the call was not made")
 	})
 }
+
+func TestWhatAnMCPFileForbidsIsNotOffered(t *testing.T) {
+	connect := func(fields string) (Set, error) {
+		server := entry(t, fmt.Sprintf(`"command": %q, "env": {"MCP_TEST_NOTES": "unused"}, %s`, os.Args[0], fields))
+		defer server.Close()
+		return server.Connect(t.Context(), nil, slog.New(slog.DiscardHandler))
+	}
+	for fields, want := range map[string]string{
+		`"includeTools": ["act"]`:                          "act",
+		`"includeTools": ["other"]`:                        "",
+		`"includeTools": ["act"], "excludeTools": ["act"]`: "",
+		`"disabledTools": ["act"]`:                         "",
+		`"disabledTools": ["other"]`:                       "act",
+	} {
+		lab.Equal(t, fields, strings.Join(lab.Must(connect(fields))(t).Names(), " "), want)
+	}
+	_, err := connect(`"sandboxEnabled": true`)
+	lab.Fails(t, err, "asks for a sandbox")
+
+	const servers = `"mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}`
+	lab.Equal(t, "not excluded", only(t, `{"mcp": {"excluded": ["a"]}, `+servers+`}`).Command, "b")
+	lab.Equal(t, "allowed", only(t, `{"mcp": {"allowed": ["a"]}, `+servers+`}`).Command, "a")
+}
+
+func TestAFileInAnMCPResultIsNamed(t *testing.T) {
+	file := &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "file:///tides.pdf", Blob: []byte{1}}}
+	lab.Contains(t, resultText(&mcp.CallToolResult{Content: []mcp.Content{file}}), "tides.pdf", "not shown")
+}
