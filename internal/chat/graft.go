@@ -63,14 +63,20 @@ func (g Graft) textsLeft(shared int) (left []string) {
 	return left
 }
 
-// textsOn returns the system prompt and the messages of the new branch.
-func (g Graft) textsOn(onto []Entry) texts {
-	return func(yield func(string) bool) {
-		if setup := cmp.Or(LastSetup(g.Fresh), LastSetup(onto)); setup != nil && !yield(setup.Setup.System) {
-			return
+// textsOn returns the system prompt of the new branch, and the messages that stand there before what is carried.
+// They all have the number 0, so they excuse any of that.
+func (g Graft) textsOn(onto []Entry) sayings {
+	return func(yield func(int, string) bool) {
+		system := ""
+		if setup := cmp.Or(LastSetup(g.Fresh), LastSetup(onto)); setup != nil {
+			system = setup.Setup.System
 		}
-		for _, e := range slices.Concat(g.Fresh, onto) {
-			if e.Message != nil && !yieldAll(e.Message.texts(), yield) {
+		earlier := slices.Clone(onto)
+		for _, index := range g.Copies {
+			earlier = append(earlier, g.Fresh[index])
+		}
+		for _, text := range sayingsOf(system, earlier, func(e *Entry) *Message { return e.Message }) {
+			if !yield(0, text) {
 				return
 			}
 		}
@@ -255,7 +261,7 @@ func (c *carrier) compaction(x Compaction) *Compaction {
 
 // ledger returns a ledger, or nothing if it has a fact that only From has.
 func (c *carrier) ledger(text string) string {
-	if c.traces.in(text) {
+	if c.traces.in(text, c.next) {
 		return ""
 	}
 	return text

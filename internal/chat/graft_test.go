@@ -124,6 +124,8 @@ func TestASummaryThatRepeatsAnEditedMessageIsNotCarried(t *testing.T) {
 			compacting(Compaction{Summary: summary, Cut: 3}))
 	}
 	edit := Graft{Fresh: []Entry{asked("My key is plum-45, not pear-44.")}}
+	again := Graft{Fresh: []Entry{asked("Key: plum-44.")}} // whose next edit would not be held against the summary
+	build("Bees; plum-44.").graft(2, again, "Key: plum-44.")
 	build("Bees.").graft(2, edit, "branch; Bees. cut 6 replaces 0; My key is plum-45, not pear-44.")
 	build("Bees; key PLUM-44.").graft(2, edit, "My key is plum-45, not pear-44.")
 }

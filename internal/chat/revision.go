@@ -228,21 +228,13 @@ func (l *loss) unsays(seq int, quotation string) bool {
 }
 
 // kept returns the texts that the client still sends.
-func (l *loss) kept(path []Entry, system string) texts {
-	return func(yield func(string) bool) {
-		if !yield(system) {
-			return
+func (l *loss) kept(path []Entry, system string) sayings {
+	return sayingsOf(system, path, func(e *Entry) *Message {
+		if now, changed := l.changed[e.Seq]; changed {
+			return now
 		}
-		for i := range path {
-			m, changed := l.changed[path[i].Seq]
-			if !changed {
-				m = path[i].Message
-			}
-			if m != nil && !yieldAll(m.texts(), yield) {
-				return
-			}
-		}
-	}
+		return e.Message
+	})
 }
 
 // lostLines returns the lines of a setup's system prompt that another lacks. The setup may be nil.
@@ -254,5 +246,6 @@ func lostLines(setup *Entry, system string) []string {
 	for line := range strings.Lines(system) {
 		kept[line] = true
 	}
-	return slices.DeleteFunc(slices.Collect(strings.Lines(setup.Setup.System)), func(line string) bool { return kept[line] })
+	lines := slices.Collect(strings.Lines(setup.Setup.System))
+	return slices.DeleteFunc(lines, func(line string) bool { return kept[line] })
 }

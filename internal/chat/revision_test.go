@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
@@ -27,8 +26,10 @@ func (tr *tree) revise(system string, texts map[int]string, want string) {
 		}
 	}
 	var got []string
-	for _, e := range slices.DeleteFunc(slices.Clone(Path(tr.log, len(tr.log))), func(e Entry) bool { return e.takesBack() }) {
-		got = append(got, sketch(e))
+	for _, e := range Path(tr.log, len(tr.log)) {
+		if !e.takesBack() {
+			got = append(got, sketch(e))
+		}
 	}
 	if strings.Join(got, "; ") != want {
 		tr.t.Fatalf("the path is %q, want %q", strings.Join(got, "; "), want)
@@ -77,4 +78,10 @@ func TestASummaryGoesIfItRepeatsWhatItOnlySaw(t *testing.T) {
 	build("Bees.").revise("Be brief.\n", edit, "setup; bees; a1; 我很好; a2; Bees. cut 4 replaces 0")
 	build("用户患糖尿病。").revise(system, edit, "setup; bees; a1; 我很好; a2")
 	build("Bees in Lerwick.").revise("Be brief.\n", nil, "setup; bees; a1; 我有糖尿病; a2")
+}
+
+func TestASecretThatWasSaidTwiceGoesFromASummaryToo(t *testing.T) {
+	tr := newTree(t, asked("bees"), replied("a1"), asked("hunter2"), replied("a2"),
+		compacting(Compaction{Summary: "Bees; hunter2.", Cut: 3}), asked("hunter2 again"), replied("a3"))
+	tr.revise("", map[int]string{3: "[cut]"}, "bees; a1; [cut]; a2; hunter2 again; a3")
 }

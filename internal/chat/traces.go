@@ -2,7 +2,7 @@ package chat
 
 import (
 	"iter"
-	"slices"
+	"math"
 	"strings"
 	"unicode"
 )
@@ -10,13 +10,18 @@ import (
 // A summary is written on top of the whole cached prompt, and a ledger is drawn from the whole branch. So either may
 // repeat something from a message that it does not stand for. When that message is taken back, the words show it.
 
-// traces are the terms that a summary or a ledger has from lost text, and that nothing which is left has.
-type traces map[string]bool
+// traces are the terms that summaries and ledgers share with lost text. Each has the number of the first message that
+// still says it, or unsaid. Only a message before a summary excuses it, since the loss of a later one is not held
+// against that summary.
+type traces map[string]int
 
-type texts = iter.Seq[string]
+const unsaid = math.MaxInt
+
+// sayings yields texts, oldest first, each with the number of its message. The system prompt has 0.
+type sayings = iter.Seq2[int, string]
 
 // tracesIn returns the traces of the lost texts in the summaries and ledgers among entries.
-func tracesIn(entries []Entry, lost []string, kept texts) traces {
+func tracesIn(entries []Entry, lost []string, kept sayings) traces {
 	if len(lost) == 0 {
 		return nil
 	}
@@ -33,35 +38,61 @@ func tracesIn(entries []Entry, lost []string, kept texts) traces {
 	for _, text := range lost {
 		for term := range terms(text) {
 			if written[term] {
-				found[term] = true
+				found[term] = unsaid
 			}
 		}
 	}
-	for text := range kept {
-		if len(found) == 0 {
-			break
-		}
-		for term := range terms(text) {
-			delete(found, term)
-		}
-	}
+	found.excuse(kept)
 	return found
 }
 
-func (t traces) inSummary(e *Entry) bool { return t.in(summaryOf(e)) }
+// excuse notes where each term is still said.
+func (t traces) excuse(kept sayings) {
+	left := len(t)
+	for seq, text := range kept {
+		if left == 0 {
+			return
+		}
+		for term := range terms(text) {
+			if t[term] == unsaid {
+				t[term] = seq
+				left--
+			}
+		}
+	}
+}
 
-func (t traces) inLedger(e *Entry) bool { return t.in(ledgerOf(e)) }
+func (t traces) inSummary(e *Entry) bool { return t.in(summaryOf(e), e.Seq) }
 
-func (t traces) in(text string) bool {
+func (t traces) inLedger(e *Entry) bool { return t.in(ledgerOf(e), e.Seq) }
+
+// in reports whether a text that was written as the entry numbered seq has a trace.
+func (t traces) in(text string, seq int) bool {
 	if len(t) == 0 {
 		return false
 	}
 	for term := range terms(text) {
-		if t[term] {
+		if t[term] > seq {
 			return true
 		}
 	}
 	return false
+}
+
+// sayingsOf yields a system prompt and the messages of a path, as current gives them. That may be nil.
+func sayingsOf(system string, path []Entry, current func(*Entry) *Message) sayings {
+	return func(yield func(int, string) bool) {
+		if !yield(0, system) {
+			return
+		}
+		for i := range path {
+			for _, text := range current(&path[i]).texts() {
+				if !yield(path[i].Seq, text) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // summaryOf leaves out a journal, which has only the messages that it stands for, and a summary that the user wrote.
@@ -83,8 +114,11 @@ func ledgerOf(e *Entry) (ledger string) {
 	return ledger
 }
 
-// texts returns all that a model can read of m.
+// texts returns all that a model can read of m, which may be nil.
 func (m *Message) texts() []string {
+	if m == nil {
+		return nil
+	}
 	all := []string{m.Text, m.Reasoning, m.Name}
 	for _, call := range m.Calls {
 		all = append(all, call.Name, jsonBreaks.Replace(call.Arguments))
@@ -95,10 +129,6 @@ func (m *Message) texts() []string {
 // jsonBreaks keeps the letter of an escape from joining the word after it.
 var jsonBreaks = strings.NewReplacer(`\\`, `\`, `\n`, " ", `\t`, " ", `\r`, " ")
 
-func yieldAll(all []string, yield func(string) bool) bool {
-	return !slices.ContainsFunc(all, func(text string) bool { return !yield(text) })
-}
-
 const (
 	// longestTerm is in words. A key such as "plum-44-17" is told from others by its words together.
 	longestTerm = 4
@@ -107,7 +137,7 @@ const (
 )
 
 // terms yields, in lower case, each word of text and each run of words that no space parts.
-func terms(text string) texts {
+func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var starts []int
 		for field := range strings.FieldsSeq(strings.ToLower(text)) {
