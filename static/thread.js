@@ -83,7 +83,8 @@ function copyFrom(page) {
 function extendsThread(frame) {
   const redrawing = stale.has("thread") || fetched.includes("thread");
   const onAnotherBranch = document.querySelector("form#later") !== null;
-  return (frame.parent ?? 0) === seq && frame.seq === seq + 1 && !redrawing && !onAnotherBranch;
+  const takesBack = frame.kind === "revision" || frame.kind === "withdrawal";
+  return (frame.parent ?? 0) === seq && frame.seq === seq + 1 && !redrawing && !onAnotherBranch && !takesBack;
 }
 
 /**

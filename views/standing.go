@@ -91,7 +91,7 @@ func (s standing) tag(m *chat.Message) string {
 	case s.masked != nil && m.IsObservation():
 		return "masked · " + sizes(s.masked.Tokens, s.masked.Left)
 	case s.masked != nil:
-		return "masked"
+		return "masked in part"
 	case s.clipped != nil:
 		return "clipped by " + tokens(s.clipped.Missing)
 	}
@@ -133,6 +133,7 @@ func fileNames(files []chat.File) string {
 func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 	var seqs []int
 	switch {
+	case e.Kind == chat.KindRevision, e.Kind == chat.KindWithdrawal: // the page draws its whole thread again
 	case e.Compaction != nil, !e.OnlyAdds(), t.switchesAudit(e):
 		seqs = t.restandings(e)
 	case e.Mask != nil: // masks and clips are many, and name all that they change

@@ -87,12 +87,22 @@ func threadOf(path []chat.Entry, policy window.Policy) *Thread {
 		if e.Compaction == nil {
 			continue
 		}
-		t.cuts[e.Compaction.Cut] = append(t.cuts[e.Compaction.Cut], e)
+		tail := t.tailOf(e)
+		t.cuts[tail] = append(t.cuts[tail], e)
 		if !t.undone[e.Seq] {
 			t.hidden[e.Compaction.Replaces] = true
 		}
 	}
 	return t
+}
+
+// tailOf returns the entry before which a compaction stands: its cut, or the next if a client has deleted that.
+func (t *Thread) tailOf(compaction *chat.Entry) int {
+	before := t.upTo(min(compaction.Compaction.Cut, compaction.Seq) - 1)
+	if len(before) == len(t.Path) { // it is another branch's
+		return compaction.Compaction.Cut
+	}
+	return t.Path[len(before)].Seq
 }
 
 // cut returns the first message that has not been summarised.

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,4 +99,26 @@ func TestARunsTotalsCountWhatWasClippedAndKeepUp(t *testing.T) {
 	history := figureIn(t, b.shoot("work").js(`$("#account").textContent`), `history of ([\d,]+)`)
 	lab.True(t, whole*99/100 < history && history < whole*101/100, "a history of %d, and truly of %d", history, whole)
 	b.truthful("a proxied run")
+}
+
+func TestARunsPageFollowsAClientThatTakesTextBack(t *testing.T) {
+	s := scripted(t, 4096).working(60)
+	o := s.outsider("Be brief.", "Mend the build.")
+	lab.Contains(t, o.work(12, 150), "compaction")
+	b := s.visit("/c/" + o.id()).ready().click("#open-settings").answered()
+	goOn := func(when string) {
+		o.work(1, 10)
+		b.sees("#account", fmt.Sprint(len(s.Requests(lab.IsStep)), " steps"))
+		lab.Equal(t, when, b.answered().labelFault(), "")
+		lab.Equal(t, when, b.js("("+differences+")({})"), "")
+	}
+
+	tail := b.js(`$$("[data-marker=compaction]").at(-1).nextElementSibling.querySelector(".gist").textContent`)
+	first := slices.IndexFunc(o.messages, func(m any) bool { return strings.Contains(encoded(m), tail) })
+	o.messages = slices.Delete(o.messages, first, first+2)
+	goOn("after the first step of the tail is deleted")
+
+	o.messages[3].(object)["content"] = "[REDACTED]"
+	goOn("after a folded result is blanked")
+	b.sees("#thread", "[REDACTED]")
 }
