@@ -54,6 +54,8 @@ func TestLabelsFollowAFoldAnEditAndAnUndo(t *testing.T) {
 	b.sees("#thread", "All read.").truthful("after masks").shoot("masks")
 
 	c.send(object{"type": "settings", "settings": object{"threshold": 30}}).until("settings")
+	b.ready().write(lab.Seed(1).Prose(300)).sees("#preview", "fold the steps").shoot("will-fold")
+	lab.Contains(t, b.js(`getComputedStyle($(".will-cut"), "::before").content`), "folded into a journal")
 	s.replies(reading(24)...)
 	fold := c.say("Again.").only("compaction").last()
 	b.sees(fmt.Sprint("#e", fold.Seq), "into a journal").truthful("after a fold")

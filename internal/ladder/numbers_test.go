@@ -44,7 +44,8 @@ func (f *figures) wantWhole(t *testing.T, what, excerpt string) {
 		onOneLine := strings.Join(strings.Fields(number), " ")
 		rest = strings.NewReplacer(number, "|", onOneLine, "|").Replace(rest)
 	}
-	lab.True(t, !strings.ContainsFunc(rest, unicode.IsNumber), "%s has a piece of a number: %q, of %q", what, rest, excerpt)
+	hasPiece := strings.ContainsFunc(rest, unicode.IsNumber)
+	lab.True(t, !hasPiece, "%s has a piece of a number: %q, of %q", what, rest, excerpt)
 }
 
 func countBytes(text string) int { return (len(text) + 3) / 4 }
