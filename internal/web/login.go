@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,7 +18,7 @@ import (
 const (
 	cookieName   = "precis"
 	cookieLife   = 90 * 24 * time.Hour // if the person asks to stay logged in
-	maxLoginForm = 8 << 10             // bytes: a token and an address
+	maxLoginForm = 256 << 10           // bytes: a token, and an address or a form that is held
 )
 
 // loggedInKey marks the context of a request that came with the cookie.
@@ -35,17 +36,22 @@ func (g *Guard) proof(token string) string {
 
 func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(g.proof(g.Token))) }
 
-// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form.
+// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form, which
+// may hold another that was posted after the login had lapsed.
 func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	isLogin := r.URL.Path == "/login" && r.Method == http.MethodPost
 	if !isLogin && g.hasCookie(r) {
-		g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, true)))
+		g.serveLoggedIn(w, r)
 		return
 	}
 	given := headerToken(r)
-	if isLogin {
+	byForm := isLogin || given == "" && isAction(r)
+	if byForm {
 		r.Body = http.MaxBytesReader(w, r.Body, maxLoginForm)
-		given = strings.TrimSpace(r.PostFormValue("token"))
+		if r.ParseForm() != nil {
+			r.PostForm = url.Values{} // as for one with files: a part of a form must not be held in place of it all
+		}
+		given = strings.TrimSpace(r.PostForm.Get("token"))
 	}
 	if given == "" {
 		deny(w, r, http.StatusUnauthorized, "")
@@ -60,9 +66,27 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 		deny(w, r, http.StatusUnauthorized, "That is not the token.")
 	case isLogin:
 		g.logIn(w, r)
+		leaveLogin(w, r)
+	case byForm:
+		g.logIn(w, r)
+		g.serveLoggedIn(w, r)
 	default:
 		g.Next.ServeHTTP(w, withoutToken(r, given))
 	}
+}
+
+func (g *Guard) serveLoggedIn(w http.ResponseWriter, r *http.Request) {
+	g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, true)))
+}
+
+// isAction reports whether r is a page's form that asks for something to be done. Only our own pages can post one.
+func isAction(r *http.Request) bool {
+	path := r.URL.Path
+	return r.Method == http.MethodPost && !forPrograms(path) && path != "/login" && path != "/logout"
+}
+
+func forPrograms(path string) bool {
+	return strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/v1/") || path == "/metrics"
 }
 
 func (g *Guard) hasCookie(r *http.Request) bool {
@@ -107,7 +131,6 @@ func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
 		maxAge = int(cookieLife.Seconds())
 	}
 	setCookie(w, r, g.proof(g.Token), maxAge)
-	leaveLogin(w, r)
 }
 
 func logOut(w http.ResponseWriter, r *http.Request) {
@@ -143,21 +166,27 @@ func ownPage(address string) string {
 }
 
 // askForToken shows the login page. A browser gets it at an address of its own: it keeps a link's fragment, which no
-// server sees, through that redirect, the form and the redirect back.
+// server sees, through that redirect, the form and the redirect back. But an action gets it in place, since a redirect
+// would turn that into a visit to the same address: Temporary chat into an ordinary one.
 func askForToken(w http.ResponseWriter, r *http.Request, status int, why string) {
-	next := destination(r)
-	if r.URL.Path != "/login" && strings.Contains(r.Header.Get("Accept"), "text/html") {
-		http.Redirect(w, r, "/login?next="+url.QueryEscape(next), http.StatusSeeOther)
+	page := views.Login{Problem: why, Next: destination(r)}
+	switch {
+	case isAction(r) && len(r.PostForm) == 0:
+		page.Dropped = true
+	case isAction(r):
+		page.Held = maps.Clone(r.PostForm)
+		page.Held.Del("token")
+		page.Held.Del("stay")
+	case r.URL.Path != "/login" && strings.Contains(r.Header.Get("Accept"), "text/html"):
+		http.Redirect(w, r, "/login?next="+url.QueryEscape(page.Next), http.StatusSeeOther)
 		return
 	}
-	render(w, r, status, views.LoginPage(why, next))
+	render(w, r, status, views.LoginPage(page))
 }
 
 // deny shows a person the login page, and gives a program an error.
 func deny(w http.ResponseWriter, r *http.Request, status int, why string) {
-	path := r.URL.Path
-	forPrograms := strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/v1/") || path == "/metrics"
-	if !forPrograms {
+	if !forPrograms(r.URL.Path) {
 		askForToken(w, r, status, why)
 		return
 	}
