@@ -112,7 +112,7 @@ func isTerminal(stream any) bool {
 
 const exportUsage = `precis export [flags] ID
 
-Writes a conversation to standard output.`
+Writes a conversation to standard output. A run has its sub-agents and side requests with it, except as openai.`
 
 func exportCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(exportUsage)
@@ -133,12 +133,13 @@ func exportCommand(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	defer func() { _ = database.Close() }() // nothing was written
-	var c transcript.Conversation
-	if c.Conversation, err = database.Conversation(ctx, ids[0]); err != nil {
+	c, err := transcript.Load(ctx, database, ids[0])
+	if err != nil {
 		return err
 	}
-	if c.Log, err = database.Log(ctx, c.ID, 0); err != nil {
-		return err
+	for _, omitted := range c.Omitted(*format) {
+		_, _ = fmt.Fprintf(std.err, "precis: this format has no place for a sub-agent or side request; export %s by itself\n",
+			omitted.ID)
 	}
 	return c.Write(std.out, *format)
 }

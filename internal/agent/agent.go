@@ -56,15 +56,18 @@ type Agent struct {
 
 	mu      sync.Mutex
 	workers map[string]*worker // by conversation, while it has work
+
+	late lateDeletes
 }
 
-// New returns an agent for the conversations of hub, and starts to delete the temporary ones that are due.
-// It must be closed.
+// New returns an agent for the conversations of hub, and starts to delete those that are due, and to finish any
+// deletes that were cut off. It must be closed.
 func New(hub *live.Hub, config Config) *Agent {
 	config.MaxSteps = cmp.Or(config.MaxSteps, DefaultMaxSteps)
 	a := &Agent{config: config, hub: hub, workers: map[string]*worker{}}
 	a.ctx, a.end = context.WithCancelCause(context.Background())
-	a.running.Go(a.expire)
+	a.late = lateDeletes{byID: map[string]lateDelete{}, added: make(chan struct{}, 1)}
+	a.running.Go(a.keepDeleting)
 	return a
 }
 

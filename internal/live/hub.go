@@ -62,21 +62,26 @@ func (h *Hub) Open(ctx context.Context, id string) (*Conversation, error) {
 	return c, nil
 }
 
-// Delete removes a conversation from the store, and tells its listeners. It does not read the log, which may be
-// damaged. The log leaves memory with its last holder.
-func (h *Hub) Delete(ctx context.Context, id string) error {
-	c := h.hold(id)
-	defer c.Release()
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if _, err := h.store.Conversation(ctx, id); err != nil {
-		return err
+// Hide takes conversations out of use, as the store's Hide does. It does not read their logs, which may be damaged.
+// The caller must call tell, which tells their listeners that they are deleted. Each log leaves memory with its last
+// holder.
+func (h *Hub) Hide(ctx context.Context, ids ...string) (tell func(), err error) {
+	if err := h.store.Hide(ctx, ids...); err != nil {
+		return nil, err
 	}
-	if err := h.store.Delete(ctx, id); err != nil {
-		return err
+	held := make([]*Conversation, len(ids))
+	for i, id := range ids {
+		held[i] = h.hold(id)
+		held[i].writing.Lock() // a load that began before must end first
+		held[i].enter(deleted)
+		held[i].writing.Unlock()
 	}
-	c.Publish(Event{Deleted: true})
-	return nil
+	return func() {
+		for _, c := range held {
+			c.Publish(Event{Deleted: true})
+			c.Release()
+		}
+	}, nil
 }
 
 func (h *Hub) hold(id string) *Conversation {

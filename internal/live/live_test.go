@@ -76,7 +76,7 @@ func TestAnUnknownConversationTakesNoMemory(t *testing.T) {
 	h := newTestHub(t)
 	_, err := h.Open(t.Context(), "unknown")
 	lab.Fails(t, err, "no conversation")
-	lab.Fails(t, h.Delete(t.Context(), "unknown"), "no conversation")
+	lab.Must(h.Hide(t.Context(), "unknown"))(t)()
 	lab.Equal(t, "conversations in memory", len(h.open), 0)
 }
 
@@ -86,7 +86,7 @@ func TestADeletedConversationLeavesMemoryWithItsLastHolder(t *testing.T) {
 	message := func() weak.Pointer[chat.Message] {
 		c := h.must(id)
 		defer c.Release()
-		lab.OK(t, h.Delete(t.Context(), id))
+		lab.Must(h.Hide(t.Context(), id))(t)()
 		lab.Equal(t, "forgotten while it is held", len(h.forgotten), 0)
 		return weak.Make(c.Log()[0].Message)
 	}()
@@ -108,7 +108,7 @@ func TestADamagedConversationCanBeDeleted(t *testing.T) {
 		restarted := NewHub(h.store, alone{}, func(string) {})
 		_, err := restarted.Open(t.Context(), id)
 		lab.Fails(t, err, "damaged")
-		lab.OK(t, restarted.Delete(t.Context(), id))
+		lab.Must(restarted.Hide(t.Context(), id))(t)()
 		_, err = restarted.Open(t.Context(), id)
 		lab.Fails(t, err, "no conversation")
 	}

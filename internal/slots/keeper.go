@@ -131,6 +131,15 @@ func (k *Keeper) Forget(id string) {
 	})
 }
 
+// Holds reports whether a conversation has a file that can be removed: its folder is known, or its engine is in use.
+func (k *Keeper) Holds(id string) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	r, saved := k.records[id]
+	savedIt := func(client *engine.Client) bool { return client.URL == r.Engine }
+	return saved && (r.Folder != "" || slices.ContainsFunc(k.engines.Clients, savedIt))
+}
+
 // Restore has a conversation's slot put back, if one was saved with this model and is whole.
 func (k *Keeper) Restore(id string, model chat.Model, restore engine.Restorer) {
 	k.mu.Lock()

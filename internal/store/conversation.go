@@ -19,13 +19,13 @@ const (
 )
 
 const conversationColumns = `id, title, created, updated, messages, compactions, freed,
-	proxied, archived, named, starred, temporary, tags, tier, session, ` + countUnder
+	proxied, archived, named, starred, temporary, tags, tier, session`
 
 func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 	var created, updated int64
 	var tags string
 	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Freed,
-		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags, &c.Tier, &c.Session, &c.Under)
+		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags, &c.Tier, &c.Session)
 	c.Created = time.UnixMilli(created).UTC()
 	c.Updated = time.UnixMilli(updated).UTC()
 	c.Tags = cleanTags(tags)
@@ -47,12 +47,31 @@ func newID() string {
 
 // Conversation returns the conversation called id.
 func (s *Store) Conversation(ctx context.Context, id string) (chat.Conversation, error) {
-	c, err := first(ctx, s.reader, scanConversation,
-		`SELECT `+conversationColumns+` FROM conversations WHERE id = $1 AND `+whole, storable(id))
-	if err == nil && c.ID == "" {
-		return c, notFound(id)
+	found, err := s.Conversations(ctx, []string{id})
+	switch {
+	case err != nil:
+		return chat.Conversation{}, err
+	case len(found) == 0:
+		return chat.Conversation{}, notFound(id)
 	}
-	return c, err
+	return found[0], nil
+}
+
+// Conversations returns those of some conversations that are there, each once.
+func (s *Store) Conversations(ctx context.Context, ids []string) (found []chat.Conversation, err error) {
+	seen := map[string]bool{}
+	for _, id := range ids {
+		c, err := first(ctx, s.reader, scanConversation,
+			`SELECT `+conversationColumns+` FROM conversations WHERE id = $1 AND `+whole, storable(id))
+		if err != nil {
+			return nil, err
+		}
+		if c.ID != "" && !seen[c.ID] {
+			seen[c.ID] = true
+			found = append(found, c)
+		}
+	}
+	return found, s.countUnder(ctx, found)
 }
 
 func notFound(id string) error {

@@ -9,21 +9,66 @@ import (
 // importLife is how long the part that an interrupted import stored is kept, for it to be run again.
 const importLife = 24 * time.Hour
 
-// markDeleting hides conversations, and frees their origins for a new import.
-const markDeleting = `UPDATE conversations SET messages = ` + deleting + `, origin = NULL`
+// markDeleting hides conversations, blanks the words in their rows, and frees their origins for a new import.
+const markDeleting = `UPDATE conversations
+	SET messages = ` + deleting + `, origin = NULL, title = '', label = '', tags = '', session = ''`
 
-// Delete removes a conversation, even a damaged one, so that none of its text stays in any file.
-// If the process ends first, the conversation is already hidden, and Sweep removes the rest.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	id = storable(id)
-	if err := s.exec(ctx, markDeleting+` WHERE id = $1`, id); err != nil {
-		return err
-	}
-	return s.purge(context.WithoutCancel(ctx), id)
+// Hide is the start of a delete: it takes conversations, even damaged ones, out of every list, search and lookup, all
+// or none. They are then among Hidden until Purge has removed them, also after a restart.
+func (s *Store) Hide(ctx context.Context, ids ...string) error {
+	err := s.execEach(ctx, markDeleting+` WHERE id = $1 AND `+whole, ids)
+	return s.afterFailure(ctx, err)
 }
 
-// purge removes a conversation that is marked as deleting, a batch at a time.
-func (s *Store) purge(ctx context.Context, id string) error {
+// Hidden lists the conversations whose delete has begun and is not finished.
+func (s *Store) Hidden(ctx context.Context) ([]string, error) {
+	return query(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE messages = `+deleting)
+}
+
+// Purge removes hidden conversations. Once it has succeeded, none of their text is in any of SQLite's files. If it
+// fails, as it does with ErrReading during a backup, it can be run again.
+func (s *Store) Purge(ctx context.Context, ids ...string) error {
+	for _, id := range ids {
+		if err := s.empty(ctx, id); err != nil {
+			return s.afterFailure(ctx, err)
+		}
+	}
+	// This flush spares each try during a backup the work of the next step.
+	if err := s.dialect.flush(ctx); err != nil {
+		return err
+	}
+	if err := s.dialect.erase(ctx, s, ids); err != nil {
+		return err
+	}
+	if err := s.dialect.flush(ctx); err != nil {
+		return err
+	}
+	return s.execEach(ctx, `DELETE FROM conversations WHERE id = $1 AND messages = `+deleting, ids)
+}
+
+// afterFailure returns err. If there is one, it gives the disk the write-ahead log's room, which is often enough for
+// the next try.
+func (s *Store) afterFailure(ctx context.Context, err error) error {
+	if err != nil {
+		_ = s.dialect.flush(ctx) // the first failure is the one to tell
+	}
+	return err
+}
+
+// execEach runs a statement for each id, in one transaction.
+func (s *Store) execEach(ctx context.Context, statement string, ids []string) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for _, id := range ids {
+			if _, err := tx.ExecContext(ctx, statement, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// empty removes all that a hidden conversation holds, a batch at a time.
+func (s *Store) empty(ctx context.Context, id string) error {
 	for more := true; more; {
 		err := s.writeBatch(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 			more, err = s.purgeBatch(ctx, tx, id)
@@ -33,10 +78,10 @@ func (s *Store) purge(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	return s.dialect.erase(ctx, id)
+	return nil
 }
 
-// purgeBatch deletes some of a conversation's vectors, else its last entries, else the conversation.
+// purgeBatch deletes some of a conversation's vectors, or else its last entries.
 func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more bool, err error) {
 	if more, err := purgeVectors(ctx, tx, id); more || err != nil {
 		return more, err
@@ -46,11 +91,7 @@ func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more boo
 	last, err := query(ctx, tx, scanSized, `SELECT seq, octet_length(body) FROM entries
 		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND messages = `+deleting+`)
 		ORDER BY seq DESC LIMIT $2`, id, budget/rowBytes)
-	if err != nil {
-		return false, err
-	}
-	if len(last) == 0 {
-		_, err = tx.ExecContext(ctx, `DELETE FROM conversations WHERE id = $1 AND messages = `+deleting, id)
+	if err != nil || len(last) == 0 {
 		return false, err
 	}
 	kept := seqBefore(last, budget)
@@ -81,8 +122,8 @@ func seqBefore(last []sized, budget int) (seq int) {
 	return seq
 }
 
-// Sweep removes conversations that were opened before the given time and never used, and what is left of deletions
-// and imports that were interrupted.
+// Sweep removes conversations that were opened before the given time and never used. It hides, for Purge, what is
+// left of imports that were abandoned.
 func (s *Store) Sweep(ctx context.Context, before time.Time) error {
 	err := s.exec(ctx, `DELETE FROM conversations WHERE messages = 0 AND updated < $1
 		AND NOT EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id)`, before.UnixMilli())
@@ -90,14 +131,5 @@ func (s *Store) Sweep(ctx context.Context, before time.Time) error {
 		return err
 	}
 	abandoned := time.Now().Add(-importLife).UnixMilli()
-	if err := s.exec(ctx, markDeleting+` WHERE messages = `+importing+` AND updated < $1`, abandoned); err != nil {
-		return err
-	}
-	ids, err := query(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE messages = `+deleting)
-	for _, id := range ids {
-		if err := s.purge(ctx, id); err != nil {
-			return err
-		}
-	}
-	return err
+	return s.exec(ctx, markDeleting+` WHERE messages = `+importing+` AND updated < $1`, abandoned)
 }

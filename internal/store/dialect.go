@@ -31,8 +31,10 @@ type dialect interface {
 	// matchStart is matchAll with the last word as the start of one. It may return "" if that finds no more.
 	matchStart(ctx context.Context, words []string) (string, error)
 
-	// erase removes the last traces of a conversation whose rows have been deleted.
-	erase(ctx context.Context, id string) error
+	// erase removes the last traces of conversations whose entries have been deleted from s.
+	erase(ctx context.Context, s *Store, ids []string) error
+	// flush removes the copies that are kept of what has been overwritten, as far as a client can.
+	flush(ctx context.Context) error
 	backup(ctx context.Context, dir string) error
 	check(ctx context.Context) error
 	close() error

@@ -77,16 +77,18 @@ func sameEntry(a, b chat.Entry) bool {
 }
 
 // Recognise returns the id of the conversation that was imported with the given origin, or "".
-// If that has no session it gets this one, so that its sub-agents are listed under it.
-func (s *Store) Recognise(ctx context.Context, origin, session string) (string, error) {
-	if origin == "" {
-		return "", nil
+func (s *Store) Recognise(ctx context.Context, origin string) (string, error) {
+	return first(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE origin = $1 AND `+whole, origin)
+}
+
+// Relate gives a conversation that was stored without a session the one that it has now been read with, and that tier,
+// so that sub-agents are listed under their run.
+func (s *Store) Relate(ctx context.Context, id string, tier chat.Tier, session string) error {
+	if session == "" {
+		return nil
 	}
-	id, err := first(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE origin = $1 AND `+whole, origin)
-	if err != nil || id == "" || session == "" {
-		return id, err
-	}
-	return id, s.exec(ctx, `UPDATE conversations SET session = $2 WHERE id = $1 AND session = ''`, id, session)
+	return s.exec(ctx, `UPDATE conversations SET tier = $2, session = $3 WHERE id = $1 AND session = '' AND `+whole,
+		id, string(tier), storable(session))
 }
 
 // nextBatch encodes the first few entries.
@@ -185,7 +187,7 @@ func (j *importJob) create(ctx context.Context, tx *sql.Tx, now int64) (bool, er
 		(messages, id, title, created, updated, archived, named, starred, tags, origin, tier, session)
 		VALUES (`+importing+`, $1, $2, $3, $4, $5, $6, $7, $8, NULLIF($9, ''), $10, $11) ON CONFLICT DO NOTHING`,
 		c.ID, storable(c.Title), c.Created.UnixMilli(), now, c.Archived, c.Named, c.Starred, joinTags(tags), j.origin,
-		string(c.Tier), c.Session)
+		string(c.Tier), storable(c.Session))
 	if err != nil || created {
 		return created, err
 	}

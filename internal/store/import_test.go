@@ -97,9 +97,11 @@ func importedBeside(t *testing.T, open opener) {
 	again, _ := mustImport(t, s, "parted", "theirs", theirs)
 	lab.Equal(t, "its id the next time", again, id)
 
-	lab.Equal(t, "by its origin", lab.Must(s.Recognise(t.Context(), "theirs", "a run"))(t), id)
+	lab.Equal(t, "by its origin", lab.Must(s.Recognise(t.Context(), "theirs"))(t), id)
+	lab.OK(t, s.Relate(t.Context(), id, "", "a run"))
+	lab.OK(t, s.Relate(t.Context(), id, "", "another run"))
 	lab.Equal(t, "the session that it got", lab.Must(s.Conversation(t.Context(), id))(t).Session, "a run")
-	lab.Equal(t, "by another origin", lab.Must(s.Recognise(t.Context(), "nobody's", ""))(t), "")
+	lab.Equal(t, "by another origin", lab.Must(s.Recognise(t.Context(), "nobody's"))(t), "")
 }
 
 func importedAgain(t *testing.T, open opener) {
@@ -150,9 +152,11 @@ func TestAnAbandonedImportIsSweptAfterADay(t *testing.T) {
 		importPart(t, s, "", "an origin", longLog("abandonware", severalBatches))
 		time.Sleep(23 * time.Hour)
 		lab.OK(t, s.Sweep(t.Context(), time.Time{}))
-		lab.Contains(t, filesIn(t, dir), "abandonware")
+		lab.Equal(t, "hidden too early", len(lab.Must(s.Hidden(t.Context()))(t)), 0)
 		time.Sleep(2 * time.Hour)
 		lab.OK(t, s.Sweep(t.Context(), time.Time{}))
+		lab.Contains(t, filesIn(t, dir), "abandonware")
+		lab.OK(t, s.Purge(t.Context(), lab.Must(s.Hidden(t.Context()))(t)...))
 		lab.Lacks(t, filesIn(t, dir), "abandonware")
 	})
 }

@@ -15,33 +15,40 @@ type Filter struct {
 	Archived bool
 	Tag      string // if set, only those that have it
 	Shelf    Shelf
-	Under    string // if set, only the sub-agents and side requests of the run with this id
+	Under    string // if set, what is listed under the run with this id, whatever the other fields say
 }
 
 // condition is true of the conversations that f chooses, given its arguments. Both databases have replace, and it has
 // no wildcards.
 func (f Filter) condition() string {
-	shelved := `$3 = '' AND ` + f.Shelf.condition()
-	if f.Under != "" {
-		shelved = underRun + ` AND session = (SELECT session FROM conversations WHERE id = $3)`
-	}
-	return `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags) AND ` + shelved
+	return `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags) AND ` + f.Shelf.condition()
 }
 
 func (f Filter) arguments(more ...any) []any {
 	tag := joinTags(cleanTags(chat.Head(f.Tag, maxTagText)))
-	return append([]any{f.Archived, tag, storable(f.Under)}, more...)
+	return append([]any{f.Archived, tag}, more...)
 }
 
 // List returns conversations that have messages: the starred, and then the others, the most recently changed first.
 func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]chat.Conversation, error) {
-	return query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE `+filter.condition()+` ORDER BY starred DESC, updated DESC, id LIMIT $4 OFFSET $5`,
+	if filter.Under != "" {
+		return s.listUnder(ctx, filter.Under, offset, limit)
+	}
+	found, err := query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
+		WHERE `+filter.condition()+` ORDER BY starred DESC, updated DESC, id LIMIT $3 OFFSET $4`,
 		filter.arguments(limit, offset)...)
+	if err != nil {
+		return nil, err
+	}
+	return found, s.countUnder(ctx, found)
 }
 
 // Count returns how many conversations List has for a filter.
 func (s *Store) Count(ctx context.Context, filter Filter) (int, error) {
+	if filter.Under != "" {
+		run, err := s.Conversation(ctx, filter.Under)
+		return run.Under, err
+	}
 	scan := func(rows *sql.Rows) (count int, err error) {
 		err = rows.Scan(&count)
 		return count, err

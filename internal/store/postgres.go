@@ -96,11 +96,13 @@ func (postgres) explain(err error) error {
 	return notSaved(err, "Check that PostgreSQL is up and has room, then try again.")
 }
 
-// erase strikes the conversation off the list of turns. PostgreSQL frees its space when it next vacuums.
-func (d postgres) erase(ctx context.Context, id string) error {
-	_, err := d.db.ExecContext(ctx, `DELETE FROM turns WHERE conversation = $1`, id)
-	return err
+// erase strikes the conversations off the list of turns. PostgreSQL frees their space when it next vacuums.
+func (postgres) erase(ctx context.Context, s *Store, ids []string) error {
+	return s.execEach(ctx, `DELETE FROM turns WHERE conversation = $1`, ids)
 }
+
+// flush has nothing to do: PostgreSQL's write-ahead log is its operator's.
+func (postgres) flush(context.Context) error { return nil }
 
 func (postgres) backup(context.Context, string) error {
 	return errors.New("back a PostgreSQL database up with pg_dump")

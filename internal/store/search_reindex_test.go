@@ -132,7 +132,7 @@ func TestADeleteLeavesNoWordHoweverFarTheIndexHadCome(t *testing.T) {
 			oldSQLite(t, dir).write(lastBasicFormat)
 			s := open(t, dir)
 			reindex(t, s)
-			lab.OK(t, s.Delete(t.Context(), "old"))
+			remove(t, s, "old")
 			lab.Lacks(t, filesIn(t, dir), "ylophone", "eppelin", "arimba", "lockenspiel", "ercussion")
 			terms := anotherProgram(t, dir).QueryRow(`SELECT count(*) FROM terms`)
 			var left int

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -23,7 +22,7 @@ func called(name, arguments string) chat.Message {
 func keep(t *testing.T, s *store.Store, about chat.Conversation, messages ...chat.Message) string {
 	id, _, err := s.Import(t.Context(), about, "", numbered(messages...))
 	lab.OK(t, err)
-	t.Cleanup(func() { lab.OK(t, s.Delete(context.Background(), id)) })
+	t.Cleanup(func() { remove(t, s, id) })
 	return id
 }
 
@@ -115,7 +114,7 @@ func foundByLabel(t *testing.T, open opener) {
 	lab.OK(t, s.Rename(ctx, temporary, "Moonshine", true))
 	lab.OK(t, appendText(t, s, temporary, 1, "Hush."))
 	lab.Equal(t, "a temporary chat", found(t, s, "moonshine"), "[]")
-	lab.OK(t, s.Delete(ctx, temporary))
+	remove(t, s, temporary)
 }
 
 func foundInPages(t *testing.T, open opener) {

@@ -165,12 +165,6 @@ func (*sqlite) explain(err error) error {
 	return notSaved(err, "Check that the disk has room, then try again.")
 }
 
-// erase empties the write-ahead log, which still holds the pages as they were.
-func (d *sqlite) erase(ctx context.Context, _ string) error {
-	_, err := d.upkeep.ExecContext(ctx, `PRAGMA wal_checkpoint(truncate)`)
-	return err
-}
-
 func (d *sqlite) backup(ctx context.Context, dir string) error {
 	path := filepath.Join(dir, File)
 	if _, err := os.Lstat(path); err == nil {

@@ -65,6 +65,7 @@ func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) er
 	if err != nil {
 		return err
 	}
+	var removed []string
 	for _, entry := range entries {
 		words, err := indexedWords(ctx, tx, entry)
 		if err != nil {
@@ -77,8 +78,9 @@ func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) er
 		if _, err := tx.ExecContext(ctx, remove, entry.id, words); err != nil {
 			return err
 		}
+		removed = append(removed, strings.Fields(words)...)
 	}
-	return nil
+	return replaceKeys(ctx, tx, removed)
 }
 
 // indexedWords returns the words under which a row was indexed. For a damaged one it must read the whole index.

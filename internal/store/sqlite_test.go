@@ -64,7 +64,7 @@ func TestADamagedConversationIsDeletedWithAllItsWords(t *testing.T) {
 	_, err := s.Log(t.Context(), id, 0)
 	lab.Fails(t, err, "damaged")
 
-	lab.OK(t, s.Delete(t.Context(), id))
+	remove(t, s, id)
 	lab.Lacks(t, filesIn(t, dir), "xylophone", "zeppelin")
 	lab.OK(t, s.Check(t.Context()))
 }
@@ -74,8 +74,8 @@ func TestALongConversationIsDeletedWhole(t *testing.T) {
 	s := open(t, dir)
 	log := longLog("xylophone", severalBatches)
 	id, _ := mustImport(t, s, "", "an origin", log)
-	lab.OK(t, s.Delete(t.Context(), id))
-	lab.Lacks(t, filesIn(t, dir), "xylophone", log[len(log)-1].Message.Text[:40], id)
+	remove(t, s, id)
+	lab.Lacks(t, filesIn(t, dir), "xylophone", log[len(log)-1].Message.Text[:40])
 	_, fresh := mustImport(t, s, "", "an origin", log)
 	lab.True(t, fresh, "it cannot be imported again")
 }

@@ -171,7 +171,7 @@ func filed(t *testing.T, open opener) {
 	lab.Equal(t, "expired", expired(4), temporary)
 	for range 2 {
 		lab.Equal(t, "hits", found(t, s, "filed"), "[1 1 1]")
-		lab.OK(t, s.Delete(ctx, temporary))
+		remove(t, s, temporary)
 		lab.OK(t, s.Check(ctx))
 	}
 }
@@ -200,7 +200,7 @@ func searched(t *testing.T, open opener) {
 	} {
 		lab.Equal(t, query, found(t, s, query), want)
 	}
-	lab.OK(t, s.Delete(t.Context(), id))
+	remove(t, s, id)
 	lab.Equal(t, "found after a delete", found(t, s, "cafe"), "[]")
 }
 

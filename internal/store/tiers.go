@@ -12,12 +12,9 @@ const (
 	// minor is a one-shot request or a sub-agent's work. One that the user has filed in any way is minor no longer.
 	minor   = `(tier <> '' AND NOT (starred OR archived OR named OR tags <> ''))`
 	oneShot = `(tier = '` + string(chat.OneShot) + `' AND ` + minor + `)`
-	// underRun is listed under the run of its session.
+	// underRun is listed under a run of its session.
 	underRun = `(` + minor + ` AND session <> '' AND EXISTS (SELECT 1 FROM conversations AS run
 		WHERE run.session = conversations.session AND run.tier = '' AND run.messages > 0))`
-	// countUnder is how many conversations are listed under a row.
-	countUnder = `CASE WHEN session = '' OR tier <> '' THEN 0 ELSE (SELECT count(*) FROM conversations AS other
-		WHERE other.session = conversations.session AND messages > 0 AND ` + minor + `) END`
 )
 
 // Shelf is one of the parts into which the pages sort the history.
@@ -47,8 +44,9 @@ func (s *Store) Introduce(ctx context.Context, c chat.Conversation) error {
 }
 
 // Expired lists the temporary conversations, and the one-shot requests, that last changed before the given times.
+// Nothing that was imported is among them.
 func (s *Store) Expired(ctx context.Context, temporary, oneShots time.Time) ([]string, error) {
 	return query(ctx, s.reader, scanText, `SELECT id FROM conversations
-		WHERE (temporary AND updated < $1 OR `+oneShot+` AND updated < $2) AND `+whole,
+		WHERE (temporary AND updated < $1 OR `+oneShot+` AND updated < $2 AND origin IS NULL) AND `+whole,
 		temporary.UnixMilli(), oneShots.UnixMilli())
 }

@@ -79,10 +79,13 @@ func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *
 }
 
 func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conversation) error {
-	id, err := s.Recognise(ctx, c.former.origin, c.Session)
+	id, err := s.Recognise(ctx, c.former.origin)
 	fresh, outdated := false, id != "" && c.former.differs
 	if err == nil && id == "" {
 		id, fresh, err = s.Import(ctx, c.Conversation, c.Origin, c.Log)
+	}
+	if err == nil && !fresh {
+		err = s.Relate(ctx, id, c.Tier, c.Session)
 	}
 	if err != nil {
 		return err

@@ -30,6 +30,7 @@ type Conversation struct {
 	Log     []chat.Entry
 	Origin  string // the same for the same conversation, however its file was saved
 	LeftOut LeftOut
+	Family  []*Conversation // a run's sub-agents and side requests, if they share its export
 
 	former former
 }
@@ -162,12 +163,17 @@ func (r *reader) emit(c *Conversation, skipped error) error {
 	if err := r.recognise(); err != nil {
 		return err
 	}
-	if skipped == nil {
-		return r.found(c, nil)
+	if skipped != nil {
+		name := fmt.Sprint("item ", r.count)
+		if c != nil && c.Title != "" {
+			name = fmt.Sprintf("%q", c.Title)
+		}
+		return r.found(nil, fmt.Errorf("%s was skipped: %w", name, skipped))
 	}
-	name := fmt.Sprint("item ", r.count)
-	if c != nil && c.Title != "" {
-		name = fmt.Sprintf("%q", c.Title)
+	for _, each := range c.withFamily() {
+		if err := r.found(each, nil); err != nil {
+			return err
+		}
 	}
-	return r.found(nil, fmt.Errorf("%s was skipped: %w", name, skipped))
+	return nil
 }

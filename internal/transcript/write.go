@@ -4,56 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/wire/openai"
 )
 
-const (
-	formatName    = "precis"
-	formatVersion = 1
-)
-
 // Extensions holds the file extension of each format that Write knows.
 var Extensions = map[string]string{formatName: ".precis.json", "openai": ".json", "markdown": ".md"}
-
-// own is our format: the whole log, so that nothing is lost and the view is the same.
-type own struct {
-	Format       string            `json:"format"`
-	Version      int               `json:"version"`
-	Conversation chat.Conversation `json:"conversation"`
-	Entries      []chat.Entry      `json:"entries"`
-}
-
-var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)
-
-func fromPrecis(v gjson.Result) (*Conversation, error) {
-	var file own
-	if version := v.Get("version").Int(); version > formatVersion {
-		return nil, fmt.Errorf("it has format %d, and this Précis knows formats up to %d; use a newer Précis",
-			version, formatVersion)
-	} else if err := json.Unmarshal([]byte(v.Raw), &file); err != nil {
-		return nil, err
-	}
-	c := &Conversation{Conversation: file.Conversation, Log: file.Entries}
-	for i := range c.Log {
-		if err := c.Log[i].Check(i + 1); err != nil {
-			return c, fmt.Errorf("its entry %d is damaged: %w", i+1, err)
-		}
-	}
-	if len(c.Log) == 0 {
-		return c, errNoMessages
-	}
-	if !usualID.MatchString(c.ID) {
-		c.ID = ""
-	}
-	c.Origin = originOf(c.Log)
-	return c, nil
-}
 
 // Active returns the setup and the messages of the active branch.
 func (c *Conversation) Active() (setup chat.Setup, messages []chat.Message) {
@@ -80,23 +38,35 @@ func CheckFormat(format string) (string, error) {
 	return format, nil
 }
 
-// Write exports c: all of it in our own format, and else the original messages of its active branch.
+// Write exports c and its family: all of them in our own format, and else the original messages of their active
+// branches. See Omitted.
 func (c *Conversation) Write(out io.Writer, format string) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", " ")
 	encoder.SetEscapeHTML(false)
-	setup, messages := c.Active()
-	if setup.System != "" {
-		messages = append([]chat.Message{{Role: chat.System, Text: setup.System}}, messages...)
-	}
 	switch format {
 	case "openai":
-		return encoder.Encode(openai.NewMessages(messages))
+		return encoder.Encode(openai.NewMessages(c.messages()))
 	case "markdown":
-		_, err := io.WriteString(out, markdown(c.Title, messages))
+		text := []string{markdown(c.Title, c.messages())}
+		for _, helper := range c.Family {
+			text = append(text, markdown(helperNames[helper.Tier]+": "+helper.Title, helper.messages()))
+		}
+		_, err := io.WriteString(out, strings.Join(text, "\n"))
 		return err
 	}
-	return encoder.Encode(own{formatName, formatVersion, c.Conversation, c.Log})
+	return encoder.Encode(c.own())
+}
+
+var helperNames = map[chat.Tier]string{chat.SubAgent: "Sub-agent", chat.OneShot: "Side request"}
+
+// messages returns those of the active branch, after its system prompt.
+func (c *Conversation) messages() []chat.Message {
+	setup, messages := c.Active()
+	if setup.System == "" {
+		return messages
+	}
+	return append([]chat.Message{{Role: chat.System, Text: setup.System}}, messages...)
 }
 
 func markdown(title string, messages []chat.Message) string {

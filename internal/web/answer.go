@@ -23,7 +23,10 @@ func (s *socket) handle(next arrival) {
 	if err == nil {
 		return
 	}
-	s.takePending() // what the refusal is about comes before it
+	// What a refusal is about comes before it. But a deleted frame that came first would be taken for success.
+	if !errors.Is(err, agent.ErrUnfinished) {
+		s.takePending()
+	}
 	if errors.Is(err, agent.ErrRepeated) {
 		s.send(frame.Stored{Key: r.Key})
 	} else {
@@ -44,6 +47,8 @@ func (s *socket) answer(r *frame.Request) error {
 		return s.open(r)
 	case s.deletesAnother(r):
 		return s.deleteAnother(r)
+	case r.Type == frame.Delete && s.deleted != "" && !r.Dry:
+		return s.acknowledge(r, s.deleteAgain())
 	case s.c == nil:
 		return s.notOpen()
 	case r.Dry:
@@ -79,7 +84,7 @@ func (s *socket) setPlace(r *frame.Request) error {
 
 // notOpen returns why the socket has no conversation.
 func (s *socket) notOpen() error {
-	if s.deleted {
+	if s.deleted != "" {
 		return chat.Errorf(chat.CodeNotFound,
 			"There is no conversation here now: it has been deleted. Pick one from the history, or start a new one.")
 	}
@@ -93,7 +98,7 @@ func (s *socket) open(r *frame.Request) error {
 	}
 	s.leave()
 	s.c = c
-	s.deleted = false
+	s.deleted = ""
 	s.seq = max(r.After, 0)
 	s.lastBeat = beat{}
 	now := s.listen()
@@ -119,6 +124,15 @@ func (s *socket) deleteAnother(r *frame.Request) error {
 	}
 	s.send(frame.Result{Of: string(r.Type), Key: r.Key})
 	return nil
+}
+
+// deleteAgain goes on with an unfinished delete of the conversation that was open.
+func (s *socket) deleteAgain() error {
+	err := s.Agent.Delete(s.ctx, s.deleted)
+	if err == nil {
+		s.send(frame.Deleted{})
+	}
+	return err
 }
 
 func (s *socket) sendResult(r *frame.Request, ask query) error {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/frame"
@@ -55,22 +54,28 @@ func (s *Server) submitHistory(w http.ResponseWriter, r *http.Request) error {
 // handleChosen answers a form of the history, unless it returns an error.
 func (s *Server) handleChosen(w http.ResponseWriter, r *http.Request) error {
 	ctx, form, list := r.Context(), r.PostForm, listOf(r)
+	request := requestOf(form)
+	if len(form["id"]) > mostAtOnce {
+		return errTooMany
+	}
+	if request.Type == frame.Delete && form.Has("sure") && form.Has("id") && !form.Has("all") {
+		return s.submitDeletion(w, r, list, form["id"]) // which also knows those whose delete is not finished
+	}
 	chosen, err := s.chosen(ctx, list, form)
 	if err != nil {
 		return err
 	}
-	request := requestOf(form)
-	if form.Has("export") {
-		return s.downloadMany(w, r, chosen, form.Get("export"))
-	}
-	if request.Type == frame.Delete && !form.Has("sure") {
-		// The question names each one, so that none goes that came into the list meanwhile.
-		render(w, r, http.StatusOK, views.DeletionPage(s.shell(ctx, "Delete"), list, chosen))
-		return nil
-	}
 	var ids []string
 	for _, c := range chosen {
 		ids = append(ids, c.ID)
+	}
+	switch {
+	case form.Has("export"):
+		return s.downloadMany(w, r, chosen, form.Get("export"))
+	case request.Type == frame.Delete && form.Has("sure"):
+		return s.submitDeletion(w, r, list, ids)
+	case request.Type == frame.Delete:
+		return s.askToDelete(w, r, list, ids)
 	}
 	// A page that is closed does not leave the work half done.
 	if err := s.file(context.WithoutCancel(ctx), ids, request); err != nil {
@@ -85,7 +90,7 @@ func (s *Server) chosen(ctx context.Context, list views.List, form url.Values) (
 	if form.Has("all") {
 		chosen, err = s.Store.List(ctx, filterOf(list), 0, mostAtOnce+1)
 	} else {
-		chosen, err = s.existing(ctx, form["id"])
+		chosen, err = s.Store.Conversations(ctx, form["id"]) // without any that has been deleted meanwhile
 	}
 	switch {
 	case err != nil:
@@ -98,25 +103,6 @@ func (s *Server) chosen(ctx context.Context, list views.List, form url.Values) (
 	return chosen, nil
 }
 
-// existing returns the conversations with those ids, without any that has been deleted since the page was shown.
-func (s *Server) existing(ctx context.Context, ids []string) (found []chat.Conversation, err error) {
-	if len(ids) > mostAtOnce {
-		return nil, errTooMany
-	}
-	for i, id := range ids {
-		if slices.Contains(ids[:i], id) {
-			continue
-		}
-		c, err := s.Store.Conversation(ctx, id)
-		if err == nil {
-			found = append(found, c)
-		} else if chat.Explain(err).Code != chat.CodeNotFound {
-			return nil, err
-		}
-	}
-	return found, nil
-}
-
 func (s *Server) file(ctx context.Context, ids []string, r *frame.Request) error {
 	switch r.Type {
 	case addTags:
@@ -125,7 +111,7 @@ func (s *Server) file(ctx context.Context, ids []string, r *frame.Request) error
 		return s.Store.RemoveTags(ctx, ids, r.Text)
 	}
 	for _, id := range ids {
-		// One that has gone meanwhile, perhaps by a second click on Delete, does not stop the rest.
+		// One that has gone meanwhile does not stop the rest.
 		if err := s.fileOne(ctx, id, r); err != nil && chat.Explain(err).Code != chat.CodeNotFound {
 			return err
 		}
@@ -142,8 +128,6 @@ func (s *Server) fileOne(ctx context.Context, id string, r *frame.Request) error
 		return s.Store.Star(ctx, id, r.Type == frame.Star)
 	case frame.Tag:
 		return s.Store.Tag(ctx, id, r.Text)
-	case frame.Delete:
-		return s.Agent.Delete(ctx, id)
 	case frame.Rename:
 		c, err := s.Hub.Open(ctx, id)
 		if err != nil {

@@ -22,12 +22,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) error {
 	if frame.Action(r.PostForm.Get("type")) != frame.Delete {
 		return s.within(s.submitWithin)(w, r)
 	}
-	// It is not opened, so that a damaged one can go too.
-	if err := s.Agent.Delete(r.Context(), r.PathValue("id")); err != nil {
-		return err
-	}
-	http.Redirect(w, r, views.List{}.URLAfter(string(frame.Delete), 1), http.StatusSeeOther)
-	return nil
+	return s.submitDeletion(w, r, views.List{}, []string{r.PathValue("id")})
 }
 
 // submitWithin does what a form asks of an open conversation.

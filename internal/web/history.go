@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"precis/internal/frame"
 	"precis/internal/store"
 	"precis/views"
 )
@@ -38,14 +39,16 @@ func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page.Done = views.Outcome(r.URL.Query().Get("did"), queryCount(r, "to"))
+	if did := r.URL.Query().Get("did"); did != string(frame.Delete) || page.Unfinished == "" {
+		page.Done = views.Outcome(did, queryCount(r, "to"))
+	}
 	render(w, r, http.StatusOK, views.HistoryPage(page))
 	return nil
 }
 
 func (s *Server) history(ctx context.Context, list views.List) (page views.History, err error) {
 	const asked = historyPage + 1 // one more shows whether there is a next page
-	page = views.History{Shell: s.shell(ctx, list.Name()), List: list}
+	page = views.History{Shell: s.shell(ctx, list.Name()), List: list, Unfinished: s.Agent.Unfinished()}
 	if list.Query != "" {
 		if page.Outdated, err = s.Store.Outdated(ctx); err != nil {
 			return page, err

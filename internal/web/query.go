@@ -95,7 +95,7 @@ func (s *socket) exportText(ctx context.Context, r *frame.Request) (any, error) 
 	if s.c == nil {
 		return nil, s.notOpen()
 	}
-	whole, format, err := s.export(ctx, s.c, r.Format)
+	whole, format, err := s.export(ctx, s.c.ID, r.Format)
 	if err != nil {
 		return nil, err
 	}

@@ -119,8 +119,8 @@ func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 
 // sendDeleted also lets go of the conversation, so that a tab which stays open does not keep its log in memory.
 func (s *socket) sendDeleted() {
+	s.deleted = s.c.ID
 	s.leave()
-	s.deleted = true
 	s.send(frame.Deleted{})
 	if s.state != live.Idle {
 		s.state = live.Idle

@@ -45,7 +45,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /c/{id}/text/{seq}", s.page(s.within(showText)))
 	mux.Handle("GET /c/{id}/loss/{seq}", s.page(s.within(s.showLoss)))
 	mux.Handle("GET /c/{id}/picture/{seq}/{index}", s.page(s.within(showPicture)))
-	mux.Handle("GET /c/{id}/export", s.page(s.within(s.download)))
+	mux.Handle("GET /c/{id}/export", s.page(s.download))
 	mux.Handle("GET /c/{id}/print", s.page(s.within(s.showPrintout)))
 	mux.Handle("GET /history", s.page(s.showHistory))
 	mux.Handle("POST /history", s.page(s.submitHistory))

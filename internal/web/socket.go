@@ -36,7 +36,7 @@ type socket struct {
 	conn *websocket.Conn
 
 	c             *live.Conversation // nil until it opens one, and once that is deleted
-	deleted       bool
+	deleted       string             // the id of that one
 	events        <-chan *live.Event
 	stopListening func()
 	place         agent.Place // where its client's next message would go

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/live"
 	"precis/internal/transcript"
 	"precis/views"
 )
@@ -94,21 +93,18 @@ func fill(file *os.File, content io.Reader) error {
 
 // export returns all of a conversation, and the name by which its Write knows the format that was asked for.
 func (s *Server) export(
-	ctx context.Context, c *live.Conversation, asked string,
+	ctx context.Context, id, asked string,
 ) (whole *transcript.Conversation, format string, err error) {
 	format, err = transcript.CheckFormat(asked)
 	if err != nil {
 		return nil, "", err
 	}
-	about, err := s.Store.Conversation(ctx, c.ID)
-	if err != nil {
-		return nil, "", err
-	}
-	return &transcript.Conversation{Conversation: about, Log: c.Log()}, format, nil
+	whole, err = transcript.Load(ctx, s.Store, id)
+	return whole, format, err
 }
 
-func (s *Server) download(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
-	whole, format, err := s.export(r.Context(), c, r.URL.Query().Get("format"))
+func (s *Server) download(w http.ResponseWriter, r *http.Request) error {
+	whole, format, err := s.export(r.Context(), r.PathValue("id"), r.URL.Query().Get("format"))
 	if err != nil {
 		return err
 	}
@@ -144,9 +140,8 @@ func (s *Server) downloadMany(w http.ResponseWriter, r *http.Request, chosen []c
 	archive := zip.NewWriter(w)
 	var missing strings.Builder
 	for i, about := range chosen {
-		// The number keeps equal titles apart, and any title from looking like a hidden file to an import.
-		name := fmt.Sprintf("%04d %s", i+1, fileName(about, format))
-		err := s.addExport(r.Context(), archive, name, about, format)
+		name := numberedName(i, about, format)
+		err := s.addExport(r.Context(), archive, name, about.ID, format)
 		if r.Context().Err() != nil {
 			return nil // the client went away
 		}
@@ -163,18 +158,29 @@ func (s *Server) downloadMany(w http.ResponseWriter, r *http.Request, chosen []c
 	return nil
 }
 
-func (s *Server) addExport(
-	ctx context.Context, archive *zip.Writer, name string, about chat.Conversation, format string,
-) error {
-	c, err := s.Hub.Open(ctx, about.ID)
+// addExport adds a conversation's file. Sub-agents that it has no place for get theirs in a folder of the same name.
+func (s *Server) addExport(ctx context.Context, archive *zip.Writer, name, id, format string) error {
+	whole, err := transcript.Load(ctx, s.Store, id)
 	if err != nil {
 		return err
 	}
-	defer c.Release()
-	file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: about.Updated})
+	err = addFile(archive, name, whole, format)
+	folder := strings.TrimRight(strings.TrimSuffix(name, transcript.Extensions[format]), ". ") // as Windows needs it
+	for i, helper := range whole.Omitted(format) {
+		err = errors.Join(err, addFile(archive, folder+"/"+numberedName(i, helper.Conversation, format), helper, format))
+	}
+	return err
+}
+
+// numberedName keeps equal titles apart, and any title from looking like a hidden file to an import.
+func numberedName(index int, c chat.Conversation, format string) string {
+	return fmt.Sprintf("%04d %s", index+1, fileName(c, format))
+}
+
+func addFile(archive *zip.Writer, name string, c *transcript.Conversation, format string) error {
+	file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: c.Updated})
 	if err != nil {
 		return err
 	}
-	whole := transcript.Conversation{Conversation: about, Log: c.Log()}
-	return whole.Write(file, format)
+	return c.Write(file, format)
 }
