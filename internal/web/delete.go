@@ -51,5 +51,8 @@ func (s *Server) deletion(r *http.Request, ids []string) (views.Deletion, error)
 		return views.Deletion{}, err
 	}
 	family, err := s.Store.Family(r.Context(), chosen...)
-	return views.Deletion{Chosen: chosen, Own: len(family.Own), Shared: len(family.Shared), Filed: len(family.Filed)}, err
+	return views.Deletion{
+		Chosen: chosen, Own: len(family.Own), Shared: len(family.Shared), Filed: len(family.Filed),
+		InPostgres: s.Store.Shared(),
+	}, err
 }
