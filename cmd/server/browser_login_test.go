@@ -25,7 +25,7 @@ func TestAnActionAfterALapsedLoginIsDoneOrPlainlyNot(t *testing.T) {
 
 	for _, withoutScripts := range []bool{true, false} {
 		lab.OK(t, proto.EmulationSetScriptExecutionDisabled{Value: withoutScripts}.Call(b))
-		b.goTo(s.url+"/history").lapse().leaving(func() *tab { return b.use("[value=temporary]") })
+		b.goTo(s.url + "/history").lapse().leaving(func() *tab { return b.use("[value=temporary]") })
 		b.sees("#lapsed", "done once you log in")
 		b.logIn("wrong").sees(".trouble", "not the token")
 		lab.Lacks(t, b.js(`document.body.innerHTML`), "wrong")

@@ -21,7 +21,8 @@ import (
 // leaveRoom lets the write-ahead log grow by so many bytes, and no file beyond that size, until makeRoom is called.
 func (s *server) leaveRoom(bytes int64) (makeRoom func()) {
 	limit := func(size uint64) {
-		lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+		most := &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+		lab.OK(s.t, unix.Prlimit(s.command.Process.Pid, unix.RLIMIT_FSIZE, most, nil))
 	}
 	limit(uint64(lab.Must(os.Stat(filepath.Join(s.data, store.File+"-wal")))(s.t).Size() + bytes))
 	return func() { limit(unix.RLIM_INFINITY) }

@@ -10,7 +10,7 @@ import (
 )
 
 // A client's session has runs, sub-agents and side requests. Nothing but time says which run started one of the others,
-// so each belongs to the run that was at work when it began, or else to the nearest. If several were, it belongs to all.
+// so each belongs to the run that was at work when it began, or else to the nearest. If several were, to all of them.
 
 // Family is the sub-agents and side requests of some runs, by id, the most recently changed first.
 type Family struct {

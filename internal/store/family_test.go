@@ -37,7 +37,8 @@ func related(t *testing.T, s *store.Store) {
 	}
 	lab.Equal(t, "the first's", family("first"), "{Own:[early title] Shared:[both] Filed:[star]}")
 	lab.Equal(t, "the second's", family("second"), "{Own:[last] Shared:[both] Filed:[]}")
-	lab.Equal(t, "with some chosen", family("first", "second", "star", "last"), "{Own:[both early title] Shared:[] Filed:[]}")
+	lab.Equal(t, "with some chosen",
+		family("first", "second", "star", "last"), "{Own:[both early title] Shared:[] Filed:[]}")
 	lab.Equal(t, "a sub-agent's", family("early"), "{Own:[] Shared:[] Filed:[]}")
 
 	under := store.Filter{Under: "first"}

@@ -39,7 +39,7 @@ func Load(ctx context.Context, s *store.Store, id string) (*Conversation, error)
 
 func (c *Conversation) withFamily() []*Conversation { return append([]*Conversation{c}, c.Family...) }
 
-// Omitted returns the sub-agents and side requests that Write leaves out. A list of OpenAI messages has no place for any.
+// Omitted returns the sub-agents and side requests that Write leaves out. OpenAI's messages have no place for any.
 func (c *Conversation) Omitted(format string) []*Conversation {
 	if format == "openai" {
 		return c.Family

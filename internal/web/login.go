@@ -36,8 +36,8 @@ func (g *Guard) proof(token string) string {
 
 func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(g.proof(g.Token))) }
 
-// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form, which
-// may hold another that was posted after the login had lapsed.
+// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form,
+// which may hold another that was posted after the login had lapsed.
 func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	isLogin := r.URL.Path == "/login" && r.Method == http.MethodPost
 	if !isLogin && g.hasCookie(r) {
