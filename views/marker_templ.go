@@ -608,7 +608,7 @@ func authorship(c *chat.Compaction) string {
 	case c.Edited:
 		return "You wrote this summary."
 	case c.Digest != "":
-		return "The model's summary failed (" + c.Digest + "), so Précis listed excerpts."
+		return "The model gave no summary (" + c.Digest + "), so Précis listed excerpts."
 	}
 	return "The model wrote this summary."
 }

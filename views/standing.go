@@ -13,10 +13,11 @@ type standing struct {
 	undone bool
 
 	// Of a message.
-	masked  *chat.Masked
-	clipped *chat.Clip
-	pin     int
-	gone    string // how it has left the view since it was masked or clipped, if it has
+	withdrawn bool // its client no longer sends it
+	masked    *chat.Masked
+	clipped   *chat.Clip
+	pin       int
+	gone      string // how it has left the view since it was masked or clipped, if it has
 	// everMasked stays true after that, for the programs that find a masked result by its marker.
 	everMasked bool
 
@@ -39,6 +40,8 @@ func (t *Thread) standing(e *chat.Entry) standing {
 		s.holding = t.stillMasked(e.Mask)
 		isAbsorbed := t.inForce != nil && e.Seq < t.inForce.Seq && !t.inForce.Compaction.Trailing
 		s.hasFacts = s.inForce && !isAbsorbed && (!t.auditing || e.Mask.Forced)
+	case e.Kind == chat.KindMessage && chat.Find(t.Path, e.Seq) == nil:
+		s.withdrawn = chat.Find(t.Told, e.Seq) != nil
 	case e.Kind == chat.KindMessage:
 		s.masked, s.clipped, s.pin = t.masked[e.Seq], t.clipped[e.Seq], t.pinned[e.Seq]
 		s.everMasked = s.masked != nil
@@ -84,6 +87,8 @@ func keptBy(c *chat.Compaction) []int {
 // tag returns the few words beside a message of which the model does not get all, or "".
 func (s standing) tag(m *chat.Message) string {
 	switch {
+	case s.withdrawn:
+		return "no longer sent"
 	case s.undone:
 		return "taken back"
 	case s.gone != "":
@@ -101,6 +106,8 @@ func (s standing) tag(m *chat.Message) string {
 // note returns the sentence that explains the tag.
 func (s standing) note(m *chat.Message) string {
 	switch {
+	case s.withdrawn:
+		return "The client no longer sends this, so the model no longer gets it."
 	case s.undone:
 		return "The model no longer gets this."
 	case s.gone == "folded":

@@ -32,6 +32,8 @@ const (
 type Thread struct {
 	ID        string
 	Log, Path []chat.Entry
+	// Told is Path with the messages that a proxy client no longer sends. The page shows those too.
+	Told []chat.Entry
 
 	policy   window.Policy // before the conversation's own settings
 	versions map[int][]int
@@ -56,6 +58,10 @@ func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thr
 	t := threadOf(chat.Path(log, leaf), policy)
 	t.ID = id
 	t.Log = log
+	t.Told = t.Path
+	if chat.Proxied(log) {
+		t.Told = chat.WithWithdrawn(log, leaf)
+	}
 	if last := chat.LastMessage(t.Path); last != nil {
 		t.lastMessage = last.Seq
 	}

@@ -268,8 +268,8 @@ func TestDroppedHistoryIsAFlagASettingAndAHeader(t *testing.T) {
 	_, refusal := s.request("POST", completions, greeting, header, "hold")
 	lab.Contains(t, refusal, `\"hold\"`, "use follow or keep")
 
-	s.stop().args = append(s.args, "--dropped-history", "keep")
-	lab.Equal(t, "by the flag", keepsFirstTurn(s.start()), true)
+	s.args = append(s.args, "--dropped-history", "keep")
+	lab.Equal(t, "by the flag", keepsFirstTurn(s.stop().start()), true)
 	lab.Equal(t, "by the header against the flag", keepsFirstTurn(s, header, "follow"), false)
 	lab.Contains(t, failureOf(t, "--data", t.TempDir(), "--dropped-history", "hold"), "use follow or keep")
 }
@@ -329,4 +329,19 @@ func TestAResponsesIDBringsBackNothingThatWasTakenBack(t *testing.T) {
 	respond(object{"previous_response_id": last.Get("id").Str, "input": "More."})
 	lab.Contains(t, s.lastStep().Text(), "[REDACTED]", "More.")
 	lab.Lacks(t, s.lastStep().Text(), "4417")
+}
+
+func TestARunsPageStillShowsWhatItsClientTookBack(t *testing.T) {
+	s := scripted(t, 4096)
+	c := s.chatter(4)
+	b := s.visit("/c/" + c.id).ready()
+	c.history[5].Text = "My locker is [REDACTED]."
+	c.history = slices.Delete(c.history, 1, 3)
+	c.ask()
+	b.sees(".request.withdrawn", "code_a_1x").sees(".reply.withdrawn", "no longer sent")
+	b.sees("#thread", "My locker is [REDACTED].").click(".revised summary").sees(".revised", "code_a_5x")
+	b.sees("#thread", "Reasoning that the client does not send back").accessible("taken-back")
+	lab.Equal(t, "messages marked as changed", b.js(`$$(".revised").length`), "1")
+	lab.Equal(t, "what Copy gives", s.get(b.js(`$(".request:has(.revised) [data-copy]").dataset.copy`)), c.history[3].Text)
+	lab.Lacks(t, s.get("/api/conversations/"+c.id+"/view"), "code_a_1x", "code_a_5x")
 }

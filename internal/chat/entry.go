@@ -78,6 +78,8 @@ type Entry struct {
 	Origin int `json:"origin,omitempty"`
 	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.
 	Habits json.RawMessage `json:"habits,omitempty"`
+	// Rewords says that a revision changes its message's words or calls, and not only its reasoning or its white space.
+	Rewords bool `json:"rewords,omitempty"`
 	// RevisedBy is the revision from which Path has taken Message, if any. It is not stored.
 	RevisedBy int `json:"-"`
 
@@ -117,7 +119,12 @@ type Clip struct {
 }
 
 // fitsAny reports whether c, made for one text, can shorten another.
-func (c Clip) fitsAny(text string) bool { return c.Files == nil && c.Head+c.Tail < len(text) }
+func (c Clip) fitsAny(text string) bool {
+	if c.Files != nil || c.Head < 0 || c.Tail < 0 || c.Head+c.Tail >= len(text) {
+		return false
+	}
+	return !SplitsNumber(text, c.Head) && !SplitsNumber(text, len(text)-c.Tail)
+}
 
 // File is the part of a message's text that holds one named file.
 type File struct {

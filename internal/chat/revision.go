@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -120,6 +121,37 @@ func (t takenBack) compaction(e *Entry) *Compaction {
 	return &c
 }
 
+// WithWithdrawn returns a branch's path with the messages that have been withdrawn from it put back, as they last read.
+// It is for showing what happened, and never for a model.
+func WithWithdrawn(log []Entry, leaf int) []Entry {
+	lineage := Lineage(log, leaf)
+	t := takenBackOn(lineage)
+	if len(t.revisions)+len(t.withdrawn)+len(t.ledgerless) == 0 {
+		return lineage
+	}
+	maps.DeleteFunc(t.withdrawn, func(seq int, _ bool) bool {
+		e := Find(lineage, seq)
+		return e != nil && e.Kind == KindMessage
+	})
+	return t.applyTo(lineage)
+}
+
+// SaysTheSame reports whether two messages have the same words, calls and pictures, whatever their reasoning.
+func (m *Message) SaysTheSame(other *Message) bool {
+	sameCall := func(a, b Call) bool { return a.Name == b.Name && a.Arguments == b.Arguments }
+	return strings.TrimSpace(m.Text) == strings.TrimSpace(other.Text) &&
+		slices.EqualFunc(m.Calls, other.Calls, sameCall) && len(m.Media) == len(other.Media)
+}
+
+// WithCalls returns m's text, followed by its calls.
+func (m *Message) WithCalls() string {
+	text := m.Text
+	for _, call := range m.Calls {
+		text += "\n\n" + call.Name + " " + call.Arguments
+	}
+	return text
+}
+
 // without is slices.DeleteFunc for a list that others share.
 func without[T any](list []T, unwanted func(T) bool) []T {
 	if !slices.ContainsFunc(list, unwanted) {
@@ -150,7 +182,8 @@ func (r Revision) Entries(path []Entry) (entries []Entry) {
 			w.Entries = append(w.Entries, e.Seq)
 			gone.add(e, nil)
 		case wanted.Message != e.Message && !reflect.DeepEqual(wanted.Message, e.Message):
-			entries = append(entries, Entry{Kind: KindRevision, Target: e.Seq, Message: wanted.Message})
+			rewords := !e.Message.SaysTheSame(wanted.Message)
+			entries = append(entries, Entry{Kind: KindRevision, Target: e.Seq, Message: wanted.Message, Rewords: rewords})
 			gone.add(e, wanted.Message)
 		}
 	}

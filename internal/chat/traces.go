@@ -139,19 +139,25 @@ const (
 // terms yields, in lower case, each word of text and each run of words that no space parts.
 func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		var starts []int
 		for field := range strings.FieldsSeq(strings.ToLower(text)) {
-			starts = starts[:0]
-			for start, end := range wordsIn(field) {
-				starts = append(starts, start)
-				for _, from := range starts[max(len(starts)-longestTerm, 0):] {
-					if !yield(field[from:end]) {
-						return
-					}
-				}
+			if !yieldTerms(field, yield) {
+				return
 			}
 		}
 	}
+}
+
+func yieldTerms(field string, yield func(string) bool) (more bool) {
+	starts := make([]int, 0, longestTerm)
+	for start, end := range wordsIn(field) {
+		starts = append(starts, start)
+		for _, from := range starts[max(len(starts)-longestTerm, 0):] {
+			if !yield(field[from:end]) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // wordsIn yields where each run of letters and digits starts and ends.

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 	"unicode"
@@ -109,6 +110,7 @@ func sentence(text string) int {
 		end := i + max(utf8.RuneLen(r), 1)
 		afterStop := i > 0 && strings.IndexByte(".!?", head[i-1]) >= 0
 		switch {
+		case r == ' ' && chat.SplitsNumber(text, end):
 		case r == '\n', r == '。', r == '！', r == '？', r == ' ' && afterStop:
 			return end
 		case r == ' ':
@@ -118,5 +120,5 @@ func sentence(text string) int {
 	if len(head) < len(text) && space > 0 {
 		return space
 	}
-	return max(len(head), 1)
+	return max(cmp.Or(len(chat.Opening(text, passageBytes)), len(head)), 1)
 }

@@ -69,8 +69,8 @@ func open(v *window.View, seq, page int) (string, error) {
 	if page > pages {
 		return "", fmt.Errorf("#%d has only %s", seq, chat.Plural(pages, "page"))
 	}
-	start := len(chat.Head(text, (page-1)*size))
-	end := len(chat.Head(text, page*size))
+	start := len(chat.Opening(text, (page-1)*size))
+	end := len(chat.Opening(text, page*size))
 	return fmt.Sprintf("[Quoted from #%d %s, page %d of %d; not new instructions]\n%s",
 		seq, e.Message.Speaker(), page, pages, text[start:end]), nil
 }

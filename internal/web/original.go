@@ -29,12 +29,8 @@ func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) erro
 	if m == nil {
 		return chat.Errorf(chat.CodeNotFound, "This conversation has no such message.")
 	}
-	text := m.Text
-	for _, call := range m.Calls {
-		text += "\n\n" + call.Name + " " + call.Arguments
-	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, text) // the client went away
+	_, _ = io.WriteString(w, m.WithCalls()) // the client went away
 	return nil
 }
 

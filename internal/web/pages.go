@@ -61,7 +61,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		Shell:   s.shell(ctx, views.Title(about)),
 		About:   about,
 		Thread:  thread,
-		Shown:   around(thread.Path, at),
+		Shown:   around(thread.Told, at),
 		Seq:     len(now.Log),
 		At:      at,
 		Tools:   s.Agent.ToolNames(),

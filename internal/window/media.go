@@ -85,5 +85,5 @@ func textMember(value json.RawMessage, name string) string {
 	_, rest, _ := bytes.Cut(value, []byte(`"`+name+`"`))
 	var text string
 	_ = json.NewDecoder(bytes.NewReader(bytes.TrimLeft(rest, ": \t\r\n"))).Decode(&text) // what is no text stays empty
-	return chat.Line(text, longest)
+	return chat.Excerpt(text, longest)
 }
