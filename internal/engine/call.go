@@ -6,14 +6,13 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"strings"
 	"time"
 
 	"precis/internal/chat"
 )
 
 const (
-	// mostAttempts allows for two refusals that can be mended, such as a rate limit and then an option's name.
+	// mostAttempts allows for two refusals that can be mended, such as a rate limit and then a full buffer.
 	// One that names a field to leave out is not counted, since each field is learned only once.
 	mostAttempts = 3
 	// longestWait is the most that a Retry-After is waited for. Past it, the user is told.
@@ -100,9 +99,6 @@ func (s *site) mend(ctx context.Context, call *Call, r *Refusal) bool {
 	case r.crowded():
 		call.Size = alone
 		return true
-	case strings.Contains(r.Message, "max_completion_tokens") && !r.overflow():
-		triedBefore := s.renames.Swap(true)
-		return !triedBefore
 	case 0 < r.Wait && r.Wait <= longestWait && !call.Background:
 		call.queued(1)
 		return pause(ctx, r.Wait) == nil
@@ -231,11 +227,9 @@ func readReply(response *http.Response, alive func(), take func(event []byte) er
 }
 
 func (call Call) take(event []byte, r *reply) error {
-	if err := r.add(event); err != nil {
+	event, err := r.add(event)
+	if err != nil || call.Relay == nil {
 		return err
-	}
-	if call.Relay == nil {
-		return nil
 	}
 	return call.Relay(event)
 }

@@ -14,7 +14,7 @@ func FuzzEvents(f *testing.F) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if err := r.add(event); err != nil {
+			if _, err := r.add(event); err != nil {
 				break
 			}
 		}

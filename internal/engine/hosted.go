@@ -2,15 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/wire/openai"
@@ -102,25 +98,4 @@ func hostedMessages(d description, r Request, refused fields) []openai.Message {
 		}
 	}
 	return messages
-}
-
-// addDetails gathers OpenRouter's reasoning_details. Pieces in a row of one type and index are one detail.
-func addDetails(details, pieces []json.RawMessage) []json.RawMessage {
-	for _, raw := range pieces {
-		piece := gjson.ParseBytes(raw)
-		last := len(details) - 1
-		same := func(name string) bool { return gjson.GetBytes(details[last], name).Raw == piece.Get(name).Raw }
-		if last < 0 || piece.Get("data").Exists() || !same("type") || !same("index") {
-			details = append(details, raw)
-			continue
-		}
-		for name, value := range piece.Map() {
-			if slices.Contains([]string{"text", "summary"}, name) {
-				details[last], _ = sjson.SetBytes(details[last], name, gjson.GetBytes(details[last], name).Str+value.Str)
-			} else if value.String() != "" {
-				details[last], _ = sjson.SetRawBytes(details[last], gjson.Escape(name), []byte(value.Raw))
-			}
-		}
-	}
-	return details
 }

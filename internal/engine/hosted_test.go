@@ -17,10 +17,8 @@ import (
 	"precis/internal/lab"
 )
 
-// hosted starts a service at base that has one model, and returns a function that asks it.
-func hosted(
-	t *testing.T, base, model string, answer func(w http.ResponseWriter, body gjson.Result),
-) func(engine.Request) (chat.Message, error) {
+// hostedClient starts a service at base that has one model.
+func hostedClient(t *testing.T, base, model string, answer func(http.ResponseWriter, gjson.Result)) *engine.Client {
 	mux := http.NewServeMux()
 	mux.HandleFunc(base+"/models", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"data":[{"id":%q,"context_length":9000}]}`, model)
@@ -31,9 +29,17 @@ func hosted(
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	client := &engine.Client{URL: server.URL + strings.TrimSuffix(base, "/v1"), Estimate: func(string) int { return 1 }}
-	name := modelOf(t, client, "").Name
+	modelOf(t, client, "")
+	return client
+}
+
+// hosted returns a function that asks such a service.
+func hosted(
+	t *testing.T, base, model string, answer func(w http.ResponseWriter, body gjson.Result),
+) func(engine.Request) (chat.Message, error) {
+	client := hostedClient(t, base, model, answer)
 	return func(r engine.Request) (chat.Message, error) {
-		r.Model = name
+		r.Model = model
 		return client.Complete(t.Context(), engine.Call{Request: r})
 	}
 }

@@ -126,13 +126,11 @@ func (s *site) translate(d description, r Request) Request {
 	for _, name := range unknownOptions(maker) {
 		delete(r.Options, name)
 	}
-	if limit := r.Options["max_tokens"]; limit != nil && s.renames.Load() {
-		// These are OpenAI's reasoning models, which refuse a temperature too.
-		r.Options["max_completion_tokens"] = limit
-		delete(r.Options, "max_tokens")
-		delete(r.Options, "temperature")
+	refused := s.refusedBy(r.Model)
+	if refused.has(oldLimit) {
+		r.Options.rename(oldLimit, newLimit)
 	}
-	s.refusedBy(r.Model).removeFrom(r.Options, r.Given)
+	refused.removeFrom(r.Options, r.Given)
 	return r
 }
 

@@ -16,8 +16,11 @@ const (
 	cacheMarks   = "cache_control"
 	oldReasoning = "reasoning_content"
 	blockBinding = "block_binding"
+	oldLimit     = "max_tokens"   // OpenAI's reasoning models want newLimit in its place
 	noReasoning  = "no reasoning" // a reply with calls that comes back without any
 )
+
+const newLimit = "max_completion_tokens"
 
 // droppable are the options that a request can do without.
 var droppable = []string{
@@ -100,6 +103,8 @@ func (s *site) suspects(message string, r Request) (names []string) {
 		return []string{oldReasoning}
 	case says(cacheMarks):
 		return []string{cacheMarks}
+	case says(newLimit) && r.Options[oldLimit] != nil:
+		return []string{oldLimit}
 	case isAnthropic && r.Native != nil:
 		return nil
 	}

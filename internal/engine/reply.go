@@ -3,15 +3,15 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"strconv"
 	"strings"
 
-	"precis/internal/chat"
-	"precis/internal/wire"
-	"precis/internal/wire/openai"
-)
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
-// maxCalls bounds the tool calls in one reply.
-const maxCalls = 1024
+	"precis/internal/chat"
+)
 
 // chunk is one event of a stream, or a whole answer.
 type chunk struct {
@@ -44,20 +44,17 @@ type piece struct {
 	Reasoning string            `json:"reasoning_content"`
 	Thinking  string            `json:"reasoning"` // other engines' name for it
 	Details   []json.RawMessage `json:"reasoning_details"`
-	Calls     []struct {
-		Index *int `json:"index"`
-		openai.Call
-	} `json:"tool_calls"`
+	Calls     []callPiece       `json:"tool_calls"`
 }
 
 // reply gathers chunks into a message.
 type reply struct {
 	emit            func(Delta)
 	text, reasoning strings.Builder
-	calls           []growingCall
+	calls           growingCalls
 	usage           *chat.Usage
 	finish          string
-	details         []json.RawMessage
+	details         growingDetails
 	paid            bool          // it comes from a hosted service
 	taken           *chat.Message // stands for all of the above, if the reply came in another API's shape
 
@@ -66,20 +63,14 @@ type reply struct {
 	aheadMS float64
 }
 
-// growingCall is a tool call whose arguments are still arriving.
-type growingCall struct {
-	id, name  string
-	extra     string
-	arguments []byte
-}
-
-func (r *reply) add(data []byte) error {
+// add takes an event, and returns it with its calls numbered in order from 0, as clients expect.
+func (r *reply) add(data []byte) ([]byte, error) {
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		return noEngine(err)
+		return nil, noEngine(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return refusal(0, data, nil, r.paid)
+		return nil, refusal(0, data, nil, r.paid)
 	}
 	if c.Usage != nil {
 		r.usage = c.usage()
@@ -90,7 +81,7 @@ func (r *reply) add(data []byte) error {
 	if p := c.Progress; p != nil {
 		delta.Progress = r.progress(p.Processed-p.Cache, p.Total-p.Cache)
 	}
-	for _, choice := range c.Choices {
+	for i, choice := range c.Choices {
 		if choice.Index != 0 {
 			continue // a proxied client may ask for several, and the first is the one that is kept
 		}
@@ -99,14 +90,14 @@ func (r *reply) add(data []byte) error {
 		delta.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
 		r.text.WriteString(delta.Text)
 		r.reasoning.WriteString(delta.Reasoning)
-		r.addCalls(p, choice.Delta != nil)
-		r.details = addDetails(r.details, p.Details)
+		data = r.addCalls(data, i, p.Calls, choice.Delta != nil)
+		r.details.add(p.Details)
 		r.finish = cmp.Or(choice.Finish, r.finish)
 	}
 	if delta != (Delta{}) {
 		r.emit(delta)
 	}
-	return nil
+	return data, nil
 }
 
 // progress adds to one request's what has been read ahead of it.
@@ -125,37 +116,16 @@ func (c *chunk) usage() *chat.Usage {
 	}
 }
 
-func (r *reply) addCalls(p *piece, streamed bool) {
-	for _, part := range p.Calls {
-		i := r.placeOf(part.Index, part.ID, streamed)
-		if i < 0 || i >= maxCalls {
-			continue
-		}
-		for len(r.calls) <= i {
-			r.calls = append(r.calls, growingCall{})
-		}
-		call := &r.calls[i]
-		call.id = cmp.Or(part.ID, call.id)
-		call.name = cmp.Or(part.Function.Name, call.name)
-		call.arguments = append(call.arguments, part.Function.Arguments...)
-		if len(part.Extra) > 0 && part.Extra[0] == '{' {
-			call.extra = string(part.Extra)
+// addCalls takes the pieces in one choice of an event, and returns the event with the index of each put right.
+func (r *reply) addCalls(event []byte, choice int, pieces []callPiece, streamed bool) []byte {
+	for i, piece := range pieces {
+		place := r.calls.add(piece, streamed)
+		path := fmt.Sprintf("choices.%d.delta.tool_calls.%d.index", choice, i)
+		if streamed && i < maxCalls && gjson.GetBytes(event, path).Raw != strconv.Itoa(place) {
+			event, _ = sjson.SetBytes(event, path, place) // the path is valid
 		}
 	}
-}
-
-// placeOf returns the index of the call that a piece is part of. A whole answer gives none, and neither does Gemini.
-func (r *reply) placeOf(index *int, id string, streamed bool) int {
-	last := len(r.calls) - 1
-	switch {
-	case index != nil && *index == 0 && last >= 0 && id != "" && r.calls[0].id != "" && id != r.calls[0].id:
-		return last + 1 // Gemini may also give every call the index 0
-	case index != nil:
-		return *index
-	case last >= 0 && streamed && (id == "" || id == r.calls[last].id):
-		return last
-	}
-	return last + 1
+	return event
 }
 
 // take makes m the reply.
@@ -173,15 +143,8 @@ func (r *reply) message() chat.Message {
 		return *r.taken
 	}
 	m := chat.Message{Role: chat.Assistant, Text: r.text.String(), Reasoning: r.reasoning.String(), Usage: r.usage}
-	for _, grown := range r.calls {
-		call := chat.Call{ID: grown.id, Name: grown.name, Arguments: string(grown.arguments), Extra: grown.extra}
-		if call != (chat.Call{}) { // an index may have been skipped
-			m.Calls = append(m.Calls, call)
-		}
-	}
-	if r.details != nil {
-		m.Details = wire.Encode(r.details)
-	}
+	m.Calls = r.calls.whole()
+	m.Details = r.details.whole()
 	if r.finish == "length" {
 		m.Ending = chat.Cut
 	}

@@ -38,6 +38,14 @@ func (o Options) With(more Options) Options {
 	return all
 }
 
+// rename gives an option another name, unless there is one by that name already.
+func (o Options) rename(from, to string) {
+	if o[from] != nil && o[to] == nil {
+		o[to] = o[from]
+	}
+	delete(o, from)
+}
+
 // Media returns how many pictures and sounds r holds.
 func (r Request) Media() (n int) {
 	for i := range r.Messages {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -28,7 +27,6 @@ type site struct {
 	runs    *lru.Cache[string, string]      // by a model's name: the Run of its last props
 	refused *lru.Cache[string, fields]      // by a model's name
 	stale   *lru.Cache[string, struct{}]    // the owners whose prompts have stale thoughts
-	renames atomic.Bool                     // the engine wants max_completion_tokens in place of max_tokens
 
 	mu       sync.Mutex
 	maker    Maker     // empty until the engine has answered
@@ -78,7 +76,6 @@ func (s *site) noteMaker(maker Maker) {
 	s.others.Purge()
 	s.scales.Purge()
 	s.refused.Purge()
-	s.renames.Store(false)
 }
 
 func (s *site) noteFailure() {
