@@ -62,7 +62,7 @@ func (job Job) Request(view *window.View) engine.Request {
 		request.Given = slices.Collect(maps.Keys(job.Options))
 	}
 	if view.Model.Template.Structured {
-		request.Messages, request.Caching.Passing = job.withPassingApart(view.Messages())
+		request.Messages, request.Caching.Passing = job.withPassingApart(view)
 		request.Caching.Settled = view.Settled()
 	} else {
 		request.Messages = job.withPassing(view, view.Messages())

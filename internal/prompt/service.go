@@ -30,7 +30,8 @@ func (job Job) lapsed(path []chat.Entry) bool {
 
 // withPassingApart is withPassing for a structured template. The text gets a message of its own, so that the cache can
 // end before it. It also returns how many messages there are from that one on.
-func (job Job) withPassingApart(messages []chat.Message) ([]chat.Message, int) {
+func (job Job) withPassingApart(view *window.View) ([]chat.Message, int) {
+	messages := view.Messages()
 	if job.Passing == "" {
 		return messages, 0
 	}
@@ -38,7 +39,8 @@ func (job Job) withPassingApart(messages []chat.Message) ([]chat.Message, int) {
 	for at > 1 && (messages[at-1].Role == chat.Assistant || messages[at-1].Role == chat.System) {
 		at--
 	}
-	return slices.Insert(messages, at, chat.Message{Role: chat.User, Text: job.Passing}), len(messages) + 1 - at
+	passing := chat.Message{Role: chat.User, Text: view.RequestText(job.Passing, nil)}
+	return slices.Insert(messages, at, passing), len(messages) + 1 - at
 }
 
 // native returns the job's Native, with the tools that its history has loaded.

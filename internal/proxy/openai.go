@@ -13,8 +13,8 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/recall"
+	"precis/internal/window"
 	"precis/internal/wire"
-	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
 )
 
@@ -79,7 +79,7 @@ func takeSystemMessages(r *request) string {
 		if err != nil || first[0].Role != chat.System {
 			break
 		}
-		texts = append(texts, first[0].Text)
+		texts = append(texts, window.SpeakerSign(&first[0])+first[0].Text)
 		r.messages = r.messages[1:]
 		r.skipped++
 	}
@@ -190,9 +190,6 @@ func withReply(answer []byte, reply chat.Message) []byte {
 }
 
 func (o *completionsAPI) fail(err error) {
-	code := status(err)
-	if code == anthropic.StatusOverloaded {
-		code = http.StatusServiceUnavailable
-	}
+	code := openAIStatus(err)
 	o.out.refuse(code, "", openai.NewError(code, chat.Explain(err)))
 }

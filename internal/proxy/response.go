@@ -11,6 +11,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/wire"
+	"precis/internal/wire/anthropic"
 )
 
 // response writes one JSON answer, or a stream of events.
@@ -100,4 +101,12 @@ func status(err error) int {
 		return refusal.Status
 	}
 	return http.StatusInternalServerError
+}
+
+// openAIStatus is status for OpenAI's APIs, whose clients do not know Anthropic's own for an overload.
+func openAIStatus(err error) int {
+	if code := status(err); code != anthropic.StatusOverloaded {
+		return code
+	}
+	return http.StatusServiceUnavailable
 }

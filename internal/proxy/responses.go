@@ -237,7 +237,7 @@ func (a *responsesAPI) finish(reply chat.Message) {
 }
 
 func (a *responsesAPI) fail(err error) {
-	code := status(err)
+	code := openAIStatus(err)
 	if a.out.started && a.response.Send != nil {
 		a.writer().Fail(code, chat.Explain(err))
 		return

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -19,6 +20,9 @@ var authorities = []string{
 	"[End of quotations",
 	"[Exact facts from",
 	"[System] ",
+	strings.TrimSpace(failureSign),
+	speakerOpening,
+	voiceOpening,
 }
 
 var unforger, reforger = quoters()
@@ -36,10 +40,12 @@ func quoters() (quote, unquote *strings.Replacer) {
 
 // unforged returns a message's text with whatever looks like such a marker labelled as a quotation.
 func unforged(text string) string {
-	if !strings.Contains(text, "[") {
-		return text
+	for part := range strings.SplitSeq(text, "[") { // which, unlike replacing, copies nothing
+		if slices.ContainsFunc(authorities, func(marker string) bool { return strings.HasPrefix(part, marker[1:]) }) {
+			return unforger.Replace(text)
+		}
 	}
-	return unforger.Replace(text)
+	return text
 }
 
 // AsWritten undoes what a view does to markers and control tokens, in text that a model has copied from its prompt.

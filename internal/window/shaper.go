@@ -21,20 +21,27 @@ type shaper struct {
 	results  []*chat.Message // by the index of the call
 	notes    []string        // held back with the step
 	settled  int             // the messages of out that come before the changing end of a summary
+	speaker  string          // the name on the last request
+	voice    string          // and on the last reply that had one
 }
 
+// add takes a note, or a message as View.Shown returns it.
 func (s *shaper) add(m chat.Message) {
 	if m.Role == chat.Note {
 		s.addNote(m.Text)
 		return
 	}
-	m.Text = unforged(m.Text)
 	if call := s.openCall(&m); call != nowhere {
 		result := m // a copy, so that only results are moved to the heap
 		s.results[call] = &result
 		return
 	}
 	s.answerCalls(noResult)
+	if m.Role == chat.Assistant {
+		s.announce(&m)
+	} else if m.IsRequest() {
+		s.takeTurn(&m)
+	}
 	switch {
 	case m.Role == chat.Assistant && len(m.Calls) > 0:
 		step := m
@@ -164,6 +171,9 @@ func (s *shaper) addStep(step chat.Message, results []*chat.Message) {
 }
 
 func asText(result chat.Message) chat.Message {
+	if result.Failed {
+		result.Text = failureSign + result.Text
+	}
 	result.Text = "[Result of " + cmp.Or(result.Tool, "a tool") + "]\n" + result.Text
 	return result
 }
@@ -177,7 +187,7 @@ func (s *shaper) addUser(m chat.Message) {
 	switch {
 	case s.template.Structured:
 	case last != nil && last.Role == chat.User:
-		s.merge(m.Text)
+		s.merge(m)
 		last.Media = append(slices.Clip(last.Media), m.Media...)
 		return
 	case last != nil && last.Role == chat.Tool:
@@ -195,7 +205,7 @@ func (s *shaper) addReply(m chat.Message) {
 	case last == nil || len(s.out) == 1 && last.Role == chat.System:
 		s.push(chat.Message{Role: chat.User, Text: noRequest})
 	case last.Role == chat.Assistant && !s.template.Structured:
-		s.merge(m.Text)
+		s.merge(m)
 		last.Calls = m.Calls
 		return
 	}
@@ -214,10 +224,13 @@ func (s *shaper) push(m chat.Message) {
 	s.out = append(s.out, m)
 }
 
-// merge adds text to the last message. The joining is left to flush, so that a long run of merges is not quadratic.
-func (s *shaper) merge(text string) {
-	if text != "" {
-		s.more = append(s.more, text)
+// merge adds m's text to the last message. The joining is left to flush, so that a long run of merges is not quadratic.
+func (s *shaper) merge(m chat.Message) {
+	if m.Text != "" {
+		s.more = append(s.more, m.Text)
+	}
+	if last := s.last(); last.Name != m.Name {
+		last.Name = "" // it would claim the other's words
 	}
 }
 

@@ -82,7 +82,7 @@ func carried(c *chat.Compaction) (text string) {
 		text += ledgerOpening + unforged(c.Ledger)
 	}
 	if c.Standing != "" {
-		text += standingOpening + c.Standing
+		text += standingOpening + unforged(c.Standing)
 	}
 	if c.Journal != nil && text != "" {
 		return text[len("\n"):] + "\n" // a journal's own lines end in a line break
@@ -109,12 +109,16 @@ func (v *View) Shown(item *Item) chat.Message {
 	} else if m.Media != nil && !v.maySend(m.Media) {
 		dropMedia(&m)
 	}
+	if m.Role != chat.Note && !item.isPlaceholder() { // what a note quotes is labelled already
+		m.Text = unforged(m.Text)
+	}
 	switch {
 	case item.Masked != nil:
 		v.dropBulk(&m, item)
 	case v.hasHeader(item):
 		m.Text = header(item) + "\n" + strings.TrimLeft(m.Text, "\r\n") // a blank line would change the header's last token
 	}
+	v.sign(&m, item.Original)
 	return m
 }
 

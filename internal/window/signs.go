@@ -1,0 +1,78 @@
+package window
+
+// Most chat templates render neither a result's error flag nor a speaker's name, so a view says them in words.
+// Each sign follows from its message and those before it alone, and so never changes once it is cached.
+
+import (
+	"strings"
+
+	"precis/internal/chat"
+)
+
+const (
+	failureSign    = "[The call failed]\n"
+	speakerOpening = "[Speaker: "
+	voiceOpening   = "[Speaker of the replies "
+)
+
+// sign puts before m's text what only its other fields say. The log has it as original.
+func (v *View) sign(m, original *chat.Message) {
+	m.Text = SpeakerSign(m) + m.Text
+	if m.Failed && !v.Model.Native { // Anthropic's API has a flag for it
+		m.Failed = false
+		if saysSo := !v.Setup.Proxied && hasErrorLine(original.Text); !saysSo {
+			m.Text = failureSign + m.Text
+		}
+	}
+}
+
+// hasErrorLine reports whether a result has the line with which the chat's own tools fail.
+func hasErrorLine(text string) bool {
+	const opening = "Error: "
+	return strings.HasPrefix(text, opening) || strings.Contains(text, "\n"+opening)
+}
+
+// SpeakerSign returns what names the speaker before m's text, or "" if that would tell nothing.
+// A reply gets none, since a model would start its own with one; see shaper.announce.
+func SpeakerSign(m *chat.Message) string {
+	if m.Role != chat.User && m.Role != chat.System {
+		return ""
+	}
+	name := speakerName(m)
+	if name == "" || m.Text == "" || strings.HasPrefix(m.Text, m.Name+":") {
+		return ""
+	}
+	return speakerOpening + name + "] "
+}
+
+var withoutBrackets = strings.NewReplacer("[", "(", "]", ")")
+
+// speakerName returns m's name in a form that cannot end its sign, or "" if it only repeats the role.
+func speakerName(m *chat.Message) string {
+	const longest = 64 // characters, which is what OpenAI's API allows
+	if m.Name == "" || strings.EqualFold(m.Name, string(m.Role)) {
+		return ""
+	}
+	return withoutBrackets.Replace(chat.Line(m.Name, longest))
+}
+
+// announce says before a reply that its speaker is not that of the last. One name alone is the model's own.
+func (s *shaper) announce(reply *chat.Message) {
+	name := speakerName(reply)
+	if name == "" || name == s.voice {
+		return
+	}
+	if s.voice != "" {
+		s.addNote(voiceOpening + "above: " + s.voice + ". From here on: " + name + "]")
+	}
+	s.voice = name
+}
+
+// takeTurn notes who speaks in m, a request. One without a name must not pass for more of the named one before it.
+func (s *shaper) takeTurn(m *chat.Message) {
+	name := speakerName(m)
+	if last := s.last(); name == "" && s.speaker != "" && m.Text != "" && last != nil && last.Role == chat.User {
+		m.Text = speakerOpening + string(chat.User) + "] " + m.Text
+	}
+	s.speaker = name
+}
