@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"precis/internal/prompt"
 	"precis/internal/recall"
 	"precis/internal/tool"
+	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
 )
 
@@ -29,10 +31,8 @@ func (r *request) offerRecall() {
 
 // ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
 // reply as the log is to have it, and as the client sees it: with the words of those before.
-// Such a call beside one of the client's is dropped, since its result would come between that call and the client's.
 func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 	job := t.job
-	isRecall := func(call chat.Call) bool { return job.Recall && call.Name == recall.ToolName }
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
@@ -40,27 +40,62 @@ func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
 		}
-		own := slices.DeleteFunc(slices.Clone(reply.Calls), isRecall)
+		recalls, own := sortCalls(job, reply.Calls)
 		earlier := seen
 		seen = reply
 		seen.Text = t.history.joined(earlier.Text, reply.Text)
 		seen.Reasoning = earlier.Reasoning + reply.Reasoning
 		seen.Calls = own
-		onlyLooksUp := len(reply.Calls) > 0 && len(own) == 0 && reply.Ending == ""
-		if !onlyLooksUp || lookups == maxLookups {
+		switch {
+		case recalls != nil && own != nil:
+			lookup, rest := splitReply(reply, recalls, own)
+			return rest, seen, t.lookUp(ctx, job, lookup)
+		case recalls == nil, reply.Ending != "", lookups == maxLookups:
 			reply.Calls = own
 			return reply, seen, nil
 		}
-		entries := []chat.Entry{chat.Said(reply)}
-		for _, call := range reply.Calls {
-			text, err := t.proxy.room.Recall(ctx, job, call)
-			entries = append(entries, chat.Said(tool.Observation(call, text, err)))
-		}
-		if err := job.Log.Append(ctx, entries...); err != nil {
+		if err := t.lookUp(ctx, job, reply); err != nil {
 			return reply, seen, err
 		}
 		t.client.again()
 	}
+}
+
+// sortCalls returns the calls to the recall tool, and the client's own.
+func sortCalls(job prompt.Job, calls []chat.Call) (recalls, own []chat.Call) {
+	for _, call := range calls {
+		if job.Recall && call.Name == recall.ToolName {
+			recalls = append(recalls, call)
+		} else {
+			own = append(own, call)
+		}
+	}
+	return recalls, own
+}
+
+// splitReply makes two steps of a reply with both kinds of call, so that each call is followed by its result. The
+// lookup has the words and the thoughts, which are signed for that place, and the rest has the cost.
+func splitReply(reply chat.Message, recalls, own []chat.Call) (lookup, rest chat.Message) {
+	signed := func(calls []chat.Call) []chat.Call { // Gemini signs only a step's first call, and refuses a step without
+		calls = slices.Clone(calls)
+		calls[0].Extra = cmp.Or(calls[0].Extra, reply.Calls[0].Extra)
+		return calls
+	}
+	lookup = reply
+	lookup.Calls, lookup.Usage, lookup.Ending = signed(recalls), nil, ""
+	rest = chat.Message{Role: chat.Assistant, Calls: signed(own), Usage: reply.Usage, Ending: reply.Ending}
+	lookup.Blocks, rest.Blocks = anthropic.SplitBlocks(reply.Blocks, own)
+	return lookup, rest
+}
+
+// lookUp stores a reply that only calls the recall tool, and the results.
+func (t *turn) lookUp(ctx context.Context, job prompt.Job, reply chat.Message) error {
+	entries := []chat.Entry{chat.Said(reply)}
+	for _, call := range reply.Calls {
+		text, err := t.proxy.room.Recall(ctx, job, call)
+		entries = append(entries, chat.Said(tool.Observation(call, text, err)))
+	}
+	return job.Log.Append(ctx, entries...)
 }
 
 // joined returns the words of two replies as the client will send them back.

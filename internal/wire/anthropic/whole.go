@@ -55,6 +55,20 @@ func toKeep(content []gjson.Result) []gjson.Result {
 	return content[:thoughts]
 }
 
+// SplitBlocks returns a reply's Blocks without those of some of its calls, and then those.
+func SplitBlocks(blocks json.RawMessage, calls []chat.Call) (others, ofCalls json.RawMessage) {
+	var stay, move []gjson.Result
+	for _, block := range gjson.ParseBytes(blocks).Array() {
+		isItsBlock := func(call chat.Call) bool { return call.ID == block.Get("id").Str }
+		if kindOf(block) == "tool_use" && slices.ContainsFunc(calls, isItsBlock) {
+			move = append(move, block)
+		} else {
+			stay = append(stay, block)
+		}
+	}
+	return list(stay), list(move)
+}
+
 func otherMembers(message gjson.Result) json.RawMessage {
 	members := map[string]json.RawMessage{}
 	merge(members, message)
