@@ -367,3 +367,52 @@ func BenchmarkATokenFromClaude(b *testing.B) {
 		})
 	}
 }
+
+func TestARecallBesideAClientsCallIsAnsweredOnClaude(t *testing.T) {
+	t.Parallel()
+	claude := lab.NewClaude(t)
+	read := readingOn(1)
+	looked := false
+	claude.Answer(func(r lab.ClaudeRequest) lab.ClaudeReply {
+		reply := read(r)
+		if !looked && r.Body.Get(`tools.#(name=="recall")`).Exists() {
+			looked = true
+			reply.Text = "Both."
+			reply.Blocks = []object{{"type": "text", "text": "At once."}}
+			reply.Calls = append(reply.Calls, lab.Call{Name: "recall", Arguments: `{"query":"part3"}`})
+		}
+		return reply
+	})
+	agent := newClaudeAgent(onClaude(t, claude))
+	answer := func(reply gjson.Result, text string) gjson.Result {
+		id := reply.Get("content.@reverse.0.id").Str
+		return agent.step(object{"type": "tool_result", "tool_use_id": id, "content": text})
+	}
+	reply := agent.step(object{"type": "text", "text": "Go through the ledger."})
+	for step := 0; !looked && step < 200; step++ {
+		reply = answer(reply, lab.Seed(step).Prose(600))
+	}
+	lab.Equal(t, "the client's calls", reply.Get("content.#.name").Raw, `["bash"]`)
+	before, refusals, id := lastOf(claude).Usage, len(refusalsOf(claude)), agent.id
+	answer(reply, "The end.")
+	newest := lastOf(claude).Body.Get("messages.@reverse")
+	lab.Equal(t, "the lookup", newest.Get("3.content.#.[type,name]").Raw,
+		`[["thinking"],["text"],["text"],["tool_use","recall"]]`)
+	lab.Contains(t, newest.Get("2.content.0.content").Str, "part3")
+	lab.Equal(t, "the client's call", newest.Get("1.content.#.name").Raw, `["bash"]`)
+	lab.Equal(t, "tokens from the cache", lastOf(claude).Usage.Cached, before.Cached+before.Stored)
+	lab.Equal(t, "refusals", len(refusalsOf(claude)), refusals)
+	lab.Equal(t, "the conversation", agent.id, id)
+}
+
+func TestAnOverloadHasTheStatusThatEachAPIKnows(t *testing.T) {
+	t.Parallel()
+	claude := lab.NewClaude(t)
+	overloaded := lab.ClaudeReply{Status: 529, Error: "overloaded_error"}
+	claude.Answer(func(lab.ClaudeRequest) lab.ClaudeReply { return overloaded })
+	s := onClaude(t, claude)
+	const hello = `{"input":"Hello.","messages":[{"role":"user","content":"Hello."}]}`
+	lab.Equal(t, completions, s.status("POST", completions, hello), http.StatusServiceUnavailable)
+	lab.Equal(t, responsesRoute, s.status("POST", responsesRoute, hello), http.StatusServiceUnavailable)
+	lab.Equal(t, messagesRoute, s.status("POST", messagesRoute, `{"messages":[{"role":"user","content":"Hello."}]}`), 529)
+}

@@ -28,7 +28,7 @@ func TestWhatAClientSendsPassesThrough(t *testing.T) {
 	lab.Contains(t, body, `"content":"Two "`, `"name":"g"`, `"finish_reason":"tool_calls"`, "data: [DONE]\n\n")
 	lab.Lacks(t, body, "usage")
 	lab.Contains(t, encoded(s.lastStep().Body), `"top_k":7`, `"novel":{"a":[1]}`, `{"content":"Rule.","role":"system"}`,
-		`"content":"One.\nTwo.","name":"pat"`, "Found.")
+		`"content":"[Speaker: pat] One.\nTwo.","name":"pat"`, "Found.")
 	_, body = s.request("POST", completions, fmt.Sprintf(request, `"stream_options":{"include_usage":true},`))
 	lab.Contains(t, body, fmt.Sprint(`"prompt_tokens":`, s.lastStep().Prompt))
 	lab.Contains(t, s.get("/v1/models"), "qwen3.gguf")
@@ -122,7 +122,7 @@ func TestAnthropicsShapes(t *testing.T) {
 	}
 	_, body = s.request("POST", "/v1/messages", encoded(request))
 	lab.Equal(t, "the answer", gjson.Get(body, "[content.0.text,stop_reason]").Raw, `["It is empty.","end_turn"]`)
-	lab.Contains(t, encoded(s.lastStep().Body), `"content":"No such file.","role":"tool"`,
+	lab.Contains(t, encoded(s.lastStep().Body), `"content":"[The call failed]\nNo such file.","role":"tool"`,
 		`"name":"read_file","parameters"`)
 	log := s.entries(response.Header.Get("Precis-Conversation"))
 	lab.Equal(t, "entries", len(log), 5)
@@ -150,12 +150,4 @@ func TestSchemasThatFillTheWindowAreShortened(t *testing.T) {
 	lab.Equal(t, "changed", response.Header.Get("Precis-Changed"), "tools")
 	lab.Contains(t, encoded(s.lastStep().Body), `"description":"Does it.","name":"f"`,
 		`"properties":{"description":{"type":"string"}}`)
-}
-
-func TestTheChoiceOfAToolThatIsNotThereIsReported(t *testing.T) {
-	t.Parallel()
-	asked := object{"messages": []object{saying("user", "Hello.")}, "tools": lab.Tools}
-	asked["tool_choice"] = object{"type": "function", "function": object{"name": "nope"}}
-	response, _ := scripted(t, 2048).request("POST", completions, encoded(asked))
-	lab.Equal(t, "ignored", response.Header.Get("Precis-Ignored"), "tool_choice")
 }

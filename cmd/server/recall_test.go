@@ -91,4 +91,9 @@ func TestTheProxyAnswersRecallItself(t *testing.T) {
 	lab.Equal(t, "a model that only ever looks", o.ask().Get("tool_calls").Exists(), false)
 	lab.Contains(t, s.Requests(lab.IsStep)[steps].Text(), "Read.", "Found.")
 	lab.Lacks(t, s.Requests(lab.IsStep)[steps].Text(), "look. Found.")
+	next := s.Requests(lab.IsStep)[steps]
+	checkRequest(t, next)
+	beside := next.Messages[len(next.Messages)-3]
+	lab.Equal(t, "the result before the client's call", beside.CallID, "r")
+	lab.Contains(t, beside.Text(), "See src/part_3.go.")
 }

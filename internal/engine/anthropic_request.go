@@ -32,7 +32,7 @@ var goOn = chat.Message{Role: chat.User, Text: "Go on from exactly where you sto
 func (s *site) anthropicRequest(ctx context.Context, d description, r Request) (Options, http.Header) {
 	refused := s.refusedBy(r.Model)
 	request := anthropic.Request{
-		Messages:   r.Messages,
+		Messages:   append(slices.Clip(r.Messages), inWords(r)...),
 		Tools:      r.Tools,
 		Native:     r.Native,
 		Members:    anthropicMembers(d, r, refused),
@@ -46,14 +46,24 @@ func (s *site) anthropicRequest(ctx context.Context, d description, r Request) (
 	header := http.Header{}
 	if r.Native != nil {
 		maps.Copy(header, r.Native.Header)
-	} else if last := len(r.Messages) - 1; last >= 0 && r.Messages[last].Role == chat.Assistant {
-		request.Messages = append(slices.Clip(r.Messages), goOn)
 	}
 	if r.staleThoughts && !refused.has(blockBinding) && dropStaleThoughts(request.Members) {
 		betas := slices.Concat(header.Values("Anthropic-Beta"), []string{bindingBeta})
 		header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
 	return request.Body(), header
+}
+
+// inWords returns the messages that ask for what this API has no member for.
+func inWords(r Request) []chat.Message {
+	switch last := len(r.Messages) - 1; {
+	case r.Native != nil:
+	case last >= 0 && r.Messages[last].Role == chat.Assistant:
+		return []chat.Message{goOn}
+	case wantsAnyObject(r):
+		return []chat.Message{askForObject}
+	}
+	return nil
 }
 
 func anthropicMembers(d description, r Request, refused fields) Options {

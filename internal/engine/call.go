@@ -165,7 +165,7 @@ func (s *site) run(ctx context.Context, call Call, r *reply) error {
 		onSlot := s.stay(ctx, call).With(s.restore(ctx, call))
 		alive()
 		onSlot = s.plant(ctx, call, onSlot, r, alive)
-		call.Options = onSlot.With(call.Options)
+		call.Options = onSlot.With(call.Options).With(objectSchema(call.Request))
 		return s.exchange(ctx, call, call.Body(), r, alive)
 	}
 	return s.runOther(ctx, d, call, r, alive)

@@ -28,6 +28,9 @@ func (s *site) rawEstimate(r Request) int {
 	if r.Tools != nil {
 		tokens += toolPreamble + count(string(r.Tools))
 	}
+	if s.knownMaker() == Anthropic && r.Native == nil && wantsAnyObject(r) {
+		tokens += count(askForObject.Text)
+	}
 	for _, m := range r.Messages {
 		tokens += otherPerMessage + count(m.Text)
 		if sendsReasoning {

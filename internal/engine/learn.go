@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 
 	"precis/internal/chat"
@@ -19,7 +20,8 @@ const (
 
 // learned is what has been found out about one model, beyond what the engine says of it.
 type learned struct {
-	template chat.Template
+	template    chat.Template
+	takesEffort bool // the template reads reasoning_effort
 
 	mu            sync.Mutex
 	claimedWindow int // what the engine claimed when a refusal showed realWindow
@@ -41,7 +43,7 @@ func (s *site) learn(ctx context.Context, id string, d description) (*learned, e
 	if err != nil {
 		return nil, err
 	}
-	known := &learned{template: template}
+	known := &learned{template: template, takesEffort: strings.Contains(d.props.Template, "reasoning_effort")}
 	if earlier, found, _ := s.models.PeekOrAdd(id, known); found {
 		return earlier, nil // another caller probed meanwhile
 	}

@@ -96,6 +96,7 @@ func (d description) addOllamaOptions(options Options) {
 			options[name] = own
 		}
 	}
+	options.rename(newLimit, oldLimit)
 	if !d.thinks {
 		delete(options, "reasoning_effort") // it would refuse the request
 	}

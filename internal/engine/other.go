@@ -130,13 +130,16 @@ func (s *site) translate(d description, r Request) Request {
 	if refused.has(oldLimit) {
 		r.Options.rename(oldLimit, newLimit)
 	}
-	refused.removeFrom(r.Options, r.Given)
+	refused.removeFrom(r.Options, r.insisted())
 	return r
 }
 
 // unknownOptions returns the options of llama-server that another engine does not take.
 func unknownOptions(maker Maker) []string {
-	unknown := []string{"return_progress", "n_cache_reuse", "id_slot", "repeat_penalty", "verbose", "response_fields"}
+	unknown := []string{
+		"return_progress", "n_cache_reuse", "id_slot", "repeat_penalty", "verbose", "response_fields",
+		"thinking_budget_tokens",
+	}
 	if maker != VLLM {
 		unknown = append(unknown, "chat_template_kwargs")
 	}

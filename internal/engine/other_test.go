@@ -3,6 +3,7 @@ package engine_test
 import (
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -140,4 +141,16 @@ func TestARealOllamaTellsAModelsSampling(t *testing.T) {
 	lab.Equal(t, "name", model.Name, "cool:latest")
 	lab.Equal(t, "its own temperature", model.Sampling["temperature"], 0.25)
 	lab.Equal(t, "Ollama's top_p", model.Sampling["top_p"], 0.9)
+}
+
+func TestWhatOllamaPassesOverIsNamed(t *testing.T) {
+	o := &ollama{parameters: `""`}
+	client := engine.InMemory(o.answer)
+	model := modelOf(t, client, "")
+	request := engine.Request{Model: model.Name, Options: engine.Options{
+		"max_completion_tokens": 9, "seed": 7, "tool_choice": "required", "top_k": 5, "reasoning_effort": "low",
+	}}
+	lab.Must(client.Complete(t.Context(), engine.Call{Request: request}))(t)
+	lab.Equal(t, "the limit", o.request.Get("max_tokens").Int(), 9)
+	lab.Equal(t, "ignored", strings.Join(client.Ignored(model, request), " "), "reasoning_effort tool_choice top_k")
 }

@@ -44,6 +44,14 @@ func (f fields) removeFrom(options Options, given []string) {
 	}
 }
 
+// insisted returns the options whose refusal the client is to hear. An effort of none that stands for another API's
+// switch is not among them, since a model that never thinks refuses it.
+func (r Request) insisted() []string {
+	return slices.DeleteFunc(slices.Clone(r.Given), func(name string) bool {
+		return name == "reasoning_effort" && r.Options[name] == "none"
+	})
+}
+
 func (s *site) refusedBy(model string) fields {
 	refused, _ := s.refused.Get(model)
 	return refused
@@ -109,7 +117,7 @@ func (s *site) suspects(message string, r Request) (names []string) {
 		return nil
 	}
 	for _, name := range droppable {
-		isOurs := isAnthropic || !slices.Contains(r.Given, name)
+		isOurs := isAnthropic || !slices.Contains(r.insisted(), name)
 		if isOurs && says(strings.TrimPrefix(name, "reasoning_")) {
 			names = append(names, name)
 		}

@@ -67,7 +67,8 @@ func checkTurns(messages []gjson.Result) string {
 		resultsLead := len(answered) == 0 || blocks[len(answered)-1].Get("type").Str == "tool_result"
 		slices.Sort(awaited)
 		slices.Sort(answered)
-		if len(blocks) == 0 || !resultsLead || !slices.Equal(awaited, answered) {
+		isEmpty := len(blocks) == 0 && !m.Get("output_config").Exists()
+		if isEmpty || !resultsLead || !slices.Equal(awaited, answered) {
 			return fmt.Sprintf("messages.%d: each `tool_use` must have a `tool_result` at the start of the next message", i)
 		}
 		awaited = texts(m.Get(`content.#(type=="tool_use")#.id`))

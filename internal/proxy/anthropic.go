@@ -13,6 +13,12 @@ import (
 	"precis/internal/wire/openai"
 )
 
+// anthropicsOwn are the members of a request that only Anthropic's servers can follow.
+var anthropicsOwn = []string{
+	"billing_policy", "compaction", "container", "diagnostics", "fallback_credit_token", "fallbacks", "inference_geo",
+	"mcp_servers", "resumption", "server_timeout_minutes", "service_tier", "speed",
+}
+
 // messagesAPI is the dialect of Anthropic's /v1/messages.
 type messagesAPI struct {
 	out     *response
@@ -30,8 +36,8 @@ func newMessagesAPI(out *response) dialect {
 func (a *messagesAPI) read(r *request) error {
 	a.request = r
 	r.asSent = r.native()
-	tools := r.take("tools")
-	setup, err := anthropic.ReadSetup(r.take("system"), tools)
+	system, tools := r.take("system"), r.take("tools")
+	setup, err := anthropic.ReadSetup(system, tools)
 	if err != nil {
 		return bad("%v.", err)
 	}
@@ -39,15 +45,16 @@ func (a *messagesAPI) read(r *request) error {
 	r.parse = anthropic.ReadWhole
 	r.setup.System = anthropic.BillingLine.ReplaceAllString(setup.System, "")
 	r.setup.Tools = setup.Tools
-	r.ignored = anthropic.LeftOut(tools)
+	r.ignored = anthropic.UnreadSetup(system, tools)
+	r.ignoreUnread(anthropic.Unread)
 	r.streaming = r.take("stream").Bool()
 	a.stream.Model = r.model
 	readToolChoice(r, r.take("tool_choice"))
-	if err := cmp.Or(a.readStops(), readOutputConfig(r), readManagement(r)); err != nil {
+	if err := cmp.Or(a.readStops(), readOutputConfig(r), readManagement(r), readThread(r)); err != nil {
 		return err
 	}
-	r.take("metadata")
-	r.ignore("container", "mcp_servers", "compaction")
+	r.ignored = append(r.ignored, wire.Unread("metadata", r.take("metadata"), "user_id")...)
+	r.ignore(anthropicsOwn...)
 	r.passRest()
 	r.offerRecall()
 	if r.streaming {
@@ -60,10 +67,13 @@ func (a *messagesAPI) read(r *request) error {
 }
 
 func (a *messagesAPI) readStops() error {
-	sequences := a.request.take("stop_sequences").Array()
-	for _, sequence := range sequences {
-		if sequence.Str == "" || len(sequence.Str) > maxStopLength || len(sequences) > maxStops {
-			return bad("stop_sequences must be at most %d texts, each of 1 to %d bytes.", maxStops, maxStopLength)
+	sequences := a.request.take("stop_sequences")
+	if err := checkStops("stop_sequences", sequences); err != nil {
+		return err
+	}
+	for _, sequence := range sequences.Array() {
+		if sequence.Str == "" {
+			return bad("stop_sequences has an empty text, at which every reply would stop. Leave it out.")
 		}
 		a.stops.sequences = append(a.stops.sequences, sequence.Str)
 	}
@@ -80,15 +90,39 @@ func readOutputConfig(r *request) error {
 	if err != nil {
 		return bad("output_config cannot be read: %v.", err)
 	}
-	r.setFormat(format)
-	if config.Get("task_budget").Type != gjson.Null {
-		r.ignored = append(r.ignored, "task_budget")
+	r.setFormat("output_config.format", format)
+	r.ignored = append(r.ignored, wire.Unread("output_config", config, "format", "effort")...)
+	readThinking(r, r.take("thinking"), config.Get("effort").Str)
+	return nil
+}
+
+func readThinking(r *request, thinking gjson.Result, effort string) {
+	read := []string{"type", "budget_tokens", "block_binding"} // no other engine binds its thoughts
+	if thinking.Get("display").Str == "summarized" {
+		read = append(read, "display")
 	}
-	effort := config.Get("effort").Str
-	if r.take("thinking").Get("type").Str == "disabled" {
-		effort = "none"
+	r.ignored = append(r.ignored, wire.Unread("thinking", thinking, read...)...)
+	switch thinking.Get("type").Str {
+	case "disabled":
+		r.setEffort("thinking", "none")
+		return
+	case "enabled":
+		if budget := thinking.Get("budget_tokens").Int(); budget > 0 {
+			r.derive("thinking_budget_tokens", "thinking.budget_tokens", budget)
+		}
+	case "adaptive", "":
+	default:
+		r.ignored = append(r.ignored, "thinking.type")
 	}
-	r.setEffort(effort)
+	r.setEffort("output_config.effort", effort)
+}
+
+// readThread refuses to go on from a history that only Anthropic's servers have.
+func readThread(r *request) error {
+	if r.members["thread"].Get("type").Str == "continue" {
+		return bad("Précis does not serve a thread that is continued. Leave thread out, and send the whole history.")
+	}
+	r.ignore("thread")
 	return nil
 }
 
@@ -114,9 +148,14 @@ func readToolChoice(r *request, choice gjson.Result) {
 		r.options["tool_choice"] = "required"
 	case "tool":
 		r.requireTool(choice.Get("name").Str)
+	case "auto":
+	default:
+		if !wire.IsIdle(choice) {
+			r.ignored = append(r.ignored, "tool_choice")
+		}
 	}
 	if choice.Get("disable_parallel_tool_use").Bool() {
-		r.options["parallel_tool_calls"] = false
+		r.derive("parallel_tool_calls", "tool_choice.disable_parallel_tool_use", false)
 	}
 }
 

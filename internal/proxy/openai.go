@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -50,19 +51,21 @@ func newCompletionsAPI(out *response) dialect {
 func (o *completionsAPI) read(r *request) error {
 	r.api = "completions"
 	r.parse = openai.ReadWhole
+	r.ignoreUnread(openai.Unread)
 	r.setup.System = takeSystemMessages(r)
-	if tools := r.take("tools"); len(tools.Array()) > 0 {
-		r.setup.Tools = json.RawMessage(tools.Raw)
+	if err := cmp.Or(readTools(r), readCompletionsChoice(r)); err != nil {
+		return err
 	}
 	r.insists = true
 	r.streaming = r.take("stream").Bool()
 	o.streaming = r.streaming
 	o.model = r.model
-	o.wantsUsage = r.take("stream_options").Get("include_usage").Bool()
+	streamOptions := r.take("stream_options")
+	o.wantsUsage = streamOptions.Get("include_usage").Bool()
+	r.ignored = append(r.ignored, wire.Unread("stream_options", streamOptions, "include_usage")...)
 	o.wantsProgress = r.members["return_progress"].Bool()
-	if name := r.members["tool_choice"].Get("function.name").Str; name != "" { // llama-server would take it for "auto"
-		r.take("tool_choice")
-		r.requireTool(name)
+	if effort := r.members["reasoning_effort"].Str; effort != "" {
+		r.tellEffort(effort)
 	}
 	r.passRest()
 	r.options["stream"] = o.streaming
@@ -79,7 +82,12 @@ func takeSystemMessages(r *request) string {
 		if err != nil || first[0].Role != chat.System {
 			break
 		}
-		texts = append(texts, window.SpeakerSign(&first[0])+first[0].Text)
+		text := window.SpeakerSign(&first[0]) + first[0].Text
+		if first[0].Media != nil {
+			text = wire.WithoutMedia(text)
+			r.ignored = append(r.ignored, "media")
+		}
+		texts = append(texts, text)
 		r.messages = r.messages[1:]
 		r.skipped++
 	}

@@ -2,14 +2,9 @@ package proxy
 
 import (
 	"encoding/json"
-	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"precis/internal/chat"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
@@ -33,11 +28,12 @@ func (r *request) pass(name, as string) {
 	switch member := r.take(name); {
 	case member.Type == gjson.Null:
 	case name == templateArguments && member.IsObject():
+		r.origins[as] = name
 		for argument, value := range member.Map() {
 			r.tellTemplate(argument, value.Value())
 		}
 	default:
-		r.options[as] = json.RawMessage(member.Raw)
+		r.derive(as, name, json.RawMessage(member.Raw))
 	}
 }
 
@@ -53,60 +49,46 @@ func (r *request) tellTemplate(argument string, value any) {
 	arguments[argument] = value
 }
 
-// setEffort says how hard the model should think, if the client did.
-func (r *request) setEffort(asked string) {
-	switch effort := openai.Effort(asked); {
-	case asked == "":
-	case effort == "none":
+// derive sets an option that stands for a member of the client's by another name.
+func (r *request) derive(option, member string, value any) {
+	r.options[option] = value
+	r.origins[option] = member
+}
+
+// setEffort says how hard the model should think, if the client did in that member.
+func (r *request) setEffort(member, asked string) {
+	if asked != "" {
+		r.derive("reasoning_effort", member, openai.Effort(asked))
+		r.tellEffort(asked)
+	}
+}
+
+// tellEffort tells the template too, since older builds of llama-server heed only that.
+func (r *request) tellEffort(asked string) {
+	r.origins[templateArguments] = ""
+	if effort := openai.Effort(asked); effort == "none" {
 		r.tellTemplate("enable_thinking", false)
-	default:
-		r.options["reasoning_effort"] = effort
-		r.tellTemplate("reasoning_effort", effort) // older builds of llama-server heed only this
+	} else {
+		r.tellTemplate("reasoning_effort", effort)
 	}
 }
 
-// setFormat says what form the reply must have, if any.
-func (r *request) setFormat(format wire.Object) {
+// setFormat says what form the reply must have, if the client did in that member.
+func (r *request) setFormat(member string, format wire.Object) {
 	if format != nil {
-		r.options["response_format"] = format
-	}
-}
-
-// ignore takes members that cannot be followed, and notes those that the client sent.
-func (r *request) ignore(names ...string) {
-	for _, name := range names {
-		if r.take(name).Type != gjson.Null {
-			r.ignored = append(r.ignored, name)
-		}
+		r.derive("response_format", member, format)
+		r.origins["response_format.description"] = member + ".description"
 	}
 }
 
 // requireTool has the model call one tool. The engine cannot be told which, except by being offered no other.
 func (r *request) requireTool(name string) {
-	r.options["tool_choice"] = "required"
+	r.narrowed = true
 	tool := openai.FindTool(r.setup.Tools, name)
 	if tool == nil {
 		r.ignored = append(r.ignored, "tool_choice")
 		return
 	}
+	r.options["tool_choice"] = "required"
 	r.setup.Tools = openai.ToolList([]string{string(tool)})
-}
-
-// ignoredHeader tells the client what was left out of its request, if anything.
-func (r *request) ignoredHeader() http.Header {
-	const (
-		mostNames   = 32
-		longestName = 64
-	)
-	var names []string
-	for _, name := range r.ignored {
-		name = url.PathEscape(chat.Line(name, longestName))
-		if len(names) < mostNames && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	return http.Header{"Precis-Ignored": {strings.Join(names, ", ")}}
 }

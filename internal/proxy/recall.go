@@ -26,13 +26,13 @@ func (r *request) offerRecall() {
 	modelChooses := slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
 	nameFree := openai.FindTool(r.setup.Tools, recall.ToolName) == nil
 	oneReply := r.options["n"] == nil
-	r.recall = r.setup.Tools != nil && nameFree && modelChooses && oneReply
+	r.recall = r.setup.Tools != nil && nameFree && modelChooses && !r.narrowed && oneReply
 }
 
 // ask gets replies until one is for the client, and answers their calls to the recall tool itself. It returns that
 // reply as the log is to have it, and as the client sees it: with the words of those before.
 func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
-	job := t.job
+	job := t.tellingIgnored(t.job)
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -19,11 +20,12 @@ import (
 
 // The limits of a request.
 const (
-	MaxBody     = 64 << 20  // bytes
-	MaxValues   = 2_000_000 // in its JSON
-	MaxMessages = 100_000
-	MaxTools    = 2000 // the engine's time grows with the square of these two
-	MaxFields   = 1000
+	MaxBody      = 64 << 20  // bytes
+	MaxValues    = 2_000_000 // in its JSON
+	MaxMessages  = 100_000
+	MaxTools     = 2000 // the engine's time grows with the square of these two
+	MaxFields    = 1000
+	MaxModelName = 1024 // bytes; it may be the path of a file
 )
 
 func tooMany(what string, most int) error {
@@ -43,6 +45,8 @@ type request struct {
 	parse    wire.ReadFunc // reads one of them
 	api      string        // names that way of reading
 	options  engine.Options
+	origins  map[string]string // the member that each option stands for, or "" if it is ours alone
+	narrowed bool              // it has chosen among its tools
 	settings json.RawMessage
 	asSent   *anthropic.Native // set in that API
 	caching  time.Duration     // for which it asks for its prompt to be cached
@@ -76,6 +80,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, err
 	}
 	request := &request{source: r, members: map[string]gjson.Result{}, options: engine.Options{}}
+	request.origins = map[string]string{}
 	switch {
 	case chat.MoreValues(body, MaxValues):
 		return nil, tooMany("JSON values", MaxValues)
@@ -92,7 +97,9 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, tooMany("messages", MaxMessages)
 	}
 	request.session = sessionOf(r.Header, request.members)
-	request.model = request.take("model").Str
+	if err := cmp.Or(request.readModel(), checkStops("stop", request.members["stop"])); err != nil {
+		return nil, err
+	}
 	request.setup.Proxied = true
 	if request.settings, err = headerSettings(r.Header); err != nil {
 		return nil, err
@@ -105,6 +112,15 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, bad("messages must be a list with at least one message.")
 	}
 	return request, request.setup.CheckSize()
+}
+
+func (r *request) readModel() error {
+	model := r.take("model")
+	if model.Type != gjson.Null && model.Type != gjson.String || len(model.Str) > MaxModelName {
+		return bad("model must be a name of at most %s bytes. GET /v1/models lists them.", chat.Number(MaxModelName))
+	}
+	r.model = strings.Clone(model.Str) // it is kept after the body
+	return nil
 }
 
 func readBody(r *http.Request) (string, error) {

@@ -26,13 +26,14 @@ var (
 		"instructions", "max_output_tokens", "metadata", "parallel_tool_calls", "previous_response_id", "reasoning",
 		"store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation",
 	}
-	// hints concern only how OpenAI's own servers bill, cache or watch a request.
-	hints = []string{
-		"client_metadata", "include", "metadata", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention",
-		"safety_identifier", "service_tier", "stream_options", "truncation", "user",
-	}
 	// unheeded have no counterpart in the engine, and the client is told so.
-	unheeded = []string{"max_tool_calls", "moderation", "top_logprobs"}
+	unheeded = []string{
+		"access_programs", "background_options", "image", "max_tool_calls", "moderation", "prompt_cache_options",
+		"prompt_cache_retention", "service_tier", "storage_routing", "top_logprobs",
+		"truncation", // room is always made, as with auto
+	}
+	// labels only name a request or its sender.
+	labels = append([]string{"client_metadata", "metadata"}, sessionMembers...)
 	// unserved would change what a request means, so it is refused with the advice given here.
 	unserved = map[string]string{
 		"background":   "Ask for a stream instead.",
@@ -143,6 +144,7 @@ func (a *responsesAPI) setMessages(whole past) error {
 	for i, group := range whole.groups {
 		r.messages[i] = group.JSON
 	}
+	r.ignoreUnread(responses.Unread)
 	r.label = func(i int) string { return fmt.Sprintf("input[%d]", whole.groups[i].Place) }
 	instructions := r.take("instructions")
 	if instructions.Type != gjson.String && instructions.Type != gjson.Null {
@@ -168,10 +170,15 @@ func (a *responsesAPI) readTools(list []gjson.Result) error {
 	}
 	a.response.Tools = tools
 	r.ignored = append(r.ignored, tools.LeftOut...)
-	functions, mode, err := tools.Choose(r.take("tool_choice"))
+	choice := r.take("tool_choice")
+	functions, mode, err := tools.Choose(choice)
+	r.narrowed = choice.IsObject()
 	r.setup.Tools = functions
 	if functions == nil {
 		r.take("parallel_tool_calls") // a service refuses both without tools
+		if mode == "required" {
+			r.ignored = append(r.ignored, "tool_choice")
+		}
 	} else if mode != "" {
 		r.options["tool_choice"] = mode
 	}
@@ -181,13 +188,21 @@ func (a *responsesAPI) readTools(list []gjson.Result) error {
 func (a *responsesAPI) readOptions() error {
 	r := a.request
 	r.pass("max_output_tokens", "max_tokens")
-	r.setEffort(r.take("reasoning").Get("effort").Str)
-	format, err := openai.ResponseFormat(r.take("text").Get("format"))
+	reasoning, text := r.take("reasoning"), r.take("text")
+	r.setEffort("reasoning.effort", reasoning.Get("effort").Str)
+	format, err := openai.ResponseFormat(text.Get("format"))
 	if err != nil {
 		return responses.Refuse("text.format", "", "text.format cannot be read: %v.", err)
 	}
-	r.setFormat(format)
-	for _, name := range hints {
+	r.setFormat("text.format", format)
+	r.ignored = slices.Concat(r.ignored, wire.Unread("reasoning", reasoning, "effort"),
+		wire.Unread("text", text, "format"), wire.Unread("stream_options", r.take("stream_options")))
+	for _, included := range r.take("include").Array() {
+		if included.Str != "reasoning.encrypted_content" { // the reasoning itself is given, and serves as well
+			r.ignored = append(r.ignored, "include")
+		}
+	}
+	for _, name := range labels {
 		r.take(name)
 	}
 	r.ignore(unheeded...)

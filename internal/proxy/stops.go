@@ -1,7 +1,10 @@
 package proxy
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/prompt"
@@ -12,6 +15,17 @@ const (
 	maxStops      = 256
 	maxStopLength = 1024 // bytes
 )
+
+// checkStops refuses a member whose stop sequences are past the limits. One alone need not be in a list.
+func checkStops(name string, member gjson.Result) error {
+	sequences := member.Array()
+	isWrong := func(s gjson.Result) bool { return s.Type != gjson.String || len(s.Str) > maxStopLength }
+	if len(sequences) > maxStops || slices.ContainsFunc(sequences, isWrong) {
+		return bad("%s must be at most %d texts, each of at most %s bytes. Send fewer or shorter ones.",
+			name, maxStops, chat.Number(maxStopLength))
+	}
+	return nil
+}
 
 // stops watches a reply for a client's stop sequences. An engine could, but most do not say which one they met, or
 // even that they met one.

@@ -15,6 +15,7 @@ import (
 // shaper mends a list of messages as they are added.
 type shaper struct {
 	template *chat.Template
+	native   bool // as in chat.Model
 	out      []chat.Message
 	more     []string        // texts still to be joined to the last message
 	step     *chat.Message   // a reply with calls, held back until its results are known
@@ -51,14 +52,21 @@ func (s *shaper) add(m chat.Message) {
 		s.addReply(m)
 	case m.Role == chat.Tool:
 		s.addUser(asText(m))
-	case m.Role == chat.System && m.Blocks != nil && s.template.Structured && s.last() != nil:
+	case m.Role == chat.System && s.keepsItsRole(&m):
 		s.push(m)
+	case m.Role == chat.System && m.Text == "": // it only sets what this engine does not take
 	case m.Role == chat.System:
 		m.Text = "[System] " + m.Text
 		s.addUser(m)
 	default:
 		s.addUser(m)
 	}
+}
+
+// keepsItsRole reports whether m, a system message among the others, goes on as one.
+func (s *shaper) keepsItsRole(m *chat.Message) bool {
+	hasPlace := s.template.Structured && m.Blocks != nil || s.native && m.Members != nil
+	return hasPlace && s.last() != nil
 }
 
 // addNote puts text at the end of a result or a request, or else before the next request.
@@ -179,10 +187,12 @@ func asText(result chat.Message) chat.Message {
 }
 
 func (s *shaper) addUser(m chat.Message) {
+	if m.Role != chat.User {
+		m.Blocks = nil // they are those of its own role
+	}
 	m.Role = chat.User
 	m.CallID = ""
 	m.Tool = ""
-	m.Blocks = nil
 	last := s.last()
 	switch {
 	case s.template.Structured:

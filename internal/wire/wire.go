@@ -62,6 +62,11 @@ func Medium(media json.RawMessage) Part {
 	return Part{Text: chat.MediaMark, Media: []json.RawMessage{media}}
 }
 
+// WithoutMedia returns a system prompt with a note in the place of each picture or file.
+func WithoutMedia(system string) string {
+	return strings.ReplaceAll(system, chat.MediaMark, "[Left out: a picture or a file, which only a message can hold]")
+}
+
 // ReadContent sets m's text, and adds to its media, from a string or a list of parts.
 // Each part that is not text goes to other, which returns what stands for it, if anything.
 func ReadContent(m *chat.Message, content gjson.Result, other func(part gjson.Result) Part) error {

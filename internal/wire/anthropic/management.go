@@ -33,6 +33,9 @@ func ReadManagement(management gjson.Result) (m wire.Management, err error) {
 		switch kind := edit.Get("type").Str; kind {
 		case clearToolUses:
 			m.Clearing = readClearing(edit)
+			if !wire.IsIdle(edit.Get("clear_tool_inputs")) {
+				m.Ignored = append(m.Ignored, "clear_tool_inputs")
+			}
 		case clearThinking:
 			m.ThinkingTurns = keptTurns(edit.Get("keep"))
 		case compact:

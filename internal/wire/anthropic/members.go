@@ -13,9 +13,42 @@ import (
 	"precis/internal/wire"
 )
 
-// MembersFor returns what stands in this API for a request's options in OpenAI's. The others have no counterpart.
+// hottest is the highest temperature, where OpenAI's goes up to 2.
+const hottest = 1
+
+// translated are the options in OpenAI's API that have a counterpart in this one.
+var translated = []string{
+	"max_completion_tokens", "max_tokens", "parallel_tool_calls", "reasoning_effort", "response_format", "stop",
+	"stream", "temperature", "tool_choice", "top_k", "top_p",
+}
+
+// Untranslated names the options that MembersFor leaves out, or cannot carry whole.
+func Untranslated(options gjson.Result) (names []string) {
+	isBlank := func(stop gjson.Result) bool { return strings.TrimSpace(stop.Str) == "" }
+	altered := map[string]bool{
+		"temperature":     options.Get("temperature").Num > hottest,
+		"stop":            slices.ContainsFunc(options.Get("stop").Array(), isBlank),
+		"response_format": options.Get("response_format.type").Str != "text" && schemaIn(options) == nil,
+	}
+	for name := range options.Map() {
+		if altered[name] || !slices.Contains(translated, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func schemaIn(options gjson.Result) json.RawMessage {
+	for _, path := range []string{"response_format.json_schema.schema", "response_format.schema"} {
+		if schema := options.Get(path); schema.IsObject() {
+			return json.RawMessage(schema.Raw)
+		}
+	}
+	return nil
+}
+
+// MembersFor returns what stands in this API for a request's options in OpenAI's.
 func MembersFor(options wire.Object, hasTools bool) wire.Object {
-	const hottest = 1 // where OpenAI's temperature goes up to 2
 	asked := gjson.ParseBytes(wire.Encode(options))
 	members := wire.Object{}
 	if limit := cmp.Or(asked.Get("max_completion_tokens").Int(), asked.Get("max_tokens").Int()); limit > 0 {
@@ -62,10 +95,12 @@ func toolChoice(asked gjson.Result) wire.Object {
 
 func addOutputConfig(members wire.Object, asked gjson.Result) {
 	config := wire.Object{}
-	if schema := asked.Get("response_format.json_schema.schema"); schema.IsObject() {
-		config["format"] = wire.Object{"type": "json_schema", "schema": json.RawMessage(schema.Raw)}
+	if schema := schemaIn(asked); schema != nil {
+		config["format"] = wire.Object{"type": "json_schema", "schema": schema}
 	}
-	if effort := asked.Get("reasoning_effort").Str; effort != "" && effort != "none" {
+	if effort := asked.Get("reasoning_effort").Str; effort == "none" {
+		members["thinking"] = wire.Object{"type": "disabled"}
+	} else if effort != "" {
 		config["effort"] = cmp.Or(map[string]string{"minimal": "low"}[effort], effort)
 		members["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}
 	}

@@ -63,7 +63,8 @@ func (b *blocks) read(block gjson.Result) wire.Part {
 
 // ReadResult reads a tool_result block. With an error, the result has all that could be read.
 func ReadResult(block gjson.Result) (chat.Message, error) {
-	result := chat.Message{Role: chat.Tool, CallID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()}
+	result := chat.Message{Role: chat.Tool, CallID: block.Get("tool_use_id").Str}
+	result.Failed = block.Get("is_error").Bool() || block.Get("status").Str == "failed"
 	var c content
 	c.readInto(&result, block.Get("content"))
 	return result, c.err
@@ -87,7 +88,7 @@ func ReadSetup(system, tools gjson.Result) (chat.Setup, error) {
 	c.readInto(&prompt, system)
 	text := prompt.Text
 	if prompt.Media != nil {
-		text = strings.ReplaceAll(text, chat.MediaMark, "[Left out: a picture or a file, which only a message can hold]")
+		text = wire.WithoutMedia(text)
 	}
 	setup := chat.Setup{System: text, Tools: readTools(tools)}
 	if c.err != nil {
@@ -102,7 +103,7 @@ func readTools(tools gjson.Result) json.RawMessage {
 	for _, tool := range tools.Array() {
 		if schema := tool.Get("input_schema"); schema.IsObject() {
 			name := cmp.Or(tool.Get("name").Raw, `""`)
-			list = append(list, openai.Tool(name, cmp.Or(tool.Get("description").Raw, `""`), schema.Raw))
+			list = append(list, openai.Tool(name, description(tool), schema.Raw))
 		}
 	}
 	return openai.ToolList(list)
@@ -116,4 +117,13 @@ func LeftOut(tools gjson.Result) (names []string) {
 		}
 	}
 	return names
+}
+
+// description returns a tool's as JSON, with the examples that other APIs have no member for.
+func description(tool gjson.Result) string {
+	text, examples := tool.Get("description"), tool.Get("input_examples")
+	if wire.IsIdle(examples) {
+		return cmp.Or(text.Raw, `""`)
+	}
+	return wire.Plain(text.Str + "\nExamples of its input: " + examples.Get("@ugly").Raw)
 }

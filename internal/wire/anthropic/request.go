@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -115,7 +116,7 @@ func (r Request) tools(stillLoaded []string) (tools []json.RawMessage) {
 		}
 	}
 	for _, tool := range gjson.ParseBytes(r.Tools).Array() {
-		if function := tool.Get("function"); !sent[function.Get("name").Str] {
+		if function := tool.Get("function"); function.IsObject() && !sent[function.Get("name").Str] {
 			tools = append(tools, writeTool(function))
 		}
 	}
@@ -126,9 +127,29 @@ func writeTool(function gjson.Result) json.RawMessage {
 	tool := wire.Object{"name": function.Get("name").Str, "input_schema": wire.Object{"type": "object"}}
 	if schema := function.Get("parameters"); schema.Get("type").Exists() {
 		tool["input_schema"] = json.RawMessage(schema.Raw)
+	} else if schema.IsObject() { // the service demands the type
+		typed, _ := sjson.Set(schema.Raw, "type", "object") // the path is valid
+		tool["input_schema"] = json.RawMessage(typed)
 	}
 	if description := function.Get("description").Str; description != "" {
 		tool["description"] = description
 	}
 	return wire.Encode(tool)
+}
+
+// Unwritten names what a Request leaves out of messages, and of tools in OpenAI's shape. A tool's strict is among that,
+// since the service takes it for fewer tools and schemas than OpenAI's does.
+func Unwritten(messages []chat.Message, tools json.RawMessage) (names []string) {
+	isLeftOut := func(part json.RawMessage) bool { return !isTaken(gjson.ParseBytes(part)) }
+	if slices.ContainsFunc(messages, func(m chat.Message) bool { return slices.ContainsFunc(m.Media, isLeftOut) }) {
+		names = append(names, "media")
+	}
+	for _, tool := range gjson.ParseBytes(tools).Array() {
+		function := tool.Get("function")
+		if !function.IsObject() {
+			names = append(names, cmp.Or(kindOf(tool), "tool"))
+		}
+		names = append(names, wire.Unread("tools", function, "name", "description", "parameters")...)
+	}
+	return names
 }

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -18,21 +19,20 @@ import (
 func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 	messages, err := ReadMessage(message)
 	content := blocksOf(message.Get("content"))
-	isNoResult := func(block gjson.Result) bool { return kindOf(block) != "tool_result" }
-	results := slices.DeleteFunc(slices.Clone(content), isNoResult)
+	results, documents, words := sortBlocks(content)
 	for i := range messages {
-		switch m := &messages[i]; m.Role {
-		case chat.Assistant:
+		switch m := &messages[i]; {
+		case m.Role == chat.Tool && len(results) > 0:
+			m.Blocks, results = unlessPlain(results[:1]), results[1:]
+		case m.IsObservation() && len(documents) > 0:
+			m.Blocks, documents = unlessPlain(documents[:1]), documents[1:]
+		case m.Role == chat.Assistant:
 			m.Blocks = list(toKeep(content))
-		case chat.System:
+		case m.Role == chat.System:
 			m.Blocks = list(content)
 			m.Members = otherMembers(message)
-		case chat.Tool:
-			if len(results) > 0 {
-				m.Blocks = keptResult(results[0])
-				results = results[1:]
-			}
-		case chat.User, chat.Note:
+		default:
+			m.Blocks = unlessPlain(words)
 		}
 	}
 	return messages, err
@@ -46,9 +46,8 @@ func toKeep(content []gjson.Result) []gjson.Result {
 		thoughts++
 	}
 	for i, block := range content[thoughts:] {
-		isPlainText := kindOf(block) == "text" && i == 0 && !block.Get("citations").IsArray()
-		isPlainCall := kindOf(block) == "tool_use" && slices.Contains([]string{"", "direct"}, block.Get("caller.type").Str)
-		if !isPlainText && !isPlainCall {
+		isInPlace := kindOf(block) == "tool_use" || kindOf(block) == "text" && i == 0
+		if !isInPlace || !isPlain(block) {
 			return content
 		}
 	}
@@ -80,13 +79,45 @@ func otherMembers(message gjson.Result) json.RawMessage {
 	return wire.Encode(members)
 }
 
-func keptResult(result gjson.Result) json.RawMessage {
-	for _, block := range blocksOf(result.Get("content")) {
-		if kind := kindOf(block); kind != "text" && kind != "image" {
-			return list([]gjson.Result{result})
+// sortBlocks sorts a message's blocks by which of our messages they become.
+func sortBlocks(content []gjson.Result) (results, documents, words []gjson.Result) {
+	for _, block := range content {
+		switch kindOf(block) {
+		case "tool_result":
+			results = append(results, block)
+		case "document":
+			documents = append(documents, block)
+		default:
+			words = append(words, block)
 		}
 	}
-	return nil
+	return results, documents, words
+}
+
+// unlessPlain returns blocks as a list, or nil if they can be written again from our message.
+func unlessPlain(blocks []gjson.Result) json.RawMessage {
+	if !slices.ContainsFunc(blocks, func(block gjson.Result) bool { return !isPlain(block) }) {
+		return nil
+	}
+	return list(blocks)
+}
+
+// isPlain reports whether a block is written again from our message with all that it says.
+func isPlain(block gjson.Result) bool {
+	kind := kindOf(block)
+	if kind == "tool_result" {
+		for _, inner := range block.Get("content").Array() {
+			if inner.IsObject() && kindOf(inner) != "text" && kindOf(inner) != "image" {
+				return false
+			}
+		}
+	}
+	isWritten := slices.Contains([]string{"text", "image", "document", "tool_use", "tool_result"}, kind)
+	return isWritten && unreadBlock(block, 0) == nil
+}
+
+func isDirect(call gjson.Result) bool {
+	return cmp.Or(call.Get("caller.type").Str, "direct") == "direct"
 }
 
 // LoadedBy returns the deferred tools that a result loads.

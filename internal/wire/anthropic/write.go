@@ -50,14 +50,18 @@ func (w *writer) add(m chat.Message, next chat.Role) {
 		content = []json.RawMessage{w.result(m)}
 	case chat.System:
 		followsUser := len(w.turns) > 0 && w.turns[len(w.turns)-1].Role == chat.User
-		if kept := keptBlocks(m); kept != nil && followsUser && cmp.Or(next, chat.Assistant) == chat.Assistant {
+		if kept := systemBlocks(m); kept != nil && followsUser && cmp.Or(next, chat.Assistant) == chat.Assistant {
 			w.turns = append(w.turns, turn{Role: chat.System, Content: kept, Members: m.Members})
 			return
 		}
-		m.Text = "[System] " + m.Text
+		if m.Text != "" {
+			m.Text = "[System] " + m.Text
+		}
 		content = parts(m)
 	case chat.User, chat.Note:
-		content = parts(m)
+		if content = keptBlocks(m); content == nil {
+			content = parts(m)
+		}
 	}
 	switch last := len(w.turns) - 1; {
 	case len(content) == 0:
@@ -68,10 +72,21 @@ func (w *writer) add(m chat.Message, next chat.Role) {
 	}
 }
 
+// systemBlocks is keptBlocks for a system message, which may have no content and only set the effort.
+func systemBlocks(m chat.Message) []json.RawMessage {
+	if m.Text == "" && m.Members != nil {
+		return []json.RawMessage{}
+	}
+	return keptBlocks(m)
+}
+
 // mark asks for the prompt so far to be cached.
 func (w *writer) mark(mark json.RawMessage) {
-	if len(w.turns) > 0 {
-		markLast(w.turns[len(w.turns)-1].Content, mark)
+	for _, last := range slices.Backward(w.turns) {
+		if len(last.Content) > 0 {
+			markLast(last.Content, mark)
+			return
+		}
 	}
 }
 
@@ -169,13 +184,17 @@ func parts(m chat.Message) (content []json.RawMessage) {
 // medium returns the block for a content part in OpenAI's shape.
 func medium(part gjson.Result) wire.Object {
 	switch kind := kindOf(part); {
+	case !isTaken(part):
+		return textBlock("text", "[Left out, since this model cannot take it: a part of the type "+wire.Quote(kind)+"]")
 	case kind == "image_url":
 		return wire.Object{"type": "image", "source": source(part.Get("image_url.url").Str)}
-	case kind == "file" && part.Get("file.file_data").Str != "":
-		return wire.Object{"type": "document", "source": source(part.Get("file.file_data").Str)}
-	default:
-		return textBlock("text", "[Left out, since this model cannot take it: a part of the type "+wire.Quote(kind)+"]")
 	}
+	return wire.Object{"type": "document", "source": source(part.Get("file.file_data").Str)}
+}
+
+// isTaken reports whether this API has a block for such a part.
+func isTaken(part gjson.Result) bool {
+	return kindOf(part) == "image_url" || kindOf(part) == "file" && part.Get("file.file_data").Str != ""
 }
 
 // pictureStarts is how each type of picture starts, in base64.

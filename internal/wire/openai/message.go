@@ -79,8 +79,15 @@ func content(m chat.Message) any {
 }
 
 // Picture returns the content part for the picture at url, which may be a data URL.
-func Picture(url string) json.RawMessage {
-	return wire.Encode(wire.Object{"type": "image_url", "image_url": wire.Object{"url": url}})
+func Picture(url string) json.RawMessage { return DetailedPicture(url, "") }
+
+// DetailedPicture is Picture with how closely the model is to look.
+func DetailedPicture(url, detail string) json.RawMessage {
+	picture := wire.Object{"url": url}
+	if detail != "" && detail != "auto" {
+		picture["detail"] = detail
+	}
+	return wire.Encode(wire.Object{"type": "image_url", "image_url": picture})
 }
 
 // File returns the content part for a file, given as a data URL.
@@ -116,11 +123,19 @@ func ReadMessage(message gjson.Result) ([]chat.Message, error) {
 func ReadCalls(list gjson.Result) []chat.Call {
 	var calls []chat.Call
 	for _, call := range list.Array() {
-		calls = append(calls, chat.Call{
-			ID:        call.Get("id").String(),
-			Name:      call.Get("function.name").Str,
-			Arguments: call.Get("function.arguments").String(),
-		})
+		called := call.Get("function")
+		if custom := call.Get("custom"); custom.IsObject() {
+			called = custom
+		}
+		calls = append(calls, readCall(call.Get("id").String(), called))
 	}
 	return calls
+}
+
+func readCall(id string, called gjson.Result) chat.Call {
+	call := chat.Call{ID: id, Name: called.Get("name").Str, Arguments: called.Get("arguments").String()}
+	if input := called.Get(CustomInput); input.Exists() {
+		call.Arguments = wire.Plain(wire.Object{CustomInput: input.Str})
+	}
+	return call
 }

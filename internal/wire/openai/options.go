@@ -28,6 +28,9 @@ func ResponseFormat(format gjson.Result) (wire.Object, error) {
 	if strict := format.Get("strict"); strict.IsBool() {
 		described["strict"] = strict.Bool()
 	}
+	if description := format.Get("description").Str; description != "" {
+		described["description"] = description
+	}
 	return wire.Object{"type": kind, kind: described}, nil
 }
 

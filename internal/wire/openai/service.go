@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 // What hosted services add to this API.
 
 // ReadWhole is ReadMessage for messages that may go back to a service, which needs its signatures with them.
+// It also reads a refusal, and a call in its older form.
 func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 	messages, err := ReadMessage(message)
 	if len(messages) == 0 {
@@ -28,6 +30,10 @@ func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 			m.Calls[i].Extra = string(wire.Encode(json.RawMessage(extra.Raw)))
 		}
 	}
+	if older := message.Get("function_call"); older.IsObject() && m.Role == chat.Assistant {
+		m.Calls = append(m.Calls, readCall("", older)) // its result has no id either
+	}
+	m.Text = cmp.Or(m.Text, message.Get("refusal").Str)
 	return messages, err
 }
 

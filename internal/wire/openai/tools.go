@@ -8,6 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// CustomInput is the one parameter of the function that stands for a custom tool.
+const CustomInput = "input"
+
 // Tool returns a tool, given the JSON of each member. It keeps their bytes, since stored hashes depend on them.
 func Tool(name, description, parameters string) string {
 	const shape = `{"type":"function","function":{"name":%s,"description":%s,"parameters":%s}}`

@@ -105,7 +105,7 @@ func readPart(part gjson.Result) (wire.Part, error) {
 	switch kind := part.Get("type").Str; kind {
 	case "input_image", "computer_screenshot":
 		if url := part.Get("image_url").Str; url != "" {
-			return wire.Medium(openai.Picture(url)), nil
+			return wire.Medium(openai.DetailedPicture(url, part.Get("detail").Str)), nil
 		}
 	case "input_file":
 		if data := part.Get("file_data").Str; data != "" {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
@@ -14,7 +15,7 @@ import (
 
 const (
 	toolSearch  = "tool_search"
-	customInput = "input" // the one parameter of the function that stands for a custom tool
+	customInput = openai.CustomInput
 
 	noParameters     = `{"type":"object","properties":{}}`
 	customParameters = `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}`
@@ -22,7 +23,9 @@ const (
 
 // Tools are a request's tools. The engine knows only functions, in one list, so each becomes one of those.
 type Tools struct {
-	LeftOut []string // the types of those that OpenAI's own servers would run, or whose calls the engine cannot write
+	// LeftOut has the types of those that OpenAI's own servers would run, or whose calls the engine cannot write, and the
+	// members of the others that it has no place for.
+	LeftOut []string
 
 	names  []string // as the model has them, in order
 	byName map[string]tool
@@ -41,6 +44,7 @@ func ReadTools(list []gjson.Result) Tools {
 			t.add("", one)
 			continue
 		}
+		t.LeftOut = append(t.LeftOut, wire.Unread("namespace", one, "type", "name", "tools")...)
 		for _, inner := range one.Get("tools").Array() {
 			t.add(one.Get("name").Str, inner)
 		}
@@ -70,11 +74,16 @@ func (t *Tools) add(namespace string, one gjson.Result) {
 		t.LeftOut = append(t.LeftOut, cmp.Or(kind, "tool"))
 		return
 	}
+	read := []string{"type", "name", "description", "parameters", "format", "execution", "strict"}
+	t.LeftOut = append(t.LeftOut, wire.Unread("tools", one, read...)...)
 	flat := flatName(namespace, name)
 	if _, listed := t.byName[flat]; !listed {
 		t.names = append(t.names, flat)
 	}
 	function := openai.Tool(wire.Plain(flat), wire.Plain(description), parameters)
+	if one.Get("strict").Bool() {
+		function, _ = sjson.Set(function, "function.strict", true) // the path is valid
+	}
 	t.byName[flat] = tool{kind: kind, namespace: namespace, name: name, function: function}
 }
 
