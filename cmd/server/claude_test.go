@@ -379,7 +379,8 @@ func TestARecallBesideAClientsCallIsAnsweredOnClaude(t *testing.T) {
 			looked = true
 			reply.Text = "Both."
 			reply.Blocks = []object{{"type": "text", "text": "At once."}}
-			reply.Calls = append(reply.Calls, lab.Call{Name: "recall", Arguments: `{"query":"part3"}`})
+			query := encoded(object{"query": "Hallowmere"})
+			reply.Calls = append(reply.Calls, lab.Call{Name: "recall", Arguments: query})
 		}
 		return reply
 	})
@@ -390,7 +391,7 @@ func TestARecallBesideAClientsCallIsAnsweredOnClaude(t *testing.T) {
 	}
 	reply := agent.step(object{"type": "text", "text": "Go through the ledger."})
 	for step := 0; !looked && step < 200; step++ {
-		reply = answer(reply, lab.Seed(step).Prose(600))
+		reply = answer(reply, lab.Seed(step).Prose(300)+" Hallowmere owes nine. "+lab.Seed(-step).Prose(300))
 	}
 	lab.Equal(t, "the client's calls", reply.Get("content.#.name").Raw, `["bash"]`)
 	before, refusals, id := lastOf(claude).Usage, len(refusalsOf(claude)), agent.id
@@ -398,7 +399,7 @@ func TestARecallBesideAClientsCallIsAnsweredOnClaude(t *testing.T) {
 	newest := lastOf(claude).Body.Get("messages.@reverse")
 	lab.Equal(t, "the lookup", newest.Get("3.content.#.[type,name]").Raw,
 		`[["thinking"],["text"],["text"],["tool_use","recall"]]`)
-	lab.Contains(t, newest.Get("2.content.0.content").Str, "part3")
+	lab.Contains(t, newest.Get("2.content.0.content").Str, "Hallowmere owes nine.")
 	lab.Equal(t, "the client's call", newest.Get("1.content.#.name").Raw, `["bash"]`)
 	lab.Equal(t, "tokens from the cache", lastOf(claude).Usage.Cached, before.Cached+before.Stored)
 	lab.Equal(t, "refusals", len(refusalsOf(claude)), refusals)

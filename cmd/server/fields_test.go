@@ -225,6 +225,8 @@ func completionsTools() []field {
 		{tools + `"response_format":{"type":"json_object"}`, fates{
 			named("response_format").without(anObject), gets("json_object"), gets("JSON object").naming("response_format"),
 		}},
+		{tools + `"response_format":{"type":"json_schema","json_schema":{"schema":` + aSchema + "}}",
+			fates{named("tools"), gets(aSchema, "erase"), gets(aSchema, "erase")}},
 		{`"tools":[{"type":"function","function":{"name":"f","description":"Why","strict":true,"parameters":` + aSchema +
 			`}}]`, butClaude(gets("Why", aSchema, `"strict":true`), gets("Why", aSchema).naming("tools.strict"))},
 		{`"tools":[{"type":"function","function":{"name":"f","parameters":{"required":["a"]}}}]`,
@@ -243,9 +245,9 @@ func completionsMessages() []field {
 	const picture = `{"image_url":{"detail":"low","url":"` + aPicture + `"},"type":"image_url"}`
 	return []field{
 		{`"messages":[{"role":"user","name":"Ann","content":"Ayr."},{"role":"user","name":"Ben","content":"Bath."}]`,
-			all(gets("[Speaker: Ann] Ayr.", "[Speaker: Ben] Bath.").without(`"name":"Ann"`))},
+			all(gets(`[Message from Ann]\nAyr.`, `[Message from Ben]\nBath.`).without(`"name":"Ann"`))},
 		{`"messages":[{"role":"system","name":"host","content":"Rule."},{"role":"user","content":"Go."}]`,
-			all(gets("[Speaker: host] Rule."))},
+			all(gets(`[Message from host]\nRule.`))},
 		{between(`{"role":"assistant","name":"Ann","content":"A."},{"role":"assistant","name":"Ben","content":"B."}`),
 			all(gets("above: Ann. From here on: Ben]"))},
 		{between(`{"role":"developer","content":"Rule."}`), all(gets("[System] Rule."))},
@@ -468,9 +470,11 @@ func messagesBlocks() []field {
 func TestWhatATemplateHasNoPlaceForIsNamed(t *testing.T) {
 	t.Parallel()
 	asked := object{"messages": []object{saying("user", "Hello.")}, "tools": lab.Tools, "reasoning_effort": "low"}
-	for family, want := range map[string]string{"gemma3": "reasoning_effort, tools", "gpt-oss": ""} {
-		response, _ := scriptedOn(t, lab.StartTiny(t, family, 4096)).request("POST", completions, encoded(asked))
-		lab.Equal(t, family, response.Header.Get("Precis-Ignored"), want)
+	ignored := map[string]string{"google-gemma-2-2b-it": "reasoning_effort, tools", "openai-gpt-oss-120b": ""}
+	for template, want := range ignored {
+		engine := lab.StartTiny(t, "qwen3", 4096, "--chat-template-file", lab.Template(t, template))
+		response, _ := scriptedOn(t, engine).request("POST", completions, encoded(asked))
+		lab.Equal(t, template, response.Header.Get("Precis-Ignored"), want)
 	}
 }
 

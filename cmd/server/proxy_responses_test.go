@@ -112,7 +112,7 @@ func TestResponsesHaveCustomToolsAndReasoning(t *testing.T) {
 		"max_output_tokens": 77,
 	}
 	response, body := s.request("POST", responsesRoute, encoded(request))
-	lab.Equal(t, "ignored", response.Header.Get("Precis-Ignored"), "web_search")
+	lab.Equal(t, "ignored", response.Header.Get("Precis-Ignored"), "web_search, reasoning.effort")
 	lab.Equal(t, "the output", gjson.Get(body, "[output.0.content.0.text,output.1.type]").Raw,
 		`["Hm.","custom_tool_call"]`)
 	lab.Equal(t, "the call's input", gjson.Get(body, "output.1.input").Str, "*** <a>\n")

@@ -28,7 +28,7 @@ func TestWhatAClientSendsPassesThrough(t *testing.T) {
 	lab.Contains(t, body, `"content":"Two "`, `"name":"g"`, `"finish_reason":"tool_calls"`, "data: [DONE]\n\n")
 	lab.Lacks(t, body, "usage")
 	lab.Contains(t, encoded(s.lastStep().Body), `"top_k":7`, `"novel":{"a":[1]}`, `{"content":"Rule.","role":"system"}`,
-		`"content":"[Speaker: pat] One.\nTwo.","name":"pat"`, "Found.")
+		`"content":"[Message from pat]\nOne.\nTwo.","name":"pat"`, "Found.")
 	_, body = s.request("POST", completions, fmt.Sprintf(request, `"stream_options":{"include_usage":true},`))
 	lab.Contains(t, body, fmt.Sprint(`"prompt_tokens":`, s.lastStep().Prompt))
 	lab.Contains(t, s.get("/v1/models"), "qwen3.gguf")

@@ -16,6 +16,11 @@ func wantsAnyObject(r Request) bool {
 	return format.Get("type").Str == "json_object" && !format.Get("schema").Exists() && r.Options["json_schema"] == nil
 }
 
+func hasSchema(options gjson.Result) bool {
+	format := options.Get("response_format")
+	return format.Get("schema").IsObject() || format.Get("json_schema.schema").IsObject()
+}
+
 func mayCall(r Request) bool {
 	return r.Tools != nil && gjson.ParseBytes(encode(r.Options["tool_choice"])).Str != "none"
 }

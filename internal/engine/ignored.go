@@ -39,7 +39,8 @@ func (c *Client) Ignored(m chat.Model, r Request) []string {
 	}
 	asked := gjson.ParseBytes(encode(r.Options))
 	var names []string
-	switch d, isOther := s.other(r.Model); {
+	d, isOther := s.other(r.Model)
+	switch {
 	case maker == Anthropic:
 		names = ignoredByAnthropic(r, asked, s.refusedBy(r.Model))
 	case isOther:
@@ -50,6 +51,9 @@ func (c *Client) Ignored(m chat.Model, r Request) []string {
 	names = slices.DeleteFunc(names, func(name string) bool { return isIdle(name, asked) })
 	if maker != Hosted {
 		names = append(names, serviceMembers(r, asked)...)
+	}
+	if !isOther && mayCall(r) && hasSchema(asked) { // llama-server's grammar then allows no call
+		names = append(names, "tools")
 	}
 	if maker == Anthropic {
 		names = append(names, anthropic.Unwritten(r.Messages, r.Tools)...)

@@ -11,7 +11,7 @@ import (
 
 const (
 	failureSign    = "[The call failed]\n"
-	speakerOpening = "[Speaker: "
+	speakerOpening = "[Message from " // a small model copies a label such as "[Speaker: Ann]" into its reply
 	voiceOpening   = "[Speaker of the replies "
 )
 
@@ -42,8 +42,10 @@ func SpeakerSign(m *chat.Message) string {
 	if name == "" || m.Text == "" || strings.HasPrefix(m.Text, m.Name+":") {
 		return ""
 	}
-	return speakerOpening + name + "] "
+	return nameSign(name)
 }
+
+func nameSign(name string) string { return speakerOpening + name + "]\n" }
 
 var withoutBrackets = strings.NewReplacer("[", "(", "]", ")")
 
@@ -72,7 +74,7 @@ func (s *shaper) announce(reply *chat.Message) {
 func (s *shaper) takeTurn(m *chat.Message) {
 	name := speakerName(m)
 	if last := s.last(); name == "" && s.speaker != "" && m.Text != "" && last != nil && last.Role == chat.User {
-		m.Text = speakerOpening + string(chat.User) + "] " + m.Text
+		m.Text = nameSign(string(chat.User)) + m.Text
 	}
 	s.speaker = name
 }
