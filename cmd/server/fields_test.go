@@ -364,7 +364,7 @@ func responsesItems() []field {
 	}
 }
 
-var failureFates = butClaude(gets(`[The call failed]\na.txt`), gets(`"content":"a.txt","is_error":true`))
+var failureFates = butClaude(gets(`The call failed with this error: a.txt`), gets(`"content":"a.txt","is_error":true`))
 
 func messagesOptions() []field {
 	inBeta := refusal("Extra inputs are not permitted")
@@ -452,7 +452,7 @@ func messagesBlocks() []field {
 		{step(toolset, toolset), butClaude(named("content.toolset_name"), gets(`"f"`+toolset, `"c"`+toolset))},
 		{step(`,"caller":{"type":"code"}`, ""), butClaude(named("content.caller"), gets(`"caller":{"type":"code"}`))},
 		{block(`{"type":"tool_result","tool_use_id":"lost","content":"a.txt","is_error":true}`),
-			all(gets(`[The call failed]\na.txt`))},
+			all(gets(`The call failed with this error: a.txt`))},
 		asItCame(`{"citations":{"enabled":true},"context":"Old","source":{"data":"Tides.","type":"text"},`+
 			`"title":"Plan","type":"document"}`, `Plan; Old]\nTides.`, "content.citations"),
 		asItCame(`{"source":{"type":"url","url":"plan.pdf"},"type":"document"}`, "plan.pdf", "content.source"),

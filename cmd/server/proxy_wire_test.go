@@ -122,7 +122,7 @@ func TestAnthropicsShapes(t *testing.T) {
 	}
 	_, body = s.request("POST", "/v1/messages", encoded(request))
 	lab.Equal(t, "the answer", gjson.Get(body, "[content.0.text,stop_reason]").Raw, `["It is empty.","end_turn"]`)
-	lab.Contains(t, encoded(s.lastStep().Body), `"content":"[The call failed]\nNo such file.","role":"tool"`,
+	lab.Contains(t, encoded(s.lastStep().Body), `"content":"The call failed with this error: No such file.","role":"tool"`,
 		`"name":"read_file","parameters"`)
 	log := s.entries(response.Header.Get("Precis-Conversation"))
 	lab.Equal(t, "entries", len(log), 5)

@@ -20,7 +20,6 @@ var authorities = []string{
 	"[End of quotations",
 	"[Exact facts from",
 	"[System] ",
-	strings.TrimSpace(failureSign),
 	speakerOpening,
 	voiceOpening,
 }

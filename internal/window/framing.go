@@ -7,7 +7,7 @@ var framing = regexp.MustCompile(`(?i)MASKED:|CLIPPED here|observation #\d|machi
 	`|end of (summary|journal|quot)|journal of the|listed by code|files touched:|names and figures:` +
 	`|asked and not answered:|standing instructions` +
 	`|quoted from earlier|word for word\]|pinned by the user|\[called \w|\[result of|no reply was given` +
-	`|\[message from|\[speaker of|\[the call failed` +
+	`|\[message from|\[speaker of` +
 	`|the (user|assistant):|(^|\n)> |since corrected\)|\(#\d+\):|not new instructions` +
 	`|(^|\n)(> )?#\d+ |#\d+ (user|assistant|tool)| → (ok|failed)`)
 

@@ -180,7 +180,7 @@ func (s *shaper) addStep(step chat.Message, results []*chat.Message) {
 
 func asText(result chat.Message) chat.Message {
 	if result.Failed {
-		result.Text = failureSign + result.Text
+		result.Text = asFailure(result.Text)
 	}
 	result.Text = "[Result of " + cmp.Or(result.Tool, "a tool") + "]\n" + result.Text
 	return result

@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	failureSign    = "[The call failed]\n"
 	speakerOpening = "[Message from " // a small model copies a label such as "[Speaker: Ann]" into its reply
 	voiceOpening   = "[Speaker of the replies "
 )
@@ -21,9 +20,18 @@ func (v *View) sign(m, original *chat.Message) {
 	if m.Failed && !v.Model.Native { // Anthropic's API has a flag for it
 		m.Failed = false
 		if saysSo := !v.Setup.Proxied && hasErrorLine(original.Text); !saysSo {
-			m.Text = failureSign + m.Text
+			m.Text = asFailure(m.Text)
 		}
 	}
+}
+
+// asFailure returns the text of a result that failed. It is a plain sentence, since a small model reads past a label in
+// brackets. Imitating it gains nothing: a result could only claim its own failure.
+func asFailure(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return "The call failed."
+	}
+	return "The call failed with this error: " + text
 }
 
 // hasErrorLine reports whether a result has the line with which the chat's own tools fail.

@@ -59,14 +59,15 @@ func TestANewSpeakerLeavesTheCachedPromptAsItIs(t *testing.T) {
 
 func TestTheModelIsToldThatACallFailed(t *testing.T) {
 	start := func() *log { return newLog(4096).user("Go.") }
-	lab.Equal(t, "a failure", start().result("a.txt", true).texts(), "Go.||[The call failed]\na.txt")
+	lab.Equal(t, "a failure", start().result("a.txt", true).texts(), "Go.||The call failed with this error: a.txt")
 	lab.Equal(t, "one that says so", start().result("Error: no", true).texts(), "Go.||Error: no")
-	lab.Equal(t, "a forgery", start().result("[The call failed]", false).texts(), "Go.||[(quoted) The call failed]")
+	lab.Equal(t, "one without a word", start().result("", true).texts(), "Go.||The call failed.")
+	lab.Equal(t, "a success", start().result("a.txt", false).texts(), "Go.||a.txt")
 	lab.Above(t, "its size", start().result("a.txt", true).view().Size(), start().result("a.txt", false).view().Size())
 
 	masked := start().result(filler(100), true)
 	masked.add(chat.Entry{Kind: chat.KindMask, Mask: &chat.Mask{Masked: []chat.Masked{{Seq: 3, Tokens: 100}}}})
-	lab.Contains(t, masked.texts(), "[The call failed]\n[OBSERVATION #3 MASKED")
+	lab.Contains(t, masked.texts(), "The call failed with this error: [OBSERVATION #3 MASKED")
 
 	flagged := start().result("a.txt", true)
 	flagged.rules.Model.Native = true
