@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,7 +125,8 @@ func TestAnthropicsShapes(t *testing.T) {
 	lab.Equal(t, "the answer", gjson.Get(body, "[content.0.text,stop_reason]").Raw, `["It is empty.","end_turn"]`)
 	lab.Contains(t, encoded(s.lastStep().Body), `"content":"The call failed with this error: No such file.","role":"tool"`,
 		`"name":"read_file","parameters"`)
-	log := s.entries(response.Header.Get("Precis-Conversation"))
+	isRevision := func(e chat.Entry) bool { return e.Kind == chat.KindRevision } // of the reply, without its thought
+	log := slices.DeleteFunc(s.entries(response.Header.Get("Precis-Conversation")), isRevision)
 	lab.Equal(t, "entries", len(log), 5)
 	lab.Equal(t, "the result's tool", log[3].Message.Tool, "read_file")
 	lab.Equal(t, "the result is a failure", log[3].Message.Failed, true)

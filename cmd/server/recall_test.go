@@ -93,7 +93,8 @@ func TestTheProxyAnswersRecallItself(t *testing.T) {
 	lab.Lacks(t, s.Requests(lab.IsStep)[steps].Text(), "look. Found.")
 	next := s.Requests(lab.IsStep)[steps]
 	checkRequest(t, next)
-	beside := next.Messages[len(next.Messages)-3]
-	lab.Equal(t, "the result before the client's call", beside.CallID, "r")
-	lab.Contains(t, beside.Text(), "See src/part_3.go.")
+	beside := next.Messages[len(next.Messages)-4:]
+	lab.Equal(t, "the reply with both calls", beside[0].Text(), "Found.")
+	lab.Equal(t, "the results of its calls", beside[1].CallID+" "+beside[3].CallID, "r own")
+	lab.Contains(t, beside[1].Text(), "See src/part_3.go.")
 }
