@@ -409,9 +409,12 @@ func messagesOptions() []field {
 }
 
 func messagesTools() []field {
-	const tools = `"tools":[{"name":"read","input_schema":` + aSchema + `},{"name":"erase","input_schema":` + aSchema + `}],`
+	const (
+		schema = `"input_schema":` + aSchema
+		tools  = `"tools":[{"name":"read",` + schema + `},{"name":"erase",` + schema + `}],`
+	)
 	tool := func(members string) string {
-		return `"tools":[{"name":"f","input_schema":` + aSchema + "," + members + "}]"
+		return `"tools":[{"name":"f",` + schema + "," + members + "}]"
 	}
 	return []field{
 		{tools + `"tool_choice":{"type":"tool","name":"read"}`,
