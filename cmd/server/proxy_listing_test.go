@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"precis/internal/lab"
@@ -37,16 +36,16 @@ func TestARunIsNamedByItsTaskAndHasItsHelpersUnderIt(t *testing.T) {
 	run.work(2, 5, session...)
 	s.outsider("You search.", "Find the fuse.").work(2, 5, append(session, "X-Some-Agent-Id", "a")...)
 	s.outsider("You search.", "Find the plug.").work(2, 5, "X-Session-Id", "two", "X-Parent-Session-Id", "one")
+	s.outsider("You search.", "Find the pin.").work(2, 5, "X-Session-Id", "three", "X-Parent-Session-Id", "two")
 	s.outsider("Classify.", "A ticket.").ask()
 
 	b := s.visit("/history").accessible("runs")
 	const rows = `$$(".listed .item > span").map(e => e.textContent).sort().join(" ")`
 	lab.Equal(t, "the main list", b.js(rows), "Mend the kettle.")
-	b.sees(".under", "3 sub-agents and side requests").follow(".under").accessible("under")
-	lab.Equal(t, "under the run", b.js(rows), "Find the fuse. Find the plug. Name this: mend the kettle.")
+	b.sees(".under", "4 sub-agents and side requests").follow(".under").accessible("under")
+	lab.Equal(t, "under the run", b.js(rows), "Find the fuse. Find the pin. Find the plug. Name this: mend the kettle.")
 
 	s.open(run.id()).send(object{"type": "delete"}).until("deleted")
-	history := s.get("/history")
-	lab.True(t, strings.Contains(history, "Find the fuse."), "a sub-agent's work went out of sight with its run")
-	lab.Contains(t, history, "2 one-shot requests")
+	lab.Equal(t, "a sub-agent's task is on disk", s.onDisk("find the"), false)
+	lab.Contains(t, s.get("/history"), "1 one-shot request")
 }

@@ -55,7 +55,7 @@ func (p *Proxy) extend(
 	log := c.Log()
 	graft := h.graft(a, outcome)
 	if len(log) == 0 {
-		if err := p.store.Introduce(ctx, h.about(c.ID, graft.Fresh)); err != nil {
+		if err := p.introduce(ctx, h, h.about(c.ID, graft.Fresh)); err != nil {
 			return nil, 0, err
 		}
 	}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"strings"
 
@@ -15,6 +16,23 @@ func (h *history) about(id string, entries []chat.Entry) chat.Conversation {
 		c.Tier = chat.SubAgent
 	}
 	return c
+}
+
+// introduce stores how a new conversation is listed. A client names only a sub-agent's parent, which may be a sub-agent
+// itself, so it takes the session that its parent was given.
+func (p *Proxy) introduce(ctx context.Context, h *history, c chat.Conversation) error {
+	if h.session.parent == "" || c.Session == "" {
+		return p.store.Introduce(ctx, c)
+	}
+	begun, err := p.store.Chained(ctx, sessionMark+c.Session, 1)
+	if err != nil {
+		return err
+	}
+	for _, place := range begun {
+		parent, _ := p.store.Conversation(ctx, place.Conversation) // it may have been deleted since
+		c.Session = cmp.Or(parent.Session, c.Session)
+	}
+	return p.store.Introduce(ctx, c)
 }
 
 // task returns the request that sets a history's task. Before it, clients put their context and examples, in the user's
