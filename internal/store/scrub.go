@@ -79,7 +79,10 @@ func checkpoint(ctx context.Context, db querier, mode string) (bool, error) {
 // was before its page was rearranged. Nothing says which pages those are, so all are read.
 func (d *sqlite) erase(ctx context.Context, s *Store, _ []string) error {
 	var count int
-	if err := d.reader.QueryRowContext(ctx, `PRAGMA page_count`).Scan(&count); err != nil || count >= mostPages {
+	var hasPointerMaps bool // only if another program has turned on auto_vacuum; they too could pass for b-tree pages
+	const ask = `SELECT page_count, auto_vacuum > 0 FROM pragma_page_count, pragma_auto_vacuum`
+	err := d.reader.QueryRowContext(ctx, ask).Scan(&count, &hasPointerMaps)
+	if err != nil || count >= mostPages || hasPointerMaps {
 		return err
 	}
 	for from := 1; from <= count; from += pagesPerRead {
