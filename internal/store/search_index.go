@@ -33,7 +33,7 @@ type entryWords struct {
 func (w entryWords) all() string { return strings.TrimSpace(w.basic + " " + w.further) }
 
 func wordsOf(e *chat.Entry) (w entryWords) {
-	if e.Kind != chat.KindMessage || e.Message == nil {
+	if e.Message == nil || e.Kind != chat.KindMessage && !e.Rewords {
 		return w
 	}
 	text := chat.Head(e.Message.Text, maxIndexed)

@@ -88,6 +88,9 @@ func scanHit(rows *sql.Rows) (hit chat.Hit, err error) {
 		return hit, errors.New("conversation " + hit.Conversation + " is damaged; delete it, or restore a backup")
 	}
 	hit.Seq = e.Seq
+	if e.Kind == chat.KindRevision {
+		hit.Seq = e.Target // where the page shows it
+	}
 	hit.At = e.At
 	hit.Speaker = e.Message.Speaker()
 	hit.Text = e.Message.Text
