@@ -107,7 +107,7 @@ func (r *coderRun) run(window int) {
 	path, env := lab.Coder(r.t, r.name)
 	target := coder.Target{URL: r.s.url, Key: testToken, Model: "local", Window: window}
 	if window > 0 && !slices.Contains(translatedCoders, r.name) {
-		target.URL = r.s.URL // the engine's, since Précis would bring back the turns that the agent drops
+		target.URL = r.s.URL // the engine's, so that nothing of Précis is in the baseline
 	}
 	var command *exec.Cmd
 	switch agent, unknown := coder.Named(r.name); {

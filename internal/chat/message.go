@@ -4,6 +4,7 @@ package chat
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -147,11 +148,37 @@ func (m *Message) EndsTurn() bool {
 	return m.Role == Assistant && len(m.Calls) == 0 && m.Ending != Broken
 }
 
+// longestName is in characters, and is what OpenAI's API allows a tool or a speaker.
+const longestName = 64
+
 // Speaker names who wrote m: a role, or a tool.
 func (m *Message) Speaker() string {
-	const longestName = 64 // what OpenAI's API allows a tool
 	if m.Tool != "" {
 		return Line(m.Tool, longestName)
 	}
 	return string(m.Role)
+}
+
+// SaysTheSame reports whether two messages have the same words, calls and pictures, whatever their reasoning.
+func (m *Message) SaysTheSame(other *Message) bool {
+	sameCall := func(a, b Call) bool { return a.Name == b.Name && a.Arguments == b.Arguments }
+	return strings.TrimSpace(m.Text) == strings.TrimSpace(other.Text) &&
+		slices.EqualFunc(m.Calls, other.Calls, sameCall) && len(m.Media) == len(other.Media)
+}
+
+// WithCalls returns m's text, followed by its calls.
+func (m *Message) WithCalls() string {
+	text := m.Text
+	for _, call := range m.Calls {
+		text += "\n\n" + call.Name + " " + call.Arguments
+	}
+	return text
+}
+
+// Named returns a word for m's role, with the name of its speaker if it has one.
+func (m *Message) Named(role string) string {
+	if m.Name == "" {
+		return role
+	}
+	return role + " (" + Line(m.Name, longestName) + ")"
 }

@@ -136,22 +136,6 @@ func WithWithdrawn(log []Entry, leaf int) []Entry {
 	return t.applyTo(lineage)
 }
 
-// SaysTheSame reports whether two messages have the same words, calls and pictures, whatever their reasoning.
-func (m *Message) SaysTheSame(other *Message) bool {
-	sameCall := func(a, b Call) bool { return a.Name == b.Name && a.Arguments == b.Arguments }
-	return strings.TrimSpace(m.Text) == strings.TrimSpace(other.Text) &&
-		slices.EqualFunc(m.Calls, other.Calls, sameCall) && len(m.Media) == len(other.Media)
-}
-
-// WithCalls returns m's text, followed by its calls.
-func (m *Message) WithCalls() string {
-	text := m.Text
-	for _, call := range m.Calls {
-		text += "\n\n" + call.Name + " " + call.Arguments
-	}
-	return text
-}
-
 // without is slices.DeleteFunc for a list that others share.
 func without[T any](list []T, unwanted func(T) bool) []T {
 	if !slices.ContainsFunc(list, unwanted) {

@@ -31,9 +31,9 @@ func (j *Journal) Words(said Said) {
 	case said.IsResult():
 		j.add(said.Seq, outcome(said, j.Text))
 	case len(said.Text) > shortRequest && strings.Contains(j.Text, ": "+said.Text+"\n"):
-		j.add(said.Seq, string(said.Role)+" again: "+chat.Excerpt(said.Text, shortRequest/2))
+		j.add(said.Seq, said.Named(string(said.Role))+" again: "+chat.Excerpt(said.Text, shortRequest/2))
 	default:
-		j.add(said.Seq, string(said.Role)+": "+said.Text)
+		j.add(said.Seq, said.Named(string(said.Role))+": "+said.Text)
 	}
 }
 

@@ -58,3 +58,9 @@ func TestARepeatedRequestIsWrittenOnce(t *testing.T) {
 	lab.Equal(t, "copies", strings.Count(j.Text, request.Text), 1)
 	lab.Contains(t, j.Text, "#5 user again: One command")
 }
+
+func TestAPersonsWordsKeepTheirSpeaker(t *testing.T) {
+	var j journal.Journal
+	j.Words(journal.Said{Seq: 4, Message: &chat.Message{Role: chat.User, Name: "the cook", Text: "No nuts."}})
+	lab.Equal(t, "the line", j.Text, "#4 user (the cook): No nuts.\n")
+}

@@ -108,9 +108,9 @@ func digestLine(m *chat.Message) string {
 	case m.IsObservation():
 		return ""
 	case m.Role != chat.Assistant:
-		return "User: " + chat.Excerpt(m.Text, ofProse)
+		return m.Named("User") + ": " + chat.Excerpt(m.Text, ofProse)
 	case len(m.Calls) > 0:
 		return "Called " + m.Calls[0].Name + " " + chat.Excerpt(m.Calls[0].Arguments, ofCode)
 	}
-	return "Assistant: " + chat.Excerpt(m.Text, ofProse)
+	return m.Named("Assistant") + ": " + chat.Excerpt(m.Text, ofProse)
 }

@@ -142,7 +142,9 @@ func (c *client) choosing(dropped window.DroppedHistory) *client {
 	return c
 }
 
-func (c *client) keeps() bool { return c.header.Get("Precis-Dropped-History") == string(window.KeepDropped) }
+func (c *client) keeps() bool {
+	return c.header.Get("Precis-Dropped-History") == string(window.KeepDropped)
+}
 
 var bothChoices = []window.DroppedHistory{window.FollowDropped, window.KeepDropped}
 

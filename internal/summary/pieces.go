@@ -97,5 +97,5 @@ func Label(m chat.Message) string {
 	for _, call := range m.Calls {
 		m.Text += "\n(calls " + call.Name + " with " + call.Arguments + ")"
 	}
-	return "Assistant: " + strings.TrimSpace(m.Text)
+	return m.Named("Assistant") + ": " + strings.TrimSpace(m.Text)
 }
