@@ -345,7 +345,9 @@ func TestARunsPageStillShowsWhatItsClientTookBack(t *testing.T) {
 	lab.Equal(t, "what Copy gives", s.get(b.js(`$(".request:has(.revised) [data-copy]").dataset.copy`)), c.history[3].Text)
 	lab.Lacks(t, s.get("/api/conversations/"+c.id+"/view"), "code_a_1x", "code_a_5x")
 
-	hits := func(words string) string { return s.dial().ask(object{"type": "search", "text": words}).Get("#.seq").Raw }
+	hits := func(words string) string {
+		return s.dial().ask(object{"type": "search", "text": words}).Get("#.seq").Raw
+	}
 	lab.Equal(t, "hits for the new words", hits("locker"), hits("code_a_5x"))
 	lab.Equal(t, "hits for a reply that only lost its reasoning", strings.Count(hits("code_a_4x"), ","), 0)
 }

@@ -78,9 +78,10 @@ func saying(i int, text string) func(history) history {
 	}
 }
 
-func calling(i int, arguments string) func(history) history {
+// calling changes the arguments of the second step.
+func calling(arguments string) func(history) history {
 	return func(m history) history {
-		m[i].Calls[0].Arguments = arguments
+		m[3].Calls[0].Arguments = arguments
 		return m
 	}
 }
@@ -89,7 +90,7 @@ func TestEachDifferenceIsSorted(t *testing.T) {
 	const steps, goesOn = 6, "adds 1 after 13"
 	const arguments = `{"paths":["a b"],"id":12345678901234567890}`
 	whole := func() history {
-		m := calling(3, arguments)(run("Mend the build.", steps))
+		m := calling(arguments)(run("Mend the build.", steps))
 		m[5].Reasoning = "The ferry leaves at six."
 		return m
 	}
@@ -120,9 +121,9 @@ func TestEachDifferenceIsSorted(t *testing.T) {
 		"the last reply edited": {saying(11, "Other words."), "adds 2 after 12", ""},
 
 		"white space":       {saying(0, "Mend the build.\n"), "revises 2, " + goesOn, ""},
-		"arguments respelt": {calling(3, `{ "id": 12345678901234567890, "paths": ["\u0061 b"] }`), goesOn, ""},
-		"a list split":      {calling(3, `{"paths":["a","b"],"id":12345678901234567890}`), "revises 5, " + goesOn, ""},
-		"a last digit":      {calling(3, `{"paths":["a b"],"id":12345678901234567891}`), "revises 5, " + goesOn, ""},
+		"arguments respelt": {calling(`{ "id": 12345678901234567890, "paths": ["\u0061 b"] }`), goesOn, ""},
+		"a list split":      {calling(`{"paths":["a","b"],"id":12345678901234567890}`), "revises 5, " + goesOn, ""},
+		"a last digit":      {calling(`{"paths":["a b"],"id":12345678901234567891}`), "revises 5, " + goesOn, ""},
 		"reasoning edited": {func(m history) history {
 			m[5].Reasoning = "The ferry leaves at seven."
 			return m

@@ -13,21 +13,12 @@ type hunk struct{ oldStart, oldEnd, newStart, newEnd int }
 // always the best, but keeps the time in proportion to the lists. An element that old has only once goes first, or
 // every "Go on." would be taken for the first one.
 func diff(old, now []Digest) (pairs []int, hunks []hunk) {
-	places := make(map[Digest][]int, len(old))
-	for i, d := range old {
-		places[d] = append(places[d], i)
-	}
-	unique := maps.Clone(places)
-	maps.DeleteFunc(unique, func(_ Digest, all []int) bool { return len(all) > 1 })
+	anchors := anchorsIn(old)
 	pairs = slices.Repeat([]int{-1}, len(now))
 	for i, j := 0, 0; j < len(now) && i < len(old); i, j = i+1, j+1 {
 		nextI, nextJ, found := i, j, old[i] == now[j]
-		if !found && unique != nil {
-			nextI, nextJ, found = nearestPair(unique, now, i, j)
-		}
 		if !found {
-			unique = nil // none is left, so the search need not be made again
-			nextI, nextJ, found = nearestPair(places, now, i, j)
+			nextI, nextJ, found = anchors.next(now, i, j)
 		}
 		if !found {
 			break
@@ -42,6 +33,30 @@ func diff(old, now []Digest) (pairs []int, hunks []hunk) {
 		pairs[j] = i
 	}
 	return pairs, hunks
+}
+
+// anchors are the places of a list's elements: of those that it has once, and of all.
+type anchors struct{ unique, all map[Digest][]int }
+
+func anchorsIn(list []Digest) *anchors {
+	a := &anchors{all: make(map[Digest][]int, len(list))}
+	for i, d := range list {
+		a.all[d] = append(a.all[d], i)
+	}
+	a.unique = maps.Clone(a.all)
+	maps.DeleteFunc(a.unique, func(_ Digest, places []int) bool { return len(places) > 1 })
+	return a
+}
+
+// next returns the pair at which the lists agree again, from i and j on.
+func (a *anchors) next(now []Digest, i, j int) (nextI, nextJ int, found bool) {
+	if a.unique != nil {
+		if nextI, nextJ, found = nearestPair(a.unique, now, i, j); found {
+			return nextI, nextJ, true
+		}
+		a.unique = nil // none is left, so that search need not be made again
+	}
+	return nearestPair(a.all, now, i, j)
 }
 
 // nearestPair returns the equal elements from i and j on that skip the fewest.

@@ -148,7 +148,7 @@ func (w *walker) replace(r *run) bool {
 		return false
 	}
 	now := w.Read(r.j)
-	if !w.lacksRoom && !(s.message.IsResult() && isKnownStub(now.Text)) {
+	if byKnownAgent := s.message.IsResult() && isKnownStub(now.Text); !byKnownAgent && !w.lacksRoom {
 		return false
 	}
 	found, ok := replacementOf(s.message, &now)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A summary is written on top of the whole cached prompt, and a ledger is drawn from the whole branch. So either may
@@ -163,21 +164,29 @@ func yieldTerms(field string, yield func(string) bool) (more bool) {
 // wordsIn yields where each run of letters and digits starts and ends.
 func wordsIn(text string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		const none = -1
-		start := none
-		alone := false // the word so far is a letter of an unspaced script
-		for i, r := range text + " " {
-			wordlike := unicode.IsLetter(r) || unicode.IsDigit(r)
-			if start != none && (!wordlike || alone || r >= firstUnspaced) {
-				if !yield(start, i) {
-					return
-				}
-				start = none
+		for end := 0; ; {
+			gap := strings.IndexFunc(text[end:], isWordlike)
+			if gap < 0 {
+				return
 			}
-			if start == none && wordlike {
-				start = i
+			start := end + gap
+			end = start + wordLength(text[start:])
+			if !yield(start, end) {
+				return
 			}
-			alone = r >= firstUnspaced
 		}
 	}
 }
+
+// wordLength returns the bytes of the word that text starts with.
+func wordLength(text string) int {
+	if first, width := utf8.DecodeRuneInString(text); first >= firstUnspaced {
+		return width
+	}
+	if end := strings.IndexFunc(text, func(r rune) bool { return !isWordlike(r) || r >= firstUnspaced }); end >= 0 {
+		return end
+	}
+	return len(text)
+}
+
+func isWordlike(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
