@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,45 +26,68 @@ A FILE is a conversation of your own with questions about it, in JSON:
   {"messages": [{"role": "user", "content": "…"}, …],
    "probes": [{"question": "…", "answer": "…", "evidence": ["…"]}, …]}
 It must be longer than the window.
-Start the engine with --ctx-size 4096 --parallel 1 for figures that compare with the manual's.`
+Start the engine with --ctx-size 4096 --parallel 1 for figures that compare with the manual's.
+
+With --story jobs your model does generated jobs of several steps, with tools that touch nothing real: in a window
+that holds each job, and in a small one, both without the oldest turns and through Précis. Code checks each step and
+result. For these, start the engine with --ctx-size 8192 --parallel 1.`
+
+// evalOptions are the command's flags.
+type evalOptions struct {
+	engine           *engineOptions
+	policy           func() json.RawMessage
+	jobs             *jobOptions
+	seed, every      int
+	story, set, arms string
+	verbose          bool
+}
 
 func evalCommand(ctx context.Context, args []string, std streams) error {
 	f := newFlags(evalUsage)
-	engine := f.engine()
-	policy := f.policy()
-	f.helpers(engine)
-	seed := f.Int("seed", 1, "`N` the seed that chooses the values and the order")
-	set := f.String("cases", "all", "`SET` the cases to ask about: all, seen or unseen")
-	every := f.Int("every", 1, "`N` ask only every so many of the questions")
-	name := f.String("story", "talk", "`STORY` what is asked about: talk, or an agent's steps")
-	arms := f.String("arms", "", "`ARMS` the arms to compare, comma-separated; all of the story's if not given")
-	verbose := f.Bool("verbose", false, "print each probe's outcome")
+	o := &evalOptions{engine: f.engine(), policy: f.policy(), jobs: f.jobs()}
+	f.helpers(o.engine)
+	f.IntVar(&o.seed, "seed", 1, "`N` the seed that chooses the values and the order")
+	f.StringVar(&o.set, "cases", "all", "`SET` the cases to ask about: all, seen or unseen")
+	f.IntVar(&o.every, "every", 1, "`N` ask only every so many of the questions")
+	f.StringVar(&o.story, "story", "talk", "`STORY` what is tested: talk, an agent's steps, or jobs that the model does")
+	f.StringVar(&o.arms, "arms", "", "`ARMS` the arms to compare, comma-separated; all of the story's if not given")
+	f.BoolVar(&o.verbose, "verbose", false, "print each reply, and whether it was right")
 	files, err := f.parse(args, std.out)
+	switch {
+	case err != nil:
+		return err
+	case len(files) > 0 && !strings.EqualFold(o.story, "talk"):
+		return errors.New("give --story or files, not both")
+	case strings.EqualFold(o.story, jobsStory):
+		return evalJobs(ctx, o, std)
+	}
+	return evalProbes(ctx, o, files, std)
+}
+
+// evalProbes is precis eval for the stories that end in questions.
+func evalProbes(ctx context.Context, o *evalOptions, files []string, std streams) error {
+	kind, err := chooseStory(o.story, files)
 	if err != nil {
 		return err
 	}
-	kind, err := chooseStory(*name, files)
+	chosen, err := chooseAmong(kind.arms, o.arms, "arm")
 	if err != nil {
 		return err
 	}
-	chosen, err := kind.choose(*arms)
+	blank, view, err := newTest(ctx, o.engine, o.policy(), std)
 	if err != nil {
 		return err
 	}
-	blank, view, err := newTest(ctx, engine, policy(), std)
-	if err != nil {
-		return err
-	}
-	stop, err := engine.embedFor(blank.Builder)
+	stop, err := o.engine.embedFor(blank.Builder)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	e := evaluation{kind: kind, verbose: *verbose, std: std}
-	for _, story := range kind.tell(*seed, view) {
+	e := evaluation{kind: kind, verbose: o.verbose, std: std}
+	for _, story := range kind.tell(o.seed, view) {
 		test := blank
 		test.Story = story
-		if test.Story.Probes, err = sample(story.Probes, *set, *every); err != nil {
+		if test.Story.Probes, err = sample(story.Probes, o.set, o.every); err != nil {
 			return err
 		}
 		e.tests = append(e.tests, &test)

@@ -65,11 +65,9 @@ func chooseStory(name string, files []string) (storyKind, error) {
 	kind, known := storyKinds[strings.ToLower(name)]
 	switch {
 	case !known:
-		return kind, fmt.Errorf("there is no story %q; use talk or steps", name)
+		return kind, fmt.Errorf("there is no story %q; use talk, steps or jobs", name)
 	case len(files) == 0:
 		return kind, nil
-	case !strings.EqualFold(name, "talk"):
-		return kind, errors.New("give --story or files, not both")
 	}
 	return storiesIn(files)
 }
@@ -118,15 +116,15 @@ func readStory(path string) (eval.Story, error) {
 	return story, nil
 }
 
-// choose returns the arms that a list names, or all if it is empty.
-func (k storyKind) choose(list string) ([]string, error) {
+// chooseAmong returns the names in a list, which must be known, or all that are if it is empty.
+func chooseAmong(known []string, list, noun string) ([]string, error) {
 	if list == "" {
-		return k.arms, nil
+		return known, nil
 	}
 	chosen := strings.Split(strings.ToLower(strings.ReplaceAll(list, " ", "")), ",")
-	for _, arm := range chosen {
-		if !slices.Contains(k.arms, arm) {
-			return nil, fmt.Errorf("there is no arm %q; use %s", arm, strings.Join(k.arms, ", "))
+	for _, name := range chosen {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no %s %q; use %s", noun, name, strings.Join(known, ", "))
 		}
 	}
 	return chosen, nil
