@@ -274,7 +274,7 @@ func TestDroppedHistoryIsAFlagASettingAndAHeader(t *testing.T) {
 	lab.Contains(t, failureOf(t, "--data", t.TempDir(), "--dropped-history", "hold"), "use follow or keep")
 }
 
-func TestASummaryOutlastsWhatItNeverDrewOn(t *testing.T) {
+func TestASummaryOutlastsOnlyWhatItNeverDrewOn(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 2048)
 	c := s.chatter(1) // which never sends reasoning back
@@ -287,6 +287,10 @@ func TestASummaryOutlastsWhatItNeverDrewOn(t *testing.T) {
 	c.ask()
 	lab.Contains(t, s.lastStep().Text(), "All goes well.")
 	lab.Equal(t, "summaries", s.summaries(), 1)
+
+	c.history[1].Text = c.words(5)
+	c.ask()
+	lab.Contains(t, s.get("/c/"+c.id), "Summary withdrawn")
 }
 
 func TestRewritingAnEarlyMessageAtEveryRequestCostsWhatIsNew(t *testing.T) {
@@ -350,4 +354,29 @@ func TestARunsPageStillShowsWhatItsClientTookBack(t *testing.T) {
 	}
 	lab.Equal(t, "hits for the new words", hits("locker"), hits("code_a_5x"))
 	lab.Equal(t, "hits for a reply that only lost its reasoning", strings.Count(hits("code_a_4x"), ","), 0)
+}
+
+func TestGoingOnByAResponsesIDMakesNoCopyThatADeleteWouldMiss(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).echo()
+	first, body := s.request("POST", "/v1/responses", `{"user": "one", "input": "My code is 4417."}`)
+	for _, more := range []object{{}, {"user": "one", "prompt_cache_key": "k"}} {
+		more["input"], more["previous_response_id"] = "And?", gjson.Get(body, "id").Str
+		next, _ := s.request("POST", "/v1/responses", encoded(more))
+		lab.Equal(t, "the conversation", next.Header.Get("Precis-Conversation"), first.Header.Get("Precis-Conversation"))
+	}
+}
+
+func TestASubAgentIsListedUnderItsOwnPersonsRun(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).working(5)
+	as := func(person string) []string { return []string{"X-Session-Id", "shared", "X-User-Id", person} }
+	first, second := s.outsider("Agent.", "Mend the kettle."), s.outsider("Agent.", "Paint the shed.")
+	first.work(2, 5, as("first")...)
+	second.work(2, 5, as("second")...)
+	s.outsider("Write a title.", "Name the shed job.").ask("X-Session-Id", "shared")
+	s.outsider("You search.", "Find the fuse.").work(2, 5, append(as("first"), "X-Agent-Id", "a")...)
+	lab.Contains(t, s.get("/c/"+first.id()+"/export"), "Find the fuse.")
+	lab.Contains(t, s.get("/c/"+second.id()+"/export"), "Name the shed job.")
+	lab.Lacks(t, s.get("/c/"+second.id()+"/export"), "Find the fuse.")
 }

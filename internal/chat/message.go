@@ -4,6 +4,7 @@ package chat
 import (
 	"encoding/json"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -70,6 +71,17 @@ type Call struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`       // as the model wrote them, which need not be JSON
 	Extra     string `json:"extra,omitempty"` // JSON that a service needs back with it: Gemini's extra_content
+}
+
+// escape matches one in a JSON string. A run of \u escapes is taken together, since a character may need two.
+var escape = regexp.MustCompile(`(\\u[[:xdigit:]]{4})+|\\["\\/bfnrt]`)
+
+// Unescaped returns JSON, or a part of it, with the characters that its escapes stand for. It is for finding words.
+func Unescaped(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(written string) (meant string) {
+		_ = json.Unmarshal([]byte(`"`+written+`"`), &meant) // the pattern matches only valid ones
+		return meant
+	})
 }
 
 // Ending says why a reply is incomplete. It is empty for a whole reply.

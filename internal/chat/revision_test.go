@@ -85,3 +85,15 @@ func TestASecretThatWasSaidTwiceGoesFromASummaryToo(t *testing.T) {
 		compacting(Compaction{Summary: "Bees; hunter2.", Cut: 3}), asked("hunter2 again"), replied("a3"))
 	tr.revise("", map[int]string{3: "[cut]"}, "bees; a1; [cut]; a2; hunter2 again; a3")
 }
+
+func TestASummaryGoesForAStatementWhoseWordsAreEachStillThere(t *testing.T) {
+	for summary, said := range map[string][2]string{
+		"The cook is ill.": {"The cook is ill.", ""},
+		"It is -$300.":     {"I have -$300.", "I have $300."},
+	} {
+		tr := newTree(t, asked("Is the cook in? The cat is ill. It is $300."), replied("a1"), asked(said[0]), replied("a2"),
+			compacting(Compaction{Summary: summary, Cut: 3}))
+		left := strings.TrimPrefix(said[1]+"; a2", "; ")
+		tr.revise("", map[int]string{3: said[1]}, "Is the cook in? The cat is ill. It is $300.; a1; "+left)
+	}
+}

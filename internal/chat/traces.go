@@ -3,6 +3,7 @@ package chat
 import (
 	"iter"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -122,43 +123,37 @@ func (m *Message) texts() []string {
 	}
 	all := []string{m.Text, m.Reasoning, m.Name}
 	for _, call := range m.Calls {
-		all = append(all, call.Name, jsonBreaks.Replace(call.Arguments))
+		all = append(all, call.Name, Unescaped(call.Arguments))
 	}
 	return all
 }
 
-// jsonBreaks keeps the letter of an escape from joining the word after it.
-var jsonBreaks = strings.NewReplacer(`\\`, `\`, `\n`, " ", `\t`, " ", `\r`, " ")
-
 const (
-	// longestTerm is in words. A key such as "plum-44-17" is told from others by its words together.
-	longestTerm = 4
+	// longestTerm is in words. "Ann is ill" and "plum-44-17" are told by their words together, which may each be common.
+	longestTerm = 3
 	// firstUnspaced is the start of Thai. From there on many scripts leave no spaces, so each letter is a word.
 	firstUnspaced = 0xe00
 )
 
-// terms yields, in lower case, each word of text and each run of words that no space parts.
+// terms yields, in lower case, each word of text and each short run of words.
 func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for field := range strings.FieldsSeq(strings.ToLower(text)) {
-			if !yieldTerms(field, yield) {
+		text = strings.ToLower(text)
+		var starts []int
+		for start, end := range wordsIn(text) {
+			starts = append(starts[max(len(starts)-longestTerm+1, 0):], start)
+			stops := func(from int) bool { return !yield(text[from:end]) }
+			if slices.ContainsFunc(starts, stops) || stops(signStart(text, start)) {
 				return
 			}
 		}
 	}
 }
 
-func yieldTerms(field string, yield func(string) bool) (more bool) {
-	starts := make([]int, 0, longestTerm)
-	for start, end := range wordsIn(field) {
-		starts = append(starts, start)
-		for _, from := range starts[max(len(starts)-longestTerm, 0):] {
-			if !yield(field[from:end]) {
-				return false
-			}
-		}
-	}
-	return true
+// signStart returns where the signs before a word start, as those of -$300 do.
+func signStart(text string, word int) int {
+	isSign := func(r rune) bool { return r == '-' || unicode.In(r, unicode.Sc, unicode.Sm) }
+	return len(strings.TrimRightFunc(text[:word], isSign))
 }
 
 // wordsIn yields where each run of letters and digits starts and ends.

@@ -4,6 +4,7 @@ package ledger
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,6 +37,9 @@ const (
 func Facts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		text = chat.Opening(text, maxScanned)
+		if strings.Contains(text, `\u`) && characterEscape.MatchString(text) { // a result in JSON, where "£5" may stand as \u00a35
+			text = chat.Unescaped(text)
+		}
 		for start, word := range wordsOf(text) {
 			if exact(word) && !isLineNumber(text[:start], word, text[start+len(word):]) && !yield(word) {
 				return
@@ -43,6 +47,8 @@ func Facts(text string) iter.Seq[string] {
 		}
 	}
 }
+
+var characterEscape = regexp.MustCompile(`\\u[[:xdigit:]]{4}`)
 
 // isLineNumber reports whether word stands in the margin of a listing, as cat -n writes it. Hundreds of those would
 // crowd out the facts.
@@ -175,9 +181,6 @@ func hasExtension(fact string) bool {
 	return dot > 0 && len(fact)-dot <= extension && strings.Count(fact, ".") == 1
 }
 
-// unescaper turns the escapes of JSON arguments into the gaps that they stand for.
-var unescaper = strings.NewReplacer(`\\`, "\t", `\n`, "\n", `\t`, "\t", `\r`, "\n", `\/`, "/")
-
 // Arguments returns the text of a message's calls, or of the action that a reply ends in.
 func Arguments(m *chat.Message) string {
 	if m.Role != chat.Assistant {
@@ -185,7 +188,7 @@ func Arguments(m *chat.Message) string {
 	}
 	var all strings.Builder
 	for _, call := range action.Calls(m) {
-		all.WriteString(unescaper.Replace(chat.Opening(call.Arguments, maxScanned)) + "\n")
+		all.WriteString(chat.Unescaped(chat.Opening(call.Arguments, maxScanned)) + "\n")
 	}
 	return all.String()
 }

@@ -90,3 +90,11 @@ func TestTheLedgerListsWhatLeftTheViewWithinItsBudget(t *testing.T) {
 	lab.Lacks(t, text, "still_shown", `"test"`)
 	lab.True(t, count(text) <= 120, "%d tokens", count(text))
 }
+
+func TestAnAmountIsWholeBehindTheEscapesOfJSON(t *testing.T) {
+	const escaped = `{"due": "\u00a327,400.75", "paid": "1\u00a0250,50 \u20ac\nnext_day"}`
+	call := &chat.Message{Role: chat.Assistant, Calls: []chat.Call{{Name: "pay", Arguments: escaped}}}
+	for _, text := range []string{escaped, ledger.Arguments(call)} {
+		lab.Equal(t, "facts", strings.Join(slices.Collect(ledger.Facts(text)), "|"), "£27,400.75|1\u00a0250,50 €|next_day")
+	}
+}

@@ -18,6 +18,11 @@ const MaxRequests = 1024
 var errCrowded = chat.Errorf(chat.CodeBusy,
 	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
 
+var errDeleted = chat.Errorf(chat.CodeNotFound,
+	"This run was deleted in Précis while the model answered. Sending the request again stores it anew.")
+
+func isNotFound(err error) bool { return err != nil && chat.Explain(err).Code == chat.CodeNotFound }
+
 // counted returns serve for requests that count towards MaxRequests.
 func (p *Proxy) counted(serve func(exchange) error) func(exchange) error {
 	return func(x exchange) error {
@@ -57,6 +62,9 @@ func (p *Proxy) answer(x exchange) error {
 	seen, err := t.run(ctx)
 	if err != nil {
 		branch.Publish(live.Event{State: live.Idle})
+		if _, lookup := p.store.Conversation(ctx, branch.ID); isNotFound(err) && isNotFound(lookup) {
+			return errDeleted
+		}
 		return err
 	}
 	stopBeating()

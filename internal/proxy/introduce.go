@@ -19,12 +19,12 @@ func (h *history) about(id string, entries []chat.Entry) chat.Conversation {
 }
 
 // introduce stores how a new conversation is listed. A client names only a sub-agent's parent, which may be a sub-agent
-// itself, so it takes the session that its parent was given.
+// itself, and a side request may not name the person. So those take the session of the last conversation before them.
 func (p *Proxy) introduce(ctx context.Context, h *history, c chat.Conversation) error {
-	if h.session.parent == "" || c.Session == "" {
+	if h.session.parent == "" && h.session.person != "" || c.Session == "" {
 		return p.store.Introduce(ctx, c)
 	}
-	begun, err := p.store.Chained(ctx, sessionMark+c.Session, 1)
+	begun, err := p.store.Chained(ctx, h.session.familyKey(), 1)
 	if err != nil {
 		return err
 	}

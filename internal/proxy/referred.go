@@ -11,6 +11,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/recall"
+	"precis/internal/store"
 	"precis/internal/wire"
 	"precis/internal/wire/responses"
 )
@@ -61,6 +62,7 @@ type referred struct {
 type past struct {
 	system string
 	groups []responses.Group
+	ends   store.Place // where the part of it that was only named is stored
 }
 
 // log returns a proxied conversation's log, or nil if there is none by that id.
@@ -70,7 +72,7 @@ func (r *referred) log(id string) []chat.Entry {
 	}
 	c, err := r.hub.Open(r.ctx, id)
 	if err != nil {
-		if chat.Explain(err).Code != chat.CodeNotFound {
+		if !isNotFound(err) {
 			r.failure = err
 		}
 		return nil
@@ -128,7 +130,8 @@ func (r *referred) whole(previous string, input responses.Input) (past, error) {
 	}
 	var log []chat.Entry
 	var seq int
-	if id, ours := responses.ParseID(previous); ours {
+	id, ours := responses.ParseID(previous)
+	if ours {
 		log, seq = r.reply(id)
 	}
 	if seq == 0 {
@@ -138,6 +141,7 @@ func (r *referred) whole(previous string, input responses.Input) (past, error) {
 	}
 	whole, _ := r.upTo(log, seq)
 	whole.groups = append(whole.groups, input.Groups...)
+	whole.ends = store.Place{Conversation: id.Conversation, Seq: seq}
 	return whole, nil
 }
 
@@ -181,6 +185,7 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 		}
 	}
 	whole.groups = append(whole.groups, input.Groups[input.Compacted:]...)
+	whole.ends = store.Place{Conversation: compaction.Conversation, Seq: compaction.Seq}
 	return whole, nil
 }
 

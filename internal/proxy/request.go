@@ -14,6 +14,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/store"
 	"precis/internal/wire"
 	"precis/internal/wire/anthropic"
 )
@@ -55,6 +56,7 @@ type request struct {
 
 	source     *http.Request
 	session    session
+	continues  store.Place        // the stored entry that it names as the end of its history, if any
 	label      func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
 	streaming  bool
 	compacts   bool // it asks for a compaction, and no reply

@@ -140,6 +140,7 @@ func inputItems(input gjson.Result) ([]string, error) {
 
 func (a *responsesAPI) setMessages(whole past) error {
 	r := a.request
+	r.continues = whole.ends
 	r.messages = make([]string, len(whole.groups))
 	for i, group := range whole.groups {
 		r.messages[i] = group.JSON

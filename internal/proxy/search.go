@@ -34,6 +34,9 @@ type search struct {
 func (p *Proxy) find(ctx context.Context, h *history) (*align.Alignment, error) {
 	s := &search{Proxy: p, ctx: ctx, history: h, seen: map[store.Place]bool{}}
 	best := s.byHistory()
+	if best == nil || h.continues.Seq > 0 && best.Conversation != h.continues.Conversation {
+		best = s.byReference()
+	}
 	if best == nil {
 		best = s.byVaguerSession()
 	}
@@ -124,6 +127,16 @@ func (s *search) byChain(ends []int) {
 	}
 }
 
+// byReference finds the run that a request names by the id of a response, whatever it says of its session. Its history
+// must not be copied to another conversation, which a delete of this one would miss.
+func (s *search) byReference() *align.Alignment {
+	if s.history.continues.Seq == 0 {
+		return nil
+	}
+	clear(s.seen)
+	return s.tryPlace(s.history.continues)
+}
+
 // byVaguerSession finds a run that was stored before its client named it or its user. That run may be anybody's, so
 // the request must have all of it.
 func (s *search) byVaguerSession() *align.Alignment {
@@ -170,28 +183,33 @@ func (s *search) places(keyStart string) (places []store.Place) {
 func (s *search) try(keyStart string) bool {
 	places := s.places(keyStart)
 	for _, place := range places {
-		log := s.log(place.Conversation)
-		if len(log) < place.Seq {
-			continue
-		}
-		leaf := store.Place{Conversation: place.Conversation, Seq: chat.Leaf(log, place.Seq)}
-		if s.seen[leaf] {
-			continue
-		}
-		s.seen[leaf] = true
-		path := chat.Path(log, leaf.Seq)
-		a := align.Align(s.history.sent, align.Branch{
-			Conversation: leaf.Conversation,
-			Path:         path,
-			Outlines:     s.digests.ofLog(leaf.Conversation, log),
-			KeepsDropped: s.keepsDropped(path),
-		})
-		s.tried = append(s.tried, a)
-		if a.Certain() {
+		if a := s.tryPlace(place); a != nil && a.Certain() {
 			break
 		}
 	}
 	return len(places) > 0
+}
+
+// tryPlace aligns the history with the newest branch through an entry. It returns nil if that is gone, or was tried.
+func (s *search) tryPlace(place store.Place) *align.Alignment {
+	log := s.log(place.Conversation)
+	if len(log) < place.Seq {
+		return nil
+	}
+	leaf := store.Place{Conversation: place.Conversation, Seq: chat.Leaf(log, place.Seq)}
+	if s.seen[leaf] {
+		return nil
+	}
+	s.seen[leaf] = true
+	path := chat.Path(log, leaf.Seq)
+	a := align.Align(s.history.sent, align.Branch{
+		Conversation: leaf.Conversation,
+		Path:         path,
+		Outlines:     s.digests.ofLog(leaf.Conversation, log),
+		KeepsDropped: s.keepsDropped(path),
+	})
+	s.tried = append(s.tried, a)
+	return a
 }
 
 // keepsDropped reports whether the user has chosen to keep what the client drops from a branch.
@@ -205,7 +223,7 @@ func (s *search) keepsDropped(path []chat.Entry) bool {
 func (s *search) log(id string) []chat.Entry {
 	c, err := s.hub.Open(s.ctx, id)
 	if err != nil {
-		if chat.Explain(err).Code != chat.CodeNotFound {
+		if !isNotFound(err) {
 			s.err = err
 		}
 		return nil

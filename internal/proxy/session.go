@@ -14,7 +14,8 @@ import (
 
 // session is what a client says of whose history it sends. Histories of different sessions are never one conversation.
 type session struct {
-	user   string // a hash of all that names the person, or empty if the client gives none
+	person string // a hash of all that names the person, or empty if the client gives none
+	user   string // the same with the key for a service's cache, which a sub-agent may have of its own
 	id     string // the client's own name for the conversation, or empty
 	agent  string // one of the session's sub-agents
 	parent string // the session that started this one
@@ -41,17 +42,22 @@ func sessionOf(header http.Header, body map[string]gjson.Result) session {
 	if s.id != "" {
 		s.agent = find(false, "agent-id")
 	}
-	users := []string{
+	s.person = hashOfNames(
 		find(false, "user-id"),
 		body["user"].String(),
-		body["safety_identifier"].String(), // OpenAI has split "user" into this and the next
-		body["prompt_cache_key"].String(),
+		body["safety_identifier"].String(), // OpenAI has split "user" into this and prompt_cache_key
 		body["metadata"].Get("user_id").String(),
-	}
-	if cmp.Or(users...) != "" {
-		s.user = firstField(digestOfText(users...))
-	}
+	)
+	s.user = hashOfNames(s.person, body["prompt_cache_key"].String())
 	return s
+}
+
+// hashOfNames returns "" if all are empty.
+func hashOfNames(names ...string) string {
+	if cmp.Or(names...) == "" {
+		return ""
+	}
+	return firstField(digestOfText(names...))
 }
 
 // vaguer returns the sessions that say less than s does, the closest first. A client may begin to name its user or its
@@ -87,5 +93,11 @@ func (s session) family() string {
 	if s.id == "" {
 		return ""
 	}
-	return firstField(digestOfText(cmp.Or(s.parent, s.id)))
+	if s.person != "" {
+		return hashOfNames(cmp.Or(s.parent, s.id), s.person)
+	}
+	return hashOfNames(cmp.Or(s.parent, s.id))
 }
+
+// familyKey is how the keys start of the conversations that were begun in the session's parent, or else in itself.
+func (s session) familyKey() string { return sessionMark + hashOfNames(cmp.Or(s.parent, s.id)) }
