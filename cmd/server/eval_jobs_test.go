@@ -116,6 +116,7 @@ func TestNonsenseScoresNothingAndTheSmallArmsKeepToTheirWindow(t *testing.T) {
 		{Text: "Blue \x1b[2J sideways."},
 		{Calls: []chat.Call{{ID: "scripted1", Name: "read_file", Arguments: `{"path": `}}},
 		callWith("format_disk", nil),
+		{Status: 500, Error: `{"message": "The model produced output that does not match the expected format"}`},
 	}
 	asked := 0
 	script.Answer(func(lab.Request) lab.Reply {

@@ -2,12 +2,14 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/tool"
 )
 
@@ -73,11 +75,23 @@ func (p *play) run(words string, call chat.Call) {
 // show makes a call in the model's name. Small models need the first ones made for them.
 func (p *play) show(call chat.Call) { p.run("", call) }
 
+// garbled is how llama-server's builds say that they cannot read what the model wrote.
+var garbled = regexp.MustCompile(`The model produced output that does not match|Failed to parse input|Invalid diff`)
+
+// next returns the model's next reply. One that the engine cannot read is the model's slip, and no reason to stop.
+func (p *play) next() (chat.Message, error) {
+	reply, err := p.arm.ask(p.ctx)
+	if refusal, refused := errors.AsType[*engine.Refusal](err); refused && garbled.MatchString(refusal.Message) {
+		return chat.Message{Role: chat.Assistant, Text: "(The engine could not read the reply.)"}, nil
+	}
+	return reply, err
+}
+
 // ask returns the model's first reply that is right, or that is wrong and no look at a file, and counts it.
 // Of several calls in a reply, only the first counts.
 func (p *play) ask(check Check, isRight func(chat.Message) bool) (reply chat.Message, right bool) {
 	for p.err == nil {
-		if reply, p.err = p.arm.ask(p.ctx); p.err != nil {
+		if reply, p.err = p.next(); p.err != nil {
 			break
 		}
 		check.Right = isRight(reply)
