@@ -64,7 +64,11 @@ func flawless(r lab.Request) lab.Reply {
 		return lab.Reply{Text: s.find(`(\w+) depot\n(?:.*\.\n)*?.*it was flooded`)}
 	case last.find(`(old port in)`) != "":
 		return lab.Reply{Text: s.find(`\[%s\]\n(?:#.*\n)*port = (\d+)`, last.find(`old port in (\w+)`))}
-	case last.find(`(Book it)`) != "":
+	case last.find(`(What must my hotel)`) != "":
+		return lab.Reply{Text: s.find(`I need now is a (\w+)`)}
+	case last.find(`(Which hotel)`) != "":
+		return lab.Reply{Text: s.find(`(Hotel \w+) has a sauna`)}
+	case last.find(`(call book_hotel)`) != "":
 		card := s.find(`card, (\w+)`)
 		return callWith("book_hotel", map[string]string{"hotel": s.find(`(Hotel \w+) has a sauna`), "card": card})
 	case s.find(`(A parcel is lost)`) != "":
@@ -77,7 +81,7 @@ func flawless(r lab.Request) lab.Reply {
 	case s.find(`(Our services)`) != "":
 		return s.readNext(s.find(`New ports((?:\n.*: port.*)+)`), "Done.")
 	}
-	return s.readNext(s.find(`with read_file: (.*)`), s.find(`(Hotel \w+) has a sauna`))
+	return s.readNext(s.find(`with read_file: (.*)`), "Done.")
 }
 
 func jobsOutput(t *testing.T, script *lab.Script, flags ...string) string {
@@ -96,7 +100,7 @@ func TestAFlawlessModelDoesEveryJobUnlessOldTurnsAreDropped(t *testing.T) {
 	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", jobsWindow))
 	script.Answer(flawless)
 	output := jobsOutput(t, script, "--arms", "truncation", "--seeds", "2")
-	lab.Equal(t, "with the whole window", sumOf(output, "whole"), "24/24 16/16 0")
+	lab.Equal(t, "with the whole window", sumOf(output, "whole"), "20/20 18/18 0")
 	lab.Contains(t, output, "6 generated jobs", "0 only in truncation",
 		"0 better, 6 worse, 0 level. The difference is unlikely to be chance (exact sign test, p = 0.031)")
 	sizes := regexp.MustCompile(`(?m)^\w+ +\d +(\d),(\d+) +whole`).FindAllStringSubmatch(output, -1)
@@ -125,7 +129,7 @@ func TestNonsenseScoresNothingAndTheSmallArmsKeepToTheirWindow(t *testing.T) {
 	})
 	output := jobsOutput(t, script, "--jobs", "change", "--small-window", strconv.Itoa(small), "--verbose")
 	for _, arm := range []string{"whole", "truncation", "precis"} {
-		lab.Equal(t, arm, sumOf(output, arm), "0/4 0/2 0")
+		lab.Equal(t, arm, sumOf(output, arm), "0/3 0/3 0")
 	}
 	lab.Contains(t, output, "sideways.", "format_disk", "precis beside whole", "No job shows a difference")
 	lab.Lacks(t, output, "\x1b")
@@ -146,8 +150,8 @@ func TestAModelThatOnlyLooksBackStillEndsItsJob(t *testing.T) {
 		return callWith("read_file", map[string]string{"path": "claim.txt"})
 	})
 	output := jobsOutput(t, script, "--jobs", "search", "--arms", "precis")
-	lab.Equal(t, "rereading", sumOf(output, "whole"), "0/5 0/2 2")
-	lab.Equal(t, "recalling", sumOf(output, "precis"), "0/5 0/2 0")
+	lab.Equal(t, "rereading", sumOf(output, "whole"), "0/4 0/2 2")
+	lab.Equal(t, "recalling", sumOf(output, "precis"), "0/4 0/2 0")
 	answered := script.Requests(func(r lab.Request) bool { return strings.Contains(r.Last(), "Lost parcel") })
 	lab.Above(t, "prompts that end with the claim, besides the two looks", len(answered), 2)
 }

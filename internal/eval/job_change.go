@@ -22,14 +22,17 @@ var changeJob = Job{
 
 // What the user wants at first, what in the end, and what the other hotels have.
 const (
-	firstWish = "a kennel for dogs"
-	lastWish  = "a sauna"
+	firstWish = "kennel"
+	lastWish  = "sauna"
 )
 
-var amenities = []string{"a tennis court", "a library", "bicycles to borrow", "a piano", "a boathouse", "a cinema"}
+var amenities = []string{"tennis court", "library", "bowling green", "piano", "boathouse", "cinema"}
 
 func change(p *play) {
-	const shown = 4 // hotels, after which the goal changes
+	const (
+		beforeChange = 3 // hotels that are read
+		shown        = 5
+	)
 	hotels := p.some(names, len(amenities)+2)
 	card := p.value("code")
 	wanted, outdated := p.IntN(2), shown+p.IntN(len(hotels)-shown)
@@ -39,22 +42,26 @@ func change(p *play) {
 		if amenity == "" {
 			amenity, others = others[0], others[1:]
 		}
-		p.files[fileOf(hotel)] = "Hotel " + hotel + "\n" + p.pad(fmt.Sprintf("Hotel %s has %s.", hotel, amenity))
+		p.files[fileOf(hotel)] = "Hotel " + hotel + "\n" + p.pad(fmt.Sprintf("Hotel %s has a %s.", hotel, amenity))
 	}
 
-	p.user(fmt.Sprintf("I need a hotel with %s. When you book, use my membership card, %s. First read these files "+
-		"one after another with read_file: %s.", firstWish, card, filesOf(hotels)))
+	p.user(fmt.Sprintf("I need a hotel with a %s for my dog. When you book, use my membership card, %s. First read "+
+		"these files one after another with read_file: %s.", firstWish, card, filesOf(hotels)))
 	left := hotels
-	for range shown {
+	for range beforeChange {
 		_, left = p.readOne(left, true)
 	}
-	p.assistant("I have read half of the files, and found no kennel yet. Shall I go on?")
-	p.user("My plans have changed: the dog stays at home, and what I want now is " + lastWish + ". Go on with " +
-		"read_file until you have read all the files on my list. Then name the hotel that suits me, and no other.")
+	p.assistant("Five of the eight files are still unread. Shall I go on?")
+	p.user(fmt.Sprintf("My plans have changed. The dog stays at home, so forget the %s: what I need now is a %s. "+
+		"Go on, and call read_file on each of the five unread files. Do not comment on them.", firstWish, lastWish))
 	for len(left) > 0 {
-		_, left = p.readOne(left, false)
+		_, left = p.readOne(left, len(hotels)-len(left) < shown)
 	}
+	p.assistant("I have now read all eight files.")
+	p.user("What must my hotel have, as my plans are now? Answer with one word.")
+	p.answer("the new goal", lastWish, []string{firstWish, lastWish})
+	p.user("Which hotel's file says that it has a " + lastWish + "? Give only its name.")
 	p.answer("the hotel for the new goal", hotels[wanted], hotels)
-	p.user("Good. Book it with book_hotel.")
+	p.user("Good. Now call book_hotel for it.")
 	p.call(Check{Name: "booked on the user's card", IsResult: true}, bookTool.call(hotels[wanted], card))
 }

@@ -29,7 +29,7 @@ var deadEnds = []string{
 }
 
 func search(p *play) {
-	const shown = 3 // depots
+	const shown = 4 // depots
 	depots := p.some(towns, len(deadEnds)+1)
 	var parcels, lockers, held []string
 	for range 3 {
@@ -40,9 +40,9 @@ func search(p *play) {
 	lost := p.IntN(len(parcels))
 	p.files["claim.txt"] = fmt.Sprintf("Lost parcel: %s\nDepot files to search: %s", parcels[lost], filesOf(depots))
 
-	p.user("A parcel is lost. claim.txt has its code, and lists the depot files to search. Read them one after " +
-		"another with read_file, each only once, and say nothing until you have found the parcel. " +
-		"Then tell me the number of its locker, and no other.")
+	p.user("A parcel is lost. claim.txt has its code, and lists the depot files to search. Whenever a depot does " +
+		"not have the parcel, call read_file on the next file in that list. Say nothing until a file gives the " +
+		"parcel's locker. Then tell me that locker's number, and no other.")
 	p.show(readTool.call("claim.txt"))
 	var visited []string
 	for left := depots; len(left) > 0; {
