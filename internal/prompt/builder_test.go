@@ -181,7 +181,6 @@ func TestABadSummaryIsNeverStored(t *testing.T) {
 		"ran past its limit":       {Text: "BAD", Finish: "length"},
 		"called a tool":            {Text: "BAD", Calls: []chat.Call{{ID: "a", Name: "read_file", Arguments: "{}"}}},
 		"instead of summarising":   {Text: `<tool_call>{"name":"BAD"}</tool_call>`},
-		"far too long":             {Text: strings.Repeat("BAD. ", 3000)},
 		"out of memory":            {Status: 500, Error: `{"message":"out of memory"}`},
 		"starting or loading":      {Text: "BAD", Wait: lab.Never},
 	} {

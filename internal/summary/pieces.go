@@ -16,6 +16,8 @@ const MaxWindows = 10
 // slackDivisor leaves a sixteenth of the window for the template, our headings and the error of the estimate.
 const slackDivisor = 16
 
+const pieceOpening = "[Next part of the conversation]"
+
 // inPieces summarises a history that no one request can hold: each request has the summary so far and the next piece.
 func (w *Writer) inPieces(ctx context.Context) (string, error) {
 	summary, rest := w.transcript()
@@ -46,13 +48,23 @@ func (w *Writer) inPieces(ctx context.Context) (string, error) {
 	return summary, nil
 }
 
-// FirstPiece returns the whole sentences at the start of text that take at most so many tokens.
-func FirstPiece(view *window.View, text string, tokens int) string {
-	return chat.WholeSentences(text, len(view.Fit(text, tokens)))
+// FirstPiece returns the start of a transcript that takes at most so many tokens. It ends before a message of the
+// user's, or else before any message, unless that would lose more than half. Failing those it ends at a sentence.
+func FirstPiece(view *window.View, transcript string, tokens int) string {
+	fits := view.Fit(transcript, tokens)
+	if fits == transcript {
+		return fits
+	}
+	for _, label := range []string{"\n\nUser: ", "\n\nAssistant", "\n\nResult of "} {
+		if end := strings.LastIndex(chat.Head(transcript, len(fits)+len(label)), label); end > len(fits)/2 {
+			return transcript[:end]
+		}
+	}
+	return chat.WholeSentences(transcript, len(fits))
 }
 
 func (w *Writer) pieceRequest(summary, piece, instruction string) Request {
-	text := "[Next part of the conversation]\n" + piece + "\n[End of this part]\n\n" + instruction
+	text := pieceOpening + "\n" + piece + "\n[End of this part]\n\n" + instruction
 	if summary != "" {
 		text = "[Summary of the conversation so far]\n" + summary + "\n\n" + text
 	}

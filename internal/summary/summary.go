@@ -145,7 +145,7 @@ func (w *Writer) askOnce(ctx context.Context, request Request) (string, error) {
 		return "", err
 	}
 	w.usage.Add(reply.Usage)
-	return w.check(reply)
+	return w.check(request, reply)
 }
 
 // instruction returns the words that ask for a summary.
@@ -159,20 +159,26 @@ func (w *Writer) instruction(words int) string {
 	return text
 }
 
-// check returns the summary in reply, within its bounds, or says why there is none.
-func (w *Writer) check(reply chat.Message) (string, error) {
-	text := withoutMarkup(reply.Text)
-	switch {
-	case len(reply.Calls) > 0 || unparsedCall.MatchString(text):
-		return "", unusable("the model called a tool instead of summarising")
-	case reply.Ending == chat.Cut:
-		return "", unusable("the model's summary ran past its limit")
-	case text == "" && reply.Reasoning != "":
-		return "", unusable("the model gave reasoning but no summary")
-	case text == "":
-		return "", unusable("the model gave an empty summary")
-	case w.View.Count(text) > farTooMany*w.View.Policy.SummaryTokens:
-		return "", unusable("the model's summary was far too long")
+// check returns the summary in the reply to a request, within its bounds, or says why there is none.
+func (w *Writer) check(request Request, reply chat.Message) (string, error) {
+	written := withoutMarkup(reply.Text)
+	whole := written
+	if reply.Ending == chat.Cut {
+		whole = withoutLastSentence(written)
 	}
-	return w.Bound(text), nil
+	_, piece, _ := strings.Cut(request.Messages[len(request.Messages)-1].Text, pieceOpening)
+	text := withoutRepeats(withoutTranscript(whole, piece))
+	switch {
+	case len(reply.Calls) > 0 || unparsedCall.MatchString(written):
+		return "", unusable("the model called a tool instead of summarising")
+	case text != "":
+		return w.Bound(text), nil
+	case whole != "":
+		return "", unusable("the model copied the conversation instead of summarising")
+	case reply.Ending == chat.Cut:
+		return "", unusable("the model's summary ran past its limit before it had a whole sentence")
+	case reply.Reasoning != "":
+		return "", unusable("the model gave reasoning but no summary")
+	}
+	return "", unusable("the model gave an empty summary")
 }

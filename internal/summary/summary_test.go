@@ -64,7 +64,6 @@ func TestAnUnusableAnswerIsAskedForOnceMoreAndThenNamed(t *testing.T) {
 		"past its limit":   {Text: "They", Ending: chat.Cut},
 		"but no summary":   {Reasoning: "Let me see."},
 		"an empty summary": {Text: " \n"},
-		"far too long":     {Text: lab.Seed(2).Prose(3000)},
 	} {
 		w := writer(t, 10)
 		w.Cached = true
@@ -87,6 +86,7 @@ func TestAHistoryOfSeveralWindowsIsReadInPieces(t *testing.T) {
 		text := request.Messages[0].Text
 		lab.AtMost(t, "a request with its summary", w.View.Count(text)+w.Cut.SummaryTokens, size)
 		lab.Equal(t, "it has the summary so far", strings.Contains(text, "They talked."), pieces > 0)
+		lab.Contains(t, text, "[Next part of the conversation]\nUser: ")
 		read.WriteString(text)
 		pieces++
 		return chat.Message{Text: "They talked."}, nil
@@ -126,4 +126,33 @@ func TestTheModelIsNotAskedToSummariseAStoredPieceOfANumber(t *testing.T) {
 	lab.Contains(t, asked, "a.txt", "flat_b", "4471")
 	lab.Lacks(t, asked, "250.50")
 	lab.Equal(t, "the log's own ledger", log[len(log)-1].Compaction.Ledger, stored)
+}
+
+func TestASummaryIsTrimmedAndNotThrownAway(t *testing.T) {
+	const good = "The rent is $1,250.50. Her daughter cannot eat cashews."
+	for name, answer := range map[string]func(piece string) chat.Message{
+		"cut off": func(string) chat.Message { return chat.Message{Text: good + " The deposit is $12,5", Ending: chat.Cut} },
+		"in a loop": func(string) chat.Message {
+			return chat.Message{Text: strings.Repeat(good+" ", 300), Ending: chat.Cut}
+		},
+		"copying": func(piece string) chat.Message {
+			return chat.Message{Text: good + "\n" + chat.Head(piece[strings.Index(piece, "User: "):], 600)}
+		},
+	} {
+		w := writer(t, 6)
+		requests := 0
+		w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+			requests++
+			return answer(request.Messages[0].Text), nil
+		}
+		lab.Equal(t, name, lab.Must(w.Write(t.Context()))(t).Text, good)
+		lab.Equal(t, name+": requests", requests, 1)
+	}
+}
+
+func TestASummaryMayHaveLabelsAndShortRepeatsOfItsOwn(t *testing.T) {
+	const text = "User: wants the build mended.\nRan a. It passed. Ran b. It passed. Ran c. It passed."
+	w := writer(t, 10)
+	w.Ask = func(context.Context, summary.Request) (chat.Message, error) { return chat.Message{Text: text}, nil }
+	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text, text)
 }
