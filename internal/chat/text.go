@@ -28,6 +28,14 @@ func Tail(s string, n int) string {
 	return s[i:]
 }
 
+// Ends returns s, or its first and last n bytes with a line break between. It parts no number.
+func Ends(s string, n int) string {
+	if len(s) <= 2*n {
+		return s
+	}
+	return Opening(s, n) + "\n" + Closing(s, n)
+}
+
 // Line returns the start of s on one line of at most n characters, with an ellipsis if there was more.
 func Line(s string, n int) string { return line(s, n, Head) }
 

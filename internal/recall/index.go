@@ -7,6 +7,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/window"
+	"precis/internal/words"
 )
 
 // passageBytes is the size of a passage: two or three sentences, so that many fit in one recall.
@@ -29,7 +30,7 @@ type Index struct {
 	postings map[string][]posting // the passages that have each term, in order
 	length   int                  // of all passages together, in terms
 	bytes    int
-	stems    stems
+	stems    words.Stems
 	meaning  meaning
 	scores   [2][]float32 // kept from one search to the next, to spare the collector
 }
@@ -74,7 +75,7 @@ func (x *Index) Bytes() int { return x.bytes + x.meaning.size() }
 func (x *Index) Update(path []chat.Entry) {
 	if x.postings == nil {
 		x.postings = map[string][]posting{}
-		x.stems = stems{}
+		x.stems = words.Stems{}
 	}
 	shared := 0 // from the start, since a revision changes a message and leaves those after it
 	for shared < min(len(x.marks), len(path)) && x.marks[shared].isOf(&path[shared]) {
@@ -99,13 +100,13 @@ func (x *Index) addMessage(e *chat.Entry) {
 
 // termsOf returns all that a passage is found by: its words, and when it was said.
 func (x *Index) termsOf(p *passage) []string {
-	return append(x.stems.terms(p.text()), x.stems.terms(dateWords(p.at))...)
+	return append(x.stems.Terms(p.text()), x.stems.Terms(dateWords(p.at))...)
 }
 
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
 	p.key = KeyOf(p.text())
-	p.length = len(x.stems.terms(p.text()))
+	p.length = len(x.stems.Terms(p.text()))
 	for _, term := range x.termsOf(&p) {
 		x.post(term, id)
 	}

@@ -32,15 +32,8 @@ func (q query) terms() (all []string) {
 	return all
 }
 
-func ends(text string, size int) string {
-	if len(text) <= 2*size {
-		return text
-	}
-	return chat.Head(text, size) + "\n" + chat.Tail(text, size)
-}
-
 func (x *Index) distinctTerms(text string) []string {
-	terms := x.stems.terms(ends(text, maxQuery))
+	terms := x.stems.Terms(chat.Ends(text, maxQuery))
 	slices.Sort(terms)
 	return slices.Compact(terms)
 }
@@ -51,7 +44,7 @@ func (x *Index) part(text string, weight float32) part {
 		terms = slices.DeleteFunc(terms, func(term string) bool { return len(x.postings[term]) == 0 })
 	}
 	slices.SortStableFunc(terms, func(a, b string) int { return cmp.Compare(x.rarity(b), x.rarity(a)) })
-	return part{terms: terms[:min(len(terms), mostTerms)], gist: ends(text, passageBytes), weight: weight}
+	return part{terms: terms[:min(len(terms), mostTerms)], gist: chat.Ends(text, passageBytes), weight: weight}
 }
 
 // earlierWeights is what the turn before a question weighs, by the number of terms that the question has of its own.
@@ -111,7 +104,7 @@ func isQuestion(sentence string) bool {
 // asked returns the terms of a request's questions, and their share of all its terms. A lone sentence without a stop is
 // a question too, as many people type one.
 func (x *Index) asked(request string) (terms []string, share float32) {
-	request = ends(strings.TrimSpace(request), maxQuery)
+	request = chat.Ends(strings.TrimSpace(request), maxQuery)
 	var questions strings.Builder
 	for start, end := range spans(request, 0) {
 		sentence := request[start:end]

@@ -48,7 +48,7 @@ func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
 // forFactsIn returns the passage that explains the first of a request's rare names and figures, if the view does not.
 func (x *Index) forFactsIn(v *window.View, request string) []chat.Passage {
 	looked := 0
-	for fact := range ledger.Facts(ends(request, maxQuery)) {
+	for fact := range ledger.Facts(chat.Ends(request, maxQuery)) {
 		looked++
 		if looked > mostFacts {
 			break

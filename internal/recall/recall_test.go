@@ -121,3 +121,17 @@ func TestTheClosestOfManyPassagesComeAgainAtTheEnd(t *testing.T) {
 
 	lab.Lacks(t, quoted(compacted(20, said[4]), "Was there a storm?"), "again:")
 }
+
+func TestTheToolForgivesACallThatFillsEveryField(t *testing.T) {
+	const bread, move = "Bread goes stale as its starch sets.", "My move to Porto is on 21 March."
+	v := compacted(20, bread, move)
+	answer := func(arguments string) string { return lab.Must(new(recall.Index).Answer(v, arguments))(t) }
+	for _, arguments := range []string{
+		`{"number": 12345, "page": 1, "query": "move to Porto"}`,
+		`{"number": 1, "page": 1, "query": "move to Porto"}`,
+		`{"number": 0, "page": 7, "query": "move to Porto"}`,
+	} {
+		lab.Contains(t, answer(arguments), move)
+	}
+	lab.Contains(t, answer(`{"number": 1, "page": 1, "query": "stale bread"}`), "[Quoted from #1 ", bread)
+}

@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/window"
+	"precis/internal/words"
 )
 
 // ToolName is the name of the tool with which a model looks back.
@@ -44,14 +47,26 @@ func (x *Index) Answer(v *window.View, arguments string) (string, error) {
 		Query        string
 	}
 	err := json.Unmarshal([]byte(arguments), &a)
-	switch {
-	case err == nil && a.Number != 0:
-		return open(v, int(a.Number), max(int(a.Page), 1))
-	case err == nil && strings.TrimSpace(a.Query) != "":
-		return x.find(v, a.Query), nil
+	query := strings.TrimSpace(a.Query)
+	if err != nil || a.Number == 0 && query == "" {
+		return "", errors.New(
+			`give a message's number, as in {"number": 7}, or words to search for, as in {"query": "port"}`)
 	}
-	return "", errors.New(
-		`give a message's number, as in {"number": 7}, or words to search for, as in {"query": "port"}`)
+	// A small model fills in every field, and makes the number up. So with a query, that must fit what the number opens.
+	text, err := open(v, int(a.Number), max(int(a.Page), 1))
+	if query == "" || err == nil && !v.Shows(int(a.Number), 0, math.MaxInt) && mostlyHas(text, query) {
+		return text, err
+	}
+	return x.find(v, query), nil
+}
+
+// mostlyHas reports whether a text has over half of the terms of a query.
+func mostlyHas(text, query string) bool {
+	stems := words.Stems{}
+	has := stems.Terms(text)
+	asked := stems.Terms(query)
+	lacking := slices.DeleteFunc(slices.Clone(asked), func(term string) bool { return slices.Contains(has, term) })
+	return len(asked) == 0 || 2*len(lacking) < len(asked)
 }
 
 func open(v *window.View, seq, page int) (string, error) {

@@ -26,7 +26,7 @@ func (x *Index) speakersIn(m *chat.Message) (all speakers) {
 		return nil
 	}
 	named := func(from int, name string) {
-		if terms := x.stems.terms(name); len(terms) > 0 {
+		if terms := x.stems.Terms(name); len(terms) > 0 {
 			all = append(all, label{from: from, name: terms[0]})
 		}
 	}

@@ -1,16 +1,11 @@
-package recall
+package words
 
 import (
-	"cmp"
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/kljensen/snowball/english"
-
-	"precis/internal/chat"
-	"precis/internal/words"
 )
 
 // stemLength is how many letters of a word count, which joins most of its forms in any language with suffixes.
@@ -36,16 +31,16 @@ var empty = set(`
 	das der die ein eine ich ist mein meine nicht und wie zu el es los mi por una y
 `)
 
-// stems remembers the term of each word, since a stemmer is slow and words repeat.
-type stems map[string]string
+// Stems remembers the term of each word, since a stemmer is slow and words repeat.
+type Stems map[string]string
 
 // mostStems bounds them, since drafts and logs have endless words.
 const mostStems = 1 << 15
 
-// terms returns what text is searched by: stems without case or accents, and pairs of characters in scripts that
+// Terms returns what text is searched by: stems without case or accents, and pairs of characters in scripts that
 // leave no spaces.
-func (s stems) terms(text string) (terms []string) {
-	for word := range words.In(text) {
+func (s Stems) Terms(text string) (terms []string) {
+	for word := range In(text) {
 		if empty[word] {
 			continue
 		}
@@ -78,47 +73,4 @@ func stem(word string) string {
 		}
 	}
 	return word
-}
-
-// spans yields the start and end of each piece of text: whole sentences or lines, joined up to size bytes.
-// A size of 0 gives single sentences.
-func spans(text string, size int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		start, end := 0, 0
-		for end < len(text) {
-			next := end + sentence(text[end:])
-			if next-start > size && end > start {
-				if !yield(start, end) {
-					return
-				}
-				start = end
-			}
-			end = next
-		}
-		if end > start {
-			yield(start, end)
-		}
-	}
-}
-
-// sentence returns the length of the first sentence or line of text, with the space after it.
-// One that is too long is cut at a word.
-func sentence(text string) int {
-	head := chat.Head(text, passageBytes)
-	space := 0
-	for i, r := range head {
-		end := i + max(utf8.RuneLen(r), 1)
-		afterStop := i > 0 && strings.IndexByte(".!?", head[i-1]) >= 0
-		switch {
-		case r == ' ' && chat.SplitsNumber(text, end):
-		case r == '\n', r == '。', r == '！', r == '？', r == ' ' && afterStop:
-			return end
-		case r == ' ':
-			space = end
-		}
-	}
-	if len(head) < len(text) && space > 0 {
-		return space
-	}
-	return max(cmp.Or(len(chat.Opening(text, passageBytes)), len(head)), 1)
 }
