@@ -39,7 +39,7 @@ var inlineText = regexp.MustCompile(`<<-? ?['"]?(\w+)['"]?`)
 func commands(script string) string {
 	var kept []string
 	until := ""
-	for line := range strings.Lines(ends(script)) {
+	for line := range strings.Lines(chat.Ends(script, reach)) {
 		line = strings.TrimSpace(line)
 		switch {
 		case line == until:
@@ -85,7 +85,7 @@ func untagged(text string) string {
 
 // shortened returns text on one line of about n characters. It keeps both ends, since a command ends in its file.
 func shortened(text string, n int) string {
-	text = strings.Join(strings.Fields(ends(text)), " ")
+	text = strings.Join(strings.Fields(chat.Ends(text, reach)), " ")
 	if len(text) <= n {
 		return text
 	}
@@ -96,15 +96,8 @@ func shortened(text string, n int) string {
 	return chat.Excerpt(text, n-len(last)) + " " + last
 }
 
-func ends(text string) string {
-	if len(text) <= 2*reach {
-		return text
-	}
-	return chat.Opening(text, reach) + "\n" + chat.Closing(text, reach)
-}
-
-// outcome says how a call ended. Of a long result it gives the first names that are not in known.
-func outcome(result Said, known string) string {
+// outcome says how a call ended. Of a long result it gives the findings, or else the first names that are not in known.
+func (j *Journal) outcome(result Said, known string) string {
 	if result.Whole {
 		return strings.ReplaceAll(result.Text, "\n", "\n ") // so that none of its lines can pass for the journal's own
 	}
@@ -116,6 +109,9 @@ func outcome(result Said, known string) string {
 		return "ok"
 	case len(text) <= outcomeLength:
 		return chat.Excerpt(text, outcomeLength)
+	}
+	if found := j.Task.In(result.Text); found != nil {
+		return strings.Join(found, " | ")
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {
@@ -134,7 +130,7 @@ var status = regexp.MustCompile(`^<[a-z_]+>-?\d+</[a-z_]+>`)
 
 // bodyOf returns the ends of a result without the frame around it.
 func bodyOf(text string) string {
-	return untagged(status.ReplaceAllString(ends(text), ""))
+	return untagged(status.ReplaceAllString(chat.Ends(text, reach), ""))
 }
 
 // errorLine matches a line that reports an error, as opposed to one that speaks of errors.
