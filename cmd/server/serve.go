@@ -35,7 +35,7 @@ in which a conversation never runs out of window.
   precis copy       copy a data folder into PostgreSQL
   precis doctor     check the engine and the data folder
   precis bench      replay conversations under each policy
-  precis eval       test what your model remembers under each policy
+  precis eval       test what your model gets right under each policy
   precis completion print the completion script for bash, zsh or fish
   precis --version
 
