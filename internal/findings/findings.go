@@ -1,6 +1,6 @@
 // Package findings picks, from a tool's result, the few lines that bear on the task. They stay in view when the rest
-// is masked or folded, so that an agent still knows what it found. It goes by the words that a line shares with the task,
-// which is a guess; the lines themselves are word for word.
+// is masked or folded, so that an agent still knows what it found. It goes by the words that a line shares with the
+// task, which is a guess; the lines themselves are word for word.
 package findings
 
 import (

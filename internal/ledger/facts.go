@@ -37,7 +37,8 @@ const (
 func Facts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		text = chat.Opening(text, maxScanned)
-		if strings.Contains(text, `\u`) && characterEscape.MatchString(text) { // a result in JSON, where "£5" may stand as \u00a35
+		// In a result that is JSON, "£5" may stand as \u00a35.
+		if strings.Contains(text, `\u`) && characterEscape.MatchString(text) {
 			text = chat.Unescaped(text)
 		}
 		for start, word := range wordsOf(text) {

@@ -136,7 +136,8 @@ func TestASummaryIsTrimmedAndNotThrownAway(t *testing.T) {
 			return chat.Message{Text: strings.Repeat(good+" ", 300), Ending: chat.Cut}
 		},
 		"copying": func(piece string) chat.Message {
-			return chat.Message{Text: good + "\n" + chat.Head(piece[strings.Index(piece, "User: "):], 600)}
+			_, said, _ := strings.Cut(piece, "User: ")
+			return chat.Message{Text: good + "\nUser: " + chat.Head(said, 600)}
 		},
 	} {
 		w := writer(t, 6)
