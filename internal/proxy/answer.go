@@ -92,6 +92,7 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	t.job.Log = log
 	t.job.Relay = t.relay
 	t.job.Sending = t.sending
+	voided := justVoided(t.branch)
 	if err := t.manage(ctx); err != nil {
 		return seen, err
 	}
@@ -113,6 +114,10 @@ func (t *turn) run(client context.Context) (seen chat.Message, err error) {
 	}
 	if err := t.foreseeReturn(ctx, asked); err != nil {
 		return seen, err
+	}
+	if voided { // the next request may well void whatever is prepared for it, too
+		t.branch.Publish(live.Event{State: live.Idle})
+		return seen, nil
 	}
 	t.job.Log = plain
 	t.proxy.prepare(t.branch, t.job, t.sent, reply)

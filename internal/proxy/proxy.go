@@ -129,10 +129,6 @@ func (p *Proxy) job(h *history, branch *live.Branch) prompt.Job {
 
 // prepare makes room for the next request while the client runs a tool or its user reads.
 func (p *Proxy) prepare(branch *live.Branch, job prompt.Job, sent prompt.Prompt, reply chat.Message) {
-	if voidsInARow(branch) > 1 { // so will the next request, most likely
-		branch.Publish(live.Event{State: live.Idle})
-		return
-	}
 	job.Passing = ""              // the next request brings its own
 	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
 	if waits || reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {

@@ -28,38 +28,39 @@ func (l runLog) Append(ctx context.Context, entries ...chat.Entry) error {
 	return l.Branch.Append(ctx, entries...)
 }
 
-// voidsForDigest is how many requests in a row must each void a compaction before no more summaries are asked for.
-// A person who tidies up a chat does so once or twice.
+// voidsForDigest is how many summaries in a row a client must void before no more are asked for. A person who tidies up
+// a chat does so once or twice.
 const voidsForDigest = 3
 
-// whyNoSummary returns the reason why the model should not be asked for a summary on branch, or "". A client that
-// changes the old messages at every request would otherwise wait each time for all of them to be read again.
+// whyNoSummary returns the reason why the model should not be asked for a summary on branch, or "". A client that keeps
+// changing the old messages would otherwise wait each time for all of them to be read again.
 func whyNoSummary(branch *live.Branch) string {
-	if voidsInARow(branch) < voidsForDigest {
+	log := branch.Log()
+	var withdrawn []int // since the summary that comes next on the way back
+	voids := 0
+	for seq := branch.Leaf; seq > 0 && voids < voidsForDigest; seq = log[seq-1].Parent {
+		switch e := &log[seq-1]; {
+		case e.Withdrawal != nil:
+			withdrawn = append(withdrawn, e.Withdrawal.Entries...)
+		case e.Compaction == nil || e.Compaction.Journal != nil:
+		case slices.Contains(withdrawn, seq):
+			voids++
+			withdrawn = nil
+		default:
+			return ""
+		}
+	}
+	if voids < voidsForDigest {
 		return ""
 	}
-	return "the client changes or drops old messages at every request, so no summary would last; " +
+	return "the client keeps changing or dropping old messages, so no summary lasts; " +
 		"if it only lacks room, use --dropped-history keep"
 }
 
-// voidsInARow counts the newest requests on a branch that each withdrew a compaction, up to voidsForDigest.
-func voidsInARow(branch *live.Branch) (requests int) {
+// justVoided reports whether a branch ends with the withdrawal of a compaction.
+func justVoided(branch *live.Branch) bool {
 	log := branch.Log()
+	last := log[branch.Leaf-1].Withdrawal
 	isCompaction := func(seq int) bool { return seq > 0 && log[seq-1].Compaction != nil }
-	voided, inRequest := false, false
-	for seq := branch.Leaf; seq > 0 && requests < voidsForDigest; seq = log[seq-1].Parent {
-		switch e := &log[seq-1]; {
-		case e.Withdrawal != nil:
-			voided = voided || slices.ContainsFunc(e.Withdrawal.Entries, isCompaction)
-		case e.Kind != chat.KindMessage:
-		case !e.IsReply() && e.Chain != "":
-			inRequest = true
-		case inRequest && voided: // this is the reply before that request
-			requests++
-			voided, inRequest = false, false
-		case inRequest:
-			return requests
-		}
-	}
-	return requests
+	return last != nil && slices.ContainsFunc(last.Entries, isCompaction)
 }
