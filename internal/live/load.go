@@ -94,10 +94,7 @@ func sizeOf(e *chat.Entry) int {
 		size += sizeOfMessage(e.Message)
 	}
 	if e.Mask != nil {
-		size += len(e.Mask.Ledger)
-		for _, masked := range e.Mask.Masked {
-			size += int(unsafe.Sizeof(masked)) + len(masked.Findings)
-		}
+		size += len(e.Mask.Ledger) + len(e.Mask.Masked)*int(unsafe.Sizeof(chat.Masked{}))
 	}
 	if e.Compaction != nil {
 		size += len(e.Compaction.Summary) + len(e.Compaction.Ledger) + len(e.Compaction.Standing)
