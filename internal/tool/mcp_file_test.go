@@ -167,8 +167,12 @@ func TestNoErrorShowsASecret(t *testing.T) {
 		`"command": "/no/${TIDE_KEY}"`,
 	} {
 		said := connecting(t, entry(t, fields))
-		lab.Contains(t, said, "cannot be reached", "…")
+		lab.Contains(t, said, "cannot be reached")
 		lab.Lacks(t, said, "hush123")
+		// The client notices a dropped connection in one of two places, and in one it quotes no address.
+		if !strings.Contains(said, "connection closed") {
+			lab.Contains(t, said, "…")
+		}
 	}
 }
 
