@@ -114,6 +114,8 @@ func (s standing) note(m *chat.Message) string {
 		return "The model gets only what the journal has of this."
 	case s.gone != "":
 		return "The model gets only what the summary has of this."
+	case s.masked != nil && s.masked.Findings != "":
+		return "The model sees only a placeholder and “" + strings.ReplaceAll(s.masked.Findings, "\n", " | ") + "”."
 	case s.masked != nil && m.IsObservation():
 		return "The model sees only a placeholder."
 	case s.masked != nil && m.Role == chat.Assistant:

@@ -136,7 +136,7 @@ type File struct {
 // Mask takes the bulk of some messages out of the view.
 type Mask struct {
 	Masked []Masked `json:"masked"`
-	Ledger string   `json:"ledger,omitempty"` // exact facts from what was masked
+	Ledger string   `json:"ledger,omitempty"` // exact facts from what was masked; only older logs have one
 	Forced bool     `json:"forced,omitempty"` // nothing else made the prompt fit, so it holds in audit mode too
 	Before int      `json:"before"`           // tokens in the prompt
 	After  int      `json:"after"`
@@ -148,6 +148,8 @@ type Masked struct {
 	Seq    int `json:"seq"`
 	Tokens int `json:"tokens"` // the size of the original
 	Left   int `json:"left"`   // and of the text that the view keeps
+	// Findings are the lines of a result that stay under its placeholder.
+	Findings string `json:"findings,omitempty"`
 }
 
 // Compaction replaces the messages before a cut by a summary.

@@ -213,6 +213,9 @@ func (c *carrier) mask(whole *Mask) *Mask {
 			mask.After = min(mask.After+masked.Tokens-masked.Left, mask.Before)
 			continue
 		}
+		if masked.Findings != "" && !Find(c.path, place).Message.SaysTheSame(Find(c.From, masked.Seq).Message) {
+			masked.Findings = ""
+		}
 		masked.Seq = place
 		mask.Masked = append(mask.Masked, masked)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"precis/internal/action"
 	"precis/internal/chat"
+	"precis/internal/findings"
 )
 
 // Said is a message with its number in the log.
@@ -18,7 +19,10 @@ type Said struct {
 }
 
 // Journal is the lines so far.
-type Journal struct{ Text string }
+type Journal struct {
+	Text string
+	Task *findings.Task // chooses what a line keeps of its result; it may be nil
+}
 
 // Words adds a message that is no step. A person's stays word for word; one that is there already is named.
 func (j *Journal) Words(said Said) {
@@ -29,7 +33,7 @@ func (j *Journal) Words(said Said) {
 	case said.Role == chat.Assistant:
 		j.add(said.Seq, "you replied: "+gist(said.Text))
 	case said.IsResult():
-		j.add(said.Seq, outcome(said, j.Text))
+		j.add(said.Seq, j.outcome(said, j.Text))
 	case len(said.Text) > shortRequest && strings.Contains(j.Text, ": "+said.Text+"\n"):
 		j.add(said.Seq, said.Named(string(said.Role))+" again: "+chat.Excerpt(said.Text, shortRequest/2))
 	default:
@@ -48,7 +52,7 @@ func (j *Journal) Step(reply Said, results []Said) {
 		line := strings.TrimSpace(intent + " " + called(call))
 		for i, result := range results {
 			if result.Message != nil && result.CallID == call.ID {
-				seq, ending = result.Seq, outcome(result, j.Text+line)
+				seq, ending = result.Seq, j.outcome(result, j.Text+line)
 				results[i].Message = nil // ids may repeat
 				break
 			}

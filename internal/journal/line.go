@@ -96,8 +96,8 @@ func shortened(text string, n int) string {
 	return chat.Excerpt(text, n-len(last)) + " " + last
 }
 
-// outcome says how a call ended. Of a long result it gives the first names that are not in known.
-func outcome(result Said, known string) string {
+// outcome says how a call ended. Of a long result it gives the findings, or else the first names that are not in known.
+func (j *Journal) outcome(result Said, known string) string {
 	if result.Whole {
 		return strings.ReplaceAll(result.Text, "\n", "\n ") // so that none of its lines can pass for the journal's own
 	}
@@ -109,6 +109,9 @@ func outcome(result Said, known string) string {
 		return "ok"
 	case len(text) <= outcomeLength:
 		return chat.Excerpt(text, outcomeLength)
+	}
+	if found := j.Task.In(result.Text); found != nil {
+		return strings.Join(found, " | ")
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {

@@ -7,32 +7,32 @@ import (
 	"precis/internal/window"
 )
 
-// Carry gives the entry of a plan for view what code carries over the edit: the user's standing instructions,
-// and the ledger.
+// Carry gives the entry of a plan for view what code carries over the edit: the findings of masked results, and for a
+// compaction the user's standing instructions and the ledger.
 func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) { CarryBy(nil, view, entry, plan) }
 
 // CarryBy is Carry where rules can also be told by their meaning.
 func CarryBy(likeness recall.Likeness, view *window.View, entry *chat.Entry, plan *window.Plan) {
-	cut := 0
-	if c := entry.Compaction; c != nil {
-		cut = c.Cut
-		c.Standing = recall.Standing(view.With(*entry), plan.Standing-window.StandingFrame, likeness)
+	keepFindings(view, entry)
+	c := entry.Compaction
+	if c == nil {
+		return
 	}
+	c.Standing = recall.Standing(view.With(*entry), plan.Standing-window.StandingFrame, likeness)
 	budget := plan.Ledger - window.LedgerFrame
 	if budget <= 0 {
 		return
 	}
 	shown := view.With(*entry).Text()
-	folds := entry.Compaction != nil && entry.Compaction.Journal != nil
-	facts := ledger.Ledger{Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: cut, Folds: folds}
-	setLedger(entry, facts.Write())
+	facts := ledger.Ledger{
+		Path: view.Path, Shown: shown, Budget: budget, Count: view.Count, Cut: c.Cut, Folds: c.Journal != nil,
+	}
+	c.Ledger = facts.Write()
 }
 
-func setLedger(entry *chat.Entry, text string) {
-	switch {
-	case entry.Compaction != nil:
-		entry.Compaction.Ledger = text
-	case entry.Mask != nil:
-		entry.Mask.Ledger = text
+// keepFindings leaves a mask of the last resort as small as it can be.
+func keepFindings(view *window.View, entry *chat.Entry) {
+	if entry.Mask != nil && !entry.Mask.Forced {
+		entry.Mask.Masked = view.WithFindings(entry.Mask.Masked)
 	}
 }

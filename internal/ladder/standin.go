@@ -38,7 +38,10 @@ func LikelySummary(_ context.Context, task Task) (Summary, error) {
 // LikelyCarry is a Ladder.Carry whose filler is as long as what Carry is likely to write.
 // Carry reads the whole log, which is too slow for every keystroke.
 func LikelyCarry(view *window.View, entry *chat.Entry, plan *window.Plan) {
-	setLedger(entry, Filler(&view.Rules, plan.Ledger-window.LedgerFrame))
+	keepFindings(view, entry)
+	if entry.Compaction != nil {
+		entry.Compaction.Ledger = Filler(&view.Rules, plan.Ledger-window.LedgerFrame)
+	}
 	if entry.Compaction != nil && view.Compaction != nil {
 		standing := view.Compaction.Compaction.Standing
 		entry.Compaction.Standing = view.Fit(standing, max(plan.Standing-window.StandingFrame, 0))

@@ -25,19 +25,17 @@ type Ledger struct {
 	Shown  string // the text that stays in view
 	Budget int    // in tokens
 	Count  func(string) int
-	Cut    int  // the first message that stays in view; 0 for the ledger of a mask, which lists only facts
+	Cut    int  // the first message that stays in view
 	Folds  bool // a journal says which calls failed
 }
 
 // Write lists, within the budget, what the model is most likely to need of all that is no longer shown.
 func (l Ledger) Write() string {
 	open := ""
-	if l.Cut > 0 && !l.Folds {
+	if !l.Folds {
 		open += l.section("Failed: ", "; ", l.failures())
 	}
-	if l.Cut > 0 {
-		open += l.section("Asked and not answered: ", " ", l.unanswered())
-	}
+	open += l.section("Asked and not answered: ", " ", l.unanswered())
 	files, names, figures := l.facts(l.Budget - l.Count(open+filesHeading+"\n"+namesHeading+"\n"+figuresHeading))
 	facts := line(filesHeading, " ", files) + line(namesHeading, " ", names) + line(figuresHeading, figureGap, figures)
 	return strings.TrimSpace(open + facts)

@@ -94,7 +94,10 @@ func sizeOf(e *chat.Entry) int {
 		size += sizeOfMessage(e.Message)
 	}
 	if e.Mask != nil {
-		size += len(e.Mask.Ledger) + len(e.Mask.Masked)*int(unsafe.Sizeof(chat.Masked{}))
+		size += len(e.Mask.Ledger)
+		for _, masked := range e.Mask.Masked {
+			size += int(unsafe.Sizeof(masked)) + len(masked.Findings)
+		}
 	}
 	if e.Compaction != nil {
 		size += len(e.Compaction.Summary) + len(e.Compaction.Ledger) + len(e.Compaction.Standing)

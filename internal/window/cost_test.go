@@ -39,7 +39,7 @@ func TestTheStaleGoFirst(t *testing.T) {
 	}
 	use("read_file", "fresh", 3000)
 	for _, path := range []string{"a", "b", "c"} {
-		use("read_file", path, 3100)
+		use("read_file", path, 3600)
 		use("write_file", path, 1)
 	}
 	l.reply("Done.").makeRoom(window.TurnEnd)

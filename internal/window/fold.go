@@ -82,7 +82,7 @@ func (p *planner) foldStart() int {
 			start = i
 		}
 	}
-	return start
+	return min(start, p.leastRecent())
 }
 
 // foldLead returns what stays ahead of the journal. Once there is a lead it does not change, so that the cache holds.
@@ -133,7 +133,7 @@ func (p *planner) isToolLoop(kept lead, index, budget int) bool {
 func (p *planner) writeJournal(cut *Cut, index int) {
 	cut.Journal = &chat.Journal{Since: p.Items[0].Seq}
 	var summary string
-	var lines journal.Journal
+	lines := journal.Journal{Task: p.Task()}
 	if p.Compaction != nil {
 		c := p.Compaction.Compaction
 		summary, lines.Text = c.Parts()

@@ -174,3 +174,31 @@ func TestAnEditWaitsWhileALargeFileThatWasJustReadStillFits(t *testing.T) {
 	l.step("bash", 2500).makeRoom(window.BeforeCall)
 	lab.AtMost(t, "tokens once it does not", l.load().Used, l.view().Limit(l.fixed))
 }
+
+// inspect adds steps that each read a report, of which the first has what the task asks for.
+func (l *log) inspect(steps int) *log {
+	for range steps {
+		state := "on time"
+		if len(l.path) == 1 {
+			state = "OVERDUE"
+		}
+		report := fmt.Sprintf("Ship: S%d\nState: %s\n%s\n", len(l.path), state, filler(170))
+		l.call("read_file", fmt.Sprintf(`{"path":"%d.txt"}`, len(l.path)), report).makeRoom(window.BeforeCall)
+	}
+	return l
+}
+
+func TestFindingsAndTheLastStepsOutliveMasksAndFolds(t *testing.T) {
+	l := newLog(2048).user("Which ships are overdue?").inspect(3)
+	wasMasked := false
+	for l.cuts() == 0 {
+		text := l.inspect(1).text()
+		lab.AtLeast(t, "whole results", strings.Count(text, filler(170)), 3)
+		masked := strings.Contains(text, "tokens]\nShip: S1\nState: OVERDUE")
+		folded := strings.Contains(text, "→ Ship: S1 | State: OVERDUE")
+		lab.True(t, masked || folded || strings.Contains(text, "OVERDUE\n"+filler(170)), "the finding is gone: %s", text)
+		wasMasked = wasMasked || masked
+	}
+	lab.True(t, wasMasked, "it was folded without having been masked")
+	lab.Equal(t, "summaries", l.summaries(), 0)
+}

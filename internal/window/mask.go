@@ -3,9 +3,11 @@ package window
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"precis/internal/action"
 	"precis/internal/chat"
+	"precis/internal/findings"
 )
 
 // candidate is a message that masking would make smaller.
@@ -75,12 +77,6 @@ func (p *planner) cheapestMask() Plan {
 	return best
 }
 
-// The ledger of a mask.
-const (
-	maskLedgerDivisor = 24 // it takes back about 4% of what the mask frees, as the policy's default does of the window
-	minMaskLedger     = 32 // a smaller one would be nearly all heading
-)
-
 // mask plans to mask a batch.
 func (p *planner) mask(batch candidates) Plan {
 	if len(batch) == 0 {
@@ -88,12 +84,6 @@ func (p *planner) mask(batch candidates) Plan {
 	}
 	freed := p.counted(batch.freed())
 	plan := Plan{Mask: batch.masked(), After: p.used - freed, tokensMissed: batch.missed()}
-	ledger := min(p.ledgerBudget(), freed/maskLedgerDivisor)
-	if ledger >= minMaskLedger && plan.After+ledger <= p.limit {
-		plan.Ledger = ledger
-		plan.After += ledger
-		plan.Reread = ledger
-	}
 	if !p.Shifts() {
 		cachedFromFirst := p.counted(sum(p.Items[batch[0].index:p.firstUnanswered]))
 		plan.Reread += max(cachedFromFirst-freed, 0) + p.goesBack(batch[0].index)
@@ -147,7 +137,32 @@ func (p *planner) firstKept(needed bool) int {
 	if !needed || p.firstRecent(p.estimated(share(free, keptShare))) == all {
 		return all
 	}
-	return p.firstRecent(p.estimated(share(free, crowdedShare)))
+	return min(p.firstRecent(p.estimated(share(free, crowdedShare))), p.leastRecent())
+}
+
+const (
+	// leastWhole is the steps that an edit leaves whole even so. With only one or two before it, a small model takes its
+	// job for done, whatever stands for the others.
+	leastWhole = 3
+	// mostForWhole bounds their tokens, since the engine reads them again at every edit.
+	mostForWhole = 1000
+)
+
+// leastRecent returns the index of the first of those steps, as far as they fit in keptShare of the free room.
+func (p *planner) leastRecent() int {
+	task := p.counted(max(p.lead.size(), p.latest().tokens()))
+	room := p.estimated(min(share(p.threshold-p.fixed-task, keptShare), mostForWhole))
+	start := p.firstUnanswered
+	for i, steps := len(p.Items)-1, 0; i >= 0 && steps < min(leastWhole, p.Policy.Keep); i-- {
+		if room -= p.Items[i].Tokens; room < 0 {
+			break
+		}
+		if p.isStep(i) {
+			start = i
+			steps++
+		}
+	}
+	return start
 }
 
 // worksOnLargeFile reports whether the prompt still fits, and the newest results hold a file too large for any edit to
@@ -228,7 +243,33 @@ func (v *View) candidateAt(i int) candidate {
 	item.Masked = &c.Masked
 	c.freed = item.Tokens - v.size(&item, i)
 	c.Left = v.Count(v.Shown(&item).Text)
+	if v.keepsFindings(&item) { // finding them is left until the mask is made, since a plan weighs many
+		c.freed -= Estimate(findings.Room(item.Original.Text) / bytesOfFindingsPerToken)
+	}
 	return c
+}
+
+// bytesOfFindingsPerToken allows for short lines with figures in them, and for results that have no findings.
+const bytesOfFindingsPerToken = 4
+
+// keepsFindings is false where a mask must only delete.
+func (v *View) keepsFindings(item *Item) bool { return item.Original.IsResult() && !v.hasHeader(item) }
+
+// WithFindings returns a planned mask of v in which each result keeps its findings.
+func (v *View) WithFindings(planned []chat.Masked) []chat.Masked {
+	task := v.Task()
+	all := slices.Clone(planned)
+	for i := range all {
+		found := v.Item(all[i].Seq)
+		if found == nil || !v.keepsFindings(found) {
+			continue
+		}
+		item := *found
+		item.Masked = &all[i]
+		item.Masked.Findings = strings.Join(task.In(item.Original.Text), "\n")
+		item.Masked.Left = v.Count(v.Shown(&item).Text)
+	}
+	return all
 }
 
 // hasBulk reports whether m has anything that a mask takes.

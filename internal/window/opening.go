@@ -5,14 +5,11 @@ import (
 	"slices"
 
 	"precis/internal/chat"
+	"precis/internal/findings"
 )
 
-// What makes an earlier request the brief.
-const (
-	minBrief     = 100 // tokens; a shorter task survives in a summary
-	briefTimes   = 4   // the latest request is at most a quarter of its size, so it can only be steering
-	briefCrowded = 75  // percent of the space; if brief, request and tail take more, the brief gives way to the summary
-)
+// briefCrowded is a percentage of the space. If brief, request and tail take more, the brief gives way to the summary.
+const briefCrowded = 75
 
 // What makes a proxy client's first messages its opening.
 const (
@@ -205,8 +202,8 @@ func isStock(m *chat.Message) bool {
 	return m.Role == chat.Assistant && m.Usage == nil && len(m.Calls) == 0 && len(m.Text) <= longestStock
 }
 
-// briefBefore returns the request before index that set an agent's task, if the latest one is so much shorter that it
-// can only steer that task. It returns nil if there is none within the policy's share.
+// briefBefore returns the request before index that set an agent's task, if the latest one is shorter, and so may
+// only steer that task. It returns nil if there is none within the policy's share.
 func (p *planner) briefBefore(index int) *Item {
 	requests := append([]*Item{p.lead.brief, p.lead.request}, p.requestsInJournal()...)
 	for i := range index {
@@ -214,7 +211,7 @@ func (p *planner) briefBefore(index int) *Item {
 			requests = append(requests, &p.Items[i])
 		}
 	}
-	least := max(minBrief, briefTimes*p.latest().tokens())
+	least := p.latest().tokens() + 1
 	most := share(p.space(), p.Policy.Brief)
 	var largest *Item
 	for _, request := range requests {
@@ -224,6 +221,21 @@ func (p *planner) briefBefore(index int) *Item {
 		}
 	}
 	return largest
+}
+
+// Task returns what the user wants: the latest request, with those that set the work going.
+func (v *View) Task() *findings.Task {
+	setters := v.lead.all()
+	if first := slices.IndexFunc(v.Items, func(item Item) bool { return item.Original.IsRequest() }); first >= 0 {
+		setters = append(setters, &v.Items[first])
+	}
+	var requests []string
+	for _, item := range append(setters, v.latest()) {
+		if item != nil && item.Original.IsRequest() {
+			requests = append(requests, item.Original.Text)
+		}
+	}
+	return findings.NewTask(requests...)
 }
 
 // requestsInJournal returns the user's messages that the journal in force holds.

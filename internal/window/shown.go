@@ -176,7 +176,7 @@ func (item *Item) text() string {
 
 func placeholder(item *Item) string {
 	return "[OBSERVATION #" + strconv.Itoa(item.Seq) + " MASKED: " + item.tool() + ", " +
-		strconv.Itoa(item.Masked.Tokens) + " tokens]"
+		strconv.Itoa(item.Masked.Tokens) + " tokens]" + strings.TrimSuffix("\n"+item.Masked.Findings, "\n")
 }
 
 func (item *Item) tool() string { return cmp.Or(item.Original.Tool, "tool") }

@@ -1,0 +1,132 @@
+// Package findings picks, from a tool's result, the few lines that bear on the task. They stay in view when the rest
+// is masked or folded, so that an agent still knows what it found. It goes by the words that a line shares with the
+// task, which is a guess; the lines themselves are word for word.
+package findings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/words"
+)
+
+const (
+	// MostBytes bounds the findings of one result: a few short lines.
+	MostBytes = 120
+	// resultDivisor keeps them under a quarter of the result, or taking that out of view would free too little.
+	resultDivisor = 4
+	// leastShare is how much of a line must be the task's words. A label with its value, as in "Status: open", has half.
+	leastShare = 0.15
+	// Each term of the task asks for so much more. A long one shares words with any line by chance, and from about 200
+	// terms on nothing is kept.
+	sharePerTerm = 0.004
+	// mostNeighbours is how many lines after such a line may come with it.
+	mostNeighbours = 3
+	// reach is the bytes at either end of a result or a request that are read. A plan reads many.
+	reach = 2 << 10
+)
+
+// Task is what the user has asked for. It is not safe for concurrent use.
+type Task struct {
+	stems words.Stems
+	terms map[string]bool
+}
+
+// NewTask returns the task that some requests set.
+func NewTask(requests ...string) *Task {
+	t := &Task{stems: words.Stems{}, terms: map[string]bool{}}
+	for _, request := range requests {
+		for _, term := range t.stems.Terms(chat.Ends(request, reach)) {
+			t.terms[term] = true
+		}
+	}
+	return t
+}
+
+// Room returns the most bytes that the findings of a result can take.
+func Room(result string) int { return min(MostBytes, len(result)/resultDivisor) }
+
+// In returns the lines of a result that bear most on the task, in their order. The task may be nil.
+func (t *Task) In(result string) []string {
+	if t == nil {
+		return nil
+	}
+	lines := linesOf(chat.Ends(result, reach))
+	var kept []int
+	room := Room(result)
+	for _, place := range withNeighbours(t.matches(lines), len(lines)) {
+		text := lines[place]
+		repeated := slices.ContainsFunc(kept, func(other int) bool { return lines[other] == text })
+		if text != "" && len(text) <= room && !repeated {
+			kept = append(kept, place)
+			room -= len(text)
+		}
+	}
+	var found []string
+	for _, place := range slices.Sorted(slices.Values(kept)) {
+		found = append(found, lines[place])
+	}
+	return found
+}
+
+// matches returns the places of the lines that have enough of the task's words, the closest first.
+func (t *Task) matches(lines []string) (places []int) {
+	least := leastShare + sharePerTerm*float64(len(t.terms))
+	shares := make([]float64, len(lines))
+	for place, text := range lines {
+		if shares[place] = t.shareOf(text); shares[place] >= least {
+			places = append(places, place)
+		}
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	return places
+}
+
+// withNeighbours adds, after some places among so many, those that follow them closely. A line alone can mislead: asked
+// which ships are late, a model takes each "Ship: …" for one, unless it sees "State: on time" too.
+func withNeighbours(places []int, lines int) []int {
+	all := slices.Clone(places)
+	for distance := 1; distance <= mostNeighbours; distance++ {
+		for _, place := range places {
+			if place+distance < lines {
+				all = append(all, place+distance)
+			}
+		}
+	}
+	return all
+}
+
+func (t *Task) shareOf(text string) float64 {
+	if len(text) > MostBytes {
+		return 0
+	}
+	terms := t.stems.Terms(text)
+	shared := 0
+	for _, term := range terms {
+		if t.terms[term] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(max(len(terms), 1))
+}
+
+// linesOf returns the lines of a text. One that is too long to keep is parted into sentences, or members of JSON.
+func linesOf(text string) (lines []string) {
+	for whole := range strings.Lines(text) {
+		parts := []string{whole}
+		if len(whole) > MostBytes {
+			parts = nil
+			for member := range strings.SplitSeq(memberBreaks.Replace(whole), "\n") {
+				parts = append(parts, chat.Sentences(member)...)
+			}
+		}
+		for _, part := range parts {
+			lines = append(lines, strings.TrimSpace(part))
+		}
+	}
+	return lines
+}
+
+var memberBreaks = strings.NewReplacer(`,"`, "\n\"", `, "`, "\n\"")
