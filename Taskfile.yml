@@ -110,6 +110,12 @@ tasks:
       - task: lab
       - go test -p 1 -timeout 60m -run '^$' -bench '{{.CLI_ARGS | default "."}}' ./...
 
+  figures:
+    desc: Work out the README's figures from their public data; names and flags go after --
+    deps: [build]
+    cmds:
+      - go run ./tools/figures {{.CLI_ARGS}}
+
   lint:
     desc: Run the linters and type checkers; needs Node.js
     deps: [golangci-lint]

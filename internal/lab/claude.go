@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/tidwall/gjson"
 )
@@ -59,11 +58,11 @@ type ClaudeReply struct {
 type Call struct{ Name, Arguments string }
 
 // NewClaude starts a stand-in whose model says "Done." until it is told otherwise.
-func NewClaude(t testing.TB) *Claude {
+func NewClaude(owner Owner) *Claude {
 	c := &Claude{Window: 200_000, cached: map[string]bool{}}
 	c.Answer(func(ClaudeRequest) ClaudeReply { return ClaudeReply{Text: "Done."} })
 	server := httptest.NewServer(http.HandlerFunc(c.serve))
-	t.Cleanup(server.Close)
+	owner.Cleanup(server.Close)
 	c.URL = server.URL
 	return c
 }

@@ -38,6 +38,9 @@ var Server = sync.OnceValues(func() (string, error) {
 	return server.Path, err
 })
 
+// Owner is a test, or a program that measures. What is started for it ends when it does.
+type Owner interface{ Cleanup(func()) }
+
 // Engine is a real llama-server that lives until its test ends.
 type Engine struct {
 	URL     string

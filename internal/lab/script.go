@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
 
 	"precis/internal/chat"
 )
@@ -99,11 +98,11 @@ type Reply struct {
 var Never = make(chan struct{})
 
 // NewScript returns a script that says "Noted." until it is told otherwise.
-func NewScript(t testing.TB, engine *Engine) *Script {
+func NewScript(owner Owner, engine *Engine) *Script {
 	s := &Script{engine: engine.URL, transport: &http.Transport{DisableKeepAlives: true}, answer: func(Request) Reply {
 		return Reply{Text: "Noted."}
 	}}
-	others := httputil.NewSingleHostReverseProxy(Must(url.Parse(engine.URL))(t))
+	others := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(engine.URL, "http://")})
 	others.Transport = s.transport
 	others.ModifyResponse = s.claimVision
 	others.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
@@ -116,7 +115,7 @@ func NewScript(t testing.TB, engine *Engine) *Script {
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	mux.HandleFunc("POST /completion", s.readAhead)
 	server := httptest.NewServer(mux)
-	t.Cleanup(func() {
+	owner.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})

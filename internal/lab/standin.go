@@ -5,13 +5,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"testing"
 )
 
 // NewStandIn returns a script with no real engine behind it, for tests of what happens around a reply. It passes for
 // a hosted service with the given window, and takes four bytes for a token. No connection to it stays open, so a
 // synctest bubble may call one that was made outside.
-func NewStandIn(t testing.TB, window int) *Script {
+func NewStandIn(owner Owner, window int) *Script {
 	const bytesPerToken = 4
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
@@ -23,8 +22,8 @@ func NewStandIn(t testing.TB, window int) *Script {
 		_ = json.NewEncoder(w).Encode(object{"usage": object{"prompt_tokens": size / bytesPerToken}})
 	})
 	engine := httptest.NewServer(mux)
-	t.Cleanup(engine.Close)
-	script := NewScript(t, &Engine{URL: engine.URL})
+	owner.Cleanup(engine.Close)
+	script := NewScript(owner, &Engine{URL: engine.URL})
 	script.server.Config.SetKeepAlivesEnabled(false)
 	return script
 }
