@@ -55,7 +55,10 @@ type ClaudeReply struct {
 }
 
 // Call is a call to a tool, with its arguments as JSON.
-type Call struct{ Name, Arguments string }
+type Call struct {
+	Name, Arguments string
+	ID              string // empty means a new one
+}
 
 // NewClaude starts a stand-in whose model says "Done." until it is told otherwise.
 func NewClaude(owner Owner) *Claude {
@@ -156,7 +159,7 @@ func (c *Claude) take(r *ClaudeRequest) (reply ClaudeReply, content []object) {
 	}
 	content = append(content, reply.Blocks...)
 	for i, call := range reply.Calls {
-		id := fmt.Sprintf("toolu_%d_%d", len(c.requests), i)
+		id := cmp.Or(call.ID, fmt.Sprintf("toolu_%d_%d", len(c.requests), i))
 		input := json.RawMessage(call.Arguments)
 		content = append(content, object{"type": "tool_use", "id": id, "name": call.Name, "input": input})
 	}

@@ -38,6 +38,12 @@ var Server = sync.OnceValues(func() (string, error) {
 	return server.Path, err
 })
 
+// QuickFlags make llama-server several times faster with a tiny model on a plain CPU.
+var QuickFlags = []string{
+	"--no-warmup", "--fit", "off", "--threads", "1",
+	"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32",
+}
+
 // Owner is a test, or a program that measures. What is started for it ends when it does.
 type Owner interface{ Cleanup(func()) }
 
@@ -70,8 +76,7 @@ func StartTiny(t testing.TB, family string, window int, flags ...string) *Engine
 func (e *Engine) Restart(model string, window int, flags ...string) {
 	e.t.Helper()
 	e.Kill()
-	arguments := []string{"--port", e.port, "--no-warmup", "--fit", "off", "--threads", "1",
-		"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"} // several times faster on a plain CPU
+	arguments := append([]string{"--port", e.port}, QuickFlags...)
 	if model != "" {
 		arguments = append(arguments, "--model", model)
 	}

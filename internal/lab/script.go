@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ import (
 // so its counts, cache figures and refusals are real.
 type Script struct {
 	URL string
+	// Thorough has the engine read a prompt to its end though the client has hung up, so that no work goes uncounted.
+	Thorough bool
 
 	engine     string
 	server     *httptest.Server
@@ -214,7 +217,11 @@ func (s *Script) readAhead(w http.ResponseWriter, r *http.Request) {
 
 // pass sends a body to the engine, on the route of r.
 func (s *Script) pass(r *http.Request, body []byte) (int, []byte) {
-	request, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, s.engine+r.URL.Path, bytes.NewReader(body))
+	ctx := r.Context()
+	if s.Thorough {
+		ctx = context.WithoutCancel(ctx)
+	}
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.engine+r.URL.Path, bytes.NewReader(body))
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {
 		panic(http.ErrAbortHandler)

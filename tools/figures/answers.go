@@ -14,7 +14,7 @@ import (
 	"precis/internal/lab"
 )
 
-// The arms of the figure, in the order in which they are asked.
+// The arms of the figure, in the order in which they are asked. Other figures have the last one too.
 const (
 	evidenceArm   = "evidence"
 	truncationArm = "truncation"
@@ -61,6 +61,7 @@ type answered struct {
 type exam struct {
 	*setup
 	model    realModel
+	asked    []string // the arms
 	answered []answered
 }
 
@@ -73,6 +74,9 @@ func measureAnswers(ctx context.Context, s *setup, r *report) error {
 	var scope cleanups
 	defer scope.run()
 	e := exam{setup: s}
+	if e.asked, err = s.armsAmong(answerArms); err != nil {
+		return err
+	}
 	if e.model, err = s.startModel(ctx, &scope, cmp.Or(s.window, answerWindow)); err != nil {
 		return err
 	}
@@ -91,17 +95,12 @@ func (e *exam) examine(ctx context.Context, c conversation) error {
 	for _, q := range mixed(c.questions) {
 		e.answered = append(e.answered, answered{question: q, conversation: c.name, replies: map[string]reply{}})
 	}
-	for _, name := range e.askedArms() {
+	for _, name := range e.asked {
 		if err := e.examineArm(ctx, name, c, e.answered[first:]); err != nil {
 			return fmt.Errorf("conversation %s, arm %s: %w", c.name, name, err)
 		}
 	}
 	return nil
-}
-
-func (e *exam) askedArms() []string {
-	wanted := orElse(e.arms, answerArms)
-	return slices.DeleteFunc(slices.Clone(answerArms), func(name string) bool { return !slices.Contains(wanted, name) })
 }
 
 // arm is a way of showing the model a conversation.
@@ -158,7 +157,7 @@ func (q question) evidenceAlone() []chat.Message {
 	for _, t := range q.evidence {
 		lines = append(lines, t.datedLine())
 	}
-	return []chat.Message{{Role: chat.User, Text: strings.Join(lines, "\n")}, {Role: chat.Assistant, Text: "I see."}}
+	return []chat.Message{{Role: chat.User, Text: strings.Join(lines, "\n")}, acknowledgement}
 }
 
 // newestThatFit drops the oldest exchanges, and no more than it must to leave room for a question and its reply.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/eval"
@@ -23,10 +22,10 @@ var summaryMeanings = map[string]string{
 
 // report counts the questions that every arm has answered, and lists all replies in a file of their own.
 func (e *exam) report(r *report, conversations []conversation) error {
-	arms := e.askedArms()
+	arms := e.asked
 	whole := slices.DeleteFunc(slices.Clone(e.answered), func(q answered) bool { return len(q.replies) < len(arms) })
 	timeless := slices.DeleteFunc(slices.Clone(whole), func(q answered) bool { return q.category == ofTime })
-	r.printf("%d of %s, each asked on a branch of its own.", len(whole), describe(conversations))
+	r.printf("%d of %s, each asked on a branch of its own.", len(whole), describe("LoCoMo", conversations))
 	r.printf("The model is %s, in a window of %s, at temperature 0 and with %d tokens for a reply.",
 		e.model.name, chat.Number(e.model.window), answerTokens)
 	r.printf("%s\n%s\n", summaryMeanings[e.summary], gradingRule)
@@ -42,17 +41,6 @@ func (e *exam) report(r *report, conversations []conversation) error {
 	const file = "answers-replies.md"
 	r.printf("That rule is rough, so read the replies in %s.\n", file)
 	return writeWhole(filepath.Join(e.out, file), []byte(listReplies(e.answered)))
-}
-
-// describe names the questions that were chosen.
-func describe(conversations []conversation) string {
-	var names []string
-	questions := 0
-	for _, c := range conversations {
-		names = append(names, c.name)
-		questions += len(c.questions)
-	}
-	return fmt.Sprintf("%s from LoCoMo (%s)", chat.Plural(questions, "question"), strings.Join(names, ", "))
 }
 
 func reportArms(r *report, arms []string, whole, timeless []answered) {

@@ -28,6 +28,13 @@ type figure struct {
 
 var figures = []figure{
 	{"answers", "Right answers on LoCoMo", true, measureAnswers},
+	{"jobs", "Right answers on generated jobs", true, measureJobs},
+	{"work", "The engine's work on recorded coding runs", false, measureWork},
+	{"locomo", "LoCoMo's evidence in the prompt", false, measureLoCoMo},
+	{"memora", "Memora's evidence in the prompt", false, measureMemora},
+	{"bill", "The bill on a stand-in for Claude", false, measureBill},
+	{"agents", "The engine's work for real agents", false, measureAgents},
+	{"keystroke", "Keystroke to gauge", false, measureKeystroke},
 }
 
 func main() {

@@ -37,6 +37,9 @@ const (
 
 const smallestWindow = 1024
 
+// builtPrecis is what ./task build writes.
+var builtPrecis = filepath.Join("bin", "precis")
+
 var errHelped = errors.New("the help was asked for")
 
 func (o *options) flags() *flag.FlagSet {
@@ -51,18 +54,18 @@ func (o *options) flags() *flag.FlagSet {
 	f.StringVar(&o.data, "data", filepath.Join(lab.Dir(), "figures"), "the `FOLDER` that has the public data, or gets it")
 	f.StringVar(&o.mirror, "mirror", rawGitHub, "the `URL` from which missing data is fetched")
 	f.StringVar(&o.out, "out", "figures", "the `FOLDER` for the reports, and for the results that a later run goes on from")
-	f.StringVar(&o.precis, "precis", filepath.Join("bin", "precis"), "the `PROGRAM` that is measured")
+	f.StringVar(&o.precis, "precis", builtPrecis, "the `PROGRAM` that is measured")
 	f.StringVar(&o.with, "with", "", "more `FLAGS` for it, such as '--embeddings off'")
 	f.DurationVar(&o.limit, "for", 0, "stop after this `TIME`, such as 45m, and report what is finished")
 	f.StringVar(&o.model, "model", "", "the `GGUF` of a real model, for answers and jobs")
 	f.StringVar(&o.engine, "engine", "", "the `URL` of a llama-server that runs one, in place of --model")
 	f.StringVar(&o.llamaServer, "llama-server", "", "the engine's `COMMAND`, with any flags (default the tests' own)")
-	f.IntVar(&o.window, "window", 0, "the window in `TOKENS`, for answers, work and evidence (default the README's)")
-	list(&o.conversations, "conversations", "LoCoMo's `NUMBERS`, for answers and evidence (default the README's)")
+	f.IntVar(&o.window, "window", 0, "the window in `TOKENS`, for answers, work, locomo and memora (default the README's)")
+	list(&o.conversations, "conversations", "`NAMES` among LoCoMo's or Memora's (default those not tuned on)")
 	f.IntVar(&o.questions, "questions", 0, "`N` of their questions, evenly spread (default the README's)")
 	f.StringVar(&o.summary, "summary", byExcerpts,
 		"`WHO` summarises for answers: the model, or excerpts, which cost it no time")
-	list(&o.arms, "arms", "the `ARMS` of answers to ask now: evidence, truncation or precis (default all)")
+	list(&o.arms, "arms", "the `ARMS` to run: precis; evidence and truncation for answers; eager for work (default all)")
 	list(&o.runs, "runs", "`PARTS` of the names of the recorded runs, for work and bill (default all five)")
 	f.IntVar(&o.seeds, "seeds", usualSeeds, "`N` seeds of the generated jobs")
 	return f
@@ -115,7 +118,7 @@ func (o *options) check() error {
 	}
 	return errors.Join(
 		checkAmong([]string{byExcerpts, byModel}, "kind of summary", o.summary),
-		checkAmong(answerArms, "arm", o.arms...))
+		checkAmong(append([]string{eagerArm}, answerArms...), "arm", o.arms...))
 }
 
 func checkAmong(known []string, what string, names ...string) error {
@@ -125,6 +128,16 @@ func checkAmong(known []string, what string, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// armsAmong returns those of a figure's arms that are to be run, in the figure's order.
+func (o *options) armsAmong(all []string) ([]string, error) {
+	wanted := orElse(o.arms, all)
+	arms := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !slices.Contains(wanted, name) })
+	if len(arms) == 0 {
+		return nil, checkAmong(all, "arm", wanted...)
+	}
+	return arms, nil
 }
 
 // orElse returns a list that was given, or else the usual one.

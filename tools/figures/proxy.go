@@ -1,23 +1,39 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"precis/internal/chat"
-	"precis/internal/wire/openai"
+	"precis/internal/process"
 )
+
+// precisCommand returns the measured program with none of the user's own settings but those of --with.
+func (s *setup) precisCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	noSettings := filepath.Join(s.scratch, "config")
+	if err := os.WriteFile(noSettings, nil, 0o600); err != nil {
+		return nil, err
+	}
+	server, _, err := s.engineCommand()
+	if err != nil {
+		return nil, err
+	}
+	args = slices.Concat(args, []string{"--config", noSettings}, strings.Fields(s.with))
+	command := process.Command(ctx, s.build.path, args...)
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "PRECIS_")
+	})
+	// Its embedder runs on our llama-server, and need not fetch another for each new data folder.
+	command.Env = append(command.Env, "PATH="+filepath.Dir(server)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return command, nil
+}
 
 // proxy is a running Précis.
 type proxy struct {
@@ -34,9 +50,6 @@ func (s *setup) startProxy(ctx context.Context, scope *cleanups, engine, data st
 	flags = append(flags, "--engine", engine, "--listen", strings.TrimPrefix(url, "http://"), "--data", data)
 	command, err := s.precisCommand(ctx, flags...)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.shareEngine(command); err != nil {
 		return nil, err
 	}
 	p := &proxy{url: url, log: filepath.Join(s.out, "precis.log")}
@@ -81,50 +94,4 @@ func (r *report) warn(warnings []string) {
 			delete(times, text)
 		}
 	}
-}
-
-type object = map[string]any
-
-// chatRequest returns the body of a request to OpenAI's Chat Completions.
-func chatRequest(messages []chat.Message, maxTokens int) object {
-	return object{"messages": openai.NewMessages(messages), "max_tokens": maxTokens}
-}
-
-func complete(ctx context.Context, url string, request object) (gjson.Result, error) {
-	return send(ctx, http.MethodPost, url+"/v1/chat/completions", nil, request)
-}
-
-// send is exchange for an answer in JSON.
-func send(ctx context.Context, method, url string, header http.Header, body object) (gjson.Result, error) {
-	answer, err := exchange(ctx, method, url, header, body)
-	return gjson.ParseBytes(answer), err
-}
-
-// exchange returns the answer to a request. Any status but 200 is an error.
-func exchange(ctx context.Context, method, url string, header http.Header, body object) ([]byte, error) {
-	var encoded bytes.Buffer
-	if body != nil {
-		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, url, &encoded)
-	if err != nil {
-		return nil, err
-	}
-	if header != nil {
-		request.Header = header.Clone()
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		const shownBytes = 300
-		err = fmt.Errorf("%s answered %s: %s", url, response.Status, chat.Line(string(answer), shownBytes))
-	}
-	return answer, err
 }

@@ -139,24 +139,3 @@ func (s *setup) startModel(ctx context.Context, scope *cleanups, window int) (m 
 	m.causes = []any{weights, version, props.Get("chat_template").Str, defaults.Raw, s.llamaServer}
 	return m, nil
 }
-
-// precisCommand returns the measured program with none of the user's own settings but those of --with.
-func (s *setup) precisCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	noSettings := filepath.Join(s.scratch, "config")
-	if err := os.WriteFile(noSettings, nil, 0o600); err != nil {
-		return nil, err
-	}
-	args = slices.Concat(args, []string{"--config", noSettings}, strings.Fields(s.with))
-	command := process.Command(ctx, s.build.path, args...)
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "PRECIS_")
-	})
-	return command, nil
-}
-
-// shareEngine puts our llama-server on a command's path, or its embedder would fetch another.
-func (s *setup) shareEngine(command *exec.Cmd) error {
-	program, _, err := s.engineCommand()
-	command.Env = append(command.Env, "PATH="+filepath.Dir(program)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return err
-}
