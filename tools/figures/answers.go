@@ -29,7 +29,7 @@ var answerConversations = []string{"49", "50"}
 const (
 	answerQuestions = 100
 	answerWindow    = 4096
-	answerTokens    = 32
+	answerTokens    = 48 // a small model says the question again before its answer
 	questionTokens  = 64 // room for the longest question
 )
 

@@ -32,19 +32,17 @@ type build struct {
 // shortDigest is how many digits tell builds, models and results apart.
 const shortDigest = 12
 
-func newSetup(scope *cleanups, o options, data sources, progress io.Writer) (s *setup, err error) {
-	s = &setup{options: o, sources: data, progress: log.New(progress, "", log.Ltime)}
-	if s.out, err = filepath.Abs(o.out); err != nil {
+func newSetup(scope *cleanups, o options, data sources, progress io.Writer) (*setup, error) {
+	scratch, err := os.MkdirTemp("", "precis-figures-")
+	if err != nil {
 		return nil, err
 	}
-	if s.scratch, err = os.MkdirTemp("", "precis-figures-"); err != nil {
-		return nil, err
-	}
-	scope.Cleanup(func() { _ = os.RemoveAll(s.scratch) }) // the system clears what is left
-	if s.build, err = copyBuild(o.precis, s.scratch); err != nil {
+	scope.Cleanup(func() { _ = os.RemoveAll(scratch) }) // the system clears what is left
+	b, err := copyBuild(o.precis, scratch)
+	if err != nil {
 		return nil, fmt.Errorf("%w; run ./task build, or name the program with --precis", err)
 	}
-	return s, nil
+	return &setup{options: o, sources: data, build: b, scratch: scratch, progress: log.New(progress, "", log.Ltime)}, nil
 }
 
 func copyBuild(program, folder string) (b build, err error) {
