@@ -79,14 +79,14 @@ func TestEverySummaryRequestFitsTheWindow(t *testing.T) {
 		lab.True(t, maxTokens <= 1024, "a request and its summary take %d tokens", maxTokens)
 		return "All is read.", nil
 	}
-	prompt := lab.Must(agent(t, fit.Options{Window: 1024, Count: words, Summarise: summarise}, 40).Fit(t.Context()))(t)
+	prompt := lab.Must(agent(t, fit.Options{Window: 1024, Count: words, Summarise: summarise}, 70).Fit(t.Context()))(t)
 	lab.True(t, requests > 1, "%d requests", requests)
 	lab.Contains(t, prompt.Messages[1].Text, "Read all.", "All is read.")
 }
 
 func TestExcerptsStandInForASummaryThatFails(t *testing.T) {
 	failing := func(context.Context, []fit.Message, int) (string, error) { return "", errors.New("no credit") }
-	prompt := lab.Must(agent(t, fit.Options{Window: 1024, Count: words, Summarise: failing}, 40).Fit(t.Context()))(t)
+	prompt := lab.Must(agent(t, fit.Options{Window: 1024, Count: words, Summarise: failing}, 70).Fit(t.Context()))(t)
 	lab.Contains(t, prompt.SummaryFailure, "no credit")
 	lab.Contains(t, prompt.Messages[1].Text, "Called read_file")
 }

@@ -19,9 +19,10 @@ const (
 	resultDivisor = 4
 	// leastShare is how much of a line must be the task's words. A label with its value, as in "Status: open", has half.
 	leastShare = 0.15
-	// Each term of the task asks for so much more. A long one shares words with any line by chance, and from about 200
-	// terms on nothing is kept.
+	// Each term of the task asks for so much more, since a longer one shares more by chance.
 	sharePerTerm = 0.004
+	// mostTerms is the length of a request, about 250 words, past which it shares some with any line, and is no guide.
+	mostTerms = 120
 	// mostNeighbours is how many lines after such a line may come with it.
 	mostNeighbours = 3
 	// reach is the bytes at either end of a result or a request that are read. A plan reads many.
@@ -38,7 +39,11 @@ type Task struct {
 func NewTask(requests ...string) *Task {
 	t := &Task{stems: words.Stems{}, terms: map[string]bool{}}
 	for _, request := range requests {
-		for _, term := range t.stems.Terms(chat.Ends(request, reach)) {
+		terms := t.stems.Terms(chat.Ends(request, reach))
+		if len(terms) > mostTerms {
+			continue
+		}
+		for _, term := range terms {
 			t.terms[term] = true
 		}
 	}
@@ -70,6 +75,9 @@ func (t *Task) In(result string) []string {
 	}
 	return found
 }
+
+// Concerns reports whether any of some lines bears on the task, which may be nil.
+func (t *Task) Concerns(lines []string) bool { return t != nil && t.matches(lines) != nil }
 
 // matches returns the places of the lines that have enough of the task's words, the closest first.
 func (t *Task) matches(lines []string) (places []int) {

@@ -20,6 +20,8 @@ const (
 	mostNames     = 2   // from one result
 )
 
+const findingsGap = " | "
+
 const reach = 2 << 10 // bytes at either end of a text that are read
 
 // called returns a call's tool with the start of its arguments.
@@ -110,8 +112,8 @@ func (j *Journal) outcome(result Said, known string) string {
 	case len(text) <= outcomeLength:
 		return chat.Excerpt(text, outcomeLength)
 	}
-	if found := j.Task.In(result.Text); found != nil {
-		return strings.Join(found, " | ")
+	if found := j.Task.In(text); found != nil {
+		return strings.Join(found, findingsGap)
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {

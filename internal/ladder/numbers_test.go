@@ -53,7 +53,9 @@ func countBytes(text string) int { return (len(text) + 3) / 4 }
 func TestTheLedgerListsEachNumberWhole(t *testing.T) {
 	for seed := range lab.Seeds(100) {
 		f := figures{Random: lab.Seed(seed)}
-		path := chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: f.text(10)}))
+		text := f.text(10)
+		path := chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: text}),
+			chat.Said(chat.Message{Role: chat.Assistant, Calls: []chat.Call{{Name: "note", Arguments: text}}}))
 		listed := ledger.Ledger{Path: path, Budget: 1000, Count: countBytes}.Write()
 		f.wantWhole(t, "the ledger", listed)
 		lab.Contains(t, listed, f.numbers...)

@@ -55,6 +55,8 @@ func (l Ledger) facts(left int) (files, names, figures []string) {
 		switch first, _ := utf8.DecodeRuneInString(fact.Text); {
 		case fact.Used && KindOf(fact.Text) == Path:
 			list = &files
+		case KindOf(fact.Text) == Figure && !fact.Used:
+			continue // without what it is the figure of, a model pins it on the wrong thing
 		case KindOf(fact.Text) == Figure, unicode.IsDigit(first):
 			list, gap = &figures, figureGap
 		}

@@ -42,8 +42,15 @@ func told(texts ...string) (path []chat.Entry) {
 
 func TestAPieceInViewDoesNotPassForTheNumber(t *testing.T) {
 	count := func(text string) int { return (len(text) + 3) / 4 }
-	l := ledger.Ledger{Path: told("It is 250.50 or 1260 or 340."), Shown: "$1,250.50", Budget: 99, Count: count}
+	path := chat.Extend(nil, step("pay 250.50 or 1260 or 340", "ok")...)
+	l := ledger.Ledger{Path: path, Shown: "$1,250.50", Budget: 99, Count: count}
 	lab.Equal(t, "the ledger", l.Write(), "Figures: 250.50; 1260")
+}
+
+func TestAFigureIsListedOnlyOnceTheModelHasUsedIt(t *testing.T) {
+	path := chat.Extend(told("The rent is £1,400."), step("invoice 4471", "Total: 1,260 EUR, see 2nd_notice")...)
+	l := ledger.Ledger{Path: path, Budget: 99, Count: func(text string) int { return len(text) / 4 }}
+	lab.Equal(t, "the ledger", l.Write(), "Figures: 4471; 2nd_notice")
 }
 
 func TestTheLossReportCoversAllBeforeTheCutAndSaysWhatItCannotTell(t *testing.T) {

@@ -204,9 +204,10 @@ func (v *View) opensWith(kept lead) (tokens Estimate) {
 	return tokens
 }
 
+const charsPerToken = 4 // in English prose
+
 // likelySummary returns the tokens that the model is likely to write: as many as the last time.
 func (v *View) likelySummary() int {
-	const charsPerToken = 4 // in English prose
 	most := v.Policy.SummaryChars / charsPerToken
 	if v.Compaction == nil || v.Compaction.Compaction.Digest != "" {
 		return most

@@ -2,6 +2,7 @@ package window
 
 import (
 	"slices"
+	"strings"
 
 	"precis/internal/action"
 	"precis/internal/chat"
@@ -17,18 +18,30 @@ const (
 
 // What a fold leaves in view. The engine reads all of it again.
 const (
-	wordsOfTail       = 15  // percent of the tail's share that the model's own words may take; the journal has their gist
-	foldLedgerDivisor = 4   // the ledger takes back at most a quarter of what is freed
-	ampleLedger       = 650 // tokens; with fewer, the names that the next calls use are too often missing
+	wordsOfTail = 15  // percent of the tail's share that the model's own words may take; the journal has their gist
+	ampleLedger = 650 // tokens; with fewer, the names that the next calls use are too often missing
 )
 
-// bestFold returns the fold that keeps the newest steps. It reports false if the policy allows none, if what it would
-// take is talk, or if the journal would outgrow its share, or if it frees too little.
+// bestFold returns the fold that keeps the newest steps, if there is one and it frees enough.
 func (p *planner) bestFold() (Plan, bool) {
+	fold, possible := p.anyFold()
+	return fold, possible && p.foldPays(&fold)
+}
+
+// anyFold returns the fold that keeps the newest steps, or only the last if the prompt must shrink further.
+func (p *planner) anyFold() (Plan, bool) {
 	if p.Policy.Journal == 0 || !p.Policy.allowsMasks() || p.moment == Asked || len(p.Items) == 0 {
 		return Plan{}, false
 	}
-	index := p.foldStart()
+	fold, possible := p.foldBefore(p.foldStart())
+	if possible && p.mustShrink() && fold.After > p.limit {
+		return p.foldBefore(p.stepStart(p.firstUnanswered))
+	}
+	return fold, possible
+}
+
+// foldBefore plans to fold what lies before index. It reports false if that is talk, or too much for the journal.
+func (p *planner) foldBefore(index int) (Plan, bool) {
 	kept := p.foldLead(index)
 	budget := share(p.threshold-p.fixed-p.counted(kept.size()), p.Policy.Journal)
 	if !p.isToolLoop(kept, index, budget) {
@@ -37,12 +50,22 @@ func (p *planner) bestFold() (Plan, bool) {
 	cut := &Cut{Seq: p.Items[index].Seq}
 	kept.name(cut)
 	p.writeJournal(cut, index)
-	p.settle(cut, index)
+	if budget < p.leastToSummarise() {
+		p.thin(cut, kept, index, budget)
+	}
 	if p.counted(p.estimate(cut.Text[cut.Journal.Start:])) > budget {
 		return Plan{}, false
 	}
-	plan := p.foldAt(cut, kept, index)
-	return plan, p.foldPays(&plan)
+	p.settle(cut, index)
+	return p.foldAt(cut, kept, index)
+}
+
+// extends reports whether a fold leaves the summary and the journal in force as they are, and only adds lines.
+func (p *planner) extends(cut *Cut) bool { return strings.HasPrefix(cut.Text, p.Summary()) }
+
+// repeats reports whether a fold is the one in force.
+func (p *planner) repeats(cut *Cut) bool {
+	return p.Compaction != nil && cut.Seq == p.Items[0].Seq && cut.Text == p.Summary()
 }
 
 // foldPays reports whether a fold frees enough. Nobody waits for the model, so half of what a summary must free will
@@ -103,11 +126,15 @@ func (p *planner) foldLead(index int) lead {
 
 // isToolLoop reports whether what lies before index is mostly steps, and few enough for a journal of so many tokens.
 func (p *planner) isToolLoop(kept lead, index, budget int) bool {
-	if index > budget/leastLine {
+	if index > max(budget, p.leastToSummarise())/leastLine {
 		return false
 	}
 	var inSteps, inTalk Estimate
 	steps := 0
+	if j := p.journal(); j != nil { // or one remark between two folds would call for a summary
+		steps++
+		inSteps = p.estimate(p.Summary()[j.Start:])
+	}
 	ahead := kept.all()
 	for i := range index {
 		switch item := &p.Items[i]; {
@@ -186,30 +213,38 @@ func (v *View) said(i int) journal.Said {
 	return said
 }
 
-// foldAt works out the sizes of a fold.
-func (p *planner) foldAt(cut *Cut, kept lead, index int) Plan {
+// foldAt works out the sizes of a fold. It reports false if the fold would not fit even with its tail clipped.
+func (p *planner) foldAt(cut *Cut, kept lead, index int) (Plan, bool) {
 	masks := p.maskable.from(index)
 	ahead, behind := summaryTexts(cut.Compaction())
 	text := p.estimate(ahead) + p.estimate(behind) + Estimate(p.Model.Template.PerMessage)
 	head := p.counted(kept.size() + text + p.pinnedBefore(index))
 	tail := p.counted(sum(p.Items[index:]) - masks.freed())
-	spare := max(p.space()-head-tail, 0) / extraDivisor
-	freed := max(p.used-p.fixed-head-tail, 0)
+	spare := max(p.space()-head-tail, 0)
+	spareIfClipped := p.space() - head - p.counted(p.leastOfStep())
+	// The names that the next calls need are worth more than the middle of one long message.
+	forLedger := min((p.space()-p.counted(kept.size()))/extraDivisor, spareIfClipped)
 	plan := Plan{
 		Cut:          cut,
 		Mask:         masks.masked(),
-		Ledger:       min(p.foldLedgerBudget(), spare, freed/foldLedgerDivisor),
-		Standing:     min(p.ofWindow(p.Policy.Standing), spare),
+		Ledger:       max(min(p.foldLedgerBudget(), forLedger), 0),
+		Standing:     min(p.ofWindow(p.Policy.Standing), spare/extraDivisor),
 		tokensMissed: p.maskable.missed(),
 	}
 	plan.After = p.fixed + head + tail + plan.Ledger + min(p.likelyStanding(), plan.Standing)
+	if p.repeats(cut) { // only an error in the estimate could make it seem to free anything
+		plan.After = max(plan.After, p.used)
+	}
 	if cut.Trailing {
 		plan.Reread = p.counted(p.estimate(behind)) + plan.Ledger
 	} else {
-		unchanged := p.fixed + p.counted(p.opensWith(kept)+p.estimate(p.Summary()))
+		unchanged := p.fixed + p.counted(p.opensWith(kept))
+		if p.extends(cut) {
+			unchanged += p.counted(p.estimate(p.Summary()))
+		}
 		plan.Reread = max(plan.After-unchanged, 0) + p.lostStart(unchanged, p.held.reachHead())
 	}
-	return plan
+	return plan, spareIfClipped >= 0
 }
 
 // foldLedgerBudget returns the most tokens that a fold's ledger may take. In a small window little else is left in
@@ -221,7 +256,7 @@ func (r *Rules) foldLedgerBudget() int {
 // settle makes a fold a pure deletion where it can. The lines that the engine has read before the cut close up at the
 // start of the prompt, and only the others go after the tail. The first fold must put the journal's heading there.
 func (p *planner) settle(cut *Cut, index int) {
-	if !p.Shifts() || p.journal() == nil || p.Items[index].Original.Role != chat.Assistant {
+	if !p.Shifts() || p.journal() == nil || !p.extends(cut) || p.Items[index].Original.Role != chat.Assistant {
 		return
 	}
 	c := p.Compaction.Compaction

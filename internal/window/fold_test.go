@@ -202,3 +202,27 @@ func TestFindingsAndTheLastStepsOutliveMasksAndFolds(t *testing.T) {
 	lab.True(t, wasMasked, "it was folded without having been masked")
 	lab.Equal(t, "summaries", l.summaries(), 0)
 }
+
+func TestALongTaskInASmallWindowThinsTheJournalAndAsksForNoSummary(t *testing.T) {
+	steering := "Keep this:\n#3 bash(make target1) → as it was"
+	l := proxied(4096).user("Mend the build. " + filler(2000)).work(10).reply("Go on?").user(steering)
+	for range 100 {
+		l.work(1)
+		lab.AtMost(t, "tokens", l.load().Used, l.view().Limit(l.fixed))
+	}
+	lab.Equal(t, "summaries", l.summaries(), 0)
+	lab.Contains(t, l.journal(), "(Older steps are left out.)\n", "user: "+steering+"\n", " → ok\n")
+	lab.Lacks(t, l.journal(), "target1) → ok", "Go on?")
+	lab.Equal(t, "steps listed", strings.Count(l.journal(), " → ok"), l.view().Compaction.Compaction.Journal.Steps)
+	lab.Contains(t, l.text(), "[Exact facts")
+}
+
+func TestFindingsAreSummarisedRatherThanThinned(t *testing.T) {
+	l := newLog(2048).user("Which ships are overdue?")
+	for l.summaries() == 0 && len(l.path) < 400 {
+		if l.inspect(1); l.summaries() == 0 {
+			lab.Contains(t, l.text(), "OVERDUE")
+		}
+	}
+	lab.Equal(t, "summaries", l.summaries(), 1)
+}

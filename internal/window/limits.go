@@ -34,14 +34,24 @@ func (r *Rules) Reserve(fixed int) int {
 func (r *Rules) Limit(fixed int) int { return r.Model.Window - r.Reserve(fixed) }
 
 // Threshold returns the size of prompt from which room is made.
-func (r *Rules) Threshold(fixed int) int {
-	apart := r.setApart(fixed)
-	return min(apart+share(r.Model.Window-apart, r.Policy.Threshold), r.Limit(fixed))
+func (v *View) Threshold(fixed int) int {
+	apart := v.setApart(fixed)
+	return min(apart+share(v.Model.Window-apart, v.Policy.Threshold), v.Limit(fixed))
 }
 
-// setApart returns how much of a large fixed part is left out of the threshold and of a compaction's gain. Shares of
-// the whole window would else be spent before the first word, and never be gained.
-func (r *Rules) setApart(fixed int) int { return max(fixed-r.Model.Window/usualFixedDivisor, 0) }
+// setApart returns how much of a large fixed part, and of the task that stays after it, is left out of the threshold
+// and of a compaction's gain. Shares of the whole window would else be spent before the first step, and never be gained.
+func (v *View) setApart(fixed int) int {
+	return max(fixed+v.taskSize().Unscaled()-v.Model.Window/usualFixedDivisor, 0)
+}
+
+// taskSize estimates the lead without its files, which can be left out.
+func (v *View) taskSize() (tokens Estimate) {
+	for _, item := range v.lead.all() {
+		tokens += v.withoutFiles(item)
+	}
+	return tokens
+}
 
 // thresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
 // A recall that is about to leave is no reason to make any.

@@ -148,9 +148,18 @@ func (p *planner) openingBefore(index int) (kept []*Item) {
 
 // leastWork estimates the least to which the latest request and the last step can be shortened.
 func (p *planner) leastWork() Estimate {
-	tokens := p.withoutFiles(p.latest())
+	if p.latestRequest < p.stepStart(p.firstUnanswered) {
+		return p.withoutFiles(p.latest()) + p.leastOfStep()
+	}
+	return p.leastOfStep()
+}
+
+// leastOfStep estimates the least to which the last step can be shortened. A request in it cannot be.
+func (p *planner) leastOfStep() (tokens Estimate) {
 	for i := p.stepStart(p.firstUnanswered); i < len(p.Items); i++ {
-		if i != p.latestRequest {
+		if i == p.latestRequest {
+			tokens += p.withoutFiles(&p.Items[i])
+		} else {
 			tokens += min(p.Items[i].Tokens, leastOfMessage)
 		}
 	}

@@ -172,32 +172,36 @@ func (p *planner) choose() Plan {
 	return p.maskOrCompact()
 }
 
+// maskOrCompact asks the model for a summary only where a fold is not possible, or would end in a refusal.
 func (p *planner) maskOrCompact() Plan {
 	masks := p.cheapestMask()
-	if fold, possible := p.bestFold(); possible {
-		if p.prefersMasks(&masks, &fold, true) {
-			return masks
+	if fold, possible := p.anyFold(); possible {
+		if plan := p.masksOr(&masks, &fold, true, p.foldPays(&fold)); !plan.Refused {
+			return plan
 		}
-		return fold
 	}
 	cut, possible := p.bestCut()
-	worthwhile := possible && p.Gains(p.used, cut.After, p.fixed)
+	return p.masksOr(&masks, &cut, possible, possible && p.Gains(p.used, cut.After, p.fixed))
+}
+
+// masksOr chooses between masks, a cut, a lower rung and no edit.
+func (p *planner) masksOr(masks, cut *Plan, possible, worthwhile bool) Plan {
 	switch {
-	case p.moment != Asked && p.prefersMasks(&masks, &cut, worthwhile):
-		return masks
+	case p.moment != Asked && p.prefersMasks(masks, cut, worthwhile):
+		return *masks
 	case worthwhile:
-		return cut
+		return *cut
 	case p.mustShrink():
-		return p.shrink(&cut, possible)
+		return p.shrink(cut, possible)
 	case possible && cut.After < p.used:
-		return Plan{Reason: p.freesTooLittle(&cut)}
+		return Plan{Reason: p.freesTooLittle(cut)}
 	}
 	return Plan{Reason: tooLittleToSummarise}
 }
 
 // Gains reports whether going from before to after tokens is worth a compaction.
-func (r *Rules) Gains(before, after, fixed int) bool {
-	return after < before && before-after >= share(before-r.setApart(fixed), r.Policy.MinGain)
+func (v *View) Gains(before, after, fixed int) bool {
+	return after < before && before-after >= share(before-v.setApart(fixed), v.Policy.MinGain)
 }
 
 // mustShrink reports whether the prompt cannot be sent as it is.

@@ -16,6 +16,9 @@ const (
 const largerWindow = "start the engine with a larger window."
 
 func (p *planner) freesTooLittle(cut *Plan) string {
+	if !cut.Summarises() {
+		return fmt.Sprintf("a fold would free only %s of %s tokens", chat.Number(p.used-cut.After), chat.Number(p.used))
+	}
 	return fmt.Sprintf("a summary would free only %s of %s tokens, less than the %d%% that makes it worth the wait",
 		chat.Number(p.used-cut.After), chat.Number(p.used), p.Policy.MinGain)
 }
