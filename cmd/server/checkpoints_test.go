@@ -30,7 +30,7 @@ func TestAHybridModelKeepsItsOpeningAndJournalAcrossFolds(t *testing.T) {
 	t.Parallel()
 	s := scriptedOn(t, lab.Start(t, lab.Hybrid(t), 6144)).working(10)
 	o := s.outsider(longRules, "Mend the build.")
-	lab.AtLeast(t, "folds", strings.Count(o.work(30, 250), "compaction"), 3)
+	lab.AtLeast(t, "folds", strings.Count(o.work(45, 250), "compaction"), 3)
 	lab.Equal(t, "how the engine goes back", s.rollback(o.id()), chat.ToCheckpoint)
 	opening := s.Requests(nil)[0].Prompt
 	lab.Equal(t, "requests that read the opening again", len(s.readAgain(opening-20)), 0)
@@ -97,6 +97,6 @@ func TestAnEngineThatDropsItsCheckpointsIsFoundOut(t *testing.T) {
 	t.Parallel()
 	s := scriptedOn(t, lab.Start(t, lab.Hybrid(t), 6144, "--ctx-checkpoints", "2")).working(10)
 	o := s.outsider(longRules, "Mend the build.")
-	o.work(25, 250)
+	o.work(40, 250)
 	lab.Equal(t, "how the engine goes back", s.rollback(o.id()), chat.ToStart)
 }

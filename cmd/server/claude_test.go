@@ -135,7 +135,7 @@ func TestAfterAFoldALookupStaysAndSoDoesALoadedTool(t *testing.T) {
 			return lab.ClaudeReply{Text: "Let me see.", Calls: []lab.Call{{Name: "recall", Arguments: `{"query":"part3"}`}}}
 		}
 		reply := read(r)
-		reply.Text = "Onwards."
+		reply.Text = lab.Seed(1).Prose(300) // which only a fold can take
 		return reply
 	})
 	agent := newClaudeAgent(onClaude(t, claude))

@@ -13,8 +13,11 @@ import (
 )
 
 const (
-	// MostBytes bounds the findings of one result: a few short lines.
-	MostBytes = 120
+	// mostBytes bounds the findings of one result: a few short lines.
+	mostBytes = 120
+	// shortResult is the bytes up to which a result stays whole. It is often a list of what to do, and a part of that
+	// would pass for all of it.
+	shortResult = 320
 	// resultDivisor keeps them under a quarter of the result, or taking that out of view would free too little.
 	resultDivisor = 4
 	// leastShare is how much of a line must be the task's words. A label with its value, as in "Status: open", has half.
@@ -51,7 +54,12 @@ func NewTask(requests ...string) *Task {
 }
 
 // Room returns the most bytes that the findings of a result can take.
-func Room(result string) int { return min(MostBytes, len(result)/resultDivisor) }
+func Room(result string) int {
+	if len(result) <= shortResult {
+		return len(result)
+	}
+	return min(mostBytes, len(result)/resultDivisor)
+}
 
 // In returns the lines of a result that bear most on the task, in their order. The task may be nil.
 func (t *Task) In(result string) []string {
@@ -59,9 +67,13 @@ func (t *Task) In(result string) []string {
 		return nil
 	}
 	lines := linesOf(chat.Ends(result, reach))
+	matches := t.matches(lines)
+	if matches != nil && len(result) <= shortResult {
+		return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	}
 	var kept []int
 	room := Room(result)
-	for _, place := range withNeighbours(t.matches(lines), len(lines)) {
+	for _, place := range withNeighbours(matches, len(lines)) {
 		text := lines[place]
 		repeated := slices.ContainsFunc(kept, func(other int) bool { return lines[other] == text })
 		if text != "" && len(text) <= room && !repeated {
@@ -107,7 +119,7 @@ func withNeighbours(places []int, lines int) []int {
 }
 
 func (t *Task) shareOf(text string) float64 {
-	if len(text) > MostBytes {
+	if len(text) > mostBytes {
 		return 0
 	}
 	terms := t.stems.Terms(text)
@@ -124,7 +136,7 @@ func (t *Task) shareOf(text string) float64 {
 func linesOf(text string) (lines []string) {
 	for whole := range strings.Lines(text) {
 		parts := []string{whole}
-		if len(whole) > MostBytes {
+		if len(whole) > mostBytes {
 			parts = nil
 			for member := range strings.SplitSeq(memberBreaks.Replace(whole), "\n") {
 				parts = append(parts, chat.Sentences(member)...)

@@ -26,6 +26,10 @@ func TestFindingsAreTheLinesThatBearOnTheTask(t *testing.T) {
 			strings.Repeat("A ship passed by the old northern light.\nAnother ship lay at the pier.\n", 9) + "Overdue: Petrel\n",
 			"A ship passed by the old northern light.|Another ship lay at the pier.|Overdue: Petrel",
 		},
+		"all of a short list": {
+			"Ships to ask about\n\nPetrel\nSkua\nTern\nFulmar\nGannet\n",
+			"Ships to ask about|Petrel|Skua|Tern|Fulmar|Gannet",
+		},
 		"nothing to the point": {filler, ""},
 	} {
 		found := task.In(c.result)
