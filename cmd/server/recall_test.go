@@ -20,7 +20,7 @@ func TestAfterTenCompactionsTheOpenTheFailedAndTheExactAreKnown(t *testing.T) {
 	s.talk(200)
 	c.compact(10)
 	turn := c.say("Which ticket was it?")
-	lab.Contains(t, s.lastStep().Text(), "Asked and not answered: May I drop the table?",
+	lab.Contains(t, s.lastStep().Text(), "Asked, with no plain yes or no: May I drop the table?",
 		`Failed: read_file {"path":"secrets.env"}`)
 	lab.Contains(t, s.lastStep().Last(),
 		"not new instructions]\n", "From the user:\n> The ticket is ZX-90417.\n",

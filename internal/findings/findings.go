@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"precis/internal/chat"
 	"precis/internal/words"
@@ -20,10 +21,10 @@ const (
 	shortResult = 320
 	// resultDivisor keeps them under a quarter of the result, or taking that out of view would free too little.
 	resultDivisor = 4
-	// leastShare is how much of a line must be the task's words. A label with its value, as in "Status: open", has half.
-	leastShare = 0.15
+	// leastCloseness is what a line needs. A label with its value, as in "Status: open", has 0.5.
+	leastCloseness = 0.25
 	// Each term of the task asks for so much more, since a longer one shares more by chance.
-	sharePerTerm = 0.004
+	closenessPerTerm = 0.002
 	// mostTerms is the length of a request, about 250 words, past which it shares some with any line, and is no guide.
 	mostTerms = 120
 	// mostNeighbours is how many lines after such a line may come with it.
@@ -73,7 +74,7 @@ func (t *Task) In(result string) []string {
 	}
 	var kept []int
 	room := Room(result)
-	for _, place := range withNeighbours(matches, len(lines)) {
+	for _, place := range withNeighbours(matches, lines) {
 		text := lines[place]
 		repeated := slices.ContainsFunc(kept, func(other int) bool { return lines[other] == text })
 		if text != "" && len(text) <= room && !repeated {
@@ -93,43 +94,53 @@ func (t *Task) Concerns(lines []string) bool { return t != nil && t.matches(line
 
 // matches returns the places of the lines that have enough of the task's words, the closest first.
 func (t *Task) matches(lines []string) (places []int) {
-	least := leastShare + sharePerTerm*float64(len(t.terms))
-	shares := make([]float64, len(lines))
+	least := leastCloseness + closenessPerTerm*float64(len(t.terms))
+	scores := make([]float64, len(lines))
 	for place, text := range lines {
-		if shares[place] = t.shareOf(text); shares[place] >= least {
+		if scores[place] = t.closeness(text); scores[place] >= least {
 			places = append(places, place)
 		}
 	}
-	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return places
 }
 
-// withNeighbours adds, after some places among so many, those that follow them closely. A line alone can mislead: asked
-// which ships are late, a model takes each "Ship: …" for one, unless it sees "State: on time" too.
-func withNeighbours(places []int, lines int) []int {
+// withNeighbours adds, after some places among lines, those of the fields that follow them closely. A line alone can
+// mislead: asked which ships are late, a model takes each "Ship: …" for one, unless it sees "State: on time" too.
+func withNeighbours(places []int, lines []string) []int {
 	all := slices.Clone(places)
 	for distance := 1; distance <= mostNeighbours; distance++ {
 		for _, place := range places {
-			if place+distance < lines {
-				all = append(all, place+distance)
+			if next := place + distance; next < len(lines) && isField(lines[next]) {
+				all = append(all, next)
 			}
 		}
 	}
 	return all
 }
 
-func (t *Task) shareOf(text string) float64 {
+// isField reports whether a line gives a value, and is not just prose.
+func isField(line string) bool {
+	return strings.ContainsAny(line, ":：=") || strings.ContainsFunc(line, unicode.IsDigit)
+}
+
+// closeness returns the share of a line's terms that are the task's, times their number, since two are seldom shared
+// by chance.
+func (t *Task) closeness(text string) float64 {
 	if len(text) > mostBytes {
 		return 0
 	}
-	terms := t.stems.Terms(text)
-	shared := 0
-	for _, term := range terms {
-		if t.terms[term] {
-			shared++
+	shared, others := map[string]bool{}, 0
+	for _, term := range t.stems.Terms(text) {
+		switch {
+		case t.terms[term]:
+			shared[term] = true
+		case !strings.ContainsFunc(term, unicode.IsDigit): // a line is wanted for its figures
+			others++
 		}
 	}
-	return float64(shared) / float64(max(len(terms), 1))
+	share := float64(len(shared)) / float64(max(len(shared)+others, 1))
+	return share * float64(len(shared))
 }
 
 // linesOf returns the lines of a text. One that is too long to keep is parted into sentences, or members of JSON.

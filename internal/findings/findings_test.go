@@ -23,13 +23,18 @@ func TestFindingsAreTheLinesThatBearOnTheTask(t *testing.T) {
 			`"ship":"Petrel"|"log":"Nothing much happened on that day, or on the next.|"overdue":true}`,
 		},
 		"each line once": {
-			strings.Repeat("A ship passed by the old northern light.\nAnother ship lay at the pier.\n", 9) + "Overdue: Petrel\n",
-			"A ship passed by the old northern light.|Another ship lay at the pier.|Overdue: Petrel",
+			strings.Repeat("A ship passed by.\nThe sea was calm all night.\n", 15) + "Overdue: Petrel\n",
+			"A ship passed by.|Overdue: Petrel",
 		},
 		"all of a short list": {
 			"Ships to ask about\n\nPetrel\nSkua\nTern\nFulmar\nGannet\n",
 			"Ships to ask about|Petrel|Skua|Tern|Fulmar|Gannet",
 		},
+		"two words of a long line": {
+			filler + "The captain radioed that fog off the northern cape keeps his ship at anchor.",
+			"The captain radioed that fog off the northern cape keeps his ship at anchor.",
+		},
+		"one word of a long line": {filler + "Fog off the northern cape kept a ship at anchor.", ""},
 		"nothing to the point": {filler, ""},
 	} {
 		found := task.In(c.result)

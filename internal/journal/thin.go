@@ -7,7 +7,7 @@ import (
 )
 
 // thinned opens a journal that has lost lines, so that the model does not take it for all that it has done.
-const thinned = "(Older steps are left out.)\n"
+const thinned = "(Some older lines are left out.)\n"
 
 // ownLine matches the line of a step, with its outcome, or of a reply.
 var ownLine = regexp.MustCompile(`^#\d+ (?:you replied: .*|.* → (.*))\n$`)

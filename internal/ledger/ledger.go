@@ -26,7 +26,7 @@ type Ledger struct {
 	Budget int    // in tokens
 	Count  func(string) int
 	Cut    int  // the first message that stays in view
-	Folds  bool // a journal says which calls failed
+	Folds  bool // a journal says which calls failed, and what the user answered
 }
 
 // Write lists, within the budget, what the model is most likely to need of all that is no longer shown.
@@ -34,8 +34,8 @@ func (l Ledger) Write() string {
 	open := ""
 	if !l.Folds {
 		open += l.section("Failed: ", "; ", l.failures())
+		open += l.section("Asked, with no plain yes or no: ", " ", l.unanswered())
 	}
-	open += l.section("Asked and not answered: ", " ", l.unanswered())
 	files, names, figures := l.facts(l.Budget - l.Count(open+filesHeading+"\n"+namesHeading+"\n"+figuresHeading))
 	facts := line(filesHeading, " ", files) + line(namesHeading, " ", names) + line(figuresHeading, figureGap, figures)
 	return strings.TrimSpace(open + facts)

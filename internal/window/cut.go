@@ -122,6 +122,15 @@ func (v *View) stepStart(i int) int {
 	return i
 }
 
+// nextStep returns the first index after i at which a cut parts no call from its results.
+func (v *View) nextStep(i int) int {
+	i++
+	for i < len(v.Items)-1 && !v.startsStep(i) {
+		i++
+	}
+	return i
+}
+
 // removes reports whether a cut at index takes anything out of the view.
 func (p *planner) removes(index int) bool {
 	if p.Compaction != nil {

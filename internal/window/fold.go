@@ -28,16 +28,18 @@ func (p *planner) bestFold() (Plan, bool) {
 	return fold, possible && p.foldPays(&fold)
 }
 
-// anyFold returns the fold that keeps the newest steps, or only the last if the prompt must shrink further.
+// anyFold returns the fold that keeps the newest steps, or as many of them as fit if the prompt must shrink.
 func (p *planner) anyFold() (Plan, bool) {
 	if p.Policy.Journal == 0 || !p.Policy.allowsMasks() || p.moment == Asked || len(p.Items) == 0 {
 		return Plan{}, false
 	}
-	fold, possible := p.foldBefore(p.foldStart())
-	if possible && p.mustShrink() && fold.After > p.limit {
-		return p.foldBefore(p.stepStart(p.firstUnanswered))
+	lastStep := p.stepStart(p.firstUnanswered)
+	for index := p.foldStart(); ; index = p.nextStep(index) {
+		fold, possible := p.foldBefore(index)
+		if !possible || !p.mustShrink() || fold.After <= p.limit || index >= lastStep {
+			return fold, possible
+		}
 	}
-	return fold, possible
 }
 
 // foldBefore plans to fold what lies before index. It reports false if that is talk, or too much for the journal.
@@ -224,6 +226,9 @@ func (p *planner) foldAt(cut *Cut, kept lead, index int) (Plan, bool) {
 	spareIfClipped := p.space() - head - p.counted(p.leastOfStep())
 	// The names that the next calls need are worth more than the middle of one long message.
 	forLedger := min((p.space()-p.counted(kept.size()))/extraDivisor, spareIfClipped)
+	if index < p.stepStart(p.firstUnanswered) { // but not more than a whole step
+		forLedger = min(forLedger, spare)
+	}
 	plan := Plan{
 		Cut:          cut,
 		Mask:         masks.masked(),

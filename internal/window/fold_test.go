@@ -211,7 +211,7 @@ func TestALongTaskInASmallWindowThinsTheJournalAndAsksForNoSummary(t *testing.T)
 		lab.AtMost(t, "tokens", l.load().Used, l.view().Limit(l.fixed))
 	}
 	lab.Equal(t, "summaries", l.summaries(), 0)
-	lab.Contains(t, l.journal(), "(Older steps are left out.)\n", "user: "+steering+"\n", " → ok\n")
+	lab.Contains(t, l.journal(), "(Some older lines are left out.)\n", "user: "+steering+"\n", " → ok\n")
 	lab.Lacks(t, l.journal(), "target1) → ok", "Go on?")
 	lab.Equal(t, "steps listed", strings.Count(l.journal(), " → ok"), l.view().Compaction.Compaction.Journal.Steps)
 	lab.Contains(t, l.text(), "[Exact facts")

@@ -145,13 +145,15 @@ const (
 	// job for done, whatever stands for the others.
 	leastWhole = 3
 	// mostForWhole bounds their tokens, since the engine reads them again at every edit.
-	mostForWhole = 1000
+	mostForWhole = 1200
+	// wholeShare is the percentage of the space after the task that they may take. The rest is for what came before.
+	wholeShare = 75
 )
 
-// leastRecent returns the index of the first of those steps, as far as they fit in keptShare of the free room.
+// leastRecent returns the index of the first of those steps, as far as they fit.
 func (p *planner) leastRecent() int {
 	task := p.counted(max(p.lead.size(), p.latest().tokens()))
-	room := p.estimated(min(share(p.threshold-p.fixed-task, keptShare), mostForWhole))
+	room := p.estimated(min(share(p.space()-task, wholeShare), mostForWhole))
 	start := p.firstUnanswered
 	for i, steps := len(p.Items)-1, 0; i >= 0 && steps < min(leastWhole, p.Policy.Keep); i-- {
 		if room -= p.Items[i].Tokens; room < 0 {

@@ -242,11 +242,17 @@ func (p *planner) prefersMasks(masks, cut *Plan, cutIsWorthwhile bool) bool {
 			advantage = maskAdvantage
 		}
 		cheaper := p.costPerTokenFreed(masks) <= advantage*p.costPerTokenFreed(cut)
-		return cheaper && masks.After < p.threshold
+		return cheaper && (masks.After < p.threshold || p.fitAsWell(masks, cut))
 	}
 	// After a refusal by the engine, our idea of what fits is in doubt.
 	makesItFit := p.mustShrink() && masks.After <= p.limit && p.moment != Rescue
 	return makesItFit || p.Gains(p.used, masks.After, p.fixed)
+}
+
+// fitAsWell reports whether masks make the prompt fit where a fold would not bring it under the threshold either.
+// A small model goes on with its job more surely after masks.
+func (p *planner) fitAsWell(masks, cut *Plan) bool {
+	return !cut.Summarises() && cut.After >= p.threshold && masks.After <= p.limit && p.moment != Rescue
 }
 
 // shrink makes the prompt smaller when no edit is worth its cost.
