@@ -17,8 +17,8 @@ package window
 //     made once it pays. A fold is brought forward if the engine's cache makes it cheaper now than later.
 //  2. Refuse, if the prompt must shrink and the fixed part, the pins and the request alone are past the limit.
 //     Wait, if it need not, and the edit would take a large file that the model has just read.
-//  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Where there can be
-//     no fold, a summary takes its place in that choice, and must be worth the wait.
+//  3. Mask old tool results, or fold old steps into the journal: whichever frees a token for less. Only where there
+//     can be no fold does a summary take its place in that choice, and it must be worth the wait.
 //  4. If the prompt must still shrink: leave out whole files, or make any compaction that helps. Then mask all that
 //     has been answered, clip all but the request, mask against the policy, and at last refuse.
 //
