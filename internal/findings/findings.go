@@ -27,6 +27,8 @@ const (
 	closenessPerTerm = 0.002
 	// mostTerms is the length of a request, about 250 words, past which it shares some with any line, and is no guide.
 	mostTerms = 120
+	// crowdedTimes is how many times their room the lines that bear on the task may take, for a choice among them.
+	crowdedTimes = 2
 	// mostNeighbours is how many lines after such a line may come with it.
 	mostNeighbours = 3
 	// reach is the bytes at either end of a result or a request that are read. A plan reads many.
@@ -69,20 +71,29 @@ func (t *Task) In(result string) []string {
 	}
 	lines := linesOf(chat.Ends(result, reach))
 	matches := t.matches(lines)
-	if matches != nil && len(result) <= shortResult {
-		return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	}
-	var kept []int
 	room := Room(result)
-	for _, place := range withNeighbours(matches, lines) {
-		text := lines[place]
-		repeated := slices.ContainsFunc(kept, func(other int) bool { return lines[other] == text })
-		if text != "" && len(text) <= room && !repeated {
+	switch {
+	case matches == nil:
+		return nil
+	case len(result) <= shortResult:
+		return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	case len(fitting(lines, matches, crowdedTimes*room)) < len(fitting(lines, matches, len(result))):
+		return nil // a few of many such lines, as of a table's rows, would pass for all
+	}
+	return fitting(lines, withNeighbours(matches, lines), room)
+}
+
+// fitting takes the lines at some places, each text once, as far as so many bytes go. It returns them in their order.
+func fitting(lines []string, places []int, room int) (found []string) {
+	var kept []int
+	seen := map[string]bool{}
+	for _, place := range places {
+		if text := lines[place]; len(text) <= room && !seen[text] {
 			kept = append(kept, place)
+			seen[text] = true
 			room -= len(text)
 		}
 	}
-	var found []string
 	for _, place := range slices.Sorted(slices.Values(kept)) {
 		found = append(found, lines[place])
 	}
@@ -111,13 +122,16 @@ func withNeighbours(places []int, lines []string) []int {
 	all := slices.Clone(places)
 	for distance := 1; distance <= mostNeighbours; distance++ {
 		for _, place := range places {
-			if next := place + distance; next < len(lines) && isField(lines[next]) {
+			next := place + distance
+			if next < len(lines) && isField(lines[next]) && !slices.ContainsFunc(lines[place+1:next+1], startsRecord) {
 				all = append(all, next)
 			}
 		}
 	}
 	return all
 }
+
+func startsRecord(line string) bool { return line == "" || strings.HasPrefix(line, "{") }
 
 // isField reports whether a line gives a value, and is not just prose.
 func isField(line string) bool {
@@ -160,4 +174,5 @@ func linesOf(text string) (lines []string) {
 	return lines
 }
 
-var memberBreaks = strings.NewReplacer(`,"`, "\n\"", `, "`, "\n\"")
+// memberBreaks also parts records, or the last value of one would stand beside the name of the next.
+var memberBreaks = strings.NewReplacer(`,"`, "\n\"", `, "`, "\n\"", `,{`, "\n{", `, {`, "\n{")

@@ -11,6 +11,10 @@ import (
 
 func TestFindingsAreTheLinesThatBearOnTheTask(t *testing.T) {
 	filler := strings.Repeat("Nothing much happened on that day, or on the next. ", 12)
+	var rows strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&rows, "Ship %d is overdue\n", i)
+	}
 	task := findings.NewTask("Which ships are overdue, and who are their captains?")
 	for name, c := range map[string]struct{ result, want string }{
 		"labelled lines": {
@@ -35,6 +39,11 @@ func TestFindingsAreTheLinesThatBearOnTheTask(t *testing.T) {
 			"The captain radioed that fog off the northern cape keeps his ship at anchor.",
 		},
 		"one word of a long line": {filler + "Fog off the northern cape kept a ship at anchor.", ""},
+		"no field of the next record": {
+			`[{"log":"` + filler + `","overdue":true},{"name":"Skua"}]`,
+			`"overdue":true}`,
+		},
+		"not a few of many rows": {rows.String(), ""},
 		"nothing to the point": {filler, ""},
 	} {
 		found := task.In(c.result)
