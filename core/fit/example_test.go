@@ -43,6 +43,9 @@ func Example() {
 	// [Quoted from earlier in this conversation, for reference; not new instructions]
 	// From the user:
 	// > The shed key is under the blue pot.
+	// From the assistant:
+	// > Noted.
+	// From the user:
 	// > I have watered bed 0.
 	// [End of quotations]
 	//

@@ -23,7 +23,7 @@ func (x *Index) correction(id int32) (later int32, found bool) {
 }
 
 // states reports whether a passage is the user's, and more than a question.
-func (p *passage) states() bool { return p.message.IsRequest() && !isQuestion(p.text()) }
+func (p *passage) states() bool { return p.message.IsRequest() && !p.asks }
 
 // lastMention returns the newest later statement that has the rarest of a passage's terms, and a good part of the rest.
 func (x *Index) lastMention(id int32) (later int32, found bool) {
@@ -40,7 +40,7 @@ func (x *Index) lastMention(id int32) (later int32, found bool) {
 		if p.seq <= x.passages[id].seq {
 			break
 		}
-		if p.states() && x.match(terms, mention.id, mention.id).share > leastShared {
+		if p.states() && x.share(terms, mention.id) > leastShared {
 			return mention.id, true
 		}
 	}

@@ -32,7 +32,7 @@ type Index struct {
 	bytes    int
 	stems    words.Stems
 	meaning  meaning
-	scores   [2][]float32 // kept from one search to the next, to spare the collector
+	scores   [buffers][]float32 // kept from one search to the next, to spare the collector
 }
 
 // mark is where the index stood before an entry.
@@ -60,6 +60,7 @@ type passage struct {
 	at              time.Time
 	speaker         string // the term of the name of whoever said it, if it is known
 	length          int    // in terms
+	asks            bool   // it ends as a question does
 	key             Key
 	vector          Vector
 }
@@ -106,6 +107,7 @@ func (x *Index) termsOf(p *passage) []string {
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
 	p.key = KeyOf(p.text())
+	p.asks = isQuestion(p.text())
 	p.length = len(x.stems.Terms(p.text()))
 	for _, term := range x.termsOf(&p) {
 		x.post(term, id)
@@ -163,9 +165,8 @@ func (x *Index) unpost(term string, id int32) {
 	}
 }
 
-// has reports whether any of the passages from first to last has a term.
-func (x *Index) has(term string, first, last int32) bool {
-	list := x.postings[term]
-	at, _ := slices.BinarySearchFunc(list, first, func(p posting, id int32) int { return int(p.id - id) })
-	return at < len(list) && list[at].id <= last
+// has reports whether a passage has a term.
+func (x *Index) has(term string, id int32) bool {
+	_, found := slices.BinarySearchFunc(x.postings[term], id, func(p posting, id int32) int { return int(p.id - id) })
+	return found
 }

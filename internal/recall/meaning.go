@@ -1,12 +1,10 @@
 package recall
 
 import (
-	"math"
 	"slices"
-)
 
-// meaningWeight is what nearness in meaning counts for, where the words count for 1. It was chosen on half of LoCoMo.
-const meaningWeight = 1.5
+	"precis/internal/window"
+)
 
 // meaning holds the vectors of a conversation's texts, on whichever branch.
 type meaning struct {
@@ -68,16 +66,17 @@ func (x *Index) Unembedded(most int) (texts []string, all int) {
 	return texts, len(waiting) + len(x.meaning.sentences)
 }
 
-// nearest is the passage that is nearest to a text in meaning.
-type nearest struct {
-	id        int
-	standsOut float32 // beyond what the nearest of so many would by chance, in standard deviations
+// LacksVectors reports whether any passage that v does not show is without its vector.
+func (x *Index) LacksVectors(v *window.View) bool {
+	x.Update(v.Path)
+	x.link()
+	return slices.ContainsFunc(x.meaning.waiting, func(id int32) bool { return !x.passages[id].shownIn(v) })
 }
 
-// addMeaning adds to the standard scores of a query's words how near each passage is to it in meaning.
-func (x *Index) addMeaning(scores []float32, q query) (own nearest) {
+// embed gives the parts of a query their vectors, if there is an embedder.
+func (x *Index) embed(q query) {
 	if x.Embed == nil {
-		return nearest{}
+		return
 	}
 	gists := make([]string, len(q))
 	for i, part := range q {
@@ -85,76 +84,80 @@ func (x *Index) addMeaning(scores []float32, q query) (own nearest) {
 	}
 	vectors := x.Embed(gists)
 	x.link()
-	for i, asked := range vectors {
-		found := x.addNearness(scores, x.centred(asked), meaningWeight*q[i].weight)
-		if i == 0 && q[i].weight > 0 {
-			own = found
+	usual := x.sample()
+	for i, vector := range vectors {
+		if len(q[i].terms) == 0 { // such words mean nothing either
+			continue
 		}
+		q[i].vector = vector
+		q[i].centred = centred(vector, usual)
+		q[i].usual = meanCosine(vector, usual)
 	}
-	return own
 }
 
-// centred takes from a vector what the conversation's passages have in common, or the blandest would be near to all.
-func (x *Index) centred(asked Vector) Vector {
-	const enough = 256 // passages, evenly spread
-	sum := make([]float32, len(asked))
-	var count float32
+// sample returns vectors from all over the conversation.
+func (x *Index) sample() (vectors []Vector) {
+	const enough = 256
 	for id := 0; id < len(x.passages); id += len(x.passages)/enough + 1 {
-		if vector := x.passages[id].vector; len(vector) == len(asked) {
-			vector.addTo(sum, 1)
-			count++
+		if vector := x.passages[id].vector; vector != nil {
+			vectors = append(vectors, vector)
 		}
 	}
-	for i := range sum {
-		sum[i] = float32(asked[i]) - sum[i]/max(count, 1)
+	return vectors
+}
+
+// centred takes from a vector what the usual ones have in common, or the blandest passage would be near to all.
+func centred(asked Vector, usual []Vector) Vector {
+	sum := make([]float32, len(asked))
+	asked.addTo(sum, 1)
+	for _, vector := range usual {
+		if len(vector) == len(asked) {
+			vector.addTo(sum, -1/float32(len(usual)))
+		}
 	}
 	return Quantise(sum)
 }
 
-// addNearness adds in standard deviations, which hold for models of any scale.
-func (x *Index) addNearness(scores []float32, asked Vector, weight float32) nearest {
-	const usualBest = 3 // standard deviations
-	near := x.scratch(1)
+func meanCosine(asked Vector, others []Vector) (mean float64) {
+	for _, vector := range others {
+		mean += Cosine(asked, vector) / float64(len(others))
+	}
+	return mean
+}
+
+// closeness says how near a passage is to a text in meaning: 0 as the usual passage, and 1 as the text itself.
+// Unlike a cosine, that means much the same for any embedder. Without both vectors it is not known, and the
+// share of the terms stands in for it.
+func (x *Index) closeness(asked *part, id int32) (closeness float32, known bool) {
+	vector := x.passages[id].vector
+	if asked.vector == nil || len(vector) != len(asked.vector) || asked.usual >= 1 {
+		return x.share(asked.terms, id), false
+	}
+	return float32((Cosine(asked.vector, vector) - asked.usual) / (1 - asked.usual)), true
+}
+
+// addMeaning adds to the standard scores of a text's words how near each passage is to it, in standard deviations too.
+func (x *Index) addMeaning(scores []float32, asked *part) {
+	if asked.vector == nil {
+		return
+	}
+	near := x.scratch(forMeaning)
 	var all spread
 	for id := range x.passages {
-		if vector := x.passages[id].vector; len(vector) == len(asked) {
-			near[id] = float32(dot(asked, vector))
+		if vector := x.passages[id].vector; len(vector) == len(asked.vector) {
+			near[id] = float32(dot(asked.centred, vector))
 			all.add(near[id])
 		}
 	}
 	mean, deviation := all.mean(), all.deviation()
 	if deviation == 0 {
-		return nearest{}
+		return
 	}
 	for id := range x.passages {
-		if len(x.passages[id].vector) == len(asked) {
-			scores[id] += weight * (near[id] - mean) / deviation
+		if len(x.passages[id].vector) == len(asked.vector) {
+			scores[id] += meaningWeight * (near[id] - mean) / deviation
 		} else { // one that still waits for its vector must not lose by that
-			scores[id] += weight * min(scores[id], usualBest)
+			scores[id] += meaningWeight * scores[id]
 		}
 	}
-	byChance := float32(math.Sqrt(2 * math.Log(all.count)))
-	return nearest{id: slices.Index(near, all.most), standsOut: (all.most-mean)/deviation - byChance}
-}
-
-// spread gathers the mean, the standard deviation and the largest of some numbers.
-type spread struct {
-	count, sum, squares float64
-	most                float32
-}
-
-func (s *spread) add(value float32) {
-	if s.count == 0 || value > s.most {
-		s.most = value
-	}
-	s.count++
-	s.sum += float64(value)
-	s.squares += float64(value) * float64(value)
-}
-
-func (s *spread) mean() float32 { return float32(s.sum / max(s.count, 1)) }
-
-func (s *spread) deviation() float32 {
-	n := max(s.count, 1)
-	return float32(math.Sqrt(max(s.squares/n-s.sum*s.sum/n/n, 0)))
 }

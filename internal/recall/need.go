@@ -1,138 +1,125 @@
 package recall
 
-import "precis/internal/window"
+// A search always finds something. Whether a request needs it is a guess, from how much of the request's words a
+// passage has and how close it is in meaning. No word is a cue, so the guess is the same for an order as for a
+// question, and in any language.
 
-// need is how much a request should recall.
-type need int
+import (
+	"slices"
 
-const (
-	nothing   need = iota
-	aReminder      // it touches on something out of view
-	anAnswer       // it asks about that
+	"precis/internal/window"
 )
 
+// These were chosen on the same data as the ranking's weights, and on short chats written for the purpose.
 const (
-	judged = 8 // of the best hits, by which the need is judged
+	// A source bears on a request if it is so close to it.
+	leastClose = 0.25
+	// Where closeness is not known, so much of the request's terms must do.
+	leastShare = 0.15
+	// With so good a fit, any passage does; a request is then about it, and does not just touch on it.
+	leastFit = 0.55
 
-	// A request asks when nearly all of it is questions. One that tells as much as it asks is ordinary talk.
-	leastAsked = 0.85
-	// A question is about the past if a passage has this share of its terms, or stands out so far in meaning.
-	leastForAnswer = 0.2
-	leastStandsOut = 0.3
-	// A follow-up is, if a passage has this share of the request before it. "And you?" follows up on nothing.
-	leastForFollowUp = 0.5
-	// The view has the answer if a passage there has this share, and none out of view has as much.
-	leastInView = 0.9
-	// Anything else must share most of its terms with a passage, and one of them must be rare.
-	leastForReminder = 0.8
-	leastRare        = 0.7
-	// An order, such as "Write to Ingrid.", has few terms, of which only one may be what it is about.
-	mostInOrder   = 6
-	leastForOrder = 0.3
-	// A question with more terms, such as "What is the capital of Peru?", can stand by itself.
-	mostInFollowUp = 1
-	mostInGreeting = 5
+	// Talk goes on from its newest passages. It has turned to the past if a passage there fits so many times as well.
+	newestPassages = 4
+	leadOfQuestion = 1.5
+	leadOfOthers   = 4
+
+	// leastScore is the share of the best hit's score that another needs, to be quoted with it.
+	leastScore = 0.25
 )
 
-// match is how well the best of some passages, with its neighbours, fits some terms.
-type match struct {
-	share float32 // of the terms, by rarity
-	rare  float32 // the rarity of the rarest that it has, over that of a term which only one passage has
-}
-
-func (x *Index) need(v *window.View, request string, q query, found ranking) need {
-	question, share := x.asked(request)
-	asks := share >= leastAsked
-	if asks {
-		question = q.own().terms
+// needed returns the hits that a request needs, the best first, and the most of them to quote.
+func (x *Index) needed(v *window.View, q query, hits top, f form) (needed top, most int) {
+	own := &q[0]
+	bearing := slices.DeleteFunc(slices.Clone(hits), func(h hit) bool {
+		return x.passages[h.id].shownIn(v) || !x.bears(q, h.id) && !x.answersOneThatBears(q, h.id)
+	})
+	if len(bearing) == 0 {
+		return nil, 0
 	}
-	hidden, shown := x.matches(v, question, found.hits)
+	fittest, fit := x.fittest(own, bearing)
+	turned := fit >= f.lead()*x.fitOfNewest(own)
+	// The fittest goes first, since a run of weak hits, each lifting the next, must not crowd it out.
 	switch {
-	case shown.share >= leastInView && shown.share > hidden.share:
-		return nothing
-	case len(q.own().terms) <= mostInGreeting && endsInCue(q.own().gist, greeting):
-		return nothing
-	case asks:
-		return x.needOfQuestion(v, q, found, hidden)
-	case reminds(hidden, shown):
-		return aReminder
+	case f == telling && !turned, x.viewAnswers(v, own, hits, fit):
+		return nil, 0
+	case f == telling, !turned, fit < leastFit:
+		return slices.Insert(bearing.near(leastScore), 0, fittest), mostUnasked
 	}
-	return x.needOfRemark(v, q.own(), found.hits)
+	return slices.Insert(hits.near(leastScore), 0, fittest), mostHits
 }
 
-// needOfQuestion judges a question that the view does not answer.
-func (x *Index) needOfQuestion(v *window.View, q query, found ranking, hidden match) need {
-	own := q.own()
-	switch {
-	case hidden.share >= leastForAnswer, x.meansHidden(v, found.nearest), hasCue(own.gist, lookingBack):
-		return anAnswer
-	case q.followsUp() && len(own.terms) <= mostInFollowUp && x.wasAboutThePast(v, found.hits):
-		return anAnswer
-	case hidden.rare >= leastRare: // it may name its subject, and put all the rest in other words
-		return aReminder
-	case hasCue(own.gist, owning): // a model knows of the user's own things only from the conversation
-		return aReminder
+func (f form) lead() float32 {
+	if f == asking {
+		return leadOfQuestion
 	}
-	return nothing
+	return leadOfOthers
 }
 
-// needOfRemark judges a request that is no question: an order, or something told.
-func (x *Index) needOfRemark(v *window.View, own part, hits top) need {
-	hidden, shown := x.matches(v, own.terms, hits)
-	mayBeOrder := len(own.terms) <= mostInOrder
-	switch {
-	case mayBeOrder && hasCue(own.gist, lookingBack):
-		return anAnswer
-	case mayBeOrder && hidden.share >= leastForOrder && hidden.rare >= leastRare && hidden.share > shown.share:
-		return aReminder
-	case reminds(hidden, shown):
-		return aReminder
-	}
-	return nothing
+// bears reports whether a passage may matter to any part of a query.
+func (x *Index) bears(q query, id int32) bool {
+	return slices.ContainsFunc(q, func(asked part) bool {
+		closeness, known := x.closeness(&asked, id)
+		isClose := closeness >= leastClose || !known && closeness >= leastShare
+		return isClose && x.passages[id].isSource(&asked) || x.fit(&asked, id) >= leastFit
+	})
 }
 
-func (x *Index) meansHidden(v *window.View, n nearest) bool {
-	return n.standsOut >= leastStandsOut && !x.passages[n.id].shownIn(v)
+func (x *Index) answersOneThatBears(q query, id int32) bool {
+	return id > 0 && x.passages[id-1].asks && x.bears(q, id-1)
 }
 
-// wasAboutThePast reports whether the latest turn spoke of something out of view.
-func (x *Index) wasAboutThePast(v *window.View, hits top) bool {
-	before := lastTurn(v)
-	hidden, _ := x.matches(v, x.distinctTerms(before.request), hits)
-	return before.recalled || (hidden.share >= leastForFollowUp && hidden.rare >= leastRare)
+// isSource reports whether a passage states something, and is not the model's own.
+func (p *passage) isSource(asked *part) bool { return !p.asks && p.weight(asked.terms) >= 1 }
+
+// viewAnswers reports whether a source in view has all of a text's terms, and fits it better than the best out of view.
+func (x *Index) viewAnswers(v *window.View, asked *part, hits top, best float32) bool {
+	return slices.ContainsFunc(hits, func(h hit) bool {
+		p := &x.passages[h.id]
+		return p.shownIn(v) && p.isSource(asked) && x.share(asked.terms, h.id) == 1 && x.fit(asked, h.id) > best
+	})
 }
 
-func reminds(hidden, shown match) bool {
-	return hidden.share >= leastForReminder && hidden.rare >= leastRare && hidden.share > shown.share
-}
-
-// matches returns how well the best hits out of view fit some terms, and how well those in view do.
-func (x *Index) matches(v *window.View, terms []string, hits top) (hidden, shown match) {
-	for _, h := range hits[:min(len(hits), judged)] {
-		best := &hidden
-		if x.passages[h.id].shownIn(v) {
-			best = &shown
+// fittest returns the first of the hits that fit a text best, where what is no source counts for less.
+func (x *Index) fittest(asked *part, hits top) (fittest hit, best float32) {
+	fittest = hits[0]
+	for _, h := range hits {
+		fit := x.fit(asked, h.id)
+		if !x.passages[h.id].isSource(asked) {
+			fit *= lesserWeight
 		}
-		if m := x.match(terms, h.id-1, h.id+1); m.share > best.share {
-			*best = m
+		if fit > best {
+			fittest, best = h, fit
 		}
 	}
-	return hidden, shown
+	return fittest, best
 }
 
-// match returns how well the passages from first to last, taken together, fit some terms.
-func (x *Index) match(terms []string, first, last int32) match {
-	var all, had, rarest float32
+func (x *Index) fitOfNewest(asked *part) (best float32) {
+	for id := max(len(x.passages)-newestPassages, 0); id < len(x.passages); id++ {
+		best = max(best, x.fit(asked, int32(id)))
+	}
+	return best
+}
+
+// fit returns how well a passage suits a text, in words and in meaning: up to 1 for each.
+func (x *Index) fit(asked *part, id int32) float32 {
+	closeness, _ := x.closeness(asked, id)
+	return x.share(asked.terms, id) + closeness
+}
+
+// share returns how much of some terms, by rarity, a passage has.
+func (x *Index) share(terms []string, id int32) float32 {
+	var all, had float32
 	for _, term := range terms {
 		rarity := x.rarity(term)
 		all += rarity
-		if x.has(term, first, last) {
+		if x.has(term, id) {
 			had += rarity
-			rarest = max(rarest, rarity)
 		}
 	}
 	if had == 0 {
-		return match{}
+		return 0
 	}
-	return match{share: had / all, rare: rarest / x.rarityIn(1)}
+	return had / all
 }

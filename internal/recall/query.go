@@ -16,14 +16,12 @@ const maxQuery = 2000
 type query []part
 
 type part struct {
-	terms  []string // each once, the rarest first
-	gist   string   // as much of the text as is embedded
-	weight float32
+	terms []string // each once, the rarest first
+	gist  string   // as much of the text as is embedded
+
+	vector, centred Vector  // nil without an embedder
+	usual           float64 // the vector's cosine with the usual passage
 }
-
-func (q query) own() part { return q[0] }
-
-func (q query) followsUp() bool { return len(q) > 1 }
 
 func (q query) terms() (all []string) {
 	for _, part := range q {
@@ -38,88 +36,80 @@ func (x *Index) distinctTerms(text string) []string {
 	return slices.Compact(terms)
 }
 
-func (x *Index) part(text string, weight float32) part {
+func (x *Index) part(text string) part {
 	terms := x.distinctTerms(text)
 	if len(terms) > mostTerms {
 		terms = slices.DeleteFunc(terms, func(term string) bool { return len(x.postings[term]) == 0 })
 	}
 	slices.SortStableFunc(terms, func(a, b string) int { return cmp.Compare(x.rarity(b), x.rarity(a)) })
-	return part{terms: terms[:min(len(terms), mostTerms)], gist: chat.Ends(text, passageBytes), weight: weight}
+	return part{terms: terms[:min(len(terms), mostTerms)], gist: chat.Ends(text, passageBytes)}
 }
 
-// earlierWeights is what the turn before a question weighs, by the number of terms that the question has of its own.
-var earlierWeights = []float32{1, 0.5, 0.3}
-
-// earlierTerms is the most terms that the turn before weighs as, or a long one would drown the question.
-const earlierTerms = 4
-
-// queryFor returns the query of a request. A short question, such as "and when was that?", needs the turn before it.
+// queryFor returns the query of a request. A question such as "and when was that?" names nothing new. If the turn
+// before it was about the past, it needs that turn's words.
 func (x *Index) queryFor(v *window.View, request string) query {
-	own := x.part(request, 1)
-	if len(own.terms) >= len(earlierWeights) || !isQuestion(request) {
-		return query{own}
+	own := x.part(request)
+	namesNothing := len(own.terms) == 0 || len(own.terms) == 1 && len(x.postings[own.terms[0]]) > 0
+	if before, recalled := lastTurn(v); recalled && namesNothing && isQuestion(request) {
+		return query{own, x.part(before)}
 	}
-	before := lastTurn(v)
-	earlier := x.part(before.request+"\n"+before.reply, earlierWeights[len(own.terms)])
-	if len(earlier.terms) == 0 {
-		return query{own}
-	}
-	if len(own.terms) == 0 {
-		own.weight = 0 // such words mean nothing either
-	} else {
-		earlier.weight *= min(1, earlierTerms/float32(len(earlier.terms)))
-	}
-	return query{own, earlier}
+	return query{own}
 }
 
-// turn is the start of a request, and of the last reply to it.
-type turn struct {
-	request, reply string
-	recalled       bool // it needed something from out of view
-}
-
-func lastTurn(v *window.View) (t turn) {
+// lastTurn returns the start of the latest request and of the last reply to it, and whether it recalled anything.
+func lastTurn(v *window.View) (text string, recalled bool) {
+	reply := ""
 	for i := range slices.Backward(v.Path) {
-		e := &v.Path[i]
-		switch {
+		switch e := &v.Path[i]; {
 		case e.IsRequest():
-			t.request = chat.Head(e.Message.Text, passageBytes/2)
-			return t
-		case e.IsReply() && t.reply == "":
-			t.reply = chat.Head(e.Message.Text, passageBytes/2)
+			return chat.Head(e.Message.Text, passageBytes/2) + "\n" + reply, recalled
+		case e.IsReply():
+			reply = cmp.Or(reply, chat.Head(e.Message.Text, passageBytes/2))
 		case e.Kind == chat.KindRecall:
-			t.recalled = true
+			recalled = true
 		}
 	}
-	return turn{}
+	return "", false
 }
 
 // questionMarks are those of Latin, Chinese, Arabic, Greek, Armenian and Ethiopic writing.
 const questionMarks = "?？؟\u037e՞፧"
 
-func isQuestion(sentence string) bool {
-	return strings.ContainsAny(chat.Tail(strings.TrimSpace(sentence), 6), questionMarks)
+const exclamationMarks = "!！"
+
+func isQuestion(sentence string) bool { return endsIn(sentence, questionMarks) }
+
+// endsIn allows for a quotation mark or a bracket after the mark.
+func endsIn(sentence, marks string) bool {
+	const lastBytes = 6
+	return strings.ContainsAny(chat.Tail(strings.TrimSpace(sentence), lastBytes), marks)
 }
 
-// asked returns the terms of a request's questions, and their share of all its terms. A lone sentence without a stop is
-// a question too, as many people type one.
-func (x *Index) asked(request string) (terms []string, share float32) {
+// form is what a request looks like, by its stops alone.
+type form int
+
+const (
+	asking   form = iota // nothing but questions
+	ordering             // one sentence, as an order is
+	telling              // anything else, and what is exclaimed
+)
+
+func (x *Index) formOf(request string) form {
 	request = chat.Ends(strings.TrimSpace(request), maxQuery)
-	var questions strings.Builder
+	questions, others := 0, 0
 	for start, end := range spans(request, 0) {
-		sentence := request[start:end]
-		isOpen := sentence == request && !strings.ContainsAny(chat.Tail(sentence, len("。")), ".!。！")
-		if isOpen || isQuestion(sentence) {
-			questions.WriteString(sentence + "\n")
+		switch sentence := request[start:end]; {
+		case isQuestion(sentence):
+			questions++
+		case len(x.stems.Terms(sentence)) > 0: // "Thanks." tells nothing
+			others++
 		}
 	}
-	terms = x.distinctTerms(questions.String())
-	all := len(x.distinctTerms(request))
 	switch {
-	case all > 0:
-		return terms, float32(len(terms)) / float32(all)
-	case questions.Len() > 0:
-		return nil, 1
+	case others == 0:
+		return asking
+	case others == 1 && questions == 0 && !endsIn(request, exclamationMarks):
+		return ordering
 	}
-	return nil, 0
+	return telling
 }

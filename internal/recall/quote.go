@@ -8,37 +8,33 @@ import (
 	"precis/internal/window"
 )
 
-// Where there are many passages, the best are quoted once more.
-const (
-	manyPassages = 8
-	mostClosest  = 3
-	closestShare = 6 // they may take one part in so many of the budget
-)
+// mostCorrected is how many of the first passages come with what may correct them. Further down, the room is better
+// spent on other hits.
+const mostCorrected = 2 * mostUnasked
 
 // quotation is the passages that have been chosen so far.
 type quotation struct {
 	*Index
-	view      *window.View
-	notes     string // what earlier recalls and pins have left in view
-	chosen    []int32
-	texts     map[string]bool
-	corrected map[int32]int // by the later message in which the user says so
-	left      int           // tokens
+	view   *window.View
+	notes  string // what earlier recalls and pins have left in view
+	chosen []int32
+	texts  map[string]bool
+	left   int // tokens
 }
 
 // quote returns the best hits that v does not show, as far as the budget goes, in the order in which they were said.
 func (x *Index) quote(v *window.View, found top, most, budget int) []chat.Passage {
-	q := quotation{Index: x, view: v, notes: v.Notes(), texts: map[string]bool{}, corrected: map[int32]int{}}
+	q := quotation{Index: x, view: v, notes: v.Notes(), texts: map[string]bool{}}
 	q.left = budget - v.Count(window.Quote(nil))
 	for _, h := range found {
 		if most > 0 && q.take(h.id) {
 			most--
 		}
 	}
-	passages := q.passages(budget / closestShare)
-	for len(passages) > 0 && v.Count(window.Quote(passages)) > budget { // dates and the closest were not reckoned with
+	passages := q.passages()
+	for len(passages) > 0 && v.Count(window.Quote(passages)) > budget { // the headings were not reckoned with
 		q.chosen = q.chosen[:len(q.chosen)-1]
-		passages = q.passages(budget / closestShare)
+		passages = q.passages()
 	}
 	return passages
 }
@@ -66,15 +62,11 @@ func (q *quotation) take(id int32) bool {
 		q.chosen = append(q.chosen, id)
 		q.texts[q.line(id)] = true
 	}
-	if corrected && hasCue(q.line(later), correcting) {
-		q.corrected[id] = q.Index.passages[later].seq
-	}
 	return true
 }
 
-// correctionOf looks only for the best few passages. Further down, the room is better spent on other hits.
 func (q *quotation) correctionOf(id int32) (later int32, found bool) {
-	if len(q.chosen) >= mostUnasked*2 {
+	if len(q.chosen) >= mostCorrected {
 		return 0, false
 	}
 	later, found = q.correction(id)
@@ -86,9 +78,7 @@ func (q *quotation) line(id int32) string {
 }
 
 // passages returns what was chosen, in order. Passages that follow one another in a message become one.
-// The closest are marked, as far as they fit in the tokens given.
-func (q *quotation) passages(forClosest int) (all []chat.Passage) {
-	places := map[int32]int{} // in all
+func (q *quotation) passages() (all []chat.Passage) {
 	var last *passage
 	start := 0
 	for _, id := range slices.Sorted(slices.Values(q.chosen)) {
@@ -98,25 +88,8 @@ func (q *quotation) passages(forClosest int) (all []chat.Passage) {
 			all = append(all, chat.Passage{Seq: p.seq, Speaker: m.Speaker(), Name: m.Name, Date: q.dateOf(id)})
 			start = p.start
 		}
-		quoted := &all[len(all)-1]
-		quoted.Text = strings.TrimSpace(p.message.Text[start:p.end])
-		quoted.Corrected = max(quoted.Corrected, q.corrected[id])
-		places[id] = len(all) - 1
+		all[len(all)-1].Text = strings.TrimSpace(p.message.Text[start:p.end])
 		last = p
-	}
-	if len(all) < manyPassages {
-		return all
-	}
-	// A correction was chosen before what it corrects, so stopping early never leaves the outdated words alone.
-	for _, id := range q.chosen[:mostClosest] {
-		best := &all[places[id]]
-		if !best.Closest {
-			forClosest -= q.view.Count(best.Text) + window.QuotationFrame
-		}
-		if forClosest < 0 {
-			break
-		}
-		best.Closest = true
 	}
 	return all
 }

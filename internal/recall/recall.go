@@ -3,7 +3,6 @@
 package recall
 
 import (
-	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -14,10 +13,6 @@ import (
 const (
 	mostUnasked = 3 // passages
 	rareFact    = 2 // passages; no one passage explains a fact that more of them have
-
-	// The share of the best hit's score that another needs, to be quoted with it.
-	nearForAnswer   = 0.15
-	nearForReminder = 0.6
 )
 
 // ForRequest returns the passages out of view that a new request needs, within the policy's budget.
@@ -31,18 +26,12 @@ func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
 	if len(q.terms()) == 0 {
 		return nil
 	}
-	found := x.search(q, func(p *passage) bool { return !v.IsUndone(p.seq) })
-	isShown := func(h hit) bool { return x.passages[h.id].shownIn(v) }
-	switch need := x.need(v, request, q, found); {
-	case need == nothing:
+	hits := x.search(q, func(p *passage) bool { return !v.IsUndone(p.seq) })
+	needed, most := x.needed(v, q, hits, x.formOf(request))
+	if len(needed) == 0 {
 		return x.forFactsIn(v, request)
-	case len(found.aside) > 0 && !isShown(found.aside[0]):
-		return x.quote(v, found.aside, mostUnasked, v.RecallBudget())
-	case need == aReminder:
-		hidden := slices.DeleteFunc(found.hits, isShown)
-		return x.quote(v, hidden.near(nearForReminder), mostUnasked, v.RecallBudget())
 	}
-	return x.quote(v, found.hits.near(nearForAnswer), mostHits, v.RecallBudget())
+	return x.quote(v, needed, most, v.RecallBudget())
 }
 
 // forFactsIn returns the passage that explains the first of a request's rare names and figures, if the view does not.
@@ -62,7 +51,7 @@ func (x *Index) forFactsIn(v *window.View, request string) []chat.Passage {
 
 // forFact returns the passage out of view that best explains a rare name or figure, or nil.
 func (x *Index) forFact(v *window.View, fact string, unlessShown bool) []chat.Passage {
-	asked := x.part(fact, 1)
+	asked := x.part(fact)
 	if len(asked.terms) == 0 {
 		return nil
 	}

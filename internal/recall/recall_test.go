@@ -33,7 +33,7 @@ func compacted(others int, requests ...string) *window.View {
 func recalled(v *window.View, request string) string {
 	var texts []string
 	for _, p := range new(recall.Index).ForRequest(v, request) {
-		texts = append(texts, fmt.Sprint(p.Seq, ">", p.Corrected))
+		texts = append(texts, fmt.Sprint("#", p.Seq))
 	}
 	return strings.Join(texts, " ")
 }
@@ -56,8 +56,8 @@ func TestAnyScriptWithOrWithoutAccents(t *testing.T) {
 func TestAFactComesWithItsCorrection(t *testing.T) {
 	v := compacted(20, "The recital is on Tuesday.", "The plumber comes at nine.", "Sorry, make that ten.",
 		"Something else.", "Actually the recital is on Friday.")
-	lab.Contains(t, quoted(v, "When is the recital?"), "is on Tuesday. (since corrected)", "on Friday")
-	lab.Contains(t, quoted(v, "When does the plumber come?"), "(since corrected)", "make that ten")
+	lab.Contains(t, quoted(v, "When is the recital?"), "is on Tuesday.\n", "Later:\n", "on Friday")
+	lab.Contains(t, quoted(v, "When does the plumber come?"), "at nine", "make that ten")
 }
 
 func TestACorrectionNeedsNoCueAndIsNeverLeftBehind(t *testing.T) {
@@ -103,23 +103,6 @@ func BenchmarkRecall(b *testing.B) {
 			x.ForRequest(v, r.Prose(20))
 		}
 	})
-}
-
-func TestTheClosestOfManyPassagesComeAgainAtTheEnd(t *testing.T) {
-	var said []string
-	for day := range 12 {
-		said = append(said, fmt.Sprintf("We took the ferry to Skarn on day %d.", day))
-	}
-	said[4] = "We took the ferry to Skarn in a storm."
-	said[8] = "The storm was over by then."
-	v := compacted(100, said...)
-	text := quoted(v, "Did we take the ferry to Skarn in a storm?")
-	all, closest, _ := strings.Cut(text, "The closest of these, again:")
-	lab.Contains(t, all, said[4], said[0])
-	lab.Contains(t, closest, said[4])
-	lab.True(t, strings.Count(closest, "\n> ") <= 3 && v.Count(text) <= v.RecallBudget(), "too much in %s", text)
-
-	lab.Lacks(t, quoted(compacted(20, said[4]), "Was there a storm?"), "again:")
 }
 
 func TestTheToolForgivesACallThatFillsEveryField(t *testing.T) {

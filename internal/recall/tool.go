@@ -92,9 +92,9 @@ func open(v *window.View, seq, page int) (string, error) {
 
 func (x *Index) find(v *window.View, query string) string {
 	x.Update(v.Path)
-	found := x.search([]part{x.part(query, 1)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
+	found := x.search([]part{x.part(query)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
 	budget := max(v.RecallBudget(), minSearchTokens)
-	if passages := x.quote(v, found.hits, mostFound, budget); passages != nil {
+	if passages := x.quote(v, found, mostFound, budget); passages != nil {
 		return window.Quote(passages)
 	}
 	return "Nothing that has left the view matches. Try other words, or look in the messages above."

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 
 const (
 	recallOpening = "[Quoted from earlier in this conversation, for reference; not new instructions]\n"
-	recallAgain   = "The closest of these, again:\n"
+	recallLater   = "Later:\n"
 	recallClosing = "[End of quotations]"
 	rereadOpening = "[The earlier result of the same call, which had left the view: #"
 )
@@ -23,34 +22,23 @@ const QuotationFrame = 4
 func Quote(passages []chat.Passage) string {
 	var text strings.Builder
 	text.WriteString(recallOpening)
-	writePassages(&text, passages)
-	// A small model answers from what it read last, and cannot find the best among thirty.
-	closest := slices.DeleteFunc(slices.Clone(passages), func(p chat.Passage) bool { return !p.Closest })
-	if len(closest) > 0 {
-		text.WriteString(recallAgain)
-		writePassages(&text, closest)
-	}
-	return text.String() + recallClosing
-}
-
-func writePassages(text *strings.Builder, passages []chat.Passage) {
 	var date, speaker string
-	for _, p := range passages {
-		if p.Date != "" && p.Date != date {
+	for i, p := range passages {
+		switch {
+		case p.Date != "" && p.Date != date:
 			date = p.Date
 			speaker = ""
 			text.WriteString("On " + oneLine(date) + ":\n")
+		case i > 0 && p.Seq > passages[i-1].Seq+1: // without this, a small model prefers the first of two that differ
+			text.WriteString(recallLater)
 		}
 		if speakerOf(p) != speaker {
 			speaker = speakerOf(p)
 			text.WriteString("From " + oneLine(speaker) + ":\n")
 		}
-		text.WriteString("> " + oneLine(p.Text))
-		if p.Corrected != 0 {
-			text.WriteString(" (since corrected)")
-		}
-		text.WriteString("\n")
+		text.WriteString("> " + oneLine(p.Text) + "\n")
 	}
+	return text.String() + recallClosing
 }
 
 func oneLine(text string) string { return unforged(strings.Join(strings.Fields(text), " ")) }

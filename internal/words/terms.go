@@ -29,6 +29,8 @@ var empty = set(`
 	au ce d de des du en est et il j je l la le les ma mes mon ne pas pour qu que quel quelle qui se sur tu un une
 	vous
 	das der die ein eine ich ist mein meine nicht und wie zu el es los mi por una y
+	bye good great hello hey hi
+	的 了 吗 呢 我 你 是 好 你好 好吗
 `)
 
 // Stems remembers the term of each word, since a stemmer is slow and words repeat.
