@@ -121,3 +121,16 @@ func TestAQuestionAboutWhatOneSaidOrOwnsNeedsNoWordOfIt(t *testing.T) {
 		c.recalls(question, "wrist")
 	}
 }
+
+func TestAHistoryThatArrivesWholeIsMatchedByMeaningAtItsFirstRequest(t *testing.T) {
+	s := scripted(t, 2048, "--embeddings", lab.StartEmbedder(t).URL).talk(10)
+	o := s.outsider("Be brief.", "My daughter is allergic to cashews.")
+	r := lab.Seed(1)
+	for range 30 {
+		o.messages = append(o.messages,
+			object{"role": "assistant", "content": r.Prose(40)}, object{"role": "user", "content": r.Prose(20)})
+	}
+	o.messages[len(o.messages)-1] = object{"role": "user", "content": "Suggest some nuts for my little girl."}
+	o.ask()
+	lab.Contains(t, s.lastStep().Last(), "allergic to cashews")
+}

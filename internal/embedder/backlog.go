@@ -16,10 +16,13 @@ type Lender func(use func(*recall.Index))
 
 // task is a branch whose passages may lack vectors.
 type task struct {
-	id       string
-	path     []chat.Entry
-	lend     Lender
-	passages int // that lacked one when it was last looked at, under the backlog's lock
+	id   string
+	path []chat.Entry
+	lend Lender
+
+	// These are under the backlog's lock.
+	passages int  // that lacked one when it was last looked at
+	awaited  bool // a request has waited for them, and no other is to
 }
 
 // backlog holds one task for each conversation, the most recently used last.
@@ -43,7 +46,7 @@ func (b *backlog) add(t *task) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := slices.IndexFunc(b.tasks, func(other *task) bool { return other.id == t.id }); i >= 0 {
-		t.passages = b.tasks[i].passages
+		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
 		b.tasks = slices.Delete(b.tasks, i, i+1)
 	}
 	if len(b.tasks) == mostWaiting {
@@ -77,6 +80,19 @@ func (b *backlog) note(t *task, passages int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	t.passages = passages
+}
+
+// await reports whether a conversation has a task that nobody has waited for yet, and notes that someone does now.
+func (b *backlog) await(id string) (first bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, t := range b.tasks {
+		if t.id == id && !t.awaited {
+			t.awaited = true
+			return true
+		}
+	}
+	return false
 }
 
 func (b *backlog) has(id string) bool {

@@ -1,5 +1,6 @@
 // Package embedder gets the vectors with which passages are recalled by meaning. Passages are embedded in the
-// background and stored; only a question is embedded while a turn waits, and for no longer than a moment.
+// background and stored. A turn waits a moment for its question's, and once a little longer for those of a history
+// that has arrived whole.
 package embedder
 
 import (
@@ -9,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -22,6 +24,8 @@ const (
 	// questionWait is how long a turn waits for its question's vector. After one miss no turn waits again, until the
 	// embedder has been seen to answer in time.
 	questionWait = time.Second
+	// backlogWait is how long a turn waits for passages: enough to start the server, and embed a few hundred.
+	backlogWait = 5 * time.Second
 	// mostQuestions are remembered, so that a draft which was previewed is not embedded again when it is sent.
 	mostQuestions = 256
 )
@@ -44,6 +48,7 @@ type Embedder struct {
 	backlog   backlog
 	wake      chan struct{} // there is something for the worker to do
 	stop      func()
+	awaiting  atomic.Int32 // turns that wait for the backlog, which then does not wait for the engines
 
 	mu      sync.Mutex
 	model   model // the one that answered last
@@ -118,6 +123,22 @@ func (e *Embedder) Pending() int {
 
 // Settled reports whether a conversation's passages have all their vectors.
 func (e *Embedder) Settled(id string) bool { return e == nil || !e.backlog.has(id) }
+
+// Await waits a little for a conversation that has been added to be settled. A client that sends one request after
+// another leaves no idle time for that. If the wait is in vain, no later turn waits for the same backlog.
+func (e *Embedder) Await(ctx context.Context, id string) {
+	if !e.backlog.await(id) {
+		return
+	}
+	e.awaiting.Add(1)
+	defer e.awaiting.Add(-1)
+	ctx, cancel := context.WithTimeout(ctx, backlogWait)
+	defer cancel()
+	const period = 20 * time.Millisecond
+	for !e.Settled(id) && !e.failed() && ctx.Err() == nil {
+		sleep(ctx, period)
+	}
+}
 
 func (e *Embedder) failed() bool {
 	e.mu.Lock()

@@ -1,6 +1,7 @@
 package embedder_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/embedder"
@@ -218,4 +220,20 @@ func TestTheBacklogEndsThoughASentenceIsAlsoAPassageAndAStoredVectorIsDamaged(t 
 		chat.Said(chat.Message{Role: chat.User, Text: "A first. And a second."}),
 		chat.Said(chat.Message{Role: chat.User, Text: request})), s.lend)
 	lab.Above(t, "times that it was embedded", s.settle().embedded(request), 0)
+}
+
+func TestATurnWaitsForTheBacklogThoughTheEngineIsBusyButNotTwiceInVain(t *testing.T) {
+	t.Parallel()
+	s := newStand(t)
+	s.busy.Store(true)
+	s.add("zebras").Await(t.Context(), s.id)
+	lab.Equal(t, "passages after the wait", s.embedded("zebras"), replies)
+
+	s.stalls.Store(true)
+	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	s.add("yaks").Await(impatient, s.id)
+	start := time.Now()
+	s.add("yaks").Await(t.Context(), s.id)
+	lab.Below(t, "seconds of a second wait", time.Since(start).Seconds(), 2)
 }

@@ -60,7 +60,7 @@ func (e *Embedder) drain(ctx context.Context) error {
 		if t == nil {
 			return nil
 		}
-		if busy := e.config.Busy(); busy || !rested {
+		if busy := e.config.Busy(); (busy || !rested) && e.awaiting.Load() == 0 {
 			sleep(ctx, quiet)
 			rested = !busy
 			continue

@@ -39,8 +39,22 @@ func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foresee
 }
 
 func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (passages []chat.Passage) {
+	b.awaitVectors(ctx, job, view)
 	b.search(ctx, job, func(x *recall.Index) { passages = x.Unasked(view) })
 	return passages
+}
+
+// awaitVectors gives the embedder a moment for what is out of view, if a request is about to search that.
+func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) {
+	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
+		return
+	}
+	lacking := false
+	b.indexes.with(job.ID, func(x *recall.Index) { lacking = x.LacksVectors(view) })
+	if lacking {
+		b.embedSoon(job, view, window.Load{})
+		b.Embedder.Await(ctx, job.ID)
+	}
 }
 
 // search calls use with the job's index.
