@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"precis/internal/chat"
 	"precis/internal/lab"
 )
@@ -97,4 +99,48 @@ func TestTheProxyAnswersRecallItself(t *testing.T) {
 	lab.Equal(t, "the reply with both calls", beside[0].Text(), "Found.")
 	lab.Equal(t, "the results of its calls", beside[1].CallID+" "+beside[3].CallID, "r own")
 	lab.Contains(t, beside[1].Text(), "See src/part_3.go.")
+}
+
+func TestACallToRecallWithoutItsTagsIsAnsweredAndOtherJSONIsPassedOn(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).working(60)
+	o := s.outsider("Be brief.", "Go.")
+	o.work(16, 150)
+	bare := lab.Reply{Text: `{"name": "recall", "arguments": {"query": "src/part_3.go"}}`}
+	for _, route := range []string{completions, "/v1/responses", "/v1/messages"} {
+		for _, stream := range []bool{false, true} {
+			s.replies(bare, lab.Reply{Text: "Found."})
+			_, body := s.request("POST", route, encoded(withOneTool(route, stream)))
+			lab.Contains(t, body, "Found")
+			lab.Lacks(t, body, "recall", "part_3")
+		}
+	}
+	s.replies(bare, lab.Reply{Text: "Found."})
+	lab.Equal(t, "the reply", o.ask().Get("content").Str, "Found.")
+	lab.Contains(t, s.lastStep().Last(), "See src/part_3.go.")
+
+	for _, text := range []string{`{"name": "Ada"}`, `{"name": "recall", "year": 1999}`, `{"name": "rec`} {
+		s.replies(lab.Reply{Text: text})
+		_, body := s.request("POST", completions, encoded(withOneTool(completions, true)))
+		var streamed strings.Builder
+		for line := range strings.Lines(body) {
+			streamed.WriteString(gjson.Get(strings.TrimPrefix(line, "data: "), "choices.0.delta.content").Str)
+		}
+		lab.Equal(t, "what was streamed", streamed.String(), text)
+	}
+}
+
+// withOneTool returns a short request in the API of a route.
+func withOneTool(route string, stream bool) object {
+	said := []object{{"role": "user", "content": "Look."}}
+	schema := object{"type": "object"}
+	switch route {
+	case "/v1/responses":
+		tool := object{"type": "function", "name": "look", "parameters": schema}
+		return object{"input": said, "tools": []object{tool}, "stream": stream}
+	case "/v1/messages":
+		tool := object{"name": "look", "input_schema": schema}
+		return object{"messages": said, "tools": []object{tool}, "stream": stream, "max_tokens": 200}
+	}
+	return object{"messages": said, "tools": lab.Tools, "stream": stream}
 }
