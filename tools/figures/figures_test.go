@@ -93,8 +93,8 @@ func (m measuring) twice(args ...string) string {
 	second, progress, err := m.try(args...)
 	lab.OK(m.t, err)
 	lab.Equal(m.t, "the second run's work", progress, "")
-	tables := func(report string) string { return report[strings.Index(report, "\n|"):] } // the date may turn
-	lab.Equal(m.t, "its report", tables(second), tables(first))
+	date := regexp.MustCompile(`, on [\d-]+\.`) // which may turn
+	lab.Equal(m.t, "its report", date.ReplaceAllString(second, ""), date.ReplaceAllString(first, ""))
 	return first
 }
 

@@ -53,7 +53,7 @@ func (o *options) flags() *flag.FlagSet {
 	}
 	f.StringVar(&o.data, "data", filepath.Join(lab.Dir(), "figures"), "the `FOLDER` that has the public data, or gets it")
 	f.StringVar(&o.mirror, "mirror", rawGitHub, "the `URL` from which missing data is fetched")
-	f.StringVar(&o.out, "out", "figures", "the `FOLDER` for the reports, and for the results that a later run goes on from")
+	f.StringVar(&o.out, "out", "figures", "the `FOLDER` for the reports, and the results that a later run goes on from")
 	f.StringVar(&o.precis, "precis", builtPrecis, "the `PROGRAM` that is measured")
 	f.StringVar(&o.with, "with", "", "more `FLAGS` for it, such as '--embeddings off'")
 	f.DurationVar(&o.limit, "for", 0, "stop after this `TIME`, such as 45m, and report what is finished")

@@ -58,7 +58,9 @@ func measureWork(ctx context.Context, s *setup, r *report) error {
 	return nil
 }
 
-func (s *setup) reportWork(ctx context.Context, r *report, head string, runs []recording, window int, flags []string) error {
+func (s *setup) reportWork(
+	ctx context.Context, r *report, head string, runs []recording, window int, flags []string,
+) error {
 	causes, err := s.scriptedCauses()
 	if err != nil {
 		return err
