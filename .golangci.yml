@@ -89,7 +89,7 @@ linters:
             - {pkg: precis/internal/agent, desc: chat and proxy share prompt and nothing above it}
             - {pkg: precis/views, desc: only web serves HTML}
         product:
-          files: ["!**/internal/lab/**", "!**/tools/fetch/*.go", "!$test"]
+          files: ["!**/internal/lab/**", "!**/tools/{fetch,figures}/*.go", "!$test"]
           deny: [{pkg: precis/internal/lab, desc: lab is for tests}]
     gocognit:
       min-complexity: 15
