@@ -22,7 +22,7 @@ const (
 	// Talk goes on from its newest passages. It has turned to the past if a passage there fits so many times as well.
 	newestPassages = 4
 	leadOfQuestion = 1.5
-	leadOfOthers   = 4
+	leadOfOthers   = 6
 
 	// leastScore is the share of the best hit's score that another needs, to be quoted with it.
 	leastScore = 0.25
