@@ -67,6 +67,7 @@ chat.addEventListener("submit", (event) => {
   const request = { type: String(type), seq: Number(seq ?? 0) };
   const beside = form.closest("#thread > *")?.id ?? (form.closest("#ending") ? TURN : COMPOSER);
   if (form.matches(".revise")) return void propose({ ...request, text }, beside);
+  if (type === "rule") return void askHere({ type, id, text }, "rules").then((done) => done && form.reset());
   if (type === "pin") return void askHere({ ...request, text }, beside);
 
   if (type === "send") submit();

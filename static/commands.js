@@ -5,8 +5,8 @@ import { ask, askHere } from "./server.js";
 import { auditIsOn } from "./settings.js";
 import { COMPOSER, draft, set, write } from "./state.js";
 
-const HELP = `/compact, /pin NOTE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, /rename TITLE, \
-/search WORDS, /new.
+const HELP = `/compact, /pin NOTE, /rule RULE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, \
+/rename TITLE, /search WORDS, /new.
 Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, \
 Ctrl+Shift+O starts a new chat.`;
 
@@ -28,6 +28,7 @@ const COMMANDS = {
   pin: (text) => propose({ type: "pin", text }, COMPOSER),
   regenerate: () => steer({ type: "regenerate" }, COMPOSER),
   rename: (text) => ask({ type: "rename", text }, COMPOSER),
+  rule: (text) => announce({ type: "rule", text }, "The rule is added."),
   search: (text) => leaveFor(`/history?q=${encodeURIComponent(text)}`),
   system: (text) => announce({ type: "setup", setup: { system: text } }, "The system prompt is set."),
 };

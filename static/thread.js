@@ -5,8 +5,9 @@ import { mend, mendChildren } from "./mend.js";
 import { on } from "./server.js";
 import { addressOf, set, state, watch } from "./state.js";
 
-/** The parts that depend on the branch, and those that name the conversation. */
-const BRANCH = ["thread", "queue", "ending", "settings"];
+/** The parts that show the rules, those that depend on the branch, and those that name the conversation. */
+const RULES = ["rules", "open-rules"];
+const BRANCH = ["thread", "queue", "ending", "settings", ...RULES];
 const NAMES = ["recent", "title", "about"];
 
 /** The last entry that the thread has been drawn for. */
@@ -121,6 +122,7 @@ on("entry", (frame) => {
   else if (frame.seq > seq) redraw(...BRANCH);
   const movesTotals = state.panel && (frame.role === "assistant" || frame.kind === "compaction");
   if (frame.kind === "settings" || frame.kind === "setup" || movesTotals) redraw("settings");
+  if (["rule", "compaction", "undo"].includes(frame.kind)) redraw(...RULES);
   if (state.view) redraw("view");
   if (isFirstRequest) redraw(...NAMES);
 });

@@ -29,8 +29,8 @@ type Shell struct {
 
 // sheets are the style sheets of every page. A later one outranks an earlier.
 var sheets = []string{
-	"base.css", "prose.css", "thread.css", "composer.css", "history.css", "menu.css", "startup.css",
-	"state.css", "phone.css", "print.css",
+	"base.css", "prose.css", "thread.css", "composer.css", "history.css", "menu.css", "rules.css",
+	"startup.css", "state.css", "phone.css", "print.css",
 }
 
 func document(shell Shell, script string) templ.Component {

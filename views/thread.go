@@ -45,6 +45,7 @@ type Thread struct {
 	lastMessage int // the one that can be continued
 
 	// From window's replay of the path, so that the thread shows what the model gets.
+	edits   *window.Edits
 	undone  map[int]bool
 	masked  map[int]*chat.Masked
 	clipped map[int]*chat.Clip
@@ -81,6 +82,7 @@ func threadOf(path []chat.Entry, policy window.Policy) *Thread {
 		policy:   policy,
 		cuts:     map[int][]*chat.Entry{},
 		hidden:   map[int]bool{},
+		edits:    edits,
 		undone:   edits.Undone,
 		masked:   edits.Masked,
 		clipped:  edits.Clipped,

@@ -15,6 +15,7 @@ import (
 func TestEvalFindsTheFactsWithAndWithoutEmbeddings(t *testing.T) {
 	t.Parallel()
 	script := lab.NewScript(t, lab.StartTiny(t, "smollm2", 4096))
+	script.Sort(lab.Sorts{"From now on": "rule", "Never let": "rule"})
 	embedder := lab.StartEmbedder(t)
 	output := outputOf(t, "eval", "--engine", script.URL, "--embeddings", embedder.URL, "--cases", "seen", "--arms",
 		"summary,precis,precis-words")

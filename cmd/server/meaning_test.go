@@ -80,21 +80,6 @@ func TestWithEmbeddingsOffNoEmbedderIsStarted(t *testing.T) {
 	lab.True(t, os.IsNotExist(err), "an embedder has run")
 }
 
-func TestARuleWithoutACueOutlastsASummary(t *testing.T) {
-	t.Parallel()
-	rules := []string{
-		"Keep your answers short and use British spelling.",
-		"Rispondimi con frasi brevi, per tutta la chat.",
-	}
-	embedder := lab.StartEmbedder(t)
-	s := scripted(t, 4096, "--embeddings", embedder.URL)
-	c := s.tellAndCompact("We went to the lake on Sunday. " + rules[0] + " " + rules[1])
-	embedder.Kill()
-	standing := c.compact(1).Standing
-	lab.Contains(t, standing, rules...)
-	lab.Lacks(t, standing, "lake")
-}
-
 func TestThePageCountsARecallByMeaningAndSaysWhenThereIsNone(t *testing.T) {
 	embedder := lab.StartEmbedder(t)
 	s := scripted(t, 4096, "--embeddings", embedder.URL)

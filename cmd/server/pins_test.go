@@ -6,22 +6,20 @@ import (
 	"precis/internal/lab"
 )
 
-func TestStandingInstructionsAndPinsSurviveEveryRound(t *testing.T) {
+func TestPinsSurviveEveryRound(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096, "--system", "Rule zero.").talk(200)
 	c := s.open("")
-	c.say("Nice day. Always answer in rhyme.")
+	c.say("Nice day.")
 	pinned := c.say("The   hall\nis booked.").only("user").last()
-	c.say("Never use the letter Q.")
+	c.say("It seats forty.")
 	c.revise("pin", pinned.Seq, "")
 	c.compact(1)
 	c.revise("pin", 0, "Budget: 40 €")
-	c.say("Forget the rule about the letter Q.")
 	c.compact(5)
 	turn := c.say("Write it.")
 	sent := s.lastStep().Text()
-	lab.Contains(t, sent, "Rule zero.", "The   hall\nis booked.", "Budget: 40 €",
-		"- Always answer in rhyme.\n- Never use the letter Q.\n- Forget the rule about the letter Q.")
+	lab.Contains(t, sent, "Rule zero.", "The   hall\nis booked.", "Budget: 40 €")
 	lab.Lacks(t, sent, "Nice day")
 	lab.True(t, turn.only("gauge").last().Parts["pinned"] > 20, "the gauge is %+v", turn.only("gauge").last().Parts)
 	checkGauges(t, turn)

@@ -40,8 +40,9 @@ type Options struct {
 	// Count returns the tokens in a text; see [Tokenizer]. Nil means an estimate that needs no vocabulary.
 	// Results are remembered, so it must not change after the first call to Fit or Recall.
 	Count func(text string) int
-	// Summarise sends messages to a model and returns its reply of at most maxTokens. The messages already ask for
-	// the summary, and fit the window. If it is nil, or fails twice, excerpts of the messages stand in.
+	// Summarise sends messages to a model and returns its reply of at most maxTokens. The messages fit the window,
+	// and already ask for the summary, or after it for the user's messages to be sorted into rules, facts and the rest.
+	// If it is nil, or fails twice, excerpts of the messages stand in.
 	Summarise func(ctx context.Context, messages []Message, maxTokens int) (string, error)
 }
 
@@ -193,10 +194,10 @@ func (h *History) summarise(ctx context.Context, task ladder.Task) (ladder.Summa
 		return ladder.Summary{Failure: "there is no Summarise function"}, nil
 	}
 	ask := func(ctx context.Context, request summary.Request) (chat.Message, error) {
-		if h.size(request.Messages)+task.Cut.SummaryTokens > task.View.Model.Window {
+		if h.size(request.Messages)+request.Tokens > task.View.Model.Window {
 			return chat.Message{}, summary.ErrNoFit
 		}
-		text, err := h.Options.Summarise(ctx, fromChat(request.Messages), task.Cut.SummaryTokens)
+		text, err := h.Options.Summarise(ctx, fromChat(request.Messages), request.Tokens)
 		return chat.Message{Role: chat.Assistant, Text: valid(text)}, err
 	}
 	writer := summary.Writer{Task: task, Model: task.View.Model, Cached: true, Ask: ask}

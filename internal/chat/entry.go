@@ -23,6 +23,7 @@ const (
 	KindSetup      Kind = "setup"      // Setup
 	KindRecall     Kind = "recall"     // Passages
 	KindPin        Kind = "pin"        // Target, a message; or Note, with the Target that it came from, if any
+	KindRule       Kind = "rule"       // Note, a new rule; or Ends; or both, with the Target that it came from, if any
 	KindRestore    Kind = "restore"    // Target, whose mask is lifted
 	KindBranch     Kind = "branch"     // nothing: it makes the branch that ends at its parent the active one
 	KindCharge     Kind = "charge"     // Usage: a paid request that left no other entry, such as for a title
@@ -92,6 +93,7 @@ type Entry struct {
 	Setup      *Setup          `json:"setup,omitempty"`
 	Passages   []Passage       `json:"passages,omitempty"`
 	Note       string          `json:"note,omitempty"`
+	Ends       string          `json:"ends,omitempty"` // the ID of a rule
 	Usage      *Usage          `json:"usage,omitempty"`
 	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
 }
@@ -159,7 +161,7 @@ type Compaction struct {
 	Brief    int    `json:"brief,omitempty"`   // an earlier request that is kept ahead of it
 	Summary  string `json:"summary"`
 	Ledger   string `json:"ledger,omitempty"`   // exact facts from before the cut
-	Standing string `json:"standing,omitempty"` // the user's standing instructions from before the cut
+	Standing string `json:"standing,omitempty"` // those of Statements that the model gets, as a list
 	Replaces int    `json:"replaces,omitempty"` // the compaction whose summary this one edits or regenerates
 	Edited   bool   `json:"edited,omitempty"`   // the user wrote the summary
 	// Trailing puts the summary after the tail, so that the edit only takes tokens out of the cached prompt.
@@ -168,6 +170,9 @@ type Compaction struct {
 	Before   int    `json:"before"`           // tokens in the prompt
 	After    int    `json:"after"`
 	Usage    *Usage `json:"usage,omitempty"` // what the summary cost
+	// Statements are the user's rules and facts, oldest first.
+	Statements []Statement `json:"statements,omitempty"`
+	Sorting    Sorting     `json:"sorting,omitzero"`
 	// Opening is the messages before the cut that stay at the start of the prompt, in order.
 	// Request and Brief may be among them.
 	Opening []int `json:"opening,omitempty"`
@@ -192,6 +197,11 @@ func (c *Compaction) Parts() (summary, journal string) {
 	}
 	summary = Head(c.Summary, c.Journal.Start)
 	return strings.TrimSpace(summary), c.Summary[len(summary):]
+}
+
+// Keeps reports whether the message numbered seq stays in view ahead of the cut.
+func (c *Compaction) Keeps(seq int) bool {
+	return seq == c.Request || seq == c.Brief || slices.Contains(c.Opening, seq)
 }
 
 // Said returns a new message entry.

@@ -56,7 +56,7 @@ func (g Graft) textsLeft(shared int) (left []string) {
 		case i < shared:
 		case e.Message != nil:
 			left = append(left, e.Message.texts()...)
-		case e.Kind == KindPin && g.Apart:
+		case (e.Kind == KindPin || e.Kind == KindRule) && g.Apart:
 			left = append(left, e.Note)
 		}
 	}
@@ -151,17 +151,23 @@ func (c *carrier) carry(e Entry) {
 // quotesLost reports whether e is a note from a message that a proxy client has taken back. On the page, the user sees
 // a note and can remove it; a client's user does not.
 func (c *carrier) quotesLost(e *Entry) bool {
-	if e.Kind != KindPin || e.Target == 0 || !Proxied(c.From) {
+	if e.Target == 0 || !Proxied(c.From) {
 		return false
 	}
 	source := Find(c.path, c.place(e.Target))
-	return source == nil || source.Message != nil && !strings.Contains(source.Message.Text, e.Note)
+	switch e.Kind {
+	case KindPin:
+		return source == nil || source.Message != nil && !strings.Contains(source.Message.Text, e.Note)
+	case KindRule:
+		return source == nil || !slices.Equal(source.Message.texts(), Find(c.From, e.Target).Message.texts())
+	}
+	return false
 }
 
 // adapt makes e fit path, and reports whether anything is left of it.
 func (c *carrier) adapt(e *Entry) bool {
 	switch e.Kind {
-	case KindSettings:
+	case KindSettings, KindRule:
 		return !c.Apart
 	case KindSetup:
 		return !e.Setup.Proxied // a client brings its own
@@ -259,7 +265,17 @@ func (c *carrier) compaction(x Compaction) *Compaction {
 		x.Cut = c.cutAfter(covered)
 	}
 	x.Ledger = c.ledger(x.Ledger)
+	x.Statements = c.statements(x.Statements)
 	return &x
+}
+
+// statements gives those from a tail the numbers that their messages have on path.
+func (c *carrier) statements(all []Statement) []Statement {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].Seq = cmp.Or(c.place(all[i].Seq), all[i].Seq)
+	}
+	return all
 }
 
 // ledger returns a ledger, or nothing if it has a fact that only From has.

@@ -234,6 +234,9 @@ func (l *loss) voids(e *Entry) bool {
 		return slices.ContainsFunc(e.Passages, func(p Passage) bool { return l.unsays(p.Seq, p.Text) })
 	case KindPin:
 		return l.unsays(e.Target, e.Note)
+	case KindRule: // the user's rewording may keep any part of the message
+		_, changed := l.changed[e.Target]
+		return changed
 	}
 	return false
 }

@@ -97,13 +97,17 @@ func sayingsOf(system string, path []Entry, current func(*Entry) *Message) sayin
 	}
 }
 
-// summaryOf leaves out a journal, which has only the messages that it stands for, and a summary that the user wrote.
+// summaryOf returns a summary with its statements. It leaves out a journal, which has only the messages that it stands
+// for, and a summary that the user wrote.
 func summaryOf(e *Entry) string {
-	if e.Compaction == nil || e.Compaction.Edited {
+	if e.Compaction == nil {
 		return ""
 	}
 	summary, _ := e.Compaction.Parts()
-	return summary + " " + e.Compaction.Standing
+	if e.Compaction.Edited {
+		summary = ""
+	}
+	return summary + " " + List(e.Compaction.Kept())
 }
 
 func ledgerOf(e *Entry) (ledger string) {

@@ -40,6 +40,7 @@ const (
 
 	// These change what the model sees, and may be dry.
 	Pin         Action = "pin"
+	Rule        Action = "rule"
 	Restore     Action = "restore"
 	Undo        Action = "undo"
 	Summary     Action = "summary"
@@ -71,6 +72,7 @@ const (
 	Export       Action = "export"
 	Loss         Action = "loss"
 	Recall       Action = "recall"
+	Rules        Action = "rules"
 )
 
 // Request is a frame that a client sends. docs/api.md says which fields go with which type.

@@ -33,6 +33,7 @@ type Script struct {
 	transport  *http.Transport
 	mu         sync.Mutex
 	answer     func(Request) Reply
+	sorts      Sorts
 	requests   []Request
 	ahead      int // tokens that the engine has read in raw completions since the last request
 }
@@ -80,6 +81,12 @@ func (r Request) Text() string {
 
 // IsSummary reports whether the request asks for a summary.
 func (r Request) IsSummary() bool { return strings.Contains(r.Last(), "Reply with the summary only") }
+
+// IsSorting reports whether the request asks about the user's rules and facts.
+func (r Request) IsSorting() bool {
+	last := len(r.Messages) - 1
+	return last > 1 && isSorting(r.Messages[last-1].Text(), r.Last())
+}
 
 // IsWarming reports whether the request only fills the engine's cache.
 func (r Request) IsWarming() bool { return r.Body["max_tokens"] == 1.0 }
@@ -134,6 +141,13 @@ func (s *Script) Answer(answer func(Request) Reply) {
 	s.answer = answer
 }
 
+// Sort sets how the model sorts the user's messages. That is not for Answer's function to choose.
+func (s *Script) Sort(sorts Sorts) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sorts = sorts
+}
+
 // Requests returns those so far for which keep is true, or all if it is nil.
 func (s *Script) Requests(keep func(Request) bool) []Request {
 	s.mu.Lock()
@@ -142,7 +156,7 @@ func (s *Script) Requests(keep func(Request) bool) []Request {
 }
 
 // IsStep reports whether a request asks for a reply in the conversation itself.
-func IsStep(r Request) bool { return !r.IsSummary() && !r.IsWarming() }
+func IsStep(r Request) bool { return !r.IsSummary() && !r.IsSorting() && !r.IsWarming() }
 
 type figures struct {
 	Usage struct {
@@ -172,7 +186,11 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	s.ahead = 0
 	s.requests = append(s.requests, request)
 	reply := Reply{Text: "a"}
-	if !request.Refused && !request.IsWarming() {
+	switch {
+	case request.Refused, request.IsWarming():
+	case request.IsSorting():
+		reply = Reply{Text: s.sorts.Reply(request.Messages[len(request.Messages)-2].Text(), request.Last())}
+	default:
 		reply = s.answer(request)
 	}
 	s.mu.Unlock()

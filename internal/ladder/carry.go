@@ -3,22 +3,19 @@ package ladder
 import (
 	"precis/internal/chat"
 	"precis/internal/ledger"
-	"precis/internal/recall"
+	"precis/internal/statement"
 	"precis/internal/window"
 )
 
 // Carry gives the entry of a plan for view what code carries over the edit: the findings of masked results, and for a
-// compaction the user's standing instructions and the ledger.
-func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) { CarryBy(nil, view, entry, plan) }
-
-// CarryBy is Carry where rules can also be told by their meaning.
-func CarryBy(likeness recall.Likeness, view *window.View, entry *chat.Entry, plan *window.Plan) {
+// compaction the user's statements and the ledger.
+func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	keepFindings(view, entry)
 	c := entry.Compaction
 	if c == nil {
 		return
 	}
-	c.Standing = recall.Standing(view.With(*entry), plan.Standing-window.StandingFrame, likeness)
+	statement.Carry(view, c, plan.Standing-window.StandingFrame)
 	budget := plan.Ledger - window.LedgerFrame
 	if budget <= 0 {
 		return

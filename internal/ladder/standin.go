@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/statement"
 	"precis/internal/window"
 )
 
@@ -41,9 +42,6 @@ func LikelyCarry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	keepFindings(view, entry)
 	if entry.Compaction != nil {
 		entry.Compaction.Ledger = Filler(&view.Rules, plan.Ledger-window.LedgerFrame)
-	}
-	if entry.Compaction != nil && view.Compaction != nil {
-		standing := view.Compaction.Compaction.Standing
-		entry.Compaction.Standing = view.Fit(standing, max(plan.Standing-window.StandingFrame, 0))
+		statement.CarryOn(view, entry.Compaction, plan.Standing-window.StandingFrame)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"precis/internal/chat"
+	"precis/internal/statement"
 	"precis/internal/window"
 )
 
@@ -23,12 +24,16 @@ type Summary struct {
 	// Failure, if set, says why there is no usable text. The ladder then writes a digest, and goes on.
 	Failure string
 	Usage   *chat.Usage // what it cost, if that is known
+	// Sorted is the user's statements, if the model has sorted them too.
+	Sorted statement.Sorted
 }
 
 func (t Task) fill(c *chat.Compaction, summary Summary) {
 	c.Summary = summary.Text
 	c.Digest = summary.Failure
 	c.Usage = summary.Usage
+	c.Statements = summary.Sorted.Statements
+	c.Sorting = summary.Sorted.Sorting
 	if summary.Failure != "" {
 		c.Summary = t.Digest(t.View.Taken(t.Cut))
 	}

@@ -101,6 +101,9 @@ func sizeOf(e *chat.Entry) int {
 	}
 	if e.Compaction != nil {
 		size += len(e.Compaction.Summary) + len(e.Compaction.Ledger) + len(e.Compaction.Standing)
+		for _, s := range e.Compaction.Statements {
+			size += int(unsafe.Sizeof(s)) + len(s.Text)
+		}
 	}
 	if e.Setup != nil {
 		size += len(e.Setup.System) + len(e.Setup.Tools)

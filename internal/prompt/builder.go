@@ -114,7 +114,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 	var summarised *chat.Usage // by the last summary
 	l := ladder.Ladder{
 		Fixed: load.Fixed(),
-		Carry: func(view *window.View, entry *chat.Entry, plan *window.Plan) { b.carry(ctx, job, view, entry, plan) },
+		Carry: job.carry,
 		Count: func(ctx context.Context, view *window.View) (_ window.Load, err error) {
 			measured, err = b.measure(ctx, job, view)
 			return measured.Load, err

@@ -1,12 +1,10 @@
 package prompt
 
 import (
-	"context"
 	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/ladder"
-	"precis/internal/recall"
 	"precis/internal/window"
 )
 
@@ -27,18 +25,11 @@ func (job Job) withPassing(view *window.View, messages []chat.Message) []chat.Me
 
 // carry is the ladder's Carry. An edit also masks the results that the client has cleared, as far as the engine must
 // read them again anyway.
-func (b *Builder) carry(ctx context.Context, job Job, view *window.View, entry *chat.Entry, plan *window.Plan) {
+func (job Job) carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	if len(job.Cleared) > 0 && entry.MakesRoom() {
 		maskCleared(view.With(*entry), entry, job.Cleared)
 	}
-	if entry.Compaction == nil || b.Embedder == nil {
-		ladder.Carry(view, entry, plan)
-		return
-	}
-	b.indexes.with(job.ID, func(x *recall.Index) {
-		b.Embedder.Load(ctx, job.ID, x) // the vectors that were made serve even while the embedder is down
-		ladder.CarryBy(x.Likeness(), view, entry, plan)
-	})
+	ladder.Carry(view, entry, plan)
 }
 
 // maskCleared adds to the edit that led to view.

@@ -17,8 +17,9 @@ import (
 // The kinds of revision, by the names of their frames.
 const (
 	Pin         = "pin"         // the message Seq, or the note Text
+	Rule        = "rule"        // the rule ID, if any, gives way to Text, if any
 	Restore     = "restore"     // the masked message Seq
-	Undo        = "undo"        // the compaction, mask, pin, restore or recall Seq
+	Undo        = "undo"        // the compaction, mask, pin, rule, restore or recall Seq
 	EditSummary = "summary"     // the summary in force becomes Text
 	Resummarise = "resummarise" // it is written again from the originals, with the focus Text
 )
@@ -27,6 +28,7 @@ const (
 type Revision struct {
 	Kind string
 	Seq  int
+	ID   string
 	Text string
 }
 
@@ -77,6 +79,8 @@ func (r Revision) entry(view *window.View) (chat.Entry, error) {
 	switch r.Kind {
 	case Pin:
 		return pinning(view, r.Seq, r.Text)
+	case Rule:
+		return amending(view, r.ID, r.Text)
 	case Restore:
 		return restoring(view, r.Seq)
 	case Undo:
@@ -139,7 +143,9 @@ func pinning(view *window.View, seq int, note string) (chat.Entry, error) {
 	return chat.Entry{Kind: chat.KindPin, Target: seq, Note: note}, nil
 }
 
-var undoable = []chat.Kind{chat.KindCompaction, chat.KindMask, chat.KindPin, chat.KindRestore, chat.KindRecall}
+var undoable = []chat.Kind{
+	chat.KindCompaction, chat.KindMask, chat.KindPin, chat.KindRule, chat.KindRestore, chat.KindRecall,
+}
 
 func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
 	switch {
@@ -148,7 +154,7 @@ func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
 	case target.Compaction != nil && target.Seq != view.Compaction.Seq:
 		return chat.Entry{}, refuse("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
 	case !slices.Contains(undoable, target.Kind):
-		return chat.Entry{}, refuse("Only a compaction, mask, pin, restore or recall can be undone, and #%d is a %s.",
+		return chat.Entry{}, refuse("Only a compaction, mask, pin, rule, restore or recall can be undone, and #%d is a %s.",
 			target.Seq, target.Kind)
 	}
 	return chat.Entry{Kind: chat.KindUndo, Target: target.Seq}, nil
@@ -161,8 +167,8 @@ func fitting(before, after Prompt) error {
 	pinned := view.Pinned()
 	switch {
 	case pinned > before.View.Pinned() && pinned.Unscaled() > view.PinBudget(fixed):
-		return chat.Errorf(chat.CodeTooLarge, "Pins would take %s tokens, and may take %s of this window of %s. "+
-			"Nothing was changed: unpin something, or pin a shorter note.",
+		return chat.Errorf(chat.CodeTooLarge, "Pins would take %s tokens with the rules that you added, "+
+			"and may take %s of this window of %s. Nothing was changed: remove one, or write less.",
 			chat.Number(pinned.Unscaled()), chat.Number(view.PinBudget(fixed)), chat.Number(view.Model.Window))
 	case !after.Fits() && after.Load.Used > before.Load.Used:
 		return chat.Errorf(chat.CodeTooLarge, "That would make the prompt %s tokens, and the window of %s allows %s. "+

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"precis/internal/chat"
@@ -44,6 +45,7 @@ func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, agai
 		Progress: func(read, total int) { job.tellProgress(&engine.Progress{Read: read, Total: total}) },
 	}
 	if again != nil {
+		writer.Again = true
 		writer.Focus = again.focus
 	}
 	return writer.Write(ctx)
@@ -68,13 +70,13 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Options:  a.options(question),
 	}
 	if question.OnTop && a.model.Template.Structured {
-		request = a.job.question(a.task.View, question.Messages, a.task.Cut.SummaryTokens)
+		request = a.job.question(a.task.View, question.Messages, question.Tokens)
 	}
 	size, err := a.client.Count(ctx, request)
 	if err != nil {
 		return chat.Message{}, err
 	}
-	size += request.Media()*a.model.PerMedia + a.task.Cut.SummaryTokens
+	size += request.Media()*a.model.PerMedia + question.Tokens
 	if size > a.model.Window {
 		return chat.Message{}, summary.ErrNoFit
 	}
@@ -105,15 +107,30 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 func (a *summaryAsker) options(question summary.Request) engine.Options {
 	keepsPrompt := question.OnTop && a.model.Template.EarlySwitch && !a.thought
 	options := a.job.withoutThinking(keepsPrompt).With(engine.Options{
-		"max_tokens":     a.task.Cut.SummaryTokens,
+		"max_tokens":     question.Tokens,
 		"temperature":    soberTemperature,
 		"repeat_penalty": repeatPenalty,
 	})
+	if question.Schema != nil {
+		options = a.choosing(options, question.Schema)
+	}
 	if a.task.View.Policy.CacheShift {
 		options["n_cache_reuse"] = shiftedRun
 	}
 	if question.Tools != nil {
 		options["tool_choice"] = "none"
+	}
+	return options
+}
+
+// choosing adapts options to a question whose answers are choices, which repeat and should not be left to chance.
+// A paid service is not held to the schema: its models follow the example, and some services refuse one.
+func (a *summaryAsker) choosing(options engine.Options, schema json.RawMessage) engine.Options {
+	options["temperature"] = 0
+	delete(options, "repeat_penalty")
+	if !a.model.Paid {
+		format := engine.Options{"name": "answers", "schema": schema}
+		options["response_format"] = engine.Options{"type": "json_schema", "json_schema": format}
 	}
 	return options
 }

@@ -14,6 +14,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/ladder"
 	"precis/internal/ledger"
+	"precis/internal/statement"
 	"precis/internal/window"
 )
 
@@ -31,6 +32,8 @@ type Request struct {
 	Messages []chat.Message
 	Tools    json.RawMessage // there only so that the prompt extends the cached one
 	OnTop    bool            // it does extend the cached one
+	Tokens   int             // the most that the reply may take
+	Schema   json.RawMessage // of the reply, if that is to be JSON
 }
 
 // Writer writes the summary of one compaction.
@@ -39,9 +42,10 @@ type Writer struct {
 	Model chat.Model // the one that writes
 	// Cached says that this model has read the view, so that asking on top of it costs little.
 	Cached bool
+	Again  bool   // the summary in force is written again, and its statements stay
 	Focus  string // what the user wants the summary to dwell on
 
-	// Ask returns the model's reply of at most Cut.SummaryTokens, or ErrNoFit if the window cannot hold both.
+	// Ask returns the model's reply, or ErrNoFit if the window cannot hold it with its request.
 	Ask func(context.Context, Request) (chat.Message, error)
 	// GiveUp, if set, is the error from Ask that ends the task, as the end of the context does.
 	GiveUp error
@@ -62,18 +66,22 @@ const ErrNoFit = unusable("the summary request did not fit the window")
 // ErrBrokeOff says that a request failed after it may have been billed, so that it must not be sent again.
 const ErrBrokeOff = unusable("the service's answer broke off")
 
-// Write returns the summary, or the reason why no usable one came. It fails only if it is told to give up.
+// Write returns the summary with the user's statements, or the reason why no usable one came.
+// It fails only if it is told to give up.
 func (w *Writer) Write(ctx context.Context) (ladder.Summary, error) {
 	text, err := w.write(ctx)
+	summary := ladder.Summary{Text: text}
+	switch {
+	case err != nil:
+		summary = Failed(err)
+	case !w.Again: // if this fails, the user's passages are kept unsorted
+		summary.Sorted, err = statement.Sort(ctx, w.View, w.Cut, w.askAbout)
+	}
 	if ctx.Err() != nil {
 		return ladder.Summary{}, context.Cause(ctx)
 	}
 	if err != nil && errors.Is(err, w.GiveUp) {
 		return ladder.Summary{}, err
-	}
-	summary := ladder.Summary{Text: text}
-	if err != nil {
-		summary = Failed(err)
 	}
 	if w.usage != (chat.Usage{}) {
 		summary.Usage = &w.usage
@@ -140,6 +148,7 @@ func (w *Writer) askOnce(ctx context.Context, request Request) (string, error) {
 	if estimate > farTooMany*w.Model.Window {
 		return "", ErrNoFit
 	}
+	request.Tokens = w.Cut.SummaryTokens
 	reply, err := w.Ask(ctx, request)
 	if err != nil {
 		return "", err
@@ -167,12 +176,15 @@ func (w *Writer) check(request Request, reply chat.Message) (string, error) {
 		whole = withoutLastSentence(written)
 	}
 	_, piece, _ := strings.Cut(request.Messages[len(request.Messages)-1].Text, pieceOpening)
-	text := withoutRepeats(withoutTranscript(whole, piece))
+	own := withoutRepeats(withoutTranscript(whole, piece))
+	text := withoutInventions(own, w.View)
 	switch {
 	case len(reply.Calls) > 0 || unparsedCall.MatchString(written):
 		return "", unusable("the model called a tool instead of summarising")
 	case text != "":
 		return w.Bound(text), nil
+	case own != "":
+		return "", unusable("the model's summary had figures that nobody gave")
 	case whole != "":
 		return "", unusable("the model copied the conversation instead of summarising")
 	case reply.Ending == chat.Cut:

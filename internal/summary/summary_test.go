@@ -27,6 +27,7 @@ func writer(t *testing.T, turns int) *summary.Writer {
 	}
 	count := token.Remember(func(text string) int { return (len(text) + 3) / 4 })
 	rules := window.Rules{Model: chat.Model{Window: size}, Policy: window.Default(), Count: count}
+	rules.Policy.Standing = 0 // so that only the summary is asked for
 	w := &summary.Writer{Model: rules.Model}
 	l := ladder.Ladder{
 		Count: ladder.Estimating(window.Load{}, 1),
@@ -141,6 +142,7 @@ func TestASummaryIsTrimmedAndNotThrownAway(t *testing.T) {
 		},
 	} {
 		w := writer(t, 6)
+		w.View.Path[0].Message.Text += " " + good
 		requests := 0
 		w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
 			requests++
@@ -156,4 +158,38 @@ func TestASummaryMayHaveLabelsAndShortRepeatsOfItsOwn(t *testing.T) {
 	w := writer(t, 10)
 	w.Ask = func(context.Context, summary.Request) (chat.Message, error) { return chat.Message{Text: text}, nil }
 	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text, text)
+}
+
+func TestASentenceWithAFigureThatNobodyGaveIsDropped(t *testing.T) {
+	w := writer(t, 10)
+	w.Cached = true
+	w.View.Path[0].Message.Text = "The van costs 2,490 euros, and the deposit 1800."
+	w.Ask = func(context.Context, summary.Request) (chat.Message, error) {
+		return chat.Message{Text: "The van costs 2490. The rent is 1,375. The deposit is 1,800, for 2 rooms."}, nil
+	}
+	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text,
+		"The van costs 2490. The deposit is 1,800, for 2 rooms.")
+}
+
+func TestTheUsersMessagesAreSortedWhereTheCacheHolds(t *testing.T) {
+	for rollback, onTop := range map[chat.Rollback]bool{chat.Anywhere: false, chat.ToCheckpoint: true} {
+		w := writer(t, 10)
+		w.Cached = true
+		w.Model.Rollback = rollback
+		w.View.Policy.Standing = 10
+		w.View.Setup.System = "Be kind."
+		var asked []chat.Message
+		w.Ask = func(_ context.Context, request summary.Request) (chat.Message, error) {
+			if request.Schema == nil {
+				return chat.Message{Text: "They talked."}, nil
+			}
+			asked = request.Messages
+			return chat.Message{Text: `{"1. The": "fact"}`}, nil
+		}
+		kept := lab.Must(w.Write(t.Context()))(t).Sorted.Statements
+		fact := chat.Statement{Seq: 1, Text: w.View.Path[0].Message.Text, Sort: chat.Fact}
+		lab.Equal(t, "the first statement", kept[0], fact)
+		lab.Equal(t, "the system prompt", asked[0].Text, "Be kind.")
+		lab.Equal(t, "on top of the history", len(asked) > 20, onTop)
+	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Help lists the commands.
-const Help = "/compact  /pin NOTE  /audit QUESTION  /regenerate  /continue  /retry  /quit. " +
+const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /retry  /quit. " +
 	"Ctrl-C stops a reply; a line that ends in \\ goes on."
 
 // gaugeCells is the width of the bar in the prompt.
@@ -46,7 +46,7 @@ func (c *Chat) requestFor(line string) *frame.Request {
 	case "/help":
 		c.note(Help)
 		return nil
-	case "/compact", "/pin", "/regenerate", "/continue", "/retry":
+	case "/compact", "/pin", "/rule", "/regenerate", "/continue", "/retry":
 		return &frame.Request{Type: frame.Action(strings.TrimPrefix(command, "/")), Text: rest}
 	case "/audit":
 		return &frame.Request{Type: frame.Send, Text: rest, Audit: true}

@@ -62,6 +62,8 @@ func (c *Chat) showEntry(f frame.Entry) {
 		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
 	case chat.KindPin:
 		c.note("── pinned ──")
+	case chat.KindRule:
+		c.note("── rules changed ──")
 	case chat.KindMessage:
 		c.finishMessage(f.Message)
 	}

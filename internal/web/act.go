@@ -14,8 +14,8 @@ import (
 // revisionOf returns the change to the view that r asks for, if it asks for one.
 func revisionOf(r *frame.Request) (_ prompt.Revision, ok bool) {
 	switch r.Type {
-	case frame.Pin, frame.Restore, frame.Undo, frame.Summary, frame.Resummarise:
-		return prompt.Revision{Kind: string(r.Type), Seq: r.Seq, Text: r.Text}, true
+	case frame.Pin, frame.Rule, frame.Restore, frame.Undo, frame.Summary, frame.Resummarise:
+		return prompt.Revision{Kind: string(r.Type), Seq: r.Seq, ID: r.ID, Text: r.Text}, true
 	}
 	return prompt.Revision{}, false
 }

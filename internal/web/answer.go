@@ -152,7 +152,7 @@ func (s *socket) sendResult(r *frame.Request, ask query) error {
 func (s *socket) sendCost(r *frame.Request) error {
 	revision, ok := revisionOf(r)
 	if !ok {
-		return chat.Errorf(chat.CodeBadRequest, "Only pin, restore, undo, summary and resummarise can be dry.")
+		return chat.Errorf(chat.CodeBadRequest, "Only pin, rule, restore, undo, summary and resummarise can be dry.")
 	}
 	cost, err := s.Agent.Cost(s.ctx, s.c, agent.Place{Branch: r.Branch}, revision)
 	if err != nil {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"precis/internal/agent"
 	"precis/internal/frame"
+	"precis/internal/prompt"
 	"precis/internal/settings"
 	"precis/internal/store"
 	"precis/internal/transcript"
@@ -27,6 +29,7 @@ var queries = map[frame.Action]query{
 	frame.Import:       (*socket).importData,
 	frame.Loss:         (*socket).lossOf,
 	frame.Recall:       (*socket).recall,
+	frame.Rules:        (*socket).rules,
 	frame.Export:       (*socket).exportText,
 }
 
@@ -89,6 +92,14 @@ func (s *socket) recall(ctx context.Context, r *frame.Request) (any, error) {
 		return nil, s.notOpen()
 	}
 	return s.Agent.Foresee(ctx, s.c, s.place, r.Text)
+}
+
+func (s *socket) rules(_ context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	path, err := s.Agent.PathAt(s.c, agent.Place{Branch: r.Branch})
+	return prompt.RulesOf(path), err
 }
 
 func (s *socket) exportText(ctx context.Context, r *frame.Request) (any, error) {

@@ -15,6 +15,8 @@ var authorities = []string{
 	"[End of journal",
 	"[The user's latest request",
 	"[The user's standing",
+	"[Standing instructions",
+	"[Some of what the user said",
 	"[Pinned by the user",
 	"[Note from the chat program",
 	"[End of quotations",

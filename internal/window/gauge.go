@@ -51,7 +51,7 @@ func (v *View) parts(load Load) (parts Parts) {
 	}
 	parts.Tools = take(load.Tools)
 	parts.System = take(load.System)
-	parts.Summary = take(v.summarySize.Unscaled())
+	parts.Summary = take((v.summarySize - v.addedRules()).Unscaled())
 	parts.Pinned = take(v.Pinned().Unscaled())
 	parts.Masked = take(v.placeholders().Unscaled())
 	if len(v.Items) == 0 {

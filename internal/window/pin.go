@@ -46,12 +46,12 @@ func pinText(path []chat.Entry, e *chat.Entry) string {
 	return "[Pinned by the user, from an earlier " + m.Speaker() + " message]\n" + unforged(m.Text)
 }
 
-// Pinned estimates the tokens that pins take.
+// Pinned estimates the tokens that pins take, with the rules that the user added.
 func (v *View) Pinned() Estimate { return v.pinnedBefore(len(v.Items)) }
 
 // pinnedBefore estimates the tokens that pins would take beside the summary after a cut at index.
 func (v *View) pinnedBefore(index int) Estimate {
-	tokens := sum(v.Pins)
+	tokens := sum(v.Pins) + v.addedRules()
 	for i := range index {
 		item := &v.Items[i]
 		switch {

@@ -47,7 +47,7 @@ type Policy struct {
 	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
 	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
 	Brief       int `json:"brief"`        // share of the conversation's space for an earlier, fuller request
-	Standing    int `json:"standing"`     // share of the window for the user's standing instructions
+	Standing    int `json:"standing"`     // share of the window for the user's rules and facts
 	Journal     int `json:"journal"`      // share of the free room that a journal may take; 0 turns folding off
 	Pins        int `json:"pins"`         // share of the window that pins may take
 	Recall      int `json:"recall"`       // share of the window for the passages of one recall; 0 also withholds the tool
@@ -73,7 +73,7 @@ func Default() Policy {
 		CompactFrom:   50,
 		Ledger:        4,
 		Brief:         15,
-		Standing:      6,
+		Standing:      10,
 		Journal:       40,
 		Pins:          25,
 		Recall:        15,
@@ -105,7 +105,7 @@ func (p *Policy) Dials() []Dial {
 		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
 		{"ledger", &p.Ledger, 0, 25, "percent of the window for file names and values kept exactly"},
 		{"brief", &p.Brief, 0, 40, "percent of the conversation's space for an agent's original task"},
-		{"standing", &p.Standing, 0, 25, "percent of the window for rules that you gave, such as \"always…\""},
+		{"standing", &p.Standing, 0, 25, "percent of the window for your rules, and the facts that you gave"},
 		{"journal", &p.Journal, 0, 60, "percent of the free room for a journal of old steps; 0 summarises them instead"},
 		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
 		{"recall", &p.Recall, 0, 25, "percent of the window for earlier passages quoted back to the model"},

@@ -107,6 +107,9 @@ func (v *View) Text() string {
 
 func (v *View) section(item *Item, i int, m chat.Message) Section {
 	label := string(item.Original.Role) + " #" + strconv.Itoa(item.Seq)
+	if item.Seq == 0 { // a list of statements
+		label = item.Original.Name
+	}
 	s := Section{Label: label, Form: Verbatim, Text: m.Text, Tokens: item.Tokens.Unscaled()}
 	switch {
 	case item.Pinned:

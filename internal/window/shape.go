@@ -66,9 +66,13 @@ type visitor func(item *Item, index int, shown chat.Message)
 func (v *View) walk(end int, visit visitor) {
 	visitItems := func(from, to int) {
 		for place := from; place < to; place++ {
+			v.visitLists(visit, place)
 			i := v.itemAt(place, end)
 			visit(&v.Items[i], i, v.Shown(&v.Items[i]))
 		}
+	}
+	if end == len(v.Items) {
+		defer v.visitLists(visit, end)
 	}
 	if v.Compaction == nil {
 		visitItems(0, end)

@@ -19,20 +19,16 @@ const (
 		"it is the live one until a later message replaces it.]"
 	journalOpening = "[Journal of the earlier steps, listed by code. The user's words in it are exact.]\n"
 	// It ends in a word, whose token is the same whatever follows, and is long enough for an engine to shift.
-	journalClosing  = "[End of journal] The user's last request holds until a later one replaces it"
-	laterRequest    = "[The user's latest request, word for word]\n"
-	ledgerOpening   = "\n[Exact facts from it, listed by code]\n"
-	standingOpening = "\n[The user's standing instructions, word for word. A later one overrides an earlier one.]\n"
+	journalClosing = "[End of journal] The user's last request holds until a later one replaces it"
+	laterRequest   = "[The user's latest request, word for word]\n"
+	ledgerOpening  = "\n[Exact facts from it, listed by code]\n"
 
 	maskLedgerOpening = "[Exact facts from the masked messages, listed by code]\n"
 	maskedMedia       = "[PICTURE MASKED]"
 )
 
-// About how many tokens the headings of a ledger and of standing instructions take.
-const (
-	LedgerFrame   = 14
-	StandingFrame = 24
-)
+// LedgerFrame is about how many tokens the heading of a ledger takes.
+const LedgerFrame = 14
 
 // shortObservation is the length in bytes up to which an observation gets no header, and so is never masked by
 // deletion: the header would cost a good part of what the mask could free.
@@ -47,7 +43,7 @@ func (v *View) SummaryText() string {
 	if v.Compaction == nil {
 		return ""
 	}
-	return join(summaryTexts(v.Compaction.Compaction))
+	return join(join(summaryTexts(v.Compaction.Compaction)), v.listed())
 }
 
 // summaryTexts returns what a compaction puts ahead of the tail, and what it puts behind.
@@ -80,9 +76,6 @@ func journalText(lines string) string { return journalOpening + unforged(lines) 
 func carried(c *chat.Compaction) (text string) {
 	if c.Ledger != "" {
 		text += ledgerOpening + unforged(c.Ledger)
-	}
-	if c.Standing != "" {
-		text += standingOpening + unforged(c.Standing)
 	}
 	if c.Journal != nil && text != "" {
 		return text[len("\n"):] + "\n" // a journal's own lines end in a line break

@@ -27,9 +27,12 @@ type View struct {
 	Compaction *chat.Entry // the one in force, or nil
 	Pins       []Item      // pinned texts that stand beside the summary
 	Items      []Item      // the messages from the cut on
+	// Statements are the user's rules, and what else of their words stands beside the summary.
+	Statements []chat.Statement
 
-	lead            lead  // what the compaction kept from before its cut
-	journalled      *Item // the latest request before the cut, if it is among the lines of a journal
+	lists           []list // of statements
+	lead            lead   // what the compaction kept from before its cut
+	journalled      *Item  // the latest request before the cut, if it is among the lines of a journal
 	clips           map[int]*chat.Clip
 	lastClip        int // the number of the newest entry that clips
 	lastSpent       int // the same for the newest recall that has left
@@ -105,6 +108,8 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	for _, e := range edits.pins {
 		v.pin(e)
 	}
+	v.Statements = edits.Statements(path)
+	v.placeStatements()
 	v.findTurn()
 	return v
 }
