@@ -7,11 +7,13 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
 
+	"precis/internal/chat"
 	"precis/internal/lab"
 )
 
@@ -137,5 +139,6 @@ func TestAPersonCorrectsACompactionInTheBrowser(t *testing.T) {
 	b.sees(`[data-marker="pin"]`, "Be kind.")
 	lab.Lacks(t, s.view(c), "Machine-written")
 	b.write("/audit Tell me all.").enter()
-	lab.True(t, s.entries(c.id)[len(s.entries(c.id))-2].Audit, "the turn was no audit")
+	isAudit := func(e chat.Entry) bool { return e.Audit && e.Message.Text == "Tell me all." }
+	lab.True(t, slices.ContainsFunc(s.entries(c.id), isAudit), "the turn was no audit")
 }
