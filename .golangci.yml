@@ -20,9 +20,9 @@ linters:
           files: ["**/internal/{chat,token,markdown,plain,process}/*.go", "!$test"]
           deny: [{pkg: precis/, desc: the base imports nothing of ours}]
         pure:
-          files: ["**/internal/{action,align,findings,journal,window,words,ledger,recall,ladder,summary}/*.go", "**/wasm/*.go", "!$test"]
+          files: ["**/internal/{action,align,findings,journal,window,words,ledger,recall,ladder,statement,summary}/*.go", "**/wasm/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/action, precis/internal/findings, precis/internal/journal, precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/ladder, precis/internal/recall, precis/internal/token, precis/internal/window]
+          allow: [precis/internal/action, precis/internal/findings, precis/internal/journal, precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/ladder, precis/internal/recall, precis/internal/statement, precis/internal/token, precis/internal/window]
           deny:
             - {pkg: precis/, desc: pure rules also run in the browser}
             - {pkg: os, desc: pure rules do no I/O}

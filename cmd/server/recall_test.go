@@ -45,7 +45,8 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 
 	c.send(object{"type": "settings", "settings": object{"masking": "eager"}})
 	lab.OK(t, os.Remove(filepath.Join(dir, "0.txt")))
-	s.replies(calling("recall", `{"number":"#3"}`), calling("recall", `{"number":999}`),
+	withoutTags := lab.Reply{Text: `{"name": "recall", "arguments": {"number": 999}}`}
+	s.replies(calling("recall", `{"number":"#3"}`), withoutTags,
 		calling("recall", `{"query":"\"a\" OR NEAR(* -"}`), lab.Reply{Text: "Done."})
 	results := c.say("Again.").only("entry").only("tool")
 	lab.Contains(t, results[0].Text, "page 1 of 1", lab.Seed(0).Prose(100))

@@ -10,6 +10,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
+	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -69,7 +70,11 @@ func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error)
 	if answered || err != nil {
 		return reply, err
 	}
-	return builder.Ask(ctx, job)
+	reply, err = builder.Ask(ctx, job)
+	if call, isBare := prompt.BareCall(reply); isBare && err == nil {
+		return call, nil
+	}
+	return reply, err
 }
 
 // store appends a reply. One that continues another is stored whole, on a branch beside that one.

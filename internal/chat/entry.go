@@ -105,8 +105,7 @@ type Passage struct {
 	Name      string `json:"name,omitempty"` // of the speaker, where a client gave one
 	Date      string `json:"date,omitempty"` // the day on which it was said, in UTC, if that is known
 	Text      string `json:"text"`
-	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it
-	Closest   bool   `json:"closest,omitempty"`   // it is among the best of many, and so is quoted again at the end
+	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it; only older logs have one
 	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
 }
 

@@ -5,12 +5,10 @@ package proxy
 
 import (
 	"bytes"
-	"crypto/rand"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"precis/internal/chat"
+	"precis/internal/prompt"
 	"precis/internal/recall"
 	"precis/internal/wire/openai"
 )
@@ -60,13 +58,8 @@ func (b *bareCall) release() error {
 
 // end returns a reply that is a bare call as a proper one. What was held back of any other goes to the client.
 func (b *bareCall) end(reply chat.Message) (chat.Message, error) {
-	arguments := gjson.Get(reply.Text, "arguments")
-	isCall := b.held != nil && gjson.Valid(reply.Text) && arguments.IsObject()
-	if !isCall || reply.Calls != nil || reply.Ending != "" {
-		return reply, b.release()
+	if call, isBare := prompt.BareCall(reply); isBare && b.held != nil {
+		return call, nil
 	}
-	const idLength = 9 // as the strictest template wants
-	reply.Text = ""
-	reply.Calls = []chat.Call{{ID: rand.Text()[:idLength], Name: recall.ToolName, Arguments: arguments.Raw}}
-	return reply, nil
+	return reply, b.release()
 }

@@ -149,10 +149,6 @@ func (x *Index) rewind(entries int) {
 	}
 	x.passages = x.passages[:kept]
 	x.marks = x.marks[:entries]
-	if entries < x.meaning.sifted { // some of the sentences that wait may have been taken back
-		x.meaning.sentences = exampleTexts()
-		x.meaning.sifted = 0
-	}
 	end, _ := slices.BinarySearch(x.meaning.waiting, int32(kept))
 	x.meaning.waiting = x.meaning.waiting[:end]
 }

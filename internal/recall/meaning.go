@@ -13,9 +13,6 @@ type meaning struct {
 	length  int // of each
 	bytes   int
 	waiting []int32 // the passages that lack a vector, in order
-
-	sentences []string // those that may be rules and lack a vector
-	sifted    int      // the entries that have been searched for them
 }
 
 func (m *meaning) size() int { return m.bytes }
@@ -28,7 +25,7 @@ func (x *Index) Learn(model string, vectors map[Key]Vector) {
 	const perVector = 56 // its key and its place in the map
 	m := &x.meaning
 	if model != m.model {
-		*m = meaning{model: model, vectors: map[Key]Vector{}, sentences: exampleTexts()}
+		*m = meaning{model: model, vectors: map[Key]Vector{}}
 		for id := range x.passages {
 			x.passages[id].vector = nil
 			m.waiting = append(m.waiting, int32(id))
@@ -55,15 +52,14 @@ func (x *Index) link() {
 	})
 }
 
-// Unembedded returns up to so many texts that lack a vector, and about how many do. The oldest passages come first.
+// Unembedded returns up to so many texts that lack a vector, and how many do. The oldest passages come first.
 func (x *Index) Unembedded(most int) (texts []string, all int) {
 	x.link()
 	waiting := x.meaning.waiting
 	for _, id := range waiting[:min(most, len(waiting))] {
 		texts = append(texts, x.passages[id].text())
 	}
-	texts = append(texts, x.unembeddedSentences(most-len(texts))...)
-	return texts, len(waiting) + len(x.meaning.sentences)
+	return texts, len(waiting)
 }
 
 // LacksVectors reports whether any passage that v does not show is without its vector.

@@ -3,6 +3,7 @@
 package recall
 
 import (
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -12,8 +13,21 @@ import (
 
 const (
 	mostUnasked = 3 // passages
+	mostFacts   = 8 // of one request, that are looked up
 	rareFact    = 2 // passages; no one passage explains a fact that more of them have
 )
+
+// Unasked returns the passages out of view that the newest message needs, if it is a request. Amid a tool loop they
+// would follow a result, and pass for part of it.
+func (x *Index) Unasked(v *window.View) []chat.Passage {
+	last := chat.LastMessage(v.Path)
+	if last == nil || !last.IsRequest() {
+		return nil
+	}
+	earlier := *v // without the request, which would be its own best match
+	earlier.Path = v.Path[:slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == last.Seq })]
+	return x.ForRequest(&earlier, last.Message.Text)
+}
 
 // ForRequest returns the passages out of view that a new request needs, within the policy's budget.
 // The view is the one before the request.
@@ -42,15 +56,15 @@ func (x *Index) forFactsIn(v *window.View, request string) []chat.Passage {
 		if looked > mostFacts {
 			break
 		}
-		if passages := x.forFact(v, fact, true); passages != nil {
+		if passages := x.forFact(v, fact); passages != nil {
 			return passages
 		}
 	}
 	return nil
 }
 
-// forFact returns the passage out of view that best explains a rare name or figure, or nil.
-func (x *Index) forFact(v *window.View, fact string, unlessShown bool) []chat.Passage {
+// forFact returns the passage out of view that best explains a rare name or figure, unless one in view does.
+func (x *Index) forFact(v *window.View, fact string) []chat.Passage {
 	asked := x.part(fact)
 	if len(asked.terms) == 0 {
 		return nil
@@ -62,7 +76,7 @@ func (x *Index) forFact(v *window.View, fact string, unlessShown bool) []chat.Pa
 		case !strings.Contains(p.text(), fact), v.IsUndone(p.seq):
 		case !p.shownIn(v):
 			found.add(hit{id: posted.id})
-		case unlessShown:
+		default:
 			return nil
 		}
 		if len(found) > rareFact {

@@ -81,3 +81,12 @@ func fullResult(reply *chat.Message, results []*chat.Entry, read chat.Call, poin
 	}
 	return nil
 }
+
+func lastReply(v *window.View) *chat.Message {
+	for _, item := range slices.Backward(v.Items) {
+		if item.Original.Role == chat.Assistant {
+			return item.Original
+		}
+	}
+	return nil
+}

@@ -8,7 +8,7 @@ var framing = regexp.MustCompile(`(?i)MASKED:|CLIPPED here|observation #\d|machi
 	`|no plain yes or no:|standing instructions` +
 	`|quoted from earlier|word for word\]|pinned by the user|\[called \w|\[result of|no reply was given` +
 	`|\[message from|\[speaker of` +
-	`|the (user|assistant):|(^|\n)> |since corrected\)|\(#\d+\):|not new instructions` +
+	`|the (user|assistant):|(^|\n)> |\(#\d+\):|not new instructions` +
 	`|(^|\n)(> )?#\d+ |#\d+ (user|assistant|tool)| → (ok|failed)`)
 
 // HasFraming reports whether a reply has words that code puts in a view, as a small model's may.
