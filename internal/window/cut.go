@@ -1,10 +1,6 @@
 package window
 
-import (
-	"slices"
-
-	"precis/internal/chat"
-)
+import "precis/internal/chat"
 
 // MinSummary is the fewest tokens that a model is asked to summarise in. With less room, code writes the summary.
 const MinSummary = 32
@@ -43,9 +39,7 @@ func (c Cut) Compaction() *chat.Compaction {
 }
 
 // Keeps reports whether the message numbered seq stays ahead of the cut.
-func (c Cut) Keeps(seq int) bool {
-	return seq == c.Request || seq == c.Brief || slices.Contains(c.Opening, seq)
-}
+func (c Cut) Keeps(seq int) bool { return c.Compaction().Keeps(seq) }
 
 // bestCut returns the compaction that keeps the policy's tail, or as much of it as fits.
 // It reports false if nothing lies before the cut.

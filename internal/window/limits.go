@@ -40,7 +40,7 @@ func (v *View) Threshold(fixed int) int {
 }
 
 // setApart returns how much of a large fixed part, and of the task that stays after it, is left out of the threshold
-// and of a compaction's gain. Shares of the whole window would else be spent before the first step, and never be gained.
+// and of a compaction's gain. Shares of the whole window would else be spent before the first step, and never gained.
 func (v *View) setApart(fixed int) int {
 	return max(fixed+v.taskSize().Unscaled()-v.Model.Window/usualFixedDivisor, 0)
 }
