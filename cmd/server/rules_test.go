@@ -114,6 +114,18 @@ func TestTheUserAddsChangesAndRemovesRules(t *testing.T) {
 	lab.Equal(t, "entries", len(s.entries(c.id)), entries)
 }
 
+func TestAddedRulesShareAHeadingAndAreUndoneInOrder(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096)
+	c := s.open("")
+	first := c.amend("", "Be terse.")
+	c.amend("", "Be kind.")
+	lab.Equal(t, "headings", strings.Count(s.view(c), "Standing instructions"), 1)
+	c.amend(c.ruleID("Be terse."), "Be brief.")
+	lab.Equal(t, "headings after a change", strings.Count(s.view(c), "Standing instructions"), 1)
+	lab.Contains(t, c.refused(object{"type": "undo", "seq": first.Seq}), "has changed that rule since")
+}
+
 func TestARuleIsAddedWithoutJavaScriptAndHoldsOnEveryBranch(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096)
@@ -169,6 +181,9 @@ func TestThePageListsAndChangesTheRules(t *testing.T) {
 	b.sees("#rules .refusal", "a rule already")
 	b.set("#rules-in-force li:last-child textarea", "Be kind.").click("#rules-in-force li:last-child .fold button")
 	b.sees("#rules-in-force .plain:is(li:last-child *)", "Be kind.")
+	b.click("#rules-in-force li:first-child .actions button").sees("#open-rules", "2")
+	b.sees("#rules-removed", "Except porcini").shoot("rules-removed")
+	b.click("#rules-removed button").sees("#open-rules", "3")
 	b.click("#rules-in-force li:first-child .actions button").sees("#open-rules", "2")
 	b.click("#rules-withdrawn button").sees("#rules-in-force", frenchRule)
 	lab.Equal(t, "the rules", c.rules(), backRule+"|Be kind.|"+frenchRule)

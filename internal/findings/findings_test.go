@@ -44,7 +44,7 @@ func TestFindingsAreTheLinesThatBearOnTheTask(t *testing.T) {
 			`"overdue":true}`,
 		},
 		"not a few of many rows": {rows.String(), ""},
-		"nothing to the point": {filler, ""},
+		"nothing to the point":   {filler, ""},
 	} {
 		found := task.In(c.result)
 		lab.Equal(t, name, strings.Join(found, "|"), c.want)

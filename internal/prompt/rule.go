@@ -41,6 +41,21 @@ func amending(view *window.View, id, text string) (chat.Entry, error) {
 	return entry, nil
 }
 
+// laterChange returns the number of the entry that changes or removes the rule which e added, or 0.
+func laterChange(path []chat.Entry, e *chat.Entry) int {
+	if e.Kind != chat.KindRule {
+		return 0
+	}
+	id := chat.Statement{Text: e.Note}.ID()
+	undone := chat.Undone(path)
+	for i := range path {
+		if later := &path[i]; later.Seq > e.Seq && later.Ends == id && !undone[later.Seq] {
+			return later.Seq
+		}
+	}
+	return 0
+}
+
 // ListedRule is one of the user's rules, with the id by which it is changed.
 type ListedRule struct {
 	ID string `json:"id"`

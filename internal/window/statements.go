@@ -16,6 +16,8 @@ const (
 	factsOpening = "[Some of what the user said earlier, word for word, oldest first]\n"
 )
 
+const rulesNote = "rules"
+
 // StandingFrame is about how many tokens the headings of the rules and of the other statements take.
 const StandingFrame = 38
 
@@ -49,7 +51,11 @@ func (v *View) placeStatements() {
 		case !s.InView():
 		case s.Added && v.isRecent(s.Seq):
 			at, _ := v.index(s.Seq)
-			v.Items = slices.Insert(v.Items, at, Item{Seq: s.Seq, Original: listNote("rules", rulesOpening, s), Pinned: true})
+			opening := rulesOpening
+			if at > 0 && isNoteOf(v.Items[at-1].Original, rulesNote) {
+				opening = ""
+			}
+			v.Items = slices.Insert(v.Items, at, Item{Seq: s.Seq, Original: listNote(rulesNote, opening, s), Pinned: true})
 		case s.Sort == chat.Rule:
 			rules = append(rules, s)
 		default:
@@ -57,7 +63,7 @@ func (v *View) placeStatements() {
 		}
 	}
 	if rules != nil {
-		note := Item{Original: listNote("rules", rulesOpening, rules...)}
+		note := Item{Original: listNote(rulesNote, rulesOpening, rules...)}
 		v.lists = append(v.lists, list{Item: note, before: v.placeOfRules(), added: v.sizeOfAdded(rules)})
 	}
 	if others != nil {

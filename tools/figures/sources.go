@@ -119,7 +119,7 @@ func (s *setup) fetch(ctx context.Context, file source, place string) ([]byte, e
 		s.progress.Printf("Fetching %s", address)
 		err := download.File{URL: address, SHA256: file.SHA256}.Save(ctx, place, func(_, _ int64) {})
 		if err != nil {
-			return nil, fmt.Errorf("%s could not be fetched (%w); clone %s into %s, or give a --mirror",
+			return nil, fmt.Errorf("%s could not be fetched (%w); clone %s into %s, or name a server that has it with --mirror",
 				address, err, file.Repository, s.data)
 		}
 	}
