@@ -35,10 +35,13 @@ func figureIn(t *testing.T, text, pattern string) int {
 
 func TestAmountsReachTheModelWholeAndTheLossReportNamesWhatDidNot(t *testing.T) {
 	s := scripted(t, 4096).talk(150)
+	s.Sort(lab.Sorts{"The rent": "fact"})
+	const amounts = "The rent is $1,250.50, the deposit was $12,500.00 and the car cost 73,450 euros."
 	c := s.open("")
-	c.say("The rent is $1,250.50, the deposit was $12,500.00 and the car cost 73,450 euros. Ask Adeyemi for 830.")
+	c.say(amounts)
+	c.say("Ask Adeyemi for 830.")
 	last := c.compact(2)
-	lab.Contains(t, s.view(c), "$1,250.50; $12,500.00; 73,450 euros")
+	lab.Contains(t, s.view(c), amounts)
 
 	b := s.visit("/c/" + c.id).truthful("after two summaries")
 	marker := fmt.Sprint("#e", last.Seq)
@@ -53,7 +56,7 @@ func TestLabelsFollowAFoldAnEditAndAnUndo(t *testing.T) {
 	b := s.visit("/c/" + c.id).ready()
 	b.sees("#thread", "All read.").truthful("after masks").shoot("masks")
 
-	c.send(object{"type": "settings", "settings": object{"threshold": 30}}).until("settings")
+	c.send(object{"type": "settings", "settings": object{"threshold": 30, "ledger": 1}}).until("settings")
 	b.ready().write(lab.Seed(1).Prose(300)).sees("#preview", "fold the steps").shoot("will-fold")
 	lab.Contains(t, b.js(`getComputedStyle($(".will-cut"), "::before").content`), "folded into a journal")
 	s.replies(reading(24)...)

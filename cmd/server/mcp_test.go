@@ -21,7 +21,7 @@ func weather() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "weather"}, nil)
 	forecast := func(_ context.Context, _ *mcp.CallToolRequest, p place) (*mcp.CallToolResult, any, error) {
 		environment := os.Getenv("SKY") + os.Getenv("PRECIS_ENGINE_KEY") // the second must not reach it
-		text := "Rain in " + p.Town + environment + strings.Repeat(", and more", 30)
+		text := "Rain in " + p.Town + environment + strings.Repeat(", and more", 60)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
 	}
 	mcp.AddTool(server, &mcp.Tool{Name: "forecast", Description: "Tell the weather."}, forecast)
