@@ -84,6 +84,9 @@ func TestRulesAndFactsOutlastSummariesUntilTheyAreTakenBack(t *testing.T) {
 	c.say("And a drink?")
 	lab.Equal(t, "the rules", c.rules(), listRule+"|"+backRule)
 	lab.Lacks(t, s.lastStep().Text(), frenchRule)
+	c.say("Did I ask you to always answer in French, or about the slugs and hostas?")
+	lab.Contains(t, s.lastStep().Last(), slugs)
+	lab.Lacks(t, s.lastStep().Text(), frenchRule)
 }
 
 func TestTheUserAddsChangesAndRemovesRules(t *testing.T) {
