@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"precis/internal/chat"
@@ -175,6 +174,6 @@ func (r *jobReport) printPair(first, second string) {
 
 func (r *jobReport) printReply(reply chat.Message, verdict string) {
 	if r.verbose {
-		r.printf("  %-38s %s\n", verdict, plain.Harmless(strings.Join(strings.Fields(reply.WithCalls()), " ")))
+		r.printf("  %-38s %s\n", verdict, plain.Harmless(chat.OneLine(reply.WithCalls())))
 	}
 }

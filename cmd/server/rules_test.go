@@ -23,7 +23,7 @@ const (
 func ruled(t *testing.T) (*server, *client) {
 	s := scripted(t, 4096).talk(200)
 	s.Sort(lab.Sorts{
-		"in French": "rule: language adds", "to English": "rule: language reverses", "olives": "rule: food adds",
+		"in French": "rule: language", "to English": "rule: language reverses", "olives": "rule: food",
 		"cashews": "fact",
 	})
 	c := s.open("")

@@ -42,10 +42,13 @@ func Line(s string, n int) string { return line(s, n, Head) }
 // Excerpt is Line for words that stand in for the whole: it never ends inside a number.
 func Excerpt(s string, n int) string { return line(s, n, Opening) }
 
+// OneLine returns s with a single space for each run of white space, and none at its ends.
+func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
 func line(s string, n int, head func(string, int) string) string {
 	const bytesPerCharacter = 2 * utf8.UTFMax // with room for runs of white space
 	start := head(s, bytesPerCharacter*n)
-	runes := []rune(strings.Join(strings.Fields(start), " "))
+	runes := []rune(OneLine(start))
 	if len(runes) <= n && len(start) == len(s) {
 		return string(runes)
 	}

@@ -87,7 +87,7 @@ func untagged(text string) string {
 
 // shortened returns text on one line of about n characters. It keeps both ends, since a command ends in its file.
 func shortened(text string, n int) string {
-	text = strings.Join(strings.Fields(chat.Ends(text, reach)), " ")
+	text = chat.OneLine(chat.Ends(text, reach))
 	if len(text) <= n {
 		return text
 	}

@@ -85,7 +85,7 @@ func (r Request) IsSummary() bool { return strings.Contains(r.Last(), "Reply wit
 // IsSorting reports whether the request asks about the user's rules and facts.
 func (r Request) IsSorting() bool {
 	last := len(r.Messages) - 1
-	return last > 1 && isSorting(r.Messages[last-1].Text(), r.Last())
+	return last > 1 && isSorting(r.Messages[last-2].Text(), r.Last())
 }
 
 // IsWarming reports whether the request only fills the engine's cache.
@@ -189,7 +189,7 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case request.Refused, request.IsWarming():
 	case request.IsSorting():
-		reply = Reply{Text: s.sorts.Reply(request.Messages[len(request.Messages)-2].Text(), request.Last())}
+		reply = Reply{Text: s.sorts.Reply(request.Last())}
 	default:
 		reply = s.answer(request)
 	}

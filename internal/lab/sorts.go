@@ -2,24 +2,40 @@ package lab
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
 // Sorts scripts a model that is asked about the user's messages. It has what to answer for a message that holds some
-// words, such as "rule" or "fact". Any other message is "chat". For a rule, the answer to the question about
-// withdrawals may follow after a colon, as in "rule: language reverses".
+// words, such as "rule" or "fact". Any other message is "chat". A rule's topic may follow after a colon, and after that
+// "reverses" if it takes earlier rules back, or "several" if it holds more than one: "rule: language reverses".
 type Sorts map[string]string
 
-// Reply answers a numbered list of messages, in the manner of an example's answer.
-func (s Sorts) Reply(example, list string) string {
+// How the last message of each such question starts.
+const (
+	asksSorts   = "1. "
+	asksTopic   = "Rule: "
+	asksVerdict = "First: "
+	asksParts   = "Message: "
+)
+
+// Reply answers the last message of such a question.
+func (s Sorts) Reply(asked string) string {
+	switch {
+	case strings.HasPrefix(asked, asksTopic):
+		_, about, _ := strings.Cut(s.of(asked), ": ")
+		topic, _, _ := strings.Cut(about, " ")
+		return topic
+	case strings.HasPrefix(asked, asksVerdict):
+		_, later, _ := strings.Cut(asked, "\n")
+		return map[bool]string{true: "taken", false: "unchanged"}[strings.HasSuffix(s.of(later), "reverses")]
+	case strings.HasPrefix(asked, asksParts):
+		return map[bool]string{true: "this; that", false: "this"}[strings.HasSuffix(s.of(asked), "several")]
+	}
 	answers := map[string]string{}
-	for line := range strings.Lines(list) {
+	for line := range strings.Lines(asked) {
 		number, _, _ := strings.Cut(line, " ")
-		sort, bearing, _ := strings.Cut(s.of(line), ": ")
-		answers[number] = sort
-		if strings.Contains(example, "reverses") {
-			answers[number] = bearing
-		}
+		answers[number], _, _ = strings.Cut(s.of(line), ": ")
 	}
 	reply, _ := json.Marshal(answers) // strings always encode
 	return string(reply)
@@ -34,7 +50,9 @@ func (s Sorts) of(message string) string {
 	return "chat"
 }
 
-// isSorting tells such a question by its last two messages: an example's answer, and the list.
-func isSorting(example, list string) bool {
-	return strings.HasPrefix(example, `{"1. `) && strings.HasPrefix(list, "1. ")
+// isSorting tells such a question by its last message, and by the example before it, which starts alike.
+func isSorting(example, asked string) bool {
+	return slices.ContainsFunc([]string{asksSorts, asksTopic, asksVerdict, asksParts}, func(start string) bool {
+		return strings.HasPrefix(asked, start) && strings.Contains("\n"+example, "\n"+start)
+	})
 }

@@ -111,7 +111,7 @@ func (a *summaryAsker) options(question summary.Request) engine.Options {
 		"temperature":    soberTemperature,
 		"repeat_penalty": repeatPenalty,
 	})
-	if question.Schema != nil {
+	if question.Choice {
 		options = a.choosing(options, question.Schema)
 	}
 	if a.task.View.Policy.CacheShift {
@@ -128,7 +128,7 @@ func (a *summaryAsker) options(question summary.Request) engine.Options {
 func (a *summaryAsker) choosing(options engine.Options, schema json.RawMessage) engine.Options {
 	options["temperature"] = 0
 	delete(options, "repeat_penalty")
-	if !a.model.Paid {
+	if schema != nil && !a.model.Paid {
 		format := engine.Options{"name": "answers", "schema": schema}
 		options["response_format"] = engine.Options{"type": "json_schema", "json_schema": format}
 	}

@@ -74,7 +74,7 @@ func (q *quotation) correctionOf(id int32) (later int32, found bool) {
 }
 
 func (q *quotation) line(id int32) string {
-	return strings.Join(strings.Fields(q.Index.passages[id].text()), " ")
+	return chat.OneLine(q.Index.passages[id].text())
 }
 
 // passages returns what was chosen, in order. Passages that follow one another in a message become one.

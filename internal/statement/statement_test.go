@@ -44,12 +44,15 @@ func (k *talk) work(request string, steps int) *talk {
 
 func (k *talk) ask(_ context.Context, question statement.Question) (string, error) {
 	k.questions++
-	lab.True(k.t, json.Valid(question.Schema()), "the schema is %s", question.Schema())
+	lab.True(k.t, question.Schema == nil || json.Valid(question.Schema), "the schema is %s", question.Schema)
 	if k.reply != "" {
 		return k.reply, nil
 	}
-	messages := question.Messages()
-	return "Here you are: " + k.sorts.Reply(messages[1].Text, messages[2].Text), nil
+	reply := k.sorts.Reply(question.Messages[len(question.Messages)-1].Text)
+	if question.Schema != nil {
+		return "Here you are: " + reply, nil
+	}
+	return reply, nil
 }
 
 func (k *talk) makeRoom(moment window.Moment) *window.View {
@@ -98,21 +101,23 @@ func TestARuleIsWithdrawnOnlyWhereNothingElseIsLost(t *testing.T) {
 		name, rule, answer, later string
 		stays                     bool
 	}{
-		{"reversed", "Use French.", "language adds", "language reverses", false},
-		{"limited", "Use French.", "language adds", "language limits", true},
-		{"another topic", "Use French.", "tone adds", "language reverses", true},
-		{"two in one", "Use French, and be brief.", "language adds", "language reverses", true},
+		{"reversed", "From now on, use French, please.", "language", "language reverses", false},
+		{"the topic is among its words", "Use French.", "language", "French reverses", false},
+		{"limited", "Use French.", "language", "language", true},
+		{"another topic", "Use French.", "tone", "language reverses", true},
+		{"two in one", "Use French and be brief.", "language several", "language reverses", true},
+		{"too long to be one", "Use French. " + strings.Repeat("I mean it. ", 12), "language", "language reverses", true},
 		{"no answer", "Use French.", "", "", true},
 	} {
 		k := &talk{t: t, sorts: lab.Sorts{"French": "rule: " + c.answer, "English": "rule: " + c.later}}
 		k.say(c.rule).compact()
 		before, _, found := strings.Cut(k.say("English now.").compact(), "- English now.")
-		lab.True(t, found && strings.Contains(before, c.rule) == c.stays, "%s: the prompt has %s", c.name, before)
+		lab.True(t, found && strings.Contains(before, "French") == c.stays, "%s: the prompt has %s", c.name, before)
 	}
 }
 
 func TestARuleThatIsGivenAgainHoldsAgain(t *testing.T) {
-	k := &talk{t: t, sorts: lab.Sorts{"French": "rule: language adds", "English": "rule: language reverses"}}
+	k := &talk{t: t, sorts: lab.Sorts{"French": "rule: language", "English": "rule: language reverses"}}
 	k.say("Use French.", "English now.").compact()
 	lab.Contains(t, k.say("Use French.").compact(), "- English now.\n- Use French.")
 }
@@ -132,6 +137,13 @@ func TestNonsenseCostsOneQuestionAndIsNotPresentedAsRules(t *testing.T) {
 		_, rules, _ := strings.Cut(k.compact(), "Standing instructions")
 		lab.Contains(t, rules, "- Use French 0")
 	}
+}
+
+func TestNonsenseAboutATopicEndsTheQuestions(t *testing.T) {
+	k := &talk{t: t, sorts: lab.Sorts{"Use": "rule"}}
+	shown := k.say("Use French.", "Use tabs.", "Use metres.").compact()
+	lab.Equal(t, "questions", k.questions, 2)
+	lab.Contains(t, shown, "- Use French.\n- Use tabs.\n- Use metres.")
 }
 
 func TestAnAgentAtWorkIsNotAsked(t *testing.T) {

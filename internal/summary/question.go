@@ -12,13 +12,14 @@ import (
 
 // askAbout puts a question about the user's statements to the model, in the first place where it fits.
 func (w *Writer) askAbout(ctx context.Context, question statement.Question) (string, error) {
-	turns := question.Messages()
+	turns := slices.Clone(question.Messages)
 	for i := range turns {
 		turns[i].Text = w.Model.Template.Defuse(turns[i].Text)
 	}
 	for _, request := range w.placesFor(turns) {
-		request.Tokens = question.Tokens(w.View.Count)
-		request.Schema = question.Schema()
+		request.Tokens = question.Tokens
+		request.Schema = question.Schema
+		request.Choice = true
 		reply, err := w.Ask(ctx, request)
 		if !errors.Is(err, ErrNoFit) {
 			w.usage.Add(reply.Usage)

@@ -33,6 +33,7 @@ type Request struct {
 	Tools    json.RawMessage // there only so that the prompt extends the cached one
 	OnTop    bool            // it does extend the cached one
 	Tokens   int             // the most that the reply may take
+	Choice   bool            // the reply is a judgement, and no prose
 	Schema   json.RawMessage // of the reply, if that is to be JSON
 }
 

@@ -41,7 +41,7 @@ func Quote(passages []chat.Passage) string {
 	return text.String() + recallClosing
 }
 
-func oneLine(text string) string { return unforged(strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string { return unforged(chat.OneLine(text)) }
 
 // speakerOf says whose a passage is. Only a result has its number, by which the rest of it can be opened.
 func speakerOf(p chat.Passage) string {
