@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -129,6 +130,36 @@ func TestACallToRecallWithoutItsTagsIsAnsweredAndOtherJSONIsPassedOn(t *testing.
 		}
 		lab.Equal(t, "what was streamed", streamed.String(), text)
 	}
+}
+
+func TestAClientsCallWithoutItsTagsIsACallOnceItsHistoryIsShortened(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).working(60)
+	o := s.outsider("Be brief.", "Go.")
+	const bare = `{"name": "read_file", "arguments": {"path": "notes.txt"}}`
+	const called = `"tool_calls":[`
+	answer := func(text string, options object) string {
+		s.replies(lab.Reply{Text: text})
+		request := object{"messages": o.messages, "tools": lab.Tools}
+		maps.Copy(request, options)
+		_, body := s.request("POST", completions, encoded(request))
+		return body
+	}
+	lab.Lacks(t, answer(bare, nil), called)
+
+	s.working(60)
+	o.work(30, 150)
+	whole := gjson.Get(answer(bare, nil), "choices.0")
+	lab.Equal(t, "the arguments", whole.Get("message.tool_calls.0.function.arguments").Str, `{"path": "notes.txt"}`)
+	lab.Equal(t, "the text and the ending", whole.Get("message.content").Str+whole.Get("finish_reason").Str, "tool_calls")
+	streamed := answer(bare, object{"stream": true})
+	lab.Contains(t, streamed, `"name":"read_file"`, "notes.txt", `"finish_reason":"tool_calls"`)
+	lab.Lacks(t, streamed, `"content":"{`)
+
+	lab.Lacks(t, answer(bare, object{"tool_choice": "none"}), called)
+	lab.Lacks(t, answer(bare, object{"response_format": object{"type": "json_object"}}), called)
+	lab.Lacks(t, answer(`{"name": "wipe_disk", "arguments": {}}`, nil), called)
+	lab.Lacks(t, answer(bare+" is how I would call it.", nil), called)
 }
 
 // withOneTool returns a short request in the API of a route.

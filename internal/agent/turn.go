@@ -10,7 +10,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/prompt"
 	"precis/internal/window"
 )
 
@@ -70,11 +69,7 @@ func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error)
 	if answered || err != nil {
 		return reply, err
 	}
-	reply, err = builder.Ask(ctx, job)
-	if call, isBare := prompt.BareCall(reply); isBare && err == nil {
-		return call, nil
-	}
-	return reply, err
+	return builder.Ask(ctx, job)
 }
 
 // store appends a reply. One that continues another is stored whole, on a branch beside that one.

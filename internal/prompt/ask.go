@@ -47,10 +47,16 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	}
 	call := b.call(job, p)
 	job.fork(&call, p.View)
-	call.Relay = job.Relay
+	bare := bareCall{tools: job.bareTools(p), pass: job.Relay}
+	if job.Relay != nil {
+		call.Relay = bare.relay
+	}
 	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
 	call.Options = withinWindow(call.Options, p)
 	reply, err := b.engine(job).Complete(ctx, call)
+	if err == nil {
+		reply, err = bare.end(reply)
+	}
 	if reply.Usage != nil {
 		b.learn(job, p, reply.Usage)
 	}

@@ -37,7 +37,7 @@ func (t *turn) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
 		}
-		if reply, err = t.askOnce(ctx, job, job.Recall && lookups < maxLookups); err != nil {
+		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
 		}
 		recalls, own := sortCalls(job, reply.Calls)
@@ -107,13 +107,8 @@ func (r *request) joined(first, second string) string {
 }
 
 // askOnce gets one reply, as far as any stop sequence.
-func (t *turn) askOnce(ctx context.Context, job prompt.Job, mayLookUp bool) (chat.Message, error) {
-	bare := bareCall{pass: job.Relay, ruledOut: !mayLookUp}
-	job.Relay = bare.relay
+func (t *turn) askOnce(ctx context.Context, job prompt.Job) (chat.Message, error) {
 	reply, err := t.proxy.room.Ask(ctx, job)
-	if err == nil {
-		reply, err = bare.end(reply)
-	}
 	if stop, met := errors.AsType[stopMet](err); met {
 		return stop.cut(reply, t.sent), nil
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
+	"precis/internal/chat"
 	"precis/internal/wire"
 )
 
@@ -27,4 +29,28 @@ func EmptyChunk(id, model string, created int64) wire.Object {
 		"model":   model,
 		"choices": []wire.Object{{"index": 0, "delta": wire.Object{}, "finish_reason": nil}},
 	}
+}
+
+// AsCall returns the events of a reply, streamed or whole, with a call in place of their text.
+func AsCall(events [][]byte, call chat.Call) (changed [][]byte) {
+	function := wire.Object{"name": call.Name, "arguments": call.Arguments}
+	calls := []wire.Object{{"index": 0, "id": call.ID, "type": "function", "function": function}}
+	for i, event := range events {
+		// The paths are well formed, so no edit fails.
+		said := "choices.0.delta"
+		if !gjson.GetBytes(event, said).Exists() {
+			said = "choices.0.message"
+		}
+		if gjson.GetBytes(event, said+".content").Exists() {
+			event, _ = sjson.SetBytes(event, said+".content", "")
+		}
+		if i == 0 {
+			event, _ = sjson.SetBytes(event, said+".tool_calls", calls)
+		}
+		if gjson.GetBytes(event, "choices.0.finish_reason").Str != "" {
+			event, _ = sjson.SetBytes(event, "choices.0.finish_reason", "tool_calls")
+		}
+		changed = append(changed, event)
+	}
+	return changed
 }
