@@ -140,10 +140,9 @@ func (p *planner) firstKept(needed bool) int {
 	return min(p.firstRecent(p.estimated(share(free, crowdedShare))), p.leastRecent())
 }
 
+// An edit leaves the policy's steps whole even so, within two bounds. With only one or two before it, a small model takes
+// its job for done, whatever stands for the others.
 const (
-	// leastWhole is the steps that an edit leaves whole even so. With only one or two before it, a small model takes its
-	// job for done, whatever stands for the others.
-	leastWhole = 3
 	// mostForWhole bounds their tokens, since the engine reads them again at every edit.
 	mostForWhole = 1200
 	// wholeShare is the percentage of the space after the task that they may take. The rest is for what came before.
@@ -155,7 +154,7 @@ func (p *planner) leastRecent() int {
 	task := p.counted(max(p.lead.size(), p.latest().tokens()))
 	room := p.estimated(min(share(p.space()-task, wholeShare), mostForWhole))
 	start := p.firstUnanswered
-	for i, steps := len(p.Items)-1, 0; i >= 0 && steps < min(leastWhole, p.Policy.Keep); i-- {
+	for i, steps := len(p.Items)-1, 0; i >= 0 && steps < p.Policy.Keep; i-- {
 		if room -= p.Items[i].Tokens; room < 0 {
 			break
 		}
