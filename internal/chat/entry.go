@@ -107,6 +107,7 @@ type Passage struct {
 	Text      string `json:"text"`
 	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it; only older logs have one
 	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
+	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
 }
 
 // Clip shortens a message in the view to its two ends.

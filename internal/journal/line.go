@@ -20,7 +20,8 @@ const (
 	mostNames     = 2   // from one result
 )
 
-const findingsGap = " | "
+// FindingsGap stands where a result had a line break, or lines that were left out.
+const FindingsGap = " | "
 
 const reach = 2 << 10 // bytes at either end of a text that are read
 
@@ -113,7 +114,7 @@ func (j *Journal) outcome(result Said, known string) string {
 		return chat.Excerpt(text, outcomeLength)
 	}
 	if found := j.Task.In(text); found != nil {
-		return strings.Join(found, findingsGap)
+		return strings.Join(found, FindingsGap)
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {

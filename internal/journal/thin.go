@@ -23,7 +23,7 @@ func (j *Journal) Thin(fits func(string) bool, exact []string) (steps int) {
 		}
 		rest = rest[len(line):]
 		parts := ownLine.FindStringSubmatch(line)
-		if parts == nil || j.Task.Concerns(strings.Split(parts[1], findingsGap)) || quotes(line, exact) {
+		if parts == nil || j.Task.Concerns(strings.Split(parts[1], FindingsGap)) || quotes(line, exact) {
 			kept += line
 			continue
 		}

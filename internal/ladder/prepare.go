@@ -21,8 +21,8 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if len(prompt.View.Path) == len(view.Path) || !prompt.View.Edited() {
 		return prompt, nil
 	}
-	roomToSearch := prompt.Load.Used+view.RecallBudget() < view.Threshold(prompt.Load.Fixed())
-	view, recalled, err := l.recall(ctx, prompt.View, roomToSearch) // the edit may have taken just what is asked about
+	// The edit may have taken just what is asked about.
+	view, recalled, err := l.recall(ctx, prompt.View, prompt.View.HasRoomToRecall(prompt.Load))
 	if !recalled {
 		return prompt, err
 	}
@@ -32,7 +32,7 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 // recall returns view with the results that its newest ones point to, or else, if it may search, with the passages
 // that its newest message touches on. It reports whether there were any.
 func (l *Ladder) recall(ctx context.Context, view *window.View, search bool) (*window.View, bool, error) {
-	if view.RecallBudget() == 0 || view.Whole() {
+	if view.Policy.Recall == 0 || view.Whole() {
 		return view, false, nil
 	}
 	passages := recall.Rereads(view)

@@ -75,7 +75,7 @@ func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
 	if b.Embedder == nil {
 		return
 	}
-	if view.RecallBudget() == 0 || isShort {
+	if view.Policy.Recall == 0 || isShort {
 		b.Embedder.Forget(job.ID) // a longer branch may still wait, with words that were taken back
 		return
 	}

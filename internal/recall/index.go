@@ -58,9 +58,10 @@ type passage struct {
 	seq, start, end int
 	message         *chat.Message
 	at              time.Time
-	speaker         string // the term of the name of whoever said it, if it is known
-	length          int    // in terms
-	asks            bool   // it ends as a question does
+	dateline        *dateline // the one that it stands under, or nil
+	speaker         string    // the term of the name of whoever said it, if it is known
+	length          int       // in terms
+	asks            bool      // it ends as a question does
 	key             Key
 	vector          Vector
 }
@@ -94,14 +95,29 @@ func (x *Index) Update(path []chat.Entry) {
 
 func (x *Index) addMessage(e *chat.Entry) {
 	speakers := x.speakersIn(e.Message)
-	for start, end := range spans(e.Message.Text, passageBytes) {
-		x.add(passage{seq: e.Seq, start: start, end: end, message: e.Message, at: e.At, speaker: speakers.at(end)})
+	p := passage{seq: e.Seq, message: e.Message, at: e.At, dateline: x.datelineBefore(e)}
+	addUpTo := func(to int) {
+		from := p.end
+		for start, end := range spans(e.Message.Text[from:to], passageBytes) {
+			p.start, p.end = from+start, from+end
+			p.speaker = speakers.at(p.end)
+			x.add(p)
+		}
 	}
+	for _, next := range datelinesIn(e) { // no passage has text from either side of one
+		addUpTo(next.from)
+		p.dateline = &next
+	}
+	addUpTo(len(e.Message.Text))
 }
 
 // termsOf returns all that a passage is found by: its words, and when it was said.
 func (x *Index) termsOf(p *passage) []string {
-	return append(x.stems.Terms(p.text()), x.stems.Terms(dateWords(p.at))...)
+	when := dateWords(p.at)
+	if p.dateline != nil {
+		when = p.dateline.date
+	}
+	return append(x.stems.Terms(p.text()), x.stems.Terms(when)...)
 }
 
 func (x *Index) add(p passage) {

@@ -114,3 +114,17 @@ func TestTheModelsOwnAnswerComesWithTheQuestionThatItAnswered(t *testing.T) {
 	v = after(after(v, "Thanks.", "Any time."), "Lovely weather today.", "It is.")
 	lab.Contains(t, quoted(v, "Repeat who built Stonehenge."), "Neolithic farmers")
 }
+
+func TestWhatTheJournalHasWordForWordIsNotQuotedAgain(t *testing.T) {
+	v := compacted(20, "Kayak: blue\nStored: barn")
+	lab.Contains(t, quoted(v, "Kayak stored where?"), "barn")
+	fold := v.Compaction.Compaction
+	fold.Summary, fold.Journal = "#1 read(boats) → Kayak: blue | Stored: barn\n", new(chat.Journal)
+	lab.Lacks(t, quoted(v.At(v.Path), "Kayak stored where?"), "barn")
+}
+
+func TestARecallTakesItsFullShareOnlyWhereThereIsRoom(t *testing.T) {
+	v := compacted(20)
+	lab.Equal(t, "in an empty view", v.RecallBudget(), 1024)
+	lab.Equal(t, "at the threshold", after(v, strings.Repeat("word ", 2300), "Yes.").RecallBudget(), 512)
+}

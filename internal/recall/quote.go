@@ -16,15 +16,27 @@ const mostCorrected = 2 * mostUnasked
 type quotation struct {
 	*Index
 	view   *window.View
-	notes  string // what earlier recalls and pins have left in view
+	holds  func(*passage) bool
+	quoted string // what the view has word for word in other places, on one line
 	chosen []int32
 	texts  map[string]bool
 	left   int // tokens
 }
 
+// holdsIn returns a test of whether a passage has not been taken back in v. A rule that has ended would be obeyed
+// again if it were quoted just before a request.
+func holdsIn(v *window.View) func(*passage) bool {
+	ended := v.EndedRules()
+	return func(p *passage) bool {
+		return !v.IsUndone(p.seq) && !slices.ContainsFunc(ended, func(rule chat.Statement) bool {
+			return rule.Seq == p.seq && (strings.Contains(p.text(), rule.Text) || strings.Contains(rule.Text, p.text()))
+		})
+	}
+}
+
 // quote returns the best hits that v does not show, as far as the budget goes, in the order in which they were said.
 func (x *Index) quote(v *window.View, found top, most, budget int) []chat.Passage {
-	q := quotation{Index: x, view: v, notes: v.Notes(), texts: map[string]bool{}}
+	q := quotation{Index: x, view: v, holds: holdsIn(v), quoted: chat.OneLine(v.Quotations()), texts: map[string]bool{}}
 	q.left = budget - v.Count(window.Quote(nil))
 	for _, h := range found {
 		if most > 0 && q.take(h.id) {
@@ -41,7 +53,8 @@ func (x *Index) quote(v *window.View, found top, most, budget int) []chat.Passag
 
 // take adds a passage with whatever may correct it, if they fit, and reports whether it did.
 func (q *quotation) take(id int32) bool {
-	if q.Index.passages[id].shownIn(q.view) || q.texts[q.line(id)] || strings.Contains(q.notes, q.line(id)) {
+	p := &q.Index.passages[id]
+	if !q.holds(p) || p.shownIn(q.view) || q.texts[q.line(id)] || strings.Contains(q.quoted, q.line(id)) {
 		return false
 	}
 	wanted := []int32{id}
@@ -70,7 +83,7 @@ func (q *quotation) correctionOf(id int32) (later int32, found bool) {
 		return 0, false
 	}
 	later, found = q.correction(id)
-	return later, found && !q.view.IsUndone(q.Index.passages[later].seq)
+	return later, found && q.holds(&q.Index.passages[later])
 }
 
 func (q *quotation) line(id int32) string {
@@ -84,6 +97,7 @@ func (q *quotation) passages() (all []chat.Passage) {
 	for _, id := range slices.Sorted(slices.Values(q.chosen)) {
 		p := &q.Index.passages[id]
 		if last == nil || last.seq != p.seq || last.end != p.start {
+			all = append(all, q.datelineOf(p, last)...)
 			m := p.message
 			all = append(all, chat.Passage{Seq: p.seq, Speaker: m.Speaker(), Name: m.Name, Date: q.dateOf(id)})
 			start = p.start
@@ -92,4 +106,17 @@ func (q *quotation) passages() (all []chat.Passage) {
 		last = p
 	}
 	return all
+}
+
+// datelineOf returns the date over a passage, unless that or the one before it, which may be nil, has given it.
+func (q *quotation) datelineOf(p, before *passage) []chat.Passage {
+	d := p.dateline
+	if d == nil || q.view.IsUndone(d.seq) {
+		return nil
+	}
+	if opensWithIt := d.seq == p.seq && d.from == p.start; opensWithIt || before != nil && before.dateline == d {
+		return nil
+	}
+	speaker := chat.Find(q.view.Path, d.seq).Message.Speaker()
+	return []chat.Passage{{Seq: d.seq, Speaker: speaker, Text: d.date, Dateline: true}}
 }

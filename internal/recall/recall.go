@@ -32,7 +32,7 @@ func (x *Index) Unasked(v *window.View) []chat.Passage {
 // ForRequest returns the passages out of view that a new request needs, within the policy's budget.
 // The view is the one before the request.
 func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
-	if v.RecallBudget() == 0 || v.Whole() {
+	if v.Policy.Recall == 0 || v.Whole() {
 		return nil
 	}
 	x.Update(v.Path)
@@ -40,20 +40,12 @@ func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
 	if len(q.terms()) == 0 {
 		return nil
 	}
-	hits := x.search(q, func(p *passage) bool { return !v.IsUndone(p.seq) && !isWithdrawn(v, p) })
+	hits := x.search(q, holdsIn(v))
 	needed, most := x.needed(v, q, hits, x.formOf(request))
 	if len(needed) == 0 {
 		return x.forFactsIn(v, request)
 	}
 	return x.quote(v, needed, most, v.RecallBudget())
-}
-
-// isWithdrawn reports whether a passage has a rule that the user has taken back. Quoted just before a request, it would
-// be obeyed again.
-func isWithdrawn(v *window.View, p *passage) bool {
-	return slices.ContainsFunc(v.Statements, func(s chat.Statement) bool {
-		return s.Seq == p.seq && s.Sort == chat.Withdrawn && strings.Contains(p.text(), s.Text)
-	})
 }
 
 // forFactsIn returns the passage that explains the first of a request's rare names and figures, if the view does not.

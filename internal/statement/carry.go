@@ -88,7 +88,7 @@ func within(v *window.View, statements []chat.Statement, budget int) []chat.Stat
 	})
 	for _, s := range order {
 		s.LeftOut = size(v, *s) > budget
-		if !s.LeftOut && !isRemoved(v, *s) {
+		if !s.LeftOut && !v.IsRemoved(*s) {
 			budget -= size(v, *s)
 		}
 	}
@@ -97,8 +97,3 @@ func within(v *window.View, statements []chat.Statement, budget int) []chat.Stat
 
 // size returns the tokens of a statement's line, with its line break.
 func size(v *window.View, s chat.Statement) int { return v.Count(s.Line()) + 1 }
-
-// isRemoved reports whether the user has taken s off the rules, so that it needs no room.
-func isRemoved(v *window.View, s chat.Statement) bool {
-	return slices.ContainsFunc(lastOf(v).Kept(), s.Repeats) && !slices.ContainsFunc(v.Statements, s.Repeats)
-}

@@ -72,8 +72,23 @@ func (r *Rules) PinBudget(fixed int) int {
 	return min(r.ofWindow(r.Policy.Pins), (r.Limit(fixed)-fixed)/halfOfSpace)
 }
 
-// RecallBudget returns the most tokens that one recall may add.
-func (r *Rules) RecallBudget() int { return min(r.ofWindow(r.Policy.Recall), maxRecall) }
+// RecallBudget returns the most tokens that one recall may add to v. It gets more than half of its share only as far
+// as there is room beside a fixed part of the usual size, or its request would often have to wait for a summary.
+func (v *View) RecallBudget() int {
+	full := v.ofWindow(v.Policy.Recall)
+	fixed := v.Model.Window / usualFixedDivisor
+	free := v.Limit(fixed) - fixed - v.Size().Unscaled()
+	return min(max(free, full/2), full, maxRecall)
+}
+
+// HasRoomToRecall reports whether a recall can be added to v, whose prompt is load, without calling for an edit.
+func (v *View) HasRoomToRecall(load Load) bool {
+	room := v.Threshold(load.Fixed())
+	if v.recallsLeave() {
+		room = v.Limit(load.Fixed())
+	}
+	return load.Used+v.RecallBudget() < room
+}
 
 // ledgerBudget returns the most tokens that a ledger may take.
 func (r *Rules) ledgerBudget() int { return min(r.ofWindow(r.Policy.Ledger), maxLedger) }

@@ -25,6 +25,10 @@ func Quote(passages []chat.Passage) string {
 	var date, speaker string
 	for i, p := range passages {
 		switch {
+		case p.Dateline:
+			text.WriteString(oneLine(p.Text) + ":\n")
+			continue
+		case i > 0 && passages[i-1].Dateline:
 		case p.Date != "" && p.Date != date:
 			date = p.Date
 			speaker = ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/journal"
 )
 
 // Form is what the view has made of a message.
@@ -128,13 +129,20 @@ func (v *View) section(item *Item, i int, m chat.Message) Section {
 	return s
 }
 
-// Notes returns the pins, and the quotations that earlier recalls have left in view.
-func (v *View) Notes() string {
+// Quotations returns what the view has of messages in other places than their own: the journal, findings, pins, and
+// what earlier recalls have left.
+func (v *View) Quotations() string {
 	var all strings.Builder
+	if j := v.journal(); j != nil {
+		all.WriteString(strings.ReplaceAll(v.Summary()[j.Start:], journal.FindingsGap, "\n"))
+	}
 	for _, items := range [][]Item{v.Pins, v.Items} {
 		for i := range items {
-			if items[i].Original.Role == chat.Note && items[i].Masked == nil {
-				all.WriteString(items[i].Original.Text)
+			switch item := &items[i]; {
+			case item.Masked != nil:
+				all.WriteString(item.Masked.Findings + "\n")
+			case item.Original.Role == chat.Note:
+				all.WriteString(item.Original.Text + "\n")
 			}
 		}
 	}

@@ -42,6 +42,21 @@ func (x *Edits) Statements(path []chat.Entry) []chat.Statement {
 	return chat.Amended(x.Compaction.Compaction, changes)
 }
 
+// IsRemoved reports whether the user has taken s off the rules.
+func (v *View) IsRemoved(s chat.Statement) bool {
+	return v.Compaction != nil && slices.ContainsFunc(v.Compaction.Compaction.Kept(), s.Repeats) &&
+		!slices.ContainsFunc(v.Statements, s.Repeats)
+}
+
+// EndedRules returns those that the user has withdrawn or removed.
+func (v *View) EndedRules() []chat.Statement {
+	if v.Compaction == nil {
+		return nil
+	}
+	holds := func(s chat.Statement) bool { return s.Sort != chat.Withdrawn && !v.IsRemoved(s) }
+	return slices.DeleteFunc(slices.Clone(v.Compaction.Compaction.Kept()), holds)
+}
+
 // placeStatements puts v's statements in the view. A rule that was added since the last sorting stands where it was
 // added, as a pinned note does.
 func (v *View) placeStatements() {
