@@ -93,7 +93,7 @@ func rulesButton(t *Thread) templ.Component {
 	})
 }
 
-func rulesCard(t *Thread, at int) templ.Component {
+func rulesCard(t *Thread, at int, draft string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -126,7 +126,7 @@ func rulesCard(t *Thread, at int) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ruleField("A new rule", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ruleField("A new rule", draft).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

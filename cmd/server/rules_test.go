@@ -107,6 +107,7 @@ func TestTheUserAddsChangesAndRemovesRules(t *testing.T) {
 	entries := len(s.entries(c.id))
 	for reason, f := range map[string]object{
 		"Give the text":    {"type": "rule", "text": " "},
+		"only invisible":   {"type": "rule", "text": "\u200b\u2060"},
 		"a rule already":   {"type": "rule", "text": "Be terse."},
 		"has no such rule": {"type": "rule", "id": "nothing"},
 		"within 4,000":     {"type": "rule", "text": strings.Repeat("Be kind. ", 500)},
@@ -138,6 +139,9 @@ func TestARuleIsAddedWithoutJavaScriptAndHoldsOnEveryBranch(t *testing.T) {
 	lab.True(t, response.StatusCode < http.StatusBadRequest, "the form got %d", response.StatusCode)
 	lab.Contains(t, s.get("/c/"+c.id), "No &lt;b&gt;bold&lt;/b&gt;.")
 	c.until("idle")
+	tooLong := strings.Repeat("Be kind. ", 500)
+	_, page := s.submit("/c/"+c.id, url.Values{"type": {"rule"}, "text": {tooLong}})
+	lab.Contains(t, page, "within 4,000", tooLong+"</textarea>")
 	c.send(object{"type": "edit", "seq": request.Seq, "text": "Good day."}).until("assistant")
 	lab.Contains(t, s.lastStep().Last(), "Good day.", "No <b>bold</b>.")
 }

@@ -148,13 +148,13 @@ var undoable = []chat.Kind{
 }
 
 func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
-	switch {
+	switch changed := laterChange(view.Path, target); {
 	case chat.Undone(view.Path)[target.Seq]:
 		return chat.Entry{}, refuse("#%d has been undone already.", target.Seq)
 	case target.Compaction != nil && target.Seq != view.Compaction.Seq:
 		return chat.Entry{}, refuse("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
-	case laterChange(view.Path, target) != 0:
-		return chat.Entry{}, refuse("#%d has changed that rule since. Undo it first.", laterChange(view.Path, target))
+	case changed != 0:
+		return chat.Entry{}, refuse("#%d has changed that rule since. Undo it first.", changed)
 	case !slices.Contains(undoable, target.Kind):
 		return chat.Entry{}, refuse("Only a compaction, mask, pin, rule, restore or recall can be undone, and #%d is a %s.",
 			target.Seq, target.Kind)

@@ -2,6 +2,8 @@ package prompt
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"precis/internal/chat"
 	"precis/internal/window"
@@ -16,6 +18,8 @@ func amending(view *window.View, id, text string) (chat.Entry, error) {
 	switch {
 	case id == "" && text == "":
 		return chat.Entry{}, refuse("Give the text of a new rule, the id of one to remove, or both to change one.")
+	case text != "" && !strings.ContainsFunc(text, isVisible):
+		return chat.Entry{}, refuse("The rule has only invisible characters. Type its words.")
 	case len(text) > maxRule:
 		return chat.Entry{}, refuse("The rule has %s bytes. Keep it within %s, or put it in the system prompt.",
 			chat.Number(len(text)), chat.Number(maxRule))
@@ -40,6 +44,8 @@ func amending(view *window.View, id, text string) (chat.Entry, error) {
 	}
 	return entry, nil
 }
+
+func isVisible(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.P, unicode.S) }
 
 // laterChange returns the number of the entry that changes or removes the rule which e added, or 0.
 func laterChange(path []chat.Entry, e *chat.Entry) int {

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,7 +28,7 @@ func withoutInventions(text string, v *window.View) string {
 			unsaid[digits] = true
 		}
 	}
-	for _, source := range sources(v) {
+	for source := range sources(v) {
 		if len(unsaid) == 0 {
 			return text
 		}
@@ -43,11 +44,16 @@ func withoutInventions(text string, v *window.View) string {
 	return strings.TrimSpace(strings.Join(slices.DeleteFunc(slices.Collect(sentences(text)), invents), ""))
 }
 
-// sources returns the texts from which a summary may have its figures, the likeliest first.
-func sources(v *window.View) []string {
-	texts := []string{v.Text(), v.Setup.System}
-	for e := range chat.NewestMessages(v.Path) {
-		texts = append(texts, e.Message.WithCalls())
+// sources yields the texts from which a summary may have its figures, the oldest last.
+func sources(v *window.View) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(v.Setup.System) || !yield(v.Text()) {
+			return
+		}
+		for e := range chat.NewestMessages(v.Path) {
+			if !yield(e.Message.WithCalls()) {
+				return
+			}
+		}
 	}
-	return texts
 }

@@ -57,6 +57,9 @@ func (s *Server) refuseForm(
 	if isMessage(request) {
 		page.Draft = request.Text
 	}
+	if request.Type == frame.Rule {
+		page.RuleDraft = request.Text
+	}
 	render(w, r, Status(why), views.ChatPage(page))
 }
 

@@ -111,6 +111,8 @@ func (o *options) check() error {
 	switch {
 	case o.model != "" && o.engine != "":
 		return errors.New("give --model or --engine, not both")
+	case o.model != "" && isMissing(o.model):
+		return fmt.Errorf("--model must be the path of a GGUF, and there is no file %s", o.model)
 	case o.window != 0 && o.window < smallestWindow:
 		return fmt.Errorf("--window must be %d or more", smallestWindow)
 	case o.questions < 0 || o.seeds < 1:

@@ -112,9 +112,6 @@ type realModel struct {
 func (s *setup) startModel(ctx context.Context, scope *cleanups, window int) (m realModel, err error) {
 	url := strings.TrimSuffix(strings.TrimRight(s.engine, "/"), "/v1")
 	if s.model != "" {
-		if _, err := os.Stat(s.model); err != nil {
-			return m, fmt.Errorf("--model must be the path of a GGUF: %w", err)
-		}
 		if url, err = s.startEngine(ctx, scope, s.model, window); err != nil {
 			return m, err
 		}
