@@ -9,6 +9,7 @@ import (
 // Sorts scripts a model that is asked about the user's messages. It has what to answer for a message that holds some
 // words, such as "rule" or "fact". Any other message is "chat". A rule's topic may follow after a colon, and after that
 // "reverses" if it takes earlier rules back, or "several" if it holds more than one: "rule: language reverses".
+// One that "narrows" seems to take them back, but is only for some cases.
 type Sorts map[string]string
 
 // How the last message of each such question starts.
@@ -16,7 +17,7 @@ const (
 	asksSorts   = "1. "
 	asksTopic   = "Rule: "
 	asksVerdict = "First: "
-	asksParts   = "Message: "
+	asksParts   = "Message: " // or cases
 )
 
 // Reply answers the last message of such a question.
@@ -28,9 +29,14 @@ func (s Sorts) Reply(asked string) string {
 		return topic
 	case strings.HasPrefix(asked, asksVerdict):
 		_, later, _ := strings.Cut(asked, "\n")
-		return map[bool]string{true: "taken", false: "unchanged"}[strings.HasSuffix(s.of(later), "reverses")]
+		takesBack := strings.HasSuffix(s.of(later), "reverses") || strings.HasSuffix(s.of(later), "narrows")
+		return map[bool]string{true: "taken", false: "unchanged"}[takesBack]
+	case strings.HasPrefix(asked, asksParts) && strings.HasSuffix(s.of(asked), "several"):
+		return "this; that"
+	case strings.HasPrefix(asked, asksParts) && strings.HasSuffix(s.of(asked), "narrows"):
+		return "recipes"
 	case strings.HasPrefix(asked, asksParts):
-		return map[bool]string{true: "this; that", false: "this"}[strings.HasSuffix(s.of(asked), "several")]
+		return "all"
 	}
 	answers := map[string]string{}
 	for line := range strings.Lines(asked) {

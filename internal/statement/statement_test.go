@@ -104,6 +104,7 @@ func TestARuleIsWithdrawnOnlyWhereNothingElseIsLost(t *testing.T) {
 		{"reversed", "From now on, use French, please.", "language", "language reverses", false},
 		{"the topic is among its words", "Use French.", "language", "French reverses", false},
 		{"limited", "Use French.", "language", "language", true},
+		{"only for some cases", "Use French.", "language", "language narrows", true},
 		{"another topic", "Use French.", "tone", "language reverses", true},
 		{"two in one", "Use French and be brief.", "language several", "language reverses", true},
 		{"too long to be one", "Use French. " + strings.Repeat("I mean it. ", 12), "language", "language reverses", true},
