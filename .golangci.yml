@@ -17,77 +17,79 @@ linters:
     depguard:
       rules:
         base:
-          files: ["**/internal/{chat,token,markdown,plain,process}/*.go", "!$test"]
+          files: ["**/internal/{chat,text,platform,tokenizer/token}/**", "!$test"]
           deny: [{pkg: precis/, desc: the base imports nothing of ours}]
         pure:
-          files: ["**/internal/{action,align,findings,journal,window,words,ledger,recall,ladder,statement,summary}/*.go", "**/wasm/*.go", "!$test"]
+          files: ["**/internal/compact/**", "**/internal/server/proxy/align/**", "**/wasm/*.go", "!$test"]
           list-mode: lax
-          allow: [precis/internal/action, precis/internal/findings, precis/internal/journal, precis/internal/chat, precis/internal/words, precis/internal/ledger, precis/internal/ladder, precis/internal/recall, precis/internal/statement, precis/internal/token, precis/internal/window]
+          allow: [precis/internal/chat, precis/internal/compact, precis/internal/text/words, precis/internal/tokenizer/token]
           deny:
             - {pkg: precis/, desc: pure rules also run in the browser}
             - {pkg: os, desc: pure rules do no I/O}
             - {pkg: net, desc: pure rules do no I/O}
-        views:
-          files: ["**/views/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - precis/internal/chat
-            - precis/internal/ledger
-            - precis/internal/markdown
-            - precis/internal/startup
-            - precis/internal/window
-            - precis/internal/words
-            - precis/static
-          deny: [{pkg: precis/, desc: views only render what they are given}]
-        edges:
-          files: ["**/internal/{engine,store,tool}/*.go", "!$test"]
-          list-mode: lax
-          allow: [precis/internal/chat, precis/internal/document, precis/internal/words, precis/internal/plain, precis/internal/process, precis/internal/wire]
-          deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
-        launch:
-          files: ["**/internal/{launch,download,startup,system}/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - precis/internal/chat
-            - precis/internal/download
-            - precis/internal/engine
-            - precis/internal/gguf
-            - precis/internal/plain
-            - precis/internal/process
-            - precis/internal/startup
-            - precis/internal/system
-          deny: [{pkg: precis/, desc: getting an engine needs no conversation}]
         wire:
           files: ["**/internal/wire/**", "!$test"]
           list-mode: lax
           allow: [precis/internal/chat, precis/internal/wire]
           deny: [{pkg: precis/, desc: a wire format knows only messages}]
-        files:
-          files: ["**/internal/{attachment,document,transcript}/*.go", "!$test"]
+        views:
+          files: ["**/views/*.go", "!$test"]
           list-mode: lax
           allow:
-            - precis/internal/attachment
             - precis/internal/chat
-            - precis/internal/document
-            - precis/internal/plain
-            - precis/internal/process
+            - precis/internal/compact/ledger
+            - precis/internal/compact/window
+            - precis/internal/engine/startup
+            - precis/internal/text
+            - precis/static
+          deny: [{pkg: precis/, desc: views only render what they are given}]
+        edges:
+          files: ["**/internal/{engine,store,agent/tool}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - precis/internal/chat
+            - precis/internal/files/document
+            - precis/internal/platform
+            - precis/internal/text
+            - precis/internal/wire
+          deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
+        install:
+          files: ["**/internal/engine/{install,startup}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - precis/internal/chat
+            - precis/internal/engine
+            - precis/internal/platform
+            - precis/internal/text
+            - precis/internal/tokenizer/gguf
+          deny: [{pkg: precis/, desc: getting an engine needs no conversation}]
+        files:
+          files: ["**/internal/files/**", "!$test"]
+          list-mode: lax
+          allow:
+            - precis/internal/chat
+            - precis/internal/files
+            - precis/internal/platform
             - precis/internal/store
+            - precis/internal/text
             - precis/internal/wire
           deny: [{pkg: precis/, desc: reading and writing files needs no engine}]
         proxy:
-          files: ["**/internal/proxy/*.go", "!$test"]
-          deny: [{pkg: precis/internal/transcript, desc: the formats that proxy and import share are in wire}]
-        core:
-          files: ["**/internal/**", "!**/internal/service/*.go", "!$test"]
+          files: ["**/internal/server/proxy/*.go", "!$test"]
           deny:
-            - {pkg: precis/internal/proxy, desc: only service wires the ways in}
-            - {pkg: precis/internal/term, desc: only cmd/server wires the ways in}
-            - {pkg: precis/internal/web, desc: only service wires the ways in}
-        outside-web:
-          files: ["**/internal/**", "!**/internal/{web,service}/*.go", "!$test"]
-          deny:
-            - {pkg: precis/internal/agent, desc: chat and proxy share prompt and nothing above it}
+            - {pkg: precis/internal/agent$, desc: the chat and the proxy share turn and nothing above it}
+            - {pkg: precis/internal/files, desc: the formats that the proxy and import share are in wire}
+            - {pkg: precis/internal/server/web, desc: only server wires the ways in}
             - {pkg: precis/views, desc: only web serves HTML}
+        below-server:
+          files: ["**/internal/**", "!**/internal/{server,cli}/**", "!$test"]
+          deny:
+            - {pkg: precis/internal/agent$, desc: the chat and the proxy share turn and nothing above it}
+            - {pkg: precis/internal/server, desc: only cli starts the server}
+            - {pkg: precis/views, desc: only web serves HTML}
+        below-cli:
+          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          deny: [{pkg: precis/internal/cli, desc: nothing builds on a command}]
         product:
           files: ["!**/internal/lab/**", "!**/tools/{fetch,figures}/*.go", "!$test"]
           deny: [{pkg: precis/internal/lab, desc: lab is for tests}]

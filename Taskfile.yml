@@ -82,26 +82,26 @@ tasks:
       RACE: GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race
     cmds:
       - "{{.RACE}} -short ./..."
-      - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./cmd/server"
+      - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./e2e"
 
   agents:
     desc: Install seven coding agents, run each through a long task, and print the manual's table
     deps: [lab]
     cmds:
-      - PRECIS_AGENTS={{.CLI_ARGS | default "all"}} go test -timeout 2h -count 1 -v -run TestRealAgents ./cmd/server
+      - PRECIS_AGENTS={{.CLI_ARGS | default "all"}} go test -timeout 2h -count 1 -v -run TestRealAgents ./e2e
 
   faults:
     desc: Drive conversations through a thousand faults; PRECIS_SEED chooses them
     deps: [lab]
     cmds:
-      - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./cmd/server
+      - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./e2e
 
   soak:
     desc: Carry a heavy load on one server and on three replicas
     deps: [lab]
     cmds:
-      - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./cmd/server
-      - PRECIS_CONVERSATIONS=1000 go test -timeout 2h -count 1 -run TestReplicasCarryOn ./cmd/server
+      - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./e2e
+      - PRECIS_CONVERSATIONS=1000 go test -timeout 2h -count 1 -run TestReplicasCarryOn ./e2e
 
   bench:
     desc: Measure speed and memory

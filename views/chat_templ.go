@@ -13,8 +13,8 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
-	"precis/internal/startup"
-	"precis/internal/window"
+	"precis/internal/compact/window"
+	"precis/internal/engine/startup"
 )
 
 // Chat is the page of one conversation.

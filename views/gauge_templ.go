@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
-	"precis/internal/window"
+	"precis/internal/compact/window"
 )
 
 // part is one stretch of the gauge. Each has a pattern of its own, so that it can be told without colour.

@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // History is one page of the conversations, or of the messages that a search found.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
-	"precis/internal/ledger"
+	"precis/internal/compact/ledger"
 )
 
 // LossPage is a compaction's loss report.

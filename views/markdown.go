@@ -3,7 +3,7 @@ package views
 import (
 	"github.com/a-h/templ"
 
-	md "precis/internal/markdown"
+	md "precis/internal/text/markdown"
 )
 
 // maxMarkdown is the size in bytes past which a text is shown plain.

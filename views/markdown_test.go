@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"precis/internal/lab"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 func TestATextPastTheLimitIsShownPlain(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/window"
+	"precis/internal/compact/window"
 )
 
 // Report is what precis bench found.

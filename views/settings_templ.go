@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/window"
+	"precis/internal/compact/window"
 )
 
 var maskings = []struct {

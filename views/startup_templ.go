@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"precis/internal/startup"
+	"precis/internal/engine/startup"
 )
 
 // stepState names how far a step is, for the style sheet and for a screen reader.

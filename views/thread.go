@@ -14,7 +14,7 @@ import (
 	"github.com/a-h/templ"
 
 	"precis/internal/chat"
-	"precis/internal/window"
+	"precis/internal/compact/window"
 )
 
 // maxInline is how many bytes of an observation or a call a page holds. The rest is a link away.

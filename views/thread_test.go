@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"precis/internal/chat"
+	"precis/internal/compact/window"
 	"precis/internal/lab"
-	"precis/internal/window"
 	"precis/views"
 )
 

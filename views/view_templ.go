@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"precis/internal/chat"
-	"precis/internal/window"
+	"precis/internal/compact/window"
 )
 
 func viewSwitch(page Chat) templ.Component {

@@ -13,10 +13,10 @@ import (
 	"syscall/js"
 
 	"precis/internal/chat"
-	"precis/internal/ladder"
-	"precis/internal/recall"
-	"precis/internal/token"
-	"precis/internal/window"
+	"precis/internal/compact/ladder"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
+	"precis/internal/tokenizer/token"
 )
 
 // page is what the worker knows of its conversation.

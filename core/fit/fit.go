@@ -13,11 +13,11 @@ import (
 	"slices"
 
 	"precis/internal/chat"
-	"precis/internal/ladder"
-	"precis/internal/recall"
-	"precis/internal/summary"
-	"precis/internal/token"
-	"precis/internal/window"
+	"precis/internal/compact/ladder"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/summary"
+	"precis/internal/compact/window"
+	"precis/internal/tokenizer/token"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"precis/internal/chat"
-	"precis/internal/recall"
+	"precis/internal/compact/recall"
 )
 
 // stateVersion changes when a later release could not read what this one saves without a migration.

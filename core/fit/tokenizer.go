@@ -3,8 +3,8 @@ package fit
 import (
 	"fmt"
 
-	"precis/internal/token"
-	"precis/internal/vocab"
+	"precis/internal/tokenizer/token"
+	"precis/internal/tokenizer/vocab"
 )
 
 // Tokenizer reads a model's GGUF or tokenizer.json, and returns an [Options.Count] that counts as llama.cpp does.

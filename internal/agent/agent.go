@@ -14,13 +14,13 @@ import (
 	"sync"
 	"time"
 
+	"precis/internal/agent/tool"
 	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/prompt"
-	"precis/internal/settings"
 	"precis/internal/store"
-	"precis/internal/tool"
-	"precis/internal/vocab"
+	"precis/internal/tokenizer/vocab"
+	"precis/internal/turn"
+	"precis/internal/turn/settings"
 )
 
 // DefaultMaxSteps is far more model calls than a real task takes in one turn, and still ends an endless loop.
@@ -32,7 +32,7 @@ var errShutdown = errors.New("the server is stopping")
 type Config struct {
 	Store    *store.Store
 	Defaults *settings.Defaults
-	Builder  *prompt.Builder
+	Builder  *turn.Builder
 	Engines  *engine.Pool    // the builder's
 	Counters *vocab.Counters // the builder's
 	Logger   *slog.Logger

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"precis/internal/agent/tool"
 	"precis/internal/chat"
 	"precis/internal/lab"
 	"precis/internal/store"
-	"precis/internal/tool"
 )
 
 func newTool(name string, run func() string) tool.Tool {

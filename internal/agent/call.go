@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 
+	"precis/internal/agent/tool"
 	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
 	"precis/internal/live"
-	"precis/internal/recall"
-	"precis/internal/tool"
-	"precis/internal/window"
 )
 
 // question is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call

@@ -6,22 +6,22 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
-	"precis/internal/prompt"
-	"precis/internal/settings"
+	"precis/internal/turn"
+	"precis/internal/turn/settings"
 )
 
 // Cost returns what a revision would do to the next request at place. It changes nothing.
-func (a *Agent) Cost(ctx context.Context, c *live.Conversation, place Place, r prompt.Revision) (prompt.Cost, error) {
+func (a *Agent) Cost(ctx context.Context, c *live.Conversation, place Place, r turn.Revision) (turn.Cost, error) {
 	job, _, err := a.jobAt(c, place)
 	if err != nil {
-		return prompt.Cost{}, err
+		return turn.Cost{}, err
 	}
 	_, cost, err := a.config.Builder.Consider(ctx, job, r)
 	return cost, err
 }
 
 // Revise makes a change to the view that the user asks for. A summary is regenerated after Revise has returned.
-func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r prompt.Revision) error {
+func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r turn.Revision) error {
 	considered := len(c.Log())
 	entry, _, err := a.config.Builder.Consider(ctx, a.job(c), r)
 	if err != nil {
@@ -32,7 +32,7 @@ func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r prompt.Revis
 		switch {
 		case len(c.Log()) != considered:
 			return orders{}, errBusy
-		case r.Kind == prompt.Resummarise:
+		case r.Kind == turn.Resummarise:
 			return orders{compact: resummarise}, nil
 		}
 		return orders{}, c.Append(ctx, entry)

@@ -9,7 +9,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
-	"precis/internal/settings"
+	"precis/internal/turn/settings"
 )
 
 // System returns the system prompt of a conversation that has none of its own.

@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"precis/internal/agent/tool"
 	"precis/internal/chat"
+	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/lab"
 	"precis/internal/live"
-	"precis/internal/prompt"
-	"precis/internal/settings"
 	"precis/internal/store"
-	"precis/internal/tool"
-	"precis/internal/vocab"
-	"precis/internal/window"
+	"precis/internal/tokenizer/vocab"
+	"precis/internal/turn"
+	"precis/internal/turn/settings"
 )
 
 // model returns an engine that gives these replies, and then repeats the last.
@@ -55,7 +55,7 @@ func newTestAgent(t *testing.T, script *lab.Script, tools ...tool.Tool) *testAge
 		Logger:   logger,
 		Tools:    tools,
 	}
-	config.Builder = &prompt.Builder{Engines: config.Engines, Counters: config.Counters, Logger: logger}
+	config.Builder = &turn.Builder{Engines: config.Engines, Counters: config.Counters, Logger: logger}
 	t.Cleanup(config.Builder.Close)
 	hub := live.NewHub(database, lab.Must(live.Alone(t.Context()))(t), config.Builder.Forget)
 	a := New(hub, config)

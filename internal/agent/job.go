@@ -5,21 +5,21 @@ import (
 	"context"
 
 	"precis/internal/chat"
-	"precis/internal/embedder"
+	"precis/internal/compact/window"
 	"precis/internal/engine"
-	"precis/internal/frame"
 	"precis/internal/live"
-	"precis/internal/prompt"
-	"precis/internal/settings"
-	"precis/internal/window"
+	"precis/internal/live/frame"
+	"precis/internal/turn"
+	"precis/internal/turn/embedder"
+	"precis/internal/turn/settings"
 )
 
-// job returns the conversation's active branch as package prompt takes it.
-func (a *Agent) job(c *live.Conversation) prompt.Job { return a.jobOn(c.ID, c) }
+// job returns the conversation's active branch as package turn takes it.
+func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c.ID, c) }
 
-func (a *Agent) jobOn(id string, branch prompt.Log) prompt.Job {
+func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
 	defaults, _ := a.config.Defaults.Policy()
-	job := prompt.Job{ID: id, Log: branch, Policy: defaults}
+	job := turn.Job{ID: id, Log: branch, Policy: defaults}
 	var own chat.Setup
 	if last := chat.LastSetup(branch.Path()); last != nil {
 		own = *last.Setup

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"precis/internal/chat"
+	"precis/internal/compact/window"
 	"precis/internal/live"
-	"precis/internal/window"
 )
 
 var errStopped = errors.New("stopped by the user")

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"precis/internal/chat"
-	"precis/internal/frame"
 	"precis/internal/live"
-	"precis/internal/prompt"
+	"precis/internal/live/frame"
+	"precis/internal/turn"
 )
 
 // Place says where a request goes. The zero value is the end of the active branch.
@@ -100,7 +100,7 @@ func (p Place) parting(path []chat.Entry, edited *chat.Entry) (parent int, again
 
 // supposed is a branch as it would be. It is only read.
 type supposed struct {
-	prompt.Log
+	turn.Log
 	path []chat.Entry
 }
 
@@ -108,7 +108,7 @@ func (s supposed) Path() []chat.Entry { return s.path }
 
 // jobAt returns the job that a request at place would extend, and how its branch leaves the log. The fork is nil for
 // the end of the active branch. It stores nothing.
-func (a *Agent) jobAt(c *live.Conversation, place Place) (prompt.Job, *chat.Fork, error) {
+func (a *Agent) jobAt(c *live.Conversation, place Place) (turn.Job, *chat.Fork, error) {
 	log := c.Log()
 	parent, ahead, err := place.in(log)
 	if err != nil || parent == len(log) {
@@ -143,10 +143,10 @@ func (a *Agent) GaugeAt(ctx context.Context, c *live.Conversation, place Place) 
 }
 
 // Foresee returns what a request at place would recall.
-func (a *Agent) Foresee(ctx context.Context, c *live.Conversation, place Place, text string) (prompt.Foreseen, error) {
+func (a *Agent) Foresee(ctx context.Context, c *live.Conversation, place Place, text string) (turn.Foreseen, error) {
 	job, _, err := a.jobAt(c, place)
 	if err != nil {
-		return prompt.Foreseen{}, err
+		return turn.Foreseen{}, err
 	}
 	return a.config.Builder.Foresee(ctx, job, text)
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"precis/internal/attachment"
 	"precis/internal/chat"
+	"precis/internal/files/attachment"
 	"precis/internal/live"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
-	"precis/internal/prompt"
+	"precis/internal/turn"
 )
 
 const titlePrompt = "[Note from the chat program, not from the user] " +
@@ -23,7 +23,7 @@ const (
 
 // nameSoon has the model title a young conversation while the user reads. If the engine is busy, a later turn tries
 // again. Only a worker calls it, so Close is not yet past its wait.
-func (a *Agent) nameSoon(c *live.Conversation, built prompt.Prompt) {
+func (a *Agent) nameSoon(c *live.Conversation, built turn.Prompt) {
 	length := len(c.Log())
 	if !a.config.Titles || length > titleUntil {
 		return
@@ -38,7 +38,7 @@ func (a *Agent) nameSoon(c *live.Conversation, built prompt.Prompt) {
 	})
 }
 
-func (a *Agent) name(ctx context.Context, c *live.Conversation, built prompt.Prompt) error {
+func (a *Agent) name(ctx context.Context, c *live.Conversation, built turn.Prompt) error {
 	about, err := a.config.Store.Conversation(ctx, c.ID)
 	if err != nil || about.Named {
 		return err

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/live"
-	"precis/internal/window"
 )
 
 // lessons is how many of a turn's last messages the token estimate learns from: the request, the reply and one more.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"testing"
 
-	"precis/internal/launch"
+	"precis/internal/engine/install"
 )
 
 // Embedder returns the path of the GGUF of the embedder that Précis runs by default.
 func Embedder() (string, error) {
-	return launch.NewHuggingFace().Embedder(context.Background(), report)
+	return install.NewHuggingFace().Embedder(context.Background(), report)
 }
 
 // StartEmbedder runs llama-server on that model.

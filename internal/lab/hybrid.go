@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"precis/internal/gguf"
+	"precis/internal/tokenizer/gguf"
 )
 
 // hybrid returns the path of a GGUF like Tiny's for Qwen3, with a recurrent layer too, as LFM2 has.

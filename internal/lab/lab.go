@@ -13,9 +13,9 @@ import (
 	"sync"
 	"testing"
 
-	"precis/internal/launch"
-	"precis/internal/process"
-	"precis/internal/startup"
+	"precis/internal/engine/install"
+	"precis/internal/engine/startup"
+	"precis/internal/platform/process"
 )
 
 var report = &startup.Tracker{Terminal: startup.Terminal{Out: os.Stderr}}
@@ -31,8 +31,8 @@ func Dir() string {
 
 // Server returns the path of llama-server.
 var Server = sync.OnceValues(func() (string, error) {
-	installer := launch.Installer{
-		Dir: Dir(), GPU: launch.CPU, Platform: launch.ThisPlatform, CondaFirst: true, Tracker: report,
+	installer := install.Installer{
+		Dir: Dir(), GPU: install.CPU, Platform: install.ThisPlatform, CondaFirst: true, Tracker: report,
 	}
 	server, err := installer.Server(context.Background())
 	return server.Path, err
@@ -59,7 +59,7 @@ type Engine struct {
 func Start(t testing.TB, model string, window int, flags ...string) *Engine {
 	t.Helper()
 	Heavy(t, "an engine")
-	e := &Engine{t: t, port: Must(launch.FreePort())(t)}
+	e := &Engine{t: t, port: Must(install.FreePort())(t)}
 	e.URL = "http://127.0.0.1:" + e.port
 	t.Cleanup(e.Kill)
 	e.Restart(model, window, flags...)

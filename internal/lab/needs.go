@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-rod/rod/lib/launcher"
 
-	"precis/internal/system"
+	"precis/internal/platform/system"
 )
 
 // Heavy skips, under go test -short, a test that needs an engine, a browser, a database server or a download.

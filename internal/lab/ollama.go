@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"precis/internal/launch"
-	"precis/internal/process"
+	"precis/internal/engine/install"
+	"precis/internal/platform/process"
 )
 
 func keep(t testing.TB, command *exec.Cmd) {
@@ -28,7 +28,7 @@ const chatML = "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>
 func StartOllama(t testing.TB, model string, window int) string {
 	path := ollama.need(t)
 	home := t.TempDir()
-	address := "127.0.0.1:" + Must(launch.FreePort())(t)
+	address := "127.0.0.1:" + Must(install.FreePort())(t)
 	command := func(args ...string) *exec.Cmd {
 		c := process.Command(context.Background(), path, args...)
 		c.Env = append(os.Environ(), "HOME="+home, "OLLAMA_MODELS="+home, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1",

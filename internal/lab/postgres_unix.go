@@ -12,8 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"precis/internal/launch"
-	"precis/internal/process"
+	"precis/internal/engine/install"
+	"precis/internal/platform/process"
 )
 
 // Postgres is a real PostgreSQL.
@@ -31,7 +31,7 @@ func StartPostgres(t testing.TB) *Postgres {
 		t:        t,
 		programs: filepath.Dir(postgres.need(t)),
 		dir:      Must(os.MkdirTemp("", "precis-postgres-"))(t),
-		port:     Must(launch.FreePort())(t),
+		port:     Must(install.FreePort())(t),
 	}
 	p.URL = "postgres://precis@127.0.0.1:" + p.port + "/postgres"
 	t.Cleanup(func() {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"precis/internal/system"
+	"precis/internal/platform/system"
 )
 
 // program is one that the tests run, with the ways to get it.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"precis/internal/gguf"
-	"precis/internal/launch"
+	"precis/internal/engine/install"
+	"precis/internal/tokenizer/gguf"
 )
 
 // RealModel is the smallest instruction-tuned model that holds a conversation.
@@ -22,8 +22,8 @@ func Real() (string, error) {
 	repo := cmp.Or(os.Getenv("PRECIS_TEST_MODEL"), RealModel)
 	converted := filepath.Join(Dir(), path.Base(repo)+".gguf")
 	return converted, once(converted, func(temporary string) error {
-		files, err := launch.NewHuggingFace().
-			Fetch(context.Background(), repo, launch.Files("config.json", "model.safetensors"), report)
+		files, err := install.NewHuggingFace().
+			Fetch(context.Background(), repo, install.Files("config.json", "model.safetensors"), report)
 		if err != nil {
 			return fmt.Errorf("fetch %s: %w", repo, err)
 		}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"precis/internal/download"
+	"precis/internal/platform/download"
 )
 
 // bindings is a release of llama.cpp's Python bindings, whose source holds llama.cpp's whole tree.

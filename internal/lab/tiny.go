@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 
-	"precis/internal/gguf"
+	"precis/internal/tokenizer/gguf"
 )
 
 // shape is the size of a model of llama.cpp's "llama" architecture, under the names that config.json uses.

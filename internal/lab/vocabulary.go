@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"precis/internal/gguf"
+	"precis/internal/tokenizer/gguf"
 )
 
 // This file turns a tokenizer.json into a GGUF's keys, as llama.cpp's converter does.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/frame"
+	"precis/internal/live/frame"
 	"precis/internal/store"
 )
 

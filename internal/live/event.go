@@ -2,7 +2,7 @@ package live
 
 import (
 	"precis/internal/chat"
-	"precis/internal/frame"
+	"precis/internal/live/frame"
 )
 
 // State is what a conversation is doing.

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"precis/internal/chat"
-	"precis/internal/frame"
-	"precis/internal/prompt"
+	"precis/internal/live/frame"
+	"precis/internal/turn"
 )
 
 // Tell publishes the news of a job that builds the conversation's prompt.
-func (c *Conversation) Tell(news prompt.News) {
+func (c *Conversation) Tell(news turn.News) {
 	event := Event{State: State(news.Stage), Notice: news.Notice}
 	if d := news.Delta; d != nil {
 		event.Delta = &Delta{Text: d.Text, Reasoning: d.Reasoning, Progress: (*Progress)(d.Progress)}
@@ -28,7 +28,7 @@ func (c *Conversation) Outdates(gauge *frame.Gauge) bool {
 }
 
 // GaugeOf returns what listeners are told of a gauge.
-func GaugeOf(g *prompt.Gauge) *frame.Gauge {
+func GaugeOf(g *turn.Gauge) *frame.Gauge {
 	counter := frame.Counter{Vocabulary: g.Counter.Vocabulary, Estimate: g.Counter.Estimate}
 	return &frame.Gauge{Gauge: g.Gauge, Basis: g.Basis, Counter: counter}
 }

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"precis/internal/chat"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // The limits of a query.

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // The limits of the index, for one message. PostgreSQL takes a megabyte of distinct words.

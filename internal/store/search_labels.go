@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // maxLabelBytes is more than the words of the longest title and tags.

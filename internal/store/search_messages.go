@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // What one search may read only to find that a phrase is not in one piece there. After that it trusts the index, so

@@ -15,7 +15,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/lab"
 	"precis/internal/store"
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 // lastBasicFormat is the last in which only the whole words of a message's text were indexed.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"precis/internal/chat"
-	"precis/internal/eval"
+	"precis/internal/cli/eval"
 )
 
 var armMeanings = map[string]string{

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"precis/internal/eval"
+	"precis/internal/cli/eval"
 	"precis/internal/lab"
 )
 

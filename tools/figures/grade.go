@@ -8,7 +8,7 @@ import (
 
 	"github.com/kljensen/snowball/english"
 
-	"precis/internal/words"
+	"precis/internal/text/words"
 )
 
 const gradingRule = "A reply is right if it has every number of the labelled answer, and half of its words. " +

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/eval"
+	"precis/internal/cli/eval"
 )
 
 const (

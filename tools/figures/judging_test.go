@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"precis/internal/chat"
-	"precis/internal/eval"
+	"precis/internal/cli/eval"
 	"precis/internal/lab"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"precis/internal/chat"
-	"precis/internal/process"
+	"precis/internal/platform/process"
 )
 
 // precisCommand returns the measured program with none of the user's own settings but those of --with.

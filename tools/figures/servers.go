@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"precis/internal/engine"
+	"precis/internal/engine/install"
 	"precis/internal/lab"
-	"precis/internal/launch"
-	"precis/internal/process"
+	"precis/internal/platform/process"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 
 // freeAddress returns the URL and the port for a server on this machine.
 func freeAddress() (url, port string, err error) {
-	port, err = launch.FreePort()
+	port, err = install.FreePort()
 	return "http://127.0.0.1:" + port, port, err
 }
 

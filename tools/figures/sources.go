@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"precis/internal/download"
+	"precis/internal/platform/download"
 )
 
 const rawGitHub = "https://raw.githubusercontent.com"

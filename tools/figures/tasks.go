@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/process"
+	"precis/internal/platform/process"
 )
 
 // The figures of this file come from the repository's own tests and benchmarks.
@@ -66,7 +66,7 @@ var keystrokeLine = regexp.MustCompile(`(\S+) engine-ms\s+(\S+) key-p50-ms\s+(\S
 
 // measureKeystroke stores nothing, since a time depends on what else the machine is doing.
 func measureKeystroke(ctx context.Context, s *setup, r *report) error {
-	cells, err := s.runInSource(ctx, keystrokeLine, "go", "test", "-run", "^$", "-bench", "Browser$", "./cmd/server")
+	cells, err := s.runInSource(ctx, keystrokeLine, "go", "test", "-run", "^$", "-bench", "Browser$", "./e2e")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,67 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"precis/internal/lab"
+)
+
+func TestARealModelGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, "--engine", lab.Start(t, lab.Trained(t), 2048).URL).start()
+	ask := func(tokens int) (*client, string) {
+		c := s.open("").send(object{
+			"type":  "setup",
+			"setup": object{"sampling": object{"max_tokens": tokens, "temperature": 0}},
+		})
+		return c, c.say("What is the capital of France?").only("assistant").last().Text
+	}
+	_, whole := ask(6)
+	c, half := ask(3)
+	lab.Differs(t, "the shorter reply", half, "")
+	lab.Below(t, "its length", len(half), len(whole))
+	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
+}
+
+// sixtyTurns is run by TestARealModelHoldsSixtyTurnsInASmallWindow.
+func sixtyTurns(t *testing.T) {
+	const window = 2048
+	engine := lab.Start(t, lab.Trained(t), window, "--seed", "1")
+	s := newServer(t, "--engine", engine.URL).start()
+	c := s.open("")
+	c.send(object{"type": "settings", "settings": object{"summary_words": 40, "summary_tokens": 120}})
+	// On a CPU, each word takes its time.
+	c.send(object{"type": "setup", "setup": object{"sampling": object{"max_tokens": 8}}})
+	all := c.say("Here are my notes for a quiz. " + lab.Seed(1).Prose(100))
+	things := strings.Split("rivers,bread,the moon,bees,bicycles,volcanoes,tea,libraries,snow,violins", ",")
+	aspects := []string{
+		"the history of",
+		"a myth about",
+		"the future of",
+		"the science of",
+		"a fact about",
+		"why people like",
+	}
+	for i := range 59 {
+		question := fmt.Sprintf("For the quiz, tell me %s %s.", aspects[i/len(things)], things[i%len(things)])
+		all = append(all, c.say(question)...)
+	}
+	checkGauges(t, all)
+	for _, reply := range all.only("assistant") {
+		lab.Differs(t, "a reply", reply.Text, "")
+		lab.Below(t, "tokens of a prompt and its reply", reply.Usage.Prompt+reply.Usage.Reply, window)
+	}
+	compactions := all.only("compaction")
+	lab.Above(t, "compactions", len(compactions), 0)
+	lab.Equal(t, "replies", len(all.only("assistant")), 60)
+	t.Logf("%d compactions; the last: %q %s", len(compactions), compactions.last().Summary, compactions.last().Digest)
+
+	view := s.get("/api/conversations/" + c.id + "/view")
+	for range 2 {
+		lab.Equal(t, "markers", strings.Count(s.get("/c/"+c.id), `data-marker="compaction"`), len(compactions))
+		lab.Equal(t, "the view", s.get("/api/conversations/"+c.id+"/view"), view)
+		s.kill().start()
+	}
+}

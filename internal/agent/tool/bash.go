@@ -1,0 +1,58 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"time"
+
+	"precis/internal/platform/process"
+)
+
+// secret matches the environment variables that a command does not inherit.
+var secret = regexp.MustCompile(
+	`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)[^=]*)=`)
+
+// Environment returns this process's environment without its keys.
+func Environment() []string { return slices.DeleteFunc(os.Environ(), secret.MatchString) }
+
+// bash starts in the workspace but is not confined to it, which is why each command needs approval.
+func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (string, error) {
+	if a.Command == "" {
+		return "", missing("command")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	output := &capped{full: cancel}
+	command := process.Command(ctx, "bash", "-c", a.Command)
+	command.Dir = w.dir
+	command.Env = Environment()
+	command.Stdout = output
+	command.Stderr = output
+	command.WaitDelay = 200 * time.Millisecond // a child left in the background may hold the pipe
+	err := command.Run()
+	process.End(command)
+	if errors.Is(err, exec.ErrWaitDelay) || len(output.kept) > MaxOutput {
+		err = nil
+	}
+	return string(output.kept), err
+}
+
+// capped keeps a little over MaxOutput bytes, and then calls full.
+type capped struct {
+	kept []byte
+	full func()
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if len(c.kept) <= MaxOutput {
+		c.kept = append(c.kept, p...)
+	}
+	if len(c.kept) > MaxOutput {
+		c.full()
+	}
+	return len(p), nil
+}

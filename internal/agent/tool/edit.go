@@ -1,0 +1,90 @@
+package tool
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"precis/internal/files/document"
+	"precis/internal/text/plain"
+)
+
+func (w *Workspace) planEdit(a struct {
+	Path string
+	Old  string  `json:"old_text"`
+	New  *string `json:"new_text"`
+}) (Plan, error) {
+	present, err := w.version(a.Path)
+	switch {
+	case err != nil:
+		return Plan{}, err
+	case !present.exists:
+		return Plan{}, fmt.Errorf("there is no %s; to create it use write_file", a.Path)
+	case a.Old == "":
+		return Plan{}, missing("old_text")
+	case a.New == nil:
+		return Plan{}, missing("new_text")
+	case present.size > maxFile:
+		return Plan{}, fmt.Errorf("%s is larger than the limit of %d MB; change it with bash", a.Path, maxFile>>20)
+	case document.IsConverted(present.content):
+		return Plan{}, convertedError(a.Path)
+	}
+	next, err := edited(present.content, a.Old, *a.New)
+	if err != nil {
+		return Plan{}, explain(a.Path, err)
+	}
+	return w.planRewrite(present, next), nil
+}
+
+// edited returns content with one passage replaced, and every other byte as it was.
+func edited(content []byte, old, replacement string) ([]byte, error) {
+	file, err := plain.Decode(content, "")
+	if err != nil {
+		return nil, err
+	}
+	if again, err := file.Encode(file.Text); err != nil || !bytes.Equal(again, content) {
+		return nil, errors.New("it has characters that its encoding would not give back as they are; save it as UTF-8")
+	}
+	old = plain.UnixLines(old)
+	start, err := onlyPlace(plain.UnixLines(file.Text), old) // the text as read_file shows it
+	if err != nil {
+		return nil, err
+	}
+	start, old, replacement = changedLines(start, old, plain.UnixLines(replacement))
+	before := file.Text[:file.Offset(start)]
+	after := file.Text[file.Offset(start+len(old)):]
+	return file.Encode(before + file.WithLineEnds(replacement) + after)
+}
+
+// changedLines narrows an edit to the lines that differ, so that the others keep their own line ends.
+func changedLines(start int, old, replacement string) (int, string, string) {
+	from, to := strings.SplitAfter(old, "\n"), strings.SplitAfter(replacement, "\n")
+	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
+		start += len(from[0])
+		from, to = from[1:], to[1:]
+	}
+	for len(from) > 0 && len(to) > 0 && from[len(from)-1] == to[len(to)-1] {
+		from, to = from[:len(from)-1], to[:len(to)-1]
+	}
+	return start, strings.Join(from, ""), strings.Join(to, "")
+}
+
+// onlyPlace returns where a passage is in text. An error helps the model to its next try.
+func onlyPlace(text, passage string) (int, error) {
+	lineOf := func(at int) int { return strings.Count(text[:at], "\n") + 1 }
+	first := strings.Index(text, passage)
+	if first < 0 {
+		opening, _, _ := strings.Cut(strings.TrimSpace(passage), "\n")
+		if at := strings.Index(text, opening); at >= 0 && opening != "" {
+			return 0, fmt.Errorf("old_text is not in it, though its start is on line %d; "+
+				"read from there, and copy the text exactly, with its spaces", lineOf(at))
+		}
+		return 0, errors.New("old_text is not in it; read the file, and copy the text exactly")
+	}
+	if last := strings.LastIndex(text, passage); last != first {
+		return 0, fmt.Errorf("old_text is in it more than once, first on line %d and last on line %d; "+
+			"add some of the text around it", lineOf(first), lineOf(last))
+	}
+	return first, nil
+}

@@ -1,0 +1,83 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"precis/internal/platform/process"
+)
+
+// dial tries the older HTTP transport after the newer, since most programs' files do not say which a server has.
+func (s *MCPServer) dial(ctx context.Context) (*session, error) {
+	isSSE := strings.EqualFold(s.Type, "sse")
+	opened, err := s.open(ctx, isSSE)
+	if err == nil {
+		return opened, nil
+	}
+	if s.URL != "" && !isSSE && !errors.Is(err, context.Canceled) { // a silent server is not awaited twice
+		if opened, failure := s.open(ctx, true); failure == nil {
+			return opened, nil
+		}
+	}
+	return nil, s.discreet(err)
+}
+
+func (s *MCPServer) open(ctx context.Context, isSSE bool) (*session, error) {
+	ctx, cancel := context.WithCancel(ctx) // a stream of events lives as long as the context that it was opened with
+	defer time.AfterFunc(connectWait, cancel).Stop()
+	transport, endProcess := s.transport(isSSE)
+	connection, err := mcp.NewClient(&mcp.Implementation{Name: "precis"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		endProcess()
+		cancel()
+		return nil, err
+	}
+	release := func() {
+		_ = connection.Close() // the server may have gone first
+		endProcess()
+		cancel()
+	}
+	return &session{ClientSession: connection, release: release, ended: make(chan struct{})}, nil
+}
+
+// transport returns the way to the server, and a function that ends whatever was started for it.
+func (s *MCPServer) transport(isSSE bool) (_ mcp.Transport, end func()) {
+	switch {
+	case s.URL != "" && isSSE:
+		return &mcp.SSEClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}, func() {}
+	case s.URL != "":
+		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: &http.Client{Transport: s}}, func() {}
+	}
+	command := process.Command(context.Background(), s.Command, s.Args...)
+	command.Dir = s.Dir
+	command.Env = Environment()
+	for name, value := range s.Env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return &mcp.CommandTransport{Command: command}, func() { process.End(command) }
+}
+
+// RoundTrip adds the server's headers to a request, unless it was redirected to another host.
+func (s *MCPServer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	for name, value := range s.Headers {
+		if mayCarry(r, name, value) {
+			r.Header.Set(name, value)
+		}
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// mayCarry reports whether r is a first request, or was redirected within its host by one that had the header.
+func mayCarry(r *http.Request, name, value string) bool {
+	if r.Response == nil {
+		return true
+	}
+	before := r.Response.Request
+	return before.URL.Host == r.URL.Host && before.Header.Get(name) == value
+}

@@ -1,0 +1,141 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"precis/internal/files/document"
+)
+
+// maxFile is the size in bytes of the largest file that a tool reads.
+const maxFile = 32 << 20
+
+// Workspace is the one folder that tools may touch. No path leads out of it, whether by ".." or by a symbolic link.
+type Workspace struct {
+	dir  string // absolute, with links resolved
+	root *os.Root
+
+	writing sync.Mutex // so that no other conversation writes between the check of a file and its write
+}
+
+// OpenWorkspace opens the folder dir. The caller must Close it.
+func OpenWorkspace(dir string) (*Workspace, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	w := &Workspace{dir: resolved}
+	if err == nil {
+		w.root, err = os.OpenRoot(resolved)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the workspace cannot be opened: %w; give an existing folder with --workspace", err)
+	}
+	return w, nil
+}
+
+// Close releases the folder.
+func (w *Workspace) Close() error { return w.root.Close() }
+
+// Tools returns the tools that work in w.
+func (w *Workspace) Tools() Set {
+	const path = `"path":{"type":"string"}`
+	object := func(required, properties string) string {
+		return `{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`
+	}
+	return Set{
+		{Name: "read_file", Description: "Read a text file or a document, or some of its lines.", Run: Typed(w.readFile),
+			Parameters: object(`"path"`, path+`,"first_line":{"type":"integer"},"last_line":{"type":"integer"}`)},
+		{Name: "list_files", Description: "List a folder.", Run: Typed(w.listFiles),
+			Parameters: object(``, path+`,"recursive":{"type":"boolean"}`)},
+		{Name: "grep", Description: "Find lines that match a regular expression in a file or folder.", Run: Typed(w.grep),
+			Parameters: object(`"pattern"`, `"pattern":{"type":"string"},`+path)},
+		{Name: "parse_json", Description: "Read a JSON file, or the part at a query such as items.0.name.",
+			Run:        Typed(w.parseJSON),
+			Parameters: object(`"path"`, path+`,"query":{"type":"string"}`)},
+		{Name: "query_db", Description: "Run one SELECT on a SQLite file.", Run: Typed(w.queryDB),
+			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
+		{Name: "write_file", Description: "Create or replace a file.", Plan: planned(w.planWrite), Approval: true,
+			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`)},
+		{Name: "edit_file", Description: "Replace one exact passage of a file.", Plan: planned(w.planEdit), Approval: true,
+			Parameters: object(`"path","old_text","new_text"`,
+				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`)},
+		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
+			Parameters: object(`"command"`, `"command":{"type":"string"}`)},
+	}
+}
+
+// local returns path relative to the workspace, with slashes. The root still has the last word on where it leads.
+func (w *Workspace) local(path string) (string, error) {
+	relative := filepath.Clean(path)
+	if filepath.IsAbs(path) {
+		relative, _ = filepath.Rel(w.dir, path) // "" if there is no such path, which is not local
+	}
+	if !filepath.IsLocal(relative) {
+		return "", outside(path)
+	}
+	return filepath.ToSlash(relative), nil
+}
+
+func outside(path string) error {
+	return fmt.Errorf("%s is outside the workspace; use a path inside it", path)
+}
+
+// explain words a file error for the model, without the workspace's place on this machine.
+func explain(path string, err error) error {
+	if cause := new(fs.PathError); errors.As(err, &cause) {
+		err = cause.Err
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no %s; list the folder first", path)
+	case strings.Contains(err.Error(), "escapes from parent"):
+		return outside(path)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// file returns the local path and size of a regular file. Opening anything else could block for good.
+func (w *Workspace) file(path string) (string, int64, error) {
+	if path == "" {
+		return "", 0, missing("path")
+	}
+	name, err := w.local(path)
+	if err != nil {
+		return "", 0, err
+	}
+	info, err := w.root.Stat(name)
+	if err != nil {
+		return "", 0, explain(path, err)
+	}
+	if !info.Mode().IsRegular() {
+		return "", 0, fmt.Errorf("%s is not a file; for a folder use list_files", path)
+	}
+	return name, info.Size(), nil
+}
+
+// text returns what a file says. HTML stays source, since that is what a model would go on to change.
+func (w *Workspace) text(ctx context.Context, path string) (string, error) {
+	name, size, err := w.file(path)
+	if err != nil {
+		return "", err
+	}
+	if size > maxFile {
+		return "", fmt.Errorf("%s is larger than the limit of %d MB; take a part of it with bash", path, maxFile>>20)
+	}
+	content, err := w.root.ReadFile(name)
+	if err != nil {
+		return "", explain(path, err)
+	}
+	reading, err := document.Read(ctx, document.File{Content: content})
+	if err != nil {
+		return "", explain(path, err)
+	}
+	return reading.Text, nil
+}

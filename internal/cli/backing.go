@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// backing is the server behind a launched agent: one that is running already, or one in this process.
+type backing struct {
+	options  *serveOptions
+	token    string
+	terminal io.Writer
+
+	stop  func() // nil unless the server is ours
+	ended chan error
+
+	mu  sync.Mutex
+	log *os.File // takes the terminal's place once the agent has that
+}
+
+// servedModel is what a server answers with.
+type servedModel struct {
+	name       string
+	window     int
+	clientKeys bool // it passes a client's own key on
+}
+
+func (b *backing) url() string {
+	host, port, _ := net.SplitHostPort(b.options.access.listen) // starting a server names a bad one
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// await returns once the server can answer, and starts it if need be.
+func (b *backing) await(ctx context.Context) (servedModel, error) {
+	const pause = 200 * time.Millisecond
+	told := ""
+	for {
+		model, err := b.ask(ctx)
+		_, nobody := errors.AsType[*net.OpError](err)
+		waiting, notYet := errors.AsType[notReady](err)
+		switch {
+		case err == nil && b.stop == nil:
+			b.say("using the Précis that is running at %s, with its own engine and flags.", b.url())
+			return model, nil
+		case err == nil:
+			return model, b.leaveTerminal()
+		case nobody && b.stop == nil:
+			b.start(ctx)
+		case notYet && !b.tellsProgress() && string(waiting) != told:
+			told = string(waiting)
+			b.say("waiting for the engine %s. %s", b.whoseEngine(), told)
+		case !nobody && !notYet:
+			return model, err
+		}
+		select {
+		case err := <-b.ended:
+			b.stop = nil
+			return model, err
+		case <-ctx.Done():
+			return model, errors.New("stopped before the model was ready")
+		case <-time.After(pause):
+		}
+	}
+}
+
+// tellsProgress reports whether the server is ours and gets its own engine, which it shows on the terminal as it goes.
+func (b *backing) tellsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
+
+func (b *backing) whoseEngine() string {
+	if b.stop == nil {
+		return "of " + b.url()
+	}
+	return "that --engine names"
+}
+
+func (b *backing) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(b.terminal, "precis: "+format+"\n", args...) // there is nowhere else to say it
+}
+
+// notReady is the server's reason why its engine cannot answer yet.
+type notReady string
+
+func (n notReady) Error() string { return string(n) }
+
+// ask has the server count a word, which stores nothing, and names the model and its window.
+func (b *backing) ask(ctx context.Context) (servedModel, error) {
+	const probe = `{"messages":[{"role":"user","content":"Hello"}]}`
+	const longestError = 4096 // bytes
+	address := b.url() + "/v1/messages/count_tokens"
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(probe))
+	if err != nil {
+		return servedModel{}, fmt.Errorf("--listen is %q; give a host and a port", b.options.access.listen)
+	}
+	request.Header.Set("Authorization", "Bearer "+b.token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return servedModel{}, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, longestError)) // the status is enough to go by
+	reason := gjson.GetBytes(body, "error.message").Str
+	window, _ := strconv.Atoi(response.Header.Get("Precis-Window"))
+	switch {
+	case window > 0:
+		clientKeys := response.Header.Get("Precis-Client-Keys") != ""
+		return servedModel{name: response.Header.Get("Precis-Model"), window: window, clientKeys: clientKeys}, nil
+	case response.StatusCode == http.StatusUnauthorized && strings.Contains(reason, "--engine-key"):
+		return servedModel{}, errors.New(reason + " To use the agent's own key or login, give --client-keys.")
+	case response.StatusCode == http.StatusUnauthorized:
+		return servedModel{}, fmt.Errorf("the server at %s wants its token; set PRECIS_TOKEN", b.url())
+	case response.StatusCode == http.StatusServiceUnavailable && reason != "":
+		return servedModel{}, notReady(reason)
+	case reason != "":
+		return servedModel{}, fmt.Errorf("the server at %s cannot answer: %s", b.url(), reason)
+	}
+	return servedModel{}, fmt.Errorf("what answers at %s is no Précis, or an older one; "+
+		"stop it, or choose another port with --listen", b.url())
+}
+
+// start runs a server that only close ends. It does not read the keyboard, which will be the agent's.
+func (b *backing) start(ctx context.Context) {
+	ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
+	b.ended = make(chan error, 1)
+	go func() { b.ended <- b.options.run(ctx, streams{out: io.Discard, err: b}) }()
+}
+
+// Write takes our own server's log.
+func (b *backing) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.log != nil {
+		return b.log.Write(line)
+	}
+	return b.terminal.Write(line)
+}
+
+func (b *backing) leaveTerminal() (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := os.MkdirAll(b.options.data.dir, 0o700); err != nil {
+		return err
+	}
+	b.log, err = os.OpenFile(filepath.Join(b.options.data.dir, "launch.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	return err
+}
+
+func (b *backing) close() {
+	if b.stop != nil {
+		b.stop()
+		if err := <-b.ended; err != nil {
+			b.say("%v", err)
+		}
+	}
+	if b.log != nil {
+		_ = b.log.Close() // each line was written as it came
+	}
+}

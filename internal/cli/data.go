@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"precis/internal/store"
+)
+
+// dataOptions say where the conversations are kept.
+type dataOptions struct{ dir, url string }
+
+func (f *flags) data() *dataOptions {
+	o := new(dataOptions)
+	f.StringVar(&o.dir, "data", dataDir(), "`DIR` the folder that holds the conversations")
+	f.StringVar(&o.url, "database", "",
+		"`URL` a PostgreSQL database that holds them instead, and that several servers may share")
+	return o
+}
+
+func (o *dataOptions) open(ctx context.Context) (*store.Store, error) {
+	if o.url != "" {
+		return store.OpenPostgres(ctx, o.url)
+	}
+	return store.Open(ctx, o.dir)
+}
+
+// existing opens a database that a command only reads, so that a mistyped folder is not taken for an empty one.
+func (o *dataOptions) existing(ctx context.Context) (*store.Store, error) {
+	if _, err := os.Stat(filepath.Join(o.dir, store.File)); err != nil && o.url == "" {
+		return nil, fmt.Errorf("%s holds no conversations; give the server's folder with --data", o.dir)
+	}
+	return o.open(ctx)
+}
+
+// dataDir returns the platform's usual place for a program's data.
+func dataDir() string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		if dir, err := os.UserConfigDir(); err == nil {
+			return filepath.Join(dir, "precis")
+		}
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
+		return filepath.Join(dir, "precis")
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "share", "precis")
+	}
+	return "precis-data"
+}

@@ -1,0 +1,247 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/engine/install"
+	"precis/internal/tokenizer/token"
+	"precis/internal/tokenizer/vocab"
+	"precis/internal/turn"
+)
+
+// engineOptions say which engines to use.
+type engineOptions struct {
+	urls, findAt          []string
+	key, model, tokenizer string
+	window                int
+	stall                 time.Duration
+	separateSlots         bool
+	clientKeys            bool
+	prices                chat.Prices
+
+	gpu      install.GPU
+	releases string
+
+	slotFolder string
+	slotBudget int64 // bytes
+
+	summaries, embeddings helperOptions
+	clients               []*engine.Client // of the main engines, once they are found or started
+}
+
+// helperOptions name an engine that helps the main one.
+type helperOptions struct{ url, model string }
+
+func (f *flags) engine() *engineOptions {
+	o := &engineOptions{findAt: install.UsualAddresses()}
+	f.Func("engine", "`URL` llama-server or another engine; it may repeat; without it, one is found or started",
+		func(value string) error {
+			o.urls = append(o.urls, strings.Split(value, ",")...)
+			return nil
+		})
+	f.Func("find-at", "`URLS` where to look for a running engine, comma-separated, or none "+
+		"(default this machine's ports 9931, 8080, 11434 and 1234)", o.setFindAt)
+	f.StringVar(&o.key, "engine-key", "", "`KEY` the engine's API key")
+	f.BoolVar(&o.clientKeys, "client-keys", false, "pass each proxy client's own key or login on to the engine")
+	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` how long the engine may send nothing")
+	f.BoolVar(&o.separateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
+	f.StringVar(&o.model, "model", "",
+		"`NAME` a name on Hugging Face, or the path of a GGUF, to start an engine with; with --engine, one of its models")
+	f.IntVar(&o.window, "window", 0,
+		"`TOKENS` the window of an engine that is started (default what suits the memory), or of one that does not tell")
+	f.StringVar(&o.tokenizer, "tokenizer", "",
+		"`FILE` a GGUF or tokenizer.json, where the engine's model cannot be read from here")
+	f.Func("prices", "`F,C,O[,W]` the prices of a million fresh, cached and output tokens, and of writing them to the "+
+		"cache, to keep the bill low", o.setPrices)
+	return o
+}
+
+func (o *engineOptions) setFindAt(list string) error {
+	o.findAt = nil
+	if strings.EqualFold(strings.TrimSpace(list), "none") {
+		return nil
+	}
+	for _, typed := range listed(list) {
+		address, err := engineURL(typed, "--find-at")
+		if err != nil {
+			return err
+		}
+		o.findAt = append(o.findAt, address)
+	}
+	return nil
+}
+
+var errPrices = errors.New("give three numbers, the fresh price above 0 and not under the cached one, " +
+	"such as 3,0.3,15; a fourth is the price of writing to the cache")
+
+func (o *engineOptions) setPrices(value string) error {
+	p := &o.prices
+	*p = chat.Prices{}
+	figures := []any{&p.Fresh, &p.Cached, &p.Output, &p.Stored}
+	given := strings.Fields(strings.NewReplacer(",", " ", "$", "").Replace(value))
+	const fewest = 3
+	if len(given) < fewest || len(given) > len(figures) {
+		return errPrices
+	}
+	_, err := fmt.Sscan(strings.Join(given, " "), figures[:len(given)]...)
+	sensible := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0 && p.ForStoring() >= p.Cached
+	if err != nil || !sensible || math.IsInf(p.Fresh+p.Output+p.Stored, 0) {
+		return errPrices
+	}
+	return nil
+}
+
+// helpers adds the flags of the engines that help the main one.
+func (f *flags) helpers(o *engineOptions) {
+	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` an engine that writes the summaries")
+	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` the model that writes the summaries")
+	f.StringVar(&o.embeddings.url, "embeddings", "",
+		"`URL` a server with /v1/embeddings, for recall by meaning, or off (default a small model that Précis runs)")
+	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` the model to ask it for")
+}
+
+// client returns a client without a key.
+func (o *engineOptions) client(address, model string) *engine.Client {
+	return &engine.Client{
+		URL: address, Name: model,
+		Stall: o.stall, SeparateSlots: o.separateSlots, Window: o.window, Prices: o.prices,
+		Estimate: token.Remember(token.Usual().Count),
+	}
+}
+
+// use makes the engine at an address one of the main ones, which alone get the key.
+func (o *engineOptions) use(address string) {
+	client := o.client(address, o.model)
+	client.Key = o.key
+	client.ClientKeys = o.clientKeys && o.urls != nil // only to an address that the user named
+	client.Folder = o.slotFolder
+	client.Aside = o.summaries.model
+	o.clients = append(o.clients, client)
+}
+
+// find makes clients for the engines that were named, or else for one that is running and can be used without asking.
+// It reports whether there is any.
+func (o *engineOptions) find(ctx context.Context) (bool, error) {
+	for _, typed := range o.urls {
+		address, err := engineURL(typed, "--engine")
+		if err != nil {
+			return false, err
+		}
+		o.use(address)
+	}
+	if o.urls == nil && o.model == "" {
+		running := install.Find(ctx, o.findAt, o.key)
+		if i := slices.IndexFunc(running, install.Found.Meant); i >= 0 {
+			o.use(running[i].URL)
+		}
+	}
+	return o.clients != nil, nil
+}
+
+// room returns a builder of prompts for the engines, which must have been found or started.
+func (o *engineOptions) room(logger *slog.Logger) (*turn.Builder, error) {
+	if o.tokenizer != "" {
+		o.estimateWithTokenizer()
+	}
+	summaries, err := o.helper(o.summaries, "--summary-engine")
+	if err != nil {
+		return nil, err
+	}
+	return &turn.Builder{
+		Engines:   &engine.Pool{Clients: o.clients},
+		Counters:  &vocab.Counters{File: o.tokenizer, Logger: logger},
+		Summaries: summaries,
+		Logger:    logger,
+	}, nil
+}
+
+func (o *engineOptions) estimateWithTokenizer() {
+	count := sync.OnceValue(func() func(string) int { // only an engine that cannot count ever needs it
+		count, _ := o.counter() // Counters names a bad file
+		return count
+	})
+	for _, client := range o.clients {
+		client.Estimate = func(text string) int { return count()(text) }
+	}
+}
+
+// helper returns a client if any of its flags was given, and else nil.
+// With only a model's name, it asks the main engine.
+func (o *engineOptions) helper(given helperOptions, flag string) (*engine.Client, error) {
+	if given == (helperOptions{}) {
+		return nil, nil
+	}
+	main := o.clients[0]
+	client := o.client(main.URL, given.model)
+	if given.url != "" {
+		address, err := engineURL(given.url, flag)
+		if err != nil {
+			return nil, err
+		}
+		client.URL = address
+	}
+	if client.URL == main.URL {
+		client.Key = main.Key
+		client.ClientKeys = main.ClientKeys
+	}
+	if given.url == "" && main.Locate != nil {
+		client.Locate = func() (engine.Address, error) {
+			address, err := main.Locate()
+			address.Name = given.model
+			return address, err
+		}
+	}
+	return client, nil
+}
+
+// counter counts with --tokenizer. Without one, or with an error, it estimates.
+func (o *engineOptions) counter() (func(string) int, error) {
+	estimate := token.Remember(token.Usual().Count)
+	if o.tokenizer == "" {
+		return estimate, nil
+	}
+	packed, err := vocab.PackFile(o.tokenizer)
+	if err != nil {
+		return estimate, fmt.Errorf("--tokenizer cannot be used: %w", err)
+	}
+	vocabulary, err := token.Load(packed)
+	if err != nil {
+		return estimate, err
+	}
+	return token.Remember(vocabulary.Count), nil
+}
+
+// engineURL is serverURL for an engine, whose address is often given with the /v1 of its routes, or with a whole one.
+func engineURL(typed, flag string) (string, error) {
+	address, err := serverURL(typed, flag)
+	for _, end := range []string{"/chat/completions", "/messages", "/v1"} {
+		if strings.Count(address, "/") > len("//") { // or it is the name of a host
+			address = strings.TrimSuffix(address, end)
+		}
+	}
+	return address, err
+}
+
+// serverURL takes an address as people type it: with or without a scheme or a last slash.
+func serverURL(typed, flag string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	if !strings.Contains(typed, "://") {
+		typed = "http://" + typed
+	}
+	address, err := url.Parse(typed)
+	if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https"}, address.Scheme) {
+		return "", fmt.Errorf("%s is not a web address; give one such as http://127.0.0.1:8080", flag)
+	}
+	return strings.TrimRight(address.String(), "/"), nil
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"precis/internal/cli/launch"
+)
+
+var launchUsage = `precis launch [flags] AGENT [its arguments]
+
+Starts a coding agent that works through Précis, with its own compaction off: ` + launch.Names() + `.
+None of your settings files is changed.
+
+It uses the Précis at --listen. If there is none, it starts one with these flags, for as long as the agent runs.`
+
+// exitStatus is that of an agent, which has said all that there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func launchCommand(ctx context.Context, args []string, std streams) error {
+	f, o := serveFlags()
+	f.usage = launchUsage
+	f.flagsComeFirst = true
+	rest, err := f.parse(args, std.out)
+	if err != nil {
+		return err
+	}
+	if len(rest) == 0 {
+		return errors.New("name an agent, one of " + launch.Names())
+	}
+	agent, err := launch.Named(rest[0])
+	if err != nil {
+		return err
+	}
+	program, err := agent.Find()
+	if err != nil {
+		return err
+	}
+	server := &backing{options: o, token: cmp.Or(strings.TrimSpace(o.access.token), "none"), terminal: std.err}
+	defer server.close()
+	model, err := server.await(ctx)
+	if err != nil {
+		return err
+	}
+	if advice := agent.Cramped(model.window); advice != "" {
+		server.say("%s", advice)
+		defer server.say("%s", advice) // the agent may have cleared the screen
+	}
+	if o.engine.clientKeys && !model.clientKeys {
+		return errors.New("--client-keys needs a server that has it too, and an address in --engine")
+	}
+	dir, err := os.MkdirTemp("", "precis-launch-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	target := launch.Target{URL: server.url(), Key: server.token, Model: model.name, OwnAccount: model.clientKeys}
+	command, err := agent.Command(program, target, dir, withoutSeparator(rest[1:]))
+	if err != nil {
+		return err
+	}
+	return runInFront(command, std)
+}
+
+// withoutSeparator drops the "--" that people put before another program's arguments.
+func withoutSeparator(args []string) []string {
+	if len(args) > 0 && args[0] == "--" {
+		return args[1:]
+	}
+	return args
+}
+
+// runInFront gives a program the terminal. Ctrl+C reaches it from there, and must not end the server under it.
+func runInFront(command *exec.Cmd, std streams) error {
+	command.Stdin, command.Stdout, command.Stderr = std.in, std.out, std.err
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	if err := command.Start(); err != nil {
+		return fmt.Errorf("%s did not start: %w", command.Path, err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case received := <-signals:
+			if received != os.Interrupt {
+				_ = command.Process.Signal(received) // it may have ended just now
+			}
+		case err := <-ended:
+			if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+				return exitStatus(max(exit.ExitCode(), 1))
+			}
+			return err
+		}
+	}
+}

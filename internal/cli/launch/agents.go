@@ -1,0 +1,150 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Agents are those that can be started. "./task agents" runs each, and prints the size of its fixed prompt.
+var Agents = []Agent{
+	{"claude", "Claude Code", "npm install -g @anthropic-ai/claude-code", 12_000, claude},
+	{"codex", "Codex", "npm install -g @openai/codex", 8_700, codex},
+	{"opencode", "opencode", "npm install -g opencode-ai", 7_400, opencode},
+	{"qwen", "Qwen Code", "npm install -g @qwen-code/qwen-code", 17_200, qwen},
+	{"aider", "aider", "pipx install aider-chat", 1_700, aider},
+	{"pi", "pi", "npm install -g @earendil-works/pi-coding-agent", 1_500, pi},
+}
+
+// keyVariable carries the key to agents that are told where to find it, so that it is in no command line.
+const keyVariable = "PRECIS_TOKEN"
+
+func claude(t Target) setup {
+	env := map[string]string{
+		"ANTHROPIC_BASE_URL":             t.URL,
+		"ANTHROPIC_AUTH_TOKEN":           t.Key,
+		"ANTHROPIC_API_KEY":              "", // the user's own is not for us
+		"ANTHROPIC_DEFAULT_HAIKU_MODEL":  t.Model,
+		"ANTHROPIC_DEFAULT_SONNET_MODEL": t.Model,
+		"ANTHROPIC_DEFAULT_OPUS_MODEL":   t.Model,
+		"CLAUDE_CODE_MAX_CONTEXT_TOKENS": strconv.Itoa(t.window()),
+		"CLAUDE_CODE_MAX_OUTPUT_TOKENS":  strconv.Itoa(t.longestReply()),
+	}
+	args := []string{"--model", t.Model}
+	if t.OwnAccount { // its login, its models and their limits stay the user's
+		headers := strings.TrimSpace(os.Getenv("ANTHROPIC_CUSTOM_HEADERS") + "\nPrecis-Token: " + t.Key)
+		env = map[string]string{"ANTHROPIC_BASE_URL": t.URL, "ANTHROPIC_CUSTOM_HEADERS": headers}
+		args = nil
+	}
+	if !t.compacts() {
+		env["DISABLE_AUTO_COMPACT"] = "1"
+	}
+	return setup{
+		env:      env,
+		args:     append(args, "--settings", fileMark),
+		fileName: "settings.json",
+		file:     encoded(object{"env": env}), // variables in the user's settings outrank those of the process
+	}
+}
+
+func codex(t Target) setup {
+	s := setup{env: map[string]string{keyVariable: t.Key}}
+	for _, setting := range []string{
+		`model_provider="precis"`,
+		`model_providers.precis.name="Précis"`,
+		`model_providers.precis.wire_api="responses"`,
+		fmt.Sprintf(`model_providers.precis.base_url=%q`, t.URL+"/v1"),
+		fmt.Sprintf(`model_providers.precis.env_key=%q`, keyVariable),
+		fmt.Sprintf(`model=%q`, t.Model),
+		fmt.Sprintf(`model_context_window=%d`, t.window()),
+		fmt.Sprintf(`model_auto_compact_token_limit=%d`, t.window()-t.longestReply()),
+	} {
+		s.args = append(s.args, "--config", setting)
+	}
+	return s
+}
+
+func opencode(t Target) setup {
+	provider := object{
+		"name":    "Précis",
+		"npm":     "@ai-sdk/openai-compatible",
+		"options": object{"baseURL": t.URL + "/v1", "apiKey": "{env:" + keyVariable + "}"},
+		"models":  object{t.Model: object{"limit": object{"context": t.window(), "output": t.longestReply()}}},
+	}
+	config := object{
+		"provider":    object{"precis": provider},
+		"model":       "precis/" + t.Model,
+		"small_model": "precis/" + t.Model,
+		"compaction":  object{"auto": t.compacts(), "prune": t.compacts()},
+	}
+	return setup{env: map[string]string{keyVariable: t.Key, "OPENCODE_CONFIG_CONTENT": encoded(config)}}
+}
+
+func qwen(t Target) setup {
+	const never = -1
+	defaults := object{"model": object{"generationConfig": object{"contextWindowSize": t.window()}}}
+	if !t.compacts() {
+		clearing := object{"toolResultsThresholdMinutes": never, "toolResultsTotalCharsThreshold": never}
+		defaults["context"] = object{"clearContextOnIdle": clearing}
+	}
+	return setup{
+		env: map[string]string{
+			"OPENAI_BASE_URL":                t.URL + "/v1",
+			"OPENAI_API_KEY":                 t.Key,
+			"OPENAI_MODEL":                   t.Model,
+			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": fileMark,
+		},
+		args:     []string{"--auth-type", "openai", "--model", t.Model, "--openai-base-url", t.URL + "/v1"},
+		fileName: "defaults.json",
+		file:     encoded(defaults),
+	}
+}
+
+func aider(t Target) setup {
+	model := "openai/" + t.Model
+	metadata := object{
+		"litellm_provider":  "openai",
+		"mode":              "chat",
+		"max_input_tokens":  t.window(),
+		"max_output_tokens": t.longestReply(),
+	}
+	s := setup{
+		env: map[string]string{"AIDER_OPENAI_API_KEY": t.Key, "OPENAI_API_KEY": t.Key},
+		args: []string{
+			"--openai-api-base", t.URL + "/v1", "--model-metadata-file", fileMark,
+			"--model", model, "--weak-model", model, "--editor-model", model,
+		},
+		fileName: "models.json",
+		file:     encoded(object{model: metadata}),
+	}
+	if !t.compacts() {
+		const usualMap = "1024" // tokens; it would grow with the window that aider is told of
+		s.args = append(s.args, "--max-chat-history-tokens", strconv.Itoa(endless), "--map-tokens", usualMap)
+	}
+	return s
+}
+
+func pi(t Target) setup {
+	model := object{
+		"id":            t.Model,
+		"name":          t.Model,
+		"reasoning":     false,
+		"input":         []string{"text", "image"},
+		"cost":          object{"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+		"contextWindow": t.window(),
+		"maxTokens":     t.longestReply(),
+	}
+	provider := object{
+		"baseUrl": t.URL + "/v1",
+		"apiKey":  "$" + keyVariable,
+		"api":     "openai-completions",
+		"models":  []object{model},
+	}
+	return setup{
+		env:      map[string]string{keyVariable: t.Key},
+		args:     []string{"--extension", fileMark, "--provider", "precis", "--model", t.Model},
+		fileName: "precis.js",
+		file:     `export default (pi) => pi.registerProvider("precis", ` + encoded(provider) + ");\n",
+	}
+}

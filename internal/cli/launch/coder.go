@@ -1,0 +1,138 @@
+// Package launch knows how to point other makers' coding agents at the proxy. It does so by variables, arguments and
+// files of its own, so that the user's settings stay as they are.
+package launch
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"precis/internal/chat"
+)
+
+// Agent is a coding agent.
+type Agent struct {
+	Name    string // that of its program
+	Title   string
+	Install string // the command that installs it
+	Fixed   int    // about how many tokens its system prompt and tools take
+
+	point func(Target) setup
+}
+
+// Target is what an agent is pointed at.
+type Target struct {
+	URL   string // without /v1
+	Key   string
+	Model string
+	// OwnAccount says that the server passes an agent's own key or login on to a service.
+	OwnAccount bool
+	// Window, if set, is told to the agent, which then makes its own room. That is what Précis is measured against.
+	Window int
+}
+
+// endless is the window that an agent is told of when Précis makes the room. Not every agent has a switch for that.
+const endless = 10_000_000
+
+func (t Target) compacts() bool { return t.Window > 0 }
+
+func (t Target) window() int {
+	if t.compacts() {
+		return t.Window
+	}
+	return endless
+}
+
+// longestReply is what an agent may ask for. The proxy lowers it to what fits.
+func (t Target) longestReply() int {
+	const most, shareOfWindow = 32_000, 8
+	return min(most, t.window()/shareOfWindow)
+}
+
+// setup is how an agent is started. Wherever its values hold fileMark, the path of its file takes that place.
+type setup struct {
+	env      map[string]string
+	args     []string
+	fileName string
+	file     string
+}
+
+const fileMark = "\x00file"
+
+type object = map[string]any
+
+func encoded(value object) string {
+	text, _ := json.Marshal(value) // plain data
+	return string(text)
+}
+
+// Named returns the agent of that name.
+func Named(name string) (Agent, error) {
+	for _, a := range Agents {
+		if strings.EqualFold(name, a.Name) {
+			return a, nil
+		}
+	}
+	return Agent{}, fmt.Errorf("%q is no agent that Précis can start; name one of %s. "+
+		"The manual's page on the proxy says how to point others at it", name, Names())
+}
+
+// Names lists the agents.
+func Names() string {
+	var names []string
+	for _, a := range Agents {
+		names = append(names, a.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Find returns the path of the agent's program.
+func (a Agent) Find() (string, error) {
+	path, err := exec.LookPath(a.Name)
+	if err != nil {
+		return "", fmt.Errorf("%s is not on your PATH; install it with: %s", a.Title, a.Install)
+	}
+	return path, nil
+}
+
+// Command returns the command that runs the agent's program against a target, with the user's arguments.
+// It may write a file in dir, which must be private, since that file can hold the key.
+func (a Agent) Command(program string, target Target, dir string, args []string) (*exec.Cmd, error) {
+	s := a.point(target)
+	path := filepath.Join(dir, s.fileName)
+	if s.fileName != "" {
+		if err := os.WriteFile(path, []byte(s.file), 0o600); err != nil {
+			return nil, fmt.Errorf("the settings for %s could not be written: %w", a.Title, err)
+		}
+	}
+	command := exec.Command(program)
+	for _, arg := range s.args {
+		command.Args = append(command.Args, strings.ReplaceAll(arg, fileMark, path))
+	}
+	command.Args = append(command.Args, args...)
+	command.Env = os.Environ()
+	for name, value := range s.env {
+		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, fileMark, path))
+	}
+	return command, nil
+}
+
+// leastToWork is the tokens that an agent needs beside its fixed prompt: a task, a file and a reply.
+const leastToWork = 4096
+
+// Cramped says that a window is too small for the agent, and how to get a larger one. It returns "" if it will do.
+func (a Agent) Cramped(window int) string {
+	if window >= a.Fixed+leastToWork {
+		return ""
+	}
+	wanted := leastToWork
+	for wanted < a.Fixed+2*leastToWork {
+		wanted *= 2
+	}
+	return fmt.Sprintf("The window of %s tokens is too small for %s, whose own prompt and tools take about %s. "+
+		"Start your llama-server with --ctx-size %d, or give --window %[4]d if Précis starts it.",
+		chat.Number(window), a.Title, chat.Number(a.Fixed), wanted)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+
+	"precis/internal/engine"
+	"precis/internal/engine/install"
+	"precis/internal/engine/startup"
+	"precis/internal/server/metrics"
+	"precis/internal/store"
+	"precis/internal/turn"
+)
+
+// launcher adds the flags of an engine that Précis starts.
+func (f *flags) launcher(o *engineOptions) {
+	f.Func("gpu", "`KIND` what an engine that is started computes with: auto, cuda, vulkan, metal or off (default auto)",
+		func(value string) (err error) {
+			o.gpu, err = install.ParseGPU(value)
+			return err
+		})
+	f.Func("releases", "`URL` a mirror of llama.cpp's releases, laid out as GitHub's API",
+		func(value string) (err error) {
+			o.releases, err = serverURL(value, "--releases")
+			return err
+		})
+}
+
+// room finds or starts the engine, and begins to learn its model so that the first page need not wait.
+func (a *app) room(ctx context.Context, database *store.Store, figures *metrics.Metrics) (*turn.Builder, error) {
+	found, err := a.engine.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var launcher *install.Launcher
+	if !found {
+		launcher = a.newLauncher()
+	}
+	builder, err := a.engine.room(a.logger)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.embed(builder, launcher, database); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
+	a.onClose(a.background.Wait)
+	a.onClose(cancel)
+	context.AfterFunc(ctx, builder.Close)
+	builder.Observe = figures.Edited
+	for _, client := range a.engine.clients {
+		client.Observe = figures.Called
+	}
+	learn := func() {
+		for _, client := range a.engine.clients {
+			a.background.Go(func() { a.learn(ctx, builder, client) })
+		}
+		wakeEmbedder(ctx, builder, database)
+	}
+	if found {
+		learn()
+		return builder, nil
+	}
+	launcher.Started = learn
+	a.background.Go(func() {
+		select {
+		case <-a.announced: // the page's address is the terminal's first line
+			launcher.Run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	return builder, nil
+}
+
+func (a *app) learn(ctx context.Context, builder *turn.Builder, client *engine.Client) {
+	model, err := client.Model(ctx, "")
+	if err == nil {
+		builder.Counters.For(ctx, client, model)
+	} else if ctx.Err() == nil {
+		a.logger.Warn(err.Error())
+	}
+}
+
+// newLauncher returns what provides the engine, and makes the client that follows it.
+func (a *app) newLauncher() *install.Launcher {
+	o := a.engine
+	a.startup = a.newTracker()
+	launcher := &install.Launcher{
+		Dir: a.data.dir, Model: o.model, Window: o.window, GPU: o.gpu, Releases: o.releases,
+		FindAt: o.findAt, Key: o.key, Tracker: a.startup,
+	}
+	client := o.client("", "")
+	client.Locate = launcher.Locate
+	o.clients = []*engine.Client{client}
+	return launcher
+}
+
+func (a *app) newTracker() *startup.Tracker {
+	terminal := startup.Terminal{Out: a.std.err}
+	if strings.EqualFold(a.logFormat, "json") {
+		terminal.Out = slog.NewLogLogger(a.logger.Handler(), slog.LevelInfo).Writer()
+	} else {
+		terminal.Screen = isTerminal(a.std.err)
+		terminal.Keyboard = terminal.Screen && isTerminal(a.std.in)
+	}
+	tracker := &startup.Tracker{Terminal: terminal}
+	tracker.Reset()
+	if terminal.Keyboard {
+		go tracker.Listen(a.std.in) // a read of the keyboard cannot be cancelled, so it ends with the program
+	}
+	return tracker
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// usualSlotBudget holds about four full windows of 16,384 tokens of a model with four billion weights.
+const usualSlotBudget = 8 * humanize.GByte
+
+// slots adds the flags of the saved slots.
+func (f *flags) slots(o *engineOptions) {
+	o.slotBudget = usualSlotBudget
+	f.Func("saved-slots", "`SIZE` the disk for the engine's caches, which then outlast a restart, or off (default 8GB)",
+		o.setSlotBudget)
+	f.Func("slot-folder", "`DIR` your own engine's --slot-save-path, so that saved slots can be checked and deleted",
+		o.setSlotFolder)
+}
+
+func (o *engineOptions) setSlotBudget(value string) error {
+	value = strings.TrimSpace(value)
+	if strings.EqualFold(value, "off") {
+		value = "0"
+	}
+	bytes, err := humanize.ParseBytes(value)
+	unitless := bytes > 0 && strings.Trim(value, "0123456789.,") == ""
+	if err != nil || unitless || bytes > math.MaxInt64 {
+		return errors.New("give a size with its unit, such as 8GB or 500MB, or off")
+	}
+	o.slotBudget = int64(bytes)
+	return nil
+}
+
+func (o *engineOptions) setSlotFolder(value string) (err error) {
+	if found, err := os.Stat(value); err != nil || !found.IsDir() {
+		return fmt.Errorf("%q is no folder; give the one that the engine has as its --slot-save-path", value)
+	}
+	o.slotFolder, err = filepath.Abs(value)
+	return err
+}

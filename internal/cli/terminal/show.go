@@ -1,0 +1,98 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+
+	"precis/internal/chat"
+	"precis/internal/live/frame"
+	"precis/internal/text/plain"
+)
+
+// excerpt is how many characters of a tool call or its result are shown: about a line.
+const excerpt = 100
+
+// print writes the model's words.
+func (c *Chat) print(text string) {
+	_, _ = io.WriteString(c.Out, plain.Harmless(text)) // nobody is there to be told
+}
+
+// note writes a line that is not the model's reply.
+func (c *Chat) note(format string, args ...any) {
+	const dim, normal = "\x1b[2m", "\x1b[0m"
+	text := plain.Harmless(fmt.Sprintf(format, args...))
+	if c.Interactive {
+		text = dim + text + normal
+	}
+	_, _ = fmt.Fprintln(c.Err, text) // nobody is there to be told
+}
+
+func (c *Chat) show(f frame.Frame) {
+	switch f := f.(type) {
+	case frame.Delta:
+		c.print(f.Text)
+	case frame.Gauge:
+		c.gauge = f
+	case frame.Error:
+		c.failed = true
+		c.note("%s", f.Text)
+	case frame.Notice:
+		c.note("%s", f.Text)
+	case frame.Engine:
+		if !f.Ready {
+			c.note("%s", f.Text)
+		}
+	case frame.Status:
+		if f.Compacting() {
+			c.note("compacting context…")
+		}
+	case frame.Entry:
+		c.showEntry(f)
+	}
+}
+
+func (c *Chat) showEntry(f frame.Entry) {
+	sizes := chat.Number(f.Before) + " → " + chat.Plural(f.After, "token")
+	switch f.Kind {
+	case chat.KindCompaction:
+		c.note("── context compacted · %s ──", sizes)
+	case chat.KindMask:
+		c.note("── older messages masked · %s ──", sizes)
+	case chat.KindRecall:
+		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
+	case chat.KindPin:
+		c.note("── pinned ──")
+	case chat.KindRule:
+		c.note("── rules changed ──")
+	case chat.KindMessage:
+		c.finishMessage(f.Message)
+	}
+}
+
+// finishMessage shows what a message holds besides a reply's words, which came as deltas.
+func (c *Chat) finishMessage(m *chat.Message) {
+	if m == nil {
+		return
+	}
+	if m.Role == chat.Assistant && m.Text != "" {
+		c.print("\n")
+	}
+	for _, call := range m.Calls {
+		c.note("→ %s %s", call.Name, chat.Line(call.Arguments, excerpt))
+	}
+	if m.Tool != "" {
+		c.note("← %s", chat.Line(m.Text, excerpt))
+	}
+}
+
+// replay shows an entry from before this chat was opened.
+func (c *Chat) replay(f frame.Entry) {
+	switch m := f.Message; {
+	case m == nil:
+	case m.IsRequest():
+		c.print("> " + m.Text + "\n")
+	case m.Role == chat.Assistant:
+		c.print(m.Text)
+	}
+	c.showEntry(f)
+}

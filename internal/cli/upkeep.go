@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"precis/internal/chat"
+	"precis/internal/cli/doctor"
+	"precis/internal/text/plain"
+)
+
+const backupUsage = `precis backup [flags] DIR
+
+Copies the conversations into a new folder, also while the server runs. To restore, give that folder as --data.`
+
+func backupCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(backupUsage)
+	data := f.data()
+	dirs, err := f.parse(args, std.out)
+	if err != nil {
+		return err
+	} else if len(dirs) != 1 {
+		return errors.New("name the folder to write the backup to")
+	}
+	database, err := data.existing(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(database.Backup(ctx, dirs[0]), database.Close()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(std.out, "The backup is in %s\n", dirs[0])
+	return err
+}
+
+const copyUsage = `precis copy --data DIR --database URL
+
+Copies the conversations of a data folder into PostgreSQL. The folder stays as it is, and the copy can be run again.`
+
+func copyCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(copyUsage)
+	data := f.data()
+	if _, err := f.parse(args, std.out); err != nil {
+		return err
+	} else if data.url == "" {
+		return errors.New("give the database to copy into with --database")
+	}
+	from, err := (&dataOptions{dir: data.dir}).existing(ctx)
+	if err != nil {
+		return err
+	}
+	to, err := data.open(ctx)
+	if err != nil {
+		return errors.Join(err, from.Close())
+	}
+	copied, err := from.CopyTo(ctx, to)
+	_, _ = fmt.Fprintf(std.out, "Copied %s.\n", chat.Plural(copied, "conversation"))
+	return errors.Join(err, from.Close(), to.Close())
+}
+
+const doctorUsage = `precis doctor [flags]
+
+Checks the engine, its template, vocabulary and cache, and the data folder, and says what to fix.`
+
+func doctorCommand(ctx context.Context, args []string, std streams) error {
+	f := newFlags(doctorUsage)
+	engine := f.engine()
+	data := f.data()
+	if _, err := f.parse(args, std.out); err != nil {
+		return err
+	}
+	var failed error
+	report := func(finding doctor.Finding) {
+		if finding.Level == doctor.Fail {
+			failed = errors.New("a check failed")
+		}
+		_, _ = fmt.Fprintf(std.out, "%-5s %-11s %s\n", finding.Level, finding.Check, plain.Harmless(finding.Text))
+	}
+	report(doctor.Data(ctx, data.dir, data.open))
+	found, err := engine.find(ctx)
+	if err != nil {
+		return err
+	} else if !found {
+		const advice = "none answers on llama-server's usual port; start one, or give its address with --engine"
+		report(doctor.Finding{Level: doctor.Fail, Check: "engine", Text: advice})
+		return failed
+	}
+	room, err := engine.room(slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	for _, client := range room.Engines.Clients {
+		doctor.Engine(ctx, client, room.Counters, report)
+	}
+	return failed
+}

@@ -1,0 +1,91 @@
+package ladder
+
+import (
+	"fmt"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+)
+
+// Describe says what sending would do, or returns "" if there is nothing to say.
+func (p *Preview) Describe() string {
+	var sentences []string
+	opening := "Sending will "
+	if p.Unapplied {
+		sentences = append(sentences, "These settings are not applied yet.")
+		opening = "With them, sending would "
+	}
+	deeds := p.deeds()
+	switch {
+	case p.Plan.Refused:
+		sentences = append(sentences, p.Plan.Reason)
+	case len(deeds) > 0:
+		sentences = append(sentences, opening+listed(deeds)+p.gain()+".")
+	case p.Unapplied:
+		sentences = append(sentences, opening+"shorten nothing.")
+	}
+	if p.Afterwards != nil {
+		sentences = append(sentences, "If the reply is as long as the last ones, "+sequel(p.Afterwards)+".")
+	}
+	for _, file := range p.Arrivals {
+		sentences = append(sentences, fmt.Sprintf(
+			"%s is clipped: the model gets only its start and end, without %s of its %s (%d%%).",
+			file.Name, chat.Number(file.Missing), chat.Plural(file.Tokens, "token"), 100*file.Missing/file.Tokens))
+	}
+	if len(p.Unread) > 0 {
+		sentences = append(sentences, "Not counted until it is sent: "+listed(p.Unread)+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// deeds returns a phrase for each thing that the server would do.
+func (p *Preview) deeds() (deeds []string) {
+	plan := &p.Plan
+	if p.InParts {
+		deeds = append(deeds, "get an answer in parts, since audit mode cannot fit the whole conversation in one prompt")
+	}
+	if p.Recalled > 0 {
+		deeds = append(deeds, "recall "+chat.Plural(p.Recalled, "passage")+" from out of the model's view")
+	}
+	if plan.Clips != nil {
+		deeds = append(deeds, "clip "+chat.Plural(len(plan.Clips), "message"))
+	}
+	if plan.Mask != nil {
+		deeds = append(deeds, "mask "+chat.Plural(len(plan.Mask), "dimmed message"))
+	}
+	if plan.Cut != nil && !plan.Summarises() {
+		deeds = append(deeds, "fold the steps above the line into a journal")
+	}
+	if plan.Summarises() {
+		deeds = append(deeds, "summarise everything above the line")
+	}
+	return deeds
+}
+
+// sequel words an edit that is to follow a reply.
+func sequel(plan *window.Plan) string {
+	switch {
+	case plan.Summarises():
+		return "older messages will then be replaced by a summary"
+	case plan.Cut != nil:
+		return "older steps will then be folded into a journal"
+	}
+	return "older messages will then be masked"
+}
+
+func (p *Preview) gain() string {
+	if !p.Plan.Changes() {
+		return ""
+	}
+	return ", freeing about " + chat.Plural(max(p.Plan.Before-p.Plan.After, 0), "token") + window.Wait(p.Seconds)
+}
+
+// listed joins phrases as a sentence does: "a, b and c".
+func listed(phrases []string) string {
+	last := len(phrases) - 1
+	if last == 0 {
+		return phrases[0]
+	}
+	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
+}

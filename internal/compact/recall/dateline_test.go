@@ -1,0 +1,45 @@
+package recall_test
+
+import (
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/lab"
+)
+
+func TestAPassageComesWithTheDateThatItStandsUnder(t *testing.T) {
+	for line, date := range map[string]string{
+		"2024-03-09 18:40":          "2024-03-09",
+		"## Saturday, 9 March 2024": "9 March 2024",
+		"March 9th, 2024":           "March 9th, 2024",
+		"9. März 2024":              "9. März 2024",
+		"[09/03/2024, 6:40 pm]":     "09/03/2024",
+		"2024年3月9日":                 "2024年3月9日",
+	} {
+		diary := "1 March 2024\nIt rained.\n" + line + "\n" + lab.Seed(1).Prose(80) + "\nThe swallows came back yesterday."
+		lab.Contains(t, quoted(compacted(20, diary), "When did the swallows come back?"), "\n"+date+":\n", "yesterday")
+	}
+}
+
+func TestADateReachesLaterMessagesOnlyInATranscript(t *testing.T) {
+	const later, question = "The swallows came back yesterday.", "When did the swallows come back?"
+	transcript := compacted(20, "1 March 2024\nHello.", "9 March 2024\nHello again.", "Well.", later)
+	lab.Contains(t, quoted(transcript, question), "\n9 March 2024:\n", later)
+
+	for _, before := range [][]string{
+		{"Hello.", "9 March 2024\nDear Sir, I resign."},
+		{"Born on 9 March 2024\nin Leeds."},
+		{"Deadline:\n9 March 2024\nGo."},
+		{"9 March 2024\n"},
+	} {
+		lab.Lacks(t, quoted(compacted(20, append(before, "Well.", later)...), question), "2024:")
+	}
+}
+
+func TestADateIsAPassageOfTheMessageThatHasIt(t *testing.T) {
+	v := compacted(20, "9 March 2024\nHello.", "Well.", "The swallows came back.")
+	passages := new(recall.Index).ForRequest(v, "swallows?")
+	lab.Equal(t, "the first", passages[0], chat.Passage{Seq: 1, Speaker: "user", Text: "9 March 2024", Dateline: true})
+	lab.Lacks(t, quoted(v.With(chat.Entry{Kind: chat.KindUndo, Target: 1}), "swallows?"), "2024")
+}

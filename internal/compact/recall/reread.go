@@ -1,0 +1,92 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/compact/ledger"
+	"precis/internal/compact/toolcall"
+	"precis/internal/compact/window"
+)
+
+// A client that remembers what it has shown the model answers a second read of a file with a pointer to the first.
+const (
+	longestPointer = 400  // bytes
+	pointedTimes   = 2    // what it points to is at least this many times as long
+	rereadReach    = 2000 // messages back
+)
+
+// Rereads returns the results out of view that the newest ones point to: the model read the same part of a file as
+// before, nothing has touched the file since, and yet the answer is a line or two.
+func Rereads(v *window.View) (passages []chat.Passage) {
+	reply := lastReply(v)
+	for _, item := range slices.Backward(v.Items) {
+		m := item.Original
+		if m == reply || reply == nil {
+			break
+		}
+		if !m.IsResult() || len(m.Text) > longestPointer || ledger.Failed(m) {
+			continue
+		}
+		first := firstRead(v.Path, toolcall.Answered(reply, m), m)
+		if first != nil && !v.ShowsResult(first.Seq) {
+			text := v.Fit(first.Message.Text, v.Model.Window)
+			passage := chat.Passage{Seq: first.Seq, Speaker: first.Message.Speaker(), Text: text, Reread: true}
+			passages = slices.Insert(passages, 0, passage)
+		}
+	}
+	return passages
+}
+
+// firstRead returns the full result of an earlier call just like read, which has now been answered by pointer, or nil.
+func firstRead(path []chat.Entry, read chat.Call, pointer *chat.Message) *chat.Entry {
+	file := toolcall.FileRead(read)
+	if file == "" {
+		return nil
+	}
+	var results []*chat.Entry // of the step in hand
+	age := 0
+	for e := range chat.NewestMessages(path) {
+		age++
+		if e.Message.IsResult() {
+			results = append(results, e)
+		}
+		if !e.IsReply() {
+			continue
+		}
+		if age > rereadReach || mayChange(e.Message, file) {
+			return nil
+		}
+		if full := fullResult(e.Message, results, read, pointer); full != nil {
+			return full
+		}
+		results = nil
+	}
+	return nil
+}
+
+func mayChange(reply *chat.Message, file string) bool {
+	return slices.ContainsFunc(toolcall.Calls(reply), func(call chat.Call) bool {
+		return strings.Contains(call.Arguments, file) && toolcall.FileRead(call) == ""
+	})
+}
+
+func fullResult(reply *chat.Message, results []*chat.Entry, read chat.Call, pointer *chat.Message) *chat.Entry {
+	for _, e := range results {
+		long := len(e.Message.Text) > pointedTimes*len(pointer.Text)
+		if long && toolcall.Same(toolcall.Answered(reply, e.Message), read) && !ledger.Failed(e.Message) {
+			return e
+		}
+	}
+	return nil
+}
+
+func lastReply(v *window.View) *chat.Message {
+	for _, item := range slices.Backward(v.Items) {
+		if item.Original.Role == chat.Assistant {
+			return item.Original
+		}
+	}
+	return nil
+}

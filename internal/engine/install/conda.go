@@ -1,0 +1,73 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"precis/internal/chat"
+	"precis/internal/engine/startup"
+	"precis/internal/platform/process"
+)
+
+var errNoConda = errors.New("could not be installed: there is no micromamba, mamba or conda")
+
+// A conda prefix cannot be renamed, so a marker says that its installation ran to its end.
+// Earlier versions of Précis unpacked llama.cpp's own builds to the same place, with the same marker.
+func (in *Installer) prefix() string { return filepath.Join(in.Dir, "engine") }
+func (in *Installer) marker() string { return filepath.Join(in.prefix(), "installed") }
+
+// inPrefix returns the path of the llama-server that has been installed there, or "".
+func (in *Installer) inPrefix() string {
+	if !isFile(in.marker()) {
+		return ""
+	}
+	return serverIn(in.prefix())
+}
+
+// fromConda installs conda-forge's llama-server, which brings all its libraries along.
+func (in *Installer) fromConda(ctx context.Context) (Server, error) {
+	manager := condaManager()
+	if manager == "" {
+		return Server{}, errNoConda
+	}
+	in.Tracker.Begin(startup.Engine, "Installing llama-server with %s. This takes a minute, once.", manager)
+	if err := os.RemoveAll(in.prefix()); err != nil {
+		return Server{}, fmt.Errorf("could not be installed: %w", err)
+	}
+	output, err := process.Command(ctx, manager, "create", "--yes", "--quiet", "--prefix", in.prefix(),
+		"--override-channels", "--channel", "conda-forge", "llama.cpp").CombinedOutput()
+	path := serverIn(in.prefix())
+	if err != nil || path == "" {
+		said := chat.Line(chat.Tail(string(output), quoted), quoted)
+		return Server{}, fmt.Errorf("could not be installed: %s failed (%s). %s", manager, said, ownBuild)
+	}
+	server, err := probe(ctx, path)
+	if err != nil {
+		return Server{}, err
+	}
+	return server, os.WriteFile(in.marker(), nil, 0o600)
+}
+
+func condaManager() string {
+	for _, manager := range []string{"micromamba", "mamba", "conda"} {
+		if _, err := exec.LookPath(manager); err == nil {
+			return manager
+		}
+	}
+	return ""
+}
+
+// isFromConda reports whether a program lies in a conda prefix: in its bin, or on Windows in its Library/bin.
+func isFromConda(program string) bool {
+	above := filepath.Dir(filepath.Dir(program))
+	for _, prefix := range []string{above, filepath.Dir(above)} {
+		if _, err := os.Stat(filepath.Join(prefix, "conda-meta")); err == nil {
+			return true
+		}
+	}
+	return false
+}

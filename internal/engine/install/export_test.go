@@ -1,0 +1,24 @@
+package install
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"testing"
+)
+
+// SetKnownGood replaces the known good build, whose real archives no test has.
+func SetKnownGood(t *testing.T, tag, name string, archive []byte) {
+	before := knownGood
+	t.Cleanup(func() { knownGood = before })
+	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(archive))
+	knownGood = release{Tag: tag, Assets: []asset{{Name: name, Digest: digest}}}
+}
+
+// FetchModel gets a model as the launcher does.
+func FetchModel(t *testing.T, name string) (Weights, error) {
+	model, err := parseModel(name)
+	if err != nil {
+		return Weights{}, err
+	}
+	return model.fetch(t.Context(), NewHuggingFace(), silent())
+}

@@ -1,0 +1,227 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"precis/internal/engine/startup"
+	"precis/internal/platform/download"
+)
+
+// HuggingFace is the model hub, as the usual HF_* variables describe it.
+// Files go to the cache that its other clients use.
+type HuggingFace struct {
+	// Accept, if set, may refuse files of so many bytes together, before any of them is downloaded.
+	Accept func(bytes int64) error
+
+	endpoint, token, cache string
+	offline                bool
+	stall                  time.Duration
+}
+
+// NewHuggingFace reads the environment.
+func NewHuggingFace() HuggingFace {
+	user, _ := os.UserHomeDir() // without one, the cache is relative to where we run
+	caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(user, ".cache"))
+	home := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(caches, "huggingface"))
+	savedToken, _ := os.ReadFile(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token")))
+	seconds, _ := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"))
+	return HuggingFace{
+		endpoint: strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
+		token:    strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), string(savedToken))),
+		cache:    cmp.Or(os.Getenv("HF_HUB_CACHE"), filepath.Join(home, "hub")),
+		offline:  slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))),
+		stall:    time.Duration(max(seconds, 0)) * time.Second,
+	}
+}
+
+// Pick chooses the wanted files among a repository's, whose names come sorted, or says why they are not there.
+// They are fetched in the order in which it returns them.
+type Pick func(names []string) ([]string, error)
+
+// Files picks exactly the named files.
+func Files(wanted ...string) Pick {
+	return func(names []string) ([]string, error) {
+		for _, name := range wanted {
+			if !slices.Contains(names, name) {
+				return nil, fmt.Errorf("that repository has no %s", name)
+			}
+		}
+		return slices.Clone(wanted), nil
+	}
+}
+
+// Fetch returns the local paths of the files that pick chooses from a repository, downloading those not yet here.
+func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker *startup.Tracker) ([]string, error) {
+	if paths := h.cached(repo, pick); paths != nil {
+		return paths, nil
+	}
+	if h.offline {
+		return nil, errors.New("it is not in the cache, and HF_HUB_OFFLINE is set. Unset that")
+	}
+	commit, files, err := h.list(ctx, repo)
+	if err != nil {
+		return nil, h.explain(repo, err)
+	}
+	names, err := pick(slices.Sorted(maps.Keys(files)))
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(h.snapshots(repo), commit)
+	if err := h.check(dir, names, files); err != nil {
+		return nil, err
+	}
+	paths := within(dir, names)
+	for i, name := range names {
+		tracker.Begin(startup.Model, "Downloading %s (%s).", path.Base(name), startup.Bytes(files[name].Size))
+		if err := files[name].Save(ctx, paths[i], tracker.Advance); err != nil {
+			return nil, h.explain(repo, err)
+		}
+	}
+	return paths, nil
+}
+
+// check refuses a download that could only end badly.
+func (h HuggingFace) check(dir string, names []string, files map[string]download.File) error {
+	var size, missing int64
+	for i, local := range within(dir, names) {
+		size += files[names[i]].Size
+		missing += files[names[i]].Missing(local)
+	}
+	if h.Accept != nil {
+		if err := h.Accept(size); err != nil {
+			return err
+		}
+	}
+	err := os.MkdirAll(h.cache, 0o755)
+	if err == nil {
+		err = download.CheckRoom(h.cache, missing)
+	}
+	if err != nil {
+		return advise(err, modelFolder)
+	}
+	return nil
+}
+
+// modelFolder is the way to keep models elsewhere.
+const modelFolder = "HF_HOME"
+
+func (h HuggingFace) snapshots(repo string) string {
+	return filepath.Join(h.cache, "models--"+strings.ReplaceAll(repo, "/", "--"), "snapshots")
+}
+
+func within(dir string, names []string) []string {
+	var paths []string
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
+	}
+	return paths
+}
+
+// cached returns the paths of the picked files if all of them are in the cache, and else nil.
+func (h HuggingFace) cached(repo string, pick Pick) []string {
+	commits, _ := os.ReadDir(h.snapshots(repo)) // no folder means nothing cached
+	for _, commit := range commits {
+		dir := filepath.Join(h.snapshots(repo), commit.Name())
+		if picked, err := pick(filesIn(dir)); err == nil {
+			return within(dir, picked)
+		}
+	}
+	return nil
+}
+
+// filesIn lists a snapshot, without the links that other clients have left to files that are gone.
+func filesIn(dir string) []string {
+	var names []string
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
+		if isFile(filepath.Join(dir, name)) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return names
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func (h HuggingFace) list(ctx context.Context, repo string) (commit string, files map[string]download.File, err error) {
+	var model struct{ SHA string }
+	var tree []struct {
+		Type, Path string
+		Size       int64
+		LFS        struct{ OID string }
+	}
+	api := h.endpoint + "/api/models/" + repo
+	if err := decode(ctx, h.file(api), &model); err != nil {
+		return "", nil, err
+	}
+	if err := decode(ctx, h.file(api+"/tree/main?recursive=true"), &tree); err != nil {
+		return "", nil, err
+	}
+	files = map[string]download.File{}
+	for _, entry := range tree {
+		if entry.Type != "file" || !filepath.IsLocal(entry.Path) {
+			continue
+		}
+		file := h.file(h.endpoint + "/" + repo + "/resolve/main/" + (&url.URL{Path: entry.Path}).EscapedPath())
+		file.SHA256 = entry.LFS.OID
+		file.Size = entry.Size
+		files[entry.Path] = file
+	}
+	if !filepath.IsLocal(model.SHA) {
+		model.SHA = "main"
+	}
+	return model.SHA, files, nil
+}
+
+func (h HuggingFace) file(address string) download.File {
+	return download.File{URL: address, Token: h.token, Stall: h.stall}
+}
+
+func decode(ctx context.Context, file download.File, out any) error {
+	content, err := file.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if json.Unmarshal(content, out) != nil {
+		return errors.New("the answer is not a list of files, and may be a network's login page")
+	}
+	return nil
+}
+
+// explain adds the next step to a failure of the hub.
+func (h HuggingFace) explain(repo string, err error) error {
+	refusal, refused := errors.AsType[*download.Refusal](err)
+	switch {
+	case !refused:
+		return advise(err, modelFolder)
+	case refusal.Header.Get("X-Error-Code") == "GatedRepo" && h.token != "":
+		return fmt.Errorf("it is gated, and your token does not open it. Accept its terms at %s/%s with the token's "+
+			"account, and check HF_TOKEN", h.endpoint, repo)
+	case refusal.Header.Get("X-Error-Code") == "GatedRepo":
+		return fmt.Errorf("it is gated. Accept its terms at %s/%s, and start Précis with your token in HF_TOKEN",
+			h.endpoint, repo)
+	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, refusal.Status):
+		// To a stranger, the hub answers alike for a model that is private and for one that does not exist.
+		return fmt.Errorf("%w. Check the name; for a gated or private model, set HF_TOKEN", err)
+	}
+	return advise(err, modelFolder)
+}

@@ -1,0 +1,151 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"precis/internal/engine/startup"
+	"precis/internal/platform/download"
+)
+
+// dataFolder is the way to install elsewhere.
+const dataFolder = "--data"
+
+// buildDir returns where a kind of build is installed. The folder appears only once it is whole.
+func (in *Installer) buildDir(k kind) string { return filepath.Join(in.Dir, "builds", k.folder()) }
+
+// fromRelease returns a build of llama.cpp's own, which it installs unless that has been done.
+func (in *Installer) fromRelease(ctx context.Context, k kind) (Server, error) {
+	dir := in.buildDir(k)
+	if err := in.ensure(ctx, k); err != nil {
+		return Server{}, fmt.Errorf("could not be installed: %w", err)
+	}
+	server, err := probe(ctx, serverIn(dir))
+	_, lacking := errors.AsType[*lack](err)
+	if err != nil && !lacking && k.gpu == CPU && ctx.Err() == nil {
+		// It may be damaged, so the next try gets it anew. A GPU's build is too large for that, and the CPU stands in.
+		_ = os.RemoveAll(dir)
+	}
+	return server, err
+}
+
+func (in *Installer) ensure(ctx context.Context, k kind) error {
+	dir := in.buildDir(k)
+	if serverIn(dir) != "" {
+		return nil
+	}
+	if !k.published() {
+		return fmt.Errorf("llama.cpp publishes no such build for %s on %s. %s", k.OS, k.Arch, ownBuild)
+	}
+	unlock, err := download.Lock(ctx, dir)
+	if err != nil {
+		return advise(err, dataFolder)
+	}
+	defer unlock()
+	if serverIn(dir) != "" {
+		return nil // a replica has installed it meanwhile
+	}
+	in.Tracker.Begin(startup.Engine, "Looking for llama.cpp's latest %s build.", k.gpu)
+	return in.installBest(ctx, k)
+}
+
+// installBest installs the first build whose archives can be had.
+func (in *Installer) installBest(ctx context.Context, k kind) error {
+	for build := range in.releases.all(ctx) {
+		archives := build.archives(k)
+		if archives == nil {
+			continue
+		}
+		err := in.install(ctx, k, build.Tag, archives)
+		if download.Status(err) == http.StatusNotFound {
+			continue // it is listed, but its upload failed
+		}
+		return err
+	}
+	if in.releases.failure != nil {
+		return advise(in.releases.failure, dataFolder)
+	}
+	return fmt.Errorf("no recent release of llama.cpp has that build for %s on %s, with a SHA-256 digest to check it "+
+		"by. %s", k.OS, k.Arch, ownBuild)
+}
+
+func (in *Installer) install(ctx context.Context, k kind, tag string, archives []asset) error {
+	dir := in.buildDir(k)
+	downloads := dir + ".downloads" // kept until all is done, so that a download can resume
+	var saved []string
+	for _, archive := range archives {
+		path := filepath.Join(downloads, tag, archive.Name)
+		in.Tracker.Begin(startup.Engine, "Downloading %s.", archive.Name)
+		if err := archive.file().Save(ctx, path, in.Tracker.Advance); err != nil {
+			return advise(err, dataFolder)
+		}
+		saved = append(saved, path)
+	}
+	in.Tracker.Finish(startup.Engine, "Unpacking build %s.", tag)
+	if err := assemble(saved, dir); err != nil {
+		if _, full := errors.AsType[*download.DiskFull](err); full {
+			return advise(err, dataFolder)
+		}
+		_ = os.RemoveAll(downloads) // they would fail again
+		return fmt.Errorf("%w. %s", err, ownBuild)
+	}
+	return os.RemoveAll(downloads)
+}
+
+// assemble unpacks the archives beside dir, and renames the result to it. The first holds llama-server. The others
+// hold libraries, which go into the program's own folder, where it looks for them.
+func assemble(archives []string, dir string) error {
+	work := dir + ".part"
+	if err := errors.Join(os.RemoveAll(work), os.RemoveAll(dir)); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(work) }() // the next try removes it too
+	if err := download.Unpack(archives[0], filepath.Join(work, "program")); err != nil {
+		return err
+	}
+	server := serverIn(work)
+	if server == "" {
+		return fmt.Errorf("%s holds no llama-server", filepath.Base(archives[0]))
+	}
+	extra := filepath.Join(work, "libraries")
+	for _, archive := range archives[1:] {
+		if err := download.Unpack(archive, extra); err != nil {
+			return err
+		}
+	}
+	if err := moveFiles(extra, filepath.Dir(server)); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(work, "program"), dir)
+}
+
+// moveFiles moves every file under the folder from, if there is one, straight into the folder to.
+func moveFiles(from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return os.Rename(path, filepath.Join(to, entry.Name()))
+	})
+}
+
+// serverIn returns the path of the llama-server under dir, or "".
+func serverIn(dir string) (path string) {
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.TrimSuffix(entry.Name(), ".exe") == "llama-server" {
+			path = name
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return path
+}

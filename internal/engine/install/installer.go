@@ -1,0 +1,141 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"precis/internal/engine/startup"
+	"precis/internal/platform/system"
+)
+
+// Installer finds the best llama-server that runs here, and installs it if need be.
+type Installer struct {
+	Dir      string // the data folder
+	Releases string // a mirror of llama.cpp's list of releases; empty means the official one
+	GPU      GPU
+	Platform Platform
+	Graphics system.Graphics
+	// CondaFirst prefers conda-forge's build for the CPU. It is the slower one, but needs no more than a package cache.
+	CondaFirst bool
+	Tracker    *startup.Tracker
+
+	releases releases
+}
+
+// Server returns the llama-server on PATH, else a build for the GPU, else one for the CPU. It has been seen to run.
+// What was passed over on the way is noted, unless nothing runs: then the last failure alone is told.
+func (in *Installer) Server(ctx context.Context) (Server, error) {
+	in.releases = releases{mirror: strings.TrimRight(in.Releases, "/"), knownGood: knownGood}
+	server, passedOver, err := in.best(ctx)
+	if err != nil {
+		return Server{}, err
+	}
+	for _, failure := range passedOver {
+		in.Tracker.Note("%s", sentence(failure))
+	}
+	if in.GPU == CPU {
+		server.Devices = nil
+	}
+	return server, nil
+}
+
+func (in *Installer) best(ctx context.Context) (server Server, passedOver []error, err error) {
+	if path, err := exec.LookPath("llama-server"); err == nil {
+		server, err := in.usersOwn(ctx, path)
+		if err == nil {
+			return server, nil, nil
+		}
+		passedOver = append(passedOver, fmt.Errorf("%s is not used, as it %w", path, err))
+	}
+	for _, k := range gpuKinds(in.Platform, in.GPU, in.Graphics) {
+		server, err := in.forGPU(ctx, k)
+		if err == nil {
+			return server, passedOver, nil
+		}
+		passedOver = append(passedOver, fmt.Errorf("The %s build of llama-server is not used, as it %w", k.gpu, err))
+	}
+	server, err = in.forCPU(ctx)
+	return server, passedOver, err
+}
+
+// usersOwn takes the llama-server that the user has installed, unless it lacks a GPU that they asked for.
+func (in *Installer) usersOwn(ctx context.Context, path string) (Server, error) {
+	server, err := probe(ctx, path)
+	if err != nil || in.GPU == CPU {
+		return server, err
+	}
+	if in.GPU != Auto && !server.has(in.GPU) {
+		return Server{}, fmt.Errorf("finds no GPU by %s", in.GPU)
+	}
+	if kinds := gpuKinds(in.Platform, Auto, in.Graphics); len(server.Devices) == 0 && len(kinds) > 0 {
+		in.Tracker.Note("%s does not use this machine's GPU. To install a build that does, start Précis with --gpu %s.",
+			path, strings.ToLower(string(kinds[0].gpu)))
+	}
+	return server, nil
+}
+
+func (in *Installer) forGPU(ctx context.Context, k kind) (Server, error) {
+	server, err := in.fromRelease(ctx, k)
+	switch {
+	case err != nil || server.has(k.gpu):
+		return server, err
+	case k.gpu == Vulkan && k.OS == "linux":
+		// Such a build skips a backend whose library is missing, and says nothing.
+		return Server{}, fmt.Errorf("finds no GPU, and may lack its Vulkan driver. %s", howToInstall("libvulkan"))
+	}
+	return Server{}, errors.New("finds no GPU. Check that the GPU's driver is up to date")
+}
+
+// forCPU returns a llama-server that is to use no GPU.
+func (in *Installer) forCPU(ctx context.Context) (Server, error) {
+	for _, path := range in.present() {
+		if _, err := probe(ctx, path); err == nil {
+			return Server{Path: path}, nil
+		}
+	}
+	sources := []func(context.Context) (Server, error){in.cpuRelease, in.fromConda}
+	if in.CondaFirst {
+		slices.Reverse(sources)
+	}
+	var first error
+	for _, source := range sources {
+		server, err := source(ctx)
+		if err == nil || ctx.Err() != nil {
+			return Server{Path: server.Path}, err
+		}
+		if first == nil && !errors.Is(err, errNoConda) {
+			first = err
+		}
+	}
+	return Server{}, fmt.Errorf("llama-server %w", first)
+}
+
+func (in *Installer) cpuRelease(ctx context.Context) (Server, error) {
+	return in.fromRelease(ctx, kind{Platform: in.Platform, gpu: CPU})
+}
+
+// present returns the programs that are here already and can stand in for the CPU's build, the best first.
+func (in *Installer) present() []string {
+	onPath, _ := exec.LookPath("llama-server") // empty if there is none
+	paths := []string{onPath, serverIn(in.buildDir(kind{Platform: in.Platform, gpu: CPU})), in.inPrefix()}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
+
+// installed reports whether Server would find something to run without a download.
+func (in *Installer) installed() bool {
+	return len(in.present()) > 0 || slices.ContainsFunc(gpuKinds(in.Platform, in.GPU, in.Graphics), func(k kind) bool {
+		return serverIn(in.buildDir(k)) != ""
+	})
+}
+
+// sentence ends a message with a full stop, unless it ends in a command, which would be copied with it.
+func sentence(err error) string {
+	if strings.Contains(err.Error(), " with: ") {
+		return err.Error()
+	}
+	return err.Error() + "."
+}

@@ -1,0 +1,108 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"precis/internal/platform/system"
+)
+
+// GPU says how the engine is to compute. Its zero value is Auto.
+type GPU string
+
+// The values of GPU. Each but Auto is also a way in which a build computes.
+const (
+	Auto   GPU = ""
+	CUDA   GPU = "CUDA"
+	Vulkan GPU = "Vulkan"
+	Metal  GPU = "Metal"
+	CPU    GPU = "CPU"
+)
+
+// ParseGPU reads a GPU as people type it.
+func ParseGPU(typed string) (GPU, error) {
+	switch strings.ToLower(strings.TrimSpace(typed)) {
+	case "auto", "on", "true":
+		return Auto, nil
+	case "cuda":
+		return CUDA, nil
+	case "vulkan":
+		return Vulkan, nil
+	case "metal":
+		return Metal, nil
+	case "off", "cpu", "none", "false":
+		return CPU, nil
+	}
+	return Auto, errors.New("use auto, cuda, vulkan, metal or off")
+}
+
+// Platform is an operating system and a processor, as Go names them.
+type Platform struct{ OS, Arch string }
+
+// kind is one of the builds that llama.cpp publishes for a platform.
+type kind struct {
+	Platform
+	gpu  GPU
+	cuda int // the major version, for CUDA
+}
+
+// oldestCUDA runs on the most drivers, and so is tried when the user wants CUDA and no driver has answered.
+const oldestCUDA = 12
+
+// gpuKinds returns the builds with a GPU that are worth trying, the best first.
+func gpuKinds(platform Platform, wanted GPU, has system.Graphics) []kind {
+	all := []kind{
+		{platform, Metal, 0},
+		{platform, CUDA, max(has.CUDA, oldestCUDA)},
+		{platform, Vulkan, 0},
+	}
+	found := map[GPU]bool{Metal: has.Metal, CUDA: has.CUDA > 0, Vulkan: has.Vulkan}
+	return slices.DeleteFunc(all, func(k kind) bool {
+		if wanted == Auto {
+			return !found[k.gpu]
+		}
+		return k.gpu != wanted
+	})
+}
+
+// folder returns the name under which the build is installed.
+func (k kind) folder() string {
+	switch {
+	case k.gpu == CUDA:
+		return fmt.Sprint("cuda-", k.cuda)
+	case k.OS == "darwin":
+		return "macos" // one build has both Metal and the CPU
+	}
+	return strings.ToLower(string(k.gpu))
+}
+
+// published reports whether llama.cpp makes such a build at all.
+func (k kind) published() bool {
+	if !slices.Contains([]string{"amd64", "arm64"}, k.Arch) {
+		return false
+	}
+	if k.OS == "darwin" {
+		return k.gpu == CPU || k.gpu == Metal
+	}
+	return k.gpu != Metal && slices.Contains([]string{"linux", "windows"}, k.OS)
+}
+
+// archiveName matches the name of the build's archive, such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz.
+// Its one group is the part after "-bin-", with which the name of CUDA's runtime ends too.
+func (k kind) archiveName() *regexp.Regexp {
+	platform := map[string]string{"linux": "ubuntu", "darwin": "macos", "windows": "win"}[k.OS]
+	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[k.Arch]
+	backend := ""
+	switch {
+	case k.gpu == CUDA:
+		backend = fmt.Sprintf(`-cuda-%d\.\d+`, k.cuda)
+	case k.gpu == Vulkan:
+		backend = "-vulkan"
+	case k.OS == "windows":
+		backend = "-cpu"
+	}
+	return regexp.MustCompile(`^llama-b\d+-bin-(` + platform + backend + "-" + processor + `\.(?:tar\.gz|zip))$`)
+}

@@ -1,0 +1,161 @@
+// Package install finds an engine that is running already, or gets llama-server and a model and runs the one on the
+// other.
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync/atomic"
+
+	"precis/internal/engine"
+	"precis/internal/engine/startup"
+	"precis/internal/platform/system"
+	"precis/internal/tokenizer/gguf"
+)
+
+// Launcher provides an engine to a Précis that was given none. Set its fields before Run, and leave them.
+type Launcher struct {
+	Dir      string // the data folder
+	Model    string // a path, or a name on Hugging Face; empty means DefaultModel, unless the user takes another's
+	Window   int    // zero means as much as suits the memory
+	GPU      GPU
+	Releases string   // a mirror of llama.cpp's list of releases; empty means the official one
+	FindAt   []string // where other engines may be running
+	Key      string   // for those
+	Tracker  *startup.Tracker
+	// Started, if set, is called whenever the engine has become ready.
+	Started func()
+
+	address  atomic.Pointer[engine.Address] // nil while there is no engine to ask
+	program  atomic.Pointer[string]         // the llama-server that it runs, if it runs one
+	declined bool                           // the user has turned the other engines down
+}
+
+// Locate returns the engine's address, or an error that says what it is waiting for.
+func (l *Launcher) Locate() (engine.Address, error) {
+	if address := l.address.Load(); address != nil {
+		return *address, nil
+	}
+	return engine.Address{}, errors.New(l.Tracker.State().Sentence())
+}
+
+// Program returns the path of the llama-server that runs the model, or "" if there is none.
+func (l *Launcher) Program() string {
+	if path := l.program.Load(); path != nil {
+		return *path
+	}
+	return ""
+}
+
+// Run keeps an engine ready until ctx ends. After a failure, it waits for the user to ask for another try.
+func (l *Launcher) Run(ctx context.Context) {
+	for {
+		l.Tracker.Reset()
+		err := l.run(ctx)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		if l.Tracker.Fail(ctx, sentence(err)) != nil {
+			return
+		}
+	}
+}
+
+// run returns nil if the user has taken another engine, which needs no keeping.
+func (l *Launcher) run(ctx context.Context) error {
+	model, err := parseModel(cmp.Or(l.Model, DefaultModel))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil { // with PostgreSQL, nothing else has made it
+		return advise(err, dataFolder)
+	}
+	installer := l.installer(ctx)
+	hub := NewHuggingFace()
+	if !l.declined {
+		other, err := l.choose(ctx, !installer.installed() || !model.here(hub))
+		if err != nil {
+			return err
+		}
+		if other != nil {
+			l.ready(engine.Address{URL: other.URL, Key: l.Key, Name: other.Model},
+				fmt.Sprintf("Using %s in %s. To choose anew, delete %s.", other.Model, other.Maker, l.choiceFile()))
+			return nil
+		}
+	}
+
+	l.Tracker.Finish(startup.Engine, "Seeing that it runs.")
+	server, err := installer.Server(ctx)
+	if err != nil {
+		return err
+	}
+	l.Tracker.Finish(startup.Engine, "It runs, on %s.", server.place())
+
+	loadable, err := l.fetch(ctx, model, hub, server)
+	if err != nil {
+		return err
+	}
+	return l.keep(ctx, installer, server, loadable)
+}
+
+func (l *Launcher) installer(ctx context.Context) *Installer {
+	installer := &Installer{Dir: l.Dir, Releases: l.Releases, GPU: l.GPU, Platform: ThisPlatform, Tracker: l.Tracker}
+	if l.GPU != CPU {
+		installer.Graphics = system.GPUs(ctx)
+	}
+	return installer
+}
+
+// ThisPlatform is the one that the program runs on.
+var ThisPlatform = Platform{runtime.GOOS, runtime.GOARCH}
+
+// loadable is a model that is here, and that the memory can hold.
+type loadable struct {
+	Weights
+	shape shape
+}
+
+func (l *Launcher) fetch(ctx context.Context, model source, hub HuggingFace, server Server) (loadable, error) {
+	l.Tracker.Finish(startup.Model, "Looking for %s.", cmp.Or(model.repo, model.file))
+	there := memory{ram: system.RAM(), gpu: server.gpuMemory()}
+	if l.Window > 0 {
+		there = memory{} // who names a window has judged the memory, and may mean to run from the disk
+	}
+	hub.Accept = func(bytes int64) error { return there.check(bytes + workingMemory) }
+	weights, err := model.fetch(ctx, hub, l.Tracker)
+	if err != nil {
+		return loadable{}, err
+	}
+	keys, err := gguf.ReadFile(weights.Shards[0])
+	if err != nil {
+		return loadable{}, fmt.Errorf("%s cannot be loaded: %w. %s", weights.Shards[0], err, weights.renewal())
+	}
+	if embeds(keys) {
+		return loadable{}, fmt.Errorf("%s is an embedding model, which cannot chat. Give --model a chat model; "+
+			"an embedding model's server goes with --embeddings", weights.Name())
+	}
+	shape := shapeOf(keys, weights.size())
+	if err := there.check(shape.needs(leastWindow, true)); err != nil {
+		return loadable{}, fmt.Errorf("%s cannot be loaded: %w, or name a --window to try anyway", weights.Name(), err)
+	}
+	l.Tracker.Finish(startup.Model, "%s, %s.", weights.Name(), startup.Bytes(shape.weights))
+	return loadable{weights, shape}, nil
+}
+
+// embeds reports whether a model pools its tokens into one vector, and so writes no text.
+func embeds(keys gguf.Metadata) bool {
+	pooling := keys.Numbers(keys.Text("general.architecture") + ".pooling_type")
+	return len(pooling) > 0 && pooling[0] != 0
+}
+
+func (l *Launcher) ready(address engine.Address, text string) {
+	l.address.Store(&address)
+	l.Tracker.Ready("%s", text)
+	if l.Started != nil {
+		l.Started()
+	}
+}

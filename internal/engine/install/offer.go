@@ -1,0 +1,130 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"precis/internal/engine"
+	"precis/internal/engine/startup"
+)
+
+// mostOffered bounds the models that are offered of each engine. The page's own menu has them all, later.
+const mostOffered = 5
+
+// The answers that name no other engine's model.
+const (
+	chooseOwn  = "own"
+	chooseLook = "look"
+)
+
+// choice is another engine's model that the user has taken.
+type choice struct {
+	Maker engine.Maker `json:"engine"`
+	URL   string       `json:"url"`
+	Model string       `json:"model"`
+}
+
+func (c choice) id() string { return c.URL + " " + c.Model }
+
+// choose returns the other engine's model that the user wants, or nil for an engine of our own. It asks only if
+// something would else be downloaded, or if what they chose at an earlier start is gone.
+func (l *Launcher) choose(ctx context.Context, mustDownload bool) (*choice, error) {
+	earlier := l.earlierChoice()
+	if l.Model != "" || (earlier == nil && !mustDownload) {
+		return nil, nil
+	}
+	for {
+		found := Find(ctx, l.FindAt, l.Key)
+		if earlier != nil && earlier.isAmong(found) {
+			return earlier, nil
+		}
+		offers := offersOf(found)
+		if earlier == nil && len(offers) == 0 {
+			return nil, nil
+		}
+		answer, err := l.Tracker.Ask(ctx, question(earlier, offers), choices(earlier, offers, mustDownload))
+		if err != nil {
+			return nil, err
+		}
+		if answer != chooseLook {
+			return l.take(answer, offers), nil
+		}
+	}
+}
+
+func (c choice) isAmong(found []Found) bool {
+	return slices.ContainsFunc(found, func(f Found) bool { return f.URL == c.URL && slices.Contains(f.Models, c.Model) })
+}
+
+func offersOf(found []Found) []choice {
+	var offers []choice
+	for _, f := range found {
+		for _, model := range f.Models[:min(len(f.Models), mostOffered)] {
+			offers = append(offers, choice{Maker: f.Maker, URL: f.URL, Model: model})
+		}
+	}
+	return offers
+}
+
+func question(earlier *choice, offers []choice) string {
+	if earlier != nil {
+		return fmt.Sprintf("Last time you chose %s in %s, which is not there now. Start %[2]s, or choose anew.",
+			earlier.Model, earlier.Maker)
+	}
+	var makers []string
+	for _, offer := range offers {
+		makers = append(makers, string(offer.Maker))
+	}
+	return fmt.Sprintf("Précis found %s on this machine, and can use it in place of a download. "+
+		"With llama-server its counts are exact, and with another engine they are estimates.",
+		strings.Join(slices.Compact(makers), " and "))
+}
+
+func choices(earlier *choice, offers []choice, mustDownload bool) []startup.Choice {
+	var all []startup.Choice
+	if earlier != nil {
+		all = append(all, startup.Choice{ID: chooseLook, Label: "Look again"})
+	}
+	for _, offer := range offers {
+		all = append(all, startup.Choice{ID: offer.id(), Label: fmt.Sprintf("Use %s in %s", offer.Model, offer.Maker)})
+	}
+	verb := "Start"
+	if mustDownload {
+		verb = "Download"
+	}
+	return append(all, startup.Choice{ID: chooseOwn, Label: verb + " llama-server and " + defaultModelInWords})
+}
+
+// take returns the offer that was chosen, if any, and remembers it for the next start.
+func (l *Launcher) take(answer string, offers []choice) *choice {
+	var chosen *choice
+	err := os.Remove(l.choiceFile())
+	if i := slices.IndexFunc(offers, func(offer choice) bool { return offer.id() == answer }); i >= 0 {
+		chosen = &offers[i]
+		content, _ := json.Marshal(chosen) // plain data
+		err = os.WriteFile(l.choiceFile(), content, 0o600)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		l.Tracker.Note("Your choice could not be saved for the next start: %s.", err)
+	}
+	l.declined = chosen == nil
+	return chosen
+}
+
+func (l *Launcher) choiceFile() string { return filepath.Join(l.Dir, "engine-choice.json") }
+
+func (l *Launcher) earlierChoice() *choice {
+	var earlier choice
+	content, _ := os.ReadFile(l.choiceFile()) // without a file that can be read, the user is asked again
+	if json.Unmarshal(content, &earlier) != nil || earlier.URL == "" {
+		return nil
+	}
+	return &earlier
+}

@@ -1,0 +1,157 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/engine/startup"
+	"precis/internal/platform/system"
+)
+
+// An engine that stops is started again, until it has stopped so often in a row, each time within so short a while.
+const (
+	mostStops = 3
+	steady    = 30 * time.Second
+)
+
+// keep runs llama-server until ctx ends, or it cannot be kept running.
+func (l *Launcher) keep(ctx context.Context, installer *Installer, server Server, model loadable) error {
+	for stops := 1; ; stops++ {
+		served, err := l.serve(ctx, server, model)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if served > steady {
+			stops = 0
+		}
+		hopeless := stops >= mostStops
+		cause := cmp.Or(firstError(l.logFile()), fmt.Sprint(err))
+		switch {
+		case len(server.Devices) > 0 && (served == 0 || hopeless):
+			l.Tracker.Note("llama-server stopped on %s, so the CPU is used: %s", server.place(), cause)
+			stops = 0
+			if server, err = installer.forCPU(ctx); err != nil {
+				return err
+			}
+		case served == 0 && !portTaken.MatchString(cause), hopeless:
+			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.remedy(cause, model), l.logFile())
+		}
+	}
+}
+
+// serve runs llama-server once, and returns for how long it was ready.
+func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (time.Duration, error) {
+	there := memory{ram: system.RAM(), gpu: server.gpuMemory()}
+	sizes := there.fit(model.shape, l.Window, flashAttention(server))
+	if sizes.short {
+		l.Tracker.Note("Only %s of memory is free, so the window is smaller than usual. --window sets it.",
+			startup.Bytes(there.ram.Free))
+	}
+	l.Tracker.Finish(startup.Load, "Starting llama-server with %s.", model.Name())
+	folder, err := l.slotFolder()
+	if err != nil {
+		return 0, err
+	}
+	address, running, err := start(ctx, invocation{
+		program: server.Path,
+		log:     l.logFile(),
+		flags:   []string{"--model", model.Shards[0], "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder},
+		// Of two values for one variable the later holds, so the user's own outrank ours.
+		variables: append(settings(server, model.Weights, sizes), os.Environ()...),
+	})
+	if err != nil {
+		return 0, err
+	}
+	address.Folder = folder
+
+	l.program.Store(&server.Path)
+	since := time.Now()
+	l.ready(address, fmt.Sprintf("%s runs on %s, with a window of %s tokens.",
+		model.Name(), server.place(), chat.Number(sizes.window)))
+	<-running.Done()
+	l.address.Store(nil)
+	return max(time.Since(since), 1), context.Cause(running)
+}
+
+// flashAttention reports whether llama-server may use it. It saves memory and reads a long prompt sooner. But a build
+// without vector instructions, as conda-forge's for x86-64 is, then writes so slowly that a turn takes longer.
+// docs/figures.md has the measurement.
+func flashAttention(server Server) bool {
+	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
+}
+
+// spacedCheckpoints is how many checkpoints, evenly spread over the window, outlast the engine's thinning of its 32.
+// By its own spacing of 8,192 tokens, a small window would keep hardly any.
+const spacedCheckpoints = 24
+
+// settings returns llama-server's settings as variables. A build ignores those that it does not know, where it would
+// refuse a flag.
+func settings(server Server, weights Weights, sizes sizes) []string {
+	variables := []string{
+		"LLAMA_ARG_JINJA=1",
+		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", sizes.cacheRAM>>20),
+		fmt.Sprint("LLAMA_ARG_CHECKPOINT_MIN_SPACING_NT=", sizes.window/spacedCheckpoints),
+	}
+	if weights.Projector != "" {
+		variables = append(variables, "LLAMA_ARG_MMPROJ="+weights.Projector)
+	}
+	if len(server.Devices) == 0 {
+		variables = append(variables, "LLAMA_ARG_DEVICE=none", "LLAMA_ARG_MMPROJ_OFFLOAD=0")
+	}
+	if !flashAttention(server) {
+		variables = append(variables, "LLAMA_ARG_FLASH_ATTN=off")
+	}
+	return variables
+}
+
+// slotFolder makes the folder in which the engine saves slots. They hold conversations, so it is private.
+func (l *Launcher) slotFolder() (string, error) {
+	folder, err := filepath.Abs(filepath.Join(l.Dir, "slots"))
+	if err != nil {
+		return "", err
+	}
+	return folder, os.MkdirAll(folder, 0o700)
+}
+
+func (l *Launcher) logFile() string { return filepath.Join(l.Dir, "engine.log") }
+
+var (
+	errorLine   = regexp.MustCompile(`(?im)^(?:[\d.]+ \w )?(.*\b(?:error|failed|couldn't|out of memory)\b.*)$`)
+	portTaken   = regexp.MustCompile(`couldn't bind`) // between our choice of it and the engine's start
+	outOfMemory = regexp.MustCompile(`(?i)allocate|out of memory|signal: killed`)
+	damaged     = regexp.MustCompile(`corrupted or incomplete`)
+	tooNew      = regexp.MustCompile(`unknown (model architecture|pre-tokenizer|projector)`)
+)
+
+// firstError returns the first line of llama-server's log that tells of a failure, without its time.
+func firstError(log string) string {
+	text, _ := os.ReadFile(log) // no log, no line
+	found := errorLine.FindSubmatch(text)
+	if found == nil {
+		return ""
+	}
+	return chat.Line(strings.TrimSpace(string(found[1])), quoted)
+}
+
+// remedy returns the next step for a user whose engine stopped.
+func (l *Launcher) remedy(cause string, model loadable) string {
+	switch {
+	case damaged.MatchString(cause):
+		return model.renewal()
+	case outOfMemory.MatchString(cause):
+		return "There seems to be too little memory: close other programs, or choose a smaller --model or --window"
+	case tooNew.MatchString(cause):
+		return fmt.Sprintf("The model is newer than this llama-server: update yours, or delete builds and engine "+
+			"in %s to get the latest", l.Dir)
+	}
+	return "Check that the model is a whole GGUF, or try a smaller --model or --window"
+}

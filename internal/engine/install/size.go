@@ -1,0 +1,139 @@
+package install
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"precis/internal/engine/startup"
+	"precis/internal/platform/system"
+	"precis/internal/tokenizer/gguf"
+)
+
+// The windows that an engine is started with, in tokens, unless the user names one.
+const (
+	// DefaultWindow is the most on a CPU, where a longer prompt takes too long to read.
+	DefaultWindow = 16384
+	// gpuWindow is the most on a GPU, if all fits into its memory.
+	gpuWindow = 32768
+	// leastWindow still holds a system prompt with tools, a summary and a few turns.
+	leastWindow = 4096
+)
+
+// What llama-server takes besides the weights, in its default settings.
+const (
+	batchTokens    = 512       // that are computed at once
+	cacheValueSize = 2         // bytes of a key's or a value's number
+	scoreSize      = 4         // bytes of an attention score
+	workingMemory  = 512 << 20 // the program, and the logits of a batch over a vocabulary of 150,000
+	mostCacheRAM   = 8 << 30   // for the prompts of other conversations; llama-server's own default
+)
+
+// shape is what a model's need of memory depends on.
+type shape struct {
+	weights  int64 // bytes
+	trained  int   // the longest window that it knows; 0 if it does not say
+	heads    int64
+	perToken int64 // bytes of cache, in the layers that see the whole window
+}
+
+// slidingPeriods gives, for the models whose files do not say so, how many layers there are to each that sees the
+// whole window. The others keep a short stretch, which workingMemory covers.
+var slidingPeriods = map[string]int64{"gemma2": 2, "gemma3": 6, "gemma3n": 5, "gpt-oss": 2, "cohere2": 4}
+
+// shapeOf reads a model's shape. What it cannot tell it overrates, which costs only some of the window.
+func shapeOf(keys gguf.Metadata, weights int64) shape {
+	architecture := keys.Text("general.architecture")
+	list := func(key string) []uint64 { return keys.Numbers(architecture + "." + key) }
+	largest := func(key string) int64 {
+		const absurd = 1 << 24 // so that a damaged file cannot overflow the sums
+		return int64(min(slices.Max(append(list(key), 0)), absurd))
+	}
+	layers := min(largest("block_count"), 1<<10)
+	heads := largest("attention.head_count")
+	usualWidth := largest("embedding_length") / max(heads, 1)
+	keyWidth := cmp.Or(largest("attention.key_length"), usualWidth)
+	valueWidth := cmp.Or(largest("attention.value_length"), usualWidth)
+	period := cmp.Or(largest("full_attention_interval"), slidingPeriods[architecture], 1)
+
+	cachedHeads := list("attention.head_count_kv") // one number, or one for each layer
+	sliding := list("attention.sliding_window_pattern")
+	var allHeads int64
+	for layer := range layers {
+		slides := int64(len(sliding)) == layers && sliding[layer] == 1
+		switch {
+		case slides || (layer+1)%period != 0:
+		case int64(len(cachedHeads)) == layers:
+			allHeads += min(int64(cachedHeads[layer]), heads)
+		default:
+			allHeads += cmp.Or(largest("attention.head_count_kv"), heads)
+		}
+	}
+	return shape{
+		weights:  weights,
+		trained:  int(largest("context_length")),
+		heads:    heads,
+		perToken: allHeads * (keyWidth + valueWidth) * cacheValueSize,
+	}
+}
+
+// needs returns the bytes that the model takes with a window. Without flash attention, the scores of a whole batch
+// against the whole window are held at once.
+func (s shape) needs(window int, flash bool) int64 {
+	perToken := s.perToken
+	if !flash {
+		perToken += s.heads * batchTokens * scoreSize
+	}
+	return s.weights + workingMemory + int64(window)*perToken
+}
+
+// memory is what there is for a model.
+type memory struct {
+	ram, gpu system.Memory
+}
+
+func (m memory) onGPU() bool { return m.gpu.Total > 0 }
+
+// check refuses what could not run even if nothing else did.
+func (m memory) check(needed int64) error {
+	total := m.ram.Total + m.gpu.Total
+	if m.ram.Total == 0 || needed <= total {
+		return nil
+	}
+	return fmt.Errorf("it needs about %s of memory, and this machine has %s. Choose a smaller model with --model",
+		startup.Bytes(needed), startup.Bytes(total))
+}
+
+// sizes are the settings that follow from the memory.
+type sizes struct {
+	window   int
+	cacheRAM int64 // bytes
+	short    bool  // the window is smaller for want of memory
+}
+
+// fit returns the largest usual window that the free memory holds, or the wanted one if that is not 0.
+func (m memory) fit(s shape, wanted int, flash bool) sizes {
+	// A built-in GPU's memory is the RAM itself, so the two cannot be added.
+	free := max(m.ram.Free, m.gpu.Free)
+	known := m.ram.Total > 0
+	usual := DefaultWindow
+	if m.onGPU() && s.needs(gpuWindow, flash) <= m.gpu.Free {
+		usual = gpuWindow
+	}
+	usual = min(usual, cmp.Or(s.trained, usual))
+
+	window := usual
+	for known && window > leastWindow && s.needs(window, flash) > free {
+		window = max(window-leastWindow, leastWindow)
+	}
+	chosen := sizes{window: window, short: window < usual, cacheRAM: mostCacheRAM}
+	if wanted > 0 {
+		chosen = sizes{window: wanted, cacheRAM: mostCacheRAM}
+	}
+	if known {
+		// Half of what is left, since the user's other programs grow too.
+		spare := max(m.ram.Free-s.needs(chosen.window, flash), 0)
+		chosen.cacheRAM = min(spare/2, mostCacheRAM)
+	}
+	return chosen
+}

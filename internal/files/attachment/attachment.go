@@ -1,0 +1,110 @@
+// Package attachment turns the files that a user attaches into messages.
+package attachment
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/files/document"
+	"precis/internal/wire/openai"
+)
+
+// MaxFiles is the most attachments in one message. The size of a frame bounds their bytes.
+const MaxFiles = 20
+
+// Pictures are the types of picture that the engine reads.
+var Pictures = []string{"image/png", "image/jpeg", "image/gif", "image/bmp"}
+
+// File is a file as a client sends it. Its kind is told from its content. Only HTML is known by its name.
+type File struct {
+	Name string `json:"name"`
+	Data []byte `json:"data"`
+}
+
+// Read returns a message for each file. Pictures need a model with vision.
+func Read(ctx context.Context, files []File, vision bool) (messages []chat.Message, err error) {
+	if len(files) > MaxFiles {
+		return nil, chat.Errorf(chat.CodeTooLarge,
+			"A message may have %d attachments, and this has %d. Send them in parts.", MaxFiles, len(files))
+	}
+	var refusals []string
+	for _, file := range files {
+		m, err := file.message(ctx, vision)
+		if err != nil {
+			refusals = append(refusals, fmt.Sprintf("%s cannot be attached: %v.", chat.Line(file.Name, 80), err))
+		}
+		messages = append(messages, m)
+	}
+	if refusals != nil {
+		return nil, chat.Errorf(chat.CodeBadRequest, "%s", strings.Join(refusals, " "))
+	}
+	return messages, nil
+}
+
+// CheckFor refuses a picture that the model's service would. Once stored, it would fail every later request.
+func CheckFor(model chat.Model, files []File) error {
+	const largest = 5 << 20 // bytes of base64 that Anthropic's API takes
+	for _, file := range files {
+		kind := http.DetectContentType(file.Data)
+		isPicture := slices.Contains(Pictures, kind) && bytes.IndexByte(file.Data, 0) >= 0
+		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > largest
+		if model.Native && isPicture && (tooLarge || kind == "image/bmp") {
+			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
+				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
+		}
+	}
+	return nil
+}
+
+func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
+	kind := http.DetectContentType(f.Data)
+	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
+	if isBinary && slices.Contains(Pictures, kind) {
+		return f.picture(kind, vision)
+	}
+	reading, err := document.Read(ctx, document.File{Content: f.Data, Markup: f.markup(kind), Vision: vision})
+	if errors.Is(err, document.ErrUnknown) {
+		err = fmt.Errorf("%w or, if it is a picture, as PNG, JPEG, GIF or BMP", err)
+	}
+	m := chat.Attached(f.Name, reading.Text)
+	for _, page := range reading.Pictures {
+		m.Media = append(m.Media, medium("image/jpeg", page))
+	}
+	return m, err
+}
+
+// markup goes by the name, since a template, a component and pasted code start as a page does.
+func (f File) markup(kind string) document.Markup {
+	switch strings.ToLower(path.Ext(f.Name)) {
+	case ".html", ".htm", ".xhtml":
+		return document.WholePage
+	case ".xls", ".doc": // what many sites offer under these names
+		if strings.HasPrefix(kind, "text/html") {
+			return document.WholePage
+		}
+	}
+	return document.AsSource
+}
+
+func (f File) picture(kind string, vision bool) (chat.Message, error) {
+	if !vision {
+		return chat.Message{},
+			errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
+	}
+	m := chat.Attached(f.Name, chat.MediaMark)
+	m.Media = []json.RawMessage{medium(kind, f.Data)}
+	return m, nil
+}
+
+func medium(kind string, content []byte) json.RawMessage {
+	return openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
+}

@@ -1,0 +1,58 @@
+package attachment_test
+
+import (
+	"strings"
+	"testing"
+
+	"precis/internal/chat"
+	"precis/internal/files/attachment"
+	"precis/internal/lab"
+)
+
+const png = "\x89PNG\r\n\x1a\n\x00"
+
+func one(content string) []attachment.File {
+	return []attachment.File{{Name: "a.bin", Data: []byte(content)}}
+}
+
+func TestAFileIsToldByItsContent(t *testing.T) {
+	text := lab.Must(attachment.Read(t.Context(), one("BMW\r\n"), true))(t)[0]
+	lab.Equal(t, "the text", text.Text, "[Attached file: a.bin]\nBMW\n")
+	picture := lab.Must(attachment.Read(t.Context(), one(png), true))(t)[0]
+	lab.Contains(t, string(picture.Media[0]), "data:image/png;base64,iVBOR")
+}
+
+func TestARefusalNamesItsCause(t *testing.T) {
+	for want, files := range map[string][]attachment.File{
+		"takes no pictures":       one(png),
+		"the PDF is damaged":      one("%PDF-1.4 and no more"),
+		"it is no text":           one("a\x00\x00\x01bc"),
+		"may have 20 attachments": make([]attachment.File, attachment.MaxFiles+1),
+	} {
+		_, err := attachment.Read(t.Context(), files, false)
+		lab.Fails(t, err, want)
+	}
+}
+
+func TestAScanGoesToAModelWithVision(t *testing.T) {
+	scan := lab.Must(attachment.Read(t.Context(), one(string(lab.PDF(lab.Scan))), true))(t)[0]
+	lab.Equal(t, "the text", scan.Text, "[Attached file: a.bin]\n[Page 1, as a picture]\n\ufffc\n")
+	lab.Contains(t, string(scan.Media[0]), "data:image/jpeg;base64,/9j/")
+}
+
+func TestHTMLIsAPageOnlyByItsName(t *testing.T) {
+	const source = "<p>High <b>water</b></p>"
+	for name, want := range map[string]string{
+		"Tides.HTM": "High water", "export.xls": "High water", "Tides.vue": source, "Pasted text": source,
+	} {
+		m := lab.Must(attachment.Read(t.Context(), []attachment.File{{Name: name, Data: []byte(source)}}, false))(t)[0]
+		lab.Equal(t, name, m.Text, "[Attached file: "+name+"]\n"+want)
+	}
+}
+
+func TestAPictureThatAServiceWouldRefuseIsNotStored(t *testing.T) {
+	large := one(png + strings.Repeat("a", 4<<20))
+	lab.Fails(t, attachment.CheckFor(chat.Model{Native: true}, large), "no picture over 3.9 MB")
+	lab.OK(t, attachment.CheckFor(chat.Model{Native: true}, one(png)))
+	lab.OK(t, attachment.CheckFor(chat.Model{}, large))
+}

@@ -1,0 +1,106 @@
+package document
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/beevik/etree"
+
+	"precis/internal/chat"
+	"precis/internal/text/plain"
+)
+
+var blankLines = regexp.MustCompile(`\n{3,}`)
+
+// seams drops the marks between two runs that are both crossed out, and the mark that stands for a picture.
+var seams = strings.NewReplacer("~~~~", "", chat.MediaMark, "")
+
+// office is the archive that an office file is.
+type office struct {
+	files *zip.Reader
+	err   error // the first that a part gave
+}
+
+func readOffice(content []byte) (string, error) {
+	files, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return "", errDamaged
+	}
+	if err := checkArchive(files); err != nil {
+		return "", err
+	}
+	o := &office{files: files}
+	text, err := o.read(content)
+	if err := cmp.Or(o.err, err); err != nil {
+		return "", err
+	}
+	text = seams.Replace(text)
+	if text = strings.TrimSpace(blankLines.ReplaceAllString(text, "\n\n")); text == "" {
+		return "", errors.New("it has no text; check that it is the right file")
+	}
+	return text + "\n", nil
+}
+
+// checkArchive can trust the sizes that an archive states, since no part is unpacked past its own.
+func checkArchive(files *zip.Reader) error {
+	const encrypted = 1 // a flag of the format
+	var unpacked uint64
+	for _, file := range files.File {
+		if file.Flags&encrypted != 0 {
+			return errPassword
+		}
+		unpacked += min(file.UncompressedSize64, MaxUnpacked+1)
+	}
+	if unpacked > MaxUnpacked {
+		return fmt.Errorf("it unpacks to more than the limit of %d MB; split it", MaxUnpacked>>20)
+	}
+	return nil
+}
+
+func (o *office) read(content []byte) (string, error) {
+	if o.has("META-INF/manifest.xml") {
+		return o.readOpenDocument()
+	}
+	main := o.relations("").ofKind("officeDocument")
+	if len(main) == 0 {
+		return "", ErrUnknown
+	}
+	switch root := o.part(main[0]); root.Tag {
+	case "document":
+		return o.readWord(main[0], root), nil
+	case "presentation":
+		return o.readPowerPoint(main[0], root), nil
+	case "workbook":
+		return o.readExcel(main[0], root, content)
+	}
+	return "", ErrUnknown
+}
+
+func (o *office) has(name string) bool {
+	_, err := fs.Stat(o.files, name)
+	return err == nil
+}
+
+// part returns the root of one XML part. If it is missing or damaged, the root is empty and the whole file is refused.
+func (o *office) part(name string) *etree.Element {
+	if path.Ext(name) == ".bin" { // as in .xlsb
+		o.err = cmp.Or(o.err, ErrUnknown)
+	}
+	parsed := etree.NewDocument()
+	file, err := o.files.Open(name)
+	if err == nil {
+		_, err = parsed.ReadFrom(plain.Reader(file))
+	}
+	if err != nil || parsed.Root() == nil {
+		o.err = cmp.Or(o.err, errDamaged)
+		return etree.NewElement("")
+	}
+	return parsed.Root()
+}

@@ -1,0 +1,93 @@
+package transfer
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+)
+
+const (
+	formatName    = "precis"
+	formatVersion = 1
+)
+
+// own is our format: the whole log, so that nothing is lost and the view is the same.
+type own struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	ownLog
+	Session string      `json:"session,omitempty"` // of a run that has others under it
+	Under   []ownHelper `json:"under,omitempty"`
+}
+
+type ownLog struct {
+	Conversation chat.Conversation `json:"conversation"`
+	Entries      []chat.Entry      `json:"entries"`
+}
+
+// ownHelper is a run's sub-agent or side request.
+type ownHelper struct {
+	Tier chat.Tier `json:"tier"`
+	ownLog
+}
+
+func (c *Conversation) own() own {
+	file := own{Format: formatName, Version: formatVersion, ownLog: ownLog{c.Conversation, c.Log}}
+	for _, helper := range c.Family {
+		file.Session = c.Session
+		file.Under = append(file.Under, ownHelper{helper.Tier, ownLog{helper.Conversation, helper.Log}})
+	}
+	return file
+}
+
+func fromPrecis(v gjson.Result) (*Conversation, error) {
+	var file own
+	if version := v.Get("version").Int(); version > formatVersion {
+		return nil, fmt.Errorf("it has format %d, and this Précis knows formats up to %d; use a newer Précis",
+			version, formatVersion)
+	} else if err := json.Unmarshal([]byte(v.Raw), &file); err != nil {
+		return nil, err
+	}
+	run, err := file.read()
+	if err != nil || len(file.Under) == 0 {
+		return run, err
+	}
+	const longestSession = 200 // bytes; it is indexed
+	run.Session = cmp.Or(chat.Head(file.Session, longestSession), run.Origin)
+	for i, stored := range file.Under {
+		helper, err := stored.read()
+		if err != nil {
+			return run, fmt.Errorf("number %d of its sub-agents and side requests cannot be read: %w", i+1, err)
+		}
+		helper.Session, helper.Tier = run.Session, chat.SubAgent
+		if stored.Tier == chat.OneShot {
+			helper.Tier = chat.OneShot
+		}
+		run.Family = append(run.Family, helper)
+	}
+	return run, nil
+}
+
+var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)
+
+func (l ownLog) read() (*Conversation, error) {
+	c := &Conversation{Conversation: l.Conversation, Log: l.Entries}
+	for i := range c.Log {
+		if err := c.Log[i].Check(i + 1); err != nil {
+			return c, fmt.Errorf("its entry %d is damaged: %w", i+1, err)
+		}
+	}
+	if len(c.Log) == 0 {
+		return c, errNoMessages
+	}
+	if !usualID.MatchString(c.ID) {
+		c.ID = ""
+	}
+	c.Origin = originOf(c.Log)
+	return c, nil
+}

@@ -1,0 +1,179 @@
+// Package transfer reads and writes conversations in the shapes that other programs use.
+package transfer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/text/plain"
+)
+
+// The limits of an import.
+const (
+	MaxConversation = 256 << 20  // bytes of JSON in one conversation
+	MaxValues       = 10_000_000 // in that JSON
+	MaxDepth        = 200        // of nesting
+	MaxTreeDepth    = 10_000     // the same for LibreChat, which nests two levels for each message
+	MaxSkipped      = 100_000    // items of one file
+	MaxMembers      = 200_000    // files in an archive or a folder
+	MaxUnpacked     = 8 << 30    // bytes that an archive's JSON files unpack to
+)
+
+// Conversation is one that was read.
+type Conversation struct {
+	chat.Conversation
+	Log     []chat.Entry
+	Origin  string // the same for the same conversation, however its file was saved
+	LeftOut LeftOut
+	Family  []*Conversation // a run's sub-agents and side requests, if they share its export
+
+	former former
+}
+
+// Found takes each conversation of a file, or the reason why one was skipped. An error from it ends the reading.
+type Found func(c *Conversation, skipped error) error
+
+var errNoConversation = errors.New("it is no conversation in a known format")
+
+// reader gathers the values of one file. Most are whole conversations, and some are the lines of one.
+type reader struct {
+	found  Found
+	known  bool           // the file has a shape that we know
+	broken []error        // held back until it does
+	damage error          // what was wrong with the first value, if it was no JSON
+	lines  []gjson.Result // of the conversation that is being gathered
+	size   int
+	count  int
+}
+
+// Read reads JSON or JSON Lines, in any encoding that editors save.
+func Read(content io.Reader, found Found) error {
+	r := &reader{found: found}
+	err := (&splitter{take: r.take, endList: r.flush}).split(plain.Reader(content))
+	if err == nil {
+		err = r.flush()
+	}
+	if r.known || err != nil {
+		return err
+	} else if r.damage != nil {
+		return &damagedError{r.damage}
+	}
+	return ErrForeign
+}
+
+// damagedError is an ErrForeign for a file that starts as JSON, and may have been an export.
+type damagedError struct{ cause error }
+
+func (e *damagedError) Error() string {
+	return fmt.Sprintf("its first item cannot be read, since %v; mend the file, or export it again", e.cause)
+}
+
+func (e *damagedError) Unwrap() error { return ErrForeign }
+
+func (r *reader) take(text string, broken error) error {
+	r.count++
+	if broken == nil {
+		broken = check(text)
+	}
+	if broken != nil {
+		if r.count == 1 && !errors.Is(broken, errStray) {
+			r.damage = broken
+		}
+		return r.skip(broken)
+	}
+	value := gjson.Parse(text)
+	// A line with a type may hold messages, as a record of a request does. One without is then a whole conversation.
+	if value.Get("type").Exists() && isLine(value) {
+		return r.gather(value)
+	} else if read := formatOf(value); read != nil {
+		return r.emit(read(value))
+	} else if isLine(value) || belongs(r.lines, value) {
+		return r.gather(value)
+	}
+	return r.skip(errNoConversation)
+}
+
+func check(text string) error {
+	if chat.MoreValues(text, MaxValues) {
+		return fmt.Errorf("it holds more than %s JSON values", chat.Number(MaxValues))
+	} else if !gjson.Valid(text) {
+		return fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
+	}
+	return nil
+}
+
+func (r *reader) gather(line gjson.Result) (err error) {
+	if startsAnother(r.lines, line) {
+		err = r.flush()
+	}
+	r.lines = append(r.lines, line)
+	r.size += len(line.Raw)
+	if r.size > MaxConversation {
+		return fmt.Errorf("a conversation may have %d MB; split the file", MaxConversation>>20)
+	}
+	return err
+}
+
+func (r *reader) skip(why error) error {
+	const patience = 100 // items before the first that is known
+	why = fmt.Errorf("item %d was skipped: %w", r.count, why)
+	if r.known {
+		return r.found(nil, why)
+	}
+	r.broken = append(r.broken, why)
+	if len(r.broken) <= patience {
+		return nil
+	}
+	if r.lines == nil || formatOfLines(r.lines) == nil {
+		return ErrForeign
+	}
+	return r.recognise()
+}
+
+func (r *reader) flush() error {
+	lines := r.lines
+	r.lines = nil
+	r.size = 0
+	if lines == nil {
+		return nil
+	} else if read := formatOfLines(lines); read != nil {
+		return read(lines, r.emit)
+	}
+	return r.skip(errNoConversation)
+}
+
+// recognise notes that the file has a known shape, and hands on what was skipped before that was clear.
+func (r *reader) recognise() error {
+	broken := r.broken
+	r.known, r.broken = true, nil
+	for _, why := range broken {
+		if err := r.found(nil, why); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) emit(c *Conversation, skipped error) error {
+	if err := r.recognise(); err != nil {
+		return err
+	}
+	if skipped != nil {
+		name := fmt.Sprint("item ", r.count)
+		if c != nil && c.Title != "" {
+			name = fmt.Sprintf("%q", c.Title)
+		}
+		return r.found(nil, fmt.Errorf("%s was skipped: %w", name, skipped))
+	}
+	for _, each := range c.withFamily() {
+		if err := r.found(each, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/engine"
+	"precis/internal/live"
+	"precis/internal/server/proxy/align"
+	"precis/internal/turn"
+)
+
+// MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
+const MaxRequests = 1024
+
+var errCrowded = chat.Errorf(chat.CodeBusy,
+	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
+
+var errDeleted = chat.Errorf(chat.CodeNotFound,
+	"This run was deleted in Précis while the model answered. Sending the request again stores it anew.")
+
+func isNotFound(err error) bool { return err != nil && chat.Explain(err).Code == chat.CodeNotFound }
+
+// counted returns serve for requests that count towards MaxRequests.
+func (p *Proxy) counted(serve func(exchange) error) func(exchange) error {
+	return func(x exchange) error {
+		underWay := p.requests.Add(1)
+		defer p.requests.Add(-1)
+		if underWay > MaxRequests {
+			x.out.header().Set("Retry-After", "5")
+			return errCrowded
+		}
+		err := serve(x)
+		if err != nil && x.in.Context().Err() == nil {
+			p.logger.Warn("a proxied request failed", "error", err)
+		}
+		return err
+	}
+}
+
+// answer serves a request for the model's next message, or for a compaction.
+func (p *Proxy) answer(x exchange) error {
+	ctx := x.in.Context()
+	history, err := p.readHistory(x)
+	if err != nil {
+		return err
+	}
+	x.out.tell(history.ignoredHeader())
+	stopBeating := x.out.keepAlive(history.streaming, x.client.beat)
+	defer stopBeating()
+	branch, before, err := p.follow(ctx, history)
+	if err != nil {
+		return err
+	}
+	defer branch.Release()
+	x.out.alone(func() { history.outcome.conversation = branch.ID })
+	x.out.tell(http.Header{"Precis-Conversation": {branch.ID}})
+
+	t := &roundTrip{proxy: p, exchange: x, history: history, branch: branch, job: p.job(history, branch), before: before}
+	seen, err := t.run(ctx)
+	if err != nil {
+		branch.Publish(live.Event{State: live.Idle})
+		if _, lookup := p.store.Conversation(ctx, branch.ID); isNotFound(err) && isNotFound(lookup) {
+			return errDeleted
+		}
+		return err
+	}
+	stopBeating()
+	x.client.finish(seen)
+	return nil
+}
+
+// roundTrip is a request whose history is stored, on its way to an answer.
+type roundTrip struct {
+	exchange
+	proxy   *Proxy
+	history *history
+	branch  *live.Branch
+	job     turn.Job
+	before  int         // the last entry that an earlier request knew
+	sent    turn.Prompt // the last that went to the engine
+}
+
+// run returns the reply as the client is to see it, once it is stored.
+func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
+	plain := runLog{Branch: t.branch, history: t.history}
+	ctx, log := t.proxy.shelter(client, plain)
+	defer log.close()
+	ctx = engine.WithLogin(ctx, engine.LoginIn(t.in.Header))
+	t.job.Log = log
+	t.job.Relay = t.relay
+	t.job.Sending = t.sending
+	voided := justVoided(t.branch)
+	if err := t.manage(ctx); err != nil {
+		return seen, err
+	}
+	if t.history.compacts {
+		return t.compact(ctx)
+	}
+	asked := t.branch.Leaf
+	reply, seen, err := t.askWithMedia(ctx)
+	if err != nil {
+		return seen, err
+	}
+	if reply.Usage == nil { // by its usage a reply is known to be the model's, and not one that came with a history
+		reply.Usage = ownCount(reply, t.sent)
+	}
+	entry := t.history.answer(reply, seen)
+	t.history.signature.sign(&entry, t.branch.Path())
+	if err := t.branch.Append(ctx, entry); err != nil {
+		return seen, err
+	}
+	if err := t.foreseeReturn(ctx, asked); err != nil {
+		return seen, err
+	}
+	if voided { // the next request may well void whatever is prepared for it, too
+		t.branch.Publish(live.Event{State: live.Idle})
+		return seen, nil
+	}
+	t.job.Log = plain
+	t.proxy.prepare(t.branch, t.job, t.sent, reply)
+	return seen, nil
+}
+
+// foreseeReturn takes the reasoning off the replies after the entry numbered asked, if the client will most likely
+// send them back without. Room is made before its next request comes, and a summary that saw the reasoning would have
+// to be withdrawn then.
+func (t *roundTrip) foreseeReturn(ctx context.Context, asked int) error {
+	mayBeReferredTo := t.history.signature.key != ""
+	if !t.history.dropsReasoning || mayBeReferredTo {
+		return nil
+	}
+	revision := align.WithoutReasoning(t.branch.Path(), asked)
+	revision.System = t.history.setup.System
+	return t.branch.Revise(ctx, revision)
+}
+
+// ownCount stands in for an engine's account of a reply.
+func ownCount(reply chat.Message, sent turn.Prompt) *chat.Usage {
+	return &chat.Usage{Prompt: sent.Load.Used, Reply: sent.View.Count(reply.Reasoning + reply.Text)}
+}
+
+func (t *roundTrip) relay(event []byte) (err error) {
+	t.out.alone(func() { err = t.client.relay(event) })
+	return err
+}
+
+func (t *roundTrip) sending(built turn.Prompt) {
+	t.sent = built
+	t.history.outcome.cleared = cleared(t.history.management, built.View)
+	header := http.Header{}
+	describe(header, t.job, built, t.before)
+	if t.history.asSent != nil && built.View.Model.Native { // it is all passed on
+		header["Precis-Ignored"] = nil
+	}
+	t.out.tell(header)
+}
+
+// compact serves a request for a compaction. The message that it returns has only what that cost.
+func (t *roundTrip) compact(ctx context.Context) (cost chat.Message, err error) {
+	before := t.branch.Leaf
+	built, err := t.proxy.room.Make(ctx, t.job, window.Asked)
+	if err != nil {
+		return cost, err
+	}
+	t.sending(built)
+	if made := built.View.Compaction; made != nil && made.Seq > before {
+		cost.Usage = made.Compaction.Usage
+	}
+	t.history.outcome.leaf = t.branch.Leaf
+	t.branch.Publish(live.Event{State: live.Idle})
+	return cost, nil
+}

@@ -1,0 +1,89 @@
+package proxy
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/turn"
+)
+
+// headerSettings returns what a request's headers change of the policy.
+func headerSettings(header http.Header) (json.RawMessage, error) {
+	changes := map[string]any{}
+	if all := header.Get("Precis-Settings"); all != "" {
+		if err := json.Unmarshal([]byte(all), &changes); err != nil || changes == nil {
+			return nil, bad(`The header Precis-Settings must be a JSON object, such as {"keep": 3}.`)
+		}
+	}
+	if masking := header.Get("Precis-Masking"); masking != "" {
+		changes["masking"] = masking
+	}
+	if dropped := header.Get("Precis-Dropped-History"); dropped != "" {
+		changes["dropped_history"] = dropped
+	}
+	if audit := strings.ToLower(header.Get("Precis-Audit")); audit != "" {
+		on, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(audit))
+		if err != nil {
+			return nil, bad("The header Precis-Audit must be true or false.")
+		}
+		changes["audit"] = on
+	}
+	text, _ := json.Marshal(changes) // it came from JSON
+	_, err := window.Default().With(text)
+	return text, err
+}
+
+// describe tells the client what the engine gets in place of its history, and which edits follow the entry numbered
+// since.
+func describe(header http.Header, job turn.Job, p turn.Prompt, since int) {
+	var masked, clipped int
+	for _, item := range p.View.Items {
+		if item.Masked != nil {
+			masked++
+		} else if item.Clip != nil {
+			clipped++
+		}
+	}
+	header.Set("Precis-Conversation", job.ID)
+	header.Set("Precis-Tokens", fmt.Sprint(p.Load.Used))
+	header.Set("Precis-Window", fmt.Sprint(p.View.Model.Window))
+	header.Set("Precis-Masked", strconv.Itoa(masked))
+	header.Set("Precis-Clipped", strconv.Itoa(clipped))
+	header.Set("Precis-Summarised", strconv.Itoa(summarised(p.View)))
+	edits := editsSince(p.View.Path, since)
+	if len(p.View.Setup.Tools) < len(job.Setup.Tools) {
+		edits = append(edits, "tools")
+	}
+	if edits != nil {
+		header.Set("Precis-Changed", strings.Join(edits, ", "))
+	}
+}
+
+// summarised returns how many messages the view's summary stands for.
+func summarised(view *window.View) (messages int) {
+	if view.Compaction == nil {
+		return 0
+	}
+	for i := range view.Path {
+		if e := &view.Path[i]; e.Kind == chat.KindMessage && e.Seq < view.Compaction.Compaction.Cut {
+			messages++
+		}
+	}
+	return messages
+}
+
+func editsSince(path []chat.Entry, since int) (kinds []string) {
+	for i := range path {
+		e := &path[i]
+		isEdit := e.Mask != nil || e.Compaction != nil || e.Clips != nil
+		if isEdit && e.Seq > since && e.Origin == 0 {
+			kinds = append(kinds, string(e.Kind))
+		}
+	}
+	return kinds
+}

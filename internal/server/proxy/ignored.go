@@ -1,0 +1,131 @@
+package proxy
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/engine"
+	"precis/internal/turn"
+	"precis/internal/wire"
+)
+
+const ignoredName = "Precis-Ignored"
+
+// sessionMembers are followed with any engine, since they keep conversations apart.
+var sessionMembers = []string{"user", "safety_identifier", "prompt_cache_key"}
+
+// ignore takes members that cannot be followed, and notes those that ask for something.
+func (r *request) ignore(names ...string) {
+	for _, name := range names {
+		if !wire.IsIdle(r.take(name)) {
+			r.ignored = append(r.ignored, name)
+		}
+	}
+}
+
+// ignoreUnread notes what reading leaves out of the newest messages. Older ones were named when they were new, and
+// parsing all again would cost more than the rest of the request.
+func (r *request) ignoreUnread(unread func(message gjson.Result) []string) {
+	const newest = 32
+	for _, message := range r.messages[max(len(r.messages)-newest, 0):] {
+		if gjson.Valid(message) { // or it is about to be refused
+			r.ignored = append(r.ignored, unread(gjson.Parse(message))...)
+		}
+	}
+}
+
+// ignoredHeader tells the client what could not be read of its request, if anything.
+func (r *request) ignoredHeader() http.Header { return listIgnored(r.ignored) }
+
+func listIgnored(ignored []string) http.Header {
+	const (
+		mostNames   = 64
+		longestName = 64
+	)
+	var names []string
+	for _, name := range ignored {
+		name = url.PathEscape(chat.Line(name, longestName))
+		if len(names) == mostNames {
+			names = append(names, "...")
+			break
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return http.Header{ignoredName: nil}
+	}
+	return http.Header{ignoredName: {strings.Join(names, ", ")}}
+}
+
+// tellingIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
+// before there is a prompt, and a service may refuse an option after that.
+func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
+	client := t.proxy.room.Engines.For(job.ID)
+	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options, Native: job.Native}
+	if t.sent.View == nil {
+		t.out.tell(listIgnored(slices.Concat(t.history.ignored, t.history.asNamed(client.Ignored(chat.Model{}, early)))))
+	}
+	tell := func() { t.out.tell(listIgnored(t.ignored(job))) }
+	sending, relay := job.Sending, job.Relay
+	answered := false
+	job.Sending = func(built turn.Prompt) {
+		sending(built)
+		tell()
+	}
+	job.Relay = func(event []byte) error {
+		if !answered {
+			answered = true
+			tell()
+		}
+		return relay(event)
+	}
+	return job
+}
+
+// ignored names all that the client asked for and the last prompt does not follow.
+func (t *roundTrip) ignored(job turn.Job) (names []string) {
+	r, view := t.history.request, t.sent.View
+	switch {
+	case r.asSent == nil || !view.Model.Native:
+		names = slices.Concat(r.ignored, r.asNamed(t.proxy.room.Engines.For(job.ID).Ignored(view.Model, t.sent.Request)))
+	case r.management != nil: // all else is passed on
+		names = slices.Clone(r.management.Ignored)
+	}
+	if job.Setup.Tools != nil && view.Tools() == nil { // the template has no place for them
+		names = append(names, "tools")
+	}
+	if lacksMedia(view) {
+		names = append(names, "media")
+	}
+	return names
+}
+
+// asNamed returns the client's names for the engine's options, without those that it did not give.
+func (r *request) asNamed(options []string) (names []string) {
+	for _, option := range options {
+		name, isDerived := r.origins[option]
+		if !isDerived {
+			name = option
+		}
+		if name != "" && !slices.Contains(sessionMembers, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// lacksMedia reports whether a note stands for a picture, a sound or a file that the model cannot take.
+func lacksMedia(view *window.View) bool {
+	return slices.ContainsFunc(view.Items, func(item window.Item) bool {
+		given := len(item.Original.Media)
+		return given > 0 && item.Masked == nil && len(view.Shown(&item).Media) < given
+	})
+}

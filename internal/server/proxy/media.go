@@ -1,0 +1,94 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/wire"
+)
+
+// refusalsOfMedia are the statuses with which engines refuse a picture or a file that they cannot read.
+var refusalsOfMedia = []int{
+	http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
+	http.StatusInternalServerError,
+}
+
+// askWithMedia asks for a reply. If the engine refuses a prompt with media, it asks again with notes in place of the
+// old ones, and then of the new ones too, unless the client is to hear that refusal.
+func (t *roundTrip) askWithMedia(ctx context.Context) (reply, seen chat.Message, err error) {
+	newest, byUser := unanswered(t.branch.Path())
+	omit := &t.job.Setup.Omit
+	if t.history.insists && byUser {
+		omit.InsistFrom = newest
+	}
+	for _, before := range []int{0, newest, math.MaxInt} {
+		if before > 0 && !t.sentMediaBefore(before) {
+			continue
+		}
+		omit.MediaBefore = before
+		reply, seen, err = t.ask(ctx)
+		if !refusedOutright(reply, err) {
+			return reply, seen, err
+		}
+	}
+	return reply, seen, namingParts(err, t.sent.Request)
+}
+
+// unanswered returns the first message after the model's last reply, and reports whether it is the user's own.
+func unanswered(path []chat.Entry) (seq int, byUser bool) {
+	for e := range chat.NewestMessages(path) {
+		if e.IsReply() {
+			break
+		}
+		seq = e.Seq
+		byUser = e.IsRequest()
+	}
+	return seq, byUser
+}
+
+// sentMediaBefore reports whether the last prompt may have held media, of messages before seq, that can be left out.
+func (t *roundTrip) sentMediaBefore(seq int) bool {
+	if t.sent.Request.Media() == 0 {
+		return false
+	}
+	if insisted := t.job.Setup.Omit.InsistFrom; insisted > 0 && seq > insisted {
+		return false
+	}
+	return slices.ContainsFunc(t.sent.View.Path, func(e chat.Entry) bool {
+		return e.Seq < seq && e.Message != nil && e.Message.Media != nil
+	})
+}
+
+func refusedOutright(reply chat.Message, err error) bool {
+	refusal, refused := errors.AsType[*engine.Refusal](err)
+	begun := reply.Text != "" || reply.Reasoning != "" || reply.Calls != nil
+	begun = begun || errors.Is(err, engine.ErrMayBeBilled)
+	return refused && !begun && engine.Overflow(err) == nil && slices.Contains(refusalsOfMedia, refusal.Status)
+}
+
+// namingParts adds to an engine's refusal the types of the request's parts that are not text, which it may not name.
+func namingParts(err error, request engine.Request) error {
+	const mostNamed = 5
+	var kinds []string
+	for _, m := range request.Messages {
+		for _, part := range m.Media {
+			if kind := wire.Quote(gjson.GetBytes(part, "type").Str); !slices.Contains(kinds, kind) && len(kinds) < mostNamed {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	if kinds == nil {
+		return err
+	}
+	named := *chat.Explain(err)
+	named.Text += " (It holds parts of the type " + strings.Join(kinds, ", ") + ". Try without them.)"
+	return &named
+}

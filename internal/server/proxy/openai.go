@@ -1,0 +1,203 @@
+package proxy
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
+	"precis/internal/wire"
+	"precis/internal/wire/openai"
+)
+
+// Paths in the engine's events. They are valid, so setting them cannot fail.
+const (
+	callsPath   = "choices.0.delta.tool_calls"
+	finishPath  = "choices.0.finish_reason"
+	messagePath = "choices.0.message"
+)
+
+// hiddenCall is the place of a call that the client does not see.
+const hiddenCall = -1
+
+// completionsAPI is the dialect of OpenAI's /v1/chat/completions. It is also the engine's, so what that sends passes
+// through as it is.
+type completionsAPI struct {
+	out                       *response
+	streaming                 bool
+	wantsUsage, wantsProgress bool
+	held                      [][]byte // the end of the answer, which waits until the reply is stored
+	model                     string
+	id                        string // of the stream's first event
+	renames                   bool   // that was one of ours, so the engine's events must take its id
+
+	recall bool          // calls to that tool are not the client's
+	places map[int64]int // the client's index for each call, by its index in the engine's reply
+}
+
+func newCompletionsAPI(out *response) dialect {
+	return &completionsAPI{out: out, places: map[int64]int{}}
+}
+
+func (o *completionsAPI) read(r *request) error {
+	r.api = "completions"
+	r.parse = openai.ReadWhole
+	r.ignoreUnread(openai.Unread)
+	r.setup.System = takeSystemMessages(r)
+	if err := cmp.Or(readTools(r), readCompletionsChoice(r)); err != nil {
+		return err
+	}
+	r.insists = true
+	r.streaming = r.take("stream").Bool()
+	o.streaming = r.streaming
+	o.model = r.model
+	streamOptions := r.take("stream_options")
+	o.wantsUsage = streamOptions.Get("include_usage").Bool()
+	r.ignored = append(r.ignored, wire.Unread("stream_options", streamOptions, "include_usage")...)
+	o.wantsProgress = r.members["return_progress"].Bool()
+	if effort := r.members["reasoning_effort"].Str; effort != "" {
+		r.tellEffort(effort)
+	}
+	r.passRest()
+	r.options["stream"] = o.streaming
+	r.offerRecall()
+	o.recall = r.recall
+	return nil
+}
+
+// takeSystemMessages removes those that open a request, but never its last message, and returns their text.
+func takeSystemMessages(r *request) string {
+	var texts []string
+	for len(r.messages) > 1 {
+		first, err := r.message(0)
+		if err != nil || first[0].Role != chat.System {
+			break
+		}
+		text := window.SpeakerSign(&first[0]) + first[0].Text
+		if first[0].Media != nil {
+			text = wire.WithoutMedia(text)
+			r.ignored = append(r.ignored, "media")
+		}
+		texts = append(texts, text)
+		r.messages = r.messages[1:]
+		r.skipped++
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// beat sends a piece with nothing in it, since some clients do not count a comment as life.
+func (o *completionsAPI) beat() {
+	if o.id == "" {
+		o.id = "chatcmpl-" + rand.Text()
+		o.renames = true
+	}
+	_ = o.out.event("", wire.Encode(openai.EmptyChunk(o.id, o.model, time.Now().Unix()))) // the client went away
+}
+
+func (o *completionsAPI) relay(event []byte) error {
+	event = o.withoutRecalls(event)
+	if o.streaming && o.unwanted(event) {
+		return nil
+	}
+	if o.renames {
+		event, _ = sjson.SetBytes(event, "id", o.id)
+	} else if o.id == "" {
+		o.id = gjson.GetBytes(event, "id").Str
+	}
+	if !o.streaming || o.held != nil || gjson.GetBytes(event, finishPath).Str != "" {
+		o.held = append(o.held, bytes.Clone(event))
+		return nil
+	}
+	return o.out.event("", event)
+}
+
+// unwanted reports whether an event is one that we asked the engine for, and the client did not.
+func (o *completionsAPI) unwanted(event []byte) bool {
+	if !o.wantsProgress && gjson.GetBytes(event, "prompt_progress").Exists() {
+		return true
+	}
+	return !o.wantsUsage && gjson.GetBytes(event, "choices.#").Int() == 0
+}
+
+// withoutRecalls takes the pieces of calls to the recall tool out of an event, and numbers the other calls anew.
+func (o *completionsAPI) withoutRecalls(event []byte) []byte {
+	calls := gjson.GetBytes(event, callsPath).Array()
+	if !o.recall || len(calls) == 0 {
+		return event
+	}
+	var kept []json.RawMessage
+	for _, call := range calls {
+		place := o.place(call)
+		if piece, err := sjson.Set(call.Raw, "index", place); err == nil && place != hiddenCall {
+			kept = append(kept, json.RawMessage(piece))
+		}
+	}
+	if kept == nil {
+		event, _ = sjson.DeleteBytes(event, callsPath)
+	} else {
+		event, _ = sjson.SetBytes(event, callsPath, kept)
+	}
+	return event
+}
+
+// place returns the client's index for the call that piece is part of. Only a call's first piece names its tool.
+func (o *completionsAPI) place(piece gjson.Result) int {
+	index := piece.Get("index").Int()
+	if place, known := o.places[index]; known {
+		return place
+	}
+	next := 0
+	for _, place := range o.places {
+		next = max(next, place+1)
+	}
+	if piece.Get("function.name").Str == recall.ToolName {
+		next = hiddenCall
+	}
+	o.places[index] = next
+	return next
+}
+
+func (o *completionsAPI) again() {
+	o.held = nil
+	clear(o.places)
+}
+
+func (o *completionsAPI) finish(reply chat.Message) {
+	for i, event := range o.held {
+		if len(reply.Calls) == 0 && gjson.GetBytes(event, finishPath).Str == "tool_calls" {
+			o.held[i], _ = sjson.SetBytes(event, finishPath, "stop")
+		}
+	}
+	if !o.streaming {
+		o.out.whole(http.StatusOK, withReply(o.held[len(o.held)-1], reply))
+		return
+	}
+	for _, event := range append(o.held, []byte("[DONE]")) {
+		_ = o.out.event("", event) // the client went away
+	}
+}
+
+// withReply puts reply in the engine's answer, if looking things up has made the two differ.
+func withReply(answer []byte, reply chat.Message) []byte {
+	said := gjson.GetBytes(answer, messagePath)
+	if said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
+		message := openai.NewMessage(reply)
+		message.Sign(reply)
+		answer, _ = sjson.SetBytes(answer, messagePath, message)
+	}
+	return answer
+}
+
+func (o *completionsAPI) fail(err error) {
+	code := openAIStatus(err)
+	o.out.refuse(code, "", openai.NewError(code, chat.Explain(err)))
+}

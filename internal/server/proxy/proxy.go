@@ -1,0 +1,186 @@
+// Package proxy is the way in for programs that speak OpenAI's or Anthropic's API. They resend their whole history
+// and know nothing of Précis; the proxy finds that history in the log, and sends the engine its view.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/live"
+	"precis/internal/server/proxy/align"
+	"precis/internal/store"
+	"precis/internal/turn"
+	"precis/internal/turn/settings"
+	"precis/internal/wire"
+)
+
+var errPanicked = chat.Errorf(chat.CodeInternal,
+	"This request met a fault in Précis. Try again, and if it recurs, report it with the server's log.")
+
+// Proxy serves /v1. It is safe for concurrent use.
+type Proxy struct {
+	hub      *live.Hub
+	store    *store.Store
+	room     *turn.Builder
+	defaults *settings.Defaults
+	logger   *slog.Logger
+
+	requests atomic.Int32 // under way
+	digests  digests
+	storing  jobs[string] // by a history's chain, so that two clients with one new history store it once
+
+	ctx       context.Context // of the work between requests
+	cancel    context.CancelFunc
+	working   sync.WaitGroup
+	preparing jobs[store.Place] // by the reply that the work follows
+	cancels   sync.Map          // by the same: what ends that work
+}
+
+// New returns a proxy, which must be closed.
+func New(
+	hub *live.Hub, database *store.Store, room *turn.Builder, defaults *settings.Defaults, logger *slog.Logger,
+) *Proxy {
+	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger, digests: newDigests()}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	return p
+}
+
+// Close ends the work between requests, and waits for it.
+func (p *Proxy) Close() {
+	p.cancel()
+	p.working.Wait()
+}
+
+// contain runs work, and turns a panic in it into an error.
+func (p *Proxy) contain(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			p.logger.Error("a proxied request met a fault", "panic", value, "stack", string(debug.Stack()))
+			err = errPanicked
+		}
+	}()
+	return work()
+}
+
+// countTokens answers with about the size of the history as it was sent. It stores nothing.
+func (p *Proxy) countTokens(x exchange) error {
+	h, err := p.readHistory(x)
+	if err != nil {
+		return err
+	}
+	whole := align.Align(h.sent, align.Branch{})
+	log := &turn.Memory{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
+	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
+	gauge, err := p.room.Gauge(x.in.Context(), job)
+	if err != nil {
+		return err
+	}
+	job.Native = h.asSent
+	counted, err := p.room.CountAtService(x.in.Context(), job)
+	if err != nil {
+		return err
+	}
+	if p.room.Engines.For("").ClientKeys {
+		x.out.header().Set("Precis-Client-Keys", "true")
+	}
+	x.out.header().Set("Precis-Model", gauge.Basis.Rules.Model.Name)
+	x.out.header().Set("Precis-Window", strconv.Itoa(gauge.Window))
+	x.out.whole(http.StatusOK, wire.Encode(wire.Object{"input_tokens": cmp.Or(counted, gauge.Used)}))
+	return nil
+}
+
+func (p *Proxy) readHistory(x exchange) (*history, error) {
+	r, err := readRequest(x.in, x.client)
+	if err != nil {
+		return nil, err
+	}
+	return p.history(r)
+}
+
+// job returns what the model is to be asked: h, which branch holds.
+func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
+	policy, _ := p.defaults.Policy()
+	return turn.Job{
+		ID:      branch.ID,
+		Log:     runLog{Branch: branch, history: h},
+		Policy:  policy,
+		Setup:   h.setup,
+		Model:   h.model,
+		Options: h.options,
+		Changes: h.settings,
+		Recall:  h.recall,
+		Passing: h.passing,
+		Cleared: h.cleared,
+
+		NoSummary: whyNoSummary(branch),
+
+		Native:    h.asSent,
+		CacheLife: h.caching,
+	}
+}
+
+// prepare makes room for the next request while the client runs a tool or its user reads.
+func (p *Proxy) prepare(branch *live.Branch, job turn.Job, sent turn.Prompt, reply chat.Message) {
+	job.Passing = ""              // the next request brings its own
+	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
+	if waits || reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
+		branch.Publish(live.Event{State: live.Idle})
+		sent.View = window.Replay(branch.Path(), sent.View.Rules)
+		p.room.Warm(job, sent)
+		return
+	}
+	p.inBackground(branch, func(ctx context.Context) error {
+		built, err := p.room.Make(ctx, job, window.TurnEnd)
+		if err == nil {
+			p.room.Warm(job, built)
+		}
+		return err
+	})
+}
+
+// inBackground starts work that the next request on branch waits for.
+func (p *Proxy) inBackground(branch *live.Branch, work func(context.Context) error) {
+	place := newestPlace(branch)
+	end, err := p.preparing.begin(p.ctx, place)
+	if err != nil {
+		return // the proxy is closing
+	}
+	ctx, cancel := context.WithCancel(p.ctx)
+	p.cancels.Store(place, cancel)
+	branch.Hold()
+	p.working.Go(func() {
+		defer end()
+		defer branch.Release()
+		defer p.cancels.Delete(place)
+		defer cancel()
+		_ = p.contain(func() error { return work(ctx) }) // the next request tries again
+		branch.Publish(live.Event{State: live.Idle})
+	})
+}
+
+// newestPlace returns where a branch's newest message is.
+func newestPlace(branch *live.Branch) store.Place {
+	place := store.Place{Conversation: branch.ID}
+	if last := chat.LastMessage(branch.Path()); last != nil {
+		place.Seq = last.Seq
+	}
+	return place
+}
+
+// abandon ends the work between a conversation's requests, which would go on sending words that were taken back.
+func (p *Proxy) abandon(id string) {
+	for place, cancel := range p.cancels.Range {
+		if place.(store.Place).Conversation == id {
+			cancel.(context.CancelFunc)()
+		}
+	}
+	p.room.Abandon(id)
+}

@@ -1,0 +1,239 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/live"
+	"precis/internal/server/proxy/align"
+	"precis/internal/store"
+	"precis/internal/wire"
+	"precis/internal/wire/responses"
+)
+
+// signature is what a reply's entry keeps so that a later request can go on from it by its id alone.
+type signature struct {
+	key    string // empty if the client asked for the response not to be stored
+	system string // from the input's opening messages, which, unlike instructions, hold for what follows
+}
+
+// sign puts s on the entry of a reply that follows path. A system prompt that changes at every step is kept only now
+// and then, so that the log grows with what was said.
+func (s signature) sign(reply *chat.Entry, path []chat.Entry) {
+	const gap = 40 // entries
+	if s.key == "" {
+		return
+	}
+	reply.Key = s.key
+	last := lastSystem(path)
+	if last == nil || last.Note != s.system && chat.LastSeq(path)-last.Seq >= gap {
+		reply.Note = s.system
+	}
+}
+
+// lastSystem returns the last reply of path that keeps a signature's system prompt, or nil.
+func lastSystem(path []chat.Entry) *chat.Entry {
+	for i := len(path) - 1; i >= 0; i-- {
+		if e := &path[i]; e.IsReply() && e.Note != "" {
+			return e
+		}
+	}
+	return nil
+}
+
+// referred finds what a request to /v1/responses only names: responses, items and compactions. It spells them out as
+// if the client had sent them again, so that such a history is recognised like any other.
+type referred struct {
+	ctx           context.Context
+	hub           *live.Hub
+	clientRecalls bool  // the client has a tool of its own by the name of ours
+	failure       error // of the store, as opposed to an id that names nothing
+
+	logs    map[string][]chat.Entry
+	replies map[responses.ID]int
+}
+
+// past is a whole history.
+type past struct {
+	system string
+	groups []responses.Group
+	ends   store.Place // where the part of it that was only named is stored
+}
+
+// log returns a proxied conversation's log, or nil if there is none by that id.
+func (r *referred) log(id string) []chat.Entry {
+	if log, known := r.logs[id]; known {
+		return log
+	}
+	c, err := r.hub.Open(r.ctx, id)
+	if err != nil {
+		if !isNotFound(err) {
+			r.failure = err
+		}
+		return nil
+	}
+	defer c.Release()
+	log := c.Log()
+	if !chat.Proxied(log) {
+		return nil
+	}
+	if r.logs == nil {
+		r.logs = map[string][]chat.Entry{}
+		r.replies = map[responses.ID]int{}
+	}
+	r.logs[id] = log
+	for i := range slices.Backward(log) { // so that a reply counts, and not its copy on a later branch
+		if e := &log[i]; e.IsReply() && e.Key != "" {
+			r.replies[responses.ID{Conversation: id, Key: e.Key}] = e.Seq
+		}
+	}
+	return log
+}
+
+// reply returns the log that holds a response, and the number of its reply there, or 0.
+func (r *referred) reply(id responses.ID) ([]chat.Entry, int) {
+	log := r.log(id.Conversation)
+	return log, r.replies[id]
+}
+
+// item is a responses.Resolve.
+func (r *referred) item(id string) (string, error) {
+	missing := fmt.Errorf("no item has the id %s; send the item itself", wire.Quote(id))
+	reference, ours := responses.ParseReference(id)
+	if !ours {
+		return "", missing
+	}
+	log, seq := r.reply(reference.ID)
+	if seq == 0 {
+		return "", missing
+	}
+	reply, _ := r.seen(chat.Lineage(log, seq))
+	item, found := reference.Item(reply)
+	if !found {
+		return "", missing
+	}
+	return item, nil
+}
+
+// whole returns the history that input goes on from, with input after it.
+func (r *referred) whole(previous string, input responses.Input) (past, error) {
+	switch {
+	case input.Compaction != "":
+		return r.afterCompaction(input)
+	case previous == "":
+		return past{groups: input.Groups}, nil
+	}
+	var log []chat.Entry
+	var seq int
+	id, ours := responses.ParseID(previous)
+	if ours {
+		log, seq = r.reply(id)
+	}
+	if seq == 0 {
+		return past{}, r.missing("previous_response_id", "previous_response_not_found",
+			"Previous response with id %s not found. It may have been deleted, or made with store: false. "+
+				"Send the whole history as input.", previous)
+	}
+	whole, _ := r.upTo(log, seq)
+	whole.groups = append(whole.groups, input.Groups...)
+	whole.ends = store.Place{Conversation: id.Conversation, Seq: seq}
+	return whole, nil
+}
+
+func (r *referred) missing(param, code, format, id string) error {
+	if r.failure != nil {
+		return r.failure
+	}
+	return responses.Refuse(param, code, format, wire.Quote(id))
+}
+
+// afterCompaction puts the history that a compaction item stands for in its place. What comes before the item is
+// mostly part of that history; the rest follows it, but for the system messages that open the input.
+func (r *referred) afterCompaction(input responses.Input) (past, error) {
+	var log []chat.Entry
+	compaction, ours := responses.ParseCompaction(input.Compaction)
+	if ours {
+		log = r.log(compaction.Conversation)
+	}
+	if !ours || compaction.Seq > len(log) {
+		return past{}, r.missing("input", "invalid_encrypted_content", "The compaction item %s stands for no "+
+			"conversation here. It was deleted, or made by another server. Send the history itself.", input.Compaction)
+	}
+	whole, said := r.upTo(log, compaction.Seq)
+	whole.system = compaction.System
+	before := input.Groups[:input.Compacted]
+	opening := 0
+	for opening < len(before) && before[opening].Role == chat.System {
+		opening++
+	}
+	if opening > 0 {
+		whole = past{groups: slices.Concat(before[:opening], whole.groups)}
+	}
+	known := map[align.Digest]bool{}
+	for _, m := range said {
+		known[align.DigestOf(m)] = true
+	}
+	for _, group := range before[opening:] {
+		messages, err := responses.ReadGroup(gjson.Parse(group.JSON))
+		if err != nil || !known[align.DigestOf(messages...)] {
+			whole.groups = append(whole.groups, group)
+		}
+	}
+	whole.groups = append(whole.groups, input.Groups[input.Compacted:]...)
+	whole.ends = store.Place{Conversation: compaction.Conversation, Seq: compaction.Seq}
+	return whole, nil
+}
+
+// upTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
+// back by then is not in it.
+func (r *referred) upTo(log []chat.Entry, leaf int) (whole past, said []chat.Message) {
+	if last := lastSystem(chat.Lineage(log, leaf)); last != nil {
+		whole.system = last.Note
+	}
+	for path := upToMessage(chat.Path(log, leaf)); len(path) > 0; {
+		var m chat.Message
+		m, path = r.seen(path)
+		said = append(said, m)
+	}
+	slices.Reverse(said)
+	for _, m := range said {
+		whole.groups = append(whole.groups, responses.Stored(m))
+	}
+	return whole, said
+}
+
+// seen returns the message that ends path as its client saw it, with the words of the lookups that led to it. It also
+// returns the path up to the message before those.
+func (r *referred) seen(path []chat.Entry) (m chat.Message, before []chat.Entry) {
+	m = *path[len(path)-1].Message
+	for before = upToMessage(path[:len(path)-1]); len(before) > 0; before = upToMessage(before[:len(before)-1]) {
+		earlier := before[len(before)-1].Message
+		if !r.isLookup(earlier) {
+			break
+		}
+		if earlier.Role == chat.Assistant && m.Role == chat.Assistant {
+			m.Text = earlier.Text + m.Text
+			m.Reasoning = earlier.Reasoning + m.Reasoning
+		}
+	}
+	return m, before
+}
+
+// isLookup reports whether m is a call to the recall tool, or its result, neither of which the client saw.
+func (r *referred) isLookup(m *chat.Message) bool {
+	calls := len(m.Calls) > 0 && m.Calls[0].Name == recall.ToolName
+	return !r.clientRecalls && (calls || m.Tool == recall.ToolName)
+}
+
+// upToMessage returns path without the entries after its last message.
+func upToMessage(path []chat.Entry) []chat.Entry {
+	for len(path) > 0 && path[len(path)-1].Kind != chat.KindMessage {
+		path = path[:len(path)-1]
+	}
+	return path
+}

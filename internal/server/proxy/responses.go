@@ -1,0 +1,262 @@
+package proxy
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/live"
+	"precis/internal/wire"
+	"precis/internal/wire/openai"
+	"precis/internal/wire/responses"
+)
+
+// The members of a request to /v1/responses, by what becomes of them. The rest go to the engine.
+var (
+	// echoed are repeated in the response.
+	echoed = []string{
+		"instructions", "max_output_tokens", "metadata", "parallel_tool_calls", "previous_response_id", "reasoning",
+		"store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation",
+	}
+	// unheeded have no counterpart in the engine, and the client is told so.
+	unheeded = []string{
+		"access_programs", "background_options", "image", "max_tool_calls", "moderation", "prompt_cache_options",
+		"prompt_cache_retention", "service_tier", "storage_routing", "top_logprobs",
+		"truncation", // room is always made, as with auto
+	}
+	// labels only name a request or its sender.
+	labels = append([]string{"client_metadata", "metadata"}, sessionMembers...)
+	// unserved would change what a request means, so it is refused with the advice given here.
+	unserved = map[string]string{
+		"background":   "Ask for a stream instead.",
+		"conversation": "Use previous_response_id instead.",
+		"prompt":       "Send its text as instructions.",
+	}
+)
+
+// responsesAPI is the dialect of OpenAI's /v1/responses.
+type responsesAPI struct {
+	out      *response
+	hub      *live.Hub
+	request  *request
+	response responses.Response
+
+	onlyCompacts bool // it serves /v1/responses/compact
+}
+
+func (p *Proxy) newResponsesAPI(out *response) dialect { return &responsesAPI{out: out, hub: p.hub} }
+
+func (p *Proxy) newCompactAPI(out *response) dialect {
+	return &responsesAPI{out: out, hub: p.hub, onlyCompacts: true}
+}
+
+func (a *responsesAPI) read(r *request) error {
+	a.request = r
+	r.api = "responses"
+	r.parse = responses.ReadGroup
+	r.streaming = r.take("stream").Bool() && !a.onlyCompacts
+	a.startResponse()
+	for name, advice := range unserved {
+		if member := r.take(name); member.Type != gjson.Null && member.Type != gjson.False {
+			return responses.Refuse(name, "unsupported_parameter", "Précis does not serve %s. %s", name, advice)
+		}
+	}
+	if err := a.readInput(); err != nil {
+		return err
+	}
+	if err := a.readOptions(); err != nil {
+		return err
+	}
+	r.passRest()
+	r.offerRecall()
+	return nil
+}
+
+func (a *responsesAPI) startResponse() {
+	r := a.request
+	a.response = responses.Response{Model: r.model, Created: time.Now().Unix(), Echo: wire.Object{}}
+	a.response.ID.Key = rand.Text()
+	if r.streaming {
+		a.response.Send = a.out.event
+	}
+	for _, name := range echoed {
+		if member := r.members[name]; member.Type != gjson.Null {
+			a.response.Echo[name] = json.RawMessage(member.Raw)
+		}
+	}
+	if r.take("store").Type != gjson.False {
+		r.signature.key = a.response.ID.Key
+	}
+}
+
+// readInput sets the request's messages, system prompt and tools.
+func (a *responsesAPI) readInput() error {
+	r := a.request
+	list, err := inputItems(r.take("input"))
+	if err != nil {
+		return err
+	}
+	earlier := &referred{ctx: r.source.Context(), hub: a.hub}
+	input, err := responses.ReadInput(list, earlier.item)
+	if err != nil {
+		return cmp.Or(earlier.failure, responses.Refuse("input", "", "%v.", err))
+	}
+	if err := a.readTools(slices.Concat(r.take("tools").Array(), input.Tools)); err != nil {
+		return err
+	}
+	earlier.clientRecalls = a.response.Tools.Has(recall.ToolName)
+	r.compacts = a.onlyCompacts || input.Compacts
+	whole, err := earlier.whole(r.take("previous_response_id").String(), input)
+	if err != nil {
+		return err
+	}
+	if len(whole.groups) == 0 {
+		return responses.Refuse("input", "", "input must be a string, or a list with at least one message.")
+	}
+	return a.setMessages(whole)
+}
+
+func inputItems(input gjson.Result) ([]string, error) {
+	if input.Type == gjson.String {
+		return []string{responses.UserItem(input.Str)}, nil
+	}
+	list, isList := items(input.Raw, '[')
+	switch {
+	case !isList && input.Type != gjson.Null:
+		return nil, responses.Refuse("input", "", "input must be a string or a list of items.")
+	case len(list) > MaxMessages:
+		return nil, tooMany("items", MaxMessages)
+	}
+	return list, nil
+}
+
+func (a *responsesAPI) setMessages(whole past) error {
+	r := a.request
+	r.continues = whole.ends
+	r.messages = make([]string, len(whole.groups))
+	for i, group := range whole.groups {
+		r.messages[i] = group.JSON
+	}
+	r.ignoreUnread(responses.Unread)
+	r.label = func(i int) string { return fmt.Sprintf("input[%d]", whole.groups[i].Place) }
+	instructions := r.take("instructions")
+	if instructions.Type != gjson.String && instructions.Type != gjson.Null {
+		return responses.Refuse("instructions", "", "instructions must be a string.")
+	}
+	r.signature.system = joinTexts(whole.system, takeSystemMessages(r))
+	r.setup.System = joinTexts(instructions.Str, r.signature.system)
+	return nil
+}
+
+func joinTexts(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "\n\n" + b
+}
+
+func (a *responsesAPI) readTools(list []gjson.Result) error {
+	r := a.request
+	tools := responses.ReadTools(list)
+	if tools.Len() > MaxTools {
+		return tooMany("tools", MaxTools)
+	}
+	a.response.Tools = tools
+	r.ignored = append(r.ignored, tools.LeftOut...)
+	choice := r.take("tool_choice")
+	functions, mode, err := tools.Choose(choice)
+	r.narrowed = choice.IsObject()
+	r.setup.Tools = functions
+	if functions == nil {
+		r.take("parallel_tool_calls") // a service refuses both without tools
+		if mode == "required" {
+			r.ignored = append(r.ignored, "tool_choice")
+		}
+	} else if mode != "" {
+		r.options["tool_choice"] = mode
+	}
+	return err
+}
+
+func (a *responsesAPI) readOptions() error {
+	r := a.request
+	r.pass("max_output_tokens", "max_tokens")
+	reasoning, text := r.take("reasoning"), r.take("text")
+	r.setEffort("reasoning.effort", reasoning.Get("effort").Str)
+	format, err := openai.ResponseFormat(text.Get("format"))
+	if err != nil {
+		return responses.Refuse("text.format", "", "text.format cannot be read: %v.", err)
+	}
+	r.setFormat("text.format", format)
+	r.ignored = slices.Concat(r.ignored, wire.Unread("reasoning", reasoning, "effort"),
+		wire.Unread("text", text, "format"), wire.Unread("stream_options", r.take("stream_options")))
+	for _, included := range r.take("include").Array() {
+		if included.Str != "reasoning.encrypted_content" { // the reasoning itself is given, and serves as well
+			r.ignored = append(r.ignored, "include")
+		}
+	}
+	for _, name := range labels {
+		r.take(name)
+	}
+	r.ignore(unheeded...)
+	management, err := responses.ReadManagement(r.take("context_management"))
+	if management.CompactAt > 0 {
+		r.management = &management
+	}
+	return err
+}
+
+// writer returns the response, whose id names the conversation if that is known by the time that it begins.
+func (a *responsesAPI) writer() *responses.Response {
+	if a.request != nil && !a.response.Begun() {
+		a.response.ID.Conversation = a.request.outcome.conversation
+	}
+	return &a.response
+}
+
+func (a *responsesAPI) beat() {
+	if a.request.outcome.conversation == "" && a.request.signature.key != "" {
+		a.out.comment() // the first event has the id, which would lead nowhere
+		return
+	}
+	a.writer().Beat()
+}
+
+func (a *responsesAPI) relay(event []byte) error { return a.writer().Write(openai.ReadDelta(event)) }
+
+func (a *responsesAPI) again() {}
+
+func (a *responsesAPI) finish(reply chat.Message) {
+	outcome := a.request.outcome
+	compaction := responses.Compaction{Conversation: outcome.conversation, Seq: outcome.leaf}
+	compaction.System = a.request.signature.system
+	var whole wire.Object
+	switch {
+	case a.onlyCompacts:
+		whole = a.writer().Compacted(compaction, reply.Usage)
+	case a.request.compacts:
+		whole = a.writer().EndCompacted(compaction, reply.Usage)
+	default:
+		whole = a.writer().End(reply)
+	}
+	if !a.request.streaming {
+		a.out.whole(http.StatusOK, wire.Encode(whole))
+	}
+}
+
+func (a *responsesAPI) fail(err error) {
+	code := openAIStatus(err)
+	if a.out.started && a.response.Send != nil {
+		a.writer().Fail(code, chat.Explain(err))
+		return
+	}
+	a.out.refuse(code, "error", responses.NewError(code, chat.Explain(err)))
+}

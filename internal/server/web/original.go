@@ -1,0 +1,61 @@
+package web
+
+import (
+	"encoding/base64"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/files/attachment"
+	"precis/internal/live"
+)
+
+// messageAt returns the message that the request's path names, or nil.
+func messageAt(r *http.Request, c *live.Conversation) *chat.Message {
+	e := chat.Find(c.Log(), pathNumber(r, "seq"))
+	if e == nil {
+		return nil
+	}
+	return e.Message
+}
+
+// showText answers with the whole of one message, as plain text.
+func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	m := messageAt(r, c)
+	if m == nil {
+		return chat.Errorf(chat.CodeNotFound, "This conversation has no such message.")
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, m.WithCalls()) // the client went away
+	return nil
+}
+
+// showPicture answers with a picture that a message holds, under the type that its bytes show. It fetches nothing.
+func showPicture(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	content := mediaOf(messageAt(r, c), pathNumber(r, "index"))
+	kind := http.DetectContentType(content)
+	if !slices.Contains(attachment.Pictures, kind) {
+		return chat.Errorf(chat.CodeNotFound, "This conversation holds no such picture.")
+	}
+	w.Header().Set("Content-Type", kind)
+	_, _ = w.Write(content) // the client went away
+	return nil
+}
+
+// mediaOf returns the bytes of one of m's pictures, or nil if the message does not itself hold such a one.
+func mediaOf(m *chat.Message, index int) []byte {
+	if m == nil || index < 0 || index >= len(m.Media) {
+		return nil
+	}
+	address := gjson.GetBytes(m.Media[index], "image_url.url").Str
+	_, encoded, _ := strings.Cut(address, ";base64,")
+	content, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil
+	}
+	return content
+}

@@ -1,0 +1,116 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"strings"
+
+	"precis/internal/agent"
+	"precis/internal/files/transfer"
+	"precis/internal/live/frame"
+	"precis/internal/store"
+	"precis/internal/text/words"
+	"precis/internal/turn"
+	"precis/internal/turn/settings"
+)
+
+// query answers a request with the data of its result frame.
+type query func(*socket, context.Context, *frame.Request) (any, error)
+
+// queries are the requests that get a result.
+var queries = map[frame.Action]query{
+	frame.List:         (*socket).list,
+	frame.Search:       (*socket).search,
+	frame.Tags:         (*socket).tags,
+	frame.Presets:      (*socket).presets,
+	frame.SavePreset:   (*socket).presets,
+	frame.RemovePreset: (*socket).presets,
+	frame.Models:       (*socket).models,
+	frame.Import:       (*socket).importData,
+	frame.Loss:         (*socket).lossOf,
+	frame.Recall:       (*socket).recall,
+	frame.Rules:        (*socket).rules,
+	frame.Export:       (*socket).exportText,
+}
+
+// offsetOf returns how many results come before a page. The first is page 1.
+func offsetOf(page int) int { return (max(page, 1) - 1) * historyPage }
+
+func (s *socket) list(ctx context.Context, r *frame.Request) (any, error) {
+	filter := store.Filter{Archived: r.Archived, Tag: r.Tag}
+	found, err := s.Store.List(ctx, filter, offsetOf(int(r.Page)), historyPage)
+	return orEmpty(found), err
+}
+
+func (s *socket) search(ctx context.Context, r *frame.Request) (any, error) {
+	hits, err := s.Store.Search(ctx, r.Text, offsetOf(int(r.Page)), historyPage)
+	for i := range hits {
+		hits[i].Text = strings.Join(words.Passage(hits[i].Text, r.Text), "")
+	}
+	return orEmpty(hits), err
+}
+
+func (s *socket) tags(ctx context.Context, r *frame.Request) (any, error) {
+	return s.Store.Tags(ctx, r.Archived)
+}
+
+// presets makes the change that r asks for, if any, and returns them all.
+func (s *socket) presets(ctx context.Context, r *frame.Request) (any, error) {
+	presets := settings.Presets{Store: s.Store}
+	var err error
+	switch r.Type {
+	case frame.SavePreset:
+		err = presets.Save(ctx, r.Text, r.Setup)
+	case frame.RemovePreset:
+		err = presets.Remove(ctx, r.Text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return presets.All(ctx)
+}
+
+func (s *socket) models(ctx context.Context, _ *frame.Request) (any, error) {
+	return s.Engines.For("").Names(ctx)
+}
+
+func (s *socket) importData(ctx context.Context, r *frame.Request) (any, error) {
+	report := transfer.NewReport()
+	return report, s.importFrom(ctx, report, "the file", bytes.NewReader(r.Data))
+}
+
+func (s *socket) lossOf(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	return s.loss(ctx, s.c, r.Seq)
+}
+
+// recall returns what the text would recall, if it were sent to the socket's place.
+func (s *socket) recall(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	return s.Agent.Foresee(ctx, s.c, s.place, r.Text)
+}
+
+func (s *socket) rules(_ context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	path, err := s.Agent.PathAt(s.c, agent.Place{Branch: r.Branch})
+	return turn.RulesOf(path), err
+}
+
+func (s *socket) exportText(ctx context.Context, r *frame.Request) (any, error) {
+	if s.c == nil {
+		return nil, s.notOpen()
+	}
+	whole, format, err := s.export(ctx, s.c.ID, r.Format)
+	if err != nil {
+		return nil, err
+	}
+	var text strings.Builder
+	err = whole.Write(&text, format)
+	return text.String(), err
+}

@@ -1,0 +1,168 @@
+package web
+
+import (
+	"precis/internal/agent"
+	"precis/internal/chat"
+	"precis/internal/live"
+	"precis/internal/live/frame"
+	"precis/views"
+)
+
+// listen has the socket follow its conversation from now on, and returns that as it is now.
+func (s *socket) listen() live.Snapshot {
+	var now live.Snapshot
+	now, s.events, s.stopListening = s.c.Listen()
+	s.state = now.State
+	s.seq = min(s.seq, len(now.Log))
+	return now
+}
+
+// leave lets go of the open conversation, if there is one.
+func (s *socket) leave() {
+	if s.c == nil {
+		return
+	}
+	s.stopListening()
+	s.c.Release()
+	s.c = nil
+	s.events = nil
+	s.reply = arriving{}
+	s.place = agent.Place{}
+}
+
+// take passes an event on. If the conversation has dropped this socket for being slow, it catches up from the log.
+func (s *socket) take(event *live.Event, ok bool) {
+	if ok {
+		s.sendEvent(event)
+		return
+	}
+	now := s.listen()
+	s.catchUp(now)
+	switch {
+	case now.Deleted:
+		s.sendDeleted()
+	case now.State == live.Idle:
+		s.send(s.status())
+	}
+}
+
+// takePending passes on the events that have come already.
+func (s *socket) takePending() {
+	for left := len(s.events); left > 0 && len(s.events) > 0; left-- {
+		event, ok := <-s.events
+		s.take(event, ok)
+	}
+}
+
+// catchUp sends what the client has missed: the entries, then whatever is under way.
+func (s *socket) catchUp(now live.Snapshot) {
+	if missed := now.Log[s.seq:]; len(missed) > 0 {
+		thread := s.thread(s.c, now.Log, len(now.Log))
+		for i := range missed {
+			s.sendEntry(thread, &missed[i])
+		}
+	}
+	s.reply = arriving{}
+	if now.State != live.Idle {
+		s.send(s.status())
+		s.sendDelta(&live.Delta{Text: now.Text, Reasoning: now.Reasoning})
+	}
+	if now.Approval != nil {
+		s.sendApproval(now.Approval)
+	}
+	s.sendGauge()
+}
+
+func (s *socket) sendEvent(e *live.Event) {
+	if e.EndsReply() {
+		s.reply = arriving{}
+	}
+	switch {
+	case e.Entry != nil:
+		s.sendNewEntry(e.Entry)
+	case e.Delta != nil:
+		s.sendDelta(e.Delta)
+	case e.State != "":
+		s.state = e.State
+		s.send(s.status())
+	case e.Gauge != nil && s.place.IsEnd() && !s.c.Outdates(e.Gauge):
+		s.send(e.Gauge)
+	case e.Gauge != nil:
+		s.sendGauge()
+	case e.Approval != nil:
+		s.sendApproval(e.Approval)
+	case e.Title != "":
+		s.send(frame.Title{Text: e.Title})
+	case e.Deleted:
+		s.sendDeleted()
+	case e.Error != nil:
+		s.sendError(e.Error, "")
+	default:
+		s.send(frame.Notice{Text: e.Notice})
+	}
+}
+
+func (s *socket) sendNewEntry(e *chat.Entry) {
+	s.sendEntry(s.thread(s.c, s.c.Log()[:e.Seq], e.Seq), e)
+	// A change moves the gauge, and has no worker to publish it. Of several, the last is enough.
+	lastChange := s.state == live.Idle && e.Message == nil && len(s.events) == 0
+	duringTurn := s.state != live.Idle && e.ChangesSettings()
+	if lastChange || duringTurn {
+		s.sendGauge()
+	}
+}
+
+func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
+	s.seq = e.Seq
+	s.send(frame.NewEntry(e, views.String(views.News(thread, e))))
+}
+
+// sendDeleted also lets go of the conversation, so that a tab which stays open does not keep its log in memory.
+func (s *socket) sendDeleted() {
+	s.deleted = s.c.ID
+	s.leave()
+	s.send(frame.Deleted{})
+	if s.state != live.Idle {
+		s.state = live.Idle
+		s.send(s.status())
+	}
+}
+
+func (s *socket) status() frame.Status {
+	state := string(s.state)
+	status := frame.Status{State: state, Label: views.Activity(state)}
+	if s.c != nil && s.state == live.Idle {
+		status.Unfinished = views.Retriable(s.c.Path())
+	}
+	return status
+}
+
+func (s *socket) sendApproval(a *live.Approval) {
+	f := frame.Approval{ID: a.ID}
+	if a.ID != "" {
+		html := views.String(views.Approval(s.c.ID, a.ID, a.Call, a.Rewrite))
+		f.Question = &frame.Question{Name: a.Call.Name, Arguments: a.Call.Arguments, HTML: html, Rewrite: a.Rewrite}
+	}
+	s.send(f)
+}
+
+// sendGauge sends the gauge as it is now, or says why the engine cannot give one.
+func (s *socket) sendGauge() {
+	now := s.beat(s.ctx)
+	if now.trouble != s.lastBeat.trouble {
+		s.send(frame.Engine{Ready: now.trouble == "", Text: now.trouble})
+	}
+	s.lastBeat = now
+	if now.trouble != "" {
+		return
+	}
+	gauge, err := s.Agent.GaugeAt(s.ctx, s.c, s.place)
+	switch {
+	case err == nil:
+		s.send(gauge)
+	case chat.Explain(err).Code == chat.CodeNotReady:
+		s.lastBeat.engine = "" // try again at the next beat
+	default:
+		s.sendError(err, "")
+	}
+}

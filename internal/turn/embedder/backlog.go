@@ -1,0 +1,111 @@
+package embedder
+
+import (
+	"slices"
+	"sync"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+)
+
+// mostWaiting bounds the conversations in the backlog. One that drops out comes back with its next turn.
+const mostWaiting = 256
+
+// Lender calls use with a conversation's index, which nothing else touches meanwhile.
+type Lender func(use func(*recall.Index))
+
+// task is a branch whose passages may lack vectors.
+type task struct {
+	id   string
+	path []chat.Entry
+	lend Lender
+
+	// These are under the backlog's lock.
+	passages int  // that lacked one when it was last looked at
+	awaited  bool // a request has waited for them, and no other is to
+}
+
+// backlog holds one task for each conversation, the most recently used last.
+type backlog struct {
+	mu    sync.Mutex
+	tasks []*task
+}
+
+// Add has the passages of a branch embedded in the background. It returns at once.
+func (e *Embedder) Add(id string, path []chat.Entry, lend Lender) {
+	e.backlog.add(&task{id: id, path: path, lend: lend, passages: 1})
+	e.Wake()
+}
+
+// Forget takes a deleted conversation out of the backlog.
+func (e *Embedder) Forget(id string) {
+	e.backlog.remove(func(t *task) bool { return t.id == id })
+}
+
+func (b *backlog) add(t *task) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if i := slices.IndexFunc(b.tasks, func(other *task) bool { return other.id == t.id }); i >= 0 {
+		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
+		b.tasks = slices.Delete(b.tasks, i, i+1)
+	}
+	if len(b.tasks) == mostWaiting {
+		b.tasks = slices.Delete(b.tasks, 0, 1)
+	}
+	b.tasks = append(b.tasks, t)
+}
+
+func (b *backlog) remove(unwanted func(*task) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tasks = slices.DeleteFunc(b.tasks, unwanted)
+}
+
+// next returns the task of the conversation that was used last, or nil.
+func (b *backlog) next() *task {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.tasks) == 0 {
+		return nil
+	}
+	return b.tasks[len(b.tasks)-1]
+}
+
+// note takes how many passages a task still has. With none it is done.
+func (b *backlog) note(t *task, passages int) {
+	if passages == 0 {
+		b.remove(func(other *task) bool { return other == t })
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	t.passages = passages
+}
+
+// await reports whether a conversation has a task that nobody has waited for yet, and notes that someone does now.
+func (b *backlog) await(id string) (first bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, t := range b.tasks {
+		if t.id == id && !t.awaited {
+			t.awaited = true
+			return true
+		}
+	}
+	return false
+}
+
+func (b *backlog) has(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.ContainsFunc(b.tasks, func(t *task) bool { return t.id == id })
+}
+
+func (b *backlog) passages() (all int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, t := range b.tasks {
+		all += t.passages
+	}
+	return all
+}

@@ -1,0 +1,219 @@
+// Package embedder gets the vectors with which passages are recalled by meaning. Passages are embedded in the
+// background and stored. A turn waits a moment for its question's, and once a little longer for those of a history
+// that has arrived whole.
+package embedder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"precis/internal/compact/recall"
+	"precis/internal/engine"
+	"precis/internal/store"
+)
+
+const (
+	// questionWait is how long a turn waits for its question's vector. After one miss no turn waits again, until the
+	// embedder has been seen to answer in time.
+	questionWait = time.Second
+	// backlogWait is how long a turn waits for passages: enough to start the server, and embed a few hundred.
+	backlogWait = 5 * time.Second
+	// mostQuestions are remembered, so that a draft which was previewed is not embedded again when it is sent.
+	mostQuestions = 256
+)
+
+// Config is what an Embedder is made of.
+type Config struct {
+	Client *engine.Client
+	// Start, if set, provides the client's server. It is called when that is needed and does not answer, and returns
+	// once it does.
+	Start  func(context.Context) error
+	Store  *store.Store // if set, it keeps the vectors
+	Busy   func() bool  // a real request is under way
+	Logger *slog.Logger
+}
+
+// Embedder is safe for concurrent use.
+type Embedder struct {
+	config    Config
+	questions *lru.Cache[string, recall.Vector]
+	backlog   backlog
+	wake      chan struct{} // there is something for the worker to do
+	stop      func()
+	awaiting  atomic.Int32 // turns that wait for the backlog, which then does not wait for the engines
+
+	mu      sync.Mutex
+	model   model // the one that answered last
+	ready   bool
+	trouble error              // why it is not ready; nil before the first try has ended
+	giveWay context.CancelFunc // ends the batch that is under way
+}
+
+// New returns an embedder whose worker runs until Close. It asks nothing of the server before there is work.
+func New(config Config) *Embedder {
+	ctx, cancel := context.WithCancel(context.Background())
+	e := &Embedder{config: config, wake: make(chan struct{}, 1)}
+	e.questions, _ = lru.New[string, recall.Vector](mostQuestions) // only a size under 1 fails
+	var worker sync.WaitGroup
+	worker.Go(func() { e.work(ctx) })
+	e.stop = func() {
+		cancel()
+		worker.Wait()
+	}
+	return e
+}
+
+// Close ends the worker, and waits for it.
+func (e *Embedder) Close() { e.stop() }
+
+// Named returns the client of a server that the user has named, or nil. Others may be sent to that one, but not to our
+// own, whose model is ours to change.
+func (e *Embedder) Named() *engine.Client {
+	if e == nil || e.config.Start != nil {
+		return nil
+	}
+	return e.config.Client
+}
+
+// Wake has the embedder get ready before it is needed.
+func (e *Embedder) Wake() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+// State is what a page is told.
+type State struct {
+	Ready bool
+	Note  string // why it is not, for the user
+}
+
+// State returns whether questions are matched by meaning now. A nil embedder is not ready, and has nothing to say.
+func (e *Embedder) State() State {
+	if e == nil {
+		return State{}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case e.ready:
+		return State{Ready: true}
+	case e.trouble == nil:
+		return State{Note: "Recall goes by words alone until its embedding model is ready."}
+	}
+	return State{Note: "Recall goes by words alone: " + strings.TrimSuffix(e.trouble.Error(), ".") + "."}
+}
+
+// Pending returns about how many passages wait for their vectors. None waits for an embedder that has failed.
+func (e *Embedder) Pending() int {
+	if e == nil || e.failed() {
+		return 0
+	}
+	return e.backlog.passages()
+}
+
+// Settled reports whether a conversation's passages have all their vectors.
+func (e *Embedder) Settled(id string) bool { return e == nil || !e.backlog.has(id) }
+
+// Await waits a little for a conversation that has been added to be settled. A client that sends one request after
+// another leaves no idle time for that. If the wait is in vain, no later turn waits for the same backlog.
+func (e *Embedder) Await(ctx context.Context, id string) {
+	if !e.backlog.await(id) {
+		return
+	}
+	e.awaiting.Add(1)
+	defer e.awaiting.Add(-1)
+	ctx, cancel := context.WithTimeout(ctx, backlogWait)
+	defer cancel()
+	const period = 20 * time.Millisecond
+	for !e.Settled(id) && !e.failed() && ctx.Err() == nil {
+		sleep(ctx, period)
+	}
+}
+
+func (e *Embedder) failed() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.trouble != nil
+}
+
+// fail turns matching by meaning off, until the worker finds the server well.
+func (e *Embedder) fail(err error) {
+	e.mu.Lock()
+	known := e.trouble != nil
+	e.ready = false
+	e.trouble = err
+	e.mu.Unlock()
+	if !known {
+		e.config.Logger.Warn("recall goes by words alone for now; see --embeddings", "error", err)
+	}
+}
+
+// GiveWay ends the background work that is under way, since a real request has come.
+func (e *Embedder) GiveWay() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.giveWay != nil {
+		e.giveWay()
+	}
+}
+
+var errSlow = fmt.Errorf("the embedding server took over %s for one question", questionWait)
+
+// Questions returns a vector for each text, or nil, and sees to it that x, the index of the conversation id, has the
+// stored vectors of the same model.
+func (e *Embedder) Questions(ctx context.Context, id string, x *recall.Index, texts []string) []recall.Vector {
+	if !e.State().Ready {
+		return nil
+	}
+	vectors := e.remembered(texts)
+	if vectors == nil {
+		vectors = e.ask(ctx, texts)
+	}
+	if vectors != nil {
+		e.Load(ctx, id, x)
+	}
+	return vectors
+}
+
+func (e *Embedder) remembered(texts []string) (vectors []recall.Vector) {
+	for _, text := range texts {
+		vector, known := e.questions.Get(text)
+		if !known {
+			return nil
+		}
+		vectors = append(vectors, vector)
+	}
+	return vectors
+}
+
+func (e *Embedder) ask(ctx context.Context, texts []string) []recall.Vector {
+	e.GiveWay()
+	limited, cancel := context.WithTimeoutCause(ctx, questionWait, errSlow)
+	defer cancel()
+	vectors, err := e.embed(limited, texts)
+	if err != nil && ctx.Err() == nil {
+		e.fail(cmp.Or(context.Cause(limited), err))
+		e.Wake()
+	}
+	for i, vector := range vectors {
+		e.questions.Add(texts[i], vector)
+	}
+	return vectors
+}
+
+// Load gives x the stored vectors of today's model, unless it has that model's already.
+func (e *Embedder) Load(ctx context.Context, id string, x *recall.Index) {
+	if name := e.current().name; x.Model() != name {
+		x.Learn(name, e.stored(ctx, id, name))
+	}
+}

@@ -1,0 +1,160 @@
+package embedder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"precis/internal/compact/recall"
+)
+
+const (
+	batchSize = 8 // passages: about a second's work on one core, which is all that giving way can lose
+	batchWait = time.Minute
+	// quiet is how long the engines must have been idle. An agent that comes straight back leaves no time to use.
+	quiet = 100 * time.Millisecond
+
+	// After a failure the server is tried again, ever less often.
+	firstRest   = time.Second
+	longestRest = 10 * time.Minute
+)
+
+var errStalled = errors.New("the embedding server has stopped answering. Check --embeddings")
+
+// work embeds the backlog until ctx ends.
+func (e *Embedder) work(ctx context.Context) {
+	rest := firstRest
+	for {
+		select {
+		case <-e.wake:
+		case <-ctx.Done():
+			return
+		}
+		err := e.drain(ctx)
+		if err == nil || ctx.Err() != nil {
+			rest = firstRest
+			continue
+		}
+		e.fail(err)
+		sleep(ctx, rest)
+		rest = min(2*rest, longestRest)
+		e.Wake()
+	}
+}
+
+func sleep(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}
+
+// drain returns when the backlog is empty, or the server has failed.
+func (e *Embedder) drain(ctx context.Context) error {
+	for rested := false; ctx.Err() == nil; {
+		if err := e.getReady(ctx); err != nil {
+			return err
+		}
+		t := e.backlog.next()
+		if t == nil {
+			return nil
+		}
+		if busy := e.config.Busy(); (busy || !rested) && e.awaiting.Load() == 0 {
+			sleep(ctx, quiet)
+			rested = !busy
+			continue
+		}
+		gaveWay, err := e.step(ctx, t)
+		if err != nil {
+			return err
+		}
+		rested = !gaveWay
+	}
+	return nil
+}
+
+// getReady starts the server if that is ours to do, and sees that it answers as quickly as a turn needs.
+func (e *Embedder) getReady(ctx context.Context) error {
+	if e.State().Ready {
+		return nil
+	}
+	if e.config.Start != nil {
+		if err := e.config.Start(ctx); err != nil {
+			return err
+		}
+	}
+	for _, wait := range []time.Duration{batchWait, questionWait} { // the first request may have to load the model
+		limited, cancel := context.WithTimeoutCause(ctx, wait, errSlow)
+		_, err := e.embed(limited, nil)
+		late := context.Cause(limited)
+		cancel()
+		if err != nil {
+			return cmp.Or(late, err)
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ready = true
+	e.trouble = nil
+	return nil
+}
+
+// step embeds one batch of a task, unless a real request comes first.
+func (e *Embedder) step(ctx context.Context, t *task) (gaveWay bool, err error) {
+	batch, cancel := context.WithTimeoutCause(ctx, batchWait, errStalled)
+	defer cancel()
+	e.mu.Lock()
+	e.giveWay = cancel
+	e.mu.Unlock()
+
+	var texts []string
+	var left int
+	t.lend(func(x *recall.Index) {
+		x.Update(t.path)
+		e.Load(ctx, t.id, x)
+		texts, left = x.Unembedded(batchSize)
+	})
+	e.backlog.note(t, left)
+	if left == 0 {
+		return false, nil
+	}
+	model, vectors, err := e.vectors(batch, t.id, texts)
+	switch {
+	case err != nil && errors.Is(context.Cause(batch), context.Canceled):
+		return true, nil
+	case err != nil:
+		return false, cmp.Or(context.Cause(batch), err)
+	case e.backlog.has(t.id): // else it was deleted meanwhile
+		t.lend(func(x *recall.Index) {
+			if x.Model() == model {
+				x.Learn(model, vectors)
+			}
+		})
+	}
+	return false, nil
+}
+
+// vectors returns those of some texts of a conversation: from the store, if another server has made any, else new ones.
+func (e *Embedder) vectors(
+	ctx context.Context, id string, texts []string,
+) (model string, vectors map[recall.Key]recall.Vector, err error) {
+	keys := make([]int64, len(texts))
+	for i, text := range texts {
+		keys[i] = int64(recall.KeyOf(text))
+	}
+	model = e.current().name
+	if vectors = e.stored(ctx, id, model, keys...); len(vectors) > 0 {
+		return model, vectors, nil
+	}
+	made, err := e.embed(ctx, texts)
+	if err != nil {
+		return "", nil, err
+	}
+	for i, vector := range made {
+		vectors[recall.Key(keys[i])] = vector
+	}
+	model = e.current().name // it may just have changed
+	e.keep(context.WithoutCancel(ctx), id, model, vectors)
+	return model, vectors, nil
+}

@@ -1,0 +1,169 @@
+package turn
+
+import (
+	"context"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"precis/internal/chat"
+	"precis/internal/compact/ladder"
+	"precis/internal/compact/window"
+	"precis/internal/engine"
+	"precis/internal/turn/settings"
+)
+
+// countedWindows is how many windows' worth of view the engine is asked to count. Past it an estimate will do.
+const countedWindows = 8
+
+// What the fixed part's share of the window means for the tools.
+const (
+	crowdedPercent = 90 // past it there is no room to work, so schemas are shortened rather than every request refused
+	roomyPercent   = 50 // under it the recall tool is worth its tokens
+)
+
+// View returns the job's view under the model that the engine runs now.
+func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
+	var model chat.Model
+	var err error
+	b.Engines.Try(job.ID, func() bool {
+		model, err = b.engine(job).Model(ctx, job.Model)
+		return err != nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	path := job.Log.Path()
+	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
+	rules.Lapsed = model.Template.Structured && job.lapsed(path)
+	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
+	if rules.Policy, err = layers.Policy(); err != nil {
+		return nil, err
+	}
+	load, err := b.setupLoad(ctx, job, rules) // passing text must not change the tools
+	offersRecall := job.Recall && rules.Policy.Recall > 0
+	switch {
+	case load.Fixed() > model.Window*crowdedPercent/100:
+		rules.Setup.Tools = terse(rules.Setup.Tools)
+	case !offersRecall || load.Fixed() >= model.Window*roomyPercent/100:
+	case model.Template.Structured: // a run that never needs it must not pay for it
+		rules.Setup.LaterTools = withRecall(rules.Setup.Tools)
+	default:
+		rules.Setup.Tools = withRecall(rules.Setup.Tools)
+	}
+	return window.Replay(path, rules), err
+}
+
+// Request returns the request that carries view.
+func (job Job) Request(view *window.View) engine.Request {
+	request := engine.Request{Model: view.Model.Name, Tools: view.Tools(), Options: job.Options, Native: job.native(view)}
+	request.Caching.Life = job.CacheLife
+	if job.Setup.Proxied {
+		request.Given = slices.Collect(maps.Keys(job.Options))
+	}
+	if view.Model.Template.Structured {
+		request.Messages, request.Caching.Passing = job.withPassingApart(view)
+		request.Caching.Settled = view.Settled()
+	} else {
+		request.Messages = job.withPassing(view, view.Messages())
+	}
+	return request
+}
+
+// withRequest returns view as it would be after a request of the user's.
+func withRequest(view *window.View, text string) *window.View {
+	return view.With(chat.Said(chat.Message{Role: chat.User, Text: text}))
+}
+
+// measure has the engine count a view's prompt.
+func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
+	load, err := b.fixedLoad(ctx, job, view.Rules)
+	if err != nil {
+		return Prompt{}, err
+	}
+	p := Prompt{Prompt: ladder.Prompt{View: view, Load: load}, Request: job.Request(view)}
+	p.Load.Used = load.Fixed() + view.Size().Unscaled()
+	p.Load.Estimated = p.Load.Used > countedWindows*view.Model.Window
+	messages := p.Request.Messages
+	if p.Load.Estimated || len(messages) == 0 {
+		return p, nil
+	}
+	p.Load.Used, err = b.engine(job).Count(ctx, p.Request)
+	last := messages[len(messages)-1].Role
+	waitsForUser := last == chat.Assistant || last == chat.System
+	if waitsForUser && engine.Rejected(err) { // some templates render only a conversation that waits for a reply
+		p.Load.Used, err = b.engine(job).Count(ctx, job.Request(withRequest(view, "")))
+	}
+	p.Load.Used += p.Request.Media() * view.Model.PerMedia
+	return p, err
+}
+
+var seed = maphash.MakeSeed()
+
+// fixedLoad returns the tokens that no edit can free. Passing text counts with the system prompt.
+func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
+	load, err := b.setupLoad(ctx, job, rules)
+	if job.Passing != "" {
+		load.System += rules.Count(job.Passing)
+	}
+	return load, err
+}
+
+// setupLoad returns the engine's count of the system prompt and the tools.
+func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
+	const oneToken = "a" // a template needs some request to render
+	view := withRequest(window.Replay(nil, rules), oneToken)
+	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
+	if load, known := b.fixed.get(key); known {
+		return load, nil
+	}
+	request := engine.Request{Model: view.Model.Name, Messages: view.Messages()}
+	bare, err := b.engine(job).Count(ctx, request)
+	if err != nil {
+		return window.Load{}, err
+	}
+	load := window.Load{System: max(bare-view.Model.Template.PerMessage-1, 0)}
+	request.Tools = view.Tools()
+	if request.Tools != nil {
+		whole, err := b.engine(job).Count(ctx, request)
+		if err != nil {
+			return window.Load{}, err
+		}
+		load.Tools = max(whole-bare, 0)
+	}
+	b.fixed.put(key, load)
+	return load, nil
+}
+
+// Admit returns an error with the numbers if a request with this text could never be answered,
+// and else the model that would answer it.
+func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return chat.Model{}, err
+	}
+	b.Engines.Try(job.ID, func() bool {
+		err = b.admit(ctx, job, view, text)
+		return err != nil
+	})
+	return view.Model, err
+}
+
+func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text string) error {
+	load, err := b.fixedLoad(ctx, job, view.Rules)
+	if err != nil {
+		return err
+	}
+	tokens := view.Count(text)
+	if tokens < countedWindows*view.Model.Window {
+		tokens, err = b.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text))
+		if err != nil {
+			return err
+		}
+	}
+	tokens += view.Model.Template.PerMessage
+	if tokens > view.LargestRequest(load.Fixed()) {
+		return view.TooLarge(tokens, load.Fixed())
+	}
+	return nil
+}

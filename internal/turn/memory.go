@@ -1,0 +1,25 @@
+package turn
+
+import (
+	"context"
+
+	"precis/internal/chat"
+)
+
+// Memory is a Log that is kept nowhere and tells nobody, for replays. Its zero value is empty.
+type Memory struct{ Entries []chat.Entry }
+
+// Path returns the entries.
+func (m *Memory) Path() []chat.Entry { return m.Entries }
+
+// Append adds entries.
+func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
+	m.Add(entries...)
+	return nil
+}
+
+// Add is Append, which cannot fail here.
+func (m *Memory) Add(entries ...chat.Entry) { m.Entries = chat.Append(m.Entries, entries...) }
+
+// Tell does nothing.
+func (m *Memory) Tell(News) {}

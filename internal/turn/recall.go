@@ -1,0 +1,116 @@
+package turn
+
+import (
+	"context"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
+)
+
+// Recall answers a call to the recall tool.
+func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) (text string, err error) {
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return "", err
+	}
+	b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, call.Arguments) })
+	return text, err
+}
+
+// Foreseen is what a draft would recall.
+type Foreseen struct {
+	Passages []chat.Passage `json:"passages"`
+	Settled  bool           `json:"settled"` // no vectors are still to come, which might change it
+}
+
+// Foresee returns what a request would recall if it were sent now. It stores nothing.
+func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foreseen, error) {
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return Foreseen{}, err
+	}
+	foreseen := Foreseen{Passages: []chat.Passage{}, Settled: b.Embedder.Settled(job.ID)}
+	b.search(ctx, job, func(x *recall.Index) {
+		foreseen.Passages = append(foreseen.Passages, x.ForRequest(view, request)...)
+	})
+	return foreseen, nil
+}
+
+func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (passages []chat.Passage) {
+	b.awaitVectors(ctx, job, view)
+	b.search(ctx, job, func(x *recall.Index) { passages = x.Unasked(view) })
+	return passages
+}
+
+// awaitVectors gives the embedder a moment for what is out of view, if a request is about to search that.
+func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) {
+	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
+		return
+	}
+	lacking := false
+	b.indexes.with(job.ID, func(x *recall.Index) { lacking = x.LacksVectors(view) })
+	if lacking {
+		b.embedSoon(job, view, window.Load{})
+		b.Embedder.Await(ctx, job.ID)
+	}
+}
+
+// search calls use with the job's index.
+func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) {
+	b.indexes.with(job.ID, func(x *recall.Index) {
+		if b.Embedder != nil {
+			x.Embed = func(texts []string) []recall.Vector { return b.Embedder.Questions(ctx, job.ID, x, texts) }
+			defer func() { x.Embed = nil }() // or the index would hold on to the job
+		}
+		use(x)
+	})
+}
+
+// embedSoon has a conversation's passages embedded from when it fills half the window, so that they are ready by the
+// time that they leave the view. A short chat costs nothing.
+func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
+	isShort := view.Whole() && 2*(load.Used-load.Fixed()) < view.Model.Window-load.Fixed()
+	if b.Embedder == nil {
+		return
+	}
+	if view.Policy.Recall == 0 || isShort {
+		b.Embedder.Forget(job.ID) // a longer branch may still wait, with words that were taken back
+		return
+	}
+	b.Embedder.Add(job.ID, view.Path, func(use func(*recall.Index)) { b.indexes.with(job.ID, use) })
+}
+
+// Settle returns once the passages of a job's branch have their vectors, or the embedder has failed.
+// It calls waiting now and then.
+func (b *Builder) Settle(ctx context.Context, job Job, waiting func()) error {
+	const period = 200 * time.Millisecond
+	view, err := b.View(ctx, job)
+	if err != nil {
+		return err
+	}
+	b.embedSoon(job, view, window.Load{})
+	for b.Embedder.Pending() > 0 && ctx.Err() == nil {
+		waiting()
+		time.Sleep(period)
+	}
+	return ctx.Err()
+}
+
+// Abandon drops the work that waits to send a conversation's words to an engine or the embedder.
+func (b *Builder) Abandon(id string) {
+	if b.Embedder != nil {
+		b.Embedder.Forget(id)
+	}
+	b.warming.cancel(id)
+}
+
+// Forget drops what is kept of a deleted conversation's words.
+func (b *Builder) Forget(id string) {
+	b.Abandon(id)
+	b.indexes.drop(id)
+	if b.Slots != nil {
+		b.Slots.Forget(id)
+	}
+}

@@ -1,0 +1,57 @@
+package turn
+
+import (
+	"context"
+
+	"precis/internal/compact/ladder"
+	"precis/internal/compact/window"
+)
+
+// report tells the metrics, the server's log and those who watch of one decision.
+func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
+	edit := editOf(&d)
+	if edit != "" && b.Observe != nil {
+		b.Observe(edit)
+	}
+	if d.Arrival {
+		return
+	}
+	changed := d.Err == nil && d.Plan.Changes()
+	outcome := d.Plan.Reason
+	switch {
+	case d.Err != nil:
+		outcome = "given up: " + d.Err.Error()
+	case changed:
+		outcome = edit
+		b.show(ctx, job, d.After)
+	case d.Moment == window.Asked:
+		job.Log.Tell(News{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
+	}
+	view := d.Before.View
+	b.Logger.Info("[compact]", "conversation", job.ID, "moment", d.Moment,
+		"context", view.Model.Window, "threshold", view.Threshold(d.Before.Load.Fixed()),
+		"before", d.Before.Load.Used, "after", d.After.Load.Used, "changed", changed, "outcome", outcome)
+}
+
+// editOf names what a decision did, as the metrics do, or returns "".
+func editOf(d *ladder.Decision) string {
+	switch {
+	case d.Rejected:
+		return "rejected"
+	case d.Err != nil && d.Plan.Cut != nil:
+		return "abandoned"
+	case d.Err != nil:
+		return ""
+	case d.Plan.Cut != nil && !d.Plan.Summarises():
+		return "fold"
+	case d.Plan.Cut != nil && d.After.View.Compaction.Compaction.Digest != "":
+		return "digest"
+	case d.Plan.Cut != nil:
+		return "summary"
+	case d.Plan.Mask != nil:
+		return "mask"
+	case d.Plan.Clips != nil:
+		return "clip"
+	}
+	return ""
+}
