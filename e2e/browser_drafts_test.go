@@ -33,12 +33,7 @@ func TestWhatWasSentIsNotSentAgainIntoANewChat(t *testing.T) {
 	b := s.visit("/").ready().choose("#files", write(t, "notes.txt", "Tide tables.")).holds("", "notes.txt")
 	b.write("Read this.").enter()
 	b.goTo(s.url + "/").ready().answered().holds("")
-
-	const stuck = `{"text":"Still typing","unsure":[{"type":"send","key":"k","text":"Read this."}]}`
-	b.goTo(s.url+"/history").js(`localStorage.setItem("draft:/", a[0])`, stuck) // as the first release left it
-	b.goTo(s.url + "/").ready().answered().holds("Still typing")
 	lab.Equal(t, "the new chat", b.js(`$$("#thread > *, #pending > *").length`), "0")
-	lab.Equal(t, "the old record", b.js(`localStorage.getItem("draft:/")`), "null")
 	lab.Equal(t, "requests to the model", len(s.Requests(lab.IsStep)), 1)
 }
 

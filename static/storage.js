@@ -3,8 +3,6 @@
 import { randomKey } from "./dom.js";
 
 const RECORD = /^kept:(\w*):/;
-/** The first release had one record for each address. */
-const OLD_RECORD = /^draft:\/(?:c\/(\w*))?$/;
 /** Milliseconds after its last change from which a record may be taken from a tab that never said goodbye. */
 const HOLD = 60 * 60 * 1000;
 
@@ -50,8 +48,7 @@ function read(name) {
  * @returns {string | undefined} the conversation that a record is for: "" for a new chat, undefined if it is no record
  */
 function ownerOf(name) {
-  const found = name.match(RECORD) ?? name.match(OLD_RECORD);
-  return found ? (found[1] ?? "") : undefined;
+  return name.match(RECORD)?.[1];
 }
 
 /**
@@ -63,7 +60,7 @@ export function take(conversation) {
   const previous = attempt(() => sessionStorage.getItem(`kept:${conversation}`));
   const records = names()
     .filter((name) => ownerOf(name) === conversation)
-    .map((name) => ({ name, record: OLD_RECORD.test(name) ? converted(read(name), conversation) : read(name) }))
+    .map((name) => ({ name, record: read(name) }))
     .filter(({ record }) => record?.drafts?.length)
     .sort((a, b) => b.record.at - a.record.at);
   const taken =
@@ -73,25 +70,6 @@ export function take(conversation) {
   own = taken.name; // so that the next write replaces it
   const { drafts, sent, moved } = taken.record;
   return { drafts, sent, moved };
-}
-
-/**
- * @param {{text?: string, unsure?: Frame[]} | undefined} old a record of the first release
- * @param {string} conversation
- * @returns {KeptRecord}
- */
-function converted(old, conversation) {
-  const unsure = conversation ? (old?.unsure ?? []) : []; // those of a new chat were stored, and never struck off
-  const sent = unsure.map(({ key, text, audit, seq, attachments = [] }) => ({
-    key,
-    branch: 0,
-    text: audit ? `/audit ${text}` : text,
-    files: attachments.map((/** @type {{name: string, data: string}} */ { name, data }) =>
-      keepFile(name, new Blob([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))])),
-    ),
-    edit: seq ? { seq, branch: seq, original: "", files: [], drop: [] } : undefined,
-  }));
-  return { drafts: [{ text: old?.text ?? "", files: [] }], sent, moved: {}, at: 0, held: false };
 }
 
 /**

@@ -34,9 +34,6 @@ func newTransport() *http.Transport {
 	return transport
 }
 
-// CloseIdle closes the connections that are kept for reuse.
-func CloseIdle() { sharedTransport.CloseIdleConnections() }
-
 // open sends a GET, or a POST if there is a body. It returns a successful answer, which the caller must close.
 func (s *site) open(ctx context.Context, path string, body []byte, header http.Header) (*http.Response, error) {
 	request, err := s.newRequest(ctx, path, body, header)

@@ -16,7 +16,6 @@ import (
 var errNoConda = errors.New("could not be installed: there is no micromamba, mamba or conda")
 
 // A conda prefix cannot be renamed, so a marker says that its installation ran to its end.
-// Earlier versions of Précis unpacked llama.cpp's own builds to the same place, with the same marker.
 func (in *Installer) prefix() string { return filepath.Join(in.Dir, "engine") }
 func (in *Installer) marker() string { return filepath.Join(in.prefix(), "installed") }
 

@@ -172,14 +172,14 @@ func TestTheUsersOwnServerComesFirst(t *testing.T) {
 	lab.Equal(t, "with that flag", m.chosen(), "vulkan/llama-b20000/llama-server")
 }
 
-func TestWhatAnEarlierVersionInstalledIsUsedOnlyIfItWasFinished(t *testing.T) {
+func TestACondaPrefixIsUsedOnlyIfItWasFinished(t *testing.T) {
 	m := newMachine(t)
-	earlier := filepath.Join(m.Dir, "engine", "llama-server")
-	lab.OK(t, os.MkdirAll(filepath.Dir(earlier), 0o755))
-	lab.OK(t, os.WriteFile(earlier, program(withoutGPU), 0o700))
+	installed := filepath.Join(m.Dir, "engine", "bin", "llama-server")
+	lab.OK(t, os.MkdirAll(filepath.Dir(installed), 0o755))
+	lab.OK(t, os.WriteFile(installed, program(withoutGPU), 0o700))
 	m.fails("no recent release of llama.cpp has that build")
 	lab.OK(t, os.WriteFile(filepath.Join(m.Dir, "engine", "installed"), nil, 0o600))
-	lab.Equal(t, "program", m.chosen(), earlier)
+	lab.Equal(t, "program", m.chosen(), installed)
 }
 
 func TestAMissingLibraryIsNamedAndNothingIsFetchedTwice(t *testing.T) {

@@ -14,9 +14,7 @@ func fromClaudeCode(lines []gjson.Result, found Found) error {
 		session = cmp.Or(session, line.Get("sessionId").Str)
 	}
 	if len(main) > 0 {
-		c, err := claudeCodeTree(session, main).conversation()
-		c.readBefore(formerClaudeCode(lines))
-		if err := found(c, err); err != nil {
+		if err := found(claudeCodeTree(session, main).conversation()); err != nil {
 			return err
 		}
 	}

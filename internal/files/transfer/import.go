@@ -78,9 +78,12 @@ func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *
 	return nil
 }
 
+// storedSuffix follows the origin of chats from Open WebUI and Claude Code in some databases of format 4.
+const storedSuffix = "-2"
+
 func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conversation) error {
-	id, err := s.Recognise(ctx, c.former.origin)
-	fresh, outdated := false, id != "" && c.former.differs
+	id, err := s.Recognise(ctx, c.Origin+storedSuffix)
+	fresh := false
 	if err == nil && id == "" {
 		id, fresh, err = s.Import(ctx, c.Conversation, c.Origin, c.Log)
 	}
@@ -99,9 +102,6 @@ func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conv
 		return nil
 	}
 	reason := fmt.Sprintf("%s: %q is already here", name, about.Title)
-	if outdated {
-		reason += ", as an earlier Précis read it; to have it read more fully, delete it and import the file again"
-	}
 	r.Skipped = append(r.Skipped, Skipped{reason, id})
 	return nil
 }

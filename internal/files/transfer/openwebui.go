@@ -34,9 +34,7 @@ func fromOpenWebUI(v gjson.Result) (*Conversation, error) {
 			t.nodes = append(t.nodes, node{id.Str, message.Get("parentId").Str, at, messages})
 		}
 	}
-	c, err := t.conversation()
-	c.readBefore(formerOpenWebUI(v))
-	return c, err
+	return t.conversation()
 }
 
 func (t *tree) openWebUIMessage(message gjson.Result) ([]chat.Message, error) {

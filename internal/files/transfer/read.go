@@ -31,8 +31,6 @@ type Conversation struct {
 	Origin  string // the same for the same conversation, however its file was saved
 	LeftOut LeftOut
 	Family  []*Conversation // a run's sub-agents and side requests, if they share its export
-
-	former former
 }
 
 // Found takes each conversation of a file, or the reason why one was skipped. An error from it ends the reading.

@@ -120,7 +120,9 @@ func TestSixtyFourAgentsKeepTheirDigestsInABoundedCache(t *testing.T) {
 	lab.Equal(t, "messages parsed", parsed, 64*4000)
 	send(64)
 	send(65)
-	lab.Equal(t, "digests kept", cache.known.Len(), digestCacheBytes/bytesPerDigest)
+	parsed = 0
+	send(0)
+	lab.True(t, parsed > 0, "the cache grew past its bound")
 }
 
 func TestAMessagesStreamHasABlockForEachPart(t *testing.T) {

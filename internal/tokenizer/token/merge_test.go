@@ -26,21 +26,14 @@ func loadTiny(t testing.TB) *Vocabulary {
 	return v
 }
 
-func TestSugarmeAloneMiscountsRepeats(t *testing.T) {
+func TestRepeatsMergeFromTheLeft(t *testing.T) {
 	v := loadTiny(t)
-	wrong := 0
 	for n := 2; n <= 40; n++ {
 		run := strings.Repeat("a", n)
 		want := n/4 + n%4/2 + n%2 // fours, then a pair, then a single
 		if got := v.Count(run); got != want {
 			t.Errorf("%d letters count as %d, want %d", n, got, want)
 		}
-		if v.short.countBy(run, v.short.sugarmeMerged) != want {
-			wrong++
-		}
-	}
-	if wrong == 0 {
-		t.Error("sugarme/tokenizer now takes the leftmost of equal merges, so repeats need no loop of ours")
 	}
 }
 
