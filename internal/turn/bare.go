@@ -35,14 +35,15 @@ type bareCall struct {
 	held  [][]byte
 }
 
-// bareTools returns the tools whose calls are recognised without their tags. While the model has the whole
-// conversation, a client's own tools are left as the engine alone would leave them.
+// bareTools returns the tools whose calls are recognised without their tags. A paid model, or one that has the
+// whole conversation, gets no help with a client's own tools: its JSON is more likely to be meant as text.
 func (job Job) bareTools(p Prompt) (names []string) {
 	if p.View.Model.Template.Structured || !modelChooses(p.Request.Options) {
 		return nil
 	}
+	needsHelp := !p.View.Whole() && !p.View.Model.Paid
 	for _, name := range gjson.GetBytes(p.Request.Tools, "#.function.name").Array() {
-		if !p.View.Whole() || job.Recall && name.Str == recall.ToolName {
+		if needsHelp || job.Recall && name.Str == recall.ToolName {
 			names = append(names, name.Str)
 		}
 	}
