@@ -18,7 +18,9 @@ linters:
       rules:
         base:
           files: ["**/internal/{chat,text,platform,tokenizer/token}/**", "!$test"]
-          deny: [{pkg: precis/, desc: the base imports nothing of ours}]
+          list-mode: lax
+          allow: [precis/internal/chat]
+          deny: [{pkg: precis/, desc: the base imports nothing of ours but chat}]
         pure:
           files: ["**/internal/compact/**", "**/internal/server/proxy/align/**", "**/wasm/*.go", "!$test"]
           list-mode: lax
