@@ -22,6 +22,9 @@ const (
 	jobsWindow = 8192
 )
 
+// firstSeed is the first that nothing was tuned on.
+const firstSeed = 3
+
 // jobResult is what precis eval says of one job at one seed.
 type jobResult struct {
 	Marks  map[string]eval.Marks // by arm
@@ -52,7 +55,7 @@ func measureJobs(ctx context.Context, s *setup, r *report) error {
 
 // doJobs runs the command for each job by itself, so that a break costs only that one.
 func (s *setup) doJobs(ctx context.Context, model realModel) (results []jobResult, _ error) {
-	for seed := 1; seed <= s.seeds; seed++ {
+	for seed := firstSeed; seed < firstSeed+s.seeds; seed++ {
 		for _, job := range eval.Jobs {
 			args := []string{"eval", "--story", "jobs", "--verbose", "--jobs", job.Name, "--seed", strconv.Itoa(seed)}
 			result, err := resultOf[jobResult](s, "jobs", s.product(), model.causes, args).get(func() (jobResult, error) {
