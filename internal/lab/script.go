@@ -189,7 +189,7 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case request.Refused, request.IsWarming():
 	case request.IsSorting():
-		reply = Reply{Text: s.sorts.Reply(request.Last())}
+		reply = Reply{Text: s.sorts.Reply(request.Messages[len(request.Messages)-2].Text(), request.Last())}
 	default:
 		reply = s.answer(request)
 	}

@@ -36,8 +36,12 @@ func Sort(ctx context.Context, v *window.View, cut window.Cut, ask Ask) (Sorted,
 		}
 		rest = rest[count:]
 	}
+	// Without the further answers the first sorting holds, and a withdrawal still stands after its rule.
+	err := confirmRules(ctx, passages, ask)
 	all := merged(settled(lastOf(v)), worthKeeping(passages, next))
-	err := markWithdrawn(ctx, all, lastOf(v), ask) // without its answer, a withdrawal still stands after its rule
+	if err == nil {
+		err = markWithdrawn(ctx, all, lastOf(v), ask)
+	}
 	read := chat.LastMessage(v.Path).Seq
 	return Sorted{Statements: all, Sorting: chat.Sorting{Settled: cut.Seq, Read: read}}, err
 }

@@ -48,7 +48,8 @@ func (k *talk) ask(_ context.Context, question statement.Question) (string, erro
 	if k.reply != "" {
 		return k.reply, nil
 	}
-	reply := k.sorts.Reply(question.Messages[len(question.Messages)-1].Text)
+	last := len(question.Messages) - 1
+	reply := k.sorts.Reply(question.Messages[last-1].Text, question.Messages[last].Text)
 	if question.Schema != nil {
 		return "Here you are: " + reply, nil
 	}
@@ -140,10 +141,21 @@ func TestNonsenseCostsOneQuestionAndIsNotPresentedAsRules(t *testing.T) {
 	}
 }
 
+func TestTalkThatIsTakenForRulesOnlyInTheListPushesNoFactOut(t *testing.T) {
+	k := &talk{t: t, sorts: lab.Sorts{"cashews": "fact", "slugs": "rule: garden reports"}}
+	k.say("Ines is allergic to cashews, and must never be given any.")
+	for i := range 20 {
+		k.say("The slugs always get hosta " + strconv.Itoa(i) + ".")
+	}
+	shown := k.compact()
+	lab.Contains(t, shown, "- Ines is allergic")
+	lab.Lacks(t, shown, "Standing instructions")
+}
+
 func TestNonsenseAboutATopicEndsTheQuestions(t *testing.T) {
 	k := &talk{t: t, sorts: lab.Sorts{"Use": "rule"}}
 	shown := k.say("Use French.", "Use tabs.", "Use metres.").compact()
-	lab.Equal(t, "questions", k.questions, 2)
+	lab.Equal(t, "questions: the list, each rule again, and one topic", k.questions, 5)
 	lab.Contains(t, shown, "- Use French.\n- Use tabs.\n- Use metres.")
 }
 
