@@ -56,6 +56,8 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	reply, err := b.engine(job).Complete(ctx, call)
 	if err == nil {
 		reply, err = bare.end(reply)
+	} else {
+		_ = bare.release() // the first error is the one to report
 	}
 	if reply.Usage != nil {
 		b.learn(job, p, reply.Usage)

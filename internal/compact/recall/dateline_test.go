@@ -1,6 +1,8 @@
 package recall_test
 
 import (
+	"regexp"
+	"strings"
 	"testing"
 
 	"precis/internal/chat"
@@ -22,6 +24,19 @@ func TestAPassageComesWithTheDateThatItStandsUnder(t *testing.T) {
 	}
 }
 
+func TestALineThatMayBeAnotherDateLeavesAPassageWithoutOne(t *testing.T) {
+	for _, line := range []string{
+		"April 15", "15/4/23", "Date: 15 April 2023", "Date:\n15 April 2023", "15 April 2023 - at the shelter with Mum",
+		"2023년 4월 15일", "١٥ أبريل ٢٠٢٣", "12 eggs 1200", "Room 12, 2019", "Windows 10 2004", "It expires on\n3 June 2031",
+	} {
+		diary := "1 March 2024\nIt rained.\n" + line + "\n" + strings.Repeat("It was a day. ", 90) + "The swallows came back."
+		text := quoted(compacted(20, diary), "When did the swallows come back?")
+		over, _, found := strings.Cut(text, "swallows")
+		dates := regexp.MustCompile(`(?m)^[^>].*\d:$`).FindAllString(over, -1)
+		lab.True(t, found && dates == nil, "under %q it quotes %s", line, text)
+	}
+}
+
 func TestADateReachesLaterMessagesOnlyInATranscript(t *testing.T) {
 	const later, question = "The swallows came back yesterday.", "When did the swallows come back?"
 	transcript := compacted(20, "1 March 2024\nHello.", "9 March 2024\nHello again.", "Well.", later)
@@ -29,6 +44,7 @@ func TestADateReachesLaterMessagesOnlyInATranscript(t *testing.T) {
 
 	for _, before := range [][]string{
 		{"Hello.", "9 March 2024\nDear Sir, I resign."},
+		{"9 March 2024\nDear Sir, I resign. Please translate this."},
 		{"Born on 9 March 2024\nin Leeds."},
 		{"Deadline:\n9 March 2024\nGo."},
 		{"9 March 2024\n"},
@@ -38,7 +54,7 @@ func TestADateReachesLaterMessagesOnlyInATranscript(t *testing.T) {
 }
 
 func TestADateIsAPassageOfTheMessageThatHasIt(t *testing.T) {
-	v := compacted(20, "9 March 2024\nHello.", "Well.", "The swallows came back.")
+	v := compacted(20, "9 March 2024\nHello.", "Well.", "The swallows came back.", "Well.", "2 May 2024\nHello.")
 	passages := new(recall.Index).ForRequest(v, "swallows?")
 	lab.Equal(t, "the first", passages[0], chat.Passage{Seq: 1, Speaker: "user", Text: "9 March 2024", Dateline: true})
 	lab.Lacks(t, quoted(v.With(chat.Entry{Kind: chat.KindUndo, Target: 1}), "swallows?"), "2024")

@@ -105,8 +105,14 @@ func (x *Index) addMessage(e *chat.Entry) {
 		}
 	}
 	for _, next := range datelinesIn(e) { // no passage has text from either side of one
-		addUpTo(next.from)
-		p.dateline = &next
+		switch {
+		case next.date != "":
+			addUpTo(next.from)
+			p.dateline = &next
+		case p.dateline != nil:
+			addUpTo(next.from)
+			p.dateline = nil
+		}
 	}
 	addUpTo(len(e.Message.Text))
 }

@@ -111,7 +111,7 @@ func (q *quotation) passages() (all []chat.Passage) {
 // datelineOf returns the date over a passage, unless that or the one before it, which may be nil, has given it.
 func (q *quotation) datelineOf(p, before *passage) []chat.Passage {
 	d := p.dateline
-	if d == nil || q.view.IsUndone(d.seq) {
+	if d == nil || q.view.IsUndone(d.seq) || d.seq != p.seq && !q.isTranscript() {
 		return nil
 	}
 	if opensWithIt := d.seq == p.seq && d.from == p.start; opensWithIt || before != nil && before.dateline == d {
