@@ -70,6 +70,7 @@ type confider struct {
 	secrets int
 	history []chat.Message
 	id      string
+	thought string // the reasoning of its newest reply, which it may not send back
 }
 
 func (c *confider) secret() string {
@@ -108,6 +109,7 @@ func (c *confider) ask(headers ...string) string {
 	lab.True(c.s.t, response.StatusCode == http.StatusOK, "%d: %s", response.StatusCode, body)
 	c.id = response.Header.Get("Precis-Conversation")
 	reply := lab.Must(openai.ReadMessage(gjson.Get(body, "choices.0.message")))(c.s.t)[0]
+	c.thought = reply.Reasoning
 	if !c.thinks {
 		reply.Reasoning = ""
 	}
@@ -189,8 +191,9 @@ func TestNeitherEngineNorEmbedderGetsASecretThatTheClientLacks(t *testing.T) {
 					return c.reply(r)
 				})
 				request := c.ask()
-				sent = append(sent, request+encoded(c.history[len(c.history)-2]))
-				newest := sent[len(sent)-1:]
+				newest := []string{request + encoded(c.history[len(c.history)-2])}
+				// Reading ahead comes before the client has shown whether it sends that reply's reasoning back.
+				sent = append(sent, newest[0]+c.thought)
 				s.settle(c.id)
 				for _, r := range s.Requests(nil)[toEngine:] {
 					toEngine++
