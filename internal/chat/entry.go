@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -96,112 +95,6 @@ type Entry struct {
 	Ends       string          `json:"ends,omitempty"` // the ID of a rule
 	Usage      *Usage          `json:"usage,omitempty"`
 	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
-}
-
-// Passage is a quotation from an earlier message.
-type Passage struct {
-	Seq       int    `json:"seq"`
-	Speaker   string `json:"speaker"`        // a role or a tool
-	Name      string `json:"name,omitempty"` // of the speaker, where a client gave one
-	Date      string `json:"date,omitempty"` // the day on which it was said, in UTC, if that is known
-	Text      string `json:"text"`
-	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it; only older logs have one
-	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
-	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
-}
-
-// Clip shortens a message in the view to its two ends.
-type Clip struct {
-	Seq     int `json:"seq"`
-	Head    int `json:"head"`    // bytes kept from the start
-	Tail    int `json:"tail"`    // bytes kept from the end
-	Missing int `json:"missing"` // tokens left out between them; 0 lifts an earlier clip
-	// Files, if set, are all that is left out. Head and Tail then only say where the first starts and the last ends.
-	Files []File `json:"files,omitempty"`
-}
-
-// fitsAny reports whether c, made for one text, can shorten another.
-func (c Clip) fitsAny(text string) bool {
-	if c.Files != nil || c.Head < 0 || c.Tail < 0 || c.Head+c.Tail >= len(text) {
-		return false
-	}
-	return !SplitsNumber(text, c.Head) && !SplitsNumber(text, len(text)-c.Tail)
-}
-
-// File is the part of a message's text that holds one named file.
-type File struct {
-	Name  string `json:"name"`
-	Start int    `json:"start"` // in bytes
-	End   int    `json:"end"`
-}
-
-// Mask takes the bulk of some messages out of the view.
-type Mask struct {
-	Masked []Masked `json:"masked"`
-	Ledger string   `json:"ledger,omitempty"` // exact facts from what was masked; only older logs have one
-	Forced bool     `json:"forced,omitempty"` // nothing else made the prompt fit, so it holds in audit mode too
-	Before int      `json:"before"`           // tokens in the prompt
-	After  int      `json:"after"`
-}
-
-// Masked is one masked message. An observation becomes a placeholder; a reply loses its reasoning
-// and the long arguments of its calls.
-type Masked struct {
-	Seq    int `json:"seq"`
-	Tokens int `json:"tokens"` // the size of the original
-	Left   int `json:"left"`   // and of the text that the view keeps
-	// Findings are the lines of a result that stay under its placeholder.
-	Findings string `json:"findings,omitempty"`
-}
-
-// Compaction replaces the messages before a cut by a summary.
-type Compaction struct {
-	Cut      int    `json:"cut"`               // the first message of the tail
-	Request  int    `json:"request,omitempty"` // the user's request, if it lies before the cut
-	Brief    int    `json:"brief,omitempty"`   // an earlier request that is kept ahead of it
-	Summary  string `json:"summary"`
-	Ledger   string `json:"ledger,omitempty"`   // exact facts from before the cut
-	Standing string `json:"standing,omitempty"` // those of Statements that the model gets, as a list
-	Replaces int    `json:"replaces,omitempty"` // the compaction whose summary this one edits or regenerates
-	Edited   bool   `json:"edited,omitempty"`   // the user wrote the summary
-	// Trailing puts the summary after the tail, so that the edit only takes tokens out of the cached prompt.
-	Trailing bool   `json:"trailing,omitempty"`
-	Digest   string `json:"digest,omitempty"` // why code wrote the summary, if the model did not
-	Before   int    `json:"before"`           // tokens in the prompt
-	After    int    `json:"after"`
-	Usage    *Usage `json:"usage,omitempty"` // what the summary cost
-	// Statements are the user's rules and facts, oldest first.
-	Statements []Statement `json:"statements,omitempty"`
-	Sorting    Sorting     `json:"sorting,omitzero"`
-	// Opening is the messages before the cut that stay at the start of the prompt, in order.
-	// Request and Brief may be among them.
-	Opening []int `json:"opening,omitempty"`
-	// Journal makes the compaction a fold: the model was not asked, and Summary ends in lines that code wrote.
-	Journal *Journal `json:"journal,omitempty"`
-}
-
-// Journal describes the end of a fold's Summary, which has a line for each step.
-type Journal struct {
-	Start   int `json:"start"`             // the byte of Summary at which it starts
-	Since   int `json:"since"`             // the first message that it covers
-	Steps   int `json:"steps"`             // how many it lists
-	Request int `json:"request,omitempty"` // the user's latest request, if it is among the lines
-	// Settled is how many bytes of Summary stand before the tail all the same, if the compaction is Trailing.
-	Settled int `json:"settled,omitempty"`
-}
-
-// Parts returns the summary proper, and the journal that follows it. Either may be empty.
-func (c *Compaction) Parts() (summary, journal string) {
-	if c.Journal == nil {
-		return c.Summary, ""
-	}
-	summary = Head(c.Summary, c.Journal.Start)
-	return strings.TrimSpace(summary), c.Summary[len(summary):]
-}
-
-// Keeps reports whether the message numbered seq stays in view ahead of the cut.
-func (c *Compaction) Keeps(seq int) bool {
-	return seq == c.Request || seq == c.Brief || slices.Contains(c.Opening, seq)
 }
 
 // Said returns a new message entry.

@@ -1,0 +1,13 @@
+package chat
+
+// Passage is a quotation from an earlier message.
+type Passage struct {
+	Seq       int    `json:"seq"`
+	Speaker   string `json:"speaker"`        // a role or a tool
+	Name      string `json:"name,omitempty"` // of the speaker, where a client gave one
+	Date      string `json:"date,omitempty"` // the day on which it was said, in UTC, if that is known
+	Text      string `json:"text"`
+	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it; only older logs have one
+	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
+	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
+}
