@@ -46,6 +46,9 @@ type Message struct {
 	Usage  *Usage `json:"usage,omitempty"`  // what a reply cost
 }
 
+// IsGenerated reports whether m is a reply that the engine wrote for Précis, and not one that came with a history.
+func (m *Message) IsGenerated() bool { return m.Usage != nil }
+
 // MediaMark stands in a message's text where a picture or a sound goes.
 const MediaMark = "\ufffc"
 

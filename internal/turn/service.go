@@ -22,7 +22,7 @@ const thoughtRoom = 4096
 func (job Job) lapsed(path []chat.Entry) bool {
 	for _, e := range slices.Backward(path) {
 		if e.IsReply() {
-			return e.Message.Usage != nil && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
+			return e.Message.IsGenerated() && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
 		}
 	}
 	return false

@@ -198,7 +198,7 @@ func openingOf(path []chat.Entry, undone map[int]bool) []*chat.Entry {
 			first = append(first, e)
 		}
 	}
-	spoke := slices.IndexFunc(first, func(e *chat.Entry) bool { return e.Message.Usage != nil })
+	spoke := slices.IndexFunc(first, func(e *chat.Entry) bool { return e.Message.IsGenerated() })
 	prepared := func(e *chat.Entry) bool { return e.Message.Role == chat.System || isStock(e.Message) }
 	if spoke < 0 || !slices.ContainsFunc(first[:spoke], prepared) {
 		return nil
@@ -208,7 +208,7 @@ func openingOf(path []chat.Entry, undone map[int]bool) []*chat.Entry {
 
 // isStock reports whether m is a short reply that no model was asked for.
 func isStock(m *chat.Message) bool {
-	return m.Role == chat.Assistant && m.Usage == nil && len(m.Calls) == 0 && len(m.Text) <= longestStock
+	return m.Role == chat.Assistant && !m.IsGenerated() && len(m.Calls) == 0 && len(m.Text) <= longestStock
 }
 
 // briefBefore returns the request before index that set an agent's task, if the latest one is shorter, and so may
