@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/pflag"
+
 	"precis/internal/server/web"
 	"precis/internal/store"
 )
@@ -27,14 +29,14 @@ type accessOptions struct {
 	reverseProxies       []netip.Prefix
 }
 
-func (f *flags) access() *accessOptions {
+func addAccessFlags(f *pflag.FlagSet) *accessOptions {
 	o := new(accessOptions)
-	f.StringVar(&o.listen, "listen", usualListen, "`HOST:PORT` where to serve")
+	f.StringVar(&o.listen, "listen", usualListen, "the `HOST:PORT` to serve at")
 	f.StringVar(&o.token, "token", "",
-		"`TOKEN` what every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
+		"the `TOKEN` that every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
 	f.StringVar(&o.hosts, "hosts", "",
-		"`NAMES` the names, with commas, by which the server is reached besides localhost and its addresses")
-	f.Func("reverse-proxies", "`ADDRESSES` the addresses or networks, with commas, whose X-Forwarded-For is believed",
+		"the `NAMES`, comma-separated, by which the server is reached besides localhost and its addresses")
+	f.Func("reverse-proxies", "the `ADDRESSES` or networks, comma-separated, whose X-Forwarded-For is trusted",
 		o.addReverseProxies)
 	return o
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
+
 	"precis/internal/chat"
 	"precis/internal/cli/bench"
 	"precis/internal/compact/window"
@@ -21,9 +23,8 @@ import (
 	"precis/views"
 )
 
-const benchUsage = `precis bench [flags] FILE…
-
-Replays conversations under each policy, and reports what the engine would have to do. No model is run.
+const benchHelp = `Replays conversations under each policy, and reports what the engine would have to do.
+No model is run.
 With --engine, its vocabulary, template and window are used; else --tokenizer or an estimate, and --window.`
 
 // usualPicture is the tokens that a picture is taken to cost where there is no engine to ask.
@@ -36,23 +37,31 @@ var benchPolicies = []struct{ name, changes string }{
 	{"off", `{"masking":"off"}`},
 }
 
-func benchCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(benchUsage)
-	engine := f.engine()
-	policy := f.policy()
-	out := f.String("report", "precis-bench.html", "`FILE` where to write the report")
-	files, err := f.parse(args, std.out)
-	if err != nil {
-		return err
-	}
+// benchOptions are the command's flags.
+type benchOptions struct {
+	engine *engineOptions
+	policy policyFlags
+	report string
+}
+
+func benchCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "bench FILE…", Short: "Replay conversations under each policy", Long: benchHelp}
+	f := cmd.Flags()
+	o := &benchOptions{engine: addEngineFlags(f), policy: addPolicyFlags(f)}
+	f.StringVar(&o.report, "report", "precis-bench.html", "the `FILE` to write the report to")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error { return o.run(cmd.Context(), files, std) }
+	return cmd
+}
+
+func (o *benchOptions) run(ctx context.Context, files []string, std streams) error {
 	if len(files) == 0 {
 		return errors.New("name at least one file of conversations; see precis bench --help")
 	}
-	rules, err := engine.rules(ctx, std)
+	rules, err := o.engine.rules(ctx, std)
 	if err != nil {
 		return err
 	}
-	rules.Policy, err = window.Default().With(policy())
+	rules.Policy, err = window.Default().With(o.policy.changes())
 	if err != nil {
 		return err
 	}
@@ -69,7 +78,7 @@ func benchCommand(ctx context.Context, args []string, std streams) error {
 	if prices := rules.Model.Prices; prices.Fresh > 0 && b.recorded != nil {
 		b.report.Bills = append(b.report.Bills, "as recorded: Paid "+views.Bill(prices, b.recorded...))
 	}
-	return writeBench(b.report, b.all, rules.Model.Prices, *out, std)
+	return writeBench(b.report, b.all, rules.Model.Prices, o.report, std)
 }
 
 // benchRun gathers the results of every conversation under every policy.

@@ -4,13 +4,15 @@ package cli
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
 )
 
 // streams are the program's standard input, output and error.
@@ -19,61 +21,59 @@ type streams struct {
 	out, err io.Writer
 }
 
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // Main runs the command that the program's arguments name. If that fails, it ends the process.
 func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	err := run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
-	if status, ofAgent := errors.AsType[exitStatus](err); ofAgent {
+	cobra.MousetrapHelpText = "" // on Windows, a double click starts the server
+	err := rootCommand(streams{os.Stdin, os.Stdout, os.Stderr}).ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
-	if err != nil && !errors.Is(err, flag.ErrHelp) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "precis:", err)
 		os.Exit(1)
 	}
 }
 
-// command is one of the program's commands. It defines its flags and parses them before it does anything else.
-type command func(ctx context.Context, args []string, std streams) error
+// rootCommand returns the server's command, with all others under it.
+func rootCommand(std streams) *cobra.Command {
+	root := serveCommand(std)
+	root.AddCommand(
+		launchCommand(std), chatCommand(std),
+		importCommand(std), exportCommand(std), backupCommand(std), copyCommand(std),
+		doctorCommand(std), benchCommand(std), evalCommand(std),
+	)
+	root.PersistentFlags().String("config", defaultConfigFile(),
+		"the settings `FILE`, with lines such as: engine = 127.0.0.1:8080")
+	root.PreRunE = loadSettings
+	for _, cmd := range root.Commands() {
+		cmd.PreRunE = loadSettings
+	}
+	root.AddCommand(completionCommand(std))
 
-// commands returns, by name, those other than the server.
-func commands() map[string]command {
-	return map[string]command{
-		"backup": backupCommand,
-		"bench":  benchCommand,
-		"chat":   chatCommand,
-		"copy":   copyCommand,
-		"doctor": doctorCommand,
-		"eval":   evalCommand,
-		"export": exportCommand,
-		"import": importCommand,
-		"launch": launchCommand,
-	}
-}
+	root.Version = version()
+	root.SetVersionTemplate("precis {{.Version}}\n")
+	root.AddCommand(&cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Run:   func(*cobra.Command, []string) { _, _ = fmt.Fprintln(std.out, "precis", root.Version) },
+	})
 
-func run(ctx context.Context, args []string, std streams) error {
-	if len(args) == 0 {
-		return serve(ctx, args, std)
-	}
-	name := args[0]
-	if named, ok := commands()[name]; ok {
-		return named(ctx, args[1:], std)
-	}
-	switch name {
-	case "completion":
-		return completion(args[1:], std)
-	case "help":
-		return run(ctx, append(args[1:], "--help"), std)
-	case "version", "-version", "--version":
-		_, err := fmt.Fprintln(std.out, "precis", version())
-		return err
-	}
-	return serve(ctx, args, std)
+	root.SilenceErrors = true // Main prints them
+	root.SilenceUsage = true
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see --help", err) })
+	return root
 }
 
 // version returns the tag or commit that the program was built from.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(unknown)"

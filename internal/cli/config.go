@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,13 +10,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"precis/internal/text/plain"
 )
 
-// valueShape takes a value out of its quotes, and leaves out a comment after it.
-var valueShape = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$`)
+// loadSettings sets the flags that the command line left out: from the environment, as --engine-key from
+// PRECIS_ENGINE_KEY, and else from the settings file.
+func loadSettings(cmd *cobra.Command, _ []string) error {
+	if err := loadEnvironment(cmd.Flags()); err != nil {
+		return err
+	}
+	return loadConfigFile(cmd)
+}
 
-func usualConfig() string {
+func loadEnvironment(flags *pflag.FlagSet) (failures error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "PRECIS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(variable)
+		isBuiltIn := flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil // --help and --version
+		if value == "" || flag.Changed || isBuiltIn {
+			return
+		}
+		flag.Changed = true
+		if err := flag.Value.Set(value); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s cannot be %q: %w", variable, value, err))
+		}
+	})
+	return failures
+}
+
+func defaultConfigFile() string {
 	dir, err := os.UserConfigDir()
 	if err != nil {
 		return ""
@@ -23,58 +49,61 @@ func usualConfig() string {
 	return filepath.Join(dir, "precis", "config")
 }
 
-// readConfig sets, from the settings file, the flags that are not set yet.
-func (f *flags) readConfig() error {
-	given := f.given()
-	content, err := os.ReadFile(f.config)
-	if err != nil && !given["config"] {
-		return nil // there need be none
+func loadConfigFile(cmd *cobra.Command) error {
+	config := cmd.Flag("config")
+	path := config.Value.String()
+	content, err := os.ReadFile(path)
+	if err != nil && !config.Changed {
+		return nil // the default file is optional
 	} else if err != nil {
 		return fmt.Errorf("--config cannot be read: %w", err)
 	}
 	text, err := plain.Text(content)
 	if err != nil {
-		return fmt.Errorf("%s cannot be read: %w", f.config, err)
+		return fmt.Errorf("%s cannot be read: %w", path, err)
 	}
-	known := allSettings()
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		if err := f.setLine(line, given, known); err != nil {
-			return fmt.Errorf("%s, line %d: %w", f.config, i+1, err)
+		if err := loadConfigLine(cmd, line); err != nil {
+			return fmt.Errorf("%s, line %d: %w", path, i+1, err)
 		}
 	}
 	return nil
 }
 
-// allSettings returns the flags of every command, since they all share one settings file.
-func allSettings() []string {
-	names := command(serve).flagNames()
-	for _, c := range commands() {
-		names = append(names, c.flagNames()...)
-	}
-	return names
-}
+// configValue captures a value without its quotes or a trailing comment.
+var configValue = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?$`)
 
-func (f *flags) setLine(line string, given map[string]bool, known []string) error {
+// loadConfigLine applies a line "name = value". All commands share the file, so a flag of another one is skipped.
+// It does not mark the flag as changed, so that a line such as "engine" may repeat.
+func loadConfigLine(cmd *cobra.Command, line string) error {
 	name, value, found := strings.Cut(line, "=")
+	if !found {
+		return fmt.Errorf("it has no %q; write: name = value", "=")
+	}
 	name = strings.ToLower(strings.ReplaceAll(strings.Trim(name, "- \t"), "_", "-"))
 	value = strings.TrimSpace(value)
-	if forms := valueShape.FindStringSubmatch(value); forms != nil {
-		value = cmp.Or(forms[1:]...)
+	if groups := configValue.FindStringSubmatch(value); groups != nil {
+		value = cmp.Or(groups[1:]...)
 	}
-	switch {
-	case !found:
-		return fmt.Errorf("it has no %q; write: name = value", "=")
-	case !slices.Contains(known, name):
+	if !hasFlag(cmd.Root(), name) {
 		return fmt.Errorf("there is no setting %q; see --help", name)
-	case f.Lookup(name) == nil || given[name]:
+	}
+	flag := cmd.Flag(name)
+	if flag == nil || flag.Changed {
 		return nil
 	}
-	if err := f.Set(name, value); err != nil {
+	if err := flag.Value.Set(value); err != nil {
 		return fmt.Errorf("%s cannot be %q: %w", name, value, err)
 	}
 	return nil
+}
+
+// hasFlag reports whether cmd, or any command under it, has a flag of that name.
+func hasFlag(cmd *cobra.Command, name string) bool {
+	return cmd.Flag(name) != nil ||
+		slices.ContainsFunc(cmd.Commands(), func(sub *cobra.Command) bool { return hasFlag(sub, name) })
 }

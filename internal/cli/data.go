@@ -7,17 +7,19 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/spf13/pflag"
+
 	"precis/internal/store"
 )
 
 // dataOptions say where the conversations are kept.
 type dataOptions struct{ dir, url string }
 
-func (f *flags) data() *dataOptions {
+func addDataFlags(f *pflag.FlagSet) *dataOptions {
 	o := new(dataOptions)
-	f.StringVar(&o.dir, "data", dataDir(), "`DIR` the folder that holds the conversations")
+	f.StringVar(&o.dir, "data", dataDir(), "the folder `DIR` that holds the conversations")
 	f.StringVar(&o.url, "database", "",
-		"`URL` a PostgreSQL database that holds them instead, and that several servers may share")
+		"the `URL` of a PostgreSQL database that holds them instead, and that several servers may share")
 	return o
 }
 

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/engine/install"
@@ -43,26 +45,26 @@ type engineOptions struct {
 // helperOptions name an engine that helps the main one.
 type helperOptions struct{ url, model string }
 
-func (f *flags) engine() *engineOptions {
+func addEngineFlags(f *pflag.FlagSet) *engineOptions {
 	o := &engineOptions{findAt: install.UsualAddresses()}
-	f.Func("engine", "`URL` llama-server or another engine; it may repeat; without it, one is found or started",
+	f.Func("engine", "the `URL` of llama-server or another engine; it may repeat (default one is found or started)",
 		func(value string) error {
 			o.urls = append(o.urls, strings.Split(value, ",")...)
 			return nil
 		})
-	f.Func("find-at", "`URLS` where to look for a running engine, comma-separated, or none "+
+	f.Func("find-at", "the `URLS` at which to look for a running engine, comma-separated, or none "+
 		"(default this machine's ports 9931, 8080, 11434 and 1234)", o.setFindAt)
-	f.StringVar(&o.key, "engine-key", "", "`KEY` the engine's API key")
+	f.StringVar(&o.key, "engine-key", "", "the engine's API `KEY`")
 	f.BoolVar(&o.clientKeys, "client-keys", false, "pass each proxy client's own key or login on to the engine")
-	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "`TIME` how long the engine may send nothing")
+	f.DurationVar(&o.stall, "engine-timeout", 5*time.Minute, "the `TIME` for which the engine may send nothing")
 	f.BoolVar(&o.separateSlots, "separate-slots", false, "the engine's slots share no buffer, as with its --parallel")
 	f.StringVar(&o.model, "model", "",
-		"`NAME` a name on Hugging Face, or the path of a GGUF, to start an engine with; with --engine, one of its models")
+		"a `NAME` on Hugging Face, or the path of a GGUF, to start an engine with; with --engine, one of its models")
 	f.IntVar(&o.window, "window", 0,
-		"`TOKENS` the window of an engine that is started (default what suits the memory), or of one that does not tell")
+		"the window, in `TOKENS`, of an engine that is started or does not report it (default what suits the memory)")
 	f.StringVar(&o.tokenizer, "tokenizer", "",
-		"`FILE` a GGUF or tokenizer.json, where the engine's model cannot be read from here")
-	f.Func("prices", "`F,C,O[,W]` the prices of a million fresh, cached and output tokens, and of writing them to the "+
+		"a GGUF or tokenizer.json `FILE`, where the engine's model cannot be read from here")
+	f.Func("prices", "the prices `F,C,O[,W]` of a million fresh, cached and output tokens, and of writing them to the "+
 		"cache, to keep the bill low", o.setPrices)
 	return o
 }
@@ -102,13 +104,13 @@ func (o *engineOptions) setPrices(value string) error {
 	return nil
 }
 
-// helpers adds the flags of the engines that help the main one.
-func (f *flags) helpers(o *engineOptions) {
-	f.StringVar(&o.summaries.url, "summary-engine", "", "`URL` an engine that writes the summaries")
-	f.StringVar(&o.summaries.model, "summary-model", "", "`NAME` the model that writes the summaries")
+// addHelperFlags adds the flags of the engines that help the main one.
+func (o *engineOptions) addHelperFlags(f *pflag.FlagSet) {
+	f.StringVar(&o.summaries.url, "summary-engine", "", "the `URL` of an engine that writes the summaries")
+	f.StringVar(&o.summaries.model, "summary-model", "", "the `NAME` of the model that writes the summaries")
 	f.StringVar(&o.embeddings.url, "embeddings", "",
-		"`URL` a server with /v1/embeddings, for recall by meaning, or off (default a small model that Précis runs)")
-	f.StringVar(&o.embeddings.model, "embeddings-model", "", "`NAME` the model to ask it for")
+		"the `URL` of a server with /v1/embeddings, for recall by meaning, or off (default a model that Précis runs)")
+	f.StringVar(&o.embeddings.model, "embeddings-model", "", "the `NAME` of the model to ask it for")
 }
 
 // client returns a client without a key.

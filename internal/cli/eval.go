@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,16 +10,15 @@ import (
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
 
 	"precis/internal/cli/eval"
 	"precis/internal/compact/window"
 	"precis/internal/turn"
 )
 
-const evalUsage = `precis eval [flags] [FILE…]
-
-Plants facts, rules, corrections and open questions in a long conversation, compacts it ten times, and asks your
-model about each. It reports whether each fact was in the prompt, and whether the answer was right.
+const evalHelp = `Plants facts, rules, corrections and open questions in a long conversation, compacts it ten times,
+and asks your model about each. It reports whether each fact was in the prompt, and whether the answer was right.
 With --story steps it is an agent's run instead, and the questions are what was tried, what failed and what was decided.
 A FILE is a conversation of your own with questions about it, in JSON:
   {"messages": [{"role": "user", "content": "…"}, …],
@@ -35,33 +33,34 @@ result. For these, start the engine with --ctx-size 8192 --parallel 1.`
 // evalOptions are the command's flags.
 type evalOptions struct {
 	engine           *engineOptions
-	policy           func() json.RawMessage
+	policy           policyFlags
 	jobs             *jobOptions
 	seed, every      int
 	story, set, arms string
 	verbose          bool
 }
 
-func evalCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(evalUsage)
-	o := &evalOptions{engine: f.engine(), policy: f.policy(), jobs: f.jobs()}
-	f.helpers(o.engine)
-	f.IntVar(&o.seed, "seed", 1, "`N` the seed that chooses the values and the order")
-	f.StringVar(&o.set, "cases", "all", "`SET` the cases to ask about: all, seen or unseen")
-	f.IntVar(&o.every, "every", 1, "`N` ask only every so many of the questions")
-	f.StringVar(&o.story, "story", "talk", "`STORY` what is tested: talk, an agent's steps, or jobs that the model does")
-	f.StringVar(&o.arms, "arms", "", "`ARMS` the arms to compare, comma-separated; all of the story's if not given")
+func evalCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "eval [FILE…]", Short: "Test what your model gets right under each policy", Long: evalHelp}
+	f := cmd.Flags()
+	o := &evalOptions{engine: addEngineFlags(f), policy: addPolicyFlags(f), jobs: addJobFlags(f)}
+	o.engine.addHelperFlags(f)
+	f.IntVar(&o.seed, "seed", 1, "the seed `N` that chooses the values and the order")
+	f.StringVar(&o.set, "cases", "all", "the `SET` of cases to ask about: all, seen or unseen")
+	f.IntVar(&o.every, "every", 1, "ask only one question in `N`")
+	f.StringVar(&o.story, "story", "talk", "the `STORY` to test: talk, an agent's steps, or jobs that the model does")
+	f.StringVar(&o.arms, "arms", "", "the `ARMS` to compare, comma-separated (default all of the story's)")
 	f.BoolVar(&o.verbose, "verbose", false, "print each reply, and whether it was right")
-	files, err := f.parse(args, std.out)
-	switch {
-	case err != nil:
-		return err
-	case len(files) > 0 && !strings.EqualFold(o.story, "talk"):
-		return errors.New("give --story or files, not both")
-	case strings.EqualFold(o.story, jobsStory):
-		return evalJobs(ctx, o, std)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		switch {
+		case len(files) > 0 && !strings.EqualFold(o.story, "talk"):
+			return errors.New("give --story or files, not both")
+		case strings.EqualFold(o.story, jobsStory):
+			return evalJobs(cmd.Context(), o, std)
+		}
+		return evalProbes(cmd.Context(), o, files, std)
 	}
-	return evalProbes(ctx, o, files, std)
+	return cmd
 }
 
 // evalProbes is precis eval for the stories that end in questions.
@@ -74,7 +73,7 @@ func evalProbes(ctx context.Context, o *evalOptions, files []string, std streams
 	if err != nil {
 		return err
 	}
-	blank, view, err := newTest(ctx, o.engine, o.policy(), std)
+	blank, view, err := newTest(ctx, o.engine, o.policy.changes(), std)
 	if err != nil {
 		return err
 	}

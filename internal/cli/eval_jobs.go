@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"precis/internal/chat"
 	"precis/internal/cli/eval"
 	"precis/internal/text/plain"
@@ -21,12 +23,12 @@ type jobOptions struct {
 	names         string
 }
 
-func (f *flags) jobs() *jobOptions {
+func addJobFlags(f *pflag.FlagSet) *jobOptions {
 	const usualWindow = 2048
 	o := new(jobOptions)
-	f.IntVar(&o.seeds, "seeds", 1, "`N` how many seeds the jobs are done with, from --seed on")
-	f.IntVar(&o.window, "small-window", usualWindow, "`TOKENS` the window that the jobs are too long for")
-	f.StringVar(&o.names, "jobs", "", "`JOBS` the jobs to do, comma-separated: search, edit or change; all if not given")
+	f.IntVar(&o.seeds, "seeds", 1, "do the jobs with `N` seeds, from --seed on")
+	f.IntVar(&o.window, "small-window", usualWindow, "the window, in `TOKENS`, that the jobs are too long for")
+	f.StringVar(&o.names, "jobs", "", "the `JOBS` to do, comma-separated: search, edit or change (default all)")
 	return o
 }
 
@@ -58,7 +60,7 @@ func evalJobs(ctx context.Context, o *evalOptions, std streams) error {
 	if err != nil {
 		return err
 	}
-	test, _, err := newTest(ctx, o.engine, o.policy(), std)
+	test, _, err := newTest(ctx, o.engine, o.policy.changes(), std)
 	if err != nil {
 		return err
 	}

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"precis/internal/cli/launch"
 )
 
-var launchUsage = `precis launch [flags] AGENT [its arguments]
-
-Starts a coding agent that works through Précis, with its own compaction off: ` + launch.Names() + `.
-None of your settings files is changed.
+var launchHelp = `Starts a coding agent that works through Précis, with its own compaction off:
+` + launch.Names() + `. None of your settings files is changed.
 
 It uses the Précis at --listen. If there is none, it starts one with these flags, for as long as the agent runs.`
 
@@ -26,18 +26,24 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
-func launchCommand(ctx context.Context, args []string, std streams) error {
-	f, o := serveFlags()
-	f.usage = launchUsage
-	f.flagsComeFirst = true
-	rest, err := f.parse(args, std.out)
-	if err != nil {
-		return err
+func launchCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "launch [flags] AGENT [its arguments]",
+		Short: "Start a coding agent that works through the proxy",
+		Long:  launchHelp,
 	}
-	if len(rest) == 0 {
+	o := addServeFlags(cmd.Flags())
+	cmd.Flags().SetInterspersed(false) // flags after the agent's name are the agent's
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return launchAgent(cmd.Context(), o, args, std) }
+	return cmd
+}
+
+// launchAgent runs the agent that args[0] names, with the other arguments, against a running server or a new one.
+func launchAgent(ctx context.Context, o *serveOptions, args []string, std streams) error {
+	if len(args) == 0 {
 		return errors.New("name an agent, one of " + launch.Names())
 	}
-	agent, err := launch.Named(rest[0])
+	agent, err := launch.Named(args[0])
 	if err != nil {
 		return err
 	}
@@ -64,7 +70,7 @@ func launchCommand(ctx context.Context, args []string, std streams) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	target := launch.Target{URL: server.url(), Key: server.token, Model: model.name, OwnAccount: model.clientKeys}
-	command, err := agent.Command(program, target, dir, withoutSeparator(rest[1:]))
+	command, err := agent.Command(program, target, dir, withoutSeparator(args[1:]))
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"precis/internal/engine"
 	"precis/internal/engine/install"
 	"precis/internal/engine/startup"
@@ -13,14 +15,14 @@ import (
 	"precis/internal/turn"
 )
 
-// launcher adds the flags of an engine that Précis starts.
-func (f *flags) launcher(o *engineOptions) {
-	f.Func("gpu", "`KIND` what an engine that is started computes with: auto, cuda, vulkan, metal or off (default auto)",
+// addLauncherFlags adds the flags of an engine that Précis starts.
+func (o *engineOptions) addLauncherFlags(f *pflag.FlagSet) {
+	f.Func("gpu", "the `KIND` of GPU for an engine that is started: auto, cuda, vulkan, metal or off (default auto)",
 		func(value string) (err error) {
 			o.gpu, err = install.ParseGPU(value)
 			return err
 		})
-	f.Func("releases", "`URL` a mirror of llama.cpp's releases, laid out as GitHub's API",
+	f.Func("releases", "the `URL` of a mirror of llama.cpp's releases, laid out as GitHub's API",
 		func(value string) (err error) {
 			o.releases, err = serverURL(value, "--releases")
 			return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,6 +9,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"precis/internal/agent"
 	"precis/internal/agent/tool"
@@ -23,23 +25,10 @@ import (
 	"precis/internal/turn/settings"
 )
 
-const serveUsage = `Précis is a chat, an agent and a proxy for llama-server
-in which a conversation never runs out of window.
+const serveHelp = `Précis is a chat, an agent and a proxy for llama-server
+in which a conversation never runs out of window. Without a command, it serves the chat, the API and the proxy.
 
-  precis [flags]    serve the chat, the API and the proxy
-  precis launch     start a coding agent that works through the proxy
-  precis chat       chat in the terminal
-  precis import     import conversations from other programs
-  precis export     write a conversation as JSON or Markdown
-  precis backup     copy the conversations, also while the server runs
-  precis copy       copy a data folder into PostgreSQL
-  precis doctor     check the engine and the data folder
-  precis bench      replay conversations under each policy
-  precis eval       test what your model gets right under each policy
-  precis completion print the completion script for bash, zsh or fish
-  precis --version
-
-Each command has its own --help.`
+Each flag of each command may also be set in the environment, as --data by PRECIS_DATA, or in the settings file.`
 
 const defaultSystem = "You are a helpful assistant. Answer in the user's language."
 
@@ -47,7 +36,7 @@ const defaultSystem = "You are a helpful assistant. Answer in the user's languag
 type serveOptions struct {
 	engine               *engineOptions
 	data                 *dataOptions
-	policy               func() json.RawMessage
+	policy               policyFlags
 	access               *accessOptions
 	workspace, logFormat string
 	system, mcp          string
@@ -56,33 +45,38 @@ type serveOptions struct {
 	web                  tool.Web
 }
 
-func serveFlags() (*flags, *serveOptions) {
-	f := newFlags(serveUsage)
-	o := &serveOptions{engine: f.engine(), data: f.data(), policy: f.policy(), access: f.access()}
-	f.helpers(o.engine)
-	f.launcher(o.engine)
-	f.slots(o.engine)
-	f.StringVar(&o.logFormat, "log-format", "text", "`FORMAT` the log's format: text or json")
+func addServeFlags(f *pflag.FlagSet) *serveOptions {
+	o := &serveOptions{
+		engine: addEngineFlags(f),
+		data:   addDataFlags(f),
+		policy: addPolicyFlags(f),
+		access: addAccessFlags(f),
+	}
+	o.engine.addHelperFlags(f)
+	o.engine.addLauncherFlags(f)
+	o.engine.addSlotFlags(f)
+	f.StringVar(&o.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
 	f.StringVar(&o.workspace, "workspace", "",
-		"`DIR` the folder in which the model's tools work; without it there are no file tools")
-	f.StringVar(&o.system, "system", defaultSystem, "`TEXT` the system prompt")
-	f.StringVar(&o.mcp, "mcp", "", "`FILE` a JSON file with the usual mcpServers")
+		"the folder `DIR` in which the model's tools work; without it there are no file tools")
+	f.StringVar(&o.system, "system", defaultSystem, "the `TEXT` of the system prompt")
+	f.StringVar(&o.mcp, "mcp", "", "a JSON `FILE` with the usual mcpServers")
 	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")
-	f.IntVar(&o.maxSteps, "max-steps", agent.DefaultMaxSteps, "`N` the most model calls in one turn")
-	f.StringVar(&o.web.SearXNG, "searxng", "", "`URL` a SearXNG server; without it there are no web tools")
+	f.IntVar(&o.maxSteps, "max-steps", agent.DefaultMaxSteps, "make at most `N` model calls in one turn")
+	f.StringVar(&o.web.SearXNG, "searxng", "", "the `URL` of a SearXNG server; without it there are no web tools")
 	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
-	return f, o
+	return o
 }
 
-func serve(ctx context.Context, args []string, std streams) error {
-	f, o := serveFlags()
-	rest, err := f.parse(args, std.out)
-	if err != nil {
-		return err
-	} else if len(rest) > 0 {
-		return fmt.Errorf("there is no command %q; see --help", rest[0])
+func serveCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "precis", Long: serveHelp, Args: cobra.ArbitraryArgs}
+	o := addServeFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("there is no command %q; see --help", args[0])
+		}
+		return o.run(cmd.Context(), std)
 	}
-	return o.run(ctx, std)
+	return cmd
 }
 
 // run serves until ctx ends.
@@ -137,7 +131,7 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defaults, err := settings.LoadDefaults(ctx, database, builtInPolicy(tools), a.policy())
+	defaults, err := settings.LoadDefaults(ctx, database, builtInPolicy(tools), a.policy.changes())
 	if err != nil {
 		return err
 	}

@@ -9,17 +9,17 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
 )
 
 // usualSlotBudget holds about four full windows of 16,384 tokens of a model with four billion weights.
 const usualSlotBudget = 8 * humanize.GByte
 
-// slots adds the flags of the saved slots.
-func (f *flags) slots(o *engineOptions) {
+func (o *engineOptions) addSlotFlags(f *pflag.FlagSet) {
 	o.slotBudget = usualSlotBudget
-	f.Func("saved-slots", "`SIZE` the disk for the engine's caches, which then outlast a restart, or off (default 8GB)",
+	f.Func("saved-slots", "the `SIZE` on disk of the engine's caches, which outlast a restart, or off (default 8GB)",
 		o.setSlotBudget)
-	f.Func("slot-folder", "`DIR` your own engine's --slot-save-path, so that saved slots can be checked and deleted",
+	f.Func("slot-folder", "your own engine's --slot-save-path `DIR`, so that saved slots can be checked and deleted",
 		o.setSlotFolder)
 }
 

@@ -9,31 +9,35 @@ import (
 	"os/signal"
 	"strings"
 
+	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
 	"precis/internal/cli/terminal"
 	"precis/internal/text/plain"
 )
 
-const chatUsage = `precis chat [flags] [ID]
-
-Chats in the terminal, in a new conversation or in the one with that id. In a pipe, each line is a message,
-and only the replies go to standard output.
+const chatHelp = `Chats in the terminal, in a new conversation or in the one with that id.
+In a pipe, each line is a message, and only the replies go to standard output.
 
 ` + terminal.Help
 
-func chatCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(chatUsage)
+func chatCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "chat [ID]", Short: "Chat in the terminal", Long: chatHelp}
 	c := &terminal.Chat{Out: std.out, Err: std.err, Interactive: isTerminal(std.in) && isTerminal(std.out)}
-	f.StringVar(&c.Server, "server", "http://"+usualListen, "`URL` where Précis is")
-	f.StringVar(&c.Token, "token", "", "`TOKEN` the server's token")
-	f.StringVar(&c.Conversation, "conversation", "", "`ID` the conversation to resume")
-	ids, err := f.parse(args, std.out)
-	if err != nil {
-		return err
-	} else if len(ids) > 0 {
-		c.Conversation = ids[0]
+	f := cmd.Flags()
+	f.StringVar(&c.Server, "server", "http://"+usualListen, "the `URL` of Précis")
+	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
+	f.StringVar(&c.Conversation, "conversation", "", "the `ID` of the conversation to resume")
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		if len(ids) > 0 {
+			c.Conversation = ids[0]
+		}
+		return runChat(cmd.Context(), c, std)
 	}
+	return cmd
+}
+
+func runChat(ctx context.Context, c *terminal.Chat, std streams) (err error) {
 	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // the socket's will do
 	if c.Server, err = serverURL(address, "--server"); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
+	"github.com/spf13/cobra"
 
 	"precis/internal/chat"
 	"precis/internal/files/transfer"
@@ -23,20 +23,22 @@ import (
 	"precis/internal/text/plain"
 )
 
-const importUsage = `precis import [flags] FILE…
+const importHelp = `Imports exports of ChatGPT, Claude, Claude Code, Codex, LibreChat, llama.cpp's page, LM Studio,
+Open WebUI, pi, ShareGPT, SillyTavern and Précis, and lists of OpenAI or Anthropic messages: as JSON, JSON Lines,
+a ZIP or a folder. The report counts what was left out. It may run beside the server.`
 
-Imports exports of ChatGPT, Claude, Claude Code, Codex, LibreChat, llama.cpp's page, LM Studio, Open WebUI, pi,
-ShareGPT, SillyTavern and Précis, and lists of OpenAI or Anthropic messages: as JSON, JSON Lines, a ZIP or a folder.
-The report counts what was left out. It may run beside the server.`
+func importCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "import FILE…", Short: "Import conversations from other programs", Long: importHelp}
+	data := addDataFlags(cmd.Flags())
+	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		return importFiles(cmd.Context(), data, files, *asJSON, std)
+	}
+	return cmd
+}
 
-func importCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(importUsage)
-	data := f.data()
-	asJSON := f.Bool("json", false, "print the report as JSON")
-	files, err := f.parse(args, std.out)
-	if err != nil {
-		return err
-	} else if len(files) == 0 {
+func importFiles(ctx context.Context, data *dataOptions, files []string, asJSON bool, std streams) error {
+	if len(files) == 0 {
 		return errors.New("name at least one file; see precis import --help")
 	}
 	database, err := data.open(ctx)
@@ -51,7 +53,7 @@ func importCommand(ctx context.Context, args []string, std streams) error {
 	if len(report.Imported) == 0 && !slices.ContainsFunc(report.Skipped, isAlreadyHere) {
 		err = cmp.Or(err, errors.New("no conversation could be imported"))
 	}
-	if *asJSON {
+	if asJSON {
 		return errors.Join(err, json.NewEncoder(std.out).Encode(report), database.Close())
 	}
 	printReport(std.out, report)
@@ -105,26 +107,25 @@ func importBar(out io.Writer, file fs.FileInfo) *progressbar.ProgressBar {
 	)
 }
 
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+const exportHelp = `Writes a conversation to standard output.
+A run has its sub-agents and side requests with it, except as openai.`
+
+func exportCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "export ID", Short: "Write a conversation as JSON or Markdown", Long: exportHelp}
+	data := addDataFlags(cmd.Flags())
+	format := cmd.Flags().String("format", "precis",
+		"the format's `NAME`: precis, which loses nothing, openai or markdown")
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		if len(ids) != 1 {
+			return errors.New("give the id of one conversation, which ends its page's address")
+		}
+		return export(cmd.Context(), data, ids[0], *format, std)
+	}
+	return cmd
 }
 
-const exportUsage = `precis export [flags] ID
-
-Writes a conversation to standard output. A run has its sub-agents and side requests with it, except as openai.`
-
-func exportCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(exportUsage)
-	data := f.data()
-	format := f.String("format", "precis", "`NAME` the format: precis, which loses nothing, openai or markdown")
-	ids, err := f.parse(args, std.out)
-	if err == nil && len(ids) != 1 {
-		err = errors.New("give the id of one conversation, which ends its page's address")
-	}
-	if err == nil {
-		*format, err = transfer.CheckFormat(*format)
-	}
+func export(ctx context.Context, data *dataOptions, id, format string, std streams) error {
+	format, err := transfer.CheckFormat(format)
 	if err != nil {
 		return err
 	}
@@ -133,13 +134,13 @@ func exportCommand(ctx context.Context, args []string, std streams) error {
 		return err
 	}
 	defer func() { _ = database.Close() }() // nothing was written
-	c, err := transfer.Load(ctx, database, ids[0])
+	c, err := transfer.Load(ctx, database, id)
 	if err != nil {
 		return err
 	}
-	for _, omitted := range c.Omitted(*format) {
+	for _, omitted := range c.Omitted(format) {
 		_, _ = fmt.Fprintf(std.err, "precis: this format has no place for a sub-agent or side request; export %s by itself\n",
 			omitted.ID)
 	}
-	return c.Write(std.out, *format)
+	return c.Write(std.out, format)
 }

@@ -6,22 +6,25 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/spf13/cobra"
+
 	"precis/internal/chat"
 	"precis/internal/cli/doctor"
 	"precis/internal/text/plain"
 )
 
-const backupUsage = `precis backup [flags] DIR
+const backupHelp = `Copies the conversations into a new folder, also while the server runs.
+To restore, give that folder as --data.`
 
-Copies the conversations into a new folder, also while the server runs. To restore, give that folder as --data.`
+func backupCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "backup DIR", Short: "Copy the conversations, also while the server runs", Long: backupHelp}
+	data := addDataFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, dirs []string) error { return backup(cmd.Context(), data, dirs, std) }
+	return cmd
+}
 
-func backupCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(backupUsage)
-	data := f.data()
-	dirs, err := f.parse(args, std.out)
-	if err != nil {
-		return err
-	} else if len(dirs) != 1 {
+func backup(ctx context.Context, data *dataOptions, dirs []string, std streams) error {
+	if len(dirs) != 1 {
 		return errors.New("name the folder to write the backup to")
 	}
 	database, err := data.existing(ctx)
@@ -35,16 +38,22 @@ func backupCommand(ctx context.Context, args []string, std streams) error {
 	return err
 }
 
-const copyUsage = `precis copy --data DIR --database URL
+const copyHelp = `Copies the conversations of a data folder into PostgreSQL.
+The folder stays as it is, and the copy can be run again.`
 
-Copies the conversations of a data folder into PostgreSQL. The folder stays as it is, and the copy can be run again.`
+func copyCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "copy --data DIR --database URL",
+		Short: "Copy a data folder into PostgreSQL",
+		Long:  copyHelp,
+	}
+	data := addDataFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return copyToPostgres(cmd.Context(), data, std) }
+	return cmd
+}
 
-func copyCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(copyUsage)
-	data := f.data()
-	if _, err := f.parse(args, std.out); err != nil {
-		return err
-	} else if data.url == "" {
+func copyToPostgres(ctx context.Context, data *dataOptions, std streams) error {
+	if data.url == "" {
 		return errors.New("give the database to copy into with --database")
 	}
 	from, err := (&dataOptions{dir: data.dir}).existing(ctx)
@@ -60,17 +69,17 @@ func copyCommand(ctx context.Context, args []string, std streams) error {
 	return errors.Join(err, from.Close(), to.Close())
 }
 
-const doctorUsage = `precis doctor [flags]
+const doctorHelp = `Checks the engine, its template, vocabulary and cache, and the data folder, and says what to fix.`
 
-Checks the engine, its template, vocabulary and cache, and the data folder, and says what to fix.`
+func doctorCommand(std streams) *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check the engine and the data folder", Long: doctorHelp}
+	engine := addEngineFlags(cmd.Flags())
+	data := addDataFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), engine, data, std) }
+	return cmd
+}
 
-func doctorCommand(ctx context.Context, args []string, std streams) error {
-	f := newFlags(doctorUsage)
-	engine := f.engine()
-	data := f.data()
-	if _, err := f.parse(args, std.out); err != nil {
-		return err
-	}
+func runDoctor(ctx context.Context, engine *engineOptions, data *dataOptions, std streams) error {
 	var failed error
 	report := func(finding doctor.Finding) {
 		if finding.Level == doctor.Fail {
