@@ -120,3 +120,14 @@ func TestAWholeAnswerThatNeverComes(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnstreamedReplyThatBreaksOffIsNotTakenForAStart(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", strconv.Itoa(len(wholeReply)))
+		_, _ = io.WriteString(w, wholeReply[:20])
+	})
+	call := engine.Call{Request: engine.Request{Options: engine.Options{"stream": false}}}
+	reply, err := (&engine.Client{URL: url}).Complete(t.Context(), call)
+	lab.Fails(t, err, "answer broke off")
+	lab.True(t, engine.SafeToRetry(reply, err), "another replica may not take the call")
+}

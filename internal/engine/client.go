@@ -1,63 +1,64 @@
-// Package engine talks to llama-server, and to other engines in its place:
-// it learns the model, counts prompts, streams replies and queues for the engine.
+// Package engine is how the rest of Précis talks to an engine of any kind.
 //
-// A Client is what the rest of Précis holds. Each use of it finds the site, which is the engine at its present
-// address with all that was learned there. What is particular to one kind of engine is in a file of that name.
+// A Client finds out which kind of engine is at its address (detect.go), and then uses the backend.Backend for that
+// kind: llamacpp, llamaswap, ollama, openai or anthropic. The client itself does what is the same for all of them:
+// queueing (queue.go), retries (call.go), caching what was learned about a model (model.go), and measuring it
+// (stats.go). A Pool spreads conversations over replicas.
+//
+// Callers never ask which kind it is. They read the capabilities in a chat.Model, such as Estimated and Paid.
 package engine
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/engine/backend"
 )
 
-// usualStall is long enough for a slow CPU to read one batch of a prompt, after which llama-server reports progress.
-const usualStall = 5 * time.Minute
+// defaultStall is long enough for a slow CPU to read one batch of a prompt, after which llama-server reports progress.
+const defaultStall = 5 * time.Minute
 
-// Address says where an engine is, and which of its models to use.
-type Address struct {
-	URL, Key, Name string
-	Folder         string // its --slot-save-path, if that is known and can be reached from here
-}
-
-// Client is a connection to one engine. It is safe for concurrent use, and must not be copied.
+// Client is a connection to one engine. It is safe for concurrent use. It must not be copied, and its fields must not
+// change after the first use.
 type Client struct {
 	URL    string // such as http://127.0.0.1:8080
 	Key    string // the engine's API key, if it has one
 	Name   string // the model that the user named, for which no other is ever used; empty means the one that is loaded
 	Folder string // as in Address
-	// Locate, if set, is asked at every use in place of those four. Its error is what the user is told.
+	// Locate, if set, is called at every use, and replaces those four. Its error is shown to the user.
 	Locate func() (Address, error)
-	// Aside names a model that has another job, such as summaries. Being loaded does not make it the one to use.
+	// Aside names the model that writes summaries. It is never chosen as the default, even if it is loaded.
 	Aside string
 
-	// ClientKeys has each proxy client's own key or login go to the engine, in place of Key.
+	// ClientKeys sends each proxy client's own key or login to the engine, in place of Key.
 	ClientKeys bool
 
 	Stall time.Duration // how long the engine may send nothing; zero means five minutes
-	// SeparateSlots says that each slot has its own buffer, so that requests need not be admitted by size.
+	// SeparateSlots says that each slot has its own KV cache, so that calls need not be admitted by size.
 	SeparateSlots bool
-	// Window is for an engine other than llama-server, where it tells none or a smaller one is wanted.
+	// Window is for an engine other than llama-server, where it gives none or a smaller one is wanted.
 	Window int
-	// Estimate counts a text's tokens for an engine other than llama-server.
+	// Estimate counts a text's tokens for an engine that cannot.
 	Estimate func(string) int
 	Prices   chat.Prices
-	// Observe, if set, is told how each call went.
+	// Observe, if set, is told the outcome of each attempt at a call.
 	Observe func(Outcome)
 
-	transport http.RoundTripper // nil means the shared one
-	gate      gate
+	transport http.RoundTripper // for tests
+	queue     queue
 	mu        sync.Mutex
-	site      *site // as last located
+	endpoint  *endpoint // as last located
 }
 
-// locate returns the engine at the client's present address. A new address starts with nothing learned,
-// and requests that are still under way at the old one cannot teach it anything.
-func (c *Client) locate() (*site, error) {
+// locate returns the endpoint at the client's current address. A new address gets a new endpoint, so nothing that was
+// learned at the old one applies, and requests still under way there cannot affect it.
+func (c *Client) locate() (*endpoint, error) {
 	address := Address{URL: c.URL, Key: c.Key, Name: c.Name, Folder: c.Folder}
 	if c.Locate != nil {
 		var err error
@@ -67,19 +68,128 @@ func (c *Client) locate() (*site, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.site == nil || c.site.Address != address {
-		c.site = newSite(c, address)
+	if c.endpoint == nil || c.endpoint.Address != address {
+		c.endpoint = newEndpoint(backend.Config{
+			Address:      address,
+			SummaryModel: c.Aside,
+			ClientKeys:   c.ClientKeys,
+			Window:       c.Window,
+			Timeout:      cmp.Or(c.Stall, defaultStall),
+			Estimate:     c.Estimate,
+			Transport:    c.transport,
+			Health:       new(backend.Health),
+			Down: func() error {
+				_, err := c.locate()
+				return err
+			},
+		})
 	}
-	return c.site, nil
+	return c.endpoint, nil
 }
 
-func (c *Client) stall() time.Duration { return cmp.Or(c.Stall, usualStall) }
+func (c *Client) healthy() bool {
+	e, err := c.locate()
+	return err == nil && e.Health.Healthy()
+}
 
-// Get returns the engine's answer to a GET, or to a POST if there is a body.
+// capability returns the client's backend as one of the optional interfaces, or else errors.ErrUnsupported.
+func capability[T any](c *Client) (able T, err error) {
+	e, err := c.locate()
+	if err != nil {
+		return able, err
+	}
+	able, ok := e.backend().(T)
+	if !ok {
+		return able, errors.ErrUnsupported
+	}
+	return able, nil
+}
+
+// Count returns the tokens in r's prompt, without its media. It is exact unless the model is Estimated.
+func (c *Client) Count(ctx context.Context, r Request) (int, error) {
+	e, err := c.locate()
+	if err != nil {
+		return 0, err
+	}
+	return e.backend().Count(ctx, e.description(r.Model), r)
+}
+
+// CountText is Count for a text alone.
+func (c *Client) CountText(ctx context.Context, model, text string) (int, error) {
+	e, err := c.locate()
+	if err != nil {
+		return 0, err
+	}
+	return e.backend().CountText(ctx, e.description(model), text)
+}
+
+// CountAtService returns a hosted service's own count of r, or 0 if the engine gives none.
+func (c *Client) CountAtService(ctx context.Context, r Request) (int, error) {
+	e, err := c.locate()
+	if err != nil {
+		return 0, err
+	}
+	if counter, ok := e.backend().(backend.RemoteCounter); ok {
+		return counter.CountAtService(ctx, e.description(r.Model), r)
+	}
+	return 0, nil
+}
+
+// Render returns the prompt that the chat template makes of r, without its media. The model must not be Estimated.
+func (c *Client) Render(ctx context.Context, r Request) (string, error) {
+	renderer, err := capability[backend.Renderer](c)
+	if err != nil {
+		return "", err
+	}
+	return renderer.Render(ctx, r)
+}
+
+// CountPrompt returns the tokens in a prompt from Render, including the BOS token.
+func (c *Client) CountPrompt(ctx context.Context, model, prompt string) (int, error) {
+	renderer, err := capability[backend.Renderer](c)
+	if err != nil {
+		return 0, err
+	}
+	return renderer.CountPrompt(ctx, model, prompt)
+}
+
+// Ignored names, sorted, the options of r that the engine does not get or is known to ignore, and parts of options as
+// "option.member". It sends no request, and goes by what has been learned so far.
+func (c *Client) Ignored(r Request) []string {
+	e, err := c.locate()
+	if err != nil || !e.isDetected() {
+		return nil
+	}
+	names := e.backend().Ignored(e.description(r.Model), r)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Get returns the engine's response to a GET, or to a POST if there is a body.
 func (c *Client) Get(ctx context.Context, path string, body []byte) ([]byte, error) {
-	s, err := c.locate()
+	e, err := c.locate()
 	if err != nil {
 		return nil, err
 	}
-	return s.get(ctx, path, body)
+	return e.backend().Conn().Fetch(ctx, path, body, nil)
+}
+
+// Embed returns a vector for each text. The engine must run an embedding model.
+func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	e, err := c.locate()
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		Data []struct{ Embedding []float32 }
+	}
+	body := Options{"model": e.Name, "input": texts}.Encode()
+	if err := e.backend().Conn().FetchJSON(ctx, "/v1/embeddings", body, &answer); err != nil {
+		return nil, err
+	}
+	var vectors [][]float32
+	for _, one := range answer.Data {
+		vectors = append(vectors, one.Embedding)
+	}
+	return vectors, nil
 }

@@ -5,79 +5,58 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
+
+	"precis/internal/engine/backend"
 )
 
-// Foreign is a client's request to one of the engine's routes that has nothing to do with a conversation.
-type Foreign struct {
+// RawRequest is a proxy client's request to a route of the engine that has nothing to do with a conversation.
+type RawRequest struct {
 	Path        string
 	Model       string // as the body names it
 	ContentType string
 	Body        []byte
-	Size        int // tokens that it may take in the engine's buffer; with 0 it needs no slot, and does not queue
+	Size        int // tokens that it may take in the KV cache; with 0 it needs no slot, and does not queue
 }
 
-// Forward sends a request as it is, under the engine's own key, and has read take the answer, whatever its status.
-func (c *Client) Forward(ctx context.Context, foreign Foreign, read func(*http.Response) error) error {
-	s, err := c.locate()
+// Forward sends a request unchanged, but with the engine's own key, and passes the response to read whatever its status.
+func (c *Client) Forward(ctx context.Context, r RawRequest, read func(*http.Response) error) error {
+	e, err := c.locate()
 	if err != nil {
 		return err
 	}
-	if foreign.Size > 0 {
-		t := &ticket{size: foreign.Size}
-		if err := c.gate.enter(ctx, t, func(int) {}); err != nil {
+	if r.Size > 0 {
+		var release func()
+		if ctx, release, err = c.queue.acquire(ctx, r.Size, false, nil); err != nil {
 			return err
 		}
-		defer c.gate.leave(t)
+		defer release()
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(c.stall(), func() { cancel(errStalled) })
+	conn := e.backend().Conn()
+	if !strings.HasPrefix(r.Path, "/v1/") {
+		r.Path = conn.ModelPath(r.Model, r.Path)
+	}
+	header := http.Header{}
+	if strings.HasPrefix(r.ContentType, "multipart/") { // anything else is JSON, whatever curl calls it
+		header.Set("Content-Type", r.ContentType)
+	}
+	ctx, watchdog := backend.StartWatchdog(ctx, conn.Timeout)
 	defer watchdog.Stop()
-
-	response, err := s.forward(ctx, foreign)
+	response, err := conn.Forward(ctx, r.Path, r.Body, header)
 	if err != nil {
 		return err
 	}
-	body := response.Body
-	defer func() { _ = body.Close() }()
-	if response.StatusCode == http.StatusUnauthorized { // it is our key that is wrong, and a service may quote it
-		return s.refusal(response.StatusCode, nil, response.Header)
-	}
-	response.Body = watched{ReadCloser: body, alive: func() { watchdog.Reset(c.stall()) }}
+	defer func() { _ = response.Body.Close() }()
+	response.Body = watchedBody{ReadCloser: response.Body, watchdog: watchdog}
 	return read(response)
 }
 
-func (s *site) forward(ctx context.Context, foreign Foreign) (*http.Response, error) {
-	path := foreign.Path
-	if !strings.HasPrefix(path, "/v1/") {
-		path = s.upstream(foreign.Model) + path
-	}
-	for {
-		request, err := s.newRequest(ctx, path, foreign.Body, nil)
-		if err != nil {
-			return nil, err
-		}
-		if strings.HasPrefix(foreign.ContentType, "multipart/") { // anything else is JSON, whatever curl calls it
-			request.Header.Set("Content-Type", foreign.ContentType)
-		}
-		response, sent, err := s.send(request)
-		if err == nil {
-			return response, nil
-		}
-		if !sent.reused || sent.whole && s.paid() || ctx.Err() != nil { // as in open, a kept connection may have been closed
-			return nil, s.unreachable(ctx, err)
-		}
-	}
-}
-
-// watched is an answer that tells of each read.
-type watched struct {
+// watchedBody resets a watchdog after each read.
+type watchedBody struct {
 	io.ReadCloser
-	alive func()
+	watchdog *backend.Watchdog
 }
 
-func (w watched) Read(p []byte) (int, error) {
-	defer w.alive()
-	return w.ReadCloser.Read(p)
+func (b watchedBody) Read(p []byte) (int, error) {
+	defer b.watchdog.Reset()
+	return b.ReadCloser.Read(p)
 }

@@ -92,7 +92,7 @@ func TestClaudeGetsItsMarksThroughAnotherService(t *testing.T) {
 			lab.Equal(t, model, body.Get(`messages.#(content.0.cache_control.type=="ephemeral")#.role`).Raw, want)
 			stream(w)
 		})
-		lab.Must(ask(engine.Request{Messages: talk, Caching: engine.Caching{Passing: 1}}))(t)
+		lab.Must(ask(engine.Request{Messages: talk, Caching: engine.Caching{Ephemeral: 1}}))(t)
 	}
 }
 
@@ -116,7 +116,7 @@ func TestAFieldOfOursThatIsRefusedIsLearned(t *testing.T) {
 	lab.Must(ask(request))(t)
 	lab.Equal(t, "requests: three refused, and two answered", requests, 5)
 
-	request.Given = []string{"temperature"}
+	request.ClientOptions = []string{"temperature"}
 	_, err := ask(request)
 	lab.Fails(t, err, "'temperature' is unsupported")
 }

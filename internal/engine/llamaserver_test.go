@@ -145,7 +145,7 @@ func TestWhatWasLearnedStaysAtItsAddress(t *testing.T) {
 	service := map[string]string{"/v1/models": `{"data":[{"id":"m","context_length":8000}]}`}
 	trouble = nil
 	address.URL = pages(t, service)
-	client.Narrow(modelOf(t, client, ""), 2000)
+	client.RecordWindow(modelOf(t, client, ""), 2000)
 	lab.Equal(t, "the narrowed window", modelOf(t, client, "").Window, 2000)
 	pulse := lab.Must(client.Pulse(t.Context()))(t)
 

@@ -131,7 +131,7 @@ func TestLlamaSwap(t *testing.T) {
 	t.Run("is watched without starting anything", func(t *testing.T) {
 		s := startSwap(t, servers)
 		client := &engine.Client{URL: s.url, Name: "a-small"}
-		lab.Equal(t, "maker", lab.Must(client.Identify(t.Context()))(t).Maker, engine.LlamaSwap)
+		lab.Equal(t, "maker", lab.Must(client.Identify(t.Context()))(t).Maker, "llama-swap")
 		idle := lab.Must(client.Pulse(t.Context()))(t)
 		lab.Equal(t, "models started", len(s.started()), 0)
 

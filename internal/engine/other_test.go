@@ -152,5 +152,5 @@ func TestWhatOllamaPassesOverIsNamed(t *testing.T) {
 	}}
 	lab.Must(client.Complete(t.Context(), engine.Call{Request: request}))(t)
 	lab.Equal(t, "the limit", o.request.Get("max_tokens").Int(), 9)
-	lab.Equal(t, "ignored", strings.Join(client.Ignored(model, request), " "), "reasoning_effort tool_choice top_k")
+	lab.Equal(t, "ignored", strings.Join(client.Ignored(request), " "), "reasoning_effort tool_choice top_k")
 }

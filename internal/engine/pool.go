@@ -9,49 +9,52 @@ import (
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"precis/internal/engine/backend"
 )
 
-// mostMoved bounds the conversations whose new home is remembered. One that is forgotten loses only its cache.
-const mostMoved = 100_000
+// maxFailovers bounds the conversations whose new engine is remembered. Forgetting one costs a cache miss.
+const maxFailovers = 100_000
 
-// Pool is the engines that share the conversations. It is safe for concurrent use.
+// Pool spreads conversations over replicas: engines that serve the same models. It is safe for concurrent use.
 type Pool struct {
 	Clients []*Client // at least one
 
 	mu    sync.Mutex
-	homes *lru.Cache[string, *Client] // of the conversations that have had to move
+	moved *lru.Cache[string, *Client] // by conversation, for those that have failed over
 }
 
 // Alone returns a pool of one engine.
 func Alone(c *Client) *Pool { return &Pool{Clients: []*Client{c}} }
 
-// For returns the engine that holds a conversation's cache, or a new home for it if that one has failed.
-// The first home follows from the id alone, so that every server chooses the same.
+// For returns the engine that holds a conversation's cache, or another if that one is unhealthy.
+// The first choice depends on the id alone, so that every Précis server makes the same.
 func (p *Pool) For(id string) *Client {
 	if len(p.Clients) == 1 {
 		return p.Clients[0]
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.homes == nil {
-		p.homes = newCache[*Client](mostMoved)
+	if p.moved == nil {
+		p.moved = backend.NewCache[*Client](maxFailovers)
 	}
-	home, moved := p.homes.Get(id)
-	if !moved {
+	home, hasMoved := p.moved.Get(id)
+	if !hasMoved {
 		home = p.highest(id, func(*Client) bool { return true })
 	}
-	if home.well() {
+	if home.healthy() {
 		return home
 	}
-	other := p.highest(id, (*Client).well)
+	other := p.highest(id, (*Client).healthy)
 	if other == nil {
 		return home
 	}
-	p.homes.Add(id, other)
+	p.moved.Add(id, other)
 	return other
 }
 
-// highest returns the usable engine that ranks highest for id, or nil. Adding an engine moves only its own share.
+// highest returns the usable engine that ranks highest for id, or nil. This is rendezvous hashing: adding an engine
+// moves only the conversations that it takes.
 func (p *Pool) highest(id string, usable func(*Client) bool) *Client {
 	var found *Client
 	var best uint64
@@ -65,12 +68,13 @@ func (p *Pool) highest(id string, usable func(*Client) bool) *Client {
 	return found
 }
 
-// Try calls use with a conversation's engine, and again with another for as long as it asks and one has taken over.
-func (p *Pool) Try(id string, use func() (again bool)) {
+// WithFailover calls use, which gets its engine from For(id). If use asks for a retry and the conversation has moved to
+// another engine meanwhile, it calls use again.
+func (p *Pool) WithFailover(id string, use func() (retry bool)) {
 	for range p.Clients {
 		before := p.For(id)
-		again := use()
-		if !again || p.For(id) == before {
+		retry := use()
+		if !retry || p.For(id) == before {
 			return
 		}
 	}
@@ -94,21 +98,25 @@ func (p *Pool) Pulse(ctx context.Context) (string, error) {
 // Waiting returns how many calls wait for any engine.
 func (p *Pool) Waiting() (n int) {
 	for _, c := range p.Clients {
-		n += c.Waiting()
+		_, waiting := c.queue.counts()
+		n += waiting
 	}
 	return n
 }
 
 // Models returns the list of models, as the first engine that answers gives it.
 func (p *Pool) Models(ctx context.Context) (list []byte, err error) {
-	p.Try("", func() bool {
+	p.WithFailover("", func() bool {
 		list, err = p.For("").Models(ctx)
 		return err != nil
 	})
 	return list, err
 }
 
-// Busy reports whether any engine has a call in hand.
+// Busy reports whether any engine is running a call.
 func (p *Pool) Busy() bool {
-	return slices.ContainsFunc(p.Clients, func(c *Client) bool { return c.gate.busy() })
+	return slices.ContainsFunc(p.Clients, func(c *Client) bool {
+		running, _ := c.queue.counts()
+		return running > 0
+	})
 }

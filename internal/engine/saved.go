@@ -2,158 +2,66 @@ package engine
 
 import (
 	"context"
-	"net/http"
-	"strconv"
 
 	"precis/internal/chat"
+	"precis/internal/engine/backend"
 )
 
-// Saved is the engine's account of a slot in a file.
-type Saved struct {
-	Tokens int   `json:"tokens"`
-	Bytes  int64 `json:"bytes"`
-}
-
-// Restorer puts a saved slot back, and reports whether the file held what was expected of it.
-type Restorer func(file string, expected Saved) bool
-
-// SavesSlots reports whether the engine that runs a model was started with --slot-save-path.
+// SavesSlots reports whether the engine can save a model's slots to files. The methods below need that.
 func (c *Client) SavesSlots(ctx context.Context, model string) bool {
-	s, err := c.locate()
-	if err != nil || s.knownMaker() != LlamaServer && s.knownMaker() != LlamaSwap {
-		return false
-	}
-	_, err = s.act(ctx, model, 0, "none", "")
-	return refusedWith(err, http.StatusBadRequest) // one that cannot says so before it looks at the action
+	saver, err := capability[backend.SlotSaver](c)
+	return err == nil && saver.SavesSlots(ctx, model)
 }
 
 // SlotFolder returns the folder in which the engine saves slots, or "" if that is not known.
 func (c *Client) SlotFolder() string {
-	s, err := c.locate()
+	e, err := c.locate()
 	if err != nil {
 		return ""
 	}
-	return s.Folder
+	return e.Folder
 }
 
-// SharedStart returns the tokens with which r's prompt starts whether or not it goes on as other does.
-func (c *Client) SharedStart(ctx context.Context, r Request, other []chat.Message) ([]int32, error) {
-	s, err := c.locate()
+// CommonPrefix returns the tokens that r's prompt has in common with the prompt of r with other messages.
+func (c *Client) CommonPrefix(ctx context.Context, r Request, other []chat.Message) ([]int32, error) {
+	saver, err := capability[backend.SlotSaver](c)
 	if err != nil {
 		return nil, err
 	}
-	prompt, err := s.tokens(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	return s.sharedStart(ctx, prompt, r, other)
+	return saver.CommonPrefix(ctx, r, other)
 }
 
-// Save has an idle engine write the start of a prompt to a file. It reads those tokens first, which costs next to
-// nothing if it has them cached, and leaves a slot with nothing after them: a model that needs checkpoints may not
-// get any back from the file. Save gives way to any real request.
-func (c *Client) Save(
-	ctx context.Context, owner, model string, start []int32, file string,
-) (saved Saved, err error) {
-	err = c.whileIdle(ctx, func(ctx context.Context, s *site) error {
-		s.noteOwner(owner)
-		ahead, err := s.read(ctx, model, start, nil, func(int, int) {})
-		if err != nil {
-			return err
-		}
-		saved, err = s.act(context.WithoutCancel(ctx), model, ahead.slot, "save", file) // the engine cannot stop halfway
+// SaveSlot writes the cache of a prefix to a file. It fails with ErrYielded if the engine is or gets busy.
+func (c *Client) SaveSlot(ctx context.Context, owner, model string, prefix []int32, file string) (Saved, error) {
+	var saved Saved
+	err := c.whileIdle(ctx, func(ctx context.Context, saver backend.SlotSaver) (err error) {
+		saved, err = saver.SaveSlot(ctx, owner, model, prefix, file)
 		return err
 	})
 	return saved, err
 }
 
-// Blank has an idle engine write an empty slot over a file, since it has no way to delete one.
-func (c *Client) Blank(ctx context.Context, model, file string) error {
-	return c.whileIdle(ctx, func(ctx context.Context, s *site) error {
-		s.noteOwner("")
-		slot, err := s.vacate(ctx, model)
-		if err != nil {
-			return err
-		}
-		_, err = s.act(context.WithoutCancel(ctx), model, slot, "save", file)
-		return err
+// EmptySlotFile overwrites a file with an empty slot. It fails with ErrYielded if the engine is or gets busy.
+func (c *Client) EmptySlotFile(ctx context.Context, model, file string) error {
+	return c.whileIdle(ctx, func(ctx context.Context, saver backend.SlotSaver) error {
+		return saver.EmptySlotFile(ctx, model, file)
 	})
 }
 
-// whileIdle runs work as a background call.
-func (c *Client) whileIdle(ctx context.Context, work func(context.Context, *site) error) error {
-	s, err := c.locate()
+// whileIdle runs work as a preemptible request that has the engine to itself.
+func (c *Client) whileIdle(ctx context.Context, work func(context.Context, backend.SlotSaver) error) error {
+	saver, err := capability[backend.SlotSaver](c)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	t := &ticket{size: alone, yield: cancel}
-	if err := c.gate.enter(ctx, t, func(int) {}); err != nil {
+	ctx, release, err := c.queue.acquire(ctx, exclusive, true, nil)
+	if err != nil {
 		return err
 	}
-	defer c.gate.leave(t)
-	err = work(ctx, s)
+	defer release()
+	err = work(ctx, saver)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-// vacate returns an empty slot. It lets the engine choose one for a prompt of one token, since the engine then moves
-// what was there to its cache in RAM.
-func (s *site) vacate(ctx context.Context, model string) (int, error) {
-	ahead, err := s.read(ctx, model, []int32{0}, nil, func(int, int) {})
-	if err != nil {
-		return 0, err
-	}
-	_, err = s.act(ctx, model, ahead.slot, "erase", "")
-	return ahead.slot, err
-}
-
-// restore brings back a call's saved slot, unless this run of the engine has served its owner already. It returns the
-// options that send the call there, or nil. After a failure the prompt is simply read.
-func (s *site) restore(ctx context.Context, call Call) (onSlot Options) {
-	served, _ := s.served.ContainsOrAdd(call.Owner, struct{}{})
-	if served || call.Restore == nil {
-		return nil
-	}
-	ctx = context.WithoutCancel(ctx) // the engine cannot stop halfway, and a file must not be blamed for that
-	call.Restore(func(file string, expected Saved) bool {
-		slot, err := s.vacate(ctx, call.Model)
-		if err != nil {
-			return true // nothing is known against the file
-		}
-		got, err := s.act(ctx, call.Model, slot, "restore", file)
-		if err != nil || got != expected {
-			_, _ = s.act(ctx, call.Model, slot, "erase", "") // if this fails too, the engine has gone
-			return false
-		}
-		onSlot = Options{"id_slot": slot}
-		return true
-	})
-	return onSlot
-}
-
-// act has the engine save, restore or erase a slot.
-func (s *site) act(ctx context.Context, model string, slot int, action, file string) (Saved, error) {
-	var answer struct {
-		Saved    int   `json:"n_saved"`
-		Restored int   `json:"n_restored"`
-		Written  int64 `json:"n_written"`
-		Read     int64 `json:"n_read"`
-	}
-	path := s.upstream(model) + "/slots/" + strconv.Itoa(slot) + "?action=" + action
-	err := s.call(ctx, path, encode(Options{"model": model, "filename": file}), &answer)
-	return Saved{Tokens: answer.Saved + answer.Restored, Bytes: answer.Written + answer.Read}, err
-}
-
-// noteRun forgets what the engine had cached if the model has been loaded anew, or sleeps.
-func (s *site) noteRun(d description) {
-	last, known := s.runs.Get(d.name)
-	if known && last != d.props.Run || d.props.Sleeping {
-		s.served.Purge()
-		s.planted.Purge()
-	}
-	s.runs.Add(d.name, d.props.Run)
 }

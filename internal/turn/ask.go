@@ -2,7 +2,6 @@ package turn
 
 import (
 	"context"
-	"errors"
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
@@ -15,9 +14,9 @@ import (
 // With an error, the reply holds whatever had arrived.
 // If the engine fails before the reply has begun, another takes over.
 func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
-	b.Engines.Try(job.ID, func() bool {
+	b.Engines.WithFailover(job.ID, func() bool {
 		reply, err = b.ask(ctx, job)
-		return err != nil && reply.Text+reply.Reasoning == "" && reply.Calls == nil && !errors.Is(err, engine.ErrMayBeBilled)
+		return engine.SafeToRetry(reply, err)
 	})
 	return reply, err
 }
@@ -79,7 +78,6 @@ func (b *Builder) call(job Job, p Prompt) engine.Call {
 		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
 		Owner:   job.ID,
 		Edited:  p.View.Edited(),
-		ModelID: p.View.Model.ID,
 		Restore: b.restorer(job, p.View.Model),
 	}
 	if p.View.Policy.CacheShift {
@@ -107,18 +105,18 @@ func (job Job) fork(call *engine.Call, view *window.View) {
 // learn tells the engine's client what its account of a prompt shows.
 func (b *Builder) learn(job Job, p Prompt, usage *chat.Usage) {
 	model := p.View.Model
-	b.engine(job).Time(model, usage)
+	b.engine(job).RecordSpeed(model, usage)
 	if media := p.Request.Media(); media > 0 {
-		b.engine(job).Charged(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
+		b.engine(job).RecordMediaTokens(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
 	}
 	if p.View.Shifts() && p.View.Edited() {
 		expected := p.View.Gauge(p.Load).Cached - p.View.Unanswered().Unscaled()
-		b.engine(job).Shifted(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
+		b.engine(job).RecordShift(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
 	}
 }
 
-func (b *Builder) rescue(ctx context.Context, job Job, refused Prompt, overflow *engine.Refusal) (Prompt, error) {
-	b.engine(job).Narrow(refused.View.Model, overflow.Window)
+func (b *Builder) rescue(ctx context.Context, job Job, refused Prompt, overflow *engine.APIError) (Prompt, error) {
+	b.engine(job).RecordWindow(refused.View.Model, overflow.Window)
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Rescue(ctx, view, overflow.Prompt)
 	})

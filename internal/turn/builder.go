@@ -15,7 +15,6 @@ import (
 	"precis/internal/engine/slots"
 	"precis/internal/tokenizer/vocab"
 	"precis/internal/turn/embedder"
-	"precis/internal/wire/anthropic"
 )
 
 // Builder makes room in conversations, and so builds their prompts. It is safe for concurrent use, with one job at
@@ -58,8 +57,8 @@ type Job struct {
 	NoSummary string
 
 	// These matter only to a hosted service.
-	Native    *anthropic.Native // set for a client of Anthropic's API
-	CacheLife time.Duration     // for which a client asks for its prompt to be cached
+	Native    any           // the proxy client's own request, as in engine.Passthrough.Original
+	CacheLife time.Duration // for which a client asks for its prompt to be cached
 
 	Recall  bool               // offer the recall tool, where there is room for it
 	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked

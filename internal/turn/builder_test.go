@@ -188,11 +188,12 @@ func TestABadSummaryIsNeverStored(t *testing.T) {
 		b.fresh().turns(8).compaction()
 		before := len(b.summaries())
 		b.Answer(func(lab.Request) lab.Reply { return bad })
+		patient := b.builder.Engines
 		if bad.Wait != nil {
-			b.builder.Engines.Clients[0].Stall = time.Second
+			b.builder.Engines = engine.Alone(&engine.Client{URL: b.URL, Stall: time.Second})
 		}
 		c := b.turns(8).compaction()
-		b.builder.Engines.Clients[0].Stall = 0
+		b.builder.Engines = patient
 		lab.Contains(t, c.Digest, why)
 		lab.Contains(t, c.Summary, "The earlier summary.", "User: Question 4.")
 		lab.Lacks(t, c.Summary, "BAD")

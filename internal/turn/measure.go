@@ -26,7 +26,7 @@ const (
 func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	var model chat.Model
 	var err error
-	b.Engines.Try(job.ID, func() bool {
+	b.Engines.WithFailover(job.ID, func() bool {
 		model, err = b.engine(job).Model(ctx, job.Model)
 		return err != nil
 	})
@@ -56,13 +56,18 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 
 // Request returns the request that carries view.
 func (job Job) Request(view *window.View) engine.Request {
-	request := engine.Request{Model: view.Model.Name, Tools: view.Tools(), Options: job.Options, Native: job.native(view)}
-	request.Caching.Life = job.CacheLife
+	request := engine.Request{
+		Model:       view.Model.Name,
+		Tools:       view.Tools(),
+		Options:     job.Options,
+		Caching:     engine.Caching{TTL: job.CacheLife},
+		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path},
+	}
 	if job.Setup.Proxied {
-		request.Given = slices.Collect(maps.Keys(job.Options))
+		request.ClientOptions = slices.Collect(maps.Keys(job.Options))
 	}
 	if view.Model.Template.Structured {
-		request.Messages, request.Caching.Passing = job.withPassingApart(view)
+		request.Messages, request.Caching.Ephemeral = job.withPassingApart(view)
 		request.Caching.Settled = view.Settled()
 	} else {
 		request.Messages = job.withPassing(view, view.Messages())
@@ -91,7 +96,7 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 	p.Load.Used, err = b.engine(job).Count(ctx, p.Request)
 	last := messages[len(messages)-1].Role
 	waitsForUser := last == chat.Assistant || last == chat.System
-	if waitsForUser && engine.Rejected(err) { // some templates render only a conversation that waits for a reply
+	if waitsForUser && engine.IsRejection(err) { // some templates render only a conversation that waits for a reply
 		p.Load.Used, err = b.engine(job).Count(ctx, job.Request(withRequest(view, "")))
 	}
 	p.Load.Used += p.Request.Media() * view.Model.PerMedia
@@ -142,7 +147,7 @@ func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, 
 	if err != nil {
 		return chat.Model{}, err
 	}
-	b.Engines.Try(job.ID, func() bool {
+	b.Engines.WithFailover(job.ID, func() bool {
 		err = b.admit(ctx, job, view, text)
 		return err != nil
 	})

@@ -9,7 +9,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
-	"precis/internal/wire/anthropic"
 )
 
 // What a hosted service needs of a request, besides the view.
@@ -43,20 +42,6 @@ func (job Job) withPassingApart(view *window.View) ([]chat.Message, int) {
 	return slices.Insert(messages, at, passing), len(messages) + 1 - at
 }
 
-// native returns the job's Native, with the tools that its history has loaded.
-func (job Job) native(view *window.View) *anthropic.Native {
-	if job.Native == nil || !view.Model.Native {
-		return job.Native
-	}
-	native := *job.Native
-	for e := range chat.NewestMessages(view.Path) {
-		if e.Message.Role == chat.Tool {
-			native.Loaded = append(native.Loaded, anthropic.LoadedBy(e.Message)...)
-		}
-	}
-	return &native
-}
-
 // question returns a request of ours for a structured template. It has what the cached prompt had, since another
 // tool_choice or thinking would void that.
 func (job Job) question(view *window.View, messages []chat.Message, tokens int) engine.Request {
@@ -70,12 +55,12 @@ func (job Job) question(view *window.View, messages []chat.Message, tokens int) 
 		options["tool_choice"] = "none" // or there could be no answer at all
 	}
 	return engine.Request{
-		Model:    view.Model.Name,
-		Messages: messages,
-		Tools:    view.Tools(),
-		Options:  options,
-		Native:   job.native(view).ForQuestion(tokens + thoughtRoom),
-		Caching:  engine.Caching{Life: job.CacheLife, Settled: view.Settled(), Passing: 1},
+		Model:       view.Model.Name,
+		Messages:    messages,
+		Tools:       view.Tools(),
+		Options:     options,
+		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path, SideTokens: tokens + thoughtRoom},
+		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.Settled(), Ephemeral: 1},
 	}
 }
 

@@ -89,7 +89,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Restore:    a.restore,
 	})
 	if overflow := engine.Overflow(err); overflow != nil {
-		a.client.Narrow(a.model, overflow.Window)
+		a.client.RecordWindow(a.model, overflow.Window)
 		return reply, summary.ErrNoFit
 	}
 	if errors.Is(err, engine.ErrMayBeBilled) {
@@ -97,7 +97,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		return reply, summary.ErrBrokeOff
 	}
 	if err == nil {
-		a.client.Time(a.model, reply.Usage)
+		a.client.RecordSpeed(a.model, reply.Usage)
 		a.thought = a.thought || reply.Ending == chat.Cut || reply.Text == ""
 	}
 	return reply, err

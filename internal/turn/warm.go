@@ -35,7 +35,7 @@ func (b *Builder) Warm(job Job, p Prompt) {
 	b.warming.after(job.ID, warmDelay, func(ctx context.Context) {
 		reply, err := b.engine(job).Complete(ctx, call)
 		if err == nil { // a failure only leaves the cache cold
-			b.engine(job).Time(model, reply.Usage)
+			b.engine(job).RecordSpeed(model, reply.Usage)
 		}
 	})
 }

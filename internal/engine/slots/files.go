@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"time"
@@ -75,7 +76,7 @@ func (k *Keeper) save(ctx context.Context, wish Wish) error {
 	if wanted, err := k.wanted(ctx, wish.ID); !wanted || request.Media() > 0 {
 		return err
 	}
-	start, err := client.SharedStart(ctx, request, other)
+	start, err := client.CommonPrefix(ctx, request, other)
 	if err != nil || len(start) < leastSaved {
 		return err
 	}
@@ -106,7 +107,7 @@ func (k *Keeper) write(ctx context.Context, wish Wish, fresh record, start []int
 			return err
 		}
 	}
-	fresh.Saved, err = k.engines.For(id).Save(ctx, id, wish.Model.Name, start, fileName(id))
+	fresh.Saved, err = k.engines.For(id).SaveSlot(ctx, id, wish.Model.Name, start, fileName(id))
 	if err != nil {
 		return k.writeFailed(ctx, id, replaces, err)
 	}
@@ -122,7 +123,8 @@ func (k *Keeper) write(ctx context.Context, wish Wish, fresh record, start []int
 
 // writeFailed notes what a failed save has left: the file as it was, or one that may be half written.
 func (k *Keeper) writeFailed(ctx context.Context, id string, replaces bool, failure error) error {
-	begun := !errors.Is(failure, engine.ErrYielded) && !engine.Unsupported(failure) && ctx.Err() == nil
+	unsupported := errors.Is(failure, errors.ErrUnsupported) || engine.StatusOf(failure) == http.StatusNotImplemented
+	begun := !errors.Is(failure, engine.ErrYielded) && !unsupported && ctx.Err() == nil
 	if begun {
 		k.change(func() { k.damaged[id] = true })
 	} else if !replaces {
@@ -240,7 +242,7 @@ func (k *Keeper) blank(ctx context.Context, id string, r record) error {
 			return err
 		}
 		if client.SavesSlots(ctx, model.Name) {
-			return client.Blank(ctx, model.Name, fileName(id))
+			return client.EmptySlotFile(ctx, model.Name, fileName(id))
 		}
 	}
 	return errNoEngine

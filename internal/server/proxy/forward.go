@@ -59,22 +59,22 @@ func (p *Proxy) forward(x exchange) error {
 	if err != nil {
 		return err
 	}
-	foreign := engine.Foreign{
+	request := engine.RawRequest{
 		Path:        x.in.URL.Path,
 		Model:       gjson.Get(body, "model").Str,
 		ContentType: x.in.Header.Get("Content-Type"),
 		Body:        []byte(body),
 	}
 	client := p.room.Engines.For("")
-	switch forwarded[foreign.Path] {
+	switch forwarded[request.Path] {
 	case generating:
 		reply := max(gjson.Get(body, "max_tokens").Int(), gjson.Get(body, "n_predict").Int(), 1)
-		foreign.Size = len(body)/bytesPerToken + int(min(reply, MaxBody))
+		request.Size = len(body)/bytesPerToken + int(min(reply, MaxBody))
 	case embedding:
 		client = cmp.Or(p.room.Embedder.Named(), client)
 	}
 	defer x.out.keepAlive(gjson.Get(body, "stream").Bool(), x.out.comment)()
-	return client.Forward(x.in.Context(), foreign, func(answer *http.Response) error {
+	return client.Forward(x.in.Context(), request, func(answer *http.Response) error {
 		if strings.Contains(answer.Header.Get("Content-Type"), "event-stream") {
 			return x.out.copyEvents(answer.Body)
 		}
@@ -85,7 +85,7 @@ func (p *Proxy) forward(x exchange) error {
 func (r *response) copyWhole(answer *http.Response) error {
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxForwarded+1))
 	if err != nil {
-		return brokeOff(err)
+		return engine.BrokeOff(err)
 	}
 	if len(body) > maxForwarded {
 		return chat.Errorf(chat.CodeEngine, "The engine's answer has over %d MB. Ask for less at once.", maxForwarded>>20)
@@ -114,13 +114,9 @@ func (r *response) copyEvents(stream io.Reader) (err error) {
 	}
 	switch {
 	case lines.Err() != nil:
-		return brokeOff(lines.Err())
+		return engine.BrokeOff(lines.Err())
 	case len(event) > 0:
-		return brokeOff(io.ErrUnexpectedEOF)
+		return engine.BrokeOff(io.ErrUnexpectedEOF)
 	}
 	return err
-}
-
-func brokeOff(cause error) error {
-	return &chat.Error{Code: chat.CodeNotReady, Cause: cause, Text: "The engine's answer broke off. Try again."}
 }

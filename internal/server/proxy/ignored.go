@@ -69,9 +69,10 @@ func listIgnored(ignored []string) http.Header {
 // before there is a prompt, and a service may refuse an option after that.
 func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
 	client := t.proxy.room.Engines.For(job.ID)
-	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options, Native: job.Native}
+	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options}
+	early.Passthrough.Original = job.Native
 	if t.sent.View == nil {
-		t.out.tell(listIgnored(slices.Concat(t.history.ignored, t.history.asNamed(client.Ignored(chat.Model{}, early)))))
+		t.out.tell(listIgnored(slices.Concat(t.history.ignored, t.history.asNamed(client.Ignored(early)))))
 	}
 	tell := func() { t.out.tell(listIgnored(t.ignored(job))) }
 	sending, relay := job.Sending, job.Relay
@@ -95,7 +96,7 @@ func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	r, view := t.history.request, t.sent.View
 	switch {
 	case r.asSent == nil || !view.Model.Native:
-		names = slices.Concat(r.ignored, r.asNamed(t.proxy.room.Engines.For(job.ID).Ignored(view.Model, t.sent.Request)))
+		names = slices.Concat(r.ignored, r.asNamed(t.proxy.room.Engines.For(job.ID).Ignored(t.sent.Request)))
 	case r.management != nil: // all else is passed on
 		names = slices.Clone(r.management.Ignored)
 	}

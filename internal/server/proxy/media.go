@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"math"
 	"net/http"
 	"slices"
@@ -68,10 +67,8 @@ func (t *roundTrip) sentMediaBefore(seq int) bool {
 }
 
 func refusedOutright(reply chat.Message, err error) bool {
-	refusal, refused := errors.AsType[*engine.Refusal](err)
-	begun := reply.Text != "" || reply.Reasoning != "" || reply.Calls != nil
-	begun = begun || errors.Is(err, engine.ErrMayBeBilled)
-	return refused && !begun && engine.Overflow(err) == nil && slices.Contains(refusalsOfMedia, refusal.Status)
+	return engine.SafeToRetry(reply, err) && engine.Overflow(err) == nil &&
+		slices.Contains(refusalsOfMedia, engine.StatusOf(err))
 }
 
 // namingParts adds to an engine's refusal the types of the request's parts that are not text, which it may not name.

@@ -80,7 +80,7 @@ func (r *response) refuse(status int, name string, body wire.Object) {
 
 // status returns the HTTP status that a client expects for err.
 func status(err error) int {
-	refusal := new(engine.Refusal)
+	refusal := new(engine.APIError)
 	paid := paidRefusal(err)
 	switch known := chat.Explain(err); {
 	case known == errTooLarge:

@@ -67,8 +67,8 @@ func (r *request) native() *anthropic.Native {
 }
 
 // paidRefusal returns the refusal of a hosted service that is in err, or nil.
-func paidRefusal(err error) *engine.Refusal {
-	if refusal, refused := errors.AsType[*engine.Refusal](err); refused && refusal.Paid {
+func paidRefusal(err error) *engine.APIError {
+	if refusal, refused := errors.AsType[*engine.APIError](err); refused && refusal.Paid {
 		return refusal
 	}
 	return nil
@@ -76,7 +76,7 @@ func paidRefusal(err error) *engine.Refusal {
 
 // adviseRetry tells the client what the service said of trying again.
 func adviseRetry(header http.Header, err error) {
-	if refusal := paidRefusal(err); refusal != nil && refusal.Wait > 0 {
-		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.Wait.Seconds()))))
+	if refusal := paidRefusal(err); refusal != nil && refusal.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
 	}
 }

@@ -1,0 +1,126 @@
+package anthropic
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+	"precis/internal/engine/backend"
+	api "precis/internal/wire/anthropic"
+	"precis/internal/wire/openai"
+)
+
+// Send implements backend.Backend. It always asks the service for a stream.
+func (s *Service) Send(ctx context.Context, x *backend.Exchange) (chat.Message, error) {
+	defer x.WatchUnstreamed(ctx, backend.CannotPoll)()
+	maps.Copy(x.Rejected, s.rejections.Of(x.Model))
+	if s.staleOwners.Contains(x.Owner) {
+		x.Rejected[staleThinking] = true
+	}
+	body, header := s.translate(ctx, x.Description, x.Request, x.Rejected)
+	body["stream"] = true
+	response, err := s.conn.OpenReply(ctx, "/v1/messages", body.Encode(), header)
+	if err != nil {
+		return chat.Message{Role: chat.Assistant}, err
+	}
+	st := stream{Exchange: x, converted: openai.Answer{Model: x.Model, Created: time.Now().Unix()}}
+	err = s.conn.ReadReply(ctx, x, response, st.handle, st.answer.Ended)
+	if err == nil {
+		err = st.finish()
+	}
+	reply := st.answer.Message()
+	s.Calibrate(x, reply.Usage)
+	return reply, err
+}
+
+// stream accumulates one reply, and passes it on as it arrives. A proxy client of this API is relayed the service's
+// own events, and any other gets them converted to Chat Completions.
+type stream struct {
+	*backend.Exchange
+	answer    api.Answer
+	converted openai.Answer
+}
+
+func (s *stream) handle(event []byte) error {
+	parsed := gjson.ParseBytes(event)
+	if parsed.Get("type").Str == "error" {
+		return backend.StreamError(event, true)
+	}
+	reasoning, text := s.answer.Add(parsed)
+	hasText := reasoning != "" || text != ""
+	if hasText {
+		s.Emit(backend.Delta{Text: text, Reasoning: reasoning})
+	}
+	switch {
+	case s.Relay == nil:
+	case original(s.Request) != nil:
+		return s.Relay(event)
+	case hasText && s.Streams():
+		s.converted.ID = s.answer.ID()
+		return s.Relay(s.converted.Words(reasoning, text))
+	}
+	return nil
+}
+
+// finish relays the end of a converted reply, or all of it if it is not streamed.
+func (s *stream) finish() error {
+	if s.Relay == nil || original(s.Request) != nil {
+		return nil
+	}
+	s.converted.ID = s.answer.ID()
+	s.converted.Refused = s.answer.Refused()
+	if !s.Streams() {
+		return s.Relay(s.converted.Whole(s.answer.Message()))
+	}
+	for _, event := range s.converted.End(s.answer.Message()) {
+		if err := s.Relay(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// What the service may reject, besides the members of backend.Rejected that all services share.
+const (
+	blockBinding = "block_binding" // the option that has it drop stale thinking blocks
+	// These two are remembered for one conversation and one call, not for the model.
+	staleThinking = "stale thinking"
+	anyThinking   = "any thinking"
+)
+
+// Adapt implements backend.Backend.
+func (s *Service) Adapt(x *backend.Exchange, err *backend.APIError) bool {
+	switch {
+	case !err.MayNameField():
+		return false
+	case err.InvalidThinking():
+		return s.adaptThinking(x)
+	case strings.Contains(err.Message, blockBinding), strings.Contains(err.Message, bindingBeta):
+		return s.rejections.Learn(x, []string{blockBinding})
+	case original(x.Request) != nil: // every option is the client's own
+		return s.rejections.Learn(x, err.Suspects(x.Request, backend.OptionalFields))
+	}
+	return s.rejections.Learn(x, err.Suspects(x.Request, nil))
+}
+
+// adaptThinking takes the next step for a call whose thinking blocks were rejected, and reports whether there is one.
+//
+// Newer models bind a thinking block to all that precedes it, so an edit makes the later blocks stale. The first step
+// asks the service to drop those. That changes the thinking option and so voids the cache, which is why it is done only
+// for the conversation that needs it. The second step sends no thinking blocks, since they may be another account's.
+func (s *Service) adaptThinking(x *backend.Exchange) bool {
+	switch {
+	case !x.Rejected[staleThinking]:
+		x.Rejected[staleThinking] = true
+		s.staleOwners.Add(x.Owner, struct{}{})
+	case !x.Rejected[anyThinking]:
+		x.Rejected[anyThinking] = true
+	default:
+		return false
+	}
+	return true
+}
