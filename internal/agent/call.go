@@ -6,7 +6,6 @@ import (
 
 	"precis/internal/agent/tool"
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
 	"precis/internal/live"
 )
@@ -33,8 +32,8 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 
 func (w *worker) runCall(ctx context.Context, call chat.Call) chat.Message {
 	config := &w.agent.config
-	if call.Name == recall.ToolName {
-		text, err := config.Builder.Recall(ctx, w.agent.job(w.c), call)
+	if job := w.agent.job(w.c); job.ServerTools().Has(call.Name) {
+		text, err := job.ServerTools().Run(ctx, config.Builder, job, call)
 		return tool.Observation(call, text, err)
 	}
 	plan, err := config.Tools.Plan(call)

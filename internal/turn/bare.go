@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/engine"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
@@ -43,7 +42,7 @@ func (job Job) bareTools(p Prompt) (names []string) {
 	}
 	needsHelp := !p.View.Whole() && !p.View.Model.Paid
 	for _, name := range gjson.GetBytes(p.Request.Tools, "#.function.name").Array() {
-		if needsHelp || job.Recall && name.Str == recall.ToolName {
+		if needsHelp || job.ServerTools().Has(name.Str) {
 			names = append(names, name.Str)
 		}
 	}

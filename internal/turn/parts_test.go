@@ -59,9 +59,3 @@ func TestTerseSchemasKeepNamesAndTypes(t *testing.T) {
 	lab.Equal(t, "terse", string(terse([]byte(tools))), `[{"function":{"description":"Read it.","parameters":`+
 		`{"properties":{"a.b":{"type":"string"},"description":{"anyOf":[{"type":"null"}]}}}}}]`)
 }
-
-func TestTheRecallToolFollowsAnyOthers(t *testing.T) {
-	for tools, before := range map[string]string{"": "[", "[]": "[", `[{"a":1}]`: `[{"a":1},`} {
-		lab.Equal(t, tools, string(withRecall([]byte(tools))), before+recall.Schema+"]")
-	}
-}

@@ -9,14 +9,21 @@ import (
 	"precis/internal/compact/window"
 )
 
-// Recall answers a call to the recall tool.
-func (b *Builder) Recall(ctx context.Context, job Job, call chat.Call) (text string, err error) {
-	view, err := b.View(ctx, job)
-	if err != nil {
-		return "", err
+// recallTool lets the model open or search what has left the view.
+func recallTool() ServerTool {
+	return ServerTool{
+		Name:    recall.ToolName,
+		Schema:  recall.Schema,
+		Enabled: func(policy window.Policy) bool { return policy.Recall > 0 },
+		Run: func(ctx context.Context, b *Builder, job Job, arguments string) (text string, err error) {
+			view, err := b.View(ctx, job)
+			if err != nil {
+				return "", err
+			}
+			b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, arguments) })
+			return text, err
+		},
 	}
-	b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, call.Arguments) })
-	return text, err
 }
 
 // Foreseen is what a draft would recall.

@@ -6,21 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"precis/internal/compact/recall"
 )
-
-// withRecall returns tool schemas with the recall tool's after them.
-func withRecall(tools json.RawMessage) json.RawMessage {
-	if !gjson.ParseBytes(tools).IsArray() {
-		tools = json.RawMessage("[]")
-	}
-	more, err := sjson.SetRawBytes(tools, "-1", []byte(recall.Schema))
-	if err != nil {
-		return tools
-	}
-	return more
-}
 
 // terse returns tool schemas with only the first sentence of each tool's description, and none for its parameters.
 // Names, types and order stay.
@@ -36,7 +22,7 @@ func terse(tools json.RawMessage) json.RawMessage {
 	return all
 }
 
-// Every edit copies the tool, so these bound the work that one schema can cause. What is past them stays as it is.
+// Each deletion copies the whole schema, so these limits bound the work. Descriptions beyond them are kept.
 const (
 	maxDescriptions = 1000
 	maxSchemaDepth  = 32
@@ -61,8 +47,8 @@ func terseTool(tool gjson.Result) string {
 	return text
 }
 
-// descriptionsIn returns the paths of the descriptions in a schema that lies at path.
-// A parameter that is itself named "description" is an object, not a text, and stays.
+// descriptionsIn returns the JSON paths of the descriptions in the schema at path.
+// A parameter that is itself named "description" is an object, not a string, and is not listed.
 func descriptionsIn(schema gjson.Result, path string, depth int) (paths []string) {
 	if schema.Type != gjson.JSON || depth == 0 {
 		return nil

@@ -8,13 +8,12 @@ import (
 
 	"precis/internal/agent/tool"
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/turn"
 )
 
-// arm holds a job's conversation, and decides what of it the model gets.
+// arm is one of the strategies that are compared. It holds a job's conversation, and decides what the model gets.
 type arm interface {
 	add(context.Context, chat.Message) error
 	// ask returns the model's next reply, and does not add it.
@@ -45,7 +44,8 @@ func (t *verbatim) ask(ctx context.Context) (chat.Message, error) {
 	return t.client.Complete(ctx, engine.Call{Request: t.request()})
 }
 
-// rehearsal asks no model. Each of its replies is wrong and is replaced, so it ends with the job done without a slip.
+// rehearsal is a dry run without a model. Its empty replies are all replaced by the expected ones, so it ends up with
+// the conversation of a perfect run.
 type rehearsal struct{ verbatim }
 
 func (*rehearsal) ask(context.Context) (chat.Message, error) { return chat.Message{}, nil }
@@ -65,7 +65,7 @@ type truncating struct {
 	window int
 }
 
-// keptPercent is how much of the window is left in use by a cut. One at every step would void the cache each time.
+// keptPercent is how full the window is after truncation. Dropping only one step would miss the cache at every step.
 const keptPercent = 75
 
 func (t *truncating) ask(ctx context.Context) (chat.Message, error) {
@@ -80,8 +80,8 @@ func (t *truncating) ask(ctx context.Context) (chat.Message, error) {
 	}
 }
 
-// dropOldest drops the oldest step. The request before it goes with its last one. It reports whether there was any
-// besides the newest.
+// dropOldest drops the oldest step, and its request if that has no other step. It reports false if only the newest
+// step is left.
 func (t *truncating) dropOldest() bool {
 	const stepLength = 2 // a call and its result
 	switch {
@@ -97,7 +97,7 @@ func (t *truncating) dropOldest() bool {
 
 func isRequest(m chat.Message) bool { return m.IsRequest() }
 
-// throughPrecis makes room at the same moments as the chat does, and answers calls to the recall tool.
+// throughPrecis makes room at the same moments as the chat does, and answers calls to server tools.
 type throughPrecis struct {
 	trial *Trial
 	job   turn.Job
@@ -105,8 +105,8 @@ type throughPrecis struct {
 	asked bool // room has been made for the reply that comes next
 }
 
-// mostRecalls bounds the replies in a row that call the recall tool.
-const mostRecalls = 2
+// maxLookups limits the consecutive replies that call a server tool.
+const maxLookups = 2
 
 func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, error) {
 	for _, client := range t.Small.Engines.Clients {
@@ -142,18 +142,19 @@ func (p *throughPrecis) add(ctx context.Context, m chat.Message) (err error) {
 
 func (p *throughPrecis) ask(ctx context.Context) (chat.Message, error) {
 	builder := p.trial.Small
+	tools := p.job.ServerTools()
 	p.asked = true
-	for recalls := 0; ; recalls++ {
+	for lookups := 0; ; lookups++ {
 		if err := builder.Settle(ctx, p.job, func() {}); err != nil {
 			return chat.Message{}, err
 		}
 		reply, err := builder.Ask(ctx, p.job)
-		if err != nil || recalls == mostRecalls || len(reply.Calls) == 0 || reply.Calls[0].Name != recall.ToolName {
+		if err != nil || lookups == maxLookups || len(reply.Calls) == 0 || !tools.Has(reply.Calls[0].Name) {
 			return reply, err
 		}
-		p.trial.Replied(reply, "recall")
+		p.trial.Replied(reply, reply.Calls[0].Name)
 		reply.Calls = reply.Calls[:1]
-		found, err := builder.Recall(ctx, p.job, reply.Calls[0])
+		found, err := tools.Run(ctx, builder, p.job, reply.Calls[0])
 		say(&p.log, reply, tool.Observation(reply.Calls[0], found, err))
 	}
 }
