@@ -1,8 +1,5 @@
 package turn
 
-// A small model sometimes leaves out the tags around a call, and the engine then takes it for the answer. That happens
-// more often once the calls that it would have copied are folded away, so there such a reply is read as the call.
-
 import (
 	"bytes"
 	"crypto/rand"
@@ -19,19 +16,22 @@ import (
 )
 
 const (
-	// maxBareCall is the most bytes in one. A longer reply is passed on as it is.
+	// maxBareCall is the most bytes in a bare call. A longer reply is text.
 	maxBareCall = 64 << 10
-	// callIDLength is what the strictest template wants.
+	// bareCallHead is how many bytes of a reply are enough to see whether it starts as a call.
+	bareCallHead = 256
+	// callIDLength is what the strictest chat template requires.
 	callIDLength = 9
 )
 
-// bareCall holds back the events of a reply for as long as its text may be a call without its tags.
+// bareCall turns a reply that is only a tool call's JSON, without the template's tags around it, into a proper call.
+// Small models write these, especially once the earlier calls that they would imitate have been folded away, and the
+// engine takes them for text. While a streamed reply may still turn out to be such a call, its events are buffered.
 type bareCall struct {
-	tools []string                 // that may be called so; none once the reply is known to be something else
-	pass  func(event []byte) error // nil if nobody wants the events
+	tools []string                 // that may be called this way; nil once the reply is known to be text
+	pass  func(event []byte) error // forwards an event; nil if nobody wants them
 	text  strings.Builder
-	named bool // the text has named one of the tools
-	held  [][]byte
+	held  [][]byte // the buffered events
 }
 
 // bareTools returns the tools whose calls are recognised without their tags. A paid model, or one that has the
@@ -57,6 +57,7 @@ func modelChooses(options engine.Options) bool {
 		!slices.ContainsFunc([]string{"response_format", "json_schema", "grammar", "n"}, isSet)
 }
 
+// relay forwards one of the engine's events, or buffers it.
 func (b *bareCall) relay(event []byte) error {
 	if b.tools == nil {
 		return b.pass(event)
@@ -67,25 +68,21 @@ func (b *bareCall) relay(event []byte) error {
 		return b.pass(event)
 	}
 	b.held = append(b.held, bytes.Clone(event))
-	if b.text.Len() <= maxBareCall && b.mayBeOne() {
+	if b.mayBeCall(b.text.String()) {
 		return nil
 	}
 	return b.release()
 }
 
-// mayBeOne reports whether the text so far starts as a call to one of the tools does.
-func (b *bareCall) mayBeOne() bool {
-	if b.named {
-		return true
-	}
-	start := strings.Join(strings.Fields(b.text.String()), "")
-	return slices.ContainsFunc(b.tools, func(name string) bool {
-		opening := `{"name":"` + name + `"`
-		b.named = strings.HasPrefix(start, opening)
-		return b.named || strings.HasPrefix(opening, start)
-	})
+// mayBeCall reports whether text is, or may grow into, a call to one of the tools, with its two keys in either order.
+func (b *bareCall) mayBeCall(text string) bool {
+	start := strings.Join(strings.Fields(chat.Head(text, bareCallHead)), "")
+	agrees := func(opening string) bool { return strings.HasPrefix(start, opening) || strings.HasPrefix(opening, start) }
+	namesFirst := slices.ContainsFunc(b.tools, func(name string) bool { return agrees(`{"name":"` + name + `"`) })
+	return len(text) <= maxBareCall && (namesFirst || agrees(`{"arguments":{`))
 }
 
+// release forwards the buffered events, and stops buffering.
 func (b *bareCall) release() error {
 	held := b.held
 	b.held, b.tools = nil, nil
@@ -97,7 +94,7 @@ func (b *bareCall) release() error {
 	return nil
 }
 
-// end returns the reply, with a proper call in place of a bare one, and passes on what was held back.
+// end returns the reply, with a proper call in place of a bare one, and forwards the buffered events.
 func (b *bareCall) end(reply chat.Message) (chat.Message, error) {
 	if call, isBare := b.callIn(reply); isBare {
 		reply.Text, reply.Calls = "", []chat.Call{call}
@@ -108,8 +105,11 @@ func (b *bareCall) end(reply chat.Message) (chat.Message, error) {
 
 // callIn reports whether a reply is nothing but the name of one of the tools, with an object of arguments.
 func (b *bareCall) callIn(reply chat.Message) (chat.Call, bool) {
+	if reply.Calls != nil || reply.Ending != "" || !b.mayBeCall(reply.Text) {
+		return chat.Call{}, false
+	}
 	var members map[string]json.RawMessage
-	if reply.Calls != nil || reply.Ending != "" || json.Unmarshal([]byte(reply.Text), &members) != nil {
+	if json.Unmarshal([]byte(reply.Text), &members) != nil {
 		return chat.Call{}, false
 	}
 	name, arguments := gjson.ParseBytes(members["name"]).Str, gjson.ParseBytes(members["arguments"])
