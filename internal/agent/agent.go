@@ -57,7 +57,7 @@ type Agent struct {
 	mu      sync.Mutex
 	workers map[string]*worker // by conversation, while it has work
 
-	late lateDeletes
+	failed failedDeletes
 }
 
 // New returns an agent for the conversations of hub, and starts to delete those that are due, and to finish any
@@ -66,8 +66,8 @@ func New(hub *live.Hub, config Config) *Agent {
 	config.MaxSteps = cmp.Or(config.MaxSteps, DefaultMaxSteps)
 	a := &Agent{config: config, hub: hub, workers: map[string]*worker{}}
 	a.ctx, a.end = context.WithCancelCause(context.Background())
-	a.late = lateDeletes{byID: map[string]lateDelete{}, added: make(chan struct{}, 1)}
-	a.running.Go(a.keepDeleting)
+	a.failed = failedDeletes{byID: map[string]failedDelete{}, added: make(chan struct{}, 1)}
+	a.running.Go(a.deleteLoop)
 	return a
 }
 

@@ -112,7 +112,7 @@ func TestAWriteThatWaitsHoldsUpNeitherStopNorApproveElsewhere(t *testing.T) {
 	replies := []lab.Reply{calling("guarded"), {Text: "Slow", Wait: lab.Never}, {Text: "Done."}}
 	a := newTestAgent(t, model(t, replies...), guarded)
 	approving := a.open().send("Run it.")
-	question := approving.until(asked).Approval
+	approval := approving.until(asked).Approval
 	stopping := a.open().send("Talk.")
 	stopping.until(speaks)
 	writing := a.open()
@@ -122,7 +122,7 @@ func TestAWriteThatWaitsHoldsUpNeitherStopNorApproveElsewhere(t *testing.T) {
 	go func() { sent <- a.Send(t.Context(), writing.Conversation, Request{Text: "Wait."}) }()
 	lab.Eventually(t, "the message waits for the database", isAppending)
 	a.Stop(stopping.Conversation)
-	lab.OK(t, a.Approve(approving.Conversation, question.ID, true))
+	lab.OK(t, a.Approve(approving.Conversation, approval.ID, true))
 	<-ran
 	lab.Equal(t, "writes that had ended by then", len(sent), 0)
 

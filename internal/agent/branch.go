@@ -15,18 +15,18 @@ func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat
 
 // Regenerate has the request before the entry numbered seq answered again, on a new branch. A seq of 0 means the last.
 func (a *Agent) Regenerate(ctx context.Context, c *live.Conversation, seq int) error {
-	return a.whenFree(c, func() (orders, error) {
-		parent := lastAsked(c.Path(), seq)
+	return a.whenIdle(c, func() (pending, error) {
+		parent := regenerationPoint(c.Path(), seq)
 		if parent == 0 {
-			return orders{}, chat.Errorf(chat.CodeNotFound, "This branch has no such reply to regenerate.")
+			return pending{}, chat.Errorf(chat.CodeNotFound, "This branch has no such reply to regenerate.")
 		}
-		return orders{answer: true}, fork(ctx, c, parent, chat.Entry{Kind: chat.KindBranch})
+		return pending{answer: true}, fork(ctx, c, parent, chat.Entry{Kind: chat.KindBranch})
 	})
 }
 
-// lastAsked returns the entry that a new answer follows: the last request up to seq, or the last edit that made room
+// regenerationPoint returns the entry that a new answer follows: the last request up to seq, or the last edit that made room
 // for it. It returns 0 if path has no such request, or lacks seq.
-func lastAsked(path []chat.Entry, seq int) int {
+func regenerationPoint(path []chat.Entry, seq int) int {
 	if seq != 0 && chat.Find(path, seq) == nil {
 		return 0
 	}
@@ -50,29 +50,29 @@ func lastAsked(path []chat.Entry, seq int) int {
 // Continue has the model go on with its last reply. The longer reply is a new branch.
 // A seq other than 0 must be that reply's.
 func (a *Agent) Continue(c *live.Conversation, seq int) error {
-	return a.whenFree(c, func() (orders, error) {
+	return a.whenIdle(c, func() (pending, error) {
 		last := chat.LastMessage(c.Path())
-		if last == nil || !isReplyInWords(last.Message) || seq != 0 && seq != last.Seq {
-			return orders{}, chat.Errorf(chat.CodeBadRequest,
+		if last == nil || !isTextReply(last.Message) || seq != 0 && seq != last.Seq {
+			return pending{}, chat.Errorf(chat.CodeBadRequest,
 				"Only a reply in words, at the end of the thread, can be continued.")
 		}
-		return orders{answer: true, continues: last}, nil
+		return pending{answer: true, continues: last}, nil
 	})
 }
 
-func isReplyInWords(m *chat.Message) bool {
+func isTextReply(m *chat.Message) bool {
 	return m.Role == chat.Assistant && m.Text != "" && m.Calls == nil
 }
 
 // Retry has the model answer again where a turn was left unfinished. A broken reply stays in the thread,
 // but leaves the view.
 func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
-	return a.whenFree(c, func() (orders, error) {
+	return a.whenIdle(c, func() (pending, error) {
 		if !chat.Unfinished(c.Path()) {
-			return orders{}, chat.Errorf(chat.CodeBadRequest,
+			return pending{}, chat.Errorf(chat.CodeBadRequest,
 				"There is nothing to retry: the last message has its answer.")
 		}
-		return orders{answer: true}, dropBroken(ctx, c)
+		return pending{answer: true}, dropBroken(ctx, c)
 	})
 }
 
@@ -87,11 +87,11 @@ func dropBroken(ctx context.Context, c *live.Conversation) error {
 
 // Switch makes the newest branch through the entry numbered seq the active one.
 func (a *Agent) Switch(ctx context.Context, c *live.Conversation, seq int) error {
-	return a.whenFree(c, func() (orders, error) {
+	return a.whenIdle(c, func() (pending, error) {
 		log := c.Log()
 		if seq < 1 || seq > len(log) {
-			return orders{}, chat.Errorf(chat.CodeNotFound, "This conversation has no entry #%d.", seq)
+			return pending{}, chat.Errorf(chat.CodeNotFound, "This conversation has no entry #%d.", seq)
 		}
-		return orders{}, fork(ctx, c, chat.Leaf(log, seq), chat.Entry{Kind: chat.KindBranch})
+		return pending{}, fork(ctx, c, chat.Leaf(log, seq), chat.Entry{Kind: chat.KindBranch})
 	})
 }

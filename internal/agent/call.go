@@ -10,9 +10,9 @@ import (
 	"precis/internal/live"
 )
 
-// question is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call
+// approval is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call
 // that was shown.
-type question struct {
+type approval struct {
 	id     string
 	answer chan bool // with room for the one answer, so that giving it never blocks
 }
@@ -51,9 +51,9 @@ func (w *worker) approve(ctx context.Context, call chat.Call, rewrite *chat.Rewr
 	if ctx.Err() != nil || !w.agent.config.Tools.NeedsApproval(call) {
 		return context.Cause(ctx)
 	}
-	q := question{id: rand.Text(), answer: make(chan bool, 1)}
-	w.pose(q, call, rewrite)
-	defer w.pose(question{}, chat.Call{}, nil)
+	q := approval{id: rand.Text(), answer: make(chan bool, 1)}
+	w.setApproval(q, call, rewrite)
+	defer w.setApproval(approval{}, chat.Call{}, nil)
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -65,10 +65,10 @@ func (w *worker) approve(ctx context.Context, call chat.Call, rewrite *chat.Rewr
 	}
 }
 
-// pose makes q the open question. The zero question withdraws the last.
-func (w *worker) pose(q question, call chat.Call, rewrite *chat.Rewrite) {
+// setApproval makes q the open question. The zero question withdraws the last.
+func (w *worker) setApproval(q approval, call chat.Call, rewrite *chat.Rewrite) {
 	w.agent.mu.Lock()
-	w.question = q
+	w.approval = q
 	w.agent.mu.Unlock()
 	w.c.Publish(live.Event{Approval: &live.Approval{ID: q.id, Call: call, Rewrite: rewrite}})
 }

@@ -28,14 +28,14 @@ func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r turn.Revisio
 		return err
 	}
 	resummarise := func(ctx context.Context) error { return a.config.Builder.Resummarise(ctx, a.job(c), r.Text) }
-	return a.whenFree(c, func() (orders, error) {
+	return a.whenIdle(c, func() (pending, error) {
 		switch {
 		case len(c.Log()) != considered:
-			return orders{}, errBusy
+			return pending{}, errBusy
 		case r.Kind == turn.Resummarise:
-			return orders{compact: resummarise}, nil
+			return pending{compact: resummarise}, nil
 		}
-		return orders{}, c.Append(ctx, entry)
+		return pending{}, c.Append(ctx, entry)
 	})
 }
 

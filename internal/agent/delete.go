@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	temporaryLife = 24 * time.Hour // from its last entry
-	expiryPeriod  = time.Minute    // so one outlives its time by this at most
-	retryPeriod   = time.Second    // between tries at a delete that is not finished
+	temporaryTTL = 24 * time.Hour // from its last entry
+	expiryPeriod = time.Minute    // so one outlives its time by this at most
+	retryPeriod  = time.Second    // between tries at a delete that is not finished
 
-	slotPatience = 3 * time.Second // how long a delete waits for a saved slot to go
-	slotPoll     = 10 * time.Millisecond
+	slotTimeout = 3 * time.Second // how long a delete waits for a saved slot to go
+	slotPoll    = 10 * time.Millisecond
 )
 
 // Delete ends the work of one or more conversations and removes them, with the sub-agents and side requests that are
@@ -42,7 +42,7 @@ func (a *Agent) Delete(ctx context.Context, ids ...string) error {
 	}
 	// One that was late is known even if it has been finished since, so that its asker hears of the success.
 	begun := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		return !a.late.has(id) && !slices.Contains(hidden, id)
+		return !a.failed.has(id) && !slices.Contains(hidden, id)
 	})
 	if len(there)+len(begun) == 0 {
 		_, err := a.config.Store.Conversation(ctx, ids[0]) // which words it
@@ -52,7 +52,7 @@ func (a *Agent) Delete(ctx context.Context, ids ...string) error {
 	if err := a.remove(a.ctx, there, begun); err != nil {
 		return err
 	}
-	a.late.forget(ids)
+	a.failed.forget(ids)
 	return nil
 }
 
@@ -64,15 +64,15 @@ func (a *Agent) remove(ctx context.Context, there, begun []string) error {
 	if len(there) > 0 {
 		tell, err := a.hub.Hide(ctx, there...)
 		if err != nil {
-			return a.late.note(there, lateDelete{why: notBegun(err), visible: true})
+			return a.failed.record(there, failedDelete{reason: notBegun(err), visible: true})
 		}
 		defer tell() // last, so that a page which then leaves for the history finds the outcome there
 	}
 	all := slices.Concat(there, begun)
 	if err := errors.Join(a.dropSlots(ctx, all), a.config.Store.Purge(ctx, all...)); err != nil {
-		return a.late.note(all, lateDelete{why: notFinished(err)})
+		return a.failed.record(all, failedDelete{reason: notFinished(err)})
 	}
-	a.late.finish(all)
+	a.failed.finish(all)
 	return nil
 }
 
@@ -85,26 +85,26 @@ func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	for _, id := range ids {
 		keeper.Forget(id)
 	}
-	deadline := time.Now().Add(slotPatience)
+	deadline := time.Now().Add(slotTimeout)
 	for slices.ContainsFunc(ids, keeper.Holds) {
 		if time.Now().After(deadline) || ctx.Err() != nil {
-			return errSlotStays
+			return errSlotRemains
 		}
 		time.Sleep(slotPoll)
 	}
 	return nil
 }
 
-// keepDeleting finishes the deletes that are not, and deletes each temporary conversation and one-shot request when its
+// deleteLoop finishes the deletes that are not, and deletes each temporary conversation and one-shot request when its
 // time is up, until the agent is closed.
-func (a *Agent) keepDeleting() {
+func (a *Agent) deleteLoop() {
 	for !a.closed() {
-		_ = a.shield(a.ctx, a.deleteDue) // what fails is found again by the next look
+		_ = a.recoverPanic(a.ctx, a.deleteDue) // what fails is found again by the next look
 		if a.Unfinished() == "" {
 			select {
 			case <-a.ctx.Done():
 			case <-time.After(expiryPeriod - retryPeriod):
-			case <-a.late.added:
+			case <-a.failed.added:
 			}
 		}
 		a.sleep(retryPeriod)
@@ -115,7 +115,7 @@ func (a *Agent) deleteDue(ctx context.Context) error {
 	now := time.Now()
 	// Each delete reads the whole database, so the one-shot requests of an hour go together.
 	oneShots := now.AddDate(0, 0, -chat.OneShotDays).Truncate(time.Hour)
-	expired, err := a.config.Store.Expired(ctx, now.Add(-temporaryLife), oneShots)
+	expired, err := a.config.Store.Expired(ctx, now.Add(-temporaryTTL), oneShots)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (a *Agent) deleteDue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	visible, begun := a.late.unfinished()
+	visible, begun := a.failed.unfinished()
 	if len(expired)+len(hidden)+len(visible)+len(begun) == 0 {
 		return nil
 	}

@@ -25,10 +25,10 @@ func (a *Agent) Approve(c *live.Conversation, id string, allow bool) error {
 
 // Compact has the conversation compacted once its running turn, if any, is over. It does not wait for that.
 func (a *Agent) Compact(c *live.Conversation) {
-	d := a.decide(c)
-	defer d.close()
-	if d.free() {
-		d.start(orders{compact: a.compaction(c)})
+	l := a.lock(c)
+	defer l.unlock()
+	if l.tryClaim() {
+		l.start(pending{compact: a.compaction(c)})
 	} else {
 		a.order(c.ID, live.Order{Compact: true})
 	}
@@ -44,13 +44,13 @@ func (a *Agent) compaction(c *live.Conversation) task {
 
 // order has whichever server works on a conversation carry an order out.
 func (a *Agent) order(id string, order live.Order) {
-	if !a.obey(id, order) {
+	if !a.deliver(id, order) {
 		a.hub.Forward(id, order)
 	}
 }
 
-// obey passes an order to the conversation's worker, and reports whether this server has one.
-func (a *Agent) obey(id string, order live.Order) bool {
+// deliver passes an order to the conversation's worker, and reports whether this server has one.
+func (a *Agent) deliver(id string, order live.Order) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	w := a.workers[id]
@@ -59,13 +59,13 @@ func (a *Agent) obey(id string, order live.Order) bool {
 	}
 	switch {
 	case order.Stop:
-		w.orders = orders{}
+		w.pending = pending{}
 		w.cancel(errStopped)
 	case order.Compact:
-		w.orders.compact = a.compaction(w.c)
-	case order.Approval != "" && order.Approval == w.question.id:
-		w.question.answer <- order.Allow
-		w.question = question{} // so that a second answer finds none
+		w.pending.compact = a.compaction(w.c)
+	case order.Approval != "" && order.Approval == w.approval.id:
+		w.approval.answer <- order.Allow
+		w.approval = approval{} // so that a second answer finds none
 	}
 	return true
 }
@@ -73,12 +73,12 @@ func (a *Agent) obey(id string, order live.Order) bool {
 // Follow works with any other servers of the database: it obeys their clients' orders, and takes up their saved
 // defaults and the turns of those that die. It returns when ctx ends, or with an error when the database is lost.
 func (a *Agent) Follow(ctx context.Context) error {
-	obey := func(id string, order live.Order) { a.obey(id, order) }
-	look := func() { // what fails is found again by the next look
+	deliver := func(id string, order live.Order) { a.deliver(id, order) }
+	poll := func() { // what fails is found again by the next look
 		_ = a.config.Defaults.Refresh(ctx)
-		_ = a.shield(ctx, a.adoptOrphans)
+		_ = a.recoverPanic(ctx, a.adoptOrphans)
 	}
-	return a.hub.Follow(ctx, obey, look)
+	return a.hub.Follow(ctx, deliver, poll)
 }
 
 func (a *Agent) adoptOrphans(ctx context.Context) error {
@@ -95,8 +95,8 @@ func (a *Agent) adopt(ctx context.Context, id string) error {
 		return err
 	}
 	defer c.Release()
-	d := a.decide(c)
-	defer d.close()
-	d.free() // which takes over an orphan's turn
+	l := a.lock(c)
+	defer l.unlock()
+	l.tryClaim() // which takes over an orphan's turn
 	return nil
 }

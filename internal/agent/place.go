@@ -22,7 +22,7 @@ func (p Place) IsEnd() bool { return p.Branch == 0 && p.Edits == 0 }
 
 // Check returns an error if log has no such place.
 func (p Place) Check(log []chat.Entry) error {
-	_, _, err := p.in(log)
+	_, _, err := p.resolve(log)
 	return err
 }
 
@@ -43,9 +43,9 @@ func (a *Agent) Visit(ctx context.Context, c *live.Conversation, seq int) error 
 	if seq == 0 || chat.Find(c.Path(), seq) != nil {
 		return nil
 	}
-	d := a.decide(c)
-	defer d.close()
-	if !d.free() {
+	l := a.lock(c)
+	defer l.unlock()
+	if !l.tryClaim() {
 		return errBusy
 	}
 	leaf, err := leafOf(c.Log(), seq)
@@ -56,7 +56,7 @@ func (a *Agent) Visit(ctx context.Context, c *live.Conversation, seq int) error 
 }
 
 // in returns the entry of log that a request at p follows, and the graft that must be stored ahead of it.
-func (p Place) in(log []chat.Entry) (parent int, ahead chat.Graft, err error) {
+func (p Place) resolve(log []chat.Entry) (parent int, ahead chat.Graft, err error) {
 	leaf, err := leafOf(log, p.Branch)
 	ahead.From = chat.Path(log, len(log))
 	if err != nil || p.Edits == 0 {
@@ -70,7 +70,7 @@ func (p Place) in(log []chat.Entry) (parent int, ahead chat.Graft, err error) {
 		return 0, ahead, chat.Errorf(chat.CodeNotFound,
 			"#%d is not one of your messages on this branch, so it cannot be edited.", p.Edits)
 	}
-	parent, ahead.Fresh = p.parting(ahead.From, edited)
+	parent, ahead.Fresh = p.editPoint(ahead.From, edited)
 	return parent, ahead, nil
 }
 
@@ -82,8 +82,8 @@ func forkOf(log []chat.Entry, parent int, graft chat.Graft) *chat.Fork {
 	return &chat.Fork{Parent: parent, Entries: chat.Append([]chat.Entry{start}, entries...)}
 }
 
-// parting returns the entry of path after which an edit branches off, and the files that must be said again there.
-func (p Place) parting(path []chat.Entry, edited *chat.Entry) (parent int, again []chat.Entry) {
+// editPoint returns the entry of path after which an edit branches off, and the files that must be said again there.
+func (p Place) editPoint(path []chat.Entry, edited *chat.Entry) (parent int, again []chat.Entry) {
 	files := chat.Attachments(path, edited.Seq)
 	dropped := func(file chat.Entry) bool { return slices.Contains(p.Drop, file.Seq) }
 	first := slices.IndexFunc(files, dropped)
@@ -98,24 +98,24 @@ func (p Place) parting(path []chat.Entry, edited *chat.Entry) (parent int, again
 	return files[first].Parent, again
 }
 
-// supposed is a branch as it would be. It is only read.
-type supposed struct {
+// hypotheticalLog is a branch as it would be. It is only read.
+type hypotheticalLog struct {
 	turn.Log
 	path []chat.Entry
 }
 
-func (s supposed) Path() []chat.Entry { return s.path }
+func (s hypotheticalLog) Path() []chat.Entry { return s.path }
 
 // jobAt returns the job that a request at place would extend, and how its branch leaves the log. The fork is nil for
 // the end of the active branch. It stores nothing.
 func (a *Agent) jobAt(c *live.Conversation, place Place) (turn.Job, *chat.Fork, error) {
 	log := c.Log()
-	parent, ahead, err := place.in(log)
+	parent, ahead, err := place.resolve(log)
 	if err != nil || parent == len(log) {
 		return a.job(c), nil, err
 	}
 	fork := forkOf(log, parent, ahead)
-	return a.jobOn(c.ID, supposed{c, fork.Path(log)}), fork, nil
+	return a.jobOn(c.ID, hypotheticalLog{c, fork.Path(log)}), fork, nil
 }
 
 // PathAt returns the branch that a request at place would extend.

@@ -41,10 +41,10 @@ func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error
 	if err != nil {
 		return err
 	}
-	d := a.decide(c)
-	defer d.close()
+	l := a.lock(c)
+	defer l.unlock()
 	for {
-		err := d.enter(ctx, r, slices.Clone(entries))
+		err := l.store(ctx, r, slices.Clone(entries))
 		if !errors.Is(err, live.ErrBehind) {
 			return err
 		}
@@ -106,13 +106,13 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 	return append(entries, own), nil
 }
 
-// enter stores a request's entries. It fails with live.ErrBehind if the log has grown since it was checked.
-func (d *decision) enter(ctx context.Context, r Request, entries []chat.Entry) error {
-	free := d.free()
-	log := d.c.Log()
+// store stores a request's entries. It fails with live.ErrBehind if the log has grown since it was checked.
+func (l *lockedConversation) store(ctx context.Context, r Request, entries []chat.Entry) error {
+	free := l.tryClaim()
+	log := l.c.Log()
 	waiting := len(chat.Waiting(log))
 	mustWait := waiting > 0 || !free
-	parent, ahead, err := r.in(log)
+	parent, ahead, err := r.resolve(log)
 	extends := parent == len(log)
 	canWait := extends && len(entries) == 1 // the queue holds single entries for the active branch's end
 	switch {
@@ -125,27 +125,27 @@ func (d *decision) enter(ctx context.Context, r Request, entries []chat.Entry) e
 	case mustWait && !canWait:
 		return errBusy
 	case mustWait:
-		return d.queue(ctx, len(log), entries[0])
+		return l.queue(ctx, len(log), entries[0])
 	case extends:
-		err = d.c.AppendAt(ctx, len(log), entries...)
+		err = l.c.AppendAt(ctx, len(log), entries...)
 	default:
-		branch := &live.Branch{Conversation: d.c, Leaf: parent}
+		branch := &live.Branch{Conversation: l.c, Leaf: parent}
 		ahead.Fresh = append(ahead.Fresh, entries...)
 		err = branch.Graft(ctx, ahead)
 	}
 	if err == nil {
-		d.start(orders{answer: true})
+		l.start(pending{answer: true})
 	}
 	return err
 }
 
 // queue stores a request to be answered after the work that is under way.
-func (d *decision) queue(ctx context.Context, length int, request chat.Entry) error {
+func (l *lockedConversation) queue(ctx context.Context, length int, request chat.Entry) error {
 	request.Kind = chat.KindQueued
-	if err := d.c.AppendAt(ctx, length, request); err != nil {
+	if err := l.c.AppendAt(ctx, length, request); err != nil {
 		return err
 	}
-	d.resume() // another server may have finished that work meanwhile
+	l.resume() // another server may have finished that work meanwhile
 	return nil
 }
 
@@ -154,7 +154,7 @@ func (a *Agent) Resume(c *live.Conversation) {
 	if len(chat.Waiting(c.Log())) == 0 {
 		return // without waiting for the control
 	}
-	d := a.decide(c)
-	defer d.close()
-	d.resume()
+	l := a.lock(c)
+	defer l.unlock()
+	l.resume()
 }

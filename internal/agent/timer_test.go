@@ -46,7 +46,7 @@ func TestATemporaryChatIsDeletedADayAfterItsLastEntry(t *testing.T) {
 		lab.OK(t, a.config.Store.MakeTemporary(t.Context(), c.ID))
 		time.Sleep(time.Hour)
 		c.send("One.").until(idle)
-		time.Sleep(temporaryLife - expiryPeriod)
+		time.Sleep(temporaryTTL - expiryPeriod)
 		lab.Equal(t, "deleted just before", c.Snapshot().Deleted, false)
 		time.Sleep(3 * expiryPeriod)
 		lab.Equal(t, "deleted just after", c.Snapshot().Deleted, true)

@@ -14,31 +14,31 @@ const titlePrompt = "[Note from the chat program, not from the user] " +
 	"Give this conversation a title of at most six words, in the user's language. Reply with the title only."
 
 const (
-	titleDelay  = time.Second    // so that a client which comes straight back is not slowed
-	titleWords  = 10             // in the longest answer that is taken for a title
-	titleTokens = 3 * titleWords // enough for those words in any language
-	titleUntil  = 12             // entries, after which a conversation keeps its first words
-	titleLength = 200            // characters in any title
+	titleDelay        = time.Second    // so that a client which comes straight back is not slowed
+	titleWords        = 10             // in the longest answer that is taken for a title
+	titleTokens       = 3 * titleWords // enough for those words in any language
+	maxEntriesToTitle = 12             // entries, after which a conversation keeps its first words
+	maxTitleLength    = 200            // characters in any title
 )
 
-// nameSoon has the model title a young conversation while the user reads. If the engine is busy, a later turn tries
+// titleSoon has the model title a young conversation while the user reads. If the engine is busy, a later turn tries
 // again. Only a worker calls it, so Close is not yet past its wait.
-func (a *Agent) nameSoon(c *live.Conversation, built turn.Prompt) {
+func (a *Agent) titleSoon(c *live.Conversation, built turn.Prompt) {
 	length := len(c.Log())
-	if !a.config.Titles || length > titleUntil {
+	if !a.config.Titles || length > maxEntriesToTitle {
 		return
 	}
 	c.Hold()
 	a.running.Go(func() {
 		defer c.Release()
 		if a.sleep(titleDelay) && len(c.Log()) == length {
-			name := func(ctx context.Context) error { return a.name(ctx, c, built) }
-			_ = a.shield(a.ctx, name) // its first words will do
+			name := func(ctx context.Context) error { return a.generateTitle(ctx, c, built) }
+			_ = a.recoverPanic(a.ctx, name) // its first words will do
 		}
 	})
 }
 
-func (a *Agent) name(ctx context.Context, c *live.Conversation, built turn.Prompt) error {
+func (a *Agent) generateTitle(ctx context.Context, c *live.Conversation, built turn.Prompt) error {
 	about, err := a.config.Store.Conversation(ctx, c.ID)
 	if err != nil || about.Named {
 		return err
@@ -70,7 +70,7 @@ func (a *Agent) Rename(ctx context.Context, c *live.Conversation, title string) 
 }
 
 func (a *Agent) rename(ctx context.Context, c *live.Conversation, title string, byUser bool) error {
-	title = chat.Line(title, titleLength)
+	title = chat.Line(title, maxTitleLength)
 	if title == "" {
 		return chat.Errorf(chat.CodeBadRequest, "The title is empty. Type one.")
 	}

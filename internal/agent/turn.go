@@ -13,8 +13,8 @@ import (
 	"precis/internal/live"
 )
 
-// lessons is how many of a turn's last messages the token estimate learns from: the request, the reply and one more.
-const lessons = 3
+// calibrationMessages is how many of a turn's last messages the token estimate learns from: the request, the reply and one more.
+const calibrationMessages = 3
 
 // turn returns the task that answers the end of the log, with as many steps as the model takes.
 // If continues is set, the first step goes on with that reply.
@@ -92,11 +92,11 @@ func (w *worker) finish(ctx context.Context) error {
 		return err
 	}
 	config.Builder.Warm(job, built)
-	w.agent.nameSoon(w.c, built)
+	w.agent.titleSoon(w.c, built)
 
 	items := built.View.Items
 	var texts []string
-	for _, item := range items[max(len(items)-lessons, 0):] {
+	for _, item := range items[max(len(items)-calibrationMessages, 0):] {
 		texts = append(texts, item.Original.Text)
 	}
 	config.Counters.Learn(ctx, config.Engines.For(w.c.ID), built.View.Model, texts...)

@@ -13,8 +13,8 @@ import (
 // task is one piece of a conversation's work: a turn, a compaction or a count.
 type task func(context.Context) error
 
-// orders are what a worker has been asked to do and has not yet begun.
-type orders struct {
+// pending are what a worker has been asked to do and has not yet begun.
+type pending struct {
 	answer    bool        // the log ends in something that the model must answer
 	continues *chat.Entry // with answer: the reply that the next one goes on with
 	compact   task        // the compaction that the user asked for
@@ -22,24 +22,24 @@ type orders struct {
 
 // worker does a conversation's work, one task at a time, and retires when there is none left.
 type worker struct {
-	agent  *Agent
-	c      *live.Conversation
-	gauged bool // its last task was to publish the gauge; only its own goroutine uses this
+	agent     *Agent
+	c         *live.Conversation
+	gaugeSent bool // its last task was to publish the gauge; only its own goroutine uses this
 
 	// The agent's mutex guards the rest.
-	orders   orders
+	pending  pending
 	cancel   context.CancelCauseFunc // ends the current task
-	question question
+	approval approval
 }
 
-// hire starts a worker for c, and reports whether it could: a closed agent starts none.
-func (a *Agent) hire(c *live.Conversation, first orders) bool {
+// startWorker starts a worker for c, and reports whether it could: a closed agent starts none.
+func (a *Agent) startWorker(c *live.Conversation, first pending) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.closed() {
 		return false
 	}
-	w := &worker{agent: a, c: c, orders: first, cancel: func(error) {}}
+	w := &worker{agent: a, c: c, pending: first, cancel: func(error) {}}
 	a.workers[c.ID] = w
 	c.Hold()
 	a.running.Go(w.run)
@@ -57,11 +57,11 @@ func (w *worker) run() {
 func (w *worker) doNext() bool {
 	ctx, cancel := context.WithCancelCause(w.agent.ctx)
 	defer cancel(nil)
-	next := w.choose(ctx, cancel)
+	next := w.nextTask(ctx, cancel)
 	if next == nil {
 		return false
 	}
-	err := w.agent.shield(ctx, next)
+	err := w.agent.recoverPanic(ctx, next)
 	stopped := err != nil && errors.Is(context.Cause(ctx), errStopped)
 	switch {
 	case ctx.Err() == nil: // else the error is only that it was ended
@@ -72,80 +72,80 @@ func (w *worker) doNext() bool {
 	return true
 }
 
-// choose returns the next task: what was ordered, then each message that waits, and last the gauge. If there is none
+// nextTask returns the next task: what was ordered, then each message that waits, and last the gauge. If there is none
 // it retires the worker, and says so under the same control, so that nobody hears "idle" while a message waits.
-func (w *worker) choose(ctx context.Context, cancel context.CancelCauseFunc) task {
-	d := w.agent.decide(w.c)
-	defer d.close()
+func (w *worker) nextTask(ctx context.Context, cancel context.CancelCauseFunc) task {
+	l := w.agent.lock(w.c)
+	defer l.unlock()
 	seen := len(w.c.Log())
-	gauged := w.gauged
-	w.gauged = false
+	gaugeSent := w.gaugeSent
+	w.gaugeSent = false
 
-	if ordered := w.begin(cancel); ordered != nil {
+	if ordered := w.beginTask(cancel); ordered != nil {
 		return ordered
 	}
 	if !w.agent.closed() {
-		if w.admitWaiting(ctx) {
+		if w.dequeue(ctx) {
 			return w.turn(nil)
 		}
-		if !gauged {
-			w.gauged = true
+		if !gaugeSent {
+			w.gaugeSent = true
 			return w.publishGauge
 		}
 	}
-	if late := w.retire(); late != nil {
+	if late := w.unregister(); late != nil {
 		return late
 	}
-	d.yield(live.Event{State: live.Idle})
+	l.releaseClaim(live.Event{State: live.Idle})
 	// Another server may have queued a message while this one still had the claim.
 	if w.c.Sync(w.agent.ctx) == nil && len(w.c.Log()) > seen {
-		d.resume()
+		l.resume()
 	}
 	return nil
 }
 
 // begin lets Stop end the next task, and returns the one that has been ordered, if any.
-func (w *worker) begin(cancel context.CancelCauseFunc) task {
+func (w *worker) beginTask(cancel context.CancelCauseFunc) task {
 	w.agent.mu.Lock()
 	defer w.agent.mu.Unlock()
 	w.cancel = cancel
-	return w.takeOrder()
+	return w.takePending()
 }
 
-// retire takes the worker off the list, unless an order has come since begin. Then it returns that task.
-func (w *worker) retire() task {
+// unregister takes the worker off the list, unless an order has come since begin. Then it returns that task.
+func (w *worker) unregister() task {
 	w.agent.mu.Lock()
 	defer w.agent.mu.Unlock()
-	late := w.takeOrder()
+	late := w.takePending()
 	if late == nil {
 		delete(w.agent.workers, w.c.ID)
 	}
 	return late
 }
 
-// takeOrder returns the first of the orders as a task, or nil. The caller holds the agent's mutex.
-func (w *worker) takeOrder() task {
-	taken := w.orders
+// takePending returns the first of the orders as a task, or nil. The caller holds the agent's mutex.
+func (w *worker) takePending() task {
+	taken := w.pending
 	switch {
 	case w.agent.closed():
 		return nil
 	case taken.answer:
-		w.orders = orders{compact: taken.compact}
+		w.pending = pending{compact: taken.compact}
 		return w.turn(taken.continues)
 	}
-	w.orders = orders{}
+	w.pending = pending{}
 	return taken.compact
 }
 
-// admitWaiting moves the oldest waiting message into the thread, and reports whether it did.
-func (w *worker) admitWaiting(ctx context.Context) bool {
+// dequeue moves the oldest waiting message into the thread, and reports whether it did.
+func (w *worker) dequeue(ctx context.Context) bool {
 	waiting := chat.Waiting(w.c.Log())
 	if len(waiting) == 0 {
 		return false
 	}
 	oldest := waiting[0]
 	oldest.Kind = chat.KindMessage
-	err := w.agent.shield(ctx, func(ctx context.Context) error { return w.c.Append(ctx, oldest) })
+	err := w.agent.recoverPanic(ctx, func(ctx context.Context) error { return w.c.Append(ctx, oldest) })
 	w.report(err)
 	return err == nil
 }
@@ -154,7 +154,7 @@ func (w *worker) publishGauge(ctx context.Context) error {
 	if gauge, err := w.agent.count(ctx, w.c); err == nil {
 		w.c.Publish(live.Event{Gauge: gauge})
 	} else if errors.Is(context.Cause(ctx), errStopped) {
-		w.gauged = false // a Stop that came just too late for its turn must not leave the gauge behind
+		w.gaugeSent = false // a Stop that came just too late for its turn must not leave the gauge behind
 	}
 	return nil // an engine that is away has been reported by the task before
 }
@@ -170,8 +170,8 @@ func (w *worker) report(err error) {
 var errBug = chat.Errorf(chat.CodeInternal,
 	"A bug in Précis ended this turn. Your messages are kept: try again. The server's log has the details to report.")
 
-// shield runs a task, and turns its panic into an error, so that one conversation cannot end all the others.
-func (a *Agent) shield(ctx context.Context, run task) (err error) {
+// recoverPanic runs a task, and turns its panic into an error, so that one conversation cannot end all the others.
+func (a *Agent) recoverPanic(ctx context.Context, run task) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.config.Logger.Error("recovered from a panic", "cause", cause, "stack", string(debug.Stack()))

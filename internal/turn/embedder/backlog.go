@@ -8,17 +8,17 @@ import (
 	"precis/internal/compact/recall"
 )
 
-// mostWaiting bounds the conversations in the backlog. One that drops out comes back with its next turn.
-const mostWaiting = 256
+// maxBacklog bounds the conversations in the backlog. One that drops out comes back with its next turn.
+const maxBacklog = 256
 
-// Lender calls use with a conversation's index, which nothing else touches meanwhile.
-type Lender func(use func(*recall.Index))
+// WithIndex calls use with a conversation's index, which nothing else touches meanwhile.
+type WithIndex func(use func(*recall.Index))
 
 // task is a branch whose passages may lack vectors.
 type task struct {
-	id   string
-	path []chat.Entry
-	lend Lender
+	id        string
+	path      []chat.Entry
+	withIndex WithIndex
 
 	// These are under the backlog's lock.
 	passages int  // that lacked one when it was last looked at
@@ -32,8 +32,8 @@ type backlog struct {
 }
 
 // Add has the passages of a branch embedded in the background. It returns at once.
-func (e *Embedder) Add(id string, path []chat.Entry, lend Lender) {
-	e.backlog.add(&task{id: id, path: path, lend: lend, passages: 1})
+func (e *Embedder) Add(id string, path []chat.Entry, withIndex WithIndex) {
+	e.backlog.add(&task{id: id, path: path, withIndex: withIndex, passages: 1})
 	e.Wake()
 }
 
@@ -49,7 +49,7 @@ func (b *backlog) add(t *task) {
 		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
 		b.tasks = slices.Delete(b.tasks, i, i+1)
 	}
-	if len(b.tasks) == mostWaiting {
+	if len(b.tasks) == maxBacklog {
 		b.tasks = slices.Delete(b.tasks, 0, 1)
 	}
 	b.tasks = append(b.tasks, t)
@@ -72,7 +72,7 @@ func (b *backlog) next() *task {
 }
 
 // note takes how many passages a task still has. With none it is done.
-func (b *backlog) note(t *task, passages int) {
+func (b *backlog) setRemaining(t *task, passages int) {
 	if passages == 0 {
 		b.remove(func(other *task) bool { return other == t })
 		return

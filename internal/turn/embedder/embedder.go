@@ -21,13 +21,13 @@ import (
 )
 
 const (
-	// questionWait is how long a turn waits for its question's vector. After one miss no turn waits again, until the
+	// queryTimeout is how long a turn waits for its question's vector. After one miss no turn waits again, until the
 	// embedder has been seen to answer in time.
-	questionWait = time.Second
-	// backlogWait is how long a turn waits for passages: enough to start the server, and embed a few hundred.
-	backlogWait = 5 * time.Second
-	// mostQuestions are remembered, so that a draft which was previewed is not embedded again when it is sent.
-	mostQuestions = 256
+	queryTimeout = time.Second
+	// backlogTimeout is how long a turn waits for passages: enough to start the server, and embed a few hundred.
+	backlogTimeout = 5 * time.Second
+	// queryCacheSize are remembered, so that a draft which was previewed is not embedded again when it is sent.
+	queryCacheSize = 256
 )
 
 // Config is what an Embedder is made of.
@@ -43,25 +43,25 @@ type Config struct {
 
 // Embedder is safe for concurrent use.
 type Embedder struct {
-	config    Config
-	questions *lru.Cache[string, recall.Vector]
-	backlog   backlog
-	wake      chan struct{} // there is something for the worker to do
-	stop      func()
-	awaiting  atomic.Int32 // turns that wait for the backlog, which then does not wait for the engines
+	config     Config
+	queryCache *lru.Cache[string, recall.Vector]
+	backlog    backlog
+	wake       chan struct{} // there is something for the worker to do
+	stop       func()
+	awaiting   atomic.Int32 // turns that wait for the backlog, which then does not wait for the engines
 
-	mu      sync.Mutex
-	model   model // the one that answered last
-	ready   bool
-	trouble error              // why it is not ready; nil before the first try has ended
-	giveWay context.CancelFunc // ends the batch that is under way
+	mu          sync.Mutex
+	model       model // the one that answered last
+	ready       bool
+	failure     error              // why it is not ready; nil before the first try has ended
+	cancelBatch context.CancelFunc // ends the batch that is under way
 }
 
 // New returns an embedder whose worker runs until Close. It asks nothing of the server before there is work.
 func New(config Config) *Embedder {
 	ctx, cancel := context.WithCancel(context.Background())
 	e := &Embedder{config: config, wake: make(chan struct{}, 1)}
-	e.questions, _ = lru.New[string, recall.Vector](mostQuestions) // only a size under 1 fails
+	e.queryCache, _ = lru.New[string, recall.Vector](queryCacheSize) // only a size under 1 fails
 	var worker sync.WaitGroup
 	worker.Go(func() { e.work(ctx) })
 	e.stop = func() {
@@ -107,10 +107,10 @@ func (e *Embedder) State() State {
 	switch {
 	case e.ready:
 		return State{Ready: true}
-	case e.trouble == nil:
+	case e.failure == nil:
 		return State{Note: "Recall goes by words alone until its embedding model is ready."}
 	}
-	return State{Note: "Recall goes by words alone: " + strings.TrimSuffix(e.trouble.Error(), ".") + "."}
+	return State{Note: "Recall goes by words alone: " + strings.TrimSuffix(e.failure.Error(), ".") + "."}
 }
 
 // Pending returns about how many passages wait for their vectors. None waits for an embedder that has failed.
@@ -132,7 +132,7 @@ func (e *Embedder) Await(ctx context.Context, id string) {
 	}
 	e.awaiting.Add(1)
 	defer e.awaiting.Add(-1)
-	ctx, cancel := context.WithTimeout(ctx, backlogWait)
+	ctx, cancel := context.WithTimeout(ctx, backlogTimeout)
 	defer cancel()
 	const period = 20 * time.Millisecond
 	for !e.Settled(id) && !e.failed() && ctx.Err() == nil {
@@ -143,15 +143,15 @@ func (e *Embedder) Await(ctx context.Context, id string) {
 func (e *Embedder) failed() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.trouble != nil
+	return e.failure != nil
 }
 
 // fail turns matching by meaning off, until the worker finds the server well.
 func (e *Embedder) fail(err error) {
 	e.mu.Lock()
-	known := e.trouble != nil
+	known := e.failure != nil
 	e.ready = false
-	e.trouble = err
+	e.failure = err
 	e.mu.Unlock()
 	if !known {
 		e.config.Logger.Warn("recall goes by words alone for now; see --embeddings", "error", err)
@@ -162,12 +162,12 @@ func (e *Embedder) fail(err error) {
 func (e *Embedder) GiveWay() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.giveWay != nil {
-		e.giveWay()
+	if e.cancelBatch != nil {
+		e.cancelBatch()
 	}
 }
 
-var errSlow = fmt.Errorf("the embedding server took over %s for one question", questionWait)
+var errSlow = fmt.Errorf("the embedding server took over %s for one question", queryTimeout)
 
 // Questions returns a vector for each text, or nil, and sees to it that x, the index of the conversation id, has the
 // stored vectors of the same model.
@@ -175,9 +175,9 @@ func (e *Embedder) Questions(ctx context.Context, id string, x *recall.Index, te
 	if !e.State().Ready {
 		return nil
 	}
-	vectors := e.remembered(texts)
+	vectors := e.cachedQueries(texts)
 	if vectors == nil {
-		vectors = e.ask(ctx, texts)
+		vectors = e.embedQueries(ctx, texts)
 	}
 	if vectors != nil {
 		e.Load(ctx, id, x)
@@ -185,9 +185,9 @@ func (e *Embedder) Questions(ctx context.Context, id string, x *recall.Index, te
 	return vectors
 }
 
-func (e *Embedder) remembered(texts []string) (vectors []recall.Vector) {
+func (e *Embedder) cachedQueries(texts []string) (vectors []recall.Vector) {
 	for _, text := range texts {
-		vector, known := e.questions.Get(text)
+		vector, known := e.queryCache.Get(text)
 		if !known {
 			return nil
 		}
@@ -196,9 +196,9 @@ func (e *Embedder) remembered(texts []string) (vectors []recall.Vector) {
 	return vectors
 }
 
-func (e *Embedder) ask(ctx context.Context, texts []string) []recall.Vector {
+func (e *Embedder) embedQueries(ctx context.Context, texts []string) []recall.Vector {
 	e.GiveWay()
-	limited, cancel := context.WithTimeoutCause(ctx, questionWait, errSlow)
+	limited, cancel := context.WithTimeoutCause(ctx, queryTimeout, errSlow)
 	defer cancel()
 	vectors, err := e.embed(limited, texts)
 	if err != nil && ctx.Err() == nil {
@@ -206,7 +206,7 @@ func (e *Embedder) ask(ctx context.Context, texts []string) []recall.Vector {
 		e.Wake()
 	}
 	for i, vector := range vectors {
-		e.questions.Add(texts[i], vector)
+		e.queryCache.Add(texts[i], vector)
 	}
 	return vectors
 }

@@ -17,20 +17,22 @@ import (
 const (
 	// probe goes with every request. Its vector tells which model answered, whatever the server calls it.
 	probe = "red boat"
-	// sameModel is the least cosine between two vectors of the probe by one model. Builds differ a little in rounding.
-	sameModel = 0.99
-	// shortest is the length in bytes below which a text that is refused cannot be too long.
-	shortest = 32
+	// sameModelCosine is the least cosine between two vectors of the probe by one model. Builds differ a little in rounding.
+	sameModelCosine = 0.99
+	// minSplitBytes is the length in bytes below which a text that is refused cannot be too long.
+	minSplitBytes = 32
 )
 
-var errShort = errors.New("it did not give a vector for each text")
+var errMissingVectors = errors.New("it did not give a vector for each text")
 
 type model struct {
 	name  string
 	probe recall.Vector
 }
 
-func (m model) gave(probed recall.Vector) bool { return recall.Cosine(m.probe, probed) >= sameModel }
+func (m model) matches(probed recall.Vector) bool {
+	return recall.Cosine(m.probe, probed) >= sameModelCosine
+}
 
 func (e *Embedder) current() model {
 	e.mu.Lock()
@@ -40,7 +42,7 @@ func (e *Embedder) current() model {
 
 // embed returns a vector for each text, and makes the model that gave them the current one.
 func (e *Embedder) embed(ctx context.Context, texts []string) ([]recall.Vector, error) {
-	embeddings, err := e.whole(ctx, append([]string{probe}, texts...))
+	embeddings, err := e.embedSplitting(ctx, append([]string{probe}, texts...))
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -48,12 +50,12 @@ func (e *Embedder) embed(ctx context.Context, texts []string) ([]recall.Vector, 
 	for i, embedding := range embeddings {
 		vectors[i] = recall.Quantise(embedding)
 	}
-	if !e.current().gave(vectors[0]) {
+	if !e.current().matches(vectors[0]) {
 		found := e.identify(ctx, vectors[0])
 		e.mu.Lock()
 		e.model = found
 		e.mu.Unlock()
-		e.questions.Purge()
+		e.queryCache.Purge()
 	}
 	return vectors[1:], nil
 }
@@ -70,23 +72,23 @@ func explain(err error) error {
 	return fmt.Errorf("the embedding server failed (%w). Check --embeddings", err)
 }
 
-// whole returns the embedding of each text. Servers word a refusal of a long text in many ways, so after any refusal
+// embedSplitting returns the embedding of each text. Servers word a refusal of a long text in many ways, so after any refusal
 // the texts go one by one, and one that is still refused goes in halves.
-func (e *Embedder) whole(ctx context.Context, texts []string) ([][]float32, error) {
+func (e *Embedder) embedSplitting(ctx context.Context, texts []string) ([][]float32, error) {
 	embeddings, err := e.config.Client.Embed(ctx, texts)
 	isEmpty := func(embedding []float32) bool { return len(embedding) == 0 }
 	switch {
 	case err == nil && (len(embeddings) != len(texts) || slices.ContainsFunc(embeddings, isEmpty)):
-		return nil, errShort
+		return nil, errMissingVectors
 	case err == nil, ctx.Err() != nil, isUnreachable(err):
 		return embeddings, err
 	case len(texts) > 1:
-		return e.oneByOne(ctx, texts)
-	case len(texts[0]) < shortest:
+		return e.embedEach(ctx, texts)
+	case len(texts[0]) < minSplitBytes:
 		return nil, err
 	}
 	head := chat.Head(texts[0], len(texts[0])/2)
-	halves, err := e.oneByOne(ctx, []string{head, texts[0][len(head):]})
+	halves, err := e.embedEach(ctx, []string{head, texts[0][len(head):]})
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +98,9 @@ func (e *Embedder) whole(ctx context.Context, texts []string) ([][]float32, erro
 	return halves[:1], nil
 }
 
-func (e *Embedder) oneByOne(ctx context.Context, texts []string) (embeddings [][]float32, err error) {
+func (e *Embedder) embedEach(ctx context.Context, texts []string) (embeddings [][]float32, err error) {
 	for _, text := range texts {
-		one, err := e.whole(ctx, []string{text})
+		one, err := e.embedSplitting(ctx, []string{text})
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +120,7 @@ func (e *Embedder) identify(ctx context.Context, probed recall.Vector) model {
 	ctx = context.WithoutCancel(ctx) // or the model might get a second name
 	known, err := e.config.Store.Embedders(ctx)
 	for _, one := range known {
-		if m := (model{name: one.Name, probe: recall.VectorOf(one.Probe)}); m.gave(probed) {
+		if m := (model{name: one.Name, probe: recall.VectorOf(one.Probe)}); m.matches(probed) {
 			return m
 		}
 	}
@@ -146,7 +148,7 @@ func (e *Embedder) stored(ctx context.Context, id, model string, passages ...int
 	return vectors
 }
 
-func (e *Embedder) keep(ctx context.Context, id, model string, vectors map[recall.Key]recall.Vector) {
+func (e *Embedder) save(ctx context.Context, id, model string, vectors map[recall.Key]recall.Vector) {
 	if e.config.Store == nil {
 		return
 	}

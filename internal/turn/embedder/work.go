@@ -10,21 +10,21 @@ import (
 )
 
 const (
-	batchSize = 8 // passages: about a second's work on one core, which is all that giving way can lose
-	batchWait = time.Minute
-	// quiet is how long the engines must have been idle. An agent that comes straight back leaves no time to use.
-	quiet = 100 * time.Millisecond
+	batchSize    = 8 // passages: about a second's work on one core, which is all that giving way can lose
+	batchTimeout = time.Minute
+	// idleDelay is how long the engines must have been idle. An agent that comes straight back leaves no time to use.
+	idleDelay = 100 * time.Millisecond
 
 	// After a failure the server is tried again, ever less often.
-	firstRest   = time.Second
-	longestRest = 10 * time.Minute
+	minBackoff = time.Second
+	maxBackoff = 10 * time.Minute
 )
 
 var errStalled = errors.New("the embedding server has stopped answering. Check --embeddings")
 
 // work embeds the backlog until ctx ends.
 func (e *Embedder) work(ctx context.Context) {
-	rest := firstRest
+	backoff := minBackoff
 	for {
 		select {
 		case <-e.wake:
@@ -33,12 +33,12 @@ func (e *Embedder) work(ctx context.Context) {
 		}
 		err := e.drain(ctx)
 		if err == nil || ctx.Err() != nil {
-			rest = firstRest
+			backoff = minBackoff
 			continue
 		}
 		e.fail(err)
-		sleep(ctx, rest)
-		rest = min(2*rest, longestRest)
+		sleep(ctx, backoff)
+		backoff = min(2*backoff, maxBackoff)
 		e.Wake()
 	}
 }
@@ -52,30 +52,30 @@ func sleep(ctx context.Context, length time.Duration) {
 
 // drain returns when the backlog is empty, or the server has failed.
 func (e *Embedder) drain(ctx context.Context) error {
-	for rested := false; ctx.Err() == nil; {
-		if err := e.getReady(ctx); err != nil {
+	for wasIdle := false; ctx.Err() == nil; {
+		if err := e.healthCheck(ctx); err != nil {
 			return err
 		}
 		t := e.backlog.next()
 		if t == nil {
 			return nil
 		}
-		if busy := e.config.Busy(); (busy || !rested) && e.awaiting.Load() == 0 {
-			sleep(ctx, quiet)
-			rested = !busy
+		if busy := e.config.Busy(); (busy || !wasIdle) && e.awaiting.Load() == 0 {
+			sleep(ctx, idleDelay)
+			wasIdle = !busy
 			continue
 		}
-		gaveWay, err := e.step(ctx, t)
+		cancelled, err := e.embedBatch(ctx, t)
 		if err != nil {
 			return err
 		}
-		rested = !gaveWay
+		wasIdle = !cancelled
 	}
 	return nil
 }
 
-// getReady starts the server if that is ours to do, and sees that it answers as quickly as a turn needs.
-func (e *Embedder) getReady(ctx context.Context) error {
+// healthCheck starts the server if that is ours to do, and sees that it answers as quickly as a turn needs.
+func (e *Embedder) healthCheck(ctx context.Context) error {
 	if e.State().Ready {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (e *Embedder) getReady(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, wait := range []time.Duration{batchWait, questionWait} { // the first request may have to load the model
+	for _, wait := range []time.Duration{batchTimeout, queryTimeout} { // the first request may have to load the model
 		limited, cancel := context.WithTimeoutCause(ctx, wait, errSlow)
 		_, err := e.embed(limited, nil)
 		late := context.Cause(limited)
@@ -96,26 +96,26 @@ func (e *Embedder) getReady(ctx context.Context) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.ready = true
-	e.trouble = nil
+	e.failure = nil
 	return nil
 }
 
 // step embeds one batch of a task, unless a real request comes first.
-func (e *Embedder) step(ctx context.Context, t *task) (gaveWay bool, err error) {
-	batch, cancel := context.WithTimeoutCause(ctx, batchWait, errStalled)
+func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err error) {
+	batch, cancel := context.WithTimeoutCause(ctx, batchTimeout, errStalled)
 	defer cancel()
 	e.mu.Lock()
-	e.giveWay = cancel
+	e.cancelBatch = cancel
 	e.mu.Unlock()
 
 	var texts []string
 	var left int
-	t.lend(func(x *recall.Index) {
+	t.withIndex(func(x *recall.Index) {
 		x.Update(t.path)
 		e.Load(ctx, t.id, x)
 		texts, left = x.Unembedded(batchSize)
 	})
-	e.backlog.note(t, left)
+	e.backlog.setRemaining(t, left)
 	if left == 0 {
 		return false, nil
 	}
@@ -126,7 +126,7 @@ func (e *Embedder) step(ctx context.Context, t *task) (gaveWay bool, err error) 
 	case err != nil:
 		return false, cmp.Or(context.Cause(batch), err)
 	case e.backlog.has(t.id): // else it was deleted meanwhile
-		t.lend(func(x *recall.Index) {
+		t.withIndex(func(x *recall.Index) {
 			if x.Model() == model {
 				x.Learn(model, vectors)
 			}
@@ -155,6 +155,6 @@ func (e *Embedder) vectors(
 		vectors[recall.Key(keys[i])] = vector
 	}
 	model = e.current().name // it may just have changed
-	e.keep(context.WithoutCancel(ctx), id, model, vectors)
+	e.save(context.WithoutCancel(ctx), id, model, vectors)
 	return model, vectors, nil
 }

@@ -11,7 +11,7 @@ import (
 // ErrUnfinished is in the error of a delete that could not finish, and that the agent goes on with.
 var ErrUnfinished = errors.New("a delete is not finished")
 
-var errSlotStays = errors.New("a saved slot is still there")
+var errSlotRemains = errors.New("a saved slot is still there")
 
 // notBegun words the failure of a delete that could not even be noted in the database.
 func notBegun(cause error) *chat.Error {
@@ -26,7 +26,7 @@ func notFinished(cause error) *chat.Error {
 	case errors.Is(cause, store.ErrReading):
 		return unfinished(cause, start+"A backup or another program is reading the database. "+
 			"Précis erases them by itself when that ends, but the backup will have them.")
-	case errors.Is(cause, errSlotStays):
+	case errors.Is(cause, errSlotRemains):
 		return unfinished(cause, start+"They are in a saved slot, which Précis removes by itself "+
 			"once the engine is up and idle.")
 	}
@@ -39,33 +39,33 @@ func unfinished(cause error, text string) *chat.Error {
 
 // Unfinished says in words why a delete is not finished, or returns "" if all are.
 func (a *Agent) Unfinished() string {
-	a.late.mu.Lock()
-	defer a.late.mu.Unlock()
+	a.failed.mu.Lock()
+	defer a.failed.mu.Unlock()
 	text := ""
-	for _, d := range a.late.byID {
-		if d.why != nil {
-			text = max(text, d.why.Text) // any will do, if it is the same each time
+	for _, d := range a.failed.byID {
+		if d.reason != nil {
+			text = max(text, d.reason.Text) // any will do, if it is the same each time
 		}
 	}
 	return text
 }
 
-// lateDelete is a delete that failed at its first try.
-type lateDelete struct {
-	why     *chat.Error // nil once it is finished
+// failedDelete is a delete that failed at its first try.
+type failedDelete struct {
+	reason  *chat.Error // nil once it is finished
 	visible bool        // not even Hide has succeeded, so only this process knows of it
 }
 
-// lateDeletes is safe for concurrent use.
-type lateDeletes struct {
+// failedDeletes is safe for concurrent use.
+type failedDeletes struct {
 	added chan struct{} // wakes whoever tries them again
 
 	mu   sync.Mutex
-	byID map[string]lateDelete
+	byID map[string]failedDelete
 }
 
 // note records a failed try, and returns its reason.
-func (l *lateDeletes) note(ids []string, d lateDelete) error {
+func (l *failedDeletes) record(ids []string, d failedDelete) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range ids {
@@ -75,20 +75,20 @@ func (l *lateDeletes) note(ids []string, d lateDelete) error {
 	case l.added <- struct{}{}:
 	default:
 	}
-	return d.why
+	return d.reason
 }
 
-func (l *lateDeletes) finish(ids []string) {
+func (l *failedDeletes) finish(ids []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range ids {
 		if _, late := l.byID[id]; late {
-			l.byID[id] = lateDelete{}
+			l.byID[id] = failedDelete{}
 		}
 	}
 }
 
-func (l *lateDeletes) forget(ids []string) {
+func (l *failedDeletes) forget(ids []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range ids {
@@ -96,20 +96,20 @@ func (l *lateDeletes) forget(ids []string) {
 	}
 }
 
-func (l *lateDeletes) has(id string) bool {
+func (l *failedDeletes) has(id string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, late := l.byID[id]
 	return late
 }
 
-func (l *lateDeletes) unfinished() (visible, hidden []string) {
+func (l *failedDeletes) unfinished() (visible, hidden []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for id, d := range l.byID {
 		if d.visible {
 			visible = append(visible, id)
-		} else if d.why != nil {
+		} else if d.reason != nil {
 			hidden = append(hidden, id)
 		}
 	}
