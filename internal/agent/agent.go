@@ -1,9 +1,14 @@
-// Package agent runs the turns of chats. A turn belongs to its conversation, not to a socket, so it goes on when a
-// tab closes.
+// Package agent runs the turns of chats. A turn belongs to its conversation, not to a socket, so it goes on when a tab
+// closes.
 //
-// A conversation that has work has one worker. Whoever gives it work first takes the conversation's control
-// (live.Control), and may write while holding that. The agent's own mutex, which all conversations share, guards only
-// the list of workers and their orders, and is never held across I/O: Stop and Approve need nothing else.
+// A conversation that has work has one worker goroutine, on one server. Three things keep it so:
+//
+//   - The conversation's lock (live.Control, held as a lockedConversation) is taken to start or end its worker. Its
+//     holder may write to the log.
+//   - The claim records which of several servers works on the conversation. If that server dies, the conversation is
+//     an orphan, and the next server to claim it takes over its turn.
+//   - The agent's mutex guards only the map of workers and their pending work. It is never held across I/O, so Stop and
+//     Approve, which need nothing else, never wait for the database.
 package agent
 
 import (
@@ -60,8 +65,8 @@ type Agent struct {
 	failed failedDeletes
 }
 
-// New returns an agent for the conversations of hub, and starts to delete those that are due, and to finish any
-// deletes that were cut off. It must be closed.
+// New returns an agent for the conversations of hub. In the background it deletes expired conversations, and retries
+// unfinished deletes. It must be closed.
 func New(hub *live.Hub, config Config) *Agent {
 	config.MaxSteps = cmp.Or(config.MaxSteps, DefaultMaxSteps)
 	a := &Agent{config: config, hub: hub, workers: map[string]*worker{}}
@@ -71,7 +76,7 @@ func New(hub *live.Hub, config Config) *Agent {
 	return a
 }
 
-// Close ends every turn, keeping what had arrived of each reply, and every timer. It waits for them.
+// Close cancels every turn and timer, and waits for them. The part of each reply that had arrived is stored.
 func (a *Agent) Close() {
 	a.mu.Lock() // so that no worker starts once the wait has begun
 	a.end(errShutdown)

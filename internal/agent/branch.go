@@ -7,7 +7,8 @@ import (
 	"precis/internal/live"
 )
 
-// fork adds entries after parent, with what the active branch has set that holds there too.
+// fork starts a branch with entries after parent. It carries over the active branch's settings, pins and edits that
+// apply there too.
 func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat.Entry) error {
 	branch := &live.Branch{Conversation: c, Leaf: parent}
 	return branch.Graft(ctx, chat.Graft{From: c.Path(), Fresh: entries})
@@ -24,8 +25,8 @@ func (a *Agent) Regenerate(ctx context.Context, c *live.Conversation, seq int) e
 	})
 }
 
-// regenerationPoint returns the entry that a new answer follows: the last request up to seq, or the last edit that made room
-// for it. It returns 0 if path has no such request, or lacks seq.
+// regenerationPoint returns the entry that a regenerated reply follows: the last request up to seq, or the last edit
+// that made room for it. It returns 0 if path has no such request, or lacks seq.
 func regenerationPoint(path []chat.Entry, seq int) int {
 	if seq != 0 && chat.Find(path, seq) == nil {
 		return 0
@@ -76,7 +77,7 @@ func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
 	})
 }
 
-// dropBroken takes back the last message of an unfinished turn, if that is a reply which broke off.
+// dropBroken undoes the last message of an unfinished turn, if that is a reply which broke off.
 func dropBroken(ctx context.Context, c *live.Conversation) error {
 	last := chat.LastMessage(c.Path())
 	if last.Message.Ending != chat.Broken {

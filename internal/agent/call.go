@@ -10,11 +10,11 @@ import (
 	"precis/internal/live"
 )
 
-// approval is a call that waits for the user. Each has an id of its own, so that an answer covers exactly the call
-// that was shown.
+// approval is a tool call that waits for the user's permission. Each has a random id, so that an answer applies only to
+// the call that was shown.
 type approval struct {
 	id     string
-	answer chan bool // with room for the one answer, so that giving it never blocks
+	answer chan bool // buffered, so that answering never blocks
 }
 
 // runCalls stores a result for each call, even once the turn has been stopped: a call must not be left without one.
@@ -65,7 +65,7 @@ func (w *worker) approve(ctx context.Context, call chat.Call, rewrite *chat.Rewr
 	}
 }
 
-// setApproval makes q the open question. The zero question withdraws the last.
+// setApproval makes q the open approval, and shows it to the user. The zero approval clears it.
 func (w *worker) setApproval(q approval, call chat.Call, rewrite *chat.Rewrite) {
 	w.agent.mu.Lock()
 	w.approval = q

@@ -39,7 +39,7 @@ func (a *Agent) Revise(ctx context.Context, c *live.Conversation, r turn.Revisio
 	})
 }
 
-// Configure changes a conversation's settings, and with asDefaults those of all that have none of their own.
+// Configure changes a conversation's settings. With asDefaults it also saves them as the defaults.
 func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes json.RawMessage, asDefaults bool) error {
 	if len(changes) == 0 {
 		return chat.Errorf(chat.CodeBadRequest, `Give the settings to change, such as {"keep": 3}.`)

@@ -38,7 +38,7 @@ func (a *Agent) SaveDefaults(ctx context.Context, c *live.Conversation) error {
 	return nil
 }
 
-// savePolicy also tells the user of any setting that will have no effect.
+// savePolicy saves default settings, and tells the user of any that a flag overrides.
 func (a *Agent) savePolicy(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
 	if err := a.config.Defaults.Save(ctx, changes); err != nil {
 		return err

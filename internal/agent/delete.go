@@ -12,17 +12,18 @@ import (
 
 const (
 	temporaryTTL = 24 * time.Hour // from its last entry
-	expiryPeriod = time.Minute    // so one outlives its time by this at most
-	retryPeriod  = time.Second    // between tries at a delete that is not finished
+	expiryPeriod = time.Minute    // between checks for expired conversations
+	retryPeriod  = time.Second    // between retries of an unfinished delete
 
 	slotTimeout = 3 * time.Second // how long a delete waits for a saved slot to go
 	slotPoll    = 10 * time.Millisecond
 )
 
-// Delete ends the work of one or more conversations and removes them, with the sub-agents and side requests that are
-// listed under them alone. They need not be open, or even readable. It fails with not_found if none of them is there.
+// Delete stops and deletes one or more conversations, with the sub-agents and side requests that belong only to them.
+// They need not be open, or even readable. It fails with not_found if none of them exists.
 //
-// If it cannot finish, its error is an ErrUnfinished, and the agent goes on trying. It may be asked again meanwhile.
+// A delete has two steps: the conversation is hidden, and then its saved slot and its rows are purged. If either fails,
+// the error wraps ErrUnfinished and the agent retries in the background. Delete may be called again meanwhile.
 func (a *Agent) Delete(ctx context.Context, ids ...string) error {
 	chosen, err := a.config.Store.Conversations(ctx, ids)
 	if err != nil {
@@ -36,39 +37,39 @@ func (a *Agent) Delete(ctx context.Context, ids ...string) error {
 	if err != nil {
 		return err
 	}
-	there := family.Own
+	visible := family.Own
 	for _, c := range chosen {
-		there = append(there, c.ID)
+		visible = append(visible, c.ID)
 	}
-	// One that was late is known even if it has been finished since, so that its asker hears of the success.
+	// A failed delete is remembered after a retry has finished it, so that asking again succeeds and is not not_found.
 	begun := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		return !a.failed.has(id) && !slices.Contains(hidden, id)
 	})
-	if len(there)+len(begun) == 0 {
-		_, err := a.config.Store.Conversation(ctx, ids[0]) // which words it
+	if len(visible)+len(begun) == 0 {
+		_, err := a.config.Store.Conversation(ctx, ids[0]) // for its not_found error
 		return err
 	}
-	// Not ctx: a page that is closed does not leave the work half done.
-	if err := a.remove(a.ctx, there, begun); err != nil {
+	// Not ctx, or closing the page would cancel the delete halfway.
+	if err := a.remove(a.ctx, visible, begun); err != nil {
 		return err
 	}
 	a.failed.forget(ids)
 	return nil
 }
 
-// remove deletes the conversations that are there, and goes on with those whose delete has begun.
-func (a *Agent) remove(ctx context.Context, there, begun []string) error {
-	for _, id := range there {
+// remove hides the visible conversations, and then purges them and those that were hidden already.
+func (a *Agent) remove(ctx context.Context, visible, begun []string) error {
+	for _, id := range visible {
 		a.order(id, live.Order{Stop: true})
 	}
-	if len(there) > 0 {
-		tell, err := a.hub.Hide(ctx, there...)
+	if len(visible) > 0 {
+		notify, err := a.hub.Hide(ctx, visible...)
 		if err != nil {
-			return a.failed.record(there, failedDelete{reason: notBegun(err), visible: true})
+			return a.failed.record(visible, failedDelete{reason: notBegun(err), visible: true})
 		}
-		defer tell() // last, so that a page which then leaves for the history finds the outcome there
+		defer notify() // last, so that a page which then leaves for the history finds the outcome there
 	}
-	all := slices.Concat(there, begun)
+	all := slices.Concat(visible, begun)
 	if err := errors.Join(a.dropSlots(ctx, all), a.config.Store.Purge(ctx, all...)); err != nil {
 		return a.failed.record(all, failedDelete{reason: notFinished(err)})
 	}
@@ -76,7 +77,7 @@ func (a *Agent) remove(ctx context.Context, there, begun []string) error {
 	return nil
 }
 
-// dropSlots waits for the saved slots of hidden conversations to go.
+// dropSlots deletes the saved slots of hidden conversations, and waits until they are gone.
 func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	keeper := a.config.Builder.Slots
 	if keeper == nil {
@@ -95,11 +96,11 @@ func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// deleteLoop finishes the deletes that are not, and deletes each temporary conversation and one-shot request when its
-// time is up, until the agent is closed.
+// deleteLoop retries unfinished deletes, and deletes temporary conversations and one-shot requests as they expire,
+// until the agent is closed.
 func (a *Agent) deleteLoop() {
 	for !a.closed() {
-		_ = a.recoverPanic(a.ctx, a.deleteDue) // what fails is found again by the next look
+		_ = a.recoverPanic(a.ctx, a.deleteDue) // a failure is retried in the next round
 		if a.Unfinished() == "" {
 			select {
 			case <-a.ctx.Done():

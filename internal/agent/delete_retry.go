@@ -8,18 +8,18 @@ import (
 	"precis/internal/store"
 )
 
-// ErrUnfinished is in the error of a delete that could not finish, and that the agent goes on with.
+// ErrUnfinished is wrapped by the error of a delete that failed and is being retried.
 var ErrUnfinished = errors.New("a delete is not finished")
 
 var errSlotRemains = errors.New("a saved slot is still there")
 
-// notBegun words the failure of a delete that could not even be noted in the database.
+// notBegun returns the error for a delete that could not even hide its conversations.
 func notBegun(cause error) *chat.Error {
 	return unfinished(cause, "Nothing is deleted yet. "+chat.Explain(cause).Text+
 		" Précis also goes on trying by itself, unless it is stopped.")
 }
 
-// notFinished words the failure of a delete whose conversations are hidden already.
+// notFinished returns the error for a delete whose conversations are hidden, but not purged.
 func notFinished(cause error) *chat.Error {
 	const start = "The delete is not finished, so words are still on disk. "
 	switch {
@@ -37,7 +37,7 @@ func unfinished(cause error, text string) *chat.Error {
 	return &chat.Error{Code: chat.CodeStorage, Text: text, Cause: errors.Join(ErrUnfinished, cause)}
 }
 
-// Unfinished says in words why a delete is not finished, or returns "" if all are.
+// Unfinished returns why a delete is not finished, for the user, or "" if all are.
 func (a *Agent) Unfinished() string {
 	a.failed.mu.Lock()
 	defer a.failed.mu.Unlock()
@@ -50,7 +50,7 @@ func (a *Agent) Unfinished() string {
 	return text
 }
 
-// failedDelete is a delete that failed at its first try.
+// failedDelete is a delete whose first attempt failed.
 type failedDelete struct {
 	reason  *chat.Error // nil once it is finished
 	visible bool        // not even Hide has succeeded, so only this process knows of it
@@ -58,13 +58,13 @@ type failedDelete struct {
 
 // failedDeletes is safe for concurrent use.
 type failedDeletes struct {
-	added chan struct{} // wakes whoever tries them again
+	added chan struct{} // wakes deleteLoop
 
 	mu   sync.Mutex
 	byID map[string]failedDelete
 }
 
-// note records a failed try, and returns its reason.
+// record notes a failed attempt, wakes deleteLoop, and returns the reason.
 func (l *failedDeletes) record(ids []string, d failedDelete) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -82,7 +82,7 @@ func (l *failedDeletes) finish(ids []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, id := range ids {
-		if _, late := l.byID[id]; late {
+		if _, failed := l.byID[id]; failed {
 			l.byID[id] = failedDelete{}
 		}
 	}
@@ -99,8 +99,8 @@ func (l *failedDeletes) forget(ids []string) {
 func (l *failedDeletes) has(id string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, late := l.byID[id]
-	return late
+	_, failed := l.byID[id]
+	return failed
 }
 
 func (l *failedDeletes) unfinished() (visible, hidden []string) {

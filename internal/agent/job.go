@@ -14,7 +14,7 @@ import (
 	"precis/internal/turn/settings"
 )
 
-// job returns the conversation's active branch as package turn takes it.
+// job returns the turn.Job of the conversation's active branch.
 func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c.ID, c) }
 
 func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {

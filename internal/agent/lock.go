@@ -9,20 +9,20 @@ import (
 
 var errBusy = chat.Errorf(chat.CodeBusy, "A turn is still running. Wait for it, or stop it.")
 
-// lockedConversation holds a conversation's control while its next work is chosen. Only through one does a worker start or
-// retire, so whether there is a worker cannot change behind its back.
+// lockedConversation is a conversation whose lock is held. A worker starts and ends only under that lock, so whether
+// the conversation has one cannot change meanwhile.
 type lockedConversation struct {
 	agent   *Agent
 	c       *live.Conversation
 	control *live.Control
 }
 
-// lock waits for the control of c. The caller must close the result.
+// lock waits for the lock of c. The caller must unlock the result.
 func (a *Agent) lock(c *live.Conversation) *lockedConversation {
 	return &lockedConversation{agent: a, c: c, control: c.Control()}
 }
 
-// close gives up a claim that led to no work, and then the control.
+// unlock releases the lock, and the claim too unless there is a worker.
 func (l *lockedConversation) unlock() {
 	defer l.control.Unlock()
 	if !l.hasWorker() {
@@ -30,7 +30,8 @@ func (l *lockedConversation) unlock() {
 	}
 }
 
-// releaseClaim gives up the claim. A server that is stopping leaves its work to another.
+// releaseClaim releases the claim, and publishes the last events. A server that is shutting down leaves the
+// conversation as an orphan, for another to take over.
 func (l *lockedConversation) releaseClaim(last ...live.Event) {
 	if l.agent.closed() {
 		l.control.Abandon(last...)
@@ -46,8 +47,8 @@ func (l *lockedConversation) hasWorker() bool {
 	return l.agent.workers[l.c.ID] != nil
 }
 
-// free reports whether no server has work in the conversation, and if so claims it. If a server died at work there,
-// it takes that work over, and so the conversation is not free.
+// tryClaim claims the conversation, and reports whether it could: no server has a worker in it. For an orphan it
+// restarts the unfinished turn, and reports false.
 func (l *lockedConversation) tryClaim() bool {
 	if l.hasWorker() {
 		return false
@@ -59,6 +60,7 @@ func (l *lockedConversation) tryClaim() bool {
 	return claim == live.Mine
 }
 
+// takeOver starts a worker for an orphan, which answers again if the last turn was cut off.
 func (l *lockedConversation) takeOver() {
 	answer := false
 	if chat.Unfinished(l.c.Path()) {
@@ -68,14 +70,15 @@ func (l *lockedConversation) takeOver() {
 	l.start(pending{answer: answer})
 }
 
-// resume starts a worker for the messages that wait, unless some server has one.
+// resume starts a worker for the queued messages, unless some server has one.
 func (l *lockedConversation) resume() {
 	if len(chat.Waiting(l.c.Log())) > 0 && l.tryClaim() {
 		l.start(pending{})
 	}
 }
 
-// start gives a free conversation a worker. With no orders, it answers what waits and publishes the gauge.
+// start starts a worker in a claimed conversation. With nothing pending, it answers the queued messages and publishes
+// the gauge.
 func (l *lockedConversation) start(first pending) {
 	if !l.agent.startWorker(l.c, first) {
 		return
@@ -84,10 +87,11 @@ func (l *lockedConversation) start(first pending) {
 	if first.compact != nil {
 		state = live.Compacting
 	}
-	l.c.Publish(live.Event{State: state}) // the worker waits for the control, so this comes before all its news
+	l.c.Publish(live.Event{State: state}) // the worker waits for the lock, so this precedes all its events
 }
 
-// whenIdle runs change if c has no work, and starts a worker with the orders that it returns.
+// whenIdle runs change under the lock, and starts a worker for the work that it returns. It fails with errBusy if c has
+// a worker.
 func (a *Agent) whenIdle(c *live.Conversation, change func() (pending, error)) error {
 	l := a.lock(c)
 	defer l.unlock()

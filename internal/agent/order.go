@@ -11,10 +11,10 @@ import (
 
 var errStopped = errors.New("stopped by the user")
 
-// Stop ends the running turn or compaction. Messages that are waiting are still answered.
+// Stop cancels the running turn or compaction. Queued messages are still answered.
 func (a *Agent) Stop(c *live.Conversation) { a.order(c.ID, live.Order{Stop: true}) }
 
-// Approve answers the approval called id.
+// Approve answers the approval with this id.
 func (a *Agent) Approve(c *live.Conversation, id string, allow bool) error {
 	if open := c.Snapshot().Approval; open == nil || open.ID != id {
 		return chat.Errorf(chat.CodeNotFound, "That call is no longer waiting for approval.")
@@ -42,7 +42,7 @@ func (a *Agent) compaction(c *live.Conversation) task {
 	}
 }
 
-// order has whichever server works on a conversation carry an order out.
+// order sends an order to the conversation's worker, on this server or another.
 func (a *Agent) order(id string, order live.Order) {
 	if !a.deliver(id, order) {
 		a.hub.Forward(id, order)
@@ -70,11 +70,11 @@ func (a *Agent) deliver(id string, order live.Order) bool {
 	return true
 }
 
-// Follow works with any other servers of the database: it obeys their clients' orders, and takes up their saved
-// defaults and the turns of those that die. It returns when ctx ends, or with an error when the database is lost.
+// Follow cooperates with the other servers that share the database: it delivers the orders that they forward, reloads
+// the saved defaults, and takes over orphans. It returns when ctx ends, or with an error when the database is lost.
 func (a *Agent) Follow(ctx context.Context) error {
 	deliver := func(id string, order live.Order) { a.deliver(id, order) }
-	poll := func() { // what fails is found again by the next look
+	poll := func() { // a failure is retried at the next poll
 		_ = a.config.Defaults.Refresh(ctx)
 		_ = a.recoverPanic(ctx, a.adoptOrphans)
 	}

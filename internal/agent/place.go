@@ -13,8 +13,8 @@ import (
 // Place says where a request goes. The zero value is the end of the active branch.
 type Place struct {
 	Branch int   // an entry of the branch that the user is reading
-	Edits  int   // if set, the request takes the place of this one, on a new branch
-	Drop   []int // the files of that one which it goes without
+	Edits  int   // if set, the request replaces the one with this number, on a new branch
+	Drop   []int // the attachments of the replaced request that are left out
 }
 
 // IsEnd reports whether p is the end of the active branch, whatever the log holds.
@@ -37,8 +37,8 @@ func leafOf(log []chat.Entry, seq int) (int, error) {
 	return chat.Leaf(log, seq), nil
 }
 
-// Visit is Switch for a branch on which something is about to be done. It starts no work, and does nothing if the
-// entry is on the active branch.
+// Visit switches to the branch through the entry numbered seq, before an action on that branch. Unlike Switch it starts
+// no worker, and does nothing if the entry is on the active branch.
 func (a *Agent) Visit(ctx context.Context, c *live.Conversation, seq int) error {
 	if seq == 0 || chat.Find(c.Path(), seq) != nil {
 		return nil
@@ -55,7 +55,7 @@ func (a *Agent) Visit(ctx context.Context, c *live.Conversation, seq int) error 
 	return fork(ctx, c, leaf, chat.Entry{Kind: chat.KindBranch})
 }
 
-// in returns the entry of log that a request at p follows, and the graft that must be stored ahead of it.
+// resolve returns the entry of log that a request at p follows, and the entries to be stored ahead of the request.
 func (p Place) resolve(log []chat.Entry) (parent int, ahead chat.Graft, err error) {
 	leaf, err := leafOf(log, p.Branch)
 	ahead.From = chat.Path(log, len(log))
@@ -76,13 +76,14 @@ func (p Place) resolve(log []chat.Entry) (parent int, ahead chat.Graft, err erro
 
 // forkOf returns the branch that a graft after parent would make.
 func forkOf(log []chat.Entry, parent int, graft chat.Graft) *chat.Fork {
-	// This entry gives those after it the numbers that they would get, which masks and clips tell the model.
+	// This entry makes those after it get their real numbers, which show in the placeholders of masks and clips.
 	start := chat.Entry{Kind: chat.KindBranch, Seq: len(log), Parent: parent}
 	entries := graft.Entries(chat.Path(log, parent), len(log))
 	return &chat.Fork{Parent: parent, Entries: chat.Append([]chat.Entry{start}, entries...)}
 }
 
-// editPoint returns the entry of path after which an edit branches off, and the files that must be said again there.
+// editPoint returns the entry of path after which an edited request branches off, and the attachments that must be
+// stored again there because one before them is dropped.
 func (p Place) editPoint(path []chat.Entry, edited *chat.Entry) (parent int, again []chat.Entry) {
 	files := chat.Attachments(path, edited.Seq)
 	dropped := func(file chat.Entry) bool { return slices.Contains(p.Drop, file.Seq) }
@@ -98,7 +99,7 @@ func (p Place) editPoint(path []chat.Entry, edited *chat.Entry) (parent int, aga
 	return files[first].Parent, again
 }
 
-// hypotheticalLog is a branch as it would be. It is only read.
+// hypotheticalLog is a branch that has not been stored. It must only be read.
 type hypotheticalLog struct {
 	turn.Log
 	path []chat.Entry

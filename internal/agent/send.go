@@ -19,7 +19,7 @@ const (
 	MaxWaiting = 32  // messages queued behind a running turn
 )
 
-// ErrRepeated says that a request had been stored before. It is no failure.
+// ErrRepeated says that a request with the same key is already stored. The caller should treat it as success.
 var ErrRepeated = errors.New("the request is already stored")
 
 // Request is a message from the user.
@@ -106,7 +106,7 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 	return append(entries, own), nil
 }
 
-// store stores a request's entries. It fails with live.ErrBehind if the log has grown since it was checked.
+// store appends or queues a request's entries. It fails with live.ErrBehind if another server has appended meanwhile.
 func (l *lockedConversation) store(ctx context.Context, r Request, entries []chat.Entry) error {
 	free := l.tryClaim()
 	log := l.c.Log()
@@ -149,10 +149,10 @@ func (l *lockedConversation) queue(ctx context.Context, length int, request chat
 	return nil
 }
 
-// Resume answers messages that were still waiting when a server last stopped.
+// Resume answers the messages that were still queued when a server last stopped.
 func (a *Agent) Resume(c *live.Conversation) {
 	if len(chat.Waiting(c.Log())) == 0 {
-		return // without waiting for the control
+		return // without waiting for the lock
 	}
 	l := a.lock(c)
 	defer l.unlock()

@@ -14,15 +14,15 @@ const titlePrompt = "[Note from the chat program, not from the user] " +
 	"Give this conversation a title of at most six words, in the user's language. Reply with the title only."
 
 const (
-	titleDelay        = time.Second    // so that a client which comes straight back is not slowed
+	titleDelay        = time.Second    // so that it does not delay a client's next message
 	titleWords        = 10             // in the longest answer that is taken for a title
 	titleTokens       = 3 * titleWords // enough for those words in any language
-	maxEntriesToTitle = 12             // entries, after which a conversation keeps its first words
+	maxEntriesToTitle = 12             // a longer conversation keeps its first words as its title
 	maxTitleLength    = 200            // characters in any title
 )
 
-// titleSoon has the model title a young conversation while the user reads. If the engine is busy, a later turn tries
-// again. Only a worker calls it, so Close is not yet past its wait.
+// titleSoon asks the model for the title of a new conversation while the user reads. If the engine is busy, a later
+// turn tries again. Only a worker may call it, so that Close waits for its goroutine.
 func (a *Agent) titleSoon(c *live.Conversation, built turn.Prompt) {
 	length := len(c.Log())
 	if !a.config.Titles || length > maxEntriesToTitle {
@@ -33,7 +33,7 @@ func (a *Agent) titleSoon(c *live.Conversation, built turn.Prompt) {
 		defer c.Release()
 		if a.sleep(titleDelay) && len(c.Log()) == length {
 			name := func(ctx context.Context) error { return a.generateTitle(ctx, c, built) }
-			_ = a.recoverPanic(a.ctx, name) // its first words will do
+			_ = a.recoverPanic(a.ctx, name) // on failure, the first words stay the title
 		}
 	})
 }
@@ -54,7 +54,7 @@ func (a *Agent) generateTitle(ctx context.Context, c *live.Conversation, built t
 	return a.rename(ctx, c, title, false)
 }
 
-// titleIn returns the title that a reply gives, without the marks that models put round one, or "" if it is none.
+// titleIn returns the title in a reply, without the quotation marks or Markdown around it, or "" if it has none.
 func titleIn(reply chat.Message) string {
 	title := strings.TrimPrefix(strings.TrimSpace(reply.Text), "Title:")
 	title = strings.Trim(title, "\"'“”«»*#. ")

@@ -13,7 +13,7 @@ import (
 	"precis/internal/live"
 )
 
-// calibrationMessages is how many of a turn's last messages the token estimate learns from: the request, the reply and one more.
+// calibrationMessages is how many of a turn's last messages calibrate the token estimate.
 const calibrationMessages = 3
 
 // turn returns the task that answers the end of the log, with as many steps as the model takes.
@@ -43,7 +43,7 @@ func (w *worker) turn(continues *chat.Entry) task {
 	}
 }
 
-// step gets the next reply and stores it. Of one that breaks off, it stores what had arrived, and marks it.
+// step gets the next reply and stores it. If the reply breaks off, it stores the part that arrived, marked as such.
 func (w *worker) step(ctx context.Context, continues *chat.Entry) (chat.Message, error) {
 	w.c.Publish(live.Event{State: live.Thinking})
 	reply, err := w.ask(ctx, continues != nil)

@@ -13,14 +13,14 @@ import (
 // task is one piece of a conversation's work: a turn, a compaction or a count.
 type task func(context.Context) error
 
-// pending are what a worker has been asked to do and has not yet begun.
+// pending is the work that a worker has been asked for and has not begun.
 type pending struct {
 	answer    bool        // the log ends in something that the model must answer
-	continues *chat.Entry // with answer: the reply that the next one goes on with
+	continues *chat.Entry // with answer: the reply to be continued
 	compact   task        // the compaction that the user asked for
 }
 
-// worker does a conversation's work, one task at a time, and retires when there is none left.
+// worker runs a conversation's tasks one at a time, and ends when there are none left.
 type worker struct {
 	agent     *Agent
 	c         *live.Conversation
@@ -28,7 +28,7 @@ type worker struct {
 
 	// The agent's mutex guards the rest.
 	pending  pending
-	cancel   context.CancelCauseFunc // ends the current task
+	cancel   context.CancelCauseFunc // cancels the current task
 	approval approval
 }
 
@@ -64,7 +64,7 @@ func (w *worker) doNext() bool {
 	err := w.agent.recoverPanic(ctx, next)
 	stopped := err != nil && errors.Is(context.Cause(ctx), errStopped)
 	switch {
-	case ctx.Err() == nil: // else the error is only that it was ended
+	case ctx.Err() == nil: // else the error is only the cancellation
 		w.report(err)
 	case stopped && w.c.Snapshot().State == live.Compacting: // unlike a stopped reply, it leaves nothing to see
 		w.c.Publish(live.Event{Notice: "You stopped the compaction, so no summary was made."})
@@ -72,8 +72,9 @@ func (w *worker) doNext() bool {
 	return true
 }
 
-// nextTask returns the next task: what was ordered, then each message that waits, and last the gauge. If there is none
-// it retires the worker, and says so under the same control, so that nobody hears "idle" while a message waits.
+// nextTask returns the next task: pending work first, then each queued message, and last the gauge. If there is none,
+// it unregisters the worker and publishes "idle" under the same lock, so that no client sees "idle" while a message is
+// queued.
 func (w *worker) nextTask(ctx context.Context, cancel context.CancelCauseFunc) task {
 	l := w.agent.lock(w.c)
 	defer l.unlock()
@@ -81,8 +82,8 @@ func (w *worker) nextTask(ctx context.Context, cancel context.CancelCauseFunc) t
 	gaugeSent := w.gaugeSent
 	w.gaugeSent = false
 
-	if ordered := w.beginTask(cancel); ordered != nil {
-		return ordered
+	if next := w.beginTask(cancel); next != nil {
+		return next
 	}
 	if !w.agent.closed() {
 		if w.dequeue(ctx) {
@@ -104,7 +105,7 @@ func (w *worker) nextTask(ctx context.Context, cancel context.CancelCauseFunc) t
 	return nil
 }
 
-// begin lets Stop end the next task, and returns the one that has been ordered, if any.
+// beginTask makes cancel what Stop calls, and returns the pending task, if any.
 func (w *worker) beginTask(cancel context.CancelCauseFunc) task {
 	w.agent.mu.Lock()
 	defer w.agent.mu.Unlock()
@@ -112,7 +113,8 @@ func (w *worker) beginTask(cancel context.CancelCauseFunc) task {
 	return w.takePending()
 }
 
-// unregister takes the worker off the list, unless an order has come since begin. Then it returns that task.
+// unregister removes the worker from the agent and returns nil, unless work has come since beginTask. Then it returns
+// that task.
 func (w *worker) unregister() task {
 	w.agent.mu.Lock()
 	defer w.agent.mu.Unlock()
@@ -123,7 +125,7 @@ func (w *worker) unregister() task {
 	return late
 }
 
-// takePending returns the first of the orders as a task, or nil. The caller holds the agent's mutex.
+// takePending removes and returns the first pending task, or nil. The caller holds the agent's mutex.
 func (w *worker) takePending() task {
 	taken := w.pending
 	switch {
@@ -137,7 +139,7 @@ func (w *worker) takePending() task {
 	return taken.compact
 }
 
-// dequeue moves the oldest waiting message into the thread, and reports whether it did.
+// dequeue moves the oldest queued message into the thread, and reports whether it did.
 func (w *worker) dequeue(ctx context.Context) bool {
 	waiting := chat.Waiting(w.c.Log())
 	if len(waiting) == 0 {
@@ -154,9 +156,9 @@ func (w *worker) publishGauge(ctx context.Context) error {
 	if gauge, err := w.agent.count(ctx, w.c); err == nil {
 		w.c.Publish(live.Event{Gauge: gauge})
 	} else if errors.Is(context.Cause(ctx), errStopped) {
-		w.gaugeSent = false // a Stop that came just too late for its turn must not leave the gauge behind
+		w.gaugeSent = false // the Stop was meant for the turn that had just ended, so count again
 	}
-	return nil // an engine that is away has been reported by the task before
+	return nil // the task before has already reported an engine that is down
 }
 
 func (w *worker) report(err error) {
@@ -170,7 +172,7 @@ func (w *worker) report(err error) {
 var errBug = chat.Errorf(chat.CodeInternal,
 	"A bug in Précis ended this turn. Your messages are kept: try again. The server's log has the details to report.")
 
-// recoverPanic runs a task, and turns its panic into an error, so that one conversation cannot end all the others.
+// recoverPanic runs a task and returns its panic as an error, so that one conversation cannot crash the server.
 func (a *Agent) recoverPanic(ctx context.Context, run task) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

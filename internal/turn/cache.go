@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A cache's values all have about one size, a few numbers and at most a seam, so their count bounds its bytes.
+	// Cached values are small and of about one size, so limiting their count limits their bytes.
 	cacheBytes      = 4 << 20
 	cacheEntryBytes = 512
 
@@ -22,7 +22,7 @@ const (
 	emptyIndexBytes = 1 << 10
 )
 
-// cache keeps the small values that were used last. Its zero value is empty, and it is safe for concurrent use.
+// cache is an LRU cache of small values. Its zero value is empty, and it is safe for concurrent use.
 type cache[K comparable, V any] struct {
 	once   sync.Once
 	values *lru.Cache[K, V]
@@ -37,7 +37,7 @@ func (c *cache[K, V]) get(key K) (V, bool) { return c.open().Get(key) }
 
 func (c *cache[K, V]) put(key K, value V) { c.open().Add(key, value) }
 
-// indexes keeps the recall indexes that were used last, as far as its budget goes. Its zero value is empty.
+// indexes is an LRU cache of the conversations' recall indexes, limited in bytes. Its zero value is empty.
 type indexes struct {
 	budget int // in bytes; zero means indexBytes
 
@@ -46,14 +46,14 @@ type indexes struct {
 	bytes int
 }
 
-// index is one conversation's. Nothing of another ever enters it.
+// index is one conversation's recall index, with its lock.
 type index struct {
 	mu sync.Mutex
 	recall.Index
 	charged int // its share of indexes.bytes, under that lock
 }
 
-// with calls use with a conversation's index, for which only that conversation's other branches wait.
+// with calls use with a conversation's index, under that index's lock. Other conversations do not wait.
 func (all *indexes) with(id string, use func(*recall.Index)) {
 	x := all.open(id)
 	x.mu.Lock()
@@ -77,7 +77,8 @@ func (all *indexes) open(id string) *index {
 	return x
 }
 
-// charge notes an index's new size, and drops the least recently used. The last one stays, however large.
+// charge records an index's new size, and evicts the least recently used until all fit. The last one stays, however
+// large.
 func (all *indexes) charge(id string, x *index, bytes int) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

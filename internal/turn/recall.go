@@ -51,7 +51,7 @@ func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (pass
 	return passages
 }
 
-// awaitVectors gives the embedder a moment for what is out of view, if a request is about to search that.
+// awaitVectors waits briefly for the vectors of passages out of view, if a request is about to search them.
 func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) {
 	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
 		return
@@ -64,7 +64,7 @@ func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) 
 	}
 }
 
-// search calls use with the job's index.
+// search calls use with the job's index, set up to embed queries.
 func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) {
 	b.indexes.with(job.ID, func(x *recall.Index) {
 		if b.Embedder != nil {
@@ -75,15 +75,15 @@ func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) 
 	})
 }
 
-// embedSoon has a conversation's passages embedded from when it fills half the window, so that they are ready by the
-// time that they leave the view. A short chat costs nothing.
+// embedSoon queues a conversation's passages for embedding once it fills half the window, so that their vectors are
+// ready when they leave the view. A short chat costs nothing.
 func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
 	isShort := view.Whole() && 2*(load.Used-load.Fixed()) < view.Model.Window-load.Fixed()
 	if b.Embedder == nil {
 		return
 	}
 	if view.Policy.Recall == 0 || isShort {
-		b.Embedder.Forget(job.ID) // a longer branch may still wait, with words that were taken back
+		b.Embedder.Forget(job.ID) // a longer branch may be queued, with text that was taken back
 		return
 	}
 	b.Embedder.Add(job.ID, view.Path, func(use func(*recall.Index)) { b.indexes.with(job.ID, use) })
@@ -105,7 +105,7 @@ func (b *Builder) Settle(ctx context.Context, job Job, waiting func()) error {
 	return ctx.Err()
 }
 
-// Abandon drops the work that waits to send a conversation's words to an engine or the embedder.
+// Abandon cancels the background work that would send a conversation's text to an engine or the embedder.
 func (b *Builder) Abandon(id string) {
 	if b.Embedder != nil {
 		b.Embedder.Forget(id)
@@ -113,7 +113,7 @@ func (b *Builder) Abandon(id string) {
 	b.warming.cancel(id)
 }
 
-// Forget drops what is kept of a deleted conversation's words.
+// Forget drops all that is cached of a deleted conversation.
 func (b *Builder) Forget(id string) {
 	b.Abandon(id)
 	b.indexes.drop(id)

@@ -11,7 +11,7 @@ import (
 // maxBacklog bounds the conversations in the backlog. One that drops out comes back with its next turn.
 const maxBacklog = 256
 
-// WithIndex calls use with a conversation's index, which nothing else touches meanwhile.
+// WithIndex calls use with a conversation's index, under that index's lock.
 type WithIndex func(use func(*recall.Index))
 
 // task is a branch whose passages may lack vectors.
@@ -21,8 +21,8 @@ type task struct {
 	withIndex WithIndex
 
 	// These are under the backlog's lock.
-	passages int  // that lacked one when it was last looked at
-	awaited  bool // a request has waited for them, and no other is to
+	passages int  // that lacked a vector at the last batch
+	awaited  bool // a turn has already waited for this task
 }
 
 // backlog holds one task for each conversation, the most recently used last.
@@ -71,7 +71,7 @@ func (b *backlog) next() *task {
 	return b.tasks[len(b.tasks)-1]
 }
 
-// note takes how many passages a task still has. With none it is done.
+// setRemaining records how many of a task's passages lack a vector, and removes the task if none does.
 func (b *backlog) setRemaining(t *task, passages int) {
 	if passages == 0 {
 		b.remove(func(other *task) bool { return other == t })
@@ -82,7 +82,7 @@ func (b *backlog) setRemaining(t *task, passages int) {
 	t.passages = passages
 }
 
-// await reports whether a conversation has a task that nobody has waited for yet, and notes that someone does now.
+// await marks a conversation's task as waited for, and reports whether it has one that was not marked yet.
 func (b *backlog) await(id string) (first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

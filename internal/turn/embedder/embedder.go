@@ -1,6 +1,8 @@
-// Package embedder gets the vectors with which passages are recalled by meaning. Passages are embedded in the
-// background and stored. A turn waits a moment for its question's, and once a little longer for those of a history
-// that has arrived whole.
+// Package embedder gets the embedding vectors by which recall matches passages in meaning.
+//
+// Passages are embedded by one background worker, in small batches and only while the engines are idle, and their
+// vectors are stored. A query is embedded on demand, with a short timeout. After any failure recall goes by words
+// alone, until a health check succeeds; that is retried with exponential backoff.
 package embedder
 
 import (
@@ -21,16 +23,17 @@ import (
 )
 
 const (
-	// queryTimeout is how long a turn waits for its question's vector. After one miss no turn waits again, until the
-	// embedder has been seen to answer in time.
+	// queryTimeout is how long a turn waits for its query's vector.
 	queryTimeout = time.Second
-	// backlogTimeout is how long a turn waits for passages: enough to start the server, and embed a few hundred.
+	// backlogTimeout is how long a turn waits for the vectors of a history that arrived whole: enough to start the
+	// server, and embed a few hundred passages.
 	backlogTimeout = 5 * time.Second
-	// queryCacheSize are remembered, so that a draft which was previewed is not embedded again when it is sent.
+	// queryCacheSize is how many query vectors are cached, so that a previewed draft is not embedded again when it is
+	// sent.
 	queryCacheSize = 256
 )
 
-// Config is what an Embedder is made of.
+// Config configures an Embedder.
 type Config struct {
 	Client *engine.Client
 	// Start, if set, provides the client's server. It is called when that is needed and does not answer, and returns
@@ -54,7 +57,7 @@ type Embedder struct {
 	model       model // the one that answered last
 	ready       bool
 	failure     error              // why it is not ready; nil before the first try has ended
-	cancelBatch context.CancelFunc // ends the batch that is under way
+	cancelBatch context.CancelFunc // cancels the running batch
 }
 
 // New returns an embedder whose worker runs until Close. It asks nothing of the server before there is work.
@@ -74,8 +77,8 @@ func New(config Config) *Embedder {
 // Close ends the worker, and waits for it.
 func (e *Embedder) Close() { e.stop() }
 
-// Named returns the client of a server that the user has named, or nil. Others may be sent to that one, but not to our
-// own, whose model is ours to change.
+// Named returns the client of the embedding server that the user configured, or nil if Précis runs its own. Only the
+// former is offered to other programs, since the model of our own may change.
 func (e *Embedder) Named() *engine.Client {
 	if e == nil || e.config.Start != nil {
 		return nil
@@ -83,7 +86,7 @@ func (e *Embedder) Named() *engine.Client {
 	return e.config.Client
 }
 
-// Wake has the embedder get ready before it is needed.
+// Wake starts the server and checks its health in the background, ahead of need.
 func (e *Embedder) Wake() {
 	select {
 	case e.wake <- struct{}{}:
@@ -91,7 +94,7 @@ func (e *Embedder) Wake() {
 	}
 }
 
-// State is what a page is told.
+// State is the embedder's status, as a page shows it.
 type State struct {
 	Ready bool
 	Note  string // why it is not, for the user
@@ -124,8 +127,8 @@ func (e *Embedder) Pending() int {
 // Settled reports whether a conversation's passages have all their vectors.
 func (e *Embedder) Settled(id string) bool { return e == nil || !e.backlog.has(id) }
 
-// Await waits a little for a conversation that has been added to be settled. A client that sends one request after
-// another leaves no idle time for that. If the wait is in vain, no later turn waits for the same backlog.
+// Await waits up to backlogTimeout for a conversation's passages to be embedded, even while the engines are busy: a
+// client that sends requests back to back leaves no idle time. Only one turn waits for the same backlog.
 func (e *Embedder) Await(ctx context.Context, id string) {
 	if !e.backlog.await(id) {
 		return
@@ -146,7 +149,7 @@ func (e *Embedder) failed() bool {
 	return e.failure != nil
 }
 
-// fail turns matching by meaning off, until the worker finds the server well.
+// fail turns matching by meaning off until the next health check succeeds.
 func (e *Embedder) fail(err error) {
 	e.mu.Lock()
 	known := e.failure != nil
@@ -158,7 +161,7 @@ func (e *Embedder) fail(err error) {
 	}
 }
 
-// GiveWay ends the background work that is under way, since a real request has come.
+// GiveWay cancels the running background batch, because a real request has come.
 func (e *Embedder) GiveWay() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -169,8 +172,8 @@ func (e *Embedder) GiveWay() {
 
 var errSlow = fmt.Errorf("the embedding server took over %s for one question", queryTimeout)
 
-// Questions returns a vector for each text, or nil, and sees to it that x, the index of the conversation id, has the
-// stored vectors of the same model.
+// Questions returns a vector for each query text, or nil if the embedder is not ready. It also loads the same model's
+// stored vectors into x, the index of the conversation id.
 func (e *Embedder) Questions(ctx context.Context, id string, x *recall.Index, texts []string) []recall.Vector {
 	if !e.State().Ready {
 		return nil
@@ -211,7 +214,7 @@ func (e *Embedder) embedQueries(ctx context.Context, texts []string) []recall.Ve
 	return vectors
 }
 
-// Load gives x the stored vectors of today's model, unless it has that model's already.
+// Load gives x the current model's stored vectors, unless it has them already.
 func (e *Embedder) Load(ctx context.Context, id string, x *recall.Index) {
 	if name := e.current().name; x.Model() != name {
 		x.Learn(name, e.stored(ctx, id, name))

@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// probe goes with every request. Its vector tells which model answered, whatever the server calls it.
+	// probe is embedded with every request. Its vector is the model's fingerprint, whatever name the server reports.
 	probe = "red boat"
 	// sameModelCosine is the least cosine between two vectors of the probe by one model. Builds differ a little in rounding.
 	sameModelCosine = 0.99
-	// minSplitBytes is the length in bytes below which a text that is refused cannot be too long.
+	// minSplitBytes is the length below which a refused text cannot have been too long, and so is not split.
 	minSplitBytes = 32
 )
 
@@ -72,8 +72,8 @@ func explain(err error) error {
 	return fmt.Errorf("the embedding server failed (%w). Check --embeddings", err)
 }
 
-// embedSplitting returns the embedding of each text. Servers word a refusal of a long text in many ways, so after any refusal
-// the texts go one by one, and one that is still refused goes in halves.
+// embedSplitting returns the embedding of each text. Servers report a text that is too long in many ways, so after any
+// refusal it retries the texts one by one. One that is still refused is halved, and the halves' embeddings are added.
 func (e *Embedder) embedSplitting(ctx context.Context, texts []string) ([][]float32, error) {
 	embeddings, err := e.config.Client.Embed(ctx, texts)
 	isEmpty := func(embedding []float32) bool { return len(embedding) == 0 }
@@ -109,7 +109,7 @@ func (e *Embedder) embedEach(ctx context.Context, texts []string) (embeddings []
 	return embeddings, nil
 }
 
-// identify returns the model that gives a vector of the probe, under the name that it has in the store.
+// identify returns the stored model with this fingerprint, and registers a new one if there is none.
 func (e *Embedder) identify(ctx context.Context, probed recall.Vector) model {
 	const nameBytes = 8
 	sum := sha256.Sum256(probed.Bytes())
@@ -159,7 +159,7 @@ func (e *Embedder) save(ctx context.Context, id, model string, vectors map[recal
 	e.warn(ctx, e.config.Store.AddVectors(ctx, id, model, rows))
 }
 
-// warn logs a failure of the store. It costs only that vectors are made again.
+// warn logs a failure of the store, which only means that vectors are computed again.
 func (e *Embedder) warn(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		e.config.Logger.Warn("could not read or store vectors", "error", err)

@@ -10,12 +10,13 @@ import (
 )
 
 const (
-	batchSize    = 8 // passages: about a second's work on one core, which is all that giving way can lose
+	batchSize    = 8 // passages: about a second's work on one core, which is the most that cancelling a batch loses
 	batchTimeout = time.Minute
-	// idleDelay is how long the engines must have been idle. An agent that comes straight back leaves no time to use.
+	// idleDelay is how long the engines must have been idle before a batch starts, so that none starts between an
+	// agent's steps.
 	idleDelay = 100 * time.Millisecond
 
-	// After a failure the server is tried again, ever less often.
+	// The wait before a failed server is tried again doubles, within these bounds.
 	minBackoff = time.Second
 	maxBackoff = 10 * time.Minute
 )
@@ -74,7 +75,7 @@ func (e *Embedder) drain(ctx context.Context) error {
 	return nil
 }
 
-// healthCheck starts the server if that is ours to do, and sees that it answers as quickly as a turn needs.
+// healthCheck starts the server if Précis runs it, and marks the embedder ready if it answers within queryTimeout.
 func (e *Embedder) healthCheck(ctx context.Context) error {
 	if e.State().Ready {
 		return nil
@@ -100,7 +101,7 @@ func (e *Embedder) healthCheck(ctx context.Context) error {
 	return nil
 }
 
-// step embeds one batch of a task, unless a real request comes first.
+// embedBatch embeds one batch of a task, and reports whether GiveWay cancelled it.
 func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err error) {
 	batch, cancel := context.WithTimeoutCause(ctx, batchTimeout, errStalled)
 	defer cancel()
@@ -135,7 +136,8 @@ func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err
 	return false, nil
 }
 
-// vectors returns those of some texts of a conversation: from the store, if another server has made any, else new ones.
+// vectors returns the vectors of a conversation's texts: those that another server has stored, if any, or else new
+// ones.
 func (e *Embedder) vectors(
 	ctx context.Context, id string, texts []string,
 ) (model string, vectors map[recall.Key]recall.Vector, err error) {
