@@ -1,19 +1,22 @@
 // Package markdown turns a model's text into HTML that runs no script and loads nothing.
 //
-// Models mix Markdown with TeX, prices, paths and code, and escape none of them. So a sign counts as a mark only
-// where it can hardly be anything else, and is otherwise shown as it was written.
+// Models mix Markdown with TeX, prices, paths and code, and escape none of them. So goldmark parses a masked copy of
+// the text, in which a letter replaces each character that is unlikely to be meant as markup. Its syntax tree holds
+// only offsets, and is rendered against the original text.
 package markdown
 
 import (
 	"bytes"
 	"regexp"
 
+	"github.com/gohugoio/hugo-goldmark-extensions/passthrough"
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -21,55 +24,49 @@ import (
 const MaxText = 128 << 10
 
 // Renderer renders texts. It is safe for concurrent use.
-type Renderer struct{ engine goldmark.Markdown }
+type Renderer struct{ markdown goldmark.Markdown }
 
 var (
 	// Whole is for a finished text.
-	Whole = newRenderer(nodes{highlight: true})
-	// Arriving is for a text that is rendered again as it grows. It spares the cost of colouring code.
-	Arriving = newRenderer(nodes{})
+	Whole = newRenderer(nodeRenderer{highlight: true})
+	// Arriving is for a text that is rendered again as it streams in. It skips syntax highlighting.
+	Arriving = newRenderer(nodeRenderer{})
 
 	sanitiser = newSanitiser()
 )
 
-// HTML renders text, and reports false if it has to be shown plain instead.
-func (r Renderer) HTML(text string) (string, bool) {
-	if len(text) > MaxText {
+// HTML renders source, and reports false if it has to be shown as plain text instead.
+func (r Renderer) HTML(source string) (string, bool) {
+	if len(source) > MaxText {
 		return "", false
 	}
+	original := []byte(source)
+	document := r.markdown.Parser().Parse(text.NewReader(mask(original)))
+	keepItemNumbers(document, original)
 	var out bytes.Buffer
-	if err := r.engine.Convert([]byte(text), &out); err != nil {
+	if err := r.markdown.Renderer().Render(&out, original, document); err != nil {
 		return "", false
 	}
 	return sanitiser.SanitizeReader(&out).String(), true
 }
 
-// newRenderer leaves out raw HTML and the definitions of links, which would both vanish from the page.
-func newRenderer(own nodes) Renderer {
-	reading := parser.NewParser(
-		parser.WithBlockParsers(inOrder(blockParsers()...)...),
-		parser.WithInlineParsers(inOrder(inlineParsers()...)...),
-		parser.WithParagraphTransformers(inOrder(tables{})...),
-		parser.WithASTTransformers(inOrder[parser.ASTTransformer](extension.NewTableASTTransformer(), lineEnds{})...),
-	)
-	writers := inOrder[renderer.NodeRenderer](
-		own,
-		extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.NewStrikethroughHTMLRenderer(),
-	)
+func newRenderer(nodes nodeRenderer) Renderer {
+	const first = 0 // the priority that overrides goldmark's own
+	formulas := passthrough.Delimiters{Open: string(formulaMark), Close: string(formulaMark)}
 	return Renderer{goldmark.New(
-		goldmark.WithParser(reading),
-		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(writers...)),
+		goldmark.WithExtensions(
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+			extension.Strikethrough,
+			extension.Linkify,
+			passthrough.New(passthrough.Config{InlineDelimiters: []passthrough.Delimiters{formulas}}),
+		),
+		goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(escapeParser{}, first))),
+		goldmark.WithRendererOptions(
+			html.WithHardWraps(),
+			html.WithWriter(verbatimWriter{html.DefaultWriter}),
+			renderer.WithNodeRenderers(util.Prioritized(nodes, first)),
+		),
 	)}
-}
-
-// inOrder gives each part precedence over those after it.
-func inOrder[T any](parts ...T) []util.PrioritizedValue {
-	ranked := make([]util.PrioritizedValue, len(parts))
-	for rank, part := range parts {
-		ranked[rank] = util.Prioritized(part, rank)
-	}
-	return ranked
 }
 
 func newSanitiser() *bluemonday.Policy {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"precis/internal/lab"
 )
@@ -44,6 +45,7 @@ var ordinary = []string{
 	"$5 to $6", "$5-$10", "$5/$10", "US$5", "$1,000.50", "($20)", "costs $$$",
 	"10~20 and 30~40", "~5 or ~6", "~/a:~/b", "H~2~O",
 	"2*3*4", "a*b*c", "2**3**4", "(a+b)*(c+d)*(e+f)", "2 * 3", "x^2*y^2*z", "长*宽*高", "COUNT(*)", "/* note */",
+	"-*- coding: utf-8 -*-", "a.*?b.*?c", "${a.b}-x-${c.d}",
 	"*.go", "*.*", "src/**/*.go", "**/node_modules/**", "a/*/b/*/c", "f(*args, **kwargs)",
 	"snake_case_name", "__init__", "__init__.py", "obj.__dict__", "a_1",
 	"List<T>", "Vec<std::string>", "<think>", "</div>", "<br>", "<!-- note -->", "a<b", "&lt;", "&#65;", "R&D",
@@ -148,6 +150,7 @@ func TestMarksStillWork(t *testing.T) {
 		"[[1]](https://example.com)":         `>[1]</a>`,
 		"see <https://example.com>":          `href="https://example.com"`,
 		"![a](https://example.com/a.png)":    ">Image: a</a>",
+		"a\n\n___":                           "<hr>",
 		"Title\n===":                         "<h1>Title</h1>",
 		"- a\n\t+ b":                         "<li>b</li>",
 		"3. a\n7. b":                         `<li value="7">b</li>`,
@@ -180,15 +183,22 @@ func FuzzHTML(f *testing.F) {
 	})
 }
 
-// BenchmarkHostile renders texts of the greatest size that open much and close nothing.
-func BenchmarkHostile(b *testing.B) {
-	units := []string{"$a ", `\(`, "\\[\n", "$$\n\n", `\begin{array}`, "[", "[a](http://", "*a ", "> ", "- ", "`a``", "|"}
-	for _, unit := range units {
-		text := strings.Repeat(unit, MaxText/len(unit))
-		b.Run(unit, func(b *testing.B) {
-			for b.Loop() {
-				render(b, text)
-			}
-		})
+// Each of these takes a fraction of a second, and several would take over five without their limits.
+func TestTextsThatOpenMuchAndCloseNothingAreRenderedQuickly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the quick tests also run under the race detector, which is too slow for a deadline")
+	}
+	const deadline = 3 * time.Second
+	texts := []string{strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + strings.Repeat("\na", 4000)}
+	for _, unit := range []string{
+		"$a ", `\(`, "\\[\n", "$$\n\n", `\begin{array}`, "[", "[a](", "[a](http://", "<a ", "<http://",
+		"*a ", "*a_ ", "~~a_ ", "> ", "- ", "1. ", "`a``", "``\\", "|", "|a\n|-\n",
+	} {
+		texts = append(texts, strings.Repeat(unit, MaxText/len(unit)))
+	}
+	for _, text := range texts {
+		start := time.Now()
+		render(t, text)
+		lab.True(t, time.Since(start) < deadline, "%.20q took %v", text, time.Since(start))
 	}
 }

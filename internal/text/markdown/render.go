@@ -3,19 +3,21 @@ package markdown
 import (
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
 	chromahtml "github.com/alecthomas/chroma/v2/formatters/html"
 	"github.com/alecthomas/chroma/v2/lexers"
 	"github.com/alecthomas/chroma/v2/styles"
+	"github.com/gohugoio/hugo-goldmark-extensions/passthrough"
 	"github.com/yuin/goldmark/ast"
 	extended "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
 )
 
-// maxHighlighted is the size in bytes of the longest code that is coloured, which takes more than linear time.
+// maxHighlighted is the size in bytes of the longest code that is highlighted, which takes more than linear time.
 const maxHighlighted = 24 << 10
 
 var formatter = chromahtml.New(
@@ -24,19 +26,22 @@ var formatter = chromahtml.New(
 	chromahtml.PreventSurroundingPre(true),
 )
 
-// nodes renders what goldmark does not know, or would show in another way.
-type nodes struct{ highlight bool }
+// nodeRenderer replaces goldmark's HTML for some kinds of node.
+type nodeRenderer struct{ highlight bool }
 
-func (n nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+func (n nodeRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindFencedCodeBlock, n.renderCode)
 	r.Register(ast.KindCodeBlock, n.renderCode)
 	r.Register(ast.KindImage, renderImage)
 	r.Register(extended.KindTable, renderTable)
-	r.Register(kindFormula, renderFormula)
+	r.Register(ast.KindRawHTML, renderLineBreak)
+	r.Register(passthrough.KindPassthroughInline, renderFormula)
 }
 
 // renderCode puts code under a heading with a button that copies it.
-func (n nodes) renderCode(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+func (n nodeRenderer) renderCode(
+	w util.BufWriter, source []byte, node ast.Node, entering bool,
+) (ast.WalkStatus, error) {
 	if !entering {
 		return ast.WalkContinue, nil
 	}
@@ -55,7 +60,7 @@ func (n nodes) renderCode(w util.BufWriter, source []byte, node ast.Node, enteri
 	return ast.WalkSkipChildren, err
 }
 
-// highlighted returns code as HTML, in colours if it can.
+// highlighted returns code as HTML, with syntax highlighting if it can.
 func highlighted(language, code string) string {
 	plain := html.EscapeString(code)
 	if language == "" || len(code) > maxHighlighted {
@@ -86,7 +91,7 @@ func renderImage(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.
 	return ast.WalkContinue, err
 }
 
-// renderTable puts a table in a box that scrolls, by keyboard too.
+// renderTable wraps a table in a box that scrolls, and that the keyboard can focus.
 func renderTable(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
 	markup := "</table></div>"
 	if entering {
@@ -94,4 +99,27 @@ func renderTable(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.Wal
 	}
 	_, err := w.WriteString(markup)
 	return ast.WalkContinue, err
+}
+
+// renderLineBreak renders inline HTML, of which mask leaves only <br>.
+func renderLineBreak(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+	if !entering {
+		return ast.WalkContinue, nil
+	}
+	_, err := w.WriteString("<br>\n")
+	return ast.WalkContinue, err
+}
+
+var itemNumber = regexp.MustCompile(`^\s*(\d+)[.)]`)
+
+// keepItemNumbers shows each item of a list with the number that it was given, where HTML would count up.
+func keepItemNumbers(document ast.Node, source []byte) {
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it returns no error
+		if entering && node.Kind() == ast.KindListItem {
+			if number := itemNumber.FindSubmatch(source[node.Pos():]); number != nil {
+				node.SetAttributeString("value", number[1])
+			}
+		}
+		return ast.WalkContinue, nil
+	})
 }
