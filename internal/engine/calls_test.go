@@ -92,7 +92,10 @@ func TestEveryCallThatIsRefusedForItsLimitIsSentAgain(t *testing.T) {
 		const refusal = `{"error":{"message":"'max_tokens' is not supported. Use 'max_completion_tokens' instead."}}`
 		http.Error(w, refusal, http.StatusBadRequest)
 	})
-	request := engine.Request{Options: engine.Options{"max_tokens": 50, "temperature": 1}, ClientOptions: []string{"temperature"}}
+	request := engine.Request{
+		Options:       engine.Options{"max_tokens": 50, "temperature": 1},
+		ClientOptions: []string{"temperature"},
+	}
 	for range calls {
 		answered.Go(func() {
 			if reply, err := ask(request); err != nil || reply.Text != "1" {

@@ -51,7 +51,7 @@ func (e *endpoint) detectByURL() backend.Backend {
 }
 
 // detect finds out which kind of engine answers, makes its backend the endpoint's, and reads its catalog. It loads no
-// model. It is repeated often, since another program may take over a local port. Only Anthropic's API is not re-checked.
+// model. It is repeated often, since another program may take over a local port, but never after Anthropic's API.
 func (e *endpoint) detect(ctx context.Context) (backend.Backend, backend.Catalog, error) {
 	if e.backend() == e.anthropic {
 		return e.anthropic, e.anthropic.Catalog(ctx), nil

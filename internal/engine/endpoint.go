@@ -59,7 +59,7 @@ func (e *endpoint) use(b backend.Backend) {
 	e.detected = b
 }
 
-// description returns the last description of a model, without asking the engine. If there is none, it has only the name.
+// description returns the last description of a model, without asking the engine, or else one with only the name.
 func (e *endpoint) description(name string) backend.Description {
 	d, _ := e.descriptions.Get(name)
 	d.Name = name

@@ -18,7 +18,7 @@ type RawRequest struct {
 	Size        int // tokens that it may take in the KV cache; with 0 it needs no slot, and does not queue
 }
 
-// Forward sends a request unchanged, but with the engine's own key, and passes the response to read whatever its status.
+// Forward sends a request unchanged, with the engine's own key, and passes the response to read whatever its status.
 func (c *Client) Forward(ctx context.Context, r RawRequest, read func(*http.Response) error) error {
 	e, err := c.locate()
 	if err != nil {

@@ -35,8 +35,8 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-// site answers with a text for each of the given paths, and with nothing else.
-func site(texts map[string]string) http.HandlerFunc {
+// fixedRoutes answers with a text for each of the given paths, and with nothing else.
+func fixedRoutes(texts map[string]string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		text, ok := texts[r.URL.Path]
 		if !ok {
@@ -47,8 +47,8 @@ func site(texts map[string]string) http.HandlerFunc {
 	}
 }
 
-// pages serves such a site.
-func pages(t *testing.T, texts map[string]string) string { return serve(t, site(texts)) }
+// pages starts a server with fixedRoutes.
+func pages(t *testing.T, texts map[string]string) string { return serve(t, fixedRoutes(texts)) }
 
 // always gives every request the same answer.
 func always(t *testing.T, status int, text string) string {

@@ -9,7 +9,7 @@ import (
 	"precis/internal/lab"
 )
 
-// identify returns the maker and the models at an address, as text.
+// identify returns the provider and the models at an address, as text.
 func identify(t *testing.T, url string) string {
 	t.Helper()
 	identity := lab.Must((&engine.Client{URL: url}).Identify(t.Context()))(t)
@@ -36,6 +36,15 @@ func TestEnginesAreToldApart(t *testing.T) {
 		}),
 	} {
 		lab.Equal(t, "identity", identify(t, url), want)
+	}
+}
+
+func TestOnlyOllamaAndLMStudioAreTakenForDaemons(t *testing.T) {
+	const list = `{"data":[{"id":"m"}]}`
+	const own = `{"models":[],"data":[{"id":"m","max_context_length":9}]}`
+	for ownRoute, want := range map[string]bool{"/api/ps": true, "/api/v0/models": true, "/other": false} {
+		client := engine.InMemory(fixedRoutes(map[string]string{"/v1/models": list, ownRoute: own}))
+		lab.Equal(t, ownRoute, lab.Must(client.Identify(t.Context()))(t).Daemon, want)
 	}
 }
 

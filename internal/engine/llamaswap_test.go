@@ -35,7 +35,7 @@ func startSwap(t *testing.T, servers map[string]string) *swap {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /v1/models", s.list)
 	mux.HandleFunc("GET /running", s.running)
-	mux.HandleFunc("GET /api/version", site(map[string]string{"/api/version": `{"version":"v250"}`}))
+	mux.HandleFunc("GET /api/version", fixedRoutes(map[string]string{"/api/version": `{"version":"v250"}`}))
 	mux.HandleFunc("/upstream/", s.upstream)
 	mux.HandleFunc("GET /props", func(w http.ResponseWriter, r *http.Request) {
 		s.forward(w, r, r.URL.Query().Get("model"))

@@ -26,7 +26,7 @@ func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
 	return m, nil
 }
 
-// Models returns the engine's response to GET /v1/models, in a format that clients of its own API and OpenAI's can read.
+// Models returns the engine's response to GET /v1/models, in a format that OpenAI's clients can read too.
 func (c *Client) Models(ctx context.Context) ([]byte, error) {
 	e, err := c.locate()
 	if err != nil {
@@ -46,7 +46,7 @@ func (c *Client) Names(ctx context.Context) ([]string, error) {
 }
 
 // Pulse is a health check. It fails if the engine cannot be used, and otherwise returns a fingerprint, which changes
-// when the engine moves, or restarts with another model or window. Unlike Model, it never loads, swaps or wakes a model.
+// when the engine moves, or restarts with another model or window. Unlike Model, it never loads or wakes a model.
 //
 // The fingerprint does not show which of several models is loaded. Callers react to a change by calling Model, which
 // would swap out the model that somebody else has just loaded.

@@ -42,7 +42,7 @@ func (o *ollama) answer(w http.ResponseWriter, r *http.Request) {
 	case "/v1/chat/completions":
 		o.request = gjson.ParseBytes(body)
 	}
-	site(texts)(w, r)
+	fixedRoutes(texts)(w, r)
 }
 
 func TestAnOllamaModelKeepsItsOwnSampling(t *testing.T) {
@@ -76,16 +76,16 @@ func TestOllamaLoadsAModelOnlyToUseIt(t *testing.T) {
 
 func TestANamedModelIsNeverReplaced(t *testing.T) {
 	const list = `{"data":[{"id":"Chat:latest"}]}`
-	for maker, answer := range map[string]http.HandlerFunc{
+	for provider, answer := range map[string]http.HandlerFunc{
 		"Ollama":    (&ollama{parameters: `""`}).answer,
-		"vLLM":      site(map[string]string{"/v1/models": `{"data":[{"id":"Chat:latest","owned_by":"vllm"}]}`}),
-		"a service": site(map[string]string{"/v1/models": list}),
-		"LM Studio": site(map[string]string{
+		"vLLM":      fixedRoutes(map[string]string{"/v1/models": `{"data":[{"id":"Chat:latest","owned_by":"vllm"}]}`}),
+		"a service": fixedRoutes(map[string]string{"/v1/models": list}),
+		"LM Studio": fixedRoutes(map[string]string{
 			"/v1/models":     list,
 			"/api/v0/models": `{"data":[{"id":"Chat:latest","state":"loaded","loaded_context_length":4096}]}`,
 		}),
 	} {
-		t.Run(maker, func(t *testing.T) {
+		t.Run(provider, func(t *testing.T) {
 			client := engine.InMemory(answer)
 			client.Name = "huge"
 			_, err := client.Model(t.Context(), "made-up")
@@ -98,7 +98,7 @@ func TestANamedModelIsNeverReplaced(t *testing.T) {
 
 func TestAServiceIsAskedOnlyForAModelThatSomebodyChose(t *testing.T) {
 	service := func(name string) *engine.Client {
-		client := engine.InMemory(site(map[string]string{"/v1/models": `{"data":[{"id":"dear"},{"id":"cheap"}]}`}))
+		client := engine.InMemory(fixedRoutes(map[string]string{"/v1/models": `{"data":[{"id":"dear"},{"id":"cheap"}]}`}))
 		client.Name = name
 		client.Window = 4096
 		return client
@@ -117,7 +117,7 @@ func TestAServiceIsAskedOnlyForAModelThatSomebodyChose(t *testing.T) {
 func TestAServiceIsSeldomAskedForItsList(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		texts := map[string]string{"/v1/models": `{"data":[{"id":"m","context_length":1000}]}`}
-		client := engine.InMemory(site(texts))
+		client := engine.InMemory(fixedRoutes(texts))
 		modelOf(t, client, "")
 		texts["/v1/models"] = `{"data":[{"id":"m","context_length":2000}]}`
 		time.Sleep(9 * time.Minute)

@@ -10,9 +10,10 @@ import (
 )
 
 // Ask makes room, sends the view, and returns the model's reply, which it does not store.
-// If the engine refuses the prompt as too large, Ask learns from the refusal, shrinks the view, and tries once more.
 // With an error, the reply holds whatever had arrived.
-// If the engine fails before the reply has begun, another takes over.
+//
+// If the engine rejects the prompt as too large, Ask records the real window, shrinks the view, and retries once.
+// If the engine fails before the reply has begun, the job fails over to another replica.
 func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
 	b.Engines.WithFailover(job.ID, func() bool {
 		reply, err = b.ask(ctx, job)
@@ -31,7 +32,10 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 	if overflow == nil {
 		return reply, err
 	}
-	prompt, err = b.rescue(ctx, job, prompt, overflow)
+	b.engine(job).RecordWindow(prompt.View.Model, overflow.Window)
+	prompt, err = b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
+		return l.Rescue(ctx, view, overflow.Prompt)
+	})
 	if err != nil {
 		return chat.Message{}, err
 	}
@@ -40,18 +44,18 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 
 func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
 	job.Log.Tell(News{Stage: Thinking})
-	b.show(ctx, job, p.Prompt)
+	b.notifyGauge(ctx, job, p.Prompt)
 	if job.Sending != nil {
 		job.Sending(p)
 	}
-	call := b.call(job, p)
-	job.fork(&call, p.View)
+	call := b.newCall(job, p)
+	job.addForks(&call, p.View)
 	bare := bareCall{tools: job.bareTools(p), pass: job.Relay}
 	if job.Relay != nil {
 		call.Relay = bare.relay
 	}
 	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
-	call.Options = withinWindow(call.Options, p)
+	call.Options = capReplyLimit(call.Options, p)
 	reply, err := b.engine(job).Complete(ctx, call)
 	if err == nil {
 		reply, err = bare.end(reply)
@@ -59,20 +63,21 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 		_ = bare.release() // the first error is the one to report
 	}
 	if reply.Usage != nil {
-		b.learn(job, p, reply.Usage)
+		b.recordUsage(job, p, reply.Usage)
 	}
-	isStored := !job.Setup.Proxied && (reply.Text+reply.Reasoning != "" || reply.Calls != nil) // even if it broke off
+	// The chat stores a partial reply, with its usage. The proxy does not.
+	isStored := !job.Setup.Proxied && (reply.Text+reply.Reasoning != "" || reply.Calls != nil)
 	if err != nil && !isStored {
 		job.Charge(ctx, p.View.Model, reply.Usage)
 	}
 	return reply, err
 }
 
-// shiftedRun is the fewest tokens in a stretch of cache that the engine is asked to shift. What the template and a
-// header put between two masked observations must be at least as long.
-const shiftedRun = 12
+// minShiftChunk is n_cache_reuse: the shortest run of cached tokens that the engine is asked to shift. It must not
+// exceed what the template and a header put between two masked observations.
+const minShiftChunk = 12
 
-func (b *Builder) call(job Job, p Prompt) engine.Call {
+func (b *Builder) newCall(job Job, p Prompt) engine.Call {
 	call := engine.Call{
 		Request: p.Request,
 		Size:    p.Load.Used + p.View.Reserve(p.Load.Fixed()),
@@ -81,14 +86,14 @@ func (b *Builder) call(job Job, p Prompt) engine.Call {
 		Restore: b.restorer(job, p.View.Model),
 	}
 	if p.View.Policy.CacheShift {
-		call.Options = engine.Options{"n_cache_reuse": shiftedRun}.With(call.Options)
+		call.Options = engine.Options{"n_cache_reuse": minShiftChunk}.With(call.Options)
 	}
 	return call
 }
 
-// fork tells a call where later prompts will differ from it, unless the engine can go back anywhere. Until that is
-// known it costs nothing to do so, and it is how the engine shows it.
-func (job Job) fork(call *engine.Call, view *window.View) {
+// addForks tells a call where later prompts will diverge from it, so that the engine makes checkpoints there. A model
+// whose cache can roll back anywhere needs none. While that is unknown, forks cost nothing and reveal it.
+func (job Job) addForks(call *engine.Call, view *window.View) {
 	model := &view.Model
 	if model.Estimated || model.Rollback == chat.Anywhere {
 		return
@@ -102,8 +107,8 @@ func (job Job) fork(call *engine.Call, view *window.View) {
 	}
 }
 
-// learn tells the engine's client what its account of a prompt shows.
-func (b *Builder) learn(job Job, p Prompt, usage *chat.Usage) {
+// recordUsage updates the model's measured speed, cost of a picture, and ability to shift its cache.
+func (b *Builder) recordUsage(job Job, p Prompt, usage *chat.Usage) {
 	model := p.View.Model
 	b.engine(job).RecordSpeed(model, usage)
 	if media := p.Request.Media(); media > 0 {
@@ -113,11 +118,4 @@ func (b *Builder) learn(job Job, p Prompt, usage *chat.Usage) {
 		expected := p.View.Gauge(p.Load).Cached - p.View.Unanswered().Unscaled()
 		b.engine(job).RecordShift(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
 	}
-}
-
-func (b *Builder) rescue(ctx context.Context, job Job, refused Prompt, overflow *engine.APIError) (Prompt, error) {
-	b.engine(job).RecordWindow(refused.View.Model, overflow.Window)
-	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
-		return l.Rescue(ctx, view, overflow.Prompt)
-	})
 }

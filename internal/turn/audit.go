@@ -34,11 +34,11 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	if tokens == 0 {
 		return reply, false, nil
 	}
-	pieces := logPieces(view.Originals(), tokens)
+	pieces := splitLog(view.Originals(), tokens)
 	if pieces == nil {
 		return reply, false, nil
 	}
-	b.show(ctx, job, prompt.Prompt)
+	b.notifyGauge(ctx, job, prompt.Prompt)
 	reply = chat.Message{Role: chat.Assistant}
 	say := func(text string) {
 		reply.Text += text
@@ -46,7 +46,7 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
 		say(fmt.Sprintf("**Part %d of %d**\n\n", i+1, len(pieces)))
-		job.tellProgress(&engine.Progress{Read: i, Total: len(pieces)})
+		job.notifyProgress(&engine.Progress{Read: i, Total: len(pieces)})
 		err = b.auditPiece(ctx, job, view, fmt.Sprintf(ladder.AuditPrompt, i+1, len(pieces), pieces[i], question), say)
 		say("\n\n")
 	}
@@ -68,8 +68,8 @@ func (b *Builder) auditPiece(ctx context.Context, job Job, view *window.View, te
 	return err
 }
 
-// logPieces returns all of view's messages but the last as labelled text, in pieces of at most so many tokens.
-func logPieces(view *window.View, tokens int) (pieces []string) {
+// splitLog returns all of view's messages but the last as labelled text, in pieces of at most so many tokens.
+func splitLog(view *window.View, tokens int) (pieces []string) {
 	var all strings.Builder
 	for _, item := range view.Items[:len(view.Items)-1] {
 		all.WriteString(summary.Label(*item.Original) + "\n\n")

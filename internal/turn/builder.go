@@ -1,5 +1,8 @@
-// Package turn runs the ladder against an engine, and asks the model once there is room.
-// It is the one path that chat and proxy share.
+// Package turn gets a conversation ready for the model, and asks for the reply. The chat and the proxy share it.
+//
+// The packages under compact are pure. A Builder connects their ladder to an engine, which counts tokens and writes
+// summaries, and to the log, which stores each edit. Ask is the main entry point. Between turns, Warm and the saving of
+// slots keep the engine's prompt cache ready.
 package turn
 
 import (
@@ -17,32 +20,31 @@ import (
 	"precis/internal/turn/embedder"
 )
 
-// Builder makes room in conversations, and so builds their prompts. It is safe for concurrent use, with one job at
-// a time on any branch.
+// Builder builds prompts that fit the window. It is safe for concurrent use, with one job at a time on any branch.
 type Builder struct {
 	Engines   *engine.Pool
 	Counters  *vocab.Counters
 	Logger    *slog.Logger
-	Observe   func(edit string)  // if set, it is told of each mask and clip, and how each compaction ended
+	Observe   func(edit string)  // if set, it gets the label of each edit, for the metrics
 	Summaries *engine.Client     // if set, it writes the summaries
 	Embedder  *embedder.Embedder // if set, passages are also recalled by meaning
 	Slots     *slots.Keeper      // if set, it keeps the engine's caches across restarts
 
-	fixed    cache[uint64, window.Load] // by model and setup
-	counted  cache[uint64, counted]     // by request
-	rejected cache[string, int]         // the ladder's RejectedAt, by job
-	indexes  indexes
-	warming  timers
+	setupLoads cache[uint64, window.Load] // by model and setup
+	counts     cache[uint64, counted]     // by request
+	rejectedAt cache[string, int]         // the ladder's RejectedAt, by job
+	indexes    indexes
+	warming    timers
 }
 
-// Log is one branch of a conversation.
+// Log is one branch of a conversation, with those who watch it.
 type Log interface {
 	Path() []chat.Entry
 	Append(context.Context, ...chat.Entry) error
 	Tell(News)
 }
 
-// Job is a conversation with all that shapes its requests.
+// Job is a conversation with everything that determines its requests.
 type Job struct {
 	ID      string
 	Log     Log
@@ -51,18 +53,18 @@ type Job struct {
 	Model   string         // the one to ask a router for
 	Options engine.Options // sampling and the like
 
-	Passing string // what a client adds for this request alone; the prompt ends with it
-	Cleared []int  // the results that a client has replaced by stubs; they stay in view until an edit
-	// NoSummary, if set, says why a summary is not worth the wait, so that code writes a digest in its place.
+	Passing string // ephemeral text, which a proxy client adds for this request only; it ends the prompt
+	Cleared []int  // the tool results that a proxy client has replaced by stubs; they stay until the next edit
+	// NoSummary, if set, is the reason to skip the summary and use a digest, which needs no model.
 	NoSummary string
 
 	// These matter only to a hosted service.
 	Native    any           // the proxy client's own request, as in engine.Passthrough.Original
-	CacheLife time.Duration // for which a client asks for its prompt to be cached
+	CacheLife time.Duration // the cache TTL that the client asked for
 
 	Recall  bool               // offer the recall tool, where there is room for it
-	Changes json.RawMessage    // settings that outrank the conversation's own; they must have been checked
-	Sending func(Prompt)       // if set, it is told of each prompt that goes out for a reply
+	Changes json.RawMessage    // settings that override the conversation's own; they must be valid
+	Sending func(Prompt)       // if set, it is called with each prompt before it is sent for a reply
 	Relay   func([]byte) error // if set, it gets the engine's events of that reply
 }
 
@@ -74,26 +76,26 @@ type Prompt struct {
 
 func (b *Builder) engine(job Job) *engine.Client { return b.Engines.For(job.ID) }
 
-// Make goes down the ladder as far as the moment needs, and returns the prompt that results.
-// Every edit is in the log before Make returns; one that is cancelled leaves no trace.
+// Make runs the ladder as far as the moment requires, and returns the resulting prompt.
+// Every edit is in the log before it returns, and a cancelled edit stores nothing.
 func (b *Builder) Make(ctx context.Context, job Job, moment window.Moment) (Prompt, error) {
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Descend(ctx, view, moment)
 	})
 }
 
-// Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
+// Prepare recalls passages for the newest message, makes room, and returns the prompt for a reply.
 func (b *Builder) Prepare(ctx context.Context, job Job) (Prompt, error) {
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Prepare(ctx, view)
 	})
 }
 
-// descent is one of the ways to start down the ladder.
-type descent func(*ladder.Ladder, *window.View) (ladder.Prompt, error)
+// ladderEntry calls one of the ladder's entry points.
+type ladderEntry func(*ladder.Ladder, *window.View) (ladder.Prompt, error)
 
-// run hands the ladder the job's engine and log, and descends from the job's view.
-func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, error) {
+// run stops the job's background work, connects a ladder to its engine and log, and runs that on its view.
+func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, error) {
 	b.warming.cancel(job.ID)
 	if b.Slots != nil {
 		b.Slots.Cancel(job.ID)
@@ -110,7 +112,7 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 		return Prompt{}, err
 	}
 	var measured Prompt
-	var summarised *chat.Usage // by the last summary
+	var summaryUsage *chat.Usage // of the last summary
 	l := ladder.Ladder{
 		Fixed: load.Fixed(),
 		Carry: job.carry,
@@ -122,9 +124,9 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 			if job.NoSummary != "" {
 				return ladder.Summary{Failure: job.NoSummary}, nil
 			}
-			b.show(ctx, job, measured.Prompt) // or the gauge would lack the last step for as long as this takes
+			b.notifyGauge(ctx, job, measured.Prompt) // so that it includes the last step during the wait
 			written, err := b.summarise(ctx, job, task, nil)
-			summarised = written.Usage
+			summaryUsage = written.Usage
 			return written, err
 		},
 		Recall: func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) },
@@ -134,23 +136,23 @@ func (b *Builder) run(ctx context.Context, job Job, descend descent) (Prompt, er
 		},
 		Decided: func(decision ladder.Decision) {
 			if decision.Rejected {
-				job.Charge(ctx, view.Model, summarised)
+				job.Charge(ctx, view.Model, summaryUsage)
 			}
 			b.report(ctx, job, decision)
 		},
 	}
-	l.RejectedAt, _ = b.rejected.get(job.ID)
-	result, err := descend(&l, view)
-	b.rejected.put(job.ID, l.RejectedAt)
+	l.RejectedAt, _ = b.rejectedAt.get(job.ID)
+	result, err := enter(&l, view)
+	b.rejectedAt.put(job.ID, l.RejectedAt)
 	if err != nil {
 		return Prompt{}, err
 	}
 	b.embedSoon(job, result.View, result.Load)
-	if result.View != measured.View { // at most steps nothing is edited, and the request need not be built twice
+	if result.View != measured.View { // usually nothing was edited, and the request is built already
 		measured.Request = job.Request(result.View)
 	}
 	return Prompt{Prompt: result, Request: measured.Request}, nil
 }
 
-// Close ends the warming that is under way or still to come, and waits for it.
+// Close cancels all cache warming, running or scheduled, and waits for it to end.
 func (b *Builder) Close() { b.warming.close() }

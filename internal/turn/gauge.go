@@ -19,19 +19,19 @@ func (b *Builder) Gauge(ctx context.Context, job Job) (*Gauge, error) {
 	}
 	model := view.Model
 	key := maphash.Bytes(seed, fmt.Append(job.Request(view).Body(), model.ID, model.Window, model.PerMedia))
-	c, known := b.counted.get(key)
-	if !known || model.Estimated { // an estimate improves as the engine is heard from
+	c, known := b.counts.get(key)
+	if !known || model.Estimated { // an estimate is recalibrated by each reply
 		c, err = b.count(ctx, job, view)
 		if err != nil {
 			return nil, err
 		}
-		b.counted.put(key, c)
+		b.counts.put(key, c)
 	}
 	b.embedSoon(job, view, c.load)
 	return b.gauge(ctx, job, ladder.Prompt{View: view, Load: c.load}, c.seam), nil
 }
 
-// counted is what the engine said of a view that waits for the user.
+// counted is the engine's count of a view that waits for the user.
 type counted struct {
 	load window.Load
 	seam *window.Seam
@@ -47,50 +47,50 @@ func (b *Builder) count(ctx context.Context, job Job, view *window.View) (c coun
 }
 
 func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *window.Seam) *Gauge {
-	meaning := b.Embedder.State()
+	embedding := b.Embedder.State()
 	searches := !p.View.Whole() && p.View.Policy.Recall > 0
 	basis := window.Basis{
 		Seq:    chat.LastSeq(p.View.Path),
 		Rules:  p.View.Rules,
 		Load:   p.Load,
 		Seam:   seam,
-		Embeds: searches && meaning.Ready,
+		Embeds: searches && embedding.Ready,
 	}
 	if searches {
-		basis.WordsAlone = meaning.Note
+		basis.WordsAlone = embedding.Note
 	}
-	basis.RejectedAt, _ = b.rejected.get(job.ID)
+	basis.RejectedAt, _ = b.rejectedAt.get(job.ID)
 	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
 }
 
-// show tells those who watch the gauge of a running turn.
-func (b *Builder) show(ctx context.Context, job Job, p ladder.Prompt) {
+// notifyGauge sends the watchers the gauge of a running turn.
+func (b *Builder) notifyGauge(ctx context.Context, job Job, p ladder.Prompt) {
 	job.Log.Tell(News{Gauge: b.gauge(ctx, job, p, nil)})
 }
 
-// seam renders the view with a stand-in for the next request, and notes what surrounds it.
-// It returns nil for a template that does not show a request exactly once.
+// seam returns the text that the template puts around the next user message, so that the browser can count a draft
+// exactly. It renders the view with a placeholder message, and returns nil unless that appears exactly once.
 func (b *Builder) seam(ctx context.Context, job Job, view *window.View) (*window.Seam, error) {
 	const (
-		standIn = "qzxDRAFTxzq"
-		reach   = 96 // bytes on either side: more than any token that could form across an end
+		placeholder = "qzxDRAFTxzq"
+		margin      = 96 // bytes on either side: more than any token that could span the boundary
 	)
-	prompt, err := b.engine(job).Render(ctx, job.Request(withRequest(view, standIn+" ")))
-	if err != nil || strings.Count(prompt, standIn) != 1 {
+	prompt, err := b.engine(job).Render(ctx, job.Request(withRequest(view, placeholder+" ")))
+	if err != nil || strings.Count(prompt, placeholder) != 1 {
 		return nil, err
 	}
-	before, after, _ := strings.Cut(prompt, standIn)
+	before, after, _ := strings.Cut(prompt, placeholder)
 	after, spaced := strings.CutPrefix(after, " ")
 	seam := &window.Seam{
-		Before: strings.Clone(chat.Tail(before, reach)), // or the cache would hold the whole prompt
-		After:  strings.Clone(chat.Head(after, reach)),
+		Before: strings.Clone(chat.Tail(before, margin)), // or the cache would hold the whole prompt
+		After:  strings.Clone(chat.Head(after, margin)),
 		Trim:   !spaced,
 	}
-	whole, err := b.engine(job).CountPrompt(ctx, view.Model.Name, before+standIn+after)
+	whole, err := b.engine(job).CountPrompt(ctx, view.Model.Name, before+placeholder+after)
 	if err != nil {
 		return nil, err
 	}
-	near, err := b.engine(job).CountText(ctx, view.Model.Name, seam.Before+standIn+seam.After)
+	near, err := b.engine(job).CountText(ctx, view.Model.Name, seam.Before+placeholder+seam.After)
 	seam.Rest = whole - near + job.Request(view).Media()*view.Model.PerMedia
 	return seam, err
 }

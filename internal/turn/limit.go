@@ -9,13 +9,13 @@ import (
 // replyLimits are the names under which a request may limit its reply.
 var replyLimits = []string{"max_tokens", "max_completion_tokens", "n_predict"}
 
-// estimateDivisor: a prompt that was only estimated is taken to be up to a twentieth larger.
+// estimateDivisor gives the margin for a prompt whose size is only estimated: a twentieth.
 const estimateDivisor = 20
 
-// withinWindow returns options whose limit on the reply fits in what p leaves of the window. Past it, an engine that
-// shifts its context would silently forget the prompt, and others refuse the request. A limit that fits is kept.
-// None is added, since it would outrank one that the engine was started with.
-func withinWindow(options engine.Options, p Prompt) engine.Options {
+// capReplyLimit returns options with any limit on the reply lowered to what p leaves of the window. With a higher one,
+// an engine that shifts its context would silently drop part of the prompt, and others reject the request.
+// It adds no limit, since that would override the one that the engine was started with.
+func capReplyLimit(options engine.Options, p Prompt) engine.Options {
 	model := p.View.Model
 	room := model.Window - p.Load.Used
 	if model.Estimated {
@@ -31,7 +31,7 @@ func withinWindow(options engine.Options, p Prompt) engine.Options {
 }
 
 // exceeds reports whether a limit is more than room. A negative one means no limit, and one that is no number is left
-// for the engine to refuse.
+// for the engine to reject.
 func exceeds(limit any, room int) bool {
 	text, _ := json.Marshal(limit) // it came from JSON
 	var tokens float64

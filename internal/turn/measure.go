@@ -13,13 +13,13 @@ import (
 	"precis/internal/turn/settings"
 )
 
-// countedWindows is how many windows' worth of view the engine is asked to count. Past it an estimate will do.
-const countedWindows = 8
+// maxCountedWindows is the largest view, in windows, that the engine is asked to count. A larger one is estimated.
+const maxCountedWindows = 8
 
-// What the fixed part's share of the window means for the tools.
+// Thresholds for the share of the window that the system prompt and the tools take.
 const (
-	crowdedPercent = 90 // past it there is no room to work, so schemas are shortened rather than every request refused
-	roomyPercent   = 50 // under it the recall tool is worth its tokens
+	crowdedPercent = 90 // above this, tool schemas are shortened, or no request would fit
+	roomyPercent   = 50 // below this, the recall tool is worth its tokens
 )
 
 // View returns the job's view under the model that the engine runs now.
@@ -35,12 +35,12 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	}
 	path := job.Log.Path()
 	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
-	rules.Lapsed = model.Template.Structured && job.lapsed(path)
+	rules.Lapsed = model.Template.Structured && job.cacheExpired(path)
 	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
 	}
-	load, err := b.setupLoad(ctx, job, rules) // passing text must not change the tools
+	load, err := b.setupLoad(ctx, job, rules) // ephemeral text must not change the tools
 	offersRecall := job.Recall && rules.Policy.Recall > 0
 	switch {
 	case load.Fixed() > model.Window*crowdedPercent/100:
@@ -67,15 +67,15 @@ func (job Job) Request(view *window.View) engine.Request {
 		request.ClientOptions = slices.Collect(maps.Keys(job.Options))
 	}
 	if view.Model.Template.Structured {
-		request.Messages, request.Caching.Ephemeral = job.withPassingApart(view)
+		request.Messages, request.Caching.Ephemeral = job.withEphemeralMessage(view)
 		request.Caching.Settled = view.Settled()
 	} else {
-		request.Messages = job.withPassing(view, view.Messages())
+		request.Messages = job.withEphemeralText(view, view.Messages())
 	}
 	return request
 }
 
-// withRequest returns view as it would be after a request of the user's.
+// withRequest returns view as it would be after a user message.
 func withRequest(view *window.View, text string) *window.View {
 	return view.With(chat.Said(chat.Message{Role: chat.User, Text: text}))
 }
@@ -88,7 +88,7 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 	}
 	p := Prompt{Prompt: ladder.Prompt{View: view, Load: load}, Request: job.Request(view)}
 	p.Load.Used = load.Fixed() + view.Size().Unscaled()
-	p.Load.Estimated = p.Load.Used > countedWindows*view.Model.Window
+	p.Load.Estimated = p.Load.Used > maxCountedWindows*view.Model.Window
 	messages := p.Request.Messages
 	if p.Load.Estimated || len(messages) == 0 {
 		return p, nil
@@ -105,7 +105,7 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 
 var seed = maphash.MakeSeed()
 
-// fixedLoad returns the tokens that no edit can free. Passing text counts with the system prompt.
+// fixedLoad returns the tokens that no edit can free. Ephemeral text counts as part of the system prompt.
 func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
 	load, err := b.setupLoad(ctx, job, rules)
 	if job.Passing != "" {
@@ -119,7 +119,7 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 	const oneToken = "a" // a template needs some request to render
 	view := withRequest(window.Replay(nil, rules), oneToken)
 	key := maphash.Comparable(seed, [3]string{view.Model.ID, view.Setup.System, string(view.Tools())})
-	if load, known := b.fixed.get(key); known {
+	if load, known := b.setupLoads.get(key); known {
 		return load, nil
 	}
 	request := engine.Request{Model: view.Model.Name, Messages: view.Messages()}
@@ -136,12 +136,12 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 		}
 		load.Tools = max(whole-bare, 0)
 	}
-	b.fixed.put(key, load)
+	b.setupLoads.put(key, load)
 	return load, nil
 }
 
-// Admit returns an error with the numbers if a request with this text could never be answered,
-// and else the model that would answer it.
+// Admit checks that a user message can fit the window at all, and returns the model that would answer it.
+// If it cannot, the error gives the sizes.
 func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
 	view, err := b.View(ctx, job)
 	if err != nil {
@@ -160,7 +160,7 @@ func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text st
 		return err
 	}
 	tokens := view.Count(text)
-	if tokens < countedWindows*view.Model.Window {
+	if tokens < maxCountedWindows*view.Model.Window {
 		tokens, err = b.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text))
 		if err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"precis/internal/chat"
 )
 
-// Memory is a Log that is kept nowhere and tells nobody, for replays. Its zero value is empty.
+// Memory is an in-memory Log without watchers, for replays. Its zero value is empty.
 type Memory struct{ Entries []chat.Entry }
 
 // Path returns the entries.

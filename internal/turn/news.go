@@ -15,7 +15,7 @@ const (
 	Compacting Stage = "compacting"
 )
 
-// News is what a job tells those who watch its conversation. Exactly one field is set.
+// News is a job's notification to the watchers of its conversation. Exactly one field is set.
 type News struct {
 	Stage  Stage
 	Delta  *engine.Delta

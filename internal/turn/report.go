@@ -7,9 +7,9 @@ import (
 	"precis/internal/compact/window"
 )
 
-// report tells the metrics, the server's log and those who watch of one decision.
+// report sends one decision of the ladder to the metrics, the server's log and the conversation's watchers.
 func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
-	edit := editOf(&d)
+	edit := editLabel(&d)
 	if edit != "" && b.Observe != nil {
 		b.Observe(edit)
 	}
@@ -23,7 +23,7 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 		outcome = "given up: " + d.Err.Error()
 	case changed:
 		outcome = edit
-		b.show(ctx, job, d.After)
+		b.notifyGauge(ctx, job, d.After)
 	case d.Moment == window.Asked:
 		job.Log.Tell(News{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
 	}
@@ -33,8 +33,8 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 		"before", d.Before.Load.Used, "after", d.After.Load.Used, "changed", changed, "outcome", outcome)
 }
 
-// editOf names what a decision did, as the metrics do, or returns "".
-func editOf(d *ladder.Decision) string {
+// editLabel returns the metrics' label for what a decision did, or "".
+func editLabel(d *ladder.Decision) string {
 	switch {
 	case d.Rejected:
 		return "rejected"

@@ -17,10 +17,10 @@ import (
 // The kinds of revision, by the names of their frames.
 const (
 	Pin         = "pin"         // the message Seq, or the note Text
-	Rule        = "rule"        // the rule ID, if any, gives way to Text, if any
+	Rule        = "rule"        // the rule ID, if any, is replaced by Text, if any
 	Restore     = "restore"     // the masked message Seq
 	Undo        = "undo"        // the compaction, mask, pin, rule, restore or recall Seq
-	EditSummary = "summary"     // the summary in force becomes Text
+	EditSummary = "summary"     // the current summary becomes Text
 	Resummarise = "resummarise" // it is written again from the originals, with the focus Text
 )
 
@@ -41,7 +41,7 @@ type Cost struct {
 	Text    string  `json:"text"`
 }
 
-func refuse(format string, args ...any) error {
+func badRequest(format string, args ...any) error {
 	return chat.Errorf(chat.CodeBadRequest, format, args...)
 }
 
@@ -65,7 +65,7 @@ func (b *Builder) Consider(ctx context.Context, job Job, revision Revision) (cha
 		return entry, Cost{}, err
 	}
 	entry.SetSizes(before.Load.Used, after.Load.Used)
-	return entry, revision.cost(before, after), fitting(before, after)
+	return entry, revision.cost(before, after), checkFit(before, after)
 }
 
 func (r Revision) entry(view *window.View) (chat.Entry, error) {
@@ -78,37 +78,37 @@ func (r Revision) entry(view *window.View) (chat.Entry, error) {
 	r.Text = strings.TrimSpace(strings.ReplaceAll(r.Text, "\r\n", "\n"))
 	switch r.Kind {
 	case Pin:
-		return pinning(view, r.Seq, r.Text)
+		return pinEntry(view, r.Seq, r.Text)
 	case Rule:
-		return amending(view, r.ID, r.Text)
+		return ruleEntry(view, r.ID, r.Text)
 	case Restore:
-		return restoring(view, r.Seq)
+		return restoreEntry(view, r.Seq)
 	case Undo:
-		return undoing(view, target)
+		return undoEntry(view, target)
 	}
-	return r.rewriting(view)
+	return r.summaryEntry(view)
 }
 
-func restoring(view *window.View, seq int) (chat.Entry, error) {
+func restoreEntry(view *window.View, seq int) (chat.Entry, error) {
 	item := view.Item(seq)
 	if item == nil || item.Masked == nil {
-		return chat.Entry{}, refuse(
+		return chat.Entry{}, badRequest(
 			"#%d is not a masked message of the view. If it was summarised, pin it or undo the compaction.", seq)
 	}
 	return chat.Entry{Kind: chat.KindRestore, Target: seq}, nil
 }
 
-// maxFocus is in bytes: a sentence or two, which always fit beside a piece of the history.
-const maxFocus = 500
+// maxFocusBytes allows a sentence or two, which always fit beside a piece of the history.
+const maxFocusBytes = 500
 
-func (r Revision) rewriting(view *window.View) (chat.Entry, error) {
+func (r Revision) summaryEntry(view *window.View) (chat.Entry, error) {
 	switch {
 	case view.Compaction == nil, r.Seq != 0 && r.Seq != view.Compaction.Seq:
-		return chat.Entry{}, refuse("Only the summary in force can be changed: a later one has absorbed every other.")
+		return chat.Entry{}, badRequest("Only the summary in force can be changed: a later one has absorbed every other.")
 	case r.Kind == EditSummary && r.Text == "":
-		return chat.Entry{}, refuse("The summary is empty. Write one, or undo the compaction.")
-	case r.Kind == Resummarise && len(r.Text) > maxFocus:
-		return chat.Entry{}, refuse("The focus has %d bytes. Keep it within %d.", len(r.Text), maxFocus)
+		return chat.Entry{}, badRequest("The summary is empty. Write one, or undo the compaction.")
+	case r.Kind == Resummarise && len(r.Text) > maxFocusBytes:
+		return chat.Entry{}, badRequest("The focus has %d bytes. Keep it within %d.", len(r.Text), maxFocusBytes)
 	}
 	c := *view.Compaction.Compaction
 	c.Replaces = view.Compaction.Seq
@@ -127,18 +127,18 @@ func (r Revision) rewriting(view *window.View) (chat.Entry, error) {
 	return chat.Entry{Kind: chat.KindCompaction, Compaction: &c}, nil
 }
 
-func pinning(view *window.View, seq int, note string) (chat.Entry, error) {
+func pinEntry(view *window.View, seq int, note string) (chat.Entry, error) {
 	target := chat.Find(view.Path, seq)
 	hasText := target != nil && target.Kind == chat.KindMessage && target.Message.Text != ""
 	if note == "" && !hasText {
-		return chat.Entry{}, refuse("Give the seq of a message with text, or the text of a note, to pin.")
+		return chat.Entry{}, badRequest("Give the seq of a message with text, or the text of a note, to pin.")
 	}
 	undone := chat.Undone(view.Path)
 	same := func(e chat.Entry) bool {
 		return e.Kind == chat.KindPin && !undone[e.Seq] && e.Target == seq && e.Note == note
 	}
 	if slices.ContainsFunc(view.Path, same) {
-		return chat.Entry{}, refuse("That is pinned already.")
+		return chat.Entry{}, badRequest("That is pinned already.")
 	}
 	return chat.Entry{Kind: chat.KindPin, Target: seq, Note: note}, nil
 }
@@ -147,23 +147,23 @@ var undoable = []chat.Kind{
 	chat.KindCompaction, chat.KindMask, chat.KindPin, chat.KindRule, chat.KindRestore, chat.KindRecall,
 }
 
-func undoing(view *window.View, target *chat.Entry) (chat.Entry, error) {
+func undoEntry(view *window.View, target *chat.Entry) (chat.Entry, error) {
 	switch changed := laterChange(view.Path, target); {
 	case chat.Undone(view.Path)[target.Seq]:
-		return chat.Entry{}, refuse("#%d has been undone already.", target.Seq)
+		return chat.Entry{}, badRequest("#%d has been undone already.", target.Seq)
 	case target.Compaction != nil && target.Seq != view.Compaction.Seq:
-		return chat.Entry{}, refuse("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
+		return chat.Entry{}, badRequest("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
 	case changed != 0:
-		return chat.Entry{}, refuse("#%d has changed that rule since. Undo it first.", changed)
+		return chat.Entry{}, badRequest("#%d has changed that rule since. Undo it first.", changed)
 	case !slices.Contains(undoable, target.Kind):
-		return chat.Entry{}, refuse("Only a compaction, mask, pin, rule, restore or recall can be undone, and #%d is a %s.",
-			target.Seq, target.Kind)
+		return chat.Entry{}, badRequest(
+			"Only a compaction, mask, pin, rule, restore or recall can be undone, and #%d is a %s.", target.Seq, target.Kind)
 	}
 	return chat.Entry{Kind: chat.KindUndo, Target: target.Seq}, nil
 }
 
-// fitting returns an error if a revision makes the pins, or the prompt, too large.
-func fitting(before, after Prompt) error {
+// checkFit returns an error if a revision makes the pins, or the prompt, too large.
+func checkFit(before, after Prompt) error {
 	view := after.View
 	fixed := after.Load.Fixed()
 	pinned := view.Pinned()
@@ -199,21 +199,21 @@ func (r Revision) cost(before, after Prompt) Cost {
 	return cost
 }
 
-// rewriteDivisor holds a rewritten summary to a sixth of the window, about what a plan gives one.
+// rewriteDivisor limits a rewritten summary to a sixth of the window, about what a plan gives one.
 const rewriteDivisor = 6
 
-// Resummarise has the summary in force written again from the original messages. If none usable comes, it stays.
+// Resummarise has the current summary written again from the original messages. If that fails, the summary stays.
 func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error {
 	view, err := b.View(ctx, job)
 	if err != nil {
 		return err
 	}
-	inForce, err := Revision{Kind: Resummarise}.rewriting(view)
+	current, err := Revision{Kind: Resummarise}.summaryEntry(view)
 	if err != nil {
 		return err
 	}
 	tokens := min(view.Policy.SummaryTokens, view.Model.Window/rewriteDivisor)
-	task := ladder.Task{View: view.Originals(), Cut: window.Cut{Seq: inForce.Compaction.Cut, SummaryTokens: tokens}}
+	task := ladder.Task{View: view.Originals(), Cut: window.Cut{Seq: current.Compaction.Cut, SummaryTokens: tokens}}
 	written, err := b.summarise(ctx, job, task, &rewrite{focus: focus})
 	if err != nil {
 		return err

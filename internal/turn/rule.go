@@ -9,22 +9,22 @@ import (
 	"precis/internal/compact/window"
 )
 
-// maxRule is in bytes: a paragraph with its list.
-const maxRule = 4000
+// maxRuleBytes allows a paragraph with a list.
+const maxRuleBytes = 4000
 
-// amending returns the entry that ends the rule with an id, adds a text as one, or does both.
-func amending(view *window.View, id, text string) (chat.Entry, error) {
+// ruleEntry returns the entry that removes the rule with an id, adds text as a rule, or does both.
+func ruleEntry(view *window.View, id, text string) (chat.Entry, error) {
 	inForce := func(s chat.Statement) bool { return s.Sort == chat.Rule && s.InView() && s.Text == text }
 	switch {
 	case id == "" && text == "":
-		return chat.Entry{}, refuse("Give the text of a new rule, the id of one to remove, or both to change one.")
+		return chat.Entry{}, badRequest("Give the text of a new rule, the id of one to remove, or both to change one.")
 	case text != "" && !strings.ContainsFunc(text, isVisible):
-		return chat.Entry{}, refuse("The rule has only invisible characters. Type its words.")
-	case len(text) > maxRule:
-		return chat.Entry{}, refuse("The rule has %s bytes. Keep it within %s, or put it in the system prompt.",
-			chat.Number(len(text)), chat.Number(maxRule))
+		return chat.Entry{}, badRequest("The rule has only invisible characters. Type its words.")
+	case len(text) > maxRuleBytes:
+		return chat.Entry{}, badRequest("The rule has %s bytes. Keep it within %s, or put it in the system prompt.",
+			chat.Number(len(text)), chat.Number(maxRuleBytes))
 	case slices.ContainsFunc(view.Statements, inForce):
-		return chat.Entry{}, refuse("That is a rule already.")
+		return chat.Entry{}, badRequest("That is a rule already.")
 	}
 	entry := chat.Entry{Kind: chat.KindRule, Note: text, Ends: id}
 	if id == "" {

@@ -9,33 +9,33 @@ import (
 	"precis/internal/engine/slots"
 )
 
-// How long a conversation must rest before its slot is saved. A save holds the engine up for a second or two.
+// How long a conversation must be idle before its slot is saved. A save blocks the engine for a second or two.
 const (
-	restAfterTurn = 300 * time.Millisecond // a person is reading, so it only lets the warming go first
-	restInLoop    = 30 * time.Second       // most tools are done sooner
+	idleAfterTurn  = 300 * time.Millisecond // a person is reading, so this only lets the cache warming go first
+	idleInToolLoop = 30 * time.Second       // most tools are done sooner
 )
 
-// saveSoon has the start of the next prompt saved, if the conversation rests.
-func (b *Builder) saveSoon(job Job, view *window.View) {
+// scheduleSave has the known prefix of the next prompt saved, if the conversation stays idle.
+func (b *Builder) scheduleSave(job Job, view *window.View) {
 	if b.Slots == nil || view.Model.Estimated {
 		return
 	}
-	rest := restAfterTurn
+	idle := idleAfterTurn
 	if chat.Unfinished(view.Path) {
-		rest = restInLoop
+		idle = idleInToolLoop
 	}
-	job.Options = job.shaping(nil)
-	b.Slots.Want(slots.Wish{
+	job.Options = job.promptOptions(nil)
+	b.Slots.Schedule(slots.SaveRequest{
 		ID:    job.ID,
 		Model: view.Model,
-		Due:   time.Now().Add(rest),
+		Due:   time.Now().Add(idle),
 		Next: func() (engine.Request, []chat.Message) {
 			return job.Request(withNext(view, "a")), withNext(view, "b").Messages()
 		},
 	})
 }
 
-// withNext returns view as it would be after the message that it waits for.
+// withNext returns view as it would be after its next message: a tool result if a call is open, and else a user's.
 func withNext(view *window.View, text string) *window.View {
 	last := chat.LastMessage(view.Path)
 	if last == nil || len(last.Message.Calls) == 0 {
@@ -45,7 +45,7 @@ func withNext(view *window.View, text string) *window.View {
 	return view.With(chat.Said(chat.Message{Role: chat.Tool, CallID: call.ID, Tool: call.Name, Text: text}))
 }
 
-// restorer returns what a call for the job runs if the engine has lost its cache.
+// restorer returns the Restore for the job's calls.
 func (b *Builder) restorer(job Job, model chat.Model) func(engine.Restorer) {
 	if b.Slots == nil {
 		return nil

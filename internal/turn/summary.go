@@ -12,37 +12,37 @@ import (
 	"precis/internal/engine"
 )
 
-// How our own questions are sampled. Small models loop at no temperature, and invent at their usual one.
+// Sampling for side questions. Small models loop at temperature 0, and make things up at their default.
 const (
-	soberTemperature = 0.3
-	repeatPenalty    = 1.1
+	sideTemperature = 0.3
+	repeatPenalty   = 1.1
 )
 
-// rewrite is a user's wish to have a summary written again, from the original messages.
+// rewrite is a user's request to have a summary written again, from the original messages.
 type rewrite struct{ focus string }
 
-// summarise has the job's engine, or the one for summaries, write a summary. For a first summary, again is nil.
+// summarise has the job's engine, or the one for summaries, write a summary. Except for a rewrite, again is nil.
 func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, again *rewrite) (ladder.Summary, error) {
 	job.Log.Tell(News{Stage: Compacting})
-	asker := summaryAsker{job: job, task: task, client: b.engine(job), model: task.View.Model}
+	sender := summaryClient{job: job, task: task, client: b.engine(job), model: task.View.Model}
 	if b.Summaries != nil {
 		model, err := b.Summaries.Model(ctx, "")
 		if err != nil {
 			return summary.Failed(err), context.Cause(ctx)
 		}
-		asker.client = b.Summaries
-		asker.model = model
+		sender.client = b.Summaries
+		sender.model = model
 	}
-	if asker.client == b.engine(job) {
-		asker.restore = b.restorer(job, asker.model)
+	if sender.client == b.engine(job) {
+		sender.restore = b.restorer(job, sender.model)
 	}
 	writer := summary.Writer{
 		Task:     task,
-		Model:    asker.model,
-		Cached:   asker.client == b.engine(job) && again == nil,
-		Ask:      asker.ask,
+		Model:    sender.model,
+		Cached:   sender.client == b.engine(job) && again == nil,
+		Ask:      sender.ask,
 		GiveUp:   engine.ErrYielded,
-		Progress: func(read, total int) { job.tellProgress(&engine.Progress{Read: read, Total: total}) },
+		Progress: func(read, total int) { job.notifyProgress(&engine.Progress{Read: read, Total: total}) },
 	}
 	if again != nil {
 		writer.Again = true
@@ -51,18 +51,18 @@ func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, agai
 	return writer.Write(ctx)
 }
 
-// summaryAsker takes a summary's requests to an engine.
-type summaryAsker struct {
+// summaryClient sends the requests of a summary.Writer to an engine.
+type summaryClient struct {
 	job     Job
 	task    ladder.Task
 	client  *engine.Client
 	model   chat.Model
 	restore func(engine.Restorer)
-	// thought says that the model may have spent an answer on thinking, so the switch must be used whatever it costs.
-	thought bool
+	// mayHaveThought says that an answer was cut or empty, so thinking must be turned off even if that misses the cache.
+	mayHaveThought bool
 }
 
-func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.Message, error) {
+func (a *summaryClient) ask(ctx context.Context, question summary.Request) (chat.Message, error) {
 	request := engine.Request{
 		Model:    a.model.Name,
 		Messages: question.Messages,
@@ -70,7 +70,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Options:  a.options(question),
 	}
 	if question.OnTop && a.model.Template.Structured {
-		request = a.job.question(a.task.View, question.Messages, question.Tokens)
+		request = a.job.sideRequest(a.task.View, question.Messages, question.Tokens)
 	}
 	size, err := a.client.Count(ctx, request)
 	if err != nil {
@@ -84,7 +84,7 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 		Request:    request,
 		Size:       size,
 		Background: a.task.Moment == window.TurnEnd,
-		Emit:       func(d engine.Delta) { a.job.tellProgress(d.Progress) },
+		Emit:       func(d engine.Delta) { a.job.notifyProgress(d.Progress) },
 		Owner:      a.job.ID,
 		Restore:    a.restore,
 	})
@@ -98,24 +98,24 @@ func (a *summaryAsker) ask(ctx context.Context, question summary.Request) (chat.
 	}
 	if err == nil {
 		a.client.RecordSpeed(a.model, reply.Usage)
-		a.thought = a.thought || reply.Ending == chat.Cut || reply.Text == ""
+		a.mayHaveThought = a.mayHaveThought || reply.Ending == chat.Cut || reply.Text == ""
 	}
 	return reply, err
 }
 
-// options keeps of the job's options only the template's, which shape the cached prompt.
-func (a *summaryAsker) options(question summary.Request) engine.Options {
-	keepsPrompt := question.OnTop && a.model.Template.EarlySwitch && !a.thought
+// options returns the options for a question. Of the job's own, it keeps only those that affect the rendered prompt.
+func (a *summaryClient) options(question summary.Request) engine.Options {
+	keepsPrompt := question.OnTop && a.model.Template.EarlySwitch && !a.mayHaveThought
 	options := a.job.withoutThinking(keepsPrompt).With(engine.Options{
 		"max_tokens":     question.Tokens,
-		"temperature":    soberTemperature,
+		"temperature":    sideTemperature,
 		"repeat_penalty": repeatPenalty,
 	})
 	if question.Choice {
-		options = a.choosing(options, question.Schema)
+		options = a.forChoices(options, question.Schema)
 	}
 	if a.task.View.Policy.CacheShift {
-		options["n_cache_reuse"] = shiftedRun
+		options["n_cache_reuse"] = minShiftChunk
 	}
 	if question.Tools != nil {
 		options["tool_choice"] = "none"
@@ -123,9 +123,9 @@ func (a *summaryAsker) options(question summary.Request) engine.Options {
 	return options
 }
 
-// choosing adapts options to a question whose answers are choices, which repeat and should not be left to chance.
-// A paid service is not held to the schema: its models follow the example, and some services refuse one.
-func (a *summaryAsker) choosing(options engine.Options, schema json.RawMessage) engine.Options {
+// forChoices adapts options to a question whose answers are choices, which may repeat and should be deterministic.
+// A paid service gets no schema: its models follow the example, and some services reject one.
+func (a *summaryClient) forChoices(options engine.Options, schema json.RawMessage) engine.Options {
 	options["temperature"] = 0
 	delete(options, "repeat_penalty")
 	if schema != nil && !a.model.Paid {
@@ -135,10 +135,10 @@ func (a *summaryAsker) choosing(options engine.Options, schema json.RawMessage) 
 	return options
 }
 
-// noThinking returns the template's arguments for a question of ours.
+// noThinking returns the template arguments that turn thinking off.
 func noThinking() engine.Options { return engine.Options{"enable_thinking": false} }
 
-func (job Job) tellProgress(progress *engine.Progress) {
+func (job Job) notifyProgress(progress *engine.Progress) {
 	if progress != nil {
 		job.Log.Tell(News{Delta: &engine.Delta{Progress: progress}})
 	}

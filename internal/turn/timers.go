@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// timers owns work that starts after a delay, at most one piece waiting for each key. Its zero value is ready.
+// timers runs work after a delay, with at most one piece waiting for each key. Its zero value is ready to use.
 type timers struct {
 	mu      sync.Mutex
 	ctx     context.Context // of the work; it ends at close
@@ -15,19 +15,19 @@ type timers struct {
 	running sync.WaitGroup
 }
 
-// prepare needs the lock.
-func (t *timers) prepare() {
+// init sets up the zero value. The caller holds the lock.
+func (t *timers) init() {
 	if t.ctx == nil {
 		t.ctx, t.end = context.WithCancel(context.Background())
 		t.waiting = map[string]*time.Timer{}
 	}
 }
 
-// after has work run after a delay, in place of what waits under key. Once closed, it does nothing.
+// after schedules work, replacing any that waits under key. After close, it does nothing.
 func (t *timers) after(key string, delay time.Duration, work func(context.Context)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.prepare()
+	t.init()
 	if t.ctx.Err() != nil {
 		return
 	}
@@ -36,7 +36,7 @@ func (t *timers) after(key string, delay time.Duration, work func(context.Contex
 	timer = time.AfterFunc(delay, func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.waiting[key] == timer { // or it was stopped just too late
+		if t.waiting[key] == timer { // otherwise it was stopped after it had fired
 			delete(t.waiting, key)
 			t.running.Go(func() { work(t.ctx) })
 		}
@@ -51,7 +51,7 @@ func (t *timers) cancel(key string) {
 	t.stop(key)
 }
 
-// stop needs the lock.
+// stop is cancel for a caller that holds the lock.
 func (t *timers) stop(key string) {
 	if timer := t.waiting[key]; timer != nil {
 		timer.Stop()
@@ -59,10 +59,10 @@ func (t *timers) stop(key string) {
 	}
 }
 
-// close drops all that waits, ends what has begun, and waits for it.
+// close drops all that waits, cancels what has begun, and waits for it.
 func (t *timers) close() {
 	t.mu.Lock()
-	t.prepare()
+	t.init()
 	t.end()
 	for key := range t.waiting {
 		t.stop(key)

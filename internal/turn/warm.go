@@ -12,22 +12,21 @@ import (
 // warmDelay is the wait before warming. A client that comes straight back has no use for it.
 const warmDelay = 200 * time.Millisecond
 
-// Warm has an idle engine read what the next request will start with, if that is not what it has cached.
-// It then has that saved, where the engine can. It returns at once.
-// The reading gives way to any real request, and the engine keeps what it has read by then.
+// Warm schedules a prefill of the next prompt's prefix, unless the engine has that cached, and a save of the slot.
+// It returns at once. Any real request preempts the prefill, and the engine keeps what it has read by then.
 func (b *Builder) Warm(job Job, p Prompt) {
-	b.saveSoon(job, p.View)
+	b.scheduleSave(job, p.View)
 	model := p.View.Model
 	billed := model.Estimated || model.Prices.Fresh > 0 // the prompt would be paid for twice
-	if billed || !cold(p.View) || !p.Fits() {
+	if billed || !willMissCache(p.View) || !p.Fits() {
 		return
 	}
 	if !chat.Unfinished(p.View.Path) {
-		p.Request = job.Request(withRequest(p.View, "")) // a request changes how replies are rendered
+		p.Request = job.Request(withRequest(p.View, "")) // a user message changes how earlier replies are rendered
 	}
-	p.Request.Options = job.shaping(nil).With(engine.Options{"max_tokens": 1})
-	call := b.call(job, p)
-	job.fork(&call, p.View)
+	p.Request.Options = job.promptOptions(nil).With(engine.Options{"max_tokens": 1})
+	call := b.newCall(job, p)
+	job.addForks(&call, p.View)
 	if model.Rollback.NeedsCheckpoint() && !chat.Unfinished(p.View.Path) { // the real request will not be empty
 		call.Forks = append(call.Forks, withRequest(p.View, "a").Messages())
 	}
@@ -40,9 +39,9 @@ func (b *Builder) Warm(job Job, p Prompt) {
 	})
 }
 
-// cold reports whether the next prompt will differ from the cached one before its end: after an edit, because a
-// recall has left, or because the template drops a finished turn's reasoning.
-func cold(v *window.View) bool {
+// willMissCache reports whether the next prompt will not extend the cached one: because of an edit, because a recalled
+// passage has left the view, or because the template drops a finished turn's reasoning.
+func willMissCache(v *window.View) bool {
 	if v.Edited() {
 		return !v.Shifts()
 	}
@@ -61,8 +60,8 @@ func cold(v *window.View) bool {
 	return false
 }
 
-// shaping returns those of a job's options that shape the cached prompt, with more arguments for the template.
-func (job Job) shaping(more engine.Options) engine.Options {
+// promptOptions returns the job's options that affect the rendered prompt, with more template arguments added.
+func (job Job) promptOptions(more engine.Options) engine.Options {
 	template, _ := job.Options["chat_template_kwargs"].(map[string]any)
 	options := engine.Options{"chat_template_kwargs": engine.Options(template).With(more)}
 	if effort := job.Options["reasoning_effort"]; effort != nil { // some templates write it in the system prompt
@@ -71,29 +70,30 @@ func (job Job) shaping(more engine.Options) engine.Options {
 	return options
 }
 
-// withoutThinking returns the options that shape the cached prompt, and that ask for an answer at once. Where the
-// template's switch would void the cache, the prompt stays as it is, and the engine ends any thought as it begins.
+// withoutThinking returns promptOptions with thinking turned off. Some templates put that switch early in the prompt,
+// where it invalidates the cache. With keepsPrompt, the thinking budget is therefore set to zero instead.
 func (job Job) withoutThinking(keepsPrompt bool) engine.Options {
 	if !keepsPrompt {
-		return job.shaping(noThinking())
+		return job.promptOptions(noThinking())
 	}
-	return job.shaping(nil).With(engine.Options{"thinking_budget_tokens": 0})
+	return job.promptOptions(nil).With(engine.Options{"thinking_budget_tokens": 0})
 }
 
-// Aside asks a side question on top of the cached prompt, so that it evicts nothing, and gives way to any real request.
+// Aside asks a side question, such as for a title, at the end of the cached prompt, so that it evicts nothing.
+// Any real request preempts it.
 func (b *Builder) Aside(ctx context.Context, job Job, p Prompt, question string, tokens int) (chat.Message, error) {
 	p.Request.Messages = p.View.Asking(len(p.View.Items), question)
 	p.Request.Options = job.withoutThinking(p.View.Model.Template.EarlySwitch).With(engine.Options{
 		"max_tokens":  tokens,
-		"temperature": soberTemperature,
+		"temperature": sideTemperature,
 	})
 	if p.Request.Tools != nil {
 		p.Request.Options["tool_choice"] = "none"
 	}
 	if p.View.Model.Template.Structured {
-		p.Request = job.question(p.View, p.Request.Messages, tokens)
+		p.Request = job.sideRequest(p.View, p.Request.Messages, tokens)
 	}
-	call := b.call(job, p)
+	call := b.newCall(job, p)
 	call.Background = true
 	reply, err := b.engine(job).Complete(ctx, call)
 	job.Charge(ctx, p.View.Model, reply.Usage)

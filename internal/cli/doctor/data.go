@@ -28,7 +28,7 @@ func Data(ctx context.Context, dir string, open func(context.Context) (*store.St
 // shared reports whether anyone but its owner may use a folder.
 func shared(dir string) bool {
 	if runtime.GOOS == "windows" {
-		return false // its rights do not show in a file's mode
+		return false // its permissions do not show in a file's mode
 	}
 	const groupAndOthers = 0o077
 	info, err := os.Stat(dir)

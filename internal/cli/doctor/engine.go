@@ -8,7 +8,7 @@ import (
 	"precis/internal/tokenizer/vocab"
 )
 
-// smallWindow is the least in which tools, a summary and a reply leave room for a conversation.
+// smallWindow is the smallest window in which tools, a summary and a reply leave room for a conversation.
 const smallWindow = 4096
 
 // Engine checks the engine, its template, its vocabulary and its cache, and reports each as it goes.
@@ -20,7 +20,7 @@ func Engine(ctx context.Context, client *engine.Client, counters *vocab.Counters
 	}
 	report(window(model))
 	report(template(model))
-	if model.Native { // its vocabulary cannot be had
+	if model.Native { // the service does not publish its vocabulary
 		report(found(OK, "counts", "the gauge is an estimate, which the service's count of each request corrects"))
 		return
 	}

@@ -126,7 +126,9 @@ func (s *Service) Choose(ctx context.Context, all backend.Catalog, wanted string
 }
 
 // Describe implements backend.Backend.
-func (s *Service) Describe(ctx context.Context, all backend.Catalog, model backend.Listing) (backend.Description, error) {
+func (s *Service) Describe(
+	ctx context.Context, all backend.Catalog, model backend.Listing,
+) (backend.Description, error) {
 	d := s.Assume(model)
 	d.Native = true
 	d.Template.Structured = true

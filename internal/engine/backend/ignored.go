@@ -11,7 +11,7 @@ import (
 	"precis/internal/wire"
 )
 
-// These help to implement Backend.Ignored. Engines accept most unknown fields silently, so Précis must tell the client.
+// Helpers for Backend.Ignored. Engines accept most unknown fields silently, so Précis must tell the client.
 
 // hostedOptions are the options of Chat Completions that only a hosted service follows.
 var hostedOptions = []string{

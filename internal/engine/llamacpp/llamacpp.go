@@ -74,7 +74,8 @@ func (s *Server) Send(ctx context.Context, x *backend.Exchange) (chat.Message, e
 	request.Options = slot.With(request.Options)
 	if request.WantsAnyObject() && !mayCallTool(request) {
 		// The engine enforces a format only if it has a schema, and with a schema the model cannot call a tool.
-		request.Options["response_format"] = backend.Options{"type": "json_object", "schema": backend.Options{"type": "object"}}
+		anyObject := backend.Options{"type": "object"}
+		request.Options["response_format"] = backend.Options{"type": "json_object", "schema": anyObject}
 	}
 	reply, err := openai.Complete(ctx, s.conn, x, request.Body(), func(d backend.Delta) {
 		if d.Progress != nil {
@@ -86,7 +87,7 @@ func (s *Server) Send(ctx context.Context, x *backend.Exchange) (chat.Message, e
 	return reply, err
 }
 
-// Adapt implements backend.Backend. llama-server ignores the fields that it does not know, so there is nothing to learn.
+// Adapt implements backend.Backend. llama-server ignores unknown fields, so there is nothing to learn.
 func (s *Server) Adapt(*backend.Exchange, *backend.APIError) bool { return false }
 
 // Ignored implements backend.Backend.

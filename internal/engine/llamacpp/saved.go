@@ -16,7 +16,9 @@ func (s *Server) SavesSlots(ctx context.Context, model string) bool {
 
 // SaveSlot implements backend.SlotSaver. It prefills the prefix first, which is nearly free if that is cached, and
 // leaves the slot with nothing after it. That matters to a model that needs checkpoints, since a file may restore none.
-func (s *Server) SaveSlot(ctx context.Context, owner, model string, prefix []int32, file string) (backend.Saved, error) {
+func (s *Server) SaveSlot(
+	ctx context.Context, owner, model string, prefix []int32, file string,
+) (backend.Saved, error) {
 	s.lastOwner.Store(owner)
 	result, err := s.prefill(ctx, model, prefix, nil, nil)
 	if err != nil {

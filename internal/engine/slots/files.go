@@ -21,11 +21,11 @@ import (
 const (
 	// settingPrefix starts the name under which the store keeps a record.
 	settingPrefix = "slot:"
-	// leastSaved is the shortest prompt, in tokens, that is worth a file.
-	leastSaved = 512
-	// spareDisk is what a save leaves free, in bytes, so that the log can still be written.
-	spareDisk = 1 << 30
-	// edgeTokens are left off the end of what is saved, since the next text may join with them into other tokens.
+	// minTokens is the shortest prompt, in tokens, that is worth a file.
+	minTokens = 512
+	// minFreeDisk is what a save leaves free, in bytes, so that the log can still be written.
+	minFreeDisk = 1 << 30
+	// edgeTokens are left off the end of what is saved, since the next text may merge with them into other tokens.
 	edgeTokens = 2
 )
 
@@ -40,7 +40,7 @@ func (k *Keeper) load(ctx context.Context) error {
 	records := map[string]record{}
 	for id, text := range stored {
 		var r record
-		_ = json.Unmarshal([]byte(text), &r) // what cannot be read has no tokens, and is swept
+		_ = json.Unmarshal([]byte(text), &r) // an unreadable record has no tokens, so the sweep removes it
 		records[id] = r
 	}
 	k.mu.Lock()
@@ -49,7 +49,7 @@ func (k *Keeper) load(ctx context.Context) error {
 	return nil
 }
 
-func (k *Keeper) note(ctx context.Context, id string, r record) error {
+func (k *Keeper) putRecord(ctx context.Context, id string, r record) error {
 	text, _ := json.Marshal(r) // it holds only numbers, strings and a time
 	k.mu.Lock()
 	k.records[id] = r
@@ -58,7 +58,7 @@ func (k *Keeper) note(ctx context.Context, id string, r record) error {
 	return k.store.Set(context.WithoutCancel(ctx), settingPrefix+id, string(text))
 }
 
-func (k *Keeper) unnote(ctx context.Context, id string) error {
+func (k *Keeper) deleteRecord(ctx context.Context, id string) error {
 	k.mu.Lock()
 	delete(k.records, id)
 	delete(k.damaged, id)
@@ -66,75 +66,75 @@ func (k *Keeper) unnote(ctx context.Context, id string) error {
 	return k.store.Unset(context.WithoutCancel(ctx), settingPrefix+id)
 }
 
-// save writes a conversation's slot, unless the engine cannot, or the file that is there will do.
-func (k *Keeper) save(ctx context.Context, wish Wish) error {
-	client := k.engines.For(wish.ID)
-	if !client.SavesSlots(ctx, wish.Model.Name) {
+// save writes a conversation's slot, unless the engine cannot, or the existing file is recent enough.
+func (k *Keeper) save(ctx context.Context, pending SaveRequest) error {
+	client := k.engines.For(pending.ID)
+	if !client.SavesSlots(ctx, pending.Model.Name) {
 		return nil
 	}
-	request, other := wish.Next()
-	if wanted, err := k.wanted(ctx, wish.ID); !wanted || request.Media() > 0 {
+	request, other := pending.Next()
+	if wanted, err := k.isPersistent(ctx, pending.ID); !wanted || request.Media() > 0 {
 		return err
 	}
-	start, err := client.CommonPrefix(ctx, request, other)
-	if err != nil || len(start) < leastSaved {
+	prefix, err := client.CommonPrefix(ctx, request, other)
+	if err != nil || len(prefix) < minTokens {
 		return err
 	}
-	start = start[:len(start)-edgeTokens]
-	fresh := record{
-		Engine: client.URL, Weights: weightsOf(wish.Model),
-		Start: sumOfTokens(start), Folder: client.SlotFolder(), At: time.Now(),
+	prefix = prefix[:len(prefix)-edgeTokens]
+	next := record{
+		Engine: client.URL, Weights: weightsID(pending.Model),
+		Start: tokensChecksum(prefix), Folder: client.SlotFolder(), At: time.Now(),
 	}
-	old, replaces := k.snapshot()[wish.ID]
-	if replaces && old.Engine != fresh.Engine {
-		_ = k.remove(ctx, wish.ID, old) // the conversation has moved, most likely because that engine is down
-	} else if old.serves(start, fresh.Weights) && !k.isDamaged(wish.ID, old) {
+	old, replaces := k.snapshot()[pending.ID]
+	if replaces && old.Engine != next.Engine {
+		_ = k.remove(ctx, pending.ID, old) // the conversation has moved, most likely because that engine is down
+	} else if old.covers(prefix, next.Weights) && !k.isDamaged(pending.ID, old) {
 		return nil
 	}
-	if !k.makeRoom(ctx, wish.ID, fresh, len(start)) {
+	if !k.makeRoom(ctx, pending.ID, next, len(prefix)) {
 		return nil
 	}
-	defer k.sweepOrWait(ctx)
-	return k.write(ctx, wish, fresh, start)
+	defer k.sweepOrRetry(ctx)
+	return k.write(ctx, pending, next, prefix)
 }
 
-// write has the engine write the file. It is noted first, so that no crash leaves one that nothing would remove.
-func (k *Keeper) write(ctx context.Context, wish Wish, fresh record, start []int32) (err error) {
-	id := wish.ID
+// write has the engine write the file. Its record is stored first, so that a crash cannot leave an orphaned file.
+func (k *Keeper) write(ctx context.Context, pending SaveRequest, next record, prefix []int32) (err error) {
+	id := pending.ID
 	_, replaces := k.snapshot()[id]
 	if !replaces {
-		if err := k.note(ctx, id, fresh); err != nil {
+		if err := k.putRecord(ctx, id, next); err != nil {
 			return err
 		}
 	}
-	fresh.Saved, err = k.engines.For(id).SaveSlot(ctx, id, wish.Model.Name, start, fileName(id))
+	next.Saved, err = k.engines.For(id).SaveSlot(ctx, id, pending.Model.Name, prefix, fileName(id))
 	if err != nil {
 		return k.writeFailed(ctx, id, replaces, err)
 	}
-	if fresh.Folder != "" {
-		fresh.Sum, err = sumOfFile(fresh.path(id))
+	if next.Folder != "" {
+		next.Sum, err = fileChecksum(next.path(id))
 	}
 	if err != nil {
 		err = fmt.Errorf("--slot-folder must be the engine's --slot-save-path: %w", err)
-		fresh.Folder = ""
+		next.Folder = ""
 	}
-	return errors.Join(err, k.note(ctx, id, fresh))
+	return errors.Join(err, k.putRecord(ctx, id, next))
 }
 
-// writeFailed notes what a failed save has left: the file as it was, or one that may be half written.
+// writeFailed records what a failed save has left: the file as it was, or one that may be half written.
 func (k *Keeper) writeFailed(ctx context.Context, id string, replaces bool, failure error) error {
 	unsupported := errors.Is(failure, errors.ErrUnsupported) || engine.StatusOf(failure) == http.StatusNotImplemented
 	begun := !errors.Is(failure, engine.ErrYielded) && !unsupported && ctx.Err() == nil
 	if begun {
-		k.change(func() { k.damaged[id] = true })
+		k.update(func() { k.damaged[id] = true })
 	} else if !replaces {
-		return errors.Join(failure, k.unnote(ctx, id))
+		return errors.Join(failure, k.deleteRecord(ctx, id))
 	}
 	return failure
 }
 
-// wanted reports whether a conversation is there and is meant to last.
-func (k *Keeper) wanted(ctx context.Context, id string) (bool, error) {
+// isPersistent reports whether a conversation exists and is not temporary.
+func (k *Keeper) isPersistent(ctx context.Context, id string) (bool, error) {
 	about, err := k.store.Conversation(ctx, id)
 	if err != nil && chat.Explain(err).Code == chat.CodeNotFound {
 		return false, nil
@@ -143,23 +143,23 @@ func (k *Keeper) wanted(ctx context.Context, id string) (bool, error) {
 }
 
 // makeRoom removes the oldest files until one of so many tokens is likely to fit, and reports whether it will.
-// The size of a model's first file cannot be foreseen, so the sweep after it sees to the budget.
-func (k *Keeper) makeRoom(ctx context.Context, id string, fresh record, tokens int) bool {
-	likely := k.bytesPerToken(fresh.Weights) * int64(tokens)
+// The size of a model's first file cannot be predicted, so the sweep after it enforces the budget.
+func (k *Keeper) makeRoom(ctx context.Context, id string, next record, tokens int) bool {
+	likely := k.bytesPerToken(next.Weights) * int64(tokens)
 	if likely > k.budget {
 		return false
 	}
 	if k.trim(ctx, k.budget-likely, id) != nil {
 		return false
 	}
-	if fresh.Folder == "" {
+	if next.Folder == "" {
 		return true
 	}
-	usage, err := disk.UsageWithContext(ctx, fresh.Folder)
-	return err != nil || int64(usage.Free)+k.snapshot()[id].Bytes > likely+spareDisk
+	usage, err := disk.UsageWithContext(ctx, next.Folder)
+	return err != nil || int64(usage.Free)+k.snapshot()[id].Bytes > likely+minFreeDisk
 }
 
-// bytesPerToken goes by the model's longest file, since a part of each does not grow with its tokens.
+// bytesPerToken estimates from the model's longest file, since each file also has a fixed overhead.
 func (k *Keeper) bytesPerToken(weights string) int64 {
 	longest := k.oversized[weights]
 	for _, r := range k.snapshot() {
@@ -177,7 +177,7 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	}
 	var failures error
 	for id, r := range k.snapshot() {
-		wanted, err := k.wanted(ctx, id)
+		wanted, err := k.isPersistent(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -193,10 +193,10 @@ func (k *Keeper) sweep(ctx context.Context) error {
 }
 
 func (k *Keeper) isDamaged(id string, r record) bool {
-	const longestSave = 10 * time.Minute // until then, another server may be writing it
+	const maxSaveTime = 10 * time.Minute // until then, another server may be writing it
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.damaged[id] || r.Tokens == 0 && time.Since(r.At) > longestSave
+	return k.damaged[id] || r.Tokens == 0 && time.Since(r.At) > maxSaveTime
 }
 
 // trim removes the oldest files until all but one conversation's are within so many bytes.
@@ -222,17 +222,17 @@ func (k *Keeper) trim(ctx context.Context, bytes int64, except string) error {
 func (k *Keeper) remove(ctx context.Context, id string, r record) error {
 	var err error
 	if r.Folder == "" {
-		err = k.blank(ctx, id, r)
+		err = k.emptyFile(ctx, id, r)
 	} else {
 		err = os.Remove(r.path(id))
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return k.unnote(ctx, id)
+	return k.deleteRecord(ctx, id)
 }
 
-func (k *Keeper) blank(ctx context.Context, id string, r record) error {
+func (k *Keeper) emptyFile(ctx context.Context, id string, r record) error {
 	for _, client := range k.engines.Clients {
 		if client.URL != r.Engine {
 			continue

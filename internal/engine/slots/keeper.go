@@ -1,5 +1,5 @@
-// Package slots keeps conversations' caches on the engine's disk, so that a restart does not have them read again.
-// It is all optional: whatever fails here only costs a reading.
+// Package slots saves conversations' prompt caches to the engine's disk, so that they survive a restart.
+// It is best effort: a failure here only costs a cache miss.
 package slots
 
 import (
@@ -17,14 +17,14 @@ import (
 )
 
 const (
-	// mostWaiting bounds the saves that wait. The engine will have dropped an older one's cache.
-	mostWaiting = 8
-	// busyWait is the pause before work that gave way to a request is tried again.
-	busyWait = time.Second
-	// sweepPeriod is how often files are looked for that could not be removed at once.
+	// maxWaiting bounds the saves that wait. The engine will have evicted an older one's cache.
+	maxWaiting = 8
+	// retryDelay is the pause before preempted work is retried.
+	retryDelay = time.Second
+	// sweepPeriod is how often the removal of unwanted files is retried.
 	sweepPeriod = time.Minute
-	// closeWait is how long the last saves may delay the program's end.
-	closeWait = 10 * time.Second
+	// closeTimeout is how long the last saves may delay shutdown.
+	closeTimeout = 10 * time.Second
 )
 
 // Keeper saves, restores and removes slots. It is safe for concurrent use.
@@ -38,21 +38,21 @@ type Keeper struct {
 	stop context.CancelFunc
 	done chan struct{}
 
-	oversized map[string]engine.Saved // by weights: a file that was over the budget by itself; the worker's alone
+	oversized map[string]engine.Saved // by weights: a file that was over the budget by itself; only the worker uses it
 
 	mu       sync.Mutex
 	records  map[string]record // by conversation; only the worker changes them
 	damaged  map[string]bool   // those that failed to be written or restored
-	waiting  []Wish            // oldest first
+	waiting  []SaveRequest     // oldest first
 	sweepDue time.Time
 }
 
-// Wish is a conversation whose slot is to be saved, unless another wish replaces this one first.
-type Wish struct {
+// SaveRequest asks for a conversation's slot to be saved. A later one for the same conversation replaces it.
+type SaveRequest struct {
 	ID    string
 	Model chat.Model
 	Due   time.Time
-	// Next returns two ways in which the conversation may go on. What their prompts start with is saved.
+	// Next returns two possible continuations of the conversation. The common prefix of their prompts is saved.
 	Next func() (engine.Request, []chat.Message)
 }
 
@@ -73,25 +73,25 @@ func Start(
 	return k, nil
 }
 
-// Close makes the saves that still wait, the newest first. The engine and the store must still be there.
+// Close runs the pending saves, the newest first. The engine and the store must still be open.
 func (k *Keeper) Close() {
 	k.stop()
 	<-k.done
-	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	k.mu.Lock()
 	waiting := slices.Clone(k.waiting)
 	k.mu.Unlock()
-	for _, wish := range slices.Backward(waiting) {
-		k.warn("save a slot", k.insist(ctx, wish))
+	for _, request := range slices.Backward(waiting) {
+		k.warn("save a slot", k.saveWhenIdle(ctx, request))
 	}
 }
 
-// insist saves a slot as soon as the engine is idle. It may still be warming a cache.
-func (k *Keeper) insist(ctx context.Context, wish Wish) error {
+// saveWhenIdle saves a slot as soon as the engine is idle. It may still be warming a cache.
+func (k *Keeper) saveWhenIdle(ctx context.Context, request SaveRequest) error {
 	const pause = 50 * time.Millisecond
 	for {
-		if err := k.save(ctx, wish); !errors.Is(err, engine.ErrYielded) {
+		if err := k.save(ctx, request); !errors.Is(err, engine.ErrYielded) {
 			return err
 		}
 		select {
@@ -102,21 +102,21 @@ func (k *Keeper) insist(ctx context.Context, wish Wish) error {
 	}
 }
 
-// Want has a slot saved once its time has come and the engine is idle.
-func (k *Keeper) Want(wish Wish) {
+// Schedule has a slot saved once its time has come and the engine is idle.
+func (k *Keeper) Schedule(request SaveRequest) {
 	if k.budget == 0 {
 		return
 	}
-	k.change(func() {
-		k.drop(wish.ID)
-		k.waiting = append(k.waiting, wish)
-		if len(k.waiting) > mostWaiting {
+	k.update(func() {
+		k.drop(request.ID)
+		k.waiting = append(k.waiting, request)
+		if len(k.waiting) > maxWaiting {
 			k.waiting = slices.Delete(k.waiting, 0, 1)
 		}
 	})
 }
 
-// Cancel drops the wish for a conversation that has gone on.
+// Cancel drops the pending save of a conversation that has become active again.
 func (k *Keeper) Cancel(id string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -125,7 +125,7 @@ func (k *Keeper) Cancel(id string) {
 
 // Forget removes the slot of a conversation that has been deleted.
 func (k *Keeper) Forget(id string) {
-	k.change(func() {
+	k.update(func() {
 		k.drop(id)
 		k.sweepDue = time.Time{}
 	})
@@ -140,27 +140,27 @@ func (k *Keeper) Holds(id string) bool {
 	return saved && (r.Folder != "" || slices.ContainsFunc(k.engines.Clients, savedIt))
 }
 
-// Restore has a conversation's slot put back, if one was saved with this model and is whole.
+// Restore loads a conversation's slot, if one was saved with this model and is intact.
 func (k *Keeper) Restore(id string, model chat.Model, restore engine.Restorer) {
 	k.mu.Lock()
 	saved := k.records[id]
 	usable := saved.Tokens > 0 && !k.damaged[id]
 	k.mu.Unlock()
-	if !usable || saved.Engine != k.engines.For(id).URL || saved.Weights != weightsOf(model) {
+	if !usable || saved.Engine != k.engines.For(id).URL || saved.Weights != weightsID(model) {
 		return
 	}
 	if saved.intact(id) && restore(fileName(id), saved.Saved) {
 		return
 	}
 	k.logger.Warn("a saved slot is missing or damaged, so its prompt is read again", "conversation", id)
-	k.change(func() {
+	k.update(func() {
 		k.damaged[id] = true
 		k.sweepDue = time.Time{}
 	})
 }
 
-// change runs edit under the lock, and has the worker look again.
-func (k *Keeper) change(edit func()) {
+// update runs edit under the lock, and wakes the worker.
+func (k *Keeper) update(edit func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	edit()
@@ -170,9 +170,9 @@ func (k *Keeper) change(edit func()) {
 	}
 }
 
-// drop needs the lock.
+// drop removes a conversation's pending save. The caller holds the lock.
 func (k *Keeper) drop(id string) {
-	k.waiting = slices.DeleteFunc(k.waiting, func(w Wish) bool { return w.ID == id })
+	k.waiting = slices.DeleteFunc(k.waiting, func(w SaveRequest) bool { return w.ID == id })
 }
 
 func (k *Keeper) snapshot() map[string]record {

@@ -13,18 +13,18 @@ import (
 	"precis/internal/engine"
 )
 
-// staleDivisor: a slot is saved again once it lacks a twentieth of its prompt. A save writes all of it, often a
-// gigabyte, so one after every turn would wear a disk out.
+// staleDivisor has a slot saved again once it lacks a twentieth of its prompt. A save writes the whole slot, often a
+// gigabyte, so saving after every turn would wear a disk out.
 const staleDivisor = 20
 
-// record is what is known of one conversation's file. One without tokens is of a file that cannot be used.
+// record describes one conversation's file. Without tokens, the file is unusable.
 type record struct {
 	engine.Saved
 	Engine  string    `json:"engine"` // its address, or "" for the one that Précis starts
 	Weights string    `json:"weights"`
 	Start   uint32    `json:"start"`            // the checksum of the tokens
 	Folder  string    `json:"folder,omitempty"` // if it is known
-	Sum     uint32    `json:"sum,omitempty"`    // then, the checksum of the file
+	Sum     uint32    `json:"sum,omitempty"`    // the checksum of the file, if Folder is known
 	At      time.Time `json:"at"`
 }
 
@@ -33,8 +33,8 @@ func fileName(id string) string { return fmt.Sprintf("precis-%x.slot", id) }
 
 func (r *record) path(id string) string { return filepath.Join(r.Folder, fileName(id)) }
 
-// weightsOf tells models apart. The engine checks only a file's shape, which a fine-tune shares with its base.
-func weightsOf(model chat.Model) string {
+// weightsID identifies a model. The engine checks only a file's shape, which a fine-tune shares with its base.
+func weightsID(model chat.Model) string {
 	file, err := os.Stat(model.Path)
 	if err != nil {
 		return model.ID // the engine is on another machine
@@ -42,15 +42,15 @@ func weightsOf(model chat.Model) string {
 	return fmt.Sprint(model.ID, " ", file.Size(), " ", file.ModTime().Unix())
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli) // processors compute it themselves
+var castagnoli = crc32.MakeTable(crc32.Castagnoli) // it is hardware-accelerated
 
-func sumOfTokens(tokens []int32) uint32 {
+func tokensChecksum(tokens []int32) uint32 {
 	sum := crc32.New(castagnoli)
-	_ = binary.Write(sum, binary.LittleEndian, tokens) // a hash takes everything
+	_ = binary.Write(sum, binary.LittleEndian, tokens) // writing to a hash never fails
 	return sum.Sum32()
 }
 
-func sumOfFile(path string) (uint32, error) {
+func fileChecksum(path string) (uint32, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return 0, err
@@ -61,21 +61,21 @@ func sumOfFile(path string) (uint32, error) {
 	return sum.Sum32(), err
 }
 
-// serves reports whether the file holds nearly all of a prompt's start.
-func (r *record) serves(start []int32, weights string) bool {
-	lacks := len(start) - r.Tokens
-	if r.Weights != weights || lacks < 0 || lacks > len(start)/staleDivisor {
+// covers reports whether the file holds nearly all of a prefix.
+func (r *record) covers(prefix []int32, weights string) bool {
+	lacks := len(prefix) - r.Tokens
+	if r.Weights != weights || lacks < 0 || lacks > len(prefix)/staleDivisor {
 		return false
 	}
-	return sumOfTokens(start[:r.Tokens]) == r.Start
+	return tokensChecksum(prefix[:r.Tokens]) == r.Start
 }
 
-// intact reports whether the file is as it was written, as far as that can be seen from here.
-// The engine takes a damaged one as long as its sizes are right, and then answers with noise.
+// intact reports whether the file is as it was written, if it can be read from here.
+// The engine accepts a damaged file as long as its sizes are right, and then answers with noise.
 func (r *record) intact(id string) bool {
 	if r.Folder == "" {
 		return true
 	}
-	sum, err := sumOfFile(r.path(id))
+	sum, err := fileChecksum(r.path(id))
 	return err == nil && sum == r.Sum
 }

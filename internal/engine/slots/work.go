@@ -9,7 +9,7 @@ import (
 	"precis/internal/engine"
 )
 
-// work does all that writes or removes a file, one thing at a time, until ctx ends.
+// work is the worker: it does all writing and removing of files, one task at a time, until ctx ends.
 func (k *Keeper) work(ctx context.Context) {
 	defer close(k.done)
 	for ctx.Err() == nil {
@@ -33,35 +33,35 @@ func (k *Keeper) next() (task func(context.Context), wait time.Duration) {
 	wait = time.Until(k.sweepDue)
 	if wait <= 0 {
 		k.sweepDue = time.Now().Add(sweepPeriod)
-		return k.sweepOrWait, 0
+		return k.sweepOrRetry, 0
 	}
-	for _, wish := range k.waiting {
-		wait = min(wait, time.Until(wish.Due))
+	for _, request := range k.waiting {
+		wait = min(wait, time.Until(request.Due))
 		if wait <= 0 {
-			k.drop(wish.ID)
-			return func(ctx context.Context) { k.saveOrWait(ctx, wish) }, 0
+			k.drop(request.ID)
+			return func(ctx context.Context) { k.saveOrRetry(ctx, request) }, 0
 		}
 	}
 	return nil, wait
 }
 
-func (k *Keeper) sweepOrWait(ctx context.Context) {
-	if errors.Is(k.sweep(ctx), engine.ErrYielded) { // any other failure is met again by the next sweep
-		k.change(func() { k.sweepDue = time.Now().Add(busyWait) })
+func (k *Keeper) sweepOrRetry(ctx context.Context) {
+	if errors.Is(k.sweep(ctx), engine.ErrYielded) { // the next periodic sweep retries any other failure
+		k.update(func() { k.sweepDue = time.Now().Add(retryDelay) })
 	}
 }
 
-func (k *Keeper) saveOrWait(ctx context.Context, wish Wish) {
-	err := k.save(ctx, wish)
+func (k *Keeper) saveOrRetry(ctx context.Context, request SaveRequest) {
+	err := k.save(ctx, request)
 	if !errors.Is(err, engine.ErrYielded) && ctx.Err() == nil {
 		k.warn("save a slot", err)
 		return
 	}
-	wish.Due = time.Now().Add(busyWait)
-	k.change(func() {
-		replaced := slices.ContainsFunc(k.waiting, func(w Wish) bool { return w.ID == wish.ID })
-		if !replaced && len(k.waiting) < mostWaiting {
-			k.waiting = slices.Insert(k.waiting, 0, wish)
+	request.Due = time.Now().Add(retryDelay)
+	k.update(func() {
+		replaced := slices.ContainsFunc(k.waiting, func(w SaveRequest) bool { return w.ID == request.ID })
+		if !replaced && len(k.waiting) < maxWaiting {
+			k.waiting = slices.Insert(k.waiting, 0, request)
 		}
 	})
 }

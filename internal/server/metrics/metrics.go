@@ -15,10 +15,10 @@ import (
 
 const namespace = "precis"
 
-// secondsBuckets run from 10 ms, a cached prompt, to ten minutes, a long one on a processor.
+// secondsBuckets run from 10 ms, a cached prompt, to ten minutes, a long one on a CPU.
 var secondsBuckets = prometheus.ExponentialBuckets(0.01, 3, 11)
 
-// Metrics is one server's figures. It is safe for concurrent use.
+// Metrics is one server's Prometheus registry. It is safe for concurrent use.
 type Metrics struct {
 	registry                             *prometheus.Registry
 	tokens, compactions, edits, requests *prometheus.CounterVec
@@ -44,7 +44,7 @@ func New() *Metrics {
 	return m
 }
 
-// counter adds a counter with one label. Each of its values shows from the start, so that a rate has a zero to go from.
+// counter adds a counter with one label. Each of its values shows from the start, so that rate() starts from zero.
 func (m *Metrics) counter(name, help, label string, values ...string) *prometheus.CounterVec {
 	options := prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}
 	counter := promauto.With(m.registry).NewCounterVec(options, []string{label})
@@ -59,7 +59,7 @@ func (m *Metrics) seconds(name, help string) prometheus.Histogram {
 	return promauto.With(m.registry).NewHistogram(options)
 }
 
-// Gauge adds a figure that is read when it is asked for.
+// Gauge adds a gauge that calls read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() int) {
 	options := prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}
 	promauto.With(m.registry).NewGaugeFunc(options, func() float64 { return float64(read()) })
@@ -97,7 +97,7 @@ func (m *Metrics) Edited(what string) {
 	}
 }
 
-// Handler serves the figures.
+// Handler serves the metrics.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }

@@ -13,43 +13,43 @@ import (
 	"precis/internal/engine"
 )
 
-// work is what a route of the engine's asks of it.
-type work int
+// routeKind says how a forwarded request is scheduled.
+type routeKind int
 
 const (
-	light      work = iota // it takes no slot
-	generating             // it queues like a reply
-	embedding              // it is for the engine that embeds, if there is one
+	unqueued   routeKind = iota // it takes no slot
+	generating                  // it queues like a reply
+	embedding                   // it goes to the embeddings engine, if there is one
 )
 
-// forwarded are the engine's routes that are passed on as they are. Those that change the engine, or show what others
-// have asked of it, are not among them.
-var forwarded = map[string]work{
+// forwarded are the engine's routes that are passed on as they are. Routes that change the engine or show other users'
+// requests are left out.
+var forwarded = map[string]routeKind{
 	"/v1/completions":          generating,
 	"/completion":              generating,
 	"/completions":             generating,
 	"/infill":                  generating,
-	"/v1/audio/transcriptions": light,
+	"/v1/audio/transcriptions": unqueued,
 
 	"/v1/embeddings": embedding,
 	"/embedding":     embedding,
 	"/embeddings":    embedding,
 
-	"/v1/rerank":    light,
-	"/v1/reranking": light,
-	"/rerank":       light,
-	"/reranking":    light,
+	"/v1/rerank":    unqueued,
+	"/v1/reranking": unqueued,
+	"/rerank":       unqueued,
+	"/reranking":    unqueued,
 
-	"/tokenize":                         light,
-	"/detokenize":                       light,
-	"/apply-template":                   light,
-	"/v1/chat/completions/input_tokens": light,
+	"/tokenize":                         unqueued,
+	"/detokenize":                       unqueued,
+	"/apply-template":                   unqueued,
+	"/v1/chat/completions/input_tokens": unqueued,
 }
 
 const (
 	// maxForwarded is the most bytes of an answer, or of one of its events.
 	maxForwarded = 256 << 20
-	// bytesPerToken errs on the side of more tokens, for a place in the engine's buffer.
+	// bytesPerToken is low, so that a request reserves enough of the engine's KV cache.
 	bytesPerToken = 3
 )
 
@@ -78,11 +78,11 @@ func (p *Proxy) forward(x exchange) error {
 		if strings.Contains(answer.Header.Get("Content-Type"), "event-stream") {
 			return x.out.copyEvents(answer.Body)
 		}
-		return x.out.copyWhole(answer)
+		return x.out.copyBody(answer)
 	})
 }
 
-func (r *response) copyWhole(answer *http.Response) error {
+func (r *response) copyBody(answer *http.Response) error {
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxForwarded+1))
 	if err != nil {
 		return engine.BrokeOff(err)
@@ -100,7 +100,7 @@ func (r *response) copyWhole(answer *http.Response) error {
 	return err
 }
 
-// copyEvents passes on whole events, so that a sign of life never lands within one.
+// copyEvents passes on whole events, so that a keep-alive never lands within one.
 func (r *response) copyEvents(stream io.Reader) (err error) {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, maxForwarded)

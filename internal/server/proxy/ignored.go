@@ -15,12 +15,12 @@ import (
 	"precis/internal/wire"
 )
 
-const ignoredName = "Precis-Ignored"
+const ignoredHeaderName = "Precis-Ignored"
 
-// sessionMembers are followed with any engine, since they keep conversations apart.
+// sessionMembers are never reported as ignored, since the proxy itself uses them to tell conversations apart.
 var sessionMembers = []string{"user", "safety_identifier", "prompt_cache_key"}
 
-// ignore takes members that cannot be followed, and notes those that ask for something.
+// ignore removes unsupported members, and records those that are not at their default.
 func (r *request) ignore(names ...string) {
 	for _, name := range names {
 		if !wire.IsIdle(r.take(name)) {
@@ -29,29 +29,29 @@ func (r *request) ignore(names ...string) {
 	}
 }
 
-// ignoreUnread notes what reading leaves out of the newest messages. Older ones were named when they were new, and
-// parsing all again would cost more than the rest of the request.
+// ignoreUnread records the parts of the newest messages that parsing drops. Older ones were reported when they were
+// new, and parsing all again would cost more than the rest of the request.
 func (r *request) ignoreUnread(unread func(message gjson.Result) []string) {
 	const newest = 32
 	for _, message := range r.messages[max(len(r.messages)-newest, 0):] {
-		if gjson.Valid(message) { // or it is about to be refused
+		if gjson.Valid(message) { // an invalid one is rejected later
 			r.ignored = append(r.ignored, unread(gjson.Parse(message))...)
 		}
 	}
 }
 
-// ignoredHeader tells the client what could not be read of its request, if anything.
-func (r *request) ignoredHeader() http.Header { return listIgnored(r.ignored) }
+// ignoredHeader returns the Precis-Ignored header for what parsing dropped.
+func (r *request) ignoredHeader() http.Header { return headerNaming(r.ignored) }
 
-func listIgnored(ignored []string) http.Header {
+func headerNaming(ignored []string) http.Header {
 	const (
-		mostNames   = 64
-		longestName = 64
+		maxNames      = 64
+		maxNameLength = 64
 	)
 	var names []string
 	for _, name := range ignored {
-		name = url.PathEscape(chat.Line(name, longestName))
-		if len(names) == mostNames {
+		name = url.PathEscape(chat.Line(name, maxNameLength))
+		if len(names) == maxNames {
 			names = append(names, "...")
 			break
 		}
@@ -60,21 +60,21 @@ func listIgnored(ignored []string) http.Header {
 		}
 	}
 	if names == nil {
-		return http.Header{ignoredName: nil}
+		return http.Header{ignoredHeaderName: nil}
 	}
-	return http.Header{ignoredName: {strings.Join(names, ", ")}}
+	return http.Header{ignoredHeaderName: {strings.Join(names, ", ")}}
 }
 
 // tellingIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
-// before there is a prompt, and a service may refuse an option after that.
+// before there is a prompt, and a service may reject an option after that.
 func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
 	client := t.proxy.room.Engines.For(job.ID)
 	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options}
 	early.Passthrough.Original = job.Native
 	if t.sent.View == nil {
-		t.out.tell(listIgnored(slices.Concat(t.history.ignored, t.history.asNamed(client.Ignored(early)))))
+		t.out.tell(headerNaming(slices.Concat(t.history.ignored, t.history.clientNames(client.Ignored(early)))))
 	}
-	tell := func() { t.out.tell(listIgnored(t.ignored(job))) }
+	tell := func() { t.out.tell(headerNaming(t.ignored(job))) }
 	sending, relay := job.Sending, job.Relay
 	answered := false
 	job.Sending = func(built turn.Prompt) {
@@ -91,12 +91,12 @@ func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
 	return job
 }
 
-// ignored names all that the client asked for and the last prompt does not follow.
+// ignored names everything that the client asked for and the last request to the engine lacks.
 func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	r, view := t.history.request, t.sent.View
 	switch {
 	case r.asSent == nil || !view.Model.Native:
-		names = slices.Concat(r.ignored, r.asNamed(t.proxy.room.Engines.For(job.ID).Ignored(t.sent.Request)))
+		names = slices.Concat(r.ignored, r.clientNames(t.proxy.room.Engines.For(job.ID).Ignored(t.sent.Request)))
 	case r.management != nil: // all else is passed on
 		names = slices.Clone(r.management.Ignored)
 	}
@@ -109,11 +109,11 @@ func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	return names
 }
 
-// asNamed returns the client's names for the engine's options, without those that it did not give.
-func (r *request) asNamed(options []string) (names []string) {
+// clientNames returns the client's names for the engine's options, without those that it did not give.
+func (r *request) clientNames(options []string) (names []string) {
 	for _, option := range options {
-		name, isDerived := r.origins[option]
-		if !isDerived {
+		name, isTranslated := r.origins[option]
+		if !isTranslated {
 			name = option
 		}
 		if name != "" && !slices.Contains(sessionMembers, name) {

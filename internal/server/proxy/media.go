@@ -14,16 +14,16 @@ import (
 	"precis/internal/wire"
 )
 
-// refusalsOfMedia are the statuses with which engines refuse a picture or a file that they cannot read.
-var refusalsOfMedia = []int{
+// mediaErrorStatuses are the statuses with which engines reject a picture or a file that they cannot read.
+var mediaErrorStatuses = []int{
 	http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
 	http.StatusInternalServerError,
 }
 
-// askWithMedia asks for a reply. If the engine refuses a prompt with media, it asks again with notes in place of the
-// old ones, and then of the new ones too, unless the client is to hear that refusal.
+// askWithMedia asks for a reply. If the engine rejects a prompt with media, it retries with notes in place of the
+// older media, and then of the newest too. The last step is skipped if the client should get the error instead.
 func (t *roundTrip) askWithMedia(ctx context.Context) (reply, seen chat.Message, err error) {
-	newest, byUser := unanswered(t.branch.Path())
+	newest, byUser := firstUnanswered(t.branch.Path())
 	omit := &t.job.Setup.Omit
 	if t.history.insists && byUser {
 		omit.InsistFrom = newest
@@ -34,15 +34,15 @@ func (t *roundTrip) askWithMedia(ctx context.Context) (reply, seen chat.Message,
 		}
 		omit.MediaBefore = before
 		reply, seen, err = t.ask(ctx)
-		if !refusedOutright(reply, err) {
+		if !mayBeMediaError(reply, err) {
 			return reply, seen, err
 		}
 	}
-	return reply, seen, namingParts(err, t.sent.Request)
+	return reply, seen, withMediaTypes(err, t.sent.Request)
 }
 
-// unanswered returns the first message after the model's last reply, and reports whether it is the user's own.
-func unanswered(path []chat.Entry) (seq int, byUser bool) {
+// firstUnanswered returns the first message after the model's last reply, and reports whether it is the user's own.
+func firstUnanswered(path []chat.Entry) (seq int, byUser bool) {
 	for e := range chat.NewestMessages(path) {
 		if e.IsReply() {
 			break
@@ -66,18 +66,18 @@ func (t *roundTrip) sentMediaBefore(seq int) bool {
 	})
 }
 
-func refusedOutright(reply chat.Message, err error) bool {
+func mayBeMediaError(reply chat.Message, err error) bool {
 	return engine.SafeToRetry(reply, err) && engine.Overflow(err) == nil &&
-		slices.Contains(refusalsOfMedia, engine.StatusOf(err))
+		slices.Contains(mediaErrorStatuses, engine.StatusOf(err))
 }
 
-// namingParts adds to an engine's refusal the types of the request's parts that are not text, which it may not name.
-func namingParts(err error, request engine.Request) error {
-	const mostNamed = 5
+// withMediaTypes adds the types of the request's media to an engine's error, which may not name them.
+func withMediaTypes(err error, request engine.Request) error {
+	const maxNamed = 5
 	var kinds []string
 	for _, m := range request.Messages {
 		for _, part := range m.Media {
-			if kind := wire.Quote(gjson.GetBytes(part, "type").Str); !slices.Contains(kinds, kind) && len(kinds) < mostNamed {
+			if kind := wire.Quote(gjson.GetBytes(part, "type").Str); !slices.Contains(kinds, kind) && len(kinds) < maxNamed {
 				kinds = append(kinds, kind)
 			}
 		}

@@ -17,28 +17,28 @@ import (
 // response writes one JSON answer, or a stream of events.
 type response struct {
 	w       http.ResponseWriter
-	started bool      // as a stream
-	ended   bool      // as a whole
+	started bool      // a stream has begun
+	ended   bool      // a JSON response has been written
 	heard   time.Time // when the client was last sent something
-	inUse   sync.Mutex
+	mu      sync.Mutex
 	outbox
 }
 
-// alone runs use while nothing else uses the response, or the dialect that writes to it.
+// alone runs use under the lock, which guards the response and the dialect that writes to it.
 func (r *response) alone(use func()) {
-	r.inUse.Lock()
-	defer r.inUse.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	use()
 }
 
-// tell adds to the answer's headers, unless it is too late.
+// tell sets response headers, unless a stream has started.
 func (r *response) tell(header http.Header) {
 	r.alone(func() { maps.Copy(r.header(), header) })
 }
 
 func (r *response) header() http.Header {
 	if r.started {
-		return http.Header{} // it is too late, and the writer is the outbox's
+		return http.Header{} // the headers are sent, and the outbox owns the writer
 	}
 	return r.w.Header()
 }
@@ -80,8 +80,7 @@ func (r *response) refuse(status int, name string, body wire.Object) {
 
 // status returns the HTTP status that a client expects for err.
 func status(err error) int {
-	refusal := new(engine.APIError)
-	paid := paidRefusal(err)
+	paid := serviceError(err)
 	switch known := chat.Explain(err); {
 	case known == errTooLarge:
 		return http.StatusRequestEntityTooLarge
@@ -97,13 +96,13 @@ func status(err error) int {
 		return http.StatusTooManyRequests
 	case known.Code == chat.CodeNotReady:
 		return http.StatusServiceUnavailable
-	case errors.As(err, &refusal) && refusal.Status >= http.StatusBadRequest:
-		return refusal.Status
+	case engine.StatusOf(err) >= http.StatusBadRequest:
+		return engine.StatusOf(err)
 	}
 	return http.StatusInternalServerError
 }
 
-// openAIStatus is status for OpenAI's APIs, whose clients do not know Anthropic's own for an overload.
+// openAIStatus is status for OpenAI's APIs, whose clients do not know Anthropic's 529.
 func openAIStatus(err error) int {
 	if code := status(err); code != anthropic.StatusOverloaded {
 		return code

@@ -27,7 +27,7 @@ func (p *Proxy) Routes(mux *http.ServeMux) {
 	mux.Handle("/v1/{rest...}", p.handler(newCompletionsAPI, noSuchRoute))
 }
 
-// exchange is one request with the means to answer it.
+// exchange is one request, with its response and the client's API.
 type exchange struct {
 	in     *http.Request
 	out    *response
@@ -42,7 +42,7 @@ func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange)
 		r = r.WithContext(engine.WithLogin(r.Context(), engine.LoginIn(r.Header)))
 		x := exchange{in: r, out: out, client: newDialect(out)}
 		if err := p.contain(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
-			adviseRetry(out.header(), err)
+			setRetryAfter(out.header(), err)
 			x.client.fail(err)
 		}
 	}

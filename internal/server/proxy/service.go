@@ -16,15 +16,16 @@ import (
 	"precis/internal/wire/anthropic"
 )
 
-// What matters only in front of a hosted service.
+// This file has what the proxy needs only in front of a hosted service.
 
-// cacheMark is a request to cache a prompt. Within a JSON text its quotes would be escaped.
+// These match cache_control in raw JSON. They cannot match inside a string, where the quotes would be escaped.
 var (
 	cacheMark = regexp.MustCompile(`"cache_control"\s*:\s*\{[^}]*`)
 	longMark  = regexp.MustCompile(`"ttl"\s*:\s*"1h"`)
 )
 
-// cacheLife returns for how long the client asks for its prompt to be cached, or 0. Clients mark its two ends.
+// cacheLife returns the cache TTL that the client asks for, or 0. Only the two ends of the prompt are searched, since
+// that is where clients put their marks.
 func (r *request) cacheLife() (life time.Duration) {
 	const newest = 3 // messages
 	places := slices.Concat(r.messages[:min(len(r.messages), 1)], r.messages[max(len(r.messages)-newest, 0):])
@@ -43,7 +44,7 @@ func (r *request) cacheLife() (life time.Duration) {
 	return life
 }
 
-var passedHeader = regexp.MustCompile(`^(Anthropic-.*|User-Agent|X-App|X-Claude-Code-.*)$`)
+var forwardedHeader = regexp.MustCompile(`^(Anthropic-.*|User-Agent|X-App|X-Claude-Code-.*)$`)
 
 // native returns the request as it goes to an engine of its own API. It must be called before any member is taken.
 func (r *request) native() *anthropic.Native {
@@ -54,7 +55,7 @@ func (r *request) native() *anthropic.Native {
 		Header:  http.Header{},
 	}
 	for name, values := range r.source.Header {
-		if passedHeader.MatchString(name) {
+		if forwardedHeader.MatchString(name) {
 			native.Header[name] = values
 		}
 	}
@@ -66,17 +67,17 @@ func (r *request) native() *anthropic.Native {
 	return native
 }
 
-// paidRefusal returns the refusal of a hosted service that is in err, or nil.
-func paidRefusal(err error) *engine.APIError {
-	if refusal, refused := errors.AsType[*engine.APIError](err); refused && refusal.Paid {
-		return refusal
+// serviceError returns the error response of a paid service that is in err, or nil.
+func serviceError(err error) *engine.APIError {
+	if apiErr, isAPI := errors.AsType[*engine.APIError](err); isAPI && apiErr.Paid {
+		return apiErr
 	}
 	return nil
 }
 
-// adviseRetry tells the client what the service said of trying again.
-func adviseRetry(header http.Header, err error) {
-	if refusal := paidRefusal(err); refusal != nil && refusal.RetryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+// setRetryAfter passes a service's Retry-After on to the client.
+func setRetryAfter(header http.Header, err error) {
+	if apiErr := serviceError(err); apiErr != nil && apiErr.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(apiErr.RetryAfter.Seconds()))))
 	}
 }

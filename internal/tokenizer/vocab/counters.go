@@ -21,7 +21,7 @@ import (
 
 const (
 	keptModels = 3       // how many models' counters stay in memory, at tens of megabytes each
-	maxLesson  = 8 << 10 // bytes of a text that the engine is asked to count; more would teach little more
+	maxSample  = 8 << 10 // bytes of a text that the engine is asked to count; more would hardly improve the calibration
 	nameBytes  = 8       // of a packed vocabulary's hash, which make its name
 )
 
@@ -29,8 +29,8 @@ const (
 type Counter struct {
 	Vocabulary string           `json:"vocabulary,omitempty"` // the name under which Packed has it
 	Estimate   *token.Estimate  `json:"estimate,omitempty"`   // set if there is no vocabulary
-	Count      func(string) int `json:"-"`                    // counts a message's text as it is sent, and remembers
-	Why        string           `json:"-"`                    // there is no vocabulary
+	Count      func(string) int `json:"-"`                    // counts a message's text as it is sent; memoised
+	Why        string           `json:"-"`                    // why there is no vocabulary
 }
 
 // Counters keeps a counter for each of the models last used. It is safe for concurrent use.
@@ -40,11 +40,11 @@ type Counters struct {
 
 	loading sync.Mutex // one vocabulary is read at a time
 	once    sync.Once
-	cache   *lru.Cache[string, *kept] // by the model's ID; reach it through models
+	cache   *lru.Cache[string, *entry] // by the model's ID; reach it through models
 }
 
-// kept is what is known of one model.
-type kept struct {
+// entry is the cached state for one model.
+type entry struct {
 	packed []byte // nil if there is no vocabulary; it never changes
 
 	mu          sync.Mutex
@@ -52,80 +52,80 @@ type kept struct {
 	calibration token.Calibration
 }
 
-func (c *Counters) models() *lru.Cache[string, *kept] {
+func (c *Counters) models() *lru.Cache[string, *entry] {
 	c.once.Do(func() {
-		c.cache, _ = lru.New[string, *kept](keptModels) // only a size under 1 is an error
+		c.cache, _ = lru.New[string, *entry](keptModels) // only a size under 1 is an error
 	})
 	return c.cache
 }
 
 // For returns the counter for m. The first call for a model reads and checks its vocabulary.
 func (c *Counters) For(ctx context.Context, client *engine.Client, m chat.Model) Counter {
-	k, err := c.keep(ctx, client, m)
+	e, err := c.entryFor(ctx, client, m)
 	if err != nil {
-		return estimating(m, token.Usual(), err.Error()) // the engine went away, so nothing is settled
+		return estimatedCounter(m, token.Usual(), err.Error()) // not cached, since the engine may come back
 	}
-	return k.current()
+	return e.current()
 }
 
 // Packed returns the vocabulary that a Counter names, or nil.
 func (c *Counters) Packed(name string) []byte {
-	for _, k := range c.models().Values() {
-		if k.current().Vocabulary == name {
-			return k.packed
+	for _, e := range c.models().Values() {
+		if e.current().Vocabulary == name {
+			return e.packed
 		}
 	}
 	return nil
 }
 
 // Learn calibrates m's estimate, if it has no vocabulary, on the engine's count of texts.
-// An engine that cannot count has nothing to teach: its client would answer with an estimate of ours.
+// It does nothing if the engine cannot count, since the client would only return another estimate.
 func (c *Counters) Learn(ctx context.Context, client *engine.Client, m chat.Model, texts ...string) {
 	if m.Estimated {
 		return
 	}
-	k, err := c.keep(ctx, client, m)
-	if err != nil || k.packed != nil {
+	e, err := c.entryFor(ctx, client, m)
+	if err != nil || e.packed != nil {
 		return
 	}
 	for _, text := range texts {
-		text = m.Template.Defuse(chat.Head(text, maxLesson))
+		text = m.Template.Defuse(chat.Head(text, maxSample))
 		tokens, err := client.CountText(ctx, m.Name, text)
 		if err != nil {
 			return // the estimate stays as it is, and the next request reports the engine
 		}
-		k.learn(m, text, tokens)
+		e.learn(m, text, tokens)
 	}
 }
 
-// keep returns what is known of m, and loads it if that is nothing yet.
-func (c *Counters) keep(ctx context.Context, client *engine.Client, m chat.Model) (*kept, error) {
-	if k, ok := c.models().Get(m.ID); ok {
-		return k, nil
+// entryFor returns m's entry, and loads it on first use.
+func (c *Counters) entryFor(ctx context.Context, client *engine.Client, m chat.Model) (*entry, error) {
+	if e, ok := c.models().Get(m.ID); ok {
+		return e, nil
 	}
 	c.loading.Lock()
 	defer c.loading.Unlock()
-	if k, ok := c.models().Get(m.ID); ok { // another caller loaded it meanwhile
-		return k, nil
+	if e, ok := c.models().Get(m.ID); ok { // another caller loaded it meanwhile
+		return e, nil
 	}
 	var counts probeCounts // none from an engine that cannot count
 	if !m.Estimated {
 		var err error
-		if counts, err = askProbes(ctx, client, m); err != nil {
+		if counts, err = countProbes(ctx, client, m); err != nil {
 			return nil, err
 		}
 	}
-	k := c.load(m, counts)
+	e := c.load(m, counts)
 	debug.FreeOSMemory() // reading takes several times what is kept
-	c.models().Add(m.ID, k)
-	return k, nil
+	c.models().Add(m.ID, e)
+	return e, nil
 }
 
 // load takes the first vocabulary that agrees with counts, or else an estimate.
-func (c *Counters) load(m chat.Model, counts probeCounts) *kept {
+func (c *Counters) load(m chat.Model, counts probeCounts) *entry {
 	var failures []string
 	for _, path := range c.candidates(m) {
-		k, err := exact(path, m, counts)
+		e, err := loadExact(path, m, counts)
 		if err != nil {
 			failures = append(failures, fmt.Sprintf("%s cannot be used: %s", path, err))
 			continue
@@ -133,20 +133,20 @@ func (c *Counters) load(m chat.Model, counts probeCounts) *kept {
 		if len(failures) > 0 {
 			c.Logger.Warn("the model's own vocabulary is used in place of --tokenizer", "why", failures[0])
 		}
-		return k
+		return e
 	}
 	why := strings.Join(failures, "; ")
 	if why != "" || !m.Paid { // a service's vocabulary cannot be had
 		c.Logger.Warn("drafts are counted by an estimate; give the model's GGUF or tokenizer.json with --tokenizer",
 			"why", why)
 	}
-	k := &kept{}
-	counts.teach(&k.calibration, m.Template)
-	k.counter = estimating(m, k.calibration.Estimate(), why)
-	return k
+	e := &entry{}
+	counts.calibrate(&e.calibration, m.Template)
+	e.counter = estimatedCounter(m, e.calibration.Estimate(), why)
+	return e
 }
 
-// candidates returns the files that may hold m's vocabulary. Where nothing can check one, only the user's is trusted.
+// candidates returns the files that may hold m's vocabulary. If the engine cannot verify one, only the user's is used.
 func (c *Counters) candidates(m chat.Model) []string {
 	var paths []string
 	if c.File != "" {
@@ -158,8 +158,8 @@ func (c *Counters) candidates(m chat.Model) []string {
 	return paths
 }
 
-// exact takes the vocabulary at path if it counts each probe as the engine does.
-func exact(path string, m chat.Model, counts probeCounts) (*kept, error) {
+// loadExact takes the vocabulary at path if it counts each probe as the engine does.
+func loadExact(path string, m chat.Model, counts probeCounts) (*entry, error) {
 	packed, err := PackFile(path)
 	if err != nil {
 		return nil, err
@@ -176,22 +176,22 @@ func exact(path string, m chat.Model, counts probeCounts) (*kept, error) {
 		Vocabulary: hex.EncodeToString(sum[:nameBytes]),
 		Count:      token.AsSent(vocabulary.Count, m.Template.Defuse),
 	}
-	return &kept{packed: packed, counter: counter}, nil
+	return &entry{packed: packed, counter: counter}, nil
 }
 
-func estimating(m chat.Model, estimate token.Estimate, why string) Counter {
+func estimatedCounter(m chat.Model, estimate token.Estimate, why string) Counter {
 	return Counter{Estimate: &estimate, Count: token.AsSent(estimate.Count, m.Template.Defuse), Why: why}
 }
 
-func (k *kept) current() Counter {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.counter
+func (e *entry) current() Counter {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.counter
 }
 
-func (k *kept) learn(m chat.Model, text string, tokens int) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.calibration.Learn(text, tokens)
-	k.counter = estimating(m, k.calibration.Estimate(), k.counter.Why)
+func (e *entry) learn(m chat.Model, text string, tokens int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.calibration.Learn(text, tokens)
+	e.counter = estimatedCounter(m, e.calibration.Estimate(), e.counter.Why)
 }

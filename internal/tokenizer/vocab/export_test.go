@@ -24,6 +24,6 @@ func SplitterOfEachName() map[string]string {
 
 // Probe returns the check that a vocabulary must pass at start.
 func Probe(ctx context.Context, client *engine.Client) (func(*token.Vocabulary) error, error) {
-	counts, err := askProbes(ctx, client, chat.Model{})
+	counts, err := countProbes(ctx, client, chat.Model{})
 	return counts.check, err
 }

@@ -36,7 +36,7 @@ func PackFile(path string) ([]byte, error) {
 // Pack is PackFile for a file's content.
 func Pack(content io.Reader) ([]byte, error) {
 	buffered := bufio.NewReader(content)
-	start, _ := buffered.Peek(len(gguf.Magic)) // the reading proper meets any error again
+	start, _ := buffered.Peek(len(gguf.Magic)) // the read below reports any error
 	read := fromJSON
 	if string(start) == gguf.Magic {
 		read = fromGGUF
@@ -49,7 +49,7 @@ func Pack(content io.Reader) ([]byte, error) {
 	return token.Pack(source)
 }
 
-// endings are the texts that llama.cpp takes for control tokens, whatever a vocabulary says of them.
+// endings are the end-of-generation texts that llama.cpp treats as control tokens, whatever a vocabulary says.
 var endings = []string{
 	"</s>", "<eos>", "<EOT>", "_<EOT>", "[EOT]", "[EOS]", "[e~[",
 	"<end_of_turn>", "<end_of_utterance>", "<turn|>", gemma4ToolResponse,

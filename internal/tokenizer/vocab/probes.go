@@ -15,10 +15,10 @@ import (
 //go:embed probes.txt
 var probesFile string
 
-// usualProbes are texts of the kinds that people write. An estimate is first calibrated on them.
-var usualProbes = strings.Split(probesFile, "\n---\n")
+// proseProbes are texts of the kinds that people write. An estimate is first calibrated on them.
+var proseProbes = strings.Split(probesFile, "\n---\n")
 
-// splitProbes each dwell on one thing that splitters differ in, so that errors in both directions do not cancel out.
+// splitProbes each test one way in which pre-tokenizers differ, so that opposite errors cannot cancel out.
 var splitProbes = []string{
 	"1000000 20240 3141592653 100 １０ ２０",                         // how many digits stay together
 	"in 1 or  2,   3\t\t4\n\n5    6",                             // white space before a digit
@@ -35,9 +35,9 @@ var splitProbes = []string{
 // probeCounts is the engine's count of each probe.
 type probeCounts map[string]int
 
-func askProbes(ctx context.Context, client *engine.Client, m chat.Model) (probeCounts, error) {
+func countProbes(ctx context.Context, client *engine.Client, m chat.Model) (probeCounts, error) {
 	counts := probeCounts{}
-	for _, probe := range slices.Concat(usualProbes, splitProbes) {
+	for _, probe := range slices.Concat(proseProbes, splitProbes) {
 		n, err := client.CountText(ctx, m.Name, probe)
 		if err != nil {
 			return nil, err
@@ -57,9 +57,9 @@ func (p probeCounts) check(v *token.Vocabulary) error {
 	return nil
 }
 
-// teach calibrates an estimate on the usual probes, but for those with control tokens, which no message is sent with.
-func (p probeCounts) teach(calibration *token.Calibration, template chat.Template) {
-	for _, probe := range usualProbes {
+// calibrate feeds the prose probes to a calibration, except those with control tokens, which no message is sent with.
+func (p probeCounts) calibrate(calibration *token.Calibration, template chat.Template) {
+	for _, probe := range proseProbes {
 		n, asked := p[probe]
 		if asked && template.Defuse(probe) == probe {
 			calibration.Learn(probe, n)

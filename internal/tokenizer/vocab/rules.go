@@ -10,7 +10,7 @@ import (
 // rule is how llama.cpp treats the vocabularies whose tokenizer.ggml.pre is one of some names.
 // They are read from its src/llama-vocab.cpp; docs/counting.md says how to add one.
 type rule struct {
-	splitter      string // token's name for it
+	splitter      string // package token's name for the pre-tokenizer
 	ignoreMerges  bool
 	wholeNewlines bool
 	names         []string

@@ -8,9 +8,9 @@ import (
 	"precis/internal/compact/window"
 )
 
-// withPassing adds the job's passing text to the last of a view's messages that is not the model's own. There it costs
-// the engine only its own tokens, whatever it says the next time.
-func (job Job) withPassing(view *window.View, messages []chat.Message) []chat.Message {
+// withEphemeralText appends the job's ephemeral text to the last message that is not the model's. At the end of the
+// prompt, a change in it invalidates none of the cache before it.
+func (job Job) withEphemeralText(view *window.View, messages []chat.Message) []chat.Message {
 	if job.Passing == "" {
 		return messages
 	}
@@ -23,8 +23,22 @@ func (job Job) withPassing(view *window.View, messages []chat.Message) []chat.Me
 	return messages
 }
 
-// carry is the ladder's Carry. An edit also masks the results that the client has cleared, as far as the engine must
-// read them again anyway.
+// withEphemeralMessage is withEphemeralText for a structured template. The text gets a message of its own, so that a
+// cache mark can go before it. The number is of the messages from that one on.
+func (job Job) withEphemeralMessage(view *window.View) ([]chat.Message, int) {
+	messages := view.Messages()
+	if job.Passing == "" {
+		return messages, 0
+	}
+	at := len(messages)
+	for at > 1 && (messages[at-1].Role == chat.Assistant || messages[at-1].Role == chat.System) {
+		at--
+	}
+	ephemeral := chat.Message{Role: chat.User, Text: view.RequestText(job.Passing, nil)}
+	return slices.Insert(messages, at, ephemeral), len(messages) + 1 - at
+}
+
+// carry is the ladder's Carry. It has each edit also mask the tool results that the proxy client has cleared.
 func (job Job) carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	if len(job.Cleared) > 0 && entry.MakesRoom() {
 		maskCleared(view.With(*entry), entry, job.Cleared)
@@ -32,7 +46,8 @@ func (job Job) carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
 	ladder.Carry(view, entry, plan)
 }
 
-// maskCleared adds to the edit that led to view.
+// maskCleared adds cleared results to the edit that produced view. It takes only those in the part of the prompt
+// that the edit invalidates anyway, so that masking them causes no cache miss.
 func maskCleared(view *window.View, edit *chat.Entry, cleared []int) {
 	rereadFrom := 0
 	if edit.Compaction == nil && len(edit.Mask.Masked) > 0 {

@@ -1,0 +1,65 @@
+package turn
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/engine"
+)
+
+// thinkingAllowance is the tokens added to the limit of a side question, where turning thinking off would
+// invalidate the cache.
+const thinkingAllowance = 4096
+
+// cacheExpired reports whether a service's cache of the last prompt on a path has outlived its TTL.
+func (job Job) cacheExpired(path []chat.Entry) bool {
+	for _, e := range slices.Backward(path) {
+		if e.IsReply() {
+			return e.Message.IsGenerated() && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
+		}
+	}
+	return false
+}
+
+// sideRequest returns the request for a side question, such as for a summary, to a model with a structured template.
+// It keeps the job's tool_choice and thinking options, since changing them would invalidate the cache.
+func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens int) engine.Request {
+	options := engine.Options{"max_tokens": tokens + thinkingAllowance}
+	for _, name := range []string{"reasoning_effort", "reasoning", "thinking", "parallel_tool_calls", "tool_choice"} {
+		if job.Options[name] != nil {
+			options[name] = job.Options[name]
+		}
+	}
+	if choice, _ := json.Marshal(options["tool_choice"]); string(choice) == `"required"` {
+		options["tool_choice"] = "none" // or there could be no answer at all
+	}
+	return engine.Request{
+		Model:       view.Model.Name,
+		Messages:    messages,
+		Tools:       view.Tools(),
+		Options:     options,
+		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path, SideTokens: tokens + thinkingAllowance},
+		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.Settled(), Ephemeral: 1},
+	}
+}
+
+// Charge logs the usage of a paid request that leaves no other entry, so that the bill is complete.
+func (job Job) Charge(ctx context.Context, model chat.Model, usage *chat.Usage) {
+	if model.Paid && usage != nil && *usage != (chat.Usage{}) {
+		// The client may have disconnected. If the log cannot be written, the next message reports that.
+		_ = job.Log.Append(context.WithoutCancel(ctx), chat.Entry{Kind: chat.KindCharge, Usage: usage})
+	}
+}
+
+// CountAtService returns a hosted service's own count of the job's prompt, or 0 if the engine has none to give.
+func (b *Builder) CountAtService(ctx context.Context, job Job) (int, error) {
+	view, err := b.View(ctx, job)
+	if err != nil || !view.Model.Paid {
+		return 0, err
+	}
+	return b.engine(job).CountAtService(ctx, job.Request(view))
+}
