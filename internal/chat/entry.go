@@ -74,6 +74,11 @@ type Entry struct {
 	Chain  string    `json:"chain,omitempty"` // hashes of a proxy client's history, by which it is found again
 	// Joint is what that client has between the words of this reply and of those before it that only looked something up.
 	Joint string `json:"joint,omitempty"`
+	// Lookup marks a proxied reply whose calls the server answered itself. Its client saw neither the calls nor their
+	// results, which follow it, and got its text as the start of the next reply.
+	Lookup bool `json:"lookup,omitempty"`
+	// Response is set on a reply that a client of /v1/responses can refer to by an id.
+	Response *Response `json:"response,omitempty"`
 	// Origin is the entry that this one repeats, if a graft has brought it from another branch.
 	Origin int `json:"origin,omitempty"`
 	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.
@@ -97,8 +102,18 @@ type Entry struct {
 	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
 }
 
+// Response is what a later request needs to go on from a reply that it names only by its id.
+type Response struct {
+	Key string `json:"key"` // the part of the id that names the reply
+	// System is the text of the system messages that opened the input. If it is empty, an earlier response's holds.
+	System string `json:"system,omitempty"`
+}
+
 // Said returns a new message entry.
-func Said(m Message) Entry { return Entry{Kind: KindMessage, Message: &m} }
+func Said(m Message) Entry {
+	m.Generated = m.Generated || m.Usage != nil // for the chat's agent, which does not mark its replies itself
+	return Entry{Kind: KindMessage, Message: &m}
+}
 
 // IsRequest reports whether e is a message in the user's own words.
 func (e *Entry) IsRequest() bool { return e.Kind == KindMessage && e.Message.IsRequest() }

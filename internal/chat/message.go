@@ -43,11 +43,14 @@ type Message struct {
 	Failed bool   `json:"failed,omitempty"`  // the tool reported a failure
 
 	Ending Ending `json:"ending,omitempty"` // why a reply is incomplete
-	Usage  *Usage `json:"usage,omitempty"`  // what a reply cost
+	Usage  *Usage `json:"usage,omitempty"`  // what a reply cost, if that is known
+	// Generated marks a reply that the engine wrote for Précis, as opposed to one that was imported or that a proxy
+	// client brought with its history.
+	Generated bool `json:"generated,omitempty"`
 }
 
-// IsGenerated reports whether m is a reply that the engine wrote for Précis, and not one that came with a history.
-func (m *Message) IsGenerated() bool { return m.Usage != nil }
+// IsGenerated returns m.Generated.
+func (m *Message) IsGenerated() bool { return m.Generated }
 
 // MediaMark stands in a message's text where a picture or a sound goes.
 const MediaMark = "\ufffc"

@@ -93,6 +93,9 @@ func sizeOf(e *chat.Entry) int {
 	if e.Message != nil {
 		size += sizeOfMessage(e.Message)
 	}
+	if e.Response != nil {
+		size += len(e.Response.Key) + len(e.Response.System)
+	}
 	if e.Mask != nil {
 		size += len(e.Mask.Ledger)
 		for _, masked := range e.Mask.Masked {

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
-	"io/fs"
 )
 
 // dialect is all that differs between SQLite and PostgreSQL. Open and OpenPostgres choose one, and the rest of the
@@ -38,30 +36,4 @@ type dialect interface {
 	backup(ctx context.Context, dir string) error
 	check(ctx context.Context) error
 	close() error
-}
-
-// applicationID marks a database as ours: "PRCS".
-const applicationID = 0x50524353
-
-// migrations holds one script for each format version and dialect. A released script is never changed.
-//
-//go:embed migrations
-var migrations embed.FS
-
-// The patterns are valid, so there is no error.
-var (
-	sqliteScripts, _   = fs.Glob(migrations, "migrations/*.sql")
-	postgresScripts, _ = fs.Glob(migrations, "migrations/postgres/*.sql")
-)
-
-// Version returns the format version that this build writes.
-func Version() int { return len(sqliteScripts) }
-
-func runScript(ctx context.Context, tx *sql.Tx, name string) error {
-	script, err := migrations.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, string(script))
-	return err
 }

@@ -76,11 +76,6 @@ func sameEntry(a, b chat.Entry) bool {
 	return a.Message.Text == b.Message.Text && slices.Equal(a.Message.Calls, b.Message.Calls)
 }
 
-// Recognise returns the id of the conversation that was imported with the given origin, or "".
-func (s *Store) Recognise(ctx context.Context, origin string) (string, error) {
-	return first(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE origin = $1 AND `+whole, origin)
-}
-
 // Relate gives a conversation that was stored without a session the one that it has now been read with, and that tier,
 // so that sub-agents are listed under their run.
 func (s *Store) Relate(ctx context.Context, id string, tier chat.Tier, session string) error {

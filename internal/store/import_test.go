@@ -97,11 +97,9 @@ func importedBeside(t *testing.T, open opener) {
 	again, _ := mustImport(t, s, "parted", "theirs", theirs)
 	lab.Equal(t, "its id the next time", again, id)
 
-	lab.Equal(t, "by its origin", lab.Must(s.Recognise(t.Context(), "theirs"))(t), id)
 	lab.OK(t, s.Relate(t.Context(), id, "", "a run"))
 	lab.OK(t, s.Relate(t.Context(), id, "", "another run"))
 	lab.Equal(t, "the session that it got", lab.Must(s.Conversation(t.Context(), id))(t).Session, "a run")
-	lab.Equal(t, "by another origin", lab.Must(s.Recognise(t.Context(), "nobody's"))(t), "")
 }
 
 func importedAgain(t *testing.T, open opener) {

@@ -63,7 +63,7 @@ func upgradePostgres(ctx context.Context, tx *sql.Tx) error {
 			"it was left as it is: use a newer Précis", version, Version())
 	}
 	for ; version < Version(); version++ {
-		if err := runScript(ctx, tx, postgresScripts[version]); err != nil {
+		if err := migrate(ctx, tx, postgresScripts, version+1); err != nil {
 			return unprepared(err)
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO formats VALUES ($1)`, version+1); err != nil {

@@ -58,11 +58,16 @@ var oldLog = numbered(slices.Concat(
 	[]chat.Message{said("Now playMarimba.")},
 )...)
 
-func (o oldDatabase) write(format int) {
+// create makes the empty tables of a format.
+func (o oldDatabase) create(format int) {
 	for i, name := range lab.Must(filepath.Glob(o.scripts + "/*.sql"))(o.t)[:format] {
 		lab.Must(o.db.Exec(string(lab.Must(os.ReadFile(name))(o.t))))(o.t)
 		lab.Must(o.db.Exec(fmt.Sprintf(o.mark, i+1)))(o.t)
 	}
+}
+
+func (o oldDatabase) write(format int) {
+	o.create(format)
 	lab.Must(o.db.Exec(`INSERT INTO conversations (id, title, named, tags, created, updated, messages)
 		VALUES ('old', 'Glockenspiel', TRUE, ',percussion,', 1, 1, $1)`, len(oldLog)))(o.t)
 	for _, e := range oldLog {

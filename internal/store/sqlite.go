@@ -112,7 +112,7 @@ func upgradeSQLite(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	for ; version < Version(); version++ {
-		if err := runScript(ctx, tx, sqliteScripts[version]); err != nil {
+		if err := migrate(ctx, tx, sqliteScripts, version+1); err != nil {
 			return fmt.Errorf("upgrade to format %d: %w", version+1, err)
 		}
 	}

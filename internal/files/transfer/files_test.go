@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -116,8 +117,7 @@ func TestWhatAnEarlierReleaseImportedIsNotImportedAgain(t *testing.T) {
 		{samples["llama.cpp"][0], "35fb7773b4541e4a28bb7022a5c480c6"},
 		{samples["ShareGPT"][0], "4578e5b59c337e22bd03d1118ae032eb"},
 		{samples["Anthropic"][0], "6ea19acc2e9b2f62d0db7d6a25724891"},
-		{samples["Claude Code"][0], "fa072e724a73aa2d8b7110ecd0442a2e-2"},
-		{samples["Open WebUI"][0], "934d720d30fa8f68daf7a998165fc092-2"},
+		{exportOfVersion1, "bd93f908c7050edd6923c132a6ee9f8f"},
 	} {
 		database := newStore(t)
 		log := chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Earlier."}))
@@ -127,6 +127,32 @@ func TestWhatAnEarlierReleaseImportedIsNotImportedAgain(t *testing.T) {
 		lab.Equal(t, earlier.origin+": imported", len(report.Imported), 0)
 		lab.Equal(t, "the id", report.Skipped[0].ID, id)
 	}
+}
+
+// exportOfVersion1 is a proxied run: a reply that came with the history, a lookup, and a response.
+const exportOfVersion1 = `{"format":"precis","version":1,"entries":[
+	{"seq":1,"kind":"setup","setup":{"proxied":true}},
+	{"seq":2,"parent":1,"kind":"message","chain":"a","message":{"role":"assistant","text":"Hello."}},
+	{"seq":3,"parent":2,"kind":"message","message":{"role":"assistant","calls":[{"name":"recall"}]}},
+	{"seq":4,"parent":3,"kind":"message","message":{"role":"tool","text":"Seven."}},
+	{"seq":5,"parent":4,"kind":"message","chain":"b","key":"K","note":"Be brief.",
+		"message":{"role":"assistant","text":"Seven.","usage":{"prompt":9}}}]}`
+
+func TestAnExportOfVersion1IsUpgradedAndTodaysIsNot(t *testing.T) {
+	_, all, err := read(t, exportOfVersion1)
+	lab.OK(t, err)
+	log := all[0].Log
+	lab.True(t, !log[1].Lookup && !log[1].Message.Generated, "the client's own reply: %+v", log[1])
+	lab.True(t, log[2].Lookup && !log[3].Lookup, "the lookup and its result: %+v", log[2:4])
+	lab.True(t, log[4].Message.Generated && log[4].Key+log[4].Note == "", "the response: %+v", log[4])
+	lab.Equal(t, "the response", *log[4].Response, chat.Response{Key: "K", System: "Be brief."})
+
+	log[4].Message.Usage = nil // the engine gave none
+	var exported strings.Builder
+	lab.OK(t, all[0].Write(&exported, "precis"))
+	_, again, err := read(t, exported.String())
+	lab.OK(t, err)
+	lab.True(t, reflect.DeepEqual(again[0].Log, log), "the log came back as %+v", again[0].Log)
 }
 
 func TestAChatThatHasSinceGotItsReplyIsImported(t *testing.T) {

@@ -78,15 +78,8 @@ func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *
 	return nil
 }
 
-// storedSuffix follows the origin of chats from Open WebUI and Claude Code in some databases of format 4.
-const storedSuffix = "-2"
-
 func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conversation) error {
-	id, err := s.Recognise(ctx, c.Origin+storedSuffix)
-	fresh := false
-	if err == nil && id == "" {
-		id, fresh, err = s.Import(ctx, c.Conversation, c.Origin, c.Log)
-	}
+	id, fresh, err := s.Import(ctx, c.Conversation, c.Origin, c.Log)
 	if err == nil && !fresh {
 		err = s.Relate(ctx, id, c.Tier, c.Session)
 	}

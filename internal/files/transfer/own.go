@@ -9,11 +9,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/store"
 )
 
 const (
 	formatName    = "precis"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 // own is our format: the whole log, so that nothing is lost and the view is the same.
@@ -53,14 +54,14 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 	} else if err := json.Unmarshal([]byte(v.Raw), &file); err != nil {
 		return nil, err
 	}
-	run, err := file.read()
+	run, err := file.read(file.Version)
 	if err != nil || len(file.Under) == 0 {
 		return run, err
 	}
 	const longestSession = 200 // bytes; it is indexed
 	run.Session = cmp.Or(chat.Head(file.Session, longestSession), run.Origin)
 	for i, stored := range file.Under {
-		helper, err := stored.read()
+		helper, err := stored.read(file.Version)
 		if err != nil {
 			return run, fmt.Errorf("number %d of its sub-agents and side requests cannot be read: %w", i+1, err)
 		}
@@ -75,7 +76,8 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 
 var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)
 
-func (l ownLog) read() (*Conversation, error) {
+// read checks a log from an export of the given version, and upgrades it to today's.
+func (l ownLog) read(version int) (*Conversation, error) {
 	c := &Conversation{Conversation: l.Conversation, Log: l.Entries}
 	for i := range c.Log {
 		if err := c.Log[i].Check(i + 1); err != nil {
@@ -88,6 +90,11 @@ func (l ownLog) read() (*Conversation, error) {
 	if !usualID.MatchString(c.ID) {
 		c.ID = ""
 	}
-	c.Origin = originOf(c.Log)
+	c.Origin = originOf(c.Log) // before the upgrade, so that a file which an earlier release imported is recognised
+	if version <= 1 {
+		for i := range c.Log {
+			store.UpgradeReply(&c.Log[i], chat.Proxied(c.Log))
+		}
+	}
 	return c, nil
 }

@@ -229,7 +229,7 @@ func TestWhatIsNoExportIsNamed(t *testing.T) {
 	lab.Fails(t, err, "no valid JSON (invalid character '}'")
 	_, _, err = read(t, zipped(t, "conversations.json", chatGPT)[:100])
 	lab.Fails(t, err, "download it again")
-	lines, _, _ := read(t, `{"format":"precis","version":2}`+
+	lines, _, _ := read(t, `{"format":"precis","version":3}`+
 		`{"format":"precis","version":1,"entries":[{"seq":1,"kind":"message"}]}`)
 	lab.Contains(t, lines, "use a newer Précis", "entry 1 is damaged")
 }

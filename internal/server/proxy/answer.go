@@ -104,9 +104,6 @@ func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
 	if err != nil {
 		return seen, err
 	}
-	if reply.Usage == nil { // by its usage a reply is known to be the model's, and not one that came with a history
-		reply.Usage = ownCount(reply, t.sent)
-	}
 	entry := t.history.answer(reply, seen)
 	t.history.signature.sign(&entry, t.branch.Path())
 	if err := t.branch.Append(ctx, entry); err != nil {
@@ -137,7 +134,7 @@ func (t *roundTrip) foreseeReturn(ctx context.Context, asked int) error {
 	return t.branch.Revise(ctx, revision)
 }
 
-// ownCount stands in for an engine's account of a reply.
+// ownCount is our own count of a request's tokens, for when the engine gives none.
 func ownCount(reply chat.Message, sent turn.Prompt) *chat.Usage {
 	return &chat.Usage{Prompt: sent.Load.Used, Reply: sent.View.Count(reply.Reasoning + reply.Text)}
 }

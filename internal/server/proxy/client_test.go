@@ -169,7 +169,6 @@ func (c *client) ask(reply chat.Message) {
 	defer branch.Release()
 	c.conversation, c.path = branch.ID, branch.Path()
 	c.said = append(c.said, reply)
-	reply.Usage = &chat.Usage{Prompt: 1}
 	lab.OK(c.t, branch.Append(c.t.Context(), c.history.answer(reply, reply)))
 }
 

@@ -82,7 +82,7 @@ func (h *history) fromActive(log, kept []chat.Entry) chat.Graft {
 	active := chat.Path(log, len(log))
 	answers := 0
 	for i := range kept {
-		if e := &kept[i]; e.IsReply() && e.Message.Usage != nil && chat.Find(active, e.Seq) != nil {
+		if e := &kept[i]; e.IsReply() && e.Message.Generated && chat.Find(active, e.Seq) != nil {
 			answers++
 		}
 	}

@@ -116,7 +116,7 @@ func TestARunOfTheFirstReleaseIsRecognised(t *testing.T) {
 	var link align.Digest
 	for _, m := range c.said[1 : len(c.said)-1] {
 		link = link.Then(align.DigestOf(m))
-		m.Usage = &chat.Usage{}
+		m.Generated = m.Role == chat.Assistant
 		log = append(log, chat.Entry{Kind: chat.KindMessage, Message: &m, Chain: hex.EncodeToString(link[:])})
 	}
 	c.conversation = lab.Must(p.store.Create(t.Context()))(t).ID
@@ -136,10 +136,10 @@ func TestLookUpsThatTheClientNeverSawAreNoDifference(t *testing.T) {
 	branch, _, err := p.follow(t.Context(), h)
 	lab.OK(t, err)
 	seen := chat.Message{Role: chat.Assistant, Text: "Let me look. It was 7."}
-	lab.OK(t, branch.Append(t.Context(),
+	lab.OK(t, p.job(h, branch).Log.Append(t.Context(),
 		chat.Said(chat.Message{Role: chat.Assistant, Text: "Let me look. ", Calls: []chat.Call{{Name: "recall"}}}),
-		chat.Said(chat.Message{Role: chat.Tool, Text: "7"}),
-		h.answer(chat.Message{Role: chat.Assistant, Text: "It was 7."}, seen)))
+		chat.Said(chat.Message{Role: chat.Tool, Text: "7"})))
+	lab.OK(t, branch.Append(t.Context(), h.answer(chat.Message{Role: chat.Assistant, Text: "It was 7."}, seen)))
 	c.said = append(c.said, seen, chat.Message{Role: chat.User, Text: "Thanks."})
 	c.work(1)
 	lab.Equal(t, "entries on the branch", len(c.path), branch.Leaf+1)

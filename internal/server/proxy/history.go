@@ -83,6 +83,7 @@ func (h *history) read(i int) chat.Message {
 // answer returns the entry of a reply, under the key that the history will have once the client has added
 // what it has seen of that reply.
 func (h *history) answer(reply, seen chat.Message) chat.Entry {
+	reply.Generated = true
 	entry := chat.Said(reply)
 	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts))
 	if seen.Text != reply.Text {

@@ -131,7 +131,11 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 func (p *Proxy) prepare(branch *live.Branch, job turn.Job, sent turn.Prompt, reply chat.Message) {
 	job.Passing = ""              // the next request brings its own
 	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
-	if waits || reply.Usage == nil || reply.Usage.Prompt+reply.Usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
+	usage := reply.Usage
+	if usage == nil {
+		usage = ownCount(reply, sent)
+	}
+	if waits || usage.Prompt+usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
 		p.room.Warm(job, sent)

@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/live"
 	"precis/internal/server/proxy/align"
 	"precis/internal/store"
@@ -29,17 +28,17 @@ func (s signature) sign(reply *chat.Entry, path []chat.Entry) {
 	if s.key == "" {
 		return
 	}
-	reply.Key = s.key
+	reply.Response = &chat.Response{Key: s.key}
 	last := lastSystem(path)
-	if last == nil || last.Note != s.system && chat.LastSeq(path)-last.Seq >= gap {
-		reply.Note = s.system
+	if last == nil || last.Response.System != s.system && chat.LastSeq(path)-last.Seq >= gap {
+		reply.Response.System = s.system
 	}
 }
 
 // lastSystem returns the last reply of path that keeps a signature's system prompt, or nil.
 func lastSystem(path []chat.Entry) *chat.Entry {
 	for i := len(path) - 1; i >= 0; i-- {
-		if e := &path[i]; e.IsReply() && e.Note != "" {
+		if e := &path[i]; e.Response != nil && e.Response.System != "" {
 			return e
 		}
 	}
@@ -49,10 +48,9 @@ func lastSystem(path []chat.Entry) *chat.Entry {
 // referred finds what a request to /v1/responses only names: responses, items and compactions. It spells them out as
 // if the client had sent them again, so that such a history is recognised like any other.
 type referred struct {
-	ctx           context.Context
-	hub           *live.Hub
-	clientRecalls bool  // the client has a tool of its own by the name of ours
-	failure       error // of the store, as opposed to an id that names nothing
+	ctx     context.Context
+	hub     *live.Hub
+	failure error // of the store, as opposed to an id that names nothing
 
 	logs    map[string][]chat.Entry
 	replies map[responses.ID]int
@@ -88,8 +86,8 @@ func (r *referred) log(id string) []chat.Entry {
 	}
 	r.logs[id] = log
 	for i := range slices.Backward(log) { // so that a reply counts, and not its copy on a later branch
-		if e := &log[i]; e.IsReply() && e.Key != "" {
-			r.replies[responses.ID{Conversation: id, Key: e.Key}] = e.Seq
+		if e := &log[i]; e.Response != nil {
+			r.replies[responses.ID{Conversation: id, Key: e.Response.Key}] = e.Seq
 		}
 	}
 	return log
@@ -112,7 +110,10 @@ func (r *referred) item(id string) (string, error) {
 	if seq == 0 {
 		return "", missing
 	}
-	reply, _ := r.seen(chat.Lineage(log, seq))
+	var reply chat.Message
+	for m := range align.ClientMessages(chat.Lineage(log, seq)) {
+		reply = *m.Message
+	}
 	item, found := reference.Item(reply)
 	if !found {
 		return "", missing
@@ -139,7 +140,7 @@ func (r *referred) whole(previous string, input responses.Input) (past, error) {
 			"Previous response with id %s not found. It may have been deleted, or made with store: false. "+
 				"Send the whole history as input.", previous)
 	}
-	whole, _ := r.upTo(log, seq)
+	whole, _ := historyUpTo(log, seq)
 	whole.groups = append(whole.groups, input.Groups...)
 	whole.ends = store.Place{Conversation: id.Conversation, Seq: seq}
 	return whole, nil
@@ -164,7 +165,7 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 		return past{}, r.missing("input", "invalid_encrypted_content", "The compaction item %s stands for no "+
 			"conversation here. It was deleted, or made by another server. Send the history itself.", input.Compaction)
 	}
-	whole, said := r.upTo(log, compaction.Seq)
+	whole, said := historyUpTo(log, compaction.Seq)
 	whole.system = compaction.System
 	before := input.Groups[:input.Compacted]
 	opening := 0
@@ -189,51 +190,15 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 	return whole, nil
 }
 
-// upTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
+// historyUpTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
 // back by then is not in it.
-func (r *referred) upTo(log []chat.Entry, leaf int) (whole past, said []chat.Message) {
+func historyUpTo(log []chat.Entry, leaf int) (whole past, said []chat.Message) {
 	if last := lastSystem(chat.Lineage(log, leaf)); last != nil {
-		whole.system = last.Note
+		whole.system = last.Response.System
 	}
-	for path := upToMessage(chat.Path(log, leaf)); len(path) > 0; {
-		var m chat.Message
-		m, path = r.seen(path)
-		said = append(said, m)
-	}
-	slices.Reverse(said)
-	for _, m := range said {
-		whole.groups = append(whole.groups, responses.Stored(m))
+	for m := range align.ClientMessages(chat.Path(log, leaf)) {
+		said = append(said, *m.Message)
+		whole.groups = append(whole.groups, responses.Stored(*m.Message))
 	}
 	return whole, said
-}
-
-// seen returns the message that ends path as its client saw it, with the words of the lookups that led to it. It also
-// returns the path up to the message before those.
-func (r *referred) seen(path []chat.Entry) (m chat.Message, before []chat.Entry) {
-	m = *path[len(path)-1].Message
-	for before = upToMessage(path[:len(path)-1]); len(before) > 0; before = upToMessage(before[:len(before)-1]) {
-		earlier := before[len(before)-1].Message
-		if !r.isLookup(earlier) {
-			break
-		}
-		if earlier.Role == chat.Assistant && m.Role == chat.Assistant {
-			m.Text = earlier.Text + m.Text
-			m.Reasoning = earlier.Reasoning + m.Reasoning
-		}
-	}
-	return m, before
-}
-
-// isLookup reports whether m is a call to the recall tool, or its result, neither of which the client saw.
-func (r *referred) isLookup(m *chat.Message) bool {
-	calls := len(m.Calls) > 0 && m.Calls[0].Name == recall.ToolName
-	return !r.clientRecalls && (calls || m.Tool == recall.ToolName)
-}
-
-// upToMessage returns path without the entries after its last message.
-func upToMessage(path []chat.Entry) []chat.Entry {
-	for len(path) > 0 && path[len(path)-1].Kind != chat.KindMessage {
-		path = path[:len(path)-1]
-	}
-	return path
 }

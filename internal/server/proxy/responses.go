@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/live"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
@@ -112,7 +111,6 @@ func (a *responsesAPI) readInput() error {
 	if err := a.readTools(slices.Concat(r.take("tools").Array(), input.Tools)); err != nil {
 		return err
 	}
-	earlier.clientRecalls = a.response.Tools.Has(recall.ToolName)
 	r.compacts = a.onlyCompacts || input.Compacts
 	whole, err := earlier.whole(r.take("previous_response_id").String(), input)
 	if err != nil {

@@ -18,7 +18,17 @@ type runLog struct {
 
 // Append stores, before a summary, the system prompt that the model saw as it wrote that. A later request can then
 // tell whether the summary has words that its own system prompt has lost.
+//
+// It marks each reply as a lookup, since the one for the client is stored only when the work on the request is over.
 func (l runLog) Append(ctx context.Context, entries ...chat.Entry) error {
+	entries = slices.Clone(entries)
+	for i := range entries {
+		if e := &entries[i]; e.IsReply() {
+			reply := *e.Message
+			reply.Generated = true
+			e.Message, e.Lookup = &reply, true
+		}
+	}
 	summarises := func(e chat.Entry) bool {
 		return e.Compaction != nil && e.Compaction.Journal == nil && e.Compaction.Digest == ""
 	}

@@ -32,7 +32,7 @@ type Group struct {
 
 // Stored returns a group for a message that a request only refers to. No client can send one of this form.
 func Stored(m chat.Message) Group {
-	m.Usage = nil
+	m.Usage, m.Generated = nil, false // as in any message that a client sends
 	return Group{JSON: string(wire.Encode(m)), Role: m.Role}
 }
 

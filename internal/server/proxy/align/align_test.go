@@ -33,12 +33,8 @@ func stored(messages []chat.Message) align.Branch {
 	branch := align.Branch{Conversation: "c", Outlines: []align.Outline{{}}}
 	branch.Path = chat.Append(nil, chat.Entry{Kind: chat.KindSetup, Setup: &chat.Setup{System: system}})
 	for _, m := range messages {
-		if m.Role == chat.Assistant {
-			m.Usage = &chat.Usage{}
-		}
-		entry := chat.Said(m)
-		entry.Chain = "as the client has it"
-		branch.Path = chat.Append(branch.Path, entry)
+		m.Generated = m.Role == chat.Assistant
+		branch.Path = chat.Append(branch.Path, chat.Said(m))
 		branch.Outlines = append(branch.Outlines, align.OutlineOf(m))
 	}
 	return branch

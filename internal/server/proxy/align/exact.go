@@ -68,7 +68,7 @@ func withoutReasoning(m *chat.Message) *chat.Message {
 // returned is what a stored message should read, now that the client has sent it back. That is the client's version,
 // with what only we can know of it, and with the signatures that its API has no place for.
 func (a *Alignment) returned(was *chat.Message, now chat.Message) *chat.Message {
-	now.Usage = was.Usage
+	now.Usage, now.Generated = was.Usage, was.Generated
 	now.Tool = cmp.Or(now.Tool, was.Tool)
 	if now.Role != chat.Assistant || DigestOf(now) != DigestOf(*was) || !slices.EqualFunc(was.Calls, now.Calls, sameCall) {
 		return &now

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -80,50 +79,18 @@ type stored struct {
 }
 
 // answered reports whether s is a reply that the model gave through the proxy, and not one that came with a history.
-func (s *stored) answered() bool { return s.message.Usage != nil }
+func (s *stored) answered() bool { return s.message.Generated }
 
-// messages leaves out the replies that only looked something up, with their results. The client got their words as
-// the start of the next reply. They are the only replies that have no chain.
+// messages returns the branch's messages as its client has them.
 func (b Branch) messages() []stored {
 	all := make([]stored, 0, len(b.Path))
-	var lookups []*chat.Entry
-	results := 0
-	for i := range b.Path {
-		switch e := &b.Path[i]; {
-		case e.Kind != chat.KindMessage:
-		case results > 0:
-			lookups = append(lookups, e)
-			results--
-		case e.IsReply() && e.Chain == "":
-			lookups = append(lookups, e)
-			results = len(e.Message.Calls)
-		default:
-			s := stored{Outline: b.Outlines[cmp.Or(e.RevisedBy, e.Seq)-1], seq: e.Seq, message: e.Message, lookups: lookups}
-			if lookups != nil && s.isReply() {
-				s.message = asSeen(lookups, e)
-				s.Outline = OutlineOf(*s.message)
-			}
-			all = append(all, s)
-			lookups = nil
+	for m := range ClientMessages(b.Path) {
+		s := stored{Outline: b.Outlines[cmp.Or(m.Entry.RevisedBy, m.Entry.Seq)-1], seq: m.Entry.Seq}
+		s.message, s.lookups = m.Message, m.Lookups
+		if m.Message != m.Entry.Message {
+			s.Outline = OutlineOf(*m.Message)
 		}
+		all = append(all, s)
 	}
 	return all
-}
-
-// asSeen returns a reply with the words and the reasoning of the lookups that led to it.
-func asSeen(lookups []*chat.Entry, reply *chat.Entry) *chat.Message {
-	seen := *reply.Message
-	seen.Reasoning = ""
-	var words []string
-	for _, e := range append(slices.Clip(lookups), reply) {
-		if !e.IsReply() {
-			continue
-		}
-		seen.Reasoning += e.Message.Reasoning
-		if e.Message.Text != "" {
-			words = append(words, e.Message.Text)
-		}
-	}
-	seen.Text = strings.Join(words, reply.Joint)
-	return &seen
 }
