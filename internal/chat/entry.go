@@ -81,8 +81,8 @@ type Entry struct {
 	Response *Response `json:"response,omitempty"`
 	// Origin is the entry that this one repeats, if a graft has brought it from another branch.
 	Origin int `json:"origin,omitempty"`
-	// Habits is what a proxy client is known to add to its history, from here on. Package align reads it.
-	Habits json.RawMessage `json:"habits,omitempty"`
+	// Patterns is what a proxy client is known to do to its history, from here on. Package align reads it.
+	Patterns json.RawMessage `json:"habits,omitempty"`
 	// Rewords says that a revision changes its message's words or calls, and not only its reasoning or its white space.
 	Rewords bool `json:"rewords,omitempty"`
 	// RevisedBy is the revision from which Path has taken Message, if any. It is not stored.

@@ -142,7 +142,7 @@ func (c *carrier) carry(e Entry) {
 	}
 	e.Origin = e.origin()
 	e.Target = c.place(e.Target)
-	e.Habits = nil
+	e.Patterns = nil
 	if c.adapt(&e) {
 		c.places[e.Origin] = c.add(e)
 	}

@@ -85,7 +85,7 @@ func (c *Conversation) enter(s stage) (before stage) {
 
 // sizeOf returns about how many bytes e holds. It counts all that can be large.
 func sizeOf(e *chat.Entry) int {
-	size := int(unsafe.Sizeof(*e)) + len(e.Key) + len(e.Chain) + len(e.Settings) + len(e.Note) + len(e.Habits)
+	size := int(unsafe.Sizeof(*e)) + len(e.Key) + len(e.Chain) + len(e.Settings) + len(e.Note) + len(e.Patterns)
 	size += len(e.Clips) * int(unsafe.Sizeof(chat.Clip{}))
 	for _, passage := range e.Passages {
 		size += len(passage.Text)

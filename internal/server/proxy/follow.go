@@ -12,7 +12,7 @@ import (
 // follow returns the branch that holds h, after storing what is new of it, and the last entry that an earlier request
 // knew. The branch has nothing that the client has taken back. The caller must release it.
 func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, error) {
-	end, err := p.storing.begin(ctx, h.chain(len(h.parts)-1))
+	end, err := p.storing.begin(ctx, h.chainKey(len(h.parts)-1))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -24,10 +24,10 @@ func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, erro
 		}
 		outcome := a.Outcome()
 		if outcome.TakesBack {
-			p.abandon(a.Conversation)
+			p.abandon(a.Branch.Conversation)
 		}
 		// Work that follows its newest message is making the room that this request needs.
-		waited, err := p.preparing.wait(ctx, store.Place{Conversation: a.Conversation, Seq: a.Newest()})
+		waited, err := p.preparing.wait(ctx, store.Place{Conversation: a.Branch.Conversation, Seq: a.LastShared()})
 		if err != nil {
 			return nil, 0, err
 		}
@@ -40,7 +40,7 @@ func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, erro
 func (p *Proxy) extend(
 	ctx context.Context, h *history, a *align.Alignment, outcome align.Outcome,
 ) (*live.Branch, int, error) {
-	c, err := p.hub.Open(ctx, a.Conversation)
+	c, err := p.hub.Open(ctx, a.Branch.Conversation)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -49,7 +49,7 @@ func (p *Proxy) extend(
 	h.dropsReasoning = outcome.DropsReasoning
 	branch := &live.Branch{Conversation: c, Leaf: chat.LastSeq(outcome.Kept)}
 	told := outcome.Last
-	if branch.Leaf < chat.LastSeq(a.Path) {
+	if branch.Leaf < chat.LastSeq(a.Branch.Path) {
 		told = branch.Leaf // the request that went on from there was told of its edits
 	}
 	log := c.Log()
@@ -62,8 +62,10 @@ func (p *Proxy) extend(
 	if err := branch.Graft(ctx, graft); err != nil {
 		return nil, 0, err
 	}
-	if len(log) != chat.LastSeq(a.Path) {
-		if err := branch.Graft(ctx, h.fromActive(log, outcome.Kept)); err != nil {
+	if len(log) != chat.LastSeq(a.Branch.Path) {
+		// The pages show the active branch, which is another, so that is where the user's pins and settings are.
+		active := chat.Path(log, len(log))
+		if err := branch.Graft(ctx, chat.Graft{From: active, Apart: !h.sent.SameClient(outcome.Kept, active)}); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -74,17 +76,4 @@ func (p *Proxy) extend(
 	}
 	c.Hold() // for the caller
 	return branch, told, nil
-}
-
-// fromActive returns the graft of what has been set on the branch that the pages show, where that is another.
-// Branches that share no more than one answer of the model's may be different clients'.
-func (h *history) fromActive(log, kept []chat.Entry) chat.Graft {
-	active := chat.Path(log, len(log))
-	answers := 0
-	for i := range kept {
-		if e := &kept[i]; e.IsReply() && e.Message.Generated && chat.Find(active, e.Seq) != nil {
-			answers++
-		}
-	}
-	return chat.Graft{From: active, Apart: answers <= 1 && !h.sent.Named}
 }

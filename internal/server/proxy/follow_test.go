@@ -184,7 +184,7 @@ func BenchmarkAlign(b *testing.B) {
 				for b.Loop() {
 					a := lab.Must(p.find(b.Context(), lab.Must(p.history(request))(b)))(b)
 					lab.Equal(b, "fresh messages", len(a.Outcome().Fresh), 1)
-					lab.Equal(b, "the conversation", a.Conversation, c.conversation)
+					lab.Equal(b, "the conversation", a.Branch.Conversation, c.conversation)
 				}
 			})
 		}

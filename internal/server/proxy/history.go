@@ -32,10 +32,10 @@ type history struct {
 // part says where a message stands in its request.
 type part struct {
 	message, offset int
-	// link is a hash of the request's messages up to its own. Two histories have a link in common exactly where they
-	// agree up to it.
-	link align.Digest
-	ends bool // it is the last part of its message
+	// chain is a hash of the request's messages up to its own, so two histories have the same exactly as far as they
+	// agree.
+	chain  align.Digest
+	isLast bool // of the parts of its message
 }
 
 func (p *Proxy) history(r *request) (*history, error) {
@@ -43,19 +43,19 @@ func (p *Proxy) history(r *request) (*history, error) {
 	h.sent = align.Request{System: r.setup.System, Messages: make([]align.Outline, 0, len(r.messages)), Read: h.read}
 	h.setSession(r.session)
 	h.setupDigest = sync.OnceValue(func() align.Digest { return digestOfText(h.sent.System, string(r.setup.Tools)) })
-	var link align.Digest
+	var chain align.Digest
 	for i := range r.messages {
 		message, err := p.digests.of(r, i)
 		if err != nil {
 			return nil, err
 		}
-		link = link.Then(message.Digest)
+		chain = chain.Then(message.Digest)
 		outlines := []align.Outline{message.Outline}
 		if message.parts != nil {
 			outlines = *message.parts
 		}
 		for offset := range outlines {
-			h.parts = append(h.parts, part{message: i, offset: offset, link: link, ends: offset == len(outlines)-1})
+			h.parts = append(h.parts, part{message: i, offset: offset, chain: chain, isLast: offset == len(outlines)-1})
 		}
 		h.sent.Messages = append(h.sent.Messages, outlines...)
 	}
@@ -72,6 +72,8 @@ func (h *history) setSession(s session) {
 
 func (h *history) isReply(i int) bool { return h.sent.Messages[i].Role == chat.Assistant }
 
+func (h *history) hasReply() bool { return h.firstReply < len(h.parts) }
+
 func (h *history) read(i int) chat.Message {
 	at := h.parts[i]
 	if h.parsed[at.message] == nil {
@@ -85,7 +87,7 @@ func (h *history) read(i int) chat.Message {
 func (h *history) answer(reply, seen chat.Message) chat.Entry {
 	reply.Generated = true
 	entry := chat.Said(reply)
-	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts))
+	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts)).prefix(withHistory)
 	if seen.Text != reply.Text {
 		entry.Joint = h.joint
 	}
@@ -95,7 +97,7 @@ func (h *history) answer(reply, seen chat.Message) chat.Entry {
 // graft returns what the kept part of an alignment's branch lacks: the setup if it is due, and the fresh messages.
 func (h *history) graft(a *align.Alignment, outcome align.Outcome) chat.Graft {
 	kept := outcome.Kept
-	graft := chat.Graft{From: a.Path, Copies: map[int]int{}, Apart: !a.Proven()}
+	graft := chat.Graft{From: a.Branch.Path, Copies: map[int]int{}, Apart: !a.SameClient()}
 	if h.setupDue(kept) {
 		graft.Fresh = append(graft.Fresh, h.setupEntry(len(kept) == 0))
 	}
@@ -114,7 +116,7 @@ func (h *history) graft(a *align.Alignment, outcome align.Outcome) chat.Graft {
 	}
 	toolcall.NameResults(&h.setup, kept, graft.Fresh)
 	if len(graft.Fresh) > 0 {
-		graft.Fresh[len(graft.Fresh)-1].Habits = outcome.Habits
+		graft.Fresh[len(graft.Fresh)-1].Patterns = outcome.Patterns
 	}
 	return graft
 }

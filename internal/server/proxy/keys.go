@@ -8,62 +8,64 @@ import (
 	"precis/internal/server/proxy/align"
 )
 
-// The store finds entries by their keys, whole or by how they start. Keys only propose branches, and alignment decides.
-// They are stored, so how one is computed must not change.
-//
-// A reply's key outlasts what clients do to a history. Its fields, the most lasting first, are hashes of the reply,
-// of the reply before, of the first line of what it answers, of the first message, and of the whole history.
-// So the more of its start two keys share, the more their histories have in common.
+// The keys by which the store finds proxied entries, whole or by a prefix. An entry keeps its key in the field Chain:
+// a reply has a replyKey, any other message a chainKey, and the first setup of a named session a sessionKey. Keys are
+// stored, so how one is computed must not change.
+
+// How the keys of replies and of sessions start. The rest of any key is hex digits.
 const (
 	replyMark   = "r"
 	sessionMark = "s"
-	fieldLength = 8 // hex digits; the first field has twice as many
-	// The lengths of a reply's key up to each field.
-	upToReply    = len(replyMark) + 2*fieldLength
-	upToPrevious = upToReply + fieldLength
-	upToAnswered = upToPrevious + fieldLength
-	upToOpening  = upToAnswered + fieldLength
 )
 
-func digestOfText(texts ...string) align.Digest {
-	messages := make([]chat.Message, len(texts))
-	for i, text := range texts {
-		messages[i].Text = text
-	}
-	return align.DigestOf(messages...)
-}
+// replyKey is a series of hashes, ordered from what clients change least to what they change most. So the longer the
+// prefix that two keys share, the more their histories have in common.
+type replyKey [withHistory + 1]string
 
-func field(d align.Digest) string { return hex.EncodeToString(d[:fieldLength/2]) }
+// The parts of a replyKey.
+const (
+	replyAlone        = iota // the reply, and the session
+	withPreviousReply        // the reply before it
+	withQuestion             // the first line of the message that it answers
+	withFirstMessage         // of the history
+	withHistory              // all of it
+)
 
-func firstField(d align.Digest) string { return hex.EncodeToString(d[:fieldLength]) }
+// prefix returns the key as it is stored, up to and including a part.
+func (k replyKey) prefix(last int) string { return replyMark + strings.Join(k[:last+1], "") }
 
-// key returns the key of the message at index i.
+// key returns the key of the message at index i, or "" if it has none.
 func (h *history) key(i int) string {
 	switch {
 	case h.isReply(i):
-		return h.replyKey(h.sent.Messages[i].Digest, i)
-	case h.parts[i].ends:
-		return h.chain(i)
+		return h.replyKey(h.sent.Messages[i].Digest, i).prefix(withHistory)
+	case h.parts[i].isLast:
+		return h.chainKey(i)
 	}
 	return ""
 }
 
 // replyKey returns the key of a reply at index i, which may be the end of the history.
-func (h *history) replyKey(reply align.Digest, i int) string {
+func (h *history) replyKey(reply align.Digest, i int) replyKey {
 	const firstLine = 200 // bytes
-	var previous, answered, link align.Digest
+	var previous, question, chain align.Digest
 	if i > 0 {
-		link = h.parts[i-1].link
+		chain = h.parts[i-1].chain
 	}
 	if before := h.lastBefore(i, func(role chat.Role) bool { return role == chat.Assistant }); before >= 0 {
 		previous = h.sent.Messages[before].Digest
 	}
 	if before := h.lastBefore(i, func(role chat.Role) bool { return role != chat.System }); before >= 0 {
 		line, _, _ := strings.Cut(chat.Head(strings.TrimSpace(h.read(before).Text), firstLine), "\n")
-		answered = digestOfText(line)
+		question = digestOfText(line)
 	}
-	return replyMark + firstField(h.session.own(reply)) +
-		field(previous) + field(answered) + field(h.sent.Messages[0].Digest) + field(link)
+	return replyKey{
+		replyAlone:        longHex(h.session.scoped(reply)),
+		withPreviousReply: shortHex(previous),
+		withQuestion:      shortHex(question),
+		withFirstMessage:  shortHex(h.sent.Messages[0].Digest),
+		withHistory:       shortHex(chain),
+	}
 }
 
 // lastBefore returns the index of the last message before i whose role is wanted, or -1.
@@ -75,18 +77,33 @@ func (h *history) lastBefore(i int, wanted func(chat.Role) bool) int {
 	return i
 }
 
-// chain names the exact history up to message i. Before the first reply the setup counts too, so that two agents
-// with the same opening words stay apart. The first release kept one on every message, replies too.
-func (h *history) chain(i int) string {
-	link := h.parts[i].link
+// chainKey names the exact history up to message i. Before the first reply the setup counts too, so that two agents
+// with the same opening words stay apart.
+func (h *history) chainKey(i int) string {
+	chain := h.parts[i].chain
 	if i < h.firstReply {
-		link = link.Then(h.setupDigest())
+		chain = chain.Then(h.setupDigest())
 	}
-	link = h.session.own(link)
-	return hex.EncodeToString(link[:])
+	chain = h.session.scoped(chain)
+	return hex.EncodeToString(chain[:])
 }
 
 // sessionKey names the client's session, the agent in it, and that agent's tools.
 func (h *history) sessionKey() string {
-	return h.session.agentKey() + field(digestOfText(string(h.setup.Tools)))
+	s := h.session
+	return sessionMark + longHex(digestOfText(s.id)) + shortHex(digestOfText(s.agent+s.user)) +
+		shortHex(digestOfText(string(h.setup.Tools)))
 }
+
+func digestOfText(texts ...string) align.Digest {
+	messages := make([]chat.Message, len(texts))
+	for i, text := range texts {
+		messages[i].Text = text
+	}
+	return align.DigestOf(messages...)
+}
+
+// longHex is for the start of a key, which must tell it from all others. The later parts only narrow a search.
+func longHex(d align.Digest) string { return hex.EncodeToString(d[:8]) }
+
+func shortHex(d align.Digest) string { return hex.EncodeToString(d[:4]) }

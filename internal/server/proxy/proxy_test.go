@@ -84,7 +84,7 @@ func TestOnlyTheSameHistoryWaitsForOneThatIsBeingStored(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, _ := newProxy(t)
 		slow := historyOf(t, p, "Hello", "Slow")
-		end := lab.Must(p.storing.begin(t.Context(), slow.chain(1)))(t)
+		end := lab.Must(p.storing.begin(t.Context(), slow.chainKey(1)))(t)
 		stored := make(chan string, 2)
 		for _, last := range []string{"Slow", "Other"} {
 			h := historyOf(t, p, "Hello", last)

@@ -57,12 +57,12 @@ func hashOfNames(names ...string) string {
 	if cmp.Or(names...) == "" {
 		return ""
 	}
-	return firstField(digestOfText(names...))
+	return longHex(digestOfText(names...))
 }
 
-// vaguer returns the sessions that say less than s does, the closest first. A client may begin to name its user or its
+// lessSpecific returns the sessions that say less than s does, the closest first. A client may begin to name its user or its
 // conversation in the middle of one.
-func (s session) vaguer() (all []session) {
+func (s session) lessSpecific() (all []session) {
 	if s.user != "" && s.id != "" {
 		all = append(all, session{id: s.id, agent: s.agent, parent: s.parent}, session{user: s.user})
 	}
@@ -72,8 +72,8 @@ func (s session) vaguer() (all []session) {
 	return all
 }
 
-// own returns a digest that only this session's histories have.
-func (s session) own(d align.Digest) align.Digest {
+// scoped mixes the session into a digest, so that the histories of two sessions never share a key.
+func (s session) scoped(d align.Digest) align.Digest {
 	if s.id != "" {
 		d = d.Then(digestOfText(s.id, s.agent))
 	}
@@ -81,11 +81,6 @@ func (s session) own(d align.Digest) align.Digest {
 		d = d.Then(digestOfText(s.user))
 	}
 	return d
-}
-
-// agentKey is how the keys of the conversations that an agent of the session has begun all start.
-func (s session) agentKey() string {
-	return sessionMark + firstField(digestOfText(s.id)) + field(digestOfText(s.agent+s.user))
 }
 
 // family names the work that the user started, which its sub-agents and side requests are part of. It may be empty.

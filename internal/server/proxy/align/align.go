@@ -1,129 +1,223 @@
-// Package align finds a resent history in a stored one, as a diff does, and sorts each difference.
-//
-//   - Passing text is a rider on the newest message, a note that moves, or a line that keeps changing. It is kept out
-//     of the log, and the prompt ends with it.
-//   - A known agent's stub in place of an old result changes nothing: the log has the result. For a user who has said
-//     that their client only lacks room, so does any stub, and so do old turns that are missing from the front.
-//   - Any other difference is an edit, and the model gets the request as it is. If stored replies still follow the
-//     edit, it is a revision of the branch. Otherwise the rest of the request goes on a new branch.
-//
-// When in doubt, it is an edit: a wrong guess that way costs time, and the other way it costs the truth.
-// The package does no I/O.
+// Package align diffs the history that a proxy client has sent against a stored branch, and decides what the log and
+// the prompt get of each difference. [Alignment] explains how, and tuning.go has the numbers. The package does no I/O.
 package align
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
 )
 
-// Alignment is a request beside one branch.
+// Request is the history that a client has sent.
+type Request struct {
+	System   string
+	Messages []Outline
+	Read     func(index int) chat.Message // parses one of them, which is needed for few besides the new ones
+	Named    bool                         // the client has named its conversation, and every branch is of that name
+}
+
+// Branch is a stored history.
+type Branch struct {
+	Conversation string // its id, or "" for a branch that has not begun
+	Path         []chat.Entry
+	Outlines     []Outline // of every message and revision of the log, by its index there
+	KeepsDropped bool      // the user has said that the client drops turns and results only for want of room
+}
+
+// Alignment is the diff of a request against one branch. Each difference is one of three things.
+//
+//   - Passing text is what the client adds for one request only: a reminder on the newest message, a note that moves,
+//     or a line that keeps changing. It stays out of the log, and the prompt ends with it.
+//   - An omission is what the client left out to make room. The log and the prompt keep the original. By default only
+//     a known agent's stub for an old result is one. With [Branch.KeepsDropped], so is any stub, and so are old turns
+//     that are missing near the start.
+//   - Any other difference is an edit, and the model gets the request as it is.
+//
+// When in doubt it is an edit: that mistake costs the engine's cache, while the other would show the model something
+// that its user took back.
+//
+// [Align] works in these steps.
+//
+//  1. Filter out the passing text that fits the client's known patterns (filter.go).
+//  2. Match the longest prefix of both histories that has no edit (prefix.go, stub.go).
+//  3. Diff the rest into equal messages and hunks (diff.go).
+//  4. Learn patterns from the hunks (learn.go, lines.go). If they change, repeat steps 1 to 3 once.
+//  5. If there are omissions that may be another client's messages, start again and take them for edits.
+//
+// [Choose] then picks among the alignments with several branches, and [Alignment.Outcome] says what to store.
+//
+// Throughout the package, i is an index into the stored messages and j is one into the request's.
 type Alignment struct {
-	Branch
-	walker
-	run run
+	Branch  Branch
+	request Request
+	stored  []storedMessage
 
-	rest  []int // the indexes of the request's messages after the run, but for those that pass
-	pairs []int // for each of them, the same stored message, counted from the end of the run, or -1
-	hunks []hunk
+	system   systemDiff
+	patterns patterns // as they are to be stored
+	learned  bool     // new patterns explain differences that the known ones did not
+	filter   *filter
 
-	system     string // the request's, without the lines that pass
-	systemRest string // those lines
-	sameSystem bool
-	evidence   int
-	learned    bool // the request showed a new kind of passing text
+	prefix      prefix
+	rest        []int  // the request's messages after the prefix, except those that are all passing text
+	equal       []pair // the messages that both have, in order: those of the prefix, then those of the rest
+	hunks       []hunk // the differences in the rest that an equal message follows
+	withPassing []int  // the request's messages that had passing text
+
+	inPrefix, inRest overlap // counts of the two parts of equal
+	score            int     // see sharedBytes
 }
 
-// Align lays a request beside a branch, which may be empty.
+// storedMessage is a message of a branch as its client has it.
+type storedMessage struct {
+	Outline
+	seq     int
+	message *chat.Message
+	lookups []*chat.Entry // see ClientMessage
+}
+
+// pair is the index of a stored message and of one in the request.
+type pair struct{ stored, sent int }
+
+// hunk replaces the stored messages from start up to end by those in added. The pair end is equal again.
+type hunk struct {
+	start, end pair
+	added      []int
+}
+
+// systemDiff is the request's system prompt compared with the branch's.
+type systemDiff struct {
+	lasting, passing string // its lines, by kind
+	equal            bool   // apart from the passing lines
+	similar          bool   // enough to be the same agent's
+}
+
+// Align diffs a request against a branch, which may be empty.
 func Align(request Request, branch Branch) *Alignment {
-	a := align(request, branch, false)
-	if a.Hides() && !a.provesHidden() {
-		return align(request, branch, true)
+	a := align(request, branch, true)
+	if a.HasOmissions() && !a.ownsOmissions() {
+		return align(request, branch, false)
 	}
 	return a
 }
 
-func align(request Request, branch Branch, literal bool) *Alignment {
-	a := &Alignment{Branch: branch, walker: walker{stored: branch.messages(), literal: literal}}
-	a.lacksRoom = branch.KeepsDropped
-	known := a.alignSystem(request.System, habitsOf(branch.Path))
-	a.alignMessages(request, known)
+func align(request Request, branch Branch, allowOmissions bool) *Alignment {
+	a := &Alignment{Branch: branch, request: request, stored: storedMessages(branch)}
+	known := patternsAt(branch.Path)
+	a.system = a.diffSystem(&known)
+	a.diffMessages(known, allowOmissions)
 	if learned := a.learn(); learned.encode() != known.encode() {
-		strays := a.strays()
-		a.alignMessages(request, learned)
-		a.learned = a.strays() <= strays && learned.passing() != known.passing()
+		added := a.addedInHunks()
+		a.diffMessages(learned, allowOmissions)
+		a.learned = a.addedInHunks() <= added && !learned.filtersLike(known)
 	}
-	if len(a.Passing()) > 2*MaxPassing {
-		a.alignMessages(request, habits{SystemLines: known.SystemLines})
+	if len(a.Passing()) > maxPassingInRequest {
+		a.diffMessages(patterns{SystemLines: known.SystemLines}, allowOmissions)
 	}
-	a.habits.Front = a.front()
-	a.evidence = a.weigh()
+	a.patterns.Front = a.frontBeforeGap()
+	a.score = a.sharedBytes()
 	return a
 }
 
-// passing describes the habits that take text out of messages.
-func (h habits) passing() string {
-	return habits{Notes: h.Notes, Riders: h.Riders, Lines: h.Lines}.encode()
+func storedMessages(branch Branch) []storedMessage {
+	all := make([]storedMessage, 0, len(branch.Path))
+	for m := range ClientMessages(branch.Path) {
+		outline := branch.Outlines[cmp.Or(m.Entry.RevisedBy, m.Entry.Seq)-1]
+		if m.Message != m.Entry.Message {
+			outline = OutlineOf(*m.Message)
+		}
+		all = append(all, storedMessage{Outline: outline, seq: m.Entry.Seq, message: m.Message, lookups: m.Lookups})
+	}
+	return all
 }
 
-// alignSystem compares the system prompts, and returns known with what that shows.
-func (a *Alignment) alignSystem(system string, known habits) habits {
-	a.system, a.systemRest = cutLines(system, known.SystemLines)
-	last := chat.LastSetup(a.Path)
+// diffSystem compares the system prompts, and adds to known the lines that it finds to keep changing.
+func (a *Alignment) diffSystem(known *patterns) (d systemDiff) {
+	sent := a.request.System
+	d.lasting, d.passing = cutLines(sent, known.SystemLines)
+	last := chat.LastSetup(a.Branch.Path)
 	if last == nil {
-		return known
+		return d
 	}
 	was := last.Setup.System
-	if a.system != was {
+	if d.lasting != was {
 		was, _ = cutLines(was, known.SystemLines)
-		known.SystemLines = known.changingLines(known.SystemLines, was, a.system, a.stored)
+		known.SystemLines = known.learnLines(known.SystemLines, was, d.lasting, a.stored)
 		was, _ = cutLines(was, known.SystemLines)
-		a.system, a.systemRest = cutLines(system, known.SystemLines)
+		d.lasting, d.passing = cutLines(sent, known.SystemLines)
 	}
-	a.sameSystem = a.system == was
-	first := a.Path[0].Setup
-	a.sameAgent = resembles(a.system, was) || first != nil && resembles(system, first.System)
-	return known
+	first := a.Branch.Path[0].Setup
+	d.equal = d.lasting == was
+	d.similar = similar(d.lasting, was) || first != nil && similar(sent, first.System)
+	return d
 }
 
-func (a *Alignment) alignMessages(request Request, known habits) {
-	a.sieve = newSieve(request, known)
-	a.run = a.follow()
-	a.rest = nil
-	var old, now []Digest
-	for j := a.run.j; j < len(a.Messages); j++ {
-		sifted := a.sift(j)
-		if sifted.passing != nil {
-			a.run.passing = append(a.run.passing, j)
+// diffMessages takes steps 1 to 3 with the given patterns.
+func (a *Alignment) diffMessages(known patterns, allowOmissions bool) {
+	a.patterns = known
+	a.filter = newFilter(a.request, known)
+	matcher := prefixMatcher{
+		stored:       a.stored,
+		filter:       a.filter,
+		knownStubs:   allowOmissions,
+		keepsDropped: allowOmissions && a.Branch.KeepsDropped,
+		sameAgent:    a.system.similar,
+		front:        known.Front,
+	}
+	a.prefix = matcher.longest()
+
+	a.rest, a.withPassing = nil, a.prefix.withPassing
+	for j := a.prefix.end.sent; j < len(a.request.Messages); j++ {
+		m := a.filter.at(j)
+		if m.passing != nil {
+			a.withPassing = append(a.withPassing, j)
 		}
-		if !sifted.passes {
+		if !m.allPassing {
 			a.rest = append(a.rest, j)
-			now = append(now, sifted.Digest)
 		}
 	}
-	for i := a.run.i; i < len(a.stored); i++ {
-		old = append(old, a.stored[i].Digest)
-	}
-	a.pairs, a.hunks = diff(old, now)
+
+	var equal []pair
+	equal, a.hunks = a.diffRest()
+	a.equal = slices.Concat(a.prefix.equal, equal)
+	a.inPrefix, a.inRest = overlapOf(a.stored, a.prefix.equal), overlapOf(a.stored, equal)
 }
 
-// strays counts the request's messages that stand among stored ones and are not stored.
-func (a *Alignment) strays() (count int) {
-	for _, d := range a.hunks {
-		count += d.newEnd - d.newStart
+// addedInHunks counts the request's new messages that stand among stored ones.
+func (a *Alignment) addedInHunks() (count int) {
+	for _, h := range a.hunks {
+		count += len(h.added)
 	}
 	return count
 }
 
-// System returns the request's system prompt without passing text.
-func (a *Alignment) System() string { return a.system }
+// storedAs returns the index of the stored message that equals the request's at j, if there is one.
+func (a *Alignment) storedAs(j int) (i int, found bool) {
+	at, found := slices.BinarySearchFunc(a.equal, j, func(p pair, j int) int { return p.sent - j })
+	if !found {
+		return 0, false
+	}
+	return a.equal[at].stored, true
+}
 
-// Passing returns what the client has added for this request alone.
+// lastReply returns the index of the request's last reply, or -1.
+func (a *Alignment) lastReply() int {
+	j := len(a.request.Messages) - 1
+	for j >= 0 && !a.request.Messages[j].isReply() {
+		j--
+	}
+	return j
+}
+
+// System returns the request's system prompt without passing text.
+func (a *Alignment) System() string { return a.system.lasting }
+
+// Passing returns all the passing text of the request.
 func (a *Alignment) Passing() string {
-	texts := []string{a.systemRest}
-	for _, j := range a.run.passing {
-		texts = append(texts, a.sift(j).passing...)
+	texts := []string{a.system.passing}
+	for _, j := range a.withPassing {
+		texts = append(texts, a.filter.at(j).passing...)
 	}
 	for i := range texts {
 		texts[i] = strings.TrimSpace(texts[i])
@@ -131,12 +225,29 @@ func (a *Alignment) Passing() string {
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }
 
-// Cleared returns the numbers of the stored results that the request has stubs for.
+// Cleared returns the numbers of the stored results of which the request has only a stub.
 func (a *Alignment) Cleared() (seqs []int) {
-	for _, r := range a.run.replaced {
-		if !r.partial {
-			seqs = append(seqs, a.stored[r.stored].seq)
+	for _, s := range a.prefix.stubs {
+		if !s.partial {
+			seqs = append(seqs, a.stored[s.at.stored].seq)
 		}
 	}
 	return seqs
+}
+
+// LastShared returns the number of the last stored message that the request has, or 0.
+func (a *Alignment) LastShared() int {
+	if end := a.sharedEnd().stored; end > 0 {
+		return a.stored[end-1].seq
+	}
+	return 0
+}
+
+// sharedEnd returns the indexes that follow the last message which both histories have.
+func (a *Alignment) sharedEnd() pair {
+	if len(a.equal) == len(a.prefix.equal) {
+		return a.prefix.end
+	}
+	last := a.equal[len(a.equal)-1]
+	return pair{last.stored + 1, last.sent + 1}
 }

@@ -52,7 +52,7 @@ func resent(messages []chat.Message) align.Request {
 func sketch(a *align.Alignment) string {
 	o := a.Outcome()
 	var parts []string
-	for _, e := range (chat.Revision{Wanted: o.Kept, System: system}).Entries(a.Path) {
+	for _, e := range (chat.Revision{Wanted: o.Kept, System: system}).Entries(a.Branch.Path) {
 		if e.Kind == chat.KindRevision {
 			parts = append(parts, fmt.Sprint("revises ", e.Target))
 		} else {

@@ -6,33 +6,34 @@ import (
 	"precis/internal/chat"
 )
 
-// changes gives stored messages their new content, by their numbers. Nil deletes one.
+// changes gives stored messages their new content, by the numbers of their entries. Nil deletes one.
 type changes map[int]*chat.Message
 
-// changes returns what an overlay does to the log's messages, among them the lookups that the client never saw.
-func (a *Alignment) changes(over overlay) changes {
-	asSent := map[int]*chat.Message{} // by stored index
-	for _, i := range over.deleted {
-		asSent[i] = nil
+// changes returns what edits in place do to the log, including the lookups that the client never saw. A lookup after
+// a reworded message is deleted, since it may quote the old words. The reply that it led to keeps its text.
+func (a *Alignment) changes(edits inPlaceEdits) changes {
+	edited := map[int]*chat.Message{} // by stored index
+	for _, i := range edits.deleted {
+		edited[i] = nil
 	}
-	for _, p := range over.pairs {
-		if now := a.current(p); now != nil {
-			asSent[p.stored] = now
+	for _, p := range edits.kept {
+		if now := a.revised(p); now != nil {
+			edited[p.stored] = now
 		}
 	}
 	c := changes{}
-	reworded := false // from here on, a lookup may quote words that are gone
-	for i := range over.stored {
+	reworded := false
+	for i := range edits.end.stored {
 		was := &a.stored[i]
-		now, changed := asSent[i]
-		reworded = reworded || changed && !onlyLacksReasoning(was.message, now)
+		now, isEdited := edited[i]
+		reworded = reworded || isEdited && !onlyLacksReasoning(was.message, now)
 		switch {
-		case reworded && changed:
+		case reworded && isEdited:
 			c.replace(was, now)
 		case reworded && was.lookups != nil:
 			c.replace(was, was.message)
-		case changed:
-			c.dropReasoning(append(slices.Clip(was.lookups), chat.Find(a.Path, was.seq)))
+		case isEdited:
+			c.dropReasoning(append(slices.Clip(was.lookups), chat.Find(a.Branch.Path, was.seq)))
 		}
 	}
 	return c
@@ -42,8 +43,8 @@ func onlyLacksReasoning(was, now *chat.Message) bool {
 	return now != nil && exactDigest(now) == exactDigest(withoutReasoning(was))
 }
 
-// replace changes a stored message, and deletes the lookups that led to it. The client's version has their words.
-func (c changes) replace(was *stored, now *chat.Message) {
+// replace changes a stored message, and deletes the lookups that led to it.
+func (c changes) replace(was *storedMessage, now *chat.Message) {
 	c[was.seq] = now
 	for _, lookup := range was.lookups {
 		c[lookup.Seq] = nil
@@ -52,8 +53,8 @@ func (c changes) replace(was *stored, now *chat.Message) {
 
 func (c changes) dropReasoning(entries []*chat.Entry) {
 	for _, e := range entries {
-		if bare := withoutReasoning(e.Message); bare != e.Message {
-			c[e.Seq] = bare
+		if stripped := withoutReasoning(e.Message); stripped != e.Message {
+			c[e.Seq] = stripped
 		}
 	}
 }
@@ -86,18 +87,4 @@ func (c changes) takeBack(path []chat.Entry) bool {
 		}
 	}
 	return false
-}
-
-// WithoutReasoning returns the revision of path in which the replies after the entry numbered since read as a client
-// that never returns reasoning will send them back.
-func WithoutReasoning(path []chat.Entry, since int) chat.Revision {
-	var replies []*chat.Entry
-	for i := len(path) - 1; i >= 0 && path[i].Seq > since; i-- {
-		if path[i].IsReply() {
-			replies = append(replies, &path[i])
-		}
-	}
-	c := changes{}
-	c.dropReasoning(replies)
-	return chat.Revision{Wanted: c.apply(path)}
 }

@@ -5,68 +5,70 @@ import (
 	"slices"
 )
 
-// hunk is a stretch in which two lists differ, by the indexes at which it starts and ends in each.
-type hunk struct{ oldStart, oldEnd, newStart, newEnd int }
+// diffRest diffs the messages after the prefix. What follows the last equal pair is in no hunk.
+func (a *Alignment) diffRest() (equal []pair, hunks []hunk) {
+	first := a.prefix.end.stored
+	var old, now []Digest
+	for _, m := range a.stored[first:] {
+		old = append(old, m.Digest)
+	}
+	for _, j := range a.rest {
+		now = append(now, a.filter.at(j).Digest)
+	}
+	var next pair // in old and now
+	for _, p := range commonSubsequence(old, now) {
+		end := pair{first + p.stored, a.rest[p.sent]}
+		if p != next {
+			start := pair{first + next.stored, a.rest[next.sent]}
+			hunks = append(hunks, hunk{start: start, end: end, added: a.rest[next.sent:p.sent]})
+		}
+		equal = append(equal, end)
+		next = pair{p.stored + 1, p.sent + 1}
+	}
+	return equal, hunks
+}
 
-// diff pairs the equal elements of two lists in order. It returns, for each element of now, its index in old or -1,
-// and the stretches before each pair that have none. After a difference it takes the nearest pair, which is not
-// always the best, but keeps the time in proportion to the lists. An element that old has only once goes first, or
-// every "Go on." would be taken for the first one.
-func diff(old, now []Digest) (pairs []int, hunks []hunk) {
-	anchors := anchorsIn(old)
-	pairs = slices.Repeat([]int{-1}, len(now))
-	for i, j := 0, 0; j < len(now) && i < len(old); i, j = i+1, j+1 {
-		nextI, nextJ, found := i, j, old[i] == now[j]
+// commonSubsequence pairs equal elements of two lists in order, by their indexes. After a difference it resumes at the
+// nearest pair, which is greedy but keeps the time about linear. As in a patience diff it prefers an element that is
+// unique in old, or every "Go on." would be taken for the first one.
+func commonSubsequence(old, now []Digest) (equal []pair) {
+	all := make(map[Digest][]int, len(old))
+	for i, d := range old {
+		all[d] = append(all[d], i)
+	}
+	unique := maps.Clone(all)
+	maps.DeleteFunc(unique, func(_ Digest, indexes []int) bool { return len(indexes) > 1 })
+
+	for next := (pair{}); next.stored < len(old) && next.sent < len(now); {
+		p, found := next, old[next.stored] == now[next.sent]
+		if !found && unique != nil {
+			if p, found = nearestPair(unique, now, next); !found {
+				unique = nil // none is left, so the search need not be repeated
+			}
+		}
 		if !found {
-			nextI, nextJ, found = anchors.next(now, i, j)
+			if p, found = nearestPair(all, now, next); !found {
+				break
+			}
 		}
-		if !found {
-			break
+		for p.stored > next.stored && p.sent > next.sent && old[p.stored-1] == now[p.sent-1] {
+			p = pair{p.stored - 1, p.sent - 1}
 		}
-		for nextI > i && nextJ > j && old[nextI-1] == now[nextJ-1] {
-			nextI, nextJ = nextI-1, nextJ-1
-		}
-		if nextI > i || nextJ > j {
-			hunks = append(hunks, hunk{i, nextI, j, nextJ})
-		}
-		i, j = nextI, nextJ
-		pairs[j] = i
+		equal = append(equal, p)
+		next = pair{p.stored + 1, p.sent + 1}
 	}
-	return pairs, hunks
+	return equal
 }
 
-// anchors are the places of a list's elements: of those that it has once, and of all.
-type anchors struct{ unique, all map[Digest][]int }
-
-func anchorsIn(list []Digest) *anchors {
-	a := &anchors{all: make(map[Digest][]int, len(list))}
-	for i, d := range list {
-		a.all[d] = append(a.all[d], i)
-	}
-	a.unique = maps.Clone(a.all)
-	maps.DeleteFunc(a.unique, func(_ Digest, places []int) bool { return len(places) > 1 })
-	return a
-}
-
-// next returns the pair at which the lists agree again, from i and j on.
-func (a *anchors) next(now []Digest, i, j int) (nextI, nextJ int, found bool) {
-	if a.unique != nil {
-		if nextI, nextJ, found = nearestPair(a.unique, now, i, j); found {
-			return nextI, nextJ, true
-		}
-		a.unique = nil // none is left, so that search need not be made again
-	}
-	return nearestPair(a.all, now, i, j)
-}
-
-// nearestPair returns the equal elements from i and j on that skip the fewest.
-func nearestPair(places map[Digest][]int, now []Digest, i, j int) (bestI, bestJ int, found bool) {
-	for k := j; k < len(now) && (!found || i+k < bestI+bestJ); k++ {
-		all := places[now[k]]
-		at, _ := slices.BinarySearch(all, i)
-		if at < len(all) && (!found || all[at]+k < bestI+bestJ) {
-			bestI, bestJ, found = all[at], k, true
+// nearestPair returns the equal pair, at or after from, that skips the fewest elements. The old list is given as the
+// indexes of each of its elements.
+func nearestPair(old map[Digest][]int, now []Digest, from pair) (best pair, found bool) {
+	for j := from.sent; j < len(now) && (!found || from.stored+j < best.stored+best.sent); j++ {
+		indexes := old[now[j]]
+		at, _ := slices.BinarySearch(indexes, from.stored)
+		if at < len(indexes) && (!found || indexes[at]+j < best.stored+best.sent) {
+			best, found = pair{indexes[at], j}, true
 		}
 	}
-	return bestI, bestJ, found
+	return best, found
 }

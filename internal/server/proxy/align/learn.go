@@ -1,138 +1,126 @@
 package align
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"precis/internal/chat"
 )
 
-const (
-	// maxExamined bounds the differences that are searched for a habit: the newest hunks, and each one's messages.
-	maxExamined = 8
-	// A client may keep so many messages in front of what it drops, and must keep so many after it.
-	longestFront = 12
-	shortestBack = 8
-)
+// learn returns the patterns, updated by what the hunks show. A stored message in a hunk has either changed in place,
+// which may show a reminder or a changing line, or it has gone, and may be a note that has moved.
+func (a *Alignment) learn() patterns {
+	p := a.patterns
+	for _, h := range a.hunks[max(len(a.hunks)-maxExamined, 0):] {
+		for i, j := range a.successors(h) {
+			if j < 0 || !a.learnFromChange(&p, i, j) {
+				a.learnNote(&p, i, h.end.sent)
+			}
+		}
+	}
+	p.Notes = forget(p.Notes, a.accumulates)
+	return p
+}
 
-// learn returns the habits that the differences between the branch and the request show. A message that a reply
-// still follows was not just written again, so what it has lost was passing.
-func (a *Alignment) learn() habits {
-	h := a.habits
-	for _, d := range a.hunks[max(len(a.hunks)-maxExamined, 0):] {
-		for i := max(d.oldStart, d.oldEnd-maxExamined); i < d.oldEnd; i++ {
-			was := &a.stored[a.run.i+i]
-			if was.isReply() {
+// successors yields the index of each stored message of a hunk, except replies, with that of the added message which
+// stands in its place, or -1. That has the same role and call, and if possible a part of its text.
+func (a *Alignment) successors(h hunk) iter.Seq2[int, int] {
+	added := h.added[max(len(h.added)-maxExamined, 0):]
+	return func(yield func(i, j int) bool) {
+		for i := max(h.start.stored, h.end.stored-maxExamined); i < h.end.stored; i++ {
+			was := a.stored[i].message
+			if was.Role == chat.Assistant {
 				continue
 			}
-			if place := a.successor(was, d); place < 0 || !a.learnChange(&h, a.run.i+i, a.rest[place]) {
-				a.learnNote(&h, was, d)
+			successor := -1
+			for _, j := range added {
+				if a.request.Messages[j].Role != was.Role {
+					continue
+				}
+				now := a.filter.message(j)
+				if now.CallID == was.CallID && (successor < 0 || strings.Contains(was.Text, strings.TrimSpace(now.Text))) {
+					successor = j
+				}
+			}
+			if !yield(i, successor) {
+				return
 			}
 		}
 	}
-	h.Notes = forget(h.Notes, a.lasts)
-	return h
 }
 
-// successor returns the place in rest of the message that stands where was did, or -1.
-func (a *Alignment) successor(was *stored, d hunk) int {
-	found := -1
-	for place := max(d.newStart, d.newEnd-maxExamined); place < d.newEnd; place++ {
-		if a.Messages[a.rest[place]].Role != was.Role {
-			continue
-		}
-		now := a.said(a.rest[place])
-		related := strings.Contains(was.message.Text, strings.TrimSpace(now.Text))
-		if now.CallID == was.message.CallID && (found < 0 || related) {
-			found = place
-		}
-	}
-	return found
-}
-
-// learnChange compares the stored message at index i with the request's at j, and reports whether it is one message.
-func (a *Alignment) learnChange(h *habits, i, j int) bool {
-	was, now := a.stored[i].message, a.said(j)
-	if riders := ridersOf(was.Text, now.Text); riders != nil && a.wasNewest(i) {
-		for _, r := range riders {
-			h.Riders = remember(h.Riders, r, r.same)
+// learnFromChange compares the stored message at index i with the request's at j, and reports whether they are two
+// versions of one message.
+func (a *Alignment) learnFromChange(p *patterns, i, j int) bool {
+	was, now := a.stored[i].message, a.filter.message(j)
+	isLaterOfRole := func(e pair) bool { return e.stored > i && a.stored[e.stored].Role == was.Role }
+	if gone := remindersIn(was.Text, now.Text); gone != nil && !slices.ContainsFunc(a.equal, isLaterOfRole) {
+		for _, r := range gone {
+			p.Reminders = remember(p.Reminders, r, r.same)
 		}
 		return true
 	}
-	if lasting := ridersOf(now.Text, was.Text); lasting != nil {
-		h.Riders = forget(h.Riders, func(r rider) bool { return slices.ContainsFunc(lasting, r.same) })
+	if lasting := remindersIn(now.Text, was.Text); lasting != nil { // it was filtered out, but the client still sends it
+		p.Reminders = forget(p.Reminders, func(r reminder) bool { return slices.ContainsFunc(lasting, r.same) })
 		return true
 	}
 	_, common := compareLines(now.Text, was.Text)
-	if a.mayHaveChangingLines(j) && (now.Role == chat.System || common != nil) {
-		h.Lines = h.changingLines(h.Lines, was.Text, now.Text, a.stored)
+	if a.filter.mayHaveChangingLines(j) && (now.Role == chat.System || common != nil) {
+		p.Lines = p.learnLines(p.Lines, was.Text, now.Text, a.stored)
 	}
 	return common != nil || opening(was.Text) == opening(now.Text)
 }
 
-// wasNewest reports whether the request has no later stored message of the same role as the one at index i.
-func (a *Alignment) wasNewest(i int) bool {
-	return !slices.ContainsFunc(a.pairs, func(paired int) bool {
-		return paired >= 0 && a.run.i+paired > i && a.stored[a.run.i+paired].Role == a.stored[i].Role
-	})
-}
-
-// learnNote looks further on for a message that has left the hunk d.
-func (a *Alignment) learnNote(h *habits, was *stored, d hunk) {
-	if was.Role == chat.Tool || !a.hadCompany(was) {
+// learnNote looks for the stored message at index i among the request's new ones from an index on. A message that was
+// all that stood between two replies is no note.
+func (a *Alignment) learnNote(p *patterns, i, from int) {
+	was := a.stored[i].message
+	hadNeighbour := i > 0 && !a.stored[i-1].isReply() || i+1 < len(a.stored) && !a.stored[i+1].isReply()
+	if was.Role == chat.Tool || !hadNeighbour {
 		return
 	}
-	kinds := []note{{Role: was.Role, Opens: opening(was.message.Text)}}
-	if was.Role == chat.System { // nobody speaks in that role but the program, whatever it says
-		kinds = append(kinds, note{Role: chat.System})
+	candidates := []movingNote{{Role: was.Role, Opens: opening(was.Text)}}
+	if was.Role == chat.System { // only the program speaks in that role, so the note may read differently each time
+		candidates = append(candidates, movingNote{Role: chat.System})
 	}
-	for _, kind := range kinds {
-		if kind.Most = a.countNew(kind, d.newEnd); kind.Most > 0 && kind.fits(was.message) {
-			h.Notes = remember(h.Notes, kind, func(n note) bool { return n.Role == kind.Role && n.Opens == kind.Opens })
+	for _, note := range candidates {
+		trial := newFilter(a.request, patterns{Notes: []movingNote{note}})
+		for _, j := range a.rest {
+			if _, stored := a.storedAs(j); j >= from && !stored && trial.noteAt(j) != nil {
+				note.Most++
+			}
+		}
+		if note.Most > 0 && note.matches(was) {
+			p.Notes = remember(p.Notes, note, func(n movingNote) bool { return n.Role == note.Role && n.Opens == note.Opens })
 			return
 		}
 	}
 }
 
-// hadCompany reports whether a stored message was not all that stood between two replies.
-func (a *Alignment) hadCompany(s *stored) bool {
-	i, _ := slices.BinarySearchFunc(a.stored, s.seq, func(s stored, seq int) int { return s.seq - seq })
-	return i > 0 && !a.stored[i-1].isReply() || i+1 < len(a.stored) && !a.stored[i+1].isReply()
-}
-
-// countNew returns how many messages of rest, from a place on, are not stored and would be notes of a kind.
-func (a *Alignment) countNew(kind note, from int) (count int) {
-	trial := newSieve(a.Request, habits{Notes: []note{kind}})
-	for place := from; place < len(a.rest); place++ {
-		if a.pairs[place] < 0 && trial.noteAt(a.rest[place]) >= 0 {
-			count++
-		}
-	}
-	return count
-}
-
-// lasts reports whether the request has more notes of a kind than its client adds at a time.
-func (a *Alignment) lasts(kind note) bool {
+// accumulates reports whether the request has more notes of a pattern than its client adds at a time.
+func (a *Alignment) accumulates(note movingNote) bool {
 	count := 0
-	for _, j := range a.run.passing {
-		if n := a.sift(j).note; n > 0 && a.habits.Notes[n-1] == kind {
+	for _, j := range a.withPassing {
+		if matched := a.filter.at(j).note; matched != nil && *matched == note {
 			count++
 		}
 	}
-	return count > kind.Most
+	return count > note.Most
 }
 
-// front returns how many messages the request keeps before turns that it has dropped near its start, or 0.
-// If the next request does the same, its client is making room.
-func (a *Alignment) front() int {
-	if a.run.dropped[1] > 0 {
-		return a.habits.Front
+// frontBeforeGap returns how many messages the request keeps before turns that it has dropped near its start, or 0.
+// This time that is an edit. If the next request drops turns at the same place, its client is making room.
+func (a *Alignment) frontBeforeGap() int {
+	if a.prefix.hasGap() {
+		return a.patterns.Front
 	}
-	if len(a.hunks) == 0 || a.run.i > longestFront || len(a.rest) < shortestBack {
+	front := a.prefix.end.stored
+	if len(a.hunks) == 0 || front > maxFront || len(a.rest) < minBack {
 		return 0
 	}
-	if d := a.hunks[0]; d.oldStart == 0 && d.oldEnd > 1 && d.newEnd == 0 {
-		return a.run.i
+	if h := a.hunks[0]; h.start.stored == front && h.end.stored > front+1 && len(h.added) == 0 {
+		return front
 	}
 	return 0
 }

@@ -9,14 +9,90 @@ import (
 	"precis/internal/chat"
 )
 
-const (
-	// longLine is the length in bytes from which a line is taken a sentence at a time.
-	longLine = 400
-	// maxChangedLines is how many lines may differ between two texts that are one text with a changing part.
-	maxChangedLines = 16
-)
+// lineChange records that a line has changed lately.
+type lineChange struct {
+	Opens string `json:"opens"`
+	To    uint32 `json:"to"`    // a hash of what it became
+	At    int    `json:"at"`    // the number of the newest message by then
+	Times int    `json:"times"` // in a row
+}
 
-// lines yields the parts of a text that may change on their own. Together they are the text.
+func (c lineChange) sameLine(other lineChange) bool {
+	return strings.HasPrefix(c.Opens, other.Opens) || strings.HasPrefix(other.Opens, c.Opens)
+}
+
+// learnLines compares two versions of a text on a branch, and returns known with the openings of the lines that keep
+// changing. A line does so at its
+//
+//   - first change, if only its numbers change and it has a time of day;
+//   - second change in a row, if only its numbers change;
+//   - third change in a row, if at least half of the text stays the same.
+//
+// Until then a change is an edit, and is counted in p.Changed. Changes are in a row if the branch has grown between
+// them, but not by much: a person who tries out wordings asks for the same reply again, or takes longer.
+func (p *patterns) learnLines(known []string, was, now string, branch []storedMessage) []string {
+	added, common := compareLines(now, was)
+	removed, _ := compareLines(was, now)
+	if max(len(added), len(removed)) > maxChangedLines {
+		return known
+	}
+	earlier := p.Changed
+	recent := lastSeq(branch[:max(len(branch)-maxChangeGap, 0)])
+	for _, line := range added {
+		opens, onlyNumbers := openingOfChange(line, removed, common)
+		if opens == "" {
+			continue
+		}
+		change := lineChange{Opens: opens, To: crc32.ChecksumIEEE([]byte(line)), At: lastSeq(branch), Times: 1}
+		for _, last := range earlier {
+			if change.sameLine(last) && change.To != last.To && recent <= last.At && last.At < change.At {
+				change.Times += last.Times
+				break
+			}
+		}
+		isClock := onlyNumbers && strings.Contains(normalizeNumbers(line), "#:#")
+		isCounter := onlyNumbers && change.Times >= changesOfNumbers
+		isStatus := change.Times >= changesOfWords && size(added) <= size(common)
+		if isClock || isCounter || isStatus {
+			known = remember(known, opens, func(other string) bool { return strings.HasPrefix(other, opens) })
+		} else {
+			p.Changed = remember(p.Changed, change, change.sameLine)
+		}
+	}
+	return known
+}
+
+func lastSeq(messages []storedMessage) int {
+	if len(messages) == 0 {
+		return 0
+	}
+	return messages[len(messages)-1].seq
+}
+
+// openingOfChange returns an opening that a new line shares with the one that it replaces and with none that stays, or
+// "". It also reports whether the two lines differ only in their numbers.
+func openingOfChange(line string, removed, staying []string) (opens string, onlyNumbers bool) {
+	line = normalizeNumbers(line)
+	shared := ""
+	for _, old := range removed {
+		old = normalizeNumbers(old)
+		if start := commonStart(line, old); len(start) > len(shared) {
+			shared, onlyNumbers = start, line == old
+		}
+	}
+	if len(shared) < minOpening {
+		shared = line // it replaces none
+	}
+	for _, opens := range []string{opening(shared), chat.Head(shared, longLine)} {
+		taken := slices.ContainsFunc(staying, func(other string) bool { return opensWith(other, opens) })
+		if len(opens) >= minOpening && !taken {
+			return opens, onlyNumbers
+		}
+	}
+	return "", false
+}
+
+// lines yields the lines of a text, and a long line sentence by sentence. Together they are the text.
 func lines(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(text) {
@@ -40,20 +116,17 @@ func cutLines(text string, openings []string) (left, passing string) {
 	}
 	var kept, cut strings.Builder
 	for line := range lines(text) {
-		if opensWithAny(line, openings) && !strings.Contains(line, chat.MediaMark) {
+		matches := slices.ContainsFunc(openings, func(opening string) bool { return opensWith(line, opening) })
+		if matches && !strings.Contains(line, chat.MediaMark) {
 			cut.WriteString(line)
 		} else {
 			kept.WriteString(line)
 		}
 	}
-	if cut.Len() > MaxPassing {
+	if cut.Len() > maxPassing {
 		return text, ""
 	}
 	return kept.String(), cut.String()
-}
-
-func opensWithAny(line string, openings []string) bool {
-	return slices.ContainsFunc(openings, func(opening string) bool { return opensWith(line, opening) })
 }
 
 // compareLines returns the lines of a that b lacks, and those that it has.
@@ -81,91 +154,13 @@ func size(lines []string) (bytes int) {
 	return bytes
 }
 
-// change is a line that has lately changed.
-type change struct {
-	Opens string `json:"opens"`
-	To    uint32 `json:"to"`    // a hash of what it became
-	At    int    `json:"at"`    // the number of the newest message by then
-	Times int    `json:"times"` // in a row
-}
-
-func (c change) ofSameLine(other change) bool {
-	return strings.HasPrefix(c.Opens, other.Opens) || strings.HasPrefix(other.Opens, c.Opens)
-}
-
-// follows reports whether c comes within a few steps of another change to its line. A person who tries out wordings
-// asks for the same reply again, or takes longer.
-func (c change) follows(other change, branch []stored) bool {
-	const soon = 8 // messages
-	lately := other.At >= newestSeq(branch[:max(len(branch)-soon, 0)])
-	return c.ofSameLine(other) && c.To != other.To && c.At > other.At && lately
-}
-
-func newestSeq(branch []stored) int {
-	if len(branch) == 0 {
-		return 0
-	}
-	return branch[len(branch)-1].seq
-}
-
-// changingLines compares two versions of a text on a branch, and returns known with the openings
-// of the lines that keep changing. A change is an edit, and is only noted, until it is the third in a row; the second,
-// if only numbers change; or the first, if they tell the time of day.
-func (h *habits) changingLines(known []string, was, now string, branch []stored) []string {
-	added, common := compareLines(now, was)
-	removed, _ := compareLines(was, now)
-	if max(len(added), len(removed)) > maxChangedLines {
-		return known
-	}
-	earlier := h.Changed
-	for _, line := range added {
-		opens, sameShape := openingOfChange(line, removed, common)
-		if opens == "" {
-			continue
-		}
-		this := change{Opens: opens, To: crc32.ChecksumIEEE([]byte(line)), At: newestSeq(branch), Times: 1}
-		if i := slices.IndexFunc(earlier, func(other change) bool { return this.follows(other, branch) }); i >= 0 {
-			this.Times += earlier[i].Times
-		}
-		ticks := sameShape && (this.Times > 1 || strings.Contains(shape(line), "#:#"))
-		if ticks || this.Times > 2 && size(added) <= size(common) {
-			known = remember(known, opens, func(other string) bool { return strings.HasPrefix(other, opens) })
-		} else {
-			h.Changed = remember(h.Changed, this, this.ofSameLine)
-		}
-	}
-	return known
-}
-
-// openingOfChange returns the shortest opening that a line shares with the one that it replaces and with none that
-// stays, or "". It also reports whether the two differ only in their numbers.
-func openingOfChange(line string, removed, staying []string) (opens string, sameShape bool) {
-	line = shape(line)
-	shared := ""
-	for _, old := range removed {
-		if start := commonStart(line, shape(old)); len(start) > len(shared) {
-			shared = start
-			sameShape = line == shape(old)
-		}
-	}
-	if len(shared) < shortestOpening {
-		shared = line // it replaces none
-	}
-	for _, opens := range []string{opening(shared), chat.Head(shared, longLine)} {
-		taken := slices.ContainsFunc(staying, func(other string) bool { return opensWith(other, opens) })
-		if len(opens) >= shortestOpening && !taken {
-			return opens, sameShape
-		}
-	}
-	return "", false
-}
-
-// resembles reports whether two system prompts are one agent's: but for their numbers, they are mostly the same.
-func resembles(a, b string) bool {
+// similar reports whether two system prompts are one agent's: numbers aside, at least half of each is in the other.
+func similar(a, b string) bool {
 	if a == b {
 		return true
 	}
-	own, common := compareLines(shape(a), shape(b))
-	others, _ := compareLines(shape(b), shape(a))
+	a, b = normalizeNumbers(a), normalizeNumbers(b)
+	own, common := compareLines(a, b)
+	others, _ := compareLines(b, a)
 	return size(common) >= max(size(own), size(others))
 }

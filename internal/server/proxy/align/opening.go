@@ -13,8 +13,8 @@ const (
 	closers = ">])"
 )
 
-// shape returns text with a # for each number, so that what only counts or tells the time keeps one shape.
-func shape(text string) string {
+// normalizeNumbers returns text with a # for each run of digits, so that a counter or a clock always reads the same.
+func normalizeNumbers(text string) string {
 	var out strings.Builder
 	inNumber := false
 	for _, r := range text {
@@ -29,31 +29,24 @@ func shape(text string) string {
 	return out.String()
 }
 
-// The lengths of an opening, in bytes.
-const (
-	shortestOpening = 3
-	plainOpening    = 16
-	labelOpening    = 32
-	// longestNumbers is how much shorter than its text an opening's shape may be.
-	longestNumbers = 96
-)
-
-// opening returns the shape by which a text is known again: its tag or label, or else its first words.
+// opening returns the start by which a text is recognised again: its tag or label, or else its first words. Numbers
+// are normalized.
 func opening(text string) string {
-	line, _, _ := strings.Cut(chat.Head(strings.TrimSpace(text), labelOpening+longestNumbers), "\n")
-	line = chat.Head(shape(line), labelOpening)
-	if end := strings.IndexAny(line, ">]:"); end >= shortestOpening {
+	line, _, _ := strings.Cut(chat.Head(strings.TrimSpace(text), labelOpening+maxDigits), "\n")
+	line = chat.Head(normalizeNumbers(line), labelOpening)
+	if end := strings.IndexAny(line, ">]:"); end >= minOpening {
 		return line[:end+1]
 	}
-	return strings.TrimSpace(chat.Head(line, plainOpening))
+	return strings.TrimSpace(chat.Head(line, wordsOpening))
 }
 
+// opensWith reports whether text starts with an opening, after any white space.
 func opensWith(text, opening string) bool {
 	text = strings.TrimLeftFunc(text, unicode.IsSpace)
 	if words, _, _ := strings.Cut(opening, "#"); !strings.HasPrefix(text, words) {
-		return false // as most texts show without being shaped
+		return false // the fast path, which copies nothing
 	}
-	return strings.HasPrefix(shape(chat.Head(text, len(opening)+longestNumbers)), opening)
+	return strings.HasPrefix(normalizeNumbers(chat.Head(text, len(opening)+maxDigits)), opening)
 }
 
 // commonStart returns the whole characters that a and b both start with.
@@ -68,5 +61,3 @@ func commonStart(a, b string) string {
 func startsWithAny(text, characters string) bool {
 	return text != "" && strings.IndexByte(characters, text[0]) >= 0
 }
-
-func distance(a, b int) int { return max(a-b, b-a) }
