@@ -43,7 +43,7 @@ type Conversation struct {
 	Starred     bool      `json:"starred"`
 	Temporary   bool      `json:"temporary"` // it is in no list or search, and is deleted in time
 	Tags        []string  `json:"tags"`
-	Named       bool      `json:"named"` // its title is more than its first words
+	Named       bool      `json:"named"` // it was given a title, in place of its first words
 	Freed       int       `json:"freed"` // tokens that masks and compactions took out of the view
 
 	Tier    Tier   `json:"-"`
@@ -51,7 +51,7 @@ type Conversation struct {
 	Under   int    `json:"-"` // how many of those are listed under it
 }
 
-// Tier keeps the lesser conversations of the proxy from crowding out the others. Chats and runs have none.
+// Tier marks a proxied conversation that is listed apart, to leave room for chats and runs, which have none.
 type Tier string
 
 // The tiers.
@@ -60,7 +60,7 @@ const (
 	SubAgent Tier = "sub-agent"
 )
 
-// OneShotDays is how long a one-shot request is kept, unless the user files it.
+// OneShotDays is how long a one-shot request is kept, unless the user stars, tags, renames or archives it.
 const OneShotDays = 30
 
 // Entry is one line of a conversation's log. It never changes once it is stored.
@@ -69,17 +69,19 @@ type Entry struct {
 	Parent int       `json:"parent,omitempty"` // the entry before it on its branch; 0 for the first
 	Kind   Kind      `json:"kind"`
 	At     time.Time `json:"at"`
-	Key    string    `json:"key,omitempty"`   // the sender's name for a message, so that it is stored once
+	Key    string    `json:"key,omitempty"`   // the sender's idempotency key, so that a message is stored once
 	Audit  bool      `json:"audit,omitempty"` // the turn that this message starts runs in audit mode
-	Chain  string    `json:"chain,omitempty"` // hashes of a proxy client's history, by which it is found again
-	// Joint is what that client has between the words of this reply and of those before it that only looked something up.
-	Joint string `json:"joint,omitempty"`
+
+	// Chain is the key by which the proxy finds the entry again: hashes of its client's history.
+	Chain string `json:"chain,omitempty"`
+	// Separator is what a proxy client has between the texts of this reply and of the lookups before it.
+	Separator string `json:"joint,omitempty"`
 	// Lookup marks a proxied reply whose calls the server answered itself. Its client saw neither the calls nor their
 	// results, which follow it, and got its text as the start of the next reply.
 	Lookup bool `json:"lookup,omitempty"`
 	// Response is set on a reply that a client of /v1/responses can refer to by an id.
 	Response *Response `json:"response,omitempty"`
-	// Origin is the entry that this one repeats, if a graft has brought it from another branch.
+	// Origin is the entry that this one is a copy of, if a graft has brought it from another branch.
 	Origin int `json:"origin,omitempty"`
 	// Patterns is what a proxy client is known to do to its history, from here on. Package align reads it.
 	Patterns json.RawMessage `json:"habits,omitempty"`
@@ -88,6 +90,7 @@ type Entry struct {
 	// RevisedBy is the revision from which Path has taken Message, if any. It is not stored.
 	RevisedBy int `json:"-"`
 
+	// Kind says which of these are set.
 	Message    *Message        `json:"message,omitempty"`
 	Clips      []Clip          `json:"clips,omitempty"`
 	Mask       *Mask           `json:"mask,omitempty"`
@@ -96,7 +99,7 @@ type Entry struct {
 	Target     int             `json:"target,omitempty"`
 	Setup      *Setup          `json:"setup,omitempty"`
 	Passages   []Passage       `json:"passages,omitempty"`
-	Note       string          `json:"note,omitempty"`
+	Note       string          `json:"note,omitempty"` // the user's text for a pin or a rule
 	Ends       string          `json:"ends,omitempty"` // the ID of a rule
 	Usage      *Usage          `json:"usage,omitempty"`
 	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
@@ -139,12 +142,12 @@ func (e *Entry) SetSizes(before, after int) {
 	}
 }
 
-// Check returns an error unless e can be the entry numbered seq of a log. It is for entries that come from outside.
+// Check validates an imported entry, which is to be the one numbered seq of its log.
 func (e *Entry) Check(seq int) error {
 	switch {
 	case e.Seq != seq, e.Parent < 0, e.Parent >= seq, e.Target >= seq:
 		return errors.New("it is out of order")
-	case !e.holdsItsKind():
+	case !e.fieldsMatchKind():
 		return errors.New("it does not hold what its kind says")
 	case e.Message != nil && !slices.Contains([]Role{System, User, Assistant, Tool}, e.Message.Role):
 		return errors.New("its role is unknown")
@@ -155,8 +158,8 @@ func (e *Entry) Check(seq int) error {
 	return nil
 }
 
-// holdsItsKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
-func (e *Entry) holdsItsKind() bool {
+// fieldsMatchKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
+func (e *Entry) fieldsMatchKind() bool {
 	type fields struct{ message, mask, compaction, setup, withdrawal bool }
 	has := fields{e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil, e.Withdrawal != nil}
 	switch e.Kind {

@@ -32,7 +32,7 @@ func Errorf(code, format string, args ...any) *Error {
 func (e *Error) Error() string { return e.Text }
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Explain returns err as an Error. One that no code expected is described in general words, with its own.
+// Explain returns err as an Error. Any other error becomes one with CodeInternal.
 func Explain(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known

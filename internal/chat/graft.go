@@ -6,16 +6,19 @@ import (
 	"strings"
 )
 
-// Graft adds messages to one branch, together with what another has set that concerns it. A summary, a mask or a pin
-// belongs to the messages that it covers, and not to the entry that it happens to follow, so it holds on every branch
-// that has them. Notes and settings cover none, and hold on all.
+// Graft appends new entries to a branch, and copies from another branch the entries that apply to this one too, much as
+// a cherry-pick does.
+//
+// A summary, mask, clip or pin belongs to the messages that it covers, so it is copied if this branch has them.
+// Notes, rules and settings cover none, and are always copied. A summary or a ledger that repeats words which only the
+// other branch has is not: see traces.
 type Graft struct {
 	From  []Entry // the other branch
 	Fresh []Entry
 	// Copies gives, by the number of a message that only From has, the index of the same message in Fresh.
 	Copies map[int]int
-	// Apart says that the branches are two people's, so that notes and settings stay where they were made.
-	Apart bool
+	// OtherClient says that From may be another person's, so that its notes, rules and settings are not copied.
+	OtherClient bool
 }
 
 // Entries returns what to append to the branch onto, in a log that has so many entries.
@@ -27,28 +30,28 @@ func (g Graft) Entries(onto []Entry, length int) []Entry {
 	if shared == len(g.From) {
 		return g.Fresh
 	}
-	c := newCarrier(g, onto, length)
-	c.traces = tracesIn(g.From[shared:], g.textsLeft(shared), g.textsOn(onto))
+	c := newGrafter(g, onto, length)
+	c.traces = tracesIn(g.From[shared:], g.lostTexts(shared), g.keptTexts(onto))
 	undone := Undone(g.From)
 	for i := shared; i < len(g.From); i++ {
 		switch e := &g.From[i]; {
 		case e.Kind == KindMessage:
-			c.pass(e)
+			c.skip(e)
 		case !undone[e.Seq] && c.places[e.origin()] == 0:
-			c.carry(*e)
+			c.copy(*e)
 		}
 	}
 	c.addFresh(len(g.Fresh))
 	return c.path[len(onto):]
 }
 
-// isSame reports whether two paths have one entry in one revision.
+// isSame reports whether e and other are the same entry, in the same revision.
 func (e *Entry) isSame(other *Entry) bool {
 	return e.Seq == other.Seq && e.RevisedBy == other.RevisedBy
 }
 
-// textsLeft returns what a model could read of From that the new branch may lack, given how much of it they share.
-func (g Graft) textsLeft(shared int) (left []string) {
+// lostTexts returns the texts of From that the new branch may lack, given how many entries the two share.
+func (g Graft) lostTexts(shared int) (left []string) {
 	for i := range g.From {
 		switch e := &g.From[i]; {
 		case e.Setup != nil && e.Setup.Proxied:
@@ -56,16 +59,16 @@ func (g Graft) textsLeft(shared int) (left []string) {
 		case i < shared:
 		case e.Message != nil:
 			left = append(left, e.Message.texts()...)
-		case (e.Kind == KindPin || e.Kind == KindRule) && g.Apart:
+		case (e.Kind == KindPin || e.Kind == KindRule) && g.OtherClient:
 			left = append(left, e.Note)
 		}
 	}
 	return left
 }
 
-// textsOn returns the system prompt of the new branch, and the messages that stand there before what is carried.
-// They all have the number 0, so they excuse any of that.
-func (g Graft) textsOn(onto []Entry) sayings {
+// keptTexts returns the system prompt of the new branch, and the messages that it has before the copies. They all get
+// the number 0, so that they count as a source for any copied summary.
+func (g Graft) keptTexts(onto []Entry) numberedTexts {
 	return func(yield func(int, string) bool) {
 		system := ""
 		if setup := cmp.Or(LastSetup(g.Fresh), LastSetup(onto)); setup != nil {
@@ -75,7 +78,7 @@ func (g Graft) textsOn(onto []Entry) sayings {
 		for _, index := range g.Copies {
 			earlier = append(earlier, g.Fresh[index])
 		}
-		for _, text := range sayingsOf(system, earlier, func(e *Entry) *Message { return e.Message }) {
+		for _, text := range textsOf(system, earlier, func(e *Entry) *Message { return e.Message }) {
 			if !yield(0, text) {
 				return
 			}
@@ -86,41 +89,41 @@ func (g Graft) textsOn(onto []Entry) sayings {
 // origin returns the number of the entry that e was first stored as.
 func (e *Entry) origin() int { return cmp.Or(e.Origin, e.Seq) }
 
-// carrier builds the branch that a graft makes.
-type carrier struct {
+// grafter builds the branch that a graft makes.
+type grafter struct {
 	Graft
-	path      []Entry
-	next      int         // the number of the next entry
-	added     int         // how many of Fresh are on path
-	places    map[int]int // the numbers on path, by origin or by the message that was copied
-	firstLeft int         // the first message of From that is not on path as the same entry, or 0
-	traces    traces      // of what path lacks, in From's summaries and ledgers
+	path         []Entry
+	next         int         // the number of the next entry
+	added        int         // how many of Fresh are on path
+	places       map[int]int // the number on path of each entry of From that is there, by its origin
+	firstMissing int         // the first message of From that is not on path as the same entry, or 0
+	traces       traces      // of the texts that path lacks, in From's summaries and ledgers
 }
 
-func newCarrier(g Graft, onto []Entry, length int) *carrier {
-	c := &carrier{Graft: g, path: slices.Clip(onto), next: length + 1, places: make(map[int]int, len(onto))}
+func newGrafter(g Graft, onto []Entry, length int) *grafter {
+	c := &grafter{Graft: g, path: slices.Clip(onto), next: length + 1, places: make(map[int]int, len(onto))}
 	for i := range onto {
 		c.places[onto[i].origin()] = onto[i].Seq
 	}
 	return c
 }
 
-func (c *carrier) add(e Entry) int {
+func (c *grafter) add(e Entry) int {
 	e.Seq = c.next
 	c.next++
 	c.path = append(c.path, e)
 	return e.Seq
 }
 
-func (c *carrier) addFresh(end int) {
+func (c *grafter) addFresh(end int) {
 	for ; c.added < end; c.added++ {
 		c.add(c.Fresh[c.added])
 	}
 }
 
-// pass moves on beyond one of From's own messages.
-func (c *carrier) pass(e *Entry) {
-	c.firstLeft = cmp.Or(c.firstLeft, e.Seq)
+// skip moves past a message that only From has. If Fresh has a copy of it, that is added now.
+func (c *grafter) skip(e *Entry) {
+	c.firstMissing = cmp.Or(c.firstMissing, e.Seq)
 	if index, copied := c.Copies[e.Seq]; copied && index >= c.added {
 		c.addFresh(index + 1)
 		c.places[e.Seq] = LastSeq(c.path)
@@ -128,15 +131,15 @@ func (c *carrier) pass(e *Entry) {
 }
 
 // place returns the number on path of the entry of From numbered seq, or 0.
-func (c *carrier) place(seq int) int {
+func (c *grafter) place(seq int) int {
 	if e := Find(c.From, seq); e != nil {
 		return c.places[e.origin()]
 	}
 	return 0
 }
 
-// carry adds as much of e as concerns path.
-func (c *carrier) carry(e Entry) {
+// copy adds as much of e as applies to path.
+func (c *grafter) copy(e Entry) {
 	if c.traces.inSummary(&e) || c.quotesLost(&e) {
 		return
 	}
@@ -148,9 +151,9 @@ func (c *carrier) carry(e Entry) {
 	}
 }
 
-// quotesLost reports whether e is a note from a message that a proxy client has taken back. On the page, the user sees
-// a note and can remove it; a client's user does not.
-func (c *carrier) quotesLost(e *Entry) bool {
+// quotesLost reports whether e is a note from a message that a proxy client has taken back. In a chat such a note
+// stays, since the user sees it and can remove it.
+func (c *grafter) quotesLost(e *Entry) bool {
 	if e.Target == 0 || !Proxied(c.From) {
 		return false
 	}
@@ -164,16 +167,16 @@ func (c *carrier) quotesLost(e *Entry) bool {
 	return false
 }
 
-// adapt makes e fit path, and reports whether anything is left of it.
-func (c *carrier) adapt(e *Entry) bool {
+// adapt renumbers e for path and drops its parts that do not apply. It reports whether anything is left.
+func (c *grafter) adapt(e *Entry) bool {
 	switch e.Kind {
 	case KindSettings, KindRule:
-		return !c.Apart
+		return !c.OtherClient
 	case KindSetup:
 		return !e.Setup.Proxied // a client brings its own
 	case KindPin:
 		if e.Note != "" {
-			return !c.Apart
+			return !c.OtherClient
 		}
 		return e.Target != 0
 	case KindUndo, KindRestore:
@@ -192,7 +195,7 @@ func (c *carrier) adapt(e *Entry) bool {
 	return false
 }
 
-func (c *carrier) clips(all []Clip) (kept []Clip) {
+func (c *grafter) clips(all []Clip) (kept []Clip) {
 	for _, clip := range all {
 		before, now := Find(c.From, clip.Seq), Find(c.path, c.place(clip.Seq))
 		if now == nil || now.Message == nil {
@@ -206,16 +209,16 @@ func (c *carrier) clips(all []Clip) (kept []Clip) {
 	return kept
 }
 
-func (c *carrier) mask(whole *Mask) *Mask {
+func (c *grafter) mask(whole *Mask) *Mask {
 	if whole == nil {
 		return nil
 	}
 	mask := *whole
 	mask.Masked = nil
-	answered := c.answeredBefore()
+	unanswered := c.firstUnanswered()
 	for _, masked := range whole.Masked {
 		place := c.place(masked.Seq)
-		if place == 0 || place >= answered {
+		if place == 0 || place >= unanswered {
 			mask.After = min(mask.After+masked.Tokens-masked.Left, mask.Before)
 			continue
 		}
@@ -232,8 +235,8 @@ func (c *carrier) mask(whole *Mask) *Mask {
 	return &mask
 }
 
-// answeredBefore returns the number from which the messages on path still wait for the model.
-func (c *carrier) answeredBefore() int {
+// firstUnanswered returns the number from which the messages on path have no reply after them.
+func (c *grafter) firstUnanswered() int {
 	if slices.ContainsFunc(c.Fresh[c.added:], func(e Entry) bool { return e.IsReply() }) {
 		return c.next
 	}
@@ -245,16 +248,18 @@ func (c *carrier) answeredBefore() int {
 	return 0
 }
 
-func (c *carrier) compaction(x Compaction) *Compaction {
+// compaction returns x as it applies to path, or nil if it covers messages that path lacks, or if path has a compaction
+// that covers as much.
+func (c *grafter) compaction(x Compaction) *Compaction {
 	covered := lastMessageBefore(c.From, x.Cut)
 	own := c.inForce()
 	ownCovered := 0
 	if own != nil {
 		ownCovered = lastMessageBefore(c.path, own.Compaction.Cut)
 	}
-	coversOthers := c.firstLeft != 0 && c.firstLeft < x.Cut
-	outdone := ownCovered > covered || ownCovered == covered && x.Replaces == 0
-	if coversOthers || outdone || c.hidesUnanswered(&x, covered) {
+	coversOthers := c.firstMissing != 0 && c.firstMissing < x.Cut
+	superseded := ownCovered > covered || ownCovered == covered && x.Replaces == 0
+	if coversOthers || superseded || c.hidesUnanswered(&x, covered) {
 		return nil
 	}
 	x.Replaces = 0
@@ -269,8 +274,8 @@ func (c *carrier) compaction(x Compaction) *Compaction {
 	return &x
 }
 
-// statements gives those from a tail the numbers that their messages have on path.
-func (c *carrier) statements(all []Statement) []Statement {
+// statements renumbers the statements whose messages were copied.
+func (c *grafter) statements(all []Statement) []Statement {
 	all = slices.Clone(all)
 	for i := range all {
 		all[i].Seq = cmp.Or(c.place(all[i].Seq), all[i].Seq)
@@ -279,14 +284,14 @@ func (c *carrier) statements(all []Statement) []Statement {
 }
 
 // ledger returns a ledger, or nothing if it has a fact that only From has.
-func (c *carrier) ledger(text string) string {
+func (c *grafter) ledger(text string) string {
 	if c.traces.in(text, c.next) {
 		return ""
 	}
 	return text
 }
 
-func (c *carrier) inForce() *Entry {
+func (c *grafter) inForce() *Entry {
 	undone := Undone(c.path)
 	for i := len(c.path) - 1; i >= 0; i-- {
 		if e := &c.path[i]; e.Compaction != nil && !undone[e.Seq] {
@@ -297,16 +302,16 @@ func (c *carrier) inForce() *Entry {
 }
 
 // hidesUnanswered reports whether x would take out of the view a message that the model has yet to answer.
-func (c *carrier) hidesUnanswered(x *Compaction, covered int) bool {
-	answered := c.answeredBefore()
+func (c *grafter) hidesUnanswered(x *Compaction, covered int) bool {
+	unanswered := c.firstUnanswered()
 	return slices.ContainsFunc(c.path, func(e Entry) bool {
-		waits := e.Kind == KindMessage && e.Seq >= answered && e.Seq <= covered
+		waits := e.Kind == KindMessage && e.Seq >= unanswered && e.Seq <= covered
 		return waits && e.Seq != x.Request && !slices.Contains(x.Opening, e.Seq)
 	})
 }
 
-// cutAfter returns where the tail starts on path. If its first message is still to come, a marker stands for it.
-func (c *carrier) cutAfter(covered int) int {
+// cutAfter returns where the tail starts on path. If it has no message yet, an empty entry is added as the cut.
+func (c *grafter) cutAfter(covered int) int {
 	for i := range c.path {
 		if e := &c.path[i]; e.Seq > covered && (e.Kind == KindMessage || e.Kind == KindBranch) {
 			return e.Seq

@@ -85,7 +85,7 @@ func TestAnEditKeepsWhatCoversTheMessagesBeforeIt(t *testing.T) {
 	build().graft(2, edit,
 		"branch; written cut 13 replaces 0; edited cut 13 replaces 14; pin 2; pin 0 note; settings; new")
 	build().graft(0, edit, "pin 0 note; settings; new")
-	edit.Apart = true
+	edit.OtherClient = true
 	build().graft(0, edit, "new")
 }
 

@@ -16,7 +16,7 @@ func (s *Setup) CheckSize() error {
 	return nil
 }
 
-// MoreValues reports whether a JSON text holds over so many values, at any depth. A decoder takes a hundred bytes
+// MoreValues reports whether a JSON text holds more than most values, at any depth. A decoder allocates a hundred bytes
 // for a value of two, so a limit on size alone does not bound its memory.
 func MoreValues(text string, most int) bool {
 	if strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{") <= most {

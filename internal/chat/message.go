@@ -79,7 +79,7 @@ type Call struct {
 	Extra     string `json:"extra,omitempty"` // JSON that a service needs back with it: Gemini's extra_content
 }
 
-// escape matches one in a JSON string. A run of \u escapes is taken together, since a character may need two.
+// escape matches an escape sequence in a JSON string, or a run of \u escapes, since a character may need two.
 var escape = regexp.MustCompile(`(\\u[[:xdigit:]]{4})+|\\["\\/bfnrt]`)
 
 // Unescaped returns JSON, or a part of it, with the characters that its escapes stand for. It is for finding words.
@@ -100,7 +100,7 @@ const (
 	Broken  Ending = "broken"  // by the engine or the server going away
 )
 
-// Usage is the engine's account of one request.
+// Usage is the token counts and timings of one request.
 type Usage struct {
 	Prompt   int     `json:"prompt"` // tokens in the prompt
 	Cached   int     `json:"cached"` // those of them that the engine did not read again
@@ -126,7 +126,7 @@ func (u *Usage) Add(more *Usage) {
 	u.ReplyMS += more.ReplyMS
 }
 
-// Setup is the fixed part of every prompt.
+// Setup is the fixed part of every prompt: the system prompt and the tools.
 type Setup struct {
 	System string          `json:"system,omitempty"`
 	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
@@ -161,7 +161,7 @@ func (m *Message) IsResult() bool { return m.Role == Tool || m.Tool != "" && m.T
 // IsRequest reports whether m holds the user's own words.
 func (m *Message) IsRequest() bool { return m.Role == User && !m.IsObservation() }
 
-// EndsTurn reports whether m is a reply after which the model owes nothing more.
+// EndsTurn reports whether m is a reply after which the turn is over.
 func (m *Message) EndsTurn() bool {
 	return m.Role == Assistant && len(m.Calls) == 0 && m.Ending != Broken
 }

@@ -24,7 +24,7 @@ type Model struct {
 	NoShift   bool `json:"no_shift"`       // its cache figures show that the engine does not shift its cache
 	Paid      bool `json:"paid,omitempty"` // a service runs it, and bills each request
 	Native    bool `json:"-"`              // that service speaks Anthropic's API
-	// Rollback is empty until the engine has shown it.
+	// Rollback is empty until the engine's cache figures have shown it.
 	Rollback Rollback `json:"rollback,omitempty"`
 }
 
@@ -85,7 +85,7 @@ type Template struct {
 	ShortIDs      bool `json:"short_ids"`      // call ids must be nine letters and digits
 	LiveReasoning bool `json:"live_reasoning"` // it renders reasoning after the last request
 	OldReasoning  bool `json:"old_reasoning"`  // and before it
-	// EarlySwitch says that turning thinking off changes the prompt before its end, and so voids the cache.
+	// EarlySwitch says that turning thinking off changes the prompt before its end, and so invalidates the cache.
 	EarlySwitch bool `json:"early_switch,omitempty"`
 	// Structured says that the service takes a prompt as blocks, as Claude's does. No text can then forge a turn, roles
 	// need not alternate, and the prompt is cached only as far as a block that is marked.
@@ -100,14 +100,14 @@ type Template struct {
 	Controls []string `json:"controls"`
 }
 
-// fuse breaks a control token's text without changing how it reads.
-const fuse = "\u200b"
+// zeroWidthSpace breaks up a control token without changing how it reads.
+const zeroWidthSpace = "\u200b"
 
 // maxControl is the length in bytes of the longest control token that Defuse recognises.
 const maxControl = 64
 
-// Defuse returns text with a zero-width space inside anything that the engine would parse as a control token,
-// so that a message cannot forge a turn.
+// Defuse escapes anything in text that the engine would parse as a control token, by a zero-width space inside it,
+// so that a message cannot inject a turn.
 func (t *Template) Defuse(text string) string {
 	if t.Structured {
 		return text
@@ -118,7 +118,7 @@ func (t *Template) Defuse(text string) string {
 		opens := text[i] == '<' || text[i] == '['
 		if opens && t.startsWithControl(text[i:min(len(text), i+maxControl)]) {
 			out.WriteString(text[done : i+1])
-			out.WriteString(fuse)
+			out.WriteString(zeroWidthSpace)
 			done = i + 1
 		}
 	}
@@ -133,7 +133,7 @@ func Rearm(text string) string {
 	return rearmer.Replace(text)
 }
 
-var rearmer = strings.NewReplacer("<"+fuse, "<", "["+fuse, "[", `<\u200b`, "<", `[\u200b`, "[")
+var rearmer = strings.NewReplacer("<"+zeroWidthSpace, "<", "["+zeroWidthSpace, "[", `<\u200b`, "<", `[\u200b`, "[")
 
 func (t *Template) startsWithControl(s string) bool {
 	closer := byte('>')

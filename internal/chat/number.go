@@ -1,7 +1,7 @@
 package chat
 
-// Where a number starts and ends, so that whatever excerpts a text carries each whole or not at all. In doubt a number
-// is taken to be longer: two that stay together are still true, and a piece of one is not.
+// This file finds where numbers start and end, so that an excerpt of a text never cuts one in two. In doubt a number is
+// taken to be longer: keeping two together does no harm, while a piece of one states something false.
 
 import (
 	"iter"
@@ -25,9 +25,9 @@ const (
 
 // The words that belong to a number when they stand beside it.
 var (
-	spacedJoints = wordSet("- – — / × x ± to")
-	dateJoints   = []string{" of ", " de ", ". "} // between a day and its month
-	currencies   = `USD EUR GBP JPY CNY RMB CHF CAD AUD NZD INR BRL MXN RUB KRW SEK NOK DKK PLN CZK HUF TRY ZAR SGD HKD
+	spacedSeparators = wordSet("- – — / × x ± to")
+	dateSeparators   = []string{" of ", " de ", ". "} // between a day and its month
+	currencies       = `USD EUR GBP JPY CNY RMB CHF CAD AUD NZD INR BRL MXN RUB KRW SEK NOK DKK PLN CZK HUF TRY ZAR SGD HKD
 		AED Rs Fr kr zł Kč `
 	monthNames = `January February March April May June July August September October November December
 		Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Januar Februar März Mai Juni Juli Oktober Dezember
@@ -68,7 +68,7 @@ func Numbers(text string) iter.Seq2[int, int] {
 	}
 }
 
-// yieldRun yields joined groups as one number. If they are too many for that, it parts them at their spaces.
+// yieldRun yields joined groups as one number. If they are too many for that, it splits them at their spaces.
 func yieldRun(text string, from int, run []group, yield func(int, int) bool) (more bool) {
 	if len(run) == 0 {
 		return true
@@ -116,9 +116,9 @@ func nextGroup(text string, from int) (g group, found bool) {
 	g.end = len(strings.TrimRight(text[:g.end], innerMarks))
 	g.isName = g.start < digit && !leadingWords[text[g.start:digit]]
 	if g.start == digit {
-		g.start -= lead(text[from:digit])
+		g.start -= prefixLength(text[from:digit])
 	}
-	g.end += trail(text[g.end:])
+	g.end += suffixLength(text[g.end:])
 	g.start, g.end = withBrackets(text, from, g.start, g.end)
 	return g, true
 }
@@ -138,11 +138,11 @@ func withBrackets(text string, from, start, end int) (int, int) {
 	if !opens || !strings.HasPrefix(text[end:], ")") || inGroup(last) {
 		return start, end
 	}
-	return from + len(before) - lead(before), end + len(")")
+	return from + len(before) - prefixLength(before), end + len(")")
 }
 
-// lead returns how many bytes at the end of text belong to the number that follows it.
-func lead(text string) int {
+// prefixLength returns how many bytes at the end of text belong to the number that follows it.
+func prefixLength(text string) int {
 	isMark := func(r rune) bool { return strings.ContainsRune(leadingMarks, r) }
 	rest := withoutLast(text, isMark)
 	spaced := withoutLast(rest, isSpace)
@@ -166,8 +166,8 @@ func withoutLast(text string, is func(rune) bool) string {
 	return text
 }
 
-// trail returns how many bytes at the start of text belong to the number before it.
-func trail(text string) (length int) {
+// suffixLength returns how many bytes at the start of text belong to the number before it.
+func suffixLength(text string) (length int) {
 	for length < longestNumber {
 		more := unit(text[length:])
 		if more == 0 {
@@ -190,9 +190,9 @@ func unit(text string) int {
 	if word := firstWord(rest); unitWords[word] {
 		return len(text) - len(rest) + len(word)
 	}
-	for _, joint := range dateJoints {
-		if rest, found := strings.CutPrefix(text, joint); found && months[firstWord(rest)] {
-			return len(joint) + len(firstWord(rest))
+	for _, separator := range dateSeparators {
+		if rest, found := strings.CutPrefix(text, separator); found && months[firstWord(rest)] {
+			return len(separator) + len(firstWord(rest))
 		}
 	}
 	return 0
@@ -216,7 +216,7 @@ func joins(text string, left, right group) bool {
 		return false
 	case width == len(gap):
 		return isSpace(mark) || strings.ContainsRune(joiningMarks, mark)
-	case isSpace(mark) && spacedJoints[strings.TrimFunc(gap, isSpace)]:
+	case isSpace(mark) && spacedSeparators[strings.TrimFunc(gap, isSpace)]:
 		return true
 	case gap == ", ", gap == ". ", gap == " de ": // before a year
 		return slices.ContainsFunc(strings.Fields(text[left.start:left.end]), isMonth)
@@ -238,7 +238,7 @@ func isCapital(r rune) bool { return 'A' <= r && r <= 'Z' }
 func isInvisible(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) }
 
 // numberAround returns the start and the end of the number that a cut before the byte at would split.
-// If there is none, both are at. Of data it spares only the digits that the cut is among.
+// If there is none, both are at. In a run longer than longestNumber, only the digits around the cut count.
 func numberAround(text string, at int) (start, end int) {
 	const reach = 2 * longestNumber
 	before := Tail(text[:at], reach)

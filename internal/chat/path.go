@@ -35,7 +35,7 @@ func Find(path []Entry, seq int) *Entry {
 	return nil
 }
 
-// Undone returns the numbers of the entries on path that have been taken back.
+// Undone returns the numbers of the entries on path that an undo cancels.
 func Undone(path []Entry) map[int]bool {
 	undone := map[int]bool{}
 	for i := len(path) - 1; i >= 0; i-- {
@@ -85,7 +85,7 @@ func LastMessage(path []Entry) *Entry {
 	return nil
 }
 
-// Unfinished reports whether the model still owes an answer at the end of path.
+// Unfinished reports whether the last turn of path still lacks its final reply.
 func Unfinished(path []Entry) bool {
 	last := LastMessage(path)
 	if last == nil {

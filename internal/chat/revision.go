@@ -25,11 +25,11 @@ func (e *Entry) takesBack() bool { return e.Kind == KindRevision || e.Kind == Ki
 type takenBack struct {
 	revisions  map[int]*Entry // the last one
 	withdrawn  map[int]bool
-	ledgerless map[int]bool
+	lostLedger map[int]bool
 }
 
 func takenBackOn(lineage []Entry) takenBack {
-	t := takenBack{revisions: map[int]*Entry{}, withdrawn: map[int]bool{}, ledgerless: map[int]bool{}}
+	t := takenBack{revisions: map[int]*Entry{}, withdrawn: map[int]bool{}, lostLedger: map[int]bool{}}
 	for i := range lineage {
 		switch e := &lineage[i]; {
 		case e.Kind == KindRevision && e.Message != nil:
@@ -39,14 +39,14 @@ func takenBackOn(lineage []Entry) takenBack {
 				t.withdrawn[seq] = true
 			}
 			for _, seq := range e.Withdrawal.Ledgers {
-				t.ledgerless[seq] = true
+				t.lostLedger[seq] = true
 			}
 		}
 	}
 	return t
 }
 
-// applied returns a branch with its revisions and withdrawals carried out. Doing so twice changes nothing more.
+// applied returns a branch with its revisions and withdrawals carried out. It is idempotent.
 func applied(lineage []Entry) []Entry {
 	for i := range lineage {
 		if lineage[i].takesBack() {
@@ -101,19 +101,19 @@ func (t takenBack) mask(e *Entry) *Mask {
 		return nil
 	}
 	masked := without(e.Mask.Masked, func(m Masked) bool { return t.withdrawn[m.Seq] || t.revisedSince(e, m.Seq) != nil })
-	if len(masked) == len(e.Mask.Masked) && !t.ledgerless[e.Seq] {
+	if len(masked) == len(e.Mask.Masked) && !t.lostLedger[e.Seq] {
 		return e.Mask
 	}
 	mask := *e.Mask
 	mask.Masked = masked
-	if t.ledgerless[e.Seq] {
+	if t.lostLedger[e.Seq] {
 		mask.Ledger = ""
 	}
 	return &mask
 }
 
 func (t takenBack) compaction(e *Entry) *Compaction {
-	if e.Compaction == nil || !t.ledgerless[e.Seq] {
+	if e.Compaction == nil || !t.lostLedger[e.Seq] {
 		return e.Compaction
 	}
 	c := *e.Compaction
@@ -126,7 +126,7 @@ func (t takenBack) compaction(e *Entry) *Compaction {
 func WithWithdrawn(log []Entry, leaf int) []Entry {
 	lineage := Lineage(log, leaf)
 	t := takenBackOn(lineage)
-	if len(t.revisions)+len(t.withdrawn)+len(t.ledgerless) == 0 {
+	if len(t.revisions)+len(t.withdrawn)+len(t.lostLedger) == 0 {
 		return lineage
 	}
 	maps.DeleteFunc(t.withdrawn, func(seq int, _ bool) bool {
@@ -193,7 +193,8 @@ func (l *loss) add(e *Entry, now *Message) {
 	l.texts = append(l.texts, e.Message.texts()...)
 }
 
-// withdrawFrom adds to w what path has made from the lost messages, or from lines that the system prompt has lost.
+// withdrawFrom adds to w the entries of path that derive from the lost messages, or from lost lines of the system
+// prompt.
 func (l *loss) withdrawFrom(path []Entry, system string, w *Withdrawal) {
 	if l.first != 0 {
 		later, _ := slices.BinarySearchFunc(path, l.first, func(e Entry, seq int) int { return e.Seq - seq })
@@ -217,7 +218,7 @@ func (l *loss) withdrawFrom(path []Entry, system string, w *Withdrawal) {
 func (l *loss) withdrawDerived(entries []Entry, left traces, w *Withdrawal) {
 	for i := range entries {
 		switch e := &entries[i]; {
-		case l.voids(e), left.inSummary(e):
+		case l.invalidates(e), left.inSummary(e):
 			w.Entries = append(w.Entries, e.Seq)
 		case left.inLedger(e):
 			w.Ledgers = append(w.Ledgers, e.Seq)
@@ -225,15 +226,15 @@ func (l *loss) withdrawDerived(entries []Entry, left traces, w *Withdrawal) {
 	}
 }
 
-// voids reports whether e stands for a lost message, or quotes one.
-func (l *loss) voids(e *Entry) bool {
+// invalidates reports whether e covers a lost message, or quotes one.
+func (l *loss) invalidates(e *Entry) bool {
 	switch e.Kind {
 	case KindCompaction:
 		return l.first < e.Compaction.Cut
 	case KindRecall:
-		return slices.ContainsFunc(e.Passages, func(p Passage) bool { return l.unsays(p.Seq, p.Text) })
+		return slices.ContainsFunc(e.Passages, func(p Passage) bool { return l.losesQuotation(p.Seq, p.Text) })
 	case KindPin:
-		return l.unsays(e.Target, e.Note)
+		return l.losesQuotation(e.Target, e.Note)
 	case KindRule: // the user's rewording may keep any part of the message
 		_, changed := l.changed[e.Target]
 		return changed
@@ -241,15 +242,15 @@ func (l *loss) voids(e *Entry) bool {
 	return false
 }
 
-// unsays reports whether the message numbered seq is deleted, or is changed and no longer has a quotation.
-func (l *loss) unsays(seq int, quotation string) bool {
+// losesQuotation reports whether the message numbered seq is deleted, or is changed and no longer has a quotation.
+func (l *loss) losesQuotation(seq int, quotation string) bool {
 	now, changed := l.changed[seq]
 	return changed && (now == nil || !strings.Contains(now.Text, quotation))
 }
 
 // kept returns the texts that the client still sends.
-func (l *loss) kept(path []Entry, system string) sayings {
-	return sayingsOf(system, path, func(e *Entry) *Message {
+func (l *loss) kept(path []Entry, system string) numberedTexts {
+	return textsOf(system, path, func(e *Entry) *Message {
 		if now, changed := l.changed[e.Seq]; changed {
 			return now
 		}

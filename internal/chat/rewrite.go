@@ -15,7 +15,7 @@ type Rewrite struct {
 	Omitted    int    `json:"omitted,omitempty"` // added and removed lines that Difference has no room for
 }
 
-// Effect words the rewrite in a sentence or two.
+// Effect describes the rewrite in a sentence or two.
 func (r *Rewrite) Effect() string {
 	if !r.Replaces {
 		return "This creates " + r.Path + "."

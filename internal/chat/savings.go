@@ -35,7 +35,7 @@ func SavingsOf(path []Entry) *Savings {
 	return s
 }
 
-// OnlyAdds reports whether e leaves the earlier edits of its branch as they are, so that Add can follow it.
+// OnlyAdds reports whether e leaves the earlier edits of its branch as they are, so that Savings.Add can take it.
 func (e *Entry) OnlyAdds() bool {
 	switch e.Kind {
 	case KindMessage, KindQueued, KindClip, KindMask, KindCompaction, KindSettings, KindSetup, KindRecall, KindBranch,
@@ -45,7 +45,7 @@ func (e *Entry) OnlyAdds() bool {
 	return false
 }
 
-// Add takes in the next entry of the branch. If that does more than add, use SavingsOf.
+// Add updates s for the next entry of the branch. Unless that OnlyAdds, use SavingsOf instead.
 func (s *Savings) Add(e *Entry) {
 	for _, clip := range e.Clips {
 		s.Tokens += clip.Missing - s.clipped[clip.Seq]

@@ -19,7 +19,7 @@ type Statement struct {
 	Added   bool `json:"added,omitempty"` // it is a rule that the user wrote as one
 }
 
-// Sort is what a statement is taken for.
+// Sort is the class that the model has given a statement.
 type Sort string
 
 // The sorts of statement.
@@ -36,11 +36,11 @@ type Sorting struct {
 	Read    int `json:"read"`    // the last message that there was then; a later one may take a rule back
 }
 
-// ID names a statement by its words.
+// ID returns a hash of the statement's text.
 func (s Statement) ID() string {
 	const alphabet = 36
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(s.Text)) // a hash takes everything
+	_, _ = hash.Write([]byte(s.Text)) // writing to a hash cannot fail
 	return strconv.FormatUint(hash.Sum64(), alphabet)
 }
 
@@ -78,7 +78,7 @@ func (c *Compaction) Kept() []Statement {
 }
 
 // Amended returns the statements of a compaction, which may be nil, with the user's changes to the rules, oldest first.
-// A change does not reach what the user has said after it.
+// A change applies only to statements that are older than it.
 func Amended(c *Compaction, changes []*Entry) []Statement {
 	all := slices.Clone(c.Kept())
 	for _, e := range changes {

@@ -28,7 +28,7 @@ func Tail(s string, n int) string {
 	return s[i:]
 }
 
-// Ends returns s, or its first and last n bytes with a line break between. It parts no number.
+// Ends returns s, or its first and last n bytes with a line break between. It splits no number.
 func Ends(s string, n int) string {
 	if len(s) <= 2*n {
 		return s
@@ -99,7 +99,7 @@ func WholeSentences(text string, n int) string {
 	return kept
 }
 
-// Sentences parts a line after each full stop and its space, but for those inside a number, as in "3. Mai".
+// Sentences splits a line after each full stop and its space, but for those inside a number, as in "3. Mai".
 func Sentences(line string) (all []string) {
 	start, end := 0, 0
 	for part := range strings.SplitAfterSeq(line, ". ") {

@@ -9,21 +9,24 @@ import (
 	"unicode/utf8"
 )
 
-// A summary is written on top of the whole cached prompt, and a ledger is drawn from the whole branch. So either may
-// repeat something from a message that it does not stand for. When that message is taken back, the words show it.
-
-// traces are the terms that summaries and ledgers share with lost text. Each has the number of the first message that
-// still says it, or unsaid. Only a message before a summary excuses it, since the loss of a later one is not held
-// against that summary.
+// traces finds the summaries and ledgers that leak text which was taken back.
+//
+// The model writes a summary with the whole prompt in view, and a ledger is drawn from the whole branch, so either may
+// repeat a message that it does not cover. The test is by terms: words, and n-grams of up to three. A summary leaks if
+// it shares a term with the lost text that no remaining message before it has. A later message does not count as a
+// source, since taking that one back would not have the summary tested again.
+//
+// The map has each term that is shared with lost text, with the number of the first remaining message that has it, or
+// noSource.
 type traces map[string]int
 
-const unsaid = math.MaxInt
+const noSource = math.MaxInt
 
-// sayings yields texts, oldest first, each with the number of its message. The system prompt has 0.
-type sayings = iter.Seq2[int, string]
+// numberedTexts yields texts, oldest first, each with the number of its message. The system prompt has 0.
+type numberedTexts = iter.Seq2[int, string]
 
 // tracesIn returns the traces of the lost texts in the summaries and ledgers among entries.
-func tracesIn(entries []Entry, lost []string, kept sayings) traces {
+func tracesIn(entries []Entry, lost []string, kept numberedTexts) traces {
 	if len(lost) == 0 {
 		return nil
 	}
@@ -40,23 +43,23 @@ func tracesIn(entries []Entry, lost []string, kept sayings) traces {
 	for _, text := range lost {
 		for term := range terms(text) {
 			if written[term] {
-				found[term] = unsaid
+				found[term] = noSource
 			}
 		}
 	}
-	found.excuse(kept)
+	found.findSources(kept)
 	return found
 }
 
-// excuse notes where each term is still said.
-func (t traces) excuse(kept sayings) {
+// findSources notes the first remaining text that has each term.
+func (t traces) findSources(kept numberedTexts) {
 	left := len(t)
 	for seq, text := range kept {
 		if left == 0 {
 			return
 		}
 		for term := range terms(text) {
-			if t[term] == unsaid {
+			if t[term] == noSource {
 				t[term] = seq
 				left--
 			}
@@ -68,7 +71,7 @@ func (t traces) inSummary(e *Entry) bool { return t.in(summaryOf(e), e.Seq) }
 
 func (t traces) inLedger(e *Entry) bool { return t.in(ledgerOf(e), e.Seq) }
 
-// in reports whether a text that was written as the entry numbered seq has a trace.
+// in reports whether a text that was written as the entry numbered seq leaks.
 func (t traces) in(text string, seq int) bool {
 	if len(t) == 0 {
 		return false
@@ -81,8 +84,8 @@ func (t traces) in(text string, seq int) bool {
 	return false
 }
 
-// sayingsOf yields a system prompt and the messages of a path, as current gives them. That may be nil.
-func sayingsOf(system string, path []Entry, current func(*Entry) *Message) sayings {
+// textsOf yields a system prompt and the texts of a path's messages, as current returns them. It may return nil.
+func textsOf(system string, path []Entry, current func(*Entry) *Message) numberedTexts {
 	return func(yield func(int, string) bool) {
 		if !yield(0, system) {
 			return
@@ -133,7 +136,7 @@ func (m *Message) texts() []string {
 }
 
 const (
-	// longestTerm is in words. "Ann is ill" and "plum-44-17" are told by their words together, which may each be common.
+	// longestTerm is in words. "Ann is ill" and "plum-44-17" are recognisable, though each word is common.
 	longestTerm = 3
 	// firstUnspaced is the start of Thai. From there on many scripts leave no spaces, so each letter is a word.
 	firstUnspaced = 0xe00

@@ -16,7 +16,7 @@ type Hit struct {
 func Versions(log []Entry) map[int][]int {
 	lastMessage := make([]int, len(log)+1) // up to each entry, on its branch
 	firstAfter := make([]int, len(log)+1)  // the first message that followed each message
-	rivals := map[int][]int{}              // the later ones that followed the same message, by that first
+	siblings := map[int][]int{}            // the later ones that followed the same message, by that first
 	for i := range log {
 		e := &log[i]
 		before := lastMessage[e.Parent]
@@ -26,13 +26,13 @@ func Versions(log []Entry) map[int][]int {
 		}
 		lastMessage[e.Seq] = e.Seq
 		if first := firstAfter[before]; first != 0 {
-			rivals[first] = append(rivals[first], e.Seq)
+			siblings[first] = append(siblings[first], e.Seq)
 		} else {
 			firstAfter[before] = e.Seq
 		}
 	}
 	versions := map[int][]int{}
-	for first, others := range rivals {
+	for first, others := range siblings {
 		all := append([]int{first}, others...)
 		for _, seq := range all {
 			versions[seq] = all

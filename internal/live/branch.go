@@ -37,7 +37,7 @@ func (b *Branch) Revise(ctx context.Context, revision chat.Revision) error {
 	})
 }
 
-// grow stores the entries that plan makes for the log as it stands, and plans again if another server comes first.
+// grow stores the entries that plan makes for the log as it stands, and retries if another server appends first.
 func (b *Branch) grow(ctx context.Context, plan func(log []chat.Entry) (parent int, entries []chat.Entry)) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()

@@ -5,25 +5,25 @@ import (
 	"sync"
 )
 
-// Claim is the answer to a server that wants to work on a conversation.
+// Claim is the result of trying to take a conversation's lock across servers.
 type Claim int
 
-// The answers.
+// The results.
 const (
 	Taken  Claim = iota // another server works on it
 	Mine                // this one may
-	Orphan              // this one may, and the last one died at work
+	Orphan              // this one may, and the last one crashed during a turn
 )
 
-// Control is the right to decide what a conversation does next. One goroutine of a server has it at a time, and may
-// keep it across writes, since no other conversation waits for it. Between servers, the claim does the same.
+// Control is the lock for deciding what a conversation does next. It may be held across writes, since no other
+// conversation waits for it. Its mutex excludes other goroutines, and its claim excludes other servers.
 type Control struct {
 	c     *Conversation
 	mu    sync.Mutex
 	claim Claim // Taken unless this server has it; it outlasts Unlock
 }
 
-// Control waits for the control of c. The caller must Unlock it.
+// Control locks c's Control. The caller must Unlock it.
 func (c *Conversation) Control() *Control {
 	c.control.mu.Lock()
 	return &c.control
@@ -45,18 +45,18 @@ func (k *Control) Claim() Claim {
 	return k.claim
 }
 
-// Finish gives up any claim, and says that its work is done. The farewell is published just before: by then no
-// server finds the conversation busy, and no other can yet have begun new work that the farewell would seem to end.
-func (k *Control) Finish(farewell ...Event) {
+// Finish gives up any claim, and says that its work is done. It publishes lastEvents just before unlocking: by then no
+// server finds the conversation busy, and no other can have begun new work that those events would seem to end.
+func (k *Control) Finish(lastEvents ...Event) {
 	if k.claim != Taken {
 		k.c.hub.peers.done(k.c.ID)
 	}
-	k.Abandon(farewell...)
+	k.Abandon(lastEvents...)
 }
 
 // Abandon is Finish for work that is not done, which another server then takes over.
-func (k *Control) Abandon(farewell ...Event) {
-	for _, e := range farewell {
+func (k *Control) Abandon(lastEvents ...Event) {
+	for _, e := range lastEvents {
 		k.c.Publish(e)
 	}
 	if k.claim != Taken {

@@ -29,7 +29,7 @@ type Conversation struct {
 
 	mu        sync.Mutex
 	stage     stage
-	early     []news // what other servers told while it was loading
+	early     []peerMessage // what other servers sent while it was loading
 	log       []chat.Entry
 	size      int // about the bytes that the log holds
 	listeners map[chan *Event]bool
@@ -122,7 +122,7 @@ func (c *Conversation) write(ctx context.Context, entries []chat.Entry) error {
 		return err
 	}
 	c.add(entries)
-	c.hub.peers.tell(news{ID: c.ID, Seq: len(c.Log())})
+	c.hub.peers.broadcast(peerMessage{ID: c.ID, Seq: len(c.Log())})
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (c *Conversation) catchUp(ctx context.Context) error {
 	return err
 }
 
-// add puts stored entries in memory, and tells the listeners. Those that are there already are passed over, so a
+// add puts stored entries in memory, and tells the listeners. Those that are there already are skipped, so a
 // write and a catch-up may overlap.
 func (c *Conversation) add(entries []chat.Entry) {
 	c.mu.Lock()

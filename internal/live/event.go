@@ -16,7 +16,7 @@ const (
 	Compacting State = "compacting"
 )
 
-// Event is news of a conversation. Exactly one field is set. Its JSON goes to other servers, which may be older.
+// Event is a change to a conversation. Exactly one field is set. Its JSON goes to other servers, which may be older.
 type Event struct {
 	Entry    *chat.Entry  `json:",omitempty"` // already on disk
 	Delta    *Delta       `json:",omitempty"`

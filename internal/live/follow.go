@@ -7,7 +7,7 @@ import (
 	"precis/internal/chat"
 )
 
-// retryPause is the wait before a second try at reading an announced entry, in which a pool replaces a dead connection.
+// retryPause is the wait before one retry of reading an announced entry. The pool replaces a dead connection meanwhile.
 const retryPause = 100 * time.Millisecond
 
 // Order is what a client asks of a turn that is running.
@@ -17,8 +17,8 @@ type Order struct {
 	Allow         bool
 }
 
-// news is what one server tells the others of a conversation. An entry is only announced, and read from the store.
-type news struct {
+// peerMessage is what one server sends the others about a conversation. Of a new entry it has only the number.
+type peerMessage struct {
 	ID    string
 	Seq   int         `json:",omitempty"`
 	Event *Event      `json:",omitempty"`
@@ -26,37 +26,37 @@ type news struct {
 	Order *Order      `json:",omitempty"`
 }
 
-func newsOf(id string, e *Event) news {
+func messageFor(id string, e *Event) peerMessage {
 	if e.Error == nil {
-		return news{ID: id, Event: e}
+		return peerMessage{ID: id, Event: e}
 	}
 	known := chat.Explain(e.Error)
-	return news{ID: id, Error: &chat.Error{Code: known.Code, Text: known.Text}}
+	return peerMessage{ID: id, Error: &chat.Error{Code: known.Code, Text: known.Text}}
 }
 
 // Forward passes an order to the server that works on a conversation, if that is another.
-func (h *Hub) Forward(id string, order Order) { h.peers.tell(news{ID: id, Order: &order}) }
+func (h *Hub) Forward(id string, order Order) { h.peers.broadcast(peerMessage{ID: id, Order: &order}) }
 
-// Orphans lists the conversations whose server died at work.
+// Orphans lists the conversations whose server crashed during a turn.
 func (h *Hub) Orphans(ctx context.Context) ([]string, error) { return h.peers.orphans(ctx) }
 
-// Follow keeps the conversations in memory in step with any other servers. It passes their orders to obey, and calls
-// look whenever it is time to look for what they have left or changed without a word.
+// Follow keeps the conversations in memory in step with any other servers. It passes their orders to handleOrder,
+// and calls poll regularly, to look for what they do not announce, such as work that a crash has left.
 // It returns when ctx ends, or with an error when the database is lost.
-func (h *Hub) Follow(ctx context.Context, obey func(id string, order Order), look func()) error {
-	hear := func(n news) {
+func (h *Hub) Follow(ctx context.Context, handleOrder func(id string, order Order), poll func()) error {
+	receive := func(n peerMessage) {
 		if n.Order != nil {
-			obey(n.ID, *n.Order)
+			handleOrder(n.ID, *n.Order)
 		} else {
-			h.hear(ctx, n)
+			h.receive(ctx, n)
 		}
 	}
-	return h.peers.run(ctx, hear, look)
+	return h.peers.run(ctx, receive, poll)
 }
 
-// hear takes one piece of news. All conversations' news comes in one line, so it waits for no load and no write.
-func (h *Hub) hear(ctx context.Context, n news) {
-	c := h.hold(n.ID) // so that an idle one is weighed again afterwards, and a deleted one is forgotten
+// receive applies one message. One goroutine does so for all conversations, so it must not wait for a load or a write.
+func (h *Hub) receive(ctx context.Context, n peerMessage) {
+	c := h.hold(n.ID) // so that an idle one is measured again afterwards, and a deleted one is forgotten
 	defer c.Release()
 	if c.admit(n) {
 		c.apply(ctx, n)
@@ -64,7 +64,7 @@ func (h *Hub) hear(ctx context.Context, n news) {
 }
 
 // admit reports whether n is to be applied now. During a load, it keeps n for the end of that.
-func (c *Conversation) admit(n news) bool {
+func (c *Conversation) admit(n peerMessage) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch c.stage {
@@ -77,7 +77,7 @@ func (c *Conversation) admit(n news) bool {
 	return true
 }
 
-func (c *Conversation) apply(ctx context.Context, n news) {
+func (c *Conversation) apply(ctx context.Context, n peerMessage) {
 	if n.Seq > len(c.Log()) && c.catchUp(ctx) != nil {
 		time.Sleep(retryPause)
 		_ = c.catchUp(ctx) // else the next entry, or the next use, reads it

@@ -18,7 +18,8 @@ const (
 	emptyBytes = 1 << 10
 )
 
-// Hub hands out the one Conversation for each id. It is safe for concurrent use.
+// Hub holds the one Conversation for each id, with reference counts. Idle ones stay in an LRU cache.
+// It is safe for concurrent use.
 type Hub struct {
 	store  *store.Store
 	peers  Peers
@@ -26,13 +27,13 @@ type Hub struct {
 	budget int // bytes, for the idle
 
 	mu       sync.Mutex // every conversation shares it, so it is never held across I/O
-	open     map[string]*place
-	idle     list.List // of *place, the least recently used first
+	open     map[string]*hubEntry
+	idle     list.List // of *hubEntry, the least recently used first
 	idleSize int
 }
 
-// place is the hub's record of a conversation in memory.
-type place struct {
+// hubEntry is the hub's record of a conversation in memory.
+type hubEntry struct {
 	*Conversation
 	holders int
 	idle    *list.Element // set while nobody holds it
@@ -42,7 +43,7 @@ type place struct {
 // NewHub returns a hub for the conversations of a store. It calls forget when one that has been deleted, by any
 // server, is no longer in use here, so that others can drop what they had derived from it.
 func NewHub(database *store.Store, peers Peers, forget func(id string)) *Hub {
-	return &Hub{store: database, peers: peers, forget: forget, budget: idleBytes, open: map[string]*place{}}
+	return &Hub{store: database, peers: peers, forget: forget, budget: idleBytes, open: map[string]*hubEntry{}}
 }
 
 // Open returns the conversation called id, or a new one if id is empty. The caller must Release it.
@@ -63,9 +64,9 @@ func (h *Hub) Open(ctx context.Context, id string) (*Conversation, error) {
 }
 
 // Hide takes conversations out of use, as the store's Hide does. It does not read their logs, which may be damaged.
-// The caller must call tell, which tells their listeners that they are deleted. Each log leaves memory with its last
+// The caller must call notify, which tells their listeners that they are deleted. Each log leaves memory with its last
 // holder.
-func (h *Hub) Hide(ctx context.Context, ids ...string) (tell func(), err error) {
+func (h *Hub) Hide(ctx context.Context, ids ...string) (notify func(), err error) {
 	if err := h.store.Hide(ctx, ids...); err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func (h *Hub) hold(id string) *Conversation {
 	defer h.mu.Unlock()
 	p := h.open[id]
 	if p == nil {
-		p = &place{Conversation: newConversation(id, h)}
+		p = &hubEntry{Conversation: newConversation(id, h)}
 		h.open[id] = p
 	}
 	h.leaveIdle(p)
@@ -132,13 +133,13 @@ func (h *Hub) release(id string) (gone bool) {
 // outgrown the budget would be read again at every step.
 func (h *Hub) trim() {
 	for h.idleSize > h.budget && h.idle.Len() > 1 {
-		oldest := h.idle.Front().Value.(*place)
+		oldest := h.idle.Front().Value.(*hubEntry)
 		h.leaveIdle(oldest)
 		delete(h.open, oldest.ID)
 	}
 }
 
-func (h *Hub) leaveIdle(p *place) {
+func (h *Hub) leaveIdle(p *hubEntry) {
 	if p.idle != nil {
 		h.idle.Remove(p.idle)
 		h.idleSize -= p.weight

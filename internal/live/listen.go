@@ -11,15 +11,15 @@ func (c *Conversation) Publish(e Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e.State == c.state {
-		return // it is no news
+		return // nothing has changed
 	}
 	c.publish(&e)
-	c.hub.peers.tell(newsOf(c.ID, &e))
+	c.hub.peers.broadcast(messageFor(c.ID, &e))
 }
 
 // publish tells this server's listeners. The caller holds mu.
 func (c *Conversation) publish(e *Event) {
-	c.note(e)
+	c.record(e)
 	for listener := range c.listeners {
 		select {
 		case listener <- e:
@@ -30,8 +30,8 @@ func (c *Conversation) publish(e *Event) {
 	}
 }
 
-// note keeps what a listener who comes later must be told.
-func (c *Conversation) note(e *Event) {
+// record keeps the state that a later listener gets in its snapshot.
+func (c *Conversation) record(e *Event) {
 	switch {
 	case e.Delta != nil:
 		c.text.WriteString(e.Delta.Text)

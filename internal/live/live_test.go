@@ -26,7 +26,7 @@ func newTestHub(t *testing.T) *testHub {
 	h := &testHub{t: t, dir: t.TempDir()}
 	database := lab.Must(store.Open(t.Context(), h.dir))(t)
 	t.Cleanup(func() { lab.OK(t, database.Close()) })
-	h.Hub = NewHub(database, alone{}, func(id string) { h.forgotten = append(h.forgotten, id) })
+	h.Hub = NewHub(database, noPeers{}, func(id string) { h.forgotten = append(h.forgotten, id) })
 	return h
 }
 
@@ -105,7 +105,7 @@ func TestADamagedConversationCanBeDeleted(t *testing.T) {
 		lab.Must(file.Exec(`UPDATE entries SET body = $1`, body))(t)
 		lab.OK(t, file.Close())
 
-		restarted := NewHub(h.store, alone{}, func(string) {})
+		restarted := NewHub(h.store, noPeers{}, func(string) {})
 		_, err := restarted.Open(t.Context(), id)
 		lab.Fails(t, err, "damaged")
 		lab.Must(restarted.Hide(t.Context(), id))(t)()
@@ -141,7 +141,7 @@ func TestABranchGoesOnFromItsOwnLeaf(t *testing.T) {
 
 // slowPeers holds up the load of a conversation, in which another server is at work.
 type slowPeers struct {
-	alone
+	noPeers
 	loading, proceed chan struct{}
 }
 
@@ -168,8 +168,8 @@ func TestALoadHoldsUpNoOtherConversationAndMissesNoNews(t *testing.T) {
 	lab.OK(t, c.Append(t.Context(), said("meanwhile")))
 	c.Release()
 	lab.OK(t, h.store.Append(t.Context(), slow, chat.Extend(nil, said("from another server"))))
-	h.hear(t.Context(), news{ID: slow, Seq: 1})
-	h.hear(t.Context(), news{ID: slow, Event: &Event{State: Idle}})
+	h.receive(t.Context(), peerMessage{ID: slow, Seq: 1})
+	h.receive(t.Context(), peerMessage{ID: slow, Event: &Event{State: Idle}})
 
 	close(peers.proceed)
 	now := (<-opened).Snapshot()
@@ -179,7 +179,7 @@ func TestALoadHoldsUpNoOtherConversationAndMissesNoNews(t *testing.T) {
 
 // recordingPeers notes what the other servers would see.
 type recordingPeers struct {
-	alone
+	noPeers
 	seen []string
 }
 
@@ -187,9 +187,9 @@ func (p *recordingPeers) claim(string) Claim {
 	p.seen = append(p.seen, "claim")
 	return Mine
 }
-func (p *recordingPeers) done(string)   { p.seen = append(p.seen, "done") }
-func (p *recordingPeers) unlock(string) { p.seen = append(p.seen, "unlock") }
-func (p *recordingPeers) tell(n news)   { p.seen = append(p.seen, n.Event.Notice) }
+func (p *recordingPeers) done(string)        { p.seen = append(p.seen, "done") }
+func (p *recordingPeers) unlock(string)      { p.seen = append(p.seen, "unlock") }
+func (p *recordingPeers) tell(n peerMessage) { p.seen = append(p.seen, n.Event.Notice) }
 
 func TestAClaimIsTakenOnceAndEndsInOrder(t *testing.T) {
 	h := newTestHub(t)

@@ -56,8 +56,8 @@ func (c *Conversation) read(ctx context.Context) error {
 	return nil
 }
 
-// finishLoading returns the news that came during the load. Once there is none, the conversation is loaded.
-func (c *Conversation) finishLoading() []news {
+// finishLoading returns the messages that came during the load. Once there is none, the conversation is loaded.
+func (c *Conversation) finishLoading() []peerMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	early := c.early

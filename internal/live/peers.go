@@ -10,21 +10,21 @@ import (
 	"precis/internal/store"
 )
 
-// Peers are the other servers that use the same database. It is all that differs between a server that is alone and
+// Peers are the other servers that use the same database. It is all that differs between a single server and
 // one among replicas: nothing else asks which it is.
 type Peers interface {
 	// Close leaves the others. Hub.Follow must have returned.
 	Close()
 
-	// run passes the others' news to hear, and calls look now and then, until ctx ends or the database is lost.
-	run(ctx context.Context, hear func(news), look func()) error
-	// tell sends news to the others, in order. It does not wait.
-	tell(news)
+	// run passes the others' messages to receive, and calls poll now and then, until ctx ends or the database is lost.
+	run(ctx context.Context, receive func(peerMessage), poll func()) error
+	// broadcast sends a message to the others, in order. It does not wait.
+	broadcast(peerMessage)
 	// missed returns the entries that others have appended after the one numbered after.
 	missed(ctx context.Context, id string, after int) ([]chat.Entry, error)
 	// busy reports whether another server has work under way in a conversation.
 	busy(ctx context.Context, id string) (bool, error)
-	// orphans lists the conversations whose server died at work.
+	// orphans lists the conversations whose server crashed during a turn.
 	orphans(ctx context.Context) ([]string, error)
 
 	// claim makes this server the one that works on a conversation, unless another is.
@@ -39,20 +39,20 @@ type Peers interface {
 type Join func(context.Context) (Peers, error)
 
 // Alone is the Join of a server that has its database to itself.
-func Alone(context.Context) (Peers, error) { return alone{}, nil }
+func Alone(context.Context) (Peers, error) { return noPeers{}, nil }
 
-type alone struct{}
+type noPeers struct{}
 
-func (alone) Close()                                                    {}
-func (alone) tell(news)                                                 {}
-func (alone) missed(context.Context, string, int) ([]chat.Entry, error) { return nil, nil }
-func (alone) busy(context.Context, string) (bool, error)                { return false, nil }
-func (alone) orphans(context.Context) ([]string, error)                 { return nil, nil }
-func (alone) claim(string) Claim                                        { return Mine }
-func (alone) done(string)                                               {}
-func (alone) unlock(string)                                             {}
+func (noPeers) Close()                                                    {}
+func (noPeers) broadcast(peerMessage)                                     {}
+func (noPeers) missed(context.Context, string, int) ([]chat.Entry, error) { return nil, nil }
+func (noPeers) busy(context.Context, string) (bool, error)                { return false, nil }
+func (noPeers) orphans(context.Context) ([]string, error)                 { return nil, nil }
+func (noPeers) claim(string) Claim                                        { return Mine }
+func (noPeers) done(string)                                               {}
+func (noPeers) unlock(string)                                             {}
 
-func (alone) run(ctx context.Context, _ func(news), _ func()) error {
+func (noPeers) run(ctx context.Context, _ func(peerMessage), _ func()) error {
 	<-ctx.Done()
 	return nil
 }
@@ -68,8 +68,8 @@ func Among(database *store.Store) Join {
 	}
 }
 
-// lookPeriod is how often a replica looks for what no news announces, such as the death of another.
-const lookPeriod = time.Second
+// pollPeriod is how often a replica looks for what no message announces, such as the crash of another.
+const pollPeriod = time.Second
 
 // replicas ignores the errors of its session where it can do nothing about them: run reports a lost one.
 type replicas struct {
@@ -79,16 +79,16 @@ type replicas struct {
 
 func (r *replicas) Close() { r.session.Close() }
 
-func (r *replicas) run(ctx context.Context, hear func(news), look func()) error {
+func (r *replicas) run(ctx context.Context, receive func(peerMessage), poll func()) error {
 	ctx, cancel := context.WithCancel(ctx)
-	var looking sync.WaitGroup
-	defer looking.Wait()
+	var polling sync.WaitGroup
+	defer polling.Wait()
 	defer cancel()
-	looking.Go(func() { every(ctx, lookPeriod, look) })
+	polling.Go(func() { every(ctx, pollPeriod, poll) })
 	return r.session.Run(ctx, func(message string) {
-		var n news
+		var n peerMessage
 		if json.Unmarshal([]byte(message), &n) == nil {
-			hear(n)
+			receive(n)
 		}
 	})
 }
@@ -106,7 +106,7 @@ func every(ctx context.Context, period time.Duration, do func()) {
 	}
 }
 
-func (r *replicas) tell(n news) {
+func (r *replicas) broadcast(n peerMessage) {
 	message, _ := json.Marshal(n) // plain data
 	r.session.Tell(string(message))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A large conversation is imported, and deleted, over many transactions. Meanwhile its count of messages is negative,
-// and says which is happening. No query that shows a conversation, or adds to one, finds such a one.
+// and says which is happening. Every query that shows a conversation, or adds to one, must test whole.
 const (
 	importing = `-1`
 	deleting  = `-2`

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// importLife is how long the part that an interrupted import stored is kept, for it to be run again.
-const importLife = 24 * time.Hour
+// abandonedImportAge is how long the part that an interrupted import stored is kept, for it to be run again.
+const abandonedImportAge = 24 * time.Hour
 
 // markDeleting hides conversations, blanks the words in their rows, and frees their origins for a new import.
 const markDeleting = `UPDATE conversations
@@ -33,7 +33,7 @@ func (s *Store) Purge(ctx context.Context, ids ...string) error {
 			return s.afterFailure(ctx, err)
 		}
 	}
-	// This flush spares each try during a backup the work of the next step.
+	// During a backup this flush fails, which saves each retry the cost of erase.
 	if err := s.dialect.flush(ctx); err != nil {
 		return err
 	}
@@ -46,8 +46,8 @@ func (s *Store) Purge(ctx context.Context, ids ...string) error {
 	return s.execEach(ctx, `DELETE FROM conversations WHERE id = $1 AND messages = `+deleting, ids)
 }
 
-// afterFailure returns err. If there is one, it gives the disk the write-ahead log's room, which is often enough for
-// the next try.
+// afterFailure returns err. If there is one, it truncates the write-ahead log, which on a full disk often frees enough
+// for a retry.
 func (s *Store) afterFailure(ctx context.Context, err error) error {
 	if err != nil {
 		_ = s.dialect.flush(ctx) // the first failure is the one to tell
@@ -130,6 +130,6 @@ func (s *Store) Sweep(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	abandoned := time.Now().Add(-importLife).UnixMilli()
+	abandoned := time.Now().Add(-abandonedImportAge).UnixMilli()
 	return s.exec(ctx, markDeleting+` WHERE messages = `+importing+` AND updated < $1`, abandoned)
 }

@@ -12,9 +12,9 @@ type dialect interface {
 	shared() bool
 	// begin starts a transaction that writes.
 	begin(ctx context.Context) (*sql.Tx, error)
-	// takeTurns runs one transaction of a long job, and keeps such jobs from starving other writers.
-	takeTurns(write func() error) error
-	// explain words the failure of a write for the user, or returns ErrBehind.
+	// throttle runs one transaction of a long job, and keeps such jobs from starving other writers.
+	throttle(write func() error) error
+	// explain turns the failure of a write into an error for the user, or into ErrBehind.
 	explain(err error) error
 
 	// indexStatement adds the words $2 of the entry whose row is $1 to the search index. If the row is there
@@ -26,12 +26,12 @@ type dialect interface {
 	matchStatement() string
 	// matchAll returns the value of $1 that finds entries with all of the words.
 	matchAll(words []string) string
-	// matchStart is matchAll with the last word as the start of one. It may return "" if that finds no more.
-	matchStart(ctx context.Context, words []string) (string, error)
+	// matchPrefix is matchAll with the last word as a prefix. It may return "" if that finds no more.
+	matchPrefix(ctx context.Context, words []string) (string, error)
 
 	// erase removes the last traces of conversations whose entries have been deleted from s.
 	erase(ctx context.Context, s *Store, ids []string) error
-	// flush removes the copies that are kept of what has been overwritten, as far as a client can.
+	// flush empties the write-ahead log, which holds copies of what was overwritten, if a client can.
 	flush(ctx context.Context) error
 	backup(ctx context.Context, dir string) error
 	check(ctx context.Context) error

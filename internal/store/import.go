@@ -19,8 +19,8 @@ const (
 	rowBytes   = 256 // what a row costs, beside its text
 )
 
-// maxClashes is how often an import may find its id, and then its origin, taken.
-const maxClashes = 2
+// maxConflicts is how often an import may find its id, and then its origin, taken.
+const maxConflicts = 2
 
 // Import stores a whole conversation and returns its id, unless it is there already: one of that origin, or one of that
 // id which starts with the same log. An empty id gets a new one, as does a copy that went on elsewhere. A temporary
@@ -35,7 +35,7 @@ func (s *Store) Import(
 		return "", false, errors.New("a conversation without entries cannot be imported")
 	}
 	if c.ID != "" && origin != "" { // without an origin, a copy would be stored anew each time
-		if c.ID, err = s.unlessParted(ctx, c.ID, log); err != nil {
+		if c.ID, err = s.idUnlessDiverged(ctx, c.ID, log); err != nil {
 			return "", false, err
 		}
 	}
@@ -52,8 +52,8 @@ func (s *Store) Import(
 	return job.about.ID, job.fresh, nil
 }
 
-// unlessParted returns id, or "" if the log that is stored under it has gone another way than this one.
-func (s *Store) unlessParted(ctx context.Context, id string, log []chat.Entry) (string, error) {
+// idUnlessDiverged returns id, or "" if the log that is stored under it has diverged from this one.
+func (s *Store) idUnlessDiverged(ctx context.Context, id string, log []chat.Entry) (string, error) {
 	stored, err := s.Log(ctx, id, 0)
 	if err != nil {
 		return "", err
@@ -107,11 +107,11 @@ type importJob struct {
 	origin string
 	log    []chat.Entry
 
-	stored  int   // entries in the database, when last seen
-	batch   []row // those that follow them
-	clashes int   // times that the conversation could not be made
-	done    bool
-	fresh   bool // it was this job that finished the conversation
+	stored    int   // entries in the database, when last seen
+	batch     []row // those that follow them
+	conflicts int   // times that the conversation could not be made
+	done      bool
+	fresh     bool // it was this job that finished the conversation
 }
 
 // step stores the batch. It trusts nothing from earlier transactions, since another import may have run between.
@@ -188,20 +188,20 @@ func (j *importJob) create(ctx context.Context, tx *sql.Tx, now int64) (bool, er
 	}
 	// Its id is taken, by a shorter version that it goes beside; or its origin, by an import that has just begun.
 	c.ID = newID()
-	j.clashes++
-	if j.clashes > maxClashes {
+	j.conflicts++
+	if j.conflicts > maxConflicts {
 		return false, chat.Errorf(chat.CodeBusy, "Another import of this conversation is unfinished. Run that again.")
 	}
 	return false, nil
 }
 
-// finish brings the conversation into view.
+// finish makes the conversation visible.
 func (j *importJob) finish(ctx context.Context, tx *sql.Tx) error {
 	if _, err := tx.ExecContext(ctx, `UPDATE conversations SET messages = 0 WHERE id = $1`, j.about.ID); err != nil {
 		return err
 	}
 	j.done = true
 	j.fresh = true
-	_, err := tally(ctx, tx, j.about.ID, j.log)
+	_, err := updateTotals(ctx, tx, j.about.ID, j.log, savedIn(j.log))
 	return err
 }

@@ -53,7 +53,7 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 		return err
 	}
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		temporary, err := tallyWith(ctx, tx, id, entries, saved)
+		temporary, err := updateTotals(ctx, tx, id, entries, saved)
 		if err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ type totals struct {
 }
 
 func (t *totals) add(e *chat.Entry) {
-	if e.Kind != chat.KindMessage || e.Origin != 0 { // a repeat was counted on its first branch
+	if e.Kind != chat.KindMessage || e.Origin != 0 { // a copy was counted on its first branch
 		return
 	}
 	t.messages++
@@ -106,13 +106,10 @@ func (t *totals) add(e *chat.Entry) {
 	}
 }
 
-// tally is tallyWith for a conversation's whole log.
-func tally(ctx context.Context, tx *sql.Tx, id string, log []chat.Entry) (temporary bool, err error) {
-	return tallyWith(ctx, tx, id, log, savedIn(log))
-}
-
-// tallyWith brings what lists show of a conversation up to date.
-func tallyWith(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry, by saved) (temporary bool, err error) {
+// updateTotals adds entries to the counts, title and tier that lists show of a conversation.
+func updateTotals(
+	ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry, by saved,
+) (temporary bool, err error) {
 	var t totals
 	for i := range entries {
 		t.add(&entries[i])
@@ -160,17 +157,17 @@ type Place struct {
 	Seq          int
 }
 
-// Chained returns the places of the newest entries, at most so many, whose chains start as given. A chain is
+// Chained returns the places of the newest entries, at most so many, whose chains have a prefix. A chain is
 // lower-case letters and digits, and ends in hex digits.
-func (s *Store) Chained(ctx context.Context, start string, most int) ([]Place, error) {
+func (s *Store) Chained(ctx context.Context, prefix string, most int) ([]Place, error) {
 	const afterEveryDigit = "g"
 	scan := func(rows *sql.Rows) (p Place, err error) {
 		err = rows.Scan(&p.Conversation, &p.Seq)
 		return p, err
 	}
-	// The inner query reads only the index. Without the sum, PostgreSQL may walk the whole table in order instead.
+	// The inner query reads only the index. Without "+ 0", PostgreSQL may walk the whole table in order instead.
 	return query(ctx, s.reader, scan, `SELECT conversation, seq FROM entries
 		WHERE id IN (SELECT id FROM entries WHERE chain >= $1 AND chain < $2 ORDER BY id + 0 DESC LIMIT $3)
 		AND EXISTS (SELECT 1 FROM conversations WHERE conversations.id = conversation AND `+whole+`)
-		ORDER BY id DESC`, start, start+afterEveryDigit, most)
+		ORDER BY id DESC`, prefix, prefix+afterEveryDigit, most)
 }

@@ -15,16 +15,16 @@ import (
 	"precis/internal/chat"
 )
 
-// Peers is one server's place among those that share a PostgreSQL database: it holds the locks of the conversations
-// that it works on, and exchanges news. It is safe for concurrent use.
+// Peers connects a server to the others that share a PostgreSQL database. It holds advisory locks on the conversations
+// that the server works on, and exchanges messages by LISTEN and NOTIFY. It is safe for concurrent use.
 //
 // The locks live in one session, so PostgreSQL frees them all when the server dies. If that session or the one that
 // listens is lost, the server can no longer be sure of anything: Run returns, and it must join anew.
 type Peers struct {
-	name     string // by which it knows its own news
+	name     string // marks its own messages, which it ignores
 	listener *pgx.Conn
 
-	session sync.Mutex // one statement at a time, and news in the order it was told
+	session sync.Mutex // one statement at a time, and messages in order
 	conn    *pgx.Conn
 
 	mu     sync.Mutex
@@ -34,13 +34,13 @@ type Peers struct {
 }
 
 const (
-	nameLength    = 10          // characters; 50 random bits
-	pieceBytes    = 7000        // of a message in one notification, which PostgreSQL limits to 8,000
-	pingPeriod    = time.Second // how soon an idle server finds that it has lost its locks
-	statementWait = time.Minute // after which the session counts as lost
+	nameLength       = 10          // characters; 50 random bits
+	pieceBytes       = 7000        // of a message in one notification, which PostgreSQL limits to 8,000
+	pingPeriod       = time.Second // how soon an idle server finds that it has lost its locks
+	statementTimeout = time.Minute // after which the session counts as lost
 )
 
-// sessionSettings: news and the list of turns need not outlive PostgreSQL, and a machine that vanishes must lose its
+// sessionSettings: messages and the table turns need not survive a crash, and a machine that vanishes must lose its
 // locks within about ten seconds.
 const sessionSettings = `SET synchronous_commit = off;
 	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
@@ -76,12 +76,12 @@ func (p *Peers) Close() {
 	})
 }
 
-// use sends the news that is waiting, and then runs statements on the session. It is never cancelled,
+// use sends the messages that are waiting, and then runs statements on the session. It is never cancelled,
 // since that would end the session.
 func (p *Peers) use(statements func(context.Context) error) error {
 	p.session.Lock()
 	defer p.session.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), statementWait)
+	ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
 	defer cancel()
 	var err error
 	if pieces := p.emptyOutbox(); pieces != nil {
@@ -117,7 +117,7 @@ func parsePiece(payload string) (_ piece, ok bool) {
 	return piece{from: fields[0], last: fields[2] == "true", text: fields[3]}, true
 }
 
-// Tell sends a message to every other server, after those told before. It does not wait.
+// Tell queues a message for every other server, in order. It does not wait.
 func (p *Peers) Tell(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -133,7 +133,7 @@ func (p *Peers) Tell(message string) {
 	}
 }
 
-// Run sends what is told, and calls hear with the other servers' messages, until ctx ends or a session is lost.
+// Run sends the queued messages, and calls hear with the other servers' messages, until ctx ends or a session is lost.
 func (p *Peers) Run(ctx context.Context, hear func(message string)) error {
 	running, stop := context.WithCancelCause(ctx)
 	var sending sync.WaitGroup
@@ -179,33 +179,33 @@ func (p *Peers) listen(ctx context.Context, hear func(string)) error {
 	}
 }
 
-// lockOf returns the number of a conversation's advisory lock. It is positive, so that Orphans can put it together
+// lockKey returns the number of a conversation's advisory lock. It is positive, so that Orphans can put it together
 // from the two halves that PostgreSQL lists.
-func lockOf(id string) int64 {
+func lockKey(id string) int64 {
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(id)) // a hash takes everything
+	_, _ = h.Write([]byte(id)) // writing to a hash cannot fail
 	return int64(h.Sum64() >> 1)
 }
 
-// Claim takes a conversation's lock unless another server holds it. An orphan is one whose last holder died at work.
+// Claim takes a conversation's lock unless another server holds it. An orphan is one whose last holder crashed.
 func (p *Peers) Claim(id string) (mine, orphan bool, err error) {
 	err = p.use(func(ctx context.Context) error {
-		err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, lockOf(id)).Scan(&mine)
+		err := p.conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, lockKey(id)).Scan(&mine)
 		if err != nil || !mine {
 			return err
 		}
-		added, err := p.conn.Exec(ctx, `INSERT INTO turns VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, lockOf(id))
-		orphan = added.RowsAffected() == 0 // its last holder never struck it off
+		added, err := p.conn.Exec(ctx, `INSERT INTO turns VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, lockKey(id))
+		orphan = added.RowsAffected() == 0 // its last holder left the row behind
 		return err
 	})
 	return mine && err == nil, orphan, err
 }
 
-// Done strikes a claimed conversation off the list of turns. Its lock is still held.
+// Done deletes a claimed conversation from the table turns. Its lock is still held.
 func (p *Peers) Done(id string) error { return p.exec(`DELETE FROM turns WHERE conversation = $1`, id) }
 
-// Unlock gives up a conversation's lock, after all that was told has been sent. Without Done, it leaves an orphan.
-func (p *Peers) Unlock(id string) error { return p.exec(`SELECT pg_advisory_unlock($1)`, lockOf(id)) }
+// Unlock gives up a conversation's lock, after sending the queued messages. Without Done, it leaves an orphan.
+func (p *Peers) Unlock(id string) error { return p.exec(`SELECT pg_advisory_unlock($1)`, lockKey(id)) }
 
 func (p *Peers) exec(statement string, argument any) error {
 	return p.use(func(ctx context.Context) error {

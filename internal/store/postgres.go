@@ -18,8 +18,8 @@ import (
 // postgresConnections is how many a server holds for reading and writing. Its peers take two more.
 const postgresConnections = 12
 
-// connectWait bounds a connection's set-up, unless the URL does.
-const connectWait = 10 * time.Second
+// connectTimeout bounds a connection's set-up, unless the URL does.
+const connectTimeout = 10 * time.Second
 
 // ErrBehind says that another server appended to the log first. Nothing was stored.
 var ErrBehind = errors.New("the log has grown")
@@ -33,7 +33,7 @@ func OpenPostgres(ctx context.Context, url string) (*Store, error) {
 	if err != nil { // its text may hold the password
 		return nil, errors.New("--database cannot be read; give a URL such as postgres://user:password@host/name")
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectWait)
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
@@ -52,11 +52,11 @@ func upgradePostgres(ctx context.Context, tx *sql.Tx) error {
 	lock := fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d, 0);
 		CREATE TABLE IF NOT EXISTS formats (version INTEGER NOT NULL)`, applicationID)
 	if _, err := tx.ExecContext(ctx, lock); err != nil {
-		return unprepared(err)
+		return cannotMigrate(err)
 	}
 	var version int
 	if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM formats`).Scan(&version); err != nil {
-		return unprepared(err)
+		return cannotMigrate(err)
 	}
 	if version > Version() {
 		return chat.Errorf(chat.CodeStorage, "the database has format %d, and this Précis knows formats up to %d; "+
@@ -64,16 +64,16 @@ func upgradePostgres(ctx context.Context, tx *sql.Tx) error {
 	}
 	for ; version < Version(); version++ {
 		if err := migrate(ctx, tx, postgresScripts, version+1); err != nil {
-			return unprepared(err)
+			return cannotMigrate(err)
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO formats VALUES ($1)`, version+1); err != nil {
-			return unprepared(err)
+			return cannotMigrate(err)
 		}
 	}
 	return nil
 }
 
-func unprepared(err error) error {
+func cannotMigrate(err error) error {
 	return chat.Errorf(chat.CodeStorage,
 		"the database cannot be prepared (%v); it was left as it is: give Précis an empty one of its own", err)
 }
@@ -84,8 +84,8 @@ func (d postgres) close() error { return d.db.Close() }
 
 func (d postgres) begin(ctx context.Context) (*sql.Tx, error) { return d.db.BeginTx(ctx, nil) }
 
-// takeTurns has nothing to do, since a writer locks only its own conversation.
-func (postgres) takeTurns(write func() error) error { return write() }
+// throttle has nothing to do, since a writer locks only its own conversation.
+func (postgres) throttle(write func() error) error { return write() }
 
 func (postgres) explain(err error) error {
 	const uniqueViolation = "23505"
@@ -96,7 +96,7 @@ func (postgres) explain(err error) error {
 	return notSaved(err, "Check that PostgreSQL is up and has room, then try again.")
 }
 
-// erase strikes the conversations off the list of turns. PostgreSQL frees their space when it next vacuums.
+// erase deletes the conversations from the table turns. PostgreSQL frees their space when it next vacuums.
 func (postgres) erase(ctx context.Context, s *Store, ids []string) error {
 	return s.execEach(ctx, `DELETE FROM turns WHERE conversation = $1`, ids)
 }

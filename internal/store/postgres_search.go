@@ -39,6 +39,6 @@ func (postgres) matchStatement() string {
 
 func (postgres) matchAll(words []string) string { return "'" + strings.Join(words, "' & '") + "'" }
 
-func (d postgres) matchStart(_ context.Context, words []string) (string, error) {
+func (d postgres) matchPrefix(_ context.Context, words []string) (string, error) {
 	return d.matchAll(words) + ":*", nil
 }

@@ -14,9 +14,9 @@ import (
 var ErrReading = errors.New("a backup or another program is reading the database")
 
 const (
-	// readerPatience is how long flush waits for readers. All of a server's own are done well within it.
-	readerPatience = 3 * time.Second
-	readerPoll     = 20 * time.Millisecond
+	// readerTimeout is how long flush waits for readers. All of a server's own are done well within it.
+	readerTimeout = 3 * time.Second
+	readerPoll    = 20 * time.Millisecond
 
 	pagesPerRead  = 2048 // some milliseconds' worth, so that a scrub is no long read itself
 	pagesPerWrite = 128
@@ -26,7 +26,7 @@ const (
 
 // flush empties the write-ahead log, which holds pages as they were. Writers go on while it waits for readers.
 func (d *sqlite) flush(ctx context.Context) error {
-	deadline := time.Now().Add(readerPatience)
+	deadline := time.Now().Add(readerTimeout)
 	for {
 		// A passive checkpoint takes no write lock. It copies all of the log unless a reader needs the old pages.
 		done, err := checkpoint(ctx, d.upkeep, "passive")
@@ -45,7 +45,7 @@ func (d *sqlite) flush(ctx context.Context) error {
 	}
 }
 
-// truncateLog holds our writers up for as long as one turn of a long job, in which short reads of the log end.
+// truncateLog blocks our writers for at most longJobTurn, which is long enough for short reads of the log to end.
 func (d *sqlite) truncateLog(ctx context.Context) (done bool, err error) {
 	writer, err := d.writer.Conn(ctx)
 	if err != nil {

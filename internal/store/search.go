@@ -12,26 +12,26 @@ import (
 
 // The limits of a query.
 const (
-	maxQuery      = 1024 // bytes
-	maxWords      = 16
-	shortestStart = 3 // bytes of a word that is taken as the start of one; fewer would match nearly everything
+	maxQuery  = 1024 // bytes
+	maxWords  = 16
+	minPrefix = 3 // bytes of a word that is searched as a prefix; fewer would match nearly everything
 )
 
 // leadingLabels is how many conversations that were found by title or tag come before the messages. The others come
-// last, so that a much used tag buries nothing.
+// last, so that a much used tag does not push the messages off the page.
 const leadingLabels = 10
 
-// sought is a query, taken apart.
-type sought struct {
-	text      string
-	words     []string // folded
-	openEnded bool     // the last of them may be the start of a word
-	phrases   []string // in scripts without spaces; the index knows only their pairs of characters
-	match     string   // the dialect's query for the words, or "" if no message has them
+// searchQuery is a parsed query.
+type searchQuery struct {
+	text         string
+	words        []string // folded
+	lastIsPrefix bool     // the last of them is searched as a prefix
+	phrases      []string // in scripts without spaces; the index knows only their pairs of characters
+	match        string   // the dialect's query for the words, or "" if no message has them
 }
 
 // Search returns the conversations whose title and tags hold every word of text, and the messages that do, the most
-// recently stored first, whatever their case and accents. If no message does, the last word may be the start of one.
+// recently stored first, whatever their case and accents. If no message does, the last word is taken as a prefix.
 // Nothing in text is syntax.
 func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
 	q := parseQuery(chat.Head(text, maxQuery))
@@ -55,21 +55,21 @@ func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]c
 	return page.hits, nil
 }
 
-func parseQuery(text string) sought {
+func parseQuery(text string) searchQuery {
 	folded := words.Sought(text)
 	const pair = 2 // characters
 	isIndexed := func(phrase string) bool { return utf8.RuneCountInString(phrase) <= pair }
-	return sought{
+	return searchQuery{
 		text:    text,
 		words:   folded[:min(len(folded), maxWords)],
 		phrases: slices.DeleteFunc(words.Phrases(text), isIndexed),
 	}
 }
 
-// chooseMatch takes the query for whole words if that finds a message, and else the one with an open end.
-func (s *Store) chooseMatch(ctx context.Context, q *sought) (err error) {
+// chooseMatch takes the query for whole words if that finds a message, and else the prefix query.
+func (s *Store) chooseMatch(ctx context.Context, q *searchQuery) (err error) {
 	q.match = s.dialect.matchAll(q.words)
-	if len(q.words[len(q.words)-1]) < shortestStart {
+	if len(q.words[len(q.words)-1]) < minPrefix {
 		return nil
 	}
 	isThere := func(*sql.Rows) (bool, error) { return true, nil }
@@ -77,8 +77,8 @@ func (s *Store) chooseMatch(ctx context.Context, q *sought) (err error) {
 	if err != nil || found {
 		return err
 	}
-	q.openEnded = true
-	q.match, err = s.dialect.matchStart(ctx, q.words)
+	q.lastIsPrefix = true
+	q.match, err = s.dialect.matchPrefix(ctx, q.words)
 	return err
 }
 

@@ -23,8 +23,8 @@ const (
 	longestWord     = 200    // bytes
 )
 
-// entryWords are the distinct folded words of an entry, with spaces between them. SQLite deletes a row by being told
-// them again, so a change to what they are needs a new format.
+// entryWords are the distinct folded words of an entry, with spaces between them. Deleting a row of SQLite's
+// contentless index takes the same words again, so a change to them needs a new format.
 type entryWords struct {
 	basic   string // the whole words of its text, which every format has indexed
 	further string // those of its calls and files, the parts of its names, and pairs with a long vowel

@@ -30,12 +30,12 @@ func relabel(ctx context.Context, tx *sql.Tx, id string) error {
 }
 
 // labelled returns, as hits, the conversations whose labels match, the most recently changed first.
-func (s *Store) labelled(ctx context.Context, q sought, limit int) ([]chat.Hit, error) {
+func (s *Store) labelled(ctx context.Context, q searchQuery, limit int) ([]chat.Hit, error) {
 	arguments := []any{limit}
 	var clauses strings.Builder
 	for i, word := range q.words {
 		pattern := "% " + word + " %" // a word has only letters and digits, so none of it is a wildcard
-		if q.openEnded && i == len(q.words)-1 {
+		if q.lastIsPrefix && i == len(q.words)-1 {
 			pattern = "% " + word + "%"
 		}
 		arguments = append(arguments, pattern)
@@ -50,7 +50,7 @@ func (s *Store) labelled(ctx context.Context, q sought, limit int) ([]chat.Hit, 
 }
 
 // labelHit shows the tags of c if one of them matches, and else its title.
-func labelHit(c chat.Conversation, q sought) chat.Hit {
+func labelHit(c chat.Conversation, q searchQuery) chat.Hit {
 	hit := chat.Hit{Conversation: c.ID, Title: c.Title, At: c.Updated, Speaker: "title", Text: c.Title}
 	tags := strings.Join(c.Tags, ", ")
 	if isMarked := len(words.Passage(tags, q.text)) > 1; isMarked {

@@ -11,56 +11,56 @@ import (
 	"precis/internal/text/words"
 )
 
-// What one search may read only to find that a phrase is not in one piece there. After that it trusts the index, so
-// that it stays quick and loses nothing.
+// The index has only the character pairs of a phrase, so each match is checked against its text. After so many
+// false positives a search stops checking, and so stays quick and loses no hit.
 const (
-	maxPassedOver  = 100 // messages
-	maxPassedBytes = 512 << 10
+	maxSkipped      = 100 // messages
+	maxSkippedBytes = 512 << 10
 )
 
-// addMessages gives page the messages that match. If none has the phrases in one piece, their pairs will do.
-func (s *Store) addMessages(ctx context.Context, page *hitPage, q sought) error {
+// addMessages gives page the messages that match. If none has the phrases whole, it takes the index's matches.
+func (s *Store) addMessages(ctx context.Context, page *hitPage, q searchQuery) error {
 	if q.match == "" {
 		return nil
 	}
-	sifter := &sifter{page: page, phrases: q.phrases}
+	filter := &phraseFilter{page: page, phrases: q.phrases}
 	wanted := page.wanted()
-	err := s.sift(ctx, sifter, q.match)
-	if err != nil || page.wanted() < wanted || sifter.passedOver == 0 {
+	err := s.readMatches(ctx, filter, q.match)
+	if err != nil || page.wanted() < wanted || filter.skipped == 0 {
 		return err
 	}
-	sifter.phrases = nil
-	return s.sift(ctx, sifter, q.match)
+	filter.phrases = nil
+	return s.readMatches(ctx, filter, q.match)
 }
 
-func (s *Store) sift(ctx context.Context, sifter *sifter, match string) error {
-	limit := sifter.page.wanted()
-	if len(sifter.phrases) > 0 {
-		limit += maxPassedOver
+func (s *Store) readMatches(ctx context.Context, filter *phraseFilter, match string) error {
+	limit := filter.page.wanted()
+	if len(filter.phrases) > 0 {
+		limit += maxSkipped
 	}
 	rows, err := s.reader.QueryContext(ctx, s.dialect.matchStatement(), match, limit)
 	if err != nil {
 		return fmt.Errorf("search the database: %w", err)
 	}
 	defer func() { _ = rows.Close() }()
-	for sifter.page.wanted() > 0 && rows.Next() {
-		if err := sifter.take(rows); err != nil {
+	for filter.page.wanted() > 0 && rows.Next() {
+		if err := filter.take(rows); err != nil {
 			return err
 		}
 	}
 	return rows.Err()
 }
 
-// sifter gives a page those of the messages from the index that hold some phrases.
-type sifter struct {
-	page        *hitPage
-	phrases     []string
-	passedOver  int
-	passedBytes int
+// phraseFilter adds to a page the matches that really contain the phrases.
+type phraseFilter struct {
+	page         *hitPage
+	phrases      []string
+	skipped      int
+	skippedBytes int
 }
 
-func (s *sifter) take(rows *sql.Rows) error {
-	checks := len(s.phrases) > 0 && s.passedOver < maxPassedOver && s.passedBytes < maxPassedBytes
+func (s *phraseFilter) take(rows *sql.Rows) error {
+	checks := len(s.phrases) > 0 && s.skipped < maxSkipped && s.skippedBytes < maxSkippedBytes
 	if !checks && s.page.skip > 0 {
 		s.page.skip-- // it need not be read
 		return nil
@@ -70,8 +70,8 @@ func (s *sifter) take(rows *sql.Rows) error {
 	case err != nil:
 		return err
 	case checks && !words.Holds(hit.Text, s.phrases):
-		s.passedOver++
-		s.passedBytes += len(hit.Text)
+		s.skipped++
+		s.skippedBytes += len(hit.Text)
 	default:
 		s.page.add(hit)
 	}

@@ -25,7 +25,7 @@ const (
 	lockPoll     = time.Millisecond
 	longJobTurn  = 15 * time.Millisecond
 	longJobPause = 4 * lockPoll
-	lockPatience = time.Minute // only another program holds the lock for anything like this long
+	lockTimeout  = time.Minute // only another program holds the lock for anything like this long
 )
 
 const sqliteReaders = 4
@@ -33,12 +33,12 @@ const sqliteReaders = 4
 // The options of connections.
 const (
 	// On macOS only fullfsync flushes the drive's own cache. Other systems ignore it.
-	durable = "_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=checkpoint_fullfsync(on)"
-	patient = "_pragma=busy_timeout(10000)"
+	durable     = "_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=checkpoint_fullfsync(on)"
+	busyTimeout = "_pragma=busy_timeout(10000)"
 
 	writerOptions = durable + "&_txlock=immediate&_pragma=foreign_keys(on)&_pragma=secure_delete(on)"
-	readerOptions = patient + "&_pragma=query_only(on)"
-	upkeepOptions = patient + "&" + durable
+	readerOptions = busyTimeout + "&_pragma=query_only(on)"
+	upkeepOptions = busyTimeout + "&" + durable
 )
 
 // sqlite is the dialect of a database in one file.
@@ -128,7 +128,7 @@ func (d *sqlite) close() error {
 }
 
 func (d *sqlite) begin(ctx context.Context) (*sql.Tx, error) {
-	deadline := time.Now().Add(lockPatience)
+	deadline := time.Now().Add(lockTimeout)
 	for {
 		tx, err := d.writer.BeginTx(ctx, nil)
 		if !isBusy(err) || time.Now().After(deadline) {
@@ -138,7 +138,7 @@ func (d *sqlite) begin(ctx context.Context) (*sql.Tx, error) {
 	}
 }
 
-func (d *sqlite) takeTurns(write func() error) error {
+func (d *sqlite) throttle(write func() error) error {
 	d.longJob.Lock()
 	defer d.longJob.Unlock()
 	if d.worked >= longJobTurn {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxEndings is how many endings of a query's last word are looked up one by one.
-const maxEndings = 200
+// maxCompletions is how many completions of a query's last word are looked up one by one.
+const maxCompletions = 200
 
 func (*sqlite) indexStatement() string { return `INSERT INTO words (rowid, text) VALUES ($1, $2)` }
 
@@ -24,22 +24,22 @@ func quoted(words []string, operator string) string {
 	return `"` + strings.Join(words, `" `+operator+` "`) + `"`
 }
 
-// matchStart spells out the endings of the last word, if they are few. For a prefix SQLite reads every match before
+// matchPrefix lists the completions of the last word, if they are few. For a prefix SQLite reads every match before
 // it returns the first, and for whole words only those that are asked for.
-func (d *sqlite) matchStart(ctx context.Context, words []string) (string, error) {
+func (d *sqlite) matchPrefix(ctx context.Context, words []string) (string, error) {
 	match := d.matchAll(words)
 	start := words[len(words)-1]
-	endings := []string{start}
-	for len(endings) <= maxEndings {
-		after := endings[len(endings)-1] + " " // no word sorts between the two
+	completions := []string{start}
+	for len(completions) <= maxCompletions {
+		after := completions[len(completions)-1] + " " // no word sorts between the two
 		next, err := first(ctx, d.reader, scanText, `SELECT term FROM terms WHERE term >= $1 LIMIT 1`, after)
 		switch {
 		case strings.HasPrefix(next, start):
-			endings = append(endings, next)
-		case len(endings) == 1:
+			completions = append(completions, next)
+		case len(completions) == 1:
 			return "", err
 		default:
-			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(endings, "OR") + ")", err
+			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(completions, "OR") + ")", err
 		}
 	}
 	return match + "*", nil
@@ -57,7 +57,7 @@ func scanStored(rows *sql.Rows) (s stored, err error) {
 	return s, err
 }
 
-// unindex tells the index the words of each entry again, since it keeps no copy of them by row.
+// unindex passes the words of each entry again, which a contentless FTS5 table needs in order to delete a row.
 func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) error {
 	entries, err := query(ctx, tx, scanStored, `SELECT entries.id, body, seq <= outdated
 		FROM conversations JOIN entries ON conversation = conversations.id

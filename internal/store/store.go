@@ -63,7 +63,7 @@ func (s *Store) writeBatch(ctx context.Context, work change) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return s.dialect.takeTurns(func() error { return s.write(ctx, work) })
+	return s.dialect.throttle(func() error { return s.write(ctx, work) })
 }
 
 // exec runs one statement that changes something.

@@ -9,7 +9,7 @@ import (
 
 // Conditions on a row of conversations.
 const (
-	// minor is a one-shot request or a sub-agent's work. One that the user has filed in any way is minor no longer.
+	// minor is a one-shot request or a sub-agent's work. It stops being minor once the user organises it.
 	minor   = `(tier <> '' AND NOT (starred OR archived OR named OR tags <> ''))`
 	oneShot = `(tier = '` + string(chat.OneShot) + `' AND ` + minor + `)`
 	// underRun is listed under a run of its session.
@@ -17,7 +17,7 @@ const (
 		WHERE run.session = conversations.session AND run.tier = '' AND run.messages > 0))`
 )
 
-// Shelf is one of the parts into which the pages sort the history.
+// Shelf is a section of the history page.
 type Shelf int
 
 // The shelves. What is listed under a run is on neither of the last two.
@@ -37,8 +37,8 @@ func (s Shelf) condition() string {
 	return `TRUE`
 }
 
-// Introduce gives a new conversation of the proxy's its title, tier and session.
-func (s *Store) Introduce(ctx context.Context, c chat.Conversation) error {
+// SetListing gives a new conversation of the proxy's its title, tier and session.
+func (s *Store) SetListing(ctx context.Context, c chat.Conversation) error {
 	return s.exec(ctx, `UPDATE conversations SET title = $2, tier = $3, session = $4 WHERE id = $1`,
 		c.ID, storable(chat.Line(c.Title, titleLength)), string(c.Tier), c.Session)
 }

@@ -22,7 +22,7 @@ func tiered(t *testing.T, open opener) {
 	ids := map[string]string{}
 	introduce := func(title string, tier chat.Tier, session string) {
 		ids[title] = create(t, s)
-		lab.OK(t, s.Introduce(ctx, chat.Conversation{ID: ids[title], Title: title, Tier: tier, Session: session}))
+		lab.OK(t, s.SetListing(ctx, chat.Conversation{ID: ids[title], Title: title, Tier: tier, Session: session}))
 		lab.OK(t, appendText(t, s, ids[title], 1, "Hello."))
 	}
 	titles := func(filter store.Filter) string {

@@ -56,7 +56,7 @@ const (
 	allRecounted = "all"
 )
 
-// Recount corrects the figures of the conversations that were stored when they counted what was undone, and no clip.
+// Recount is a background migration of the figures in lists, which earlier releases counted in another way.
 // The store can be used meanwhile. It goes on from where it was interrupted, and once done it does nothing.
 func (s *Store) Recount(ctx context.Context) error {
 	const batch = 200 // conversations

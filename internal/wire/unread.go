@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// IsIdle reports whether a member's value asks for nothing.
+// IsIdle reports whether a member's value is empty or a default, and so asks for nothing.
 func IsIdle(value gjson.Result) bool {
 	if value.Type == gjson.JSON {
 		return strings.TrimSpace(value.Raw[1:len(value.Raw)-1]) == ""

@@ -15,12 +15,12 @@ func fromChatGPT(v gjson.Result) (*Conversation, error) {
 	t := &tree{
 		id:      cmp.Or(v.Get("conversation_id").Str, v.Get("id").Str),
 		title:   v.Get("title").Str,
-		at:      moment(v.Get("create_time")),
+		at:      parseTime(v.Get("create_time")),
 		current: v.Get("current_node").Str,
 	}
 	for id, n := range v.Get("mapping").ForEach {
 		message := n.Get("message")
-		at := moment(message.Get("create_time"))
+		at := parseTime(message.Get("create_time"))
 		t.nodes = append(t.nodes, node{id.Str, n.Get("parent").Str, at, t.chatGPTMessage(message)})
 	}
 	return t.conversation()

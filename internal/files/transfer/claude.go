@@ -11,11 +11,11 @@ func fromClaude(v gjson.Result) (*Conversation, error) {
 	t := &tree{
 		id:      v.Get("uuid").Str,
 		title:   v.Get("name").Str,
-		at:      moment(v.Get("created_at")),
+		at:      parseTime(v.Get("created_at")),
 		current: v.Get("current_leaf_message_uuid").Str,
 	}
 	for _, message := range v.Get("chat_messages").Array() {
-		t.follow(moment(message.Get("created_at")), append(t.claudeFiles(message), t.claudeBlocks(message)...)...)
+		t.follow(parseTime(message.Get("created_at")), append(t.claudeFiles(message), t.claudeBlocks(message)...)...)
 		if n := &t.nodes[len(t.nodes)-1]; message.Get("parent_message_uuid").Exists() {
 			n.id = message.Get("uuid").Str
 			n.parent = message.Get("parent_message_uuid").Str

@@ -38,7 +38,7 @@ func (t *tree) claudeCodeMessage(message, about gjson.Result) []chat.Message {
 		return nil
 	}
 	if isEmpty(messages[0]) && isSet(message.Get("content.0.signature")) {
-		t.omit(sealedReasoning)
+		t.omit(encryptedReasoning)
 		return nil
 	}
 	for i := range messages {

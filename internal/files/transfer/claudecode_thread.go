@@ -53,7 +53,7 @@ func (t *claudeThread) read(line gjson.Result) {
 		return
 	}
 	t.seen[id] = message.Raw
-	here, at := t.parentOf(line), moment(line.Get("timestamp"))
+	here, at := t.parentOf(line), parseTime(line.Get("timestamp"))
 	for _, m := range t.claudeCodeMessages(line) {
 		here = t.place(here, at, m, message.Get("id").Str)
 	}

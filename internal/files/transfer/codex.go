@@ -60,7 +60,7 @@ func fromCodex(lines []gjson.Result) (*Conversation, error) {
 
 func (r *rollout) readHeader(header gjson.Result) {
 	r.id = header.Get("id").Str
-	r.at = moment(header.Get("timestamp"))
+	r.at = parseTime(header.Get("timestamp"))
 	subAgent := header.Get("source.subagent")
 	r.subAgent = subAgent.Exists()
 	parent := cmp.Or(header.Get("parent_thread_id").Str, subAgent.Get("thread_spawn.parent_thread_id").Str)
@@ -100,7 +100,7 @@ func (r *rollout) add(line gjson.Result, m chat.Message) {
 	if m.IsRequest() {
 		r.turns = append(r.turns, r.current)
 	}
-	r.extend(moment(line.Get("timestamp")), m)
+	r.extend(parseTime(line.Get("timestamp")), m)
 }
 
 func (r *rollout) readCodexItem(item gjson.Result) (m chat.Message) {

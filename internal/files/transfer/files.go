@@ -70,8 +70,8 @@ func (f *files) readMember(m member) (stop error) {
 	return stop
 }
 
-// packings are the ways of packing that an import does not undo, by how their files start.
-var packings = map[string]string{
+// archiveMagic names the archive formats that an import does not unpack, by their magic numbers.
+var archiveMagic = map[string]string{
 	zipStart: "ZIP", "\x1f\x8b": "gzip", "\x28\xb5\x2f\xfd": "Zstandard", "\xfd7zXZ": "xz", "BZh": "bzip2",
 	"7z\xbc\xaf": "7-Zip", "Rar!": "RAR",
 }
@@ -80,7 +80,7 @@ func (f *files) readOne(content io.Reader, found Found) error {
 	const longestStart = 8
 	in := bufio.NewReader(io.TeeReader(content, f.progress))
 	start, _ := in.Peek(longestStart) // a read error comes again later
-	for magic, name := range packings {
+	for magic, name := range archiveMagic {
 		if bytes.HasPrefix(start, []byte(magic)) {
 			return fmt.Errorf("it is packed with %s; unpack it, and import what it holds", name)
 		}

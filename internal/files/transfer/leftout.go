@@ -11,23 +11,23 @@ type Omission string
 
 // The kinds of omission. The manual says what each holds.
 const (
-	hiddenMessage   Omission = "hidden_messages"
-	emptyMessage    Omission = "empty_messages"
-	repeatedMessage Omission = "repeated_messages"
-	loopedMessage   Omission = "looped_messages"
-	unsentMessage   Omission = "unsent_messages"
-	missingMessage  Omission = "missing_messages"
-	missingStart    Omission = "missing_starts"
-	missingFile     Omission = "missing_files"
-	unknownPart     Omission = "unknown_parts"
-	sealedReasoning Omission = "encrypted_reasoning"
-	summary         Omission = "summaries"
-	errorNotice     Omission = "error_notices"
-	citation        Omission = "citations"
-	toolDefinition  Omission = "tool_definitions"
-	addedContext    Omission = "added_context"
-	bookkeeping     Omission = "bookkeeping"
-	otherFile       Omission = "other_files"
+	hiddenMessage      Omission = "hidden_messages"
+	emptyMessage       Omission = "empty_messages"
+	repeatedMessage    Omission = "repeated_messages"
+	loopedMessage      Omission = "looped_messages"
+	unsentMessage      Omission = "unsent_messages"
+	missingMessage     Omission = "missing_messages"
+	missingStart       Omission = "missing_starts"
+	missingFile        Omission = "missing_files"
+	unknownPart        Omission = "unknown_parts"
+	encryptedReasoning Omission = "encrypted_reasoning"
+	summary            Omission = "summaries"
+	errorNotice        Omission = "error_notices"
+	citation           Omission = "citations"
+	toolDefinition     Omission = "tool_definitions"
+	addedContext       Omission = "added_context"
+	bookkeeping        Omission = "bookkeeping"
+	otherFile          Omission = "other_files"
 )
 
 // wordings has the omissions in the order of a report, with what matters most to a reader first.
@@ -44,7 +44,7 @@ var wordings = []struct {
 	{hiddenMessage, "hidden message", "hidden messages"},
 	{emptyMessage, "empty message", "empty messages"},
 	{repeatedMessage, "repeated message", "repeated messages"},
-	{sealedReasoning, "piece of encrypted reasoning", "pieces of encrypted reasoning"},
+	{encryptedReasoning, "piece of encrypted reasoning", "pieces of encrypted reasoning"},
 	{summary, "summary", "summaries"},
 	{errorNotice, "error notice", "error notices"},
 	{citation, "citation", "citations"},

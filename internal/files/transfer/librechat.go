@@ -42,7 +42,7 @@ func fromLibreChat(v gjson.Result) (*Conversation, error) {
 func (t *tree) addLibreMessages(parent string, messages []libreMessage) {
 	for i := range messages {
 		message := &messages[i]
-		at := moment(gjson.ParseBytes(message.Created))
+		at := parseTime(gjson.ParseBytes(message.Created))
 		t.nodes = append(t.nodes, node{message.ID, cmp.Or(parent, message.Parent), at, t.libreMessage(message)})
 		t.addLibreMessages(message.ID, message.Children)
 	}

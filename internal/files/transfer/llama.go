@@ -24,7 +24,7 @@ func fromLlama(about gjson.Result, list []gjson.Result) (*Conversation, error) {
 			t.omit(unknownPart)
 			continue
 		}
-		at := moment(message.Get("timestamp"))
+		at := parseTime(message.Get("timestamp"))
 		t.nodes = append(t.nodes, node{id, message.Get("parent").String(), at, t.llamaMessage(role, message)})
 	}
 	return t.conversation()

@@ -11,7 +11,7 @@ import (
 )
 
 func fromLMStudio(v gjson.Result) (*Conversation, error) {
-	t := &tree{id: v.Get("createdAt").String(), title: v.Get("name").Str, at: moment(v.Get("createdAt"))}
+	t := &tree{id: v.Get("createdAt").String(), title: v.Get("name").Str, at: parseTime(v.Get("createdAt"))}
 	prompt := v.Get(`perChatPredictionConfig.fields.#(key=="llm.prediction.systemPrompt").value`)
 	t.setup.System = cmp.Or(prompt.Str, v.Get("systemPrompt").Str)
 	t.omitEach(unsentMessage, v.Get("clientInput"))

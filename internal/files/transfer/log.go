@@ -61,7 +61,7 @@ func originOf(content any) string {
 // A node whose parent is missing starts a branch of its own, and one that is its own ancestor is left out.
 func (t *tree) write(c *Conversation) (ends map[string]int, last string) {
 	ends = map[string]int{}
-	stack, children := t.family()
+	stack, children := t.byParent()
 	root := 0
 	if t.setup.System != "" || t.setup.Tools != nil {
 		c.Log, root = []chat.Entry{{Seq: 1, Kind: chat.KindSetup, Setup: &t.setup}}, 1
@@ -80,8 +80,8 @@ func (t *tree) write(c *Conversation) (ends map[string]int, last string) {
 	return ends, last
 }
 
-// family returns the nodes without a parent, and the others by their parent. Each list has the latest first.
-func (t *tree) family() (roots []*node, children map[string][]*node) {
+// byParent returns the nodes without a parent, and the others by their parent. Each list has the latest first.
+func (t *tree) byParent() (roots []*node, children map[string][]*node) {
 	children = map[string][]*node{}
 	exists := map[string]bool{}
 	for i := range t.nodes {

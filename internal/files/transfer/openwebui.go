@@ -15,7 +15,7 @@ import (
 func fromOpenWebUI(v gjson.Result) (*Conversation, error) {
 	t := &tree{
 		title:   v.Get("title").Str,
-		at:      moment(v.Get("timestamp")),
+		at:      parseTime(v.Get("timestamp")),
 		current: v.Get("history.currentId").Str,
 		setup:   chat.Setup{System: cmp.Or(v.Get("params.system").Str, v.Get("system").Str)},
 	}
@@ -28,7 +28,7 @@ func fromOpenWebUI(v gjson.Result) (*Conversation, error) {
 		if err != nil {
 			return nil, fmt.Errorf("its message %s cannot be read: %w", wire.Quote(id.String()), err)
 		}
-		if at := moment(message.Get("timestamp")); all.IsArray() {
+		if at := parseTime(message.Get("timestamp")); all.IsArray() {
 			t.follow(at, messages...)
 		} else {
 			t.nodes = append(t.nodes, node{id.Str, message.Get("parentId").Str, at, messages})

@@ -17,37 +17,37 @@ const (
 	formatVersion = 2
 )
 
-// own is our format: the whole log, so that nothing is lost and the view is the same.
-type own struct {
+// exportFile is our format: the whole log, so that nothing is lost and the view is the same.
+type exportFile struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	ownLog
-	Session string      `json:"session,omitempty"` // of a run that has others under it
-	Under   []ownHelper `json:"under,omitempty"`
+	exportedLog
+	Session string          `json:"session,omitempty"` // of a run that has others under it
+	Under   []exportedChild `json:"under,omitempty"`
 }
 
-type ownLog struct {
+type exportedLog struct {
 	Conversation chat.Conversation `json:"conversation"`
 	Entries      []chat.Entry      `json:"entries"`
 }
 
-// ownHelper is a run's sub-agent or side request.
-type ownHelper struct {
+// exportedChild is a run's sub-agent or side request.
+type exportedChild struct {
 	Tier chat.Tier `json:"tier"`
-	ownLog
+	exportedLog
 }
 
-func (c *Conversation) own() own {
-	file := own{Format: formatName, Version: formatVersion, ownLog: ownLog{c.Conversation, c.Log}}
-	for _, helper := range c.Family {
+func (c *Conversation) export() exportFile {
+	file := exportFile{Format: formatName, Version: formatVersion, exportedLog: exportedLog{c.Conversation, c.Log}}
+	for _, child := range c.Family {
 		file.Session = c.Session
-		file.Under = append(file.Under, ownHelper{helper.Tier, ownLog{helper.Conversation, helper.Log}})
+		file.Under = append(file.Under, exportedChild{child.Tier, exportedLog{child.Conversation, child.Log}})
 	}
 	return file
 }
 
 func fromPrecis(v gjson.Result) (*Conversation, error) {
-	var file own
+	var file exportFile
 	if version := v.Get("version").Int(); version > formatVersion {
 		return nil, fmt.Errorf("it has format %d, and this Précis knows formats up to %d; use a newer Précis",
 			version, formatVersion)
@@ -61,15 +61,15 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 	const longestSession = 200 // bytes; it is indexed
 	run.Session = cmp.Or(chat.Head(file.Session, longestSession), run.Origin)
 	for i, stored := range file.Under {
-		helper, err := stored.read(file.Version)
+		child, err := stored.read(file.Version)
 		if err != nil {
 			return run, fmt.Errorf("number %d of its sub-agents and side requests cannot be read: %w", i+1, err)
 		}
-		helper.Session, helper.Tier = run.Session, chat.SubAgent
+		child.Session, child.Tier = run.Session, chat.SubAgent
 		if stored.Tier == chat.OneShot {
-			helper.Tier = chat.OneShot
+			child.Tier = chat.OneShot
 		}
-		run.Family = append(run.Family, helper)
+		run.Family = append(run.Family, child)
 	}
 	return run, nil
 }
@@ -77,7 +77,7 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)
 
 // read checks a log from an export of the given version, and upgrades it to today's.
-func (l ownLog) read(version int) (*Conversation, error) {
+func (l exportedLog) read(version int) (*Conversation, error) {
 	c := &Conversation{Conversation: l.Conversation, Log: l.Entries}
 	for i := range c.Log {
 		if err := c.Log[i].Check(i + 1); err != nil {

@@ -143,7 +143,7 @@ func (t *tree) readItem(item gjson.Result) (m chat.Message) {
 		return m
 	case "reasoning":
 		if !item.Get("content.0").Exists() {
-			t.omitEach(sealedReasoning, item.Get("encrypted_content"))
+			t.omitEach(encryptedReasoning, item.Get("encrypted_content"))
 		}
 	case "image_generation_call":
 		t.omitEach(unknownPart, item.Get("result")) // a picture, for which a reply has no place

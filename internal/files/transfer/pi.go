@@ -19,7 +19,7 @@ func isPi(lines []gjson.Result) bool {
 func fromPi(lines []gjson.Result) (*Conversation, error) {
 	t := &tree{}
 	if header := lines[0]; header.Get("type").Str == "session" {
-		t.id, t.at = header.Get("id").Str, moment(header.Get("timestamp"))
+		t.id, t.at = header.Get("id").Str, parseTime(header.Get("timestamp"))
 		lines = lines[1:]
 	}
 	nodes := map[string]string{} // by the id of a line
@@ -28,7 +28,7 @@ func fromPi(lines []gjson.Result) (*Conversation, error) {
 		if parent := line.Get("parentId"); parent.Raw == "null" || parent.Str != "" && nodes[parent.Str] != "" {
 			t.current = nodes[parent.Str]
 		}
-		t.extend(moment(line.Get("timestamp")), t.piLine(line)...)
+		t.extend(parseTime(line.Get("timestamp")), t.piLine(line)...)
 		if id := line.Get("id").Str; id != "" {
 			nodes[id] = t.current
 		}
@@ -106,7 +106,7 @@ func (t *tree) piReply(message gjson.Result) chat.Message {
 		case kind != "thinking":
 			t.omit(unknownPart)
 		case thought == "" || part.Get("redacted").Bool():
-			t.omitEach(sealedReasoning, part.Get("thinkingSignature"))
+			t.omitEach(encryptedReasoning, part.Get("thinkingSignature"))
 		default:
 			thoughts = append(thoughts, thought)
 		}

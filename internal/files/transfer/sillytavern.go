@@ -26,7 +26,7 @@ type tavern struct {
 func fromSillyTavern(lines []gjson.Result) (*Conversation, error) {
 	t := &tavern{}
 	if header := lines[0]; !header.Get("mes").Exists() {
-		t.at = tavernMoment(header.Get("create_date"))
+		t.at = parseTavernTime(header.Get("create_date"))
 		t.omitEach(addedContext, header.Get("chat_metadata.note_prompt"))
 		lines = lines[1:]
 	}
@@ -63,7 +63,7 @@ func tavernRole(line gjson.Result) chat.Role {
 func (t *tavern) read(line gjson.Result) {
 	switch calls := line.Get("extra.tool_invocations").Array(); {
 	case len(calls) > 0:
-		t.extend(tavernMoment(line.Get("send_date")), tavernCalls(calls)...)
+		t.extend(parseTavernTime(line.Get("send_date")), tavernCalls(calls)...)
 	case !line.Get("mes").Exists():
 		t.omit(unknownPart)
 	case tavernRole(line) == "":
@@ -104,7 +104,7 @@ func (t *tavern) version(m chat.Message, text string, about gjson.Result) node {
 			}
 		}
 	}
-	return node{at: tavernMoment(about.Get("send_date")), messages: append(files, m)}
+	return node{at: parseTavernTime(about.Get("send_date")), messages: append(files, m)}
 }
 
 func tavernCalls(invocations []gjson.Result) []chat.Message {
@@ -122,13 +122,13 @@ var (
 	milliseconds  = regexp.MustCompile(` ?\d+ms$`)
 )
 
-// tavernMoment reads a time in any of SillyTavern's forms. Those that name no zone are taken as UTC.
-func tavernMoment(value gjson.Result) time.Time {
+// parseTavernTime reads a time in any of SillyTavern's forms. Those that name no zone are taken as UTC.
+func parseTavernTime(value gjson.Result) time.Time {
 	text := milliseconds.ReplaceAllString(value.Str, "")
 	for _, layout := range tavernLayouts {
 		if at, err := time.Parse(layout, text); err == nil {
 			return at
 		}
 	}
-	return moment(value)
+	return parseTime(value)
 }

@@ -77,8 +77,8 @@ func (t *tree) fork(versions []node, chosen int) {
 	}
 }
 
-// moment reads a time as a date, or as seconds or milliseconds since 1970. What is none is the zero time.
-func moment(value gjson.Result) time.Time {
+// parseTime reads a time as a date, or as seconds or milliseconds since 1970. What is none is the zero time.
+func parseTime(value gjson.Result) time.Time {
 	const secondsUntil, millisecondsUntil = 1e11, 1e14
 	switch n := value.Num; {
 	case 0 < n && n < secondsUntil:

@@ -49,16 +49,16 @@ func (c *Conversation) Write(out io.Writer, format string) error {
 		return encoder.Encode(openai.NewMessages(c.messages()))
 	case "markdown":
 		text := []string{markdown(c.Title, c.messages())}
-		for _, helper := range c.Family {
-			text = append(text, markdown(helperNames[helper.Tier]+": "+helper.Title, helper.messages()))
+		for _, child := range c.Family {
+			text = append(text, markdown(tierNames[child.Tier]+": "+child.Title, child.messages()))
 		}
 		_, err := io.WriteString(out, strings.Join(text, "\n"))
 		return err
 	}
-	return encoder.Encode(c.own())
+	return encoder.Encode(c.export())
 }
 
-var helperNames = map[chat.Tier]string{chat.SubAgent: "Sub-agent", chat.OneShot: "Side request"}
+var tierNames = map[chat.Tier]string{chat.SubAgent: "Sub-agent", chat.OneShot: "Side request"}
 
 // messages returns those of the active branch, after its system prompt.
 func (c *Conversation) messages() []chat.Message {

@@ -15,7 +15,7 @@ import (
 // MaxRequests is how many requests may be under way at once. Each holds its history in memory while it waits.
 const MaxRequests = 1024
 
-var errCrowded = chat.Errorf(chat.CodeBusy,
+var errTooManyRequests = chat.Errorf(chat.CodeBusy,
 	"%s requests are under way, which is the limit. Try again when some have been answered.", chat.Number(MaxRequests))
 
 var errDeleted = chat.Errorf(chat.CodeNotFound,
@@ -23,14 +23,14 @@ var errDeleted = chat.Errorf(chat.CodeNotFound,
 
 func isNotFound(err error) bool { return err != nil && chat.Explain(err).Code == chat.CodeNotFound }
 
-// counted returns serve for requests that count towards MaxRequests.
+// counted wraps serve so that it enforces MaxRequests, and logs failures.
 func (p *Proxy) counted(serve func(exchange) error) func(exchange) error {
 	return func(x exchange) error {
 		underWay := p.requests.Add(1)
 		defer p.requests.Add(-1)
 		if underWay > MaxRequests {
 			x.out.header().Set("Retry-After", "5")
-			return errCrowded
+			return errTooManyRequests
 		}
 		err := serve(x)
 		if err != nil && x.in.Context().Err() == nil {
@@ -48,9 +48,9 @@ func (p *Proxy) answer(x exchange) error {
 		return err
 	}
 	x.out.tell(history.ignoredHeader())
-	stopBeating := x.out.keepAlive(history.streaming, x.client.beat)
-	defer stopBeating()
-	branch, before, err := p.follow(ctx, history)
+	stopHeartbeat := x.out.keepAlive(history.streaming, x.client.heartbeat)
+	defer stopHeartbeat()
+	branch, before, err := p.storeHistory(ctx, history)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (p *Proxy) answer(x exchange) error {
 		}
 		return err
 	}
-	stopBeating()
+	stopHeartbeat()
 	x.client.finish(seen)
 	return nil
 }
@@ -83,16 +83,17 @@ type roundTrip struct {
 	sent    turn.Prompt // the last that went to the engine
 }
 
-// run returns the reply as the client is to see it, once it is stored.
+// run makes room, gets a reply and stores it, and starts preparing for the next request. It returns the reply as the
+// client is to see it.
 func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
-	plain := runLog{Branch: t.branch, history: t.history}
-	ctx, log := t.proxy.shelter(client, plain)
+	attached := requestLog{Branch: t.branch, history: t.history}
+	ctx, log := t.proxy.detachDuringSummary(client, attached)
 	defer log.close()
 	ctx = engine.WithLogin(ctx, engine.LoginIn(t.in.Header))
 	t.job.Log = log
 	t.job.Relay = t.relay
 	t.job.Sending = t.sending
-	voided := justVoided(t.branch)
+	lostCompaction := justLostCompaction(t.branch)
 	if err := t.manage(ctx); err != nil {
 		return seen, err
 	}
@@ -104,29 +105,29 @@ func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
 	if err != nil {
 		return seen, err
 	}
-	entry := t.history.answer(reply, seen)
-	t.history.signature.sign(&entry, t.branch.Path())
+	entry := t.history.replyEntry(reply, seen)
+	t.history.reference.addTo(&entry, t.branch.Path())
 	if err := t.branch.Append(ctx, entry); err != nil {
 		return seen, err
 	}
-	if err := t.foreseeReturn(ctx, asked); err != nil {
+	if err := t.dropUnreturnedReasoning(ctx, asked); err != nil {
 		return seen, err
 	}
-	if voided { // the next request may well void whatever is prepared for it, too
+	if lostCompaction { // the next request may well invalidate whatever is prepared for it, too
 		t.branch.Publish(live.Event{State: live.Idle})
 		return seen, nil
 	}
-	t.job.Log = plain
-	t.proxy.prepare(t.branch, t.job, t.sent, reply)
+	t.job.Log = attached
+	t.proxy.prepareNext(t.branch, t.job, t.sent, reply)
 	return seen, nil
 }
 
-// foreseeReturn takes the reasoning off the replies after the entry numbered asked, if the client will most likely
-// send them back without. Room is made before its next request comes, and a summary that saw the reasoning would have
-// to be withdrawn then.
-func (t *roundTrip) foreseeReturn(ctx context.Context, asked int) error {
-	mayBeReferredTo := t.history.signature.key != ""
-	if !t.history.dropsReasoning || mayBeReferredTo {
+// dropUnreturnedReasoning takes the reasoning off the replies after the entry numbered asked, if the client will most
+// likely resend them without it. Otherwise a summary written before its next request would have seen the reasoning,
+// and would have to be withdrawn.
+func (t *roundTrip) dropUnreturnedReasoning(ctx context.Context, asked int) error {
+	mayComeBackByID := t.history.reference.key != ""
+	if !t.history.dropsReasoning || mayComeBackByID {
 		return nil
 	}
 	revision := align.WithoutReasoning(t.branch.Path(), asked)
@@ -134,8 +135,8 @@ func (t *roundTrip) foreseeReturn(ctx context.Context, asked int) error {
 	return t.branch.Revise(ctx, revision)
 }
 
-// ownCount is our own count of a request's tokens, for when the engine gives none.
-func ownCount(reply chat.Message, sent turn.Prompt) *chat.Usage {
+// estimatedUsage is our own count of a request's tokens, for when the engine gives none.
+func estimatedUsage(reply chat.Message, sent turn.Prompt) *chat.Usage {
 	return &chat.Usage{Prompt: sent.Load.Used, Reply: sent.View.Count(reply.Reasoning + reply.Text)}
 }
 
@@ -144,18 +145,19 @@ func (t *roundTrip) relay(event []byte) (err error) {
 	return err
 }
 
+// sending is called with each prompt before it goes to the engine, and describes it in the headers.
 func (t *roundTrip) sending(built turn.Prompt) {
 	t.sent = built
 	t.history.outcome.cleared = cleared(t.history.management, built.View)
 	header := http.Header{}
-	describe(header, t.job, built, t.before)
-	if t.history.asSent != nil && built.View.Model.Native { // it is all passed on
+	describePrompt(header, t.job, built, t.before)
+	if t.history.asSent != nil && built.View.Model.Native { // the engine gets the request unchanged
 		header["Precis-Ignored"] = nil
 	}
 	t.out.tell(header)
 }
 
-// compact serves a request for a compaction. The message that it returns has only what that cost.
+// compact serves a request for a compaction. It returns a message that has only the usage.
 func (t *roundTrip) compact(ctx context.Context) (cost chat.Message, err error) {
 	before := t.branch.Leaf
 	built, err := t.proxy.room.Make(ctx, t.job, window.Asked)

@@ -13,19 +13,19 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// anthropicsOwn are the members of a request that only Anthropic's servers can follow.
-var anthropicsOwn = []string{
+// anthropicOnlyMembers are the members of a request that only Anthropic's servers can follow.
+var anthropicOnlyMembers = []string{
 	"billing_policy", "compaction", "container", "diagnostics", "fallback_credit_token", "fallbacks", "inference_geo",
 	"mcp_servers", "resumption", "server_timeout_minutes", "service_tier", "speed",
 }
 
-// messagesAPI is the dialect of Anthropic's /v1/messages.
+// messagesAPI serves Anthropic's /v1/messages.
 type messagesAPI struct {
 	out     *response
 	request *request
 	stream  anthropic.Stream
-	native  anthropic.Relay // takes the place of all that follows if the engine speaks this API too
-	stops   stops
+	native  anthropic.Relay // used instead of stream and stops if the engine speaks this API too
+	stops   stopScanner
 	stopped string // the stop sequence that ended the reply
 }
 
@@ -39,7 +39,7 @@ func (a *messagesAPI) read(r *request) error {
 	system, tools := r.take("system"), r.take("tools")
 	setup, err := anthropic.ReadSetup(system, tools)
 	if err != nil {
-		return bad("%v.", err)
+		return badRequest("%v.", err)
 	}
 	r.api = "messages"
 	r.parse = anthropic.ReadWhole
@@ -54,7 +54,7 @@ func (a *messagesAPI) read(r *request) error {
 		return err
 	}
 	r.ignored = append(r.ignored, wire.Unread("metadata", r.take("metadata"), "user_id")...)
-	r.ignore(anthropicsOwn...)
+	r.ignore(anthropicOnlyMembers...)
 	r.passRest()
 	r.offerRecall()
 	if r.streaming {
@@ -73,7 +73,7 @@ func (a *messagesAPI) readStops() error {
 	}
 	for _, sequence := range sequences.Array() {
 		if sequence.Str == "" {
-			return bad("stop_sequences has an empty text, at which every reply would stop. Leave it out.")
+			return badRequest("stop_sequences has an empty text, at which every reply would stop. Leave it out.")
 		}
 		a.stops.sequences = append(a.stops.sequences, sequence.Str)
 	}
@@ -88,7 +88,7 @@ func readOutputConfig(r *request) error {
 	}
 	format, err := openai.ResponseFormat(asked)
 	if err != nil {
-		return bad("output_config cannot be read: %v.", err)
+		return badRequest("output_config cannot be read: %v.", err)
 	}
 	r.setFormat("output_config.format", format)
 	r.ignored = append(r.ignored, wire.Unread("output_config", config, "format", "effort")...)
@@ -97,7 +97,7 @@ func readOutputConfig(r *request) error {
 }
 
 func readThinking(r *request, thinking gjson.Result, effort string) {
-	read := []string{"type", "budget_tokens", "block_binding"} // no other engine binds its thoughts
+	read := []string{"type", "budget_tokens", "block_binding"} // block_binding means nothing to another engine
 	if thinking.Get("display").Str == "summarized" {
 		read = append(read, "display")
 	}
@@ -108,7 +108,7 @@ func readThinking(r *request, thinking gjson.Result, effort string) {
 		return
 	case "enabled":
 		if budget := thinking.Get("budget_tokens").Int(); budget > 0 {
-			r.derive("thinking_budget_tokens", "thinking.budget_tokens", budget)
+			r.translate("thinking_budget_tokens", "thinking.budget_tokens", budget)
 		}
 	case "adaptive", "":
 	default:
@@ -120,7 +120,7 @@ func readThinking(r *request, thinking gjson.Result, effort string) {
 // readThread refuses to go on from a history that only Anthropic's servers have.
 func readThread(r *request) error {
 	if r.members["thread"].Get("type").Str == "continue" {
-		return bad("Précis does not serve a thread that is continued. Leave thread out, and send the whole history.")
+		return badRequest("Précis does not serve a thread that is continued. Leave thread out, and send the whole history.")
 	}
 	r.ignore("thread")
 	return nil
@@ -133,7 +133,7 @@ func readManagement(r *request) error {
 	}
 	management, err := anthropic.ReadManagement(asked)
 	if err != nil {
-		return bad("context_management cannot be read: %v.", err)
+		return badRequest("context_management cannot be read: %v.", err)
 	}
 	r.management = &management
 	r.ignored = append(r.ignored, management.Ignored...)
@@ -155,11 +155,11 @@ func readToolChoice(r *request, choice gjson.Result) {
 		}
 	}
 	if choice.Get("disable_parallel_tool_use").Bool() {
-		r.derive("parallel_tool_calls", "tool_choice.disable_parallel_tool_use", false)
+		r.translate("parallel_tool_calls", "tool_choice.disable_parallel_tool_use", false)
 	}
 }
 
-func (a *messagesAPI) beat() { a.stream.Beat() }
+func (a *messagesAPI) heartbeat() { a.stream.Heartbeat() }
 
 func (a *messagesAPI) relay(event []byte) error {
 	if anthropic.IsEvent(event) {
@@ -167,7 +167,7 @@ func (a *messagesAPI) relay(event []byte) error {
 		return a.native.Pass(event)
 	}
 	reasoning, text := openai.ReadDelta(event)
-	text, a.stopped = a.stops.take(text)
+	text, a.stopped = a.stops.scan(text)
 	err := a.write(reasoning, text)
 	if err == nil && a.stopped != "" {
 		return stopMet{a.stopped}
@@ -182,7 +182,7 @@ func (a *messagesAPI) write(reasoning, text string) error {
 	return a.stream.Write(reasoning, text)
 }
 
-func (a *messagesAPI) again() { _ = a.write("", a.stops.rest()) } // the next write finds a client that went away
+func (a *messagesAPI) again() { _ = a.write("", a.stops.flush()) } // if it fails, so will the next write
 
 func (a *messagesAPI) finish(m chat.Message) {
 	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}
@@ -193,7 +193,7 @@ func (a *messagesAPI) finish(m chat.Message) {
 		return
 	}
 	if a.request.streaming {
-		_ = cmp.Or(a.stream.Write("", a.stops.rest()), a.stream.End(reply)) // the client went away
+		_ = cmp.Or(a.stream.Write("", a.stops.flush()), a.stream.End(reply)) // the client went away
 		return
 	}
 	a.out.whole(http.StatusOK, wire.Encode(anthropic.NewReply(a.stream.Model, reply)))

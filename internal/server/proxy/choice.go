@@ -17,15 +17,15 @@ import (
 func readTools(r *request) error {
 	for _, name := range []string{"functions", "function_call"} {
 		if !wire.IsIdle(r.take(name)) {
-			return bad("Précis does not serve %s, which OpenAI has replaced. Use tools and tool_choice.", name)
+			return badRequest("Précis does not serve %s, which OpenAI has replaced. Use tools and tool_choice.", name)
 		}
 	}
 	switch tools := r.take("tools"); {
 	case wire.IsIdle(tools):
 	case !tools.IsArray():
-		return bad("tools must be a list.")
+		return badRequest("tools must be a list.")
 	case tools.Get(`#(type=="custom")`).Exists():
-		return bad("Précis serves tools of the type custom only on /v1/responses. Use that, or a function.")
+		return badRequest("Précis serves tools of the type custom only on /v1/responses. Use that, or a function.")
 	default:
 		r.setup.Tools = json.RawMessage(tools.Raw)
 	}
@@ -47,7 +47,7 @@ func readCompletionsChoice(r *request) error {
 	case toolName(choice) != "":
 		r.requireTool(toolName(choice))
 	default:
-		return bad("tool_choice must be none, auto, required, a function with its name, or allowed_tools with a list.")
+		return badRequest("tool_choice must be none, auto, required, a function with its name, or allowed_tools with a list.")
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func toolName(tool gjson.Result) string {
 func allowOnly(r *request, allowed gjson.Result) error {
 	mode := cmp.Or(allowed.Get("mode").Str, "auto")
 	if mode != "auto" && mode != "required" {
-		return bad("The mode of allowed_tools is %s. Use auto or required.", wire.Quote(mode))
+		return badRequest("The mode of allowed_tools is %s. Use auto or required.", wire.Quote(mode))
 	}
 	wanted := map[string]bool{}
 	for _, tool := range allowed.Get("tools").Array() {
@@ -74,13 +74,13 @@ func allowOnly(r *request, allowed gjson.Result) error {
 		}
 	}
 	if len(wanted) > 0 {
-		return bad("allowed_tools names %s, which is none of the tools of this request. Choose among those.",
+		return badRequest("allowed_tools names %s, which is none of the tools of this request. Choose among those.",
 			wire.Quote(slices.Min(slices.Collect(maps.Keys(wanted)))))
 	}
 	r.narrowed = true
 	r.setup.Tools = openai.ToolList(tools)
 	if tools == nil && mode == "required" {
-		return bad("allowed_tools requires a call, and allows no tool. List at least one.")
+		return badRequest("allowed_tools requires a call, and allows no tool. List at least one.")
 	}
 	if tools == nil {
 		r.take("parallel_tool_calls") // a service refuses both without tools

@@ -164,12 +164,12 @@ func (c *client) request() *history {
 // ask sends the history, and adds a reply to it.
 func (c *client) ask(reply chat.Message) {
 	c.history = c.request()
-	branch, _, err := c.proxy.follow(c.t.Context(), c.history)
+	branch, _, err := c.proxy.storeHistory(c.t.Context(), c.history)
 	lab.OK(c.t, err)
 	defer branch.Release()
 	c.conversation, c.path = branch.ID, branch.Path()
 	c.said = append(c.said, reply)
-	lab.OK(c.t, branch.Append(c.t.Context(), c.history.answer(reply, reply)))
+	lab.OK(c.t, branch.Append(c.t.Context(), c.history.replyEntry(reply, reply)))
 }
 
 // work takes so many steps.

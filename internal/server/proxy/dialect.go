@@ -2,17 +2,17 @@ package proxy
 
 import "precis/internal/chat"
 
-// dialect is one API's way of putting a request, and of answering it. A value serves one request, and writes to the
-// response that it was made with. Another API needs its JSON in a package below wire, a dialect, and a line in
-// dialects.
+// dialect adapts one of the APIs that clients speak: it parses a request, and writes the answer. A value serves one
+// request, and writes to the response that it was made with. To add an API, put its JSON in a package below wire,
+// implement this interface, and add its route below.
 type dialect interface {
 	// read completes a request from the members of its body: the setup, the options, and how to read a message.
 	read(*request) error
-	// beat shows a streaming client that its answer is still under way.
-	beat()
+	// heartbeat sends a keep-alive event to a streaming client.
+	heartbeat()
 	// relay passes one of the engine's events on.
 	relay(event []byte) error
-	// again says that the reply so far only looked something up, and that another follows.
+	// again says that the reply so far was a lookup, and that another reply follows in the same answer.
 	again()
 	// finish ends the answer, given the reply as the client is to have it.
 	finish(reply chat.Message)
@@ -20,7 +20,7 @@ type dialect interface {
 	fail(error)
 }
 
-// dialects returns each API by its route.
+// dialects returns the constructor of each API, by its route.
 func (p *Proxy) dialects() map[string]func(*response) dialect {
 	return map[string]func(*response) dialect{
 		"POST /v1/chat/completions":  newCompletionsAPI,

@@ -15,31 +15,32 @@ import (
 const (
 	digestCacheBytes = 48 << 20
 	bytesPerDigest   = 192
-	// digestedLogs is how many logs have their digests kept, at 48 bytes an entry.
-	digestedLogs = 512
+	// cachedLogs is how many logs have their digests kept, at 48 bytes an entry.
+	cachedLogs = 512
 )
 
-// digests remembers the digest of each message, so that a resent one is not parsed again nor a stored one hashed.
-type digests struct {
+// digestCache holds the digests of messages in LRU caches, so that a resent message is not parsed again, nor a stored
+// one hashed again.
+type digestCache struct {
 	seeds [2]maphash.Seed
-	known *lru.Cache[[2]uint64, digested] // by its bytes
+	known *lru.Cache[[2]uint64, messageDigest] // by a hash of the JSON
 	logs  *lru.Cache[string, []align.Outline]
 }
 
-// digested is one message of a request.
-type digested struct {
+// messageDigest is the digest of one message of a request.
+type messageDigest struct {
 	align.Outline
 	parts *[]align.Outline // if it becomes several of ours
 }
 
-func newDigests() digests {
-	known, _ := lru.New[[2]uint64, digested](digestCacheBytes / bytesPerDigest) // the sizes are positive
-	logs, _ := lru.New[string, []align.Outline](digestedLogs)
-	return digests{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, known: known, logs: logs}
+func newDigestCache() digestCache {
+	known, _ := lru.New[[2]uint64, messageDigest](digestCacheBytes / bytesPerDigest) // the sizes are positive
+	logs, _ := lru.New[string, []align.Outline](cachedLogs)
+	return digestCache{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, known: known, logs: logs}
 }
 
 // of returns the digest of r's message at index i.
-func (d digests) of(r *request, i int) (digested, error) {
+func (d digestCache) of(r *request, i int) (messageDigest, error) {
 	var key [2]uint64
 	for half, seed := range d.seeds {
 		// The same bytes may mean something else in another API.
@@ -50,9 +51,9 @@ func (d digests) of(r *request, i int) (digested, error) {
 	}
 	messages, err := r.message(i)
 	if err != nil {
-		return digested{}, err
+		return messageDigest{}, err
 	}
-	found := digested{Outline: align.OutlineOf(messages[0])}
+	found := messageDigest{Outline: align.OutlineOf(messages[0])}
 	if len(messages) > 1 {
 		found.Digest = align.DigestOf(messages...)
 		found.parts = new([]align.Outline)
@@ -65,7 +66,7 @@ func (d digests) of(r *request, i int) (digested, error) {
 }
 
 // ofLog returns the outlines of a conversation's messages and revisions, by their index in its log.
-func (d digests) ofLog(id string, log []chat.Entry) []align.Outline {
+func (d digestCache) ofLog(id string, log []chat.Entry) []align.Outline {
 	all, _ := d.logs.Get(id)
 	if len(all) >= len(log) {
 		return all

@@ -9,14 +9,15 @@ import (
 	"precis/internal/store"
 )
 
-// follow returns the branch that holds h, after storing what is new of it, and the last entry that an earlier request
-// knew. The branch has nothing that the client has taken back. The caller must release it.
-func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, error) {
-	end, err := p.storing.begin(ctx, h.chainKey(len(h.parts)-1))
+// storeHistory stores what is new in h, and returns the branch that then holds it, which has nothing that the client
+// has taken back. The caller must release the branch. The number is that of the last entry that an earlier request
+// knew.
+func (p *Proxy) storeHistory(ctx context.Context, h *history) (*live.Branch, int, error) {
+	unlock, err := p.storing.lock(ctx, h.chainKey(len(h.parts)-1))
 	if err != nil {
 		return nil, 0, err
 	}
-	defer end()
+	defer unlock()
 	for {
 		a, err := p.find(ctx, h)
 		if err != nil {
@@ -24,20 +25,21 @@ func (p *Proxy) follow(ctx context.Context, h *history) (*live.Branch, int, erro
 		}
 		outcome := a.Outcome()
 		if outcome.TakesBack {
-			p.abandon(a.Branch.Conversation)
+			p.cancelBackground(a.Branch.Conversation)
 		}
-		// Work that follows its newest message is making the room that this request needs.
+		// Work in the background may be making the room that this request needs. If so, align again after it.
 		waited, err := p.preparing.wait(ctx, store.Place{Conversation: a.Branch.Conversation, Seq: a.LastShared()})
 		if err != nil {
 			return nil, 0, err
 		}
 		if !waited {
-			return p.extend(ctx, h, a, outcome)
+			return p.applyOutcome(ctx, h, a, outcome)
 		}
 	}
 }
 
-func (p *Proxy) extend(
+// applyOutcome writes the outcome of an alignment to the log. Its results are those of storeHistory.
+func (p *Proxy) applyOutcome(
 	ctx context.Context, h *history, a *align.Alignment, outcome align.Outcome,
 ) (*live.Branch, int, error) {
 	c, err := p.hub.Open(ctx, a.Branch.Conversation)
@@ -48,14 +50,14 @@ func (p *Proxy) extend(
 	h.setup.System, h.passing, h.cleared = a.System(), a.Passing(), a.Cleared()
 	h.dropsReasoning = outcome.DropsReasoning
 	branch := &live.Branch{Conversation: c, Leaf: chat.LastSeq(outcome.Kept)}
-	told := outcome.Last
+	known := outcome.Last
 	if branch.Leaf < chat.LastSeq(a.Branch.Path) {
-		told = branch.Leaf // the request that went on from there was told of its edits
+		known = branch.Leaf // the request that went on from there was told of its edits
 	}
 	log := c.Log()
 	graft := h.graft(a, outcome)
 	if len(log) == 0 {
-		if err := p.introduce(ctx, h, h.about(c.ID, graft.Fresh)); err != nil {
+		if err := p.setListing(ctx, h, h.listing(c.ID, graft.Fresh)); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -65,15 +67,16 @@ func (p *Proxy) extend(
 	if len(log) != chat.LastSeq(a.Branch.Path) {
 		// The pages show the active branch, which is another, so that is where the user's pins and settings are.
 		active := chat.Path(log, len(log))
-		if err := branch.Graft(ctx, chat.Graft{From: active, Apart: !h.sent.SameClient(outcome.Kept, active)}); err != nil {
+		fromActive := chat.Graft{From: active, OtherClient: !h.sent.SameClient(outcome.Kept, active)}
+		if err := branch.Graft(ctx, fromActive); err != nil {
 			return nil, 0, err
 		}
 	}
-	// Last, so that it also takes off what the grafts have brought.
+	// The revision comes last, so that it also withdraws what the grafts have copied.
 	revision := chat.Revision{Wanted: outcome.Kept, System: h.setup.System}
 	if err := branch.Revise(ctx, revision); err != nil {
 		return nil, 0, err
 	}
 	c.Hold() // for the caller
-	return branch, told, nil
+	return branch, known, nil
 }

@@ -133,19 +133,19 @@ func TestLookUpsThatTheClientNeverSawAreNoDifference(t *testing.T) {
 	p, _ := newProxy(t)
 	c := newClient(t, p, "a").work(1)
 	h := c.request()
-	branch, _, err := p.follow(t.Context(), h)
+	branch, _, err := p.storeHistory(t.Context(), h)
 	lab.OK(t, err)
 	seen := chat.Message{Role: chat.Assistant, Text: "Let me look. It was 7."}
 	lab.OK(t, p.job(h, branch).Log.Append(t.Context(),
 		chat.Said(chat.Message{Role: chat.Assistant, Text: "Let me look. ", Calls: []chat.Call{{Name: "recall"}}}),
 		chat.Said(chat.Message{Role: chat.Tool, Text: "7"})))
-	lab.OK(t, branch.Append(t.Context(), h.answer(chat.Message{Role: chat.Assistant, Text: "It was 7."}, seen)))
+	lab.OK(t, branch.Append(t.Context(), h.replyEntry(chat.Message{Role: chat.Assistant, Text: "It was 7."}, seen)))
 	c.said = append(c.said, seen, chat.Message{Role: chat.User, Text: "Thanks."})
 	c.work(1)
 	lab.Equal(t, "entries on the branch", len(c.path), branch.Leaf+1)
 }
 
-func TestARiderThatTurnsOutToLastIsStored(t *testing.T) {
+func TestAReminderThatTurnsOutToLastIsStored(t *testing.T) {
 	p, _ := newProxy(t)
 	c := newClient(t, p, "a", habitGroups[3]["reminder"]).work(4)
 	c.habits = nil

@@ -12,12 +12,12 @@ import (
 	"precis/internal/turn"
 )
 
-// headerSettings returns what a request's headers change of the policy.
+// headerSettings returns the policy settings that a request's headers override.
 func headerSettings(header http.Header) (json.RawMessage, error) {
 	changes := map[string]any{}
 	if all := header.Get("Precis-Settings"); all != "" {
 		if err := json.Unmarshal([]byte(all), &changes); err != nil || changes == nil {
-			return nil, bad(`The header Precis-Settings must be a JSON object, such as {"keep": 3}.`)
+			return nil, badRequest(`The header Precis-Settings must be a JSON object, such as {"keep": 3}.`)
 		}
 	}
 	if masking := header.Get("Precis-Masking"); masking != "" {
@@ -29,7 +29,7 @@ func headerSettings(header http.Header) (json.RawMessage, error) {
 	if audit := strings.ToLower(header.Get("Precis-Audit")); audit != "" {
 		on, err := strconv.ParseBool(strings.NewReplacer("on", "true", "off", "false").Replace(audit))
 		if err != nil {
-			return nil, bad("The header Precis-Audit must be true or false.")
+			return nil, badRequest("The header Precis-Audit must be true or false.")
 		}
 		changes["audit"] = on
 	}
@@ -38,9 +38,9 @@ func headerSettings(header http.Header) (json.RawMessage, error) {
 	return text, err
 }
 
-// describe tells the client what the engine gets in place of its history, and which edits follow the entry numbered
-// since.
-func describe(header http.Header, job turn.Job, p turn.Prompt, since int) {
+// describePrompt sets the headers that say how the prompt differs from the client's history, and which edits were made
+// after the entry numbered since.
+func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) {
 	var masked, clipped int
 	for _, item := range p.View.Items {
 		if item.Masked != nil {

@@ -13,7 +13,8 @@ import (
 	"precis/internal/wire"
 )
 
-// history is a request's messages, one for each of ours. Indexes are into sent.Messages.
+// history is a request with its messages hashed. One message of an API may become several of ours, as Anthropic's tool
+// results do. Indexes count ours, and are into parts and sent.Messages.
 type history struct {
 	*request
 	sent       align.Request
@@ -29,7 +30,7 @@ type history struct {
 	dropsReasoning bool // the reply will most likely come back without it
 }
 
-// part says where a message stands in its request.
+// part says which message of the request one of ours comes from.
 type part struct {
 	message, offset int
 	// chain is a hash of the request's messages up to its own, so two histories have the same exactly as far as they
@@ -82,14 +83,14 @@ func (h *history) read(i int) chat.Message {
 	return h.parsed[at.message][at.offset]
 }
 
-// answer returns the entry of a reply, under the key that the history will have once the client has added
-// what it has seen of that reply.
-func (h *history) answer(reply, seen chat.Message) chat.Entry {
+// replyEntry returns the entry for a generated reply. Its key is made from seen, which is the reply as the client will
+// resend it.
+func (h *history) replyEntry(reply, seen chat.Message) chat.Entry {
 	reply.Generated = true
 	entry := chat.Said(reply)
 	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts)).prefix(withHistory)
 	if seen.Text != reply.Text {
-		entry.Joint = h.joint
+		entry.Separator = h.joint
 	}
 	return entry
 }
@@ -97,7 +98,7 @@ func (h *history) answer(reply, seen chat.Message) chat.Entry {
 // graft returns what the kept part of an alignment's branch lacks: the setup if it is due, and the fresh messages.
 func (h *history) graft(a *align.Alignment, outcome align.Outcome) chat.Graft {
 	kept := outcome.Kept
-	graft := chat.Graft{From: a.Branch.Path, Copies: map[int]int{}, Apart: !a.SameClient()}
+	graft := chat.Graft{From: a.Branch.Path, Copies: map[int]int{}, OtherClient: !a.SameClient()}
 	if h.setupDue(kept) {
 		graft.Fresh = append(graft.Fresh, h.setupEntry(len(kept) == 0))
 	}
@@ -130,12 +131,12 @@ func (h *history) setupEntry(first bool) chat.Entry {
 	return entry
 }
 
-// setupDue reports whether the client's setup should be stored. Requests use the client's own, so one that is new at
-// every step is stored only until its changing lines could be learned, and after that now and then, for the pages.
+// setupDue reports whether the client's setup should be stored. A prompt always uses the request's own, so the stored
+// ones serve only alignment and the pages. A setup that changes at every step is therefore rationed.
 func (h *history) setupDue(path []chat.Entry) bool {
 	const (
-		atFirst = 4
-		gap     = 100 // entries
+		atFirst = 4   // enough for align to see a line change three times
+		gap     = 100 // entries for each further one
 	)
 	last := chat.LastSetup(path)
 	if last == nil || sameSetup(last.Setup, &h.setup) {

@@ -9,15 +9,15 @@ import (
 	"precis/internal/wire"
 )
 
-// manage does what the request's context_management asks for, by Précis's own means. Those go on as ever, so a
-// trigger past the window is never reached.
+// manage carries out the request's context_management with masks and compactions. Room is made as usual besides, so a
+// trigger that is larger than the window is never reached.
 func (t *roundTrip) manage(ctx context.Context) error {
 	asked := t.history.management
 	if asked == nil {
 		return nil
 	}
 	t.job.Setup.Omit.ReasoningBefore = startOfThinking(t.branch.Path(), asked.ThinkingTurns)
-	if err := t.change(settingsFor(asked)); err != nil {
+	if err := t.addSettings(settingsFor(asked)); err != nil {
 		return err
 	}
 	if asked.Clearing == nil && asked.CompactAt <= 0 {
@@ -50,12 +50,12 @@ func settingsFor(asked *wire.Management) wire.Object {
 	return settings
 }
 
-// change adds settings to the job's, which outrank them.
-func (t *roundTrip) change(settings wire.Object) error {
+// addSettings adds settings to the job's. Those that it has already take precedence.
+func (t *roundTrip) addSettings(settings wire.Object) error {
 	_ = json.Unmarshal(t.job.Changes, &settings) // they have been checked, and may be empty
 	changes := wire.Encode(settings)
 	if _, err := window.Default().With(changes); err != nil {
-		return bad("context_management cannot be followed: %v.", err)
+		return badRequest("context_management cannot be followed: %v.", err)
 	}
 	t.job.Changes = changes
 	return nil
@@ -71,7 +71,7 @@ func (t *roundTrip) clear(ctx context.Context, clearing *wire.Clearing) error {
 		return err
 	}
 	if view.Model.Template.Structured {
-		return nil // masking at every step would void the cache at every step; the planner clears when it pays
+		return nil // masking at every step would invalidate the cache at every step; the planner clears when it pays
 	}
 	uses, freeable := observations(view)
 	due := uses > clearing.Uses && freeable > 0 && freeable >= clearing.AtLeast
@@ -85,7 +85,7 @@ func (t *roundTrip) clear(ctx context.Context, clearing *wire.Clearing) error {
 	if !due {
 		return nil
 	}
-	return t.change(wire.Object{"masking": window.Eager})
+	return t.addSettings(wire.Object{"masking": window.Eager})
 }
 
 // observations returns how many a view shows, and the tokens of those among them that may be masked.
@@ -123,7 +123,8 @@ func startOfThinking(path []chat.Entry, turns int) int {
 	return 0
 }
 
-// cleared returns what view lacks of the things that a request's context_management is about, or nil without one.
+// cleared counts the tool results and reasoning that view leaves out, for the answer's context_management. It returns
+// nil if the request had none.
 func cleared(asked *wire.Management, view *window.View) *wire.Cleared {
 	if asked == nil {
 		return nil

@@ -26,26 +26,26 @@ const (
 	messagePath = "choices.0.message"
 )
 
-// hiddenCall is the place of a call that the client does not see.
+// hiddenCall is the index of a call that the client does not see.
 const hiddenCall = -1
 
-// completionsAPI is the dialect of OpenAI's /v1/chat/completions. It is also the engine's, so what that sends passes
-// through as it is.
+// completionsAPI serves OpenAI's /v1/chat/completions. The engine's events are in this API too, so most pass through
+// unchanged.
 type completionsAPI struct {
 	out                       *response
 	streaming                 bool
 	wantsUsage, wantsProgress bool
-	held                      [][]byte // the end of the answer, which waits until the reply is stored
+	held                      [][]byte // the last events, which wait until the reply is stored
 	model                     string
 	id                        string // of the stream's first event
-	renames                   bool   // that was one of ours, so the engine's events must take its id
+	rewritesID                bool   // that was a heartbeat, so the engine's events must take its id
 
-	recall bool          // calls to that tool are not the client's
-	places map[int64]int // the client's index for each call, by its index in the engine's reply
+	recall  bool          // calls to that tool are not the client's
+	indexes map[int64]int // the client's index for each call, by its index in the engine's reply
 }
 
 func newCompletionsAPI(out *response) dialect {
-	return &completionsAPI{out: out, places: map[int64]int{}}
+	return &completionsAPI{out: out, indexes: map[int64]int{}}
 }
 
 func (o *completionsAPI) read(r *request) error {
@@ -65,7 +65,7 @@ func (o *completionsAPI) read(r *request) error {
 	r.ignored = append(r.ignored, wire.Unread("stream_options", streamOptions, "include_usage")...)
 	o.wantsProgress = r.members["return_progress"].Bool()
 	if effort := r.members["reasoning_effort"].Str; effort != "" {
-		r.tellEffort(effort)
+		r.setTemplateEffort(effort)
 	}
 	r.passRest()
 	r.options["stream"] = o.streaming
@@ -74,7 +74,8 @@ func (o *completionsAPI) read(r *request) error {
 	return nil
 }
 
-// takeSystemMessages removes those that open a request, but never its last message, and returns their text.
+// takeSystemMessages removes the system messages that open a request, and returns their text. It leaves at least
+// one message.
 func takeSystemMessages(r *request) string {
 	var texts []string
 	for len(r.messages) > 1 {
@@ -94,11 +95,11 @@ func takeSystemMessages(r *request) string {
 	return strings.Join(texts, "\n\n")
 }
 
-// beat sends a piece with nothing in it, since some clients do not count a comment as life.
-func (o *completionsAPI) beat() {
+// heartbeat sends an empty chunk, since some clients time out in spite of SSE comments.
+func (o *completionsAPI) heartbeat() {
 	if o.id == "" {
 		o.id = "chatcmpl-" + rand.Text()
-		o.renames = true
+		o.rewritesID = true
 	}
 	_ = o.out.event("", wire.Encode(openai.EmptyChunk(o.id, o.model, time.Now().Unix()))) // the client went away
 }
@@ -108,7 +109,7 @@ func (o *completionsAPI) relay(event []byte) error {
 	if o.streaming && o.unwanted(event) {
 		return nil
 	}
-	if o.renames {
+	if o.rewritesID {
 		event, _ = sjson.SetBytes(event, "id", o.id)
 	} else if o.id == "" {
 		o.id = gjson.GetBytes(event, "id").Str
@@ -136,8 +137,8 @@ func (o *completionsAPI) withoutRecalls(event []byte) []byte {
 	}
 	var kept []json.RawMessage
 	for _, call := range calls {
-		place := o.place(call)
-		if piece, err := sjson.Set(call.Raw, "index", place); err == nil && place != hiddenCall {
+		clientIndex := o.clientIndex(call)
+		if piece, err := sjson.Set(call.Raw, "index", clientIndex); err == nil && clientIndex != hiddenCall {
 			kept = append(kept, json.RawMessage(piece))
 		}
 	}
@@ -149,26 +150,26 @@ func (o *completionsAPI) withoutRecalls(event []byte) []byte {
 	return event
 }
 
-// place returns the client's index for the call that piece is part of. Only a call's first piece names its tool.
-func (o *completionsAPI) place(piece gjson.Result) int {
+// clientIndex returns the client's index for the call that piece is part of. Only a call's first piece names its tool.
+func (o *completionsAPI) clientIndex(piece gjson.Result) int {
 	index := piece.Get("index").Int()
-	if place, known := o.places[index]; known {
-		return place
+	if clientIndex, known := o.indexes[index]; known {
+		return clientIndex
 	}
 	next := 0
-	for _, place := range o.places {
-		next = max(next, place+1)
+	for _, clientIndex := range o.indexes {
+		next = max(next, clientIndex+1)
 	}
 	if piece.Get("function.name").Str == recall.ToolName {
 		next = hiddenCall
 	}
-	o.places[index] = next
+	o.indexes[index] = next
 	return next
 }
 
 func (o *completionsAPI) again() {
 	o.held = nil
-	clear(o.places)
+	clear(o.indexes)
 }
 
 func (o *completionsAPI) finish(reply chat.Message) {
@@ -186,7 +187,7 @@ func (o *completionsAPI) finish(reply chat.Message) {
 	}
 }
 
-// withReply puts reply in the engine's answer, if looking things up has made the two differ.
+// withReply puts reply in the engine's answer, if lookups have made the two differ.
 func withReply(answer []byte, reply chat.Message) []byte {
 	said := gjson.GetBytes(answer, messagePath)
 	if said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {

@@ -9,38 +9,38 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// take returns a member of the body, and keeps it from being passed on.
+// take returns a member of the body and removes it, so that passRest does not give it to the engine.
 func (r *request) take(name string) gjson.Result {
 	member := r.members[name]
 	delete(r.members, name)
 	return member
 }
 
-// passRest hands on every member that has not been taken.
+// passRest gives the engine every member that has not been taken.
 func (r *request) passRest() {
 	for name := range r.members {
 		r.pass(name, name)
 	}
 }
 
-// pass hands a member on to the engine as it is, under the name that the engine has for it.
+// pass gives the engine a member unchanged, under the name that the engine has for it.
 func (r *request) pass(name, as string) {
 	switch member := r.take(name); {
 	case member.Type == gjson.Null:
 	case name == templateArguments && member.IsObject():
 		r.origins[as] = name
 		for argument, value := range member.Map() {
-			r.tellTemplate(argument, value.Value())
+			r.setTemplateArgument(argument, value.Value())
 		}
 	default:
-		r.derive(as, name, json.RawMessage(member.Raw))
+		r.translate(as, name, json.RawMessage(member.Raw))
 	}
 }
 
 const templateArguments = "chat_template_kwargs"
 
-// tellTemplate sets an argument of the chat template. They are kept as a map, since a summary request adds to them.
-func (r *request) tellTemplate(argument string, value any) {
+// setTemplateArgument sets an argument of the chat template. They stay a map, since a summary request adds to them.
+func (r *request) setTemplateArgument(argument string, value any) {
 	arguments, _ := r.options[templateArguments].(wire.Object)
 	if arguments == nil {
 		arguments = wire.Object{}
@@ -49,34 +49,34 @@ func (r *request) tellTemplate(argument string, value any) {
 	arguments[argument] = value
 }
 
-// derive sets an option that stands for a member of the client's by another name.
-func (r *request) derive(option, member string, value any) {
+// translate sets an option of the engine's, and notes which member of the client's it stands for.
+func (r *request) translate(option, member string, value any) {
 	r.options[option] = value
 	r.origins[option] = member
 }
 
-// setEffort says how hard the model should think, if the client did in that member.
+// setEffort sets the reasoning effort that the client asked for in a member, if any.
 func (r *request) setEffort(member, asked string) {
 	if asked != "" {
-		r.derive("reasoning_effort", member, openai.Effort(asked))
-		r.tellEffort(asked)
+		r.translate("reasoning_effort", member, openai.Effort(asked))
+		r.setTemplateEffort(asked)
 	}
 }
 
-// tellEffort tells the template too, since older builds of llama-server heed only that.
-func (r *request) tellEffort(asked string) {
+// setTemplateEffort gives the effort to the chat template, since older builds of llama-server ignore the option.
+func (r *request) setTemplateEffort(asked string) {
 	r.origins[templateArguments] = ""
 	if effort := openai.Effort(asked); effort == "none" {
-		r.tellTemplate("enable_thinking", false)
+		r.setTemplateArgument("enable_thinking", false)
 	} else {
-		r.tellTemplate("reasoning_effort", effort)
+		r.setTemplateArgument("reasoning_effort", effort)
 	}
 }
 
-// setFormat says what form the reply must have, if the client did in that member.
+// setFormat sets the response format that the client asked for in a member, if any.
 func (r *request) setFormat(member string, format wire.Object) {
 	if format != nil {
-		r.derive("response_format", member, format)
+		r.translate("response_format", member, format)
 		r.origins["response_format.description"] = member + ".description"
 	}
 }

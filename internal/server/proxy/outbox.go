@@ -13,7 +13,7 @@ const maxBacklog = 64 << 20
 var errUnread = chat.Errorf(chat.CodeBadRequest,
 	"The reply was stopped, since %d MB of it had not been read. Read a stream as it comes.", maxBacklog>>20)
 
-// outbox holds what a client has not read yet, so that a slow one does not keep its place in the engine.
+// outbox buffers a stream, so that a slow client does not keep the engine's slot busy.
 // The zero value is ready for one goroutine to use.
 type outbox struct {
 	sender sync.WaitGroup

@@ -1,5 +1,12 @@
 // Package proxy is the way in for programs that speak OpenAI's or Anthropic's API. They resend their whole history
 // and know nothing of Précis; the proxy finds that history in the log, and sends the engine its view.
+//
+// A request goes through these steps.
+//
+//  1. The adapter for its API parses it (request.go), and its messages are hashed (history.go).
+//  2. Its branch is found (search.go), and package align diffs the two. What is new is stored (follow.go).
+//  3. Package turn makes room and asks the engine, whose events the adapter relays (answer.go).
+//  4. The reply is stored, and room is made in the background for the next request.
 package proxy
 
 import (
@@ -34,21 +41,21 @@ type Proxy struct {
 	logger   *slog.Logger
 
 	requests atomic.Int32 // under way
-	digests  digests
-	storing  jobs[string] // by a history's chain, so that two clients with one new history store it once
+	digests  digestCache
+	storing  keyedLock[string] // by a history's chainKey, so that two clients with one new history store it once
 
 	ctx       context.Context // of the work between requests
 	cancel    context.CancelFunc
 	working   sync.WaitGroup
-	preparing jobs[store.Place] // by the reply that the work follows
-	cancels   sync.Map          // by the same: what ends that work
+	preparing keyedLock[store.Place] // held during that work, by the message that it follows
+	cancels   sync.Map               // the context.CancelFunc of that work, by the same key
 }
 
 // New returns a proxy, which must be closed.
 func New(
 	hub *live.Hub, database *store.Store, room *turn.Builder, defaults *settings.Defaults, logger *slog.Logger,
 ) *Proxy {
-	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger, digests: newDigests()}
+	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger, digests: newDigestCache()}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }
@@ -59,7 +66,7 @@ func (p *Proxy) Close() {
 	p.working.Wait()
 }
 
-// contain runs work, and turns a panic in it into an error.
+// contain runs work, and recovers from a panic in it with an error.
 func (p *Proxy) contain(work func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
@@ -105,12 +112,12 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 	return p.history(r)
 }
 
-// job returns what the model is to be asked: h, which branch holds.
+// job returns the turn.Job for a history that is stored on branch.
 func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 	policy, _ := p.defaults.Policy()
 	return turn.Job{
 		ID:      branch.ID,
-		Log:     runLog{Branch: branch, history: h},
+		Log:     requestLog{Branch: branch, history: h},
 		Policy:  policy,
 		Setup:   h.setup,
 		Model:   h.model,
@@ -127,15 +134,16 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 	}
 }
 
-// prepare makes room for the next request while the client runs a tool or its user reads.
-func (p *Proxy) prepare(branch *live.Branch, job turn.Job, sent turn.Prompt, reply chat.Message) {
-	job.Passing = ""              // the next request brings its own
-	waits := sent.View.Model.Paid // a summary would be billed whether or not another request comes
+// prepareNext makes room for the next request and warms the engine's cache, while the client runs a tool or its user
+// reads.
+func (p *Proxy) prepareNext(branch *live.Branch, job turn.Job, sent turn.Prompt, reply chat.Message) {
+	job.Passing = ""             // the next request brings its own
+	paid := sent.View.Model.Paid // a summary would be billed whether or not another request comes
 	usage := reply.Usage
 	if usage == nil {
-		usage = ownCount(reply, sent)
+		usage = estimatedUsage(reply, sent)
 	}
-	if waits || usage.Prompt+usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
+	if paid || usage.Prompt+usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
 		p.room.Warm(job, sent)
@@ -153,7 +161,7 @@ func (p *Proxy) prepare(branch *live.Branch, job turn.Job, sent turn.Prompt, rep
 // inBackground starts work that the next request on branch waits for.
 func (p *Proxy) inBackground(branch *live.Branch, work func(context.Context) error) {
 	place := newestPlace(branch)
-	end, err := p.preparing.begin(p.ctx, place)
+	unlock, err := p.preparing.lock(p.ctx, place)
 	if err != nil {
 		return // the proxy is closing
 	}
@@ -161,7 +169,7 @@ func (p *Proxy) inBackground(branch *live.Branch, work func(context.Context) err
 	p.cancels.Store(place, cancel)
 	branch.Hold()
 	p.working.Go(func() {
-		defer end()
+		defer unlock()
 		defer branch.Release()
 		defer p.cancels.Delete(place)
 		defer cancel()
@@ -179,8 +187,9 @@ func newestPlace(branch *live.Branch) store.Place {
 	return place
 }
 
-// abandon ends the work between a conversation's requests, which would go on sending words that were taken back.
-func (p *Proxy) abandon(id string) {
+// cancelBackground cancels the work between a conversation's requests, which would go on sending the engine words that
+// were taken back.
+func (p *Proxy) cancelBackground(id string) {
 	for place, cancel := range p.cancels.Range {
 		if place.(store.Place).Conversation == id {
 			cancel.(context.CancelFunc)()

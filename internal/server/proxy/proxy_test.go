@@ -71,10 +71,10 @@ func TestAPanicEndsOneRequestInItsOwnShape(t *testing.T) {
 
 func TestAPanicBetweenRequestsLetsTheNextOneThrough(t *testing.T) {
 	p, logs := newProxy(t)
-	branch, _, err := p.follow(t.Context(), historyOf(t, p, "Hello"))
+	branch, _, err := p.storeHistory(t.Context(), historyOf(t, p, "Hello"))
 	lab.OK(t, err)
 	p.inBackground(branch, func(context.Context) error { panic("a bug") })
-	next, _, err := p.follow(t.Context(), historyOf(t, p, "Hello", "Again"))
+	next, _, err := p.storeHistory(t.Context(), historyOf(t, p, "Hello", "Again"))
 	lab.OK(t, err)
 	lab.Equal(t, "the conversation", next.ID, branch.ID)
 	lab.Contains(t, logs.String(), "a bug")
@@ -84,12 +84,12 @@ func TestOnlyTheSameHistoryWaitsForOneThatIsBeingStored(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, _ := newProxy(t)
 		slow := historyOf(t, p, "Hello", "Slow")
-		end := lab.Must(p.storing.begin(t.Context(), slow.chainKey(1)))(t)
+		end := lab.Must(p.storing.lock(t.Context(), slow.chainKey(1)))(t)
 		stored := make(chan string, 2)
 		for _, last := range []string{"Slow", "Other"} {
 			h := historyOf(t, p, "Hello", last)
 			go func() {
-				_, _, err := p.follow(t.Context(), h)
+				_, _, err := p.storeHistory(t.Context(), h)
 				stored <- fmt.Sprint(last, " ", err)
 			}()
 		}
@@ -102,7 +102,7 @@ func TestOnlyTheSameHistoryWaitsForOneThatIsBeingStored(t *testing.T) {
 }
 
 func TestSixtyFourAgentsKeepTheirDigestsInABoundedCache(t *testing.T) {
-	cache := newDigests()
+	cache := newDigestCache()
 	parsed := 0
 	send := func(agent int) {
 		r := &request{messages: make([]string, 4000), parse: func(gjson.Result) ([]chat.Message, error) {

@@ -30,13 +30,13 @@ const (
 )
 
 func tooMany(what string, most int) error {
-	return bad("A request may hold %s %s. Send fewer.", chat.Number(most), what)
+	return badRequest("A request may hold %s %s. Send fewer.", chat.Number(most), what)
 }
 
 var errTooLarge = chat.Errorf(chat.CodeTooLarge,
 	"The request is larger than the limit of %d MB. Send fewer or smaller pictures.", MaxBody>>20)
 
-// request is a client's request, in any dialect.
+// request is a client's request, parsed from any of the APIs.
 type request struct {
 	members  map[string]gjson.Result // those of the body that have not been taken
 	model    string
@@ -44,14 +44,14 @@ type request struct {
 	messages []string
 	skipped  int           // messages before these, which went into the setup
 	parse    wire.ReadFunc // reads one of them
-	api      string        // names that way of reading
+	api      string        // names the parser, for the digest cache
 	options  engine.Options
 	origins  map[string]string // the member that each option stands for, or "" if it is ours alone
-	narrowed bool              // it has chosen among its tools
+	narrowed bool              // its tool_choice limits which of its tools are offered
 	settings json.RawMessage
-	asSent   *anthropic.Native // set in that API
+	asSent   *anthropic.Native // set if it is in Anthropic's API
 	caching  time.Duration     // for which it asks for its prompt to be cached
-	joint    string            // what the client has between the words of two replies that it gets as one
+	joint    string            // what the client puts between the texts of a lookup and the reply after it
 	recall   bool              // the model may be offered the recall tool
 
 	source     *http.Request
@@ -62,19 +62,21 @@ type request struct {
 	compacts   bool // it asks for a compaction, and no reply
 	insists    bool // what the user has just attached goes to the engine, whose refusal the client then hears
 	management *wire.Management
-	signature  signature
+	reference  reference
 	ignored    []string // what it asks for that cannot be done
 	outcome    outcome
 }
 
-// outcome is what has become of a request, for its dialect to tell.
+// outcome is what has become of a request, for the answer to report.
 type outcome struct {
 	conversation string
 	leaf         int // after a compaction that the request asked for
 	cleared      *wire.Cleared
 }
 
-func bad(format string, args ...any) error { return chat.Errorf(chat.CodeBadRequest, format, args...) }
+func badRequest(format string, args ...any) error {
+	return chat.Errorf(chat.CodeBadRequest, format, args...)
+}
 
 func readRequest(r *http.Request, client dialect) (*request, error) {
 	body, err := readBody(r)
@@ -88,9 +90,9 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, tooMany("JSON values", MaxValues)
 	case !request.split(body):
 		if why := json.Unmarshal([]byte(body), &struct{}{}); why != nil {
-			return nil, bad("The request is not a JSON object: %v.", why)
+			return nil, badRequest("The request is not a JSON object: %v.", why)
 		}
-		return nil, bad("The request's messages must be a list.")
+		return nil, badRequest("The request's messages must be a list.")
 	case len(request.members) > MaxFields:
 		return nil, tooMany("fields", MaxFields)
 	case request.members["tools"].Get("#").Int() > MaxTools:
@@ -111,7 +113,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 		return nil, err
 	}
 	if len(request.messages) == 0 {
-		return nil, bad("messages must be a list with at least one message.")
+		return nil, badRequest("messages must be a list with at least one message.")
 	}
 	return request, request.setup.CheckSize()
 }
@@ -119,7 +121,7 @@ func readRequest(r *http.Request, client dialect) (*request, error) {
 func (r *request) readModel() error {
 	model := r.take("model")
 	if model.Type != gjson.Null && model.Type != gjson.String || len(model.Str) > MaxModelName {
-		return bad("model must be a name of at most %s bytes. GET /v1/models lists them.", chat.Number(MaxModelName))
+		return badRequest("model must be a name of at most %s bytes. GET /v1/models lists them.", chat.Number(MaxModelName))
 	}
 	r.model = strings.Clone(model.Str) // it is kept after the body
 	return nil
@@ -132,7 +134,7 @@ func readBody(r *http.Request) (string, error) {
 	var buffer strings.Builder
 	buffer.Grow(int(max(r.ContentLength, 0)))
 	if _, err := io.Copy(&buffer, io.LimitReader(r.Body, MaxBody+1)); err != nil {
-		return "", bad("The request's body broke off: %v.", err)
+		return "", badRequest("The request's body broke off: %v.", err)
 	} else if buffer.Len() > MaxBody {
 		return "", errTooLarge
 	}
@@ -184,7 +186,7 @@ func (r *request) message(i int) ([]chat.Message, error) {
 	case err == nil:
 		return messages, nil
 	case r.label != nil:
-		return nil, bad("%s cannot be read: %v.", r.label(r.skipped+i), err)
+		return nil, badRequest("%s cannot be read: %v.", r.label(r.skipped+i), err)
 	}
-	return nil, bad("messages[%d] cannot be read: %v.", r.skipped+i, err)
+	return nil, badRequest("messages[%d] cannot be read: %v.", r.skipped+i, err)
 }

@@ -20,28 +20,28 @@ import (
 
 // The members of a request to /v1/responses, by what becomes of them. The rest go to the engine.
 var (
-	// echoed are repeated in the response.
-	echoed = []string{
+	// echoedMembers are repeated in the response.
+	echoedMembers = []string{
 		"instructions", "max_output_tokens", "metadata", "parallel_tool_calls", "previous_response_id", "reasoning",
 		"store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation",
 	}
-	// unheeded have no counterpart in the engine, and the client is told so.
-	unheeded = []string{
+	// ignoredMembers have no counterpart in the engine, and the client is told so.
+	ignoredMembers = []string{
 		"access_programs", "background_options", "image", "max_tool_calls", "moderation", "prompt_cache_options",
 		"prompt_cache_retention", "service_tier", "storage_routing", "top_logprobs",
 		"truncation", // room is always made, as with auto
 	}
-	// labels only name a request or its sender.
-	labels = append([]string{"client_metadata", "metadata"}, sessionMembers...)
-	// unserved would change what a request means, so it is refused with the advice given here.
-	unserved = map[string]string{
+	// labelMembers only name a request or its sender.
+	labelMembers = append([]string{"client_metadata", "metadata"}, sessionMembers...)
+	// refusedMembers would change what a request means, so they get an error with this advice.
+	refusedMembers = map[string]string{
 		"background":   "Ask for a stream instead.",
 		"conversation": "Use previous_response_id instead.",
 		"prompt":       "Send its text as instructions.",
 	}
 )
 
-// responsesAPI is the dialect of OpenAI's /v1/responses.
+// responsesAPI serves OpenAI's /v1/responses.
 type responsesAPI struct {
 	out      *response
 	hub      *live.Hub
@@ -63,7 +63,7 @@ func (a *responsesAPI) read(r *request) error {
 	r.parse = responses.ReadGroup
 	r.streaming = r.take("stream").Bool() && !a.onlyCompacts
 	a.startResponse()
-	for name, advice := range unserved {
+	for name, advice := range refusedMembers {
 		if member := r.take(name); member.Type != gjson.Null && member.Type != gjson.False {
 			return responses.Refuse(name, "unsupported_parameter", "Précis does not serve %s. %s", name, advice)
 		}
@@ -86,13 +86,13 @@ func (a *responsesAPI) startResponse() {
 	if r.streaming {
 		a.response.Send = a.out.event
 	}
-	for _, name := range echoed {
+	for _, name := range echoedMembers {
 		if member := r.members[name]; member.Type != gjson.Null {
 			a.response.Echo[name] = json.RawMessage(member.Raw)
 		}
 	}
 	if r.take("store").Type != gjson.False {
-		r.signature.key = a.response.ID.Key
+		r.reference.key = a.response.ID.Key
 	}
 }
 
@@ -103,16 +103,16 @@ func (a *responsesAPI) readInput() error {
 	if err != nil {
 		return err
 	}
-	earlier := &referred{ctx: r.source.Context(), hub: a.hub}
-	input, err := responses.ReadInput(list, earlier.item)
+	stored := &resolver{ctx: r.source.Context(), hub: a.hub}
+	input, err := responses.ReadInput(list, stored.item)
 	if err != nil {
-		return cmp.Or(earlier.failure, responses.Refuse("input", "", "%v.", err))
+		return cmp.Or(stored.failure, responses.Refuse("input", "", "%v.", err))
 	}
 	if err := a.readTools(slices.Concat(r.take("tools").Array(), input.Tools)); err != nil {
 		return err
 	}
 	r.compacts = a.onlyCompacts || input.Compacts
-	whole, err := earlier.whole(r.take("previous_response_id").String(), input)
+	whole, err := stored.history(r.take("previous_response_id").String(), input)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func inputItems(input gjson.Result) ([]string, error) {
 	return list, nil
 }
 
-func (a *responsesAPI) setMessages(whole past) error {
+func (a *responsesAPI) setMessages(whole resolvedHistory) error {
 	r := a.request
 	r.continues = whole.ends
 	r.messages = make([]string, len(whole.groups))
@@ -149,8 +149,8 @@ func (a *responsesAPI) setMessages(whole past) error {
 	if instructions.Type != gjson.String && instructions.Type != gjson.Null {
 		return responses.Refuse("instructions", "", "instructions must be a string.")
 	}
-	r.signature.system = joinTexts(whole.system, takeSystemMessages(r))
-	r.setup.System = joinTexts(instructions.Str, r.signature.system)
+	r.reference.system = joinTexts(whole.system, takeSystemMessages(r))
+	r.setup.System = joinTexts(instructions.Str, r.reference.system)
 	return nil
 }
 
@@ -201,10 +201,10 @@ func (a *responsesAPI) readOptions() error {
 			r.ignored = append(r.ignored, "include")
 		}
 	}
-	for _, name := range labels {
+	for _, name := range labelMembers {
 		r.take(name)
 	}
-	r.ignore(unheeded...)
+	r.ignore(ignoredMembers...)
 	management, err := responses.ReadManagement(r.take("context_management"))
 	if management.CompactAt > 0 {
 		r.management = &management
@@ -220,12 +220,12 @@ func (a *responsesAPI) writer() *responses.Response {
 	return &a.response
 }
 
-func (a *responsesAPI) beat() {
-	if a.request.outcome.conversation == "" && a.request.signature.key != "" {
-		a.out.comment() // the first event has the id, which would lead nowhere
+func (a *responsesAPI) heartbeat() {
+	if a.request.outcome.conversation == "" && a.request.reference.key != "" {
+		a.out.comment() // the first event has the response's id, which needs the conversation's
 		return
 	}
-	a.writer().Beat()
+	a.writer().Heartbeat()
 }
 
 func (a *responsesAPI) relay(event []byte) error { return a.writer().Write(openai.ReadDelta(event)) }
@@ -235,7 +235,7 @@ func (a *responsesAPI) again() {}
 func (a *responsesAPI) finish(reply chat.Message) {
 	outcome := a.request.outcome
 	compaction := responses.Compaction{Conversation: outcome.conversation, Seq: outcome.leaf}
-	compaction.System = a.request.signature.system
+	compaction.System = a.request.reference.system
 	var whole wire.Object
 	switch {
 	case a.onlyCompacts:

@@ -12,19 +12,20 @@ import (
 	"precis/internal/server/proxy/align"
 )
 
-// session is what a client says of whose history it sends. Histories of different sessions are never one conversation.
+// session is the ids that a client gives for its user and its conversation. Histories of different sessions are
+// never one conversation.
 type session struct {
 	person string // a hash of all that names the person, or empty if the client gives none
-	user   string // the same with the key for a service's cache, which a sub-agent may have of its own
+	user   string // the same with prompt_cache_key, which a sub-agent may have of its own
 	id     string // the client's own name for the conversation, or empty
 	agent  string // one of the session's sub-agents
 	parent string // the session that started this one
 }
 
-// sessionNames are how the headers that name a conversation end, the most exact first.
+// sessionNames are the suffixes of the headers that name a conversation, the most specific first.
 var sessionNames = []string{"conversation-id", "thread-id", "chat-id", "session-id"}
 
-// sessionOf reads headers by their names' endings, since each client puts its own name in front.
+// sessionOf matches headers by suffix, since each client puts its own name in front.
 func sessionOf(header http.Header, body map[string]gjson.Result) session {
 	names := slices.Sorted(maps.Keys(header))
 	find := func(ofParent bool, endings ...string) string {
@@ -94,5 +95,5 @@ func (s session) family() string {
 	return hashOfNames(cmp.Or(s.parent, s.id))
 }
 
-// familyKey is how the keys start of the conversations that were begun in the session's parent, or else in itself.
+// familyKey is the prefix of the sessionKeys of the session's parent, or else of its own.
 func (s session) familyKey() string { return sessionMark + hashOfNames(cmp.Or(s.parent, s.id)) }

@@ -8,67 +8,67 @@ import (
 	"precis/internal/live"
 )
 
-// A summary holds only while the client sends all that it was made from.
-
-// runLog is the branch that a request's edits go to.
-type runLog struct {
+// requestLog is the turn.Log of a proxied request: the branch that gets its masks, compactions and lookups.
+type requestLog struct {
 	*live.Branch
 	history *history
 }
 
-// Append stores, before a summary, the system prompt that the model saw as it wrote that. A later request can then
-// tell whether the summary has words that its own system prompt has lost.
+// Append implements turn.Log.
 //
 // It marks each reply as a lookup, since the one for the client is stored only when the work on the request is over.
-func (l runLog) Append(ctx context.Context, entries ...chat.Entry) error {
+// Before a summary it stores the system prompt that the model saw while writing it, so that a later request can tell
+// whether the summary has words that its own system prompt has lost.
+func (l requestLog) Append(ctx context.Context, entries ...chat.Entry) error {
 	entries = slices.Clone(entries)
+	hasSummary := false
 	for i := range entries {
-		if e := &entries[i]; e.IsReply() {
+		switch e := &entries[i]; {
+		case e.IsReply():
 			reply := *e.Message
 			reply.Generated = true
 			e.Message, e.Lookup = &reply, true
+		case e.Compaction != nil && e.Compaction.Journal == nil && e.Compaction.Digest == "":
+			hasSummary = true
 		}
 	}
-	summarises := func(e chat.Entry) bool {
-		return e.Compaction != nil && e.Compaction.Journal == nil && e.Compaction.Digest == ""
-	}
-	if slices.ContainsFunc(entries, summarises) && chat.LastSetup(l.Path()).Setup.System != l.history.setup.System {
-		entries = append([]chat.Entry{l.history.setupEntry(false)}, entries...)
+	if hasSummary && chat.LastSetup(l.Path()).Setup.System != l.history.setup.System {
+		entries = slices.Insert(entries, 0, l.history.setupEntry(false))
 	}
 	return l.Branch.Append(ctx, entries...)
 }
 
-// voidsForDigest is how many summaries in a row a client must void before no more are asked for. A person who tidies up
-// a chat does so once or twice.
-const voidsForDigest = 3
+// maxWithdrawnSummaries is how many summaries in a row a client's edits may invalidate before no more are asked for.
+// A person who tidies up a chat does so once or twice.
+const maxWithdrawnSummaries = 3
 
 // whyNoSummary returns the reason why the model should not be asked for a summary on branch, or "". A client that keeps
 // changing the old messages would otherwise wait each time for all of them to be read again.
 func whyNoSummary(branch *live.Branch) string {
 	log := branch.Log()
-	var withdrawn []int // since the summary that comes next on the way back
-	voids := 0
-	for seq := branch.Leaf; seq > 0 && voids < voidsForDigest; seq = log[seq-1].Parent {
+	var withdrawn []int // the entries withdrawn between this one and the next summary
+	summaries := 0
+	for seq := branch.Leaf; seq > 0 && summaries < maxWithdrawnSummaries; seq = log[seq-1].Parent {
 		switch e := &log[seq-1]; {
 		case e.Withdrawal != nil:
 			withdrawn = append(withdrawn, e.Withdrawal.Entries...)
 		case e.Compaction == nil || e.Compaction.Journal != nil:
 		case slices.Contains(withdrawn, seq):
-			voids++
+			summaries++
 			withdrawn = nil
 		default:
 			return ""
 		}
 	}
-	if voids < voidsForDigest {
+	if summaries < maxWithdrawnSummaries {
 		return ""
 	}
 	return "the client keeps changing or dropping old messages, so no summary lasts; " +
 		"if it only lacks room, use --dropped-history keep"
 }
 
-// justVoided reports whether a branch ends with the withdrawal of a compaction.
-func justVoided(branch *live.Branch) bool {
+// justLostCompaction reports whether a branch ends with the withdrawal of a compaction.
+func justLostCompaction(branch *live.Branch) bool {
 	log := branch.Log()
 	last := log[branch.Leaf-1].Withdrawal
 	isCompaction := func(seq int) bool { return seq > 0 && log[seq-1].Compaction != nil }

@@ -15,13 +15,13 @@ import (
 type Answer struct {
 	members map[string]json.RawMessage // of the message, but for its content and usage
 	usage   map[string]json.RawMessage
-	blocks  []*growing
-	open    map[int64]*growing // by the index in the events
+	blocks  []*partialBlock
+	open    map[int64]*partialBlock // by the index in the events
 	ended   bool
 }
 
-// growing is a block that is still arriving.
-type growing struct {
+// partialBlock is a block that is still arriving.
+type partialBlock struct {
 	start     string
 	texts     map[string]*strings.Builder // by the member that they add to
 	citations []json.RawMessage
@@ -34,14 +34,14 @@ const partialInput = "partial_json"
 func (a *Answer) Add(event gjson.Result) (reasoning, text string) {
 	switch kindOf(event) {
 	case "message_start":
-		a.open = map[int64]*growing{}
+		a.open = map[int64]*partialBlock{}
 		a.members = map[string]json.RawMessage{}
 		a.usage = map[string]json.RawMessage{}
 		merge(a.members, event.Get("message"))
 		merge(a.usage, event.Get("message.usage"))
 	case "content_block_start":
 		if a.Begun() {
-			block := &growing{start: strings.Clone(event.Get("content_block").Raw), texts: map[string]*strings.Builder{}}
+			block := &partialBlock{start: strings.Clone(event.Get("content_block").Raw), texts: map[string]*strings.Builder{}}
 			a.blocks = append(a.blocks, block)
 			a.open[event.Get("index").Int()] = block
 		}
@@ -70,7 +70,7 @@ func merge(into map[string]json.RawMessage, object gjson.Result) {
 	}
 }
 
-func (g *growing) add(delta gjson.Result) {
+func (g *partialBlock) add(delta gjson.Result) {
 	for name, value := range delta.Map() {
 		switch {
 		case name == "citation":
@@ -84,7 +84,7 @@ func (g *growing) add(delta gjson.Result) {
 	}
 }
 
-func (g *growing) whole() json.RawMessage {
+func (g *partialBlock) whole() json.RawMessage {
 	block := g.start
 	for name, text := range g.texts {
 		if name != partialInput {

@@ -14,8 +14,8 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// noted are the types of block that reach the model as a note. Most record what Anthropic's own servers did.
-var noted = []string{
+// notedBlocks are the types of block that reach the model as a note. Most record what Anthropic's own servers did.
+var notedBlocks = []string{
 	"advisor_tool_result", "bash_code_execution_tool_result", "browser_state", "code_execution_tool_result",
 	"container_upload", "fallback", "mcp_tool_listing", "mcp_tool_result", "mcp_tool_use", "server_tool_use",
 	"text_editor_code_execution_tool_result", "tool_addition", "tool_reference", "tool_removal",
@@ -60,7 +60,7 @@ func (c *content) read(block gjson.Result) wire.Part {
 		return c.headed("[Summary of the earlier conversation (compaction)]\n", block.Get("content"))
 	case kind == "redacted_thinking":
 		return wire.Part{Text: wire.Note(block, "data")}
-	case !slices.Contains(noted, kind):
+	case !slices.Contains(notedBlocks, kind):
 		c.fail(&wire.UnknownError{What: "a block", Type: kind})
 	}
 	return wire.Part{Text: wire.Note(block)}
@@ -68,7 +68,7 @@ func (c *content) read(block gjson.Result) wire.Part {
 
 func picture(block gjson.Result) wire.Part {
 	source := block.Get("source")
-	if source.Get("type").Str == "file" { // it is in Anthropic's keeping
+	if source.Get("type").Str == "file" { // it is stored on Anthropic's servers
 		return wire.Part{Text: wire.Note(block)}
 	}
 	return wire.Medium(openai.Picture(cmp.Or(source.Get("url").Str, dataURL(source))))

@@ -13,8 +13,8 @@ import (
 	"precis/internal/wire"
 )
 
-// hottest is the highest temperature, where OpenAI's goes up to 2.
-const hottest = 1
+// maxTemperature is the highest temperature, where OpenAI's goes up to 2.
+const maxTemperature = 1
 
 // translated are the options in OpenAI's API that have a counterpart in this one.
 var translated = []string{
@@ -26,7 +26,7 @@ var translated = []string{
 func Untranslated(options gjson.Result) (names []string) {
 	isBlank := func(stop gjson.Result) bool { return strings.TrimSpace(stop.Str) == "" }
 	altered := map[string]bool{
-		"temperature":     options.Get("temperature").Num > hottest,
+		"temperature":     options.Get("temperature").Num > maxTemperature,
 		"stop":            slices.ContainsFunc(options.Get("stop").Array(), isBlank),
 		"response_format": options.Get("response_format.type").Str != "text" && schemaIn(options) == nil,
 	}
@@ -55,7 +55,7 @@ func MembersFor(options wire.Object, hasTools bool) wire.Object {
 		members["max_tokens"] = limit
 	}
 	if temperature := asked.Get("temperature"); temperature.Type == gjson.Number {
-		members["temperature"] = min(temperature.Num, hottest)
+		members["temperature"] = min(temperature.Num, maxTemperature)
 	}
 	for _, name := range []string{"top_p", "top_k"} {
 		if value := asked.Get(name); value.Type == gjson.Number {

@@ -60,7 +60,7 @@ func (r *Relay) Pass(data []byte) error {
 }
 
 func (r *Relay) start(event []byte) error {
-	if r.Stream == nil || r.Stream.begun { // by an earlier message, or by a sign of life
+	if r.Stream == nil || r.Stream.begun { // by an earlier message, or by a heartbeat
 		return nil
 	}
 	r.Stream.begun = true
@@ -78,7 +78,7 @@ func (r *Relay) send(kind string, event []byte) error {
 func (r *Relay) End(reply Reply) (json.RawMessage, error) {
 	body, reason := r.answer.Body(), "stop_reason"
 	if r.Stream != nil {
-		body, _ = sjson.SetBytes(r.ending, "usage", r.answer.usage) // a sign of life may have started it with none
+		body, _ = sjson.SetBytes(r.ending, "usage", r.answer.usage) // a heartbeat may have started it with none
 		reason = "delta.stop_reason"
 	}
 	if len(reply.Calls) == 0 && gjson.GetBytes(body, reason).Str == "tool_use" {

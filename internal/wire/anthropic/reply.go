@@ -35,7 +35,7 @@ func NewReply(model string, reply Reply) wire.Object {
 	body["role"] = "assistant"
 	body["model"] = model
 	body["content"] = content
-	reply.addAccount(body)
+	reply.addUsage(body)
 	return body
 }
 
@@ -54,8 +54,8 @@ func (reply Reply) ending() wire.Object {
 	return ending
 }
 
-// addAccount adds to body what the reply cost, and what its prompt lacked.
-func (reply Reply) addAccount(body wire.Object) {
+// addUsage adds to body what the reply cost, and what its prompt lacked.
+func (reply Reply) addUsage(body wire.Object) {
 	body["usage"] = usage(reply.Message)
 	if reply.Cleared != nil {
 		body["context_management"] = appliedEdits(reply.Cleared)

@@ -18,8 +18,8 @@ type Stream struct {
 	err    error  // the first that Send returned
 }
 
-// Beat shows that the reply is still under way.
-func (s *Stream) Beat() {
+// Heartbeat sends a keep-alive event.
+func (s *Stream) Heartbeat() {
 	s.begin()
 	s.send("ping", wire.Object{})
 }
@@ -41,7 +41,7 @@ func (s *Stream) End(reply Reply) error {
 	}
 	s.stopBlock()
 	last := wire.Object{"delta": reply.ending()}
-	reply.addAccount(last)
+	reply.addUsage(last)
 	s.send("message_delta", last)
 	s.send("message_stop", wire.Object{})
 	return s.err

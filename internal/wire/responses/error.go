@@ -10,15 +10,15 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// blame says which member of a request an error is about, and by what code this API knows that error.
-type blame struct{ param, code string }
+// paramError says which member of a request an error is about, and by what code this API knows that error.
+type paramError struct{ param, code string }
 
-func (b *blame) Error() string { return b.param }
+func (b *paramError) Error() string { return b.param }
 
 // Refuse returns an error about a member of the request. The code may be empty.
 func Refuse(param, code, format string, args ...any) error {
 	refusal := chat.Errorf(chat.CodeBadRequest, format, args...)
-	refusal.Cause = &blame{param: param, code: code}
+	refusal.Cause = &paramError{param: param, code: code}
 	return refusal
 }
 
@@ -29,7 +29,7 @@ func NewError(status int, failure *chat.Error) wire.Object {
 
 func details(status int, failure *chat.Error) wire.Object {
 	told := openai.ErrorDetails(status, failure)
-	if blamed, ok := errors.AsType[*blame](failure); ok {
+	if blamed, ok := errors.AsType[*paramError](failure); ok {
 		told["param"] = blamed.param
 		told["code"] = cmp.Or(blamed.code, failure.Code)
 	}

@@ -19,14 +19,14 @@ type Response struct {
 	Send    func(name string, data []byte) error // nil means that only the whole is wanted
 
 	output   []wire.Object // the items that are done
-	open     *growing
+	open     *partialItem
 	counts   map[string]int // items so far, by the prefix of their ids
 	sequence int            // events so far
 	err      error          // the first that Send returned
 }
 
-// growing is an item whose words are still arriving.
-type growing struct {
+// partialItem is an item whose words are still arriving.
+type partialItem struct {
 	prose
 	id   string
 	text strings.Builder
@@ -35,8 +35,8 @@ type growing struct {
 // Begun reports whether anything has been written.
 func (r *Response) Begun() bool { return r.counts != nil }
 
-// Beat shows that the response is still under way. It is an event, since some clients do not count a comment as life.
-func (r *Response) Beat() {
+// Heartbeat sends a keep-alive event, since some clients time out in spite of SSE comments.
+func (r *Response) Heartbeat() {
 	if r.Begun() {
 		r.send("response.in_progress", wire.Object{"response": r.body(inProgress)})
 	}
@@ -87,7 +87,7 @@ func (r *Response) Compacted(compaction Compaction, cost *chat.Usage) wire.Objec
 	}
 }
 
-// Fail ends a stream with an error. The API has two events for that, and clients differ in which they heed.
+// Fail ends a stream with an error. The API has two events for that, and clients differ in which they read.
 func (r *Response) Fail(status int, failure *chat.Error) {
 	r.begin()
 	told := details(status, failure)
@@ -155,7 +155,7 @@ func (r *Response) write(sort prose, text string) {
 
 func (r *Response) start(sort prose) {
 	r.stop(completed)
-	r.open = &growing{prose: sort, id: r.nextID(sort.prefix)}
+	r.open = &partialItem{prose: sort, id: r.nextID(sort.prefix)}
 	r.added(sort.item(r.open.id, inProgress))
 	r.sendPart("response.content_part.added", wire.Object{"part": sort.content("")})
 }

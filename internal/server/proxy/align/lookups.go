@@ -56,6 +56,6 @@ func withLookups(e *chat.Entry, lookups []*chat.Entry) *chat.Message {
 			texts = append(texts, part.Message.Text)
 		}
 	}
-	joined.Text = strings.Join(texts, e.Joint)
+	joined.Text = strings.Join(texts, e.Separator)
 	return &joined
 }

@@ -15,27 +15,27 @@ import (
 	"precis/internal/wire/responses"
 )
 
-// signature is what a reply's entry keeps so that a later request can go on from it by its id alone.
-type signature struct {
+// reference is the chat.Response that a request's reply is to get.
+type reference struct {
 	key    string // empty if the client asked for the response not to be stored
 	system string // from the input's opening messages, which, unlike instructions, hold for what follows
 }
 
-// sign puts s on the entry of a reply that follows path. A system prompt that changes at every step is kept only now
-// and then, so that the log grows with what was said.
-func (s signature) sign(reply *chat.Entry, path []chat.Entry) {
+// addTo puts r on the entry of a reply that follows path. A system prompt that changes at every step is stored only now
+// and then, or its copies would be most of the log.
+func (r reference) addTo(reply *chat.Entry, path []chat.Entry) {
 	const gap = 40 // entries
-	if s.key == "" {
+	if r.key == "" {
 		return
 	}
-	reply.Response = &chat.Response{Key: s.key}
+	reply.Response = &chat.Response{Key: r.key}
 	last := lastSystem(path)
-	if last == nil || last.Response.System != s.system && chat.LastSeq(path)-last.Seq >= gap {
-		reply.Response.System = s.system
+	if last == nil || last.Response.System != r.system && chat.LastSeq(path)-last.Seq >= gap {
+		reply.Response.System = r.system
 	}
 }
 
-// lastSystem returns the last reply of path that keeps a signature's system prompt, or nil.
+// lastSystem returns the last reply of path whose response has a system prompt, or nil.
 func lastSystem(path []chat.Entry) *chat.Entry {
 	for i := len(path) - 1; i >= 0; i-- {
 		if e := &path[i]; e.Response != nil && e.Response.System != "" {
@@ -45,26 +45,27 @@ func lastSystem(path []chat.Entry) *chat.Entry {
 	return nil
 }
 
-// referred finds what a request to /v1/responses only names: responses, items and compactions. It spells them out as
-// if the client had sent them again, so that such a history is recognised like any other.
-type referred struct {
+// resolver looks up what a request to /v1/responses names by an id: responses, items and compactions. It expands them
+// as if the client had sent them again, so that such a history is aligned like any other.
+type resolver struct {
 	ctx     context.Context
 	hub     *live.Hub
 	failure error // of the store, as opposed to an id that names nothing
 
+	// Caches for one request.
 	logs    map[string][]chat.Entry
 	replies map[responses.ID]int
 }
 
-// past is a whole history.
-type past struct {
+// resolvedHistory is a request's history with its references expanded.
+type resolvedHistory struct {
 	system string
 	groups []responses.Group
 	ends   store.Place // where the part of it that was only named is stored
 }
 
 // log returns a proxied conversation's log, or nil if there is none by that id.
-func (r *referred) log(id string) []chat.Entry {
+func (r *resolver) log(id string) []chat.Entry {
 	if log, known := r.logs[id]; known {
 		return log
 	}
@@ -85,7 +86,7 @@ func (r *referred) log(id string) []chat.Entry {
 		r.replies = map[responses.ID]int{}
 	}
 	r.logs[id] = log
-	for i := range slices.Backward(log) { // so that a reply counts, and not its copy on a later branch
+	for i := range log {
 		if e := &log[i]; e.Response != nil {
 			r.replies[responses.ID{Conversation: id, Key: e.Response.Key}] = e.Seq
 		}
@@ -94,19 +95,19 @@ func (r *referred) log(id string) []chat.Entry {
 }
 
 // reply returns the log that holds a response, and the number of its reply there, or 0.
-func (r *referred) reply(id responses.ID) ([]chat.Entry, int) {
+func (r *resolver) reply(id responses.ID) ([]chat.Entry, int) {
 	log := r.log(id.Conversation)
 	return log, r.replies[id]
 }
 
 // item is a responses.Resolve.
-func (r *referred) item(id string) (string, error) {
+func (r *resolver) item(id string) (string, error) {
 	missing := fmt.Errorf("no item has the id %s; send the item itself", wire.Quote(id))
-	reference, ours := responses.ParseReference(id)
+	named, ours := responses.ParseReference(id)
 	if !ours {
 		return "", missing
 	}
-	log, seq := r.reply(reference.ID)
+	log, seq := r.reply(named.ID)
 	if seq == 0 {
 		return "", missing
 	}
@@ -114,20 +115,20 @@ func (r *referred) item(id string) (string, error) {
 	for m := range align.ClientMessages(chat.Lineage(log, seq)) {
 		reply = *m.Message
 	}
-	item, found := reference.Item(reply)
+	item, found := named.Item(reply)
 	if !found {
 		return "", missing
 	}
 	return item, nil
 }
 
-// whole returns the history that input goes on from, with input after it.
-func (r *referred) whole(previous string, input responses.Input) (past, error) {
+// history returns the history that input goes on from, with input after it.
+func (r *resolver) history(previous string, input responses.Input) (resolvedHistory, error) {
 	switch {
 	case input.Compaction != "":
 		return r.afterCompaction(input)
 	case previous == "":
-		return past{groups: input.Groups}, nil
+		return resolvedHistory{groups: input.Groups}, nil
 	}
 	var log []chat.Entry
 	var seq int
@@ -136,7 +137,7 @@ func (r *referred) whole(previous string, input responses.Input) (past, error) {
 		log, seq = r.reply(id)
 	}
 	if seq == 0 {
-		return past{}, r.missing("previous_response_id", "previous_response_not_found",
+		return resolvedHistory{}, r.missing("previous_response_id", "previous_response_not_found",
 			"Previous response with id %s not found. It may have been deleted, or made with store: false. "+
 				"Send the whole history as input.", previous)
 	}
@@ -146,23 +147,23 @@ func (r *referred) whole(previous string, input responses.Input) (past, error) {
 	return whole, nil
 }
 
-func (r *referred) missing(param, code, format, id string) error {
+func (r *resolver) missing(param, code, format, id string) error {
 	if r.failure != nil {
 		return r.failure
 	}
 	return responses.Refuse(param, code, format, wire.Quote(id))
 }
 
-// afterCompaction puts the history that a compaction item stands for in its place. What comes before the item is
-// mostly part of that history; the rest follows it, but for the system messages that open the input.
-func (r *referred) afterCompaction(input responses.Input) (past, error) {
+// afterCompaction puts the history that a compaction item stands for in its place. Of the messages before the item,
+// the opening system messages stay first, those that the history has are dropped, and any others follow it.
+func (r *resolver) afterCompaction(input responses.Input) (resolvedHistory, error) {
 	var log []chat.Entry
 	compaction, ours := responses.ParseCompaction(input.Compaction)
 	if ours {
 		log = r.log(compaction.Conversation)
 	}
 	if !ours || compaction.Seq > len(log) {
-		return past{}, r.missing("input", "invalid_encrypted_content", "The compaction item %s stands for no "+
+		return resolvedHistory{}, r.missing("input", "invalid_encrypted_content", "The compaction item %s stands for no "+
 			"conversation here. It was deleted, or made by another server. Send the history itself.", input.Compaction)
 	}
 	whole, said := historyUpTo(log, compaction.Seq)
@@ -173,7 +174,7 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 		opening++
 	}
 	if opening > 0 {
-		whole = past{groups: slices.Concat(before[:opening], whole.groups)}
+		whole = resolvedHistory{groups: slices.Concat(before[:opening], whole.groups)}
 	}
 	known := map[align.Digest]bool{}
 	for _, m := range said {
@@ -192,7 +193,7 @@ func (r *referred) afterCompaction(input responses.Input) (past, error) {
 
 // historyUpTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
 // back by then is not in it.
-func historyUpTo(log []chat.Entry, leaf int) (whole past, said []chat.Message) {
+func historyUpTo(log []chat.Entry, leaf int) (whole resolvedHistory, said []chat.Message) {
 	if last := lastSystem(chat.Lineage(log, leaf)); last != nil {
 		whole.system = last.Response.System
 	}

@@ -22,7 +22,7 @@ func TestATitleSaysWhatTheTaskIs(t *testing.T) {
 		for i, text := range texts {
 			entries = append(entries, chat.Said(chat.Message{Role: []chat.Role{chat.User, chat.Assistant}[i%2], Text: text}))
 		}
-		lab.Equal(t, name, gist(task(entries)), "Mend it.")
+		lab.Equal(t, name, withoutLeadingTags(taskRequest(entries)), "Mend it.")
 	}
-	lab.Equal(t, "a tag that is spoken of", gist("<div> is not centred."), "<div> is not centred.")
+	lab.Equal(t, "a tag that is spoken of", withoutLeadingTags("<div> is not centred."), "<div> is not centred.")
 }
