@@ -32,7 +32,7 @@ func normalizeNumbers(text string) string {
 // opening returns the start by which a text is recognised again: its tag or label, or else its first words. Numbers
 // are normalized.
 func opening(text string) string {
-	line, _, _ := strings.Cut(chat.Head(strings.TrimSpace(text), labelOpening+maxDigits), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	line = chat.Head(normalizeNumbers(line), labelOpening)
 	if end := strings.IndexAny(line, ">]:"); end >= minOpening {
 		return line[:end+1]
@@ -43,10 +43,17 @@ func opening(text string) string {
 // opensWith reports whether text starts with an opening, after any white space.
 func opensWith(text, opening string) bool {
 	text = strings.TrimLeftFunc(text, unicode.IsSpace)
-	if words, _, _ := strings.Cut(opening, "#"); !strings.HasPrefix(text, words) {
-		return false // the fast path, which copies nothing
+	for _, want := range opening {
+		rest := strings.TrimPrefix(text, string(want))
+		if want == '#' && len(rest) == len(text) {
+			rest = strings.TrimLeftFunc(text, unicode.IsDigit)
+		}
+		if len(rest) == len(text) {
+			return false
+		}
+		text = rest
 	}
-	return strings.HasPrefix(normalizeNumbers(chat.Head(text, len(opening)+maxDigits)), opening)
+	return true
 }
 
 // commonStart returns the whole characters that a and b both start with.

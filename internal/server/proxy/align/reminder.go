@@ -68,7 +68,7 @@ func (r reminder) cut(text string) (left, passing string) {
 // start returns where a reminder that follows the message starts, or the length of text.
 func (r reminder) start(text string) int {
 	best := len(text)
-	for i := max(len(text)-r.maxSize(), 0); i < len(text); i++ {
+	for i := max(len(text)-maxPassing, 0); i < len(text); i++ {
 		mayStart := i == 0 || text[i-1] == '\n' || startsWithAny(text[i:], openers)
 		closer := best == len(text) || r.sizeError(len(text)-i) < r.sizeError(len(text)-best)
 		if mayStart && closer && opensWith(text[i:], r.Opens) {
@@ -85,7 +85,7 @@ func (r reminder) end(text string) (best int) {
 	}
 	end := 0
 	for line := range strings.Lines(text) {
-		if end += len(line); end > r.maxSize() {
+		if end += len(line); end > maxPassing {
 			break
 		}
 		closer := best == 0 || r.sizeError(end) < r.sizeError(best)
@@ -95,7 +95,5 @@ func (r reminder) end(text string) (best int) {
 	}
 	return best
 }
-
-func (r reminder) maxSize() int { return min(reminderGrowth*r.Size+reminderSlack, maxPassing) }
 
 func (r reminder) sizeError(size int) int { return max(size-r.Size, r.Size-size) }

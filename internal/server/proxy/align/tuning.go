@@ -10,11 +10,6 @@ const (
 	// maxPatterns is how many patterns of each kind are remembered. They are stored whenever one changes.
 	maxPatterns = 8
 
-	// A reminder may be reminderGrowth times as large as when it was learned, plus reminderSlack: a to-do list grows.
-	// Beyond that, text that only opens like it is part of the message.
-	reminderGrowth = 2
-	reminderSlack  = 512
-
 	// maxExamined is how many of the newest hunks are searched for patterns, and how many messages of each. Passing
 	// text is near the end, and each comparison parses a message.
 	maxExamined = 8
@@ -38,12 +33,12 @@ const (
 	longLine = 400
 )
 
-// The opening by which passing text is recognised. Sizes are in bytes.
+// The opening by which passing text is recognised. Sizes are in bytes. Openings are stored and compared with new ones,
+// so after a change a running conversation could not unlearn an old pattern.
 const (
 	minOpening   = 3  // a shorter one, such as "- ", starts too many lines
 	wordsOpening = 16 // of plain words, few enough to end before the part that changes
 	labelOpening = 32 // the most of a tag or label, such as "<system-reminder>" or "Current time:"
-	maxDigits    = 96 // that an opening may hold besides, since each number in it counts as one byte
 )
 
 // Omissions. Sizes are in bytes.
