@@ -187,9 +187,9 @@ func (p *recordingPeers) claim(string) Claim {
 	p.seen = append(p.seen, "claim")
 	return Mine
 }
-func (p *recordingPeers) done(string)        { p.seen = append(p.seen, "done") }
-func (p *recordingPeers) unlock(string)      { p.seen = append(p.seen, "unlock") }
-func (p *recordingPeers) tell(n peerMessage) { p.seen = append(p.seen, n.Event.Notice) }
+func (p *recordingPeers) done(string)             { p.seen = append(p.seen, "done") }
+func (p *recordingPeers) unlock(string)           { p.seen = append(p.seen, "unlock") }
+func (p *recordingPeers) broadcast(n peerMessage) { p.seen = append(p.seen, n.Event.Notice) }
 
 func TestAClaimIsTakenOnceAndEndsInOrder(t *testing.T) {
 	h := newTestHub(t)
