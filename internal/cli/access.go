@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	usualListen   = "127.0.0.1:7732"
-	shortestToken = 16
+	defaultListen  = "127.0.0.1:7732"
+	minTokenLength = 16
 )
 
 // accessOptions say who can reach the server.
@@ -31,7 +31,7 @@ type accessOptions struct {
 
 func addAccessFlags(f *pflag.FlagSet) *accessOptions {
 	o := new(accessOptions)
-	f.StringVar(&o.listen, "listen", usualListen, "the `HOST:PORT` to serve at")
+	f.StringVar(&o.listen, "listen", defaultListen, "the `HOST:PORT` to serve at")
 	f.StringVar(&o.token, "token", "",
 		"the `TOKEN` that every client must give; needed beyond loopback, and best set as PRECIS_TOKEN")
 	f.StringVar(&o.hosts, "hosts", "",
@@ -42,7 +42,7 @@ func addAccessFlags(f *pflag.FlagSet) *accessOptions {
 }
 
 func (o *accessOptions) addReverseProxies(list string) error {
-	for _, text := range listed(list) {
+	for _, text := range splitList(list) {
 		network, err := netip.ParsePrefix(text)
 		if ip, notAnAddress := netip.ParseAddr(text); notAnAddress == nil {
 			network = netip.PrefixFrom(ip.Unmap(), ip.Unmap().BitLen())
@@ -54,7 +54,7 @@ func (o *accessOptions) addReverseProxies(list string) error {
 	return nil
 }
 
-func listed(text string) []string {
+func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
@@ -64,12 +64,12 @@ func (o *accessOptions) open() (net.Listener, error) {
 	isReachable := !web.Loopback(host) || o.hosts != ""
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("--listen is %q; give a host and a port, such as %s", o.listen, usualListen)
+		return nil, fmt.Errorf("--listen is %q; give a host and a port, such as %s", o.listen, defaultListen)
 	case isReachable && o.token == "":
 		return nil, errors.New("Précis holds your history and can run a shell, so beyond this machine it needs " +
 			"a token; set PRECIS_TOKEN to a long random text")
-	case o.token != "" && len(o.token) < shortestToken:
-		return nil, fmt.Errorf("the token is too easy to guess; use at least %d characters", shortestToken)
+	case o.token != "" && len(o.token) < minTokenLength:
+		return nil, fmt.Errorf("the token is too easy to guess; use at least %d characters", minTokenLength)
 	}
 	listener, err := net.Listen("tcp", o.listen)
 	if errors.Is(err, syscall.EADDRINUSE) {
@@ -84,7 +84,7 @@ func (o *accessOptions) open() (net.Listener, error) {
 
 func (o *accessOptions) guard(ctx context.Context, database *store.Store,
 	next http.Handler) (guard *web.Guard, err error) {
-	guard = &web.Guard{Token: o.token, Hosts: listed(o.hosts), ReverseProxies: o.reverseProxies, Next: next}
+	guard = &web.Guard{Token: o.token, Hosts: splitList(o.hosts), ReverseProxies: o.reverseProxies, Next: next}
 	if o.token != "" {
 		guard.Secret, err = database.Secret(ctx)
 	}

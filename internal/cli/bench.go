@@ -27,8 +27,8 @@ const benchHelp = `Replays conversations under each policy, and reports what the
 No model is run.
 With --engine, its vocabulary, template and window are used; else --tokenizer or an estimate, and --window.`
 
-// usualPicture is the tokens that a picture is taken to cost where there is no engine to ask.
-const usualPicture = 768
+// defaultImageTokens is the tokens that a picture is taken to cost where there is no engine to ask.
+const defaultImageTokens = 768
 
 var benchPolicies = []struct{ name, changes string }{
 	{"batched", `{"masking":"batched"}`},
@@ -179,7 +179,7 @@ func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Ru
 		}
 		rules.Model = chat.Model{
 			Window:   cmp.Or(o.window, install.DefaultWindow),
-			PerMedia: usualPicture,
+			PerMedia: defaultImageTokens,
 			Vision:   true,
 			Prices:   o.prices,
 			Template: template,
@@ -190,11 +190,11 @@ func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Ru
 	if _, err = o.find(ctx); err != nil {
 		return rules, err
 	}
-	room, err := o.room(slog.New(slog.NewTextHandler(std.err, nil)))
+	builder, err := o.newBuilder(slog.New(slog.NewTextHandler(std.err, nil)))
 	if err != nil {
 		return rules, err
 	}
-	view, err := room.View(ctx, turn.Job{Log: new(turn.Memory), Policy: window.Default()})
+	view, err := builder.View(ctx, turn.Job{Log: new(turn.Memory), Policy: window.Default()})
 	if err != nil {
 		return rules, err
 	}

@@ -30,8 +30,8 @@ func (o *dataOptions) open(ctx context.Context) (*store.Store, error) {
 	return store.Open(ctx, o.dir)
 }
 
-// existing opens a database that a command only reads, so that a mistyped folder is not taken for an empty one.
-func (o *dataOptions) existing(ctx context.Context) (*store.Store, error) {
+// openExisting opens a database that a command only reads, so that a mistyped folder is not taken for an empty one.
+func (o *dataOptions) openExisting(ctx context.Context) (*store.Store, error) {
 	if _, err := os.Stat(filepath.Join(o.dir, store.File)); err != nil && o.url == "" {
 		return nil, fmt.Errorf("%s holds no conversations; give the server's folder with --data", o.dir)
 	}

@@ -74,8 +74,8 @@ func (o *engineOptions) setFindAt(list string) error {
 	if strings.EqualFold(strings.TrimSpace(list), "none") {
 		return nil
 	}
-	for _, typed := range listed(list) {
-		address, err := engineURL(typed, "--find-at")
+	for _, input := range splitList(list) {
+		address, err := engineURL(input, "--find-at")
 		if err != nil {
 			return err
 		}
@@ -90,15 +90,15 @@ var errPrices = errors.New("give three numbers, the fresh price above 0 and not 
 func (o *engineOptions) setPrices(value string) error {
 	p := &o.prices
 	*p = chat.Prices{}
-	figures := []any{&p.Fresh, &p.Cached, &p.Output, &p.Stored}
+	fields := []any{&p.Fresh, &p.Cached, &p.Output, &p.Stored}
 	given := strings.Fields(strings.NewReplacer(",", " ", "$", "").Replace(value))
-	const fewest = 3
-	if len(given) < fewest || len(given) > len(figures) {
+	const required = 3
+	if len(given) < required || len(given) > len(fields) {
 		return errPrices
 	}
-	_, err := fmt.Sscan(strings.Join(given, " "), figures[:len(given)]...)
-	sensible := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0 && p.ForStoring() >= p.Cached
-	if err != nil || !sensible || math.IsInf(p.Fresh+p.Output+p.Stored, 0) {
+	_, err := fmt.Sscan(strings.Join(given, " "), fields[:len(given)]...)
+	valid := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0 && p.ForStoring() >= p.Cached
+	if err != nil || !valid || math.IsInf(p.Fresh+p.Output+p.Stored, 0) {
 		return errPrices
 	}
 	return nil
@@ -122,8 +122,8 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 	}
 }
 
-// use makes the engine at an address one of the main ones, which alone get the key.
-func (o *engineOptions) use(address string) {
+// addClient makes the engine at an address one of the main ones, which alone get the key.
+func (o *engineOptions) addClient(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
 	client.ClientKeys = o.clientKeys && o.urls != nil // only to an address that the user named
@@ -135,28 +135,28 @@ func (o *engineOptions) use(address string) {
 // find makes clients for the engines that were named, or else for one that is running and can be used without asking.
 // It reports whether there is any.
 func (o *engineOptions) find(ctx context.Context) (bool, error) {
-	for _, typed := range o.urls {
-		address, err := engineURL(typed, "--engine")
+	for _, input := range o.urls {
+		address, err := engineURL(input, "--engine")
 		if err != nil {
 			return false, err
 		}
-		o.use(address)
+		o.addClient(address)
 	}
 	if o.urls == nil && o.model == "" {
 		running := install.Find(ctx, o.findAt, o.key)
-		if i := slices.IndexFunc(running, install.Found.Meant); i >= 0 {
-			o.use(running[i].URL)
+		if i := slices.IndexFunc(running, install.Found.Preferred); i >= 0 {
+			o.addClient(running[i].URL)
 		}
 	}
 	return o.clients != nil, nil
 }
 
-// room returns a builder of prompts for the engines, which must have been found or started.
-func (o *engineOptions) room(logger *slog.Logger) (*turn.Builder, error) {
+// newBuilder returns a builder of prompts for the engines, which must have been found or started.
+func (o *engineOptions) newBuilder(logger *slog.Logger) (*turn.Builder, error) {
 	if o.tokenizer != "" {
 		o.estimateWithTokenizer()
 	}
-	summaries, err := o.helper(o.summaries, "--summary-engine")
+	summaries, err := o.helperClient(o.summaries, "--summary-engine")
 	if err != nil {
 		return nil, err
 	}
@@ -178,9 +178,9 @@ func (o *engineOptions) estimateWithTokenizer() {
 	}
 }
 
-// helper returns a client if any of its flags was given, and else nil.
+// helperClient returns a client if any of its flags was given, and else nil.
 // With only a model's name, it asks the main engine.
-func (o *engineOptions) helper(given helperOptions, flag string) (*engine.Client, error) {
+func (o *engineOptions) helperClient(given helperOptions, flag string) (*engine.Client, error) {
 	if given == (helperOptions{}) {
 		return nil, nil
 	}
@@ -225,8 +225,8 @@ func (o *engineOptions) counter() (func(string) int, error) {
 }
 
 // engineURL is serverURL for an engine, whose address is often given with the /v1 of its routes, or with a whole one.
-func engineURL(typed, flag string) (string, error) {
-	address, err := serverURL(typed, flag)
+func engineURL(input, flag string) (string, error) {
+	address, err := serverURL(input, flag)
 	for _, end := range []string{"/chat/completions", "/messages", "/v1"} {
 		if strings.Count(address, "/") > len("//") { // or it is the name of a host
 			address = strings.TrimSuffix(address, end)
@@ -236,12 +236,12 @@ func engineURL(typed, flag string) (string, error) {
 }
 
 // serverURL takes an address as people type it: with or without a scheme or a last slash.
-func serverURL(typed, flag string) (string, error) {
-	typed = strings.TrimSpace(typed)
-	if !strings.Contains(typed, "://") {
-		typed = "http://" + typed
+func serverURL(input, flag string) (string, error) {
+	input = strings.TrimSpace(input)
+	if !strings.Contains(input, "://") {
+		input = "http://" + input
 	}
-	address, err := url.Parse(typed)
+	address, err := url.Parse(input)
 	if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https"}, address.Scheme) {
 		return "", fmt.Errorf("%s is not a web address; give one such as http://127.0.0.1:8080", flag)
 	}

@@ -69,7 +69,7 @@ func evalProbes(ctx context.Context, o *evalOptions, files []string, std streams
 	if err != nil {
 		return err
 	}
-	chosen, err := chooseAmong(kind.arms, o.arms, "arm")
+	chosen, err := parseChoices(kind.arms, o.arms, "arm")
 	if err != nil {
 		return err
 	}
@@ -77,13 +77,13 @@ func evalProbes(ctx context.Context, o *evalOptions, files []string, std streams
 	if err != nil {
 		return err
 	}
-	stop, err := o.engine.embedFor(blank.Builder)
+	stop, err := o.engine.startCommandEmbedder(blank.Builder)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	e := evaluation{kind: kind, verbose: o.verbose, std: std}
-	for _, story := range kind.tell(o.seed, view) {
+	for _, story := range kind.generate(o.seed, view) {
 		test := blank
 		test.Story = story
 		if test.Story.Probes, err = sample(story.Probes, o.set, o.every); err != nil {
@@ -189,10 +189,10 @@ func newTest(
 		return eval.Test{}, nil, cmp.Or(err,
 			errors.New("no engine answers; start llama-server with your model, and give its address with --engine"))
 	}
-	room, err := engine.room(slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	builder, err := engine.newBuilder(slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	if err != nil {
 		return eval.Test{}, nil, err
 	}
-	view, err := room.View(ctx, turn.Job{Log: new(turn.Memory), Policy: policy})
-	return eval.Test{Builder: room, Policy: policy}, view, err
+	view, err := builder.View(ctx, turn.Job{Log: new(turn.Memory), Policy: policy})
+	return eval.Test{Builder: builder, Policy: policy}, view, err
 }

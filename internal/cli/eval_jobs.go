@@ -24,10 +24,10 @@ type jobOptions struct {
 }
 
 func addJobFlags(f *pflag.FlagSet) *jobOptions {
-	const usualWindow = 2048
+	const defaultWindow = 2048
 	o := new(jobOptions)
 	f.IntVar(&o.seeds, "seeds", 1, "do the jobs with `N` seeds, from --seed on")
-	f.IntVar(&o.window, "small-window", usualWindow, "the window, in `TOKENS`, that the jobs are too long for")
+	f.IntVar(&o.window, "small-window", defaultWindow, "the window, in `TOKENS`, that the jobs are too long for")
 	f.StringVar(&o.names, "jobs", "", "the `JOBS` to do, comma-separated: search, edit or change (default all)")
 	return o
 }
@@ -44,7 +44,7 @@ func (o *jobOptions) choose() (jobs []eval.Job, err error) {
 	for _, job := range eval.Jobs {
 		known = append(known, job.Name)
 	}
-	names, err := chooseAmong(known, o.names, "job")
+	names, err := parseChoices(known, o.names, "job")
 	return slices.DeleteFunc(slices.Clone(eval.Jobs), func(job eval.Job) bool {
 		return !slices.Contains(names, job.Name)
 	}), err
@@ -56,7 +56,7 @@ func evalJobs(ctx context.Context, o *evalOptions, std streams) error {
 	if err != nil {
 		return err
 	}
-	named, err := chooseAmong(eval.JobArms, o.arms, "arm")
+	named, err := parseChoices(eval.JobArms, o.arms, "arm")
 	if err != nil {
 		return err
 	}
@@ -70,10 +70,10 @@ func evalJobs(ctx context.Context, o *evalOptions, std streams) error {
 	})
 	r.trial = eval.Trial{Small: test.Builder, Window: o.jobs.window, Policy: test.Policy, Replied: r.printReply}
 	// A client learns a window for itself, so one more to the same engine keeps the whole of it.
-	apart := *o.engine
-	apart.clients = nil
-	apart.use(o.engine.clients[0].URL)
-	r.trial.Whole = apart.clients[0]
+	whole := *o.engine
+	whole.clients = nil
+	whole.addClient(o.engine.clients[0].URL)
+	r.trial.Whole = whole.clients[0]
 	r.trial.Whole.Estimate = o.engine.clients[0].Estimate
 
 	cases, err := r.generate(ctx, jobs, o.seed, o.jobs.seeds)
@@ -81,7 +81,7 @@ func evalJobs(ctx context.Context, o *evalOptions, std streams) error {
 		return err
 	}
 	if slices.Contains(r.arms, eval.Precis) {
-		stop, err := o.engine.embedFor(test.Builder)
+		stop, err := o.engine.startCommandEmbedder(test.Builder)
 		if err != nil {
 			return err
 		}

@@ -15,10 +15,10 @@ import (
 
 // storyKind is what precis eval asks about, with its arms and the columns of the table that are its own.
 type storyKind struct {
-	tell    func(seed int, empty *window.View) []eval.Story
-	arms    []string
-	legend  string
-	columns []column
+	generate func(seed int, empty *window.View) []eval.Story
+	arms     []string
+	legend   string
+	columns  []column
 }
 
 type column struct {
@@ -34,14 +34,14 @@ var (
 
 // rightOf is the column of right answers to one kind of probe.
 func rightOf(kind string) column {
-	const longestName = 14
-	name := plain.Harmless(chat.Line(kind, longestName))
+	const maxNameLength = 14
+	name := plain.Harmless(chat.Line(kind, maxNameLength))
 	return column{name, func(s eval.Score) eval.Rate { return s.Kinds[kind] }}
 }
 
 var storyKinds = map[string]storyKind{
 	"talk": {
-		tell: func(seed int, empty *window.View) []eval.Story {
+		generate: func(seed int, empty *window.View) []eval.Story {
 			chapter := empty.Model.Window * 2 / 5 // enough for a compaction to be worth making, and under the threshold
 			return []eval.Story{eval.Tell(seed, chapter, empty.Count)}
 		},
@@ -54,10 +54,10 @@ var storyKinds = map[string]storyKind{
 		},
 	},
 	"steps": {
-		tell:    func(seed int, _ *window.View) []eval.Story { return []eval.Story{eval.Work(seed)} },
-		arms:    eval.LoopArms,
-		legend:  `Tried, failed and decided split "right".`,
-		columns: []column{rightOf("tried"), rightOf("failed"), rightOf("decided")},
+		generate: func(seed int, _ *window.View) []eval.Story { return []eval.Story{eval.Work(seed)} },
+		arms:     eval.LoopArms,
+		legend:   `Tried, failed and decided split "right".`,
+		columns:  []column{rightOf("tried"), rightOf("failed"), rightOf("decided")},
 	},
 }
 
@@ -69,12 +69,12 @@ func chooseStory(name string, files []string) (storyKind, error) {
 	case len(files) == 0:
 		return kind, nil
 	}
-	return storiesIn(files)
+	return readStories(files)
 }
 
-// storiesIn reads all files before a model is asked, so that a fault in the last is not found after an hour.
-func storiesIn(files []string) (storyKind, error) {
-	const mostCategories = 8 // more would not fit a terminal
+// readStories reads all files before a model is asked, so that a fault in the last is not found after an hour.
+func readStories(files []string) (storyKind, error) {
+	const maxCategories = 8 // more would not fit a terminal
 	var stories []eval.Story
 	var categories []string
 	for _, path := range files {
@@ -83,19 +83,19 @@ func storiesIn(files []string) (storyKind, error) {
 			return storyKind{}, err
 		}
 		stories = append(stories, story)
-		for _, probe := range story.Probes {
-			categories = append(categories, probe.Kind)
+		for _, probeBody := range story.Probes {
+			categories = append(categories, probeBody.Kind)
 		}
 	}
 	kind := storyKind{
-		tell:    func(int, *window.View) []eval.Story { return stories },
-		arms:    eval.FileArms,
-		legend:  `"In prompt" is the questions that had all their evidence there, and "evidence" the passages that were.`,
-		columns: []column{{"evidence", func(s eval.Score) eval.Rate { return s.Evidence }}},
+		generate: func(int, *window.View) []eval.Story { return stories },
+		arms:     eval.FileArms,
+		legend:   `"In prompt" is the questions that had all their evidence there, and "evidence" the passages that were.`,
+		columns:  []column{{"evidence", func(s eval.Score) eval.Rate { return s.Evidence }}},
 	}
 	slices.Sort(categories)
 	categories = slices.DeleteFunc(slices.Compact(categories), func(name string) bool { return name == "" })
-	if 1 < len(categories) && len(categories) <= mostCategories {
+	if 1 < len(categories) && len(categories) <= maxCategories {
 		kind.legend += ` The categories split "right".`
 		for _, name := range categories {
 			kind.columns = append(kind.columns, rightOf(name))
@@ -116,8 +116,8 @@ func readStory(path string) (eval.Story, error) {
 	return story, nil
 }
 
-// chooseAmong returns the names in a list, which must be known, or all that are if it is empty.
-func chooseAmong(known []string, list, noun string) ([]string, error) {
+// parseChoices returns the names in a list, which must be known, or all that are if it is empty.
+func parseChoices(known []string, list, noun string) ([]string, error) {
 	if list == "" {
 		return known, nil
 	}

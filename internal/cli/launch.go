@@ -51,15 +51,15 @@ func launchAgent(ctx context.Context, o *serveOptions, args []string, std stream
 	if err != nil {
 		return err
 	}
-	server := &backing{options: o, token: cmp.Or(strings.TrimSpace(o.access.token), "none"), terminal: std.err}
+	server := &agentServer{options: o, token: cmp.Or(strings.TrimSpace(o.access.token), "none"), terminal: std.err}
 	defer server.close()
-	model, err := server.await(ctx)
+	model, err := server.waitReady(ctx)
 	if err != nil {
 		return err
 	}
-	if advice := agent.Cramped(model.window); advice != "" {
-		server.say("%s", advice)
-		defer server.say("%s", advice) // the agent may have cleared the screen
+	if advice := agent.WindowWarning(model.window); advice != "" {
+		server.printf("%s", advice)
+		defer server.printf("%s", advice) // the agent may have cleared the screen
 	}
 	if o.engine.clientKeys && !model.clientKeys {
 		return errors.New("--client-keys needs a server that has it too, and an address in --engine")
@@ -74,7 +74,7 @@ func launchAgent(ctx context.Context, o *serveOptions, args []string, std stream
 	if err != nil {
 		return err
 	}
-	return runInFront(command, std)
+	return runInForeground(command, std)
 }
 
 // withoutSeparator drops the "--" that people put before another program's arguments.
@@ -85,8 +85,8 @@ func withoutSeparator(args []string) []string {
 	return args
 }
 
-// runInFront gives a program the terminal. Ctrl+C reaches it from there, and must not end the server under it.
-func runInFront(command *exec.Cmd, std streams) error {
+// runInForeground gives a program the terminal. Ctrl+C reaches it from there, and must not end the server under it.
+func runInForeground(command *exec.Cmd, std streams) error {
 	command.Stdin, command.Stdout, command.Stderr = std.in, std.out, std.err
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

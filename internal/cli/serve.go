@@ -114,8 +114,8 @@ type app struct {
 	announced  chan struct{} // closed once the terminal has the page's address
 }
 
-// unusedLife is how long a conversation that was opened and never used is kept, for a tab that may still show it.
-const unusedLife = 30 * 24 * time.Hour
+// unusedRetention is how long a conversation that was opened and never used is kept, for a tab that may still show it.
+const unusedRetention = 30 * 24 * time.Hour
 
 // wire makes the server's parts, and adds their routes.
 func (a *app) wire(ctx context.Context) error {
@@ -135,24 +135,24 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	figures := metrics.New()
-	room, err := a.room(ctx, database, figures)
+	meters := metrics.New()
+	builder, err := a.startEngine(ctx, database, meters)
 	if err != nil {
 		return err
 	}
-	room.Slots, err = slots.Start(ctx, database, room.Engines, a.engine.slotBudget, a.logger)
+	builder.Slots, err = slots.Start(ctx, database, builder.Engines, a.engine.slotBudget, a.logger)
 	if err != nil {
 		return err
 	}
-	a.onClose(room.Slots.Close)
-	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedLife)))
+	a.onClose(builder.Slots.Close)
+	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedRetention)))
 	a.warn("update the search index", a.reindex(ctx, database))
 	running, err := server.Start(ctx, server.Config{Join: join, Startup: a.startup, Config: agent.Config{
 		Store:    database,
 		Defaults: defaults,
-		Builder:  room,
-		Engines:  room.Engines,
-		Counters: room.Counters,
+		Builder:  builder,
+		Engines:  builder.Engines,
+		Counters: builder.Counters,
 		Logger:   a.logger,
 		Tools:    tools,
 		System:   a.system,
@@ -165,10 +165,10 @@ func (a *app) wire(ctx context.Context) error {
 		return err
 	}
 	a.onClose(running.Close)
-	figures.Gauge("queue_length", "Requests that wait for the engine.", room.Engines.Waiting)
-	figures.Gauge("embeddings_pending", "Passages that wait for the embedder.", room.Embedder.Pending)
-	figures.Gauge("sockets", "Open WebSockets.", running.Sockets)
-	a.mux.Handle("GET /metrics", figures.Handler())
+	meters.Gauge("queue_length", "Requests that wait for the engine.", builder.Engines.Waiting)
+	meters.Gauge("embeddings_pending", "Passages that wait for the embedder.", builder.Embedder.Pending)
+	meters.Gauge("sockets", "Open WebSockets.", running.Sockets)
+	a.mux.Handle("GET /metrics", meters.Handler())
 	a.mux.Handle("/", running)
 	return nil
 }

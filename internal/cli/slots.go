@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// usualSlotBudget holds about four full windows of 16,384 tokens of a model with four billion weights.
-const usualSlotBudget = 8 * humanize.GByte
+// defaultSlotBudget holds about four full windows of 16,384 tokens of a model with four billion weights.
+const defaultSlotBudget = 8 * humanize.GByte
 
 func (o *engineOptions) addSlotFlags(f *pflag.FlagSet) {
-	o.slotBudget = usualSlotBudget
+	o.slotBudget = defaultSlotBudget
 	f.Func("saved-slots", "the `SIZE` on disk of the engine's caches, which outlast a restart, or off (default 8GB)",
 		o.setSlotBudget)
 	f.Func("slot-folder", "your own engine's --slot-save-path `DIR`, so that saved slots can be checked and deleted",

@@ -129,7 +129,7 @@ func export(ctx context.Context, data *dataOptions, id, format string, std strea
 	if err != nil {
 		return err
 	}
-	database, err := data.existing(ctx)
+	database, err := data.openExisting(ctx)
 	if err != nil {
 		return err
 	}

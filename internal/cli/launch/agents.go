@@ -29,7 +29,7 @@ func claude(t Target) setup {
 		"ANTHROPIC_DEFAULT_SONNET_MODEL": t.Model,
 		"ANTHROPIC_DEFAULT_OPUS_MODEL":   t.Model,
 		"CLAUDE_CODE_MAX_CONTEXT_TOKENS": strconv.Itoa(t.window()),
-		"CLAUDE_CODE_MAX_OUTPUT_TOKENS":  strconv.Itoa(t.longestReply()),
+		"CLAUDE_CODE_MAX_OUTPUT_TOKENS":  strconv.Itoa(t.maxReply()),
 	}
 	args := []string{"--model", t.Model}
 	if t.OwnAccount { // its login, its models and their limits stay the user's
@@ -42,9 +42,9 @@ func claude(t Target) setup {
 	}
 	return setup{
 		env:      env,
-		args:     append(args, "--settings", fileMark),
+		args:     append(args, "--settings", filePlaceholder),
 		fileName: "settings.json",
-		file:     encoded(object{"env": env}), // variables in the user's settings outrank those of the process
+		file:     toJSON(object{"env": env}), // variables in the user's settings outrank those of the process
 	}
 }
 
@@ -58,7 +58,7 @@ func codex(t Target) setup {
 		fmt.Sprintf(`model_providers.precis.env_key=%q`, keyVariable),
 		fmt.Sprintf(`model=%q`, t.Model),
 		fmt.Sprintf(`model_context_window=%d`, t.window()),
-		fmt.Sprintf(`model_auto_compact_token_limit=%d`, t.window()-t.longestReply()),
+		fmt.Sprintf(`model_auto_compact_token_limit=%d`, t.window()-t.maxReply()),
 	} {
 		s.args = append(s.args, "--config", setting)
 	}
@@ -70,7 +70,7 @@ func opencode(t Target) setup {
 		"name":    "Précis",
 		"npm":     "@ai-sdk/openai-compatible",
 		"options": object{"baseURL": t.URL + "/v1", "apiKey": "{env:" + keyVariable + "}"},
-		"models":  object{t.Model: object{"limit": object{"context": t.window(), "output": t.longestReply()}}},
+		"models":  object{t.Model: object{"limit": object{"context": t.window(), "output": t.maxReply()}}},
 	}
 	config := object{
 		"provider":    object{"precis": provider},
@@ -78,7 +78,7 @@ func opencode(t Target) setup {
 		"small_model": "precis/" + t.Model,
 		"compaction":  object{"auto": t.compacts(), "prune": t.compacts()},
 	}
-	return setup{env: map[string]string{keyVariable: t.Key, "OPENCODE_CONFIG_CONTENT": encoded(config)}}
+	return setup{env: map[string]string{keyVariable: t.Key, "OPENCODE_CONFIG_CONTENT": toJSON(config)}}
 }
 
 func qwen(t Target) setup {
@@ -93,11 +93,11 @@ func qwen(t Target) setup {
 			"OPENAI_BASE_URL":                t.URL + "/v1",
 			"OPENAI_API_KEY":                 t.Key,
 			"OPENAI_MODEL":                   t.Model,
-			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": fileMark,
+			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": filePlaceholder,
 		},
 		args:     []string{"--auth-type", "openai", "--model", t.Model, "--openai-base-url", t.URL + "/v1"},
 		fileName: "defaults.json",
-		file:     encoded(defaults),
+		file:     toJSON(defaults),
 	}
 }
 
@@ -107,20 +107,20 @@ func aider(t Target) setup {
 		"litellm_provider":  "openai",
 		"mode":              "chat",
 		"max_input_tokens":  t.window(),
-		"max_output_tokens": t.longestReply(),
+		"max_output_tokens": t.maxReply(),
 	}
 	s := setup{
 		env: map[string]string{"AIDER_OPENAI_API_KEY": t.Key, "OPENAI_API_KEY": t.Key},
 		args: []string{
-			"--openai-api-base", t.URL + "/v1", "--model-metadata-file", fileMark,
+			"--openai-api-base", t.URL + "/v1", "--model-metadata-file", filePlaceholder,
 			"--model", model, "--weak-model", model, "--editor-model", model,
 		},
 		fileName: "models.json",
-		file:     encoded(object{model: metadata}),
+		file:     toJSON(object{model: metadata}),
 	}
 	if !t.compacts() {
-		const usualMap = "1024" // tokens; it would grow with the window that aider is told of
-		s.args = append(s.args, "--max-chat-history-tokens", strconv.Itoa(endless), "--map-tokens", usualMap)
+		const defaultMapTokens = "1024" // tokens; it would grow with the window that aider is told of
+		s.args = append(s.args, "--max-chat-history-tokens", strconv.Itoa(unlimitedWindow), "--map-tokens", defaultMapTokens)
 	}
 	return s
 }
@@ -133,7 +133,7 @@ func pi(t Target) setup {
 		"input":         []string{"text", "image"},
 		"cost":          object{"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
 		"contextWindow": t.window(),
-		"maxTokens":     t.longestReply(),
+		"maxTokens":     t.maxReply(),
 	}
 	provider := object{
 		"baseUrl": t.URL + "/v1",
@@ -143,8 +143,8 @@ func pi(t Target) setup {
 	}
 	return setup{
 		env:      map[string]string{keyVariable: t.Key},
-		args:     []string{"--extension", fileMark, "--provider", "precis", "--model", t.Model},
+		args:     []string{"--extension", filePlaceholder, "--provider", "precis", "--model", t.Model},
 		fileName: "precis.js",
-		file:     `export default (pi) => pi.registerProvider("precis", ` + encoded(provider) + ");\n",
+		file:     `export default (pi) => pi.registerProvider("precis", ` + toJSON(provider) + ");\n",
 	}
 }

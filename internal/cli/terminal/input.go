@@ -54,8 +54,8 @@ func (c *Chat) requestFor(line string) *frame.Request {
 	return &frame.Request{Type: frame.Send, Text: line}
 }
 
-// allows asks the user whether a tool call may run.
-func (c *Chat) allows(call *frame.Question) bool {
+// askApproval asks the user whether a tool call may run.
+func (c *Chat) askApproval(call *frame.Question) bool {
 	c.note("The model wants to run %s %s", call.Name, call.Arguments)
 	if rewrite := call.Rewrite; rewrite != nil {
 		c.note("%s%s", rewrite.Difference, rewrite.Effect())

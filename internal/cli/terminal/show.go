@@ -9,8 +9,8 @@ import (
 	"precis/internal/text/plain"
 )
 
-// excerpt is how many characters of a tool call or its result are shown: about a line.
-const excerpt = 100
+// excerptLength is how many characters of a tool call or its result are shown: about a line.
+const excerptLength = 100
 
 // print writes the model's words.
 func (c *Chat) print(text string) {
@@ -78,10 +78,10 @@ func (c *Chat) finishMessage(m *chat.Message) {
 		c.print("\n")
 	}
 	for _, call := range m.Calls {
-		c.note("→ %s %s", call.Name, chat.Line(call.Arguments, excerpt))
+		c.note("→ %s %s", call.Name, chat.Line(call.Arguments, excerptLength))
 	}
 	if m.Tool != "" {
-		c.note("← %s", chat.Line(m.Text, excerpt))
+		c.note("← %s", chat.Line(m.Text, excerptLength))
 	}
 }
 

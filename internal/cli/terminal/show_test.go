@@ -38,6 +38,6 @@ func TestOnlyAPersonsYesAllowsACall(t *testing.T) {
 	}{{true, " Yes ", true}, {true, "y", true}, {true, "", false}, {true, "yesterday", false}, {false, "y", false}} {
 		c := &Chat{Err: new(strings.Builder), Interactive: test.interactive}
 		c.ReadLine = func(string) (string, error) { return test.answer, nil }
-		lab.Equal(t, test.answer, c.allows(&frame.Question{Name: "bash"}), test.want)
+		lab.Equal(t, test.answer, c.askApproval(&frame.Question{Name: "bash"}), test.want)
 	}
 }

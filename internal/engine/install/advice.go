@@ -9,9 +9,9 @@ import (
 	"precis/internal/platform/download"
 )
 
-// advise adds the next step to a download's failure. The setting chooses the folder that was being written to.
-func advise(err error, setting string) error {
-	_, full := errors.AsType[*download.DiskFull](err)
+// withAdvice adds the next step to a download's failure. The setting chooses the folder that was being written to.
+func withAdvice(err error, setting string) error {
+	_, full := errors.AsType[*download.DiskFullError](err)
 	_, unwritable := errors.AsType[*fs.PathError](err)
 	switch {
 	case full:

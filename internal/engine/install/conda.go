@@ -16,15 +16,15 @@ import (
 var errNoConda = errors.New("could not be installed: there is no micromamba, mamba or conda")
 
 // A conda prefix cannot be renamed, so a marker says that its installation ran to its end.
-func (in *Installer) prefix() string { return filepath.Join(in.Dir, "engine") }
-func (in *Installer) marker() string { return filepath.Join(in.prefix(), "installed") }
+func (in *Installer) condaPrefix() string { return filepath.Join(in.Dir, "engine") }
+func (in *Installer) condaMarker() string { return filepath.Join(in.condaPrefix(), "installed") }
 
-// inPrefix returns the path of the llama-server that has been installed there, or "".
-func (in *Installer) inPrefix() string {
-	if !isFile(in.marker()) {
+// condaServer returns the path of the llama-server that has been installed there, or "".
+func (in *Installer) condaServer() string {
+	if !isFile(in.condaMarker()) {
 		return ""
 	}
-	return serverIn(in.prefix())
+	return serverIn(in.condaPrefix())
 }
 
 // fromConda installs conda-forge's llama-server, which brings all its libraries along.
@@ -34,21 +34,21 @@ func (in *Installer) fromConda(ctx context.Context) (Server, error) {
 		return Server{}, errNoConda
 	}
 	in.Tracker.Begin(startup.Engine, "Installing llama-server with %s. This takes a minute, once.", manager)
-	if err := os.RemoveAll(in.prefix()); err != nil {
+	if err := os.RemoveAll(in.condaPrefix()); err != nil {
 		return Server{}, fmt.Errorf("could not be installed: %w", err)
 	}
-	output, err := process.Command(ctx, manager, "create", "--yes", "--quiet", "--prefix", in.prefix(),
+	output, err := process.Command(ctx, manager, "create", "--yes", "--quiet", "--prefix", in.condaPrefix(),
 		"--override-channels", "--channel", "conda-forge", "llama.cpp").CombinedOutput()
-	path := serverIn(in.prefix())
+	path := serverIn(in.condaPrefix())
 	if err != nil || path == "" {
-		said := chat.Line(chat.Tail(string(output), quoted), quoted)
-		return Server{}, fmt.Errorf("could not be installed: %s failed (%s). %s", manager, said, ownBuild)
+		excerpt := chat.Line(chat.Tail(string(output), maxQuoted), maxQuoted)
+		return Server{}, fmt.Errorf("could not be installed: %s failed (%s). %s", manager, excerpt, buildItYourself)
 	}
 	server, err := probe(ctx, path)
 	if err != nil {
 		return Server{}, err
 	}
-	return server, os.WriteFile(in.marker(), nil, 0o600)
+	return server, os.WriteFile(in.condaMarker(), nil, 0o600)
 }
 
 func condaManager() string {

@@ -27,29 +27,29 @@ const EmbedderModel = "ibm-granite/granite-embedding-107m-multilingual"
 // Embedder returns the path of a GGUF of EmbedderModel. Its makers publish none, so it is made from their files, once.
 func (h HuggingFace) Embedder(ctx context.Context, tracker *startup.Tracker) (string, error) {
 	// Beside the hub's cache, in the folder where its clients keep what they derive.
-	made := filepath.Join(filepath.Dir(h.cache), "assets", "precis", path.Base(EmbedderModel)+".gguf")
-	if isFile(made) {
-		return made, nil
+	converted := filepath.Join(filepath.Dir(h.cache), "assets", "precis", path.Base(EmbedderModel)+".gguf")
+	if isFile(converted) {
+		return converted, nil
 	}
 	files, err := h.Fetch(ctx, EmbedderModel, Files(gguf.EmbedderFiles...), tracker)
 	if err != nil {
 		return "", fmt.Errorf("%s could not be fetched: %w", EmbedderModel, err)
 	}
-	if err := os.MkdirAll(filepath.Dir(made), 0o755); err != nil {
-		return "", advise(err, modelFolder)
+	if err := os.MkdirAll(filepath.Dir(converted), 0o755); err != nil {
+		return "", withAdvice(err, modelFolderSetting)
 	}
 	defer debug.FreeOSMemory() // the weights were in memory, and the server may now be idle for long
-	part := made + "." + rand.Text() + ".part"
+	part := converted + "." + rand.Text() + ".part"
 	defer func() { _ = os.Remove(part) }() // it is gone if all went well
 	if err := gguf.WriteEmbedder(part, files); err != nil {
-		return "", advise(err, modelFolder)
+		return "", withAdvice(err, modelFolderSetting)
 	}
-	return made, os.Rename(part, made)
+	return converted, os.Rename(part, converted)
 }
 
 const (
-	embedderWindow      = "512" // tokens: all that the model was trained for
-	mostEmbedderThreads = 4     // so small a model gains nothing from more
+	embedderWindow     = "512" // tokens: all that the model was trained for
+	maxEmbedderThreads = 4     // so small a model gains nothing from more
 )
 
 // Embedder runs llama-server on EmbedderModel, whoever runs the chat's model. It keeps to the CPU, since the chat's
@@ -81,7 +81,7 @@ func (e *Embedder) Start(ctx context.Context) error {
 	}
 	e.address.Store(nil)
 	if err := os.MkdirAll(e.Dir, 0o700); err != nil {
-		return advise(err, dataFolder)
+		return withAdvice(err, dataFolderSetting)
 	}
 	program, err := e.program(ctx)
 	if err != nil {
@@ -91,7 +91,7 @@ func (e *Embedder) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	threads := strconv.Itoa(min(max(runtime.NumCPU()/2, 1), mostEmbedderThreads))
+	threads := strconv.Itoa(min(max(runtime.NumCPU()/2, 1), maxEmbedderThreads))
 	log := filepath.Join(e.Dir, "embedder.log")
 	address, running, err := start(ctx, invocation{
 		program: program,
@@ -100,7 +100,7 @@ func (e *Embedder) Start(ctx context.Context) error {
 			"--model", model, "--embeddings", "--parallel", "1", "--threads", threads,
 			"--ctx-size", embedderWindow, "--batch-size", embedderWindow, "--ubatch-size", embedderWindow,
 		},
-		variables: append(withoutSettings(os.Environ()), "LLAMA_ARG_CACHE_RAM=0", "LLAMA_ARG_DEVICE=none"),
+		variables: append(withoutServerEnv(os.Environ()), "LLAMA_ARG_CACHE_RAM=0", "LLAMA_ARG_DEVICE=none"),
 	})
 	if err != nil {
 		return fmt.Errorf("its llama-server stopped (%s). Its log is %s", cmp.Or(firstError(log), err.Error()), log)
@@ -128,7 +128,7 @@ func (e *Embedder) program(ctx context.Context) (string, error) {
 	return server.Path, err
 }
 
-// withoutSettings drops the user's own settings for llama-server. Those are meant for the chat's model.
-func withoutSettings(variables []string) []string {
+// withoutServerEnv drops the user's own settings for llama-server. Those are meant for the chat's model.
+func withoutServerEnv(variables []string) []string {
 	return slices.DeleteFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, "LLAMA_ARG_") })
 }

@@ -21,19 +21,19 @@ const (
 	lmStudioPort = "1234"
 )
 
-// findPatience bounds the look for engines, which every start waits for. They are on this machine.
-const findPatience = time.Second
+// findTimeout bounds the look for engines, which every start waits for. They are on this machine.
+const findTimeout = time.Second
 
 // UsualAddresses returns where llama-server, Ollama and LM Studio are looked for, the most wanted first.
 func UsualAddresses() []string {
 	var addresses []string
-	for _, port := range []string{llamaPort, oldLlamaPort, ollamasPort(), lmStudioPort} {
+	for _, port := range []string{llamaPort, oldLlamaPort, configuredOllamaPort(), lmStudioPort} {
 		addresses = append(addresses, "http://127.0.0.1:"+port)
 	}
 	return addresses
 }
 
-func ollamasPort() string {
+func configuredOllamaPort() string {
 	_, port, err := net.SplitHostPort(strings.TrimPrefix(strings.TrimRight(os.Getenv("OLLAMA_HOST"), "/"), "http://"))
 	if err != nil || port == "" {
 		return ollamaPort
@@ -47,29 +47,29 @@ type Found struct {
 	engine.Identity
 }
 
-// Meant reports whether the engine can be used without asking. Ollama and LM Studio run in the background of many
+// Preferred reports whether the engine can be used without asking. Ollama and LM Studio run in the background of many
 // machines, with models for other purposes; any other engine, or one on llama-server's port, was started for this.
-func (f Found) Meant() bool {
+func (f Found) Preferred() bool {
 	address, err := url.Parse(f.URL)
-	onLlamasPort := err == nil && slices.Contains([]string{llamaPort, oldLlamaPort}, address.Port())
+	onLlamaPort := err == nil && slices.Contains([]string{llamaPort, oldLlamaPort}, address.Port())
 	inBackground := f.Maker == engine.Ollama || f.Maker == engine.LMStudio
-	return onLlamasPort || !inBackground
+	return onLlamaPort || !inBackground
 }
 
 // Find returns the engines that answer at the addresses, in their order.
 func Find(ctx context.Context, addresses []string, key string) []Found {
-	ctx, cancel := context.WithTimeout(ctx, findPatience)
+	ctx, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
 	found := make([]Found, len(addresses))
-	var looks sync.WaitGroup
+	var probes sync.WaitGroup
 	for i, address := range addresses {
-		looks.Go(func() {
+		probes.Go(func() {
 			client := &engine.Client{URL: address, Key: key}
 			if identity, err := client.Identify(ctx); err == nil {
 				found[i] = Found{URL: address, Identity: identity}
 			}
 		})
 	}
-	looks.Wait()
+	probes.Wait()
 	return slices.DeleteFunc(found, func(f Found) bool { return f.URL == "" })
 }

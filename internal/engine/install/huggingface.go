@@ -85,7 +85,7 @@ func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker 
 	if err := h.check(dir, names, files); err != nil {
 		return nil, err
 	}
-	paths := within(dir, names)
+	paths := localPaths(dir, names)
 	for i, name := range names {
 		tracker.Begin(startup.Model, "Downloading %s (%s).", path.Base(name), startup.Bytes(files[name].Size))
 		if err := files[name].Save(ctx, paths[i], tracker.Advance); err != nil {
@@ -98,7 +98,7 @@ func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker 
 // check refuses a download that could only end badly.
 func (h HuggingFace) check(dir string, names []string, files map[string]download.File) error {
 	var size, missing int64
-	for i, local := range within(dir, names) {
+	for i, local := range localPaths(dir, names) {
 		size += files[names[i]].Size
 		missing += files[names[i]].Missing(local)
 	}
@@ -109,22 +109,22 @@ func (h HuggingFace) check(dir string, names []string, files map[string]download
 	}
 	err := os.MkdirAll(h.cache, 0o755)
 	if err == nil {
-		err = download.CheckRoom(h.cache, missing)
+		err = download.CheckSpace(h.cache, missing)
 	}
 	if err != nil {
-		return advise(err, modelFolder)
+		return withAdvice(err, modelFolderSetting)
 	}
 	return nil
 }
 
-// modelFolder is the way to keep models elsewhere.
-const modelFolder = "HF_HOME"
+// modelFolderSetting is the way to keep models elsewhere.
+const modelFolderSetting = "HF_HOME"
 
 func (h HuggingFace) snapshots(repo string) string {
 	return filepath.Join(h.cache, "models--"+strings.ReplaceAll(repo, "/", "--"), "snapshots")
 }
 
-func within(dir string, names []string) []string {
+func localPaths(dir string, names []string) []string {
 	var paths []string
 	for _, name := range names {
 		paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
@@ -138,7 +138,7 @@ func (h HuggingFace) cached(repo string, pick Pick) []string {
 	for _, commit := range commits {
 		dir := filepath.Join(h.snapshots(repo), commit.Name())
 		if picked, err := pick(filesIn(dir)); err == nil {
-			return within(dir, picked)
+			return localPaths(dir, picked)
 		}
 	}
 	return nil
@@ -209,19 +209,19 @@ func decode(ctx context.Context, file download.File, out any) error {
 
 // explain adds the next step to a failure of the hub.
 func (h HuggingFace) explain(repo string, err error) error {
-	refusal, refused := errors.AsType[*download.Refusal](err)
+	failure, refused := errors.AsType[*download.StatusError](err)
 	switch {
 	case !refused:
-		return advise(err, modelFolder)
-	case refusal.Header.Get("X-Error-Code") == "GatedRepo" && h.token != "":
+		return withAdvice(err, modelFolderSetting)
+	case failure.Header.Get("X-Error-Code") == "GatedRepo" && h.token != "":
 		return fmt.Errorf("it is gated, and your token does not open it. Accept its terms at %s/%s with the token's "+
 			"account, and check HF_TOKEN", h.endpoint, repo)
-	case refusal.Header.Get("X-Error-Code") == "GatedRepo":
+	case failure.Header.Get("X-Error-Code") == "GatedRepo":
 		return fmt.Errorf("it is gated. Accept its terms at %s/%s, and start Précis with your token in HF_TOKEN",
 			h.endpoint, repo)
-	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, refusal.Status):
+	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, failure.Status):
 		// To a stranger, the hub answers alike for a model that is private and for one that does not exist.
 		return fmt.Errorf("%w. Check the name; for a gated or private model, set HF_TOKEN", err)
 	}
-	return advise(err, modelFolder)
+	return withAdvice(err, modelFolderSetting)
 }

@@ -30,11 +30,11 @@ type Installer struct {
 // What was passed over on the way is noted, unless nothing runs: then the last failure alone is told.
 func (in *Installer) Server(ctx context.Context) (Server, error) {
 	in.releases = releases{mirror: strings.TrimRight(in.Releases, "/"), knownGood: knownGood}
-	server, passedOver, err := in.best(ctx)
+	server, skipped, err := in.best(ctx)
 	if err != nil {
 		return Server{}, err
 	}
-	for _, failure := range passedOver {
+	for _, failure := range skipped {
 		in.Tracker.Note("%s", sentence(failure))
 	}
 	if in.GPU == CPU {
@@ -43,27 +43,27 @@ func (in *Installer) Server(ctx context.Context) (Server, error) {
 	return server, nil
 }
 
-func (in *Installer) best(ctx context.Context) (server Server, passedOver []error, err error) {
+func (in *Installer) best(ctx context.Context) (server Server, skipped []error, err error) {
 	if path, err := exec.LookPath("llama-server"); err == nil {
-		server, err := in.usersOwn(ctx, path)
+		server, err := in.fromPath(ctx, path)
 		if err == nil {
 			return server, nil, nil
 		}
-		passedOver = append(passedOver, fmt.Errorf("%s is not used, as it %w", path, err))
+		skipped = append(skipped, fmt.Errorf("%s is not used, as it %w", path, err))
 	}
 	for _, k := range gpuKinds(in.Platform, in.GPU, in.Graphics) {
 		server, err := in.forGPU(ctx, k)
 		if err == nil {
-			return server, passedOver, nil
+			return server, skipped, nil
 		}
-		passedOver = append(passedOver, fmt.Errorf("The %s build of llama-server is not used, as it %w", k.gpu, err))
+		skipped = append(skipped, fmt.Errorf("The %s build of llama-server is not used, as it %w", k.gpu, err))
 	}
 	server, err = in.forCPU(ctx)
-	return server, passedOver, err
+	return server, skipped, err
 }
 
-// usersOwn takes the llama-server that the user has installed, unless it lacks a GPU that they asked for.
-func (in *Installer) usersOwn(ctx context.Context, path string) (Server, error) {
+// fromPath takes the llama-server that the user has installed, unless it lacks a GPU that they asked for.
+func (in *Installer) fromPath(ctx context.Context, path string) (Server, error) {
 	server, err := probe(ctx, path)
 	if err != nil || in.GPU == CPU {
 		return server, err
@@ -78,7 +78,7 @@ func (in *Installer) usersOwn(ctx context.Context, path string) (Server, error) 
 	return server, nil
 }
 
-func (in *Installer) forGPU(ctx context.Context, k kind) (Server, error) {
+func (in *Installer) forGPU(ctx context.Context, k buildKind) (Server, error) {
 	server, err := in.fromRelease(ctx, k)
 	switch {
 	case err != nil || server.has(k.gpu):
@@ -92,7 +92,7 @@ func (in *Installer) forGPU(ctx context.Context, k kind) (Server, error) {
 
 // forCPU returns a llama-server that is to use no GPU.
 func (in *Installer) forCPU(ctx context.Context) (Server, error) {
-	for _, path := range in.present() {
+	for _, path := range in.installedForCPU() {
 		if _, err := probe(ctx, path); err == nil {
 			return Server{Path: path}, nil
 		}
@@ -115,19 +115,19 @@ func (in *Installer) forCPU(ctx context.Context) (Server, error) {
 }
 
 func (in *Installer) cpuRelease(ctx context.Context) (Server, error) {
-	return in.fromRelease(ctx, kind{Platform: in.Platform, gpu: CPU})
+	return in.fromRelease(ctx, buildKind{Platform: in.Platform, gpu: CPU})
 }
 
-// present returns the programs that are here already and can stand in for the CPU's build, the best first.
-func (in *Installer) present() []string {
+// installedForCPU returns the programs that are here already and can stand in for the CPU's build, the best first.
+func (in *Installer) installedForCPU() []string {
 	onPath, _ := exec.LookPath("llama-server") // empty if there is none
-	paths := []string{onPath, serverIn(in.buildDir(kind{Platform: in.Platform, gpu: CPU})), in.inPrefix()}
+	paths := []string{onPath, serverIn(in.buildDir(buildKind{Platform: in.Platform, gpu: CPU})), in.condaServer()}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // installed reports whether Server would find something to run without a download.
 func (in *Installer) installed() bool {
-	return len(in.present()) > 0 || slices.ContainsFunc(gpuKinds(in.Platform, in.GPU, in.Graphics), func(k kind) bool {
+	return len(in.installedForCPU()) > 0 || slices.ContainsFunc(gpuKinds(in.Platform, in.GPU, in.Graphics), func(k buildKind) bool {
 		return serverIn(in.buildDir(k)) != ""
 	})
 }

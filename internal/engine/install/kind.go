@@ -23,8 +23,8 @@ const (
 )
 
 // ParseGPU reads a GPU as people type it.
-func ParseGPU(typed string) (GPU, error) {
-	switch strings.ToLower(strings.TrimSpace(typed)) {
+func ParseGPU(input string) (GPU, error) {
+	switch strings.ToLower(strings.TrimSpace(input)) {
 	case "auto", "on", "true":
 		return Auto, nil
 	case "cuda":
@@ -42,8 +42,8 @@ func ParseGPU(typed string) (GPU, error) {
 // Platform is an operating system and a processor, as Go names them.
 type Platform struct{ OS, Arch string }
 
-// kind is one of the builds that llama.cpp publishes for a platform.
-type kind struct {
+// buildKind is one of the builds that llama.cpp publishes for a platform.
+type buildKind struct {
 	Platform
 	gpu  GPU
 	cuda int // the major version, for CUDA
@@ -53,14 +53,14 @@ type kind struct {
 const oldestCUDA = 12
 
 // gpuKinds returns the builds with a GPU that are worth trying, the best first.
-func gpuKinds(platform Platform, wanted GPU, has system.Graphics) []kind {
-	all := []kind{
+func gpuKinds(platform Platform, wanted GPU, has system.Graphics) []buildKind {
+	all := []buildKind{
 		{platform, Metal, 0},
 		{platform, CUDA, max(has.CUDA, oldestCUDA)},
 		{platform, Vulkan, 0},
 	}
 	found := map[GPU]bool{Metal: has.Metal, CUDA: has.CUDA > 0, Vulkan: has.Vulkan}
-	return slices.DeleteFunc(all, func(k kind) bool {
+	return slices.DeleteFunc(all, func(k buildKind) bool {
 		if wanted == Auto {
 			return !found[k.gpu]
 		}
@@ -69,7 +69,7 @@ func gpuKinds(platform Platform, wanted GPU, has system.Graphics) []kind {
 }
 
 // folder returns the name under which the build is installed.
-func (k kind) folder() string {
+func (k buildKind) folder() string {
 	switch {
 	case k.gpu == CUDA:
 		return fmt.Sprint("cuda-", k.cuda)
@@ -80,7 +80,7 @@ func (k kind) folder() string {
 }
 
 // published reports whether llama.cpp makes such a build at all.
-func (k kind) published() bool {
+func (k buildKind) published() bool {
 	if !slices.Contains([]string{"amd64", "arm64"}, k.Arch) {
 		return false
 	}
@@ -92,7 +92,7 @@ func (k kind) published() bool {
 
 // archiveName matches the name of the build's archive, such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz.
 // Its one group is the part after "-bin-", with which the name of CUDA's runtime ends too.
-func (k kind) archiveName() *regexp.Regexp {
+func (k buildKind) archiveName() *regexp.Regexp {
 	platform := map[string]string{"linux": "ubuntu", "darwin": "macos", "windows": "win"}[k.OS]
 	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[k.Arch]
 	backend := ""

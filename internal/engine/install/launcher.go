@@ -72,12 +72,12 @@ func (l *Launcher) run(ctx context.Context) error {
 		return err
 	}
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil { // with PostgreSQL, nothing else has made it
-		return advise(err, dataFolder)
+		return withAdvice(err, dataFolderSetting)
 	}
 	installer := l.installer(ctx)
 	hub := NewHuggingFace()
 	if !l.declined {
-		other, err := l.choose(ctx, !installer.installed() || !model.here(hub))
+		other, err := l.choose(ctx, !installer.installed() || !model.isLocal(hub))
 		if err != nil {
 			return err
 		}
@@ -88,18 +88,18 @@ func (l *Launcher) run(ctx context.Context) error {
 		}
 	}
 
-	l.Tracker.Finish(startup.Engine, "Seeing that it runs.")
+	l.Tracker.Update(startup.Engine, "Seeing that it runs.")
 	server, err := installer.Server(ctx)
 	if err != nil {
 		return err
 	}
-	l.Tracker.Finish(startup.Engine, "It runs, on %s.", server.place())
+	l.Tracker.Update(startup.Engine, "It runs, on %s.", server.deviceDescription())
 
 	loadable, err := l.fetch(ctx, model, hub, server)
 	if err != nil {
 		return err
 	}
-	return l.keep(ctx, installer, server, loadable)
+	return l.supervise(ctx, installer, server, loadable)
 }
 
 func (l *Launcher) installer(ctx context.Context) *Installer {
@@ -120,34 +120,34 @@ type loadable struct {
 }
 
 func (l *Launcher) fetch(ctx context.Context, model source, hub HuggingFace, server Server) (loadable, error) {
-	l.Tracker.Finish(startup.Model, "Looking for %s.", cmp.Or(model.repo, model.file))
-	there := memory{ram: system.RAM(), gpu: server.gpuMemory()}
+	l.Tracker.Update(startup.Model, "Looking for %s.", cmp.Or(model.repo, model.file))
+	available := memory{ram: system.RAM(), gpu: server.gpuMemory()}
 	if l.Window > 0 {
-		there = memory{} // who names a window has judged the memory, and may mean to run from the disk
+		available = memory{} // who names a window has judged the memory, and may mean to run from the disk
 	}
-	hub.Accept = func(bytes int64) error { return there.check(bytes + workingMemory) }
+	hub.Accept = func(bytes int64) error { return available.check(bytes + workingMemory) }
 	weights, err := model.fetch(ctx, hub, l.Tracker)
 	if err != nil {
 		return loadable{}, err
 	}
 	keys, err := gguf.ReadFile(weights.Shards[0])
 	if err != nil {
-		return loadable{}, fmt.Errorf("%s cannot be loaded: %w. %s", weights.Shards[0], err, weights.renewal())
+		return loadable{}, fmt.Errorf("%s cannot be loaded: %w. %s", weights.Shards[0], err, weights.repairAdvice())
 	}
-	if embeds(keys) {
+	if isEmbeddingModel(keys) {
 		return loadable{}, fmt.Errorf("%s is an embedding model, which cannot chat. Give --model a chat model; "+
 			"an embedding model's server goes with --embeddings", weights.Name())
 	}
 	shape := shapeOf(keys, weights.size())
-	if err := there.check(shape.needs(leastWindow, true)); err != nil {
+	if err := available.check(shape.bytesNeeded(minWindow, true)); err != nil {
 		return loadable{}, fmt.Errorf("%s cannot be loaded: %w, or name a --window to try anyway", weights.Name(), err)
 	}
-	l.Tracker.Finish(startup.Model, "%s, %s.", weights.Name(), startup.Bytes(shape.weights))
+	l.Tracker.Update(startup.Model, "%s, %s.", weights.Name(), startup.Bytes(shape.weights))
 	return loadable{weights, shape}, nil
 }
 
-// embeds reports whether a model pools its tokens into one vector, and so writes no text.
-func embeds(keys gguf.Metadata) bool {
+// isEmbeddingModel reports whether a model pools its tokens into one vector, and so writes no text.
+func isEmbeddingModel(keys gguf.Metadata) bool {
 	pooling := keys.Numbers(keys.Text("general.architecture") + ".pooling_type")
 	return len(pooling) > 0 && pooling[0] != 0
 }

@@ -20,8 +20,8 @@ import (
 // so that the engine can keep its cache up to any edit.
 const DefaultModel = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
 
-// defaultModelInWords is DefaultModel as it is offered.
-const defaultModelInWords = "Qwen3 4B Instruct (2.5 GB)"
+// defaultModelLabel is DefaultModel as it is offered.
+const defaultModelLabel = "Qwen3 4B Instruct (2.5 GB)"
 
 // Weights are the files of a model on this machine.
 type Weights struct {
@@ -30,8 +30,8 @@ type Weights struct {
 	fetched   bool     // they are in the hub's cache
 }
 
-// renewal returns the next step for files that are damaged.
-func (w Weights) renewal() string {
+// repairAdvice returns the next step for files that are damaged.
+func (w Weights) repairAdvice() string {
 	if w.fetched {
 		return "Delete " + strings.Join(w.Shards, ", ") + ", and the next try downloads the model again"
 	}
@@ -93,8 +93,8 @@ func notAFile(name string) string {
 	return "There is no file " + name
 }
 
-// here reports whether the model needs no download.
-func (s source) here(hub HuggingFace) bool {
+// isLocal reports whether the model needs no download.
+func (s source) isLocal(hub HuggingFace) bool {
 	return s.file != "" || hub.cached(s.repo, pickGGUF(s.tag)) != nil
 }
 
@@ -128,8 +128,8 @@ func pickGGUF(tag string) Pick {
 	}
 }
 
-// usualTags are the quantisations that are taken when none is named, the first that is there.
-var usualTags = []string{"Q4_K_M", "Q8_0"}
+// defaultTags are the quantisations that are taken when none is named, the first that is there.
+var defaultTags = []string{"Q4_K_M", "Q8_0"}
 
 func pickModel(names []string, tag string) (string, error) {
 	models := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isModel(name) })
@@ -137,12 +137,12 @@ func pickModel(names []string, tag string) (string, error) {
 		return "", errors.New("that repository has no GGUF file. Look for one whose name ends in -GGUF")
 	}
 	if tag == "" {
-		return cmp.Or(tagged(models, usualTags[0]), tagged(models, usualTags[1]), models[0]), nil
+		return cmp.Or(tagged(models, defaultTags[0]), tagged(models, defaultTags[1]), models[0]), nil
 	}
 	if slices.Contains(models, tag) {
 		return tag, nil
 	}
-	if model := cmp.Or(tagged(models, tag), holding(models, regexp.QuoteMeta(tag))); model != "" {
+	if model := cmp.Or(tagged(models, tag), firstMatch(models, regexp.QuoteMeta(tag))); model != "" {
 		return model, nil
 	}
 	return "", fmt.Errorf("no file there matches %s. It has %s", tag, strings.Join(models, ", "))
@@ -150,10 +150,10 @@ func pickModel(names []string, tag string) (string, error) {
 
 // tagged returns the first name in which a part ends with the tag, so that Q4_K is not Q4_K_M.
 func tagged(names []string, tag string) string {
-	return holding(names, regexp.QuoteMeta(tag)+"[.-]")
+	return firstMatch(names, regexp.QuoteMeta(tag)+"[.-]")
 }
 
-func holding(names []string, pattern string) string {
+func firstMatch(names []string, pattern string) string {
 	wanted := regexp.MustCompile("(?i)" + strings.ToValidUTF8(pattern, ""))
 	if i := slices.IndexFunc(names, wanted.MatchString); i >= 0 {
 		return names[i]

@@ -17,8 +17,8 @@ import (
 	"precis/internal/platform/system"
 )
 
-// probePatience is generous, since Metal compiles its kernels at the first start, and virus scanners read CUDA's.
-const probePatience = 2 * time.Minute
+// probeTimeout is generous, since Metal compiles its kernels at the first start, and virus scanners read CUDA's.
+const probeTimeout = 2 * time.Minute
 
 // Server is a llama-server that has been seen to run.
 type Server struct {
@@ -33,8 +33,8 @@ type Device struct {
 	Memory  system.Memory
 }
 
-// place says where the server computes, such as "the GPU (NVIDIA GeForce RTX 4060, by CUDA)".
-func (s Server) place() string {
+// deviceDescription says where the server computes, such as "the GPU (NVIDIA GeForce RTX 4060, by CUDA)".
+func (s Server) deviceDescription() string {
 	if len(s.Devices) == 0 {
 		return "the CPU"
 	}
@@ -59,7 +59,7 @@ func (s Server) gpuMemory() (all system.Memory) {
 
 // probe runs a llama-server without a model, and returns it with the GPUs that it can use.
 func probe(ctx context.Context, path string) (Server, error) {
-	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	output, err := process.Command(ctx, path, "--list-devices").CombinedOutput()
 	if err != nil && strings.Contains(string(output), "invalid argument: --list-devices") {
@@ -93,10 +93,10 @@ func mib(digits string) int64 {
 	return n << 20
 }
 
-// lack is a failure to start for want of something in the system. Installing llama-server anew cannot mend it.
-type lack struct{ text string }
+// dependencyError is a failure to start for want of something in the system. Installing llama-server anew cannot mend it.
+type dependencyError struct{ text string }
 
-func (l *lack) Error() string { return l.text }
+func (l *dependencyError) Error() string { return l.text }
 
 var (
 	missingLibrary = regexp.MustCompile(`error while loading shared libraries: ([^:\s]+)|Library not loaded: (\S+)`)
@@ -106,32 +106,32 @@ var (
 // dllNotFound is the exit status of a Windows program that lacks a library.
 const dllNotFound = 0xC0000135
 
-const ownBuild = "Install llama.cpp from your system's packages or build it, so that llama-server is on your PATH"
+const buildItYourself = "Install llama.cpp from your system's packages or build it, so that llama-server is on your PATH"
 
 // diagnose says why a llama-server did not start, as a clause that follows its name.
 func diagnose(output string, err error) error {
 	if found := missingLibrary.FindStringSubmatch(output); found != nil {
 		library := found[1] + found[2]
-		return &lack{fmt.Sprintf("needs the system's library %s. %s", library, howToInstall(library))}
+		return &dependencyError{fmt.Sprintf("needs the system's library %s. %s", library, howToInstall(library))}
 	}
 	if found := oldLibrary.FindStringSubmatch(output); found != nil {
-		return &lack{fmt.Sprintf("needs newer system libraries than are here (%s). %s", found[1], ownBuild)}
+		return &dependencyError{fmt.Sprintf("needs newer system libraries than are here (%s). %s", found[1], buildItYourself)}
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && uint32(exit.ExitCode()) == dllNotFound {
-		return &lack{"needs Microsoft's Visual C++ runtime. Install it with: winget install Microsoft.VCRedist.2015+.x64"}
+		return &dependencyError{"needs Microsoft's Visual C++ runtime. Install it with: winget install Microsoft.VCRedist.2015+.x64"}
 	}
 	if errors.Is(err, fs.ErrNotExist) { // the program is there, so what is missing is its loader
-		return &lack{"needs the GNU C library's loader, which this system lacks, as Alpine and NixOS do. " + ownBuild}
+		return &dependencyError{"needs the GNU C library's loader, which this system lacks, as Alpine and NixOS do. " + buildItYourself}
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		return &lack{"may not be run from its folder. Choose another with --data"}
+		return &dependencyError{"may not be run from its folder. Choose another with --data"}
 	}
-	said := chat.Line(chat.Tail(output, quoted), quoted)
-	return fmt.Errorf("does not start (%s). %s", strings.TrimSuffix(err.Error()+": "+said, ": "), ownBuild)
+	excerpt := chat.Line(chat.Tail(output, maxQuoted), maxQuoted)
+	return fmt.Errorf("does not start (%s). %s", strings.TrimSuffix(err.Error()+": "+excerpt, ": "), buildItYourself)
 }
 
-// quoted is how many characters of another program's output a message holds.
-const quoted = 240
+// maxQuoted is how many characters of another program's output a message holds.
+const maxQuoted = 240
 
 var (
 	openSSL = system.Packages{Apt: "libssl3", Dnf: "openssl-libs", Pacman: "openssl", Zypper: "libopenssl3"}

@@ -28,8 +28,8 @@ const pointerName = "nightly-tag.txt"
 // a stranger sixty times an hour.
 const earlierBuilds = 12
 
-// listPatience is short, since the known good build stands in for a list that does not come.
-const listPatience = 15 * time.Second
+// listTimeout is short, since the known good build stands in for a list that does not come.
+const listTimeout = 15 * time.Second
 
 // release is an entry in GitHub's list.
 type release struct {
@@ -51,25 +51,25 @@ func (a asset) file() download.File {
 	return download.File{URL: a.URL, SHA256: strings.TrimPrefix(a.Digest, digestPrefix), Size: a.Size}
 }
 
-// checkable reports whether the asset has a digest. A program that cannot be checked is never run.
-func (a asset) checkable() bool {
+// hasDigest reports whether the asset has a digest. A program that cannot be checked is never run.
+func (a asset) hasDigest() bool {
 	digest, ok := strings.CutPrefix(a.Digest, digestPrefix)
 	return ok && digest != "" && filepath.Base(a.Name) == a.Name
 }
 
 // archives returns what must be unpacked together for a kind of build, or nil if the release lacks any of it.
-func (r release) archives(k kind) []asset {
+func (r release) archives(k buildKind) []asset {
 	name := k.archiveName()
 	for _, program := range r.Assets {
 		match := name.FindStringSubmatch(program.Name)
-		if match == nil || !program.checkable() {
+		if match == nil || !program.hasDigest() {
 			continue
 		}
 		if k.gpu != CUDA {
 			return []asset{program}
 		}
 		i := slices.IndexFunc(r.Assets, func(a asset) bool {
-			return strings.HasPrefix(a.Name, "cudart-") && strings.HasSuffix(a.Name, match[1]) && a.checkable()
+			return strings.HasPrefix(a.Name, "cudart-") && strings.HasSuffix(a.Name, match[1]) && a.hasDigest()
 		})
 		if i >= 0 {
 			return []asset{program, r.Assets[i]}
@@ -110,7 +110,7 @@ func (r *releases) all(ctx context.Context) iter.Seq[release] {
 				return
 			}
 		}
-		yield(r.located(r.knownGood))
+		yield(r.withURLs(r.knownGood))
 	}
 }
 
@@ -119,7 +119,7 @@ func (r *releases) findNewest(ctx context.Context) (int, error) {
 	if err := r.read(ctx, "/latest", &latest); err != nil {
 		return 0, err
 	}
-	if number := cmp.Or(buildNumber(latest.Tag), pointedTo(ctx, latest)); number > 0 {
+	if number := cmp.Or(buildNumber(latest.Tag), readPointer(ctx, latest)); number > 0 {
 		return number, nil
 	}
 	var recent []release
@@ -133,13 +133,13 @@ func (r *releases) findNewest(ctx context.Context) (int, error) {
 	return newest, nil
 }
 
-// pointedTo returns the build that a release's pointer names, or 0.
-func pointedTo(ctx context.Context, latest release) int {
+// readPointer returns the build that a release's pointer names, or 0.
+func readPointer(ctx context.Context, latest release) int {
 	i := slices.IndexFunc(latest.Assets, func(a asset) bool { return a.Name == pointerName })
 	if i < 0 {
 		return 0
 	}
-	tag, _ := download.File{URL: latest.Assets[i].URL, Stall: listPatience}.Read(ctx) // the list names builds too
+	tag, _ := download.File{URL: latest.Assets[i].URL, Stall: listTimeout}.Read(ctx) // the list names builds too
 	return buildNumber(string(tag))
 }
 
@@ -162,11 +162,11 @@ func (r *releases) build(ctx context.Context, number int) release {
 }
 
 func (r *releases) read(ctx context.Context, path string, out any) error {
-	return decode(ctx, download.File{URL: cmp.Or(r.mirror, officialList) + path, Stall: listPatience}, out)
+	return decode(ctx, download.File{URL: cmp.Or(r.mirror, officialList) + path, Stall: listTimeout}, out)
 }
 
-// located returns a release with the addresses at which its files are published.
-func (r *releases) located(known release) release {
+// withURLs returns a release with the addresses at which its files are published.
+func (r *releases) withURLs(known release) release {
 	files := officialFiles
 	if r.mirror != "" {
 		files = r.mirror + "/download"

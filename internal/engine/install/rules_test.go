@@ -29,7 +29,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 func TestTheKnownGoodBuildServesEveryPlatform(t *testing.T) {
 	linux := Platform{"linux", "amd64"}
 	windows := Platform{"windows", "amd64"}
-	for k, want := range map[kind]string{
+	for k, want := range map[buildKind]string{
 		{linux, CPU, 0}:                         "ubuntu-x64.tar.gz",
 		{linux, Vulkan, 0}:                      "ubuntu-vulkan-x64.tar.gz",
 		{linux, CUDA, 12}:                       "ubuntu-cuda-12.8-x64.tar.gz",
@@ -79,15 +79,15 @@ func TestTheGGUFIsPickedAsLlamaCppDoes(t *testing.T) {
 }
 
 func TestAModelIsNamedAsPeopleCopyIt(t *testing.T) {
-	for typed, tag := range map[string]string{
+	for input, tag := range map[string]string{
 		"\ta/b-GGUF\n":        "",
 		"a/b-GGUF:Q8_0":       "Q8_0",
 		"hf.co/a/b-GGUF:Q8_0": "Q8_0",
 		"https://huggingface.co/a/b-GGUF/tree/main":                         "",
 		"https://huggingface.co/a/b-GGUF/resolve/main/m.gguf?download=true": "m.gguf",
 	} {
-		got, _ := parseModel(typed)
-		equal(t, typed, got, source{repo: "a/b-GGUF", tag: tag})
+		got, _ := parseModel(input)
+		equal(t, input, got, source{repo: "a/b-GGUF", tag: tag})
 	}
 }
 
@@ -141,11 +141,11 @@ func TestTheWindowAndTheCacheFollowTheMemory(t *testing.T) {
 	free := func(gibibytes float64) system.Memory {
 		return system.Memory{Total: 64 * gib, Free: int64(gibibytes * gib)}
 	}
-	qwen := shape{weights: 2.5 * gib, trained: 262144, heads: 32, perToken: 144 << 10} // 2.25 GiB in 16,384 tokens
+	qwen := shape{weights: 2.5 * gib, trainedWindow: 262144, heads: 32, perToken: 144 << 10} // 2.25 GiB in 16,384 tokens
 	for name, test := range map[string]struct {
-		there  memory
-		wanted int
-		want   sizes
+		available memory
+		wanted    int
+		want      sizes
 	}{
 		"ample":       {memory{ram: free(32)}, 0, sizes{16384, 8 * gib, false}},
 		"enough":      {memory{ram: free(7.25)}, 0, sizes{16384, 1 * gib, false}},
@@ -156,10 +156,10 @@ func TestTheWindowAndTheCacheFollowTheMemory(t *testing.T) {
 		"a small GPU": {memory{free(32), free(4)}, 0, sizes{16384, 8 * gib, false}},
 		"unknown":     {memory{}, 0, sizes{16384, 8 * gib, false}},
 	} {
-		equal(t, name, test.there.fit(qwen, test.wanted, true), test.want)
+		equal(t, name, test.available.fit(qwen, test.wanted, true), test.want)
 	}
 	equal(t, "without flash attention", memory{ram: free(5.25)}.fit(qwen, 0, false).window, 8192)
-	qwen.trained = 2048
+	qwen.trainedWindow = 2048
 	equal(t, "a model with a short window", memory{ram: free(32)}.fit(qwen, 0, true), sizes{2048, 8 * gib, false})
 }
 
@@ -179,13 +179,13 @@ func TestDevicesAreReadFromTheEnginesList(t *testing.T) {
 
 func TestAnOldSystemIsNamed(t *testing.T) {
 	err := diagnose("llama-server: /lib/libc.so.6: version `GLIBC_2.34' not found (required by x)", errors.New("exit"))
-	equal(t, "message", err.Error(), "needs newer system libraries than are here (GLIBC_2.34). "+ownBuild)
+	equal(t, "message", err.Error(), "needs newer system libraries than are here (GLIBC_2.34). "+buildItYourself)
 }
 
 func TestFlashAttentionIsOffOnlyForABuildWithoutVectorInstructions(t *testing.T) {
 	prefix := t.TempDir()
 	server := Server{Path: filepath.Join(prefix, "bin", "llama-server")}
-	isOff := func() bool { return slices.Contains(settings(server, Weights{}, sizes{}), "LLAMA_ARG_FLASH_ATTN=off") }
+	isOff := func() bool { return slices.Contains(serverEnv(server, Weights{}, sizes{}), "LLAMA_ARG_FLASH_ATTN=off") }
 	equal(t, "llama.cpp's own build", isOff(), false)
 	equal(t, "error", os.Mkdir(filepath.Join(prefix, "conda-meta"), 0o755), nil)
 	equal(t, "conda-forge's", isOff(), ThisPlatform.Arch == "amd64")
@@ -198,6 +198,6 @@ func TestEnginesAreLookedForOnTheirUsualPorts(t *testing.T) {
 	ports := strings.ReplaceAll(strings.Join(UsualAddresses(), " "), "http://127.0.0.1:", "")
 	equal(t, "ports", ports, "9931 8080 11500 1234")
 	ollama := engine.Identity{Maker: engine.Ollama}
-	equal(t, "Ollama is used unasked", Found{"http://127.0.0.1:11434", ollama}.Meant(), false)
-	equal(t, "and on llama-server's port", Found{"http://127.0.0.1:8080", ollama}.Meant(), true)
+	equal(t, "Ollama is used unasked", Found{"http://127.0.0.1:11434", ollama}.Preferred(), false)
+	equal(t, "and on llama-server's port", Found{"http://127.0.0.1:8080", ollama}.Preferred(), true)
 }

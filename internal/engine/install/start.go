@@ -15,8 +15,8 @@ import (
 	"precis/internal/platform/process"
 )
 
-// healthPeriod is how often a loading engine is asked whether it is ready.
-const healthPeriod = 50 * time.Millisecond
+// healthInterval is how often a loading engine is asked whether it is ready.
+const healthInterval = 50 * time.Millisecond
 
 // invocation is how llama-server is to be run.
 type invocation struct {
@@ -26,12 +26,12 @@ type invocation struct {
 
 // start runs llama-server on a free port until ctx ends, and returns once it is ready.
 // The context that it returns ends with the process, and has the cause.
-func start(ctx context.Context, how invocation) (address engine.Address, running context.Context, err error) {
+func start(ctx context.Context, run invocation) (address engine.Address, running context.Context, err error) {
 	port, err := FreePort()
 	if err != nil {
 		return address, nil, err
 	}
-	log, err := os.OpenFile(how.log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	log, err := os.OpenFile(run.log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return address, nil, err
 	}
@@ -39,8 +39,8 @@ func start(ctx context.Context, how invocation) (address engine.Address, running
 
 	// The key keeps other programs and web pages from using the engine.
 	address = engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text()}
-	command := process.Command(ctx, how.program, append(how.flags, "--host", "127.0.0.1", "--port", port)...)
-	command.Env = how.variables
+	command := process.Command(ctx, run.program, append(run.flags, "--host", "127.0.0.1", "--port", port)...)
+	command.Env = run.variables
 	command.Env = append(command.Env, "LLAMA_API_KEY="+address.Key)
 	command.Stdout = log
 	command.Stderr = log
@@ -49,15 +49,15 @@ func start(ctx context.Context, how invocation) (address engine.Address, running
 	}
 	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // ctx ends the process, and so this
 	go func() { stopped(cmp.Or(command.Wait(), errors.New("it ended"))) }()
-	if !becomesHealthy(running, address.URL) {
+	if !waitHealthy(running, address.URL) {
 		return address, nil, context.Cause(running)
 	}
 	return address, running, nil
 }
 
-// becomesHealthy waits until the engine at url is ready, and reports false if ctx ends first.
-func becomesHealthy(ctx context.Context, url string) bool {
-	ticks := time.NewTicker(healthPeriod)
+// waitHealthy waits until the engine at url is ready, and reports false if ctx ends first.
+func waitHealthy(ctx context.Context, url string) bool {
+	ticks := time.NewTicker(healthInterval)
 	defer ticks.Stop()
 	for !healthy(ctx, url) {
 		select {

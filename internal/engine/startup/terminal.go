@@ -13,8 +13,8 @@ import (
 
 // How often a download's progress is written: over itself on a screen, and as a new line in a log.
 const (
-	screenPeriod = 200 * time.Millisecond
-	logPeriod    = 10 * time.Second
+	screenInterval = 200 * time.Millisecond
+	logInterval    = 10 * time.Second
 )
 
 // Terminal shows a start as lines of text. Its zero value stays silent.
@@ -44,11 +44,11 @@ func (t *Terminal) line(text string) {
 }
 
 func (t *Terminal) progress(p Progress) {
-	period := logPeriod
+	interval := logInterval
 	if t.Screen {
-		period = screenPeriod
+		interval = screenInterval
 	}
-	if time.Since(t.drawnAt) < period && p.Done != p.Total {
+	if time.Since(t.drawnAt) < interval && p.Done != p.Total {
 		return
 	}
 	text := "  " + p.String()
@@ -86,11 +86,11 @@ func (t *Terminal) question(text string, choices []Choice) {
 func (t *Tracker) Listen(keyboard io.Reader) {
 	keepRunningInBackground()
 	for lines := bufio.NewScanner(keyboard); lines.Scan(); {
-		t.typed(strings.TrimSpace(lines.Text()))
+		t.answerLine(strings.TrimSpace(lines.Text()))
 	}
 }
 
-func (t *Tracker) typed(line string) {
+func (t *Tracker) answerLine(line string) {
 	state := t.State()
 	number, _ := strconv.Atoi(strings.TrimSuffix(line, ".")) // anything else is no choice's number
 	if state.Failure != "" {

@@ -17,7 +17,7 @@ type Tracker struct {
 
 	mu     sync.Mutex
 	state  State
-	pace   pace
+	speed  speedMeter
 	answer chan string // set while the start waits for the user
 }
 
@@ -46,8 +46,8 @@ func (t *Tracker) Begin(step Step, format string, args ...any) {
 	t.Terminal.line(t.state.Details[step])
 }
 
-// Finish says what came of a step. The terminal is spared it, so that a start that fetches nothing stays short.
-func (t *Tracker) Finish(step Step, format string, args ...any) {
+// Update says what came of a step. The terminal is spared it, so that a start that fetches nothing stays short.
+func (t *Tracker) Update(step Step, format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.describe(step, fmt.Sprintf(format, args...))
@@ -59,14 +59,14 @@ func (t *Tracker) describe(step Step, text string) {
 	t.state.Step = step
 	t.state.Details[step] = text
 	t.state.Progress = Progress{}
-	t.pace = pace{}
+	t.speed = speedMeter{}
 }
 
 // Advance says how much of a download is here.
 func (t *Tracker) Advance(done, total int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.state.Progress = Progress{Done: done, Total: total, Left: t.pace.left(done, total)}
+	t.state.Progress = Progress{Done: done, Total: total, Left: t.speed.left(done, total)}
 	t.Terminal.progress(t.state.Progress)
 }
 

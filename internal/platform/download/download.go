@@ -22,8 +22,8 @@ import (
 // maxRead bounds an answer that is read into memory, such as a list of files.
 const maxRead = 32 << 20
 
-// lockPeriod is how often a download looks whether another program has finished the same one.
-const lockPeriod = 200 * time.Millisecond
+// lockRetryDelay is how often a download looks whether another program has finished the same one.
+const lockRetryDelay = 200 * time.Millisecond
 
 var errStalled = errors.New("it went silent")
 
@@ -70,7 +70,7 @@ func (f File) get(ctx context.Context, from int64) (*http.Response, error) {
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent {
 		_ = response.Body.Close()
-		return nil, &Refusal{Host: response.Request.URL.Host, Status: response.StatusCode, Header: response.Header}
+		return nil, &StatusError{Host: response.Request.URL.Host, Status: response.StatusCode, Header: response.Header}
 	}
 	return response, nil
 }
@@ -80,13 +80,13 @@ func (f File) Missing(path string) int64 {
 	if exists(path) {
 		return 0
 	}
-	if part, err := os.Stat(partOf(path)); err == nil {
+	if part, err := os.Stat(partialPath(path)); err == nil {
 		return max(f.Size-part.Size(), 0)
 	}
 	return f.Size
 }
 
-func partOf(path string) string { return path + ".part" }
+func partialPath(path string) string { return path + ".part" }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -107,11 +107,11 @@ func (f File) Save(ctx context.Context, path string, progress Progress) error {
 	if exists(path) {
 		return nil // another program has fetched it meanwhile
 	}
-	if err := CheckRoom(filepath.Dir(path), f.Missing(path)); err != nil {
+	if err := CheckSpace(filepath.Dir(path), f.Missing(path)); err != nil {
 		return err
 	}
-	part := partOf(path)
-	if err := f.complete(ctx, part, progress); err != nil {
+	part := partialPath(path)
+	if err := f.fetchAll(ctx, part, progress); err != nil {
 		return err
 	}
 	if err := f.verify(part); err != nil {
@@ -123,25 +123,25 @@ func (f File) Save(ctx context.Context, path string, progress Progress) error {
 // Lock waits until no other program is making the file or folder at path, and makes the folder that will hold it.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, explainWrite(path, err)
+		return nil, wrapDiskFull(path, err)
 	}
 	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
-	if _, err := lock.TryLockContext(ctx, lockPeriod); err != nil {
-		return nil, explainWrite(path, err)
+	if _, err := lock.TryLockContext(ctx, lockRetryDelay); err != nil {
+		return nil, wrapDiskFull(path, err)
 	}
 	return func() { _ = lock.Unlock() }, nil // it goes with the process at the latest
 }
 
-// complete extends the file part for as long as each try brings something.
-func (f File) complete(ctx context.Context, part string, progress Progress) error {
+// fetchAll extends the file part for as long as each try brings something.
+func (f File) fetchAll(ctx context.Context, part string, progress Progress) error {
 	file, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
-		return explainWrite(part, err)
+		return wrapDiskFull(part, err)
 	}
 	defer func() { _ = file.Close() }() // Sync has reported what Close could
 	have, err := file.Seek(0, io.SeekEnd)
 	for err == nil && (f.Size == 0 || have < f.Size) {
-		reached, failure := f.extend(ctx, file, have, progress)
+		reached, failure := f.fetchFrom(ctx, file, have, progress)
 		if failure == nil {
 			break
 		}
@@ -153,11 +153,11 @@ func (f File) complete(ctx context.Context, part string, progress Progress) erro
 	if err == nil {
 		err = file.Sync()
 	}
-	return explainWrite(part, err)
+	return wrapDiskFull(part, err)
 }
 
-// extend asks once for what follows the first bytes of file, and returns how far into the file it came.
-func (f File) extend(ctx context.Context, file *os.File, have int64, progress Progress) (int64, error) {
+// fetchFrom asks once for what follows the first bytes of file, and returns how far into the file it came.
+func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress Progress) (int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(f.stall(), func() { cancel(errStalled) })

@@ -16,32 +16,32 @@ import (
 // ErrDigest says that a file is not the one that was published.
 var ErrDigest = errors.New("what arrived does not match its published SHA-256 digest, and was removed")
 
-// Refusal is an HTTP answer other than success.
-type Refusal struct {
+// StatusError is an HTTP answer other than success.
+type StatusError struct {
 	Host   string
 	Status int
 	Header http.Header
 }
 
-func (r *Refusal) Error() string {
+func (r *StatusError) Error() string {
 	return fmt.Sprintf("%s answered %d %s", r.Host, r.Status, http.StatusText(r.Status))
 }
 
 // Status returns the status of the Refusal in err, or 0.
 func Status(err error) int {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Status
+	if failure, ok := errors.AsType[*StatusError](err); ok {
+		return failure.Status
 	}
 	return 0
 }
 
-// DiskFull says that there is no room for a file.
-type DiskFull struct {
+// DiskFullError says that there is no room for a file.
+type DiskFullError struct {
 	Dir          string
 	Needed, Free int64 // both 0 if it was a write that failed
 }
 
-func (d *DiskFull) Error() string {
+func (d *DiskFullError) Error() string {
 	if d.Needed == 0 {
 		return fmt.Sprintf("the disk of %s is full", d.Dir)
 	}
@@ -49,14 +49,14 @@ func (d *DiskFull) Error() string {
 		humanize.Bytes(uint64(d.Needed)), d.Dir, humanize.Bytes(uint64(d.Free)))
 }
 
-// CheckRoom fails with DiskFull unless the disk of the folder dir has room for so many bytes more.
-func CheckRoom(dir string, needed int64) error {
+// CheckSpace fails with DiskFullError unless the disk of the folder dir has room for so many bytes more.
+func CheckSpace(dir string, needed int64) error {
 	usage, err := disk.Usage(dir)
 	if err != nil || usage.Total == 0 {
 		return nil // some network disks do not tell, and the writes will
 	}
 	if free := int64(usage.Free); free < needed {
-		return &DiskFull{Dir: dir, Needed: needed, Free: free}
+		return &DiskFullError{Dir: dir, Needed: needed, Free: free}
 	}
 	return nil
 }
@@ -67,15 +67,15 @@ const (
 	windowsDiskFull       = syscall.Errno(112)
 )
 
-// explainWrite returns err, or DiskFull if that is why path could not be written.
-func explainWrite(path string, err error) error {
+// wrapDiskFull returns err, or DiskFullError if that is why path could not be written.
+func wrapDiskFull(path string, err error) error {
 	number, _ := errors.AsType[syscall.Errno](err)
 	full := number == syscall.ENOSPC || number == syscall.EDQUOT
 	if runtime.GOOS == "windows" {
 		full = number == windowsDiskFull || number == windowsHandleDiskFull
 	}
 	if full {
-		return &DiskFull{Dir: filepath.Dir(path)}
+		return &DiskFullError{Dir: filepath.Dir(path)}
 	}
 	return err
 }

@@ -20,7 +20,7 @@ const maxUnpacked = 8 << 30
 // Unpack extracts a .zip, or else a gzipped tar archive, into the folder dir and nowhere else.
 // When it returns, the files are on the disk.
 func Unpack(archive, dir string) error {
-	return explainWrite(dir, unpack(archive, dir))
+	return wrapDiskFull(dir, unpack(archive, dir))
 }
 
 func unpack(archive, dir string) error {
@@ -32,20 +32,20 @@ func unpack(archive, dir string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	into := &folder{root: root}
+	e := &extractor{root: root}
 	if strings.HasSuffix(archive, ".zip") {
-		return into.unzip(archive)
+		return e.unzip(archive)
 	}
-	return into.untar(archive)
+	return e.untar(archive)
 }
 
-// folder is where an archive is being unpacked.
-type folder struct {
+// extractor is where an archive is being unpacked.
+type extractor struct {
 	root    *os.Root
 	written int64
 }
 
-func (f *folder) unzip(archive string) error {
+func (e *extractor) unzip(archive string) error {
 	files, err := zip.OpenReader(archive)
 	if err != nil {
 		return err
@@ -59,14 +59,14 @@ func (f *folder) unzip(archive string) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(f.write(file.Name, file.FileInfo(), content), content.Close()); err != nil {
+		if err := errors.Join(e.write(file.Name, file.FileInfo(), content), content.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *folder) untar(archive string) error {
+func (e *extractor) untar(archive string) error {
 	file, err := os.Open(archive)
 	if err != nil {
 		return err
@@ -84,9 +84,9 @@ func (f *folder) untar(archive string) error {
 			return nil
 		case err != nil:
 		case header.Typeflag == tar.TypeSymlink:
-			err = f.link(header.Name, header.Linkname)
+			err = e.link(header.Name, header.Linkname)
 		case header.Typeflag == tar.TypeReg:
-			err = f.write(header.Name, header.FileInfo(), files)
+			err = e.write(header.Name, header.FileInfo(), files)
 		}
 		if err != nil {
 			return err
@@ -94,25 +94,25 @@ func (f *folder) untar(archive string) error {
 	}
 }
 
-func (f *folder) link(name, target string) error {
+func (e *extractor) link(name, target string) error {
 	if !filepath.IsLocal(path.Join(path.Dir(name), target)) || path.IsAbs(target) {
 		return fmt.Errorf("the link %s escapes from the archive", name)
 	}
-	if err := f.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+	if err := e.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	return f.root.Symlink(target, name)
+	return e.root.Symlink(target, name)
 }
 
-func (f *folder) write(name string, info fs.FileInfo, content io.Reader) error {
-	f.written += info.Size()
-	if f.written > maxUnpacked || info.Size() < 0 {
+func (e *extractor) write(name string, info fs.FileInfo, content io.Reader) error {
+	e.written += info.Size()
+	if e.written > maxUnpacked || info.Size() < 0 {
 		return fmt.Errorf("the archive unpacks to more than %d GB", maxUnpacked>>30)
 	}
-	if err := f.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+	if err := e.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm()|0o600)
+	file, err := e.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm()|0o600)
 	if err != nil {
 		return err
 	}

@@ -26,18 +26,18 @@ const (
 	cuda13Capability = 7.5 // it dropped the cards before Turing
 )
 
-// driverPatience bounds nvidia-smi, which hangs when the driver does.
-const driverPatience = 10 * time.Second
+// driverTimeout bounds nvidia-smi, which hangs when the driver does.
+const driverTimeout = 10 * time.Second
 
-// gpuMakers are the PCI ids of AMD, Intel and NVIDIA. The displays of servers and virtual machines have others.
-var gpuMakers = []string{"0x1002", "0x8086", "0x10de"}
+// gpuVendors are the PCI ids of AMD, Intel and NVIDIA. The displays of servers and virtual machines have others.
+var gpuVendors = []string{"0x1002", "0x8086", "0x10de"}
 
 // GPUs looks for this machine's GPUs.
 func GPUs(ctx context.Context) Graphics {
 	if runtime.GOOS == "darwin" {
 		return Graphics{Metal: runtime.GOARCH == "arm64"} // llama.cpp's build for Intel Macs has no Metal
 	}
-	ctx, cancel := context.WithTimeout(ctx, driverPatience)
+	ctx, cancel := context.WithTimeout(ctx, driverTimeout)
 	defer cancel()
 	query := exec.CommandContext(ctx, "nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader")
 	cards, _ := query.Output() // without the program or a driver, it lists none
@@ -70,14 +70,14 @@ func hasVulkan() bool {
 		_, err := os.Stat(filepath.Join(os.Getenv("SystemRoot"), "System32", "vulkan-1.dll")) // drivers install it
 		return err == nil
 	}
-	return hasRenderer("/sys/class/drm")
+	return hasRenderNode("/sys/class/drm")
 }
 
-// hasRenderer reports whether Linux lists, in the folder drm, a GPU that programs can compute on.
-func hasRenderer(drm string) bool {
+// hasRenderNode reports whether Linux lists, in the folder drm, a GPU that programs can compute on.
+func hasRenderNode(drm string) bool {
 	files, _ := filepath.Glob(filepath.Join(drm, "renderD*", "device", "vendor")) // the pattern is valid
 	return slices.ContainsFunc(files, func(file string) bool {
-		maker, err := os.ReadFile(file)
-		return err == nil && slices.Contains(gpuMakers, strings.TrimSpace(string(maker)))
+		vendor, err := os.ReadFile(file)
+		return err == nil && slices.Contains(gpuVendors, strings.TrimSpace(string(vendor)))
 	})
 }

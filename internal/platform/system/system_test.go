@@ -40,17 +40,17 @@ func TestCUDAFollowsTheDriverAndTheOldestCard(t *testing.T) {
 }
 
 func TestAVirtualDisplayIsNoGPU(t *testing.T) {
-	for maker, want := range map[string]bool{"0x1002\n": true, "0x1af4\n": false} {
+	for vendor, want := range map[string]bool{"0x1002\n": true, "0x1af4\n": false} {
 		drm := t.TempDir()
 		device := filepath.Join(drm, "renderD128", "device")
 		if err := os.MkdirAll(device, 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(filepath.Join(device, "vendor"), []byte(maker), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(device, "vendor"), []byte(vendor), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := hasRenderer(drm); got != want {
-			t.Errorf("for the maker %q: got %t, want %t", maker, got, want)
+		if got := hasRenderNode(drm); got != want {
+			t.Errorf("for the maker %q: got %t, want %t", vendor, got, want)
 		}
 	}
 }

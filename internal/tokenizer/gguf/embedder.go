@@ -27,8 +27,8 @@ var encoderNames = strings.NewReplacer(
 	"output.LayerNorm", "layer_output_norm",
 )
 
-// encoder is an embedding model's config.json.
-type encoder struct {
+// encoderConfig is an embedding model's config.json.
+type encoderConfig struct {
 	Width     uint32  `json:"hidden_size"`
 	Hidden    uint32  `json:"intermediate_size"`
 	Layers    uint32  `json:"num_hidden_layers"`
@@ -42,10 +42,10 @@ type encoder struct {
 }
 
 // firstPosition is the number that RoBERTa gives a text's first token. llama.cpp gives it 0.
-func (e *encoder) firstPosition() uint32 { return e.Padding + 1 }
+func (e *encoderConfig) firstPosition() uint32 { return e.Padding + 1 }
 
-// unigrams is a tokenizer.json of SentencePiece's kind.
-type unigrams struct {
+// unigramTokenizer is a tokenizer.json of SentencePiece's kind.
+type unigramTokenizer struct {
 	Added      []struct{ ID int } `json:"added_tokens"`
 	Normalizer struct {
 		Steps []struct {
@@ -60,11 +60,11 @@ type unigrams struct {
 
 // WriteEmbedder writes a GGUF from the paths of a model's EmbedderFiles. A text's vector is that of its first token.
 func WriteEmbedder(path string, files []string) error {
-	var config encoder
+	var config encoderConfig
 	if err := readJSON(files[0], &config); err != nil {
 		return err
 	}
-	var vocabulary unigrams
+	var vocabulary unigramTokenizer
 	if err := readJSON(files[1], &vocabulary); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func readJSON(path string, into any) error {
 	return err
 }
 
-func (e *encoder) convert(t Tensor) Tensor {
+func (e *encoderConfig) convert(t Tensor) Tensor {
 	t.Name = encoderNames.Replace(t.Name)
 	switch {
 	case t.Name == "position_embd.weight":
@@ -105,8 +105,8 @@ func (e *encoder) convert(t Tensor) Tensor {
 	return t.AsQ8()
 }
 
-func (e *encoder) keys() Keys {
-	const byFirstToken uint32 = 2
+func (e *encoderConfig) keys() Keys {
+	const poolingCLS uint32 = 2
 	return Keys{
 		"general.architecture":              "bert",
 		"bert.attention.causal":             false,
@@ -116,7 +116,7 @@ func (e *encoder) keys() Keys {
 		"bert.context_length":               e.Positions - e.firstPosition(),
 		"bert.embedding_length":             e.Width,
 		"bert.feed_forward_length":          e.Hidden,
-		"bert.pooling_type":                 byFirstToken,
+		"bert.pooling_type":                 poolingCLS,
 		"tokenizer.ggml.token_type_count":   e.Types,
 		"tokenizer.ggml.bos_token_id":       e.Start,
 		"tokenizer.ggml.eos_token_id":       e.End,
@@ -126,7 +126,7 @@ func (e *encoder) keys() Keys {
 	}
 }
 
-func (u *unigrams) describe(keys Keys) {
+func (u *unigramTokenizer) describe(keys Keys) {
 	const normal, control = 1, 3 // kinds of token
 	size := len(u.Model.Vocab)
 	tokens, scores, kinds := make([]string, size), make([]float32, size), make([]int32, size)

@@ -17,10 +17,10 @@ const Magic = "GGUF"
 
 // The limits of a GGUF's metadata, far above any real model's.
 const (
-	maxMetadata = 256 << 20 // bytes
-	maxKeys     = 1 << 16
-	maxList     = 4 << 20  // items
-	maxText     = 16 << 20 // bytes in one string
+	maxMetadata     = 256 << 20 // bytes
+	maxKeys         = 1 << 16
+	maxArrayLength  = 4 << 20  // items
+	maxStringLength = 16 << 20 // bytes in one string
 )
 
 // The types of value that have no fixed width.
@@ -134,23 +134,23 @@ func (r *reader) bytes(n int) []byte {
 
 func (r *reader) number(width int) uint64 { return littleEndian(r.bytes(width)) }
 
-func (r *reader) length(most uint64) int {
+func (r *reader) length(limit uint64) int {
 	n := r.number(8)
-	if n > most {
+	if n > limit {
 		r.failed = true
 		return 0
 	}
 	return int(n)
 }
 
-func (r *reader) text() string { return string(r.bytes(r.length(maxText))) }
+func (r *reader) text() string { return string(r.bytes(r.length(maxStringLength))) }
 
 func (r *reader) value() value {
 	kind := r.number(4)
 	count := 1
 	if kind == typeArray {
 		kind = r.number(4)
-		count = r.length(maxList)
+		count = r.length(maxArrayLength)
 	}
 	if kind == typeString {
 		return value{texts: r.texts(count)}

@@ -28,8 +28,8 @@ const (
 // blockSize is how many weights share one scale.
 const blockSize = 32
 
-// storedKinds has the kinds by their names in a safetensors file.
-var storedKinds = map[string]uint32{"F32": F32, "BF16": BF16}
+// safetensorsTypes has the kinds by their names in a safetensors file.
+var safetensorsTypes = map[string]uint32{"F32": F32, "BF16": BF16}
 
 // ReadSafetensors returns the tensors of a safetensors file that are F32 or BF16, in the order of their names.
 func ReadSafetensors(path string) (all []Tensor, err error) {
@@ -58,7 +58,7 @@ func ReadSafetensors(path string) (all []Tensor, err error) {
 		if from > to || to > uint64(len(data)) {
 			return nil, damaged
 		}
-		if kind, known := storedKinds[stored.Dtype]; known {
+		if kind, known := safetensorsTypes[stored.Dtype]; known {
 			slices.Reverse(stored.Shape)
 			all = append(all, Tensor{Name: name, Shape: stored.Shape, Kind: kind, Data: data[from:to]})
 		}
@@ -133,9 +133,9 @@ func appendQ8(data []byte, b *block) []byte {
 
 // appendQ4 writes a block as its scale, and bytes whose low halves hold the first half of the weights.
 func appendQ4(data []byte, b *block) []byte {
-	const zero, most = 8, 15
-	data, scale := appendScale(data, b, most/2.0)
-	half := func(w float32) byte { return byte(min(math.Round(float64(w)/scale)+zero, most)) }
+	const zero, limit = 8, 15
+	data, scale := appendScale(data, b, limit/2.0)
+	half := func(w float32) byte { return byte(min(math.Round(float64(w)/scale)+zero, limit)) }
 	for i := range blockSize / 2 {
 		data = append(data, half(b[i])|half(b[i+blockSize/2])<<4)
 	}

@@ -35,7 +35,7 @@ func Write(path string, keys Keys, tensors []Tensor) error {
 		return err
 	}
 	out := bufio.NewWriter(file)
-	writeAligned(out, preamble(keys, tensors))
+	writeAligned(out, encodeHeader(keys, tensors))
 	for _, t := range tensors {
 		writeAligned(out, t.Data)
 	}
@@ -48,8 +48,8 @@ func writeAligned(out *bufio.Writer, data []byte) {
 	_, _ = out.Write(make([]byte, padding(data)))
 }
 
-// preamble returns all that comes before the tensors' data.
-func preamble(keys Keys, tensors []Tensor) []byte {
+// encodeHeader returns all that comes before the tensors' data.
+func encodeHeader(keys Keys, tensors []Tensor) []byte {
 	const version = 3
 	head := order.AppendUint32([]byte(Magic), version)
 	head = order.AppendUint64(head, uint64(len(tensors)))

@@ -14,38 +14,38 @@ import (
 	"precis/internal/platform/download"
 )
 
-// dataFolder is the way to install elsewhere.
-const dataFolder = "--data"
+// dataFolderSetting is the way to install elsewhere.
+const dataFolderSetting = "--data"
 
 // buildDir returns where a kind of build is installed. The folder appears only once it is whole.
-func (in *Installer) buildDir(k kind) string { return filepath.Join(in.Dir, "builds", k.folder()) }
+func (in *Installer) buildDir(k buildKind) string { return filepath.Join(in.Dir, "builds", k.folder()) }
 
 // fromRelease returns a build of llama.cpp's own, which it installs unless that has been done.
-func (in *Installer) fromRelease(ctx context.Context, k kind) (Server, error) {
+func (in *Installer) fromRelease(ctx context.Context, k buildKind) (Server, error) {
 	dir := in.buildDir(k)
 	if err := in.ensure(ctx, k); err != nil {
 		return Server{}, fmt.Errorf("could not be installed: %w", err)
 	}
 	server, err := probe(ctx, serverIn(dir))
-	_, lacking := errors.AsType[*lack](err)
-	if err != nil && !lacking && k.gpu == CPU && ctx.Err() == nil {
+	_, lacksDependency := errors.AsType[*dependencyError](err)
+	if err != nil && !lacksDependency && k.gpu == CPU && ctx.Err() == nil {
 		// It may be damaged, so the next try gets it anew. A GPU's build is too large for that, and the CPU stands in.
 		_ = os.RemoveAll(dir)
 	}
 	return server, err
 }
 
-func (in *Installer) ensure(ctx context.Context, k kind) error {
+func (in *Installer) ensure(ctx context.Context, k buildKind) error {
 	dir := in.buildDir(k)
 	if serverIn(dir) != "" {
 		return nil
 	}
 	if !k.published() {
-		return fmt.Errorf("llama.cpp publishes no such build for %s on %s. %s", k.OS, k.Arch, ownBuild)
+		return fmt.Errorf("llama.cpp publishes no such build for %s on %s. %s", k.OS, k.Arch, buildItYourself)
 	}
 	unlock, err := download.Lock(ctx, dir)
 	if err != nil {
-		return advise(err, dataFolder)
+		return withAdvice(err, dataFolderSetting)
 	}
 	defer unlock()
 	if serverIn(dir) != "" {
@@ -56,7 +56,7 @@ func (in *Installer) ensure(ctx context.Context, k kind) error {
 }
 
 // installBest installs the first build whose archives can be had.
-func (in *Installer) installBest(ctx context.Context, k kind) error {
+func (in *Installer) installBest(ctx context.Context, k buildKind) error {
 	for build := range in.releases.all(ctx) {
 		archives := build.archives(k)
 		if archives == nil {
@@ -69,13 +69,13 @@ func (in *Installer) installBest(ctx context.Context, k kind) error {
 		return err
 	}
 	if in.releases.failure != nil {
-		return advise(in.releases.failure, dataFolder)
+		return withAdvice(in.releases.failure, dataFolderSetting)
 	}
 	return fmt.Errorf("no recent release of llama.cpp has that build for %s on %s, with a SHA-256 digest to check it "+
-		"by. %s", k.OS, k.Arch, ownBuild)
+		"by. %s", k.OS, k.Arch, buildItYourself)
 }
 
-func (in *Installer) install(ctx context.Context, k kind, tag string, archives []asset) error {
+func (in *Installer) install(ctx context.Context, k buildKind, tag string, archives []asset) error {
 	dir := in.buildDir(k)
 	downloads := dir + ".downloads" // kept until all is done, so that a download can resume
 	var saved []string
@@ -83,17 +83,17 @@ func (in *Installer) install(ctx context.Context, k kind, tag string, archives [
 		path := filepath.Join(downloads, tag, archive.Name)
 		in.Tracker.Begin(startup.Engine, "Downloading %s.", archive.Name)
 		if err := archive.file().Save(ctx, path, in.Tracker.Advance); err != nil {
-			return advise(err, dataFolder)
+			return withAdvice(err, dataFolderSetting)
 		}
 		saved = append(saved, path)
 	}
-	in.Tracker.Finish(startup.Engine, "Unpacking build %s.", tag)
+	in.Tracker.Update(startup.Engine, "Unpacking build %s.", tag)
 	if err := assemble(saved, dir); err != nil {
-		if _, full := errors.AsType[*download.DiskFull](err); full {
-			return advise(err, dataFolder)
+		if _, full := errors.AsType[*download.DiskFullError](err); full {
+			return withAdvice(err, dataFolderSetting)
 		}
 		_ = os.RemoveAll(downloads) // they would fail again
-		return fmt.Errorf("%w. %s", err, ownBuild)
+		return fmt.Errorf("%w. %s", err, buildItYourself)
 	}
 	return os.RemoveAll(downloads)
 }

@@ -25,7 +25,7 @@ func chatCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{Use: "chat [ID]", Short: "Chat in the terminal", Long: chatHelp}
 	c := &terminal.Chat{Out: std.out, Err: std.err, Interactive: isTerminal(std.in) && isTerminal(std.out)}
 	f := cmd.Flags()
-	f.StringVar(&c.Server, "server", "http://"+usualListen, "the `URL` of Précis")
+	f.StringVar(&c.Server, "server", "http://"+defaultListen, "the `URL` of Précis")
 	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
 	f.StringVar(&c.Conversation, "conversation", "", "the `ID` of the conversation to resume")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
@@ -73,11 +73,11 @@ func editedLines() func(string) (string, error) {
 		io.Writer
 	}{os.Stdin, os.Stdout}, "")
 	return func(prompt string) (string, error) {
-		cooked, err := xterm.MakeRaw(in)
+		saved, err := xterm.MakeRaw(in)
 		if err != nil {
 			return "", err
 		}
-		defer func() { _ = xterm.Restore(in, cooked) }()
+		defer func() { _ = xterm.Restore(in, saved) }()
 		if width, height, err := xterm.GetSize(in); err == nil && width > 0 {
 			_ = editor.SetSize(width, height) // it only redraws
 		}

@@ -15,13 +15,13 @@ import (
 	"precis/internal/engine/startup"
 )
 
-// mostOffered bounds the models that are offered of each engine. The page's own menu has them all, later.
-const mostOffered = 5
+// maxOffered bounds the models that are offered of each engine. The page's own menu has them all, later.
+const maxOffered = 5
 
 // The answers that name no other engine's model.
 const (
-	chooseOwn  = "own"
-	chooseLook = "look"
+	chooseOwn       = "own"
+	chooseLookAgain = "look"
 )
 
 // choice is another engine's model that the user has taken.
@@ -36,25 +36,25 @@ func (c choice) id() string { return c.URL + " " + c.Model }
 // choose returns the other engine's model that the user wants, or nil for an engine of our own. It asks only if
 // something would else be downloaded, or if what they chose at an earlier start is gone.
 func (l *Launcher) choose(ctx context.Context, mustDownload bool) (*choice, error) {
-	earlier := l.earlierChoice()
-	if l.Model != "" || (earlier == nil && !mustDownload) {
+	saved := l.savedChoice()
+	if l.Model != "" || (saved == nil && !mustDownload) {
 		return nil, nil
 	}
 	for {
 		found := Find(ctx, l.FindAt, l.Key)
-		if earlier != nil && earlier.isAmong(found) {
-			return earlier, nil
+		if saved != nil && saved.isAmong(found) {
+			return saved, nil
 		}
 		offers := offersOf(found)
-		if earlier == nil && len(offers) == 0 {
+		if saved == nil && len(offers) == 0 {
 			return nil, nil
 		}
-		answer, err := l.Tracker.Ask(ctx, question(earlier, offers), choices(earlier, offers, mustDownload))
+		answer, err := l.Tracker.Ask(ctx, question(saved, offers), choices(saved, offers, mustDownload))
 		if err != nil {
 			return nil, err
 		}
-		if answer != chooseLook {
-			return l.take(answer, offers), nil
+		if answer != chooseLookAgain {
+			return l.saveChoice(answer, offers), nil
 		}
 	}
 }
@@ -66,17 +66,17 @@ func (c choice) isAmong(found []Found) bool {
 func offersOf(found []Found) []choice {
 	var offers []choice
 	for _, f := range found {
-		for _, model := range f.Models[:min(len(f.Models), mostOffered)] {
+		for _, model := range f.Models[:min(len(f.Models), maxOffered)] {
 			offers = append(offers, choice{Maker: f.Maker, URL: f.URL, Model: model})
 		}
 	}
 	return offers
 }
 
-func question(earlier *choice, offers []choice) string {
-	if earlier != nil {
+func question(saved *choice, offers []choice) string {
+	if saved != nil {
 		return fmt.Sprintf("Last time you chose %s in %s, which is not there now. Start %[2]s, or choose anew.",
-			earlier.Model, earlier.Maker)
+			saved.Model, saved.Maker)
 	}
 	var makers []string
 	for _, offer := range offers {
@@ -87,10 +87,10 @@ func question(earlier *choice, offers []choice) string {
 		strings.Join(slices.Compact(makers), " and "))
 }
 
-func choices(earlier *choice, offers []choice, mustDownload bool) []startup.Choice {
+func choices(saved *choice, offers []choice, mustDownload bool) []startup.Choice {
 	var all []startup.Choice
-	if earlier != nil {
-		all = append(all, startup.Choice{ID: chooseLook, Label: "Look again"})
+	if saved != nil {
+		all = append(all, startup.Choice{ID: chooseLookAgain, Label: "Look again"})
 	}
 	for _, offer := range offers {
 		all = append(all, startup.Choice{ID: offer.id(), Label: fmt.Sprintf("Use %s in %s", offer.Model, offer.Maker)})
@@ -99,11 +99,11 @@ func choices(earlier *choice, offers []choice, mustDownload bool) []startup.Choi
 	if mustDownload {
 		verb = "Download"
 	}
-	return append(all, startup.Choice{ID: chooseOwn, Label: verb + " llama-server and " + defaultModelInWords})
+	return append(all, startup.Choice{ID: chooseOwn, Label: verb + " llama-server and " + defaultModelLabel})
 }
 
-// take returns the offer that was chosen, if any, and remembers it for the next start.
-func (l *Launcher) take(answer string, offers []choice) *choice {
+// saveChoice returns the offer that was chosen, if any, and remembers it for the next start.
+func (l *Launcher) saveChoice(answer string, offers []choice) *choice {
 	var chosen *choice
 	err := os.Remove(l.choiceFile())
 	if i := slices.IndexFunc(offers, func(offer choice) bool { return offer.id() == answer }); i >= 0 {
@@ -120,11 +120,11 @@ func (l *Launcher) take(answer string, offers []choice) *choice {
 
 func (l *Launcher) choiceFile() string { return filepath.Join(l.Dir, "engine-choice.json") }
 
-func (l *Launcher) earlierChoice() *choice {
-	var earlier choice
+func (l *Launcher) savedChoice() *choice {
+	var saved choice
 	content, _ := os.ReadFile(l.choiceFile()) // without a file that can be read, the user is asked again
-	if json.Unmarshal(content, &earlier) != nil || earlier.URL == "" {
+	if json.Unmarshal(content, &saved) != nil || saved.URL == "" {
 		return nil
 	}
-	return &earlier
+	return &saved
 }

@@ -29,8 +29,8 @@ func (o *engineOptions) addLauncherFlags(f *pflag.FlagSet) {
 		})
 }
 
-// room finds or starts the engine, and begins to learn its model so that the first page need not wait.
-func (a *app) room(ctx context.Context, database *store.Store, figures *metrics.Metrics) (*turn.Builder, error) {
+// startEngine finds or starts the engine, and begins to learn its model so that the first page need not wait.
+func (a *app) startEngine(ctx context.Context, database *store.Store, meters *metrics.Metrics) (*turn.Builder, error) {
 	found, err := a.engine.find(ctx)
 	if err != nil {
 		return nil, err
@@ -39,32 +39,32 @@ func (a *app) room(ctx context.Context, database *store.Store, figures *metrics.
 	if !found {
 		launcher = a.newLauncher()
 	}
-	builder, err := a.engine.room(a.logger)
+	builder, err := a.engine.newBuilder(a.logger)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.embed(builder, launcher, database); err != nil {
+	if err := a.startEmbedder(builder, launcher, database); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
 	a.onClose(a.background.Wait)
 	a.onClose(cancel)
 	context.AfterFunc(ctx, builder.Close)
-	builder.Observe = figures.Edited
+	builder.Observe = meters.Edited
 	for _, client := range a.engine.clients {
-		client.Observe = figures.Called
+		client.Observe = meters.Called
 	}
-	learn := func() {
+	loadModels := func() {
 		for _, client := range a.engine.clients {
-			a.background.Go(func() { a.learn(ctx, builder, client) })
+			a.background.Go(func() { a.loadModel(ctx, builder, client) })
 		}
 		wakeEmbedder(ctx, builder, database)
 	}
 	if found {
-		learn()
+		loadModels()
 		return builder, nil
 	}
-	launcher.Started = learn
+	launcher.Started = loadModels
 	a.background.Go(func() {
 		select {
 		case <-a.announced: // the page's address is the terminal's first line
@@ -75,7 +75,7 @@ func (a *app) room(ctx context.Context, database *store.Store, figures *metrics.
 	return builder, nil
 }
 
-func (a *app) learn(ctx context.Context, builder *turn.Builder, client *engine.Client) {
+func (a *app) loadModel(ctx context.Context, builder *turn.Builder, client *engine.Client) {
 	model, err := client.Model(ctx, "")
 	if err == nil {
 		builder.Counters.For(ctx, client, model)

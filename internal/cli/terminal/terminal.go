@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	backlog  = 1024 // frames that may arrive while the user types, before the server must wait
-	replayed = 11   // entries shown of a resumed conversation: about a screen
+	frameBuffer     = 1024 // frames that may arrive while the user types, before the server must wait
+	replayedEntries = 11   // entries shown of a resumed conversation: about a screen
 )
 
-var errGone = errors.New("the server went away; what was sent is kept, so resume when it is back")
+var errDisconnected = errors.New("the server went away; what was sent is kept, so resume when it is back")
 
 // Chat is one run of the terminal client. Replies go to Out, and all else to Err.
 type Chat struct {
@@ -47,7 +47,7 @@ func (c *Chat) Run(ctx context.Context) error {
 	if err := c.open(ctx); err != nil {
 		return err
 	}
-	if err := c.converse(ctx); err != nil {
+	if err := c.loop(ctx); err != nil {
 		return err
 	}
 	c.note("Resume with: precis chat %s", c.Conversation)
@@ -57,7 +57,7 @@ func (c *Chat) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *Chat) converse(ctx context.Context) error {
+func (c *Chat) loop(ctx context.Context) error {
 	for {
 		line, err := c.read()
 		if errors.Is(err, io.EOF) || line == "/quit" {
@@ -72,7 +72,7 @@ func (c *Chat) converse(ctx context.Context) error {
 		}
 		// After a failed write, follow still shows what had arrived, and says that the server is gone.
 		sendErr := c.send(ctx, *request)
-		if err := errors.Join(sendErr, c.follow(ctx)); err != nil {
+		if err := errors.Join(sendErr, c.awaitIdle(ctx)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (c *Chat) dial(ctx context.Context) error {
 	}
 	conn.SetReadLimit(-1)
 	c.conn = conn
-	c.frames = make(chan frame.Frame, backlog)
+	c.frames = make(chan frame.Frame, frameBuffer)
 	go c.receive(ctx)
 	return nil
 }
@@ -128,7 +128,7 @@ func (c *Chat) open(ctx context.Context) error {
 		case frame.Entry:
 			if c.Interactive {
 				past = append(past, f)
-				past = past[max(len(past)-replayed, 0):]
+				past = past[max(len(past)-replayedEntries, 0):]
 			}
 		case frame.Gauge, frame.Engine: // one of them ends the server's answer
 			for _, entry := range past {
@@ -138,11 +138,11 @@ func (c *Chat) open(ctx context.Context) error {
 			return nil
 		}
 	}
-	return errGone
+	return errDisconnected
 }
 
-// follow shows frames until the work that the last request began is over, or the request is refused.
-func (c *Chat) follow(ctx context.Context) error {
+// awaitIdle shows frames until the work that the last request began is over, or the request is refused.
+func (c *Chat) awaitIdle(ctx context.Context) error {
 	begun := false
 	for {
 		f, err := c.next(ctx)
@@ -152,7 +152,7 @@ func (c *Chat) follow(ctx context.Context) error {
 		c.show(f)
 		switch f := f.(type) {
 		case frame.Approval:
-			err = c.answer(ctx, f)
+			err = c.answerApproval(ctx, f)
 		case frame.Error:
 			if !begun {
 				return nil
@@ -179,16 +179,16 @@ func (c *Chat) next(ctx context.Context) (frame.Frame, error) {
 			}
 		case f, ok := <-c.frames:
 			if !ok {
-				return nil, errGone
+				return nil, errDisconnected
 			}
 			return f, nil
 		}
 	}
 }
 
-func (c *Chat) answer(ctx context.Context, approval frame.Approval) error {
+func (c *Chat) answerApproval(ctx context.Context, approval frame.Approval) error {
 	if approval.Question == nil {
 		return nil // it was withdrawn
 	}
-	return c.send(ctx, frame.Request{Type: frame.Approve, ID: approval.ID, Allow: c.allows(approval.Question)})
+	return c.send(ctx, frame.Request{Type: frame.Approve, ID: approval.ID, Allow: c.askApproval(approval.Question)})
 }

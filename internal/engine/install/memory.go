@@ -16,8 +16,8 @@ const (
 	DefaultWindow = 16384
 	// gpuWindow is the most on a GPU, if all fits into its memory.
 	gpuWindow = 32768
-	// leastWindow still holds a system prompt with tools, a summary and a few turns.
-	leastWindow = 4096
+	// minWindow still holds a system prompt with tools, a summary and a few turns.
+	minWindow = 4096
 )
 
 // What llama-server takes besides the weights, in its default settings.
@@ -26,15 +26,15 @@ const (
 	cacheValueSize = 2         // bytes of a key's or a value's number
 	scoreSize      = 4         // bytes of an attention score
 	workingMemory  = 512 << 20 // the program, and the logits of a batch over a vocabulary of 150,000
-	mostCacheRAM   = 8 << 30   // for the prompts of other conversations; llama-server's own default
+	maxCacheRAM    = 8 << 30   // for the prompts of other conversations; llama-server's own default
 )
 
 // shape is what a model's need of memory depends on.
 type shape struct {
-	weights  int64 // bytes
-	trained  int   // the longest window that it knows; 0 if it does not say
-	heads    int64
-	perToken int64 // bytes of cache, in the layers that see the whole window
+	weights       int64 // bytes
+	trainedWindow int   // the longest window that it knows; 0 if it does not say
+	heads         int64
+	perToken      int64 // bytes of cache, in the layers that see the whole window
 }
 
 // slidingPeriods gives, for the models whose files do not say so, how many layers there are to each that sees the
@@ -46,14 +46,14 @@ func shapeOf(keys gguf.Metadata, weights int64) shape {
 	architecture := keys.Text("general.architecture")
 	list := func(key string) []uint64 { return keys.Numbers(architecture + "." + key) }
 	largest := func(key string) int64 {
-		const absurd = 1 << 24 // so that a damaged file cannot overflow the sums
-		return int64(min(slices.Max(append(list(key), 0)), absurd))
+		const limit = 1 << 24 // so that a damaged file cannot overflow the sums
+		return int64(min(slices.Max(append(list(key), 0)), limit))
 	}
 	layers := min(largest("block_count"), 1<<10)
 	heads := largest("attention.head_count")
-	usualWidth := largest("embedding_length") / max(heads, 1)
-	keyWidth := cmp.Or(largest("attention.key_length"), usualWidth)
-	valueWidth := cmp.Or(largest("attention.value_length"), usualWidth)
+	defaultWidth := largest("embedding_length") / max(heads, 1)
+	keyWidth := cmp.Or(largest("attention.key_length"), defaultWidth)
+	valueWidth := cmp.Or(largest("attention.value_length"), defaultWidth)
 	period := cmp.Or(largest("full_attention_interval"), slidingPeriods[architecture], 1)
 
 	cachedHeads := list("attention.head_count_kv") // one number, or one for each layer
@@ -70,16 +70,16 @@ func shapeOf(keys gguf.Metadata, weights int64) shape {
 		}
 	}
 	return shape{
-		weights:  weights,
-		trained:  int(largest("context_length")),
-		heads:    heads,
-		perToken: allHeads * (keyWidth + valueWidth) * cacheValueSize,
+		weights:       weights,
+		trainedWindow: int(largest("context_length")),
+		heads:         heads,
+		perToken:      allHeads * (keyWidth + valueWidth) * cacheValueSize,
 	}
 }
 
-// needs returns the bytes that the model takes with a window. Without flash attention, the scores of a whole batch
+// bytesNeeded returns the bytes that the model takes with a window. Without flash attention, the scores of a whole batch
 // against the whole window are held at once.
-func (s shape) needs(window int, flash bool) int64 {
+func (s shape) bytesNeeded(window int, flash bool) int64 {
 	perToken := s.perToken
 	if !flash {
 		perToken += s.heads * batchTokens * scoreSize
@@ -108,7 +108,7 @@ func (m memory) check(needed int64) error {
 type sizes struct {
 	window   int
 	cacheRAM int64 // bytes
-	short    bool  // the window is smaller for want of memory
+	reduced  bool  // the window is smaller for want of memory
 }
 
 // fit returns the largest usual window that the free memory holds, or the wanted one if that is not 0.
@@ -116,24 +116,24 @@ func (m memory) fit(s shape, wanted int, flash bool) sizes {
 	// A built-in GPU's memory is the RAM itself, so the two cannot be added.
 	free := max(m.ram.Free, m.gpu.Free)
 	known := m.ram.Total > 0
-	usual := DefaultWindow
-	if m.onGPU() && s.needs(gpuWindow, flash) <= m.gpu.Free {
-		usual = gpuWindow
+	preferred := DefaultWindow
+	if m.onGPU() && s.bytesNeeded(gpuWindow, flash) <= m.gpu.Free {
+		preferred = gpuWindow
 	}
-	usual = min(usual, cmp.Or(s.trained, usual))
+	preferred = min(preferred, cmp.Or(s.trainedWindow, preferred))
 
-	window := usual
-	for known && window > leastWindow && s.needs(window, flash) > free {
-		window = max(window-leastWindow, leastWindow)
+	window := preferred
+	for known && window > minWindow && s.bytesNeeded(window, flash) > free {
+		window = max(window-minWindow, minWindow)
 	}
-	chosen := sizes{window: window, short: window < usual, cacheRAM: mostCacheRAM}
+	chosen := sizes{window: window, reduced: window < preferred, cacheRAM: maxCacheRAM}
 	if wanted > 0 {
-		chosen = sizes{window: wanted, cacheRAM: mostCacheRAM}
+		chosen = sizes{window: wanted, cacheRAM: maxCacheRAM}
 	}
 	if known {
 		// Half of what is left, since the user's other programs grow too.
-		spare := max(m.ram.Free-s.needs(chosen.window, flash), 0)
-		chosen.cacheRAM = min(spare/2, mostCacheRAM)
+		spare := max(m.ram.Free-s.bytesNeeded(chosen.window, flash), 0)
+		chosen.cacheRAM = min(spare/2, maxCacheRAM)
 	}
 	return chosen
 }

@@ -19,44 +19,44 @@ import (
 
 // An engine that stops is started again, until it has stopped so often in a row, each time within so short a while.
 const (
-	mostStops = 3
-	steady    = 30 * time.Second
+	maxCrashes   = 3
+	stableUptime = 30 * time.Second
 )
 
-// keep runs llama-server until ctx ends, or it cannot be kept running.
-func (l *Launcher) keep(ctx context.Context, installer *Installer, server Server, model loadable) error {
-	for stops := 1; ; stops++ {
-		served, err := l.serve(ctx, server, model)
+// supervise runs llama-server until ctx ends, or it cannot be kept running.
+func (l *Launcher) supervise(ctx context.Context, installer *Installer, server Server, model loadable) error {
+	for crashes := 1; ; crashes++ {
+		uptime, err := l.runServer(ctx, server, model)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if served > steady {
-			stops = 0
+		if uptime > stableUptime {
+			crashes = 0
 		}
-		hopeless := stops >= mostStops
+		crashLoop := crashes >= maxCrashes
 		cause := cmp.Or(firstError(l.logFile()), fmt.Sprint(err))
 		switch {
-		case len(server.Devices) > 0 && (served == 0 || hopeless):
-			l.Tracker.Note("llama-server stopped on %s, so the CPU is used: %s", server.place(), cause)
-			stops = 0
+		case len(server.Devices) > 0 && (uptime == 0 || crashLoop):
+			l.Tracker.Note("llama-server stopped on %s, so the CPU is used: %s", server.deviceDescription(), cause)
+			crashes = 0
 			if server, err = installer.forCPU(ctx); err != nil {
 				return err
 			}
-		case served == 0 && !portTaken.MatchString(cause), hopeless:
-			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.remedy(cause, model), l.logFile())
+		case uptime == 0 && !portTaken.MatchString(cause), crashLoop:
+			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.crashAdvice(cause, model), l.logFile())
 		}
 	}
 }
 
-// serve runs llama-server once, and returns for how long it was ready.
-func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (time.Duration, error) {
-	there := memory{ram: system.RAM(), gpu: server.gpuMemory()}
-	sizes := there.fit(model.shape, l.Window, flashAttention(server))
-	if sizes.short {
+// runServer runs llama-server once, and returns for how long it was ready.
+func (l *Launcher) runServer(ctx context.Context, server Server, model loadable) (time.Duration, error) {
+	available := memory{ram: system.RAM(), gpu: server.gpuMemory()}
+	sizes := available.fit(model.shape, l.Window, flashAttention(server))
+	if sizes.reduced {
 		l.Tracker.Note("Only %s of memory is free, so the window is smaller than usual. --window sets it.",
-			startup.Bytes(there.ram.Free))
+			startup.Bytes(available.ram.Free))
 	}
-	l.Tracker.Finish(startup.Load, "Starting llama-server with %s.", model.Name())
+	l.Tracker.Update(startup.Load, "Starting llama-server with %s.", model.Name())
 	folder, err := l.slotFolder()
 	if err != nil {
 		return 0, err
@@ -66,7 +66,7 @@ func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (ti
 		log:     l.logFile(),
 		flags:   []string{"--model", model.Shards[0], "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder},
 		// Of two values for one variable the later holds, so the user's own outrank ours.
-		variables: append(settings(server, model.Weights, sizes), os.Environ()...),
+		variables: append(serverEnv(server, model.Weights, sizes), os.Environ()...),
 	})
 	if err != nil {
 		return 0, err
@@ -76,7 +76,7 @@ func (l *Launcher) serve(ctx context.Context, server Server, model loadable) (ti
 	l.program.Store(&server.Path)
 	since := time.Now()
 	l.ready(address, fmt.Sprintf("%s runs on %s, with a window of %s tokens.",
-		model.Name(), server.place(), chat.Number(sizes.window)))
+		model.Name(), server.deviceDescription(), chat.Number(sizes.window)))
 	<-running.Done()
 	l.address.Store(nil)
 	return max(time.Since(since), 1), context.Cause(running)
@@ -89,17 +89,17 @@ func flashAttention(server Server) bool {
 	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
 }
 
-// spacedCheckpoints is how many checkpoints, evenly spread over the window, outlast the engine's thinning of its 32.
+// checkpointsPerWindow is how many checkpoints, evenly spread over the window, outlast the engine's thinning of its 32.
 // By its own spacing of 8,192 tokens, a small window would keep hardly any.
-const spacedCheckpoints = 24
+const checkpointsPerWindow = 24
 
-// settings returns llama-server's settings as variables. A build ignores those that it does not know, where it would
+// serverEnv returns llama-server's settings as variables. A build ignores those that it does not know, where it would
 // refuse a flag.
-func settings(server Server, weights Weights, sizes sizes) []string {
+func serverEnv(server Server, weights Weights, sizes sizes) []string {
 	variables := []string{
 		"LLAMA_ARG_JINJA=1",
 		fmt.Sprint("LLAMA_ARG_CACHE_RAM=", sizes.cacheRAM>>20),
-		fmt.Sprint("LLAMA_ARG_CHECKPOINT_MIN_SPACING_NT=", sizes.window/spacedCheckpoints),
+		fmt.Sprint("LLAMA_ARG_CHECKPOINT_MIN_SPACING_NT=", sizes.window/checkpointsPerWindow),
 	}
 	if weights.Projector != "" {
 		variables = append(variables, "LLAMA_ARG_MMPROJ="+weights.Projector)
@@ -139,14 +139,14 @@ func firstError(log string) string {
 	if found == nil {
 		return ""
 	}
-	return chat.Line(strings.TrimSpace(string(found[1])), quoted)
+	return chat.Line(strings.TrimSpace(string(found[1])), maxQuoted)
 }
 
-// remedy returns the next step for a user whose engine stopped.
-func (l *Launcher) remedy(cause string, model loadable) string {
+// crashAdvice returns the next step for a user whose engine stopped.
+func (l *Launcher) crashAdvice(cause string, model loadable) string {
 	switch {
 	case damaged.MatchString(cause):
-		return model.renewal()
+		return model.repairAdvice()
 	case outOfMemory.MatchString(cause):
 		return "There seems to be too little memory: close other programs, or choose a smaller --model or --window"
 	case tooNew.MatchString(cause):

@@ -17,8 +17,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// backing is the server behind a launched agent: one that is running already, or one in this process.
-type backing struct {
+// agentServer is the server behind a launched agent: one that is running already, or one in this process.
+type agentServer struct {
 	options  *serveOptions
 	token    string
 	terminal io.Writer
@@ -37,7 +37,7 @@ type servedModel struct {
 	clientKeys bool // it passes a client's own key on
 }
 
-func (b *backing) url() string {
+func (b *agentServer) url() string {
 	host, port, _ := net.SplitHostPort(b.options.access.listen) // starting a server names a bad one
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
@@ -45,26 +45,26 @@ func (b *backing) url() string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-// await returns once the server can answer, and starts it if need be.
-func (b *backing) await(ctx context.Context) (servedModel, error) {
+// waitReady returns once the server can answer, and starts it if need be.
+func (b *agentServer) waitReady(ctx context.Context) (servedModel, error) {
 	const pause = 200 * time.Millisecond
-	told := ""
+	lastReason := ""
 	for {
-		model, err := b.ask(ctx)
-		_, nobody := errors.AsType[*net.OpError](err)
-		waiting, notYet := errors.AsType[notReady](err)
+		model, err := b.probe(ctx)
+		_, notListening := errors.AsType[*net.OpError](err)
+		waiting, isNotReady := errors.AsType[notReadyError](err)
 		switch {
 		case err == nil && b.stop == nil:
-			b.say("using the Précis that is running at %s, with its own engine and flags.", b.url())
+			b.printf("using the Précis that is running at %s, with its own engine and flags.", b.url())
 			return model, nil
 		case err == nil:
-			return model, b.leaveTerminal()
-		case nobody && b.stop == nil:
+			return model, b.logToFile()
+		case notListening && b.stop == nil:
 			b.start(ctx)
-		case notYet && !b.tellsProgress() && string(waiting) != told:
-			told = string(waiting)
-			b.say("waiting for the engine %s. %s", b.whoseEngine(), told)
-		case !nobody && !notYet:
+		case isNotReady && !b.showsProgress() && string(waiting) != lastReason:
+			lastReason = string(waiting)
+			b.printf("waiting for the engine %s. %s", b.engineDescription(), lastReason)
+		case !notListening && !isNotReady:
 			return model, err
 		}
 		select {
@@ -78,31 +78,31 @@ func (b *backing) await(ctx context.Context) (servedModel, error) {
 	}
 }
 
-// tellsProgress reports whether the server is ours and gets its own engine, which it shows on the terminal as it goes.
-func (b *backing) tellsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
+// showsProgress reports whether the server is ours and gets its own engine, which it shows on the terminal as it goes.
+func (b *agentServer) showsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
 
-func (b *backing) whoseEngine() string {
+func (b *agentServer) engineDescription() string {
 	if b.stop == nil {
 		return "of " + b.url()
 	}
 	return "that --engine names"
 }
 
-func (b *backing) say(format string, args ...any) {
+func (b *agentServer) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(b.terminal, "precis: "+format+"\n", args...) // there is nowhere else to say it
 }
 
-// notReady is the server's reason why its engine cannot answer yet.
-type notReady string
+// notReadyError is the server's reason why its engine cannot answer yet.
+type notReadyError string
 
-func (n notReady) Error() string { return string(n) }
+func (n notReadyError) Error() string { return string(n) }
 
-// ask has the server count a word, which stores nothing, and names the model and its window.
-func (b *backing) ask(ctx context.Context) (servedModel, error) {
-	const probe = `{"messages":[{"role":"user","content":"Hello"}]}`
-	const longestError = 4096 // bytes
+// probe has the server count a word, which stores nothing, and names the model and its window.
+func (b *agentServer) probe(ctx context.Context) (servedModel, error) {
+	const probeBody = `{"messages":[{"role":"user","content":"Hello"}]}`
+	const maxErrorBytes = 4096 // bytes
 	address := b.url() + "/v1/messages/count_tokens"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(probe))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(probeBody))
 	if err != nil {
 		return servedModel{}, fmt.Errorf("--listen is %q; give a host and a port", b.options.access.listen)
 	}
@@ -112,7 +112,7 @@ func (b *backing) ask(ctx context.Context) (servedModel, error) {
 		return servedModel{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, longestError)) // the status is enough to go by
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status is enough to go by
 	reason := gjson.GetBytes(body, "error.message").Str
 	window, _ := strconv.Atoi(response.Header.Get("Precis-Window"))
 	switch {
@@ -124,7 +124,7 @@ func (b *backing) ask(ctx context.Context) (servedModel, error) {
 	case response.StatusCode == http.StatusUnauthorized:
 		return servedModel{}, fmt.Errorf("the server at %s wants its token; set PRECIS_TOKEN", b.url())
 	case response.StatusCode == http.StatusServiceUnavailable && reason != "":
-		return servedModel{}, notReady(reason)
+		return servedModel{}, notReadyError(reason)
 	case reason != "":
 		return servedModel{}, fmt.Errorf("the server at %s cannot answer: %s", b.url(), reason)
 	}
@@ -133,14 +133,14 @@ func (b *backing) ask(ctx context.Context) (servedModel, error) {
 }
 
 // start runs a server that only close ends. It does not read the keyboard, which will be the agent's.
-func (b *backing) start(ctx context.Context) {
+func (b *agentServer) start(ctx context.Context) {
 	ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
 	b.ended = make(chan error, 1)
 	go func() { b.ended <- b.options.run(ctx, streams{out: io.Discard, err: b}) }()
 }
 
 // Write takes our own server's log.
-func (b *backing) Write(line []byte) (int, error) {
+func (b *agentServer) Write(line []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.log != nil {
@@ -149,7 +149,7 @@ func (b *backing) Write(line []byte) (int, error) {
 	return b.terminal.Write(line)
 }
 
-func (b *backing) leaveTerminal() (err error) {
+func (b *agentServer) logToFile() (err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := os.MkdirAll(b.options.data.dir, 0o700); err != nil {
@@ -159,11 +159,11 @@ func (b *backing) leaveTerminal() (err error) {
 	return err
 }
 
-func (b *backing) close() {
+func (b *agentServer) close() {
 	if b.stop != nil {
 		b.stop()
 		if err := <-b.ended; err != nil {
-			b.say("%v", err)
+			b.printf("%v", err)
 		}
 	}
 	if b.log != nil {

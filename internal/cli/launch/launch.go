@@ -20,7 +20,7 @@ type Agent struct {
 	Install string // the command that installs it
 	Fixed   int    // about how many tokens its system prompt and tools take
 
-	point func(Target) setup
+	configure func(Target) setup
 }
 
 // Target is what an agent is pointed at.
@@ -34,8 +34,8 @@ type Target struct {
 	Window int
 }
 
-// endless is the window that an agent is told of when Précis makes the room. Not every agent has a switch for that.
-const endless = 10_000_000
+// unlimitedWindow is the window that an agent is told of when Précis makes the room. Not every agent has a switch for that.
+const unlimitedWindow = 10_000_000
 
 func (t Target) compacts() bool { return t.Window > 0 }
 
@@ -43,16 +43,16 @@ func (t Target) window() int {
 	if t.compacts() {
 		return t.Window
 	}
-	return endless
+	return unlimitedWindow
 }
 
-// longestReply is what an agent may ask for. The proxy lowers it to what fits.
-func (t Target) longestReply() int {
-	const most, shareOfWindow = 32_000, 8
-	return min(most, t.window()/shareOfWindow)
+// maxReply is what an agent may ask for. The proxy lowers it to what fits.
+func (t Target) maxReply() int {
+	const limit, shareOfWindow = 32_000, 8
+	return min(limit, t.window()/shareOfWindow)
 }
 
-// setup is how an agent is started. Wherever its values hold fileMark, the path of its file takes that place.
+// setup is how an agent is started. Wherever its values hold filePlaceholder, the path of its file takes that place.
 type setup struct {
 	env      map[string]string
 	args     []string
@@ -60,11 +60,11 @@ type setup struct {
 	file     string
 }
 
-const fileMark = "\x00file"
+const filePlaceholder = "\x00file"
 
 type object = map[string]any
 
-func encoded(value object) string {
+func toJSON(value object) string {
 	text, _ := json.Marshal(value) // plain data
 	return string(text)
 }
@@ -101,7 +101,7 @@ func (a Agent) Find() (string, error) {
 // Command returns the command that runs the agent's program against a target, with the user's arguments.
 // It may write a file in dir, which must be private, since that file can hold the key.
 func (a Agent) Command(program string, target Target, dir string, args []string) (*exec.Cmd, error) {
-	s := a.point(target)
+	s := a.configure(target)
 	path := filepath.Join(dir, s.fileName)
 	if s.fileName != "" {
 		if err := os.WriteFile(path, []byte(s.file), 0o600); err != nil {
@@ -110,26 +110,26 @@ func (a Agent) Command(program string, target Target, dir string, args []string)
 	}
 	command := exec.Command(program)
 	for _, arg := range s.args {
-		command.Args = append(command.Args, strings.ReplaceAll(arg, fileMark, path))
+		command.Args = append(command.Args, strings.ReplaceAll(arg, filePlaceholder, path))
 	}
 	command.Args = append(command.Args, args...)
 	command.Env = os.Environ()
 	for name, value := range s.env {
-		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, fileMark, path))
+		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, filePlaceholder, path))
 	}
 	return command, nil
 }
 
-// leastToWork is the tokens that an agent needs beside its fixed prompt: a task, a file and a reply.
-const leastToWork = 4096
+// minWorkingTokens is the tokens that an agent needs beside its fixed prompt: a task, a file and a reply.
+const minWorkingTokens = 4096
 
-// Cramped says that a window is too small for the agent, and how to get a larger one. It returns "" if it will do.
-func (a Agent) Cramped(window int) string {
-	if window >= a.Fixed+leastToWork {
+// WindowWarning says that a window is too small for the agent, and how to get a larger one. It returns "" if it will do.
+func (a Agent) WindowWarning(window int) string {
+	if window >= a.Fixed+minWorkingTokens {
 		return ""
 	}
-	wanted := leastToWork
-	for wanted < a.Fixed+2*leastToWork {
+	wanted := minWorkingTokens
+	for wanted < a.Fixed+2*minWorkingTokens {
 		wanted *= 2
 	}
 	return fmt.Sprintf("The window of %s tokens is too small for %s, whose own prompt and tools take about %s. "+

@@ -27,7 +27,7 @@ func backup(ctx context.Context, data *dataOptions, dirs []string, std streams) 
 	if len(dirs) != 1 {
 		return errors.New("name the folder to write the backup to")
 	}
-	database, err := data.existing(ctx)
+	database, err := data.openExisting(ctx)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func copyToPostgres(ctx context.Context, data *dataOptions, std streams) error {
 	if data.url == "" {
 		return errors.New("give the database to copy into with --database")
 	}
-	from, err := (&dataOptions{dir: data.dir}).existing(ctx)
+	from, err := (&dataOptions{dir: data.dir}).openExisting(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,12 +96,12 @@ func runDoctor(ctx context.Context, engine *engineOptions, data *dataOptions, st
 		report(doctor.Finding{Level: doctor.Fail, Check: "engine", Text: advice})
 		return failed
 	}
-	room, err := engine.room(slog.New(slog.DiscardHandler))
+	builder, err := engine.newBuilder(slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	for _, client := range room.Engines.Clients {
-		doctor.Engine(ctx, client, room.Counters, report)
+	for _, client := range builder.Engines.Clients {
+		doctor.Engine(ctx, client, builder.Counters, report)
 	}
 	return failed
 }
