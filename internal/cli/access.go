@@ -23,7 +23,7 @@ const (
 	minTokenLength = 16
 )
 
-// accessOptions say who can reach the server.
+// accessOptions are the flags that decide who can reach the server.
 type accessOptions struct {
 	listen, token, hosts string
 	reverseProxies       []netip.Prefix
@@ -58,6 +58,7 @@ func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
+// open listens, unless the server would be reachable from other machines without a strong token.
 func (o *accessOptions) open() (net.Listener, error) {
 	host, _, err := net.SplitHostPort(o.listen)
 	o.token = strings.TrimSpace(o.token)
@@ -82,6 +83,7 @@ func (o *accessOptions) open() (net.Listener, error) {
 	return listener, nil
 }
 
+// guard wraps next in the checks of the token and the host name.
 func (o *accessOptions) guard(ctx context.Context, database *store.Store,
 	next http.Handler) (guard *web.Guard, err error) {
 	guard = &web.Guard{Token: o.token, Hosts: splitList(o.hosts), ReverseProxies: o.reverseProxies, Next: next}

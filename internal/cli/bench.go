@@ -27,7 +27,7 @@ const benchHelp = `Replays conversations under each policy, and reports what the
 No model is run.
 With --engine, its vocabulary, template and window are used; else --tokenizer or an estimate, and --window.`
 
-// defaultImageTokens is the tokens that a picture is taken to cost where there is no engine to ask.
+// defaultImageTokens is the assumed cost of a picture when there is no engine to ask.
 const defaultImageTokens = 768
 
 var benchPolicies = []struct{ name, changes string }{
@@ -119,7 +119,7 @@ func (b *benchRun) replay(c *transfer.Conversation, title string) {
 	for i, p := range benchPolicies {
 		rules := b.rules
 		rules.Setup = setup
-		rules.Policy, _ = rules.Policy.With([]byte(p.changes)) // they are ours
+		rules.Policy, _ = rules.Policy.With([]byte(p.changes)) // benchPolicies are valid
 		result := bench.Replay(messages, rules)
 		b.all[i] = append(b.all[i], result)
 		run.Rows = append(run.Rows, benchRow(p.name, result))
@@ -165,7 +165,7 @@ func benchRow(policy string, results ...bench.Result) views.Row {
 	}}
 }
 
-// rules returns the named engine's model and counter, or without one a usual template in the window of --window.
+// rules returns the model and token counter of --engine. Without one, it assumes a typical template and --window.
 func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Rules, err error) {
 	if o.urls == nil {
 		template := chat.Template{ // about what Qwen's does

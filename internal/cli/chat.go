@@ -38,7 +38,7 @@ func chatCommand(std streams) *cobra.Command {
 }
 
 func runChat(ctx context.Context, c *terminal.Chat, std streams) (err error) {
-	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // the socket's will do
+	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // accept a WebSocket URL
 	if c.Server, err = serverURL(address, "--server"); err != nil {
 		return err
 	}
@@ -65,7 +65,8 @@ func pipeLines(in io.Reader) func(string) (string, error) {
 	}
 }
 
-// editedLines reads with line editing and history. The terminal is raw only meanwhile, so that Ctrl-C stops a reply.
+// editedLines reads with line editing and history. The terminal is in raw mode only during a read, so that Ctrl-C
+// still raises the signal that stops a reply.
 func editedLines() func(string) (string, error) {
 	in := int(os.Stdin.Fd())
 	editor := xterm.NewTerminal(struct {
@@ -86,7 +87,7 @@ func editedLines() func(string) (string, error) {
 		defer editor.SetBracketedPasteMode(false)
 		line, err := editor.ReadLine()
 		if errors.Is(err, xterm.ErrPasteIndicator) {
-			return line + `\`, nil // a pasted line is no message yet
+			return line + `\`, nil // continue, so that a paste is one message
 		}
 		return line, err
 	}

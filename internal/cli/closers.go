@@ -2,7 +2,7 @@ package cli
 
 import "slices"
 
-// closers end parts, the last made first.
+// closers are cleanup functions, which run in reverse order, like deferred calls.
 type closers []func()
 
 func (c *closers) onClose(closer func()) { *c = append(*c, closer) }

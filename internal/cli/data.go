@@ -12,7 +12,7 @@ import (
 	"precis/internal/store"
 )
 
-// dataOptions say where the conversations are kept.
+// dataOptions are the flags that locate the database.
 type dataOptions struct{ dir, url string }
 
 func addDataFlags(f *pflag.FlagSet) *dataOptions {
@@ -30,7 +30,7 @@ func (o *dataOptions) open(ctx context.Context) (*store.Store, error) {
 	return store.Open(ctx, o.dir)
 }
 
-// openExisting opens a database that a command only reads, so that a mistyped folder is not taken for an empty one.
+// openExisting is open for a command that only reads. It fails on a mistyped folder, where open would create it.
 func (o *dataOptions) openExisting(ctx context.Context) (*store.Store, error) {
 	if _, err := os.Stat(filepath.Join(o.dir, store.File)); err != nil && o.url == "" {
 		return nil, fmt.Errorf("%s holds no conversations; give the server's folder with --data", o.dir)

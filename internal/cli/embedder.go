@@ -12,9 +12,11 @@ import (
 	"precis/internal/turn/embedder"
 )
 
-// addEmbedder gives a builder the embedder that the flags name, or else own, which is started when it is first needed.
-// The database may be nil.
-func (o *engineOptions) addEmbedder(builder *turn.Builder, managed *install.Embedder, database *store.Store) error {
+// addEmbedder gives a builder the embedder that --embeddings names, or else the managed one, which starts on first
+// use. The database may be nil.
+func (o *engineOptions) addEmbedder(
+	builder *turn.Builder, managed *install.Embedder, database *store.Store,
+) error {
 	if strings.EqualFold(strings.TrimSpace(o.embeddings.url), "off") {
 		return nil
 	}
@@ -32,7 +34,7 @@ func (o *engineOptions) addEmbedder(builder *turn.Builder, managed *install.Embe
 	return nil
 }
 
-// managedEmbedder returns the embedder that Précis runs by itself, out of the folder dir. It tells the log what it fetches.
+// managedEmbedder returns the embedder that Précis installs in dir and runs itself. It logs its downloads.
 func (o *engineOptions) managedEmbedder(dir string, logger *slog.Logger) *install.Embedder {
 	lines := slog.NewLogLogger(logger.With("for", "embeddings").Handler(), slog.LevelInfo).Writer()
 	tracker := &startup.Tracker{Terminal: startup.Terminal{Out: lines}}
@@ -40,7 +42,7 @@ func (o *engineOptions) managedEmbedder(dir string, logger *slog.Logger) *instal
 	return &install.Embedder{Dir: dir, Releases: o.releases, Tracker: tracker}
 }
 
-// startEmbedder has the server recall by meaning. The launcher is nil if the engine is someone else's.
+// startEmbedder sets up the server's embedder. The launcher is nil if Précis does not run the engine.
 func (a *app) startEmbedder(builder *turn.Builder, launcher *install.Launcher, database *store.Store) error {
 	managed := a.engine.managedEmbedder(a.data.dir, a.logger)
 	if launcher != nil {
@@ -54,17 +56,18 @@ func (a *app) startEmbedder(builder *turn.Builder, launcher *install.Launcher, d
 	return nil
 }
 
-// wakeEmbedder starts an embedder that has been needed before, so that the first question after a restart has it.
+// wakeEmbedder starts the embedder at once if it has been used before, so that the first request after a restart
+// does not have to do without it.
 func wakeEmbedder(ctx context.Context, builder *turn.Builder, database *store.Store) {
 	if builder.Embedder == nil {
 		return
 	}
-	if used, _ := database.Embedders(ctx); len(used) > 0 { // a failure only puts the start off
+	if used, _ := database.Embedders(ctx); len(used) > 0 { // on failure, it starts on first use
 		builder.Embedder.Wake()
 	}
 }
 
-// startCommandEmbedder has a command's builder recall by meaning, as the server's does, and returns what ends that.
+// startCommandEmbedder is startEmbedder for a command that has no database. Call stop when done.
 func (o *engineOptions) startCommandEmbedder(builder *turn.Builder) (stop func(), err error) {
 	managed := o.managedEmbedder(dataDir(), builder.Logger)
 	err = o.addEmbedder(builder, managed, nil)

@@ -22,7 +22,7 @@ import (
 	"precis/internal/turn"
 )
 
-// engineOptions say which engines to use.
+// engineOptions are the flags that choose the engines, and the clients made from them.
 type engineOptions struct {
 	urls, findAt          []string
 	key, model, tokenizer string
@@ -42,7 +42,7 @@ type engineOptions struct {
 	clients               []*engine.Client // of the main engines, once they are found or started
 }
 
-// helperOptions name an engine that helps the main one.
+// helperOptions name a secondary engine, for summaries or embeddings.
 type helperOptions struct{ url, model string }
 
 func addEngineFlags(f *pflag.FlagSet) *engineOptions {
@@ -104,7 +104,7 @@ func (o *engineOptions) setPrices(value string) error {
 	return nil
 }
 
-// addHelperFlags adds the flags of the engines that help the main one.
+// addHelperFlags adds the flags of the secondary engines.
 func (o *engineOptions) addHelperFlags(f *pflag.FlagSet) {
 	f.StringVar(&o.summaries.url, "summary-engine", "", "the `URL` of an engine that writes the summaries")
 	f.StringVar(&o.summaries.model, "summary-model", "", "the `NAME` of the model that writes the summaries")
@@ -113,7 +113,7 @@ func (o *engineOptions) addHelperFlags(f *pflag.FlagSet) {
 	f.StringVar(&o.embeddings.model, "embeddings-model", "", "the `NAME` of the model to ask it for")
 }
 
-// client returns a client without a key.
+// client returns a new client, without an API key.
 func (o *engineOptions) client(address, model string) *engine.Client {
 	return &engine.Client{
 		URL: address, Name: model,
@@ -122,7 +122,7 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 	}
 }
 
-// addClient makes the engine at an address one of the main ones, which alone get the key.
+// addClient adds a main engine. Only main engines get --engine-key.
 func (o *engineOptions) addClient(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
@@ -132,7 +132,7 @@ func (o *engineOptions) addClient(address string) {
 	o.clients = append(o.clients, client)
 }
 
-// find makes clients for the engines that were named, or else for one that is running and can be used without asking.
+// find adds a client for each --engine, or else for a running engine that can be used without asking the user.
 // It reports whether there is any.
 func (o *engineOptions) find(ctx context.Context) (bool, error) {
 	for _, input := range o.urls {
@@ -151,7 +151,7 @@ func (o *engineOptions) find(ctx context.Context) (bool, error) {
 	return o.clients != nil, nil
 }
 
-// newBuilder returns a builder of prompts for the engines, which must have been found or started.
+// newBuilder returns a prompt builder. At least one client must have been added.
 func (o *engineOptions) newBuilder(logger *slog.Logger) (*turn.Builder, error) {
 	if o.tokenizer != "" {
 		o.estimateWithTokenizer()
@@ -169,8 +169,8 @@ func (o *engineOptions) newBuilder(logger *slog.Logger) (*turn.Builder, error) {
 }
 
 func (o *engineOptions) estimateWithTokenizer() {
-	count := sync.OnceValue(func() func(string) int { // only an engine that cannot count ever needs it
-		count, _ := o.counter() // Counters names a bad file
+	count := sync.OnceValue(func() func(string) int { // lazily: only an engine that cannot count needs it
+		count, _ := o.counter() // vocab.Counters logs a bad file
 		return count
 	})
 	for _, client := range o.clients {
@@ -178,8 +178,8 @@ func (o *engineOptions) estimateWithTokenizer() {
 	}
 }
 
-// helperClient returns a client if any of its flags was given, and else nil.
-// With only a model's name, it asks the main engine.
+// helperClient returns the client of a secondary engine, or nil if none of its flags was given.
+// With only a model's name, the client uses the main engine's address.
 func (o *engineOptions) helperClient(given helperOptions, flag string) (*engine.Client, error) {
 	if given == (helperOptions{}) {
 		return nil, nil
@@ -207,7 +207,7 @@ func (o *engineOptions) helperClient(given helperOptions, flag string) (*engine.
 	return client, nil
 }
 
-// counter counts with --tokenizer. Without one, or with an error, it estimates.
+// counter returns a function that counts tokens with --tokenizer. Without one, or with an error, it estimates.
 func (o *engineOptions) counter() (func(string) int, error) {
 	estimate := token.Remember(token.Usual().Count)
 	if o.tokenizer == "" {
@@ -224,18 +224,18 @@ func (o *engineOptions) counter() (func(string) int, error) {
 	return token.Remember(vocabulary.Count), nil
 }
 
-// engineURL is serverURL for an engine, whose address is often given with the /v1 of its routes, or with a whole one.
+// engineURL is serverURL that also strips /v1 and a route after it, which people often paste with the address.
 func engineURL(input, flag string) (string, error) {
 	address, err := serverURL(input, flag)
 	for _, end := range []string{"/chat/completions", "/messages", "/v1"} {
-		if strings.Count(address, "/") > len("//") { // or it is the name of a host
+		if strings.Count(address, "/") > len("//") { // so as not to cut a host named v1
 			address = strings.TrimSuffix(address, end)
 		}
 	}
 	return address, err
 }
 
-// serverURL takes an address as people type it: with or without a scheme or a last slash.
+// serverURL normalises an address, which may lack its scheme or have a trailing slash.
 func serverURL(input, flag string) (string, error) {
 	input = strings.TrimSpace(input)
 	if !strings.Contains(input, "://") {

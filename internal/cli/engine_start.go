@@ -29,7 +29,8 @@ func (o *engineOptions) addLauncherFlags(f *pflag.FlagSet) {
 		})
 }
 
-// startEngine finds or starts the engine, and begins to learn its model so that the first page need not wait.
+// startEngine finds a running engine or starts one in the background, and returns the prompt builder for it.
+// Once the engine answers, its model's details and vocabulary are prefetched, so that the first page need not wait.
 func (a *app) startEngine(ctx context.Context, database *store.Store, meters *metrics.Metrics) (*turn.Builder, error) {
 	found, err := a.engine.find(ctx)
 	if err != nil {
@@ -46,7 +47,7 @@ func (a *app) startEngine(ctx context.Context, database *store.Store, meters *me
 	if err := a.startEmbedder(builder, launcher, database); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // an engine of ours outlives the last turn
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // at shutdown, the engine must outlive the turns
 	a.onClose(a.background.Wait)
 	a.onClose(cancel)
 	context.AfterFunc(ctx, builder.Close)
@@ -67,7 +68,7 @@ func (a *app) startEngine(ctx context.Context, database *store.Store, meters *me
 	launcher.Started = loadModels
 	a.background.Go(func() {
 		select {
-		case <-a.announced: // the page's address is the terminal's first line
+		case <-a.announced: // the page's address must be printed first
 			launcher.Run(ctx)
 		case <-ctx.Done():
 		}
@@ -84,7 +85,7 @@ func (a *app) loadModel(ctx context.Context, builder *turn.Builder, client *engi
 	}
 }
 
-// newLauncher returns what provides the engine, and makes the client that follows it.
+// newLauncher returns the launcher of the engine, and adds a client that gets its address from it.
 func (a *app) newLauncher() *install.Launcher {
 	o := a.engine
 	a.startup = a.newTracker()
@@ -109,7 +110,7 @@ func (a *app) newTracker() *startup.Tracker {
 	tracker := &startup.Tracker{Terminal: terminal}
 	tracker.Reset()
 	if terminal.Keyboard {
-		go tracker.Listen(a.std.in) // a read of the keyboard cannot be cancelled, so it ends with the program
+		go tracker.Listen(a.std.in) // the read cannot be cancelled, so this ends with the program
 	}
 	return tracker
 }

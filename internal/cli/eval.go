@@ -41,7 +41,11 @@ type evalOptions struct {
 }
 
 func evalCommand(std streams) *cobra.Command {
-	cmd := &cobra.Command{Use: "eval [FILE…]", Short: "Test what your model gets right under each policy", Long: evalHelp}
+	cmd := &cobra.Command{
+		Use:   "eval [FILE…]",
+		Short: "Test what your model gets right under each policy",
+		Long:  evalHelp,
+	}
 	f := cmd.Flags()
 	o := &evalOptions{engine: addEngineFlags(f), policy: addPolicyFlags(f), jobs: addJobFlags(f)}
 	o.engine.addHelperFlags(f)
@@ -94,7 +98,7 @@ func evalProbes(ctx context.Context, o *evalOptions, files []string, std streams
 	return e.print(ctx, chosen)
 }
 
-// sample returns every so many of a set's probes.
+// sample returns every nth probe of a set.
 func sample(probes []eval.Probe, set string, every int) (chosen []eval.Probe, err error) {
 	if every < 1 {
 		return nil, errors.New("--every must be 1 or more")
@@ -156,7 +160,7 @@ func (e *evaluation) run(ctx context.Context, arm string) (eval.Score, error) {
 		progressbar.OptionSetSpinnerChangeInterval(0))
 	var all []eval.Outcome
 	for _, test := range e.tests {
-		test.Progress = func() { _ = bar.Add(1) } // it is only a sign of life
+		test.Progress = func() { _ = bar.Add(1) } // a failure only affects the spinner
 		outcomes, err := test.Run(ctx, arm, test.Story.Probes)
 		_ = bar.Clear()
 		e.list(outcomes)
@@ -177,7 +181,7 @@ func (e *evaluation) list(outcomes []eval.Outcome) {
 	}
 }
 
-// newTest returns a test that still lacks its story, and the view of an empty conversation.
+// newTest returns a test without a story, and the view of an empty conversation.
 func newTest(
 	ctx context.Context, engine *engineOptions, changes []byte, std streams,
 ) (eval.Test, *window.View, error) {

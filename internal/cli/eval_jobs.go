@@ -14,10 +14,10 @@ import (
 	"precis/internal/text/plain"
 )
 
-// jobsStory is the story that is no conversation with questions after it, but work that the model does.
+// jobsStory is the --story in which the model does multi-step jobs instead of answering questions.
 const jobsStory = "jobs"
 
-// jobOptions are the flags of that story.
+// jobOptions are the flags of --story jobs.
 type jobOptions struct {
 	seeds, window int
 	names         string
@@ -69,7 +69,7 @@ func evalJobs(ctx context.Context, o *evalOptions, std streams) error {
 		return arm != eval.Whole && !slices.Contains(named, arm)
 	})
 	r.trial = eval.Trial{Small: test.Builder, Window: o.jobs.window, Policy: test.Policy, Replied: r.printReply}
-	// A client learns a window for itself, so one more to the same engine keeps the whole of it.
+	// A client remembers the window that it is limited to, so the arm with the full window needs a client of its own.
 	whole := *o.engine
 	whole.clients = nil
 	whole.addClient(o.engine.clients[0].URL)
@@ -114,7 +114,7 @@ func (r *jobReport) generate(ctx context.Context, jobs []eval.Job, firstSeed, se
 }
 
 func (r *jobReport) printf(format string, values ...any) {
-	_, _ = fmt.Fprintf(r.std.out, format, values...) // nobody is there to be told
+	_, _ = fmt.Fprintf(r.std.out, format, values...) // a failed write cannot be reported
 }
 
 // print prints a row as soon as it has been run, then each arm's sum, and then how the arms compare.

@@ -13,7 +13,7 @@ import (
 	"precis/internal/text/plain"
 )
 
-// storyKind is what precis eval asks about, with its arms and the columns of the table that are its own.
+// storyKind is a kind of evaluation: how its stories are generated, its arms, and its extra columns in the table.
 type storyKind struct {
 	generate func(seed int, empty *window.View) []eval.Story
 	arms     []string
@@ -72,7 +72,7 @@ func chooseStory(name string, files []string) (storyKind, error) {
 	return readStories(files)
 }
 
-// readStories reads all files before a model is asked, so that a fault in the last is not found after an hour.
+// readStories reads all files before a model is asked, so that a bad last file does not fail the run after an hour.
 func readStories(files []string) (storyKind, error) {
 	const maxCategories = 8 // more would not fit a terminal
 	var stories []eval.Story
@@ -116,7 +116,7 @@ func readStory(path string) (eval.Story, error) {
 	return story, nil
 }
 
-// parseChoices returns the names in a list, which must be known, or all that are if it is empty.
+// parseChoices splits a comma-separated list of known names. An empty list means all of them.
 func parseChoices(known []string, list, noun string) ([]string, error) {
 	if list == "" {
 		return known, nil

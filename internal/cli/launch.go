@@ -21,7 +21,7 @@ var launchHelp = `Starts a coding agent that works through Précis, with its own
 
 It uses the Précis at --listen. If there is none, it starts one with these flags, for as long as the agent runs.`
 
-// exitStatus is that of an agent, which has said all that there is to say.
+// exitStatus is a failed agent's exit code. Main exits with it, and prints nothing more.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
@@ -85,7 +85,8 @@ func withoutSeparator(args []string) []string {
 	return args
 }
 
-// runInForeground gives a program the terminal. Ctrl+C reaches it from there, and must not end the server under it.
+// runInForeground runs a program on the terminal. It forwards SIGTERM, and ignores Ctrl+C, which the terminal sends
+// to the program itself and which must not stop the server.
 func runInForeground(command *exec.Cmd, std streams) error {
 	command.Stdin, command.Stdout, command.Stderr = std.in, std.out, std.err
 	signals := make(chan os.Signal, 1)

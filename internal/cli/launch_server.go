@@ -17,37 +17,38 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// agentServer is the server behind a launched agent: one that is running already, or one in this process.
+// agentServer is the Précis that a launched agent talks to: one that was already running, or one started in this
+// process.
 type agentServer struct {
 	options  *serveOptions
 	token    string
 	terminal io.Writer
 
-	stop  func() // nil unless the server is ours
+	stop  func() // nil unless the server runs in this process
 	ended chan error
 
 	mu  sync.Mutex
-	log *os.File // takes the terminal's place once the agent has that
+	log *os.File // gets the server's log once the agent owns the terminal
 }
 
-// servedModel is what a server answers with.
+// servedModel describes the model behind a server.
 type servedModel struct {
 	name       string
 	window     int
-	clientKeys bool // it passes a client's own key on
+	clientKeys bool // the server forwards a client's own key
 }
 
 func (b *agentServer) url() string {
-	host, port, _ := net.SplitHostPort(b.options.access.listen) // starting a server names a bad one
+	host, port, _ := net.SplitHostPort(b.options.access.listen) // probe or the server reports an invalid address
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-// waitReady returns once the server can answer, and starts it if need be.
+// waitReady polls the server until its engine can answer, and starts a server if none is listening.
 func (b *agentServer) waitReady(ctx context.Context) (servedModel, error) {
-	const pause = 200 * time.Millisecond
+	const pollInterval = 200 * time.Millisecond
 	lastReason := ""
 	for {
 		model, err := b.probe(ctx)
@@ -73,12 +74,13 @@ func (b *agentServer) waitReady(ctx context.Context) (servedModel, error) {
 			return model, err
 		case <-ctx.Done():
 			return model, errors.New("stopped before the model was ready")
-		case <-time.After(pause):
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// showsProgress reports whether the server is ours and gets its own engine, which it shows on the terminal as it goes.
+// showsProgress reports whether the server runs in this process and starts its own engine. It then prints the
+// engine's progress itself.
 func (b *agentServer) showsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
 
 func (b *agentServer) engineDescription() string {
@@ -89,7 +91,7 @@ func (b *agentServer) engineDescription() string {
 }
 
 func (b *agentServer) printf(format string, args ...any) {
-	_, _ = fmt.Fprintf(b.terminal, "precis: "+format+"\n", args...) // there is nowhere else to say it
+	_, _ = fmt.Fprintf(b.terminal, "precis: "+format+"\n", args...) // a failed write cannot be reported
 }
 
 // notReadyError is the server's reason why its engine cannot answer yet.
@@ -97,7 +99,7 @@ type notReadyError string
 
 func (n notReadyError) Error() string { return string(n) }
 
-// probe has the server count a word, which stores nothing, and names the model and its window.
+// probe asks the server to count one word. That stores nothing, and the response's headers describe the model.
 func (b *agentServer) probe(ctx context.Context) (servedModel, error) {
 	const probeBody = `{"messages":[{"role":"user","content":"Hello"}]}`
 	const maxErrorBytes = 4096 // bytes
@@ -112,7 +114,7 @@ func (b *agentServer) probe(ctx context.Context) (servedModel, error) {
 		return servedModel{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status is enough to go by
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // without a body, the status decides
 	reason := gjson.GetBytes(body, "error.message").Str
 	window, _ := strconv.Atoi(response.Header.Get("Precis-Window"))
 	switch {
@@ -132,14 +134,14 @@ func (b *agentServer) probe(ctx context.Context) (servedModel, error) {
 		"stop it, or choose another port with --listen", b.url())
 }
 
-// start runs a server that only close ends. It does not read the keyboard, which will be the agent's.
+// start runs a server until close is called. It gets no standard input, which belongs to the agent.
 func (b *agentServer) start(ctx context.Context) {
 	ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
 	b.ended = make(chan error, 1)
 	go func() { b.ended <- b.options.run(ctx, streams{out: io.Discard, err: b}) }()
 }
 
-// Write takes our own server's log.
+// Write receives the log of a server that runs in this process.
 func (b *agentServer) Write(line []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -167,6 +169,6 @@ func (b *agentServer) close() {
 		}
 	}
 	if b.log != nil {
-		_ = b.log.Close() // each line was written as it came
+		_ = b.log.Close() // it is unbuffered
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"precis/internal/store"
 )
 
-// reindexWait is how long a start waits for reindex, so that a small history is never seen out of date.
+// reindexWait is how long startup blocks on reindex. A small history is then up to date before the first request.
 const reindexWait = 2 * time.Second
 
-// reindex brings the search index and the totals that an older version stored up to date. A large history is finished
-// while the server runs.
+// reindex updates the search index and the totals that an older version stored. For a large history, it goes on in
+// the background.
 func (a *app) reindex(ctx context.Context, database *store.Store) error {
 	outdated, err := database.Outdated(ctx)
 	if err != nil {

@@ -91,7 +91,7 @@ func (o *serveOptions) run(ctx context.Context, std streams) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	a := &app{serveOptions: o, std: std, logger: logger, mux: http.NewServeMux(), announced: make(chan struct{})}
-	a.onClose(func() { _ = listener.Close() }) // Serve may have done so
+	a.onClose(func() { _ = listener.Close() }) // Serve may have closed it
 	defer a.close()
 	defer cancel()
 	if err := a.wire(ctx); err != nil {
@@ -100,24 +100,24 @@ func (o *serveOptions) run(ctx context.Context, std streams) error {
 	return a.serve(ctx, listener)
 }
 
-// app is the running server's parts.
+// app holds the parts of the running server.
 type app struct {
 	*serveOptions
 	closers
 	std    streams
 	logger *slog.Logger
 	mux    *http.ServeMux
-	guard  http.Handler // stands in front of the mux
+	guard  http.Handler // wraps mux in access control
 
-	startup    *startup.Tracker // nil unless the engine is ours to provide
+	startup    *startup.Tracker // nil unless Précis starts the engine
 	background sync.WaitGroup
-	announced  chan struct{} // closed once the terminal has the page's address
+	announced  chan struct{} // closed once the page's address has been printed
 }
 
-// unusedRetention is how long a conversation that was opened and never used is kept, for a tab that may still show it.
+// unusedRetention is how long an empty conversation is kept, since an open tab may still show it.
 const unusedRetention = 30 * 24 * time.Hour
 
-// wire makes the server's parts, and adds their routes.
+// wire creates the server's parts, and adds their routes.
 func (a *app) wire(ctx context.Context) error {
 	database, join, err := a.database(ctx)
 	if err != nil {
@@ -173,7 +173,7 @@ func (a *app) wire(ctx context.Context) error {
 	return nil
 }
 
-// builtInPolicy is the default policy with what each tool says of its own results.
+// builtInPolicy returns the default policy, with the results of unmaskable tools marked as such.
 func builtInPolicy(tools tool.Set) window.Policy {
 	policy := window.Default()
 	for _, t := range tools {
@@ -184,7 +184,7 @@ func builtInPolicy(tools tool.Set) window.Policy {
 	return policy
 }
 
-// database opens the store. Here alone it is decided whether the server has that to itself, or is one of replicas.
+// database opens the store. PostgreSQL may be shared by replicas; a data folder is locked for this server alone.
 func (a *app) database(ctx context.Context) (*store.Store, live.Join, error) {
 	if a.data.url != "" {
 		database, err := a.openStore(ctx)
@@ -208,7 +208,7 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	return database, nil
 }
 
-// tools returns those of the workspace, the web and the MCP servers, as far as the flags give them.
+// tools returns the workspace, web and MCP tools that the flags enable.
 func (a *app) tools(ctx context.Context) (tool.Set, error) {
 	if a.web.SearXNG != "" {
 		address, err := serverURL(a.web.SearXNG, "--searxng")
@@ -229,7 +229,7 @@ func (a *app) tools(ctx context.Context) (tool.Set, error) {
 	return a.withMCP(ctx, append(tools, a.web.Tools()...))
 }
 
-// withMCP adds the tools of the MCP servers. One that cannot be reached is named, and the others still serve.
+// withMCP adds the tools of the MCP servers. A server that cannot be reached is logged and skipped.
 func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 	if a.mcp == "" {
 		return tools, nil

@@ -13,14 +13,14 @@ import (
 	"precis/internal/text/plain"
 )
 
-// The limits of a difference.
+// The limits of a diff.
 const (
 	maxCompared        = 1 << 20 // bytes of either text
 	maxDifferenceLines = 400
 	maxDifferenceBytes = 48 << 10
 	contextLines       = 3 // unchanged lines on each side of a change
-	// After compareTime the comparison settles for a difference that is true, but longer than it need be.
-	compareTime = 500 * time.Millisecond
+	// After diffTimeout the diff is still correct, but no longer minimal.
+	diffTimeout = 500 * time.Millisecond
 )
 
 // compare fills in how a file's next content differs from its present one.
@@ -42,36 +42,36 @@ func compare(rewrite *chat.Rewrite, present, next []byte) {
 	hadMixedLineEnds := before.WithLineEnds(before.Text) != before.Text
 	rewrite.Recoded = !before.SameEncoding(after) || hadMixedLineEnds && before.WithLineEnds(after.Text) == after.Text
 
-	d := difference{rewrite: rewrite, line: 1}
-	stretches := compareLines(before.Clean(), after.Clean())
-	for i, stretch := range stretches {
-		lines := slices.Collect(strings.Lines(stretch.Text))
-		if stretch.Type == diffmatchpatch.DiffEqual {
-			d.unchanged(lines, i > 0, i < len(stretches)-1)
+	d := diffWriter{rewrite: rewrite, line: 1}
+	chunks := diffLines(before.Clean(), after.Clean())
+	for i, chunk := range chunks {
+		lines := slices.Collect(strings.Lines(chunk.Text))
+		if chunk.Type == diffmatchpatch.DiffEqual {
+			d.unchanged(lines, i > 0, i < len(chunks)-1)
 		} else {
-			d.changed(lines, stretch.Type == diffmatchpatch.DiffInsert)
+			d.changed(lines, chunk.Type == diffmatchpatch.DiffInsert)
 		}
 	}
 	rewrite.Difference = d.text.String()
 }
 
-func compareLines(before, after string) []diffmatchpatch.Diff {
+func diffLines(before, after string) []diffmatchpatch.Diff {
 	differ := diffmatchpatch.New()
-	differ.DiffTimeout = compareTime
+	differ.DiffTimeout = diffTimeout
 	old, next, lines := differ.DiffLinesToRunes(before, after)
 	return differ.DiffCharsToLines(differ.DiffMainRunes(old, next, false), lines)
 }
 
-// difference writes the changed lines with a few around them, as far as there is room.
-type difference struct {
+// diffWriter formats a diff with context lines, up to its limits, and counts the changed lines in rewrite.
+type diffWriter struct {
 	rewrite *chat.Rewrite
 	text    strings.Builder
-	line    int // the next of the old file, from 1
+	line    int // the number of the next line of the old file
 	written int // lines
 	full    bool
 }
 
-func (d *difference) changed(lines []string, added bool) {
+func (d *diffWriter) changed(lines []string, added bool) {
 	sign := "-"
 	if added {
 		sign = "+"
@@ -84,7 +84,7 @@ func (d *difference) changed(lines []string, added bool) {
 }
 
 // unchanged writes those of lines that are near a change.
-func (d *difference) unchanged(lines []string, followsChange, precedesChange bool) {
+func (d *diffWriter) unchanged(lines []string, followsChange, precedesChange bool) {
 	d.line += len(lines)
 	if followsChange {
 		near := min(contextLines, len(lines))
@@ -101,8 +101,8 @@ func (d *difference) unchanged(lines []string, followsChange, precedesChange boo
 	d.write(" ", lines)
 }
 
-// write returns how many of lines there was room for.
-func (d *difference) write(sign string, lines []string) int {
+// write returns how many of lines fit within the limits.
+func (d *diffWriter) write(sign string, lines []string) int {
 	for i, line := range lines {
 		d.full = d.full || d.written == maxDifferenceLines || d.text.Len()+len(line) > maxDifferenceBytes
 		if d.full {

@@ -24,7 +24,7 @@ func claude(t Target) setup {
 	env := map[string]string{
 		"ANTHROPIC_BASE_URL":             t.URL,
 		"ANTHROPIC_AUTH_TOKEN":           t.Key,
-		"ANTHROPIC_API_KEY":              "", // the user's own is not for us
+		"ANTHROPIC_API_KEY":              "", // keeps the user's real key from the proxy
 		"ANTHROPIC_DEFAULT_HAIKU_MODEL":  t.Model,
 		"ANTHROPIC_DEFAULT_SONNET_MODEL": t.Model,
 		"ANTHROPIC_DEFAULT_OPUS_MODEL":   t.Model,
@@ -44,7 +44,7 @@ func claude(t Target) setup {
 		env:      env,
 		args:     append(args, "--settings", filePlaceholder),
 		fileName: "settings.json",
-		file:     toJSON(object{"env": env}), // variables in the user's settings outrank those of the process
+		file:     toJSON(object{"env": env}), // or the user's settings file would override the environment
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package launch knows how to point other makers' coding agents at the proxy. It does so by variables, arguments and
-// files of its own, so that the user's settings stay as they are.
+// Package launch configures third-party coding agents to use the proxy. It uses environment variables, arguments and
+// temporary files, so the user's own settings are never changed.
 package launch
 
 import (
@@ -15,7 +15,7 @@ import (
 
 // Agent is a coding agent.
 type Agent struct {
-	Name    string // that of its program
+	Name    string // the name of its executable
 	Title   string
 	Install string // the command that installs it
 	Fixed   int    // about how many tokens its system prompt and tools take
@@ -23,18 +23,18 @@ type Agent struct {
 	configure func(Target) setup
 }
 
-// Target is what an agent is pointed at.
+// Target is the server that an agent is to use.
 type Target struct {
 	URL   string // without /v1
 	Key   string
 	Model string
 	// OwnAccount says that the server passes an agent's own key or login on to a service.
 	OwnAccount bool
-	// Window, if set, is told to the agent, which then makes its own room. That is what Précis is measured against.
+	// Window, if set, is told to the agent, which then does its own compaction: the baseline for comparisons.
 	Window int
 }
 
-// unlimitedWindow is the window that an agent is told of when Précis makes the room. Not every agent has a switch for that.
+// unlimitedWindow is the window reported to an agent so that it never compacts. Not all have a switch for that.
 const unlimitedWindow = 10_000_000
 
 func (t Target) compacts() bool { return t.Window > 0 }
@@ -46,13 +46,13 @@ func (t Target) window() int {
 	return unlimitedWindow
 }
 
-// maxReply is what an agent may ask for. The proxy lowers it to what fits.
+// maxReply is the limit on output tokens that an agent is given. The proxy lowers it to what fits.
 func (t Target) maxReply() int {
 	const limit, shareOfWindow = 32_000, 8
 	return min(limit, t.window()/shareOfWindow)
 }
 
-// setup is how an agent is started. Wherever its values hold filePlaceholder, the path of its file takes that place.
+// setup is how an agent is started. In env and args, filePlaceholder is replaced by the path of the file.
 type setup struct {
 	env      map[string]string
 	args     []string
@@ -65,7 +65,7 @@ const filePlaceholder = "\x00file"
 type object = map[string]any
 
 func toJSON(value object) string {
-	text, _ := json.Marshal(value) // plain data
+	text, _ := json.Marshal(value) // it holds only JSON types
 	return string(text)
 }
 
@@ -123,7 +123,7 @@ func (a Agent) Command(program string, target Target, dir string, args []string)
 // minWorkingTokens is the tokens that an agent needs beside its fixed prompt: a task, a file and a reply.
 const minWorkingTokens = 4096
 
-// WindowWarning says that a window is too small for the agent, and how to get a larger one. It returns "" if it will do.
+// WindowWarning returns advice if a window is too small for the agent, and otherwise "".
 func (a Agent) WindowWarning(window int) string {
 	if window >= a.Fixed+minWorkingTokens {
 		return ""

@@ -31,6 +31,7 @@ func TestEveryAgentIsToldTheAddressAndNoCommandLineShowsTheKey(t *testing.T) {
 
 func TestTheWindowThatIsAdvisedWillDo(t *testing.T) {
 	agent := launch.Agent{Title: "An agent", Fixed: 12_000}
-	lab.Contains(t, agent.WindowWarning(12_288), "12,288 tokens is too small for An agent", "--ctx-size 32768", "--window 32768")
+	lab.Contains(t, agent.WindowWarning(12_288),
+		"12,288 tokens is too small for An agent", "--ctx-size 32768", "--window 32768")
 	lab.Equal(t, "advice", agent.WindowWarning(32_768), "")
 }

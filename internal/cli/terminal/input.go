@@ -15,7 +15,7 @@ const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /co
 // gaugeCells is the width of the bar in the prompt.
 const gaugeCells = 10
 
-// read returns the next message, which goes on after each line that ends in a backslash.
+// read returns the next message, which continues after each line that ends in a backslash.
 func (c *Chat) read() (string, error) {
 	text, err := c.ReadLine(c.prompt())
 	for err == nil && strings.HasSuffix(text, `\`) {
@@ -64,7 +64,7 @@ func (c *Chat) askApproval(call *frame.Question) bool {
 		c.note("Denied, since nobody is there to ask.")
 		return false
 	}
-	answer, _ := c.ReadLine("Allow? [y/N] ") // no answer is no
+	answer, _ := c.ReadLine("Allow? [y/N] ") // a failed read denies
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
 }

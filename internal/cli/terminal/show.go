@@ -14,7 +14,7 @@ const excerptLength = 100
 
 // print writes the model's words.
 func (c *Chat) print(text string) {
-	_, _ = io.WriteString(c.Out, plain.Harmless(text)) // nobody is there to be told
+	_, _ = io.WriteString(c.Out, plain.Harmless(text)) // a failed write cannot be reported
 }
 
 // note writes a line that is not the model's reply.
@@ -24,7 +24,7 @@ func (c *Chat) note(format string, args ...any) {
 	if c.Interactive {
 		text = dim + text + normal
 	}
-	_, _ = fmt.Fprintln(c.Err, text) // nobody is there to be told
+	_, _ = fmt.Fprintln(c.Err, text) // a failed write cannot be reported
 }
 
 func (c *Chat) show(f frame.Frame) {

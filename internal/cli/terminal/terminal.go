@@ -1,4 +1,4 @@
-// Package terminal is a chat in a terminal, or in a pipe. It knows the server only by its WebSocket API.
+// Package terminal is a chat client for a terminal or a pipe. It uses only the WebSocket API of the server.
 package terminal
 
 import (
@@ -70,7 +70,7 @@ func (c *Chat) loop(ctx context.Context) error {
 		if request == nil {
 			continue
 		}
-		// After a failed write, follow still shows what had arrived, and says that the server is gone.
+		// After a failed write, awaitIdle still shows what had arrived, and says that the server is gone.
 		sendErr := c.send(ctx, *request)
 		if err := errors.Join(sendErr, c.awaitIdle(ctx)); err != nil {
 			return err
@@ -113,7 +113,7 @@ func (c *Chat) send(ctx context.Context, request frame.Request) error {
 	return wsjson.Write(ctx, c.conn, request)
 }
 
-// open opens the conversation, and shows a person its end.
+// open opens the conversation and, if interactive, shows its last entries.
 func (c *Chat) open(ctx context.Context) error {
 	if err := c.send(ctx, frame.Request{Type: frame.Open, Conversation: c.Conversation}); err != nil {
 		return err

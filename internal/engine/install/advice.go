@@ -9,7 +9,7 @@ import (
 	"precis/internal/platform/download"
 )
 
-// withAdvice adds the next step to a download's failure. The setting chooses the folder that was being written to.
+// withAdvice adds the user's next step to a download error. setting is the flag or variable that chooses the folder.
 func withAdvice(err error, setting string) error {
 	_, full := errors.AsType[*download.DiskFullError](err)
 	_, unwritable := errors.AsType[*fs.PathError](err)

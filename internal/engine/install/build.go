@@ -14,13 +14,13 @@ import (
 	"precis/internal/platform/download"
 )
 
-// dataFolderSetting is the way to install elsewhere.
+// dataFolderSetting is the flag that chooses where builds are installed.
 const dataFolderSetting = "--data"
 
-// buildDir returns where a kind of build is installed. The folder appears only once it is whole.
+// buildDir returns where a kind of build is installed. The folder is created atomically, by a rename.
 func (in *Installer) buildDir(k buildKind) string { return filepath.Join(in.Dir, "builds", k.folder()) }
 
-// fromRelease returns a build of llama.cpp's own, which it installs unless that has been done.
+// fromRelease returns one of llama.cpp's official builds, and installs it if it is missing.
 func (in *Installer) fromRelease(ctx context.Context, k buildKind) (Server, error) {
 	dir := in.buildDir(k)
 	if err := in.ensure(ctx, k); err != nil {
@@ -29,7 +29,7 @@ func (in *Installer) fromRelease(ctx context.Context, k buildKind) (Server, erro
 	server, err := probe(ctx, serverIn(dir))
 	_, lacksDependency := errors.AsType[*dependencyError](err)
 	if err != nil && !lacksDependency && k.gpu == CPU && ctx.Err() == nil {
-		// It may be damaged, so the next try gets it anew. A GPU's build is too large for that, and the CPU stands in.
+		// It may be corrupt, so a retry downloads it again. A GPU build is too large for that; the CPU is its fallback.
 		_ = os.RemoveAll(dir)
 	}
 	return server, err
@@ -41,7 +41,7 @@ func (in *Installer) ensure(ctx context.Context, k buildKind) error {
 		return nil
 	}
 	if !k.published() {
-		return fmt.Errorf("llama.cpp publishes no such build for %s on %s. %s", k.OS, k.Arch, buildItYourself)
+		return fmt.Errorf("llama.cpp publishes no such build for %s on %s. %s", k.OS, k.Arch, manualInstall)
 	}
 	unlock, err := download.Lock(ctx, dir)
 	if err != nil {
@@ -55,7 +55,7 @@ func (in *Installer) ensure(ctx context.Context, k buildKind) error {
 	return in.installBest(ctx, k)
 }
 
-// installBest installs the first build whose archives can be had.
+// installBest installs the newest build whose archives can be downloaded.
 func (in *Installer) installBest(ctx context.Context, k buildKind) error {
 	for build := range in.releases.all(ctx) {
 		archives := build.archives(k)
@@ -72,7 +72,7 @@ func (in *Installer) installBest(ctx context.Context, k buildKind) error {
 		return withAdvice(in.releases.failure, dataFolderSetting)
 	}
 	return fmt.Errorf("no recent release of llama.cpp has that build for %s on %s, with a SHA-256 digest to check it "+
-		"by. %s", k.OS, k.Arch, buildItYourself)
+		"by. %s", k.OS, k.Arch, manualInstall)
 }
 
 func (in *Installer) install(ctx context.Context, k buildKind, tag string, archives []asset) error {
@@ -93,7 +93,7 @@ func (in *Installer) install(ctx context.Context, k buildKind, tag string, archi
 			return withAdvice(err, dataFolderSetting)
 		}
 		_ = os.RemoveAll(downloads) // they would fail again
-		return fmt.Errorf("%w. %s", err, buildItYourself)
+		return fmt.Errorf("%w. %s", err, manualInstall)
 	}
 	return os.RemoveAll(downloads)
 }
@@ -105,7 +105,7 @@ func assemble(archives []string, dir string) error {
 	if err := errors.Join(os.RemoveAll(work), os.RemoveAll(dir)); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(work) }() // the next try removes it too
+	defer func() { _ = os.RemoveAll(work) }() // a retry removes it too
 	if err := download.Unpack(archives[0], filepath.Join(work, "program")); err != nil {
 		return err
 	}

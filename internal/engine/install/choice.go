@@ -18,13 +18,13 @@ import (
 // maxOffered bounds the models that are offered of each engine. The page's own menu has them all, later.
 const maxOffered = 5
 
-// The answers that name no other engine's model.
+// The IDs of the choices that are not an external engine's model.
 const (
 	chooseOwn       = "own"
 	chooseLookAgain = "look"
 )
 
-// choice is another engine's model that the user has taken.
+// choice is a model of an external engine, such as Ollama.
 type choice struct {
 	Maker engine.Maker `json:"engine"`
 	URL   string       `json:"url"`
@@ -33,8 +33,8 @@ type choice struct {
 
 func (c choice) id() string { return c.URL + " " + c.Model }
 
-// choose returns the other engine's model that the user wants, or nil for an engine of our own. It asks only if
-// something would else be downloaded, or if what they chose at an earlier start is gone.
+// choose returns the external model that the user wants, or nil if Précis is to run its own engine. It asks only if
+// that would avoid a download, or if the saved choice is no longer available.
 func (l *Launcher) choose(ctx context.Context, mustDownload bool) (*choice, error) {
 	saved := l.savedChoice()
 	if l.Model != "" || (saved == nil && !mustDownload) {
@@ -108,7 +108,7 @@ func (l *Launcher) saveChoice(answer string, offers []choice) *choice {
 	err := os.Remove(l.choiceFile())
 	if i := slices.IndexFunc(offers, func(offer choice) bool { return offer.id() == answer }); i >= 0 {
 		chosen = &offers[i]
-		content, _ := json.Marshal(chosen) // plain data
+		content, _ := json.Marshal(chosen) // it holds only strings
 		err = os.WriteFile(l.choiceFile(), content, 0o600)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

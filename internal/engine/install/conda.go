@@ -15,11 +15,11 @@ import (
 
 var errNoConda = errors.New("could not be installed: there is no micromamba, mamba or conda")
 
-// A conda prefix cannot be renamed, so a marker says that its installation ran to its end.
+// A conda prefix cannot be renamed into place, so a marker file records that its installation completed.
 func (in *Installer) condaPrefix() string { return filepath.Join(in.Dir, "engine") }
 func (in *Installer) condaMarker() string { return filepath.Join(in.condaPrefix(), "installed") }
 
-// condaServer returns the path of the llama-server that has been installed there, or "".
+// condaServer returns the path of the llama-server in a complete conda prefix, or "".
 func (in *Installer) condaServer() string {
 	if !isFile(in.condaMarker()) {
 		return ""
@@ -27,7 +27,7 @@ func (in *Installer) condaServer() string {
 	return serverIn(in.condaPrefix())
 }
 
-// fromConda installs conda-forge's llama-server, which brings all its libraries along.
+// fromConda installs conda-forge's llama-server, which includes all its shared libraries.
 func (in *Installer) fromConda(ctx context.Context) (Server, error) {
 	manager := condaManager()
 	if manager == "" {
@@ -42,7 +42,7 @@ func (in *Installer) fromConda(ctx context.Context) (Server, error) {
 	path := serverIn(in.condaPrefix())
 	if err != nil || path == "" {
 		excerpt := chat.Line(chat.Tail(string(output), maxQuoted), maxQuoted)
-		return Server{}, fmt.Errorf("could not be installed: %s failed (%s). %s", manager, excerpt, buildItYourself)
+		return Server{}, fmt.Errorf("could not be installed: %s failed (%s). %s", manager, excerpt, manualInstall)
 	}
 	server, err := probe(ctx, path)
 	if err != nil {

@@ -24,9 +24,9 @@ import (
 // EmbedderModel is small, trained for search in twelve languages, and under the Apache licence.
 const EmbedderModel = "ibm-granite/granite-embedding-107m-multilingual"
 
-// Embedder returns the path of a GGUF of EmbedderModel. Its makers publish none, so it is made from their files, once.
+// Embedder returns the path of a GGUF of EmbedderModel. Its publisher offers none, so it is converted on first use.
 func (h HuggingFace) Embedder(ctx context.Context, tracker *startup.Tracker) (string, error) {
-	// Beside the hub's cache, in the folder where its clients keep what they derive.
+	// Beside the hub's cache, in the folder that the hub's clients use for derived files.
 	converted := filepath.Join(filepath.Dir(h.cache), "assets", "precis", path.Base(EmbedderModel)+".gguf")
 	if isFile(converted) {
 		return converted, nil
@@ -52,8 +52,8 @@ const (
 	maxEmbedderThreads = 4     // so small a model gains nothing from more
 )
 
-// Embedder runs llama-server on EmbedderModel, whoever runs the chat's model. It keeps to the CPU, since the chat's
-// model may need all of a GPU's memory. Set its fields before Start, and leave them.
+// Embedder runs a llama-server of its own for EmbedderModel. It uses only the CPU, since the chat's model may need
+// all of a GPU's memory. Its fields must not change after Start is called.
 type Embedder struct {
 	Dir      string // the data folder
 	Releases string // as a Launcher's
@@ -73,8 +73,8 @@ func (e *Embedder) Locate() (engine.Address, error) {
 	return engine.Address{}, errors.New("it has stopped, and will be started again")
 }
 
-// Start returns once the server answers, and has it run until ctx ends. It fetches what is missing.
-// It must not be called twice at once.
+// Start downloads what is missing, starts the server and waits until it is ready. The server runs until ctx ends.
+// Start must not be called concurrently.
 func (e *Embedder) Start(ctx context.Context) error {
 	if e.running != nil && e.running.Err() == nil {
 		return nil

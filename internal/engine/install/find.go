@@ -21,10 +21,10 @@ const (
 	lmStudioPort = "1234"
 )
 
-// findTimeout bounds the look for engines, which every start waits for. They are on this machine.
+// findTimeout is short, since startup blocks on Find and the engines are local.
 const findTimeout = time.Second
 
-// UsualAddresses returns where llama-server, Ollama and LM Studio are looked for, the most wanted first.
+// UsualAddresses returns where llama-server, Ollama and LM Studio are looked for, in order of preference.
 func UsualAddresses() []string {
 	var addresses []string
 	for _, port := range []string{llamaPort, oldLlamaPort, configuredOllamaPort(), lmStudioPort} {
@@ -48,7 +48,7 @@ type Found struct {
 }
 
 // Preferred reports whether the engine can be used without asking. Ollama and LM Studio run in the background of many
-// machines, with models for other purposes; any other engine, or one on llama-server's port, was started for this.
+// machines, with models for other purposes; any other engine, or one on llama-server's port, was started on purpose.
 func (f Found) Preferred() bool {
 	address, err := url.Parse(f.URL)
 	onLlamaPort := err == nil && slices.Contains([]string{llamaPort, oldLlamaPort}, address.Port())

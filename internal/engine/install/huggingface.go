@@ -22,10 +22,10 @@ import (
 	"precis/internal/platform/download"
 )
 
-// HuggingFace is the model hub, as the usual HF_* variables describe it.
-// Files go to the cache that its other clients use.
+// HuggingFace is a client of the model hub, configured by the standard HF_* variables.
+// It shares the cache of the official clients.
 type HuggingFace struct {
-	// Accept, if set, may refuse files of so many bytes together, before any of them is downloaded.
+	// Accept, if set, gets the total size of the files before any is downloaded, and may refuse them.
 	Accept func(bytes int64) error
 
 	endpoint, token, cache string
@@ -95,7 +95,7 @@ func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker 
 	return paths, nil
 }
 
-// check refuses a download that could only end badly.
+// check fails if Accept refuses the files, or the disk has no space for them.
 func (h HuggingFace) check(dir string, names []string, files map[string]download.File) error {
 	var size, missing int64
 	for i, local := range localPaths(dir, names) {
@@ -117,7 +117,7 @@ func (h HuggingFace) check(dir string, names []string, files map[string]download
 	return nil
 }
 
-// modelFolderSetting is the way to keep models elsewhere.
+// modelFolderSetting is the variable that chooses where models are cached.
 const modelFolderSetting = "HF_HOME"
 
 func (h HuggingFace) snapshots(repo string) string {
@@ -144,7 +144,7 @@ func (h HuggingFace) cached(repo string, pick Pick) []string {
 	return nil
 }
 
-// filesIn lists a snapshot, without the links that other clients have left to files that are gone.
+// filesIn lists a snapshot, without dangling symlinks.
 func filesIn(dir string) []string {
 	var names []string
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -220,7 +220,7 @@ func (h HuggingFace) explain(repo string, err error) error {
 		return fmt.Errorf("it is gated. Accept its terms at %s/%s, and start Précis with your token in HF_TOKEN",
 			h.endpoint, repo)
 	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, failure.Status):
-		// To a stranger, the hub answers alike for a model that is private and for one that does not exist.
+		// Without a token, the hub gives the same answer for a private model and for one that does not exist.
 		return fmt.Errorf("%w. Check the name; for a gated or private model, set HF_TOKEN", err)
 	}
 	return withAdvice(err, modelFolderSetting)

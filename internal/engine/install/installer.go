@@ -26,8 +26,8 @@ type Installer struct {
 	releases releases
 }
 
-// Server returns the llama-server on PATH, else a build for the GPU, else one for the CPU. It has been seen to run.
-// What was passed over on the way is noted, unless nothing runs: then the last failure alone is told.
+// Server returns the llama-server on PATH, else a build for the GPU, else one for the CPU. It has passed a probe.
+// Each candidate that was skipped becomes a note on the Tracker. If none runs, only the last error is returned.
 func (in *Installer) Server(ctx context.Context) (Server, error) {
 	in.releases = releases{mirror: strings.TrimRight(in.Releases, "/"), knownGood: knownGood}
 	server, skipped, err := in.best(ctx)
@@ -62,7 +62,7 @@ func (in *Installer) best(ctx context.Context) (server Server, skipped []error, 
 	return server, skipped, err
 }
 
-// fromPath takes the llama-server that the user has installed, unless it lacks a GPU that they asked for.
+// fromPath probes the llama-server that the user installed, and rejects it if it lacks the GPU that --gpu names.
 func (in *Installer) fromPath(ctx context.Context, path string) (Server, error) {
 	server, err := probe(ctx, path)
 	if err != nil || in.GPU == CPU {
@@ -84,7 +84,7 @@ func (in *Installer) forGPU(ctx context.Context, k buildKind) (Server, error) {
 	case err != nil || server.has(k.gpu):
 		return server, err
 	case k.gpu == Vulkan && k.OS == "linux":
-		// Such a build skips a backend whose library is missing, and says nothing.
+		// Such a build skips a backend whose library is missing, without a message.
 		return Server{}, fmt.Errorf("finds no GPU, and may lack its Vulkan driver. %s", howToInstall("libvulkan"))
 	}
 	return Server{}, errors.New("finds no GPU. Check that the GPU's driver is up to date")
@@ -118,7 +118,7 @@ func (in *Installer) cpuRelease(ctx context.Context) (Server, error) {
 	return in.fromRelease(ctx, buildKind{Platform: in.Platform, gpu: CPU})
 }
 
-// installedForCPU returns the programs that are here already and can stand in for the CPU's build, the best first.
+// installedForCPU returns the installed programs that can run on the CPU, the best first.
 func (in *Installer) installedForCPU() []string {
 	onPath, _ := exec.LookPath("llama-server") // empty if there is none
 	paths := []string{onPath, serverIn(in.buildDir(buildKind{Platform: in.Platform, gpu: CPU})), in.condaServer()}
@@ -127,9 +127,8 @@ func (in *Installer) installedForCPU() []string {
 
 // installed reports whether Server would find something to run without a download.
 func (in *Installer) installed() bool {
-	return len(in.installedForCPU()) > 0 || slices.ContainsFunc(gpuKinds(in.Platform, in.GPU, in.Graphics), func(k buildKind) bool {
-		return serverIn(in.buildDir(k)) != ""
-	})
+	isInstalled := func(k buildKind) bool { return serverIn(in.buildDir(k)) != "" }
+	return len(in.installedForCPU()) > 0 || slices.ContainsFunc(gpuKinds(in.Platform, in.GPU, in.Graphics), isInstalled)
 }
 
 // sentence ends a message with a full stop, unless it ends in a command, which would be copied with it.

@@ -10,10 +10,10 @@ import (
 	"precis/internal/platform/system"
 )
 
-// GPU says how the engine is to compute. Its zero value is Auto.
+// GPU is the compute backend of the engine. Its zero value is Auto.
 type GPU string
 
-// The values of GPU. Each but Auto is also a way in which a build computes.
+// The values of GPU. All but Auto also name a kind of build.
 const (
 	Auto   GPU = ""
 	CUDA   GPU = "CUDA"
@@ -22,7 +22,7 @@ const (
 	CPU    GPU = "CPU"
 )
 
-// ParseGPU reads a GPU as people type it.
+// ParseGPU parses the value of --gpu.
 func ParseGPU(input string) (GPU, error) {
 	switch strings.ToLower(strings.TrimSpace(input)) {
 	case "auto", "on", "true":

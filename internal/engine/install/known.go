@@ -1,6 +1,6 @@
 package install
 
-// knownGood is the last resort, for when the list of releases is out of reach or has nothing for this machine.
+// knownGood is the fallback for when the list of releases is unreachable or has nothing for this machine.
 // It is the build of llama.cpp's version 1.0.0. To renew it, copy the tag and each archive's name, size and digest
 // from /tags/TAG under officialList.
 var knownGood = release{Tag: "b12359", Assets: []asset{

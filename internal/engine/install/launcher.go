@@ -1,5 +1,8 @@
-// Package install finds an engine that is running already, or gets llama-server and a model and runs the one on the
-// other.
+// Package install provides an engine when the user names none.
+//
+// Find looks for an engine that is already running. Otherwise a Launcher has an Installer get llama-server, downloads
+// the model from HuggingFace, sizes the window to the free memory, and restarts the process if it crashes. An
+// Embedder does the same for the embedding model.
 package install
 
 import (
@@ -17,20 +20,20 @@ import (
 	"precis/internal/tokenizer/gguf"
 )
 
-// Launcher provides an engine to a Précis that was given none. Set its fields before Run, and leave them.
+// Launcher installs, starts and supervises llama-server. Its fields must not change after Run is called.
 type Launcher struct {
 	Dir      string // the data folder
-	Model    string // a path, or a name on Hugging Face; empty means DefaultModel, unless the user takes another's
+	Model    string // a path, or a name on Hugging Face; empty means DefaultModel, unless the user picks another engine
 	Window   int    // zero means as much as suits the memory
 	GPU      GPU
 	Releases string   // a mirror of llama.cpp's list of releases; empty means the official one
 	FindAt   []string // where other engines may be running
-	Key      string   // for those
+	Key      string   // the API key for those
 	Tracker  *startup.Tracker
 	// Started, if set, is called whenever the engine has become ready.
 	Started func()
 
-	address  atomic.Pointer[engine.Address] // nil while there is no engine to ask
+	address  atomic.Pointer[engine.Address] // nil while no engine is ready
 	program  atomic.Pointer[string]         // the llama-server that it runs, if it runs one
 	declined bool                           // the user has turned the other engines down
 }
@@ -51,7 +54,7 @@ func (l *Launcher) Program() string {
 	return ""
 }
 
-// Run keeps an engine ready until ctx ends. After a failure, it waits for the user to ask for another try.
+// Run keeps an engine ready until ctx ends. After a failure, it waits for the user to retry.
 func (l *Launcher) Run(ctx context.Context) {
 	for {
 		l.Tracker.Reset()
@@ -65,7 +68,7 @@ func (l *Launcher) Run(ctx context.Context) {
 	}
 }
 
-// run returns nil if the user has taken another engine, which needs no keeping.
+// run makes one attempt. It returns nil if the user has picked an external engine, which needs no supervision.
 func (l *Launcher) run(ctx context.Context) error {
 	model, err := parseModel(cmp.Or(l.Model, DefaultModel))
 	if err != nil {
@@ -113,7 +116,7 @@ func (l *Launcher) installer(ctx context.Context) *Installer {
 // ThisPlatform is the one that the program runs on.
 var ThisPlatform = Platform{runtime.GOOS, runtime.GOARCH}
 
-// loadable is a model that is here, and that the memory can hold.
+// loadable is a model that is on disk and fits in memory.
 type loadable struct {
 	Weights
 	shape shape
@@ -123,7 +126,7 @@ func (l *Launcher) fetch(ctx context.Context, model source, hub HuggingFace, ser
 	l.Tracker.Update(startup.Model, "Looking for %s.", cmp.Or(model.repo, model.file))
 	available := memory{ram: system.RAM(), gpu: server.gpuMemory()}
 	if l.Window > 0 {
-		available = memory{} // who names a window has judged the memory, and may mean to run from the disk
+		available = memory{} // --window skips the memory check: the user may mean to page from disk
 	}
 	hub.Accept = func(bytes int64) error { return available.check(bytes + workingMemory) }
 	weights, err := model.fetch(ctx, hub, l.Tracker)

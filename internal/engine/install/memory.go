@@ -29,19 +29,19 @@ const (
 	maxCacheRAM    = 8 << 30   // for the prompts of other conversations; llama-server's own default
 )
 
-// shape is what a model's need of memory depends on.
+// shape holds the dimensions that determine a model's memory use.
 type shape struct {
 	weights       int64 // bytes
-	trainedWindow int   // the longest window that it knows; 0 if it does not say
+	trainedWindow int   // 0 if the file does not say
 	heads         int64
-	perToken      int64 // bytes of cache, in the layers that see the whole window
+	perToken      int64 // bytes of KV cache, in the layers with full attention
 }
 
-// slidingPeriods gives, for the models whose files do not say so, how many layers there are to each that sees the
-// whole window. The others keep a short stretch, which workingMemory covers.
+// slidingPeriods gives n for the architectures in which every nth layer has full attention and whose files do not
+// say so. The other layers have a short sliding window, which workingMemory covers.
 var slidingPeriods = map[string]int64{"gemma2": 2, "gemma3": 6, "gemma3n": 5, "gpt-oss": 2, "cohere2": 4}
 
-// shapeOf reads a model's shape. What it cannot tell it overrates, which costs only some of the window.
+// shapeOf reads a model's shape. In doubt it overestimates, which only makes the window smaller.
 func shapeOf(keys gguf.Metadata, weights int64) shape {
 	architecture := keys.Text("general.architecture")
 	list := func(key string) []uint64 { return keys.Numbers(architecture + "." + key) }
@@ -77,8 +77,8 @@ func shapeOf(keys gguf.Metadata, weights int64) shape {
 	}
 }
 
-// bytesNeeded returns the bytes that the model takes with a window. Without flash attention, the scores of a whole batch
-// against the whole window are held at once.
+// bytesNeeded returns the memory that the model takes with a window. Without flash attention, the scores of a whole
+// batch against the whole window are held at once.
 func (s shape) bytesNeeded(window int, flash bool) int64 {
 	perToken := s.perToken
 	if !flash {
@@ -87,14 +87,14 @@ func (s shape) bytesNeeded(window int, flash bool) int64 {
 	return s.weights + workingMemory + int64(window)*perToken
 }
 
-// memory is what there is for a model.
+// memory is the RAM and GPU memory available to a model.
 type memory struct {
 	ram, gpu system.Memory
 }
 
 func (m memory) onGPU() bool { return m.gpu.Total > 0 }
 
-// check refuses what could not run even if nothing else did.
+// check fails if needed exceeds the total memory, free or not.
 func (m memory) check(needed int64) error {
 	total := m.ram.Total + m.gpu.Total
 	if m.ram.Total == 0 || needed <= total {
@@ -108,12 +108,12 @@ func (m memory) check(needed int64) error {
 type sizes struct {
 	window   int
 	cacheRAM int64 // bytes
-	reduced  bool  // the window is smaller for want of memory
+	reduced  bool  // the window is smaller for lack of memory
 }
 
-// fit returns the largest usual window that the free memory holds, or the wanted one if that is not 0.
+// fit returns the largest window, up to the default, that the free memory holds, or wanted if that is not 0.
 func (m memory) fit(s shape, wanted int, flash bool) sizes {
-	// A built-in GPU's memory is the RAM itself, so the two cannot be added.
+	// An integrated GPU shares the RAM, so the two cannot be added.
 	free := max(m.ram.Free, m.gpu.Free)
 	known := m.ram.Total > 0
 	preferred := DefaultWindow

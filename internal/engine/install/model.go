@@ -23,7 +23,7 @@ const DefaultModel = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
 // defaultModelLabel is DefaultModel as it is offered.
 const defaultModelLabel = "Qwen3 4B Instruct (2.5 GB)"
 
-// Weights are the files of a model on this machine.
+// Weights are the local files of a model.
 type Weights struct {
 	Shards    []string // most models are one file; llama-server is given the first
 	Projector string   // the mmproj, with which the model sees pictures; empty if it has none
@@ -38,7 +38,7 @@ func (w Weights) repairAdvice() string {
 	return "Check that the model is a whole GGUF, or download it again"
 }
 
-// Name returns the model's name as people know it.
+// Name returns the model's file name, without its shard number and extension.
 func (w Weights) Name() string {
 	return strings.TrimSuffix(shardEnd.ReplaceAllString(filepath.Base(w.Shards[0]), ""), ".gguf")
 }
@@ -53,7 +53,7 @@ func (w Weights) size() (bytes int64) {
 }
 
 var (
-	hubName = regexp.MustCompile(`^(?:hf://|(?:https://)?(?:huggingface|hf)\.co/)?` + // as its pages and Ollama give it
+	hubName = regexp.MustCompile(`^(?:hf://|(?:https://)?(?:huggingface|hf)\.co/)?` + // as the hub and Ollama write it
 		`(\w[\w.-]*/\w[\w.-]*)` + // the repository
 		`(?:[:/](?:resolve/main/|blob/main/|tree/main/?)?([^?]*))?(?:\?.*)?$`) // a quantisation or a file
 	shardEnd     = regexp.MustCompile(`(?i)-(\d{5})-of-(\d{5})\.gguf$`)
@@ -70,7 +70,7 @@ type source struct {
 // owner/name, owner/name:Q4_K_M or owner/name/file.gguf.
 func parseModel(name string) (source, error) {
 	name = strings.TrimSpace(name)
-	if rest, ok := strings.CutPrefix(name, "~/"); ok { // no shell has seen a name in the settings file
+	if rest, ok := strings.CutPrefix(name, "~/"); ok { // no shell expands it in the settings file
 		home, _ := os.UserHomeDir()
 		name = filepath.Join(home, rest)
 	}
@@ -161,7 +161,7 @@ func firstMatch(names []string, pattern string) string {
 	return ""
 }
 
-// companions mark the GGUFs that lie beside a model and are none: projectors, calibration data and draft heads.
+// companions identify the GGUFs in a repository that are not models: projectors, calibration data and draft heads.
 var companions = []string{"mmproj", "imatrix", "mtp-", "eagle3-", "dflash-", "dspark-"}
 
 // isModel reports whether a file is a model, or its first shard.

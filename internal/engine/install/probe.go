@@ -20,7 +20,7 @@ import (
 // probeTimeout is generous, since Metal compiles its kernels at the first start, and virus scanners read CUDA's.
 const probeTimeout = 2 * time.Minute
 
-// Server is a llama-server that has been seen to run.
+// Server is a llama-server that has passed a probe.
 type Server struct {
 	Path    string
 	Devices []Device // those that it is to use; none means the CPU
@@ -93,7 +93,7 @@ func mib(digits string) int64 {
 	return n << 20
 }
 
-// dependencyError is a failure to start for want of something in the system. Installing llama-server anew cannot mend it.
+// dependencyError is a failure to start because the system lacks something. Reinstalling llama-server cannot fix it.
 type dependencyError struct{ text string }
 
 func (l *dependencyError) Error() string { return l.text }
@@ -106,7 +106,7 @@ var (
 // dllNotFound is the exit status of a Windows program that lacks a library.
 const dllNotFound = 0xC0000135
 
-const buildItYourself = "Install llama.cpp from your system's packages or build it, so that llama-server is on your PATH"
+const manualInstall = "Install llama.cpp from your system's packages or build it, so that llama-server is on your PATH"
 
 // diagnose says why a llama-server did not start, as a clause that follows its name.
 func diagnose(output string, err error) error {
@@ -115,19 +115,21 @@ func diagnose(output string, err error) error {
 		return &dependencyError{fmt.Sprintf("needs the system's library %s. %s", library, howToInstall(library))}
 	}
 	if found := oldLibrary.FindStringSubmatch(output); found != nil {
-		return &dependencyError{fmt.Sprintf("needs newer system libraries than are here (%s). %s", found[1], buildItYourself)}
+		return &dependencyError{fmt.Sprintf("needs newer system libraries than are here (%s). %s", found[1], manualInstall)}
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && uint32(exit.ExitCode()) == dllNotFound {
-		return &dependencyError{"needs Microsoft's Visual C++ runtime. Install it with: winget install Microsoft.VCRedist.2015+.x64"}
+		return &dependencyError{"needs Microsoft's Visual C++ runtime. " +
+			"Install it with: winget install Microsoft.VCRedist.2015+.x64"}
 	}
 	if errors.Is(err, fs.ErrNotExist) { // the program is there, so what is missing is its loader
-		return &dependencyError{"needs the GNU C library's loader, which this system lacks, as Alpine and NixOS do. " + buildItYourself}
+		return &dependencyError{"needs the GNU C library's loader, which this system lacks, as Alpine and NixOS do. " +
+			manualInstall}
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return &dependencyError{"may not be run from its folder. Choose another with --data"}
 	}
 	excerpt := chat.Line(chat.Tail(output, maxQuoted), maxQuoted)
-	return fmt.Errorf("does not start (%s). %s", strings.TrimSuffix(err.Error()+": "+excerpt, ": "), buildItYourself)
+	return fmt.Errorf("does not start (%s). %s", strings.TrimSuffix(err.Error()+": "+excerpt, ": "), manualInstall)
 }
 
 // maxQuoted is how many characters of another program's output a message holds.

@@ -24,11 +24,11 @@ const (
 // pointerName is the one file of a versioned release. It names the build, such as b12359, that has the programs.
 const pointerName = "nightly-tag.txt"
 
-// earlierBuilds is how far back a missing archive is looked for. Not every number is published, and GitHub answers
-// a stranger sixty times an hour.
+// earlierBuilds is how far back a missing archive is looked for. Not every number is published, and GitHub allows
+// only sixty unauthenticated requests an hour.
 const earlierBuilds = 12
 
-// listTimeout is short, since the known good build stands in for a list that does not come.
+// listTimeout is short, since the known good build is the fallback.
 const listTimeout = 15 * time.Second
 
 // release is an entry in GitHub's list.
@@ -88,14 +88,14 @@ func buildNumber(tag string) int {
 	return number
 }
 
-// releases reads llama.cpp's list of releases, and asks for nothing twice.
+// releases reads llama.cpp's list of releases, and caches each answer.
 type releases struct {
 	mirror    string // empty for the official list
 	knownGood release
 
 	newest  int // the build to go back from; 0 until it is known
 	builds  map[int]release
-	failure error // why the list is out of reach; it is then asked no more
+	failure error // why the list is unreachable; no more requests are made then
 }
 
 // all yields the builds to try, the best first: the one that the latest release points to, those before it, and
@@ -139,7 +139,7 @@ func readPointer(ctx context.Context, latest release) int {
 	if i < 0 {
 		return 0
 	}
-	tag, _ := download.File{URL: latest.Assets[i].URL, Stall: listTimeout}.Read(ctx) // the list names builds too
+	tag, _ := download.File{URL: latest.Assets[i].URL, Stall: listTimeout}.Read(ctx) // on failure, the list is used
 	return buildNumber(string(tag))
 }
 

@@ -179,7 +179,7 @@ func TestDevicesAreReadFromTheEnginesList(t *testing.T) {
 
 func TestAnOldSystemIsNamed(t *testing.T) {
 	err := diagnose("llama-server: /lib/libc.so.6: version `GLIBC_2.34' not found (required by x)", errors.New("exit"))
-	equal(t, "message", err.Error(), "needs newer system libraries than are here (GLIBC_2.34). "+buildItYourself)
+	equal(t, "message", err.Error(), "needs newer system libraries than are here (GLIBC_2.34). "+manualInstall)
 }
 
 func TestFlashAttentionIsOffOnlyForABuildWithoutVectorInstructions(t *testing.T) {

@@ -25,7 +25,7 @@ type invocation struct {
 }
 
 // start runs llama-server on a free port until ctx ends, and returns once it is ready.
-// The context that it returns ends with the process, and has the cause.
+// The returned context ends when the process exits, and its cause is the exit error.
 func start(ctx context.Context, run invocation) (address engine.Address, running context.Context, err error) {
 	port, err := FreePort()
 	if err != nil {
@@ -35,7 +35,7 @@ func start(ctx context.Context, run invocation) (address engine.Address, running
 	if err != nil {
 		return address, nil, err
 	}
-	defer func() { _ = log.Close() }() // the process has its own copy
+	defer func() { _ = log.Close() }() // the process has its own descriptor
 
 	// The key keeps other programs and web pages from using the engine.
 	address = engine.Address{URL: "http://127.0.0.1:" + port, Key: rand.Text()}
@@ -47,7 +47,7 @@ func start(ctx context.Context, run invocation) (address engine.Address, running
 	if err := command.Start(); err != nil {
 		return address, nil, err
 	}
-	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // ctx ends the process, and so this
+	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // only the exit cancels it
 	go func() { stopped(cmp.Or(command.Wait(), errors.New("it ended"))) }()
 	if !waitHealthy(running, address.URL) {
 		return address, nil, context.Cause(running)

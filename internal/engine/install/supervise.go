@@ -17,13 +17,14 @@ import (
 	"precis/internal/platform/system"
 )
 
-// An engine that stops is started again, until it has stopped so often in a row, each time within so short a while.
+// A crashed engine is restarted until it has crashed maxCrashes times in a row, each time within stableUptime.
 const (
 	maxCrashes   = 3
 	stableUptime = 30 * time.Second
 )
 
-// supervise runs llama-server until ctx ends, or it cannot be kept running.
+// supervise runs llama-server until ctx ends, and restarts it after a crash. If it cannot start on the GPU or keeps
+// crashing there, it falls back to the CPU. If the same happens on the CPU, it returns an error.
 func (l *Launcher) supervise(ctx context.Context, installer *Installer, server Server, model loadable) error {
 	for crashes := 1; ; crashes++ {
 		uptime, err := l.runServer(ctx, server, model)
@@ -65,7 +66,7 @@ func (l *Launcher) runServer(ctx context.Context, server Server, model loadable)
 		program: server.Path,
 		log:     l.logFile(),
 		flags:   []string{"--model", model.Shards[0], "--ctx-size", strconv.Itoa(sizes.window), "--slot-save-path", folder},
-		// Of two values for one variable the later holds, so the user's own outrank ours.
+		// The last value of a variable wins, so the user's environment overrides these settings.
 		variables: append(serverEnv(server, model.Weights, sizes), os.Environ()...),
 	})
 	if err != nil {
@@ -82,19 +83,19 @@ func (l *Launcher) runServer(ctx context.Context, server Server, model loadable)
 	return max(time.Since(since), 1), context.Cause(running)
 }
 
-// flashAttention reports whether llama-server may use it. It saves memory and reads a long prompt sooner. But a build
-// without vector instructions, as conda-forge's for x86-64 is, then writes so slowly that a turn takes longer.
+// flashAttention reports whether llama-server may use it. It saves memory and speeds up prefill. But in a build
+// without vector instructions, such as conda-forge's for x86-64, it slows generation so much that a turn takes longer.
 // docs/figures.md has the measurement.
 func flashAttention(server Server) bool {
 	return len(server.Devices) > 0 || runtime.GOARCH != "amd64" || !isFromConda(server.Path)
 }
 
-// checkpointsPerWindow is how many checkpoints, evenly spread over the window, outlast the engine's thinning of its 32.
-// By its own spacing of 8,192 tokens, a small window would keep hardly any.
+// checkpointsPerWindow sets the spacing of checkpoints. It is below the engine's limit of 32, so none is evicted.
+// At the engine's default spacing of 8,192 tokens, a small window would have hardly any.
 const checkpointsPerWindow = 24
 
-// serverEnv returns llama-server's settings as variables. A build ignores those that it does not know, where it would
-// refuse a flag.
+// serverEnv returns llama-server's settings as environment variables. A build ignores an unknown variable,
+// where it would refuse an unknown flag.
 func serverEnv(server Server, weights Weights, sizes sizes) []string {
 	variables := []string{
 		"LLAMA_ARG_JINJA=1",
@@ -126,13 +127,13 @@ func (l *Launcher) logFile() string { return filepath.Join(l.Dir, "engine.log") 
 
 var (
 	errorLine   = regexp.MustCompile(`(?im)^(?:[\d.]+ \w )?(.*\b(?:error|failed|couldn't|out of memory)\b.*)$`)
-	portTaken   = regexp.MustCompile(`couldn't bind`) // between our choice of it and the engine's start
+	portTaken   = regexp.MustCompile(`couldn't bind`) // another program took it after FreePort
 	outOfMemory = regexp.MustCompile(`(?i)allocate|out of memory|signal: killed`)
 	damaged     = regexp.MustCompile(`corrupted or incomplete`)
 	tooNew      = regexp.MustCompile(`unknown (model architecture|pre-tokenizer|projector)`)
 )
 
-// firstError returns the first line of llama-server's log that tells of a failure, without its time.
+// firstError returns the first line of llama-server's log that reports a failure, without its timestamp.
 func firstError(log string) string {
 	text, _ := os.ReadFile(log) // no log, no line
 	found := errorLine.FindSubmatch(text)

@@ -3,7 +3,7 @@ package startup
 import "time"
 
 // A download's speed is taken over its last ten to twenty seconds: long enough to be steady, and short enough to
-// follow a change. Its first second says little.
+// follow a change. Its first second is too noisy to use.
 const (
 	speedWindow    = 10 * time.Second
 	minSpeedWindow = time.Second

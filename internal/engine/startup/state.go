@@ -1,5 +1,5 @@
-// Package startup follows the start of Précis's own engine, so that the page and the terminal show the same thing and
-// either can answer for the user.
+// Package startup tracks the progress of installing and starting Précis's own engine. The page and the terminal show
+// the same State, and the user can answer a question in either.
 package startup
 
 import (
@@ -31,9 +31,9 @@ type State struct {
 	Step     Step          // under way, or failed
 	Details  [Steps]string // a sentence for each step that has begun: what it does, or what came of it
 	Progress Progress
-	Notes    []string // what went otherwise than planned, though the start went on
+	Notes    []string // warnings that did not stop the start
 
-	// Either of these holds the start up until the user answers.
+	// Either of these blocks the start until the user answers.
 	Failure  string
 	Question string
 	Choices  []Choice

@@ -11,7 +11,7 @@ import (
 	"precis/internal/text/plain"
 )
 
-// How often a download's progress is written: over itself on a screen, and as a new line in a log.
+// How often a download's progress is written: in place on a screen, and as a new line in a log.
 const (
 	screenInterval = 200 * time.Millisecond
 	logInterval    = 10 * time.Second
@@ -20,20 +20,20 @@ const (
 // Terminal shows a start as lines of text. Its zero value stays silent.
 type Terminal struct {
 	Out      io.Writer
-	Screen   bool // a line can be written over
+	Screen   bool // Out is a terminal, so a line can be redrawn
 	Keyboard bool // Tracker.Listen takes answers
 
-	drawn   int // the width of the progress that stands on the last line
+	drawn   int // the width of the progress on the current line
 	drawnAt time.Time
 }
 
 func (t *Terminal) write(text string) {
 	if t.Out != nil {
-		_, _ = io.WriteString(t.Out, text) // a start goes on though nobody watches
+		_, _ = io.WriteString(t.Out, text) // a failed write must not stop the start
 	}
 }
 
-// line writes text, which may hold what a server or a model's file said, below whatever is there.
+// line writes text on a new line. It strips control characters, since text may quote a server or a model's file.
 func (t *Terminal) line(text string) {
 	if t.drawn > 0 {
 		t.write("\n")
@@ -103,6 +103,6 @@ func (t *Tracker) answerLine(line string) {
 		defer t.mu.Unlock()
 		t.Terminal.line(fmt.Sprintf("Type a number from 1 to %d.", len(state.Choices)))
 	default:
-		_ = t.Answer(state.Choices[number-1].ID) // it fails only if the page was quicker
+		_ = t.Answer(state.Choices[number-1].ID) // it fails only if the page answered first
 	}
 }

@@ -11,7 +11,7 @@ import (
 // Retry is the answer to a failure.
 const Retry = "retry"
 
-// Tracker holds the state of one start. It is safe for concurrent use, and its zero value shows nothing anywhere.
+// Tracker holds the State of one start. It is safe for concurrent use, and its zero value shows nothing anywhere.
 type Tracker struct {
 	Terminal Terminal
 
@@ -38,7 +38,7 @@ func (t *Tracker) Reset() {
 	t.state = State{Starting: true}
 }
 
-// Begin says what a step is now doing. It may be called again within the step.
+// Begin sets what a step is doing, and prints it. It may be called again within the step.
 func (t *Tracker) Begin(step Step, format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -46,7 +46,7 @@ func (t *Tracker) Begin(step Step, format string, args ...any) {
 	t.Terminal.line(t.state.Details[step])
 }
 
-// Update says what came of a step. The terminal is spared it, so that a start that fetches nothing stays short.
+// Update is Begin without the printing, so that a start that downloads nothing stays quiet in the terminal.
 func (t *Tracker) Update(step Step, format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -62,7 +62,7 @@ func (t *Tracker) describe(step Step, text string) {
 	t.speed = speedMeter{}
 }
 
-// Advance says how much of a download is here.
+// Advance reports a download's progress, in bytes.
 func (t *Tracker) Advance(done, total int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -70,7 +70,7 @@ func (t *Tracker) Advance(done, total int64) {
 	t.Terminal.progress(t.state.Progress)
 }
 
-// Note says, once, what went otherwise than planned.
+// Note adds a warning, unless it has been added before.
 func (t *Tracker) Note(format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -78,7 +78,7 @@ func (t *Tracker) Note(format string, args ...any) {
 	if slices.Contains(t.state.Notes, text) {
 		return
 	}
-	t.state.Notes = append(slices.Clip(t.state.Notes), text) // states that were handed out keep theirs
+	t.state.Notes = append(slices.Clip(t.state.Notes), text) // copy, since returned States share the slice
 	t.Terminal.line(text)
 }
 
@@ -90,7 +90,7 @@ func (t *Tracker) Ready(format string, args ...any) {
 	t.Terminal.line(t.state.Ready)
 }
 
-// Fail shows a failure, and waits until the user wants another try. Its error is that of ctx.
+// Fail shows a failure, and waits until the user retries. Its error is that of ctx.
 func (t *Tracker) Fail(ctx context.Context, text string) error {
 	_, err := t.wait(ctx, func() {
 		t.state.Failure = text

@@ -1,4 +1,5 @@
-// Package download fetches files so that a break costs nothing, and only a whole file is ever found at its path.
+// Package download fetches files. A download resumes after an interruption, is checked against its digest, and
+// appears at its path atomically.
 package download
 
 import (
@@ -22,7 +23,7 @@ import (
 // maxRead bounds an answer that is read into memory, such as a list of files.
 const maxRead = 32 << 20
 
-// lockRetryDelay is how often a download looks whether another program has finished the same one.
+// lockRetryDelay is how often Lock retries while another process holds the lock.
 const lockRetryDelay = 200 * time.Millisecond
 
 var errStalled = errors.New("it went silent")
@@ -33,10 +34,10 @@ type File struct {
 	Token  string        // a bearer token, which is not passed on to other hosts
 	SHA256 string        // empty if none is published
 	Size   int64         // 0 if not known
-	Stall  time.Duration // how long nothing may arrive; zero means a minute
+	Stall  time.Duration // the idle timeout; zero means a minute
 }
 
-// Progress is told how many bytes of a file are here. The total is 0 if it is not known.
+// Progress is called with the number of bytes downloaded so far. The total is 0 if it is not known.
 type Progress func(done, total int64)
 
 func (f File) stall() time.Duration { return cmp.Or(f.Stall, time.Minute) }
@@ -94,7 +95,7 @@ func exists(path string) bool {
 }
 
 // Save fetches the file to path, which appears only once it is whole and matches its digest.
-// It goes on from where an earlier try, or an earlier run, broke off.
+// It resumes a partial download, also one left by an earlier run.
 func (f File) Save(ctx context.Context, path string, progress Progress) error {
 	if exists(path) {
 		return nil
@@ -120,7 +121,7 @@ func (f File) Save(ctx context.Context, path string, progress Progress) error {
 	return os.Rename(part, path)
 }
 
-// Lock waits until no other program is making the file or folder at path, and makes the folder that will hold it.
+// Lock takes an inter-process lock on the file or folder at path, and creates path's parent folder.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, wrapDiskFull(path, err)
@@ -129,16 +130,16 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	if _, err := lock.TryLockContext(ctx, lockRetryDelay); err != nil {
 		return nil, wrapDiskFull(path, err)
 	}
-	return func() { _ = lock.Unlock() }, nil // it goes with the process at the latest
+	return func() { _ = lock.Unlock() }, nil // it is released on exit in any case
 }
 
-// fetchAll extends the file part for as long as each try brings something.
+// fetchAll downloads the rest of the file part. It retries for as long as each attempt makes progress.
 func (f File) fetchAll(ctx context.Context, part string, progress Progress) error {
 	file, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return wrapDiskFull(part, err)
 	}
-	defer func() { _ = file.Close() }() // Sync has reported what Close could
+	defer func() { _ = file.Close() }() // Sync reports write errors
 	have, err := file.Seek(0, io.SeekEnd)
 	for err == nil && (f.Size == 0 || have < f.Size) {
 		reached, failure := f.fetchFrom(ctx, file, have, progress)
@@ -156,7 +157,7 @@ func (f File) fetchAll(ctx context.Context, part string, progress Progress) erro
 	return wrapDiskFull(part, err)
 }
 
-// fetchFrom asks once for what follows the first bytes of file, and returns how far into the file it came.
+// fetchFrom makes one range request from the offset have, and returns the offset that it reached.
 func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress Progress) (int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -164,7 +165,7 @@ func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress
 	defer watchdog.Stop()
 	response, err := f.get(ctx, have)
 	if Status(err) == http.StatusRequestedRangeNotSatisfiable {
-		return have, nil // nothing follows; the digest will tell whether that is so
+		return have, nil // the file seems complete, which verify will check
 	}
 	if err != nil {
 		return have, err
@@ -173,7 +174,7 @@ func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress
 
 	done := have
 	if response.StatusCode == http.StatusOK {
-		done = 0 // the server does not resume
+		done = 0 // the server ignored the range
 	}
 	total := f.Size
 	if total == 0 && response.ContentLength > 0 {
@@ -195,7 +196,7 @@ func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress
 	return done, nil
 }
 
-// counter is a writer that is told only how much is written.
+// counter is a writer that only reports the size of each write.
 type counter func(n int)
 
 func (c counter) Write(chunk []byte) (int, error) {

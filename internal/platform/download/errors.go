@@ -49,11 +49,11 @@ func (d *DiskFullError) Error() string {
 		humanize.Bytes(uint64(d.Needed)), d.Dir, humanize.Bytes(uint64(d.Free)))
 }
 
-// CheckSpace fails with DiskFullError unless the disk of the folder dir has room for so many bytes more.
+// CheckSpace fails with DiskFullError unless the disk of the folder dir has needed bytes free.
 func CheckSpace(dir string, needed int64) error {
 	usage, err := disk.Usage(dir)
 	if err != nil || usage.Total == 0 {
-		return nil // some network disks do not tell, and the writes will
+		return nil // some network disks report no size; a write will fail instead
 	}
 	if free := int64(usage.Free); free < needed {
 		return &DiskFullError{Dir: dir, Needed: needed, Free: free}
@@ -61,7 +61,7 @@ func CheckSpace(dir string, needed int64) error {
 	return nil
 }
 
-// Windows's own numbers for a full disk.
+// Windows's error codes for a full disk.
 const (
 	windowsHandleDiskFull = syscall.Errno(39)
 	windowsDiskFull       = syscall.Errno(112)
@@ -81,7 +81,7 @@ func wrapDiskFull(path string, err error) error {
 }
 
 // unreachable names the host that failed, which after a redirect is not the one that was asked, and the root cause.
-// It leaves out the address, which may be signed.
+// It leaves out the URL, which may hold a signature.
 func unreachable(asked *url.URL, err error) error {
 	host := asked.Host
 	if failure, ok := errors.AsType[*url.Error](err); ok {

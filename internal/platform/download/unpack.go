@@ -18,7 +18,7 @@ import (
 const maxUnpacked = 8 << 30
 
 // Unpack extracts a .zip, or else a gzipped tar archive, into the folder dir and nowhere else.
-// When it returns, the files are on the disk.
+// The files are synced to disk before it returns.
 func Unpack(archive, dir string) error {
 	return wrapDiskFull(dir, unpack(archive, dir))
 }
@@ -39,7 +39,7 @@ func unpack(archive, dir string) error {
 	return e.untar(archive)
 }
 
-// extractor is where an archive is being unpacked.
+// extractor writes files under root, up to maxUnpacked bytes in all.
 type extractor struct {
 	root    *os.Root
 	written int64

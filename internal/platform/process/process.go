@@ -1,4 +1,4 @@
-// Package process starts programs so that they, and all that they start, can be ended together.
+// Package process starts programs so that they can be killed together with their descendants.
 package process
 
 import (
@@ -6,7 +6,7 @@ import (
 	"os/exec"
 )
 
-// Command is exec.CommandContext for a program in a process group of its own. The end of ctx ends the whole group.
+// Command is exec.CommandContext for a program in a process group of its own. Cancelling ctx kills the group.
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, name, args...)
 	command.SysProcAttr = attributes()

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Graphics says by which ways a GPU can be reached. Only starting an engine proves that one works.
+// Graphics lists the GPU backends that seem to be available. Only starting an engine proves that one works.
 type Graphics struct {
 	CUDA   int // the newest major version of CUDA that the driver and the cards can run; 0 for none
 	Vulkan bool
@@ -50,7 +50,7 @@ func cudaFor(cards string) int {
 	for line := range strings.Lines(cards) {
 		driverVersion, computeCapability, _ := strings.Cut(line, ",")
 		major, _, _ := strings.Cut(driverVersion, ".")
-		driver, _ := strconv.Atoi(major) // a line that is a complaint counts as no driver
+		driver, _ := strconv.Atoi(major) // an error message counts as no driver
 		capability, _ := strconv.ParseFloat(strings.TrimSpace(computeCapability), 64)
 		switch {
 		case driver >= cuda13Driver && capability >= cuda13Capability:

@@ -58,7 +58,7 @@ type unigramTokenizer struct {
 	}
 }
 
-// WriteEmbedder writes a GGUF from the paths of a model's EmbedderFiles. A text's vector is that of its first token.
+// WriteEmbedder writes a GGUF from the paths of a model's EmbedderFiles. The model uses CLS pooling.
 func WriteEmbedder(path string, files []string) error {
 	var config encoderConfig
 	if err := readJSON(files[0], &config); err != nil {
@@ -74,7 +74,7 @@ func WriteEmbedder(path string, files []string) error {
 	}
 	var tensors []Tensor
 	for _, t := range stored {
-		if !strings.HasPrefix(t.Name, "pooler") { // it serves classifiers
+		if !strings.HasPrefix(t.Name, "pooler") { // only classifiers use it
 			tensors = append(tensors, config.convert(t))
 		}
 	}

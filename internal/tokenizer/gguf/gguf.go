@@ -35,12 +35,12 @@ var widths = map[uint64]int{0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 
 var errDamaged = errors.New("it is cut off or damaged")
 
 // Metadata holds a GGUF's values by their full keys, such as "general.architecture".
-// A single value is a list of one. A key that is missing, or is of the other sort, gives nothing.
+// A single value is a list of one. A key that is missing, or has another type, gives the zero value.
 type Metadata map[string]value
 
 type value struct {
 	texts   []string
-	numbers []byte // as they lie in the file, so that they take no more memory than there
+	numbers []byte // raw, so that they take no more memory than in the file
 	width   int    // of each number
 }
 
@@ -96,7 +96,7 @@ func Read(r io.Reader) (Metadata, error) {
 	return keys, nil
 }
 
-// reader gives zeros once it has failed.
+// reader has a sticky error: after a failure, every method returns zero values.
 type reader struct {
 	in     *bufio.Reader
 	failed bool
@@ -119,7 +119,7 @@ func (r *reader) header() error {
 	return fmt.Errorf("it is a GGUF of version %d, where 2 and 3 are known", version)
 }
 
-// bytes returns the next n bytes, which are good until the next call.
+// bytes returns the next n bytes, which are valid until the next call.
 func (r *reader) bytes(n int) []byte {
 	if r.failed {
 		return nil

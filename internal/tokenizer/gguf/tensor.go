@@ -83,7 +83,7 @@ func (t Tensor) weight(i int) float32 {
 	return math.Float32frombits(order.Uint32(t.Data[4*i:]))
 }
 
-// Rows returns a matrix, which is F32 or BF16, with so many rows, each the one of t's that from names.
+// Rows returns a matrix of the given number of rows, in which row i is t's row from(i). t must be F32 or BF16.
 func (t Tensor) Rows(rows int, from func(row int) int) Tensor {
 	size := t.Shape[0] * t.width()
 	picked := Tensor{Name: t.Name, Shape: []int{t.Shape[0], rows}, Kind: t.Kind}
@@ -102,10 +102,10 @@ func (t Tensor) AsF32() Tensor {
 	return full
 }
 
-// AsQ8 returns t, which is F32 or BF16, at eight bits a weight.
+// AsQ8 quantises t, which is F32 or BF16, to Q8_0.
 func (t Tensor) AsQ8() Tensor { return t.quantised(Q8, appendQ8) }
 
-// AsQ4 is AsQ8 at four bits.
+// AsQ4 quantises t, which is F32 or BF16, to Q4_0.
 func (t Tensor) AsQ4() Tensor { return t.quantised(Q4, appendQ4) }
 
 type block [blockSize]float32
@@ -142,7 +142,7 @@ func appendQ4(data []byte, b *block) []byte {
 	return data
 }
 
-// appendScale writes, at half precision, the step by which a block's largest weight is at most so many steps.
+// appendScale writes a block's scale as a float16: its largest weight divided by levels, rounded up.
 func appendScale(data []byte, b *block, levels float64) (_ []byte, scale float64) {
 	const halfStep = 1.0 / (1 << 24) // the smallest half-precision number
 	largest := max(slices.Max(b[:]), -slices.Min(b[:]))
