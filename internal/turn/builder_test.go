@@ -219,7 +219,8 @@ func TestASummaryThatDoesNotPayIsNotAskedForAgainAtOnce(t *testing.T) {
 	b.turns(5)
 	for range 5 {
 		b.say(chat.Message{Role: chat.User, Text: "Yes."}, chat.Message{Role: chat.Assistant, Text: "Good."})
-		lab.True(t, lab.Must(b.builder.Make(t.Context(), b.job, window.TurnEnd))(t).View.Compaction == nil, "it was accepted")
+		built := lab.Must(b.builder.Make(t.Context(), b.job, window.TurnEnd))(t)
+		lab.True(t, built.View.Compaction == nil, "it was accepted")
 	}
 	lab.Equal(t, "summaries", len(b.summaries()), 1)
 }
