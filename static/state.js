@@ -11,7 +11,8 @@ const NO_ROOM = "The browser has no room to keep this draft, so a reload would l
 /** @type {Draft} */
 const EMPTY = { text: "", files: [] };
 
-const rendered = byId("chat").dataset;
+/** What the server rendered. It is a copy, since other modules keep the attributes up to date. */
+const rendered = { ...byId("chat").dataset };
 const query = new URLSearchParams(location.search);
 
 /** @type {State} */
