@@ -23,7 +23,7 @@ function watchPresets() {
   };
   const save = () => update({ type: "save_preset", text: name.value, setup: setup() }, REFUSED);
 
-  byId("setup").addEventListener("toggle", () => update({ type: "presets" }, null));
+  byId("more-settings").addEventListener("toggle", () => update({ type: "presets" }, null));
   byId("save-preset").addEventListener("click", save);
   byId("remove-preset").addEventListener("click", () => update({ type: "remove_preset", text: name.value }, REFUSED));
   name.addEventListener("keydown", (event) => {

@@ -63,6 +63,21 @@ function moveOf(field, value) {
   return { [nameOf(field)]: value === inForce(field) ? undefined : value };
 }
 
+/**
+ * A summary is also cut at a number of tokens and of characters, so its slider scales those limits with it.
+ * @param {Field} slider
+ * @returns {Moves}
+ */
+function scaledSummaryLimits(slider) {
+  const factor = Number(slider.value) / Number(inForce(slider));
+  const limits = /** @type {HTMLInputElement[]} */ (fields("[name=summary_tokens], [name=summary_chars]"));
+  const moves = limits.map((limit) => {
+    const scaled = Math.round(factor * Number(inForce(limit)));
+    return moveOf(limit, String(Math.min(Math.max(scaled, Number(limit.min)), Number(limit.max))));
+  });
+  return Object.assign({}, ...moves);
+}
+
 /** @returns {boolean} */
 export function auditIsOn() {
   return fields("[name=audit]").some(inForce);
@@ -181,6 +196,7 @@ opener.addEventListener("click", () => set({ panel: !state.panel }));
 form.addEventListener("input", ({ target }) => {
   const field = fields().find((each) => each === target);
   if (field) move(moveOf(field, isCheckbox(field) ? field.checked : field.value));
+  if (field?.name === "summary_words") move(scaledSummaryLimits(field));
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
