@@ -1,5 +1,6 @@
 // The chat page. state.js owns what the user has typed, set and sent, server.js carries it to the server, and every
 // other module draws one part of the page from those two. This one has the page's forms and keys, and its troubles.
+import "./encodings.js";
 import "./files.js";
 import "./presets.js";
 import "./preview.js";

@@ -47,15 +47,16 @@ async function frameOf({ key, branch, text, files, edit }) {
 
 /**
  * @param {DraftFile} file
- * @returns {Promise<{name: string, data: string}>} with its content in base64
+ * @returns {Promise<{name: string, encoding?: string, data: string}>} with its content in base64
  */
 async function attachmentOf(file) {
+  const { name, encoding } = file;
   const content = await contentOf(file);
   return new Promise((resolve, reject) => {
-    const fail = () => reject(new Error(`${file.name} can no longer be read. Remove it, and attach it again.`));
+    const fail = () => reject(new Error(`${name} can no longer be read. Remove it, and attach it again.`));
     if (!content) return fail();
     const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, data: String(reader.result).split(";base64,")[1] ?? "" });
+    reader.onload = () => resolve({ name, encoding, data: String(reader.result).split(";base64,")[1] ?? "" });
     reader.onerror = fail;
     reader.readAsDataURL(content);
   });

@@ -43,6 +43,8 @@ interface DraftFile {
   id: string;
   name: string;
   size: number;
+  /** The one that the user chose, for a file that is not Unicode. */
+  encoding?: string;
 }
 
 /** The request that a draft is to take the place of. */

@@ -1,7 +1,7 @@
 package tool
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,9 +11,10 @@ import (
 )
 
 func (w *Workspace) planEdit(a struct {
-	Path string
-	Old  string  `json:"old_text"`
-	New  *string `json:"new_text"`
+	Path     string
+	Old      string  `json:"old_text"`
+	New      *string `json:"new_text"`
+	Encoding string
 }) (Plan, error) {
 	present, err := w.version(a.Path)
 	switch {
@@ -30,31 +31,35 @@ func (w *Workspace) planEdit(a struct {
 	case document.IsConverted(present.content):
 		return Plan{}, convertedError(a.Path)
 	}
-	next, err := edited(present.content, a.Old, *a.New)
+	file, err := plain.Decode(present.content, a.Encoding)
 	if err != nil {
 		return Plan{}, explain(a.Path, err)
 	}
-	return w.planRewrite(present, next), nil
+	if !roundTrips(file, present.content) {
+		return Plan{}, fmt.Errorf("%s has bytes that are not valid in %s, and an edit would change them; "+
+			"give its right encoding, or change it with bash", a.Path, cmp.Or(file.ReadAs, "UTF-16"))
+	}
+	if err := checkGuess(file, a.Encoding, *a.New); err != nil {
+		return Plan{}, explain(a.Path, err)
+	}
+	text, err := edited(file, a.Old, *a.New)
+	if err != nil {
+		return Plan{}, explain(a.Path, err)
+	}
+	return w.planText(present, file, a.Encoding, text)
 }
 
-// edited returns content with one passage replaced, and every other byte as it was.
-func edited(content []byte, old, replacement string) ([]byte, error) {
-	file, err := plain.Decode(content, "")
-	if err != nil {
-		return nil, err
-	}
-	if again, err := file.Encode(file.Text); err != nil || !bytes.Equal(again, content) {
-		return nil, errors.New("it has characters that its encoding would not give back as they are; save it as UTF-8")
-	}
+// edited returns the file's text with one passage replaced, and every other character as it was.
+func edited(file plain.File, old, replacement string) (string, error) {
 	old = plain.UnixLines(old)
 	start, err := onlyPlace(plain.UnixLines(file.Text), old) // the text as read_file shows it
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	start, old, replacement = changedLines(start, old, plain.UnixLines(replacement))
 	before := file.Text[:file.Offset(start)]
 	after := file.Text[file.Offset(start+len(old)):]
-	return file.Encode(before + file.WithLineEnds(replacement) + after)
+	return before + file.WithLineEnds(replacement) + after, nil
 }
 
 // changedLines narrows an edit to the lines that differ, so that the others keep their own line ends.

@@ -13,7 +13,11 @@ import (
 	"precis/internal/lab"
 )
 
-const editing = `{"path":%q,"old_text":%q,"new_text":%q}`
+const (
+	editing   = `{"path":%q,"old_text":%q,"new_text":%q}`
+	editingAs = `{"path":%q,"old_text":%q,"new_text":%q,"encoding":%q}`
+	writingAs = `{"path":%q,"content":%q,"encoding":%q}`
+)
 
 func contentOf(t *testing.T, dir, name string) string {
 	return string(lab.Must(os.ReadFile(filepath.Join(dir, name)))(t))
@@ -30,9 +34,9 @@ func TestAFileKeepsItsForm(t *testing.T) {
 			return lab.Must(encoder.String(fmt.Sprintf(note, form.mark, form.lineEnd, when)))(t)
 		}
 		tools, dir := workspace(t, map[string]string{"a": saved("утром")})
-		run(tools, "edit_file", editing, "a", "стола.\nПозвони мне утром", "стола.\nПозвони мне днём")
+		run(tools, "edit_file", editingAs, "a", "стола.\nПозвони мне утром", "стола.\nПозвони мне днём", form.encoding)
 		lab.Equal(t, fmt.Sprint("edited ", form), contentOf(t, dir, "a"), saved("днём"))
-		run(tools, "write_file", `{"path":"a","content":%q}`, fmt.Sprintf(note, "", "\n", "вечером"))
+		run(tools, "write_file", writingAs, "a", fmt.Sprintf(note, "", "\n", "вечером"), form.encoding)
 		lab.Equal(t, fmt.Sprint("written ", form), contentOf(t, dir, "a"), saved("вечером"))
 	}
 }
@@ -40,10 +44,22 @@ func TestAFileKeepsItsForm(t *testing.T) {
 func TestAnEditTouchesNoOtherByte(t *testing.T) {
 	tools, dir := workspace(t, map[string]string{"a": "é\r\nb\xff\nc\r\nd\n"})
 	plan := lab.Must(tools.Plan(chat.Call{Name: "edit_file", Arguments: fmt.Sprintf(editing, "a", "\nc\nd", "\nd")}))(t)
-	lab.Equal(t, "the difference", plan.Rewrite.Difference, " é\n b\ufffd\n-c\n d\n")
+	lab.Equal(t, "the difference", plan.Rewrite.Difference, " Ã©\n bÿ\n-c\n d\n")
 	lab.True(t, !plan.Rewrite.Recoded, "its line ends are said to change")
 	plan.Run(t.Context())
 	lab.Equal(t, "the file", contentOf(t, dir, "a"), "é\r\nb\xff\nd\n")
+}
+
+func TestAChangeIsShownInTheNamedEncoding(t *testing.T) {
+	tools, dir := workspace(t, map[string]string{"a": "P\xb3ock\n"})
+	call := chat.Call{Name: "edit_file", Arguments: fmt.Sprintf(editingAs, "a", "Płock", "Łódź", "cp1250")}
+	plan := lab.Must(tools.Plan(call))(t)
+	lab.Equal(t, "the diff", plan.Rewrite.Difference, "-Płock\n+Łódź\n")
+	plan.Run(t.Context())
+	lab.Equal(t, "the file", contentOf(t, dir, "a"), "\xa3\xf3d\x9f\n")
+
+	call = chat.Call{Name: "write_file", Arguments: fmt.Sprintf(writingAs, "a", "Łódź\n", "utf-8")}
+	lab.Contains(t, lab.Must(tools.Plan(call))(t).Rewrite.Effect(), "Its encoding or line ends change.")
 }
 
 func TestAChangeThatWouldDoHarmIsRefused(t *testing.T) {
@@ -55,14 +71,17 @@ func TestAChangeThatWouldDoHarmIsRefused(t *testing.T) {
 		{"a", "three", "3", "old_text is not in it"},
 		{"a", "", "0", `"old_text" is missing`},
 		{"b", "x", "y", "to create it use write_file"},
-		{"old", "café", "кафе", "its encoding, Windows 1252, has no character 'к'"},
+		{"old", "café", "thé", "windows-1252 is only a guess"},
 		{"a.pdf", "form", "x", "which text would ruin"},
 	} {
 		lab.Contains(t, run(tools, "edit_file", editing, c[0], c[1], c[2]), c[3])
 	}
 	lab.OK(t, os.Chmod(filepath.Join(dir, "a"), 0o444))
 	lab.Contains(t, run(tools, "write_file", `{"path":"a","content":"x"}`), "read-only")
-	lab.Contains(t, run(tools, "write_file", `{"path":"old","content":"кафе"}`), "has no character")
+	lab.Contains(t, run(tools, "write_file", `{"path":"old","content":"thé"}`), "windows-1252 is only a guess")
+	lab.Contains(t, run(tools, "write_file", writingAs, "old", "кафе", "latin1"), "windows-1252, has no character 'к'")
+	lab.Contains(t, run(tools, "write_file", writingAs, "old", "tea", "french"), "there is no such encoding")
+	lab.Contains(t, run(tools, "edit_file", editingAs, "old", "c", "ç", "utf-8"), "bytes that are not valid in utf-8")
 	lab.Contains(t, run(tools, "write_file", `{"path":"a.pdf","content":"x"}`), "which text would ruin")
 	for name, content := range files {
 		lab.Equal(t, name, contentOf(t, dir, name), content)

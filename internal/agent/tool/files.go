@@ -14,24 +14,27 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/files/document"
+	"precis/internal/text/plain"
 )
 
 // maxLines bounds the names, matches or rows in one result.
 const maxLines = 2000
 
 func (w *Workspace) readFile(ctx context.Context, a struct {
-	Path  string
-	First int `json:"first_line"`
-	Last  int `json:"last_line"`
+	Path     string
+	First    int `json:"first_line"`
+	Last     int `json:"last_line"`
+	Encoding string
 }) (string, error) {
-	text, err := w.text(ctx, a.Path)
+	file, err := w.read(ctx, a.Path, a.Encoding)
+	note := encodingNote(file.ReadAs, a.Encoding, "read_file")
 	wholeFile := a.First <= 1 && a.Last <= 0
 	if err != nil || wholeFile {
-		return text, err
+		return note + file.Text, err
 	}
 	var out strings.Builder
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(file.Text) {
 		number++
 		pastLast := a.Last > 0 && number > a.Last
 		if number >= a.First && !pastLast {
@@ -41,7 +44,19 @@ func (w *Workspace) readFile(ctx context.Context, a struct {
 	if out.Len() == 0 {
 		return "", fmt.Errorf("%s has %s, none of them in that range", a.Path, chat.Plural(number, "line"))
 	}
-	return out.String(), nil
+	return note + out.String(), nil
+}
+
+// encodingNote returns the line that starts a result if the text is not Unicode, and else "". Unless the model named
+// the encoding, the line says with which tool to try another.
+func encodingNote(readAs, named, tool string) string {
+	switch {
+	case readAs == "":
+		return ""
+	case named != "" || tool == "":
+		return "[Not UTF-8; read as " + readAs + ".]\n"
+	}
+	return "[Not UTF-8; read as " + readAs + ". If letters look wrong, call " + tool + " with another encoding.]\n"
 }
 
 // lines gathers a result of at most maxLines lines.
@@ -106,8 +121,8 @@ func (w *Workspace) listFiles(ctx context.Context, a struct {
 	return out.String(), err
 }
 
-func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) (string, error) {
-	const widest = 400
+func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding string }) (string, error) {
+	const longestList = 300 // characters of file names in a note
 	if a.Pattern == "" {
 		return "", missing("pattern")
 	}
@@ -116,56 +131,65 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path string }) 
 		return "", err
 	}
 	var out lines
-	var unsearched []string
+	var unsearched, readAs []string // a file without a match is named too, since a wrong encoding may hide one
+	var badEncoding error
 	err = w.walk(ctx, a.Path, true, func(name string, entry fs.DirEntry) bool {
-		text, err := w.text(ctx, name)
-		if err != nil && entry.Type().IsRegular() && !errors.Is(err, document.ErrUnknown) {
+		file, err := w.read(ctx, name, a.Encoding)
+		switch {
+		case errors.Is(err, plain.ErrUnknownEncoding):
+			badEncoding = err
+			return false
+		case err != nil && entry.Type().IsRegular() && !errors.Is(err, document.ErrUnknown):
 			unsearched = append(unsearched, name)
+		case file.ReadAs != "":
+			readAs = append(readAs, file.ReadAs+" ("+name+")")
 		}
-		number := 0
-		for line := range strings.Lines(text) {
-			line = strings.TrimSuffix(line, "\n")
-			number++
-			if !pattern.MatchString(line) {
-				continue
-			}
-			more := out.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Opening(line, widest)))
-			if !more {
-				return false
-			}
-		}
-		return true
+		return out.addMatches(name, file.Text, pattern)
 	})
-	if err == nil && out.count == 0 {
-		return "No line matches." + unsearchedNote("\n", unsearched), nil
+	if badEncoding != nil {
+		return "", badEncoding
 	}
-	return out.String() + unsearchedNote("", unsearched), err
+	result := out.String()
+	if err == nil && out.count == 0 {
+		result = "No line matches."
+	}
+	if unsearched != nil {
+		names := chat.Line(strings.Join(unsearched, ", "), longestList)
+		result = strings.TrimSuffix(result, "\n") + "\n[Not searched, since read_file refuses them: " + names + "]"
+	}
+	return encodingNote(chat.Line(strings.Join(readAs, ", "), longestList), a.Encoding, "grep") + result, err
 }
 
-// unsearchedNote names the files that may hold a match but could not be read.
-func unsearchedNote(before string, names []string) string {
-	const longest = 300 // characters
-	if names == nil {
-		return ""
+// addMatches adds the lines of a file that match, and reports whether there is room for more.
+func (l *lines) addMatches(name, text string, pattern *regexp.Regexp) bool {
+	const widest = 400 // bytes of a line
+	number := 0
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		number++
+		if pattern.MatchString(line) && !l.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Opening(line, widest))) {
+			return false
+		}
 	}
-	return before + "[Not searched, since read_file refuses them: " + chat.Line(strings.Join(names, ", "), longest) + "]"
+	return true
 }
 
 func (w *Workspace) parseJSON(ctx context.Context, a struct{ Path, Query string }) (string, error) {
-	text, err := w.text(ctx, a.Path)
+	file, err := w.read(ctx, a.Path, "")
 	if err != nil {
 		return "", err
 	}
-	compact, err := compactJSON(text)
+	note := encodingNote(file.ReadAs, "", "read_file")
+	compact, err := compactJSON(file.Text)
 	if err != nil {
 		return "", fmt.Errorf("%s is not JSON: %w", a.Path, err)
 	}
 	query := strings.Trim(strings.NewReplacer("[", ".", "]", "").Replace(a.Query), "$. ")
 	if query == "" {
-		return compact, nil
+		return note + compact, nil
 	}
 	if part := gjson.Get(compact, query); part.Exists() {
-		return part.Raw, nil
+		return note + part.Raw, nil
 	}
 	return "", errors.New("nothing is at " + a.Query + "; the query @keys lists the top level")
 }

@@ -50,7 +50,6 @@ func TestAnMCPFileIsReadHoweverItWasSaved(t *testing.T) {
 		"plain":                file,
 		"with a mark and CRLF": "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
 		"UTF-16":               lab.Must(utf16.String(file))(t),
-		"Windows-1252":         strings.ReplaceAll(file, "é", "\xe9"),
 	} {
 		s := only(t, content)
 		lab.Equal(t, how, fmt.Sprint(s.Command, s.Args, s.Env), "marée[http://a//b /*,]*/ 80] map[NONE: ON:true]")
@@ -143,6 +142,7 @@ func TestABadMCPFileIsRefusedWithoutBeingQuoted(t *testing.T) {
 		`{"mcpServers": {"a": {"env": {"A": ["hush123"]}}}}`: "env cannot be a JSON array",
 		`{"mcpServers": {"a": {"env": {"A": "hush123"}}}}`:   "needs a command or a url",
 		`{"mcpServers": {"a": "hush123`:                      "ends too early",
+		"{\"a\": \"hush123 caf\xe9\"}":                       "not valid UTF-8 or UTF-16; save it as UTF-8",
 		`{"a": "hush123"}`:                                   "it has no mcpServers",
 		strings.Repeat("[", maxBrackets+1):                   "more than 100000 brackets",
 		strings.Repeat(" ", maxMCPFile+1):                    "larger than 16 MB",

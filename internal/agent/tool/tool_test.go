@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"precis/internal/agent/tool"
@@ -66,6 +65,8 @@ func TestFileTools(t *testing.T) {
 		{"parse_json", `{"path":"d/b.json","query":"$.items[0].name"}`, `"x"`},
 		{"write_file", `{"path":"new/c.txt","content":"hé"}`, "Wrote 3 bytes to new/c.txt."},
 		{"write_file", `{"path":"new/c.txt"}`, `Error: the argument "content" is missing`},
+		{"write_file", `{"path":"new/c.txt","content":"hé","encoding":"latin1"}`,
+			"Wrote 3 bytes to new/c.txt. It is Unicode; encoding applies only to an existing file that is not."},
 		{"bash", `{"command":"cat new/c.txt; echo ! >&2; exit 3"}`, "hé!\nError: exit status 3"},
 	} {
 		lab.Equal(t, c[0]+" "+c[1], run(tools, c[0], "%s", c[1]), c[2])
@@ -79,11 +80,10 @@ func TestFileTools(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = "{\"name\":\n\"café\"}\n"
+	const clean = "{\"open\": true, \"name\":\n\"café\"}\n"
 	files := map[string]string{
-		"bom":     "\ufeff" + clean,
-		"crlf":    strings.ReplaceAll(clean, "\n", "\r\n"),
-		"windows": lab.Must(charmap.Windows1252.NewEncoder().String(clean))(t),
+		"bom":  "\ufeff" + clean,
+		"crlf": strings.ReplaceAll(clean, "\n", "\r\n"),
 	}
 	for i, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		marked := unicode.UTF16(order, unicode.UseBOM).NewEncoder()
@@ -97,6 +97,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		lab.Equal(t, name, run(tools, "parse_json", `{"path":%q,"query":"name"}`, name), `"café"`)
 		lab.Equal(t, name, run(tools, "grep", `{"path":%q,"pattern":"é\"}$"}`, name), name+":2:\"café\"}\n")
 	}
+}
+
+func TestAResultSaysWhichEncodingWasAssumed(t *testing.T) {
+	tools, _ := workspace(t, map[string]string{"old": "\"P\xb3ock\"\n", "new": "Płock\n"})
+	const guess = "[Not UTF-8; read as windows-1252. If letters look wrong, call read_file with another encoding.]\n"
+	for _, c := range [][3]string{
+		{"read_file", `{"path":"old"}`, guess + "\"P³ock\"\n"},
+		{"read_file", `{"path":"old","last_line":1}`, guess + "\"P³ock\"\n"},
+		{"parse_json", `{"path":"old"}`, guess + `"P³ock"`},
+		{"read_file", `{"path":"old","encoding":"cp1250"}`, "[Not UTF-8; read as windows-1250.]\n\"Płock\"\n"},
+		{"read_file", `{"path":"new","encoding":"cp1250"}`, "Płock\n"},
+		{"grep", `{"pattern":"ł"}`, "[Not UTF-8; read as windows-1252 (old). " +
+			"If letters look wrong, call grep with another encoding.]\nnew:1:Płock\n"},
+		{"grep", `{"pattern":"ł","encoding":"cp1250"}`,
+			"[Not UTF-8; read as windows-1250 (old).]\nnew:1:Płock\nold:1:\"Płock\"\n"},
+	} {
+		lab.Equal(t, c[0]+" "+c[1], run(tools, c[0], "%s", c[1]), c[2])
+	}
+	lab.Contains(t, run(tools, "grep", `{"pattern":"ł","encoding":"polish"}`), "Error: old: there is no such encoding")
 }
 
 func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {

@@ -93,7 +93,7 @@ func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) 
 	if err == nil && len(body) > maxPage {
 		reading.Text += fmt.Sprintf("\n[Only the first %d MB were read.]", maxPage>>20)
 	}
-	return reading.Text, err
+	return encodingNote(reading.ReadAs, "", "") + reading.Text, err
 }
 
 // dial checks the very address that it connects to, so neither a redirect nor a second DNS answer gets round it.

@@ -46,26 +46,27 @@ func (w *Workspace) Close() error { return w.root.Close() }
 // Tools returns the tools that work in w.
 func (w *Workspace) Tools() Set {
 	const path = `"path":{"type":"string"}`
+	const encoding = `,"encoding":{"type":"string"}` // it needs no description: a result says when to give it
 	object := func(required, properties string) string {
 		return `{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`
 	}
 	return Set{
 		{Name: "read_file", Description: "Read a text file or a document, or some of its lines.", Run: Typed(w.readFile),
-			Parameters: object(`"path"`, path+`,"first_line":{"type":"integer"},"last_line":{"type":"integer"}`)},
+			Parameters: object(`"path"`, path+`,"first_line":{"type":"integer"},"last_line":{"type":"integer"}`+encoding)},
 		{Name: "list_files", Description: "List a folder.", Run: Typed(w.listFiles),
 			Parameters: object(``, path+`,"recursive":{"type":"boolean"}`)},
 		{Name: "grep", Description: "Find lines that match a regular expression in a file or folder.", Run: Typed(w.grep),
-			Parameters: object(`"pattern"`, `"pattern":{"type":"string"},`+path)},
+			Parameters: object(`"pattern"`, `"pattern":{"type":"string"},`+path+encoding)},
 		{Name: "parse_json", Description: "Read a JSON file, or the part at a query such as items.0.name.",
 			Run:        Typed(w.parseJSON),
 			Parameters: object(`"path"`, path+`,"query":{"type":"string"}`)},
 		{Name: "query_db", Description: "Run one SELECT on a SQLite file.", Run: Typed(w.queryDB),
 			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
 		{Name: "write_file", Description: "Create or replace a file.", Plan: planned(w.planWrite), Approval: true,
-			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`)},
+			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`+encoding)},
 		{Name: "edit_file", Description: "Replace one exact passage of a file.", Plan: planned(w.planEdit), Approval: true,
 			Parameters: object(`"path","old_text","new_text"`,
-				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`)},
+				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`+encoding)},
 		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
 			Parameters: object(`"command"`, `"command":{"type":"string"}`)},
 	}
@@ -120,22 +121,23 @@ func (w *Workspace) file(path string) (string, int64, error) {
 	return name, info.Size(), nil
 }
 
-// text returns what a file says. HTML stays source, since that is what a model would go on to change.
-func (w *Workspace) text(ctx context.Context, path string) (string, error) {
+// read returns a file's text. HTML stays source, so that the model can edit it. The encoding may be "".
+func (w *Workspace) read(ctx context.Context, path, encoding string) (document.Reading, error) {
 	name, size, err := w.file(path)
 	if err != nil {
-		return "", err
+		return document.Reading{}, err
 	}
 	if size > maxFile {
-		return "", fmt.Errorf("%s is larger than the limit of %d MB; take a part of it with bash", path, maxFile>>20)
+		return document.Reading{},
+			fmt.Errorf("%s is larger than the limit of %d MB; take a part of it with bash", path, maxFile>>20)
 	}
 	content, err := w.root.ReadFile(name)
 	if err != nil {
-		return "", explain(path, err)
+		return document.Reading{}, explain(path, err)
 	}
-	reading, err := document.Read(ctx, document.File{Content: content})
+	reading, err := document.Read(ctx, document.File{Content: content, Encoding: encoding})
 	if err != nil {
-		return "", explain(path, err)
+		return document.Reading{}, explain(path, err)
 	}
-	return reading.Text, nil
+	return reading, nil
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 	"precis/internal/files/document"
@@ -56,8 +58,9 @@ func (w *Workspace) version(path string) (*version, error) {
 }
 
 func (w *Workspace) planWrite(a struct {
-	Path    string
-	Content *string
+	Path     string
+	Content  *string
+	Encoding string
 }) (Plan, error) {
 	present, err := w.version(a.Path)
 	if err != nil {
@@ -69,47 +72,82 @@ func (w *Workspace) planWrite(a struct {
 	if document.IsConverted(present.content) {
 		return Plan{}, convertedError(a.Path)
 	}
-	file, err := plain.Decode(present.content, "")
-	if err != nil {
-		return w.planRewrite(present, []byte(*a.Content)), nil // it has no form to keep, and the user is told so
+	file, err := plain.Decode(present.content, a.Encoding)
+	if errors.Is(err, plain.ErrBinary) {
+		binary := plain.File{Text: string(present.content)} // it has no encoding or line ends to keep
+		return w.planText(present, binary, a.Encoding, *a.Content)
 	}
-	next, err := file.Encode(file.WithLineEnds(*a.Content))
+	if err == nil {
+		err = checkGuess(file, a.Encoding, *a.Content)
+	}
 	if err != nil {
 		return Plan{}, explain(a.Path, err)
 	}
-	return w.planRewrite(present, next), nil
+	return w.planText(present, file, a.Encoding, file.WithLineEnds(*a.Content))
+}
+
+// checkGuess refuses to write anything but ASCII in a guessed encoding. If the guess is wrong, other characters would
+// get the wrong bytes; ASCII has the same bytes in every encoding that can be guessed.
+func checkGuess(file plain.File, named, text string) error {
+	isASCII := !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+	if file.ReadAs == "" || named != "" || isASCII {
+		return nil
+	}
+	return fmt.Errorf("it is not UTF-8, and %s is only a guess; call again with the encoding in which it reads right",
+		file.ReadAs)
+}
+
+// roundTrips reports whether encoding a file's text gives back its bytes.
+func roundTrips(file plain.File, content []byte) bool {
+	again, err := file.Encode(file.Text)
+	return err == nil && bytes.Equal(again, content)
 }
 
 func convertedError(path string) error {
 	return fmt.Errorf("%s is a document or an archive, which text would ruin; write to another name", path)
 }
 
-// planRewrite is how every tool changes a file: the plan shows the difference, and holds only while the file is still
-// the one that was compared.
-func (w *Workspace) planRewrite(present *version, next []byte) Plan {
+// planText plans to give a file new text in its own encoding. The plan shows the diff, and fails if the file changes
+// before it runs.
+func (w *Workspace) planText(present *version, file plain.File, named, text string) (Plan, error) {
+	next, err := file.Encode(text)
+	if err != nil {
+		return Plan{}, explain(present.name, err)
+	}
 	rewrite := &chat.Rewrite{Path: present.name, Replaces: present.exists, Size: present.size}
 	if present.exists {
-		compare(rewrite, present.content, next)
+		compare(rewrite, []byte(file.Text), []byte(text))
+		rewrite.Recoded = rewrite.Recoded || !roundTrips(file, present.content)
 	}
-	return Plan{Rewrite: rewrite, run: func(context.Context) (string, error) { return w.replace(present, next) }}
+	result := fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(next), "byte"), present.name)
+	if named != "" && file.ReadAs == "" {
+		result += " It is Unicode; encoding applies only to an existing file that is not."
+	}
+	run := func(context.Context) (string, error) {
+		if err := w.replace(present, next); err != nil {
+			return "", err
+		}
+		return result, nil
+	}
+	return Plan{Rewrite: rewrite, run: run}, nil
 }
 
-func (w *Workspace) replace(shown *version, next []byte) (string, error) {
+func (w *Workspace) replace(shown *version, next []byte) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	name := shown.name
 	now, err := w.version(name)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if !now.equal(shown) {
-		return "", fmt.Errorf("%s changed while this call waited for approval, so nothing was written; read it again", name)
+		return fmt.Errorf("%s changed while this call waited for approval, so nothing was written; read it again", name)
 	}
 	if err := w.root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return "", explain(name, err)
+		return explain(name, err)
 	}
 	if err := w.writeWhole(name, next); err != nil {
-		return "", explain(name, err)
+		return explain(name, err)
 	}
-	return fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(next), "byte"), name), nil
+	return nil
 }

@@ -28,6 +28,8 @@ var Pictures = []string{"image/png", "image/jpeg", "image/gif", "image/bmp"}
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
+	// Encoding is used if the file is text that is not Unicode. Without it, the encoding is guessed.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // Read returns a message for each file. Pictures need a model with vision.
@@ -71,24 +73,31 @@ func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	if isBinary && slices.Contains(Pictures, kind) {
 		return f.picture(kind, vision)
 	}
-	reading, err := document.Read(ctx, document.File{Content: f.Data, Markup: f.markup(kind), Vision: vision})
+	reading, err := document.Read(ctx, f.document(vision))
 	if errors.Is(err, document.ErrUnknown) {
 		err = fmt.Errorf("%w or, if it is a picture, as PNG, JPEG, GIF or BMP", err)
 	}
-	m := chat.Attached(f.Name, reading.Text)
+	m := chat.AttachedAs(f.Name, reading.ReadAs, reading.Text)
 	for _, page := range reading.Pictures {
 		m.Media = append(m.Media, medium("image/jpeg", page))
 	}
 	return m, err
 }
 
-// markup goes by the name, since a template, a component and pasted code start as a page does.
-func (f File) markup(kind string) document.Markup {
+// Decode returns f as text, without converting it from any format. Its ReadAs is what Read would report.
+func (f File) Decode() (document.Reading, error) { return document.Decode(f.document(false)) }
+
+func (f File) document(vision bool) document.File {
+	return document.File{Content: f.Data, Encoding: f.Encoding, Markup: f.markup(), Vision: vision}
+}
+
+// markup goes by the file's name, since templates, components and pasted code also start with HTML tags.
+func (f File) markup() document.Markup {
 	switch strings.ToLower(path.Ext(f.Name)) {
 	case ".html", ".htm", ".xhtml":
 		return document.WholePage
 	case ".xls", ".doc": // what many sites offer under these names
-		if strings.HasPrefix(kind, "text/html") {
+		if strings.HasPrefix(http.DetectContentType(f.Data), "text/html") {
 			return document.WholePage
 		}
 	}

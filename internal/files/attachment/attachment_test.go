@@ -22,11 +22,22 @@ func TestAFileIsToldByItsContent(t *testing.T) {
 	lab.Contains(t, string(picture.Media[0]), "data:image/png;base64,iVBOR")
 }
 
+func TestAFileThatIsNotUnicodeSaysHowItWasRead(t *testing.T) {
+	for named, want := range map[string]string{"": "windows-1252]\nP³ock", "cp1250": "windows-1250]\nPłock"} {
+		files := []attachment.File{{Name: "a.txt", Data: []byte("P\xb3ock"), Encoding: named}}
+		m := lab.Must(attachment.Read(t.Context(), files, false))(t)[0]
+		lab.Equal(t, "the text", m.Text, "[Attached file: a.txt; not UTF-8, read as "+want)
+		name, _ := m.FileName()
+		lab.Equal(t, "the name", name, "a.txt")
+	}
+}
+
 func TestARefusalNamesItsCause(t *testing.T) {
 	for want, files := range map[string][]attachment.File{
 		"takes no pictures":       one(png),
 		"the PDF is damaged":      one("%PDF-1.4 and no more"),
 		"it is no text":           one("a\x00\x00\x01bc"),
+		"no such encoding":        {{Name: "a.txt", Data: []byte("P\xb3ock"), Encoding: "polish"}},
 		"may have 20 attachments": make([]attachment.File, attachment.MaxFiles+1),
 	} {
 		_, err := attachment.Read(t.Context(), files, false)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/net/html/charset"
+
 	"precis/internal/text/plain"
 )
 
@@ -31,10 +33,11 @@ const (
 	MainText         // the file is HTML, and its navigation is not wanted
 )
 
-// File is what is to be read. Its format is told from its content.
+// File is the input of Read. Its format is detected from its content.
 type File struct {
 	Content     []byte
-	ContentType string // that it was served with, for its charset
+	ContentType string // the HTTP header, which may name a charset
+	Encoding    string // the one that the user or the model named, for text that is not Unicode
 	Markup      Markup
 	Vision      bool // a page without text may come back as a picture
 }
@@ -43,6 +46,7 @@ type File struct {
 type Reading struct {
 	Text     string
 	Pictures [][]byte // JPEGs, one for each chat.MediaMark in Text
+	ReadAs   string   // the encoding that was assumed, or "" if the file is Unicode or its server named one
 }
 
 // ErrUnknown says that a file is in no format that can be read.
@@ -55,16 +59,24 @@ func Read(ctx context.Context, file File) (Reading, error) {
 	if formatOf(file) != plainText {
 		return readApart(ctx, file)
 	}
-	text, err := decode(file)
-	return Reading{Text: text}, err
+	return Decode(file)
 }
 
-func decode(file File) (string, error) {
-	decoded, err := plain.Decode(file.Content, file.ContentType)
-	if errors.Is(err, plain.ErrBinary) {
-		return "", fmt.Errorf("it has zero bytes in it, so %w", ErrUnknown)
+// Decode returns a file's bytes as text, whatever its format. A server's charset and a page's meta tag count as they
+// do in a browser.
+func Decode(file File) (Reading, error) {
+	_, declared, certain := charset.DetermineEncoding(file.Content, file.ContentType)
+	if file.Encoding == "" && (certain || file.Markup != AsSource) {
+		file.Encoding = declared
 	}
-	return decoded.Clean(), err
+	decoded, err := plain.Decode(file.Content, file.Encoding)
+	if errors.Is(err, plain.ErrBinary) {
+		return Reading{}, fmt.Errorf("it has zero bytes in it, so %w", ErrUnknown)
+	}
+	if certain {
+		decoded.ReadAs = ""
+	}
+	return Reading{Text: decoded.Clean(), ReadAs: decoded.ReadAs}, err
 }
 
 // readHere reads a file that is not plain text, with no cap on time or memory.
@@ -77,7 +89,7 @@ func readHere(file File) (reading Reading, err error) {
 	case compound:
 		err = refuseCompound(file.Content)
 	case page, plainText:
-		reading.Text, err = readHTML(file)
+		reading, err = readHTML(file)
 	}
 	if len(reading.Text) > MaxText {
 		return Reading{}, errTooLong

@@ -20,14 +20,14 @@ import (
 const maxScored = 20_000
 
 // readHTML returns a page's title and words, as Markdown. A page that has no words is its source.
-func readHTML(file File) (string, error) {
-	source, err := decode(file)
+func readHTML(file File) (Reading, error) {
+	reading, err := Decode(file)
 	if err != nil {
-		return "", err
+		return Reading{}, err
 	}
-	root, err := html.Parse(strings.NewReader(source))
+	root, err := html.Parse(strings.NewReader(reading.Text))
 	if err != nil {
-		return "", fmt.Errorf("its HTML cannot be read (%w); save it as text", err)
+		return Reading{}, fmt.Errorf("its HTML cannot be read (%w); save it as text", err)
 	}
 	title := titleOf(root)
 	if file.Markup == MainText {
@@ -35,12 +35,12 @@ func readHTML(file File) (string, error) {
 	}
 	text, err := markdown(root)
 	if err != nil {
-		return "", errDamaged
+		return Reading{}, errDamaged
 	}
-	if text == "" && file.Markup == WholePage {
-		return source, nil
+	if text != "" || file.Markup != WholePage {
+		reading.Text = strings.TrimSpace(title + "\n\n" + text)
 	}
-	return strings.TrimSpace(title + "\n\n" + text), nil
+	return reading, nil
 }
 
 func titleOf(root *html.Node) string {

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"precis/internal/chat"
 	"precis/internal/text/plain"
@@ -49,10 +52,12 @@ type reader struct {
 	count  int
 }
 
-// Read reads JSON or JSON Lines, in any encoding that editors save.
+// Read reads JSON or JSON Lines, in UTF-8 or, with a byte-order mark, UTF-16.
 func Read(content io.Reader, found Found) error {
 	r := &reader{found: found}
-	err := (&splitter{take: r.take, endList: r.flush}).split(plain.Reader(content))
+	// Unlike plain.Reader this lets invalid bytes through, so that they cost one item and not the rest of the file.
+	content = transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+	err := (&splitter{take: r.take, endList: r.flush}).split(content)
 	if err == nil {
 		err = r.flush()
 	}
@@ -97,10 +102,13 @@ func (r *reader) take(text string, broken error) error {
 }
 
 func check(text string) error {
-	if chat.MoreValues(text, MaxValues) {
+	switch {
+	case chat.MoreValues(text, MaxValues):
 		return fmt.Errorf("it holds more than %s JSON values", chat.Number(MaxValues))
-	} else if !gjson.Valid(text) {
+	case !gjson.Valid(text):
 		return fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
+	case !utf8.ValidString(text):
+		return plain.ErrNotUnicode
 	}
 	return nil
 }

@@ -62,6 +62,7 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /api/conversations/{id}/view", s.api(s.within(s.view)))
 	mux.Handle("GET /api/conversations/{id}/log", s.api(s.within(entries)))
 	mux.Handle("GET /api/conversations/{id}/loss/{seq}", s.api(s.within(s.lossReport)))
+	mux.Handle("POST /api/encoding", s.api(previewEncoding))
 	mux.Handle("GET /api/vocabularies/{name}", compressed(s.api(s.vocabulary)))
 	mux.Handle("GET /api/startup", s.api(s.showStartup))
 	mux.Handle("POST /api/startup", s.api(s.answerStartup))

@@ -11,9 +11,8 @@ func TestTextIsTheSameHoweverItWasSaved(t *testing.T) {
 	for saved, content := range map[string]string{
 		"UTF-8":                "café\n",
 		"with a mark and CRLF": "\ufeffcafé\r\n",
-		"Windows-1252 and CR":  "caf\xe9\r",
+		"with CR":              "café\r",
 		"UTF-16 with a mark":   "\xff\xfec\x00a\x00f\x00\xe9\x00\n\x00",
-		"UTF-16 without":       "\x00c\x00a\x00f\x00\xe9\x00\n",
 	} {
 		lab.Equal(t, saved, lab.Must(plain.Text([]byte(content)))(t), "café\n")
 	}

@@ -56,7 +56,7 @@ func decodeJSON(file io.Reader) (*tokenizerJSON, error) {
 	var t tokenizerJSON
 	err := json.NewDecoder(plain.Reader(io.LimitReader(file, maxJSON))).Decode(&t)
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, plain.ErrNotUnicode): // the cut may be inside a character
 		return nil, errors.New("it is cut off or damaged")
 	case t.Model.Type != "" && t.Model.Type != "BPE": // before any other error, as its vocabulary has another shape
 		return nil, unknownKind(t.Model.Type)
