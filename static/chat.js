@@ -1,22 +1,22 @@
 // The chat page. state.js owns what the user has typed, set and sent, server.js carries it to the server, and every
-// other module draws one part of the page from those two. This one has the page's forms and keys, and its troubles.
+// other module draws one part of the page from those two. This one handles forms, keys and connection errors.
 import "./encodings.js";
 import "./files.js";
 import "./presets.js";
 import "./preview.js";
 import "./refusals.js";
 import "./summary.js";
-import { steer } from "./commands.js";
+import { askAndGoToEnd } from "./commands.js";
 import { submit } from "./composer.js";
-import { byId, say, toast } from "./dom.js";
+import { byId, setText, toast } from "./dom.js";
 import { sendAgain } from "./outbox.js";
-import { follow } from "./reading.js";
+import { scrollToEnd } from "./reading.js";
 import { cancelProposal, propose } from "./revisions.js";
 import { ask, askHere, connect, on } from "./server.js";
 import { closePanel } from "./settings.js";
 import { Startup } from "./startup.js";
 import {
-  cancelEdit, COMPOSER, draft, forgetAll, giveBack, isUntouchedEdit, refuse, set, state, watch,
+  cancelEdit, COMPOSER, draft, forgetAll, restoreDraft, isUntouchedEdit, refuse, set, state, watch,
 } from "./state.js";
 import { drawn } from "./thread.js";
 import { TURN } from "./turn.js";
@@ -36,25 +36,25 @@ function leaveDeleted() {
   if (!typed.trim()) return location.assign("/history");
   box.value = typed;
   box.readOnly = true;
-  say(byId("trouble"), "This conversation has been deleted. Copy your draft if you want it, and start a new chat.");
+  setText(byId("trouble"), "This conversation has been deleted. Copy your draft if you want it, and start a new chat.");
 }
 
 on("deleted", leaveDeleted);
-on("unopened", ({ code, text }) => (code === "not_found" ? leaveDeleted() : say(byId("trouble"), text)));
-on("opened", () => say(byId("trouble"), ""));
-on("closed", () => say(byId("trouble"), "The connection to Précis is lost. Trying again…"));
+on("unopened", ({ code, text }) => (code === "not_found" ? leaveDeleted() : setText(byId("trouble"), text)));
+on("opened", () => setText(byId("trouble"), ""));
+on("closed", () => setText(byId("trouble"), "The connection to Précis is lost. Trying again…"));
 on("notice", ({ text }) => toast(text));
 on("engine", ({ ready, text }) => {
-  say(byId("trouble"), text);
+  setText(byId("trouble"), text);
   startup.engineIs(ready);
 });
 on("gauge", ({ basis }) => {
-  say(byId("model"), basis.rules.model.name);
+  setText(byId("model"), basis.rules.model.name);
   if (picker) picker.value = basis.rules.model.name;
 });
 on("error", ({ code, key, text }) => {
   if (code === "engine_not_ready" && startup.hold()) toast("Your message will be answered once the model is ready.");
-  else if (key) giveBack(key, text);
+  else if (key) restoreDraft(key, text);
   else refuse(TURN, text);
 });
 watch(["conversation"], () => (chat.dataset.conversation = state.conversation));
@@ -73,13 +73,13 @@ chat.addEventListener("submit", (event) => {
 
   if (type === "send") submit();
   else if (type === "stop" || type === "approve") ask({ type, id, allow: allow === "true" }, beside);
-  else steer(request, beside).then((accepted) => accepted && follow());
-  if (!form.closest("#thread")) follow();
+  else askAndGoToEnd(request, beside).then((accepted) => accepted && scrollToEnd());
+  if (!form.closest("#thread")) scrollToEnd();
   byId("composer").focus();
 });
 
 // Esc closes the innermost thing that is open, and stops the reply only if nothing is. It never discards what was
-// typed. It is heard on its way down, before a menu has closed for it.
+// typed. It listens in the capture phase, before the same key has closed a menu.
 addEventListener(
   "keydown",
   (event) => {
@@ -102,7 +102,7 @@ picker?.addEventListener("change", async () => {
 byId("switch-view").addEventListener("click", (event) => {
   event.preventDefault();
   set({ view: !state.view });
-  drawn().then(follow);
+  drawn().then(scrollToEnd);
 });
 
 connect();

@@ -10,7 +10,7 @@ const HELP = `/compact, /pin NOTE, /rule RULE, /audit [QUESTION], /regenerate, /
 Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, \
 Ctrl+Shift+O starts a new chat.`;
 
-/** @typedef {(text: string) => unknown} Command takes what follows its name, and gives or promises whether it worked */
+/** @typedef {(text: string) => unknown} Command takes its argument, and returns or resolves to its success */
 
 /** @type {Record<string, Command>} */
 const COMMANDS = {
@@ -18,15 +18,15 @@ const COMMANDS = {
     const audit = !auditIsOn();
     return announce({ type: "settings", settings: { audit } }, `Audit mode is ${audit ? "on" : "off"}.`);
   },
-  compact: () => steer({ type: "compact" }, COMPOSER),
-  continue: () => steer({ type: "continue" }, COMPOSER),
+  compact: () => askAndGoToEnd({ type: "compact" }, COMPOSER),
+  continue: () => askAndGoToEnd({ type: "continue" }, COMPOSER),
   help() {
     toast(HELP);
     return true;
   },
   new: () => leaveFor("/"),
   pin: (text) => propose({ type: "pin", text }, COMPOSER),
-  regenerate: () => steer({ type: "regenerate" }, COMPOSER),
+  regenerate: () => askAndGoToEnd({ type: "regenerate" }, COMPOSER),
   rename: (text) => ask({ type: "rename", text }, COMPOSER),
   rule: (text) => announce({ type: "rule", text }, "The rule is added."),
   search: (text) => leaveFor(`/history?q=${encodeURIComponent(text)}`),
@@ -69,12 +69,12 @@ export async function run(typed) {
 }
 
 /**
- * Asks for something that happens at the end of the branch, and goes there.
+ * Sends a request that takes effect at the end of the branch, and then shows that end.
  * @param {Frame} request
  * @param {string} beside
  * @returns {Promise<boolean>} whether it was accepted
  */
-export async function steer(request, beside) {
+export async function askAndGoToEnd(request, beside) {
   const done = await (request.type === "switch" ? ask : askHere)(request, beside);
   if (done) set({ at: 0 });
   return Boolean(done);

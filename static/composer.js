@@ -1,6 +1,6 @@
 // The message box, with a chip for each thing that goes with the draft.
 import { messageOf, run } from "./commands.js";
-import { byId, copyOf } from "./dom.js";
+import { byId, cloneTemplate } from "./dom.js";
 import { beginEdit, cancelEdit, draft, send, watch, write } from "./state.js";
 
 const box = byId("composer", HTMLTextAreaElement);
@@ -32,7 +32,7 @@ function edit(button) {
  * @returns {Element}
  */
 function chip(label, remove) {
-  const button = copyOf("chip");
+  const button = cloneTemplate("chip");
   button.textContent = label;
   button.ariaLabel = `Remove: ${label}`;
   button.addEventListener("click", () => {

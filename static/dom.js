@@ -33,7 +33,7 @@ export async function load(url) {
  * @param {string} id of a template
  * @returns {Element} a new copy of its element
  */
-export function copyOf(id) {
+export function cloneTemplate(id) {
   return document.importNode(byId(id, HTMLTemplateElement).content, true).children[0];
 }
 
@@ -48,7 +48,7 @@ export function randomKey() {
  * @param {string} text
  * @returns {void}
  */
-export function say(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
@@ -57,7 +57,7 @@ export function say(element, text) {
  * @returns {void}
  */
 export function toast(text) {
-  const note = copyOf("toast");
+  const note = cloneTemplate("toast");
   note.textContent = text;
   note.addEventListener("click", () => note.remove());
   byId("toasts").append(note);

@@ -1,14 +1,14 @@
 // Shows which encoding each file of the draft will be read as, if it is not Unicode, and lets the user choose another.
 // The server makes the guess and the sample, so that they are what the model will get.
-import { byId, copyOf, say } from "./dom.js";
+import { byId, cloneTemplate, setText } from "./dom.js";
 import { draft, watch, write } from "./state.js";
-import { attempt, contentOf } from "./storage.js";
+import { tryOrUndefined, contentOf } from "./storage.js";
 
 /** @type {Map<string, EncodingRow>} by the file's id */
 const rows = new Map();
 
 class EncodingRow {
-  element = copyOf("encoding-choice");
+  element = cloneTemplate("encoding-choice");
   #select = this.element.getElementsByTagName("select")[0];
   #file;
 
@@ -16,7 +16,7 @@ class EncodingRow {
   constructor(file) {
     this.#file = file;
     this.element.toggleAttribute("hidden", true);
-    say(this.element.getElementsByTagName("b")[0], file.name);
+    setText(this.element.getElementsByTagName("b")[0], file.name);
     this.#select.addEventListener("change", () => this.#choose(this.#select.value));
     this.#preview();
   }
@@ -37,7 +37,7 @@ class EncodingRow {
     const file = this.#file;
     const { encoding, sample = "" } = await fetchPreview(file);
     if (file !== this.#file) return; // the user has chosen again meanwhile
-    say(this.element.getElementsByTagName("output")[0], sample);
+    setText(this.element.getElementsByTagName("output")[0], sample);
     if (!encoding) return;
     if (![...this.#select.options].some(({ value }) => value === encoding)) this.#select.add(new Option(encoding));
     this.#select.value = encoding;
@@ -67,7 +67,7 @@ async function fetchPreview(file) {
  */
 function isAmbiguous(bytes) {
   if (bytes.includes(0)) return false;
-  return attempt(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes)) === undefined;
+  return tryOrUndefined(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes)) === undefined;
 }
 
 watch(["drafts"], () => {

@@ -6,8 +6,8 @@ import { keepFile } from "./storage.js";
 /** Characters from which a paste becomes a file. */
 const LONG_PASTE = 4000;
 /** What one frame holds, once the bytes are base64. */
-const MOST_MEGABYTES = 23;
-const MOST_FILES = 20;
+const MAX_MEGABYTES = 23;
+const MAX_FILES = 20;
 
 const box = byId("composer", HTMLTextAreaElement);
 const picker = byId("files", HTMLInputElement);
@@ -16,12 +16,12 @@ const picker = byId("files", HTMLInputElement);
  * @param {File} file
  * @returns {string} why the draft cannot take it, or ""
  */
-function objection(file) {
+function rejectionReason(file) {
   const { files } = draft();
   const bytes = files.reduce((sum, { size }) => sum + size, file.size);
   if (box.disabled) return "another program holds this conversation";
-  if (files.length >= MOST_FILES) return `one message may have ${MOST_FILES} files`;
-  return bytes > MOST_MEGABYTES << 20 ? `one message may have ${MOST_MEGABYTES} MB of files` : "";
+  if (files.length >= MAX_FILES) return `one message may have ${MAX_FILES} files`;
+  return bytes > MAX_MEGABYTES << 20 ? `one message may have ${MAX_MEGABYTES} MB of files` : "";
 }
 
 /**
@@ -31,7 +31,7 @@ function objection(file) {
 function attach(files) {
   const refusals = [];
   for (const file of files) {
-    const reason = objection(file);
+    const reason = rejectionReason(file);
     if (reason) refusals.push(`${file.name} was not attached: ${reason}.`);
     else write({ files: [...draft().files, keepFile(file.name, file)] });
   }

@@ -4,10 +4,10 @@ import { parse } from "./dom.js";
 
 /** @typedef {{ renderToString(tex: string, options: object): string }} KaTeX */
 
-/** The page answers keys and clicks after this many milliseconds of typesetting. */
+/** Typesetting yields to the event loop after this many milliseconds. */
 const SLICE_MS = 40;
-/** A reply that is arriving is drawn again and again, so this many formulas are kept ready. */
-const MAX_REMEMBERED = 500;
+/** A streaming reply is redrawn many times, so this many typeset formulas are cached. */
+const MAX_CACHED = 500;
 /** A formula of more characters may be wider than a phone, and then has to scroll by keyboard too. */
 const MAX_NARROW = 40;
 
@@ -23,7 +23,7 @@ const OPTIONS = {
 /** @type {Promise<KaTeX | null> | undefined} */
 let library;
 /** @type {Map<string, DocumentFragment | null>} */
-const remembered = new Map();
+const cache = new Map();
 /** @type {HTMLElement[]} */
 const waiting = [];
 
@@ -95,11 +95,11 @@ function show(katex, element) {
   const tex = element.dataset.tex ?? "";
   const display = element.dataset.display === "true";
   const key = `${display} ${tex}`;
-  if (!remembered.has(key)) {
-    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    remembered.set(key, typeset(katex, tex, display));
+  if (!cache.has(key)) {
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(key, typeset(katex, tex, display));
   }
-  const formula = remembered.get(key);
+  const formula = cache.get(key);
   if (!formula) return;
   element.replaceChildren(formula.cloneNode(true));
   if (display || tex.length > MAX_NARROW) element.tabIndex = 0;

@@ -1,4 +1,4 @@
-import { byId, say } from "./dom.js";
+import { byId, setText } from "./dom.js";
 
 const meter = byId("gauge");
 const figure = new Intl.NumberFormat("en").format;
@@ -23,10 +23,10 @@ export function paint(gauge) {
   }
   put("[data-tick=threshold]", "x", gauge.threshold);
   put("[data-tick=compact_from]", "x", gauge.compact_from);
-  for (const cell of byId("legend").querySelectorAll("dd")) say(cell, figure(figures[cell.dataset.figure ?? ""]));
+  for (const cell of byId("legend").querySelectorAll("dd")) setText(cell, figure(figures[cell.dataset.figure ?? ""]));
 
   const [used, window] = [figure(gauge.used), figure(gauge.window)];
-  say(byId("reading"), `${gauge.exact ? "" : "≈ "}${used} / ${window}`);
+  setText(byId("reading"), `${gauge.exact ? "" : "≈ "}${used} / ${window}`);
   meter.dataset.exact = String(gauge.exact);
   meter.ariaValueMax = String(gauge.window);
   meter.ariaValueNow = String(gauge.used);

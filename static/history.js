@@ -1,4 +1,4 @@
-// What scripts add to the history: the reader's days, quicker selecting, and the same place after an action.
+// Enhances the history page: day headings in the browser's time zone, Shift-click selection, and scroll restoration.
 import { byId, toast } from "./dom.js";
 import { day } from "./time.js";
 

@@ -1,4 +1,4 @@
-// A tab that shows the login tells the others, whose conversations would else stay on the screen and connected.
+// A tab that shows the login page makes the other tabs reload, so that they do not stay connected after a logout.
 
 const logouts = new BroadcastChannel("logout");
 

@@ -1,19 +1,19 @@
-// Sends the messages that the state holds as sent, and shows them as pending. Each goes out again, under the same key,
-// on every new connection, until the server has stored or refused it.
+// Delivers the outbox, and shows its messages as pending. Each is retried on every new connection, with the same
+// idempotency key, until the server has stored or refused it.
 import { messageOf } from "./commands.js";
-import { byId, copyOf } from "./dom.js";
+import { byId, cloneTemplate } from "./dom.js";
 import { on, transmit } from "./server.js";
-import { acknowledge, giveBack, state, watch } from "./state.js";
+import { acknowledge, restoreDraft, state, watch } from "./state.js";
 import { contentOf } from "./storage.js";
 import { drawn } from "./thread.js";
 
 /** @type {Set<string>} the keys that have gone out on this connection */
-const gone = new Set();
+const transmitted = new Set();
 let sending = false;
 
 /** @returns {void} */
 export function sendAgain() {
-  gone.clear();
+  transmitted.clear();
   sendAll();
 }
 
@@ -22,14 +22,14 @@ async function sendAll() {
   if (sending) return;
   sending = true;
   while (state.connection === "open") {
-    const message = state.sent.find(({ key }) => !gone.has(key));
+    const message = state.sent.find(({ key }) => !transmitted.has(key));
     if (!message) break;
     try {
       const frame = await frameOf(message);
       if (!transmit(frame)) break;
-      gone.add(message.key);
+      transmitted.add(message.key);
     } catch (error) {
-      giveBack(message.key, error instanceof Error ? error.message : String(error));
+      restoreDraft(message.key, error instanceof Error ? error.message : String(error));
     }
   }
   sending = false;
@@ -67,7 +67,7 @@ async function attachmentOf(file) {
  * @returns {Element}
  */
 function pending({ text, files }) {
-  const article = copyOf("pending-message");
+  const article = cloneTemplate("pending-message");
   const [bubble, note] = article.children;
   bubble.children[0].textContent = [...files.map(({ name }) => `[${name}]`), text].join("\n").trim();
   note.textContent = state.connection === "lost" ? "Will be sent when Précis is back" : "Sending…";
@@ -81,7 +81,7 @@ watch(["sent", "connection"], () => byId("pending").replaceChildren(...state.sen
 for (const type of ["entry", "stored"]) {
   on(type, async ({ key }) => {
     if (!state.sent.some((message) => message.key === key)) return;
-    gone.add(key); // another connection may have sent it
+    transmitted.add(key); // another connection may have sent it
     await drawn(); // so that it is never off the screen
     acknowledge(key);
   });

@@ -1,7 +1,7 @@
-// What every page has: two shortcuts, menus that close, the progress of an import, and tidy storage.
+// Runs on every page: keyboard shortcuts, closing menus, the progress of an import, and cleaning up storage.
 import "./formula.js";
 import { byId } from "./dom.js";
-import { sweep } from "./storage.js";
+import { removeStaleRecords } from "./storage.js";
 
 addEventListener("keydown", (event) => {
   const modifiers = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + (event.shiftKey ? "shift+" : "");
@@ -27,4 +27,4 @@ function closeMenus(within) {
 
 document.getElementById("import")?.addEventListener("submit", () => (byId("importing").hidden = false));
 
-sweep();
+removeStaleRecords();

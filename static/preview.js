@@ -1,7 +1,7 @@
 // Keeps the gauge and the preview in step with the draft. The work is done by Go in a worker, one job at a time:
 // what is typed meanwhile is taken up by the next job. Until the worker is ready, the server's figures are shown.
 import { messageOf } from "./commands.js";
-import { byId, say } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { paint } from "./gauge.js";
 import { recalledBy } from "./recalled.js";
 import { on } from "./server.js";
@@ -28,7 +28,7 @@ async function update() {
   stale = true;
   if (busy || !counted) return;
   meter.ariaBusy = "true";
-  if (state.placing) return; // the count is still of another place
+  if (state.placing) return; // the last gauge is for another branch or edit
   [busy, stale] = [true, false];
   const { text, files } = draft();
   const message = messageOf(text);
@@ -88,7 +88,7 @@ function showPlan() {
   mark("will-cut", plan.cut ? [row(plan.cut) ?? draftsPlace] : []);
   byId("scroller").dataset.cut = plan.cut?.journal ? "fold" : "summary";
   byId("preview").dataset.refused = String(Boolean(plan.refused));
-  say(byId("preview"), text);
+  setText(byId("preview"), text);
 }
 
 /**
@@ -105,7 +105,7 @@ function mark(name, elements) {
 
 on("gauge", (frame) => {
   counted = /** @type {Frame & GaugeFrame} */ (frame);
-  say(byId("words-alone"), counted.basis.words_alone ?? "");
+  setText(byId("words-alone"), counted.basis.words_alone ?? "");
   const { text, files } = draft();
   if (!ready || (!text && !files.length)) paint(counted);
   update();

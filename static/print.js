@@ -1,4 +1,4 @@
-// A chat's page holds only part of a long thread, with its tool calls cut. What it prints is the whole printout.
+// A chat's page holds only part of a long thread, so printing fetches the complete printout and prints that.
 
 document.getElementById("print")?.addEventListener("click", () => print());
 
@@ -6,7 +6,7 @@ addEventListener("beforeprint", () => {
   const link = document.querySelector("#about [data-printout]");
   const showsThread = document.getElementById("thread")?.hidden === false;
   if (!(link instanceof HTMLAnchorElement) || !showsThread) return;
-  const printout = loadAtOnce(link.href)?.getElementById("printout");
+  const printout = loadSynchronously(link.href)?.getElementById("printout");
   if (printout) document.body.append(printout);
 });
 
@@ -17,7 +17,7 @@ addEventListener("afterprint", () => document.querySelector("body > #printout")?
  * @param {string} url
  * @returns {Document | null} null if the server is away; the page then prints what it has
  */
-function loadAtOnce(url) {
+function loadSynchronously(url) {
   const request = new XMLHttpRequest();
   request.open("GET", url, false);
   try {

@@ -1,6 +1,6 @@
 // What the reader does in the thread without changing it: scrolling, copying, and opening a loss report.
 import { byId, load, toast } from "./dom.js";
-import { mend } from "./mend.js";
+import { morph } from "./morph.js";
 import { on } from "./server.js";
 
 /** Pixels from the end within which the thread counts as scrolled to it. */
@@ -8,7 +8,7 @@ const NEAR_END = 8;
 
 const scroller = byId("scroller");
 
-/** Whether the thread follows new text. Scrolling up lets go of it, and scrolling to the end takes hold again. */
+/** Whether the thread auto-scrolls to new text. Scrolling up turns that off, and scrolling to the end turns it on. */
 let following = !location.hash;
 let lastTop = 0;
 
@@ -18,7 +18,7 @@ const folds = linked instanceof HTMLDetailsElement ? [linked] : linked?.querySel
 folds?.forEach((fold) => fold.setAttribute("open", ""));
 
 /** @returns {void} */
-export function follow() {
+export function scrollToEnd() {
   following = true;
   scroller.scrollTop = scroller.scrollHeight;
 }
@@ -29,7 +29,7 @@ scroller.addEventListener("scroll", () => {
   lastTop = scroller.scrollTop;
 });
 
-const resized = new ResizeObserver(() => following && follow());
+const resized = new ResizeObserver(() => following && scrollToEnd());
 resized.observe(scroller);
 resized.observe(scroller.children[0]);
 
@@ -64,7 +64,7 @@ async function showLoss(fold) {
   const report = (await load(fold.dataset.loss))?.querySelector(".loss");
   if (!report || !fold.lastElementChild) return;
   fold.dataset.own = "";
-  mend(fold.lastElementChild, report);
+  morph(fold.lastElementChild, report);
 }
 
 scroller.addEventListener("toggle", ({ target }) => showLoss(target), true);

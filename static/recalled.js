@@ -1,8 +1,8 @@
 // What the draft would recall. Only the server can match by meaning, so it is asked once typing pauses.
 import { on, transmit } from "./server.js";
 
-const PAUSE = 300; // milliseconds
-const AGAIN = 1500; // while the server is still embedding the conversation
+const DEBOUNCE_MS = 300; // milliseconds
+const RETRY_MS = 1500; // while the server is still embedding the conversation
 
 /** @type {{text: string, frame: GaugeFrame, key: string, changed: () => void, passages?: object[]} | undefined} */
 let asked;
@@ -10,7 +10,7 @@ let timer = 0;
 let questions = 0;
 
 /**
- * Returns the passages if the server has told them. Else it asks, and calls `changed` when they are known.
+ * Returns the passages if the server has sent them. Else it asks, and calls `changed` when they are known.
  * @param {string} text
  * @param {GaugeFrame} frame the count that the draft would be added to
  * @param {() => void} changed
@@ -23,7 +23,7 @@ export function recalledBy(text, frame, changed) {
   if (!frame.basis.embeds || !text.trim()) return undefined;
   questions += 1;
   asked = { text, frame, key: `recall-${questions}`, changed };
-  askAfter(PAUSE);
+  askAfter(DEBOUNCE_MS);
   return undefined;
 }
 
@@ -41,6 +41,6 @@ on("result", ({ key, data }) => {
     asked.passages = data.passages;
     asked.changed();
   } else {
-    askAfter(AGAIN);
+    askAfter(RETRY_MS);
   }
 });

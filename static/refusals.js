@@ -1,5 +1,5 @@
 // Shows each refusal beside the thing that was refused, until it is dismissed or that thing is tried again.
-import { byId, copyOf, say } from "./dom.js";
+import { byId, cloneTemplate, setText } from "./dom.js";
 import { COMPOSER, dismiss, refuse, state, watch } from "./state.js";
 import { afterDrawing } from "./thread.js";
 
@@ -11,7 +11,7 @@ const notes = new Map();
  * @returns {Element}
  */
 function newNote(beside) {
-  const note = copyOf("refusal");
+  const note = cloneTemplate("refusal");
   note.querySelector("button")?.addEventListener("click", () => {
     dismiss(beside);
     byId("composer").focus();
@@ -31,7 +31,7 @@ function draw() {
     const note = notes.get(beside) ?? newNote(beside);
     const wanted = document.getElementById(beside);
     const holder = wanted && !wanted.hidden ? wanted : byId(COMPOSER); // its row may have left the thread
-    say(note.children[0], reason);
+    setText(note.children[0], reason);
     if (note.parentNode === holder) continue;
     holder.append(note);
     note.scrollIntoView({ block: "nearest" });

@@ -1,5 +1,6 @@
-// Changes that the user makes to the view. What one would cost is shown first, and asked again whenever it may differ.
-import { byId, say } from "./dom.js";
+// The user's edits of the view: pin, restore, undo and summary. A dry run shows the cost before the user confirms, and
+// is repeated whenever the conversation changes.
+import { byId, setText } from "./dom.js";
 import { askHere, on } from "./server.js";
 import { set, state, watch } from "./state.js";
 
@@ -65,7 +66,7 @@ watch(["proposal", "seq", "activity"], () => {
   byId("confirm").hidden = !proposal?.cost;
   confirm.disabled = !holds;
   const cost = holds ? proposal.cost : "This can be confirmed once the conversation is at rest.";
-  say(byId("cost"), proposal ? `${questionOf(proposal.request)} ${cost}` : "");
+  setText(byId("cost"), proposal ? `${questionOf(proposal.request)} ${cost}` : "");
 });
 
 on("gauge", () => state.activity === "idle" && price());

@@ -1,9 +1,9 @@
-// The page's talk with the server. Every request has a key, so its answer or refusal finds the thing that asked.
+// Requests and events over the WebSocket. Every request has a key, by which its answer or error is matched to it.
 import { byId, randomKey } from "./dom.js";
 import { Socket } from "./socket.js";
 import { dismiss, draft, refuse, set, state, watch } from "./state.js";
 
-const AWAY = "Précis cannot be reached, so nothing was done. Try again when it is back.";
+const UNREACHABLE = "Précis cannot be reached, so nothing was done. Try again when it is back.";
 const CUT_OFF = "The connection was lost before Précis answered. If this has not been done, try again.";
 const OPEN_KEY = "open";
 
@@ -52,12 +52,12 @@ export function ask(request, beside) {
   return new Promise((resolve) => {
     unanswered.set(frame.key, { frame, beside, resolve });
     byId("chat").dataset.asking = "true";
-    if (state.connection !== "opening" && !transmit(frame)) fail(frame.key, AWAY);
+    if (state.connection !== "opening" && !transmit(frame)) fail(frame.key, UNREACHABLE);
   });
 }
 
 /**
- * Is `ask` for the branch that is being read.
+ * Like `ask`, but for the branch that is being read.
  * @param {Frame} request
  * @param {string | null} beside
  * @returns {Promise<Frame | null>}

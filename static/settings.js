@@ -1,6 +1,6 @@
-// The settings panel. The server draws the values in force, as each field's default; the state holds what the user has
-// moved, and only that is sent.
-import { byId, say } from "./dom.js";
+// The settings panel. The server renders the values in force as each field's default. A "move" is a change to a field
+// that is not applied yet: the state holds the moves, and only they are sent.
+import { byId, setText } from "./dom.js";
 import { askHere, on } from "./server.js";
 import { move, set, state, watch } from "./state.js";
 import { afterDrawing, redraw } from "./thread.js";
@@ -126,11 +126,11 @@ export function moveSetup({ system, sampling }) {
 }
 
 /**
- * Takes moves back, unless the field has been moved again since.
+ * Discards these moves, except where the field has been changed again since.
  * @param {Moves} moves
  * @returns {void}
  */
-function takeBack(moves) {
+function discardMoves(moves) {
   const unchanged = Object.keys(moves).filter((name) => state.moved[name] === moves[name]);
   move(Object.fromEntries(unchanged.map((name) => [name, undefined])));
 }
@@ -154,7 +154,7 @@ async function apply(asDefaults) {
   const done = answers.every(Boolean) && (!asDefaults || (await askHere({ type: "save_defaults" }, REFUSED)));
   if (!done) return set({ panel: true });
   await redraw("settings");
-  takeBack(moved);
+  discardMoves(moved);
   closePanel();
 }
 
@@ -171,7 +171,7 @@ function draw() {
     if (isCheckbox(field)) field.checked = Boolean(value);
     else if (field.value !== value) field.value = String(value);
     const label = field.type === "range" && form.querySelector(`[data-shows="${field.name}"]`);
-    if (label) say(label, field.value);
+    if (label) setText(label, field.value);
   }
   form.hidden = !state.panel;
   opener.ariaExpanded = String(state.panel);
@@ -203,4 +203,4 @@ form.addEventListener("submit", (event) => {
   apply(event.submitter?.getAttribute("value") === "defaults");
 });
 byId("apply").addEventListener("click", () => apply(false));
-byId("discard").addEventListener("click", () => takeBack(state.moved));
+byId("discard").addEventListener("click", () => discardMoves(state.moved));

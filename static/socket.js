@@ -1,8 +1,8 @@
-/** Milliseconds before the first try at connecting again, and before any later one. */
-const FIRST_DELAY = 200;
-const LONGEST_DELAY = 4000;
+/** The exponential backoff between attempts to reconnect. */
+const FIRST_BACKOFF_MS = 200;
+const MAX_BACKOFF_MS = 4000;
 
-/** A WebSocket that comes back by itself, and then opens its conversation from where it left off. */
+/** A WebSocket that reconnects, and then reopens its conversation from the last entry that it got. */
 export class Socket {
   /** @type {WebSocket | undefined} */
   #socket;
@@ -40,7 +40,7 @@ export class Socket {
     socket.onclose = () => {
       this.#receive({ type: "closed" });
       if (this.#delay > 0) logInIfAsked();
-      this.#delay = Math.min(2 * this.#delay + FIRST_DELAY, LONGEST_DELAY);
+      this.#delay = Math.min(2 * this.#delay + FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
       setTimeout(() => this.connect(), this.#delay);
     };
   }

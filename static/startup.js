@@ -1,15 +1,15 @@
-// Follows the start of Précis's own engine, and sends the user's answers to it.
+// Polls the progress of starting the engine that Précis manages, and sends the user's answers to its questions.
 import { byId, parse, toast } from "./dom.js";
 
 const ROUTE = "/api/startup";
 
-/** Milliseconds between two looks while the engine starts. */
-const PERIOD = 500;
+/** The polling interval while the engine starts. */
+const POLL_MS = 500;
 
 export class Startup {
   #panel = byId("startup");
   #html = "";
-  #following = false;
+  #polling = false;
   #holding = false;
   #resume;
 
@@ -17,7 +17,7 @@ export class Startup {
   constructor(resume) {
     this.#resume = resume;
     this.#panel.addEventListener("submit", (event) => this.#answer(event));
-    if (this.#starting) this.#follow();
+    if (this.#starting) this.#poll();
   }
 
   /** @returns {boolean} */
@@ -26,12 +26,12 @@ export class Startup {
   }
 
   /**
-   * Takes the server's word that the engine has gone or come.
+   * Handles an engine frame, and resumes a held turn once the engine is ready.
    * @param {boolean} ready
    * @returns {void}
    */
   engineIs(ready) {
-    this.#follow();
+    this.#poll();
     if (!ready || !this.#holding) return;
     this.#holding = false;
     this.#resume();
@@ -47,22 +47,22 @@ export class Startup {
   }
 
   /** @returns {Promise<void>} */
-  async #follow() {
-    if (this.#following) return;
-    this.#following = true;
-    await this.#look();
+  async #poll() {
+    if (this.#polling) return;
+    this.#polling = true;
+    await this.#refresh();
     while (this.#starting) {
-      await new Promise((resolve) => setTimeout(resolve, PERIOD));
-      await this.#look();
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      await this.#refresh();
     }
-    this.#following = false;
+    this.#polling = false;
   }
 
   /**
    * Draws the start as it is now, or nothing if the server is away. What has not changed stays, and keeps its focus.
    * @returns {Promise<void>}
    */
-  async #look() {
+  async #refresh() {
     const report = await fetch(ROUTE).then((response) => response.json()).catch(() => ({}));
     const html = report.html ?? "";
     if (html === this.#html && html !== "") return;

@@ -1,9 +1,9 @@
-// The one owner of the chat page's state. Other modules read it, change it through these functions, and draw it.
+// The store for the chat page's state. Other modules read it, change it through these functions, and draw it.
 // What was typed or set goes to the browser's storage, and what is being read to the address, so both outlive a reload.
 import { byId, randomKey } from "./dom.js";
-import { dropUnusedFiles, keep, take } from "./storage.js";
+import { dropUnusedFiles, saveRecord, claimRecord } from "./storage.js";
 
-/** Where a refusal stands if it is of the draft, or of nothing that the page shows. */
+/** The id of the element that shows errors about the draft, and those that have no other place. */
 export const COMPOSER = "refused";
 
 const NO_ROOM = "The browser has no room to keep this draft, so a reload would lose it. Send it, or copy it.";
@@ -30,7 +30,7 @@ const current = {
   proposal: null,
   placing: false,
   refusals: {},
-  ...take(rendered.conversation ?? ""),
+  ...claimRecord(rendered.conversation ?? ""),
 };
 
 /** @type {Readonly<State>} */
@@ -69,7 +69,7 @@ export const set = change;
 
 // The draft.
 
-/** @returns {Draft} the one in the message box. An edit lies on top of the draft that it interrupted. */
+/** @returns {Draft} the one in the message box. Drafts are a stack: an edit is pushed on the draft it interrupts. */
 export function draft() {
   return state.drafts.at(-1) ?? EMPTY;
 }
@@ -103,21 +103,21 @@ export function isUntouchedEdit({ text, files, edit }) {
 }
 
 /** @returns {Draft[]} the drafts without the one in the box */
-function lowerDrafts() {
+function draftsBelow() {
   return draft().edit ? state.drafts.slice(0, -1) : [EMPTY];
 }
 
 /** @returns {void} */
 export function cancelEdit() {
-  if (draft().edit) change({ drafts: lowerDrafts() });
+  if (draft().edit) change({ drafts: draftsBelow() });
 }
 
-// What is sent, until the server has stored it.
+// The outbox: messages that were sent, until the server has stored them.
 
 /** @returns {void} */
 export function send() {
   const message = { ...draft(), key: randomKey(), branch: draft().edit?.branch ?? state.at };
-  change({ drafts: lowerDrafts(), sent: [...state.sent, message] });
+  change({ drafts: draftsBelow(), sent: [...state.sent, message] });
   dismiss(COMPOSER);
 }
 
@@ -136,7 +136,7 @@ export function acknowledge(key) {
  * @param {string} reason
  * @returns {void}
  */
-export function giveBack(key, reason) {
+export function restoreDraft(key, reason) {
   const message = state.sent.find((each) => each.key === key);
   if (!message) return;
   const since = state.drafts.find((each) => each.edit?.seq === message.edit?.seq);
@@ -218,7 +218,7 @@ function save(held) {
   const { drafts, sent, moved } = state;
   const typed = drafts.some(({ text, files, edit }) => text || files.length || edit);
   const kept = typed || sent.length || Object.keys(moved).length ? { drafts, sent, moved } : null;
-  if (!keep(addressed(), kept, held) && typed) refuse(COMPOSER, NO_ROOM);
+  if (!saveRecord(addressed(), kept, held) && typed) refuse(COMPOSER, NO_ROOM);
 }
 
 /** @returns {void} */
@@ -241,4 +241,4 @@ watch(["drafts", "sent"], () => {
 });
 
 addEventListener("pagehide", () => save(false));
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // another page may have its record
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // restored from the back-forward cache

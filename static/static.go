@@ -20,7 +20,7 @@ import (
 //go:embed *.css *.js *.svg build katex
 var files embed.FS
 
-// version is a hash of all the files. It is part of their address, so a browser may keep them for good.
+// version is a hash of all the files. It is part of their URL, so a browser may cache them forever.
 var version = sync.OnceValue(func() string {
 	sum := sha256.New()
 	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
@@ -34,8 +34,8 @@ var version = sync.OnceValue(func() string {
 // URL returns the address of a file.
 func URL(name string) string { return "/static/" + version() + "/" + name }
 
-// Serve answers a request for /static/{version}/{name...}. A file that the build has packed goes out as it was
-// packed; to compress the others is left to the caller.
+// Serve answers a request for /static/{version}/{name...}. A file that the build has precompressed is sent as it is;
+// the caller's middleware compresses the others.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
 	content, encoding, err := read(name, r.Header.Get("Accept-Encoding"))
@@ -56,12 +56,12 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(content) // the client went away
 }
 
-// Forever marks an answer whose address changes with its content.
+// Forever makes a response cacheable as immutable. Its URL must change with its content.
 func Forever(w http.ResponseWriter) {
 	w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
 }
 
-// read returns a file in the smallest of the accepted encodings that there is of it. Plain is "".
+// read returns a file in the best Content-Encoding that the client accepts and the build has made, or "" for none.
 func read(name, accepted string) (content []byte, encoding string, err error) {
 	if strings.Contains(accepted, "br") {
 		if packed, err := files.ReadFile(name + ".br"); err == nil {
@@ -88,7 +88,7 @@ func unzip(zipped []byte) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-// Gzip packs a file as Serve wants it.
+// Gzip precompresses a file for Serve.
 func Gzip(content []byte) []byte {
 	var out bytes.Buffer
 	zipper := gzip.NewWriter(&out)

@@ -1,10 +1,10 @@
-// Keeps in the browser what the server does not have yet. Each visit to a chat has a record of its own, so that two
-// tabs never write over each other. A file's bytes are too large for that, and lie in a database beside the records.
+// Persists drafts, unsent messages and unapplied settings. Each page load has its own record in localStorage, so that
+// two tabs never overwrite each other. Files are too large for that, and go to IndexedDB.
 import { randomKey } from "./dom.js";
 
 const RECORD = /^kept:(\w*):/;
-/** Milliseconds after its last change from which a record may be taken from a tab that never said goodbye. */
-const HOLD = 60 * 60 * 1000;
+/** How long after its last change a record stays with a tab that never released it, as after a crash. */
+const LEASE_MS = 60 * 60 * 1000;
 
 /** @typedef {Kept & {at: number, held: boolean}} KeptRecord */
 
@@ -12,7 +12,7 @@ const visit = randomKey();
 /** The name of this visit's record. */
 let own = "";
 
-/** @type {Map<string, Blob>} the files that this page has had in its hands */
+/** @type {Map<string, Blob>} the files that this page has added or loaded, by id */
 const files = new Map();
 /** @type {Promise<IDBDatabase> | undefined} */
 let database;
@@ -22,7 +22,7 @@ let database;
  * @param {() => T} use
  * @returns {T | undefined} undefined if the browser forbids storage, or has no room, or a record is damaged
  */
-export function attempt(use) {
+export function tryOrUndefined(use) {
   try {
     return use();
   } catch {
@@ -32,7 +32,7 @@ export function attempt(use) {
 
 /** @returns {string[]} */
 function names() {
-  return attempt(() => Object.keys(localStorage)) ?? [];
+  return tryOrUndefined(() => Object.keys(localStorage)) ?? [];
 }
 
 /**
@@ -40,7 +40,7 @@ function names() {
  * @returns {any}
  */
 function read(name) {
-  return attempt(() => JSON.parse(localStorage.getItem(name) ?? ""));
+  return tryOrUndefined(() => JSON.parse(localStorage.getItem(name) ?? ""));
 }
 
 /**
@@ -52,12 +52,12 @@ function ownerOf(name) {
 }
 
 /**
- * Takes over what this tab had in a conversation, or else the newest that another has left there.
+ * Claims this tab's earlier record for a conversation, or else the newest one that another tab has released.
  * @param {string} conversation "" for a new chat
  * @returns {Partial<Kept>}
  */
-export function take(conversation) {
-  const previous = attempt(() => sessionStorage.getItem(`kept:${conversation}`));
+export function claimRecord(conversation) {
+  const previous = tryOrUndefined(() => sessionStorage.getItem(`kept:${conversation}`));
   const records = names()
     .filter((name) => ownerOf(name) === conversation)
     .map((name) => ({ name, record: read(name) }))
@@ -65,7 +65,7 @@ export function take(conversation) {
     .sort((a, b) => b.record.at - a.record.at);
   const taken =
     records.find(({ name }) => name === previous) ??
-    records.find(({ record }) => !record.held || Date.now() > record.at + HOLD);
+    records.find(({ record }) => !record.held || Date.now() > record.at + LEASE_MS);
   if (!taken) return {};
   own = taken.name; // so that the next write replaces it
   const { drafts, sent, moved } = taken.record;
@@ -76,10 +76,10 @@ export function take(conversation) {
  * Replaces this visit's record.
  * @param {string} conversation "" for a new chat
  * @param {Kept | null} kept null if there is nothing to keep
- * @param {boolean} held false lets another tab take it
+ * @param {boolean} held false releases it, so that another tab may claim it
  * @returns {boolean} whether it could be written
  */
-export function keep(conversation, kept, held) {
+export function saveRecord(conversation, kept, held) {
   const name = `kept:${conversation}:${visit}`;
   const write = () => {
     if (own && (own !== name || !kept)) localStorage.removeItem(own);
@@ -89,14 +89,14 @@ export function keep(conversation, kept, held) {
     sessionStorage.setItem(`kept:${conversation}`, name);
     return true;
   };
-  return attempt(write) ?? !kept;
+  return tryOrUndefined(write) ?? !kept;
 }
 
 /**
  * Removes what is kept for conversations that have been deleted, wherever that was done.
  * @returns {Promise<void>}
  */
-export async function sweep() {
+export async function removeStaleRecords() {
   const others = [...new Set(names().map(ownerOf))].filter((id) => id && location.pathname !== `/c/${id}`);
   for (const id of others) {
     const response = await fetch(`/api/conversations/${id}`).catch(() => null);

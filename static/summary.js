@@ -2,7 +2,7 @@
 import { byId } from "./dom.js";
 import { cancelProposal } from "./revisions.js";
 import { state } from "./state.js";
-import { attempt } from "./storage.js";
+import { tryOrUndefined } from "./storage.js";
 import { afterDrawing } from "./thread.js";
 
 const BOX = ".revise textarea";
@@ -16,9 +16,9 @@ function nameOf(box) {
 }
 
 /** @returns {void} */
-function bringBack() {
+function restoreTyped() {
   const box = byId("thread").querySelector(BOX);
-  const typed = box && attempt(() => sessionStorage.getItem(nameOf(box)));
+  const typed = box && tryOrUndefined(() => sessionStorage.getItem(nameOf(box)));
   if (!(box instanceof HTMLTextAreaElement) || !typed || box.value === typed) return;
   box.value = typed;
   for (const fold of [box.closest("details"), box.closest(".marker")]) fold?.setAttribute("open", "");
@@ -26,9 +26,9 @@ function bringBack() {
 
 byId("thread").addEventListener("input", ({ target }) => {
   if (!(target instanceof HTMLTextAreaElement) || !target.matches(BOX)) return;
-  attempt(() => sessionStorage.setItem(nameOf(target), target.value));
+  tryOrUndefined(() => sessionStorage.setItem(nameOf(target), target.value));
   if (state.proposal?.request.type === "summary") cancelProposal(); // it would save the words as they were
 });
 
-bringBack();
-afterDrawing(bringBack);
+restoreTyped();
+afterDrawing(restoreTyped);

@@ -1,7 +1,7 @@
-// Keeps the page's server-drawn parts equal to a fresh load. An entry that follows the last one brings its own HTML;
-// after anything else, those parts are taken from a fresh copy of the page.
+// Keeps the server-rendered parts of the page up to date. An entry that extends the thread brings its own HTML. After
+// any other change the page is fetched again, and the stale parts are morphed to match it.
 import { byId, load, parse } from "./dom.js";
-import { mend, mendChildren } from "./mend.js";
+import { morph, morphChildren } from "./morph.js";
 import { on } from "./server.js";
 import { addressOf, set, state, watch } from "./state.js";
 
@@ -14,19 +14,19 @@ const NAMES = ["recent", "title", "about"];
 let seq = state.seq;
 /** @type {Set<string>} the ids of the parts that wait for a fresh copy of the page */
 const stale = new Set();
-/** @type {string[]} and of those for which one is on its way */
+/** @type {string[]} the ids of the parts whose copy is being fetched */
 let fetched = [];
 /** @type {Promise<void> | undefined} */
 let fetching;
 /** @type {(() => void)[]} */
-const followers = [];
+const drawListeners = [];
 
 /**
- * @param {() => void} follower is called whenever a part has been drawn anew
+ * @param {() => void} listener is called whenever a part has been redrawn
  * @returns {void}
  */
-export function afterDrawing(follower) {
-  followers.push(follower);
+export function afterDrawing(listener) {
+  drawListeners.push(listener);
 }
 
 /** @returns {Promise<void>} resolves when nothing is waiting to be drawn */
@@ -40,7 +40,7 @@ export async function drawn() {
  */
 export function redraw(...ids) {
   for (const id of ids) stale.add(id);
-  fetching ??= Promise.resolve().then(fetchStale); // later, so that one event's needs share a copy
+  fetching ??= Promise.resolve().then(fetchStale); // later, so that all calls during one event share a fetch
   byId("chat").dataset.drawing = "true";
   return fetching;
 }
@@ -72,9 +72,9 @@ function copyFrom(page) {
   for (const id of fetched) {
     const fresh = page.getElementById(id);
     const inUse = id === "about" && byId(id).querySelector("[open]"); // it may show why a name was refused
-    if (fresh && !inUse) mendChildren(byId(id), fresh);
+    if (fresh && !inUse) morphChildren(byId(id), fresh);
   }
-  for (const follower of followers) follower();
+  for (const listener of drawListeners) listener();
 }
 
 /**
@@ -102,7 +102,7 @@ function place(frame) {
     const old = document.getElementById(element.id);
     const before = element.getAttribute("data-before");
     if (old) {
-      mend(old, element);
+      morph(old, element);
     } else if (before) {
       element.toggleAttribute("open", Boolean(frame.replaces));
       document.getElementById(before)?.before(element);
@@ -112,7 +112,7 @@ function place(frame) {
       byId("thread").append(element);
     }
   }
-  for (const follower of followers) follower();
+  for (const listener of drawListeners) listener();
 }
 
 on("entry", (frame) => {

@@ -94,7 +94,7 @@ interface Proposal {
 interface State extends Kept {
   /** Empty until the server has opened a new chat. */
   conversation: string;
-  /** The last entry that the server has told of. */
+  /** The last entry that the server has sent. */
   seq: number;
   /** The entry round which the thread is read, or 0 for the end of the active branch. */
   at: number;
@@ -106,9 +106,9 @@ interface State extends Kept {
   /** The settings are open. */
   panel: boolean;
   proposal: Proposal | null;
-  /** The server is yet to count the place where the draft would go. */
+  /** The server has not yet sent the gauge for the branch that the draft would join. */
   placing: boolean;
-  /** Reasons, by the id of the element that they stand in. */
+  /** Error messages, by the id of the element that shows them. */
   refusals: Record<string, string>;
 }
 

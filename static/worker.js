@@ -1,7 +1,7 @@
-// Runs the WASM off the page's thread. It fetches what Go needs, and has no rules of its own.
+// A web worker that runs the WASM off the main thread. It fetches what Go needs, and has no rules of its own.
 
 /** Bytes of one file past which it is left to the server, so that typing stays quick. */
-const MOST_BYTES = 4 << 20;
+const MAX_BYTES = 4 << 20;
 
 const started = start();
 started.catch(() => {}); // each job reports it
@@ -68,7 +68,7 @@ async function rebase(conversation, frame) {
  */
 async function textOf(name, content) {
   const mayBePage = /\.(x?html?|xls|doc)$/i.test(name);
-  if (!content || content.size > MOST_BYTES || mayBePage) return null;
+  if (!content || content.size > MAX_BYTES || mayBePage) return null;
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await content.arrayBuffer());
     return text.includes("\0") || /^\s*%PDF-\d/.test(text) ? null : text.replace(/\r\n?/g, "\n");

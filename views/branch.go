@@ -6,8 +6,8 @@ import (
 	"precis/internal/chat"
 )
 
-// partings returns those of a message and the files sent with it that have other versions, by their numbers.
-func (t *Thread) partings(e *chat.Entry) (seqs []int) {
+// forks returns the numbers of those among a message and its attachments that have versions on other branches.
+func (t *Thread) forks(e *chat.Entry) (seqs []int) {
 	if t.versions == nil || e.Message.Tool == chat.Attachment {
 		return nil
 	}
@@ -40,8 +40,8 @@ func (t *Thread) filesOf(request *chat.Entry) string {
 	return string(text)
 }
 
-// sequels returns the messages that follow the thread's last one on other branches, oldest first.
-func (t *Thread) sequels() (seqs []int) {
+// continuations returns the messages that follow the thread's last one on other branches, oldest first.
+func (t *Thread) continuations() (seqs []int) {
 	ends := map[int]bool{} // the entries at which that message is the last
 	for i := len(t.Path) - 1; i >= 0 && len(ends) == 0; i-- {
 		if t.Path[i].Kind == chat.KindMessage {

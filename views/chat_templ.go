@@ -22,7 +22,7 @@ type Chat struct {
 	Shell
 	About     chat.Conversation
 	Setup     chat.Setup // the conversation's own
-	Usual     chat.Setup // what holds where that is empty
+	Defaults  chat.Setup // the defaults, for what that leaves empty
 	Models    []string   // that the engine offers
 	Thread    *Thread
 	Shown     []chat.Entry // the part of the thread's path on this page
@@ -44,7 +44,7 @@ type Chat struct {
 	View      *window.View    // nil unless it is, and the engine is there
 }
 
-// Activity words a state for the typing indicator.
+// Activity returns the typing indicator's label for a state.
 func Activity(state string) string {
 	switch state {
 	case "thinking":
@@ -287,7 +287,7 @@ func ChatPage(page Chat) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = underway(page).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = turnInProgress(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -502,7 +502,7 @@ func later(t *Thread, last, newest int) templ.Component {
 	})
 }
 
-func underway(page Chat) templ.Component {
+func turnInProgress(page Chat) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -629,7 +629,7 @@ func unfinished(t *Thread, at int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if others := t.sequels(); others != nil {
+		if others := t.continuations(); others != nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<div class=\"actions\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -651,7 +651,7 @@ func unfinished(t *Thread, at int) templ.Component {
 	})
 }
 
-// branchField keeps a form on the branch that is being read.
+// branchField makes a form act on the branch that is being read.
 func branchField(at int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -17,9 +17,9 @@ import (
 	"precis/internal/chat"
 )
 
-// News is all the HTML that an entry brings: its own, and anew that of each entry that it changes.
+// EntryUpdate is the HTML of a new entry, and of each earlier entry whose look it changes.
 // An element whose id is on the page replaces it; one with data-before goes before the element of that id.
-func News(t *Thread, e *chat.Entry) templ.Component {
+func EntryUpdate(t *Thread, e *chat.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -218,7 +218,7 @@ func request(t *Thread, e *chat.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var7 = []any{"request", templ.KV("withdrawn", t.standing(e).withdrawn)}
+			var templ_7745c5c3_Var7 = []any{"request", templ.KV("withdrawn", t.viewState(e).withdrawn)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var7...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -354,7 +354,7 @@ func request(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-// shortening says so if the model does not get all of a request or a reply.
+// shortening labels a request or a reply that the model does not get in full.
 func shortening(t *Thread, e *chat.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -372,7 +372,7 @@ func shortening(t *Thread, e *chat.Entry) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		now := t.standing(e)
+		now := t.viewState(e)
 		if tag := now.tag(e.Message); tag != "" && now.gone == "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<p class=\"note shortening\"><span class=\"tag\" title=\"")
 			if templ_7745c5c3_Err != nil {
@@ -462,7 +462,7 @@ func actions(t *Thread, e *chat.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if e.Message.Text != "" && !t.standing(e).withdrawn {
+		} else if e.Message.Text != "" && !t.viewState(e).withdrawn {
 			templ_7745c5c3_Err = action(t, "pin", e.Seq, "Pin").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -501,8 +501,8 @@ func actions(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-// switchers lead to the branches that part at a message. Those that part at a file are shown with its request, since
-// the file is folded.
+// switchers link to the branches that fork at a message. A fork at an attachment is shown with its request, since the
+// attachment is collapsed.
 func switchers(t *Thread, e *chat.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -520,7 +520,7 @@ func switchers(t *Thread, e *chat.Entry) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		for _, seq := range t.partings(e) {
+		for _, seq := range t.forks(e) {
 			templ_7745c5c3_Err = switcher(t, t.versions[seq], slices.Index(t.versions[seq], seq)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -705,7 +705,7 @@ func reply(t *Thread, e *chat.Entry) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var30 = []any{"reply", templ.KV("undone", t.undone[e.Seq]), templ.KV("withdrawn", t.standing(e).withdrawn)}
+			var templ_7745c5c3_Var30 = []any{"reply", templ.KV("undone", t.undone[e.Seq]), templ.KV("withdrawn", t.viewState(e).withdrawn)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var30...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1037,7 +1037,7 @@ func observation(t *Thread, e *chat.Entry) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		now := t.standing(e)
+		now := t.viewState(e)
 		{
 			templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 			templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -1497,7 +1497,7 @@ func Approval(conversation, id string, call chat.Call, rewrite *chat.Rewrite) te
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = consequence(call, rewrite).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = callEffect(call, rewrite).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

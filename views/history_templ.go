@@ -35,8 +35,8 @@ type History struct {
 	NewestOneShot chat.Conversation
 }
 
-// strayRefusal returns the reason of a refusal that has no field on the page to stand beside.
-func (h History) strayRefusal() string {
+// generalRefusal returns the reason for a refusal that belongs to no field on the page.
+func (h History) generalRefusal() string {
 	inSelection := h.Refusal.ofSelectionTags() && slices.ContainsFunc(h.Conversations, h.Refusal.selects)
 	if inSelection || slices.ContainsFunc(h.Conversations, h.Refusal.ofField) {
 		return ""
@@ -196,11 +196,11 @@ func HistoryPage(page History) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = minor(page).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = proxyListNote(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if why := page.strayRefusal(); why != "" {
+			if why := page.generalRefusal(); why != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p class=\"trouble\" role=\"alert\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -614,7 +614,7 @@ func rows(page History) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = under(c).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = subAgentsLink(c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -663,9 +663,9 @@ func row(page History, c chat.Conversation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var24 string
-			templ_7745c5c3_Var24, templ_7745c5c3_Err = templruntime.NewAttributeExpression(machineTime(c.Updated)).Resolve(ctx)
+			templ_7745c5c3_Var24, templ_7745c5c3_Err = templruntime.NewAttributeExpression(rfc3339(c.Updated)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 190, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 190, Col: 36}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var24)
 			if templ_7745c5c3_Err != nil {
@@ -727,7 +727,7 @@ func row(page History, c chat.Conversation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = menu(filing{Conversation: c, target: page.url() + templ.SafeURL("#c-"+c.ID), refusal: page.Refusal}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = menu(menuContext{Conversation: c, target: page.url() + templ.SafeURL("#c-"+c.ID), refusal: page.Refusal}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -862,7 +862,7 @@ func pager(page History) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var33 string
-				templ_7745c5c3_Var33, templ_7745c5c3_Err = templruntime.NewAttributeExpression(page.turnedBy(-1).url()).ResolveURL(ctx)
+				templ_7745c5c3_Var33, templ_7745c5c3_Err = templruntime.NewAttributeExpression(page.addPages(-1).url()).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 229, Col: 63}
 				}
@@ -898,7 +898,7 @@ func pager(page History) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var35 string
-				templ_7745c5c3_Var35, templ_7745c5c3_Err = templruntime.NewAttributeExpression(page.turnedBy(1).url()).ResolveURL(ctx)
+				templ_7745c5c3_Var35, templ_7745c5c3_Err = templruntime.NewAttributeExpression(page.addPages(1).url()).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 233, Col: 62}
 				}
@@ -920,8 +920,8 @@ func pager(page History) templ.Component {
 	})
 }
 
-// landing returns the address of a hit's message, on its own branch, or of the conversation if that is the hit.
-func landing(h chat.Hit) templ.SafeURL {
+// hitURL returns the URL of a hit's message on its own branch, or of the conversation if that is the hit.
+func hitURL(h chat.Hit) templ.SafeURL {
 	t := &Thread{ID: h.Conversation}
 	if h.Seq == 0 {
 		return t.url()
@@ -951,9 +951,9 @@ func hit(h chat.Hit, query string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var37 string
-		templ_7745c5c3_Var37, templ_7745c5c3_Err = templruntime.NewAttributeExpression(landing(h)).ResolveURL(ctx)
+		templ_7745c5c3_Var37, templ_7745c5c3_Err = templruntime.NewAttributeExpression(hitURL(h)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 249, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/history.templ`, Line: 249, Col: 37}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var37)
 		if templ_7745c5c3_Err != nil {
@@ -998,7 +998,7 @@ func hit(h chat.Hit, query string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for i, part := range words.Passage(h.Text, query) {
-			templ_7745c5c3_Err = stretch(part, i%2 == 1).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = hitSpan(part, i%2 == 1).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1011,7 +1011,7 @@ func hit(h chat.Hit, query string) templ.Component {
 	})
 }
 
-func stretch(text string, marked bool) templ.Component {
+func hitSpan(text string, marked bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -25,8 +25,8 @@ type Imported struct {
 	Remarks string
 }
 
-// mostImports is how many conversations and reasons the report of an upload lists.
-const mostImports = 200
+// maxImports is how many conversations and reasons the report of an upload lists.
+const maxImports = 200
 
 // ImportPage takes exports, and reports on the last.
 func ImportPage(shell Shell, report Imports) templ.Component {
@@ -103,7 +103,7 @@ func ImportPage(shell Shell, report Imports) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				for _, c := range report.Imported[:min(len(report.Imported), mostImports)] {
+				for _, c := range report.Imported[:min(len(report.Imported), maxImports)] {
 					templ_7745c5c3_Err = listed(c.Conversation, shortForm).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -147,7 +147,7 @@ func ImportPage(shell Shell, report Imports) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, reason := range report.Skipped[:min(len(report.Skipped), mostImports)] {
+				for _, reason := range report.Skipped[:min(len(report.Skipped), maxImports)] {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<li>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -16,7 +16,7 @@ import (
 	"precis/static"
 )
 
-// Shell is what surrounds every page.
+// Shell is the data for the layout that all pages share.
 type Shell struct {
 	Title    string
 	Current  string              // the conversation on show, if any

@@ -11,7 +11,7 @@ import (
 	"precis/internal/chat"
 )
 
-// List is a place in the history: one page of some conversations, or of a search.
+// List identifies one page of the history: of a list of conversations, or of a search.
 type List struct {
 	Archived bool
 	Tag      string // if set, only conversations with it are listed
@@ -64,7 +64,7 @@ func (l List) values() url.Values {
 
 func (l List) url() templ.SafeURL { return address("/history", l.values()) }
 
-func (l List) turnedBy(pages int) List {
+func (l List) addPages(pages int) List {
 	l.Page += pages
 	return l
 }
@@ -93,7 +93,7 @@ var outcomes = map[string]string{
 	"delete":      "Deleted %s",
 }
 
-// Outcome words what an action did to so many conversations. It is empty for an unknown action.
+// Outcome describes what an action did to count conversations. It is empty for an unknown action.
 func Outcome(action string, count int) string {
 	if format, known := outcomes[action]; known {
 		return fmt.Sprintf(format, conversations(count))

@@ -69,7 +69,7 @@ func LoginPage(page Login) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = lapse(page).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heldForm(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -100,8 +100,8 @@ func LoginPage(page Login) templ.Component {
 	})
 }
 
-// lapse says what becomes of a form that was posted without a login, and has the fields that see to it.
-func lapse(page Login) templ.Component {
+// heldForm explains what happens to a form that was posted without a login, and carries its fields.
+func heldForm(page Login) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -96,8 +96,8 @@ func LossPage(shell Shell, t *Thread, loss ledger.Loss) templ.Component {
 	})
 }
 
-// mostFacts is how many of a kind a loss report lists.
-const mostFacts = 200
+// maxFacts is how many of a kind a loss report lists.
+const maxFacts = 200
 
 func facts(t *Thread, title string, all []*ledger.Fact, pinnable bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -146,15 +146,15 @@ func facts(t *Thread, title string, all []*ledger.Fact, pinnable bool) templ.Com
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(all) > mostFacts {
+		if len(all) > maxFacts {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p class=\"note\">These are the ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(chat.Number(mostFacts))
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(chat.Number(maxFacts))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/loss.templ`, Line: 39, Col: 56}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/loss.templ`, Line: 39, Col: 55}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {
@@ -179,7 +179,7 @@ func facts(t *Thread, title string, all []*ledger.Fact, pinnable bool) templ.Com
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, fact := range all[:min(len(all), mostFacts)] {
+		for _, fact := range all[:min(len(all), maxFacts)] {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<li><code title=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -201,7 +201,7 @@ func source(t *Thread, seq int) templ.Component {
 }
 
 // maskState says how much of a mask still holds: in a few words unless all does, and in a sentence.
-func maskState(mask *chat.Mask, now standing) (short, long string) {
+func maskState(mask *chat.Mask, now viewState) (short, long string) {
 	switch now.holding {
 	case len(mask.Masked):
 		return "", "The model no longer sees these in full. You still do, above."
@@ -232,7 +232,7 @@ func maskMarker(t *Thread, e *chat.Entry) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		now := t.standing(e)
+		now := t.viewState(e)
 		short, long := maskState(e.Mask, now)
 		{
 			templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
@@ -357,7 +357,7 @@ func maskMarker(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-func keptFacts(ledger string, now standing) templ.Component {
+func keptFacts(ledger string, now viewState) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -615,7 +615,7 @@ func authorship(c *chat.Compaction) string {
 }
 
 // compactionState says whether the model gets a compaction: in a few words unless it does, and in a sentence.
-func compactionState(c *chat.Compaction, now standing) (short, long string) {
+func compactionState(c *chat.Compaction, now viewState) (short, long string) {
 	switch {
 	case now.undone:
 		return " · undone", "You undid this compaction."
@@ -666,7 +666,7 @@ func compactionMarker(t *Thread, e *chat.Entry) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		c := e.Compaction
-		now := t.standing(e)
+		now := t.viewState(e)
 		short, long := compactionState(c, now)
 		if now.rewrite || now.undone && c.Replaces != 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<div id=\"")
@@ -840,12 +840,12 @@ func compactionMarker(t *Thread, e *chat.Entry) templ.Component {
 				}
 			}
 			if now.inForce {
-				templ_7745c5c3_Err = carried("Your own words, kept exactly", toldIn(c)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = carried("Your own words, kept exactly", statementsIn(c)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = carried("Your own words that went with it", toldIn(c)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = carried("Your own words that went with it", statementsIn(c)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -899,8 +899,8 @@ func compactionMarker(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-// toldIn lists what a compaction keeps of the user's words. The rules have a place of their own.
-func toldIn(c *chat.Compaction) string {
+// statementsIn lists the user's facts that a compaction keeps. Rules are shown elsewhere.
+func statementsIn(c *chat.Compaction) string {
 	isElsewhere := func(s chat.Statement) bool { return s.IsRule() || !s.InView() }
 	return chat.List(slices.DeleteFunc(slices.Clone(c.Statements), isElsewhere))
 }
@@ -1010,7 +1010,7 @@ func summaryForms(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-// change is a stretch of a text that was kept, added or taken out.
+// change renders one span of a diff: kept, inserted or deleted.
 func change(d diffmatchpatch.Diff) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -25,8 +25,8 @@ var exports = []struct{ name, label string }{
 
 const tagsLabel = "Tags, comma-separated"
 
-// filing is a conversation's menu on some page.
-type filing struct {
+// menuContext is a conversation with the page that shows its menu.
+type menuContext struct {
 	chat.Conversation
 	target  templ.SafeURL // that page: it takes the menu's forms, and is shown again afterwards
 	place   url.Values    // the query of the conversation's own page, if it is that
@@ -69,7 +69,7 @@ func chatMenu(shell Shell, c chat.Conversation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = menu(filing{Conversation: c, target: target, place: shell.Place, refusal: shell.Refusal}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = menu(menuContext{Conversation: c, target: target, place: shell.Place, refusal: shell.Refusal}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -78,7 +78,7 @@ func chatMenu(shell Shell, c chat.Conversation) templ.Component {
 }
 
 // menu is what can be done with a whole conversation.
-func menu(f filing) templ.Component {
+func menu(f menuContext) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -236,7 +236,7 @@ func menu(f filing) templ.Component {
 	})
 }
 
-func menuField(f filing, action, button, label, value string) templ.Component {
+func menuField(f menuContext, action, button, label, value string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -323,7 +323,7 @@ func menuField(f filing, action, button, label, value string) templ.Component {
 	})
 }
 
-func menuToggles(f filing) templ.Component {
+func menuToggles(f menuContext) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -402,7 +402,7 @@ func menuToggles(f filing) templ.Component {
 	})
 }
 
-func menuForm(f filing) templ.Component {
+func menuForm(f menuContext) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -38,4 +38,4 @@ func day(at time.Time) string {
 	return date
 }
 
-func machineTime(at time.Time) string { return at.UTC().Format(time.RFC3339) }
+func rfc3339(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -155,7 +155,7 @@ func savings(a window.Account, speed chat.Speed) string {
 	return text + "."
 }
 
-// Bill words what the accounts cost at the given prices, starting with the amount.
+// Bill describes what the accounts cost at the given prices, starting with the amount.
 func Bill(prices chat.Prices, accounts ...window.Account) string {
 	var paid, alone float64
 	for _, a := range accounts {
@@ -253,7 +253,7 @@ func account(a window.Account, model chat.Model) templ.Component {
 	})
 }
 
-// ReportPage is one file that needs no other.
+// ReportPage is a self-contained HTML file.
 func ReportPage(r Report) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

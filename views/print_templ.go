@@ -151,7 +151,7 @@ func (t *Thread) printedTitle(e *chat.Entry) string {
 	if e.Compaction.Journal != nil {
 		title = "Journal of the steps above"
 	}
-	short, _ := compactionState(e.Compaction, t.standing(e))
+	short, _ := compactionState(e.Compaction, t.viewState(e))
 	return title + short
 }
 

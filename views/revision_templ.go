@@ -15,7 +15,7 @@ import (
 	"precis/internal/chat"
 )
 
-// stored returns the number of the entry that holds a message as it now reads.
+// stored returns the number of the entry that holds a message's current text: its last revision, or itself.
 func stored(e *chat.Entry) int { return cmp.Or(e.RevisedBy, e.Seq) }
 
 // original returns a message as it was first said, if its client has revised it since, or else nil.
@@ -26,7 +26,7 @@ func (t *Thread) original(e *chat.Entry) *chat.Message {
 	return t.Log[e.Seq-1].Message
 }
 
-// reworded is original for a message whose words or calls have changed.
+// reworded is like original, but returns nil unless the text or the calls have changed.
 func (t *Thread) reworded(e *chat.Entry) *chat.Message {
 	if was := t.original(e); was != nil && !was.SaysTheSame(e.Message) {
 		return was
@@ -104,8 +104,8 @@ func droppedReasoning(t *Thread, e *chat.Entry) templ.Component {
 	})
 }
 
-// summaryWithdrawnBy returns the newest summary of the model's that a withdrawal takes off its branch, or nil. A journal
-// or a digest is simply made again.
+// summaryWithdrawnBy returns the newest summary of the model's that a withdrawal takes off its branch, or nil.
+// A journal or a digest is simply made again.
 func (t *Thread) summaryWithdrawnBy(e *chat.Entry) (newest *chat.Entry) {
 	for _, seq := range e.Withdrawal.Entries {
 		found := chat.Find(t.Log, seq)

@@ -32,8 +32,8 @@ const (
 type Thread struct {
 	ID        string
 	Log, Path []chat.Entry
-	// Told is Path with the messages that a proxy client no longer sends. The page shows those too.
-	Told []chat.Entry
+	// Transcript is Path plus the messages that a proxy client no longer sends, which the page still shows.
+	Transcript []chat.Entry
 
 	policy   window.Policy // before the conversation's own settings
 	versions map[int][]int
@@ -59,9 +59,9 @@ func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thr
 	t := threadOf(chat.Path(log, leaf), policy)
 	t.ID = id
 	t.Log = log
-	t.Told = t.Path
+	t.Transcript = t.Path
 	if chat.Proxied(log) {
-		t.Told = chat.WithWithdrawn(log, leaf)
+		t.Transcript = chat.WithWithdrawn(log, leaf)
 	}
 	if last := chat.LastMessage(t.Path); last != nil {
 		t.lastMessage = last.Seq
@@ -72,7 +72,7 @@ func NewThread(id string, log []chat.Entry, leaf int, policy window.Policy) *Thr
 	return t
 }
 
-// threadOf returns as much of a thread as the standing of its entries depends on.
+// threadOf returns a thread with only the fields that viewState needs.
 func threadOf(path []chat.Entry, policy window.Policy) *Thread {
 	auditing := policy.For(path).Audit
 	edits := window.EditsOf(path, auditing)
@@ -238,8 +238,8 @@ func gist(call chat.Call) string {
 	return chat.Excerpt(strings.Join(values, " · "), gistLength)
 }
 
-// visible writes out the characters that could make a command read as another.
-func visible(text string) string {
+// escapeInvisible spells out the unprintable characters that could make a command look like another.
+func escapeInvisible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if r == '\n' || r == '\t' || strconv.IsPrint(r) {

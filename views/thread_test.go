@@ -15,7 +15,7 @@ func TestTheThreadShowsThatAuditModeLiftsMasks(t *testing.T) {
 		chat.Entry{Kind: chat.KindMask, Mask: &chat.Mask{Masked: []chat.Masked{{Seq: 1, Tokens: 300}}}},
 		chat.Entry{Kind: chat.KindSettings, Settings: []byte(`{"audit":true}`)})
 	news := func(seq int) string {
-		return views.String(views.News(views.NewThread("c", log, seq, window.Default()), &log[seq-1]))
+		return views.String(views.EntryUpdate(views.NewThread("c", log, seq, window.Default()), &log[seq-1]))
 	}
 	lab.Contains(t, news(2), "A result.", `data-marker="mask"`)
 	lab.Contains(t, news(3), "A result.")

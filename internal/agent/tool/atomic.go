@@ -14,10 +14,10 @@ const (
 	keptMode    = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 )
 
-// writeWhole gives a file new content all at once, so that a crash or a full disk leaves the old one. It keeps the
-// file's mode and owner, and a link to the file stays a link.
-func (w *Workspace) writeWhole(name string, content []byte) error {
-	name, err := w.linkedFile(name)
+// writeAtomically writes a temporary file and renames it over the old one, so a crash or a full disk leaves the old
+// content. It keeps the file's mode and owner, and follows a symbolic link instead of replacing it.
+func (w *Workspace) writeAtomically(name string, content []byte) error {
+	name, err := w.resolveLinks(name)
 	if err != nil {
 		return err
 	}
@@ -25,26 +25,26 @@ func (w *Workspace) writeWhole(name string, content []byte) error {
 	mode := fs.FileMode(newFileMode)
 	if present != nil {
 		mode = present.Mode().Perm()
-		if err := w.mayWrite(name, mode); err != nil {
+		if err := w.checkWritable(name, mode); err != nil {
 			return err
 		}
 	}
-	draft := path.Join(path.Dir(name), ".precis-"+rand.Text())
-	file, err := w.root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temporary := path.Join(path.Dir(name), ".precis-"+rand.Text())
+	file, err := w.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(fill(file, content, present), file.Close())
+	err = errors.Join(writeAndSync(file, content, present), file.Close())
 	if err == nil {
-		err = w.root.Rename(draft, name)
+		err = w.root.Rename(temporary, name)
 	}
 	if err != nil {
-		_ = w.root.Remove(draft) // the first error is the one to tell
+		_ = w.root.Remove(temporary) // the first error is the one to report
 	}
 	return err
 }
 
-func fill(file *os.File, content []byte, like fs.FileInfo) error {
+func writeAndSync(file *os.File, content []byte, like fs.FileInfo) error {
 	if _, err := file.Write(content); err != nil {
 		return err
 	}
@@ -57,8 +57,8 @@ func fill(file *os.File, content []byte, like fs.FileInfo) error {
 	return file.Sync()
 }
 
-// mayWrite refuses a read-only file, which a rename would replace all the same.
-func (w *Workspace) mayWrite(name string, mode fs.FileMode) error {
+// checkWritable refuses a read-only file, which a rename would otherwise replace.
+func (w *Workspace) checkWritable(name string, mode fs.FileMode) error {
 	const anyWriter = 0o222
 	if mode&anyWriter == 0 {
 		return errors.New("it is read-only; ask the user whether it should change")
@@ -70,8 +70,8 @@ func (w *Workspace) mayWrite(name string, mode fs.FileMode) error {
 	return file.Close()
 }
 
-// linkedFile returns the name that symbolic links lead to from name. That file need not exist.
-func (w *Workspace) linkedFile(name string) (string, error) {
+// resolveLinks returns the name of the file that symbolic links lead to from name, or name if it does not exist yet.
+func (w *Workspace) resolveLinks(name string) (string, error) {
 	target, err := filepath.EvalSymlinks(filepath.Join(w.dir, name))
 	if err == nil {
 		return w.local(target)

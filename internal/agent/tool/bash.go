@@ -12,12 +12,12 @@ import (
 	"precis/internal/platform/process"
 )
 
-// secret matches the environment variables that a command does not inherit.
-var secret = regexp.MustCompile(
+// secretVariable matches the environment variables that a command does not inherit.
+var secretVariable = regexp.MustCompile(
 	`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)[^=]*)=`)
 
 // Environment returns this process's environment without its keys.
-func Environment() []string { return slices.DeleteFunc(os.Environ(), secret.MatchString) }
+func Environment() []string { return slices.DeleteFunc(os.Environ(), secretVariable.MatchString) }
 
 // bash starts in the workspace but is not confined to it, which is why each command needs approval.
 func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (string, error) {
@@ -26,7 +26,7 @@ func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (strin
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	output := &capped{full: cancel}
+	output := &cappedWriter{full: cancel}
 	command := process.Command(ctx, "bash", "-c", a.Command)
 	command.Dir = w.dir
 	command.Env = Environment()
@@ -41,13 +41,13 @@ func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (strin
 	return string(output.kept), err
 }
 
-// capped keeps a little over MaxOutput bytes, and then calls full.
-type capped struct {
+// cappedWriter keeps a little over MaxOutput bytes, discards the rest, and calls full when it has that many.
+type cappedWriter struct {
 	kept []byte
 	full func()
 }
 
-func (c *capped) Write(p []byte) (int, error) {
+func (c *cappedWriter) Write(p []byte) (int, error) {
 	if len(c.kept) <= MaxOutput {
 		c.kept = append(c.kept, p...)
 	}

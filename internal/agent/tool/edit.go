@@ -16,7 +16,7 @@ func (w *Workspace) planEdit(a struct {
 	New      *string `json:"new_text"`
 	Encoding string
 }) (Plan, error) {
-	present, err := w.version(a.Path)
+	present, err := w.snapshot(a.Path)
 	switch {
 	case err != nil:
 		return Plan{}, err
@@ -52,7 +52,7 @@ func (w *Workspace) planEdit(a struct {
 // edited returns the file's text with one passage replaced, and every other character as it was.
 func edited(file plain.File, old, replacement string) (string, error) {
 	old = plain.UnixLines(old)
-	start, err := onlyPlace(plain.UnixLines(file.Text), old) // the text as read_file shows it
+	start, err := findUnique(plain.UnixLines(file.Text), old) // the text as read_file shows it
 	if err != nil {
 		return "", err
 	}
@@ -75,8 +75,8 @@ func changedLines(start int, old, replacement string) (int, string, string) {
 	return start, strings.Join(from, ""), strings.Join(to, "")
 }
 
-// onlyPlace returns where a passage is in text. An error helps the model to its next try.
-func onlyPlace(text, passage string) (int, error) {
+// findUnique returns the offset of a passage that occurs exactly once. Its errors tell the model how to try again.
+func findUnique(text, passage string) (int, error) {
 	lineOf := func(at int) int { return strings.Count(text[:at], "\n") + 1 }
 	first := strings.Index(text, passage)
 	if first < 0 {

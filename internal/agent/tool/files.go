@@ -59,14 +59,14 @@ func encodingNote(readAs, named, tool string) string {
 	return "[Not UTF-8; read as " + readAs + ". If letters look wrong, call " + tool + " with another encoding.]\n"
 }
 
-// lines gathers a result of at most maxLines lines.
-type lines struct {
+// lineBuffer builds a result of at most maxLines lines.
+type lineBuffer struct {
 	strings.Builder
 	count int
 }
 
-// add reports whether there is room for more.
-func (l *lines) add(line string) bool {
+// add appends a line, and reports whether there is room for more.
+func (l *lineBuffer) add(line string) bool {
 	l.count++
 	if l.count > maxLines {
 		line = fmt.Sprintf("[Stopped at %d lines. Ask for less.]", maxLines)
@@ -75,8 +75,8 @@ func (l *lines) add(line string) bool {
 	return l.count <= maxLines && l.Len() <= MaxOutput
 }
 
-// walk calls visit for what lies under start until it returns false. It follows no link, and enters no folder of
-// version control or packages unless it starts there.
+// walk calls visit for each entry under start until it returns false. It follows no symbolic link, and skips .git and
+// node_modules unless it starts inside them.
 func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit func(string, fs.DirEntry) bool) error {
 	top, err := w.local(start)
 	if err != nil {
@@ -108,7 +108,7 @@ func (w *Workspace) listFiles(ctx context.Context, a struct {
 	Path      string
 	Recursive bool
 }) (string, error) {
-	var out lines
+	var out lineBuffer
 	err := w.walk(ctx, a.Path, a.Recursive, func(name string, entry fs.DirEntry) bool {
 		if entry.IsDir() {
 			name += "/"
@@ -130,7 +130,7 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding 
 	if err != nil {
 		return "", err
 	}
-	var out lines
+	var out lineBuffer
 	var unsearched, readAs []string // a file without a match is named too, since a wrong encoding may hide one
 	var badEncoding error
 	err = w.walk(ctx, a.Path, true, func(name string, entry fs.DirEntry) bool {
@@ -161,7 +161,7 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding 
 }
 
 // addMatches adds the lines of a file that match, and reports whether there is room for more.
-func (l *lines) addMatches(name, text string, pattern *regexp.Regexp) bool {
+func (l *lineBuffer) addMatches(name, text string, pattern *regexp.Regexp) bool {
 	const widest = 400 // bytes of a line
 	number := 0
 	for line := range strings.Lines(text) {

@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// connectWait is how long an MCP server may take to start and list its tools.
-const connectWait = time.Minute
+// connectTimeout is how long an MCP server may take to start and list its tools.
+const connectTimeout = time.Minute
 
 // MCPServer is one server of an MCP file, with its variables filled in.
 type MCPServer struct {
@@ -32,24 +32,24 @@ type MCPServer struct {
 	// The only tools to offer, unless it is nil, and those never to offer.
 	Only, Excluded []string
 
-	name    string
-	secrets []string // values from the environment, which no error may show
-	lacking []string // why it cannot be started
-	unset   []string // variables that were left in Args as they were written
-	caller  caller
-	close   func()
+	name     string
+	secrets  []string // values from the environment, which are redacted from errors
+	problems []string // why it cannot be started
+	unset    []string // unset variables that were left unexpanded in Args
+	caller   caller
+	close    func()
 }
 
-// caller is a session with a server, or the keeper of one.
+// caller is an MCP session, or a supervisor that keeps one alive.
 type caller interface {
 	CallTool(context.Context, *mcp.CallToolParams) (*mcp.CallToolResult, error)
 }
 
-// Connect starts or reaches the server, and returns set with its tools added. The server must then be closed.
-// One that was started here is restarted if it dies, and logger is told. Its tools stay those that it first listed.
+// Connect starts or connects to the server, and returns set with its tools added. The caller must Close it.
+// A stdio server is restarted if it dies, which is logged. Its tools stay those that it first listed.
 func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (Set, error) {
-	if s.lacking != nil {
-		return set, fmt.Errorf("the MCP server %q is left out: %s", s.name, strings.Join(s.lacking, "; "))
+	if s.problems != nil {
+		return set, fmt.Errorf("the MCP server %q is left out: %s", s.name, strings.Join(s.problems, "; "))
 	}
 	for _, name := range s.unset {
 		logger.Warn("a variable is not set, so an MCP server gets its name as it is written; set it if that is wrong",
@@ -60,21 +60,21 @@ func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (
 		return set, fmt.Errorf("the MCP server %q cannot be reached: %w", s.name, err)
 	}
 	if s.URL == "" {
-		k := &keeper{name: s.name, dial: s.dial, logger: logger}
-		k.start(first)
-		s.caller = k
-		s.close = k.close
+		sup := &supervisor{name: s.name, dial: s.dial, logger: logger}
+		sup.start(first)
+		s.caller = sup
+		s.close = sup.close
 	} else {
 		s.caller = first
 		s.close = first.release
 	}
-	ctx, cancel := context.WithTimeout(ctx, connectWait)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	for offered, err := range first.Tools(ctx, nil) {
 		if err != nil {
-			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, s.discreet(err))
+			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, s.redact(err))
 		}
-		if !isLeftOut(offered.Name, s.Only, s.Excluded) {
+		if !isExcluded(offered.Name, s.Only, s.Excluded) {
 			set = append(set, s.tool(offered, set))
 		}
 	}
@@ -88,13 +88,13 @@ func (s *MCPServer) Close() {
 	}
 }
 
-var unusual = regexp.MustCompile(`[^\w-]`)
+var invalidInToolName = regexp.MustCompile(`[^\w-]`)
 
 func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 	listed := func(names []string) bool { return slices.Contains(names, offered.Name) || slices.Contains(names, "*") }
-	name := unusual.ReplaceAllString(offered.Name, "_")
+	name := invalidInToolName.ReplaceAllString(offered.Name, "_")
 	for name == "recall" || slices.Contains(others.Names(), name) {
-		name = unusual.ReplaceAllString(s.name, "_") + "_" + name
+		name = invalidInToolName.ReplaceAllString(s.name, "_") + "_" + name
 	}
 	schema, _ := json.Marshal(offered.InputSchema) // it came from JSON
 	return Tool{
@@ -106,7 +106,7 @@ func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 		Run: Typed(func(ctx context.Context, arguments map[string]json.RawMessage) (string, error) {
 			result, err := s.caller.CallTool(ctx, &mcp.CallToolParams{Name: offered.Name, Arguments: arguments})
 			if err != nil {
-				return "", s.discreet(err)
+				return "", s.redact(err)
 			}
 			if result.IsError {
 				return "", errors.New(resultText(result))

@@ -14,7 +14,7 @@ import (
 	"github.com/joho/godotenv"
 )
 
-// mcpEntry is a server as it is written.
+// mcpEntry is one server as the file has it, before its variables are expanded.
 type mcpEntry struct {
 	Command, Cwd, EnvFile, Type string
 	URL, ServerURL, HTTPURL     string // the last two are Windsurf's and Gemini CLI's
@@ -40,31 +40,32 @@ func (s *scalar) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-// server returns the one that an entry describes.
+// server returns the server that an entry describes, with its variables expanded.
 func (v *variables) server(name string, e *mcpEntry) *MCPServer {
 	s := &MCPServer{
 		name:        name,
-		Command:     v.fill(e.Command),
+		Command:     v.expand(e.Command),
 		Dir:         v.path(e.Cwd),
 		Env:         v.envFile(e.EnvFile),
-		URL:         v.fill(e.address()),
+		URL:         v.expand(e.address()),
 		Type:        e.Type,
-		Headers:     v.fillAll(e.Headers),
+		Headers:     v.expandAll(e.Headers),
 		AutoApprove: append(e.AutoApprove, e.AlwaysAllow...),
 		Unmaskable:  e.Unmaskable,
 		Only:        e.IncludeTools,
 		Excluded:    append(e.ExcludeTools, e.DisabledTools...),
 	}
 	if e.SandboxEnabled && s.URL == "" {
-		v.lacking = append(v.lacking, "it asks for a sandbox, and Précis has none; remove sandboxEnabled to run it without")
+		v.problems = append(v.problems,
+			"it asks for a sandbox, and Précis has none; remove sandboxEnabled to run it without")
 	}
-	maps.Copy(s.Env, v.fillAll(e.Env))
+	maps.Copy(s.Env, v.expandAll(e.Env))
 	for _, argument := range e.Args {
-		s.Args = append(s.Args, v.fillArgument(string(argument), s.Env))
+		s.Args = append(s.Args, v.expandArgument(string(argument), s.Env))
 	}
 	s.secrets = v.secrets
 	s.unset = v.unset
-	s.lacking = slices.Compact(slices.Sorted(slices.Values(v.lacking)))
+	s.problems = slices.Compact(slices.Sorted(slices.Values(v.problems)))
 	return s
 }
 
@@ -83,9 +84,9 @@ func projectOf(path string) string {
 	return dir
 }
 
-// path fills in a path, and takes a relative one to be in the project.
+// path expands a path, and resolves a relative one against the project.
 func (v *variables) path(written string) string {
-	path := v.fill(written)
+	path := v.expand(written)
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -94,7 +95,7 @@ func (v *variables) path(written string) string {
 
 // envFile returns the variables in a .env file, if one is named.
 func (v *variables) envFile(written string) map[string]string {
-	const dollar = "\ue000" // stands in for one, which the parser would take for a variable even in a password
+	const dollar = "\ue000" // replaces "$", which the parser would expand even in a password
 	env := map[string]string{}
 	path := v.path(written)
 	if path == "" {
@@ -102,12 +103,12 @@ func (v *variables) envFile(written string) map[string]string {
 	}
 	text, err := readSettings(path)
 	if err != nil {
-		v.lacking = append(v.lacking, fmt.Sprintf("its envFile cannot be read (%v)", err))
+		v.problems = append(v.problems, fmt.Sprintf("its envFile cannot be read (%v)", err))
 		return env
 	}
 	parsed, err := godotenv.Unmarshal(strings.ReplaceAll(string(text), "$", dollar))
 	if err != nil { // its text quotes the file
-		v.lacking = append(v.lacking, fmt.Sprintf("its envFile %s should have lines of NAME=value", path))
+		v.problems = append(v.problems, fmt.Sprintf("its envFile %s should have lines of NAME=value", path))
 	}
 	for name, value := range parsed {
 		env[name] = strings.ReplaceAll(value, dollar, "$")

@@ -23,7 +23,7 @@ const (
 	maxBrackets = 100_000 // the parser recurses, and has no limit of its own
 )
 
-// mcpFile has the servers wherever one of the programs keeps them.
+// mcpFile is the union of the formats in which other programs list MCP servers.
 type mcpFile struct {
 	MCPServers map[string]*mcpEntry // Claude Desktop, Claude Code, Cursor and most others
 	Servers    map[string]*mcpEntry // VS Code's mcp.json
@@ -33,24 +33,24 @@ type mcpFile struct {
 	Allowed, Excluded []string // servers
 }
 
-// turnsOff reports whether the file's own program would not start a server.
-func (f *mcpFile) turnsOff(server string) bool {
-	return f.MCP != nil && isLeftOut(server, f.MCP.Allowed, f.MCP.Excluded)
+// disables reports whether the file's allow and exclude lists turn a server off.
+func (f *mcpFile) disables(server string) bool {
+	return f.MCP != nil && isExcluded(server, f.MCP.Allowed, f.MCP.Excluded)
 }
 
-// isLeftOut reports whether a name is excluded, or is missing from a list of the only ones allowed, which may be nil.
-func isLeftOut(name string, only, excluded []string) bool {
+// isExcluded reports whether a name is excluded, or is missing from a list of the only ones allowed, which may be nil.
+func isExcluded(name string, only, excluded []string) bool {
 	return slices.Contains(excluded, name) || only != nil && !slices.Contains(only, name)
 }
 
-// mcpInput is a value for which VS Code would ask.
+// mcpInput is a value that VS Code would prompt for.
 type mcpInput struct {
 	ID      string
 	Default scalar
 }
 
-// ReadMCP returns the enabled servers of an MCP file, by name, with their variables filled in. A server that lacks a
-// value says so when it is connected, so that the others still serve. The workspace may be "".
+// ReadMCP returns the enabled servers of an MCP file, sorted by name, with their variables expanded. A missing variable
+// fails only that server's Connect, so the others still work. The workspace may be "".
 func ReadMCP(path, workspace string) (servers []*MCPServer, err error) {
 	text, err := readSettings(path)
 	if err != nil {
@@ -63,7 +63,7 @@ func ReadMCP(path, workspace string) (servers []*MCPServer, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
 		entry := cmp.Or(file.Servers[name], &mcpEntry{})
-		if entry.Disabled || file.turnsOff(name) {
+		if entry.Disabled || file.disables(name) {
 			continue
 		}
 		if entry.Command == "" && entry.address() == "" {
@@ -102,7 +102,7 @@ func parseMCP(text []byte) (file mcpFile, err error) {
 		return file, err
 	}
 	if err := json.Unmarshal(text, &file); err != nil {
-		return file, misplaced(err)
+		return file, explainTypeError(err)
 	}
 	if file.MCPServers != nil {
 		file.Servers = file.MCPServers
@@ -115,7 +115,7 @@ func parseMCP(text []byte) (file mcpFile, err error) {
 	return file, nil
 }
 
-// standardJSON takes out comments and trailing commas. Its error quotes nothing, since the file may hold keys.
+// standardJSON removes comments and trailing commas. Its error never quotes the file, which may hold API keys.
 func standardJSON(text []byte) ([]byte, error) {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxBrackets {
 		return nil, fmt.Errorf("it has more than %d brackets", maxBrackets)
@@ -132,8 +132,8 @@ func standardJSON(text []byte) ([]byte, error) {
 	return nil, fmt.Errorf("line %d, column %d is not JSON: check the quotes, commas and backslashes", line, column)
 }
 
-// misplaced words an error about a value's type without the names of Go's types.
-func misplaced(err error) error {
+// explainTypeError rewords a JSON type error without the names of Go's types.
+func explainTypeError(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrong.Field), "the file"), wrong.Value)
 	}

@@ -89,7 +89,7 @@ func TestVariablesAreFilledInEveryField(t *testing.T) {
 		for _, got := range []string{s.Command, s.Args[0], s.URL, s.Env["A"], s.Headers["A"]} {
 			lab.Equal(t, written, got, want)
 		}
-		lab.Equal(t, written+" lacks", len(s.lacking)+len(s.unset), 0)
+		lab.Equal(t, written+" lacks", len(s.problems)+len(s.unset), 0)
 	}
 }
 
@@ -107,7 +107,7 @@ func TestAProjectsFileKnowsItsFolder(t *testing.T) {
 	workspace := t.TempDir()
 	s = lab.Must(ReadMCP(path, workspace))(t)[0]
 	lab.Equal(t, "with --workspace", s.Args[0], workspace)
-	lab.Contains(t, fmt.Sprint(s.lacking), "envFile cannot be read")
+	lab.Contains(t, fmt.Sprint(s.problems), "envFile cannot be read")
 }
 
 // connecting returns the failure and the log of a server that cannot be connected.
@@ -131,7 +131,7 @@ func TestAVariableWithoutAValueIsNamed(t *testing.T) {
 		lab.Contains(t, connecting(t, entry(t, `"command": "/no/such", `+fields)), want)
 	}
 	s := entry(t, `"command": "mcp-remote", "args": ["Authorization:${ABSENT}"], "env": {"ABSENT": "Bearer a"}`)
-	lab.Equal(t, "left to the server", fmt.Sprint(s.Args, s.lacking, s.unset), "[Authorization:${ABSENT}] [] []")
+	lab.Equal(t, "left to the server", fmt.Sprint(s.Args, s.problems, s.unset), "[Authorization:${ABSENT}] [] []")
 }
 
 func TestABadMCPFileIsRefusedWithoutBeingQuoted(t *testing.T) {

@@ -8,16 +8,16 @@ import (
 	"strings"
 )
 
-// shortestSecret is in bytes. Hiding shorter values, such as a switch or the path /mcp, would only spoil messages.
-const shortestSecret = 6
+// minSecretLength is in bytes. Redacting shorter values, such as "true" or the path /mcp, would only garble messages.
+const minSecretLength = 6
 
-// discreet returns err without whatever may be a key. HTTP's errors quote the address, and a server's may quote more.
-func (s *MCPServer) discreet(err error) error {
+// redact removes possible secrets from err. HTTP errors quote the URL, and a server's error may quote anything.
+func (s *MCPServer) redact(err error) error {
 	secrets := s.possibleSecrets()
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
 	text := err.Error()
 	for _, secret := range secrets {
-		if len(secret) < shortestSecret {
+		if len(secret) < minSecretLength {
 			break
 		}
 		quoted := strings.Trim(strconv.Quote(secret), `"`)
@@ -38,7 +38,7 @@ func (s *MCPServer) possibleSecrets() []string {
 		secrets = append(secrets, value, afterScheme)
 	}
 	for name, value := range s.Env {
-		if secret.MatchString(name + "=") {
+		if secretVariable.MatchString(name + "=") {
 			secrets = append(secrets, value)
 		}
 	}

@@ -60,17 +60,17 @@ func TestRestartsBackOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var waits []time.Duration
 		last := time.Now()
-		k := &keeper{name: "broken", logger: slog.New(slog.DiscardHandler)}
-		k.dial = func(context.Context) (*session, error) {
+		sup := &supervisor{name: "broken", logger: slog.New(slog.DiscardHandler)}
+		sup.dial = func(context.Context) (*session, error) {
 			waits = append(waits, time.Since(last))
 			last = time.Now()
 			return nil, errors.New("it does not start")
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Second)
 		defer cancel()
-		k.restart(ctx, firstBackoff)
+		sup.restart(ctx, firstBackoff)
 		lab.Equal(t, "waits", fmt.Sprint(waits), "[250ms 500ms 1s 2s 4s 8s 16s 32s 1m0s 1m0s]")
-		_, err := k.CallTool(t.Context(), &mcp.CallToolParams{})
+		_, err := sup.CallTool(t.Context(), &mcp.CallToolParams{})
 		lab.Fails(t, err, "the call was not made")
 	})
 }

@@ -12,24 +12,24 @@ import (
 	"precis/internal/platform/process"
 )
 
-// dial tries the older HTTP transport after the newer, since most programs' files do not say which a server has.
+// dial connects to the server. For a URL it tries streamable HTTP and then SSE, since most files do not say which.
 func (s *MCPServer) dial(ctx context.Context) (*session, error) {
 	isSSE := strings.EqualFold(s.Type, "sse")
 	opened, err := s.open(ctx, isSSE)
 	if err == nil {
 		return opened, nil
 	}
-	if s.URL != "" && !isSSE && !errors.Is(err, context.Canceled) { // a silent server is not awaited twice
+	if s.URL != "" && !isSSE && !errors.Is(err, context.Canceled) { // after a timeout, do not wait again
 		if opened, failure := s.open(ctx, true); failure == nil {
 			return opened, nil
 		}
 	}
-	return nil, s.discreet(err)
+	return nil, s.redact(err)
 }
 
 func (s *MCPServer) open(ctx context.Context, isSSE bool) (*session, error) {
-	ctx, cancel := context.WithCancel(ctx) // a stream of events lives as long as the context that it was opened with
-	defer time.AfterFunc(connectWait, cancel).Stop()
+	ctx, cancel := context.WithCancel(ctx) // an SSE stream ends with the context that opened it
+	defer time.AfterFunc(connectTimeout, cancel).Stop()
 	transport, endProcess := s.transport(isSSE)
 	connection, err := mcp.NewClient(&mcp.Implementation{Name: "precis"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *MCPServer) open(ctx context.Context, isSSE bool) (*session, error) {
 	return &session{ClientSession: connection, release: release, ended: make(chan struct{})}, nil
 }
 
-// transport returns the way to the server, and a function that ends whatever was started for it.
+// transport returns the server's transport, and a function that ends its process, if it has one.
 func (s *MCPServer) transport(isSSE bool) (_ mcp.Transport, end func()) {
 	switch {
 	case s.URL != "" && isSSE:
@@ -66,15 +66,15 @@ func (s *MCPServer) transport(isSSE bool) (_ mcp.Transport, end func()) {
 func (s *MCPServer) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	for name, value := range s.Headers {
-		if mayCarry(r, name, value) {
+		if mayAddHeader(r, name, value) {
 			r.Header.Set(name, value)
 		}
 	}
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// mayCarry reports whether r is a first request, or was redirected within its host by one that had the header.
-func mayCarry(r *http.Request, name, value string) bool {
+// mayAddHeader reports whether r is a first request, or a redirect within its host from one that had the header.
+func mayAddHeader(r *http.Request, name, value string) bool {
 	if r.Response == nil {
 		return true
 	}

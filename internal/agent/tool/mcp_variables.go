@@ -13,33 +13,33 @@ import (
 var reference = regexp.MustCompile(
 	`\$\{(?:(env|input|config|command):(\w[\w.-]*)|([A-Za-z_]\w*|/))(:-(?:[^{}]|\{[^{}]*\})*)?\}`)
 
-// variables fills in the references of one server.
+// variables expands the references in one server's entry, and collects what went wrong.
 type variables struct {
 	project string // the folder, if one is known
 	inputs  []mcpInput
 
-	secrets []string // the values that came from the environment
-	lacking []string // why the server cannot be started
-	unset   []string // variables that were left in its arguments
+	secrets  []string // the values that came from the environment
+	problems []string // why the server cannot be started
+	unset    []string // variables that were left in its arguments
 }
 
-func (v *variables) fillAll(written map[string]scalar) map[string]string {
+func (v *variables) expandAll(written map[string]scalar) map[string]string {
 	filled := map[string]string{}
 	for name, value := range written {
-		filled[name] = v.fill(string(value))
+		filled[name] = v.expand(string(value))
 	}
 	return filled
 }
 
-// fill replaces each reference in text. What a value holds is not looked at again.
-func (v *variables) fill(text string) string { return reference.ReplaceAllStringFunc(text, v.value) }
+// expand replaces each reference in text. Values are not expanded again.
+func (v *variables) expand(text string) string { return reference.ReplaceAllStringFunc(text, v.value) }
 
-// fillArgument leaves a plain ${NAME} that is not set, since a shell or mcp-remote fills in its own.
-func (v *variables) fillArgument(text string, env map[string]string) string {
+// expandArgument is expand, but leaves an unset ${NAME} as it is, for a shell or mcp-remote to expand.
+func (v *variables) expandArgument(text string, env map[string]string) string {
 	return reference.ReplaceAllStringFunc(text, func(written string) string {
 		name := written[len("${") : len(written)-len("}")]
 		_, isSet := os.LookupEnv(name)
-		if _, isOurs := v.builtIn(name); isSet || isOurs || strings.Contains(name, ":") {
+		if _, isBuiltIn := v.builtIn(name); isSet || isBuiltIn || strings.Contains(name, ":") {
 			return v.value(written)
 		}
 		if _, isGiven := env[name]; !isGiven {
@@ -54,15 +54,15 @@ func (v *variables) value(written string) string {
 	source, name := parts[1], parts[2]+parts[3]
 	value, advice := v.lookUp(source, name)
 	if fallback, has := strings.CutPrefix(parts[4], ":-"); has && value == "" {
-		return v.fill(fallback)
+		return v.expand(fallback)
 	}
 	if advice != "" {
-		v.lacking = append(v.lacking, advice)
+		v.problems = append(v.problems, advice)
 	}
 	return value
 }
 
-// lookUp returns a variable's value, or what to do about its having none.
+// lookUp returns a variable's value or, if it has none, advice for the user.
 func (v *variables) lookUp(source, name string) (value, advice string) {
 	switch source {
 	case "input":
@@ -70,7 +70,7 @@ func (v *variables) lookUp(source, name string) (value, advice string) {
 	case "config", "command":
 		return "", fmt.Sprintf("only VS Code knows ${%s:%s}, so write its value instead", source, name)
 	}
-	if value, isOurs := v.builtIn(name); isOurs && source == "" {
+	if value, isBuiltIn := v.builtIn(name); isBuiltIn && source == "" {
 		if value == "" {
 			return "", fmt.Sprintf("${%s} is not known, so give --workspace or write the folder instead", name)
 		}
@@ -89,7 +89,7 @@ func (v *variables) environment(name string) (value, advice string) {
 }
 
 // builtIn returns the variables that VS Code and Cursor have of their own.
-func (v *variables) builtIn(name string) (value string, isOurs bool) {
+func (v *variables) builtIn(name string) (value string, isBuiltIn bool) {
 	switch name {
 	case "workspaceFolder", "workspaceFolderBasename":
 		if v.project == "" {

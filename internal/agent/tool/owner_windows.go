@@ -5,5 +5,5 @@ import (
 	"os"
 )
 
-// keepOwner has nothing to do on Windows, where a new file takes its rights from its folder.
+// keepOwner does nothing on Windows, where a new file inherits its permissions from its folder.
 func keepOwner(*os.File, fs.FileInfo) {}

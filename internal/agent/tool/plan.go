@@ -17,7 +17,8 @@ type Plan struct {
 	run  func(context.Context) (string, error)
 }
 
-// Plan works out what call would do. An error is for the model to read: the call cannot run, so nobody need be asked.
+// Plan works out what call would do. An error means that the call cannot run: it goes to the model, and no approval is
+// asked for.
 func (s Set) Plan(call chat.Call) (Plan, error) {
 	i := slices.Index(s.Names(), call.Name)
 	if i < 0 {
@@ -45,8 +46,8 @@ func (p Plan) Run(ctx context.Context) chat.Message {
 	return Observation(p.call, text, err)
 }
 
-// planned adapts a function that takes its arguments as a struct.
-func planned[A any](plan func(A) (Plan, error)) func([]byte) (Plan, error) {
+// typedPlan is Typed for a tool's Plan.
+func typedPlan[A any](plan func(A) (Plan, error)) func([]byte) (Plan, error) {
 	return func(raw []byte) (Plan, error) {
 		arguments, err := decode[A](raw)
 		if err != nil {

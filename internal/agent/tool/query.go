@@ -16,18 +16,18 @@ import (
 )
 
 var (
-	quoted  = regexp.MustCompile("(?s)'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^\\]]*\\]|--[^\n]*|/\\*.*?\\*/")
-	reading = regexp.MustCompile(`(?i)^\s*(select|with|values)\b[^;]*[;\s]*$`)
+	literalOrComment = regexp.MustCompile("(?s)'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^\\]]*\\]|--[^\n]*|/\\*.*?\\*/")
+	singleSelect     = regexp.MustCompile(`(?i)^\s*(select|with|values)\b[^;]*[;\s]*$`)
 )
 
-// queryDB takes one reading statement, so that no ATTACH, VACUUM or PRAGMA reaches past the file,
-// and opens the file read-only, so that a WITH cannot write to it.
+// queryDB runs one SELECT. Other statements are refused, since ATTACH, VACUUM and PRAGMA can reach other files. The
+// database is opened read-only, since a WITH can also start a write.
 func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (string, error) {
 	name, _, err := w.file(a.Path)
 	if err != nil {
 		return "", err
 	}
-	if !reading.MatchString(quoted.ReplaceAllString(a.SQL, " ")) {
+	if !singleSelect.MatchString(literalOrComment.ReplaceAllString(a.SQL, " ")) {
 		return "", errors.New("only one SELECT is allowed; for the schema, SELECT sql FROM sqlite_schema")
 	}
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.dir, name)), "/")
@@ -50,16 +50,16 @@ func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (
 		return "", err
 	}
 	defer func() { _ = rows.Close() }()
-	return table(rows)
+	return formatRows(rows)
 }
 
-// table writes the names of the columns and then each row as a JSON array on a line.
-func table(rows *sql.Rows) (string, error) {
+// formatRows writes the names of the columns and then each row as a JSON array on a line.
+func formatRows(rows *sql.Rows) (string, error) {
 	columns, err := rows.Columns()
 	if err != nil {
 		return "", err
 	}
-	var out lines
+	var out lineBuffer
 	add := func(row any) bool {
 		line, err := json.Marshal(row)
 		if err != nil {

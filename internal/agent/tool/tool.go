@@ -27,9 +27,9 @@ type Tool struct {
 	Parameters  string // a JSON schema
 	Approval    bool   // each call waits for the user's yes
 	Unmaskable  bool   // its results are not masked unless a setting says so
-	// Run returns the result. With an error, the model reads whatever was returned and then the error.
+	// Run returns the result. If it also returns an error, the model reads the result and then the error.
 	Run func(ctx context.Context, arguments []byte) (string, error)
-	// Plan takes the place of Run in a tool that can say beforehand what it would do.
+	// Plan replaces Run in a tool that can show what it would do before it is approved.
 	Plan func(arguments []byte) (Plan, error)
 }
 

@@ -46,7 +46,7 @@ func (w Web) Tools() Set {
 }
 
 func (w Web) search(ctx context.Context, a struct{ Query string }) (string, error) {
-	const most = 8
+	const maxResults = 8
 	if a.Query == "" {
 		return "", missing("query")
 	}
@@ -67,7 +67,7 @@ func (w Web) search(ctx context.Context, a struct{ Query string }) (string, erro
 		return "Nothing was found.", nil
 	}
 	var out strings.Builder
-	for i, r := range answer.Results[:min(len(answer.Results), most)] {
+	for i, r := range answer.Results[:min(len(answer.Results), maxResults)] {
 		fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, r.Title, r.URL, r.Content)
 	}
 	return strings.TrimSpace(out.String()), nil
@@ -96,7 +96,8 @@ func (w Web) fetch(ctx context.Context, a struct{ URL string }) (string, error) 
 	return encodingNote(reading.ReadAs, "", "") + reading.Text, err
 }
 
-// dial checks the very address that it connects to, so neither a redirect nor a second DNS answer gets round it.
+// dial refuses private addresses. It connects to the very IP that it checked, so neither a redirect nor DNS rebinding
+// gets around the check.
 func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -106,7 +107,7 @@ func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error
 	if err != nil || len(ips) == 0 {
 		return nil, fmt.Errorf("no host is called %s", host)
 	}
-	if !w.AllowPrivate && slices.ContainsFunc(ips, private) {
+	if !w.AllowPrivate && slices.ContainsFunc(ips, isPrivate) {
 		return nil, fmt.Errorf("%s is a private address, which only --fetch-private allows", host)
 	}
 	var connection net.Conn
@@ -119,7 +120,7 @@ func (w Web) dial(ctx context.Context, network, address string) (net.Conn, error
 	return connection, err
 }
 
-func private(ip netip.Addr) bool {
+func isPrivate(ip netip.Addr) bool {
 	ip = ip.Unmap().WithZone("")
 	reserved := []string{
 		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",

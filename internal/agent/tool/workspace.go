@@ -21,7 +21,7 @@ type Workspace struct {
 	dir  string // absolute, with links resolved
 	root *os.Root
 
-	writing sync.Mutex // so that no other conversation writes between the check of a file and its write
+	writing sync.Mutex // held from checking a file's snapshot to writing it
 }
 
 // OpenWorkspace opens the folder dir. The caller must Close it.
@@ -62,9 +62,9 @@ func (w *Workspace) Tools() Set {
 			Parameters: object(`"path"`, path+`,"query":{"type":"string"}`)},
 		{Name: "query_db", Description: "Run one SELECT on a SQLite file.", Run: Typed(w.queryDB),
 			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
-		{Name: "write_file", Description: "Create or replace a file.", Plan: planned(w.planWrite), Approval: true,
+		{Name: "write_file", Description: "Create or replace a file.", Plan: typedPlan(w.planWrite), Approval: true,
 			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`+encoding)},
-		{Name: "edit_file", Description: "Replace one exact passage of a file.", Plan: planned(w.planEdit), Approval: true,
+		{Name: "edit_file", Description: "Replace one exact passage of a file.", Plan: typedPlan(w.planEdit), Approval: true,
 			Parameters: object(`"path","old_text","new_text"`,
 				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`+encoding)},
 		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
@@ -72,7 +72,7 @@ func (w *Workspace) Tools() Set {
 	}
 }
 
-// local returns path relative to the workspace, with slashes. The root still has the last word on where it leads.
+// local returns path relative to the workspace, with slashes. Symbolic links are checked later, by os.Root.
 func (w *Workspace) local(path string) (string, error) {
 	relative := filepath.Clean(path)
 	if filepath.IsAbs(path) {
@@ -88,7 +88,7 @@ func outside(path string) error {
 	return fmt.Errorf("%s is outside the workspace; use a path inside it", path)
 }
 
-// explain words a file error for the model, without the workspace's place on this machine.
+// explain rewords a file error for the model, without the workspace's absolute path.
 func explain(path string, err error) error {
 	if cause := new(fs.PathError); errors.As(err, &cause) {
 		err = cause.Err
@@ -102,7 +102,7 @@ func explain(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// file returns the local path and size of a regular file. Opening anything else could block for good.
+// file returns the local path and size of a regular file. Opening anything else, such as a FIFO, could block forever.
 func (w *Workspace) file(path string) (string, int64, error) {
 	if path == "" {
 		return "", 0, missing("path")

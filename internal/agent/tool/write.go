@@ -16,22 +16,22 @@ import (
 	"precis/internal/text/plain"
 )
 
-// version is a file as it was at one moment.
-type version struct {
+// snapshot is a file's state at one moment. It detects a change between planning a write and making it.
+type snapshot struct {
 	name     string // within the workspace
 	exists   bool
 	size     int
-	content  []byte    // unless it is over maxFile
-	modified time.Time // only if it is
+	content  []byte    // nil if it is larger than maxFile
+	modified time.Time // set only if it is larger than maxFile
 }
 
-func (v *version) equal(other *version) bool {
+func (v *snapshot) equal(other *snapshot) bool {
 	return v.exists == other.exists && v.size == other.size && v.modified.Equal(other.modified) &&
 		bytes.Equal(v.content, other.content)
 }
 
-// version returns the file at path as it is now. It need not exist.
-func (w *Workspace) version(path string) (*version, error) {
+// snapshot returns the current state of the file at path, which need not exist.
+func (w *Workspace) snapshot(path string) (*snapshot, error) {
 	if path == "" {
 		return nil, missing("path")
 	}
@@ -42,19 +42,19 @@ func (w *Workspace) version(path string) (*version, error) {
 	info, err := w.root.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return &version{name: name}, nil
+		return &snapshot{name: name}, nil
 	case err != nil:
 		return nil, explain(path, err)
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s exists and is not a file", path)
 	case info.Size() > maxFile:
-		return &version{name: name, exists: true, size: int(info.Size()), modified: info.ModTime()}, nil
+		return &snapshot{name: name, exists: true, size: int(info.Size()), modified: info.ModTime()}, nil
 	}
 	content, err := w.root.ReadFile(name)
 	if err != nil {
 		return nil, explain(path, err)
 	}
-	return &version{name: name, exists: true, size: len(content), content: content}, nil
+	return &snapshot{name: name, exists: true, size: len(content), content: content}, nil
 }
 
 func (w *Workspace) planWrite(a struct {
@@ -62,7 +62,7 @@ func (w *Workspace) planWrite(a struct {
 	Content  *string
 	Encoding string
 }) (Plan, error) {
-	present, err := w.version(a.Path)
+	present, err := w.snapshot(a.Path)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -109,7 +109,7 @@ func convertedError(path string) error {
 
 // planText plans to give a file new text in its own encoding. The plan shows the diff, and fails if the file changes
 // before it runs.
-func (w *Workspace) planText(present *version, file plain.File, named, text string) (Plan, error) {
+func (w *Workspace) planText(present *snapshot, file plain.File, named, text string) (Plan, error) {
 	next, err := file.Encode(text)
 	if err != nil {
 		return Plan{}, explain(present.name, err)
@@ -132,11 +132,11 @@ func (w *Workspace) planText(present *version, file plain.File, named, text stri
 	return Plan{Rewrite: rewrite, run: run}, nil
 }
 
-func (w *Workspace) replace(shown *version, next []byte) error {
+func (w *Workspace) replace(shown *snapshot, next []byte) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	name := shown.name
-	now, err := w.version(name)
+	now, err := w.snapshot(name)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (w *Workspace) replace(shown *version, next []byte) error {
 	if err := w.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return explain(name, err)
 	}
-	if err := w.writeWhole(name, next); err != nil {
+	if err := w.writeAtomically(name, next); err != nil {
 		return explain(name, err)
 	}
 	return nil

@@ -18,12 +18,12 @@ import (
 	"precis/internal/text/words"
 )
 
-// maxFile is some hundred times the longest conversations of the public benchmarks.
+// maxFile is about a hundred times the size of the longest conversations in the public benchmarks.
 const maxFile = 64 << 20
 
 const fileForm = `{"messages": [{"role", "content"}, …], "probes": [{"question", "answer", "evidence": […]}, …]}`
 
-// Read returns the story in a file of someone's conversation, with questions about it.
+// Read parses a file that has a user's own conversation and questions about it.
 func Read(file io.Reader) (Story, error) {
 	content, err := io.ReadAll(io.LimitReader(plain.Reader(file), maxFile+1))
 	if err != nil {
@@ -39,7 +39,7 @@ func Read(file io.Reader) (Story, error) {
 	story := Story{Given: true, Chapters: [][]Turn{turnsOf(messages)}}
 	var said strings.Builder
 	for _, m := range messages {
-		said.WriteString(squeezed(m.Text))
+		said.WriteString(withoutSpaces(m.Text))
 	}
 	for i, value := range gjson.GetBytes(content, "probes").Array() {
 		probe, err := readProbe(value, messages)
@@ -62,7 +62,7 @@ func readMessages(content []byte) (messages []chat.Message, err error) {
 		line := bytes.Count(content[:syntax.Offset], []byte("\n")) + 1
 		return nil, fmt.Errorf("it is no valid JSON (line %d: %w)", line, syntax)
 	}
-	var oneLine bytes.Buffer // or a message at the start of a line might pass for the next of some JSON Lines
+	var oneLine bytes.Buffer // or an unindented message might be taken for a line of JSON Lines
 	if err := json.Compact(&oneLine, content); err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func readProbe(value gjson.Result, messages []chat.Message) (Probe, error) {
 		answer:   strings.TrimSpace(value.Get("answer").String()),
 	}
 	for _, passage := range value.Get("evidence").Array() {
-		if squeezed(passage.String()) != "" {
+		if withoutSpaces(passage.String()) != "" {
 			p.evidence = append(p.evidence, passage.String())
 		}
 	}
@@ -123,31 +123,31 @@ func readProbe(value gjson.Result, messages []chat.Message) (Probe, error) {
 	return p, nil
 }
 
-func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
 var sentence = regexp.MustCompile(`.+?(?:[.!?]\s|[。！？]|\n|$)`)
 
-// isIn reports whether sentences that make up half of a passage are in a squeezed text, word for word.
+// isIn reports whether at least half of a passage, by whole sentences, is in text, which must be without white space.
 func isIn(passage, text string) bool {
 	found := 0
 	for _, s := range sentence.FindAllString(passage, -1) {
-		if strings.Contains(text, squeezed(s)) {
-			found += len(squeezed(s))
+		if strings.Contains(text, withoutSpaces(s)) {
+			found += len(withoutSpaces(s))
 		}
 	}
-	return 2*found >= len(squeezed(passage))
+	return 2*found >= len(withoutSpaces(passage))
 }
 
 // evidenceIn counts the passages that are in a prompt.
 func (p *Probe) evidenceIn(built string) (shown Rate) {
-	built = squeezed(built)
+	built = withoutSpaces(built)
 	for _, passage := range p.evidence {
 		shown.add(isIn(passage, built))
 	}
 	return shown
 }
 
-// checkEvidence refuses a passage that was never said, since no arm could then have it in its prompt.
+// checkEvidence refuses a passage that is not in the conversation, since no prompt could then contain it.
 func (p *Probe) checkEvidence(said string) error {
 	const shownBytes = 60
 	for _, passage := range p.evidence {
@@ -159,30 +159,30 @@ func (p *Probe) checkEvidence(said string) error {
 	return nil
 }
 
-// agreesWith reports whether a reply has half of the right answer's words. Those that the question has too do not
-// count, or repeating it would do.
+// agreesWith reports whether a reply has half of the right answer's words. Words of the question do not count, or
+// repeating the question would pass.
 func (p *Probe) agreesWith(reply string) bool {
-	wanted := roots(p.answer)
-	asked := roots(p.Question)
+	wanted := stems(p.answer)
+	asked := stems(p.Question)
 	if fresh := slices.DeleteFunc(slices.Clone(wanted), among(asked)); len(fresh) > 0 {
 		wanted = fresh
 	}
-	missing := slices.DeleteFunc(slices.Clone(wanted), among(roots(reply)))
+	missing := slices.DeleteFunc(slices.Clone(wanted), among(stems(reply)))
 	return len(wanted) > 0 && 2*len(missing) <= len(wanted)
 }
 
 func among(all []string) func(string) bool {
-	return func(root string) bool { return slices.Contains(all, root) }
+	return func(stem string) bool { return slices.Contains(all, stem) }
 }
 
-// fillers say nothing of whether an answer is right.
-var fillers = strings.Fields("a an and as at by for from he her his in is it of on or she the their they to was with")
+// stopWords are ignored when answers are compared.
+var stopWords = strings.Fields("a an and as at by for from he her his in is it of on or she the their they to was with")
 
-// roots returns the start of each word, so that "dancing" agrees with "dance". A number stays whole.
-func roots(text string) (all []string) {
+// stems returns the first letters of each word, so that "dancing" matches "dance". A number stays whole.
+func stems(text string) (all []string) {
 	const letters = 4
 	for word := range words.In(words.Fold(text)) {
-		if slices.Contains(fillers, word) {
+		if slices.Contains(stopWords, word) {
 			continue
 		}
 		if runes := []rune(word); len(runes) > letters && !strings.ContainsAny(word, "0123456789") {

@@ -24,7 +24,7 @@ const MaxFiles = 20
 // Pictures are the types of picture that the engine reads.
 var Pictures = []string{"image/png", "image/jpeg", "image/gif", "image/bmp"}
 
-// File is a file as a client sends it. Its kind is told from its content. Only HTML is known by its name.
+// File is a file as a client sends it. Its format is detected from its content, except that HTML goes by its name.
 type File struct {
 	Name string `json:"name"`
 	Data []byte `json:"data"`
@@ -52,14 +52,14 @@ func Read(ctx context.Context, files []File, vision bool) (messages []chat.Messa
 	return messages, nil
 }
 
-// CheckFor refuses a picture that the model's service would. Once stored, it would fail every later request.
+// CheckFor refuses a picture that the model's provider would reject. Once stored, it would fail every later request.
 func CheckFor(model chat.Model, files []File) error {
-	const largest = 5 << 20 // bytes of base64 that Anthropic's API takes
+	const maxEncoded = 5 << 20 // bytes of base64 that Anthropic's API takes
 	for _, file := range files {
-		kind := http.DetectContentType(file.Data)
-		isPicture := slices.Contains(Pictures, kind) && bytes.IndexByte(file.Data, 0) >= 0
-		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > largest
-		if model.Native && isPicture && (tooLarge || kind == "image/bmp") {
+		mediaType := http.DetectContentType(file.Data)
+		isPicture := slices.Contains(Pictures, mediaType) && bytes.IndexByte(file.Data, 0) >= 0
+		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > maxEncoded
+		if model.Native && isPicture && (tooLarge || mediaType == "image/bmp") {
 			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
 				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
 		}
@@ -68,10 +68,10 @@ func CheckFor(model chat.Model, files []File) error {
 }
 
 func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
-	kind := http.DetectContentType(f.Data)
+	mediaType := http.DetectContentType(f.Data)
 	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
-	if isBinary && slices.Contains(Pictures, kind) {
-		return f.picture(kind, vision)
+	if isBinary && slices.Contains(Pictures, mediaType) {
+		return f.picture(mediaType, vision)
 	}
 	reading, err := document.Read(ctx, f.document(vision))
 	if errors.Is(err, document.ErrUnknown) {
@@ -79,7 +79,7 @@ func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	}
 	m := chat.AttachedAs(f.Name, reading.ReadAs, reading.Text)
 	for _, page := range reading.Pictures {
-		m.Media = append(m.Media, medium("image/jpeg", page))
+		m.Media = append(m.Media, imagePart("image/jpeg", page))
 	}
 	return m, err
 }
@@ -104,16 +104,16 @@ func (f File) markup() document.Markup {
 	return document.AsSource
 }
 
-func (f File) picture(kind string, vision bool) (chat.Message, error) {
+func (f File) picture(mediaType string, vision bool) (chat.Message, error) {
 	if !vision {
 		return chat.Message{},
 			errors.New("this model takes no pictures; start the engine with a vision model and its --mmproj")
 	}
 	m := chat.Attached(f.Name, chat.MediaMark)
-	m.Media = []json.RawMessage{medium(kind, f.Data)}
+	m.Media = []json.RawMessage{imagePart(mediaType, f.Data)}
 	return m, nil
 }
 
-func medium(kind string, content []byte) json.RawMessage {
-	return openai.Picture("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
+func imagePart(mediaType string, content []byte) json.RawMessage {
+	return openai.Picture("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(content))
 }

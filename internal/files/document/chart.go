@@ -26,7 +26,7 @@ func (x *ooxml) chart(root *etree.Element) string {
 	if rows == nil {
 		return unread("Chart", title) + "\n"
 	}
-	return "\n" + cmp.Or(aside("Chart", title), "[Chart]") + "\n" + table(rows)
+	return "\n" + cmp.Or(labelled("Chart", title), "[Chart]") + "\n" + table(rows)
 }
 
 // points returns the values of a list, each at its own index, since an empty one is left out of the file.

@@ -23,10 +23,10 @@ const (
 	MaxTime     = time.Minute
 )
 
-// Markup says what to make of HTML.
+// Markup says how HTML is read.
 type Markup int
 
-// HTML is text too, so only the caller knows whether its source or its words are wanted.
+// HTML is also plain text, so only the caller knows whether it wants the source or the rendered words.
 const (
 	AsSource  Markup = iota
 	WholePage        // the file is HTML, and all its words are wanted
@@ -42,7 +42,7 @@ type File struct {
 	Vision      bool // a page without text may come back as a picture
 }
 
-// Reading is what a file says.
+// Reading is the result of Read.
 type Reading struct {
 	Text     string
 	Pictures [][]byte // JPEGs, one for each chat.MediaMark in Text
@@ -54,10 +54,10 @@ var ErrUnknown = errors.New("it is no text, PDF, Word, Excel, PowerPoint or Open
 
 var errTooLong = fmt.Errorf("it has more than the limit of %d MB of text; split it", MaxText>>20)
 
-// Read returns what a file says. An error is a clause that names the cause and the next step.
+// Read returns a file's text. An error is worded as a clause about the file, with the cause and the next step.
 func Read(ctx context.Context, file File) (Reading, error) {
 	if formatOf(file) != plainText {
-		return readApart(ctx, file)
+		return readInSubprocess(ctx, file)
 	}
 	return Decode(file)
 }
@@ -79,8 +79,8 @@ func Decode(file File) (Reading, error) {
 	return Reading{Text: decoded.Clean(), ReadAs: decoded.ReadAs}, err
 }
 
-// readHere reads a file that is not plain text, with no cap on time or memory.
-func readHere(file File) (reading Reading, err error) {
+// readInProcess reads a file that is not plain text, with no limit on time or memory.
+func readInProcess(file File) (reading Reading, err error) {
 	switch formatOf(file) {
 	case pdf:
 		reading, err = readPDF(file)

@@ -8,9 +8,9 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// mostStudiedRows is the size of sheet up to which each cell's formula and style are looked up. That loads the whole
-// sheet at once.
-const mostStudiedRows = 5000
+// maxStyledRows is the largest sheet in which each cell's formula and style are looked up, since that loads the whole
+// sheet into memory.
+const maxStyledRows = 5000
 
 func (o *office) readExcel(name string, root *etree.Element, content []byte) (string, error) {
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
@@ -35,7 +35,7 @@ func (o *office) readExcel(name string, root *etree.Element, content []byte) (st
 		if state := attribute(listed, "state"); state != "" && state != "visible" {
 			title += hiddenMark
 		}
-		text.WriteString("\n" + aside("Sheet", title) + "\n" + table(rows) + s.comments())
+		text.WriteString("\n" + labelled("Sheet", title) + "\n" + table(rows) + s.comments())
 		for _, drawing := range o.relations(parts[relationID(listed)]).ofKind("drawing") {
 			text.WriteString(o.slide(drawing)) // its text boxes, charts and pictures are as a slide's
 		}
@@ -50,7 +50,7 @@ type sheet struct {
 
 func (s sheet) rows() ([][]string, error) {
 	rows, err := s.book.GetRows(s.name)
-	if len(rows) > mostStudiedRows {
+	if len(rows) > maxStyledRows {
 		return rows, err
 	}
 	for y, row := range rows {
@@ -65,8 +65,8 @@ func (s sheet) rows() ([][]string, error) {
 	return rows, err
 }
 
-// shown returns a cell's value, crossed out if it is. One with no result, as a script writes it, is its formula.
-// What cannot be looked up leaves the value as it is.
+// shown returns a cell's value, marked if it is struck through. A formula with no cached result, as scripts write them,
+// is returned as the formula. If a lookup fails, the value is returned as it is.
 func (s sheet) shown(cell, value string) string {
 	if value == "" {
 		formula, _ := s.book.GetCellFormula(s.name, cell)
@@ -78,7 +78,7 @@ func (s sheet) shown(cell, value string) string {
 	}
 	id, _ := s.book.GetCellStyle(s.name, cell)
 	if style, err := s.book.GetStyle(id); err == nil && style.Font != nil && style.Font.Strike {
-		return struck(value)
+		return struckThrough(value)
 	}
 	return value
 }
@@ -94,7 +94,7 @@ func (s sheet) comments() string {
 		for _, run := range comment.Paragraph {
 			said += run.Text
 		}
-		text.WriteString(aside("comment on "+comment.Cell, said) + "\n")
+		text.WriteString(labelled("comment on "+comment.Cell, said) + "\n")
 	}
 	return text.String()
 }

@@ -35,7 +35,7 @@ func formatOf(file File) format {
 	return plainText
 }
 
-// IsConverted reports whether the text of a file is only a rendering, which would ruin the file if written back.
+// IsConverted reports whether Read converts the file from a binary format. Writing its text back would destroy it.
 func IsConverted(content []byte) bool { return formatOf(File{Content: content}) != plainText }
 
 func refuseCompound(content []byte) error {

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// maxScored is the most elements in a page whose main text is searched for. That search is slow.
+// maxScored is the most elements on which Readability, which is slow, looks for a page's main text.
 const maxScored = 20_000
 
 // readHTML returns a page's title and words, as Markdown. A page that has no words is its source.
@@ -51,11 +51,11 @@ func titleOf(root *html.Node) string {
 	return strings.Join(strings.Fields(dom.CollectText(title)), " ")
 }
 
-// mainText returns the part of a page that is no navigation, or all of it where that cannot be told.
+// mainText returns the page's article without navigation, or the whole page if Readability finds none.
 func mainText(root *html.Node) *html.Node {
 	// Readability would keep these on a short page.
-	for _, furniture := range all(root, "nav", "noscript", "template") {
-		dom.RemoveNode(furniture)
+	for _, boilerplate := range all(root, "nav", "noscript", "template") {
+		dom.RemoveNode(boilerplate)
 	}
 	parser := readability.NewParser()
 	parser.MaxElemsToParse = maxScored

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// simplify takes out of a page what costs tokens and says little, and what a Markdown table cannot hold.
+// simplify removes markup that costs tokens and says little, and whatever a Markdown table cannot hold.
 func simplify(root *html.Node) {
-	asShown(root)
+	applyRendering(root)
 	for _, n := range all(root, "a", "b", "strong", "i", "em") {
 		rename(n, atom.Span)
 	}
@@ -28,7 +28,7 @@ func simplify(root *html.Node) {
 
 func simplifyTable(t *html.Node) {
 	if len(all(t, "table")) > 0 || len(all(t, "td", "th")) < 2 || dom.GetAttributeOr(t, "role", "") == "presentation" {
-		unmakeTable(t)
+		flattenTable(t)
 		return
 	}
 	for _, block := range all(t, "ul", "ol", "li", "blockquote", "hr", "h1", "h2", "h3", "h4", "h5", "h6") {
@@ -41,12 +41,12 @@ func simplifyTable(t *html.Node) {
 	}
 }
 
-// unmakeTable turns a table that only lays a page out into blocks, so that its cells do not run together.
-func unmakeTable(n *html.Node) {
+// flattenTable turns a layout table into blocks, so that its cells do not run together.
+func flattenTable(n *html.Node) {
 	rename(n, atom.Div)
 	for inner := range n.ChildNodes() {
 		if is(inner, "thead", "tbody", "tfoot", "tr", "td", "th", "caption") {
-			unmakeTable(inner)
+			flattenTable(inner)
 		}
 	}
 }

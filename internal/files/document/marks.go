@@ -6,7 +6,7 @@ import (
 	"precis/internal/chat"
 )
 
-// The marks that all office formats come to.
+// The Markdown and the bracketed labels that all readers write.
 
 // hiddenMark follows the name of a sheet, a slide or a row that a viewer does not show.
 const hiddenMark = " (hidden)"
@@ -31,7 +31,7 @@ func link(text, address string) string {
 	return "[" + text + "](" + address + ")"
 }
 
-// unread names what has no text to give, with the description that its author gave it.
+// unread returns the placeholder for something without text, such as a picture, with its alt text.
 func unread(what, description string) string {
 	const longest = 300 // characters
 	if description = chat.Line(description, longest); description != "" {
@@ -40,24 +40,24 @@ func unread(what, description string) string {
 	return "[" + what + ", not read]"
 }
 
-// aside returns a note or a comment under its label, or nothing if it is empty.
-func aside(label, text string) string {
+// labelled returns a note or a comment with its label, or "" if it is empty.
+func labelled(label, text string) string {
 	if text = strings.TrimSpace(text); text == "" {
 		return ""
 	}
 	return "[" + label + ": " + text + "]"
 }
 
-// raised keeps 10² from reading as 102.
-func raised(text string) string {
+// superscript marks raised text, so that 10² does not read as 102.
+func superscript(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return text
 	}
 	return "^(" + text + ")"
 }
 
-// struck keeps words that were crossed out from reading as if they held.
-func struck(text string) string {
+// struckThrough marks crossed-out text, so that it does not read as if it still held.
+func struckThrough(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return text
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// numeral writes the number of a list's item in the style whose first is "a", "A", "i" or "I", and else in digits.
+// numeral formats a list item's number in the style that starts with "a", "A", "i" or "I", and else in digits.
 func numeral(n int, first string) string {
 	const (
 		letters = 26
@@ -23,7 +23,7 @@ func numeral(n int, first string) string {
 	return strconv.Itoa(n)
 }
 
-// roman gathers strokes into Roman numerals, the largest first.
+// roman turns a run of i's into a Roman numeral, the largest symbols first.
 var roman = strings.NewReplacer(
 	strokes(1000), "m", strokes(900), "cm", strokes(500), "d", strokes(400), "cd",
 	strokes(100), "c", strokes(90), "xc", strokes(50), "l", strokes(40), "xl",

@@ -19,13 +19,13 @@ import (
 
 var blankLines = regexp.MustCompile(`\n{3,}`)
 
-// seams drops the marks between two runs that are both crossed out, and the mark that stands for a picture.
-var seams = strings.NewReplacer("~~~~", "", chat.MediaMark, "")
+// cleanup joins two adjacent strikethrough runs, and removes chat.MediaMark, which must only stand for a picture.
+var cleanup = strings.NewReplacer("~~~~", "", chat.MediaMark, "")
 
-// office is the archive that an office file is.
+// office is the ZIP archive of an Office Open XML or OpenDocument file.
 type office struct {
 	files *zip.Reader
-	err   error // the first that a part gave
+	err   error // the first error from reading a part
 }
 
 func readOffice(content []byte) (string, error) {
@@ -41,14 +41,14 @@ func readOffice(content []byte) (string, error) {
 	if err := cmp.Or(o.err, err); err != nil {
 		return "", err
 	}
-	text = seams.Replace(text)
+	text = cleanup.Replace(text)
 	if text = strings.TrimSpace(blankLines.ReplaceAllString(text, "\n\n")); text == "" {
 		return "", errors.New("it has no text; check that it is the right file")
 	}
 	return text + "\n", nil
 }
 
-// checkArchive can trust the sizes that an archive states, since no part is unpacked past its own.
+// checkArchive refuses encrypted and oversized archives. The stated sizes are safe: archive/zip enforces them.
 func checkArchive(files *zip.Reader) error {
 	const encrypted = 1 // a flag of the format
 	var unpacked uint64

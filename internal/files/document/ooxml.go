@@ -9,7 +9,7 @@ import (
 	"github.com/beevik/etree"
 )
 
-const widestSpan = 64 // columns; the most that a Word table has
+const maxSpan = 64 // columns; the most that a Word table has
 
 // ooxml reads one part of a Word or PowerPoint file. The two have the same tags for paragraphs, runs and tables.
 type ooxml struct {
@@ -82,11 +82,11 @@ func (x *ooxml) run(r *etree.Element) string {
 	case isOn(setting("vanish")):
 		return ""
 	case isOn(setting("strike")), isOn(setting("dstrike")), slices.Contains(slideStrikes, attribute(style, "strike")):
-		return struck(text)
+		return struckThrough(text)
 	case child(r, "t") == nil: // the mark of a footnote, which is raised too
 		return text
 	case attribute(setting("vertAlign"), "val") == "superscript", number(style, "baseline", 0) > 0:
-		return raised(text)
+		return superscript(text)
 	}
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
 }
@@ -100,11 +100,11 @@ func (x *ooxml) table(e *etree.Element) string {
 	var rows [][]string
 	for _, row := range within(e, "tr") {
 		skipped := number(child(row, "trPr", "gridBefore"), "val", 0)
-		cells := make([]string, min(skipped, widestSpan))
+		cells := make([]string, min(skipped, maxSpan))
 		for _, cell := range within(row, "tc") {
 			span := number(child(cell, "tcPr", "gridSpan"), "val", 1)
 			cells = append(cells, x.inner(cell))
-			cells = append(cells, make([]string, min(max(span-1, 0), widestSpan))...)
+			cells = append(cells, make([]string, min(max(span-1, 0), maxSpan))...)
 		}
 		rows = append(rows, cells)
 	}
@@ -139,7 +139,7 @@ func (x *ooxml) formula(e *etree.Element) string {
 	}
 	switch e.Tag {
 	case "sup":
-		return raised(text)
+		return superscript(text)
 	case "sub":
 		return "_(" + text + ")"
 	case "num", "d":

@@ -9,8 +9,8 @@ import (
 	"github.com/beevik/etree"
 )
 
-// mostRepeats bounds a run of equal cells, rows or spaces. A sheet ends in a run of empty ones up to its very edge.
-const mostRepeats = 1 << 14
+// maxRepeats limits a run of repeated cells, rows or spaces. A sheet usually ends in empty ones up to its last column.
+const maxRepeats = 1 << 14
 
 // openDocument reads a text, a spreadsheet or a presentation. They share their tags.
 type openDocument struct {
@@ -46,8 +46,8 @@ func (d *openDocument) learnStyles(root *etree.Element) {
 	}
 }
 
-// holdsWords are the elements between whose children white space is text, and not the layout of the XML.
-var holdsWords = []string{"p", "h", "span", "a"}
+// textElements are those in which white space is text, and not indentation of the XML.
+var textElements = []string{"p", "h", "span", "a"}
 
 func (d *openDocument) inner(e *etree.Element) string {
 	var text strings.Builder
@@ -56,7 +56,7 @@ func (d *openDocument) inner(e *etree.Element) string {
 		case *etree.Element:
 			text.WriteString(d.text(token))
 		case *etree.CharData:
-			if !token.IsWhitespace() || slices.Contains(holdsWords, e.Tag) {
+			if !token.IsWhitespace() || slices.Contains(textElements, e.Tag) {
 				text.WriteString(strings.ReplaceAll(token.Data, "\n", " "))
 			}
 		}
@@ -81,7 +81,7 @@ func (d *openDocument) text(e *etree.Element) string {
 	case "h":
 		return heading(number(e, "outline-level", 1), d.inner(e))
 	case "s":
-		return strings.Repeat(" ", min(number(e, "c", 1), mostRepeats))
+		return strings.Repeat(" ", min(number(e, "c", 1), maxRepeats))
 	case "span":
 		return d.styled(e)
 	case "a":
@@ -91,12 +91,12 @@ func (d *openDocument) text(e *etree.Element) string {
 	case "table":
 		return d.table(e)
 	case "note":
-		return aside(attribute(e, "note-class"), d.inner(e))
+		return labelled(attribute(e, "note-class"), d.inner(e))
 	case "annotation":
 		e.RemoveChild(cmp.Or(child(e, "date"), etree.NewElement("")))
-		return aside("comment", d.inner(e))
+		return labelled("comment", d.inner(e))
 	case "notes":
-		return aside("Notes", d.inner(e)) + "\n"
+		return labelled("Notes", d.inner(e)) + "\n"
 	case "fieldmark", "fieldmark-start":
 		return openField(e)
 	case "frame":
@@ -134,9 +134,9 @@ func (d *openDocument) styled(e *etree.Element) string {
 	case attribute(style, "display") == "none":
 		return ""
 	case strings.HasPrefix(attribute(style, "text-position"), "super"):
-		return raised(d.inner(e))
+		return superscript(d.inner(e))
 	case attribute(style, "text-line-through-style") == "solid":
-		return struck(strings.TrimSuffix(d.inner(e), "\n"))
+		return struckThrough(strings.TrimSuffix(d.inner(e), "\n"))
 	}
 	return inFont(strings.TrimRight(attribute(style, "font-name"), "0123456789"), d.inner(e)) // names may be numbered
 }
@@ -168,7 +168,7 @@ func (d *openDocument) table(e *etree.Element) string {
 		}
 	}
 	if e.Parent().Tag == "spreadsheet" {
-		return aside("Sheet", attribute(e, "name")) + "\n" + table(rows)
+		return labelled("Sheet", attribute(e, "name")) + "\n" + table(rows)
 	}
 	return table(rows)
 }
@@ -177,7 +177,7 @@ func (d *openDocument) table(e *etree.Element) string {
 func (d *openDocument) row(row *etree.Element) (cells []string) {
 	empty := 0
 	for _, cell := range within(row, "table-cell", "covered-table-cell") {
-		repeats := min(number(cell, "number-columns-repeated", 1), mostRepeats)
+		repeats := min(number(cell, "number-columns-repeated", 1), maxRepeats)
 		text := strings.TrimSpace(d.styled(cell))
 		if text == "" {
 			empty += repeats

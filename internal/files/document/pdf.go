@@ -86,7 +86,7 @@ func (r *pdfReader) readPage(index int) error {
 	if err != nil {
 		return err
 	}
-	additions, err := p.additions(r.form)
+	annotations, err := p.annotations(r.form)
 	if err != nil {
 		return err
 	}
@@ -98,18 +98,18 @@ func (r *pdfReader) readPage(index int) error {
 	case p.isPicture(text):
 		flaw = "is a picture"
 	}
-	if text = strings.TrimSpace(text + "\n" + additions); text != "" {
+	if text = strings.TrimSpace(text + "\n" + annotations); text != "" {
 		fmt.Fprintf(&r.text, "[Page %d]\n%s\n", index+1, text)
 		r.anyRead = true
 	}
 	if flaw == "" {
 		return nil
 	}
-	return r.showOrName(p, index+1, flaw)
+	return r.addPicturePage(p, index+1, flaw)
 }
 
-// showOrName deals with a page whose words only an eye can read.
-func (r *pdfReader) showOrName(p pdfPage, number int, flaw string) error {
+// addPicturePage adds a page without readable text: as a picture if the model has vision, and else as a placeholder.
+func (r *pdfReader) addPicturePage(p pdfPage, number int, flaw string) error {
 	if !r.vision || len(r.pictures) == MaxPictures {
 		fmt.Fprintf(&r.text, "[Page %d %s, and was not read]\n", number, flaw)
 		return nil

@@ -14,7 +14,7 @@ import (
 	"precis/internal/text/plain"
 )
 
-// openForm returns the handle by which a PDF's fields are read. PDFium insists on a viewer's callbacks.
+// openForm returns the handle by which a PDF's fields are read. PDFium requires a viewer's callbacks for it.
 func openForm(engine pdfium.Pdfium, document references.FPDF_DOCUMENT) (references.FPDF_FORMHANDLE, error) {
 	opened, err := engine.FPDFDOC_InitFormFillEnvironment(&requests.FPDFDOC_InitFormFillEnvironment{
 		Document: document,
@@ -35,15 +35,15 @@ func openForm(engine pdfium.Pdfium, document references.FPDF_DOCUMENT) (referenc
 	return opened.FormHandle, nil
 }
 
-// additions returns what people have added to the page, a line each: filled-in fields, comments and typed text.
-func (p pdfPage) additions(form references.FPDF_FORMHANDLE) (string, error) {
+// annotations returns the page's filled-in fields, comments and typed text, a line each.
+func (p pdfPage) annotations(form references.FPDF_FORMHANDLE) (string, error) {
 	counted, err := p.engine.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.page})
 	if err != nil {
 		return "", err
 	}
 	var lines []string
 	for index := range counted.Count {
-		if line := p.addition(form, index); line != "" {
+		if line := p.annotation(form, index); line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -51,7 +51,7 @@ func (p pdfPage) additions(form references.FPDF_FORMHANDLE) (string, error) {
 	return strings.ReplaceAll(plain.UnixLines(strings.Join(lines, "\n")), chat.MediaMark, ""), nil
 }
 
-func (p pdfPage) addition(form references.FPDF_FORMHANDLE, index int) string {
+func (p pdfPage) annotation(form references.FPDF_FORMHANDLE, index int) string {
 	got, err := p.engine.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.page, Index: index})
 	if err != nil {
 		return ""
@@ -68,7 +68,7 @@ func (p pdfPage) addition(form references.FPDF_FORMHANDLE, index int) string {
 	if err != nil {
 		return ""
 	}
-	return aside("comment", said.Value)
+	return labelled("comment", said.Value)
 }
 
 func (p pdfPage) field(form references.FPDF_FORMHANDLE, widget references.FPDF_ANNOTATION) string {
@@ -82,5 +82,5 @@ func (p pdfPage) field(form references.FPDF_FORMHANDLE, widget references.FPDF_A
 	if err != nil {
 		return ""
 	}
-	return aside("Field "+name.FormFieldName, value.FormFieldValue)
+	return labelled("Field "+name.FormFieldName, value.FormFieldValue)
 }

@@ -51,7 +51,7 @@ func (l pdfLine) String() string {
 	return strings.Join(texts, " ")
 }
 
-// linesOf does not take all of PDFium's line breaks, since it also puts them around a raised character.
+// linesOf groups words into lines. It ignores the line breaks that PDFium puts around a superscript.
 func linesOf(words []pdfWord) (lines []pdfLine) {
 	var cell strings.Builder
 	for i, word := range words {
@@ -71,7 +71,7 @@ func linesOf(words []pdfWord) (lines []pdfLine) {
 			cell.Reset()
 			*line = append(*line, pdfCell{left: word.first.Left})
 		case isRaised(word.first, before.last) && gap < touching*height:
-			word.text = raised(word.text)
+			word.text = superscript(word.text)
 		case !word.startsLine, gap >= touching*height:
 			cell.WriteByte(' ')
 		}
@@ -96,7 +96,7 @@ func isRaised(character, ordinary box) bool {
 
 // rowsUnder takes the first line for a table's header, and returns it with the lines that keep to its columns.
 func rowsUnder(lines []pdfLine) (rows [][]string) {
-	const mostWrapped = 3 // lines in a row with one cell, as when its words wrap
+	const maxWrapped = 3 // lines in a row with one cell, as when its words wrap
 	header := headerOf(lines)
 	if len(header) < smallestTable {
 		return nil
@@ -104,7 +104,7 @@ func rowsUnder(lines []pdfLine) (rows [][]string) {
 	end := 0
 	for _, line := range lines {
 		row := line.under(header)
-		if row == nil || len(rows) > end+mostWrapped {
+		if row == nil || len(rows) > end+maxWrapped {
 			break
 		}
 		if rows = append(rows, row); len(line) > 1 {
@@ -144,7 +144,7 @@ func (l pdfLine) under(header pdfLine) []string {
 	return row
 }
 
-// overlap is below zero by the distance of two cells that do not overlap.
+// overlap returns the width that two cells share, or the negative distance between them.
 func (c pdfCell) overlap(other pdfCell) float32 {
 	return min(c.right, other.right) - max(c.left, other.left)
 }

@@ -36,7 +36,7 @@ func (p pdfPage) close() {
 	_, _ = p.engine.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: *p.page.ByReference}) // only memory is at stake
 }
 
-// isScrambled reports whether text is the numbers of a font's glyphs, and not letters.
+// isScrambled reports whether text consists of glyph ids, as from a font with no Unicode mapping.
 func isScrambled(text string) bool {
 	isNoLetter := func(r rune) bool { return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Co) }
 	words, flawed := 0, 0
@@ -49,7 +49,7 @@ func isScrambled(text string) bool {
 	return float64(flawed) > scrambledShare*float64(words)
 }
 
-// isPicture reports whether a page shows something that its text does not tell of. A blank page does not.
+// isPicture reports whether a page has content that its text does not cover, as a scan does. A blank page has none.
 func (p pdfPage) isPicture(text string) bool {
 	if utf8.RuneCountInString(text) > longestStamp {
 		return false
@@ -75,7 +75,7 @@ func (p pdfPage) isPicture(text string) bool {
 	return covered > scanShare*size.Width*size.Height
 }
 
-// object returns the kind and the area of one of the things on the page, as far as they can be had.
+// object returns the type and the area of one of the page's objects, or zero values where PDFium fails.
 func (p pdfPage) object(index int) (enums.FPDF_PAGEOBJ, float64) {
 	got, err := p.engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: index})
 	if err != nil {

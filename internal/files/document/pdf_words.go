@@ -61,7 +61,7 @@ func (p pdfPage) words() ([]pdfWord, error) {
 	return words, err
 }
 
-// wordOf asks for few boxes, since each takes time: those at the ends, and those of digits, which may be raised.
+// wordOf looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
 func wordOf(characters []rune, boxAt func(int) box) pdfWord {
 	word := pdfWord{first: boxAt(0), last: boxAt(len(characters) - 1)}
 	done := 0
@@ -71,11 +71,11 @@ func wordOf(characters []rune, boxAt func(int) box) pdfWord {
 			end++
 		}
 		if end > i {
-			word.text += spell(characters[done:i]) + raised(spell(characters[i:end]))
+			word.text += decodeCharacters(characters[done:i]) + superscript(decodeCharacters(characters[i:end]))
 			done, i = end, end
 		}
 	}
-	word.text += spell(characters[done:])
+	word.text += decodeCharacters(characters[done:])
 	return word
 }
 
@@ -106,8 +106,8 @@ func (p pdfPage) box(text references.FPDF_TEXTPAGE, index int) box {
 	return got.Rect
 }
 
-// spell returns characters as text. One beyond Unicode's first plane may come as two halves.
-func spell(characters []rune) string {
+// decodeCharacters returns characters as text. One outside the Basic Multilingual Plane may come as a surrogate pair.
+func decodeCharacters(characters []rune) string {
 	var units []uint16
 	for _, r := range characters {
 		if utf16.IsSurrogate(r) {

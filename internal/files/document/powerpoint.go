@@ -18,13 +18,13 @@ func (o *office) readPowerPoint(name string, root *etree.Element) string {
 		}
 		fmt.Fprintf(&text, "\n[Slide %d%s]\n%s", i+1, mark, o.slide(slide))
 		for _, notes := range o.relations(slide).ofKind("notesSlide") {
-			text.WriteString(aside("Notes", o.slide(notes)) + "\n")
+			text.WriteString(labelled("Notes", o.slide(notes)) + "\n")
 		}
 	}
 	return text.String()
 }
 
-// relationID tells the relation of a slide or a sheet from its own number. Both may be called "id".
+// relationID returns the relationship id (r:id) of a slide or a sheet, which may also have a plain id attribute.
 func relationID(slide *etree.Element) string {
 	for _, a := range slide.Attr {
 		if a.Key == "id" && a.Space != "" {

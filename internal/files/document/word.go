@@ -26,7 +26,7 @@ func (o *office) readWord(name string, root *etree.Element) string {
 		w.lists = listsIn(o.part(part))
 	}
 	body := w.reader(name).inner(root)
-	return w.margins(related, "header") + "\n" + body + "\n" + w.margins(related, "footer") +
+	return w.headersOrFooters(related, "header") + "\n" + body + "\n" + w.headersOrFooters(related, "footer") +
 		w.notes(related, "footnote") + w.notes(related, "endnote") + w.notes(related, "comment")
 }
 
@@ -34,11 +34,11 @@ func (w *word) reader(part string) *ooxml {
 	return &ooxml{office: w.office, targets: w.relations(part).byID(), styles: w.styles, paragraph: w.paragraph}
 }
 
-// margins returns the headers or the footers, each once.
-func (w *word) margins(related relations, kind string) string {
+// headersOrFooters returns the distinct parts of that kind.
+func (w *word) headersOrFooters(related relations, kind string) string {
 	var all []string
 	for _, part := range related.ofKind(kind) {
-		if text := aside("Page "+kind, w.reader(part).inner(w.part(part))) + "\n"; !slices.Contains(all, text) {
+		if text := labelled("Page "+kind, w.reader(part).inner(w.part(part))) + "\n"; !slices.Contains(all, text) {
 			all = append(all, text)
 		}
 	}
@@ -51,7 +51,7 @@ func (w *word) notes(related relations, kind string) string {
 	for _, part := range related.ofKind(kind + "s") {
 		reader := w.reader(part)
 		for _, note := range w.part(part).SelectElements(kind) {
-			text.WriteString(aside(kind+" "+attribute(note, "id"), reader.inner(note)) + "\n")
+			text.WriteString(labelled(kind+" "+attribute(note, "id"), reader.inner(note)) + "\n")
 		}
 	}
 	return text.String()
@@ -74,8 +74,8 @@ func (w *word) paragraph(p *etree.Element, text string) string {
 
 // inherited returns a paragraph setting of a style, or of one that it is based on.
 func (w *word) inherited(styleID string, tags ...string) *etree.Element {
-	const longestChain = 10 // so that styles based on each other come to an end
-	for range longestChain {
+	const maxChain = 10 // stops a cycle of styles
+	for range maxChain {
 		style := w.styles[styleID]
 		if setting := child(child(style, "pPr"), tags...); setting != nil || style == nil {
 			return setting

@@ -8,7 +8,7 @@ import (
 	"github.com/beevik/etree"
 )
 
-// What Word shows otherwise than its text says: the fields of a form, and the symbol fonts.
+// The cases in which Word shows something other than the stored text: form fields and symbol fonts.
 
 func checkBox(ticked bool) string {
 	if ticked {
@@ -42,7 +42,7 @@ func firstOf(e *etree.Element, tags ...string) *etree.Element {
 	return nil
 }
 
-// symbolFonts has, for each, the codes that change what a text says, and then what they show.
+// symbolFonts lists, for each font, the character codes that carry meaning, and the symbols that they show.
 var symbolFonts = map[string][2]string{
 	"Symbol": {
 		"abgdezhqiklmnxoprstufcywGDQLXPSFYW£³±°´¸¹»®¬¥Ö·-",

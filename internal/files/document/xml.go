@@ -15,11 +15,11 @@ func attribute(e *etree.Element, name string) string {
 	return e.SelectAttrValue(name, "")
 }
 
-// number returns an attribute's number, or else the usual one.
-func number(e *etree.Element, name string, usual int) int {
+// number returns an attribute as a number, or else the default.
+func number(e *etree.Element, name string, fallback int) int {
 	n, err := strconv.Atoi(attribute(e, name))
 	if err != nil || n < 0 {
-		return usual
+		return fallback
 	}
 	return n
 }
@@ -34,7 +34,7 @@ func child(e *etree.Element, tags ...string) *etree.Element {
 	return e
 }
 
-// within returns the elements with a tag below e, in order, but none that is inside another of them.
+// within returns e's descendants with a tag, in document order, without looking inside those that it finds.
 func within(e *etree.Element, tags ...string) (found []*etree.Element) {
 	for _, inner := range e.ChildElements() {
 		if slices.Contains(tags, inner.Tag) {

@@ -1,4 +1,4 @@
-// Package transfer reads and writes conversations in the shapes that other programs use.
+// Package transfer imports and exports conversations, in our own format and in those of other programs.
 package transfer
 
 import (
@@ -27,7 +27,7 @@ const (
 	MaxUnpacked     = 8 << 30    // bytes that an archive's JSON files unpack to
 )
 
-// Conversation is one that was read.
+// Conversation is a conversation with its log, as it is imported or exported.
 type Conversation struct {
 	chat.Conversation
 	Log     []chat.Entry
@@ -36,20 +36,21 @@ type Conversation struct {
 	Family  []*Conversation // a run's sub-agents and side requests, if they share its export
 }
 
-// Found takes each conversation of a file, or the reason why one was skipped. An error from it ends the reading.
+// Found is called with each conversation of a file, or with the reason why one was skipped. An error ends the reading.
 type Found func(c *Conversation, skipped error) error
 
 var errNoConversation = errors.New("it is no conversation in a known format")
 
-// reader gathers the values of one file. Most are whole conversations, and some are the lines of one.
+// reader turns the JSON values of one file into conversations. A value is either a whole conversation or, in JSON
+// Lines, one line of it.
 type reader struct {
-	found  Found
-	known  bool           // the file has a shape that we know
-	broken []error        // held back until it does
-	damage error          // what was wrong with the first value, if it was no JSON
-	lines  []gjson.Result // of the conversation that is being gathered
-	size   int
-	count  int
+	found      Found
+	known      bool           // some value was in a known format
+	skipped    []error        // skipped items, reported only once the format is known
+	firstError error          // what was wrong with the first value, if it was no JSON
+	lines      []gjson.Result // of the conversation that is being gathered
+	size       int
+	count      int
 }
 
 // Read reads JSON or JSON Lines, in UTF-8 or, with a byte-order mark, UTF-16.
@@ -63,8 +64,8 @@ func Read(content io.Reader, found Found) error {
 	}
 	if r.known || err != nil {
 		return err
-	} else if r.damage != nil {
-		return &damagedError{r.damage}
+	} else if r.firstError != nil {
+		return &damagedError{r.firstError}
 	}
 	return ErrForeign
 }
@@ -78,25 +79,25 @@ func (e *damagedError) Error() string {
 
 func (e *damagedError) Unwrap() error { return ErrForeign }
 
-func (r *reader) take(text string, broken error) error {
+func (r *reader) take(text string, err error) error {
 	r.count++
-	if broken == nil {
-		broken = check(text)
+	if err == nil {
+		err = check(text)
 	}
-	if broken != nil {
-		if r.count == 1 && !errors.Is(broken, errStray) {
-			r.damage = broken
+	if err != nil {
+		if r.count == 1 && !errors.Is(err, errStray) {
+			r.firstError = err
 		}
-		return r.skip(broken)
+		return r.skip(err)
 	}
 	value := gjson.Parse(text)
-	// A line with a type may hold messages, as a record of a request does. One without is then a whole conversation.
+	// Test for a typed line first: it may hold messages, as a logged request does, and pass for a conversation.
 	if value.Get("type").Exists() && isLine(value) {
-		return r.gather(value)
+		return r.addLine(value)
 	} else if read := formatOf(value); read != nil {
 		return r.emit(read(value))
 	} else if isLine(value) || belongs(r.lines, value) {
-		return r.gather(value)
+		return r.addLine(value)
 	}
 	return r.skip(errNoConversation)
 }
@@ -113,7 +114,7 @@ func check(text string) error {
 	return nil
 }
 
-func (r *reader) gather(line gjson.Result) (err error) {
+func (r *reader) addLine(line gjson.Result) (err error) {
 	if startsAnother(r.lines, line) {
 		err = r.flush()
 	}
@@ -126,13 +127,13 @@ func (r *reader) gather(line gjson.Result) (err error) {
 }
 
 func (r *reader) skip(why error) error {
-	const patience = 100 // items before the first that is known
+	const maxUnknown = 100 // unknown items after which the file is refused
 	why = fmt.Errorf("item %d was skipped: %w", r.count, why)
 	if r.known {
 		return r.found(nil, why)
 	}
-	r.broken = append(r.broken, why)
-	if len(r.broken) <= patience {
+	r.skipped = append(r.skipped, why)
+	if len(r.skipped) <= maxUnknown {
 		return nil
 	}
 	if r.lines == nil || formatOfLines(r.lines) == nil {
@@ -153,11 +154,11 @@ func (r *reader) flush() error {
 	return r.skip(errNoConversation)
 }
 
-// recognise notes that the file has a known shape, and hands on what was skipped before that was clear.
+// recognise records that the file is in a known format, and reports the items that were skipped before that.
 func (r *reader) recognise() error {
-	broken := r.broken
-	r.known, r.broken = true, nil
-	for _, why := range broken {
+	skipped := r.skipped
+	r.known, r.skipped = true, nil
+	for _, why := range skipped {
 		if err := r.found(nil, why); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func (s *Server) compact(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer c.Release()
-	if err := s.act(r.Context(), c, &frame.Request{Type: frame.Compact}); err != nil {
+	if err := s.perform(r.Context(), c, &frame.Request{Type: frame.Compact}); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusAccepted, object{"conversation": c.ID})
@@ -42,7 +42,7 @@ func (s *Server) view(w http.ResponseWriter, r *http.Request, c *live.Conversati
 	return nil
 }
 
-// about answers without reading the log, so that a page can cheaply learn that a conversation is gone.
+// about returns a conversation's metadata without reading its log, so a page can cheaply check that it still exists.
 func (s *Server) about(w http.ResponseWriter, r *http.Request) error {
 	about, err := s.Store.Conversation(r.Context(), r.PathValue("id"))
 	if err != nil {
@@ -72,7 +72,7 @@ func (s *Server) vocabulary(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// health says that the server is up, whatever the engine does.
-func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, http.StatusOK, object{"status": "ok", "engine_ready": s.beat(r.Context()).trouble == ""})
+// healthz reports that the server is up, even if the engine is not.
+func (s *Server) healthz(w http.ResponseWriter, r *http.Request) {
+	writeJSON(w, http.StatusOK, object{"status": "ok", "engine_ready": s.currentHealth(r.Context()).engineError == ""})
 }

@@ -10,18 +10,17 @@ import (
 	"precis/views"
 )
 
-// submitDeletion takes a form that deletes conversations, and leads back to a list. None of them is opened, so that a
-// damaged one can go too.
+// submitDeletion deletes conversations and redirects to a list. It opens none of them, so a damaged one can be deleted.
 //
-// A confirmation says how many sub-agents and side requests go with them, and repeats that in its field "sure". If it
-// is no longer so, the user is asked again.
+// The form's field "sure" repeats the counts of sub-agents and side requests that the user confirmed. If those have
+// changed since, the user is asked again.
 func (s *Server) submitDeletion(w http.ResponseWriter, r *http.Request, list views.List, ids []string) error {
 	question, err := s.deletion(r, ids)
 	if err != nil {
 		return err
 	}
 	promised := r.PostForm.Get("sure")
-	if promised != "" && promised != question.Promise() && len(question.Chosen) > 0 {
+	if promised != "" && promised != question.Counts() && len(question.Chosen) > 0 {
 		return s.askToDelete(w, r, list, ids)
 	}
 	if err := s.Agent.Delete(r.Context(), ids...); errors.Is(err, agent.ErrUnfinished) {
@@ -34,7 +33,7 @@ func (s *Server) submitDeletion(w http.ResponseWriter, r *http.Request, list vie
 	return nil
 }
 
-// askToDelete names each conversation, so that none goes that came into the list meanwhile.
+// askToDelete shows the confirmation page. Its form lists every id, so a conversation added meanwhile is not deleted.
 func (s *Server) askToDelete(w http.ResponseWriter, r *http.Request, list views.List, ids []string) error {
 	question, err := s.deletion(r, ids)
 	if err != nil {

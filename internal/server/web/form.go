@@ -20,15 +20,15 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) error {
 		return frame.ErrTooLarge
 	}
 	if frame.Action(r.PostForm.Get("type")) != frame.Delete {
-		return s.within(s.submitWithin)(w, r)
+		return s.withConversation(s.submitToConversation)(w, r)
 	}
 	return s.submitDeletion(w, r, views.List{}, []string{r.PathValue("id")})
 }
 
-// submitWithin does what a form asks of an open conversation.
-func (s *Server) submitWithin(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+// submitToConversation carries out a form's request on an open conversation.
+func (s *Server) submitToConversation(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 	request := requestOf(r.PostForm)
-	if err := s.act(r.Context(), c, request); err != nil {
+	if err := s.perform(r.Context(), c, request); err != nil {
 		s.refuseForm(w, r, c, request, s.explain(err))
 		return nil
 	}

@@ -12,8 +12,8 @@ const contentPolicy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval';
 	"font-src 'self'; connect-src 'self'; worker-src 'self'; form-action 'self'; " +
 	"base-uri 'none'; frame-ancestors 'none'"
 
-// Guard stands in front of every route. It keeps other web sites from using the server through the user's browser,
-// and, with a token, keeps out whoever lacks it.
+// Guard is the middleware in front of every route. It blocks cross-origin requests and DNS rebinding, sets the
+// security headers and, if there is a token, requires it.
 type Guard struct {
 	Token  string
 	Secret string   // random, and the same on every replica; needed with a token
@@ -22,7 +22,7 @@ type Guard struct {
 	ReverseProxies []netip.Prefix
 	Next           http.Handler
 
-	attempts attempts
+	loginLimiter loginLimiter
 }
 
 func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -32,7 +32,7 @@ func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
 	switch {
-	case !g.ours((&url.URL{Host: r.Host}).Hostname()):
+	case !g.isOwnHost((&url.URL{Host: r.Host}).Hostname()):
 		http.Error(w, foreignName, http.StatusForbidden)
 	case !g.sameOrigin(r):
 		http.Error(w, "Précis takes no requests from the pages of other sites.", http.StatusForbidden)
@@ -46,11 +46,12 @@ func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 const foreignName = "Précis does not answer to that name. " +
 	"Open it by localhost, or start it with --token and the name in --hosts."
 
-// isPublic reports whether a path needs no token: the check of health, and the files of the login page.
+// isPublic reports whether a path needs no token: the health check, and the static files that the login page uses.
 func isPublic(path string) bool { return path == "/healthz" || strings.HasPrefix(path, "/static/") }
 
-// ours reports whether host names this server. A foreign name is how DNS rebinding shows; an address cannot be rebound.
-func (g *Guard) ours(host string) bool {
+// isOwnHost reports whether a Host header names this server. An unknown name may be DNS rebinding, which cannot happen
+// to an IP address.
+func (g *Guard) isOwnHost(host string) bool {
 	if Loopback(host) || g.listed(host) {
 		return true
 	}
@@ -70,7 +71,7 @@ func Loopback(host string) bool {
 	return strings.EqualFold(host, "localhost")
 }
 
-// sameOrigin reports whether r comes from no page, or from ours.
+// sameOrigin reports whether r has no Origin header, or this server's own.
 func (g *Guard) sameOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if origin == "" {

@@ -68,6 +68,6 @@ func TestALoginLeadsOnlyToOurOwnPages(t *testing.T) {
 		"https://other.example/history": "/", "//other.example/c/": "/", "/c/%2e%2e//other.example": "/",
 		`/\other.example`: "/", `/c/a#/../../\other.example`: "/", "/logout": "/", "": "/",
 	} {
-		lab.Equal(t, next, ownPage(next), want)
+		lab.Equal(t, next, safeRedirect(next), want)
 	}
 }

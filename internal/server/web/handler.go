@@ -14,11 +14,11 @@ import (
 
 type object = map[string]any
 
-// handler is an http.HandlerFunc that leaves its error to be answered by page or api.
+// handler is an http.HandlerFunc that returns its error, for page or api to render.
 type handler func(http.ResponseWriter, *http.Request) error
 
-// within opens the conversation that the path names for the length of a request.
-func (s *Server) within(handle func(http.ResponseWriter, *http.Request, *live.Conversation) error) handler {
+// withConversation opens the conversation in the URL's path for the duration of a request.
+func (s *Server) withConversation(handle func(http.ResponseWriter, *http.Request, *live.Conversation) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		c, err := s.Hub.Open(r.Context(), r.PathValue("id"))
 		if err != nil {
@@ -29,7 +29,7 @@ func (s *Server) within(handle func(http.ResponseWriter, *http.Request, *live.Co
 	}
 }
 
-// page answers an error with a page.
+// page adapts a handler so that its error is rendered as HTML.
 func (s *Server) page(handle handler) http.Handler {
 	return compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
@@ -40,7 +40,7 @@ func (s *Server) page(handle handler) http.Handler {
 	}))
 }
 
-// api answers an error with JSON.
+// api adapts a handler so that its error is rendered as JSON.
 func (s *Server) api(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
@@ -50,7 +50,7 @@ func (s *Server) api(handle handler) http.Handler {
 	})
 }
 
-// explain logs an error that no code expected, and words any error for the client.
+// explain converts err to one that can be shown to the client, and logs it if it is internal.
 func (s *Server) explain(err error) *chat.Error {
 	known := chat.Explain(err)
 	if known.Code == chat.CodeInternal || known.Code == chat.CodeStorage {
@@ -90,7 +90,7 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	_ = json.NewEncoder(w).Encode(body) // the client went away
 }
 
-// queryCount returns a query parameter, or 0 if it is no count.
+// queryCount returns a query parameter as a number, or 0 if it is missing, negative or not a number.
 func queryCount(r *http.Request, name string) int {
 	n, err := strconv.ParseInt(r.URL.Query().Get(name), 10, 32)
 	if err != nil {
@@ -105,7 +105,7 @@ func pathNumber(r *http.Request, name string) int {
 	return n
 }
 
-// orEmpty makes JSON of a nil list [], and not null.
+// orEmpty replaces a nil slice by an empty one, so that its JSON is [] and not null.
 func orEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}

@@ -10,10 +10,10 @@ import (
 	"precis/views"
 )
 
-// historyPage is how many conversations, or hits of a search, are on a page.
-const historyPage = 50
+// historyPageSize is how many conversations, or hits of a search, are on a page.
+const historyPageSize = 50
 
-// listOf returns the part of the history that r's address names.
+// listOf returns the list and page that r's query selects.
 func listOf(r *http.Request) views.List {
 	query := r.URL.Query()
 	return views.List{
@@ -47,7 +47,7 @@ func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) history(ctx context.Context, list views.List) (page views.History, err error) {
-	const asked = historyPage + 1 // one more shows whether there is a next page
+	const asked = historyPageSize + 1 // one more shows whether there is a next page
 	page = views.History{Shell: s.shell(ctx, list.Name()), List: list, Unfinished: s.Agent.Unfinished()}
 	if list.Query != "" {
 		if page.Outdated, err = s.Store.Outdated(ctx); err != nil {
@@ -63,18 +63,18 @@ func (s *Server) history(ctx context.Context, list views.List) (page views.Histo
 	if page.Total, err = s.Store.Count(ctx, filterOf(list)); err != nil {
 		return page, err
 	}
-	if err = s.addMinor(ctx, &page); err != nil {
+	if err = s.addProxyLists(ctx, &page); err != nil {
 		return page, err
 	}
-	lastPage := max((page.Total+historyPage-1)/historyPage, 1)
+	lastPage := max((page.Total+historyPageSize-1)/historyPageSize, 1)
 	page.Page = min(list.Page, lastPage) // the page that one was on may have been emptied
 	page.More = page.Page < lastPage
-	page.Conversations, err = s.Store.List(ctx, filterOf(list), offsetOf(page.Page), historyPage)
+	page.Conversations, err = s.Store.List(ctx, filterOf(list), offsetOf(page.Page), historyPageSize)
 	return page, err
 }
 
-// addMinor gives a page what it says of the conversations that are not in the main list.
-func (s *Server) addMinor(ctx context.Context, page *views.History) (err error) {
+// addProxyLists fills in what a page shows of the proxy's sub-agents, side requests and one-shot requests.
+func (s *Server) addProxyLists(ctx context.Context, page *views.History) (err error) {
 	if page.Under != "" {
 		page.Run, err = s.Store.Conversation(ctx, page.Under)
 		return err
@@ -90,5 +90,5 @@ func (s *Server) addMinor(ctx context.Context, page *views.History) (err error) 
 }
 
 func firstPage[T any](found []T) (page []T, more bool) {
-	return found[:min(len(found), historyPage)], len(found) > historyPage
+	return found[:min(len(found), historyPageSize)], len(found) > historyPageSize
 }

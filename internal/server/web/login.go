@@ -26,18 +26,20 @@ type loggedInKey struct{}
 
 func loggedIn(ctx context.Context) bool { return ctx.Value(loggedInKey{}) != nil }
 
-// proof is what a browser keeps in place of the token. Its fixed length lets it be compared in constant time.
-// It takes the secret to make one, or guesses could be sent as cookies, which are not counted.
-func (g *Guard) proof(token string) string {
+// cookieValue returns the HMAC of a token, which a browser stores in place of the token. It is keyed with the secret,
+// or else guesses could be sent as cookies, which are not rate-limited.
+func (g *Guard) cookieValue(token string) string {
 	mac := hmac.New(sha256.New, []byte(g.Secret))
 	_, _ = mac.Write([]byte(token)) // a hash takes everything
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (g *Guard) proves(given string) bool { return hmac.Equal([]byte(given), []byte(g.proof(g.Token))) }
+func (g *Guard) isValidCookie(given string) bool {
+	return hmac.Equal([]byte(given), []byte(g.cookieValue(g.Token)))
+}
 
-// serveWithToken passes r on if it shows the token, or the cookie that stands for it. It also takes the login form,
-// which may hold another that was posted after the login had lapsed.
+// serveWithToken passes r on if it has the token or a valid cookie. It also handles the login form, which may carry
+// the fields of another form that was posted after the session expired.
 func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 	isLogin := r.URL.Path == "/login" && r.Method == http.MethodPost
 	if !isLogin && g.hasCookie(r) {
@@ -45,7 +47,7 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	given := headerToken(r)
-	byForm := isLogin || given == "" && isAction(r)
+	byForm := isLogin || given == "" && isPageForm(r)
 	if byForm {
 		r.Body = http.MaxBytesReader(w, r.Body, maxLoginForm)
 		if r.ParseForm() != nil {
@@ -57,7 +59,7 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 		deny(w, r, http.StatusUnauthorized, "")
 		return
 	}
-	right, allowed := g.attempts.try(g.client(r), func() bool { return g.proves(g.proof(given)) })
+	right, allowed := g.loginLimiter.try(g.client(r), func() bool { return g.isValidCookie(g.cookieValue(given)) })
 	switch {
 	case !allowed:
 		w.Header().Set("Retry-After", "60")
@@ -66,7 +68,7 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 		deny(w, r, http.StatusUnauthorized, "That is not the token.")
 	case isLogin:
 		g.logIn(w, r)
-		leaveLogin(w, r)
+		redirectFromLogin(w, r)
 	case byForm:
 		g.logIn(w, r)
 		g.serveLoggedIn(w, r)
@@ -79,22 +81,22 @@ func (g *Guard) serveLoggedIn(w http.ResponseWriter, r *http.Request) {
 	g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, true)))
 }
 
-// isAction reports whether r is a page's form that asks for something to be done. Only our own pages can post one.
-func isAction(r *http.Request) bool {
+// isPageForm reports whether r is a form posted by one of our pages, other than login and logout.
+func isPageForm(r *http.Request) bool {
 	path := r.URL.Path
-	return r.Method == http.MethodPost && !forPrograms(path) && path != "/login" && path != "/logout"
+	return r.Method == http.MethodPost && !isAPIPath(path) && path != "/login" && path != "/logout"
 }
 
-func forPrograms(path string) bool {
+func isAPIPath(path string) bool {
 	return strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/v1/") || path == "/metrics"
 }
 
 func (g *Guard) hasCookie(r *http.Request) bool {
 	cookie, err := r.Cookie(cookieName)
-	return err == nil && g.proves(cookie.Value)
+	return err == nil && g.isValidCookie(cookie.Value)
 }
 
-// withoutToken keeps our token from being taken for the client's key to a service.
+// withoutToken removes our token from the headers, so that the proxy does not forward it as the client's API key.
 func withoutToken(r *http.Request, token string) *http.Request {
 	r = r.Clone(r.Context())
 	for _, name := range []string{"Authorization", "X-Api-Key"} {
@@ -105,8 +107,8 @@ func withoutToken(r *http.Request, token string) *http.Request {
 	return r
 }
 
-// headerToken returns the token from its own header, for a client whose key is for a service; or as Anthropic's clients
-// send a key, or as all others do.
+// headerToken returns the token from Precis-Token (for a client whose API key is meant for a hosted service), from
+// X-Api-Key (Anthropic's clients), or from Authorization.
 func headerToken(r *http.Request) string {
 	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.TrimSpace(cmp.Or(r.Header.Get("Precis-Token"), r.Header.Get("X-Api-Key"), bearer))
@@ -130,7 +132,7 @@ func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
 	if r.PostForm.Has("stay") {
 		maxAge = int(cookieLife.Seconds())
 	}
-	setCookie(w, r, g.proof(g.Token), maxAge)
+	setCookie(w, r, g.cookieValue(g.Token), maxAge)
 }
 
 func logOut(w http.ResponseWriter, r *http.Request) {
@@ -139,21 +141,21 @@ func logOut(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, "/login", http.StatusSeeOther)
 }
 
-// leaveLogin leads someone who needs no login, or no longer, to where they were going.
-func leaveLogin(w http.ResponseWriter, r *http.Request) {
+// redirectFromLogin redirects to the page that was asked for before the login.
+func redirectFromLogin(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, destination(r), http.StatusSeeOther)
 }
 
-// destination returns the page that r is for, or that its login is for.
+// destination returns the page to go to after a login.
 func destination(r *http.Request) string {
 	if r.URL.Path != "/login" {
-		return ownPage(r.URL.RequestURI())
+		return safeRedirect(r.URL.RequestURI())
 	}
-	return ownPage(cmp.Or(r.PostForm.Get("next"), r.URL.Query().Get("next")))
+	return safeRedirect(cmp.Or(r.PostForm.Get("next"), r.URL.Query().Get("next")))
 }
 
-// ownPage returns address if it is one of our pages, and else the first page, so that a login leads to no other site.
-func ownPage(address string) string {
+// safeRedirect returns address if it is one of our pages, and else "/". This prevents an open redirect.
+func safeRedirect(address string) string {
 	page, err := url.Parse(address)
 	if err != nil || page.Scheme != "" || page.Host != "" || page.User != nil {
 		return "/"
@@ -165,15 +167,15 @@ func ownPage(address string) string {
 	return page.String()
 }
 
-// askForToken shows the login page. A browser gets it at an address of its own: it keeps a link's fragment, which no
-// server sees, through that redirect, the form and the redirect back. But an action gets it in place, since a redirect
-// would turn that into a visit to the same address: Temporary chat into an ordinary one.
-func askForToken(w http.ResponseWriter, r *http.Request, status int, why string) {
+// showLogin shows the login page. A GET is redirected to /login, because the browser keeps the URL's fragment through
+// that redirect, the form and the redirect back. A posted form gets the page in place, because a redirect would turn
+// the POST into a GET and lose its action.
+func showLogin(w http.ResponseWriter, r *http.Request, status int, why string) {
 	page := views.Login{Problem: why, Next: destination(r)}
 	switch {
-	case isAction(r) && len(r.PostForm) == 0:
+	case isPageForm(r) && len(r.PostForm) == 0:
 		page.Dropped = true
-	case isAction(r):
+	case isPageForm(r):
 		page.Held = maps.Clone(r.PostForm)
 		page.Held.Del("token")
 		page.Held.Del("stay")
@@ -184,10 +186,10 @@ func askForToken(w http.ResponseWriter, r *http.Request, status int, why string)
 	render(w, r, status, views.LoginPage(page))
 }
 
-// deny shows a person the login page, and gives a program an error.
+// deny answers a browser with the login page, and an API client with a JSON error.
 func deny(w http.ResponseWriter, r *http.Request, status int, why string) {
-	if !forPrograms(r.URL.Path) {
-		askForToken(w, r, status, why)
+	if !isAPIPath(r.URL.Path) {
+		showLogin(w, r, status, why)
 		return
 	}
 	text := cmp.Or(why, "This server wants its token. Send it as: Authorization: Bearer TOKEN")

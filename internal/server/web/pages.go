@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	recentCount = 40  // conversations in the sidebar
-	threadPage  = 400 // entries on a page of a thread
-	// Past longThread entries, a page has only shortPage and leaves the count to its socket, so that it opens at once.
-	longThread = 4000
-	shortPage  = 80
-	gaugeWait  = 3 * time.Second // how long a page waits for the engine's count
+	recentCount    = 40  // conversations in the sidebar
+	threadPageSize = 400 // entries on a page of a thread
+	// Past longThread entries, a page has only shortPageSize and leaves the count to its socket, so that it opens at once.
+	longThread    = 4000
+	shortPageSize = 80
+	gaugeWait     = 3 * time.Second // how long a page waits for the engine's count
 )
 
-// shell returns what surrounds every page.
+// shell returns the title and sidebar that every page has.
 func (s *Server) shell(ctx context.Context, title string) views.Shell {
 	recent, err := s.Store.List(ctx, store.Filter{Shelf: store.Main}, 0, recentCount)
 	if err != nil && ctx.Err() == nil {
@@ -61,13 +61,13 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		Shell:   s.shell(ctx, views.Title(about)),
 		About:   about,
 		Thread:  thread,
-		Shown:   around(thread.Told, at),
+		Shown:   around(thread.Transcript, at),
 		Seq:     len(now.Log),
 		At:      at,
 		Tools:   s.Agent.ToolNames(),
 		State:   string(now.State),
 		Partial: views.Partial(now.Reasoning, now.Text),
-		Trouble: s.beat(ctx).trouble,
+		Trouble: s.currentHealth(ctx).engineError,
 		Startup: s.Startup.State(),
 	}
 	page.Current = c.ID
@@ -89,18 +89,18 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	return page
 }
 
-// fillSettings gives a page the settings that a message sent from it would meet.
+// fillSettings gives a page the settings that would apply to a message sent from it.
 func (s *Server) fillSettings(c *live.Conversation, page *views.Chat) {
 	path, _ := s.Agent.PathAt(c, agent.Place{Branch: page.At}) // the log has that entry
 	page.Policy = s.Agent.Policy(path)
-	page.Usual = chat.Setup{System: s.Agent.System(), Sampling: s.Defaults.Setup().Sampling}
+	page.Defaults = chat.Setup{System: s.Agent.System(), Sampling: s.Defaults.Setup().Sampling}
 	if last := chat.LastSetup(path); last != nil {
 		page.Setup = *last.Setup
 	}
 }
 
-// leafOf returns the end of the branch that a link to the entry numbered at shows: the active one, path, if at is 0
-// or on it. A link holds for good, also to another branch.
+// leafOf returns the last entry of the branch to show for a link to the entry numbered at. That is the active branch,
+// path, if at is 0 or on it, and else the newest branch through at.
 func leafOf(log, path []chat.Entry, at int) int {
 	if at > 0 && chat.Find(path, at) == nil {
 		return chat.Leaf(log, at)
@@ -121,7 +121,7 @@ func (s *Server) showPrintout(w http.ResponseWriter, r *http.Request, c *live.Co
 	return nil
 }
 
-// askEngine fills in the parts of a page that only the engine knows. The page does without those that come late.
+// askEngine fills in the gauge and the list of models. It leaves them empty if the engine takes longer than gaugeWait.
 func (s *Server) askEngine(ctx context.Context, c *live.Conversation, page *views.Chat) {
 	ctx, cancel := context.WithTimeout(ctx, gaugeWait)
 	defer cancel()
@@ -136,9 +136,9 @@ func (s *Server) askEngine(ctx context.Context, c *live.Conversation, page *view
 
 // around returns a page's worth of path around the entry numbered at, or its end if at is 0.
 func around(path []chat.Entry, at int) []chat.Entry {
-	size := threadPage
+	size := threadPageSize
 	if len(path) > longThread {
-		size = shortPage
+		size = shortPageSize
 	}
 	end := len(path)
 	middle := slices.IndexFunc(path, func(e chat.Entry) bool { return e.Seq >= at })

@@ -34,16 +34,16 @@ var queries = map[frame.Action]query{
 }
 
 // offsetOf returns how many results come before a page. The first is page 1.
-func offsetOf(page int) int { return (max(page, 1) - 1) * historyPage }
+func offsetOf(page int) int { return (max(page, 1) - 1) * historyPageSize }
 
 func (s *socket) list(ctx context.Context, r *frame.Request) (any, error) {
 	filter := store.Filter{Archived: r.Archived, Tag: r.Tag}
-	found, err := s.Store.List(ctx, filter, offsetOf(int(r.Page)), historyPage)
+	found, err := s.Store.List(ctx, filter, offsetOf(int(r.Page)), historyPageSize)
 	return orEmpty(found), err
 }
 
 func (s *socket) search(ctx context.Context, r *frame.Request) (any, error) {
-	hits, err := s.Store.Search(ctx, r.Text, offsetOf(int(r.Page)), historyPage)
+	hits, err := s.Store.Search(ctx, r.Text, offsetOf(int(r.Page)), historyPageSize)
 	for i := range hits {
 		hits[i].Text = strings.Join(words.Passage(hits[i].Text, r.Text), "")
 	}

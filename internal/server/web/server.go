@@ -1,4 +1,4 @@
-// Package web is the way in for browsers and WebSocket clients: it parses, calls the agent, and renders.
+// Package web serves the pages, the HTTP API and the WebSocket API. It parses requests, calls the agent, and renders.
 package web
 
 import (
@@ -27,12 +27,12 @@ type Server struct {
 	Defaults *settings.Defaults
 	Engines  *engine.Pool
 	Counters *vocab.Counters
-	Startup  *startup.Tracker // nil unless the engine is ours to provide
+	Startup  *startup.Tracker // nil unless Précis starts the engine itself
 	Logger   *slog.Logger
 
-	pulse   pulse
-	sockets sync.WaitGroup
-	open    atomic.Int32 // sockets
+	healthCache healthCache
+	sockets     sync.WaitGroup
+	open        atomic.Int32 // sockets
 }
 
 // Routes adds the server's routes to mux.
@@ -40,41 +40,40 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.page(s.newChat))
 	mux.Handle("GET /c/{$}", s.page(s.newChat))
 	mux.Handle("POST /c/{$}", s.page(s.submit))
-	mux.Handle("GET /c/{id}", s.page(s.within(s.showChat)))
+	mux.Handle("GET /c/{id}", s.page(s.withConversation(s.showChat)))
 	mux.Handle("POST /c/{id}", s.page(s.submit))
-	mux.Handle("GET /c/{id}/text/{seq}", s.page(s.within(showText)))
-	mux.Handle("GET /c/{id}/loss/{seq}", s.page(s.within(s.showLoss)))
-	mux.Handle("GET /c/{id}/picture/{seq}/{index}", s.page(s.within(showPicture)))
+	mux.Handle("GET /c/{id}/text/{seq}", s.page(s.withConversation(showText)))
+	mux.Handle("GET /c/{id}/loss/{seq}", s.page(s.withConversation(s.showLoss)))
+	mux.Handle("GET /c/{id}/picture/{seq}/{index}", s.page(s.withConversation(showPicture)))
 	mux.Handle("GET /c/{id}/export", s.page(s.download))
-	mux.Handle("GET /c/{id}/print", s.page(s.within(s.showPrintout)))
+	mux.Handle("GET /c/{id}/print", s.page(s.withConversation(s.showPrintout)))
 	mux.Handle("GET /history", s.page(s.showHistory))
 	mux.Handle("POST /history", s.page(s.submitHistory))
 	mux.Handle("GET /import", s.page(s.showImport))
 	mux.Handle("POST /import", s.page(s.upload))
 	mux.Handle("POST /startup", s.page(s.submitStartup))
-	mux.HandleFunc("/login", leaveLogin) // the guard has taken those who need it
+	mux.HandleFunc("/login", redirectFromLogin) // the guard has taken those who need it
 	mux.HandleFunc("POST /logout", logOut)
 	mux.Handle("GET /static/{version}/{name...}", compressed(http.HandlerFunc(static.Serve)))
 
 	mux.HandleFunc("GET /api/ws", s.accept)
 	mux.Handle("POST /api/chat/compact", s.api(s.compact))
 	mux.Handle("GET /api/conversations/{id}", s.api(s.about))
-	mux.Handle("GET /api/conversations/{id}/view", s.api(s.within(s.view)))
-	mux.Handle("GET /api/conversations/{id}/log", s.api(s.within(entries)))
-	mux.Handle("GET /api/conversations/{id}/loss/{seq}", s.api(s.within(s.lossReport)))
+	mux.Handle("GET /api/conversations/{id}/view", s.api(s.withConversation(s.view)))
+	mux.Handle("GET /api/conversations/{id}/log", s.api(s.withConversation(entries)))
+	mux.Handle("GET /api/conversations/{id}/loss/{seq}", s.api(s.withConversation(s.lossReport)))
 	mux.Handle("POST /api/encoding", s.api(previewEncoding))
 	mux.Handle("GET /api/vocabularies/{name}", compressed(s.api(s.vocabulary)))
 	mux.Handle("GET /api/startup", s.api(s.showStartup))
 	mux.Handle("POST /api/startup", s.api(s.answerStartup))
-	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /healthz", s.healthz)
 }
 
-// compressed gzips a handler's answers for the clients that take it. Every browser does, and a zstd encoder would
-// keep megabytes for a gain of a few percent.
+// compressed is gzip middleware. zstd is off: its encoder keeps megabytes of memory for a gain of a few percent.
 var compressed, _ = gzhttp.NewWrapper(gzhttp.EnableZstd(false)) // it fails only for an option out of range
 
-// Wait returns when every socket has ended, which each does with its request's context.
+// Wait blocks until every socket has closed. A socket closes when its request's context is cancelled.
 func (s *Server) Wait() { s.sockets.Wait() }
 
-// Sockets returns how many are open.
+// Sockets returns the number of open WebSockets.
 func (s *Server) Sockets() int { return int(s.open.Load()) }

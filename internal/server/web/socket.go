@@ -28,28 +28,28 @@ const (
 var errTooFast = chat.Errorf(chat.CodeBusy,
 	"A socket may send %d frames a second. This one was ignored: send it again later.", FrameRate)
 
-// socket is one client. Only its run loop touches its fields, and writes to the connection.
+// socket is one WebSocket client. Only the goroutine in run uses its fields and writes to the connection.
 type socket struct {
 	*Server
 	ctx  context.Context
 	end  context.CancelFunc
 	conn *websocket.Conn
 
-	c             *live.Conversation // nil until it opens one, and once that is deleted
-	deleted       string             // the id of that one
-	events        <-chan *live.Event
-	stopListening func()
-	place         agent.Place // where its client's next message would go
+	c           *live.Conversation // nil until it opens one, and once that is deleted
+	deleted     string             // the id of that one
+	events      <-chan *live.Event
+	unsubscribe func()
+	place       agent.Place // where its client's next message would go
 
 	// What the client has been told.
-	seq      int // the last entry
-	state    live.State
-	lastBeat beat
-	reply    arriving
+	seq        int // the last entry
+	state      live.State
+	lastHealth health
+	reply      streamingReply
 }
 
-// arrival is a request from the client, and why it is refused, if it is.
-type arrival struct {
+// incoming is a request from the client. If refusal is set, the request is only answered with that error.
+type incoming struct {
 	request *frame.Request
 	refusal error
 }
@@ -74,14 +74,14 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
 	ctx, end := context.WithCancel(r.Context())
 	defer end()
 	client := &socket{Server: s, ctx: ctx, end: end, conn: conn, state: live.Idle}
-	defer client.leave()
-	arrivals := make(chan arrival)
-	s.sockets.Go(func() { client.read(arrivals) })
-	client.run(arrivals)
+	defer client.closeConversation()
+	requests := make(chan incoming)
+	s.sockets.Go(func() { client.read(requests) })
+	client.run(requests)
 }
 
 // read passes the client's requests on until the connection ends, and then ends the socket.
-func (s *socket) read(arrivals chan<- arrival) {
+func (s *socket) read(requests chan<- incoming) {
 	defer s.end()
 	limiter := rate.NewLimiter(FrameRate, frameBurst)
 	for {
@@ -93,54 +93,54 @@ func (s *socket) read(arrivals chan<- arrival) {
 			next.refusal = errTooFast
 		}
 		select {
-		case arrivals <- next:
+		case requests <- next:
 		case <-s.ctx.Done():
 			return
 		}
 	}
 }
 
-// receive waits for a frame. Its error is the connection's.
-func (s *socket) receive() (arrival, error) {
+// receive reads one frame. It returns an error only if the connection failed.
+func (s *socket) receive() (incoming, error) {
 	_, content, err := s.conn.Reader(s.ctx)
 	if err != nil {
-		return arrival{}, err
+		return incoming{}, err
 	}
 	data, err := io.ReadAll(io.LimitReader(content, frame.MaxSize+1))
 	if err != nil {
-		return arrival{}, err
+		return incoming{}, err
 	}
 	if len(data) > frame.MaxSize {
 		var skimmer frame.Skimmer
 		_, err = io.Copy(&skimmer, io.MultiReader(bytes.NewReader(data), content))
-		return arrival{request: skimmer.Request(), refusal: frame.ErrTooLarge}, err
+		return incoming{request: skimmer.Request(), refusal: frame.ErrTooLarge}, err
 	}
 	request, refusal := frame.ParseRequest(data)
-	return arrival{request: request, refusal: refusal}, nil
+	return incoming{request: request, refusal: refusal}, nil
 }
 
-func (s *socket) run(arrivals <-chan arrival) {
-	ticker := time.NewTicker(pulsePeriod)
+func (s *socket) run(requests <-chan incoming) {
+	ticker := time.NewTicker(healthInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-s.ctx.Done():
 			return
-		case next := <-arrivals:
+		case next := <-requests:
 			s.handle(next)
 		case event, ok := <-s.events:
-			s.take(event, ok)
+			s.forward(event, ok)
 		case <-s.reply.repaint:
 			s.sendPartial()
 		case <-ticker.C:
-			s.checkPulse()
+			s.checkHealth()
 		}
 	}
 }
 
-// checkPulse sends an idle conversation's gauge again if the engine or the defaults have changed.
-func (s *socket) checkPulse() {
-	if s.c != nil && s.state == live.Idle && s.beat(s.ctx) != s.lastBeat {
+// checkHealth sends an idle conversation's gauge again if the engine or the defaults have changed.
+func (s *socket) checkHealth() {
+	if s.c != nil && s.state == live.Idle && s.currentHealth(s.ctx) != s.lastHealth {
 		s.sendGauge()
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"precis/views"
 )
 
-// maxChoice bounds an answer to the start, in bytes. It holds an address and a model's name.
+// maxChoice limits the bytes of an answer to a startup question, which holds a URL and a model's name.
 const maxChoice = 8192
 
-// startupReport is the start of our own engine, as the API gives it.
+// startupReport is the API's account of starting the engine that Précis manages.
 type startupReport struct {
 	Starting bool             `json:"starting"`
 	Text     string           `json:"text"`

@@ -62,8 +62,8 @@ func importsOf(report *transfer.Report) views.Imports {
 	return shown
 }
 
-// importFrom imports content and adds to report. It goes by way of a private file, since an archive is read from
-// its end.
+// importFrom imports content and adds the outcome to report. It copies content to a temporary file, since reading a
+// ZIP needs random access.
 func (s *Server) importFrom(ctx context.Context, report *transfer.Report, name string, content io.Reader) error {
 	file, err := os.CreateTemp("", "precis-import-")
 	if err == nil {
@@ -91,7 +91,7 @@ func fill(file *os.File, content io.Reader) error {
 	return err
 }
 
-// export returns all of a conversation, and the name by which its Write knows the format that was asked for.
+// export loads a conversation, and returns it with the canonical name of the format that was asked for.
 func (s *Server) export(
 	ctx context.Context, id, asked string,
 ) (whole *transfer.Conversation, format string, err error) {
@@ -108,11 +108,11 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	attach(w, fileName(whole.Conversation, format))
+	setDownloadHeaders(w, fileName(whole.Conversation, format))
 	return whole.Write(w, format)
 }
 
-// fileName returns a name for c's export that every system takes.
+// fileName returns a name for c's export that is valid on every file system.
 func fileName(c chat.Conversation, format string) string {
 	const nameLength = 58 // characters; even in four bytes each they fit a file system's 255, with a number before them
 	harmless := func(r rune) rune {
@@ -124,19 +124,19 @@ func fileName(c chat.Conversation, format string) string {
 	return strings.Map(harmless, chat.Line(views.Title(c), nameLength)) + transfer.Extensions[format]
 }
 
-// attach has the browser save the answer as a file.
-func attach(w http.ResponseWriter, name string) {
+// setDownloadHeaders makes the browser save the response as a file.
+func setDownloadHeaders(w http.ResponseWriter, name string) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
-// downloadMany answers with a ZIP that has a file for each conversation, and one that names any it lacks.
+// downloadMany answers with a ZIP that has a file for each conversation, and lists any that failed in another.
 func (s *Server) downloadMany(w http.ResponseWriter, r *http.Request, chosen []chat.Conversation, asked string) error {
 	format, err := transfer.CheckFormat(asked)
 	if err != nil {
 		return err
 	}
-	attach(w, "conversations.zip")
+	setDownloadHeaders(w, "conversations.zip")
 	archive := zip.NewWriter(w)
 	var missing strings.Builder
 	for i, about := range chosen {
@@ -158,7 +158,7 @@ func (s *Server) downloadMany(w http.ResponseWriter, r *http.Request, chosen []c
 	return nil
 }
 
-// addExport adds a conversation's file. Sub-agents that it has no place for get theirs in a folder of the same name.
+// addExport adds a conversation's file. Sub-agents that its format cannot hold go in a folder of the same name.
 func (s *Server) addExport(ctx context.Context, archive *zip.Writer, name, id, format string) error {
 	whole, err := transfer.Load(ctx, s.Store, id)
 	if err != nil {
@@ -172,7 +172,7 @@ func (s *Server) addExport(ctx context.Context, archive *zip.Writer, name, id, f
 	return err
 }
 
-// numberedName keeps equal titles apart, and any title from looking like a hidden file to an import.
+// numberedName prefixes a number, so that equal titles differ and no file starts with a dot, which import would skip.
 func numberedName(index int, c chat.Conversation, format string) string {
 	return fmt.Sprintf("%04d %s", index+1, fileName(c, format))
 }

@@ -7,7 +7,7 @@ var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // UnixLines returns text with every line end as "\n".
 func UnixLines(text string) string { return unixLines.Replace(text) }
 
-// WithLineEnds returns text with the line end that most of the file's lines have. A file of one line imposes none.
+// WithLineEnds converts text to the line end that most of the file's lines have. If it has none, text is unchanged.
 func (f File) WithLineEnds(text string) string {
 	windows := strings.Count(f.Text, "\r\n")
 	unix := strings.Count(f.Text, "\n") - windows
@@ -23,7 +23,7 @@ func (f File) WithLineEnds(text string) string {
 	return strings.ReplaceAll(UnixLines(text), "\n", "\r")
 }
 
-// Offset returns the place in f.Text of the byte that is at offset in UnixLines(f.Text).
+// Offset converts a byte offset in UnixLines(f.Text) to one in f.Text.
 func (f File) Offset(offset int) int {
 	at := 0
 	for range offset {

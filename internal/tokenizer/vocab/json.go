@@ -66,8 +66,9 @@ func decodeJSON(file io.Reader) (*tokenizerJSON, error) {
 	return &t, nil
 }
 
-// guessRule returns the name that the model's GGUF would give its rule, or false for SentencePiece.
-// The file does not say, so this goes by what is peculiar to each expression. The probes have the last word.
+// guessRule returns the name that a GGUF would give the pre-tokenizer (tokenizer.ggml.pre), or false for SentencePiece.
+// tokenizer.json has no such name, so this looks for what is distinctive in each regular expression. The result is
+// checked against the engine later.
 func (t *tokenizerJSON) guessRule() (string, bool) {
 	if t.Model.ByteFallback {
 		return "gemma4", t.adds(gemma4ToolResponse)

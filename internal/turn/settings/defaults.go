@@ -13,9 +13,9 @@ import (
 	"precis/internal/compact/window"
 )
 
-// defaultsName is where the store keeps the saved layer. It holds only what the user has changed, so that a newer
+// defaultsKey is where the store keeps the saved layer. It holds only what the user has changed, so that a newer
 // version's built-in values still arrive.
-const defaultsName = "defaults"
+const defaultsKey = "defaults"
 
 // Defaults is the policy of conversations that have no settings of their own: the built-in, saved and flag layers.
 // It also holds their saved system prompt and sampling. It is safe for concurrent use, and reading it never waits
@@ -25,12 +25,12 @@ type Defaults struct {
 	builtIn window.Policy
 	flags   json.RawMessage
 
-	updating sync.Mutex // so that an older reading of the store cannot replace a newer
-	current  atomic.Pointer[edition]
+	updating sync.Mutex // so that a stale read of the store cannot replace a newer one
+	current  atomic.Pointer[snapshot]
 }
 
-// edition is the defaults between two changes.
-type edition struct {
+// snapshot is one immutable version of the defaults.
+type snapshot struct {
 	saved   string
 	policy  window.Policy
 	setup   chat.Setup
@@ -39,13 +39,13 @@ type edition struct {
 
 // LoadDefaults reads what has been saved in store.
 func LoadDefaults(ctx context.Context, store Store, builtIn window.Policy, flags json.RawMessage) (*Defaults, error) {
-	saved, err := store.Setting(ctx, defaultsName)
+	saved, err := store.Setting(ctx, defaultsKey)
 	if err != nil {
 		return nil, err
 	}
 	d := &Defaults{store: store, builtIn: builtIn, flags: flags}
-	d.current.Store(new(edition))
-	first, err := d.next(saved)
+	d.current.Store(new(snapshot))
+	first, err := d.withSaved(saved)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +57,11 @@ func LoadDefaults(ctx context.Context, store Store, builtIn window.Policy, flags
 	return d, nil
 }
 
-// next returns the edition that follows the current one, with another saved layer.
-func (d *Defaults) next(saved string) (*edition, error) {
+// withSaved returns the next snapshot, with another saved layer.
+func (d *Defaults) withSaved(saved string) (*snapshot, error) {
 	current := d.current.Load()
 	policy, err := Layers{Base: d.builtIn, Saved: []byte(saved), Flags: d.flags}.Policy()
-	return &edition{saved: saved, policy: policy, setup: current.setup, version: current.version + 1}, err
+	return &snapshot{saved: saved, policy: policy, setup: current.setup, version: current.version + 1}, err
 }
 
 // Policy returns the defaults, and a number that grows when they change.
@@ -77,22 +77,22 @@ func (d *Defaults) Save(ctx context.Context, changes json.RawMessage) error {
 	}
 	d.updating.Lock()
 	defer d.updating.Unlock()
-	saved, err := d.store.Setting(ctx, defaultsName) // another server may have saved since the last Refresh
+	saved, err := d.store.Setting(ctx, defaultsKey) // another server may have saved since the last Refresh
 	if err != nil {
 		return err
 	}
-	next, err := d.next(merge([]byte(saved), changes))
+	next, err := d.withSaved(merge([]byte(saved), changes))
 	if err != nil {
 		return err
 	}
-	if err := d.store.Set(ctx, defaultsName, next.saved); err != nil {
+	if err := d.store.Set(ctx, defaultsKey, next.saved); err != nil {
 		return err
 	}
 	d.current.Store(next)
 	return nil
 }
 
-// Refresh takes up what another server has saved. What cannot be read stays as it was.
+// Refresh loads what another server has saved. What cannot be read keeps its old value.
 func (d *Defaults) Refresh(ctx context.Context) error {
 	d.updating.Lock()
 	defer d.updating.Unlock()
@@ -100,12 +100,12 @@ func (d *Defaults) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.takeSetup(setup)
-	saved, err := d.store.Setting(ctx, defaultsName)
+	d.publishSetup(setup)
+	saved, err := d.store.Setting(ctx, defaultsKey)
 	if err != nil || saved == d.current.Load().saved {
 		return err
 	}
-	next, err := d.next(saved)
+	next, err := d.withSaved(saved)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (d *Defaults) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// Overruled returns the names of those changes that a flag sets otherwise, so that saving them has no effect here.
+// Overruled returns the names of the changes that a flag overrides, so that saving them has no effect on this server.
 func (d *Defaults) Overruled(changes json.RawMessage) []string {
 	flags := members(d.flags)
 	var names []string
@@ -126,7 +126,7 @@ func (d *Defaults) Overruled(changes json.RawMessage) []string {
 	return names
 }
 
-// differs reports whether a flag is set to another value. Of a setting by tool, only the tools that both name count.
+// differs reports whether a flag is set to another value. For a per-tool setting, only tools that both name count.
 func differs(flag, value any) bool {
 	byTool, isObject := value.(map[string]any)
 	if !isObject {
@@ -141,7 +141,7 @@ func differs(flag, value any) bool {
 	return false
 }
 
-// merge returns one layer that does what old and then changes do. A setting by tool keeps the tools it had.
+// merge returns one layer with the effect of old followed by changes. A per-tool setting is merged tool by tool.
 func merge(old, changes json.RawMessage) string {
 	all := members(old)
 	for name, value := range members(changes) {

@@ -1,5 +1,5 @@
-// Package settings knows where a setting may come from, and which source wins. It also keeps what the user has saved:
-// the defaults and the presets.
+// Package settings resolves a setting from its sources, by precedence. It also stores what the user has saved: the
+// defaults and the presets.
 package settings
 
 import (
@@ -10,7 +10,7 @@ import (
 	"precis/internal/compact/window"
 )
 
-// Layers are the sources of a policy, the weakest first. Each JSON layer is an object with only the settings that
+// Layers are the sources of a policy, in rising precedence. Each JSON layer is an object with only the settings that
 // it changes, and may be empty.
 type Layers struct {
 	// Base is the built-in policy. It may also be an earlier result of Policy, for the layers that it had.
@@ -21,7 +21,7 @@ type Layers struct {
 	Request      json.RawMessage // the headers of one proxied request
 }
 
-// Policy returns the policy that holds. This function alone states the order of the layers.
+// Policy returns the effective policy. The order of the layers is stated only here.
 func (l Layers) Policy() (window.Policy, error) {
 	policy, err := l.Base.With(l.Saved)
 	if err != nil {

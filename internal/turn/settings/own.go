@@ -8,8 +8,8 @@ import (
 	"precis/internal/chat"
 )
 
-// setupName is where the store keeps the default system prompt and sampling.
-const setupName = "default_setup"
+// setupKey is where the store keeps the default system prompt and sampling.
+const setupKey = "default_setup"
 
 // Own returns one layer with all the settings that have been changed on path.
 func Own(path []chat.Entry) json.RawMessage {
@@ -25,8 +25,8 @@ func Own(path []chat.Entry) json.RawMessage {
 // Setup returns the saved system prompt and sampling. The caller must not change them.
 func (d *Defaults) Setup() chat.Setup { return d.current.Load().setup }
 
-// SaveSetup makes to the saved system prompt and sampling each change that has been made on path.
-// So what a conversation has set and then emptied is no longer saved, and what it never set stays.
+// SaveSetup applies the changes made on path to the saved system prompt and sampling. A value that the conversation
+// set and then cleared is removed; one that it never set is kept.
 func (d *Defaults) SaveSetup(ctx context.Context, path []chat.Entry) error {
 	d.updating.Lock()
 	defer d.updating.Unlock()
@@ -42,10 +42,10 @@ func (d *Defaults) SaveSetup(ctx context.Context, path []chat.Entry) error {
 		}
 	}
 	text, _ := json.Marshal(saved) // it came from JSON
-	if err := d.store.Set(ctx, setupName, string(text)); err != nil {
+	if err := d.store.Set(ctx, setupKey, string(text)); err != nil {
 		return err
 	}
-	d.takeSetup(saved)
+	d.publishSetup(saved)
 	return nil
 }
 
@@ -64,7 +64,7 @@ func withChanges(saved, before, after chat.Setup) chat.Setup {
 }
 
 func (d *Defaults) readSetup(ctx context.Context) (setup chat.Setup, err error) {
-	text, err := d.store.Setting(ctx, setupName)
+	text, err := d.store.Setting(ctx, setupKey)
 	if err != nil || text == "" {
 		return setup, err
 	}
@@ -72,8 +72,8 @@ func (d *Defaults) readSetup(ctx context.Context) (setup chat.Setup, err error) 
 	return setup, err
 }
 
-// takeSetup starts a new edition if setup is news. The caller holds updating.
-func (d *Defaults) takeSetup(setup chat.Setup) {
+// publishSetup stores a new snapshot if setup differs from the current one. The caller holds updating.
+func (d *Defaults) publishSetup(setup chat.Setup) {
 	next := *d.current.Load()
 	if setup.System == next.setup.System && maps.Equal(setup.Sampling, next.setup.Sampling) {
 		return

@@ -11,7 +11,7 @@ import (
 const (
 	MaxPresets    = 200
 	MaxPresetSize = 256 << 10 // bytes
-	presetName    = 60        // characters
+	maxPresetName = 60        // characters
 )
 
 const presetPrefix = "preset/"
@@ -43,7 +43,7 @@ func (p Presets) Save(ctx context.Context, name string, changes json.RawMessage)
 		return err
 	}
 	text, _ := json.Marshal(setup) // plain data
-	name = chat.Line(name, presetName)
+	name = chat.Line(name, maxPresetName)
 	switch {
 	case name == "":
 		return chat.Errorf(chat.CodeBadRequest, "The preset has no name. Type one.")
@@ -57,5 +57,5 @@ func (p Presets) Save(ctx context.Context, name string, changes json.RawMessage)
 
 // Remove forgets a preset, if there is one of that name.
 func (p Presets) Remove(ctx context.Context, name string) error {
-	return p.Store.Unset(ctx, presetPrefix+chat.Line(name, presetName))
+	return p.Store.Unset(ctx, presetPrefix+chat.Line(name, maxPresetName))
 }

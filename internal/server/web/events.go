@@ -8,35 +8,36 @@ import (
 	"precis/views"
 )
 
-// listen has the socket follow its conversation from now on, and returns that as it is now.
-func (s *socket) listen() live.Snapshot {
+// subscribe subscribes the socket to its conversation's events, and returns the state that they start from.
+func (s *socket) subscribe() live.Snapshot {
 	var now live.Snapshot
-	now, s.events, s.stopListening = s.c.Listen()
+	now, s.events, s.unsubscribe = s.c.Listen()
 	s.state = now.State
 	s.seq = min(s.seq, len(now.Log))
 	return now
 }
 
-// leave lets go of the open conversation, if there is one.
-func (s *socket) leave() {
+// closeConversation unsubscribes from the open conversation, if there is one, and releases it.
+func (s *socket) closeConversation() {
 	if s.c == nil {
 		return
 	}
-	s.stopListening()
+	s.unsubscribe()
 	s.c.Release()
 	s.c = nil
 	s.events = nil
-	s.reply = arriving{}
+	s.reply = streamingReply{}
 	s.place = agent.Place{}
 }
 
-// take passes an event on. If the conversation has dropped this socket for being slow, it catches up from the log.
-func (s *socket) take(event *live.Event, ok bool) {
+// forward sends an event to the client. A closed channel means that the socket was dropped for being slow: it then
+// subscribes again and catches up from the log.
+func (s *socket) forward(event *live.Event, ok bool) {
 	if ok {
 		s.sendEvent(event)
 		return
 	}
-	now := s.listen()
+	now := s.subscribe()
 	s.catchUp(now)
 	switch {
 	case now.Deleted:
@@ -46,11 +47,11 @@ func (s *socket) take(event *live.Event, ok bool) {
 	}
 }
 
-// takePending passes on the events that have come already.
-func (s *socket) takePending() {
+// forwardPending sends the events that are already queued.
+func (s *socket) forwardPending() {
 	for left := len(s.events); left > 0 && len(s.events) > 0; left-- {
 		event, ok := <-s.events
-		s.take(event, ok)
+		s.forward(event, ok)
 	}
 }
 
@@ -62,7 +63,7 @@ func (s *socket) catchUp(now live.Snapshot) {
 			s.sendEntry(thread, &missed[i])
 		}
 	}
-	s.reply = arriving{}
+	s.reply = streamingReply{}
 	if now.State != live.Idle {
 		s.send(s.status())
 		s.sendDelta(&live.Delta{Text: now.Text, Reasoning: now.Reasoning})
@@ -75,7 +76,7 @@ func (s *socket) catchUp(now live.Snapshot) {
 
 func (s *socket) sendEvent(e *live.Event) {
 	if e.EndsReply() {
-		s.reply = arriving{}
+		s.reply = streamingReply{}
 	}
 	switch {
 	case e.Entry != nil:
@@ -104,7 +105,7 @@ func (s *socket) sendEvent(e *live.Event) {
 
 func (s *socket) sendNewEntry(e *chat.Entry) {
 	s.sendEntry(s.thread(s.c, s.c.Log()[:e.Seq], e.Seq), e)
-	// A change moves the gauge, and has no worker to publish it. Of several, the last is enough.
+	// While idle, no worker publishes the gauge after an entry such as a pin. Of several entries, only the last needs one.
 	lastChange := s.state == live.Idle && e.Message == nil && len(s.events) == 0
 	duringTurn := s.state != live.Idle && e.ChangesSettings()
 	if lastChange || duringTurn {
@@ -114,13 +115,13 @@ func (s *socket) sendNewEntry(e *chat.Entry) {
 
 func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	s.seq = e.Seq
-	s.send(frame.NewEntry(e, views.String(views.News(thread, e))))
+	s.send(frame.NewEntry(e, views.String(views.EntryUpdate(thread, e))))
 }
 
-// sendDeleted also lets go of the conversation, so that a tab which stays open does not keep its log in memory.
+// sendDeleted also releases the conversation, so that a tab which stays open does not keep its log in memory.
 func (s *socket) sendDeleted() {
 	s.deleted = s.c.ID
-	s.leave()
+	s.closeConversation()
 	s.send(frame.Deleted{})
 	if s.state != live.Idle {
 		s.state = live.Idle
@@ -148,12 +149,12 @@ func (s *socket) sendApproval(a *live.Approval) {
 
 // sendGauge sends the gauge as it is now, or says why the engine cannot give one.
 func (s *socket) sendGauge() {
-	now := s.beat(s.ctx)
-	if now.trouble != s.lastBeat.trouble {
-		s.send(frame.Engine{Ready: now.trouble == "", Text: now.trouble})
+	now := s.currentHealth(s.ctx)
+	if now.engineError != s.lastHealth.engineError {
+		s.send(frame.Engine{Ready: now.engineError == "", Text: now.engineError})
 	}
-	s.lastBeat = now
-	if now.trouble != "" {
+	s.lastHealth = now
+	if now.engineError != "" {
 		return
 	}
 	gauge, err := s.Agent.GaugeAt(s.ctx, s.c, s.place)
@@ -161,7 +162,7 @@ func (s *socket) sendGauge() {
 	case err == nil:
 		s.send(gauge)
 	case chat.Explain(err).Code == chat.CodeNotReady:
-		s.lastBeat.engine = "" // try again at the next beat
+		s.lastHealth.engine = "" // so that the next health check tries again
 	default:
 		s.sendError(err, "")
 	}

@@ -1,9 +1,9 @@
-// Makes a part of the page equal to the server's new HTML by changing only what differs. What the reader has opened,
-// typed, selected or is about to click stays where it is.
+// Morphs a part of the DOM to match new HTML by changing only what differs, so that focus, selection, typed text and
+// open folds survive. An element with data-own is left as it is.
 
 /**
  * @param {Node} node
- * @returns {string} what names it among its siblings, or "" if only its place does
+ * @returns {string} its key among its siblings, or "" if it is matched by position
  */
 function keyOf(node) {
   return node instanceof HTMLElement ? node.id || (node.dataset.loss ?? "") : "";
@@ -11,9 +11,9 @@ function keyOf(node) {
 
 /**
  * @param {Node} node
- * @returns {boolean} whether the page put it there
+ * @returns {boolean} whether a script added it, so that the server's HTML lacks it
  */
-function isOurs(node) {
+function isAddedByScript(node) {
   return node instanceof Element && node.matches(".refusal");
 }
 
@@ -22,8 +22,8 @@ function isOurs(node) {
  * @param {Node} fresh has the children that parent should have, and may lose them
  * @returns {void}
  */
-export function mendChildren(parent, fresh) {
-  const spare = new Set([...parent.childNodes].filter((node) => !isOurs(node)));
+export function morphChildren(parent, fresh) {
+  const spare = new Set([...parent.childNodes].filter((node) => !isAddedByScript(node)));
   const keyed = new Map([...spare].map((node) => [keyOf(node), node]));
   const unkeyed = [...spare].filter((node) => !keyOf(node)).values();
   const pairs = [...fresh.childNodes].map((wanted) => {
@@ -35,7 +35,7 @@ export function mendChildren(parent, fresh) {
   /** @type {ChildNode | undefined} */
   let last;
   for (const { old, wanted } of pairs) {
-    const node = old ? mend(old, wanted) : wanted;
+    const node = old ? morph(old, wanted) : wanted;
     const next = last ? last.nextSibling : parent.firstChild;
     if (node !== next) parent.insertBefore(node, next);
     last = node;
@@ -47,7 +47,7 @@ export function mendChildren(parent, fresh) {
  * @param {ChildNode} fresh
  * @returns {ChildNode} whichever of the two is in the page afterwards
  */
-export function mend(old, fresh) {
+export function morph(old, fresh) {
   const drawsItself = old.nodeName.includes("-"); // a custom element
   if (old.nodeName !== fresh.nodeName || drawsItself) {
     old.replaceWith(fresh);
@@ -57,8 +57,8 @@ export function mend(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (!old.hasAttribute("data-own") && !old.isEqualNode(fresh)) {
     if (old instanceof HTMLDetailsElement) fresh.toggleAttribute("open", old.open);
-    mendAttributes(old, fresh);
-    mendChildren(old, fresh);
+    morphAttributes(old, fresh);
+    morphChildren(old, fresh);
   }
   return old;
 }
@@ -68,7 +68,7 @@ export function mend(old, fresh) {
  * @param {Element} fresh
  * @returns {void}
  */
-function mendAttributes(old, fresh) {
+function morphAttributes(old, fresh) {
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
 }

@@ -11,30 +11,29 @@ import (
 )
 
 const (
-	// mostAtOnce is how many conversations one form of the history may name.
-	mostAtOnce = 5000
+	// maxSelected is how many conversations one form of the history page may select.
+	maxSelected = 5000
 	// maxHistoryForm is that form's size in bytes.
 	maxHistoryForm = 1 << 20
 )
 
-// The actions that only the history has. It shares the others with the socket.
+// The actions that only the history page has. Its other actions are frame types.
 const (
 	addTags    frame.Action = "add-tags"
 	removeTags frame.Action = "remove-tags"
 )
 
 var errTooMany = chat.Errorf(chat.CodeTooLarge,
-	"At most %s conversations can be handled at once. Select those of one page, or of one tag.", chat.Number(mostAtOnce))
+	"At most %s conversations can be handled at once. Select those of one page, or of one tag.", chat.Number(maxSelected))
 
-// submitHistory takes a form about one conversation of a list, or many. Its address names the list, which is shown
-// again afterwards.
+// submitHistory applies an action to the selected conversations. The URL's query names the list to return to.
 func (s *Server) submitHistory(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, maxHistoryForm)
 	if err := r.ParseForm(); err != nil {
 		return chat.Errorf(chat.CodeTooLarge,
 			"That form is damaged, or over %d MB. Go back, and select or type less.", maxHistoryForm>>20)
 	}
-	err := s.handleChosen(w, r)
+	err := s.handleSelection(w, r)
 	if err == nil {
 		return nil
 	}
@@ -51,59 +50,61 @@ func (s *Server) submitHistory(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// handleChosen answers a form of the history, unless it returns an error.
-func (s *Server) handleChosen(w http.ResponseWriter, r *http.Request) error {
+// handleSelection writes the response to a form of the history page, unless it returns an error.
+func (s *Server) handleSelection(w http.ResponseWriter, r *http.Request) error {
 	ctx, form, list := r.Context(), r.PostForm, listOf(r)
 	request := requestOf(form)
-	if len(form["id"]) > mostAtOnce {
+	if len(form["id"]) > maxSelected {
 		return errTooMany
 	}
 	if request.Type == frame.Delete && form.Has("sure") && form.Has("id") && !form.Has("all") {
 		return s.submitDeletion(w, r, list, form["id"]) // which also knows those whose delete is not finished
 	}
-	chosen, err := s.chosen(ctx, list, form)
+	selected, err := s.selected(ctx, list, form)
 	if err != nil {
 		return err
 	}
 	var ids []string
-	for _, c := range chosen {
+	for _, c := range selected {
 		ids = append(ids, c.ID)
 	}
 	switch {
 	case form.Has("export"):
-		return s.downloadMany(w, r, chosen, form.Get("export"))
+		return s.downloadMany(w, r, selected, form.Get("export"))
 	case request.Type == frame.Delete && form.Has("sure"):
 		return s.submitDeletion(w, r, list, ids)
 	case request.Type == frame.Delete:
 		return s.askToDelete(w, r, list, ids)
 	}
-	// A page that is closed does not leave the work half done.
-	if err := s.file(context.WithoutCancel(ctx), ids, request); err != nil {
+	// Closing the page must not leave the action applied to only part of the selection.
+	if err := s.organise(context.WithoutCancel(ctx), ids, request); err != nil {
 		return err
 	}
 	http.Redirect(w, r, list.URLAfter(string(request.Type), len(ids)), http.StatusSeeOther)
 	return nil
 }
 
-// chosen returns the conversations that a form selects.
-func (s *Server) chosen(ctx context.Context, list views.List, form url.Values) (chosen []chat.Conversation, err error) {
+// selected returns the conversations that a form selects.
+func (s *Server) selected(ctx context.Context, list views.List, form url.Values) ([]chat.Conversation, error) {
+	var selected []chat.Conversation
+	var err error
 	if form.Has("all") {
-		chosen, err = s.Store.List(ctx, filterOf(list), 0, mostAtOnce+1)
+		selected, err = s.Store.List(ctx, filterOf(list), 0, maxSelected+1)
 	} else {
-		chosen, err = s.Store.Conversations(ctx, form["id"]) // without any that has been deleted meanwhile
+		selected, err = s.Store.Conversations(ctx, form["id"]) // without any that has been deleted meanwhile
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case len(chosen) > mostAtOnce:
+	case len(selected) > maxSelected:
 		return nil, errTooMany
-	case len(chosen) == 0:
+	case len(selected) == 0:
 		return nil, chat.Errorf(chat.CodeBadRequest, "No conversation is selected, or it has been deleted. Select one.")
 	}
-	return chosen, nil
+	return selected, nil
 }
 
-func (s *Server) file(ctx context.Context, ids []string, r *frame.Request) error {
+func (s *Server) organise(ctx context.Context, ids []string, r *frame.Request) error {
 	switch r.Type {
 	case addTags:
 		return s.Store.AddTags(ctx, ids, r.Text)
@@ -111,16 +112,16 @@ func (s *Server) file(ctx context.Context, ids []string, r *frame.Request) error
 		return s.Store.RemoveTags(ctx, ids, r.Text)
 	}
 	for _, id := range ids {
-		// One that has gone meanwhile does not stop the rest.
-		if err := s.fileOne(ctx, id, r); err != nil && chat.Explain(err).Code != chat.CodeNotFound {
+		// Skip a conversation that was deleted meanwhile.
+		if err := s.organiseOne(ctx, id, r); err != nil && chat.Explain(err).Code != chat.CodeNotFound {
 			return err
 		}
 	}
 	return nil
 }
 
-// fileOne opens a conversation only to rename it, so that a damaged one can be put away too.
-func (s *Server) fileOne(ctx context.Context, id string, r *frame.Request) error {
+// organiseOne applies an action to one conversation. Only a rename opens it, so a damaged one can still be archived.
+func (s *Server) organiseOne(ctx context.Context, id string, r *frame.Request) error {
 	switch r.Type {
 	case frame.Archive, frame.Unarchive:
 		return s.Store.Archive(ctx, id, r.Type == frame.Archive)

@@ -20,10 +20,10 @@ func revisionOf(r *frame.Request) (_ turn.Revision, ok bool) {
 	return turn.Revision{}, false
 }
 
-// act does what a frame, or a form, asks of an open conversation.
-func (s *Server) act(ctx context.Context, c *live.Conversation, r *frame.Request) error {
-	findsItsPlace := isMessage(r) || r.Type == frame.Switch
-	if !findsItsPlace {
+// perform carries out a request, from a frame or a form, on an open conversation.
+func (s *Server) perform(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+	choosesOwnBranch := isMessage(r) || r.Type == frame.Switch
+	if !choosesOwnBranch {
 		if err := s.Agent.Visit(ctx, c, r.Branch); err != nil {
 			return err
 		}
@@ -55,11 +55,11 @@ func (s *Server) act(ctx context.Context, c *live.Conversation, r *frame.Request
 		return chat.Errorf(chat.CodeBadRequest,
 			"Another program holds this conversation through the proxy. Go on with it there.")
 	}
-	return s.converse(ctx, c, r)
+	return s.performChatAction(ctx, c, r)
 }
 
-// converse does what only the one who holds a conversation may ask.
-func (s *Server) converse(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+// performChatAction carries out the requests that are not allowed in a conversation of the proxy.
+func (s *Server) performChatAction(ctx context.Context, c *live.Conversation, r *frame.Request) error {
 	switch r.Type {
 	case frame.Send, frame.Edit:
 		return s.Agent.Send(ctx, c, messageOf(r))

@@ -17,8 +17,8 @@ const (
 	pauseFactor = 10
 )
 
-// arriving is the reply that a socket's client is being sent.
-type arriving struct {
+// streamingReply is the reply that is being streamed to a socket's client.
+type streamingReply struct {
 	text, reasoning strings.Builder
 	repaint         <-chan time.Time // set while the reply has grown since its HTML was sent
 	pause           time.Duration    // before the next repaint

@@ -12,8 +12,8 @@ import (
 // MaxAttempts is how many wrong tokens a client may try in a minute.
 const MaxAttempts = 10
 
-// client returns the network that r comes from: the nearest hop that is not one of our reverse proxies, since
-// anyone can claim what lies before. With IPv6, a household has a whole /64 to choose from.
+// client returns the network that r is rate-limited by: that of the nearest hop which is not a trusted reverse proxy,
+// since earlier hops can be forged. An IPv6 client counts by its /64, in which it can choose any address.
 func (g *Guard) client(r *http.Request) netip.Prefix {
 	const householdBits = 64
 	ip := hopAddress(r.RemoteAddr)
@@ -37,23 +37,23 @@ func hopAddress(text string) netip.Addr {
 	return ip.Unmap().WithZone("")
 }
 
-// attempts counts the wrong tokens of each client in the current minute.
-type attempts struct {
+// loginLimiter counts each client's wrong tokens in a fixed window of one minute.
+type loginLimiter struct {
 	mu    sync.Mutex
 	since time.Time
 	wrong map[netip.Prefix]int
 }
 
-// try calls check unless client has used up its attempts.
-func (a *attempts) try(client netip.Prefix, check func() bool) (right, allowed bool) {
-	const mostClients = 10_000 // past them, all share one count
+// try calls check, and counts a failure, unless the client has reached MaxAttempts.
+func (a *loginLimiter) try(client netip.Prefix, check func() bool) (right, allowed bool) {
+	const maxClients = 10_000 // past them, all share one count
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if time.Since(a.since) > time.Minute {
 		a.since = time.Now()
 		a.wrong = map[netip.Prefix]int{}
 	}
-	if len(a.wrong) >= mostClients {
+	if len(a.wrong) >= maxClients {
 		client = netip.Prefix{}
 	}
 	if a.wrong[client] >= MaxAttempts {

@@ -7,9 +7,9 @@ import (
 	"precis/internal/chat"
 )
 
-// standing is what the model now gets of an entry. The labels of the thread say nothing of that but what is in here,
-// so an entry is drawn again exactly when its standing changes.
-type standing struct {
+// viewState says how an entry now appears in the model's view. An entry's labels depend on nothing else, so it is
+// rendered again exactly when its viewState changes.
+type viewState struct {
 	undone bool
 
 	// Of a message.
@@ -28,8 +28,8 @@ type standing struct {
 	hasFacts bool // its ledger is in view
 }
 
-func (t *Thread) standing(e *chat.Entry) standing {
-	s := standing{undone: t.undone[e.Seq]}
+func (t *Thread) viewState(e *chat.Entry) viewState {
+	s := viewState{undone: t.undone[e.Seq]}
 	switch {
 	case e.Compaction != nil:
 		s.inForce = t.inForce != nil && t.inForce.Seq == e.Seq
@@ -41,19 +41,19 @@ func (t *Thread) standing(e *chat.Entry) standing {
 		isAbsorbed := t.inForce != nil && e.Seq < t.inForce.Seq && !t.inForce.Compaction.Trailing
 		s.hasFacts = s.inForce && !isAbsorbed && (!t.auditing || e.Mask.Forced)
 	case e.Kind == chat.KindMessage && chat.Find(t.Path, e.Seq) == nil:
-		s.withdrawn = chat.Find(t.Told, e.Seq) != nil
+		s.withdrawn = chat.Find(t.Transcript, e.Seq) != nil
 	case e.Kind == chat.KindMessage:
 		s.masked, s.clipped, s.pin = t.masked[e.Seq], t.clipped[e.Seq], t.pinned[e.Seq]
 		s.everMasked = s.masked != nil
 		if e.Seq < t.cut() {
-			t.pastCut(e.Seq, &s)
+			t.applyCut(e.Seq, &s)
 		}
 	}
 	return s
 }
 
-// pastCut takes from the standing of a message what no longer holds once it lies before the cut.
-func (t *Thread) pastCut(seq int, s *standing) {
+// applyCut updates the state of a message that lies before the cut of the compaction in force.
+func (t *Thread) applyCut(seq int, s *viewState) {
 	wasShortened := s.masked != nil || s.clipped != nil
 	isKept := slices.Contains(keptBy(t.inForce.Compaction), seq)
 	s.masked = nil
@@ -85,7 +85,7 @@ func keptBy(c *chat.Compaction) []int {
 }
 
 // tag returns the few words beside a message of which the model does not get all, or "".
-func (s standing) tag(m *chat.Message) string {
+func (s viewState) tag(m *chat.Message) string {
 	switch {
 	case s.withdrawn:
 		return "no longer sent"
@@ -104,7 +104,7 @@ func (s standing) tag(m *chat.Message) string {
 }
 
 // note returns the sentence that explains the tag.
-func (s standing) note(m *chat.Message) string {
+func (s viewState) note(m *chat.Message) string {
 	switch {
 	case s.withdrawn:
 		return "The client no longer sends this, so the model no longer gets it."
@@ -144,7 +144,7 @@ func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 	switch {
 	case e.Kind == chat.KindRevision, e.Kind == chat.KindWithdrawal: // the page draws its whole thread again
 	case e.Compaction != nil, !e.OnlyAdds(), t.switchesAudit(e):
-		seqs = t.restandings(e)
+		seqs = t.statesChangedBy(e)
 	case e.Mask != nil: // masks and clips are many, and name all that they change
 		for _, masked := range e.Mask.Masked {
 			seqs = append(seqs, masked.Seq)
@@ -164,11 +164,11 @@ func (t *Thread) changedBy(e *chat.Entry) (changed []*chat.Entry) {
 	return changed
 }
 
-// restandings returns the numbers of the entries whose standing e changes.
-func (t *Thread) restandings(e *chat.Entry) (seqs []int) {
+// statesChangedBy returns the numbers of the entries whose viewState e changes.
+func (t *Thread) statesChangedBy(e *chat.Entry) (seqs []int) {
 	before, after := threadOf(t.upTo(e.Seq-1), t.policy), threadOf(t.upTo(e.Seq), t.policy)
 	for i := range before.Path {
-		if earlier := &before.Path[i]; before.standing(earlier) != after.standing(earlier) {
+		if earlier := &before.Path[i]; before.viewState(earlier) != after.viewState(earlier) {
 			seqs = append(seqs, earlier.Seq)
 		}
 	}

@@ -10,22 +10,23 @@ import (
 	"precis/internal/live/frame"
 )
 
-// maxEchoedKey bounds, in bytes, the key that an error repeats. It may be refused for its very length.
+// maxEchoedKey limits the bytes of a request's key that an answer repeats. The key's length may be the very error.
 const maxEchoedKey = 1024
 
-// handle does what a request asks, or tells the client why not.
-func (s *socket) handle(next arrival) {
+// handle carries out a request, or sends the error that refuses it.
+func (s *socket) handle(next incoming) {
 	r := next.request
 	err := next.refusal
 	if err == nil {
-		err = s.answer(r)
+		err = s.dispatch(r)
 	}
 	if err == nil {
 		return
 	}
-	// What a refusal is about comes before it. But a deleted frame that came first would be taken for success.
+	// Send pending events first, since they may explain the error. After an unfinished delete, though, the client would
+	// take the deleted frame for success.
 	if !errors.Is(err, agent.ErrUnfinished) {
-		s.takePending()
+		s.forwardPending()
 	}
 	if errors.Is(err, agent.ErrRepeated) {
 		s.send(frame.Stored{Key: r.Key})
@@ -38,7 +39,7 @@ func (s *socket) handle(next arrival) {
 	}
 }
 
-func (s *socket) answer(r *frame.Request) error {
+func (s *socket) dispatch(r *frame.Request) error {
 	if ask := queries[r.Type]; ask != nil {
 		return s.sendResult(r, ask)
 	}
@@ -48,7 +49,7 @@ func (s *socket) answer(r *frame.Request) error {
 	case s.deletesAnother(r):
 		return s.deleteAnother(r)
 	case r.Type == frame.Delete && s.deleted != "" && !r.Dry:
-		return s.acknowledge(r, s.deleteAgain())
+		return s.acknowledge(r, s.retryDelete())
 	case s.c == nil:
 		return s.notOpen()
 	case r.Dry:
@@ -56,33 +57,33 @@ func (s *socket) answer(r *frame.Request) error {
 	case r.Type == frame.Place:
 		return s.acknowledge(r, s.setPlace(r))
 	}
-	return s.acknowledge(r, s.act(s.ctx, s.c, r))
+	return s.acknowledge(r, s.perform(s.ctx, s.c, r))
 }
 
-// acknowledge tells the client that a request with a key has not failed. A message has its entry for that.
+// acknowledge sends a done frame for a successful request that has a key. A message is acknowledged by its entry.
 func (s *socket) acknowledge(r *frame.Request, err error) error {
 	if err == nil && r.Key != "" && !isMessage(r) {
-		s.takePending()
+		s.forwardPending()
 		s.send(frame.Done{Key: chat.Head(r.Key, maxEchoedKey)})
 	}
 	return err
 }
 
-// setPlace has every gauge from now on count a message that would go where r says.
+// setPlace records where the client's next message would go. Later gauges count that branch.
 func (s *socket) setPlace(r *frame.Request) error {
 	place := agent.Place{Branch: r.Branch, Edits: r.Seq, Drop: r.Drop}
 	if err := place.Check(s.c.Log()); err != nil {
 		return err
 	}
 	s.place = place
-	s.takePending()
+	s.forwardPending()
 	if s.c != nil { // else one of those events deleted it
 		s.sendGauge()
 	}
 	return nil
 }
 
-// notOpen returns why the socket has no conversation.
+// notOpen returns the error for a request that needs an open conversation.
 func (s *socket) notOpen() error {
 	if s.deleted != "" {
 		return chat.Errorf(chat.CodeNotFound,
@@ -96,20 +97,20 @@ func (s *socket) open(r *frame.Request) error {
 	if err != nil {
 		return err
 	}
-	s.leave()
+	s.closeConversation()
 	s.c = c
 	s.deleted = ""
 	s.seq = max(r.After, 0)
-	s.lastBeat = beat{}
-	now := s.listen()
+	s.lastHealth = health{}
+	now := s.subscribe()
 	s.send(frame.Opened{Conversation: c.ID, Status: s.status()})
 	s.catchUp(now)
 	s.Agent.Resume(c)
 	return nil
 }
 
-// deletesAnother reports whether r deletes a conversation that is not the open one. That is the way for one that is
-// too damaged to open.
+// deletesAnother reports whether r deletes a conversation other than the open one. This is how one that is too damaged
+// to open can be deleted.
 func (s *socket) deletesAnother(r *frame.Request) bool {
 	if r.Type != frame.Delete || r.Conversation == "" || r.Dry {
 		return false
@@ -117,7 +118,7 @@ func (s *socket) deletesAnother(r *frame.Request) bool {
 	return s.c == nil || s.c.ID != r.Conversation
 }
 
-// deleteAnother answers with a result, since a deleted frame speaks of the open conversation.
+// deleteAnother answers with a result frame, since a deleted frame always means the open conversation.
 func (s *socket) deleteAnother(r *frame.Request) error {
 	if err := s.Agent.Delete(s.ctx, r.Conversation); err != nil {
 		return err
@@ -126,8 +127,8 @@ func (s *socket) deleteAnother(r *frame.Request) error {
 	return nil
 }
 
-// deleteAgain goes on with an unfinished delete of the conversation that was open.
-func (s *socket) deleteAgain() error {
+// retryDelete retries an unfinished delete of the conversation that was open.
+func (s *socket) retryDelete() error {
 	err := s.Agent.Delete(s.ctx, s.deleted)
 	if err == nil {
 		s.send(frame.Deleted{})
@@ -148,7 +149,7 @@ func (s *socket) sendResult(r *frame.Request, ask query) error {
 	return nil
 }
 
-// sendCost answers a request that only asks what it would cost.
+// sendCost answers a dry run with what the request would cost.
 func (s *socket) sendCost(r *frame.Request) error {
 	revision, ok := revisionOf(r)
 	if !ok {

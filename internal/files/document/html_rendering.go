@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// What a browser shows otherwise than a page's text says. Style sheets are not read, only an element's own style.
+// Where a browser shows something other than an element's text. Only inline styles count, not style sheets.
 
 var (
 	hiddenStyle = regexp.MustCompile(`display\s*:\s*none`)
@@ -18,7 +18,7 @@ var (
 	apartStyle  = regexp.MustCompile(`display\s*:\s*(inline-)?(flex|grid)`)
 )
 
-func asShown(root *html.Node) {
+func applyRendering(root *html.Node) {
 	// The innermost come first, so that each is ready when the one around it is made text.
 	for _, n := range slices.Backward(slices.Collect(root.Descendants())) {
 		if n.Type != html.ElementNode {
@@ -57,11 +57,11 @@ func shownText(n *html.Node) (text string, replaces bool) {
 	}
 	switch n.Data {
 	case "sup":
-		return raised(dom.CollectText(n)), true
+		return superscript(dom.CollectText(n)), true
 	case "mfrac":
 		return "(" + part(0) + ")/(" + part(1) + ")", true
 	case "msup":
-		return part(0) + raised(part(1)), true
+		return part(0) + superscript(part(1)), true
 	case "msqrt":
 		rename(n, atom.Span)
 		n.InsertBefore(textNode("√("), n.FirstChild)
