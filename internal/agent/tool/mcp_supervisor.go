@@ -65,7 +65,8 @@ func (sup *supervisor) watch(ctx context.Context, s *session) {
 		if time.Since(began) >= stableUptime {
 			backoff = firstBackoff
 		}
-		sup.logger.Warn("an MCP server stopped, and will be restarted", "server", sup.name, "error", cause, "in", backoff)
+		sup.logger.Warn("an MCP server stopped, and will be restarted",
+			"server", sup.name, "error", cause, "in", backoff)
 		s, backoff = sup.restart(ctx, backoff)
 	}
 }
@@ -123,7 +124,8 @@ func (sup *supervisor) session(ctx context.Context) (*session, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-giveUp:
-			return nil, fmt.Errorf("the MCP server %q is down, so the call was not made; the user should check it", sup.name)
+			return nil, fmt.Errorf("the MCP server %q is down, so the call was not made; the user should check it",
+				sup.name)
 		}
 	}
 }

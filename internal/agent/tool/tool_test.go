@@ -120,8 +120,8 @@ func TestAResultSaysWhichEncodingWasAssumed(t *testing.T) {
 
 func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {
 	tools, dir := workspace(t, map[string]string{"in.txt": "inside"})
-	secretVariable := filepath.Join(filepath.Dir(dir), "secret.json")
-	for _, path := range []string{"../secret.json", secretVariable, "link.json", "up/secret.json", "up", "up/new.txt"} {
+	secret := filepath.Join(filepath.Dir(dir), "secret.json")
+	for _, path := range []string{"../secret.json", secret, "link.json", "up/secret.json", "up", "up/new.txt"} {
 		for name := range strings.FieldsSeq("read_file list_files grep parse_json query_db write_file edit_file") {
 			result := run(tools, name, `{"path":%q,"pattern":"TOP","sql":"select 1","content":"x",
 				"old_text":"TOP","new_text":"x"}`, path)
@@ -129,7 +129,7 @@ func TestNoPathLeadsOutOfTheWorkspace(t *testing.T) {
 		}
 	}
 	lab.Equal(t, "grep", run(tools, "grep", `{"pattern":"TOP"}`), "No line matches.")
-	lab.Equal(t, "the secret", string(lab.Must(os.ReadFile(secretVariable))(t)), `"TOP SECRET"`)
+	lab.Equal(t, "the secret", string(lab.Must(os.ReadFile(secret))(t)), `"TOP SECRET"`)
 	absolute := filepath.Join(lab.Must(filepath.EvalSymlinks(dir))(t), "in.txt")
 	lab.Equal(t, "an absolute path inside", run(tools, "read_file", `{"path":%q}`, absolute), "inside")
 }
