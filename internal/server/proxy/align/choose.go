@@ -17,7 +17,8 @@ func Choose(all []*Alignment) *Alignment {
 	best := slices.MaxFunc(all, compare)
 	// A request that omits all that tells two branches apart may be either's, so it gets the omissions of neither.
 	ambiguous := func(a *Alignment) bool {
-		return a.score == best.score && a.system.equal == best.system.equal && a.omitted() != best.omitted()
+		tied := a != best && a.score == best.score && a.system.equal == best.system.equal
+		return tied && a.omitted() != best.omitted()
 	}
 	if !best.HasOmissions() || !slices.ContainsFunc(all, ambiguous) {
 		return best
