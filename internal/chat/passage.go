@@ -1,9 +1,9 @@
 package chat
 
-// Passage is a quotation from an earlier message.
+// Passage is a quotation from an earlier message, which recall has put back in view.
 type Passage struct {
-	Seq       int    `json:"seq"`
-	Speaker   string `json:"speaker"`        // a role or a tool
+	Seq       int    `json:"seq"`            // of that message
+	Speaker   string `json:"speaker"`        // a role, or a tool's name
 	Name      string `json:"name,omitempty"` // of the speaker, where a client gave one
 	Date      string `json:"date,omitempty"` // the day on which it was said, in UTC, if that is known
 	Text      string `json:"text"`

@@ -20,7 +20,7 @@ func recallTool() ServerTool {
 			if err != nil {
 				return "", err
 			}
-			b.search(ctx, job, func(x *recall.Index) { text, err = x.Answer(view, arguments) })
+			b.search(ctx, job, func(sources recall.Sources) { text, err = sources.Answer(view, arguments) })
 			return text, err
 		},
 	}
@@ -39,15 +39,15 @@ func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foresee
 		return Foreseen{}, err
 	}
 	foreseen := Foreseen{Passages: []chat.Passage{}, Settled: b.Embedder.Settled(job.ID)}
-	b.search(ctx, job, func(x *recall.Index) {
-		foreseen.Passages = append(foreseen.Passages, x.ForRequest(view, request)...)
+	b.search(ctx, job, func(sources recall.Sources) {
+		foreseen.Passages = append(foreseen.Passages, sources.ForRequest(view, request)...)
 	})
 	return foreseen, nil
 }
 
 func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (passages []chat.Passage) {
 	b.awaitVectors(ctx, job, view)
-	b.search(ctx, job, func(x *recall.Index) { passages = x.Unasked(view) })
+	b.search(ctx, job, func(sources recall.Sources) { passages = sources.Unasked(view) })
 	return passages
 }
 
@@ -64,14 +64,14 @@ func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) 
 	}
 }
 
-// search calls use with the job's index, set up to embed queries.
-func (b *Builder) search(ctx context.Context, job Job, use func(*recall.Index)) {
+// search calls use with the sources of the job's passages: its conversation's index, set up to embed queries.
+func (b *Builder) search(ctx context.Context, job Job, use func(recall.Sources)) {
 	b.indexes.with(job.ID, func(x *recall.Index) {
 		if b.Embedder != nil {
 			x.Embed = func(texts []string) []recall.Vector { return b.Embedder.Questions(ctx, job.ID, x, texts) }
 			defer func() { x.Embed = nil }() // or the index would hold on to the job
 		}
-		use(x)
+		use(recall.Sources{x})
 	})
 }
 

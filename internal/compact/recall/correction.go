@@ -5,16 +5,9 @@ import (
 	"slices"
 )
 
-const (
-	mostMentions   = 64  // the newest passages with a term, that are tried as a correction
-	leastShared    = 0.5 // of a passage's terms, by rarity, that its correction repeats
-	remarkTerms    = 5   // "Sorry, make that ten" has too few to say what it corrects
-	remarkDistance = 4   // passages between a request and such a remark: one short reply
-)
-
-// correction returns the passage in which the user may have corrected what the passage id says: the last time that they
-// spoke of the same thing, or else a short remark just after it. It goes by no particular words, so it holds in any
-// language. One that corrects nothing only costs its tokens.
+// correction returns the later passage in which the user may have corrected the passage id: their last statement on the
+// same subject, or else a short remark just after it. It looks for no cue words, so it works in any language. A false
+// correction costs only its tokens.
 func (x *Index) correction(id int32) (later int32, found bool) {
 	if later, found := x.lastMention(id); found {
 		return later, true
@@ -22,25 +15,25 @@ func (x *Index) correction(id int32) (later int32, found bool) {
 	return x.remarkOn(id)
 }
 
-// states reports whether a passage is the user's, and more than a question.
-func (p *passage) states() bool { return p.message.IsRequest() && !p.asks }
+// isUserStatement reports whether a passage is the user's, and more than a question.
+func (p *passage) isUserStatement() bool { return p.message.IsRequest() && !p.isQuestion }
 
-// lastMention returns the newest later statement that has the rarest of a passage's terms, and a good part of the rest.
+// lastMention returns the user's newest later statement that has the rarest of a passage's terms, and most of them all.
 func (x *Index) lastMention(id int32) (later int32, found bool) {
 	terms := x.distinctTerms(x.passages[id].text())
-	// What was corrected is the one thing that need not come again.
+	// Terms that never come again are ignored, since the corrected value is among them.
 	terms = slices.DeleteFunc(terms, func(term string) bool { return x.lastWith(term) == id })
 	if len(terms) == 0 {
 		return 0, false
 	}
-	rarest := slices.MaxFunc(terms, func(a, b string) int { return cmp.Compare(x.rarity(a), x.rarity(b)) })
+	rarest := slices.MaxFunc(terms, func(a, b string) int { return cmp.Compare(x.idf(a), x.idf(b)) })
 	mentions := x.postings[rarest]
-	for _, mention := range slices.Backward(mentions[max(len(mentions)-mostMentions, 0):]) {
+	for _, mention := range slices.Backward(mentions[max(len(mentions)-maxMentions, 0):]) {
 		p := &x.passages[mention.id]
 		if p.seq <= x.passages[id].seq {
 			break
 		}
-		if p.states() && x.share(terms, mention.id) > leastShared {
+		if p.isUserStatement() && x.coverage(terms, mention.id) > correctionCoverage {
 			return mention.id, true
 		}
 	}
@@ -58,10 +51,10 @@ func (x *Index) remarkOn(id int32) (later int32, found bool) {
 	if !said.message.IsRequest() {
 		return 0, false
 	}
-	for later := id + 1; later <= id+remarkDistance && int(later) < len(x.passages); later++ {
+	for later := id + 1; later <= id+maxRemarkDistance && int(later) < len(x.passages); later++ {
 		p := &x.passages[later]
 		if p.seq != said.seq && p.message.IsRequest() {
-			return later, p.states() && 0 < p.length && p.length <= remarkTerms
+			return later, p.isUserStatement() && 0 < p.length && p.length <= maxRemarkTerms
 		}
 	}
 	return 0, false

@@ -1,13 +1,10 @@
 package recall
 
-// A diary, or a transcript that is pasted or resent, gives its dates on lines of their own. "We met yesterday" says
-// little without the one above it, so that is quoted too. No date is better than a wrong one: a line that may be a date
-// in a form that is not known here ends the reach of the one before.
-
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -15,15 +12,14 @@ import (
 	"precis/internal/text/words"
 )
 
-// dateline is a line that stands over the text that follows, and may say when that was.
+// dateline is a line that may give the date of the text after it, as in a diary or a pasted transcript. "We met
+// yesterday" says little without that date, so it is quoted too. No date is better than a wrong one, so a line that may
+// be a date in an unknown format ends the scope of the one before.
 type dateline struct {
 	seq  int    // of its message
 	from int    // where it starts there
 	date string // word for word, or "" if the line cannot be read as just a date
 }
-
-// longestDateline is in bytes, with room for a weekday, a time and a few words.
-const longestDateline = 64
 
 const year = `(?:19|20)\d\d`
 
@@ -38,15 +34,17 @@ var (
 		aou ene abr ago dic set out gen mag giu lug ott янв фев мар апр мая май июн июл авг сен окт ноя дек`))
 )
 
-// datelinesIn returns those of a message, in order: the short lines with a figure that end as no sentence does.
+// datelinesIn returns the datelines of a message, in order: short lines that have a digit, and do not end as a
+// sentence.
 func datelinesIn(e *chat.Entry) (all []dateline) {
 	text := strings.TrimRight(e.Message.Text, " \r\n")
 	from, before := 0, ""
 	for line := range strings.Lines(text) {
 		isLast := from+len(line) == len(text)
-		if len(line) <= longestDateline && !isLast && strings.ContainsFunc(line, unicode.IsDigit) && !endsSentence(line) {
+		isHeading := len(line) <= maxDatelineBytes && !isLast && !endsIn(line, sentenceMarks)
+		if isHeading && strings.ContainsFunc(line, unicode.IsDigit) {
 			next := dateline{seq: e.Seq, from: from}
-			if !leadsOn(before) {
+			if !introducesNext(before) {
 				next.date = dateIn(line)
 			}
 			all = append(all, next)
@@ -57,13 +55,8 @@ func datelinesIn(e *chat.Entry) (all []dateline) {
 	return all
 }
 
-func endsSentence(line string) bool {
-	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(line))
-	return strings.ContainsRune(".。"+questionMarks+exclamationMarks, last)
-}
-
-// leadsOn reports whether the next line may belong to this one, as after "Deadline:" or "It expires on".
-func leadsOn(line string) bool {
+// introducesNext reports whether the next line may belong to this one, as after "Deadline:" or "It expires on".
+func introducesNext(line string) bool {
 	last, _ := utf8.DecodeLastRuneInString(line)
 	return last == ':' || unicode.IsLower(last)
 }
@@ -81,10 +74,10 @@ func dateIn(line string) string {
 	return found[0]
 }
 
-// datelineBefore returns the one under which a message starts, or nil. A date reaches past its own message only among
-// messages that arrived together, in a conversation that opens with a date.
+// datelineBefore returns the dateline under which a message starts, or nil. A date applies beyond its own message only
+// among messages that arrived together, in a conversation that opens with a date.
 func (x *Index) datelineBefore(e *chat.Entry) *dateline {
-	if len(x.passages) == 0 || x.passages[0].dateline == nil {
+	if !x.opensWithDate() {
 		return nil
 	}
 	last := &x.passages[len(x.passages)-1]
@@ -94,9 +87,36 @@ func (x *Index) datelineBefore(e *chat.Entry) *dateline {
 	return last.dateline
 }
 
-// isTranscript reports whether a second message has a date of its own. A single one may be a pasted letter's.
+func (x *Index) opensWithDate() bool { return len(x.passages) > 0 && x.passages[0].dateline != nil }
+
+// isTranscript reports whether the conversation opens with a date, and a later message has another. One date alone may
+// be that of a pasted letter.
 func (x *Index) isTranscript() bool {
-	return slices.ContainsFunc(x.passages, func(p passage) bool {
+	return x.opensWithDate() && slices.ContainsFunc(x.passages, func(p passage) bool {
 		return p.dateline != nil && p.dateline.seq != x.passages[0].seq
 	})
+}
+
+// dateWords returns the words with which a question might name a time.
+func dateWords(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format("Monday January 2006")
+}
+
+// dateOf returns the day on which a passage was said, or "" if that is not known. If a request and a reply have the
+// same time, they are part of a history that a client sent whole, and that time is only when it arrived.
+func (x *Index) dateOf(id int32) string {
+	p := &x.passages[id]
+	if p.at.IsZero() {
+		return ""
+	}
+	for _, other := range x.passages[max(id-arrivalReach, 0):min(int(id)+arrivalReach, len(x.passages))] {
+		oneIsReply := (other.message.Role == chat.Assistant) != (p.message.Role == chat.Assistant)
+		if oneIsReply && other.at.Equal(p.at) {
+			return ""
+		}
+	}
+	return p.at.UTC().Format(time.DateOnly)
 }

@@ -4,9 +4,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
 	"precis/internal/lab"
 )
 
@@ -58,4 +60,18 @@ func TestADateIsAPassageOfTheMessageThatHasIt(t *testing.T) {
 	passages := new(recall.Index).ForRequest(v, "swallows?")
 	lab.Equal(t, "the first", passages[0], chat.Passage{Seq: 1, Speaker: "user", Text: "9 March 2024", Dateline: true})
 	lab.Lacks(t, quoted(v.With(chat.Entry{Kind: chat.KindUndo, Target: 1}), "swallows?"), "2024")
+}
+
+func TestAPassageIsFoundAndHeadedByItsDayUnlessItsHistoryArrivedWhole(t *testing.T) {
+	spaced := func(gap time.Duration) *window.View {
+		v := compacted(20, "The swallows came back.")
+		for i := range v.Path {
+			v.Path[i].At = time.Date(2024, time.March, 31, 12, 0, 0, 0, time.UTC).Add(time.Duration(i) * gap)
+		}
+		return v
+	}
+	lab.Contains(t, quoted(spaced(24*time.Hour), "What happened in March?"), "On 2024-03-31:", "swallows")
+	whole := quoted(spaced(0), "When did the swallows come back?")
+	lab.Contains(t, whole, "swallows")
+	lab.Lacks(t, whole, "2024")
 }

@@ -1,125 +1,167 @@
 package recall
 
-// A search always finds something. Whether a request needs it is a guess, from how much of the request's words a
-// passage has and how close it is in meaning. No word is a cue, so the guess is the same for an order as for a
-// question, and in any language.
-
 import (
 	"slices"
+	"strings"
 
+	"precis/internal/chat"
+	"precis/internal/compact/ledger"
 	"precis/internal/compact/window"
 )
 
-// These were chosen on the same data as the ranking's weights, and on short chats written for the purpose.
-const (
-	// A source bears on a request if it is so close to it.
-	leastClose = 0.25
-	// Where closeness is not known, so much of the request's terms must do.
-	leastShare = 0.15
-	// With so good a fit, any passage does; a request is then about it, and does not just touch on it.
-	leastFit = 0.55
+// Needed returns the passages out of view that a request seems to need. It implements [Source].
+func (x *Index) Needed(v *window.View, request string, budget int) []chat.Passage {
+	if v.Whole() {
+		return nil
+	}
+	x.Update(v.Path)
+	q := x.queryFor(v, request)
+	if len(q.terms()) == 0 {
+		return nil
+	}
+	valid := validIn(v)
+	if hits, limit := x.decide(v, q, x.formOf(request), x.rank(q, valid)); len(hits) > 0 {
+		return x.quote(v, valid, hits, limit, budget)
+	}
+	facts := slices.Collect(ledger.Facts(chat.Ends(request, maxQueryBytes)))
+	for _, fact := range facts[:min(len(facts), maxFacts)] {
+		if passages := x.quote(v, valid, x.rareMentions(v, fact), 1, budget); passages != nil {
+			return passages
+		}
+	}
+	return nil
+}
 
-	// Talk goes on from its newest passages. It has turned to the past if a passage there fits so many times as well.
-	newestPassages = 4
-	leadOfQuestion = 1.5
-	leadOfOthers   = 6
-
-	// leastScore is the share of the best hit's score that another needs, to be quoted with it.
-	leastScore = 0.25
-)
-
-// needed returns the hits that a request needs, the best first, and the most of them to quote.
-func (x *Index) needed(v *window.View, q query, hits top, f form) (needed top, most int) {
-	own := &q[0]
-	bearing := slices.DeleteFunc(slices.Clone(hits), func(h hit) bool {
-		return x.passages[h.id].shownIn(v) || !x.bears(q, h.id) && !x.answersOneThatBears(q, h.id)
+// decide returns the hits to quote, in order of preference, and how many of them at most. [Index] has the rules.
+func (x *Index) decide(v *window.View, q query, f form, hits ranking) (chosen ranking, limit int) {
+	relevant := slices.DeleteFunc(slices.Clone(hits), func(h hit) bool {
+		return x.passages[h.id].shownIn(v) || !x.isRelevant(q, h.id)
 	})
-	if len(bearing) == 0 {
+	if len(relevant) == 0 {
 		return nil, 0
 	}
-	fittest, fit := x.fittest(own, bearing)
-	turned := fit >= f.lead()*x.fitOfNewest(own)
-	// The fittest goes first, since a run of weak hits, each lifting the next, must not crowd it out.
+	request := &q[0]
+	best, fit := x.bestFit(request, relevant)
+	answeredInView := slices.ContainsFunc(hits, func(h hit) bool {
+		if !x.passages[h.id].shownIn(v) {
+			return false
+		}
+		m := x.match(request, h.id)
+		return m.isSource && m.coverage == 1 && m.fit() > fit
+	})
+	margin := float32(otherMargin)
+	if f == question {
+		margin = questionMargin
+	}
+	turnsToPast := fit >= margin*x.recentFit(request)
+
 	switch {
-	case f == telling && !turned, x.viewAnswers(v, own, hits, fit):
+	case answeredInView, f == remark && !turnsToPast:
 		return nil, 0
-	case f == telling, !turned, fit < leastFit:
-		return slices.Insert(bearing.near(leastScore), 0, fittest), mostUnasked
+	case f == remark, !turnsToPast, fit < goodFit:
+		chosen, limit = relevant, fewPassages
+	default:
+		chosen, limit = hits, maxHits
 	}
-	return slices.Insert(hits.near(leastScore), 0, fittest), mostHits
+	// The best fit goes first, or a run of weak hits that lift one another's scores could crowd it out.
+	return slices.Insert(chosen.within(minRelativeScore), 0, best), limit
 }
 
-func (f form) lead() float32 {
-	if f == asking {
-		return leadOfQuestion
-	}
-	return leadOfOthers
+// match is how well one passage matches a text. A hit's score only compares it with the other passages, so the best
+// hit may still be a poor match. These measures are absolute.
+type match struct {
+	// coverage is the share of the text's terms that the passage has, each weighted by its IDF.
+	coverage float32
+	// closeness is their cosine, scaled so that the conversation's average passage has 0 and the text itself 1. Unlike a
+	// raw cosine, that means much the same for every embedder. Without vectors it is the coverage.
+	closeness  float32
+	hasVectors bool
+	// isSource says that the passage can be evidence: it is no question, and its speaker has no weakWeight.
+	isSource bool
 }
 
-// bears reports whether a passage may matter to any part of a query.
-func (x *Index) bears(q query, id int32) bool {
-	return slices.ContainsFunc(q, func(asked part) bool {
-		closeness, known := x.closeness(&asked, id)
-		isClose := closeness >= leastClose || !known && closeness >= leastShare
-		return isClose && x.passages[id].isSource(&asked) || x.fit(&asked, id) >= leastFit
+// fit is the match in words and in meaning together, up to 1 for each.
+func (m match) fit() float32 { return m.coverage + m.closeness }
+
+func (x *Index) match(text *queryText, id int32) match {
+	p := &x.passages[id]
+	m := match{
+		coverage:   x.coverage(text.terms, id),
+		hasVectors: text.vector != nil && len(p.vector) == len(text.vector) && text.baseline < 1,
+		isSource:   !p.isQuestion && p.speakerWeight(text.terms) >= 1,
+	}
+	m.closeness = m.coverage
+	if m.hasVectors {
+		m.closeness = float32((Cosine(text.vector, p.vector) - text.baseline) / (1 - text.baseline))
+	}
+	return m
+}
+
+// coverage returns the share of terms that a passage has, each weighted by its IDF.
+func (x *Index) coverage(terms []string, id int32) float32 {
+	var all, covered float32
+	for _, term := range terms {
+		idf := x.idf(term)
+		all += idf
+		if x.has(term, id) {
+			covered += idf
+		}
+	}
+	if covered == 0 {
+		return 0
+	}
+	return covered / all
+}
+
+// isRelevant reports whether a passage is a source that is close to a text of the query, or fits one well.
+func (x *Index) isRelevant(q query, id int32) bool {
+	return slices.ContainsFunc(q, func(text queryText) bool {
+		m := x.match(&text, id)
+		isClose := m.closeness >= minCloseness || !m.hasVectors && m.coverage >= minCoverage
+		return m.isSource && isClose || m.fit() >= goodFit
 	})
 }
 
-func (x *Index) answersOneThatBears(q query, id int32) bool {
-	return id > 0 && x.passages[id-1].asks && x.bears(q, id-1)
-}
-
-// isSource reports whether a passage states something, and is not the model's own.
-func (p *passage) isSource(asked *part) bool { return !p.asks && p.weight(asked.terms) >= 1 }
-
-// viewAnswers reports whether a source in view has all of a text's terms, and fits it better than the best out of view.
-func (x *Index) viewAnswers(v *window.View, asked *part, hits top, best float32) bool {
-	return slices.ContainsFunc(hits, func(h hit) bool {
-		p := &x.passages[h.id]
-		return p.shownIn(v) && p.isSource(asked) && x.share(asked.terms, h.id) == 1 && x.fit(asked, h.id) > best
-	})
-}
-
-// fittest returns the first of the hits that fit a text best, where what is no source counts for less.
-func (x *Index) fittest(asked *part, hits top) (fittest hit, best float32) {
-	fittest = hits[0]
+// bestFit returns the first of the hits that fit a text best, and that fit. What is no source counts for less.
+func (x *Index) bestFit(text *queryText, hits ranking) (best hit, bestFit float32) {
+	best = hits[0]
 	for _, h := range hits {
-		fit := x.fit(asked, h.id)
-		if !x.passages[h.id].isSource(asked) {
-			fit *= lesserWeight
+		m := x.match(text, h.id)
+		fit := m.fit()
+		if !m.isSource {
+			fit *= weakWeight
 		}
-		if fit > best {
-			fittest, best = h, fit
+		if fit > bestFit {
+			best, bestFit = h, fit
 		}
 	}
-	return fittest, best
+	return best, bestFit
 }
 
-func (x *Index) fitOfNewest(asked *part) (best float32) {
-	for id := max(len(x.passages)-newestPassages, 0); id < len(x.passages); id++ {
-		best = max(best, x.fit(asked, int32(id)))
+// recentFit returns how well a text fits the current topic: the best of the newest passages.
+func (x *Index) recentFit(text *queryText) (best float32) {
+	for id := max(len(x.passages)-recentPassages, 0); id < len(x.passages); id++ {
+		best = max(best, x.match(text, int32(id)).fit())
 	}
 	return best
 }
 
-// fit returns how well a passage suits a text, in words and in meaning: up to 1 for each.
-func (x *Index) fit(asked *part, id int32) float32 {
-	closeness, _ := x.closeness(asked, id)
-	return x.share(asked.terms, id) + closeness
-}
-
-// share returns how much of some terms, by rarity, a passage has.
-func (x *Index) share(terms []string, id int32) float32 {
-	var all, had float32
-	for _, term := range terms {
-		rarity := x.rarity(term)
-		all += rarity
-		if x.has(term, id) {
-			had += rarity
+// rareMentions returns the passages that have a name or figure exactly, the newest first. It returns none if there are
+// many, or if v shows one.
+func (x *Index) rareMentions(v *window.View, fact string) (mentions ranking) {
+	terms := x.parse(fact).terms
+	if len(terms) == 0 {
+		return nil
+	}
+	for _, posted := range x.postings[terms[0]] {
+		p := &x.passages[posted.id]
+		if !strings.Contains(p.text(), fact) || v.IsUndone(p.seq) {
+			continue
 		}
+		if p.shownIn(v) || len(mentions) == maxFactMentions {
+			return nil
+		}
+		mentions.add(hit{id: posted.id})
 	}
-	if had == 0 {
-		return 0
-	}
-	return had / all
+	return mentions
 }

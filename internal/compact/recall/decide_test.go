@@ -128,3 +128,45 @@ func TestARecallTakesItsFullShareOnlyWhereThereIsRoom(t *testing.T) {
 	lab.Equal(t, "in an empty view", v.RecallBudget(), 1024)
 	lab.Equal(t, "at the threshold", after(v, strings.Repeat("word ", 2300), "Yes.").RecallBudget(), 512)
 }
+
+// paintings returns the view of a conversation in which ten passages, far apart, are about painting.
+// The last is taken for a correction of the others, and so comes on top of any limit.
+func paintings() *window.View {
+	var requests []string
+	for subject := range strings.FieldsSeq("herons barns tulips moths cliffs owls ferns boats foxes bridges") {
+		requests = append(requests, "I painted "+subject+".", "Go on.", "Tell me more.")
+	}
+	return compacted(40, requests...)
+}
+
+// earlierPaintings counts those in a quotation, but for the last.
+func earlierPaintings(text string) int {
+	return strings.Count(text, "I painted") - strings.Count(text, "bridges")
+}
+
+func TestHowMuchIsRecalledDependsOnTheFormOfARequestAndOnTheCurrentTopic(t *testing.T) {
+	const all, few, none = 9, 3, 0
+	offTopic := paintings()
+	onTopic := after(offTopic, "Lovely weather today.", "A fine day for painting.")
+	for _, c := range []struct {
+		request           string
+		offTopic, onTopic int
+	}{
+		{"What have I painted?", all, few},
+		{"List what I painted.", all, few},
+		{"I love painting!", few, none},
+		{"I painted today. Painting is fun.", few, none},
+	} {
+		lab.Equal(t, c.request, earlierPaintings(quoted(offTopic, c.request)), c.offTopic)
+		lab.Equal(t, c.request+" on its topic", earlierPaintings(quoted(onTopic, c.request)), c.onTopic)
+	}
+}
+
+func TestARareNameInALongRemarkRecallsThePassageThatHasIt(t *testing.T) {
+	const remark = "Yesterday the accountant phoned twice, grumbling about ledgers, receipts, stamps and ZX4471. " +
+		"Afterwards we cycled uphill, picnicked beside waterfalls, photographed marmots and swam until dusk."
+	const first, second, third = "ZX4471 is the roofer's bill.", "I mislaid ZX4471.", "Bo found ZX4471."
+	lab.Contains(t, quoted(compacted(20, first, second), remark), second)
+	lab.Equal(t, "when it is common", recalled(compacted(20, first, second, third), remark), "")
+	lab.Equal(t, "when it is in view", recalled(after(compacted(20, first), second, "Oh."), remark), "")
+}

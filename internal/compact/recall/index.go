@@ -10,39 +10,59 @@ import (
 	"precis/internal/text/words"
 )
 
-// passageBytes is the size of a passage: two or three sentences, so that many fit in one recall.
-const passageBytes = 280
-
 // About how many bytes of memory each part of an index takes, with the slack of growing slices and maps.
 const (
 	bytesPerPassage = 160
 	bytesPerPosting = 10
 	bytesPerTerm    = 160
+	bytesPerVector  = 56 // besides its numbers
 )
 
-// Index knows the passages of one branch by their terms. Its zero value is empty. It is not safe for concurrent use.
+// Index is the [Source] for a conversation's own log: a search index of one branch. A recall has four stages, and
+// tuning.go has the numbers of each.
+//
+//  1. Split. Each message is cut into passages of a few sentences, which are indexed by their stemmed words and their
+//     date. Their vectors come later, through [Index.Learn].
+//
+//  2. Rank. A passage's score is its BM25 plus its similarity in meaning, both as z-scores, plus a share of the scores
+//     around it. Someone whom the request names counts for more; the model's own words and questions count for less.
+//
+//  3. Decide. A ranking always has a winner, so whether the request needs anything is judged apart, by how well the
+//     relevant passages [match] it and by its [form]. No word is a cue. The first rule that applies decides:
+//     - No passage out of view is relevant, or one in view answers better: nothing.
+//     - It is a remark that goes on with the current topic: nothing.
+//     - It is any other remark, or goes on with the current topic, or no passage fits it well: a few relevant passages.
+//     - Otherwise it asks about the past: as many hits as the budget holds.
+//
+//     Where that gives nothing, the request still gets one passage for a rare name or figure that the view lacks.
+//     A search by the recall tool skips this stage, since the model has asked.
+//
+//  4. Quote. Hits are taken best first while they fit the budget, the first few together with what may correct them.
+//     They are returned in the order in which they were said, under their dates.
+//
+// The zero value is an empty index. It is not safe for concurrent use.
 type Index struct {
 	// Embed, if set, returns the vector of each text, or nil if it cannot. Passages are then also ranked by meaning.
 	Embed func(texts []string) []Vector
 
-	marks    []mark // one for each entry that is indexed
+	entries  []indexedEntry // one for each indexed entry
 	passages []passage
-	postings map[string][]posting // the passages that have each term, in order
+	postings map[string][]posting // the inverted index: the passages that have each term, in order
 	length   int                  // of all passages together, in terms
 	bytes    int
 	stems    words.Stems
 	meaning  meaning
-	scores   [buffers][]float32 // kept from one search to the next, to spare the collector
+	buffers  buffers
 }
 
-// mark is where the index stood before an entry.
-type mark struct {
+// indexedEntry identifies an entry in the index, and says how many passages came before it.
+type indexedEntry struct {
 	seq      int
 	message  *chat.Message
 	passages int
 }
 
-func (m mark) isOf(e *chat.Entry) bool {
+func (m indexedEntry) isOf(e *chat.Entry) bool {
 	if m.seq != e.Seq || (m.message == nil) != (e.Message == nil) {
 		return false
 	}
@@ -50,18 +70,18 @@ func (m mark) isOf(e *chat.Entry) bool {
 }
 
 type posting struct {
-	id    int32
-	times uint8
+	id        int32
+	frequency uint8
 }
 
 type passage struct {
 	seq, start, end int
 	message         *chat.Message
 	at              time.Time
-	dateline        *dateline // the one that it stands under, or nil
-	speaker         string    // the term of the name of whoever said it, if it is known
+	dateline        *dateline // the date that it stands under, or nil
+	speaker         string    // the first term of its speaker's name, if that is known
 	length          int       // in terms
-	asks            bool      // it ends as a question does
+	isQuestion      bool
 	key             Key
 	vector          Vector
 }
@@ -71,22 +91,23 @@ func (p *passage) text() string { return p.message.Text[p.start:p.end] }
 func (p *passage) shownIn(v *window.View) bool { return v.Shows(p.seq, p.start, p.end) }
 
 // Bytes returns about how much memory the index holds, with the texts that it keeps from being freed.
-func (x *Index) Bytes() int { return x.bytes + x.meaning.size() }
+func (x *Index) Bytes() int { return x.bytes + x.meaning.bytes }
 
-// Update brings the index to path. It costs only what path does not share with the last one.
+// Update makes the index that of path. It reindexes only the entries after the prefix that path shares with the last
+// one.
 func (x *Index) Update(path []chat.Entry) {
 	if x.postings == nil {
 		x.postings = map[string][]posting{}
 		x.stems = words.Stems{}
 	}
-	shared := 0 // from the start, since a revision changes a message and leaves those after it
-	for shared < min(len(x.marks), len(path)) && x.marks[shared].isOf(&path[shared]) {
+	shared := 0 // the common prefix; a revision may change any message, so all are compared
+	for shared < min(len(x.entries), len(path)) && x.entries[shared].isOf(&path[shared]) {
 		shared++
 	}
 	x.rewind(shared)
 	for i := shared; i < len(path); i++ {
 		e := &path[i]
-		x.marks = append(x.marks, mark{seq: e.Seq, message: e.Message, passages: len(x.passages)})
+		x.entries = append(x.entries, indexedEntry{seq: e.Seq, message: e.Message, passages: len(x.passages)})
 		if e.Kind == chat.KindMessage && e.Message.Tool != ToolName {
 			x.addMessage(e)
 		}
@@ -104,7 +125,7 @@ func (x *Index) addMessage(e *chat.Entry) {
 			x.add(p)
 		}
 	}
-	for _, next := range datelinesIn(e) { // no passage has text from either side of one
+	for _, next := range datelinesIn(e) { // a passage never spans a dateline
 		switch {
 		case next.date != "":
 			addUpTo(next.from)
@@ -117,7 +138,7 @@ func (x *Index) addMessage(e *chat.Entry) {
 	addUpTo(len(e.Message.Text))
 }
 
-// termsOf returns all that a passage is found by: its words, and when it was said.
+// termsOf returns the terms under which a passage is indexed: its words, and those of its date.
 func (x *Index) termsOf(p *passage) []string {
 	when := dateWords(p.at)
 	if p.dateline != nil {
@@ -129,7 +150,7 @@ func (x *Index) termsOf(p *passage) []string {
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
 	p.key = KeyOf(p.text())
-	p.asks = isQuestion(p.text())
+	p.isQuestion = endsIn(p.text(), questionMarks)
 	p.length = len(x.stems.Terms(p.text()))
 	for _, term := range x.termsOf(&p) {
 		x.post(term, id)
@@ -140,27 +161,27 @@ func (x *Index) add(p passage) {
 	x.meaning.waiting = append(x.meaning.waiting, id)
 }
 
-// post notes that the newest passage has a term.
+// post adds a term of the newest passage to the inverted index.
 func (x *Index) post(term string, id int32) {
 	list := x.postings[term]
 	if last := len(list) - 1; last >= 0 && list[last].id == id {
-		list[last].times++ // a passage is too short for this to overflow
+		list[last].frequency++ // a passage is too short for this to overflow
 		return
 	}
 	if list == nil {
 		term = strings.Clone(term) // or it would hold on to the whole folded passage
 		x.bytes += bytesPerTerm
 	}
-	x.postings[term] = append(list, posting{id: id, times: 1})
+	x.postings[term] = append(list, posting{id: id, frequency: 1})
 	x.bytes += bytesPerPosting
 }
 
-// rewind takes out all but the first so many entries.
-func (x *Index) rewind(entries int) {
-	if entries == len(x.marks) {
+// rewind removes all but the first n entries.
+func (x *Index) rewind(n int) {
+	if n == len(x.entries) {
 		return
 	}
-	kept := x.marks[entries].passages
+	kept := x.entries[n].passages
 	for id := len(x.passages) - 1; id >= kept; id-- {
 		p := &x.passages[id]
 		for _, term := range x.termsOf(p) {
@@ -170,7 +191,7 @@ func (x *Index) rewind(entries int) {
 		x.bytes -= bytesPerPassage + len(p.text())
 	}
 	x.passages = x.passages[:kept]
-	x.marks = x.marks[:entries]
+	x.entries = x.entries[:n]
 	end, _ := slices.BinarySearch(x.meaning.waiting, int32(kept))
 	x.meaning.waiting = x.meaning.waiting[:end]
 }

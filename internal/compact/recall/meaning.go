@@ -6,7 +6,7 @@ import (
 	"precis/internal/compact/window"
 )
 
-// meaning holds the vectors of a conversation's texts, on whichever branch.
+// meaning holds the vectors of a conversation's passages, on all its branches.
 type meaning struct {
 	model   string
 	vectors map[Key]Vector
@@ -15,14 +15,11 @@ type meaning struct {
 	waiting []int32 // the passages that lack a vector, in order
 }
 
-func (m *meaning) size() int { return m.bytes }
-
 // Model returns the embedder whose vectors the index holds, or "".
 func (x *Index) Model() string { return x.meaning.model }
 
-// Learn takes vectors of an embedder. Those of any other are dropped.
+// Learn adds vectors that model has made. If the index held another model's, those are dropped.
 func (x *Index) Learn(model string, vectors map[Key]Vector) {
-	const perVector = 56 // its key and its place in the map
 	m := &x.meaning
 	if model != m.model {
 		*m = meaning{model: model, vectors: map[Key]Vector{}}
@@ -37,7 +34,7 @@ func (x *Index) Learn(model string, vectors map[Key]Vector) {
 		}
 		if m.vectors[key] == nil && len(vector) == m.length { // one of another length is damaged
 			m.vectors[key] = vector
-			m.bytes += perVector + len(vector)
+			m.bytes += bytesPerVector + len(vector)
 		}
 	}
 }
@@ -52,7 +49,7 @@ func (x *Index) link() {
 	})
 }
 
-// Unembedded returns up to so many texts that lack a vector, and how many do. The oldest passages come first.
+// Unembedded returns the texts of the oldest passages that lack a vector, up to most, and how many lack one in all.
 func (x *Index) Unembedded(most int) (texts []string, all int) {
 	x.link()
 	waiting := x.meaning.waiting
@@ -69,80 +66,47 @@ func (x *Index) LacksVectors(v *window.View) bool {
 	return slices.ContainsFunc(x.meaning.waiting, func(id int32) bool { return !x.passages[id].shownIn(v) })
 }
 
-// embed gives the parts of a query their vectors, if there is an embedder.
+// embed gives the texts of a query their vectors and baselines, if there is an embedder.
 func (x *Index) embed(q query) {
 	if x.Embed == nil {
 		return
 	}
-	gists := make([]string, len(q))
-	for i, part := range q {
-		gists[i] = part.gist
+	excerpts := make([]string, len(q))
+	for i, text := range q {
+		excerpts[i] = text.excerpt
 	}
-	vectors := x.Embed(gists)
+	vectors := x.Embed(excerpts)
 	x.link()
-	usual := x.sample()
 	for i, vector := range vectors {
-		if len(q[i].terms) == 0 { // such words mean nothing either
-			continue
-		}
-		q[i].vector = vector
-		q[i].centred = centred(vector, usual)
-		q[i].usual = meanCosine(vector, usual)
-	}
-}
-
-// sample returns vectors from all over the conversation.
-func (x *Index) sample() (vectors []Vector) {
-	const enough = 256
-	for id := 0; id < len(x.passages); id += len(x.passages)/enough + 1 {
-		if vector := x.passages[id].vector; vector != nil {
-			vectors = append(vectors, vector)
+		if len(q[i].terms) > 0 { // a text of stop words alone has no meaning to search by
+			q[i].vector, q[i].baseline = vector, x.meanCosine(vector)
 		}
 	}
-	return vectors
 }
 
-// centred takes from a vector what the usual ones have in common, or the blandest passage would be near to all.
-func centred(asked Vector, usual []Vector) Vector {
-	sum := make([]float32, len(asked))
-	asked.addTo(sum, 1)
-	for _, vector := range usual {
-		if len(vector) == len(asked) {
-			vector.addTo(sum, -1/float32(len(usual)))
+// meanCosine returns the mean cosine of a vector with an even sample of the passages.
+func (x *Index) meanCosine(vector Vector) float64 {
+	sum, count := 0.0, 0
+	for id := 0; id < len(x.passages); id += len(x.passages)/baselineSample + 1 {
+		if other := x.passages[id].vector; other != nil {
+			sum += Cosine(vector, other)
+			count++
 		}
 	}
-	return Quantise(sum)
+	return sum / float64(max(count, 1))
 }
 
-func meanCosine(asked Vector, others []Vector) (mean float64) {
-	for _, vector := range others {
-		mean += Cosine(asked, vector) / float64(len(others))
-	}
-	return mean
-}
-
-// closeness says how near a passage is to a text in meaning: 0 as the usual passage, and 1 as the text itself.
-// Unlike a cosine, that means much the same for any embedder. Without both vectors it is not known, and the
-// share of the terms stands in for it.
-func (x *Index) closeness(asked *part, id int32) (closeness float32, known bool) {
-	vector := x.passages[id].vector
-	if asked.vector == nil || len(vector) != len(asked.vector) || asked.usual >= 1 {
-		return x.share(asked.terms, id), false
-	}
-	return float32((Cosine(asked.vector, vector) - asked.usual) / (1 - asked.usual)), true
-}
-
-// addMeaning adds to the standard scores of a text's words how near each passage is to it, in standard deviations too.
-func (x *Index) addMeaning(scores []float32, asked *part) {
-	if asked.vector == nil {
+// addMeaning adds, to the z-score of each passage's BM25, the weighted z-score of its similarity to a vector.
+func (x *Index) addMeaning(scores []float32, vector Vector) {
+	if vector == nil {
 		return
 	}
-	near := x.scratch(forMeaning)
-	var all spread
+	similarity := x.zeroed(&x.buffers.meaning)
+	var all stats
 	for id := range x.passages {
-		if vector := x.passages[id].vector; len(vector) == len(asked.vector) {
-			near[id] = float32(dot(asked.centred, vector))
-			all.add(near[id])
+		if other := x.passages[id].vector; len(other) == len(vector) {
+			similarity[id] = float32(dot(vector, other))
+			all.add(similarity[id])
 		}
 	}
 	mean, deviation := all.mean(), all.deviation()
@@ -150,9 +114,9 @@ func (x *Index) addMeaning(scores []float32, asked *part) {
 		return
 	}
 	for id := range x.passages {
-		if len(x.passages[id].vector) == len(asked.vector) {
-			scores[id] += meaningWeight * (near[id] - mean) / deviation
-		} else { // one that still waits for its vector must not lose by that
+		if len(x.passages[id].vector) == len(vector) {
+			scores[id] += meaningWeight * (similarity[id] - mean) / deviation
+		} else { // its words stand in for a vector that is still to come, or it would rank too low
 			scores[id] += meaningWeight * scores[id]
 		}
 	}

@@ -4,54 +4,52 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 	"precis/internal/compact/window"
 )
 
-// maxQuery is the bytes at either end of a text that it is searched by. A search runs at every keystroke.
-const maxQuery = 2000
+// query is what is searched for: a request and, if that is a follow-up, the turn before it.
+type query []queryText
 
-// query is what is searched for: a request, and perhaps the turn before it.
-type query []part
+type queryText struct {
+	terms   []string // each once, the rarest first
+	excerpt string   // the part of the text that is embedded
 
-type part struct {
-	terms []string // each once, the rarest first
-	gist  string   // as much of the text as is embedded
-
-	vector, centred Vector  // nil without an embedder
-	usual           float64 // the vector's cosine with the usual passage
+	vector   Vector  // nil without an embedder
+	baseline float64 // the vector's mean cosine with the conversation's passages
 }
 
 func (q query) terms() (all []string) {
-	for _, part := range q {
-		all = append(all, part.terms...)
+	for _, text := range q {
+		all = append(all, text.terms...)
 	}
 	return all
 }
 
 func (x *Index) distinctTerms(text string) []string {
-	terms := x.stems.Terms(chat.Ends(text, maxQuery))
+	terms := x.stems.Terms(chat.Ends(text, maxQueryBytes))
 	slices.Sort(terms)
 	return slices.Compact(terms)
 }
 
-func (x *Index) part(text string) part {
+func (x *Index) parse(text string) queryText {
 	terms := x.distinctTerms(text)
-	if len(terms) > mostTerms {
+	if len(terms) > maxQueryTerms { // terms that no passage has are the rarest of all, and would take every place
 		terms = slices.DeleteFunc(terms, func(term string) bool { return len(x.postings[term]) == 0 })
 	}
-	slices.SortStableFunc(terms, func(a, b string) int { return cmp.Compare(x.rarity(b), x.rarity(a)) })
-	return part{terms: terms[:min(len(terms), mostTerms)], gist: chat.Ends(text, passageBytes)}
+	slices.SortStableFunc(terms, func(a, b string) int { return cmp.Compare(x.idf(b), x.idf(a)) })
+	return queryText{terms: terms[:min(len(terms), maxQueryTerms)], excerpt: chat.Ends(text, passageBytes)}
 }
 
-// queryFor returns the query of a request. A question such as "and when was that?" names nothing new. If the turn
-// before it was about the past, it needs that turn's words.
+// queryFor returns the query for a request. A follow-up is a question that names nothing new, such as "and when was
+// that?", after a turn that recalled something. It needs that turn's words too.
 func (x *Index) queryFor(v *window.View, request string) query {
-	own := x.part(request)
+	own := x.parse(request)
 	namesNothing := len(own.terms) == 0 || len(own.terms) == 1 && len(x.postings[own.terms[0]]) > 0
-	if before, recalled := lastTurn(v); recalled && namesNothing && isQuestion(request) {
-		return query{own, x.part(before)}
+	if before, recalled := lastTurn(v); recalled && namesNothing && endsIn(request, questionMarks) {
+		return query{own, x.parse(before)}
 	}
 	return query{own}
 }
@@ -72,44 +70,44 @@ func lastTurn(v *window.View) (text string, recalled bool) {
 	return "", false
 }
 
-// questionMarks are those of Latin, Chinese, Arabic, Greek, Armenian and Ethiopic writing.
-const questionMarks = "?？؟\u037e՞፧"
+// The marks that end a sentence.
+const (
+	questionMarks    = "?？؟\u037e፧" // Latin, Chinese, Arabic, Greek and Ethiopic
+	exclamationMarks = "!！"
+	sentenceMarks    = ".。" + questionMarks + exclamationMarks
+)
 
-const exclamationMarks = "!！"
-
-func isQuestion(sentence string) bool { return endsIn(sentence, questionMarks) }
-
-// endsIn allows for a quotation mark or a bracket after the mark.
-func endsIn(sentence, marks string) bool {
-	const lastBytes = 6
-	return strings.ContainsAny(chat.Tail(strings.TrimSpace(sentence), lastBytes), marks)
+// endsIn reports whether the last character of text, apart from white space, is one of marks.
+func endsIn(text, marks string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(text))
+	return strings.ContainsRune(marks, last)
 }
 
-// form is what a request looks like, by its stops alone.
+// form is the kind of a request, judged by its punctuation alone, so that it works in any language.
 type form int
 
 const (
-	asking   form = iota // nothing but questions
-	ordering             // one sentence, as an order is
-	telling              // anything else, and what is exclaimed
+	question form = iota // nothing but questions
+	command              // one sentence that is neither asked nor exclaimed
+	remark               // anything else: the user is mostly telling something
 )
 
 func (x *Index) formOf(request string) form {
-	request = chat.Ends(strings.TrimSpace(request), maxQuery)
+	request = chat.Ends(strings.TrimSpace(request), maxQueryBytes)
 	questions, others := 0, 0
 	for start, end := range spans(request, 0) {
 		switch sentence := request[start:end]; {
-		case isQuestion(sentence):
+		case endsIn(sentence, questionMarks):
 			questions++
-		case len(x.stems.Terms(sentence)) > 0: // "Thanks." tells nothing
+		case len(x.stems.Terms(sentence)) > 0: // one of stop words alone, such as "Thanks.", does not count
 			others++
 		}
 	}
 	switch {
 	case others == 0:
-		return asking
+		return question
 	case others == 1 && questions == 0 && !endsIn(request, exclamationMarks):
-		return ordering
+		return command
 	}
-	return telling
+	return remark
 }

@@ -1,87 +1,73 @@
-// Package recall finds passages of a conversation that have left the view. It does no I/O,
-// so the server and the browser come to the same results.
+// Package recall finds passages that the model cannot see, to be quoted back to it: unasked, for a request that needs
+// them, or when it calls the recall tool. Passages come from [Sources]. [Index] is the source for the conversation's
+// own log, and explains how its passages are chosen.
+//
+// The package does no I/O, so the server and the browser get the same results.
 package recall
 
 import (
 	"slices"
-	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact/ledger"
 	"precis/internal/compact/window"
 )
 
-const (
-	mostUnasked = 3 // passages
-	mostFacts   = 8 // of one request, that are looked up
-	rareFact    = 2 // passages; no one passage explains a fact that more of them have
-)
+// Source is somewhere that passages come from. Both methods return passages in the order in which they were said, which
+// window.Quote renders in at most budget tokens. They leave out what v shows, and what the user has taken back.
+type Source interface {
+	// Needed returns the passages that a request seems to need, which is often none. v is the view before the request.
+	Needed(v *window.View, request string, budget int) []chat.Passage
+	// Search returns the best matches for a query that the model has written.
+	Search(v *window.View, query string, budget int) []chat.Passage
+}
 
-// Unasked returns the passages out of view that the newest message needs, if it is a request. Amid a tool loop they
-// would follow a result, and pass for part of it.
-func (x *Index) Unasked(v *window.View) []chat.Passage {
+// Sources are the sources of one conversation, in the order in which their passages are quoted. They share one budget:
+// each may use an equal part of what those before it have left.
+type Sources []Source
+
+// Unasked returns the passages that the newest message needs, if it is a request. Nothing is recalled unasked within a
+// tool loop, where the quotation would follow a result and be taken for part of it.
+func (sources Sources) Unasked(v *window.View) []chat.Passage {
 	last := chat.LastMessage(v.Path)
 	if last == nil || !last.IsRequest() {
 		return nil
 	}
-	earlier := *v // without the request, which would be its own best match
-	earlier.Path = v.Path[:slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == last.Seq })]
-	return x.ForRequest(&earlier, last.Message.Text)
+	before := *v // without the request, which would be its own best match
+	before.Path = v.Path[:slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == last.Seq })]
+	return sources.ForRequest(&before, last.Message.Text)
 }
 
-// ForRequest returns the passages out of view that a new request needs, within the policy's budget.
-// The view is the one before the request.
+// ForRequest returns the passages that a new request needs, within the policy's budget. v is the view before it.
+func (sources Sources) ForRequest(v *window.View, request string) []chat.Passage {
+	if v.Policy.Recall == 0 {
+		return nil
+	}
+	return sources.gather(v, v.RecallBudget(), func(s Source, budget int) []chat.Passage {
+		return s.Needed(v, request, budget)
+	})
+}
+
+// gather asks each source for passages, with its part of the budget.
+func (sources Sources) gather(v *window.View, budget int, ask func(Source, int) []chat.Passage) (all []chat.Passage) {
+	for i, source := range sources {
+		left := budget
+		if all != nil {
+			left -= v.Count(window.Quote(all))
+		}
+		all = append(all, ask(source, left/(len(sources)-i))...)
+	}
+	return all
+}
+
+// Unasked is [Sources.Unasked] with x as the only source.
+func (x *Index) Unasked(v *window.View) []chat.Passage { return Sources{x}.Unasked(v) }
+
+// ForRequest is [Sources.ForRequest] with x as the only source.
 func (x *Index) ForRequest(v *window.View, request string) []chat.Passage {
-	if v.Policy.Recall == 0 || v.Whole() {
-		return nil
-	}
-	x.Update(v.Path)
-	q := x.queryFor(v, request)
-	if len(q.terms()) == 0 {
-		return nil
-	}
-	hits := x.search(q, holdsIn(v))
-	needed, most := x.needed(v, q, hits, x.formOf(request))
-	if len(needed) == 0 {
-		return x.forFactsIn(v, request)
-	}
-	return x.quote(v, needed, most, v.RecallBudget())
+	return Sources{x}.ForRequest(v, request)
 }
 
-// forFactsIn returns the passage that explains the first of a request's rare names and figures, if the view does not.
-func (x *Index) forFactsIn(v *window.View, request string) []chat.Passage {
-	looked := 0
-	for fact := range ledger.Facts(chat.Ends(request, maxQuery)) {
-		looked++
-		if looked > mostFacts {
-			break
-		}
-		if passages := x.forFact(v, fact); passages != nil {
-			return passages
-		}
-	}
-	return nil
-}
-
-// forFact returns the passage out of view that best explains a rare name or figure, unless one in view does.
-func (x *Index) forFact(v *window.View, fact string) []chat.Passage {
-	asked := x.part(fact)
-	if len(asked.terms) == 0 {
-		return nil
-	}
-	var found top
-	for _, posted := range x.postings[asked.terms[0]] {
-		p := &x.passages[posted.id]
-		switch {
-		case !strings.Contains(p.text(), fact), v.IsUndone(p.seq):
-		case !p.shownIn(v):
-			found.add(hit{id: posted.id})
-		default:
-			return nil
-		}
-		if len(found) > rareFact {
-			return nil
-		}
-	}
-	return x.quote(v, found, 1, v.RecallBudget())
+// Answer is [Sources.Answer] with x as the only source.
+func (x *Index) Answer(v *window.View, arguments string) (string, error) {
+	return Sources{x}.Answer(v, arguments)
 }

@@ -2,6 +2,7 @@ package recall_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,4 +118,26 @@ func TestTheToolForgivesACallThatFillsEveryField(t *testing.T) {
 		lab.Contains(t, answer(arguments), move)
 	}
 	lab.Contains(t, answer(`{"number": 1, "page": 1, "query": "stale bread"}`), "[Quoted from #1 ", bread)
+}
+
+func TestACorrectionComesThoughItHasNoWordOfTheRequest(t *testing.T) {
+	requests := append([]string{"Ines rehearses the oboe sonata on Tuesday."}, slices.Repeat([]string{"Go on."}, 8)...)
+	v := compacted(20, append(requests, "Ines rehearses the oboe sonata on Friday instead.")...)
+	lab.Contains(t, quoted(v, "What happens on Tuesday?"), "on Tuesday", "on Friday instead")
+}
+
+func TestASearchGivesSixPassagesAndHasRoomUnderAnySetting(t *testing.T) {
+	v := paintings()
+	found := func() int {
+		return earlierPaintings(lab.Must(new(recall.Index).Answer(v, `{"query": "painted"}`))(t))
+	}
+	lab.Equal(t, "passages", found(), 6)
+	v.Policy.Recall = 1
+	lab.Equal(t, "passages at the least setting", found(), 6)
+}
+
+func TestAPageIsLimitedInALargeWindow(t *testing.T) {
+	v := compacted(1, strings.Repeat("word ", 4000))
+	v.Model.Window = 1 << 20
+	lab.Contains(t, lab.Must(new(recall.Index).Answer(v, `{"number": 1}`))(t), "page 1 of 3")
 }

@@ -10,15 +10,9 @@ import (
 	"precis/internal/compact/window"
 )
 
-// A client that remembers what it has shown the model answers a second read of a file with a pointer to the first.
-const (
-	longestPointer = 400  // bytes
-	pointedTimes   = 2    // what it points to is at least this many times as long
-	rereadReach    = 2000 // messages back
-)
-
-// Rereads returns the results out of view that the newest ones point to: the model read the same part of a file as
-// before, nothing has touched the file since, and yet the answer is a line or two.
+// Rereads returns the results out of view that the newest results point to. Some clients answer a second read of a file
+// with a pointer to the first, such as "unchanged, see above". A result is taken for a pointer if it is short, the same
+// call once had a much longer one, and no call since may have changed the file.
 func Rereads(v *window.View) (passages []chat.Passage) {
 	reply := lastReply(v)
 	for _, item := range slices.Backward(v.Items) {
@@ -26,7 +20,7 @@ func Rereads(v *window.View) (passages []chat.Passage) {
 		if m == reply || reply == nil {
 			break
 		}
-		if !m.IsResult() || len(m.Text) > longestPointer || ledger.Failed(m) {
+		if !m.IsResult() || len(m.Text) > maxPointerBytes || ledger.Failed(m) {
 			continue
 		}
 		first := firstRead(v.Path, toolcall.Answered(reply, m), m)
@@ -39,13 +33,13 @@ func Rereads(v *window.View) (passages []chat.Passage) {
 	return passages
 }
 
-// firstRead returns the full result of an earlier call just like read, which has now been answered by pointer, or nil.
+// firstRead returns the full result of an earlier call that is the same as read, or nil.
 func firstRead(path []chat.Entry, read chat.Call, pointer *chat.Message) *chat.Entry {
 	file := toolcall.FileRead(read)
 	if file == "" {
 		return nil
 	}
-	var results []*chat.Entry // of the step in hand
+	var results []*chat.Entry // of the reply that comes next in this backward walk
 	age := 0
 	for e := range chat.NewestMessages(path) {
 		age++
@@ -74,7 +68,7 @@ func mayChange(reply *chat.Message, file string) bool {
 
 func fullResult(reply *chat.Message, results []*chat.Entry, read chat.Call, pointer *chat.Message) *chat.Entry {
 	for _, e := range results {
-		long := len(e.Message.Text) > pointedTimes*len(pointer.Text)
+		long := len(e.Message.Text) > minRereadRatio*len(pointer.Text)
 		if long && toolcall.Same(toolcall.Answered(reply, e.Message), read) && !ledger.Failed(e.Message) {
 			return e
 		}

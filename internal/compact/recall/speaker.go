@@ -2,16 +2,12 @@ package recall
 
 import (
 	"strings"
-	"time"
 	"unicode"
 
 	"precis/internal/chat"
 )
 
-// longestLabel is the most bytes in a speaker's name at the start of a line.
-const longestLabel = 32
-
-// speakers says who speaks from where in a message, in order.
+// speakers lists where each speaker starts in a message, in order.
 type speakers []label
 
 type label struct {
@@ -33,7 +29,7 @@ func (x *Index) speakersIn(m *chat.Message) (all speakers) {
 	named(0, m.Name)
 	from := 0
 	for line := range strings.Lines(m.Text) {
-		name, _, found := strings.Cut(strings.Replace(chat.Head(line, longestLabel), "：", ": ", 1), ": ")
+		name, _, found := strings.Cut(strings.Replace(chat.Head(line, maxSpeakerBytes), "：", ": ", 1), ": ")
 		if found && isName(name) {
 			named(from, name)
 		}
@@ -52,7 +48,7 @@ func isName(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' })
 }
 
-// at returns who speaks last before end, and forgets those before. Passages must be asked about in order.
+// at returns the last speaker who starts before end, and drops those before. It must be called with ascending ends.
 func (s *speakers) at(end int) string {
 	for len(*s) > 1 && (*s)[1].from < end {
 		*s = (*s)[1:]
@@ -61,29 +57,4 @@ func (s *speakers) at(end int) string {
 		return ""
 	}
 	return (*s)[0].name
-}
-
-// dateWords returns the words with which a question might name a time.
-func dateWords(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return at.UTC().Format("Monday January 2006")
-}
-
-// dateOf returns the day on which a passage was said, or "" if that is not known. A request that shares its moment
-// with a reply is part of a history that a client brought, and that moment is only when it arrived.
-func (x *Index) dateOf(id int32) string {
-	const reach = 64 // passages to either side
-	p := &x.passages[id]
-	if p.at.IsZero() {
-		return ""
-	}
-	for _, other := range x.passages[max(id-reach, 0):min(int(id)+reach, len(x.passages))] {
-		oneIsReply := (other.message.Role == chat.Assistant) != (p.message.Role == chat.Assistant)
-		if oneIsReply && other.at.Equal(p.at) {
-			return ""
-		}
-	}
-	return p.at.UTC().Format(time.DateOnly)
 }

@@ -2,25 +2,25 @@ package recall
 
 import "math"
 
-// spread gathers the mean and the standard deviation of some numbers.
-type spread struct{ count, sum, squares float64 }
+// stats accumulates the mean and the standard deviation of some numbers.
+type stats struct{ count, sum, squares float64 }
 
-func (s *spread) add(value float32) {
+func (s *stats) add(value float32) {
 	s.count++
 	s.sum += float64(value)
 	s.squares += float64(value) * float64(value)
 }
 
-func (s *spread) mean() float32 { return float32(s.sum / max(s.count, 1)) }
+func (s *stats) mean() float32 { return float32(s.sum / max(s.count, 1)) }
 
-func (s *spread) deviation() float32 {
+func (s *stats) deviation() float32 {
 	n := max(s.count, 1)
 	return float32(math.Sqrt(max(s.squares/n-s.sum*s.sum/n/n, 0)))
 }
 
-// standardise turns scores into standard deviations from their mean.
+// standardise turns scores into z-scores: standard deviations from their mean.
 func standardise(scores []float32) {
-	var all spread
+	var all stats
 	for _, score := range scores {
 		all.add(score)
 	}

@@ -14,7 +14,7 @@ import (
 	"precis/internal/text/words"
 )
 
-// ToolName is the name of the tool with which a model looks back.
+// ToolName is the name of the tool with which the model opens or searches what it cannot see.
 const ToolName = "recall"
 
 // Schema describes the tool, in OpenAI's shape.
@@ -23,27 +23,20 @@ const Schema = `{"type":"function","function":{"name":"` + ToolName + `",` +
 	`"parameters":{"type":"object","properties":` +
 	`{"number":{"type":"integer"},"page":{"type":"integer"},"query":{"type":"string"}}}}}`
 
-const (
-	pageDivisor  = 3       // a page has a third as many bytes as the window has tokens, so that it is not clipped
-	maxPageBytes = 8 << 10 // however large the window
-	// The model has asked, so a search gives twice what is recalled unasked.
-	mostFound       = 2 * mostUnasked
-	minSearchTokens = 200
-)
+// looseInt is a number as models write it: 7, "7" or "#7".
+type looseInt int
 
-// count is a number as models write it: 7, "7" or "#7".
-type count int
-
-func (c *count) UnmarshalJSON(text []byte) error {
-	n, _ := strconv.Atoi(strings.Trim(string(text), `"# `)) // what is no number is none
-	*c = count(n)
+func (c *looseInt) UnmarshalJSON(text []byte) error {
+	n, _ := strconv.Atoi(strings.Trim(string(text), `"# `)) // anything else counts as 0
+	*c = looseInt(n)
 	return nil
 }
 
-// Answer returns the result of a call to the tool. It reads the log alone, and runs nothing.
-func (x *Index) Answer(v *window.View, arguments string) (string, error) {
+// Answer returns the result of a call to the tool: a page of a message in v's log, or what a search of the sources
+// finds.
+func (sources Sources) Answer(v *window.View, arguments string) (string, error) {
 	var a struct {
-		Number, Page count
+		Number, Page looseInt
 		Query        string
 	}
 	err := json.Unmarshal([]byte(arguments), &a)
@@ -52,16 +45,23 @@ func (x *Index) Answer(v *window.View, arguments string) (string, error) {
 		return "", errors.New(
 			`give a message's number, as in {"number": 7}, or words to search for, as in {"query": "port"}`)
 	}
-	// A small model fills in every field, and makes the number up. So with a query, that must fit what the number opens.
-	text, err := open(v, int(a.Number), max(int(a.Page), 1))
-	if query == "" || err == nil && !v.Shows(int(a.Number), 0, math.MaxInt) && mostlyHas(text, query) {
+	// A small model fills in every field, and makes the number up. So where there is a query too, the number counts only
+	// if its message is out of view and matches the query.
+	text, err := openPage(v, int(a.Number), max(int(a.Page), 1))
+	if query == "" || err == nil && !v.Shows(int(a.Number), 0, math.MaxInt) && hasMostTerms(text, query) {
 		return text, err
 	}
-	return x.find(v, query), nil
+	passages := sources.gather(v, max(v.RecallBudget(), minSearchTokens), func(s Source, budget int) []chat.Passage {
+		return s.Search(v, query, budget)
+	})
+	if passages == nil {
+		return "Nothing that has left the view matches. Try other words, or look in the messages above.", nil
+	}
+	return window.Quote(passages), nil
 }
 
-// mostlyHas reports whether a text has over half of the terms of a query.
-func mostlyHas(text, query string) bool {
+// hasMostTerms reports whether a text has over half of the terms of a query.
+func hasMostTerms(text, query string) bool {
 	stems := words.Stems{}
 	has := stems.Terms(text)
 	asked := stems.Terms(query)
@@ -69,7 +69,7 @@ func mostlyHas(text, query string) bool {
 	return len(asked) == 0 || 2*len(lacking) < len(asked)
 }
 
-func open(v *window.View, seq, page int) (string, error) {
+func openPage(v *window.View, seq, page int) (string, error) {
 	e := chat.Find(v.Path, seq)
 	if e == nil || e.Kind != chat.KindMessage || chat.Undone(v.Path)[seq] {
 		return "", fmt.Errorf(
@@ -90,12 +90,9 @@ func open(v *window.View, seq, page int) (string, error) {
 		seq, e.Message.Speaker(), page, pages, text[start:end]), nil
 }
 
-func (x *Index) find(v *window.View, query string) string {
+// Search returns the passages out of view that match a query best. It implements [Source].
+func (x *Index) Search(v *window.View, text string, budget int) []chat.Passage {
 	x.Update(v.Path)
-	found := x.search([]part{x.part(query)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
-	budget := max(v.RecallBudget(), minSearchTokens)
-	if passages := x.quote(v, found, mostFound, budget); passages != nil {
-		return window.Quote(passages)
-	}
-	return "Nothing that has left the view matches. Try other words, or look in the messages above."
+	hits := x.rank(query{x.parse(text)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
+	return x.quote(v, validIn(v), hits, searchPassages, budget)
 }

@@ -5,10 +5,10 @@ import (
 	"math"
 )
 
-// Vector is an embedding, at a byte for each number. All of one model have about the same length.
+// Vector is an embedding, quantised to int8. All vectors of one model have about the same norm.
 type Vector []int8
 
-// Key names a text, so that its vector can be stored.
+// Key is the hash of a text, under which its vector is stored.
 type Key int64
 
 // KeyOf returns a text's key.
@@ -18,17 +18,17 @@ func KeyOf(text string) Key {
 	return Key(hash.Sum64())
 }
 
-// Quantise scales an embedding to a common length, at a byte for each number.
+// Quantise normalises an embedding, and rounds it to int8.
 func Quantise(embedding []float32) Vector {
 	var squares float64
 	for _, value := range embedding {
 		squares += float64(value * value)
 	}
 	const (
-		usual   = 24 // the size of an average number, so that one five times as large still fits a byte
-		notZero = 1e-12
+		rms     = 24 // of the components, so that one five times as large still fits
+		epsilon = 1e-12
 	)
-	scale := usual * math.Sqrt(float64(len(embedding))/max(squares, notZero))
+	scale := rms * math.Sqrt(float64(len(embedding))/max(squares, epsilon))
 	small := make(Vector, len(embedding))
 	for i, value := range embedding {
 		small[i] = int8(min(max(math.Round(float64(value)*scale), -math.MaxInt8), math.MaxInt8))
@@ -54,13 +54,6 @@ func VectorOf(stored []byte) Vector {
 	return v
 }
 
-// addTo adds so many times v to a sum of its length.
-func (v Vector) addTo(sum []float32, times float32) {
-	for i, value := range v {
-		sum[i] += times * float32(value)
-	}
-}
-
 // Cosine returns how alike two vectors are, from -1 to 1. It is 0 for two of different lengths.
 func Cosine(a, b Vector) float64 {
 	if len(a) != len(b) {
@@ -69,7 +62,7 @@ func Cosine(a, b Vector) float64 {
 	return float64(dot(a, b)) / max(math.Sqrt(float64(dot(a, a))*float64(dot(b, b))), 1)
 }
 
-// dot takes four numbers at a time, which is twice as fast. The vectors must be of one length.
+// dot returns the dot product of two vectors of one length. Unrolling its loop makes it twice as fast.
 func dot(a, b Vector) (sum int) {
 	for len(a) >= 4 && len(b) >= 4 {
 		sum += int(a[0])*int(b[0]) + int(a[1])*int(b[1]) + int(a[2])*int(b[2]) + int(a[3])*int(b[3])
