@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,15 +30,8 @@ func (w *Workspace) planEdit(a struct {
 	case document.IsConverted(present.content):
 		return Plan{}, convertedError(a.Path)
 	}
-	file, err := plain.Decode(present.content, a.Encoding)
+	file, err := decodeForWriting(present.content, a.Encoding, *a.New)
 	if err != nil {
-		return Plan{}, explain(a.Path, err)
-	}
-	if !roundTrips(file, present.content) {
-		return Plan{}, fmt.Errorf("%s has bytes that are not valid in %s, and an edit would change them; "+
-			"give its right encoding, or change it with bash", a.Path, cmp.Or(file.ReadAs, "UTF-16"))
-	}
-	if err := checkGuess(file, a.Encoding, *a.New); err != nil {
 		return Plan{}, explain(a.Path, err)
 	}
 	text, err := edited(file, a.Old, *a.New)

@@ -57,9 +57,6 @@ func TestAChangeIsShownInTheNamedEncoding(t *testing.T) {
 	lab.Equal(t, "the diff", plan.Rewrite.Difference, "-Płock\n+Łódź\n")
 	plan.Run(t.Context())
 	lab.Equal(t, "the file", contentOf(t, dir, "a"), "\xa3\xf3d\x9f\n")
-
-	call = chat.Call{Name: "write_file", Arguments: fmt.Sprintf(writingAs, "a", "Łódź\n", "utf-8")}
-	lab.Contains(t, lab.Must(tools.Plan(call))(t).Rewrite.Effect(), "Its encoding or line ends change.")
 }
 
 func TestAChangeThatWouldDoHarmIsRefused(t *testing.T) {
@@ -82,6 +79,7 @@ func TestAChangeThatWouldDoHarmIsRefused(t *testing.T) {
 	lab.Contains(t, run(tools, "write_file", writingAs, "old", "кафе", "latin1"), "windows-1252, has no character 'к'")
 	lab.Contains(t, run(tools, "write_file", writingAs, "old", "tea", "french"), "there is no such encoding")
 	lab.Contains(t, run(tools, "edit_file", editingAs, "old", "c", "ç", "utf-8"), "bytes that are not valid in utf-8")
+	lab.Contains(t, run(tools, "write_file", writingAs, "old", "thé", "utf-8"), "bytes that are not valid in utf-8")
 	lab.Contains(t, run(tools, "write_file", `{"path":"a.pdf","content":"x"}`), "which text would ruin")
 	for name, content := range files {
 		lab.Equal(t, name, contentOf(t, dir, name), content)

@@ -47,16 +47,19 @@ func (w *Workspace) readFile(ctx context.Context, a struct {
 	return note + out.String(), nil
 }
 
-// encodingNote returns the line that starts a result if the text is not Unicode, and else "". Unless the model named
-// the encoding, the line says with which tool to try another.
+// encodingNote returns the line that starts a result if the text is not Unicode, and else "". It says how to try
+// again with tool, unless that is "".
 func encodingNote(readAs, named, tool string) string {
+	note := "[Not UTF-8; read as " + readAs + "."
 	switch {
 	case readAs == "":
 		return ""
-	case named != "" || tool == "":
-		return "[Not UTF-8; read as " + readAs + ".]\n"
+	case tool == "":
+		return note + "]\n"
+	case named != "": // small models name one unasked
+		return note + " If letters look wrong, call " + tool + " without encoding.]\n"
 	}
-	return "[Not UTF-8; read as " + readAs + ". If letters look wrong, call " + tool + " with another encoding.]\n"
+	return note + " If letters look wrong, call " + tool + " with another encoding.]\n"
 }
 
 // lineBuffer builds a result of at most maxLines lines.

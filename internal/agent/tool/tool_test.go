@@ -106,12 +106,14 @@ func TestAResultSaysWhichEncodingWasAssumed(t *testing.T) {
 		{"read_file", `{"path":"old"}`, guess + "\"P³ock\"\n"},
 		{"read_file", `{"path":"old","last_line":1}`, guess + "\"P³ock\"\n"},
 		{"parse_json", `{"path":"old"}`, guess + `"P³ock"`},
-		{"read_file", `{"path":"old","encoding":"cp1250"}`, "[Not UTF-8; read as windows-1250.]\n\"Płock\"\n"},
+		{"read_file", `{"path":"old","encoding":"cp1250"}`, "[Not UTF-8; read as windows-1250. " +
+			"If letters look wrong, call read_file without encoding.]\n\"Płock\"\n"},
 		{"read_file", `{"path":"new","encoding":"cp1250"}`, "Płock\n"},
 		{"grep", `{"pattern":"ł"}`, "[Not UTF-8; read as windows-1252 (old). " +
 			"If letters look wrong, call grep with another encoding.]\nnew:1:Płock\n"},
 		{"grep", `{"pattern":"ł","encoding":"cp1250"}`,
-			"[Not UTF-8; read as windows-1250 (old).]\nnew:1:Płock\nold:1:\"Płock\"\n"},
+			"[Not UTF-8; read as windows-1250 (old). If letters look wrong, call grep without encoding.]\n" +
+				"new:1:Płock\nold:1:\"Płock\"\n"},
 	} {
 		lab.Equal(t, c[0]+" "+c[1], run(tools, c[0], "%s", c[1]), c[2])
 	}

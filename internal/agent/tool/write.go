@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,13 +73,10 @@ func (w *Workspace) planWrite(a struct {
 	if document.IsConverted(present.content) {
 		return Plan{}, convertedError(a.Path)
 	}
-	file, err := plain.Decode(present.content, a.Encoding)
+	file, err := decodeForWriting(present.content, a.Encoding, *a.Content)
 	if errors.Is(err, plain.ErrBinary) {
 		binary := plain.File{Text: string(present.content)} // it has no encoding or line ends to keep
 		return w.planText(present, binary, a.Encoding, *a.Content)
-	}
-	if err == nil {
-		err = checkGuess(file, a.Encoding, *a.Content)
 	}
 	if err != nil {
 		return Plan{}, explain(a.Path, err)
@@ -86,21 +84,24 @@ func (w *Workspace) planWrite(a struct {
 	return w.planText(present, file, a.Encoding, file.WithLineEnds(*a.Content))
 }
 
-// checkGuess refuses to write anything but ASCII in a guessed encoding. If the guess is wrong, other characters would
-// get the wrong bytes; ASCII has the same bytes in every encoding that can be guessed.
-func checkGuess(file plain.File, named, text string) error {
-	isASCII := !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
-	if file.ReadAs == "" || named != "" || isASCII {
-		return nil
+// decodeForWriting decodes a file that is to get newText, and refuses if writing it could corrupt the file. That is so
+// if the encoding does not fit the file's bytes, or if it is only a guess and newText is not ASCII, which alone has the
+// same bytes in every encoding that can be guessed.
+func decodeForWriting(content []byte, named, newText string) (plain.File, error) {
+	file, err := plain.Decode(content, named)
+	if err != nil {
+		return file, err
 	}
-	return fmt.Errorf("it is not UTF-8, and %s is only a guess; call again with the encoding in which it reads right",
-		file.ReadAs)
-}
-
-// roundTrips reports whether encoding a file's text gives back its bytes.
-func roundTrips(file plain.File, content []byte) bool {
-	again, err := file.Encode(file.Text)
-	return err == nil && bytes.Equal(again, content)
+	if again, err := file.Encode(file.Text); err != nil || !bytes.Equal(again, content) {
+		return file, fmt.Errorf("it has bytes that are not valid in %s; give its right encoding, or change it with bash",
+			cmp.Or(file.ReadAs, "UTF-16"))
+	}
+	isGuess := file.ReadAs != "" && named == ""
+	if isGuess && strings.ContainsFunc(newText, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return file, fmt.Errorf("it is not UTF-8, and %s is only a guess; "+
+			"call again with the encoding in which it reads right", file.ReadAs)
+	}
+	return file, nil
 }
 
 func convertedError(path string) error {
@@ -117,10 +118,9 @@ func (w *Workspace) planText(present *snapshot, file plain.File, named, text str
 	rewrite := &chat.Rewrite{Path: present.name, Replaces: present.exists, Size: present.size}
 	if present.exists {
 		compare(rewrite, []byte(file.Text), []byte(text))
-		rewrite.Recoded = rewrite.Recoded || !roundTrips(file, present.content)
 	}
 	result := fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(next), "byte"), present.name)
-	if named != "" && file.ReadAs == "" {
+	if file.ReadAs == "" && named != "" && !strings.HasPrefix(strings.ToLower(named), "utf") {
 		result += " It is Unicode; encoding applies only to an existing file that is not."
 	}
 	run := func(context.Context) (string, error) {

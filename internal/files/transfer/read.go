@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"precis/internal/chat"
-	"precis/internal/text/plain"
 )
 
 // The limits of an import.
@@ -109,7 +108,7 @@ func check(text string) error {
 	case !gjson.Valid(text):
 		return fmt.Errorf("it is no valid JSON (%w)", json.Unmarshal([]byte(text), new(json.RawMessage)))
 	case !utf8.ValidString(text):
-		return plain.ErrNotUnicode
+		return errors.New("it is not valid UTF-8")
 	}
 	return nil
 }
