@@ -2,6 +2,8 @@ package lab
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,37 +13,33 @@ import (
 // The engine splits and merges as it would for the real one, and nothing more is downloaded.
 var Borrowers = []string{"gemma4", "kimi-k2"}
 
-// borrower is a family's tokenizer.json, made from the lender's by changing one field.
+// borrower is a family whose tokenizer.json is derived from another family's.
 type borrower struct {
 	lender string
-	field  string
-	change func(old json.RawMessage) (any, error)
+	change func(lent *tokenizerFile) (fields object) // returns the top-level fields to replace
 }
 
 var borrowers = map[string]borrower{
-	"gemma4":  {lender: "gemma3", field: "added_tokens", change: gemma4Added},
-	"kimi-k2": {lender: "llama3.1", field: "pre_tokenizer", change: kimiSplit},
+	"gemma4":  {lender: "gemma3", change: gemma4Added},
+	"kimi-k2": {lender: "llama3.1", change: kimiSplit},
+	Pruned:    {lender: "qwen3", change: prune},
 }
 
 // gemma4Added keeps only Gemma 3's control tokens, so that runs of white space go through the merges as in Gemma 4,
 // and adds some of Gemma 4's.
-func gemma4Added(old json.RawMessage) (any, error) {
-	var added []addedToken
-	if err := json.Unmarshal(old, &added); err != nil {
-		return nil, err
-	}
-	next := added[len(added)-1].ID + 1
-	added = slices.DeleteFunc(added, func(token addedToken) bool { return !token.Special })
+func gemma4Added(lent *tokenizerFile) object {
+	next := lent.Added[len(lent.Added)-1].ID + 1
+	added := slices.DeleteFunc(lent.Added, func(token addedToken) bool { return !token.Special })
 	for i, text := range []string{"<|turn>", "<turn|>", "<|tool_response>"} {
 		added = append(added, addedToken{ID: next + i, Content: text, Special: true})
 	}
-	return added, nil
+	return object{"added_tokens": added}
 }
 
 // kimiSplit gives the start of Kimi's expression, which is all that tells it from others.
-func kimiSplit(json.RawMessage) (any, error) {
+func kimiSplit(*tokenizerFile) object {
 	pattern := map[string]string{"Regex": `[\p{Han}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*`}
-	return map[string]any{"type": "Split", "pattern": pattern}, nil
+	return object{"pre_tokenizer": object{"type": "Split", "pattern": pattern}}
 }
 
 func (b borrower) tokenizer(name string) (string, error) {
@@ -71,18 +69,13 @@ func (b borrower) write(dir string) error {
 	return os.WriteFile(filepath.Join(dir, tokenizerName), content, 0o644)
 }
 
-// changed returns the content of the lender's file with the one field changed.
+// changed returns the content of the lender's file with the borrower's fields in it.
 func (b borrower) changed(path string) ([]byte, error) {
-	var fields map[string]json.RawMessage
-	if err := readJSON(path, &fields); err != nil {
+	var lent tokenizerFile
+	var fields object
+	if err := errors.Join(readJSON(path, &lent), readJSON(path, &fields)); err != nil {
 		return nil, err
 	}
-	value, err := b.change(fields[b.field])
-	if err != nil {
-		return nil, err
-	}
-	if fields[b.field], err = json.Marshal(value); err != nil {
-		return nil, err
-	}
+	maps.Copy(fields, b.change(&lent))
 	return json.Marshal(fields)
 }

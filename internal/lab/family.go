@@ -37,6 +37,7 @@ var families = map[string]family{
 	// These borrow their tokens.
 	"gemma4":  {pre: "gemma4", bos: true},
 	"kimi-k2": {pre: "kimi-k2"},
+	Pruned:    {pre: "qwen2"},
 }
 
 // Families lists those that Tiny and Tokenizer know with their own vocabularies.

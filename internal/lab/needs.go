@@ -165,7 +165,7 @@ func GetFiles(out io.Writer) error {
 	if !npm.leftOut() {
 		parts = append(parts, axeSource, usualCoders)
 	}
-	for _, family := range Families {
+	for _, family := range append([]string{Pruned}, Families...) {
 		parts = append(parts, func() (string, error) { return Tiny(family) })
 	}
 	for _, part := range append(parts, hybrid, Real, Embedder) {

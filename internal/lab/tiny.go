@@ -48,27 +48,29 @@ func Tiny(family string) (string, error) {
 	})
 }
 
-// width is that of an untrained model's every layer.
-const width = 32
-
-var untrainedShape = shape{
-	Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1,
-	Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4,
+// untrainedShape returns the shape of a family's untrained model.
+func untrainedShape(family string) shape {
+	width := 32
+	if family == Pruned {
+		width = 4 // attention is most of the engine's work, and its cost grows with this
+	}
+	return shape{Width: width, Hidden: width, Layers: 1, Heads: 1, KVHeads: 1, Context: 1 << 20, Epsilon: 1e-5, Theta: 1e4}
 }
 
 // writeUntrained writes a model of one narrow, untrained layer, with a vocabulary of these keys and so many tokens.
-func writeUntrained(path, name string, keys metadata, tokens int) error {
-	untrainedShape.describe(keys, name)
-	tensors := []gguf.Tensor{noise("token_embd", width, tokens), noise("output_norm", width)}
-	tensors = append(tensors, untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
+func writeUntrained(path, family string, keys metadata, tokens int) error {
+	s := untrainedShape(family)
+	s.describe(keys, family)
+	tensors := []gguf.Tensor{noise("token_embd", s.Width, tokens), noise("output_norm", s.Width)}
+	tensors = append(tensors, s.untrainedLayer("blk.0.", "attn_q", "attn_k", "attn_v", "attn_output")...)
 	return gguf.Write(path, gguf.Keys(keys), tensors)
 }
 
 // untrainedLayer returns the tensors that every layer has, and square ones for the parts that are its own.
-func untrainedLayer(prefix string, parts ...string) []gguf.Tensor {
-	tensors := []gguf.Tensor{noise(prefix+"attn_norm", width), noise(prefix+"ffn_norm", width)}
+func (s shape) untrainedLayer(prefix string, parts ...string) []gguf.Tensor {
+	tensors := []gguf.Tensor{noise(prefix+"attn_norm", s.Width), noise(prefix+"ffn_norm", s.Width)}
 	for _, part := range append(parts, "ffn_gate", "ffn_up", "ffn_down") {
-		tensors = append(tensors, noise(prefix+part, width, width))
+		tensors = append(tensors, noise(prefix+part, s.Width, s.Width))
 	}
 	return tensors
 }
