@@ -17,13 +17,17 @@ func Must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// Eventually fails the test unless done reports true within a minute.
+// Eventually fails the test unless done reports true within a minute. It polls with backoff, since polling takes CPU
+// time from what is being waited for.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+	const firstPause, longestPause = 5 * time.Millisecond, 50 * time.Millisecond
+	deadline := time.Now().Add(time.Minute)
+	for pause := firstPause; !done(); pause = min(pause*3/2, longestPause) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
+		time.Sleep(pause)
 	}
 }
 

@@ -38,10 +38,11 @@ var Server = sync.OnceValues(func() (string, error) {
 	return server.Path, err
 })
 
-// QuickFlags make llama-server several times faster with a tiny model on a plain CPU.
+// QuickFlags make llama-server several times faster with a tiny model on a plain CPU. Flash attention
+// reads a long prompt two to three times as fast there.
 var QuickFlags = []string{
 	"--no-warmup", "--fit", "off", "--threads", "1",
-	"--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32",
+	"--flash-attn", "on", "--cache-type-k", "f32", "--cache-type-v", "f32",
 }
 
 // Owner is a test, or a program that measures. What is started for it ends when it does.
