@@ -37,7 +37,12 @@ var chromium = sync.OnceValues(func() (*rod.Browser, error) {
 		l.Cleanup()
 	}
 	browser := rod.New().ControlURL(address).NoDefaultDevice()
-	return browser, browser.Connect()
+	if err := browser.Connect(); err != nil {
+		return nil, err
+	}
+	// A blank tab keeps the window open between tests. A new window costs a second of CPU time.
+	_, err = browser.Page(proto.TargetCreateTarget{})
+	return browser, err
 })
 
 // tab is a page in Chromium. The test fails if a script throws or the content policy is broken.
@@ -170,13 +175,15 @@ func (b *tab) shoot(name string) *tab {
 // accessible wants axe to find nothing serious, and nothing to stick out, in both schemes and at both widths.
 func (b *tab) accessible(name string) *tab {
 	b.t.Helper()
-	lab.Must(proto.RuntimeEvaluate{Expression: lab.Axe(b.t)}.Call(b))(b.t)
+	if b.js(`"axe" in window`) == "false" {
+		lab.Must(proto.RuntimeEvaluate{Expression: lab.Axe(b.t)}.Call(b))(b.t)
+	}
 	for _, look := range []struct {
 		width  int
 		scheme string
 	}{{375, "dark"}, {1180, "light"}} {
 		b.size(look.width, 760, look.scheme)
-		const violations = `axe.run({preload: false}).then(result => result.violations
+		const violations = `axe.run({preload: false, resultTypes: ["violations"]}).then(result => result.violations
 			.filter(v => /serious|critical/.test(v.impact))
 			.map(v => v.id + " " + v.nodes[0].html))`
 		const overflows = `[document.documentElement, $(".scroller")].some(e => e?.scrollWidth > e?.clientWidth)`
