@@ -45,7 +45,7 @@ func TestAttachmentsAreClippedAndRecalled(t *testing.T) {
 
 func TestPicturesCostWhatTheModelCharges(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 4096))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
 	script.See(300)
 	s := newServer(t, "--engine", script.URL).start()
 	s.Script = script

@@ -102,7 +102,7 @@ func TestTheLegendAndTheModelsViewAgreeOnTheTools(t *testing.T) {
 }
 
 func TestAnEngineThatIsGoneIsCalledSo(t *testing.T) {
-	engine := lab.StartTiny(t, "qwen3", 2048)
+	engine := lab.StartTiny(t, lab.Pruned, 2048)
 	b := newServer(t, "--engine", engine.URL).start().visit("/").ready()
 	engine.Kill()
 	b.sees("#trouble", "has stopped answering")

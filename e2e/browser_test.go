@@ -105,7 +105,7 @@ func TestWithoutTheWASMTheServerFeedsTheGauge(t *testing.T) {
 
 func TestWithoutAVocabularyADraftIsMarkedAsAnEstimate(t *testing.T) {
 	path := t.TempDir() + "/model.gguf"
-	lab.OK(t, os.Symlink(lab.Model(t, "qwen3"), path))
+	lab.OK(t, os.Symlink(lab.Model(t, lab.Pruned), path))
 	engine := lab.Start(t, path, 2048)
 	lab.OK(t, os.Remove(path))
 	b := scriptedOn(t, engine).visit("/").ready()

@@ -69,7 +69,7 @@ func TestPassingTextCostsAHybridModelOnlyItsOwnTokens(t *testing.T) {
 func TestPlantingReadsNothingTwiceAndIsCounted(t *testing.T) {
 	t.Parallel()
 	engines := map[chat.Rollback]*lab.Engine{
-		chat.Anywhere:     lab.StartTiny(t, "qwen3", 4096),
+		chat.Anywhere:     lab.StartTiny(t, lab.Pruned, 4096),
 		chat.ToCheckpoint: lab.Start(t, lab.Hybrid(t), 4096),
 	}
 	for rollback, engine := range engines {

@@ -97,7 +97,11 @@ func (c coderCase) newRun(t *testing.T, engineWindow int, flags ...string) *code
 	parts := 3*c.window/stepTokens + 1
 	r := &coderRun{coderCase: c, t: t, dir: files(t, parts, partWords), model: &coderModel{agent: c.name, parts: parts}}
 	lab.OK(t, os.WriteFile(filepath.Join(r.dir, c.rules), []byte(coderRule+"\n"), 0o600))
-	r.s = scriptedOn(t, lab.StartTiny(t, "qwen3", engineWindow), append(flags, "--token", testToken)...)
+	family := lab.Pruned
+	if os.Getenv("PRECIS_AGENTS") != "" {
+		family = "qwen3" // the manual's table gives a real model's counts
+	}
+	r.s = scriptedOn(t, lab.StartTiny(t, family, engineWindow), append(flags, "--token", testToken)...)
 	r.s.Answer(r.model.answer)
 	return r
 }

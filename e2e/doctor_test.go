@@ -16,7 +16,7 @@ func TestTheDoctorSaysWhatToFix(t *testing.T) {
 		output, err := program("doctor", "--data", data, "--engine", lab.NewScript(t, engine).URL).Output()
 		return string(output), err
 	}
-	well := lab.StartTiny(t, "qwen3", 4096)
+	well := lab.StartTiny(t, lab.Pruned, 4096)
 	output := lab.Must(doctor(well, filepath.Join(t.TempDir(), "new")))(t)
 	lab.Contains(t, output, "--cache-shift would work")
 	lab.Equal(t, "checks passed", strings.Count(output, "ok   "), 5)

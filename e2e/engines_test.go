@@ -40,7 +40,7 @@ func peekBody(r *http.Request) []byte {
 // standIn returns a server, not yet started, in front of an engine that has only OpenAI's API, refuses fields that it
 // does not know, and answers the given pages. A real llama-server behind that does the counting.
 func standIn(t *testing.T, pages map[string]string, args ...string) *server {
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 8192))
+	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 8192)) // estimates are made for whole vocabularies
 	address := inFront(t, script, func(w http.ResponseWriter, r *http.Request) bool {
 		unknown := gjson.GetBytes(peekBody(r), "[return_progress,repeat_penalty,n_cache_reuse]").Array()
 		switch {

@@ -97,7 +97,7 @@ func sumOf(output, arm string) string {
 
 func TestAFlawlessModelDoesEveryJobUnlessOldTurnsAreDropped(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", jobsWindow))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, jobsWindow))
 	script.Answer(flawless)
 	output := jobsOutput(t, script, "--arms", "truncation", "--seeds", "2")
 	lab.Equal(t, "with the whole window", sumOf(output, "whole"), "20/20 18/18 0")
@@ -114,7 +114,7 @@ func TestAFlawlessModelDoesEveryJobUnlessOldTurnsAreDropped(t *testing.T) {
 func TestNonsenseScoresNothingAndTheSmallArmsKeepToTheirWindow(t *testing.T) {
 	t.Parallel()
 	const small, checks = 1536, 6
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", jobsWindow))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, jobsWindow))
 	nonsense := []lab.Reply{
 		{},
 		{Text: "Blue \x1b[2J sideways."},
@@ -142,7 +142,7 @@ func TestNonsenseScoresNothingAndTheSmallArmsKeepToTheirWindow(t *testing.T) {
 
 func TestAModelThatOnlyLooksBackStillEndsItsJob(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", jobsWindow))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, jobsWindow))
 	script.Answer(func(r lab.Request) lab.Reply {
 		if strings.Contains(fmt.Sprint(r.Body["tools"]), "recall") {
 			return callWith("recall", map[string]string{"number": "3"})
@@ -158,7 +158,7 @@ func TestAModelThatOnlyLooksBackStillEndsItsJob(t *testing.T) {
 
 func TestJobsAreRefusedBeforeTheModelIsAsked(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 4096))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
 	for flags, want := range map[string]string{
 		"--seed 1":           "the engine's window has 4,096; start the engine with a larger --ctx-size",
 		"--small-window 100": "--small-window must be 1024 or more",

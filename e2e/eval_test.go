@@ -14,7 +14,7 @@ import (
 
 func TestEvalFindsTheFactsWithAndWithoutEmbeddings(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "smollm2", 4096))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
 	script.Sort(lab.Sorts{"From now on": "rule", "Never let": "rule"})
 	embedder := lab.StartEmbedder(t)
 	output := outputOf(t, "eval", "--engine", script.URL, "--embeddings", embedder.URL, "--cases", "seen", "--arms",
@@ -32,7 +32,7 @@ func TestEvalFindsTheFactsWithAndWithoutEmbeddings(t *testing.T) {
 
 func TestEvalAsksAboutStepsThatWereFolded(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "smollm2", 4096))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
 	script.Answer(func(lab.Request) lab.Reply { return lab.Reply{Text: "#12 bash(make) → ok"} })
 	output := outputOf(t, "eval", "--engine", script.URL, "--story", "steps", "--arms", "summary,fold")
 	inPrompt := map[string]int{}
@@ -53,7 +53,7 @@ const ownStory = `{"messages": [
 
 func TestEvalAsksAboutAFileHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "smollm2", 2048))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 2048))
 	script.Answer(func(r lab.Request) lab.Reply {
 		if strings.Contains(r.Text(), "Möwe") && !r.IsSummary() {
 			return lab.Reply{Text: "It is the MÖWE."}

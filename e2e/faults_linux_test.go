@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,11 +21,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/lab"
 )
-
-func fromEnvironment(name string, usual int) int {
-	n, _ := strconv.Atoi(os.Getenv(name))
-	return cmp.Or(n, usual)
-}
 
 // talker chats until it is told to stop. It sends each message again, under its key, until that is acknowledged.
 type talker struct {

@@ -475,7 +475,7 @@ func TestWhatATemplateHasNoPlaceForIsNamed(t *testing.T) {
 	asked := object{"messages": []object{saying("user", "Hello.")}, "tools": lab.Tools, "reasoning_effort": "low"}
 	ignored := map[string]string{"google-gemma-2-2b-it": "reasoning_effort, tools", "openai-gpt-oss-120b": ""}
 	for template, want := range ignored {
-		engine := lab.StartTiny(t, "qwen3", 4096, "--chat-template-file", lab.Template(t, template))
+		engine := lab.StartTiny(t, lab.Pruned, 4096, "--chat-template-file", lab.Template(t, template))
 		response, _ := scriptedOn(t, engine).request("POST", completions, encoded(asked))
 		lab.Equal(t, template, response.Header.Get("Precis-Ignored"), want)
 	}

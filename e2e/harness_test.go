@@ -78,6 +78,12 @@ func (s *server) held() int {
 	return lab.Must(strconv.Atoi(reports()[earlier][1]))(s.t)
 }
 
+// fromEnvironment returns the number in a variable, by which a long task makes a test longer.
+func fromEnvironment(name string, usual int) int {
+	n, _ := strconv.Atoi(os.Getenv(name))
+	return cmp.Or(n, usual)
+}
+
 func program(args ...string) *exec.Cmd {
 	command := process.Command(context.Background(), os.Args[0], args...)
 	command.Env = append(os.Environ(), "BE_PRECIS=1", "PRECIS_CONFIG="+os.DevNull)
@@ -136,9 +142,9 @@ type server struct {
 	binary  string // a released Précis to run in place of this one
 }
 
-// scripted starts Précis on a real engine with the Qwen3 vocabulary and scripted words.
+// scripted starts Précis on a real engine with scripted words.
 func scripted(t testing.TB, size int, args ...string) *server {
-	return scriptedOn(t, lab.StartTiny(t, "qwen3", size), args...)
+	return scriptedOn(t, lab.StartTiny(t, lab.Pruned, size), args...)
 }
 
 func scriptedOn(t testing.TB, engine *lab.Engine, args ...string) *server {

@@ -28,7 +28,7 @@ func launchedAs(t *testing.T, script string, args ...string) *exec.Cmd {
 
 func TestLaunchStartsAServerThatEndsWithItsAgent(t *testing.T) {
 	t.Parallel()
-	engine := lab.StartTiny(t, "qwen3", 8192)
+	engine := lab.StartTiny(t, lab.Pruned, 8192)
 	address := "127.0.0.1:" + lab.Must(install.FreePort())(t)
 	home, temporary := t.TempDir(), t.TempDir()
 	command := launchedAs(t, `echo "at $ANTHROPIC_BASE_URL, off $DISABLE_AUTO_COMPACT, with $*"; exit 7`,

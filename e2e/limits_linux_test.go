@@ -21,7 +21,7 @@ import (
 
 // capped starts a server that the system ends if it takes 700 MB, or twenty seconds of a processor.
 func capped(t *testing.T) *server {
-	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048))
+	s := scriptedOn(t, lab.StartTiny(t, lab.Pruned, 2048))
 	for resource, most := range map[int]uint64{unix.RLIMIT_DATA: 700 << 20, unix.RLIMIT_CPU: 20} {
 		if !raceDetector {
 			lab.OK(t, unix.Prlimit(s.command.Process.Pid, resource, &unix.Rlimit{Cur: most, Max: most}, nil))

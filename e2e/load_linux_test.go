@@ -15,7 +15,7 @@ import (
 func TestLoad(t *testing.T) {
 	// An open conversation's log is in memory, so a long run replaces them.
 	const roundsOpen = 4
-	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).talk(40) // four slots that share one buffer
+	s := scriptedOn(t, lab.StartTiny(t, lab.Pruned, 2048)).talk(40) // four slots that share one buffer
 	s.open("").say("Warm up.")
 	goroutines := s.metric("go_goroutines")
 	var memory []float64
@@ -35,7 +35,7 @@ func TestADeletedConversationLeavesNoMemoryBehind(t *testing.T) {
 	t.Parallel()
 	const conversations, replySize = 20, 100_000
 	reply := strings.Repeat("harbour,", replySize/len("harbour,"))
-	s := scriptedOn(t, lab.StartTiny(t, "smollm2", 2048)).replies(lab.Reply{Reasoning: reply, Text: "Done."})
+	s := scriptedOn(t, lab.StartTiny(t, lab.Pruned, 2048)).replies(lab.Reply{Reasoning: reply, Text: "Done."})
 	heldAfterAWave := func() int {
 		for range conversations {
 			c := s.open("")

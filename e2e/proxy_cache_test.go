@@ -32,7 +32,7 @@ func TestBetweenRareEditsEachPromptExtendsTheLast(t *testing.T) {
 
 func TestAnEngineThatDoesNotShiftIsFoundOut(t *testing.T) {
 	t.Parallel()
-	s := scriptedOn(t, lab.StartTiny(t, "qwen3", 4096, "--no-cache-prompt"), "--cache-shift").working(20)
+	s := scriptedOn(t, lab.StartTiny(t, lab.Pruned, 4096, "--no-cache-prompt"), "--cache-shift").working(20)
 	o := s.outsider("Be brief.", "Mend the build.")
 	o.work(18, 200)
 	lab.True(t, s.open(o.id()).opened.last().Basis.Rules.Model.NoShift, "masks are still taken to be free")

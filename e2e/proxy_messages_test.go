@@ -15,7 +15,7 @@ const messagesRoute = "/v1/messages"
 
 func TestAStopSequenceIsReportedAndAFormatFollowed(t *testing.T) {
 	t.Parallel()
-	s := newServer(t, "--engine", lab.StartTiny(t, "qwen3", 2048).URL).start()
+	s := newServer(t, "--engine", lab.StartTiny(t, lab.Pruned, 2048).URL).start()
 	request := object{
 		"messages":       []object{saying("user", "Count.")},
 		"max_tokens":     1_000_000,

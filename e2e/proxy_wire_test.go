@@ -32,7 +32,7 @@ func TestWhatAClientSendsPassesThrough(t *testing.T) {
 		`"content":"[Message from pat]\nOne.\nTwo.","name":"pat"`, "Found.")
 	_, body = s.request("POST", completions, fmt.Sprintf(request, `"stream_options":{"include_usage":true},`))
 	lab.Contains(t, body, fmt.Sprint(`"prompt_tokens":`, s.lastStep().Prompt))
-	lab.Contains(t, s.get("/v1/models"), "qwen3.gguf")
+	lab.Contains(t, s.get("/v1/models"), lab.Pruned+".gguf")
 	const choice = `"tool_choice":{"type":"function","function":{"name":"list_files"}},`
 	s.request("POST", completions, fmt.Sprintf(request, choice+`"tools":`+string(lab.Tools)+","))
 	lab.Equal(t, "a named tool", gjson.Get(encoded(s.lastStep().Body), "[tool_choice,tools.#.function.name]").Raw,

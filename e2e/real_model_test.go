@@ -25,9 +25,10 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 	lab.Equal(t, "the longer reply", c.send(object{"type": "continue"}).until("idle").only("assistant").last().Text, whole)
 }
 
-// sixtyTurns is run by TestARealModelHoldsSixtyTurnsInASmallWindow.
-func sixtyTurns(t *testing.T) {
-	const window = 2048
+// A real model takes minutes on a CPU for the sixty turns in 2,048 tokens that "./task soak" asks for.
+func TestARealModelHoldsAChatInASmallWindow(t *testing.T) {
+	t.Parallel()
+	turns, window := fromEnvironment("PRECIS_TURNS", 20), fromEnvironment("PRECIS_TURNS_WINDOW", 1024)
 	engine := lab.Start(t, lab.Trained(t), window, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
@@ -44,8 +45,9 @@ func sixtyTurns(t *testing.T) {
 		"a fact about",
 		"why people like",
 	}
-	for i := range 59 {
-		question := fmt.Sprintf("For the quiz, tell me %s %s.", aspects[i/len(things)], things[i%len(things)])
+	for i := range turns - 1 {
+		aspect, thing := aspects[i/len(things)%len(aspects)], things[i%len(things)]
+		question := fmt.Sprintf("For the quiz, tell me %s %s.", aspect, thing)
 		all = append(all, c.say(question)...)
 	}
 	checkGauges(t, all)
@@ -55,7 +57,7 @@ func sixtyTurns(t *testing.T) {
 	}
 	compactions := all.only("compaction")
 	lab.Above(t, "compactions", len(compactions), 0)
-	lab.Equal(t, "replies", len(all.only("assistant")), 60)
+	lab.Equal(t, "replies", len(all.only("assistant")), turns)
 	t.Logf("%d compactions; the last: %q %s", len(compactions), compactions.last().Summary, compactions.last().Digest)
 
 	view := s.get("/api/conversations/" + c.id + "/view")

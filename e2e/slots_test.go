@@ -71,7 +71,7 @@ func (s *saving) shareRead(id string) float64 {
 
 func TestAfterARestartOfBothProgramsLittleIsReadAgain(t *testing.T) {
 	t.Parallel()
-	for name, model := range map[string]string{"plain": lab.Model(t, "qwen3"), "hybrid": lab.Hybrid(t)} {
+	for name, model := range map[string]string{"plain": lab.Model(t, lab.Pruned), "hybrid": lab.Hybrid(t)} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := startSaving(t, model, false)
@@ -98,7 +98,7 @@ func TestAnAgentsSlotIsSavedAsTheServerStops(t *testing.T) {
 
 func TestASlotIsSavedAgainOnlyOnceItLacksMuch(t *testing.T) {
 	t.Parallel()
-	s := startSaving(t, lab.Model(t, "qwen3"), true)
+	s := startSaving(t, lab.Model(t, lab.Pruned), true)
 	c := s.longChat(1)
 	s.restartBoth()
 	_, first := s.files()

@@ -10,7 +10,7 @@ import (
 )
 
 func startWithTemplate(t *testing.T, name string) *lab.Engine {
-	return lab.StartTiny(t, "qwen3", 8192, "--chat-template-file", lab.Template(t, name))
+	return lab.StartTiny(t, lab.Pruned, 8192, "--chat-template-file", lab.Template(t, name))
 }
 
 func TestATitleAndASummaryKeepTheCacheWhereverTheThinkingSwitchShows(t *testing.T) {
