@@ -57,14 +57,14 @@ tasks:
 
   lab:
     desc: Get all that the tests need, or say how to install it
+    run: once
     cmds:
       - go run ./tools/fetch
 
   test:
     desc: Run every test, with a real llama-server, model and Chromium
+    deps: [lab, wasm]
     cmds:
-      - task: lab
-      - task: wasm
       - go test -timeout 30m {{.CLI_ARGS}} ./...
 
   test:quick:
@@ -76,10 +76,12 @@ tasks:
     desc: Run the quick tests, and a server under load, with the race detector; needs a C compiler
     deps: [lab]
     vars:
-      # Watch every package, slow as SQLite then is. One that is left out can give the whole program its unwatched
-      # copy of generic code, such as sync.Map's, and the detector then reports races that are none.
-      # By default each process that it watches waits a second at its end, and so would each reader of a document.
-      RACE: GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race
+      # Instrumentation makes SQLite many times slower, and its memory is outside Go's heap, where the detector sees
+      # nothing. Leave out only a package without generic code: the linker may take its uninstrumented copy of, say,
+      # sync.Map for the whole program, and the detector then reports false races.
+      SQLITE: -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
+      # By default an instrumented process sleeps for a second as it exits, and so would each reader of a document.
+      RACE: GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race {{.SQLITE}} {{.CLI_ARGS}}
     cmds:
       - "{{.RACE}} -short ./..."
       - "{{.RACE}} -run 'TestLoad|TestMessagesSentDuring|TestStopAndShutdown|TestReplicasSee' ./e2e"
@@ -97,11 +99,12 @@ tasks:
       - PRECIS_FAULTS=1000 go test -timeout 2h -count 1 -v -run TestFaults ./e2e
 
   soak:
-    desc: Carry a heavy load on one server and on three replicas
+    desc: Carry a heavy load on one server and on three replicas, and a real model through sixty turns
     deps: [lab]
     cmds:
       - PRECIS_ROUNDS=20 go test -timeout 2h -count 1 -v -run TestLoad ./e2e
       - PRECIS_CONVERSATIONS=1000 go test -timeout 2h -count 1 -run TestReplicasCarryOn ./e2e
+      - PRECIS_TURNS=60 PRECIS_TURNS_WINDOW=2048 go test -timeout 2h -count 1 -v -run TestARealModelHolds ./e2e
 
   bench:
     desc: Measure speed and memory
@@ -118,13 +121,19 @@ tasks:
 
   lint:
     desc: Run the linters and type checkers; needs Node.js
+    deps: [lint:go, lint:js]
+
+  lint:go:
+    internal: true
     deps: [golangci-lint]
     cmds:
       - go tool templ generate -check
-      - go build ./...
-      - GOOS=js GOARCH=wasm go vet ./wasm
       - bin/golangci-lint run
       - GOOS=js GOARCH=wasm bin/golangci-lint run ./wasm
+
+  lint:js:
+    internal: true
+    cmds:
       - go run ./tools/fetch npm
       - npm ci --no-audit --no-fund
       - npx eslint .
