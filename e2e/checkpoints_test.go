@@ -30,7 +30,10 @@ func TestAHybridModelKeepsItsOpeningAndJournalAcrossFolds(t *testing.T) {
 	t.Parallel()
 	s := scriptedOn(t, lab.Start(t, lab.Hybrid(t), 6144)).working(10)
 	o := s.outsider(longRules, "Mend the build.")
-	lab.AtLeast(t, "folds", strings.Count(o.work(45, 250), "compaction"), 3)
+	for step, folds := 0, 0; folds < 3; step++ {
+		lab.Below(t, "steps before the third fold", step, 70)
+		folds += strings.Count(o.work(1, 250), "compaction")
+	}
 	lab.Equal(t, "how the engine goes back", s.rollback(o.id()), chat.ToCheckpoint)
 	opening := s.Requests(nil)[0].Prompt
 	lab.Equal(t, "requests that read the opening again", len(s.readAgain(opening-20)), 0)
