@@ -28,7 +28,7 @@ func TestARealModelGoesOnWhereItStopped(t *testing.T) {
 // A real model takes minutes on a CPU for the sixty turns in 2,048 tokens that "./task soak" asks for.
 func TestARealModelHoldsAChatInASmallWindow(t *testing.T) {
 	t.Parallel()
-	turns, window := fromEnvironment("PRECIS_TURNS", 20), fromEnvironment("PRECIS_TURNS_WINDOW", 1024)
+	turns, window := fromEnvironment("PRECIS_TURNS", 6), fromEnvironment("PRECIS_TURNS_WINDOW", 1024)
 	engine := lab.Start(t, lab.Trained(t), window, "--seed", "1")
 	s := newServer(t, "--engine", engine.URL).start()
 	c := s.open("")
@@ -47,7 +47,8 @@ func TestARealModelHoldsAChatInASmallWindow(t *testing.T) {
 	}
 	for i := range turns - 1 {
 		aspect, thing := aspects[i/len(things)%len(aspects)], things[i%len(things)]
-		question := fmt.Sprintf("For the quiz, tell me %s %s.", aspect, thing)
+		notes := lab.Seed(2 + i).Prose(window / turns) // so that the chat outgrows the window
+		question := fmt.Sprintf("More notes: %s For the quiz, tell me %s %s.", notes, aspect, thing)
 		all = append(all, c.say(question)...)
 	}
 	checkGauges(t, all)
