@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/usage"
 	"precis/internal/lab"
 )
 
@@ -114,7 +114,7 @@ func TestALongRunOnClaudeCostsLessAndThePageSaysHowMuch(t *testing.T) {
 	for _, r := range through.Requests() {
 		lab.Equal(t, "the route", r.Path, "/v1/messages")
 	}
-	account := window.AccountOf(agent.s.entries(agent.id), through.Window)
+	account := usage.AccountOf(agent.s.entries(agent.id), through.Window)
 	bill := account.Bill(chat.Prices{Fresh: 3, Cached: 0.3, Output: 15, Stored: 3.75})
 	lab.True(t, 0.9 < bill.Alone/alone.Bill() && bill.Alone/alone.Bill() < 1.1, "%.3f for %.3f", bill.Alone, alone.Bill())
 	lab.Contains(t, agent.s.get("/c/"+agent.id), fmt.Sprintf("Paid %.4f.", through.Bill()), "a saving of")

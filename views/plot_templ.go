@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/usage"
 )
 
 // Report is what precis bench found.
@@ -35,13 +35,13 @@ type Run struct {
 // Row is a policy's name and figures, with the account to plot.
 type Row struct {
 	Cells   []string
-	Account window.Account
+	Account usage.Account
 }
 
 const plotWidth, plotHeight = 600, 150
 
 // trace returns the path of one figure over the steps: a line, or a bar at each step.
-func trace(a window.Account, bars bool, figure func(window.Step) int) string {
+func trace(a usage.Account, bars bool, figure func(usage.Step) int) string {
 	var path strings.Builder
 	for i, s := range a.Steps {
 		x := plotWidth * (float64(i) + 0.5) / float64(len(a.Steps)) // the middle of the step
@@ -59,7 +59,7 @@ func trace(a window.Account, bars bool, figure func(window.Step) int) string {
 	return path.String()
 }
 
-func plot(a window.Account) templ.Component {
+func plot(a usage.Account) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -81,9 +81,9 @@ func plot(a window.Account) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(trace(a, true, func(s window.Step) int { return s.Computed })).Resolve(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(trace(a, true, func(s usage.Step) int { return s.Computed })).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/plot.templ`, Line: 61, Col: 91}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/plot.templ`, Line: 61, Col: 90}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -94,9 +94,9 @@ func plot(a window.Account) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var3 string
-		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(trace(a, false, func(s window.Step) int { return s.Context })).Resolve(ctx)
+		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(trace(a, false, func(s usage.Step) int { return s.Context })).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/plot.templ`, Line: 62, Col: 90}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/plot.templ`, Line: 62, Col: 89}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -136,7 +136,7 @@ func plot(a window.Account) templ.Component {
 	})
 }
 
-func savings(a window.Account, speed chat.Speed) string {
+func savings(a usage.Account, speed chat.Speed) string {
 	total := a.Total()
 	difference := chat.Number(total.Whole-total.Context) + " fewer than with nothing taken out"
 	if total.Context > total.Whole {
@@ -156,7 +156,7 @@ func savings(a window.Account, speed chat.Speed) string {
 }
 
 // Bill describes what the accounts cost at the given prices, starting with the amount.
-func Bill(prices chat.Prices, accounts ...window.Account) string {
+func Bill(prices chat.Prices, accounts ...usage.Account) string {
 	var paid, alone float64
 	for _, a := range accounts {
 		bill := a.Bill(prices)
@@ -181,7 +181,7 @@ func Bill(prices chat.Prices, accounts ...window.Account) string {
 	return text + fmt.Sprintf(": %s of %s (%.0f%%).", outcome, money(difference), 100*difference/alone)
 }
 
-func account(a window.Account, model chat.Model) templ.Component {
+func account(a usage.Account, model chat.Model) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

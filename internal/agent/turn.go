@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/planner"
 	"precis/internal/engine"
 	"precis/internal/live"
 )
@@ -87,7 +87,7 @@ func (w *worker) store(ctx context.Context, reply chat.Message, continues *chat.
 func (w *worker) finish(ctx context.Context) error {
 	config := &w.agent.config
 	job := w.agent.job(w.c)
-	built, err := config.Builder.Make(ctx, job, window.TurnEnd)
+	built, err := config.Builder.Make(ctx, job, planner.TurnEnd)
 	if err != nil {
 		return err
 	}

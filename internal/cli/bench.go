@@ -15,6 +15,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/cli/bench"
+	"precis/internal/compact/usage"
 	"precis/internal/compact/window"
 	"precis/internal/engine/install"
 	"precis/internal/files/transfer"
@@ -87,7 +88,7 @@ type benchRun struct {
 	warnings io.Writer
 	report   views.Report
 	all      [][]bench.Result // by the index in benchPolicies
-	recorded []window.Account // of the conversations that hold the engine's own figures
+	recorded []usage.Account  // of the conversations that hold the engine's own figures
 }
 
 func (b *benchRun) replayFile(ctx context.Context, path string) error {
@@ -112,7 +113,7 @@ func (b *benchRun) replayFile(ctx context.Context, path string) error {
 func (b *benchRun) replay(c *transfer.Conversation, title string) {
 	setup, messages := c.Active()
 	path := chat.Path(c.Log, len(c.Log))
-	if account := window.AccountOf(path, b.rules.Model.Window); account.Steps != nil {
+	if account := usage.AccountOf(path, b.rules.Model.Window); account.Steps != nil {
 		b.recorded = append(b.recorded, account.WithBranches(c.Log, path))
 	}
 	run := views.Run{Title: title}
@@ -137,7 +138,7 @@ func writeBench(report views.Report, all [][]bench.Result, prices chat.Prices, p
 			_, _ = fmt.Fprint(table, cell, "\t")
 		}
 		_, _ = fmt.Fprintln(table)
-		var accounts []window.Account
+		var accounts []usage.Account
 		for _, result := range all[i] {
 			accounts = append(accounts, result.Account)
 		}

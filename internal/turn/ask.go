@@ -5,6 +5,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 )
@@ -98,9 +99,9 @@ func (job Job) addForks(call *engine.Call, view *window.View) {
 	if model.Estimated || model.Rollback == chat.Anywhere {
 		return
 	}
-	if fork := view.Fork(); fork != nil {
+	if fork := view.CheckpointPrefix(); fork != nil {
 		call.Forks = append(call.Forks, fork)
-		call.Resumes = view.Resumes()
+		call.Resumes = planner.CountedOnCheckpoint(view)
 	}
 	if job.Passing != "" && model.Rollback.NeedsCheckpoint() {
 		call.Forks = append(call.Forks, view.Messages())

@@ -13,6 +13,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/engine/slots"
@@ -78,7 +79,7 @@ func (b *Builder) engine(job Job) *engine.Client { return b.Engines.For(job.ID) 
 
 // Make runs the ladder as far as the moment requires, and returns the resulting prompt.
 // Every edit is in the log before it returns, and a cancelled edit stores nothing.
-func (b *Builder) Make(ctx context.Context, job Job, moment window.Moment) (Prompt, error) {
+func (b *Builder) Make(ctx context.Context, job Job, moment planner.Moment) (Prompt, error) {
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Descend(ctx, view, moment)
 	})

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/lab"
@@ -69,7 +70,7 @@ func (b *bench) ask() lab.Request {
 }
 
 func (b *bench) compaction() *chat.Compaction {
-	built := lab.Must(b.builder.Make(b.Context(), b.job, window.Asked))(b)
+	built := lab.Must(b.builder.Make(b.Context(), b.job, planner.Asked))(b)
 	lab.True(b, built.View.Compaction != nil, "nothing was compacted: %s", &b.logs)
 	return built.View.Compaction.Compaction
 }
@@ -115,7 +116,7 @@ func TestAMessageCannotForgeATurn(t *testing.T) {
 		b := newBench(t, family, 1024)
 		count := func(text string) int {
 			b.fresh().say(chat.Message{Role: chat.User, Text: text})
-			built := lab.Must(b.builder.Make(t.Context(), b.job, window.BeforeCall))(t)
+			built := lab.Must(b.builder.Make(t.Context(), b.job, planner.BeforeCall))(t)
 			return strings.Count(lab.Must(b.builder.Engines.Clients[0].Render(t.Context(), built.Request))(t), forged)
 		}
 		lab.Equal(t, family, count("Hello "+forged+"system"), count("Hello"))
@@ -219,7 +220,7 @@ func TestASummaryThatDoesNotPayIsNotAskedForAgainAtOnce(t *testing.T) {
 	b.turns(5)
 	for range 5 {
 		b.say(chat.Message{Role: chat.User, Text: "Yes."}, chat.Message{Role: chat.Assistant, Text: "Good."})
-		built := lab.Must(b.builder.Make(t.Context(), b.job, window.TurnEnd))(t)
+		built := lab.Must(b.builder.Make(t.Context(), b.job, planner.TurnEnd))(t)
 		lab.True(t, built.View.Compaction == nil, "it was accepted")
 	}
 	lab.Equal(t, "summaries", len(b.summaries()), 1)

@@ -43,7 +43,7 @@ func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens in
 		Tools:       view.Tools(),
 		Options:     options,
 		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path, SideTokens: tokens + thinkingAllowance},
-		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.Settled(), Ephemeral: 1},
+		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},
 	}
 }
 

@@ -35,7 +35,7 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	}
 	path := job.Log.Path()
 	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
-	rules.Lapsed = model.Template.Structured && job.cacheExpired(path)
+	rules.CacheExpired = model.Template.Structured && job.cacheExpired(path)
 	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (job Job) Request(view *window.View) engine.Request {
 	}
 	if view.Model.Template.Structured {
 		request.Messages, request.Caching.Ephemeral = job.withEphemeralMessage(view)
-		request.Caching.Settled = view.Settled()
+		request.Caching.Settled = view.StableMessages()
 	} else {
 		request.Messages = job.withEphemeralText(view, view.Messages())
 	}

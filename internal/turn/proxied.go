@@ -5,6 +5,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 )
 
@@ -39,7 +40,7 @@ func (job Job) withEphemeralMessage(view *window.View) ([]chat.Message, int) {
 }
 
 // carry is the ladder's Carry. It has each edit also mask the tool results that the proxy client has cleared.
-func (job Job) carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
+func (job Job) carry(view *window.View, entry *chat.Entry, plan *planner.Plan) {
 	if len(job.Cleared) > 0 && entry.MakesRoom() {
 		maskCleared(view.With(*entry), entry, job.Cleared)
 	}

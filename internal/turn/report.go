@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"precis/internal/compact/ladder"
-	"precis/internal/compact/window"
+	"precis/internal/compact/planner"
 )
 
 // report sends one decision of the ladder to the metrics, the server's log and the conversation's watchers.
@@ -24,7 +24,7 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 	case changed:
 		outcome = edit
 		b.notifyGauge(ctx, job, d.After)
-	case d.Moment == window.Asked:
+	case d.Moment == planner.Asked:
 		job.Log.Tell(News{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
 	}
 	view := d.Before.View

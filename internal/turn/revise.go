@@ -10,6 +10,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/ledger"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/summary"
 	"precis/internal/compact/window"
 )
@@ -117,7 +118,7 @@ func (r Revision) summaryEntry(view *window.View) (chat.Entry, error) {
 		c.Journal = nil
 		c.Trailing = false
 	}
-	c.Ledger = ledger.Mend(c.Ledger, view.Path)
+	c.Ledger = ledger.Repair(c.Ledger, view.Path)
 	c.Digest = ""
 	c.Usage = nil
 	c.Edited = r.Kind == EditSummary
@@ -183,7 +184,7 @@ func checkFit(before, after Prompt) error {
 func (r Revision) cost(before, after Prompt) Cost {
 	cost := Cost{Before: before.Load.Used, After: after.Load.Used}
 	view := before.View
-	var work window.Plan
+	var work planner.Plan
 	if r.Kind == Resummarise {
 		originals := min(view.Originals().Size().Unscaled(), summary.MaxWindows*view.Model.Window)
 		work.Reread = originals + view.Size().Unscaled()
@@ -195,7 +196,7 @@ func (r Revision) cost(before, after Prompt) Cost {
 	}
 	cost.Reread = work.Reread
 	cost.Seconds = work.Seconds(view.Model.Speed)
-	cost.Text += " The engine reads " + chat.Plural(cost.Reread, "token") + window.Wait(cost.Seconds) + "."
+	cost.Text += " The engine reads " + chat.Plural(cost.Reread, "token") + ladder.Wait(cost.Seconds) + "."
 	return cost
 }
 
@@ -213,7 +214,7 @@ func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error 
 		return err
 	}
 	tokens := min(view.Policy.SummaryTokens, view.Model.Window/rewriteDivisor)
-	task := ladder.Task{View: view.Originals(), Cut: window.Cut{Seq: current.Compaction.Cut, SummaryTokens: tokens}}
+	task := ladder.Task{View: view.Originals(), Cut: planner.Cut{Seq: current.Compaction.Cut, SummaryTokens: tokens}}
 	written, err := b.summarise(ctx, job, task, &rewrite{focus: focus})
 	if err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/summary"
-	"precis/internal/compact/window"
 	"precis/internal/engine"
 )
 
@@ -83,7 +83,7 @@ func (a *summaryClient) ask(ctx context.Context, question summary.Request) (chat
 	reply, err := a.client.Complete(ctx, engine.Call{
 		Request:    request,
 		Size:       size,
-		Background: a.task.Moment == window.TurnEnd,
+		Background: a.task.Moment == planner.TurnEnd,
 		Emit:       func(d engine.Delta) { a.job.notifyProgress(d.Progress) },
 		Owner:      a.job.ID,
 		Restore:    a.restore,

@@ -10,14 +10,16 @@ import (
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/ledger"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/recall"
 	"precis/internal/compact/toolcall"
+	"precis/internal/compact/usage"
 	"precis/internal/compact/window"
 )
 
 // Result is one conversation under one policy.
 type Result struct {
-	window.Account
+	usage.Account
 	Needed, InView int // facts that calls used and had met before, and those of them that were in the prompt
 	Refused        int // steps that could not be made to fit
 }
@@ -46,7 +48,7 @@ func Sum(speed chat.Speed, results ...Result) Figures {
 	prefill := ratio(total.Computed, floor)
 	return Figures{
 		Prefill:   prefill,
-		Work:      prefill + ratio(all.Written, floor)*window.ReplyCost(speed),
+		Work:      prefill + ratio(all.Written, floor)*planner.ReplyCost(speed),
 		Sent:      ratio(total.Context, total.Whole),
 		InView:    1 - ratio(all.Needed-all.InView, all.Needed),
 		Summaries: all.Summaries,
@@ -135,7 +137,7 @@ func (r *replay) step(reply *chat.Message) {
 
 // bill notes a step, as the engine would tell of it.
 func (r *replay) bill(prompt ladder.Prompt, reply *chat.Message) {
-	step := window.Step{
+	step := usage.Step{
 		Context:  prompt.Load.Used,
 		Computed: r.read(prompt.View),
 		Whole:    r.whole,

@@ -8,7 +8,7 @@ import (
 
 	"precis/internal/agent/tool"
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/planner"
 	"precis/internal/engine"
 	"precis/internal/turn"
 )
@@ -131,7 +131,7 @@ func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, er
 func (p *throughPrecis) add(ctx context.Context, m chat.Message) (err error) {
 	switch {
 	case m.IsRequest() && p.log.Entries != nil:
-		_, err = p.trial.Small.Make(ctx, p.job, window.TurnEnd)
+		_, err = p.trial.Small.Make(ctx, p.job, planner.TurnEnd)
 	case m.Role == chat.Assistant && !p.asked:
 		_, err = p.trial.Small.Prepare(ctx, p.job)
 	}

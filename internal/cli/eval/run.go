@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
+	"precis/internal/compact/usage"
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/turn"
@@ -138,9 +140,9 @@ func (t *Test) tell(ctx context.Context, arm string, job turn.Job) (log []chat.E
 	}
 	switch {
 	case t.Story.Loop:
-		log, err = t.lived(ctx, job, window.BeforeCall)
+		log, err = t.lived(ctx, job, planner.BeforeCall)
 	case t.Story.Given:
-		log, err = t.lived(ctx, job, window.TurnEnd)
+		log, err = t.lived(ctx, job, planner.TurnEnd)
 	default:
 		log, err = t.compacted(ctx, job, strings.HasPrefix(arm, "precis"))
 	}
@@ -167,12 +169,12 @@ func (t *Test) compacted(ctx context.Context, job turn.Job, pins bool) ([]chat.E
 	job.Log = memory
 	for _, chapter := range t.Story.Chapters {
 		tellChapter(memory, chapter, pins)
-		if _, err := t.Builder.Make(ctx, job, window.Asked); err != nil {
+		if _, err := t.Builder.Make(ctx, job, planner.Asked); err != nil {
 			return nil, err
 		}
 		t.Progress()
 	}
-	made := window.AccountOf(memory.Entries, 0).Summaries
+	made := usage.AccountOf(memory.Entries, 0).Summaries
 	if made < Compactions {
 		return nil, fmt.Errorf("only %d of %d compactions were worth making; lower --min-gain", made, Compactions)
 	}
@@ -180,7 +182,7 @@ func (t *Test) compacted(ctx context.Context, job turn.Job, pins bool) ([]chat.E
 }
 
 // lived returns the log of the story with room made after each turn or step, as it is in real use.
-func (t *Test) lived(ctx context.Context, job turn.Job, moment window.Moment) ([]chat.Entry, error) {
+func (t *Test) lived(ctx context.Context, job turn.Job, moment planner.Moment) ([]chat.Entry, error) {
 	memory := new(turn.Memory)
 	job.Log = memory
 	for _, turn := range t.Story.Chapters[0] {
@@ -206,7 +208,7 @@ func (t *Test) truncated(ctx context.Context, job turn.Job) ([]chat.Entry, error
 	if err != nil {
 		return nil, err
 	}
-	if plan := view.Plan(window.Load{}, window.TurnEnd); plan.Mask != nil {
+	if plan := planner.New(view, window.Load{}, planner.TurnEnd).Plan(); plan.Mask != nil {
 		view = view.With(plan.Entry())
 	}
 	const fixed = 150 // tokens for the system prompt and a question

@@ -14,25 +14,25 @@ import (
 )
 
 const (
-	// mostBytes bounds the findings of one result: a few short lines.
-	mostBytes = 120
+	// maxBytes bounds the findings of one result: a few short lines.
+	maxBytes = 120
 	// shortResult is the bytes up to which a result stays whole. It is often a list of what to do, and a part of that
 	// would pass for all of it.
 	shortResult = 320
 	// resultDivisor keeps them under a quarter of the result, or taking that out of view would free too little.
 	resultDivisor = 4
-	// leastCloseness is what a line needs. A label with its value, as in "Status: open", has 0.5.
-	leastCloseness = 0.25
+	// minScore is the score that a line needs. A label with its value, as in "Status: open", has 0.5.
+	minScore = 0.25
 	// Each term of the task asks for so much more, since a longer one shares more by chance.
-	closenessPerTerm = 0.002
-	// mostTerms is the length of a request, about 250 words, past which it shares some with any line, and is no guide.
-	mostTerms = 120
-	// crowdedTimes is how many times their room the lines that bear on the task may take, for a choice among them.
-	crowdedTimes = 2
-	// mostNeighbours is how many lines after such a line may come with it.
-	mostNeighbours = 3
-	// reach is the bytes at either end of a result or a request that are read. A plan reads many.
-	reach = 2 << 10
+	scorePerTerm = 0.002
+	// maxTerms is the length of a request, about 250 words, past which it shares some with any line, and is no guide.
+	maxTerms = 120
+	// crowdedFactor is how many times their room the lines that bear on the task may take, for a choice among them.
+	crowdedFactor = 2
+	// maxNeighbours is how many lines after such a line may come with it.
+	maxNeighbours = 3
+	// readBytes is the bytes at either end of a result or a request that are read. A plan reads many.
+	readBytes = 2 << 10
 )
 
 // Task is what the user has asked for. It is not safe for concurrent use.
@@ -45,8 +45,8 @@ type Task struct {
 func NewTask(requests ...string) *Task {
 	t := &Task{stems: words.Stems{}, terms: map[string]bool{}}
 	for _, request := range requests {
-		terms := t.stems.Terms(chat.Ends(request, reach))
-		if len(terms) > mostTerms {
+		terms := t.stems.Terms(chat.Ends(request, readBytes))
+		if len(terms) > maxTerms {
 			continue
 		}
 		for _, term := range terms {
@@ -61,7 +61,7 @@ func Room(result string) int {
 	if len(result) <= shortResult {
 		return len(result)
 	}
-	return min(mostBytes, len(result)/resultDivisor)
+	return min(maxBytes, len(result)/resultDivisor)
 }
 
 // In returns the lines of a result that bear most on the task, in their order. The task may be nil.
@@ -69,7 +69,7 @@ func (t *Task) In(result string) []string {
 	if t == nil {
 		return nil
 	}
-	lines := linesOf(chat.Ends(result, reach))
+	lines := linesOf(chat.Ends(result, readBytes))
 	matches := t.matches(lines)
 	room := Room(result)
 	switch {
@@ -77,7 +77,7 @@ func (t *Task) In(result string) []string {
 		return nil
 	case len(result) <= shortResult:
 		return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	case len(fitting(lines, matches, crowdedTimes*room)) < len(fitting(lines, matches, len(result))):
+	case len(fitting(lines, matches, crowdedFactor*room)) < len(fitting(lines, matches, len(result))):
 		return nil // a few of many such lines, as of a table's rows, would pass for all
 	}
 	return fitting(lines, withNeighbours(matches, lines), room)
@@ -103,12 +103,12 @@ func fitting(lines []string, places []int, room int) (found []string) {
 // Concerns reports whether any of some lines bears on the task, which may be nil.
 func (t *Task) Concerns(lines []string) bool { return t != nil && t.matches(lines) != nil }
 
-// matches returns the places of the lines that have enough of the task's words, the closest first.
+// matches returns the places of the lines that have enough of the task's words, the best first.
 func (t *Task) matches(lines []string) (places []int) {
-	least := leastCloseness + closenessPerTerm*float64(len(t.terms))
+	least := minScore + scorePerTerm*float64(len(t.terms))
 	scores := make([]float64, len(lines))
 	for place, text := range lines {
-		if scores[place] = t.closeness(text); scores[place] >= least {
+		if scores[place] = t.score(text); scores[place] >= least {
 			places = append(places, place)
 		}
 	}
@@ -120,7 +120,7 @@ func (t *Task) matches(lines []string) (places []int) {
 // mislead: asked which ships are late, a model takes each "Ship: …" for one, unless it sees "State: on time" too.
 func withNeighbours(places []int, lines []string) []int {
 	all := slices.Clone(places)
-	for distance := 1; distance <= mostNeighbours; distance++ {
+	for distance := 1; distance <= maxNeighbours; distance++ {
 		for _, place := range places {
 			next := place + distance
 			if next < len(lines) && isField(lines[next]) && !slices.ContainsFunc(lines[place+1:next+1], startsRecord) {
@@ -138,10 +138,10 @@ func isField(line string) bool {
 	return strings.ContainsAny(line, ":：=") || strings.ContainsFunc(line, unicode.IsDigit)
 }
 
-// closeness returns the share of a line's terms that are the task's, times their number, since two are seldom shared
+// score returns the share of a line's terms that are the task's, times their number, since two are seldom shared
 // by chance.
-func (t *Task) closeness(text string) float64 {
-	if len(text) > mostBytes {
+func (t *Task) score(text string) float64 {
+	if len(text) > maxBytes {
 		return 0
 	}
 	shared, others := map[string]bool{}, 0
@@ -161,7 +161,7 @@ func (t *Task) closeness(text string) float64 {
 func linesOf(text string) (lines []string) {
 	for whole := range strings.Lines(text) {
 		parts := []string{whole}
-		if len(whole) > mostBytes {
+		if len(whole) > maxBytes {
 			parts = nil
 			for member := range strings.SplitSeq(memberBreaks.Replace(whole), "\n") {
 				parts = append(parts, chat.Sentences(member)...)

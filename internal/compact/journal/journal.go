@@ -31,7 +31,7 @@ func (j *Journal) Words(said Said) {
 	case attached:
 		j.add(said.Seq, "the user attached "+name)
 	case said.Role == chat.Assistant:
-		j.add(said.Seq, "you replied: "+gist(said.Text))
+		j.add(said.Seq, "you replied: "+excerpt(said.Text))
 	case said.IsResult():
 		j.add(said.Seq, j.outcome(said, j.Text))
 	case len(said.Text) > shortRequest && strings.Contains(j.Text, ": "+said.Text+"\n"):

@@ -16,14 +16,14 @@ const (
 	intentLength  = 120 // a sentence
 	callLength    = 90  // a command, or a path and a pattern
 	outcomeLength = 70  // a line of output
-	gistLength    = 300 // of a reply to a person
-	mostNames     = 2   // from one result
+	excerptLength = 300 // of a reply to a person
+	maxNames      = 2   // from one result
 )
 
 // FindingsGap stands where a result had a line break, or lines that were left out.
 const FindingsGap = " | "
 
-const reach = 2 << 10 // bytes at either end of a text that are read
+const readBytes = 2 << 10 // bytes at either end of a text that are read
 
 // called returns a call's tool with the start of its arguments.
 func called(call chat.Call) string {
@@ -42,7 +42,7 @@ var inlineText = regexp.MustCompile(`<<-? ?['"]?(\w+)['"]?`)
 func commands(script string) string {
 	var kept []string
 	until := ""
-	for line := range strings.Lines(chat.Ends(script, reach)) {
+	for line := range strings.Lines(chat.Ends(script, readBytes)) {
 		line = strings.TrimSpace(line)
 		switch {
 		case line == until:
@@ -88,7 +88,7 @@ func untagged(text string) string {
 
 // shortened returns text on one line of about n characters. It keeps both ends, since a command ends in its file.
 func shortened(text string, n int) string {
-	text = chat.OneLine(chat.Ends(text, reach))
+	text = chat.OneLine(chat.Ends(text, readBytes))
 	if len(text) <= n {
 		return text
 	}
@@ -107,7 +107,7 @@ func (j *Journal) outcome(result Said, known string) string {
 	text := bodyOf(result.Text)
 	switch {
 	case ledger.Failed(result.Message):
-		return strings.TrimSpace("FAILED " + shortened(complaint(text), outcomeLength+outcomeLength/2))
+		return strings.TrimSpace("FAILED " + shortened(errorMessage(text), outcomeLength+outcomeLength/2))
 	case text == "":
 		return "ok"
 	case len(text) <= outcomeLength:
@@ -118,7 +118,7 @@ func (j *Journal) outcome(result Said, known string) string {
 	}
 	var names []string
 	for fact := range ledger.Facts(text) {
-		if len(names) == mostNames {
+		if len(names) == maxNames {
 			break
 		}
 		if ledger.KindOf(fact) != ledger.Figure && !strings.Contains(known, fact) && !slices.Contains(names, fact) {
@@ -133,7 +133,7 @@ var status = regexp.MustCompile(`^<[a-z_]+>-?\d+</[a-z_]+>`)
 
 // bodyOf returns the ends of a result without the frame around it.
 func bodyOf(text string) string {
-	return untagged(status.ReplaceAllString(chat.Ends(text, reach), ""))
+	return untagged(status.ReplaceAllString(chat.Ends(text, readBytes), ""))
 }
 
 // errorLine matches a line that reports an error, as opposed to one that speaks of errors.
@@ -142,8 +142,8 @@ var errorLine = regexp.MustCompile(`(?i)(error|exception|fatal|panic)\w*(\[\w+\]
 // exitLine matches a line that only gives an exit status.
 var exitLine = regexp.MustCompile(`(?i)^\W*(\w+ )?(exit(ed with)?|return) ?(code|status)\W*\d+\W*$`)
 
-// complaint returns the last line of a failure that reports an error, or else its last line that says anything.
-func complaint(text string) string {
+// errorMessage returns the last line of a failure that reports an error, or else its last line that says anything.
+func errorMessage(text string) string {
 	lines := strings.Split(text, "\n")
 	for len(lines) > 1 && (exitLine.MatchString(lines[len(lines)-1]) || lines[len(lines)-1] == "") {
 		lines = lines[:len(lines)-1]
@@ -156,8 +156,8 @@ func complaint(text string) string {
 	return lines[len(lines)-1]
 }
 
-// deciding are words with which a model draws a conclusion or settles on a course.
-var deciding = []string{
+// decisionWords are words with which a model draws a conclusion or settles on a course.
+var decisionWords = []string{
 	"decide", "instead", "because", "the cause", "root cause", "the fix", "the problem is", "the issue is", "the bug is",
 	"choose", "chose", "go with", "settle", "therefore", "confirms", "turns out", "rather than", "will use", "ll use",
 }
@@ -169,7 +169,7 @@ func intentOf(reply *chat.Message, known string) string {
 	if written, found := toolcall.In(words); found && len(reply.Calls) == 0 {
 		words = strings.TrimSpace(words)[:written.Start]
 	}
-	decides := func(sentence string) bool { return containsAny(strings.ToLower(sentence), deciding...) }
+	decides := func(sentence string) bool { return containsAny(strings.ToLower(sentence), decisionWords...) }
 	if intent := lastStatement(reply.Reasoning+"\n"+words, decides); intent != "" {
 		return intent
 	}
@@ -201,7 +201,7 @@ func bringsName(sentence, known string) bool {
 // sentences returns those of the ends of text, without its blocks of code.
 func sentences(text string) (all []string) {
 	inCode := false
-	for line := range strings.Lines(chat.Closing(text, reach)) {
+	for line := range strings.Lines(chat.Closing(text, readBytes)) {
 		if strings.HasPrefix(line, "```") {
 			inCode = !inCode
 		} else if line = strings.TrimSpace(line); !inCode && line != "" {
@@ -211,13 +211,13 @@ func sentences(text string) (all []string) {
 	return all
 }
 
-// gist returns the start of a reply, and its last sentence, to which the next request may be the answer.
-func gist(text string) string {
+// excerpt returns the start of a reply, and its last sentence, to which the next request may be the answer.
+func excerpt(text string) string {
 	all := sentences(text)
-	if len(text) <= gistLength || len(all) == 0 {
-		return chat.Excerpt(text, gistLength)
+	if len(text) <= excerptLength || len(all) == 0 {
+		return chat.Excerpt(text, excerptLength)
 	}
-	return chat.Excerpt(text, gistLength-intentLength) + " " + chat.Excerpt(all[len(all)-1], intentLength)
+	return chat.Excerpt(text, excerptLength-intentLength) + " " + chat.Excerpt(all[len(all)-1], intentLength)
 }
 
 func containsAny(text string, parts ...string) bool {

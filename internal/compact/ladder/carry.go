@@ -3,13 +3,14 @@ package ladder
 import (
 	"precis/internal/chat"
 	"precis/internal/compact/ledger"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/statement"
 	"precis/internal/compact/window"
 )
 
 // Carry gives the entry of a plan for view what code carries over the edit: the findings of masked results, and for a
 // compaction the user's statements and the ledger.
-func Carry(view *window.View, entry *chat.Entry, plan *window.Plan) {
+func Carry(view *window.View, entry *chat.Entry, plan *planner.Plan) {
 	keepFindings(view, entry)
 	c := entry.Compaction
 	if c == nil {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/planner"
 )
 
 // Describe says what sending would do, or returns "" if there is nothing to say.
@@ -16,17 +16,17 @@ func (p *Preview) Describe() string {
 		sentences = append(sentences, "These settings are not applied yet.")
 		opening = "With them, sending would "
 	}
-	deeds := p.deeds()
+	actions := p.actions()
 	switch {
 	case p.Plan.Refused:
 		sentences = append(sentences, p.Plan.Reason)
-	case len(deeds) > 0:
-		sentences = append(sentences, opening+listed(deeds)+p.gain()+".")
+	case len(actions) > 0:
+		sentences = append(sentences, opening+listed(actions)+p.gain()+".")
 	case p.Unapplied:
 		sentences = append(sentences, opening+"shorten nothing.")
 	}
 	if p.Afterwards != nil {
-		sentences = append(sentences, "If the reply is as long as the last ones, "+sequel(p.Afterwards)+".")
+		sentences = append(sentences, "If the reply is as long as the last ones, "+describeNext(p.Afterwards)+".")
 	}
 	for _, file := range p.Arrivals {
 		sentences = append(sentences, fmt.Sprintf(
@@ -39,36 +39,36 @@ func (p *Preview) Describe() string {
 	return strings.Join(sentences, " ")
 }
 
-// deeds returns a phrase for each thing that the server would do.
-func (p *Preview) deeds() (deeds []string) {
+// actions returns a phrase for each thing that the server would do.
+func (p *Preview) actions() (actions []string) {
 	plan := &p.Plan
 	if p.InParts {
-		deeds = append(deeds, "get an answer in parts, since audit mode cannot fit the whole conversation in one prompt")
+		actions = append(actions, "get an answer in parts, since audit mode cannot fit the whole conversation in one prompt")
 	}
 	if p.Recalled > 0 {
-		deeds = append(deeds, "recall "+chat.Plural(p.Recalled, "passage")+" from out of the model's view")
+		actions = append(actions, "recall "+chat.Plural(p.Recalled, "passage")+" from out of the model's view")
 	}
 	if plan.Clips != nil {
-		deeds = append(deeds, "clip "+chat.Plural(len(plan.Clips), "message"))
+		actions = append(actions, "clip "+chat.Plural(len(plan.Clips), "message"))
 	}
 	if plan.Mask != nil {
-		deeds = append(deeds, "mask "+chat.Plural(len(plan.Mask), "dimmed message"))
+		actions = append(actions, "mask "+chat.Plural(len(plan.Mask), "dimmed message"))
 	}
-	if plan.Cut != nil && !plan.Summarises() {
-		deeds = append(deeds, "fold the steps above the line into a journal")
+	if plan.Folds() {
+		actions = append(actions, "fold the steps above the line into a journal")
 	}
 	if plan.Summarises() {
-		deeds = append(deeds, "summarise everything above the line")
+		actions = append(actions, "summarise everything above the line")
 	}
-	return deeds
+	return actions
 }
 
-// sequel words an edit that is to follow a reply.
-func sequel(plan *window.Plan) string {
+// describeNext words an edit that is to follow a reply.
+func describeNext(plan *planner.Plan) string {
 	switch {
 	case plan.Summarises():
 		return "older messages will then be replaced by a summary"
-	case plan.Cut != nil:
+	case plan.Folds():
 		return "older steps will then be folded into a journal"
 	}
 	return "older messages will then be masked"
@@ -78,7 +78,7 @@ func (p *Preview) gain() string {
 	if !p.Plan.Changes() {
 		return ""
 	}
-	return ", freeing about " + chat.Plural(max(p.Plan.Before-p.Plan.After, 0), "token") + window.Wait(p.Seconds)
+	return ", freeing about " + chat.Plural(max(p.Plan.Before-p.Plan.After, 0), "token") + Wait(p.Seconds)
 }
 
 // listed joins phrases as a sentence does: "a, b and c".
@@ -88,4 +88,15 @@ func listed(phrases []string) string {
 		return phrases[0]
 	}
 	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
+}
+
+// Wait words the end of a sentence about work that takes so many seconds, where 0 means not known.
+func Wait(seconds float64) string {
+	switch {
+	case seconds >= 1:
+		return ", in about " + chat.Plural(int(seconds+0.5), "second")
+	case seconds > 0:
+		return ", in under a second"
+	}
+	return ""
 }

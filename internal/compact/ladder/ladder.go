@@ -8,15 +8,14 @@ import (
 	"fmt"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
+	"precis/internal/compact/reduce"
+	"precis/internal/compact/tuning"
 	"precis/internal/compact/window"
 )
 
-const (
-	// maxRungs bounds the edits made for one prompt. The longest honest way down has about half as many.
-	maxRungs = 12
-	// retryDivisor: after a summary that did not pay, the prompt must grow by a tenth of the window before another.
-	retryDivisor = 10
-)
+// maxEdits bounds the edits made for one prompt. A normal run needs at most six.
+const maxEdits = 12
 
 // Ladder makes room in one branch of one conversation. Count and Summarise must be set.
 type Ladder struct {
@@ -27,12 +26,12 @@ type Ladder struct {
 	// Summarise writes the summary of a planned compaction. An error gives the edit up; see Summary for a failure.
 	Summarise func(context.Context, Task) (Summary, error)
 	// Carry gives an edit what code carries over it. Nil means this package's Carry.
-	Carry func(*window.View, *chat.Entry, *window.Plan)
+	Carry func(*window.View, *chat.Entry, *planner.Plan)
 	// Recall returns the passages out of view that the newest message touches on. Only Prepare uses it.
 	Recall func(context.Context, *window.View) []chat.Passage
 	// Store appends an entry to the log, and returns the branch. Nil leaves the entry in the resulting view alone.
 	Store func(context.Context, chat.Entry) ([]chat.Entry, error)
-	// Decided, if set, is told of every decision once it has been carried out.
+	// Decided, if set, is serverRecall of every decision once it has been carried out.
 	Decided func(Decision)
 
 	// RejectedAt is the size of the prompt whose summary was lately paid for and freed too little, or 0.
@@ -49,13 +48,13 @@ type Prompt struct {
 // Fits reports whether the prompt leaves room for a reply.
 func (p Prompt) Fits() bool { return p.Load.Used <= p.View.Limit(p.Load.Fixed()) }
 
-// couldStay reports whether the prompt could go on as it is.
-func (p Prompt) couldStay(moment window.Moment) bool { return moment != window.Rescue && p.Fits() }
+// canBeSent reports whether the prompt needs no edit in order to be sent.
+func (p Prompt) canBeSent(moment planner.Moment) bool { return moment != planner.Rescue && p.Fits() }
 
 // Decision is one rung: a plan, and what came of it.
 type Decision struct {
-	Moment        window.Moment
-	Plan          window.Plan // if it changes nothing, its Reason says why
+	Moment        planner.Moment
+	Plan          planner.Plan // if it changes nothing, its Reason says why
 	Before, After Prompt
 	Arrival       bool  // it clips what has just arrived, before anything is counted, so the prompts are unset
 	Rejected      bool  // a summary was written and freed too little, so the plan was dropped
@@ -64,7 +63,7 @@ type Decision struct {
 
 // Descend goes down the ladder as far as the moment needs, and returns the prompt that results.
 // Every edit is stored before it returns; one that is given up leaves no trace.
-func (l *Ladder) Descend(ctx context.Context, view *window.View, moment window.Moment) (Prompt, error) {
+func (l *Ladder) Descend(ctx context.Context, view *window.View, moment planner.Moment) (Prompt, error) {
 	view, err := l.clipArrivals(ctx, view, moment)
 	if err != nil {
 		return Prompt{}, err
@@ -83,38 +82,38 @@ func (l *Ladder) Rescue(ctx context.Context, view *window.View, tokens int) (Pro
 		return Prompt{}, err
 	}
 	prompt.Load.Used = max(prompt.Load.Used, tokens)
-	return l.descendFrom(ctx, prompt, window.Rescue)
+	return l.descendFrom(ctx, prompt, planner.Rescue)
 }
 
-func (l *Ladder) clipArrivals(ctx context.Context, view *window.View, moment window.Moment) (*window.View, error) {
-	plan := window.Plan{Clips: view.Arrivals(l.Fixed)}
+func (l *Ladder) clipArrivals(ctx context.Context, view *window.View, moment planner.Moment) (*window.View, error) {
+	plan := planner.Plan{Clips: reduce.Arrivals(view, l.Fixed)}
 	if !plan.Changes() {
 		return view, nil
 	}
 	view, err := l.append(ctx, view, plan.Entry())
 	if err == nil {
-		l.tell(Decision{Moment: moment, Plan: plan, Arrival: true})
+		l.report(Decision{Moment: moment, Plan: plan, Arrival: true})
 	}
 	return view, err
 }
 
-func (l *Ladder) descendFrom(ctx context.Context, prompt Prompt, moment window.Moment) (Prompt, error) {
-	for range maxRungs {
+func (l *Ladder) descendFrom(ctx context.Context, prompt Prompt, moment planner.Moment) (Prompt, error) {
+	for range maxEdits {
 		decision := l.step(ctx, prompt, moment)
-		l.tell(decision)
+		l.report(decision)
 		prompt = decision.After
 		switch {
 		case decision.Err != nil:
 			return prompt, decision.Err
-		case decision.Plan.Refused && moment == window.BeforeCall:
+		case decision.Plan.Refused && moment == planner.BeforeCall:
 			return prompt, chat.Errorf(chat.CodeTooLarge, "%s", decision.Plan.Reason)
 		case !decision.Plan.Changes():
 			return prompt, nil
 		}
-		if moment == window.Rescue {
-			moment = window.BeforeCall // one edit answers the engine's refusal; after it our count is trusted again
+		if moment == planner.Rescue {
+			moment = planner.BeforeCall // one edit answers the engine's refusal; after it our count is trusted again
 		}
-		mustGoOn := moment == window.BeforeCall && !prompt.Fits()
+		mustGoOn := moment == planner.BeforeCall && !prompt.Fits()
 		if decision.Plan.Cut != nil && !mustGoOn {
 			return prompt, nil // a second summary would only summarise the first
 		}
@@ -125,7 +124,7 @@ func (l *Ladder) descendFrom(ctx context.Context, prompt Prompt, moment window.M
 }
 
 // step plans one edit, tries it, and stores it if it pays.
-func (l *Ladder) step(ctx context.Context, before Prompt, moment window.Moment) Decision {
+func (l *Ladder) step(ctx context.Context, before Prompt, moment planner.Moment) Decision {
 	decision := Decision{Moment: moment, Plan: l.plan(before, moment), Before: before, After: before}
 	if !decision.Plan.Changes() {
 		return decision
@@ -136,10 +135,10 @@ func (l *Ladder) step(ctx context.Context, before Prompt, moment window.Moment) 
 		return decision
 	}
 	from, to := before.Load.Used, after.Load.Used
-	if decision.Plan.Summarises() && before.couldStay(moment) && !before.View.Gains(from, to, before.Load.Fixed()) {
+	if decision.Plan.Summarises() && before.canBeSent(moment) && !before.View.Gains(from, to, before.Load.Fixed()) {
 		l.RejectedAt = from
 		decision.Rejected = true
-		decision.Plan = window.Plan{Reason: fmt.Sprintf("the summary freed only %s of %s tokens",
+		decision.Plan = planner.Plan{Reason: fmt.Sprintf("the summary freed only %s of %s tokens",
 			chat.Number(max(from-to, 0)), chat.Number(from))}
 		return decision
 	}
@@ -153,14 +152,14 @@ func (l *Ladder) step(ctx context.Context, before Prompt, moment window.Moment) 
 }
 
 // plan is the view's plan, unless a summary at about this size has lately been paid for and rejected.
-func (l *Ladder) plan(p Prompt, moment window.Moment) window.Plan {
-	plan := p.View.Plan(p.Load, moment)
+func (l *Ladder) plan(p Prompt, moment planner.Moment) planner.Plan {
+	plan := planner.New(p.View, p.Load, moment).Plan()
 	if !plan.Summarises() || l.RejectedAt == 0 {
 		return plan
 	}
-	tooSoon := p.Load.Used < l.RejectedAt+p.View.Model.Window/retryDivisor
-	if tooSoon && p.couldStay(moment) && moment != window.Asked {
-		return window.Plan{Reason: "the last summary freed too little, and not much has been said since"}
+	tooSoon := p.Load.Used < l.RejectedAt+p.View.OfWindow(tuning.RetryShare)
+	if tooSoon && p.canBeSent(moment) && moment != planner.Asked {
+		return planner.Plan{Reason: "the last summary freed too little, and not much has been said since"}
 	}
 	l.RejectedAt = 0
 	return plan
@@ -168,7 +167,7 @@ func (l *Ladder) plan(p Prompt, moment window.Moment) window.Plan {
 
 // try returns the entry that carries a plan out, and the prompt as it would be with it. It stores nothing.
 func (l *Ladder) try(
-	ctx context.Context, before Prompt, plan *window.Plan, moment window.Moment,
+	ctx context.Context, before Prompt, plan *planner.Plan, moment planner.Moment,
 ) (entry chat.Entry, after Prompt, err error) {
 	entry = plan.Entry()
 	if plan.Summarises() {
@@ -206,7 +205,7 @@ func (l *Ladder) append(ctx context.Context, view *window.View, entry chat.Entry
 	return view.At(path), nil // the log may have numbered the entry otherwise
 }
 
-func (l *Ladder) tell(decision Decision) {
+func (l *Ladder) report(decision Decision) {
 	if l.Decided != nil {
 		l.Decided(decision)
 	}

@@ -11,6 +11,8 @@ import (
 	"precis/internal/compact/journal"
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/ledger"
+	"precis/internal/compact/planner"
+	"precis/internal/compact/reduce"
 	"precis/internal/compact/window"
 	"precis/internal/lab"
 )
@@ -77,11 +79,11 @@ func TestNoExcerptHasAPieceOfANumber(t *testing.T) {
 		rules := window.Rules{Model: chat.Model{Window: 1000 + f.IntN(1000)}, Policy: window.Default(), Count: countBytes}
 		view := window.Replay(path, rules)
 
-		clips := view.Arrivals(0)
+		clips := reduce.Arrivals(view, 0)
 		lab.Equal(t, "clips", len(clips), 1)
 		f.wantWhole(t, "the clip", view.With(chat.Entry{Kind: chat.KindClip, Clips: clips}).Text())
 
-		task := ladder.Task{View: view, Cut: window.Cut{SummaryTokens: 5 + f.IntN(200)}}
+		task := ladder.Task{View: view, Cut: planner.Cut{SummaryTokens: 5 + f.IntN(200)}}
 		f.wantWhole(t, "the digest", task.Digest(view.Items))
 		f.wantWhole(t, "the summary", task.Bound(f.text(40)))
 		f.wantWhole(t, "the ledger", ledger.Ledger{Path: path, Budget: 600, Count: countBytes, Cut: 5}.Write())

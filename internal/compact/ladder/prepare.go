@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
 )
@@ -14,7 +15,7 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if err != nil {
 		return Prompt{}, err
 	}
-	prompt, err := l.Descend(ctx, view, window.BeforeCall)
+	prompt, err := l.Descend(ctx, view, planner.BeforeCall)
 	if err != nil {
 		return prompt, err
 	}
@@ -26,7 +27,7 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if !recalled {
 		return prompt, err
 	}
-	return l.Descend(ctx, view, window.BeforeCall)
+	return l.Descend(ctx, view, planner.BeforeCall)
 }
 
 // recall returns view with the results that its newest ones point to, or else, if it may search, with the passages

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
 )
 
-// Previewer foresees what sending a draft would do, by running the ladder with stand-ins for the engine and the model.
+// Previewer predicts what sending a draft would do, by running the ladder with stand-ins for the engine and the model.
 // Its fields must not change after the first preview.
 type Previewer struct {
 	Basis window.Basis // its Rules.Count must be set
@@ -38,7 +39,7 @@ type Draft struct {
 // Preview is what would happen if a draft were sent now.
 type Preview struct {
 	Gauge     window.Gauge `json:"gauge"`
-	Plan      window.Plan  `json:"plan"`      // all the ladder's edits as one, but for the clips of what arrives
+	Plan      planner.Plan `json:"plan"`      // all the ladder's edits as one, but for the clips of what arrives
 	Arrivals  []Arrival    `json:"arrivals"`  // the files that would be clipped
 	InParts   bool         `json:"in_parts"`  // audit mode would answer piece by piece, and edit nothing
 	Seconds   float64      `json:"seconds"`   // that the edits would take the engine; 0 if its speed is not known yet
@@ -46,7 +47,7 @@ type Preview struct {
 	Unapplied bool         `json:"unapplied"` // all this holds under settings that sending does not use yet
 	Unread    []string     `json:"unread"`    // the files that all this leaves out
 	// Afterwards is the edit that a reply of the usual length would then bring about, if any.
-	Afterwards *window.Plan `json:"afterwards,omitempty"`
+	Afterwards *planner.Plan `json:"afterwards,omitempty"`
 }
 
 // Arrival is a new file that is too large to be shown whole.
@@ -56,7 +57,7 @@ type Arrival struct {
 	Missing int    `json:"missing"`
 }
 
-// stage is what stays the same from one keystroke to the next.
+// stage caches what stays the same from one keystroke to the next.
 type stage struct {
 	settings string
 	audit    bool
@@ -75,14 +76,14 @@ func (p *Previewer) Attach(files []chat.Message) {
 
 // Preview returns the gauge with a draft, and the edits that sending it would make.
 func (p *Previewer) Preview(draft Draft) (Preview, error) {
-	if err := p.setStage(draft); err != nil {
+	if err := p.updateStage(draft); err != nil {
 		return Preview{}, err
 	}
-	r := rehearsal{Previewer: p, text: draft.Text}
+	r := dryRun{Previewer: p, text: draft.Text}
 	r.preview.Unapplied = len(draft.Settings) > len("{}")
 	r.preview.Unread = draft.Unread
 	if !r.preview.Unapplied && !draft.Audit && len(p.files) == 0 { // the server knew of none of these
-		r.told = draft.Recalled
+		r.serverRecall = draft.Recalled
 	}
 	if strings.TrimSpace(r.text) == "" && len(p.files)+len(draft.Unread) > 0 {
 		r.text = chat.FilesOnly
@@ -93,7 +94,7 @@ func (p *Previewer) Preview(draft Draft) (Preview, error) {
 	return r.preview, nil
 }
 
-func (p *Previewer) setStage(draft Draft) error {
+func (p *Previewer) updateStage(draft Draft) error {
 	if p.counted == nil {
 		p.counted = window.Replay(p.Path, p.Basis.Rules)
 	}
@@ -127,20 +128,20 @@ func (p *Previewer) setStage(draft Draft) error {
 	return nil
 }
 
-// rehearsal is one preview while it is worked out.
-type rehearsal struct {
+// dryRun is one preview while it is worked out.
+type dryRun struct {
 	*Previewer
-	text     string
-	told     []chat.Passage // what the server would recall, if that is known
-	passages []chat.Passage // recalled before anything was counted
-	estimate func(context.Context, *window.View) (window.Load, error)
-	preview  Preview
+	text         string
+	serverRecall []chat.Passage // what the server would recall, if that is known
+	passages     []chat.Passage // recalled before anything was counted
+	estimate     func(context.Context, *window.View) (window.Load, error)
+	preview      Preview
 }
 
-func (r *rehearsal) hasRequest() bool { return strings.TrimSpace(r.text) != "" }
+func (r *dryRun) hasRequest() bool { return strings.TrimSpace(r.text) != "" }
 
 // run does what the server does with a request: admit it, try audit mode, and prepare its prompt.
-func (r *rehearsal) run() {
+func (r *dryRun) run() {
 	view := r.stage.loaded
 	fixed := r.Basis.Load.Fixed()
 	if r.hasRequest() {
@@ -148,7 +149,7 @@ func (r *rehearsal) run() {
 		request := view.Item(chat.LastSeq(view.Path)).Tokens.Unscaled()
 		if before := r.stage.view; request > before.LargestRequest(fixed) {
 			r.measure(view)
-			r.preview.Plan = window.Plan{Refused: true, Reason: before.TooLarge(request, fixed).Text}
+			r.preview.Plan = planner.Plan{Refused: true, Reason: before.TooLarge(request, fixed).Text}
 			return
 		}
 	}
@@ -160,14 +161,14 @@ func (r *rehearsal) run() {
 	}
 }
 
-func (r *rehearsal) prepare(view *window.View) {
+func (r *dryRun) prepare(view *window.View) {
 	l := Ladder{
 		Fixed:      r.Basis.Load.Fixed(),
 		Count:      r.count,
 		Summarise:  LikelySummary,
 		Carry:      LikelyCarry,
 		Recall:     r.recall,
-		Decided:    r.note,
+		Decided:    r.record,
 		RejectedAt: r.Basis.RejectedAt,
 	}
 	end, err := l.Prepare(context.Background(), view)
@@ -176,18 +177,18 @@ func (r *rehearsal) prepare(view *window.View) {
 	plan.After = plan.Before
 	switch {
 	case err != nil: // the stand-ins cannot fail, so it is a refusal
-		*plan = window.Plan{Refused: true, Reason: err.Error(), Before: plan.Before, After: plan.Before}
+		*plan = planner.Plan{Refused: true, Reason: err.Error(), Before: plan.Before, After: plan.Before}
 	case plan.Changes():
 		plan.After = end.Load.Used
 		plan.Reason = ""
 	}
 	if err == nil && r.hasRequest() {
-		r.foreseeTurnEnd(end)
+		r.predictTurnEnd(end)
 	}
 }
 
-// foreseeTurnEnd notes what the ladder would do first once the reply to a prompt has come.
-func (r *rehearsal) foreseeTurnEnd(prompt Prompt) {
+// predictTurnEnd notes what the ladder would do first once the reply to a prompt has come.
+func (r *dryRun) predictTurnEnd(prompt Prompt) {
 	view := prompt.View
 	reply := usualReply(view)
 	if reply == 0 || prompt.Load.Used+reply < view.Threshold(prompt.Load.Fixed()) {
@@ -196,7 +197,7 @@ func (r *rehearsal) foreseeTurnEnd(prompt Prompt) {
 	view = view.With(chat.Said(chat.Message{Role: chat.Assistant, Text: Filler(&view.Rules, reply)}))
 	load, _ := r.estimate(context.Background(), view) // an estimate cannot fail
 	l := Ladder{RejectedAt: r.Basis.RejectedAt}
-	if plan := l.plan(Prompt{View: view, Load: load}, window.TurnEnd); plan.Cut != nil || plan.Mask != nil {
+	if plan := l.plan(Prompt{View: view, Load: load}, planner.TurnEnd); plan.Cut != nil || plan.Mask != nil {
 		r.preview.Afterwards = &plan
 	}
 }
@@ -214,7 +215,7 @@ func usualReply(view *window.View) int {
 	return tokens / max(replies, 1)
 }
 
-func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage {
+func (r *dryRun) recall(_ context.Context, view *window.View) []chat.Passage {
 	if !r.hasRequest() {
 		return nil
 	}
@@ -222,8 +223,8 @@ func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage 
 	earlier.Path = r.stage.scratch
 	isFirst := r.estimate == nil
 	var passages []chat.Passage
-	if isFirst && r.told != nil {
-		passages = append(passages, r.told...)
+	if isFirst && r.serverRecall != nil {
+		passages = append(passages, r.serverRecall...)
 	} else {
 		passages = r.stage.index.ForRequest(&earlier, r.text)
 	}
@@ -235,7 +236,7 @@ func (r *rehearsal) recall(_ context.Context, view *window.View) []chat.Passage 
 }
 
 // count is the ladder's. Its first prompt is counted as the engine would, and those after an edit in proportion.
-func (r *rehearsal) count(ctx context.Context, view *window.View) (window.Load, error) {
+func (r *dryRun) count(ctx context.Context, view *window.View) (window.Load, error) {
 	if r.estimate != nil {
 		return r.estimate(ctx, view)
 	}
@@ -246,7 +247,7 @@ func (r *rehearsal) count(ctx context.Context, view *window.View) (window.Load, 
 }
 
 // measure counts a view in which the draft has just arrived, and makes it the preview's gauge.
-func (r *rehearsal) measure(view *window.View) window.Load {
+func (r *dryRun) measure(view *window.View) window.Load {
 	before := r.stage.view
 	load := r.Basis.Load
 	unmasked := (before.Size() - r.counted.Size()).Unscaled() // audit mode lifts masks
@@ -262,8 +263,8 @@ func (r *rehearsal) measure(view *window.View) window.Load {
 	}
 	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
 	if r.hasRequest() {
-		recallIsForeseen := !r.Basis.Embeds || r.told != nil
-		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsForeseen
+		recallIsKnown := !r.Basis.Embeds || r.serverRecall != nil
+		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsKnown
 	}
 	if r.hasRequest() || files != 0 {
 		gauge = gauge.WithDraft(load.Used, said+files)
@@ -274,8 +275,8 @@ func (r *rehearsal) measure(view *window.View) window.Load {
 
 // growth returns the tokens that the request adds to view with what it recalls, and those that files add.
 // The files that an edit keeps were counted whole, so their clips take some away.
-func (r *rehearsal) growth(view *window.View) (said, files int) {
-	const joint = 1 // a file and the request are one message, with a blank line between them
+func (r *dryRun) growth(view *window.View) (said, files int) {
+	const blankLine = 1 // a file and the request are one message, with a blank line between them
 	before := r.stage.view.Items
 	for i := range view.Items {
 		item := &view.Items[i]
@@ -284,7 +285,7 @@ func (r *rehearsal) growth(view *window.View) (said, files int) {
 			files += (item.Tokens - before[i].Tokens).Unscaled()
 		case i < len(before):
 		case item.Original.IsObservation():
-			files += item.Tokens.Unscaled() - view.Model.Template.PerMessage + joint
+			files += item.Tokens.Unscaled() - view.Model.Template.PerMessage + blankLine
 		default:
 			said += item.Tokens.Unscaled()
 		}
@@ -292,7 +293,7 @@ func (r *rehearsal) growth(view *window.View) (said, files int) {
 	return said, files
 }
 
-func (r *rehearsal) noteArrivals(view *window.View) {
+func (r *dryRun) noteArrivals(view *window.View) {
 	for _, item := range slices.Backward(view.Items) {
 		if item.Original.Role == chat.Assistant {
 			break
@@ -304,13 +305,13 @@ func (r *rehearsal) noteArrivals(view *window.View) {
 	}
 }
 
-func (r *rehearsal) note(d Decision) {
+func (r *dryRun) record(d Decision) {
 	if !d.Arrival {
 		merge(&r.preview.Plan, d.Plan)
 	}
 }
 
-func merge(all *window.Plan, next window.Plan) {
+func merge(all *planner.Plan, next planner.Plan) {
 	all.Mask = append(all.Mask, next.Mask...)
 	all.Clips = append(all.Clips, next.Clips...)
 	all.Forced = all.Forced || next.Forced

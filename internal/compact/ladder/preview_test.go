@@ -6,6 +6,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
 	"precis/internal/lab"
@@ -34,7 +35,7 @@ func TestThePreviewForeseesTheLaddersCut(t *testing.T) {
 
 	sent := window.Replay(p.Path, p.Basis.Rules).With(chat.Said(chat.Message{Role: chat.User, Text: "And then?"}))
 	l := ladder.Ladder{Count: ladder.Estimating(window.Load{}, 1), Summarise: ladder.LikelySummary}
-	prompt := lab.Must(l.Descend(t.Context(), sent, window.BeforeCall))(t)
+	prompt := lab.Must(l.Descend(t.Context(), sent, planner.BeforeCall))(t)
 	lab.Equal(t, "the cut", preview.Plan.Cut.Seq, prompt.View.Compaction.Compaction.Cut)
 }
 

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/statement"
 	"precis/internal/compact/window"
 )
@@ -13,8 +14,8 @@ import (
 // Task is a summary that is wanted: of what lies before Cut in View.
 type Task struct {
 	View   *window.View
-	Cut    window.Cut
-	Moment window.Moment
+	Cut    planner.Cut
+	Moment planner.Moment
 	Likely int // the tokens that the plan expects it to take
 }
 
@@ -35,7 +36,7 @@ func (t Task) fill(c *chat.Compaction, summary Summary) {
 	c.Statements = summary.Sorted.Statements
 	c.Sorting = summary.Sorted.Sorting
 	if summary.Failure != "" {
-		c.Summary = t.Digest(t.View.Taken(t.Cut))
+		c.Summary = t.Digest(t.Cut.Taken(t.View))
 	}
 }
 

@@ -41,7 +41,7 @@ func (l Ledger) Write() string {
 	return strings.TrimSpace(open + facts)
 }
 
-// facts returns the weightiest facts that are not shown, as far as so many tokens go.
+// facts returns the highest-ranked facts that are not shown, as far as so many tokens go.
 func (l Ledger) facts(left int) (files, names, figures []string) {
 	listed := ""
 	for _, fact := range Rank(l.Path) {

@@ -105,3 +105,13 @@ func TestAnAmountIsWholeBehindTheEscapesOfJSON(t *testing.T) {
 		lab.Equal(t, "facts", strings.Join(slices.Collect(ledger.Facts(text)), "|"), "£27,400.75|1\u00a0250,50 €|next_day")
 	}
 }
+
+func TestWhatTheUserNamedRanksBetweenWhatTheModelUsedAndWhatItOnlySaid(t *testing.T) {
+	said := chat.Said(chat.Message{Role: chat.Assistant, Text: "Or said_name."})
+	path := chat.Extend(chat.Extend(nil, step("used_name", "ok")...), told("Mind user_name.")[0], said, said)
+	var order []string
+	for _, fact := range ledger.Rank(path) {
+		order = append(order, fact.Text)
+	}
+	lab.Equal(t, "the ranking", strings.Join(order, " "), "used_name user_name said_name")
+}

@@ -11,7 +11,7 @@ import (
 )
 
 // Loss says which facts of summarised messages are still in view as they were written, and which are not, the
-// weightiest first. It is a search for words, so an empty Lost does not mean that nothing was lost.
+// highest-ranked first. It is a search for words, so an empty Lost does not mean that nothing was lost.
 type Loss struct {
 	Kept []*Fact `json:"kept"`
 	Lost []*Fact `json:"lost"`
@@ -20,7 +20,7 @@ type Loss struct {
 }
 
 const (
-	mostChecked = 2000 // facts; more than anyone reads
+	maxChecked = 2000 // facts; more than anyone reads
 
 	neverChecked = "This only looks for numbers, paths, links and the names that it can recognise, as they were " +
 		"written. It cannot tell what else is gone, or whether the summary has them right."
@@ -36,10 +36,10 @@ func LossOf(path []chat.Entry, compaction *chat.Compaction, shown string) Loss {
 	})
 	loss := Loss{Kept: []*Fact{}, Lost: []*Fact{}, Unchecked: neverChecked} // lists in JSON, even when empty
 	facts := rankBy(details, taken)
-	if len(facts) > mostChecked || len(taken) > oldest || slices.ContainsFunc(taken, isTooLong) {
+	if len(facts) > maxChecked || len(taken) > maxAge || slices.ContainsFunc(taken, isTooLong) {
 		loss.Unchecked += tooMuch
 	}
-	for _, fact := range facts[:min(len(facts), mostChecked)] {
+	for _, fact := range facts[:min(len(facts), maxChecked)] {
 		if findWord(shown, fact.Text) >= 0 {
 			loss.Kept = append(loss.Kept, fact)
 		} else {

@@ -11,10 +11,10 @@ import (
 
 // What was left open before a cut: calls that failed, and questions that got no answer.
 const (
-	mostOpen       = 3   // of each; older ones have usually been overtaken
+	maxOpen        = 3   // of each; older ones have usually been overtaken
 	callLength     = 90  // characters: enough for a command or a path
 	questionLength = 120 // characters: a sentence
-	failureReach   = 80  // bytes at either end of a result, where a tool says that it failed
+	failureBytes   = 80  // bytes at either end of a result, where a tool says that it failed
 )
 
 // failure matches how tools that set no flag say that they failed.
@@ -25,7 +25,7 @@ func Failed(result *chat.Message) bool {
 	if result == nil {
 		return false
 	}
-	ends := chat.Head(result.Text, failureReach) + "\n" + chat.Tail(result.Text, failureReach)
+	ends := chat.Head(result.Text, failureBytes) + "\n" + chat.Tail(result.Text, failureBytes)
 	return result.Failed || failure.MatchString(ends)
 }
 
@@ -34,7 +34,7 @@ func (l Ledger) failures() (lines []string) {
 	results := map[string]*chat.Message{} // by the id of their call
 	madeLater := map[string]bool{}
 	for e := range chat.NewestMessages(l.Path) {
-		if len(lines) >= mostOpen {
+		if len(lines) >= maxOpen {
 			break
 		}
 		if e.Message.IsResult() {
@@ -73,7 +73,7 @@ var (
 func (l Ledger) unanswered() (questions []string) {
 	answered := false // by the user's next message
 	for e := range chat.NewestMessages(l.Path) {
-		if len(questions) == mostOpen {
+		if len(questions) == maxOpen {
 			break
 		}
 		if e.IsRequest() {

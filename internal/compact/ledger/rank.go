@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"precis/internal/chat"
+	"precis/internal/compact/tuning"
 )
 
 // Fact is an exact word with where it was met.
@@ -18,21 +19,8 @@ type Fact struct {
 	countedIn int // the message whose mention was last added to the score
 }
 
-// What a mention weighs by where it stands: what the model has used, or the user has said, is most often needed again.
-const (
-	inCall    = 10
-	inRequest = 6
-	inReply   = 2
-	inResult  = 1
-)
-
-const (
-	// halfLife is the age in messages at which a mention's weight has halved. It fades slowly after that,
-	// because an agent comes back to a file that it made long ago.
-	halfLife = 60
-	// oldest is the age past which messages are not read, so that an edit's cost does not grow with the log.
-	oldest = 1000
-)
+// maxAge is the age in messages past which none is read, so that an edit's cost does not grow with the log.
+const maxAge = 1000
 
 // Rank returns the facts in the messages of path, the most likely to be needed first: those met most, and most lately.
 func Rank(path []chat.Entry) []*Fact { return rankBy(Facts, path) }
@@ -43,12 +31,12 @@ func rankBy(finder func(string) iter.Seq[string], path []chat.Entry) []*Fact {
 	age := 0
 	for e := range chat.NewestMessages(path) {
 		age++
-		if age > oldest {
+		if age > maxAge {
 			break
 		}
-		fade := halfLife / (halfLife + float64(age))
+		fade := tuning.FactHalfLife / (tuning.FactHalfLife + float64(age))
 		for text := range finder(Arguments(e.Message)) {
-			r.mention(text, e.Seq, inCall*fade).Used = true
+			r.mention(text, e.Seq, tuning.CallMentionWeight*fade).Used = true
 		}
 		for text := range finder(e.Message.Text) {
 			r.mention(text, e.Seq, weight(e.Message)*fade)
@@ -81,9 +69,9 @@ func (r *ranking) mention(text string, seq int, weight float64) *Fact {
 func weight(m *chat.Message) float64 {
 	switch {
 	case m.IsObservation():
-		return inResult
+		return 1
 	case m.Role == chat.Assistant:
-		return inReply
+		return tuning.ReplyMentionWeight
 	}
-	return inRequest
+	return tuning.RequestMentionWeight
 }

@@ -10,8 +10,8 @@ import (
 
 // In tokens.
 const (
-	mostShown  = 1200 // more only distracts, however large the window
-	mostStored = 3000 // in each compaction's entry, with those that wait for room
+	maxShown  = 1200 // more only distracts, however large the window
+	maxStored = 3000 // in each compaction's entry, with those that wait for room
 )
 
 // Carry gives c, the next compaction of v, the statements that the model is to get in so many tokens.
@@ -24,20 +24,20 @@ func Carry(v *window.View, c *chat.Compaction, budget int) {
 	case c.Journal != nil || v.Policy.Standing == 0:
 		CarryOn(v, c, budget)
 	default:
-		c.Sorting = lastOf(v).Sorting
-		keep(v, c, merged(lastOf(v).Kept(), leaving(unsorted(v, c), c)), budget)
+		c.Sorting = inForce(v).Sorting
+		keep(v, c, merged(inForce(v).Kept(), leaving(unsorted(v, c), c)), budget)
 	}
 }
 
 // CarryOn gives c only the statements of the compaction before. Unlike Carry, it does not read the log.
 func CarryOn(v *window.View, c *chat.Compaction, budget int) {
-	c.Sorting = lastOf(v).Sorting
-	keep(v, c, lastOf(v).Kept(), budget)
+	c.Sorting = inForce(v).Sorting
+	keep(v, c, inForce(v).Kept(), budget)
 }
 
-// lastOf returns the compaction in force, or an empty one. Its statements lack the user's changes to the rules, which
+// inForce returns the compaction in force, or an empty one. Its statements lack the user's changes to the rules, which
 // stay entries of their own, so that each can be undone.
-func lastOf(v *window.View) *chat.Compaction {
+func inForce(v *window.View) *chat.Compaction {
 	if v.Compaction == nil {
 		return new(chat.Compaction)
 	}
@@ -45,8 +45,8 @@ func lastOf(v *window.View) *chat.Compaction {
 }
 
 func keep(v *window.View, c *chat.Compaction, all []chat.Statement, budget int) {
-	stored := slices.DeleteFunc(within(v, all, mostStored), func(s chat.Statement) bool { return s.LeftOut })
-	c.Statements = within(v, stored, min(budget, mostShown))
+	stored := slices.DeleteFunc(within(v, all, maxStored), func(s chat.Statement) bool { return s.LeftOut })
+	c.Statements = within(v, stored, min(budget, maxShown))
 	shown := slices.DeleteFunc(slices.Clone(c.Statements), func(s chat.Statement) bool { return !s.InView() })
 	c.Standing = chat.List(shown)
 }

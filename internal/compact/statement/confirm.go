@@ -40,14 +40,14 @@ func confirmRules(ctx context.Context, passages []chat.Statement, ask Ask) error
 		if passages[i].Sort != chat.Rule {
 			continue
 		}
-		answer, err := wishQuestion.put(ctx, ask, "Message: "+shown(passages[i].Text))
+		answer, err := wishQuestion.ask(ctx, ask, "Message: "+shown(passages[i].Text))
 		switch answer = strings.ToLower(answer); {
 		case err != nil:
 			return err
 		case strings.HasPrefix(answer, report):
 			passages[i].Sort = chat.Unsorted
 		case !strings.HasPrefix(answer, wish):
-			return ErrNonsense
+			return ErrBadAnswer
 		}
 	}
 	return nil

@@ -48,7 +48,7 @@ func answersIn(reply string, items int) ([]string, error) {
 	var given map[string]string
 	_, members, _ := strings.Cut(reply, "{") // a model that is not held to the schema may put words around it
 	if json.NewDecoder(strings.NewReader("{"+members)).Decode(&given) != nil {
-		return nil, ErrNonsense
+		return nil, ErrBadAnswer
 	}
 	answers := make([]string, items)
 	for key, answer := range given {

@@ -72,24 +72,24 @@ var casesQuestion = fewShot{
 	},
 }
 
-// longestSingle is the bytes past which a text is taken to hold more than one rule, whatever the model says.
-const longestSingle = 120
+// maxSingleRule is the bytes past which a text is taken to hold more than one rule, whatever the model says.
+const maxSingleRule = 120
 
 // endsEarlier reports whether the later rule takes back all of the earlier one, in all cases.
 func (p pair) endsEarlier(ctx context.Context, ask Ask) (bool, error) {
-	if len(p.earlier.Text) > longestSingle || strings.Contains(p.earlier.Text, "\n") {
+	if len(p.earlier.Text) > maxSingleRule || strings.Contains(p.earlier.Text, "\n") {
 		return false, nil
 	}
 	earlier, later := shown(p.earlier.Text), shown(p.later.Text)
-	verdict, err := pairQuestion.put(ctx, ask, pairItem(earlier, later))
+	verdict, err := pairQuestion.ask(ctx, ask, pairItem(earlier, later))
 	if err != nil || !strings.HasPrefix(strings.ToLower(verdict), takenBack) {
 		return false, err
 	}
-	cases, err := casesQuestion.put(ctx, ask, "Message: "+later)
+	cases, err := casesQuestion.ask(ctx, ask, "Message: "+later)
 	if err != nil || cases == "" || narrows(cases, earlier) {
 		return false, err
 	}
-	parts, err := partsQuestion.put(ctx, ask, "Message: "+earlier)
+	parts, err := partsQuestion.ask(ctx, ask, "Message: "+earlier)
 	return err == nil && parts != "" && !strings.ContainsAny(parts, ";；"), err
 }
 

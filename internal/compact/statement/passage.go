@@ -16,19 +16,19 @@ import (
 const (
 	// shortMessage stays in one piece, so that no rule is parted from its exception.
 	shortMessage = 500
-	// longestPassage leaves room for a rule with a long list. More is taken to be pasted.
-	longestPassage = 2000
-	// ownBytes at either end of a message are likely to have been typed. What lies between is taken to be pasted.
-	ownBytes = 1000
+	// maxPassage leaves room for a rule with a long list. More is taken to be pasted.
+	maxPassage = 2000
+	// typedBytes at either end of a message are likely to have been typed. What lies between is taken to be pasted.
+	typedBytes = 1000
 )
 
-// mostPassages bounds how long one compaction sorts. Of more, the newest are taken.
-const mostPassages = 160
+// maxPassages bounds how long one compaction sorts. Of more, the newest are taken.
+const maxPassages = 160
 
 // unsorted returns, oldest first, the passages of the user's messages that a compaction of v must decide on: those that
 // are not settled. A passage that was said again counts as said the last time.
 func unsorted(v *window.View, next *chat.Compaction) (all []chat.Statement) {
-	last := lastOf(v)
+	last := inForce(v)
 	task := firstRequest(v.Path)
 	for e := range chat.NewestMessages(v.Path) {
 		isSettled := e.Seq < last.Sorting.Settled && !last.Keeps(e.Seq)
@@ -37,11 +37,11 @@ func unsorted(v *window.View, next *chat.Compaction) (all []chat.Statement) {
 			continue
 		}
 		for _, text := range slices.Backward(passagesOf(e.Message.Text)) {
-			if len(all) < mostPassages && !has(all, text) {
+			if len(all) < maxPassages && !has(all, text) {
 				all = append(all, chat.Statement{Seq: e.Seq, Text: text, Name: e.Message.Name})
 			}
 		}
-		if len(all) == mostPassages {
+		if len(all) == maxPassages {
 			break
 		}
 	}
@@ -76,9 +76,9 @@ func passagesOf(text string) (passages []string) {
 	}
 	start := 0
 	for _, end := range paragraphEnds(text) {
-		if end-start > longestPassage {
-			passages = append(passages, ownEnds(text, start, end)...)
-		} else if start < ownBytes || end > len(text)-ownBytes {
+		if end-start > maxPassage {
+			passages = append(passages, typedEnds(text, start, end)...)
+		} else if start < typedBytes || end > len(text)-typedBytes {
 			passages = append(passages, strings.TrimSpace(text[start:end]))
 		}
 		start = end
@@ -86,9 +86,9 @@ func passagesOf(text string) (passages []string) {
 	return passages
 }
 
-// ownEnds returns the first and the last sentences of a message, as far as they are in the overlong paragraph from
+// typedEnds returns the first and the last sentences of a message, as far as they are in the overlong paragraph from
 // start to end.
-func ownEnds(text string, start, end int) (ends []string) {
+func typedEnds(text string, start, end int) (ends []string) {
 	if start == 0 {
 		ends = append(ends, chat.WholeSentences(text, shortMessage))
 	}

@@ -19,14 +19,14 @@ type Question struct {
 // Ask returns the text of the model's reply to a question.
 type Ask func(context.Context, Question) (string, error)
 
-// ErrNonsense says that a reply answered nothing of its question.
-var ErrNonsense = errors.New("the model did not sort the user's messages")
+// ErrBadAnswer says that a reply answered nothing of its question.
+var ErrBadAnswer = errors.New("the model did not sort the user's messages")
 
-// shownOfItem is the most bytes of a passage that the model reads.
-const shownOfItem = 600
+// maxItemBytes is the most bytes of a passage that the model reads.
+const maxItemBytes = 600
 
 // shown returns a passage on one line, so that no part of it can pass for another.
-func shown(item string) string { return chat.OneLine(chat.Ends(item, shownOfItem/2)) }
+func shown(item string) string { return chat.OneLine(chat.Ends(item, maxItemBytes/2)) }
 
 // fewShot asks about one item at a time, after examples that are turns of their own. All its requests start alike, so
 // the engine reads the examples once.
@@ -38,7 +38,8 @@ type fewShot struct {
 // shortAnswer is the tokens of a few words.
 const shortAnswer = 12
 
-func (f fewShot) put(ctx context.Context, ask Ask, item string) (string, error) {
+// ask returns the model's answer about an item, on one line.
+func (f fewShot) ask(ctx context.Context, ask Ask, item string) (string, error) {
 	question := Question{Tokens: shortAnswer}
 	for i, text := range append(slices.Clone(f.examples), item) {
 		role := chat.User

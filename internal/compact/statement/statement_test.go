@@ -9,6 +9,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/statement"
 	"precis/internal/compact/window"
 	"precis/internal/lab"
@@ -56,7 +57,7 @@ func (k *talk) ask(_ context.Context, question statement.Question) (string, erro
 	return reply, nil
 }
 
-func (k *talk) makeRoom(moment window.Moment) *window.View {
+func (k *talk) makeRoom(moment planner.Moment) *window.View {
 	count := func(text string) int { return (len(text) + 3) / 4 }
 	rules := window.Rules{Model: chat.Model{Window: 2048}, Policy: window.Default(), Count: count}
 	rules.Model.Template.Tools = true
@@ -75,7 +76,7 @@ func (k *talk) makeRoom(moment window.Moment) *window.View {
 
 // compact pushes all that was said out of view, and returns the prompt's text.
 func (k *talk) compact() string {
-	return k.say("Well.", "Well.", "Well.", "Well.", "Well.", "Well.", "Well.").makeRoom(window.Asked).Text()
+	return k.say("Well.", "Well.", "Well.", "Well.", "Well.", "Well.", "Well.").makeRoom(planner.Asked).Text()
 }
 
 func TestARuleIsKeptWholeEvenFromALongMessage(t *testing.T) {
@@ -161,9 +162,9 @@ func TestNonsenseAboutATopicEndsTheQuestions(t *testing.T) {
 
 func TestAnAgentAtWorkIsNotAsked(t *testing.T) {
 	k := &talk{t: t}
-	k.work("Mend the build.", 12).makeRoom(window.Asked)
+	k.work("Mend the build.", 12).makeRoom(planner.Asked)
 	k.work("Spare vendor/.", 6).work("Go on with the job that I gave you.", 6)
-	lab.Contains(t, k.makeRoom(window.Asked).Text(), "Spare vendor/.")
+	lab.Contains(t, k.makeRoom(planner.Asked).Text(), "Spare vendor/.")
 	lab.Equal(t, "questions", k.questions, 0)
 }
 
@@ -171,7 +172,7 @@ func TestRulesOutlastAFoldAndStayOutOfToolResults(t *testing.T) {
 	k := &talk{t: t, sorts: lab.Sorts{"gofmt": "rule"}}
 	k.say("Run gofmt.").compact()
 	asked := k.questions
-	view := k.work("Mend the build.", 14).makeRoom(window.BeforeCall)
+	view := k.work("Mend the build.", 14).makeRoom(planner.BeforeCall)
 	lab.True(t, view.Compaction.Compaction.Journal != nil, "there was no fold")
 	lab.Equal(t, "questions", k.questions, asked)
 	lab.Contains(t, view.Messages()[0].Text, "- Run gofmt.")

@@ -21,7 +21,7 @@ func markWithdrawn(ctx context.Context, all []chat.Statement, last *chat.Compact
 			rules = append(rules, &all[i])
 		}
 	}
-	rules = rules[max(len(rules)-mostItems, 0):]
+	rules = rules[max(len(rules)-maxItems, 0):]
 	isNew := func(rule *chat.Statement) bool { return !slices.ContainsFunc(last.Kept(), rule.Repeats) }
 	if len(rules) < 2 || !slices.ContainsFunc(rules[1:], isNew) {
 		return nil
@@ -60,8 +60,8 @@ var topicQuestion = fewShot{
 	},
 }
 
-// longestTopic is in words. A model that writes more has not understood.
-const longestTopic = 3
+// maxTopicWords is in words. A model that writes more has not understood.
+const maxTopicWords = 3
 
 // topic is what the model takes a rule to be about.
 type topic struct {
@@ -76,12 +76,12 @@ func topicsOf(ctx context.Context, rules []*chat.Statement, ask Ask) (topics []t
 	stems := words.Stems{}
 	for _, rule := range rules {
 		item := "Rule: " + shown(rule.Text)
-		answer, err := question.put(ctx, ask, item)
+		answer, err := question.ask(ctx, ask, item)
 		if err != nil {
 			return nil, err
 		}
-		if answer == "" || len(strings.Fields(answer)) > longestTopic {
-			return nil, ErrNonsense
+		if answer == "" || len(strings.Fields(answer)) > maxTopicWords {
+			return nil, ErrBadAnswer
 		}
 		topics = append(topics, topic{rule: rule, named: stems.Terms(answer), written: stems.Terms(rule.Text)})
 		question = question.with(item, answer)
@@ -105,5 +105,5 @@ func pairsOnOneTopic(topics []topic, isNew func(*chat.Statement) bool) (pairs []
 			}
 		}
 	}
-	return pairs[:min(len(pairs), mostItems)]
+	return pairs[:min(len(pairs), maxItems)]
 }

@@ -11,8 +11,8 @@ import (
 	"precis/internal/compact/window"
 )
 
-// leastDigits makes a figure one that must have been said. A smaller one may well be the model's own count.
-const leastDigits = 3
+// minDigits makes a figure one that must have been said. A smaller one may well be the model's own count.
+const minDigits = 3
 
 var (
 	// figure is digits in groups, as in 2,490.50 or 2 490.
@@ -24,7 +24,7 @@ var (
 func withoutInventions(text string, v *window.View) string {
 	unsaid := map[string]bool{}
 	for _, digits := range digitsRun.FindAllString(text, -1) {
-		if len(digits) >= leastDigits {
+		if len(digits) >= minDigits {
 			unsaid[digits] = true
 		}
 	}

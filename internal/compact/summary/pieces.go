@@ -73,7 +73,7 @@ func (w *Writer) pieceRequest(summary, piece, instruction string) Request {
 
 // transcript returns the newest of the messages taken as labelled text, and a summary of all that came before them.
 func (w *Writer) transcript() (before, text string) {
-	items := w.View.Taken(w.Cut)
+	items := w.Cut.Taken(w.View)
 	most := MaxWindows * w.View.Model.Window
 	start := len(items)
 	for budget := most; start > 0 && budget > 0; start-- {

@@ -10,14 +10,12 @@ import (
 	"github.com/abadojack/whatlanggo"
 
 	"precis/internal/chat"
+	"precis/internal/compact/window"
 )
 
 var (
 	// thinking is reasoning that the engine did not set apart.
 	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?(</think>|$)`)
-	// framing is what a model copies from the summary before, and would make summaries nest.
-	framing = regexp.MustCompile(`(?m)^\s*\[` +
-		`(Machine-written summary|Journal of the earlier|End of summary|End of journal)[^\]\n]*\]`)
 	// unparsedCall is a tool call that the engine did not parse, because it was told to expect none.
 	unparsedCall = regexp.MustCompile(`^(\x60{3}json\s*)?(\[?\s*\{\s*"(name|tool_calls?|type)"\s*:|<function=)` +
 		`|<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>`)
@@ -25,7 +23,7 @@ var (
 
 func withoutMarkup(text string) string {
 	text = thinking.ReplaceAllString(text, "")
-	return strings.TrimSpace(framing.ReplaceAllString(text, ""))
+	return strings.TrimSpace(window.WithoutSummaryMarkers(text))
 }
 
 // withoutLastSentence returns a text that was cut off as far as its last whole sentence or line.

@@ -38,7 +38,7 @@ func (w *Writer) placesFor(turns []chat.Message) (requests []Request) {
 		return Request{Messages: messages, Tools: w.View.Tools(), OnTop: true}
 	}
 	if w.Cached && (w.View.Shifts() || w.Model.Rollback.NeedsCheckpoint()) {
-		_, read := w.View.Summarised(w.Cut)
+		_, read := w.Cut.Extent(w.View)
 		requests = append(requests, after(w.View, read))
 	}
 	if w.Cached {

@@ -15,6 +15,7 @@ import (
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/ledger"
 	"precis/internal/compact/statement"
+	"precis/internal/compact/tuning"
 	"precis/internal/compact/window"
 )
 
@@ -100,14 +101,14 @@ func Failed(err error) ladder.Summary {
 
 // write asks on top of the cached prompt if that fits, and otherwise in pieces.
 func (w *Writer) write(ctx context.Context) (string, error) {
-	if w.Cut.SummaryTokens < window.MinSummary {
+	if w.Cut.SummaryTokens < tuning.MinSummary {
 		return "", unusable("there was no room for a summary")
 	}
-	w.mendLedgers()
+	w.repairLedgers()
 	if !w.Cached {
 		return w.inPieces(ctx)
 	}
-	taken, read := w.View.Summarised(w.Cut)
+	taken, read := w.Cut.Extent(w.View)
 	for _, end := range []int{read, taken} {
 		text, err := w.askTwice(ctx, func(instruction string) Request {
 			return Request{Messages: w.View.Asking(end, instruction), Tools: w.View.Tools(), OnTop: true}
@@ -119,13 +120,13 @@ func (w *Writer) write(ctx context.Context) (string, error) {
 	return w.inPieces(ctx)
 }
 
-// mendLedgers keeps from the model the pieces of numbers in stored ledgers, which it would copy into its summary.
-func (w *Writer) mendLedgers() {
+// repairLedgers keeps from the model the pieces of numbers in stored ledgers, which it would copy into its summary.
+func (w *Writer) repairLedgers() {
 	from := 0
 	if inForce := w.View.Compaction; inForce != nil {
 		from = inForce.Compaction.Cut
 	}
-	if path, changed := ledger.MendFrom(w.View.Path, from); changed {
+	if path, changed := ledger.RepairFrom(w.View.Path, from); changed {
 		w.View = window.Replay(path, w.View.Rules)
 	}
 }

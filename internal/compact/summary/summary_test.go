@@ -8,6 +8,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/ladder"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/summary"
 	"precis/internal/compact/window"
 	"precis/internal/lab"
@@ -36,7 +37,7 @@ func writer(t *testing.T, turns int) *summary.Writer {
 			return ladder.LikelySummary(ctx, task)
 		},
 	}
-	lab.Must(l.Descend(t.Context(), window.Replay(path, rules), window.Asked))(t)
+	lab.Must(l.Descend(t.Context(), window.Replay(path, rules), planner.Asked))(t)
 	return w
 }
 
@@ -94,7 +95,7 @@ func TestAHistoryOfSeveralWindowsIsReadInPieces(t *testing.T) {
 	}
 	lab.Equal(t, "the summary", lab.Must(w.Write(t.Context()))(t).Text, "They talked.")
 	lab.Above(t, "pieces", pieces, 3)
-	for _, item := range w.View.Taken(w.Cut) {
+	for _, item := range w.Cut.Taken(w.View) {
 		lab.Contains(t, read.String(), chat.Head(w.View.Shown(&item).Text, 10))
 	}
 }

@@ -21,13 +21,25 @@ var (
 	printing = regexp.MustCompile(`(?:^|")\s*(?:cat|nl|sed -n \S+)(?: -\w+)* ([\w./~-]+)\s*(?:$|")`)
 )
 
-// FileRead returns the file whose text a call asks for, or "".
+// FileRead returns the file whose text a call isQuestion for, or "".
 func FileRead(call chat.Call) string {
 	pattern := printing
 	if nameHas(call.Name, "read", "view", "open", "cat") {
 		pattern = fileArgument
 	}
 	if found := pattern.FindStringSubmatch(chat.Head(call.Arguments, maxSearched)); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// FileOutdated returns the file that a call writes, edits or reads whole, and so whose earlier reads it outdates, or "".
+func FileOutdated(call chat.Call) string {
+	readsPart := strings.Contains(call.Arguments, `"offset"`) || strings.Contains(call.Arguments, `_line"`)
+	if !nameHas(call.Name, "write", "edit") && (!nameHas(call.Name, "read") || readsPart) {
+		return ""
+	}
+	if found := fileArgument.FindStringSubmatch(chat.Ends(call.Arguments, maxSearched)); found != nil {
 		return found[1]
 	}
 	return ""

@@ -14,7 +14,7 @@ const (
 	lookBack  = 12  // messages that show how a client's results look
 	streak    = 3   // replies in a row that end in a command: a loop, even if no prompt teaches it
 	manyLines = 12  // more than a person types in answer to a command
-	lineReach = 200 // bytes of a line that show whether it is a sentence
+	lineBytes = 200 // bytes of a line that show whether it is a sentence
 )
 
 // NameResults makes an observation of each user message among added that a program wrote in answer to the reply
@@ -77,24 +77,24 @@ func addressesUser(name string) bool {
 
 // answers weighs how sure it is that a program runs the actions against how much text looks like a program's.
 func (r *reader) answers(written Written, text string) bool {
-	taught := strings.Contains(r.system, written.mark) || !written.plain && strings.Contains(r.task, written.mark)
+	promptTeachesIt := strings.Contains(r.system, written.mark) || !written.plain && strings.Contains(r.task, written.mark)
 	switch {
-	case taught && written.plain:
-		return isData(text) || isFramed(text) && !asks(text)
-	case taught:
-		long := strings.Count(text, "\n") >= manyLines && !asks(text)
-		return isFramed(text) || !speaks(text) || long || r.hadBareResults()
+	case promptTeachesIt && written.plain:
+		return isData(text) || looksLikeOutput(text) && !isQuestion(text)
+	case promptTeachesIt:
+		long := strings.Count(text, "\n") >= manyLines && !isQuestion(text)
+		return looksLikeOutput(text) || !looksLikeProse(text) || long || r.hadBareResults()
 	case written.plain:
 		return false
 	}
-	return isData(text) || r.inLoop() && !speaks(text)
+	return isData(text) || r.inLoop() && !looksLikeProse(text)
 }
 
 // hadBareResults reports whether the client puts no frame around its results, so that any text may be one.
 func (r *reader) hadBareResults() bool {
 	bare := 0
 	for _, m := range r.recent {
-		if m.IsResult() && !isFramed(strings.TrimSpace(m.Text)) {
+		if m.IsResult() && !looksLikeOutput(strings.TrimSpace(m.Text)) {
 			bare++
 		}
 	}
@@ -127,19 +127,23 @@ func isData(text string) bool {
 	return (text[0] == '{' || text[0] == '[') && json.Valid([]byte(text))
 }
 
-// frame matches how a program opens a result: with a tag, a bracket, or a label of a word or two.
-var frame = regexp.MustCompile(`^(<\w|\[|\{|\w+( \w+)?:(\n| *\d| *$)|(?i:observation|output|result)s?:)`)
+// outputOpening matches how a program opens a result: with a tag, a bracket, or a label of a word or two.
+var outputOpening = regexp.MustCompile(`^(<\w|\[|\{|\w+( \w+)?:(\n| *\d| *$)|(?i:observation|output|result)s?:)`)
 
-func isFramed(text string) bool { return text == "" || frame.MatchString(chat.Head(text, lineReach)) }
+func looksLikeOutput(text string) bool {
+	return text == "" || outputOpening.MatchString(chat.Head(text, lineBytes))
+}
 
-func asks(text string) bool { return strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？") }
+func isQuestion(text string) bool {
+	return strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？")
+}
 
-// speaks reports whether text starts with a line that is mostly plain words, or ends in a question.
-func speaks(text string) bool {
-	if isFramed(text) {
-		return asks(text)
+// looksLikeProse reports whether text starts with a line that is mostly plain words, or ends in a question.
+func looksLikeProse(text string) bool {
+	if looksLikeOutput(text) {
+		return isQuestion(text)
 	}
-	first, _, _ := strings.Cut(chat.Head(text, lineReach), "\n")
+	first, _, _ := strings.Cut(chat.Head(text, lineBytes), "\n")
 	words := strings.Fields(first)
 	plain := 0
 	for _, word := range words {
@@ -147,7 +151,7 @@ func speaks(text string) bool {
 			plain++
 		}
 	}
-	return 2*plain > len(words) || asks(text)
+	return 2*plain > len(words) || isQuestion(text)
 }
 
 func isSymbol(r rune) bool {

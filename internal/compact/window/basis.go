@@ -40,7 +40,7 @@ func (s *Seam) Count(request string, raw func(string) int) int {
 
 // RequestText returns a request, with the passages recalled for it, as the engine gets them.
 func (r *Rules) RequestText(request string, recalled []chat.Passage) string {
-	text := unforged(request)
+	text := escapeMarkers(request)
 	if recalled != nil {
 		text = join(Quote(recalled), text)
 	}

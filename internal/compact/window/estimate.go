@@ -4,23 +4,34 @@ import "precis/internal/chat"
 
 // Estimate is our own reckoning of some tokens, added up message by message without the template being rendered.
 // A plain int is the engine's count, as in a Load, a window or a limit. The planner goes from the one to the other
-// by the ratio that the present prompt shows; see planner.counted.
+// by the ratio that the present prompt shows; see View.Scale.
 type Estimate int
 
 // Unscaled takes e for the engine's count, where none is at hand to scale it by or a few percent do not matter.
 func (e Estimate) Unscaled() int { return int(e) }
 
-func (r *Rules) estimate(text string) Estimate { return Estimate(r.Count(text)) }
+// Estimate counts a text.
+func (r *Rules) Estimate(text string) Estimate { return Estimate(r.Count(text)) }
 
 // Size estimates the tokens of the conversation in view: the prompt without its fixed part.
-func (v *View) Size() Estimate { return v.headSize() + sum(v.Items) }
+func (v *View) Size() Estimate { return v.HeadSize() + Sum(v.Items) }
+
+// Scale returns the engine's count of v's conversation, which is in load, over our estimate of it.
+func (v *View) Scale(load Load) float64 {
+	estimated := v.Size()
+	counted := load.Used - load.Fixed()
+	if estimated <= 0 || counted <= 0 {
+		return 1
+	}
+	return float64(counted) / float64(estimated)
+}
 
 // Unanswered estimates the tokens of the messages that the model has not answered.
-func (v *View) Unanswered() Estimate { return sum(v.Items[v.firstUnanswered:]) }
+func (v *View) Unanswered() Estimate { return Sum(v.Items[v.FirstUnanswered:]) }
 
-// headSize estimates what a compaction has put before the tail.
-func (v *View) headSize() Estimate {
-	return v.lead.size() + v.summarySize + sum(v.Pins)
+// HeadSize estimates what a compaction has put before the tail.
+func (v *View) HeadSize() Estimate {
+	return v.Preamble.Size() + v.summarySize + Sum(v.Pins)
 }
 
 // measure gives every item its size. It takes what it can from earlier, a view under the same rules, which may be nil.
@@ -41,7 +52,7 @@ func (v *View) measure(earlier *View) {
 		}
 	}
 	if v.Compaction != nil {
-		v.summarySize = v.estimate(v.SummaryText())
+		v.summarySize = v.Estimate(v.SummaryText())
 	}
 }
 
@@ -78,19 +89,20 @@ func (v *View) showsReasoning(m *chat.Message, i int) bool {
 		return false
 	}
 	template := &v.Model.Template
-	live := template.LiveReasoning && i > v.latestUser
+	live := template.LiveReasoning && i > v.LatestUser
 	return live || template.OldReasoning
 }
 
-// tokens is 0 for no item.
-func (item *Item) tokens() Estimate {
+// Size returns the item's Tokens, or 0 for no item.
+func (item *Item) Size() Estimate {
 	if item == nil {
 		return 0
 	}
 	return item.Tokens
 }
 
-func sum(items []Item) (tokens Estimate) {
+// Sum adds up the tokens of items.
+func Sum(items []Item) (tokens Estimate) {
 	for i := range items {
 		tokens += items[i].Tokens
 	}

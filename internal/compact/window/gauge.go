@@ -35,9 +35,9 @@ func (v *View) Gauge(load Load) Gauge {
 		Exact:       !load.Estimated && !v.Model.Estimated,
 		Parts:       v.parts(load),
 		Reserve:     v.Reserve(fixed),
-		Threshold:   v.thresholdInForce(fixed),
+		Threshold:   v.ThresholdInForce(fixed),
 		Cached:      min(v.cached(fixed), load.Used),
-		CompactFrom: v.ofWindow(v.Policy.CompactFrom),
+		CompactFrom: v.OfWindow(v.Policy.CompactFrom),
 	}
 }
 
@@ -73,17 +73,17 @@ func (v *View) placeholders() (tokens Estimate) {
 
 // cached returns how much of the view the engine held after its last reply, less all that follows an edit since.
 func (v *View) cached(fixed int) int {
-	if v.firstUnanswered == 0 {
+	if v.FirstUnanswered == 0 {
 		return 0
 	}
-	reply := &v.Items[v.firstUnanswered-1]
+	reply := &v.Items[v.FirstUnanswered-1]
 	usage := reply.Original.Usage
 	if usage == nil {
 		return 0
 	}
 	held := usage.Prompt + usage.Reply
 	if v.RecallLeft() {
-		before := v.headSize() + sum(v.Items[:v.firstUnanswered-requestAndReply])
+		before := v.HeadSize() + Sum(v.Items[:v.FirstUnanswered-requestAndReply])
 		held = min(held, fixed+before.Unscaled())
 	}
 	for i := len(v.Path) - 1; v.Path[i].Seq > reply.Seq; i-- {
@@ -110,8 +110,8 @@ func (v *View) undoesEdit(e *chat.Entry) bool {
 
 // sizeBefore returns the tokens of the conversation's part of the prompt before the message numbered seq.
 func (v *View) sizeBefore(seq int) int {
-	index, _ := v.index(seq)
-	return (v.headSize() + sum(v.Items[:index])).Unscaled()
+	index := v.Index(seq)
+	return (v.HeadSize() + Sum(v.Items[:index])).Unscaled()
 }
 
 // WithDraft returns g grown to used tokens by a draft. The other parts may shift, since a template may render

@@ -1,14 +1,8 @@
 package window
 
-// How the window is divided. The shares themselves are in the Policy; these keep them sane in very large and very
-// crowded windows.
-const (
-	maxReserve        = 8192 // few replies are longer, however large the window
-	reserveDivisor    = 3    // the reply gets at most a third of what the fixed part leaves
-	halfOfSpace       = 2    // neither new tool results nor pins may take more than half of the conversation's space
-	usualFixedDivisor = 8    // a system prompt and tools of up to an eighth of the window count as any other text does
-	maxRecall         = 1150 // about thirty passages; more only distracts
-	maxLedger         = 2000 // further down its ranking, facts are seldom used again
+import (
+	"precis/internal/chat"
+	"precis/internal/compact/tuning"
 )
 
 // Load is the engine's count of a view's prompt.
@@ -25,8 +19,8 @@ func (l Load) Fixed() int { return l.System + l.Tools }
 
 // Reserve returns the room kept for the reply. It shrinks when the fixed part leaves little.
 func (r *Rules) Reserve(fixed int) int {
-	wanted := min(r.ofWindow(r.Policy.Reserve), maxReserve)
-	affordable := (r.Model.Window - fixed) / reserveDivisor
+	wanted := min(r.OfWindow(r.Policy.Reserve), tuning.MaxReserve)
+	affordable := (r.Model.Window - fixed) / tuning.ReserveDivisor
 	return max(min(wanted, affordable), 1)
 }
 
@@ -36,49 +30,49 @@ func (r *Rules) Limit(fixed int) int { return r.Model.Window - r.Reserve(fixed) 
 // Threshold returns the size of prompt from which room is made.
 func (v *View) Threshold(fixed int) int {
 	apart := v.setApart(fixed)
-	return min(apart+share(v.Model.Window-apart, v.Policy.Threshold), v.Limit(fixed))
+	return min(apart+Share(v.Model.Window-apart, v.Policy.Threshold), v.Limit(fixed))
 }
 
-// setApart returns how much of a large fixed part, and of the task that stays after it, is left out of the threshold
-// and of a compaction's gain. Shares of the whole window would else be spent before the first step, and never gained.
+// Gains reports whether going from before to after tokens frees the policy's minimum gain.
+func (v *View) Gains(before, after, fixed int) bool {
+	return after < before && before-after >= Share(before-v.setApart(fixed), v.Policy.MinGain)
+}
+
+// setApart returns how much of the fixed part and the preamble is beyond the usual. No edit can free that, so the
+// threshold and the minimum gain are shares of the rest.
 func (v *View) setApart(fixed int) int {
-	return max(fixed+v.taskSize().Unscaled()-v.Model.Window/usualFixedDivisor, 0)
-}
-
-// taskSize estimates the lead without its files, which can be left out.
-func (v *View) taskSize() (tokens Estimate) {
-	for _, item := range v.lead.all() {
-		tokens += v.withoutFiles(item)
+	for _, item := range v.Preamble.All() {
+		fixed += v.SizeWithoutFiles(item).Unscaled()
 	}
-	return tokens
+	return max(fixed-v.Model.Window/tuning.UsualFixedDivisor, 0)
 }
 
-// thresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
+// ThresholdInForce is Threshold, unless the user wants nothing taken out. Then only need makes room.
 // A recall that is about to leave is no reason to make any.
-func (v *View) thresholdInForce(fixed int) int {
-	if v.Policy.Audit || v.userRestored {
+func (v *View) ThresholdInForce(fixed int) int {
+	if v.Policy.Audit || v.UserRestored {
 		return v.Limit(fixed)
 	}
-	return min(v.Threshold(fixed)+v.passingRecall(), v.Limit(fixed))
+	return min(v.Threshold(fixed)+v.pendingRecall(), v.Limit(fixed))
 }
 
 // ArrivalBudget returns the most tokens that one batch of new observations may take.
 func (r *Rules) ArrivalBudget(fixed int) int {
-	return min(r.ofWindow(r.Policy.Clip), (r.Limit(fixed)-fixed)/halfOfSpace)
+	return min(r.OfWindow(r.Policy.Clip), Share(r.Limit(fixed)-fixed, tuning.MaxItemShare))
 }
 
 // PinBudget returns the most tokens that pins may take.
 func (r *Rules) PinBudget(fixed int) int {
-	return min(r.ofWindow(r.Policy.Pins), (r.Limit(fixed)-fixed)/halfOfSpace)
+	return min(r.OfWindow(r.Policy.Pins), Share(r.Limit(fixed)-fixed, tuning.MaxItemShare))
 }
 
 // RecallBudget returns the most tokens that one recall may add to v. It gets more than half of its share only as far
 // as there is room beside a fixed part of the usual size, or its request would often have to wait for a summary.
 func (v *View) RecallBudget() int {
-	full := v.ofWindow(v.Policy.Recall)
-	fixed := v.Model.Window / usualFixedDivisor
+	full := v.OfWindow(v.Policy.Recall)
+	fixed := v.Model.Window / tuning.UsualFixedDivisor
 	free := v.Limit(fixed) - fixed - v.Size().Unscaled()
-	return min(max(free, full/2), full, maxRecall)
+	return min(max(free, full/2), full, tuning.MaxRecall)
 }
 
 // HasRoomToRecall reports whether a recall can be added to v, whose prompt is load, without calling for an edit.
@@ -90,19 +84,41 @@ func (v *View) HasRoomToRecall(load Load) bool {
 	return load.Used+v.RecallBudget() < room
 }
 
-// ledgerBudget returns the most tokens that a ledger may take.
-func (r *Rules) ledgerBudget() int { return min(r.ofWindow(r.Policy.Ledger), maxLedger) }
-
 // LargestRequest returns the size of the largest request that can always be answered: one that fits beside the least
 // that a compaction leaves of the conversation before it.
 func (v *View) LargestRequest(fixed int) int {
 	largest := v.Limit(fixed) - fixed - v.Pinned().Unscaled()
 	if len(v.Items) > 0 {
-		largest -= v.Count(summaryOpening+summaryClosing) + v.Model.Template.PerMessage + MinSummary
+		largest -= v.Count(summaryOpening+summaryClosing) + v.Model.Template.PerMessage + tuning.MinSummary
 	}
 	return max(largest, 0)
 }
 
-func (r *Rules) ofWindow(percent int) int { return share(r.Model.Window, percent) }
+// TooLarge returns the refusal of a request of the given size, with the numbers.
+func (v *View) TooLarge(request, fixed int) *chat.Error {
+	const largerWindow = "start the engine with a larger window."
+	largest := v.LargestRequest(fixed)
+	pinned := v.Pinned().Unscaled()
+	switch {
+	case pinned > 0 && request <= largest+pinned:
+		return chat.Errorf(chat.CodeTooLarge,
+			"This message takes %s tokens, and at most %s can fit beside pins of %s. Shorten it, or unpin something.",
+			chat.Number(request), chat.Number(largest), chat.Number(pinned))
+	case largest == 0:
+		return chat.Errorf(chat.CodeTooLarge,
+			"The system prompt and tools take %s tokens, which leaves no room in a window of %s. "+
+				"Offer fewer tools, shorten the system prompt, or "+largerWindow,
+			chat.Number(fixed), chat.Number(v.Model.Window))
+	}
+	return chat.Errorf(chat.CodeTooLarge,
+		"This message takes %s tokens, and at most %s can fit: the window is %s, "+
+			"of which the system prompt and tools take %s and the reply needs %s. Shorten it, or "+largerWindow,
+		chat.Number(request), chat.Number(largest), chat.Number(v.Model.Window),
+		chat.Number(fixed), chat.Number(v.Reserve(fixed)))
+}
 
-func share(n, percent int) int { return n * percent / 100 }
+// OfWindow returns a percentage of the window.
+func (r *Rules) OfWindow(percent int) int { return Share(r.Model.Window, percent) }
+
+// Share returns a percentage of n.
+func Share(n, percent int) int { return n * percent / 100 }

@@ -1,262 +1,64 @@
 package window
 
+// What a mask does to a message. Package planner chooses the messages.
+
 import (
-	"math"
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/compact/findings"
-	"precis/internal/compact/toolcall"
 )
 
-// candidate is a message that masking would make smaller.
-type candidate struct {
-	chat.Masked
-	index int // in Items
-	freed Estimate
-	stale bool // the model is unlikely to miss it
-}
+const (
+	// shortObservation is the length in bytes up to which an observation gets no header where the cache shifts, and so
+	// is not masked there: the header would cost a good part of what the mask could free.
+	shortObservation = 160
+	// longArgument is the length in bytes from which masking a reply takes an argument out of its calls.
+	// Paths and commands are shorter, and the contents of files longer.
+	longArgument = 400
+	// bytesOfFindingsPerToken allows for short lines with figures in them, and for results that have no findings.
+	bytesOfFindingsPerToken = 4
+)
 
-// candidates are in the order of the view.
-type candidates []candidate
-
-func (all candidates) from(index int) candidates {
-	i, _ := slices.BinarySearchFunc(all, index, func(c candidate, index int) int { return c.index - index })
-	return all[i:]
-}
-
-func (all candidates) stale() candidates {
-	return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.stale })
-}
-
-func (all candidates) freed() (tokens Estimate) {
-	for i := range all {
-		tokens += all[i].freed
-	}
-	return tokens
-}
-
-// missed returns the tokens freed that the model may miss.
-func (all candidates) missed() (tokens Estimate) {
-	for i := range all {
-		if !all[i].stale {
-			tokens += all[i].freed
-		}
-	}
-	return tokens
-}
-
-func (all candidates) masked() (masked []chat.Masked) {
-	for i := range all {
-		masked = append(masked, all[i].Masked)
-	}
-	return masked
-}
-
-// maskStarts is how many evenly spaced starts of a batch are tried. Trying every one would be quadratic.
-const maskStarts = 16
-
-// cheapestMask returns the batch that frees a token for least. The engine reads again from the first masked message,
-// so a batch may well leave the oldest alone; and it may take only the stale.
-func (p *planner) cheapestMask() Plan {
-	if p.used > p.Model.Window { // only a compaction is likely to help, so the search is spared
-		return p.mask(p.maskable)
-	}
-	p.markStale(p.maskable)
-	best := p.mask(p.maskable)
-	for _, all := range []candidates{p.maskable, p.maskable.stale()} {
-		stride := len(all)/maskStarts + 1
-		for start := 0; start < len(all); start += stride {
-			plan := p.mask(all[start:])
-			if p.costPerTokenFreed(&plan) < p.costPerTokenFreed(&best) {
-				best = plan
-			}
-		}
-	}
-	return best
-}
-
-// mask plans to mask a batch.
-func (p *planner) mask(batch candidates) Plan {
-	if len(batch) == 0 {
-		return Plan{After: p.used}
-	}
-	freed := p.counted(batch.freed())
-	plan := Plan{Mask: batch.masked(), After: p.used - freed, tokensMissed: batch.missed()}
-	if !p.Shifts() {
-		cachedFromFirst := p.counted(sum(p.Items[batch[0].index:p.firstUnanswered]))
-		plan.Reread += max(cachedFromFirst-freed, 0) + p.goesBack(batch[0].index)
-	}
-	return plan
-}
-
-// oldMasks returns what the policy allows to be masked: answered observations before index recent, the bulk of the
-// replies that led to them, and every picture but the newest.
-func (v *View) oldMasks(recent int) candidates {
-	if !v.Policy.allowsMasks() {
-		return nil
-	}
-	picture := v.newestPicture()
-	return v.masksWhere(func(i int) bool {
-		item := &v.Items[i]
-		switch {
-		case item.restored:
-			return false
-		case len(item.Original.Media) > 0:
-			return i != picture
-		}
-		return i < recent && v.masksWhenOld(item.Original)
-	})
-}
-
-func (v *View) masksWhenOld(m *chat.Message) bool {
-	if v.Shifts() { // only cutting an observation down to its header is a deletion
-		return m.IsObservation() && v.Policy.Masks(m.Tool) && len(m.Text) > shortObservation
-	}
-	if m.IsObservation() {
+// MasksWhenOld reports whether the policy has item masked once it is no longer among the newest.
+func (v *View) MasksWhenOld(item *Item) bool {
+	m := item.Original
+	switch {
+	case v.Shifts(): // only cutting an observation down to its header is a deletion
+		return v.hasHeader(item) && v.Policy.Masks(m.Tool)
+	case m.IsObservation():
 		return v.Policy.Masks(m.Tool)
 	}
 	return !isNoteOf(m, chat.KindMask) // a ledger stays until the next compaction
 }
 
-// Shifts reports whether the engine can be expected to reuse its cache across a deletion.
-func (r *Rules) Shifts() bool { return r.Policy.CacheShift && !r.Model.NoShift }
-
-// The newest results stay whole while they fit in keptShare percent of the free room. If they do not, they keep only
-// crowdedShare, or else the next edit would come at the next step and read them all again.
-const (
-	keptShare    = 60
-	crowdedShare = 35
-)
-
-// firstKept returns the index from which nothing is masked. The newest results give way only when room is needed.
-func (p *planner) firstKept(needed bool) int {
-	all := p.firstRecent(math.MaxInt)
-	free := p.threshold - p.fixed - p.counted(p.headSize())
-	if !needed || p.firstRecent(p.estimated(share(free, keptShare))) == all {
-		return all
+// TryMask returns the mask of the item at index i, still without its findings, and the tokens that it would free.
+func (v *View) TryMask(i int) (masked chat.Masked, freed Estimate) {
+	item := v.Items[i] // a copy
+	m := item.Original
+	hasBulk := m.IsObservation() || m.Role == chat.Note ||
+		m.Reasoning != "" || len(m.Media) > 0 || slices.ContainsFunc(m.Calls, hasLongArguments)
+	if !hasBulk {
+		return masked, 0
 	}
-	return min(p.firstRecent(p.estimated(share(free, crowdedShare))), p.leastRecent())
-}
-
-// An edit leaves the policy's steps whole even so, within two bounds. With only one or two before it, a small model
-// takes its job for done, whatever stands for the others.
-const (
-	// mostForWhole bounds their tokens, since the engine reads them again at every edit.
-	mostForWhole = 1200
-	// wholeShare is the percentage of the space after the task that they may take. The rest is for what came before.
-	wholeShare = 75
-)
-
-// leastRecent returns the index of the first of those steps, as far as they fit.
-func (p *planner) leastRecent() int {
-	task := p.counted(max(p.lead.size(), p.latest().tokens()))
-	room := p.estimated(min(share(p.space()-task, wholeShare), mostForWhole))
-	start := p.firstUnanswered
-	for i, steps := len(p.Items)-1, 0; i >= 0 && steps < p.Policy.Keep; i-- {
-		if room -= p.Items[i].Tokens; room < 0 {
-			break
-		}
-		if p.isStep(i) {
-			start = i
-			steps++
-		}
+	item.Masked = &chat.Masked{Seq: item.Seq, Tokens: item.Tokens.Unscaled()}
+	if m.IsObservation() {
+		item.Masked.Tokens = v.Count(m.Text) + len(m.Media)*v.Model.PerMedia // the size before any clip
 	}
-	return start
-}
-
-// worksOnLargeFile reports whether the prompt still fits, and the newest results hold a file too large for any edit to
-// keep. A model reads a file to change it some steps later, so the edit waits until it must be made.
-func (p *planner) worksOnLargeFile() bool {
-	if p.used > p.limit || p.moment == Asked || p.moment == Rescue || !p.Policy.allowsMasks() {
-		return false
-	}
-	var reply *chat.Message
-	for i := p.stepStart(p.firstRecent(math.MaxInt)); i < len(p.Items); i++ {
-		item := &p.Items[i]
-		if item.Original.Role == chat.Assistant {
-			reply = item.Original
-		}
-		if reply != nil && p.isLargeFile(item, reply) {
-			return true
-		}
-	}
-	return false
-}
-
-// isLargeFile reports whether item is a file that reply asked for, and takes more than other results may.
-func (p *planner) isLargeFile(item *Item, reply *chat.Message) bool {
-	budget := p.ArrivalBudget(p.fixed)
-	if !item.Original.IsResult() || item.Tokens.Unscaled() <= budget || p.Count(item.text()) <= budget {
-		return false
-	}
-	return toolcall.FileRead(toolcall.Answered(reply, item.Original)) != ""
-}
-
-// firstRecent returns the index from which the policy keeps everything whole, as far as the results fit in room.
-func (v *View) firstRecent(room Estimate) int {
-	i := len(v.Items)
-	for kept := 0; i > 0 && kept < v.Policy.Keep; {
-		i--
-		if !v.Items[i].Original.IsObservation() {
-			continue
-		}
-		kept++
-		room -= v.Items[i].Tokens
-		if room < 0 {
-			return min(i+1, v.firstUnanswered)
-		}
-	}
-	return min(i, v.firstUnanswered)
-}
-
-func (v *View) newestPicture() int {
-	for i := len(v.Items) - 1; i >= 0; i-- {
-		if len(v.Items[i].Original.Media) > 0 {
-			return i
-		}
-	}
-	return nowhere
-}
-
-// masksWhere returns the chosen messages that the model has answered and that masking would make smaller.
-func (v *View) masksWhere(chosen func(i int) bool) (found candidates) {
-	for i := range v.firstUnanswered {
-		item := &v.Items[i]
-		if item.Masked != nil || item.Pinned || !chosen(i) || !hasBulk(item.Original) {
-			continue
-		}
-		if c := v.candidateAt(i); c.freed > 0 {
-			found = append(found, c)
-		}
-	}
-	return found
-}
-
-// candidateAt works out what masking the message at index i would do.
-func (v *View) candidateAt(i int) candidate {
-	item := v.Items[i] // a copy, to try the mask on
-	c := candidate{index: i, Masked: chat.Masked{Seq: item.Seq, Tokens: item.Tokens.Unscaled()}}
-	if m := item.Original; m.IsObservation() {
-		c.Tokens = v.Count(m.Text) + len(m.Media)*v.Model.PerMedia // the placeholder gives the size before any clip
-	}
-	item.Masked = &c.Masked
-	c.freed = item.Tokens - v.size(&item, i)
-	c.Left = v.Count(v.Shown(&item).Text)
+	freed = item.Tokens - v.size(&item, i)
+	item.Masked.Left = v.Count(v.Shown(&item).Text)
 	if v.keepsFindings(&item) { // finding them is left until the mask is made, since a plan weighs many
-		c.freed -= Estimate(findings.Room(item.Original.Text) / bytesOfFindingsPerToken)
+		freed -= Estimate(findings.Room(m.Text) / bytesOfFindingsPerToken)
 	}
-	return c
+	return *item.Masked, freed
 }
 
-// bytesOfFindingsPerToken allows for short lines with figures in them, and for results that have no findings.
-const bytesOfFindingsPerToken = 4
-
-// keepsFindings is false where a mask must only delete.
-func (v *View) keepsFindings(item *Item) bool { return item.Original.IsResult() && !v.hasHeader(item) }
-
-// WithFindings returns a planned mask of v in which each result keeps its findings.
+// WithFindings returns planned masks of v in which each result keeps its findings.
 func (v *View) WithFindings(planned []chat.Masked) []chat.Masked {
 	task := v.Task()
 	all := slices.Clone(planned)
@@ -273,10 +75,78 @@ func (v *View) WithFindings(planned []chat.Masked) []chat.Masked {
 	return all
 }
 
-// hasBulk reports whether m has anything that a mask takes.
-func hasBulk(m *chat.Message) bool {
-	if m.IsObservation() || m.Role == chat.Note {
-		return true
+// keepsFindings is false where a mask must only delete.
+func (v *View) keepsFindings(item *Item) bool { return item.Original.IsResult() && !v.hasHeader(item) }
+
+// applyMask leaves of m, which is item's message, what a mask leaves.
+func (v *View) applyMask(m *chat.Message, item *Item) {
+	dropMedia(m)
+	switch {
+	case v.hasHeader(item):
+		m.Text = header(item)
+	case m.IsObservation():
+		m.Text = placeholder(item)
+	case m.Role == chat.Note:
+		m.Text = ""
+	default:
+		if !v.Model.Paid { // a service may refuse a reply that comes back without it
+			m.Reasoning = ""
+		}
+		m.Calls = withoutLongArguments(m.Calls)
 	}
-	return m.Reasoning != "" || len(m.Media) > 0 || slices.ContainsFunc(m.Calls, hasLongArguments)
+}
+
+func (v *View) hasHeader(item *Item) bool {
+	return v.Policy.CacheShift && item.Original.IsObservation() && len(item.Original.Text) > shortObservation
+}
+
+func placeholder(item *Item) string {
+	return "[OBSERVATION #" + strconv.Itoa(item.Seq) + " MASKED: " + item.tool() + ", " +
+		strconv.Itoa(item.Masked.Tokens) + " tokens]" + strings.TrimSuffix("\n"+item.Masked.Findings, "\n")
+}
+
+func (item *Item) tool() string { return cmp.Or(item.Original.Tool, "tool") }
+
+// header opens an observation when the cache is shifted, and is all that a mask leaves of it.
+// It gives no count of tokens, which could change with the estimate.
+func header(item *Item) string {
+	return "[observation #" + strconv.Itoa(item.Seq) + " " + item.tool() + ", " +
+		strconv.Itoa(len(item.Original.Text)) + " bytes]"
+}
+
+func hasLongArguments(call chat.Call) bool { return len(call.Arguments) > longArgument }
+
+// withoutLongArguments leaves long arguments out altogether: a marker in their place would be copied into new calls.
+func withoutLongArguments(calls []chat.Call) []chat.Call {
+	calls = slices.Clone(calls)
+	for i, call := range calls {
+		if hasLongArguments(call) {
+			calls[i].Arguments = shortMembers(call.Arguments)
+		}
+	}
+	return calls
+}
+
+// shortMembers returns the JSON object with only the members that fit in longArgument bytes together.
+func shortMembers(object string) string {
+	decoder := json.NewDecoder(strings.NewReader(object))
+	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
+		return "{}"
+	}
+	var kept [][]byte
+	room := longArgument
+	for decoder.More() {
+		var value json.RawMessage
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return "{}"
+		}
+		name, _ := json.Marshal(key) // a string always encodes
+		member := slices.Concat(name, []byte(":"), value)
+		if len(member) < room {
+			kept = append(kept, member)
+			room -= len(member) + len(",")
+		}
+	}
+	return "{" + string(bytes.Join(kept, []byte(","))) + "}"
 }

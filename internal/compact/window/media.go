@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -86,4 +87,26 @@ func textMember(value json.RawMessage, name string) string {
 	var text string
 	_ = json.NewDecoder(bytes.NewReader(bytes.TrimLeft(rest, ": \t\r\n"))).Decode(&text) // what is no text stays empty
 	return chat.Excerpt(text, longest)
+}
+
+func dropMedia(m *chat.Message) {
+	if !m.IsObservation() || m.Media != nil { // a long text that is about to be replaced is not worth searching
+		m.Text = strings.ReplaceAll(m.Text, chat.MediaMark, maskedMedia)
+	}
+	m.Media = nil
+}
+
+// maySend reports whether pictures go to the engine.
+func (v *View) maySend(media []json.RawMessage) bool {
+	return v.Model.Vision && !slices.ContainsFunc(media, isRemote)
+}
+
+// isRemote reports whether the engine would fetch a picture from an address, which an imported one must not make it do.
+func isRemote(media json.RawMessage) bool {
+	const tooLongForAnAddress = 8 << 10
+	has := func(part string) bool { return bytes.Contains(media, []byte(part)) }
+	if len(media) >= tooLongForAnAddress || !has(`"url"`) {
+		return false
+	}
+	return has("://") || !has(`"data:`)
 }

@@ -18,11 +18,11 @@ func (v *View) pin(e *chat.Entry) {
 	}
 	item := Item{Seq: e.Seq, Original: note(e, pinText(v.Path, e)), Pinned: true}
 	if v.besideSummary(e) {
-		item.Tokens = v.size(&item, nowhere)
+		item.Tokens = v.size(&item, Nowhere)
 		v.Pins = append(v.Pins, item)
 		return
 	}
-	at, _ := v.index(e.Seq)
+	at := v.Index(e.Seq)
 	v.Items = slices.Insert(v.Items, at, item)
 }
 
@@ -43,15 +43,15 @@ func pinText(path []chat.Entry, e *chat.Entry) string {
 		return "[Pinned by the user]\n" + e.Note
 	}
 	m := target.Message
-	return "[Pinned by the user, from an earlier " + m.Speaker() + " message]\n" + unforged(m.Text)
+	return "[Pinned by the user, from an earlier " + m.Speaker() + " message]\n" + escapeMarkers(m.Text)
 }
 
 // Pinned estimates the tokens that pins take, with the rules that the user added.
-func (v *View) Pinned() Estimate { return v.pinnedBefore(len(v.Items)) }
+func (v *View) Pinned() Estimate { return v.PinnedBefore(len(v.Items)) }
 
-// pinnedBefore estimates the tokens that pins would take beside the summary after a cut at index.
-func (v *View) pinnedBefore(index int) Estimate {
-	tokens := sum(v.Pins) + v.addedRules()
+// PinnedBefore estimates the tokens that pins would take beside the summary after a cut at index.
+func (v *View) PinnedBefore(index int) Estimate {
+	tokens := Sum(v.Pins) + v.addedRules()
 	for i := range index {
 		item := &v.Items[i]
 		switch {
@@ -59,7 +59,7 @@ func (v *View) pinnedBefore(index int) Estimate {
 		case item.Original.Role == chat.Note:
 			tokens += item.Tokens
 		default:
-			tokens += v.estimate(item.Original.Text) + pinHeading
+			tokens += v.Estimate(item.Original.Text) + pinHeading
 		}
 	}
 	return tokens

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/tuning"
 )
 
 // Masking says when old observations are masked.
@@ -59,6 +60,9 @@ type Policy struct {
 	SummaryPrompt string `json:"summary_prompt"`
 }
 
+// DefaultClip is the default of Policy.Clip. Under a lower one, a file that the model asks for gets no extra room.
+const DefaultClip = 25
+
 // Default returns the policy that holds until the user says otherwise.
 func Default() Policy {
 	return Policy{
@@ -68,7 +72,7 @@ func Default() Policy {
 		Threshold:     75,
 		Tail:          25,
 		MinGain:       20,
-		Clip:          usualClip,
+		Clip:          DefaultClip,
 		Reserve:       12,
 		CompactFrom:   50,
 		Ledger:        4,
@@ -109,7 +113,7 @@ func (p *Policy) Dials() []Dial {
 		{"journal", &p.Journal, 0, 60, "percent of the free room for a journal of old steps; 0 summarises them instead"},
 		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
 		{"recall", &p.Recall, 0, 40, "percent of the window for earlier passages quoted back to the model"},
-		{"summary_tokens", &p.SummaryTokens, MinSummary, 16000, "most tokens in a summary"},
+		{"summary_tokens", &p.SummaryTokens, tuning.MinSummary, 16000, "most tokens in a summary"},
 		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
 		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},
 	}
@@ -176,7 +180,8 @@ func (p Policy) For(path []chat.Entry) Policy {
 	return p
 }
 
-func (p *Policy) allowsMasks() bool { return p.Masking != Off && !p.Audit }
+// AllowsMasks reports whether anything may be masked or folded.
+func (p *Policy) AllowsMasks() bool { return p.Masking != Off && !p.Audit }
 
 // Masks reports whether the results of a tool may be masked.
 func (p *Policy) Masks(tool string) bool {

@@ -45,7 +45,7 @@ func Quote(passages []chat.Passage) string {
 	return text.String() + recallClosing
 }
 
-func oneLine(text string) string { return unforged(chat.OneLine(text)) }
+func oneLine(text string) string { return escapeMarkers(chat.OneLine(text)) }
 
 // speakerOf says whose a passage is. Only a result has its number, by which the rest of it can be opened.
 func speakerOf(p chat.Passage) string {
@@ -61,7 +61,7 @@ func speakerOf(p chat.Passage) string {
 // reread returns results that the model asked for again, line for line.
 func reread(passages []chat.Passage) (text string) {
 	for _, p := range passages {
-		text += rereadOpening + strconv.Itoa(p.Seq) + "]\n" + unforged(p.Text) + "\n"
+		text += rereadOpening + strconv.Itoa(p.Seq) + "]\n" + escapeMarkers(p.Text) + "\n"
 	}
 	return text + recallClosing
 }

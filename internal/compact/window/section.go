@@ -55,7 +55,7 @@ func (v *View) Reread(cached []Section) Estimate {
 			continue
 		}
 		shared := v.sharedLines(cached, section)
-		computed -= v.estimate(shared)
+		computed -= v.Estimate(shared)
 		if shared != section.Text {
 			break
 		}
@@ -133,7 +133,7 @@ func (v *View) section(item *Item, i int, m chat.Message) Section {
 // what earlier recalls have left.
 func (v *View) Quotations() string {
 	var all strings.Builder
-	if j := v.journal(); j != nil {
+	if j := v.Journal(); j != nil {
 		all.WriteString(strings.ReplaceAll(v.Summary()[j.Start:], journal.FindingsGap, "\n"))
 	}
 	for _, items := range [][]Item{v.Pins, v.Items} {

@@ -12,7 +12,7 @@ import (
 	"precis/internal/chat"
 )
 
-// shaper mends a list of messages as they are added.
+// shaper builds a list of messages that any chat template accepts, repairing them as they are added.
 type shaper struct {
 	template *chat.Template
 	native   bool // as in chat.Model
@@ -21,7 +21,7 @@ type shaper struct {
 	step     *chat.Message   // a reply with calls, held back until its results are known
 	results  []*chat.Message // by the index of the call
 	notes    []string        // held back with the step
-	settled  int             // the messages of out that come before the changing end of a summary
+	stable   int             // the messages of out that come before the changing end of a summary
 	speaker  string          // the name on the last request
 	voice    string          // and on the last reply that had one
 }
@@ -32,16 +32,16 @@ func (s *shaper) add(m chat.Message) {
 		s.addNote(m.Text)
 		return
 	}
-	if call := s.openCall(&m); call != nowhere {
+	if call := s.openCall(&m); call != Nowhere {
 		result := m // a copy, so that only results are moved to the heap
 		s.results[call] = &result
 		return
 	}
 	s.answerCalls(noResult)
 	if m.Role == chat.Assistant {
-		s.announce(&m)
+		s.noteNewVoice(&m)
 	} else if m.IsRequest() {
-		s.takeTurn(&m)
+		s.noteSpeaker(&m)
 	}
 	switch {
 	case m.Role == chat.Assistant && len(m.Calls) > 0:
@@ -84,17 +84,17 @@ func (s *shaper) addNote(text string) {
 	}
 }
 
-// openCall returns the index of the call that m answers, or nowhere. It is the first open one, since ids may repeat.
+// openCall returns the index of the call that m answers, or Nowhere. It is the first open one, since ids may repeat.
 func (s *shaper) openCall(m *chat.Message) int {
 	if m.Role != chat.Tool {
-		return nowhere
+		return Nowhere
 	}
 	for i := range s.results {
 		if s.results[i] == nil && s.step.Calls[i].ID == m.CallID {
 			return i
 		}
 	}
-	return nowhere
+	return Nowhere
 }
 
 // answerCalls writes out the step that was held back, with standIn for each missing result.
@@ -106,7 +106,7 @@ func (s *shaper) answerCalls(standIn string) {
 	step.Calls = slices.Clone(step.Calls)
 	for i := range step.Calls {
 		call := &step.Calls[i]
-		s.mend(call, i)
+		s.repairCall(call, i)
 		if s.results[i] == nil {
 			s.results[i] = &chat.Message{Role: chat.Tool, Text: standIn}
 		}
@@ -136,8 +136,8 @@ func (s *shaper) addCallByCall(step chat.Message, results []*chat.Message) {
 	}
 }
 
-// mend makes a call acceptable, so that one cut-off reply cannot fail every later request.
-func (s *shaper) mend(call *chat.Call, index int) {
+// repairCall makes a call acceptable, so that one cut-off reply cannot fail every later request.
+func (s *shaper) repairCall(call *chat.Call, index int) {
 	isObject := strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") && json.Valid([]byte(call.Arguments))
 	if !isObject {
 		call.Arguments = "{}"
@@ -267,7 +267,7 @@ func (s *shaper) finish() []chat.Message {
 
 // defuseJSON also finds control tokens behind escapes, since templates parse arguments and write them out again.
 func (s *shaper) defuseJSON(text string) string {
-	if containsAny(text, `\u`, `\/`) {
+	if strings.Contains(text, `\u`) || strings.Contains(text, `\/`) {
 		plain := unescaper.Replace(text)
 		if s.template.Defuse(plain) != plain {
 			text = plain

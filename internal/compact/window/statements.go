@@ -65,7 +65,7 @@ func (v *View) placeStatements() {
 		switch {
 		case !s.InView():
 		case s.Added && v.isRecent(s.Seq):
-			at, _ := v.index(s.Seq)
+			at := v.Index(s.Seq)
 			opening := rulesOpening
 			if at > 0 && isNoteOf(v.Items[at-1].Original, rulesNote) {
 				opening = ""
@@ -86,12 +86,12 @@ func (v *View) placeStatements() {
 		v.lists = append(v.lists, list{Item: note, before: v.afterSummary()})
 	}
 	for i := range v.lists {
-		v.lists[i].Tokens = v.estimate(v.lists[i].Original.Text)
+		v.lists[i].Tokens = v.Estimate(v.lists[i].Original.Text)
 	}
 }
 
 func listNote(name, opening string, statements ...chat.Statement) *chat.Message {
-	return &chat.Message{Role: chat.Note, Name: name, Text: opening + unforged(chat.List(statements))}
+	return &chat.Message{Role: chat.Note, Name: name, Text: opening + escapeMarkers(chat.List(statements))}
 }
 
 // isRecent reports whether the entry numbered seq is in the tail, and came after the last sorting.
@@ -106,7 +106,7 @@ func (v *View) isRecent(seq int) bool {
 func (v *View) sizeOfAdded(rules []chat.Statement) (tokens Estimate) {
 	for _, rule := range rules {
 		if rule.Added {
-			tokens += v.estimate(rule.Line())
+			tokens += v.Estimate(rule.Line())
 		}
 	}
 	return tokens
@@ -117,7 +117,7 @@ func (v *View) afterSummary() int {
 	if !v.Compaction.Compaction.Trailing {
 		return 0
 	}
-	index, _ := v.index(v.Compaction.Seq)
+	index := v.Index(v.Compaction.Seq)
 	return index
 }
 
@@ -131,7 +131,7 @@ func (v *View) placeOfRules() int {
 		if m.IsRequest() && chat.Find(v.Path, v.Items[i].Seq).RevisedBy > read {
 			break // these are not the words that were sorted
 		}
-		if m.EndsTurn() && !v.isStep(i) {
+		if m.EndsTurn() && !v.IsStep(i) {
 			place = i + 1
 		}
 	}
@@ -158,7 +158,7 @@ func (v *View) listed() (text string) {
 func (v *View) visitLists(visit visitor, index int) {
 	for i := range v.lists {
 		if l := &v.lists[i]; l.before == index {
-			visit(&l.Item, nowhere, *l.Original)
+			visit(&l.Item, Nowhere, *l.Original)
 		}
 	}
 }

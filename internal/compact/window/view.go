@@ -1,6 +1,6 @@
-// Package window holds the pure rules of making room: from a log to the view that the model gets,
-// from a view to a plan, and from a view to the gauge. It does no I/O and reads no clock,
-// so the server and the browser come to the same results. Start with plan.go.
+// Package window turns a log into the view that the model gets, and measures that against the window. It does no I/O
+// and reads no clock, so the server and the browser come to the same results. Start with Replay; package planner
+// decides the edits that are replayed here.
 package window
 
 import (
@@ -16,8 +16,8 @@ type Rules struct {
 	Policy Policy           `json:"policy"`
 	Setup  chat.Setup       `json:"-"`
 	Count  func(string) int `json:"-"` // tokens in a text; called again and again, so it should remember
-	// Lapsed says that the service has forgotten the last prompt by now, so that an edit costs nothing.
-	Lapsed bool `json:"lapsed,omitempty"`
+	// CacheExpired says that the service has forgotten the last prompt by now, so that an edit costs nothing.
+	CacheExpired bool `json:"lapsed,omitempty"`
 }
 
 // View is what the model gets of a log. It does not change once Replay has returned it.
@@ -29,23 +29,24 @@ type View struct {
 	Items      []Item      // the messages from the cut on
 	// Statements are the user's rules, and what else of their words stands beside the summary.
 	Statements []chat.Statement
+	Preamble   Preamble // what the compaction kept from before its cut
 
-	lists           []list // of statements
-	lead            lead   // what the compaction kept from before its cut
-	journalled      *Item  // the latest request before the cut, if it is among the lines of a journal
-	clips           map[int]*chat.Clip
-	lastClip        int // the number of the newest entry that clips
-	lastSpent       int // the same for the newest recall that has left
-	undone          map[int]bool
-	summarySize     Estimate
-	latestRequest   int  // index in Items, or nowhere
-	latestUser      int  // the same for any message in the user's role
-	firstUnanswered int  // index in Items of the first message after the model's last reply
-	userRestored    bool // the user has brought something back since the last edit
+	LatestRequest   int  // the index in Items of the user's latest request, or Nowhere
+	LatestUser      int  // the same for any message in the user's role
+	FirstUnanswered int  // the index in Items of the first message after the model's last reply
+	LastClip        int  // the number of the newest entry that clips
+	UserRestored    bool // the user has brought something back since the last edit
+
+	lists             []list // of statements
+	requestInJournal  *Item  // the latest request before the cut, if it is among the lines of a journal
+	clips             map[int]*chat.Clip
+	lastDroppedRecall int // the number of the newest recall that has left the view
+	undone            map[int]bool
+	summarySize       Estimate
 }
 
-// nowhere is the index of what is not among a view's Items.
-const nowhere = -1
+// Nowhere is the index of what is not among a view's Items.
+const Nowhere = -1
 
 // Item is one message of the log as it stands in a view.
 type Item struct {
@@ -55,8 +56,7 @@ type Item struct {
 	Masked   *chat.Masked
 	Tokens   Estimate // what it adds to the prompt, the template's share included
 	Pinned   bool     // it goes out word for word
-
-	restored bool
+	Restored bool     // the user has lifted its mask
 }
 
 // Replay returns the view at the end of path, one branch of a log.
@@ -81,19 +81,19 @@ func (v *View) With(entries ...chat.Entry) *View {
 // arrange returns the view of path with its items still uncounted.
 func arrange(path []chat.Entry, rules Rules) *View {
 	edits := tailEdits(path, rules.Policy.Audit)
-	v := &View{Rules: rules, Path: path, Compaction: edits.Compaction, userRestored: edits.userRestored}
+	v := &View{Rules: rules, Path: path, Compaction: edits.Compaction, UserRestored: edits.userRestored}
 	v.clips = edits.Clipped
-	v.lastClip = edits.lastClip
+	v.LastClip = edits.lastClip
 	v.undone = edits.Undone
 	if v.Compaction != nil {
 		c := v.Compaction.Compaction
-		v.lead = v.leadOf(c)
+		v.Preamble = v.preambleOf(c)
 		if c.Journal != nil {
-			v.journalled = v.earlier(c.Journal.Request)
+			v.requestInJournal = v.ItemBeforeCut(c.Journal.Request)
 		}
 	}
 	if v.recallsLeave() {
-		edits.spoken, v.lastSpent = withoutSpent(edits.spoken)
+		edits.spoken, v.lastDroppedRecall = withoutAnsweredRecalls(edits.spoken)
 	}
 	v.Items = make([]Item, len(edits.spoken))
 	for i, e := range edits.spoken {
@@ -102,7 +102,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 			Original: messageOf(e),
 			Clip:     edits.Clipped[e.Seq],
 			Masked:   edits.Masked[e.Seq],
-			restored: edits.restored[e.Seq],
+			Restored: edits.restored[e.Seq],
 		}
 	}
 	for _, e := range edits.pins {
@@ -141,18 +141,18 @@ func isNoteOf(m *chat.Message, kind chat.Kind) bool {
 
 // findTurn notes where the latest request and the model's last reply stand.
 func (v *View) findTurn() {
-	v.latestRequest = nowhere
-	v.latestUser = nowhere
+	v.LatestRequest = Nowhere
+	v.LatestUser = Nowhere
 	for i := range v.Items {
 		m := v.Items[i].Original
 		if m.IsRequest() {
-			v.latestRequest = i
+			v.LatestRequest = i
 		}
 		if m.Role == chat.User {
-			v.latestUser = i
+			v.LatestUser = i
 		}
 		if m.Role == chat.Assistant {
-			v.firstUnanswered = i + 1
+			v.FirstUnanswered = i + 1
 		}
 	}
 }
@@ -162,27 +162,40 @@ func (v *View) IsUndone(seq int) bool { return v.undone[seq] }
 
 // Item returns the message numbered seq if it lies after the cut, or nil.
 func (v *View) Item(seq int) *Item {
-	if i, ok := v.index(seq); ok {
+	if i := v.Index(seq); i < len(v.Items) && v.Items[i].Seq == seq {
 		return &v.Items[i]
 	}
 	return nil
 }
 
-// index returns where the message numbered seq stands in Items, or would stand.
-func (v *View) index(seq int) (at int, found bool) {
-	return slices.BinarySearchFunc(v.Items, seq, func(item Item, seq int) int { return item.Seq - seq })
+// Index returns where the message numbered seq stands in Items, or would stand.
+func (v *View) Index(seq int) int {
+	at, _ := slices.BinarySearchFunc(v.Items, seq, func(item Item, seq int) int { return item.Seq - seq })
+	return at
 }
 
-// latest returns the user's latest request, or nil.
-func (v *View) latest() *Item {
-	if v.latestRequest == nowhere {
-		return cmp.Or(v.journalled, v.lead.request)
+// ItemsFrom returns the items from index on.
+func (v *View) ItemsFrom(index int) []*Item {
+	items := make([]*Item, 0, len(v.Items)-index)
+	for i := index; i < len(v.Items); i++ {
+		items = append(items, &v.Items[i])
 	}
-	return &v.Items[v.latestRequest]
+	return items
 }
 
-// seq is 0 for no item.
-func (item *Item) seq() int {
+// AllItems returns every message in view: the preamble's, and the tail's.
+func (v *View) AllItems() []*Item { return append(v.Preamble.All(), v.ItemsFrom(0)...) }
+
+// Request returns the user's latest request, or nil.
+func (v *View) Request() *Item {
+	if v.LatestRequest == Nowhere {
+		return cmp.Or(v.requestInJournal, v.Preamble.Request)
+	}
+	return &v.Items[v.LatestRequest]
+}
+
+// Number returns the item's Seq, or 0 for no item.
+func (item *Item) Number() int {
 	if item == nil {
 		return 0
 	}
@@ -213,15 +226,17 @@ func (v *View) Whole() bool {
 func (v *View) Shows(seq, start, end int) bool {
 	item := v.Item(seq)
 	if item == nil {
-		item = v.lead.find(seq)
+		item = find(v.Preamble.All(), seq)
 	}
-	switch {
-	case item == nil, item.isPlaceholder():
+	if item == nil || item.isPlaceholder() {
 		return false
-	case item.leftOut() != nil:
-		return !slices.ContainsFunc(item.leftOut(), func(f chat.File) bool { return start < f.End && end > f.Start })
-	case item.Clip != nil:
-		return end <= item.Clip.Head || start >= len(item.Original.Text)-item.Clip.Tail
+	}
+	if item.Clip != nil {
+		for gap := range item.Clip.Gaps(item.Original.Text) {
+			if start < gap.End && end > gap.Start {
+				return false
+			}
+		}
 	}
 	return true
 }
@@ -229,7 +244,7 @@ func (v *View) Shows(seq, start, end int) bool {
 // ShowsResult reports whether the result numbered seq is in view, where it stood or where it was read again.
 func (v *View) ShowsResult(seq int) bool {
 	bringsBack := func(item Item) bool {
-		if !item.isReread() || item.Masked != nil {
+		if !item.IsReread() || item.Masked != nil {
 			return false
 		}
 		return slices.ContainsFunc(chat.Find(v.Path, item.Seq).Passages, func(p chat.Passage) bool { return p.Seq == seq })
@@ -237,7 +252,8 @@ func (v *View) ShowsResult(seq int) bool {
 	return v.Shows(seq, 0, 0) || slices.ContainsFunc(v.Items, bringsBack)
 }
 
-func (item *Item) isReread() bool {
+// IsReread reports whether the item is a note that brings results back whole.
+func (item *Item) IsReread() bool {
 	return item.Original.Role == chat.Note && item.Original.Name == rereadNote
 }
 

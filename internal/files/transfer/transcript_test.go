@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/files/transfer"
 	"precis/internal/lab"
@@ -268,7 +269,7 @@ func FuzzRead(f *testing.F) {
 				view := window.Replay(chat.Path(c.Log, len(c.Log)), window.Rules{
 					Model: chat.Model{Window: 64}, Policy: window.Default(), Count: func(s string) int { return len(s) },
 				})
-				view.Plan(window.Load{Used: view.Size().Unscaled()}, window.BeforeCall)
+				planner.New(view, window.Load{Used: view.Size().Unscaled()}, planner.BeforeCall).Plan()
 				lab.True(t, lab.Faults(view.Messages()) == nil, "faults: %v", lab.Faults(view.Messages()))
 			}
 			return nil

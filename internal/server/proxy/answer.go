@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"precis/internal/chat"
-	"precis/internal/compact/window"
+	"precis/internal/compact/planner"
 	"precis/internal/engine"
 	"precis/internal/live"
 	"precis/internal/server/proxy/align"
@@ -160,7 +160,7 @@ func (t *roundTrip) sending(built turn.Prompt) {
 // compact serves a request for a compaction. It returns a message that has only the usage.
 func (t *roundTrip) compact(ctx context.Context) (cost chat.Message, err error) {
 	before := t.branch.Leaf
-	built, err := t.proxy.room.Make(ctx, t.job, window.Asked)
+	built, err := t.proxy.room.Make(ctx, t.job, planner.Asked)
 	if err != nil {
 		return cost, err
 	}

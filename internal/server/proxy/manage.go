@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/wire"
 )
@@ -28,7 +29,7 @@ func (t *roundTrip) manage(ctx context.Context) error {
 	}
 	built, err := t.proxy.room.Prepare(ctx, t.job)
 	if err == nil && built.Load.Used > asked.CompactAt {
-		_, err = t.proxy.room.Make(ctx, t.job, window.Asked)
+		_, err = t.proxy.room.Make(ctx, t.job, planner.Asked)
 	}
 	return err
 }

@@ -83,7 +83,7 @@ func takeSystemMessages(r *request) string {
 		if err != nil || first[0].Role != chat.System {
 			break
 		}
-		text := window.SpeakerSign(&first[0]) + first[0].Text
+		text := window.SpeakerLabel(&first[0]) + first[0].Text
 		if first[0].Media != nil {
 			text = wire.WithoutMedia(text)
 			r.ignored = append(r.ignored, "media")

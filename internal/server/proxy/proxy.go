@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"precis/internal/chat"
+	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
 	"precis/internal/live"
 	"precis/internal/server/proxy/align"
@@ -150,7 +151,7 @@ func (p *Proxy) prepareNext(branch *live.Branch, job turn.Job, sent turn.Prompt,
 		return
 	}
 	p.inBackground(branch, func(ctx context.Context) error {
-		built, err := p.room.Make(ctx, job, window.TurnEnd)
+		built, err := p.room.Make(ctx, job, planner.TurnEnd)
 		if err == nil {
 			p.room.Warm(job, built)
 		}
