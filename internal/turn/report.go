@@ -28,9 +28,15 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 		job.Log.Tell(News{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
 	}
 	view := d.Before.View
-	b.Logger.Info("[compact]", "conversation", job.ID, "moment", d.Moment,
+	fields := []any{
+		"conversation", job.ID, "moment", d.Moment,
 		"context", view.Model.Window, "threshold", view.Threshold(d.Before.Load.Fixed()),
-		"before", d.Before.Load.Used, "after", d.After.Load.Used, "changed", changed, "outcome", outcome)
+		"before", d.Before.Load.Used, "after", d.After.Load.Used, "changed", changed, "outcome", outcome,
+	}
+	if d.Plan.Why != "" {
+		fields = append(fields, "why", d.Plan.Why)
+	}
+	b.Logger.Info("[compact]", fields...)
 }
 
 // editLabel returns the metrics' label for what a decision did, or "".
@@ -42,16 +48,8 @@ func editLabel(d *ladder.Decision) string {
 		return "abandoned"
 	case d.Err != nil:
 		return ""
-	case d.Plan.Cut != nil && !d.Plan.Summarises():
-		return "fold"
-	case d.Plan.Cut != nil && d.After.View.Compaction.Compaction.Digest != "":
+	case d.Plan.Summarises() && d.After.View.Compaction.Compaction.Digest != "":
 		return "digest"
-	case d.Plan.Cut != nil:
-		return "summary"
-	case d.Plan.Mask != nil:
-		return "mask"
-	case d.Plan.Clips != nil:
-		return "clip"
 	}
-	return ""
+	return d.Plan.Edit()
 }
