@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
@@ -28,6 +29,20 @@ func TestAnAttachmentIsReadInTheEncodingThatIsNamed(t *testing.T) {
 
 	_, preview := s.request(http.MethodPost, "/api/encoding?encoding=cp1250", oldFile)
 	lab.Equal(t, "the preview", preview, `{"encoding":"windows-1250","sample":"Płock;111927"}`+"\n")
+}
+
+func TestThePipeOfTheTerminalTakesAnEncoding(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).echo()
+	piped := func(args ...string) string {
+		command := program(append([]string{"chat", "--server", s.url}, args...)...)
+		command.Stdin = strings.NewReader("P\xb3ock\n")
+		output, _ := command.CombinedOutput() // a refusal is in the output
+		return string(output)
+	}
+	lab.Contains(t, piped(), "not valid UTF-8", "--encoding")
+	lab.Contains(t, piped("--encoding", "cp1250"), "Płock")
+	lab.Contains(t, piped("--encoding", "polish"), "there is no such encoding")
 }
 
 func TestThePageOffersAnotherEncodingBeforeSending(t *testing.T) {

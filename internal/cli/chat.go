@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -28,23 +29,28 @@ func chatCommand(std streams) *cobra.Command {
 	f.StringVar(&c.Server, "server", "http://"+defaultListen, "the `URL` of Précis")
 	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
 	f.StringVar(&c.Conversation, "conversation", "", "the `ID` of the conversation to resume")
+	encoding := f.String("encoding", "", "the `NAME` of a pipe's encoding if it is not Unicode, such as windows-1252")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		if len(ids) > 0 {
 			c.Conversation = ids[0]
 		}
-		return runChat(cmd.Context(), c, std)
+		return runChat(cmd.Context(), c, std, *encoding)
 	}
 	return cmd
 }
 
-func runChat(ctx context.Context, c *terminal.Chat, std streams) (err error) {
+func runChat(ctx context.Context, c *terminal.Chat, std streams, encoding string) (err error) {
 	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // accept a WebSocket URL
 	if c.Server, err = serverURL(address, "--server"); err != nil {
 		return err
 	}
 	if !c.Interactive {
 		context.AfterFunc(ctx, func() { os.Exit(1) }) // a read of standard input cannot be cancelled
-		c.ReadLine = pipeLines(std.in)
+		in, err := plain.ReaderAs(std.in, encoding)
+		if err != nil {
+			return fmt.Errorf("--encoding %s: %w", encoding, err)
+		}
+		c.ReadLine = pipeLines(in)
 		return c.Run(ctx)
 	}
 	interrupts := make(chan os.Signal, 1)
@@ -55,9 +61,12 @@ func runChat(ctx context.Context, c *terminal.Chat, std streams) (err error) {
 }
 
 func pipeLines(in io.Reader) func(string) (string, error) {
-	lines := bufio.NewReader(plain.Reader(in))
+	lines := bufio.NewReader(in)
 	return func(string) (string, error) {
 		line, err := lines.ReadString('\n')
+		if errors.Is(err, plain.ErrNotUnicode) {
+			return "", fmt.Errorf("standard input cannot be read: %w, or name its encoding with --encoding", err)
+		}
 		if line != "" && errors.Is(err, io.EOF) {
 			err = nil
 		}

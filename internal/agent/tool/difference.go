@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,27 +22,21 @@ const (
 	diffTimeout = 500 * time.Millisecond
 )
 
-// compare fills in how a file's next content differs from its present one.
-func compare(rewrite *chat.Rewrite, present, next []byte) {
-	if max(rewrite.Size, len(next)) > maxCompared {
+// compare fills in how a file's next text differs from its present one.
+func compare(rewrite *chat.Rewrite, before plain.File, after string) {
+	if max(rewrite.Size, len(after)) > maxCompared {
 		rewrite.Uncompared = fmt.Sprintf("the old or the new content is over %d MB", maxCompared>>20)
 		return
 	}
-	before, beforeErr := plain.Decode(present, "")
-	after, afterErr := before.Sequel(next)
-	if beforeErr != nil && !errors.Is(beforeErr, plain.ErrBinary) {
-		rewrite.Uncompared = "its encoding cannot be told; the new content is in UTF-8"
-		return
-	}
-	if beforeErr != nil || afterErr != nil {
+	if strings.ContainsRune(before.Text, 0) || strings.ContainsRune(after, 0) {
 		rewrite.Uncompared = "the old or the new content is no text"
 		return
 	}
 	hadMixedLineEnds := before.WithLineEnds(before.Text) != before.Text
-	rewrite.Recoded = !before.SameEncoding(after) || hadMixedLineEnds && before.WithLineEnds(after.Text) == after.Text
+	rewrite.Recoded = hadMixedLineEnds && before.WithLineEnds(after) == after
 
 	d := diffWriter{rewrite: rewrite, line: 1}
-	chunks := diffLines(before.Clean(), after.Clean())
+	chunks := diffLines(before.Clean(), plain.UnixLines(after))
 	for i, chunk := range chunks {
 		lines := slices.Collect(strings.Lines(chunk.Text))
 		if chunk.Type == diffmatchpatch.DiffEqual {

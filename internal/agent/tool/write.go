@@ -117,7 +117,7 @@ func (w *Workspace) planText(present *snapshot, file plain.File, named, text str
 	}
 	rewrite := &chat.Rewrite{Path: present.name, Replaces: present.exists, Size: present.size}
 	if present.exists {
-		compare(rewrite, []byte(file.Text), []byte(text))
+		compare(rewrite, file, text)
 	}
 	result := fmt.Sprintf("Wrote %s to %s.", chat.Plural(len(next), "byte"), present.name)
 	if file.ReadAs == "" && named != "" && !strings.HasPrefix(strings.ToLower(named), "utf") {

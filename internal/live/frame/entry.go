@@ -6,6 +6,8 @@ import "precis/internal/chat"
 // level, beside the entry's own.
 type Entry struct {
 	HTML string `json:"html"`
+	// Encoding is the one that an attachment was read as, if it is not Unicode.
+	Encoding string `json:"encoding,omitempty"`
 	chat.Entry
 	*chat.Message
 	*chat.Compaction
@@ -31,6 +33,7 @@ func NewEntry(e *chat.Entry, html string) Entry {
 	case e.Message != nil:
 		f.Usage = e.Message.Usage
 		f.Media = len(e.Message.Media)
+		f.Encoding = e.Message.FileEncoding()
 	case e.Compaction != nil:
 		f.Usage = e.Compaction.Usage
 		f.Before = e.Compaction.Before

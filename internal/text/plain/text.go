@@ -82,12 +82,6 @@ func lookUp(label string) (encoding.Encoding, string) {
 
 func isUTF16(name string) bool { return strings.HasPrefix(name, "utf-16") }
 
-// Sequel reads content that is to replace the file, in the file's encoding.
-func (f File) Sequel(content []byte) (File, error) { return Decode(content, f.ReadAs) }
-
-// SameEncoding reports whether two files were read in the same encoding.
-func (f File) SameEncoding(other File) bool { return f.encoding == other.encoding }
-
 // Clean returns the text with Unix line ends.
 func (f File) Clean() string { return UnixLines(f.Text) }
 
@@ -121,6 +115,18 @@ func Text(content []byte) (string, error) {
 func Reader(r io.Reader) io.Reader {
 	toUTF8 := transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)
 	return unicodeReader{transform.NewReader(r, toUTF8)}
+}
+
+// ReaderAs is Reader for a stream in the named encoding, unless the name is "". A byte-order mark overrides the name.
+func ReaderAs(r io.Reader, name string) (io.Reader, error) {
+	if name == "" {
+		return Reader(r), nil
+	}
+	named, _ := lookUp(name)
+	if named == nil {
+		return nil, ErrUnknownEncoding
+	}
+	return transform.NewReader(r, unicode.BOMOverride(named.NewDecoder())), nil
 }
 
 // unicodeReader replaces the validator's error by one that tells the user what to do.
