@@ -32,8 +32,8 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 
 func (w *worker) runCall(ctx context.Context, call chat.Call) chat.Message {
 	config := &w.agent.config
-	if job := w.agent.job(w.c); job.ServerTools().Has(call.Name) {
-		text, err := job.ServerTools().Run(ctx, config.Builder, job, call)
+	if job := w.agent.job(w.c); job.ServerTools.Has(call.Name) {
+		text, err := job.ServerTools.Run(ctx, config.Builder, job, call)
 		return tool.Observation(call, text, err)
 	}
 	plan, err := config.Tools.Plan(call)

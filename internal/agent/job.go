@@ -26,11 +26,13 @@ func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
 	}
 	if own.Proxied {
 		job.Setup = own
-		job.Recall = own.Tools != nil
+		if own.Tools != nil {
+			job.ServerTools = turn.AllServerTools()
+		}
 		return job
 	}
 	job.Setup = chat.Setup{System: cmp.Or(own.System, a.System()), Tools: a.config.Tools.Schemas()}
-	job.Recall = true
+	job.ServerTools = turn.AllServerTools()
 	job.Model = own.Model
 	job.Options = engine.Options{}
 	for _, sampling := range []map[string]float64{a.config.Defaults.Setup().Sampling, own.Sampling} {

@@ -22,6 +22,7 @@ import (
 	"precis/internal/server"
 	"precis/internal/server/metrics"
 	"precis/internal/store"
+	"precis/internal/turn"
 	"precis/internal/turn/settings"
 )
 
@@ -237,6 +238,7 @@ func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
 	servers, err := tool.ReadMCP(a.mcp, a.workspace)
 	for _, server := range servers {
 		var failure error
+		server.Reserved = turn.AllServerTools().Has
 		tools, failure = server.Connect(ctx, tools, a.logger)
 		a.warn("add some tools", failure)
 		a.onClose(server.Close)

@@ -42,7 +42,7 @@ func (job Job) bareTools(p Prompt) (names []string) {
 	}
 	needsHelp := !p.View.Whole() && !p.View.Model.Paid
 	for _, name := range gjson.GetBytes(p.Request.Tools, "#.function.name").Array() {
-		if needsHelp || job.ServerTools().Has(name.Str) {
+		if needsHelp || job.ServerTools.Has(name.Str) {
 			names = append(names, name.Str)
 		}
 	}
@@ -77,7 +77,9 @@ func (b *bareCall) relay(event []byte) error {
 // mayBeCall reports whether text is, or may grow into, a call to one of the tools, with its two keys in either order.
 func (b *bareCall) mayBeCall(text string) bool {
 	start := strings.Join(strings.Fields(chat.Head(text, bareCallHead)), "")
-	agrees := func(opening string) bool { return strings.HasPrefix(start, opening) || strings.HasPrefix(opening, start) }
+	agrees := func(opening string) bool {
+		return strings.HasPrefix(start, opening) || strings.HasPrefix(opening, start)
+	}
 	namesFirst := slices.ContainsFunc(b.tools, func(name string) bool { return agrees(`{"name":"` + name + `"`) })
 	return len(text) <= maxBareCall && (namesFirst || agrees(`{"arguments":{`))
 }

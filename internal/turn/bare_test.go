@@ -22,11 +22,11 @@ func askFor(t *testing.T, scripted lab.Reply, relays bool) (reply chat.Message, 
 	builder := &turn.Builder{Engines: engine.Alone(client), Counters: counters, Logger: slog.New(slog.DiscardHandler)}
 	defer builder.Close()
 	job := turn.Job{
-		ID:      "bare",
-		Log:     &turn.Memory{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"}))},
-		Policy:  window.Default(),
-		Options: engine.Options{"stream": true},
-		Recall:  true,
+		ID:          "bare",
+		Log:         &turn.Memory{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"}))},
+		Policy:      window.Default(),
+		Options:     engine.Options{"stream": true},
+		ServerTools: turn.AllServerTools(),
 	}
 	if relays {
 		job.Relay = func(event []byte) error {

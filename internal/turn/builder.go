@@ -63,7 +63,8 @@ type Job struct {
 	Native    any           // the proxy client's own request, as in engine.Passthrough.Original
 	CacheLife time.Duration // the cache TTL that the client asked for
 
-	Recall  bool               // offer the recall tool, where there is room for it
+	ServerTools ServerTools // the model may call them; they are offered where there is room for them
+
 	Changes json.RawMessage    // settings that override the conversation's own; they must be valid
 	Sending func(Prompt)       // if set, it is called with each prompt before it is sent for a reply
 	Relay   func([]byte) error // if set, it gets the engine's events of that reply

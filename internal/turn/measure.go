@@ -19,7 +19,7 @@ const maxCountedWindows = 8
 // Thresholds for the share of the window that the system prompt and the tools take.
 const (
 	crowdedPercent = 90 // above this, tool schemas are shortened, or no request would fit
-	roomyPercent   = 50 // below this, the recall tool is worth its tokens
+	roomyPercent   = 50 // below this, the server tools are worth their tokens
 )
 
 // View returns the job's view under the model that the engine runs now.
@@ -41,15 +41,15 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 		return nil, err
 	}
 	load, err := b.setupLoad(ctx, job, rules) // ephemeral text must not change the tools
-	offersRecall := job.Recall && rules.Policy.Recall > 0
+	offered := job.ServerTools.enabled(rules.Policy)
 	switch {
 	case load.Fixed() > model.Window*crowdedPercent/100:
 		rules.Setup.Tools = terse(rules.Setup.Tools)
-	case !offersRecall || load.Fixed() >= model.Window*roomyPercent/100:
-	case model.Template.Structured: // a run that never needs it must not pay for it
-		rules.Setup.LaterTools = withRecall(rules.Setup.Tools)
+	case len(offered) == 0 || load.Fixed() >= model.Window*roomyPercent/100:
+	case model.Template.Structured: // a run that never needs them must not pay for them
+		rules.Setup.LaterTools = offered.appendTo(rules.Setup.Tools)
 	default:
-		rules.Setup.Tools = withRecall(rules.Setup.Tools)
+		rules.Setup.Tools = offered.appendTo(rules.Setup.Tools)
 	}
 	return window.Replay(path, rules), err
 }

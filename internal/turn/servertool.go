@@ -30,14 +30,6 @@ type ServerTools []ServerTool
 // AllServerTools returns every server tool. A new one is added here.
 func AllServerTools() ServerTools { return ServerTools{recallTool()} }
 
-// ServerTools returns the server tools that the job's model may call.
-func (job Job) ServerTools() ServerTools {
-	if !job.Recall {
-		return nil
-	}
-	return AllServerTools()
-}
-
 // Has reports whether one of the tools has this name.
 func (tools ServerTools) Has(name string) bool { return tools.index(name) >= 0 }
 
@@ -86,5 +78,3 @@ func (tools ServerTools) appendTo(schemas json.RawMessage) json.RawMessage {
 	}
 	return schemas
 }
-
-func withRecall(schemas json.RawMessage) json.RawMessage { return AllServerTools().appendTo(schemas) }

@@ -20,6 +20,9 @@ const connectTimeout = time.Minute
 
 // MCPServer is one server of an MCP file, with its variables filled in.
 type MCPServer struct {
+	// Reserved, if set, reports whether a name is taken by a server tool, so that one of its own must be renamed.
+	Reserved func(name string) bool `json:"-"`
+
 	Command string
 	Args    []string
 	Dir     string
@@ -93,7 +96,7 @@ var invalidInToolName = regexp.MustCompile(`[^\w-]`)
 func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 	listed := func(names []string) bool { return slices.Contains(names, offered.Name) || slices.Contains(names, "*") }
 	name := invalidInToolName.ReplaceAllString(offered.Name, "_")
-	for name == "recall" || slices.Contains(others.Names(), name) {
+	for s.Reserved != nil && s.Reserved(name) || slices.Contains(others.Names(), name) {
 		name = invalidInToolName.ReplaceAllString(s.name, "_") + "_" + name
 	}
 	schema, _ := json.Marshal(offered.InputSchema) // it came from JSON

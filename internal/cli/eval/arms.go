@@ -118,12 +118,12 @@ func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, er
 	}
 	p := &throughPrecis{trial: t}
 	p.job = turn.Job{
-		ID:      fmt.Sprintf("%s-%d", c.Name, c.Seed),
-		Log:     &p.log,
-		Policy:  t.Policy,
-		Setup:   chat.Setup{System: jobSystem, Tools: c.tools},
-		Options: jobOptions(),
-		Recall:  true,
+		ID:          fmt.Sprintf("%s-%d", c.Name, c.Seed),
+		Log:         &p.log,
+		Policy:      t.Policy,
+		Setup:       chat.Setup{System: jobSystem, Tools: c.tools},
+		Options:     jobOptions(),
+		ServerTools: turn.AllServerTools(),
 	}
 	return p, nil
 }
@@ -142,7 +142,7 @@ func (p *throughPrecis) add(ctx context.Context, m chat.Message) (err error) {
 
 func (p *throughPrecis) ask(ctx context.Context) (chat.Message, error) {
 	builder := p.trial.Small
-	tools := p.job.ServerTools()
+	tools := p.job.ServerTools
 	p.asked = true
 	for lookups := 0; ; lookups++ {
 		if err := builder.Settle(ctx, p.job, func() {}); err != nil {

@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/wire"
 	"precis/internal/wire/anthropic"
 	"precis/internal/wire/openai"
@@ -56,13 +55,11 @@ func (a *messagesAPI) read(r *request) error {
 	r.ignored = append(r.ignored, wire.Unread("metadata", r.take("metadata"), "user_id")...)
 	r.ignore(anthropicOnlyMembers...)
 	r.passRest()
-	r.offerRecall()
+	r.offerServerTools()
 	if r.streaming {
 		a.native.Stream = &a.stream
 	}
-	if r.recall {
-		a.native.Hidden = recall.ToolName
-	}
+	a.native.Hidden = r.served.Has
 	return nil
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
-	"precis/internal/compact/recall"
 	"precis/internal/compact/window"
+	"precis/internal/turn"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
@@ -40,8 +40,8 @@ type completionsAPI struct {
 	id                        string // of the stream's first event
 	rewritesID                bool   // that was a heartbeat, so the engine's events must take its id
 
-	recall  bool          // calls to that tool are not the client's
-	indexes map[int64]int // the client's index for each call, by its index in the engine's reply
+	served  turn.ServerTools // calls to these are not the client's
+	indexes map[int64]int    // the client's index for each call, by its index in the engine's reply
 }
 
 func newCompletionsAPI(out *response) dialect {
@@ -69,8 +69,8 @@ func (o *completionsAPI) read(r *request) error {
 	}
 	r.passRest()
 	r.options["stream"] = o.streaming
-	r.offerRecall()
-	o.recall = r.recall
+	r.offerServerTools()
+	o.served = r.served
 	return nil
 }
 
@@ -105,7 +105,7 @@ func (o *completionsAPI) heartbeat() {
 }
 
 func (o *completionsAPI) relay(event []byte) error {
-	event = o.withoutRecalls(event)
+	event = o.withoutServed(event)
 	if o.streaming && o.unwanted(event) {
 		return nil
 	}
@@ -129,10 +129,10 @@ func (o *completionsAPI) unwanted(event []byte) bool {
 	return !o.wantsUsage && gjson.GetBytes(event, "choices.#").Int() == 0
 }
 
-// withoutRecalls takes the pieces of calls to the recall tool out of an event, and numbers the other calls anew.
-func (o *completionsAPI) withoutRecalls(event []byte) []byte {
+// withoutServed takes the pieces of calls to server tools out of an event, and numbers the other calls anew.
+func (o *completionsAPI) withoutServed(event []byte) []byte {
 	calls := gjson.GetBytes(event, callsPath).Array()
-	if !o.recall || len(calls) == 0 {
+	if len(o.served) == 0 || len(calls) == 0 {
 		return event
 	}
 	var kept []json.RawMessage
@@ -160,7 +160,7 @@ func (o *completionsAPI) clientIndex(piece gjson.Result) int {
 	for _, clientIndex := range o.indexes {
 		next = max(next, clientIndex+1)
 	}
-	if piece.Get("function.name").Str == recall.ToolName {
+	if o.served.Has(piece.Get("function.name").Str) {
 		next = hiddenCall
 	}
 	o.indexes[index] = next

@@ -117,16 +117,16 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 	policy, _ := p.defaults.Policy()
 	return turn.Job{
-		ID:      branch.ID,
-		Log:     requestLog{Branch: branch, history: h},
-		Policy:  policy,
-		Setup:   h.setup,
-		Model:   h.model,
-		Options: h.options,
-		Changes: h.settings,
-		Recall:  h.recall,
-		Passing: h.passing,
-		Cleared: h.cleared,
+		ID:          branch.ID,
+		Log:         requestLog{Branch: branch, history: h},
+		Policy:      policy,
+		Setup:       h.setup,
+		Model:       h.model,
+		Options:     h.options,
+		Changes:     h.settings,
+		ServerTools: h.served,
+		Passing:     h.passing,
+		Cleared:     h.cleared,
 
 		NoSummary: whyNoSummary(branch),
 

@@ -18,15 +18,15 @@ import (
 // maxLookups limits the lookups in one request. A lookup is a reply that calls only server tools, such as recall.
 const maxLookups = 4
 
-// offerRecall allows the server tools where the client cannot notice them: it has tools of its own, none with the name
-// of a server tool, leaves the choice of tool to the model, and asks for one reply.
-func (r *request) offerRecall() {
+// offerServerTools adds the server tools where the client cannot notice them: it has tools of its own, leaves the
+// choice of tool to the model, and asks for one reply.
+func (r *request) offerServerTools() {
 	choice, _ := json.Marshal(r.options["tool_choice"]) // it came from JSON
 	modelChooses := slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
-	clientHas := func(tool turn.ServerTool) bool { return openai.FindTool(r.setup.Tools, tool.Name) != nil }
-	namesFree := !slices.ContainsFunc(turn.AllServerTools(), clientHas)
 	oneReply := r.options["n"] == nil
-	r.recall = r.setup.Tools != nil && namesFree && modelChooses && !r.narrowed && oneReply
+	if r.setup.Tools != nil && modelChooses && !r.narrowed && oneReply {
+		r.served = turn.AllServerTools().Except(func(name string) bool { return openai.FindTool(r.setup.Tools, name) != nil })
+	}
 }
 
 // ask calls the model, and answers its lookups, until a reply is for the client. It returns that reply twice: as it is
@@ -40,7 +40,7 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
 		}
-		served, own := job.ServerTools().Split(reply.Calls)
+		served, own := job.ServerTools.Split(reply.Calls)
 		earlier := seen
 		seen = reply
 		seen.Text = t.history.joined(earlier.Text, reply.Text)
@@ -81,7 +81,7 @@ func splitReply(reply chat.Message, served, own []chat.Call) (lookup, rest chat.
 func (t *roundTrip) lookUp(ctx context.Context, job turn.Job, reply chat.Message) error {
 	entries := []chat.Entry{chat.Said(reply)}
 	for _, call := range reply.Calls {
-		text, err := job.ServerTools().Run(ctx, t.proxy.room, job, call)
+		text, err := job.ServerTools.Run(ctx, t.proxy.room, job, call)
 		entries = append(entries, chat.Said(tool.Observation(call, text, err)))
 	}
 	return job.Log.Append(ctx, entries...)

@@ -15,6 +15,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/store"
+	"precis/internal/turn"
 	"precis/internal/wire"
 	"precis/internal/wire/anthropic"
 )
@@ -52,7 +53,7 @@ type request struct {
 	asSent   *anthropic.Native // set if it is in Anthropic's API
 	caching  time.Duration     // for which it asks for its prompt to be cached
 	joint    string            // what the client puts between the texts of a lookup and the reply after it
-	recall   bool              // the model may be offered the recall tool
+	served   turn.ServerTools  // the tools that the proxy answers itself
 
 	source     *http.Request
 	session    session

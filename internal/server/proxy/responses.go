@@ -75,7 +75,7 @@ func (a *responsesAPI) read(r *request) error {
 		return err
 	}
 	r.passRest()
-	r.offerRecall()
+	r.offerServerTools()
 	return nil
 }
 

@@ -13,8 +13,8 @@ import (
 // Relay passes the service's own events on to a client of this API, with their signatures and all else that they hold.
 // Several of the service's messages may make up the client's one.
 type Relay struct {
-	Stream *Stream // nil if the client wants the message whole
-	Hidden string  // the tool whose calls are not the client's, if any
+	Stream *Stream                // nil if the client wants the message whole
+	Hidden func(tool string) bool // reports whether a tool's calls are kept from the client
 
 	answer Answer        // as the client has it
 	places map[int64]int // the client's index for each block of the service's present message
@@ -44,7 +44,7 @@ func (r *Relay) Pass(data []byte) error {
 		return nil
 	case "content_block_start":
 		block := event.Get("content_block")
-		if r.Begun() && (kindOf(block) != "tool_use" || block.Get("name").Str != r.Hidden) {
+		if r.Begun() && (kindOf(block) != "tool_use" || !r.Hidden(block.Get("name").Str)) {
 			r.places[index.Int()] = len(r.answer.blocks)
 		}
 	}
