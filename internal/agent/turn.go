@@ -74,6 +74,7 @@ func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error)
 
 // store appends a reply. One that continues another is stored whole, on a branch beside that one.
 func (w *worker) store(ctx context.Context, reply chat.Message, continues *chat.Entry) error {
+	reply.Generated = true
 	if continues == nil {
 		return w.c.Append(ctx, chat.Said(reply))
 	}

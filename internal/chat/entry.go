@@ -113,10 +113,7 @@ type Response struct {
 }
 
 // Said returns a new message entry.
-func Said(m Message) Entry {
-	m.Generated = m.Generated || m.Usage != nil // for the chat's agent, which does not mark its replies itself
-	return Entry{Kind: KindMessage, Message: &m}
-}
+func Said(m Message) Entry { return Entry{Kind: KindMessage, Message: &m} }
 
 // IsRequest reports whether e is a message in the user's own words.
 func (e *Entry) IsRequest() bool { return e.Kind == KindMessage && e.Message.IsRequest() }

@@ -49,9 +49,6 @@ type Message struct {
 	Generated bool `json:"generated,omitempty"`
 }
 
-// IsGenerated returns m.Generated.
-func (m *Message) IsGenerated() bool { return m.Generated }
-
 // MediaMark stands in a message's text where a picture or a sound goes.
 const MediaMark = "\ufffc"
 

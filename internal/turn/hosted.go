@@ -19,7 +19,7 @@ const thinkingAllowance = 4096
 func (job Job) cacheExpired(path []chat.Entry) bool {
 	for _, e := range slices.Backward(path) {
 		if e.IsReply() {
-			return e.Message.IsGenerated() && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
+			return e.Message.Generated && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
 		}
 	}
 	return false

@@ -23,7 +23,7 @@ func proxied(size int) *log {
 
 // answer adds a reply that the model wrote.
 func (l *log) answer(text string) *log {
-	return l.add(chat.Said(chat.Message{Role: chat.Assistant, Text: text, Usage: &chat.Usage{}}))
+	return l.add(chat.Said(chat.Message{Role: chat.Assistant, Text: text, Usage: &chat.Usage{}, Generated: true}))
 }
 
 // textStep adds a command in a reply's text, and its result in the user's role.

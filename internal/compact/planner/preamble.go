@@ -116,7 +116,7 @@ func openingOf(v *window.View) []*chat.Entry {
 			first = append(first, e)
 		}
 	}
-	spoke := slices.IndexFunc(first, func(e *chat.Entry) bool { return e.Message.IsGenerated() })
+	spoke := slices.IndexFunc(first, func(e *chat.Entry) bool { return e.Message.Generated })
 	isClients := func(e *chat.Entry) bool { return e.Message.Role == chat.System || isCanned(e.Message) }
 	if spoke < 0 || !slices.ContainsFunc(first[:spoke], isClients) {
 		return nil
@@ -149,7 +149,7 @@ func pastedFiles(v *window.View) (current, outdated []int) {
 
 // isCanned reports whether m is a short reply that a client wrote itself, such as "Understood."
 func isCanned(m *chat.Message) bool {
-	return m.Role == chat.Assistant && !m.IsGenerated() && len(m.Calls) == 0 && len(m.Text) <= tuning.MaxCannedReply
+	return m.Role == chat.Assistant && !m.Generated && len(m.Calls) == 0 && len(m.Text) <= tuning.MaxCannedReply
 }
 
 // briefBefore returns the longest request before index that set an agent to work, if the latest one is shorter, and so

@@ -23,8 +23,8 @@ var errDeleted = chat.Errorf(chat.CodeNotFound,
 
 func isNotFound(err error) bool { return err != nil && chat.Explain(err).Code == chat.CodeNotFound }
 
-// counted wraps serve so that it enforces MaxRequests, and logs failures.
-func (p *Proxy) counted(serve func(exchange) error) func(exchange) error {
+// limited wraps serve so that it enforces MaxRequests, and logs failures.
+func (p *Proxy) limited(serve func(exchange) error) func(exchange) error {
 	return func(x exchange) error {
 		underWay := p.requests.Add(1)
 		defer p.requests.Add(-1)
@@ -47,7 +47,7 @@ func (p *Proxy) answer(x exchange) error {
 	if err != nil {
 		return err
 	}
-	x.out.tell(history.ignoredHeader())
+	x.out.addHeaders(history.ignoredHeader())
 	stopHeartbeat := x.out.keepAlive(history.streaming, x.client.heartbeat)
 	defer stopHeartbeat()
 	branch, before, err := p.storeHistory(ctx, history)
@@ -55,8 +55,8 @@ func (p *Proxy) answer(x exchange) error {
 		return err
 	}
 	defer branch.Release()
-	x.out.alone(func() { history.outcome.conversation = branch.ID })
-	x.out.tell(http.Header{"Precis-Conversation": {branch.ID}})
+	x.out.withLock(func() { history.outcome.conversation = branch.ID })
+	x.out.addHeaders(http.Header{"Precis-Conversation": {branch.ID}})
 
 	t := &roundTrip{proxy: p, exchange: x, history: history, branch: branch, job: p.job(history, branch), before: before}
 	seen, err := t.run(ctx)
@@ -141,7 +141,7 @@ func estimatedUsage(reply chat.Message, sent turn.Prompt) *chat.Usage {
 }
 
 func (t *roundTrip) relay(event []byte) (err error) {
-	t.out.alone(func() { err = t.client.relay(event) })
+	t.out.withLock(func() { err = t.client.relay(event) })
 	return err
 }
 
@@ -154,13 +154,13 @@ func (t *roundTrip) sending(built turn.Prompt) {
 	if t.history.asSent != nil && built.View.Model.Native { // the engine gets the request unchanged
 		header["Precis-Ignored"] = nil
 	}
-	t.out.tell(header)
+	t.out.addHeaders(header)
 }
 
 // compact serves a request for a compaction. It returns a message that has only the usage.
 func (t *roundTrip) compact(ctx context.Context) (cost chat.Message, err error) {
 	before := t.branch.Leaf
-	built, err := t.proxy.room.Make(ctx, t.job, planner.Asked)
+	built, err := t.proxy.builder.Make(ctx, t.job, planner.Asked)
 	if err != nil {
 		return cost, err
 	}

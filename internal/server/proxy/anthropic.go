@@ -28,7 +28,7 @@ type messagesAPI struct {
 	stopped string // the stop sequence that ended the reply
 }
 
-func newMessagesAPI(out *response) dialect {
+func newMessagesAPI(out *response) clientAPI {
 	return &messagesAPI{out: out, stream: anthropic.Stream{Send: out.event}}
 }
 
@@ -160,7 +160,7 @@ func (a *messagesAPI) heartbeat() { a.stream.Heartbeat() }
 
 func (a *messagesAPI) relay(event []byte) error {
 	if anthropic.IsEvent(event) {
-		a.request.joint = "\n" // each reply keeps its own blocks
+		a.request.separator = "\n" // each reply keeps its own blocks
 		return a.native.Pass(event)
 	}
 	reasoning, text := openai.ReadDelta(event)
@@ -179,7 +179,7 @@ func (a *messagesAPI) write(reasoning, text string) error {
 	return a.stream.Write(reasoning, text)
 }
 
-func (a *messagesAPI) again() { _ = a.write("", a.stops.flush()) } // if it fails, so will the next write
+func (a *messagesAPI) nextReply() { _ = a.write("", a.stops.flush()) } // if it fails, so will the next write
 
 func (a *messagesAPI) finish(m chat.Message) {
 	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}

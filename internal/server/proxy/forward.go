@@ -65,13 +65,13 @@ func (p *Proxy) forward(x exchange) error {
 		ContentType: x.in.Header.Get("Content-Type"),
 		Body:        []byte(body),
 	}
-	client := p.room.Engines.For("")
+	client := p.builder.Engines.For("")
 	switch forwarded[request.Path] {
 	case generating:
 		reply := max(gjson.Get(body, "max_tokens").Int(), gjson.Get(body, "n_predict").Int(), 1)
 		request.Size = len(body)/bytesPerToken + int(min(reply, MaxBody))
 	case embedding:
-		client = cmp.Or(p.room.Embedder.Named(), client)
+		client = cmp.Or(p.builder.Embedder.Named(), client)
 	}
 	defer x.out.keepAlive(gjson.Get(body, "stream").Bool(), x.out.comment)()
 	return client.Forward(x.in.Context(), request, func(answer *http.Response) error {
@@ -90,7 +90,7 @@ func (r *response) copyBody(answer *http.Response) error {
 	if len(body) > maxForwarded {
 		return chat.Errorf(chat.CodeEngine, "The engine's answer has over %d MB. Ask for less at once.", maxForwarded>>20)
 	}
-	r.alone(func() {
+	r.withLock(func() {
 		if r.started {
 			err = r.event("", []byte(strings.ReplaceAll(string(body), "\n", " ")))
 			return
@@ -108,7 +108,7 @@ func (r *response) copyEvents(stream io.Reader) (err error) {
 	for err == nil && len(event) <= maxForwarded && lines.Scan() {
 		event = append(append(event, lines.Bytes()...), '\n')
 		if len(lines.Bytes()) == 0 {
-			r.alone(func() { err = r.stream(event) })
+			r.withLock(func() { err = r.stream(event) })
 			event = event[:0]
 		}
 	}

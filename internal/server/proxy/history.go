@@ -90,7 +90,7 @@ func (h *history) replyEntry(reply, seen chat.Message) chat.Entry {
 	entry := chat.Said(reply)
 	entry.Chain = h.replyKey(align.DigestOf(seen), len(h.parts)).prefix(withHistory)
 	if seen.Text != reply.Text {
-		entry.Separator = h.joint
+		entry.Separator = h.separator
 	}
 	return entry
 }

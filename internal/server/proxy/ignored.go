@@ -68,13 +68,13 @@ func headerNaming(ignored []string) http.Header {
 // tellingIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
 // before there is a prompt, and a service may reject an option after that.
 func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
-	client := t.proxy.room.Engines.For(job.ID)
+	client := t.proxy.builder.Engines.For(job.ID)
 	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options}
 	early.Passthrough.Original = job.Native
 	if t.sent.View == nil {
-		t.out.tell(headerNaming(slices.Concat(t.history.ignored, t.history.clientNames(client.Ignored(early)))))
+		t.out.addHeaders(headerNaming(slices.Concat(t.history.ignored, t.history.clientNames(client.Ignored(early)))))
 	}
-	tell := func() { t.out.tell(headerNaming(t.ignored(job))) }
+	tell := func() { t.out.addHeaders(headerNaming(t.ignored(job))) }
 	sending, relay := job.Sending, job.Relay
 	answered := false
 	job.Sending = func(built turn.Prompt) {
@@ -96,7 +96,7 @@ func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	r, view := t.history.request, t.sent.View
 	switch {
 	case r.asSent == nil || !view.Model.Native:
-		names = slices.Concat(r.ignored, r.clientNames(t.proxy.room.Engines.For(job.ID).Ignored(t.sent.Request)))
+		names = slices.Concat(r.ignored, r.clientNames(t.proxy.builder.Engines.For(job.ID).Ignored(t.sent.Request)))
 	case r.management != nil: // all else is passed on
 		names = slices.Clone(r.management.Ignored)
 	}

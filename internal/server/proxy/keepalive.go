@@ -30,7 +30,7 @@ func (r *response) keepAlive(streaming bool, heartbeat func()) (stop func()) {
 			case <-ctx.Done():
 				return
 			case <-ticker.C:
-				r.alone(func() {
+				r.withLock(func() {
 					if !r.ended && time.Since(r.heard) >= maxSilence {
 						heartbeat()
 					}

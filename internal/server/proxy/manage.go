@@ -27,9 +27,9 @@ func (t *roundTrip) manage(ctx context.Context) error {
 	if err := t.clear(ctx, asked.Clearing); err != nil || asked.CompactAt <= 0 {
 		return err
 	}
-	built, err := t.proxy.room.Prepare(ctx, t.job)
+	built, err := t.proxy.builder.Prepare(ctx, t.job)
 	if err == nil && built.Load.Used > asked.CompactAt {
-		_, err = t.proxy.room.Make(ctx, t.job, planner.Asked)
+		_, err = t.proxy.builder.Make(ctx, t.job, planner.Asked)
 	}
 	return err
 }
@@ -67,7 +67,7 @@ func (t *roundTrip) clear(ctx context.Context, clearing *wire.Clearing) error {
 	if clearing == nil {
 		return nil
 	}
-	view, err := t.proxy.room.View(ctx, t.job)
+	view, err := t.proxy.builder.View(ctx, t.job)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (t *roundTrip) clear(ctx context.Context, clearing *wire.Clearing) error {
 	uses, freeable := observations(view)
 	due := uses > clearing.Uses && freeable > 0 && freeable >= clearing.AtLeast
 	if due && clearing.Tokens > 0 {
-		gauge, err := t.proxy.room.Gauge(ctx, t.job)
+		gauge, err := t.proxy.builder.Gauge(ctx, t.job)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ var mediaErrorStatuses = []int{
 func (t *roundTrip) askWithMedia(ctx context.Context) (reply, seen chat.Message, err error) {
 	newest, byUser := firstUnanswered(t.branch.Path())
 	omit := &t.job.Setup.Omit
-	if t.history.insists && byUser {
+	if t.history.forcesMedia && byUser {
 		omit.InsistFrom = newest
 	}
 	for _, before := range []int{0, newest, math.MaxInt} {

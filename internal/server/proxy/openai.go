@@ -44,7 +44,7 @@ type completionsAPI struct {
 	indexes map[int64]int    // the client's index for each call, by its index in the engine's reply
 }
 
-func newCompletionsAPI(out *response) dialect {
+func newCompletionsAPI(out *response) clientAPI {
 	return &completionsAPI{out: out, indexes: map[int64]int{}}
 }
 
@@ -56,7 +56,7 @@ func (o *completionsAPI) read(r *request) error {
 	if err := cmp.Or(readTools(r), readCompletionsChoice(r)); err != nil {
 		return err
 	}
-	r.insists = true
+	r.forcesMedia = true
 	r.streaming = r.take("stream").Bool()
 	o.streaming = r.streaming
 	o.model = r.model
@@ -167,7 +167,7 @@ func (o *completionsAPI) clientIndex(piece gjson.Result) int {
 	return next
 }
 
-func (o *completionsAPI) again() {
+func (o *completionsAPI) nextReply() {
 	o.held = nil
 	clear(o.indexes)
 }

@@ -37,7 +37,7 @@ var errPanicked = chat.Errorf(chat.CodeInternal,
 type Proxy struct {
 	hub      *live.Hub
 	store    *store.Store
-	room     *turn.Builder
+	builder  *turn.Builder
 	defaults *settings.Defaults
 	logger   *slog.Logger
 
@@ -54,9 +54,9 @@ type Proxy struct {
 
 // New returns a proxy, which must be closed.
 func New(
-	hub *live.Hub, database *store.Store, room *turn.Builder, defaults *settings.Defaults, logger *slog.Logger,
+	hub *live.Hub, database *store.Store, builder *turn.Builder, defaults *settings.Defaults, logger *slog.Logger,
 ) *Proxy {
-	p := &Proxy{hub: hub, store: database, room: room, defaults: defaults, logger: logger, digests: newDigestCache()}
+	p := &Proxy{hub: hub, store: database, builder: builder, defaults: defaults, logger: logger, digests: newDigestCache()}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
 }
@@ -67,8 +67,8 @@ func (p *Proxy) Close() {
 	p.working.Wait()
 }
 
-// contain runs work, and recovers from a panic in it with an error.
-func (p *Proxy) contain(work func() error) (err error) {
+// recoverPanic runs work, and recovers from a panic in it with an error.
+func (p *Proxy) recoverPanic(work func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			p.logger.Error("a proxied request met a fault", "panic", value, "stack", string(debug.Stack()))
@@ -87,16 +87,16 @@ func (p *Proxy) countTokens(x exchange) error {
 	whole := align.Align(h.sent, align.Branch{})
 	log := &turn.Memory{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
 	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
-	gauge, err := p.room.Gauge(x.in.Context(), job)
+	gauge, err := p.builder.Gauge(x.in.Context(), job)
 	if err != nil {
 		return err
 	}
 	job.Native = h.asSent
-	counted, err := p.room.CountAtService(x.in.Context(), job)
+	counted, err := p.builder.CountAtService(x.in.Context(), job)
 	if err != nil {
 		return err
 	}
-	if p.room.Engines.For("").ClientKeys {
+	if p.builder.Engines.For("").ClientKeys {
 		x.out.header().Set("Precis-Client-Keys", "true")
 	}
 	x.out.header().Set("Precis-Model", gauge.Basis.Rules.Model.Name)
@@ -147,13 +147,13 @@ func (p *Proxy) prepareNext(branch *live.Branch, job turn.Job, sent turn.Prompt,
 	if paid || usage.Prompt+usage.Reply < sent.View.Threshold(sent.Load.Fixed()) {
 		branch.Publish(live.Event{State: live.Idle})
 		sent.View = window.Replay(branch.Path(), sent.View.Rules)
-		p.room.Warm(job, sent)
+		p.builder.Warm(job, sent)
 		return
 	}
 	p.inBackground(branch, func(ctx context.Context) error {
-		built, err := p.room.Make(ctx, job, planner.TurnEnd)
+		built, err := p.builder.Make(ctx, job, planner.TurnEnd)
 		if err == nil {
-			p.room.Warm(job, built)
+			p.builder.Warm(job, built)
 		}
 		return err
 	})
@@ -174,7 +174,7 @@ func (p *Proxy) inBackground(branch *live.Branch, work func(context.Context) err
 		defer branch.Release()
 		defer p.cancels.Delete(place)
 		defer cancel()
-		_ = p.contain(func() error { return work(ctx) }) // the next request tries again
+		_ = p.recoverPanic(func() error { return work(ctx) }) // the next request tries again
 		branch.Publish(live.Event{State: live.Idle})
 	})
 }
@@ -196,5 +196,5 @@ func (p *Proxy) cancelBackground(id string) {
 			cancel.(context.CancelFunc)()
 		}
 	}
-	p.room.Abandon(id)
+	p.builder.Abandon(id)
 }

@@ -54,12 +54,12 @@ func TestAPanicEndsOneRequestInItsOwnShape(t *testing.T) {
 		"POST /v1/messages":         `"type":"api_error"`,
 	} {
 		p, logs := newProxy(t)
-		early := post(p.handler(p.dialects()[route], func(exchange) error { panic("a bug") }), "")
+		early := post(p.handler(p.clientAPIs()[route], func(exchange) error { panic("a bug") }), "")
 		lab.Equal(t, "the status", early.Code, http.StatusInternalServerError)
 		lab.Contains(t, early.Body.String(), want, "met a fault")
 		lab.Contains(t, logs.String(), "a bug", "proxy_test.go")
 
-		late := post(p.handler(p.dialects()[route], func(x exchange) error {
+		late := post(p.handler(p.clientAPIs()[route], func(x exchange) error {
 			lab.OK(t, x.client.read(&request{source: x.in, options: map[string]any{}}))
 			lab.OK(t, x.out.event("", []byte("{}")))
 			panic("a bug")

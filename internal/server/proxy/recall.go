@@ -57,7 +57,7 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 		if err := t.lookUp(ctx, job, reply); err != nil {
 			return reply, seen, err
 		}
-		t.client.again()
+		t.client.nextReply()
 	}
 }
 
@@ -81,7 +81,7 @@ func splitReply(reply chat.Message, served, own []chat.Call) (lookup, rest chat.
 func (t *roundTrip) lookUp(ctx context.Context, job turn.Job, reply chat.Message) error {
 	entries := []chat.Entry{chat.Said(reply)}
 	for _, call := range reply.Calls {
-		text, err := job.ServerTools.Run(ctx, t.proxy.room, job, call)
+		text, err := job.ServerTools.Run(ctx, t.proxy.builder, job, call)
 		entries = append(entries, chat.Said(tool.Observation(call, text, err)))
 	}
 	return job.Log.Append(ctx, entries...)
@@ -92,12 +92,12 @@ func (r *request) joined(first, second string) string {
 	if first == "" || second == "" {
 		return first + second
 	}
-	return first + r.joint + second
+	return first + r.separator + second
 }
 
 // askOnce gets one reply, cut at the first stop sequence.
 func (t *roundTrip) askOnce(ctx context.Context, job turn.Job) (chat.Message, error) {
-	reply, err := t.proxy.room.Ask(ctx, job)
+	reply, err := t.proxy.builder.Ask(ctx, job)
 	if stop, met := errors.AsType[stopMet](err); met {
 		return stop.cut(reply, t.sent), nil
 	}

@@ -39,33 +39,33 @@ var errTooLarge = chat.Errorf(chat.CodeTooLarge,
 
 // request is a client's request, parsed from any of the APIs.
 type request struct {
-	members  map[string]gjson.Result // those of the body that have not been taken
-	model    string
-	setup    chat.Setup
-	messages []string
-	skipped  int           // messages before these, which went into the setup
-	parse    wire.ReadFunc // reads one of them
-	api      string        // names the parser, for the digest cache
-	options  engine.Options
-	origins  map[string]string // the member that each option stands for, or "" if it is ours alone
-	narrowed bool              // its tool_choice limits which of its tools are offered
-	settings json.RawMessage
-	asSent   *anthropic.Native // set if it is in Anthropic's API
-	caching  time.Duration     // for which it asks for its prompt to be cached
-	joint    string            // what the client puts between the texts of a lookup and the reply after it
-	served   turn.ServerTools  // the tools that the proxy answers itself
+	members   map[string]gjson.Result // those of the body that have not been taken
+	model     string
+	setup     chat.Setup
+	messages  []string
+	skipped   int           // messages before these, which went into the setup
+	parse     wire.ReadFunc // reads one of them
+	api       string        // names the parser, for the digest cache
+	options   engine.Options
+	origins   map[string]string // the member that each option stands for, or "" if it is ours alone
+	narrowed  bool              // its tool_choice limits which of its tools are offered
+	settings  json.RawMessage
+	asSent    *anthropic.Native // set if it is in Anthropic's API
+	caching   time.Duration     // for which it asks for its prompt to be cached
+	separator string            // what the client puts between the texts of a lookup and the reply after it
+	served    turn.ServerTools  // the tools that the proxy answers itself
 
-	source     *http.Request
-	session    session
-	continues  store.Place        // the stored entry that it names as the end of its history, if any
-	label      func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
-	streaming  bool
-	compacts   bool // it asks for a compaction, and no reply
-	insists    bool // what the user has just attached goes to the engine, whose refusal the client then hears
-	management *wire.Management
-	reference  reference
-	ignored    []string // what it asks for that cannot be done
-	outcome    outcome
+	source      *http.Request
+	session     session
+	continues   store.Place        // the stored entry that it names as the end of its history, if any
+	label       func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
+	streaming   bool
+	compacts    bool // it asks for a compaction, and no reply
+	forcesMedia bool // what the user has just attached goes to the engine, whose refusal the client then hears
+	management  *wire.Management
+	reference   reference
+	ignored     []string // what it asks for that cannot be done
+	outcome     outcome
 }
 
 // outcome is what has become of a request, for the answer to report.
@@ -79,7 +79,7 @@ func badRequest(format string, args ...any) error {
 	return chat.Errorf(chat.CodeBadRequest, format, args...)
 }
 
-func readRequest(r *http.Request, client dialect) (*request, error) {
+func readRequest(r *http.Request, client clientAPI) (*request, error) {
 	body, err := readBody(r)
 	if err != nil {
 		return nil, err

@@ -24,16 +24,16 @@ type response struct {
 	outbox
 }
 
-// alone runs use under the lock, which guards the response and the dialect that writes to it.
-func (r *response) alone(use func()) {
+// withLock runs use under the lock, which guards the response and the clientAPI that writes to it.
+func (r *response) withLock(use func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	use()
 }
 
 // tell sets response headers, unless a stream has started.
-func (r *response) tell(header http.Header) {
-	r.alone(func() { maps.Copy(r.header(), header) })
+func (r *response) addHeaders(header http.Header) {
+	r.withLock(func() { maps.Copy(r.header(), header) })
 }
 
 func (r *response) header() http.Header {

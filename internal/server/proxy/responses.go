@@ -51,9 +51,9 @@ type responsesAPI struct {
 	onlyCompacts bool // it serves /v1/responses/compact
 }
 
-func (p *Proxy) newResponsesAPI(out *response) dialect { return &responsesAPI{out: out, hub: p.hub} }
+func (p *Proxy) newResponsesAPI(out *response) clientAPI { return &responsesAPI{out: out, hub: p.hub} }
 
-func (p *Proxy) newCompactAPI(out *response) dialect {
+func (p *Proxy) newCompactAPI(out *response) clientAPI {
 	return &responsesAPI{out: out, hub: p.hub, onlyCompacts: true}
 }
 
@@ -230,7 +230,7 @@ func (a *responsesAPI) heartbeat() {
 
 func (a *responsesAPI) relay(event []byte) error { return a.writer().Write(openai.ReadDelta(event)) }
 
-func (a *responsesAPI) again() {}
+func (a *responsesAPI) nextReply() {}
 
 func (a *responsesAPI) finish(reply chat.Message) {
 	outcome := a.request.outcome

@@ -12,11 +12,11 @@ import (
 
 // Routes adds the proxy's routes to mux.
 func (p *Proxy) Routes(mux *http.ServeMux) {
-	for route, newDialect := range p.dialects() {
-		mux.Handle(route, p.handler(newDialect, p.counted(p.answer)))
+	for route, newAPI := range p.clientAPIs() {
+		mux.Handle(route, p.handler(newAPI, p.limited(p.answer)))
 	}
 	for path := range forwarded {
-		mux.Handle("POST "+path, p.handler(newCompletionsAPI, p.counted(p.forward)))
+		mux.Handle("POST "+path, p.handler(newCompletionsAPI, p.limited(p.forward)))
 	}
 	mux.Handle("POST /v1/messages/count_tokens", p.handler(newMessagesAPI, p.countTokens))
 	mux.Handle("POST /v1/responses/input_tokens", p.handler(p.newResponsesAPI, p.countTokens))
@@ -31,17 +31,17 @@ func (p *Proxy) Routes(mux *http.ServeMux) {
 type exchange struct {
 	in     *http.Request
 	out    *response
-	client dialect
+	client clientAPI
 }
 
 // handler serves a route. An error or a panic in serve reaches the client in its own API's shape.
-func (p *Proxy) handler(newDialect func(*response) dialect, serve func(exchange) error) http.HandlerFunc {
+func (p *Proxy) handler(newAPI func(*response) clientAPI, serve func(exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		out := &response{w: w}
 		defer out.drain()
 		r = r.WithContext(engine.WithLogin(r.Context(), engine.LoginIn(r.Header)))
-		x := exchange{in: r, out: out, client: newDialect(out)}
-		if err := p.contain(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
+		x := exchange{in: r, out: out, client: newAPI(out)}
+		if err := p.recoverPanic(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
 			setRetryAfter(out.header(), err)
 			x.client.fail(err)
 		}
@@ -55,7 +55,7 @@ func noSuchRoute(x exchange) error {
 }
 
 func (p *Proxy) models(x exchange) error {
-	list, err := p.room.Engines.Models(x.in.Context())
+	list, err := p.builder.Engines.Models(x.in.Context())
 	if err == nil {
 		x.out.whole(http.StatusOK, list)
 	}
@@ -63,7 +63,7 @@ func (p *Proxy) models(x exchange) error {
 }
 
 func (p *Proxy) model(x exchange) error {
-	list, err := p.room.Engines.Models(x.in.Context())
+	list, err := p.builder.Engines.Models(x.in.Context())
 	if err != nil {
 		return err
 	}

@@ -2,27 +2,27 @@ package proxy
 
 import "precis/internal/chat"
 
-// dialect adapts one of the APIs that clients speak: it parses a request, and writes the answer. A value serves one
+// clientAPI adapts one of the APIs that clients speak: it parses a request, and writes the answer. A value serves one
 // request, and writes to the response that it was made with. To add an API, put its JSON in a package below wire,
 // implement this interface, and add its route below.
-type dialect interface {
+type clientAPI interface {
 	// read completes a request from the members of its body: the setup, the options, and how to read a message.
 	read(*request) error
 	// heartbeat sends a keep-alive event to a streaming client.
 	heartbeat()
 	// relay passes one of the engine's events on.
 	relay(event []byte) error
-	// again says that the reply so far was a lookup, and that another reply follows in the same answer.
-	again()
+	// nextReply says that the reply so far was a lookup, and that another reply follows in the same answer.
+	nextReply()
 	// finish ends the answer, given the reply as the client is to have it.
 	finish(reply chat.Message)
 	// fail ends the answer with an error, even if a stream has begun.
 	fail(error)
 }
 
-// dialects returns the constructor of each API, by its route.
-func (p *Proxy) dialects() map[string]func(*response) dialect {
-	return map[string]func(*response) dialect{
+// clientAPIs returns the constructor of each API, by its route.
+func (p *Proxy) clientAPIs() map[string]func(*response) clientAPI {
+	return map[string]func(*response) clientAPI{
 		"POST /v1/chat/completions":  newCompletionsAPI,
 		"POST /v1/messages":          newMessagesAPI,
 		"POST /v1/responses":         p.newResponsesAPI,
