@@ -37,7 +37,7 @@ func (a *Agent) Compact(c *live.Conversation) {
 func (a *Agent) compaction(c *live.Conversation) task {
 	return func(ctx context.Context) error {
 		c.Publish(live.Event{State: live.Compacting})
-		_, err := a.config.Builder.Make(ctx, a.job(c), planner.Asked)
+		_, err := a.config.Builder.Compact(ctx, a.job(c), planner.Asked)
 		return err
 	}
 }

@@ -43,7 +43,7 @@ func (a *Agent) generateTitle(ctx context.Context, c *live.Conversation, built t
 	if err != nil || about.Named {
 		return err
 	}
-	reply, err := a.config.Builder.Aside(ctx, a.job(c), built, titlePrompt, titleTokens)
+	reply, err := a.config.Builder.AskSideQuestion(ctx, a.job(c), built, titlePrompt, titleTokens)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func (w *worker) store(ctx context.Context, reply chat.Message, continues *chat.
 func (w *worker) finish(ctx context.Context) error {
 	config := &w.agent.config
 	job := w.agent.job(w.c)
-	built, err := config.Builder.Make(ctx, job, planner.TurnEnd)
+	built, err := config.Builder.Compact(ctx, job, planner.TurnEnd)
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func (o *engineOptions) addClient(address string) {
 	client.Key = o.key
 	client.ClientKeys = o.clientKeys && o.urls != nil // only to an address that the user named
 	client.Folder = o.slotFolder
-	client.Aside = o.summaries.model
+	client.SummaryModel = o.summaries.model
 	o.clients = append(o.clients, client)
 }
 

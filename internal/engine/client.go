@@ -33,8 +33,8 @@ type Client struct {
 	Folder string // as in Address
 	// Locate, if set, is called at every use, and replaces those four. Its error is shown to the user.
 	Locate func() (Address, error)
-	// Aside names the model that writes summaries. It is never chosen as the default, even if it is loaded.
-	Aside string
+	// SummaryModel names the model that writes summaries. It is never chosen as the default, even if it is loaded.
+	SummaryModel string
 
 	// ClientKeys sends each proxy client's own key or login to the engine, in place of Key.
 	ClientKeys bool
@@ -71,7 +71,7 @@ func (c *Client) locate() (*endpoint, error) {
 	if c.endpoint == nil || c.endpoint.Address != address {
 		c.endpoint = newEndpoint(backend.Config{
 			Address:      address,
-			SummaryModel: c.Aside,
+			SummaryModel: c.SummaryModel,
 			ClientKeys:   c.ClientKeys,
 			Window:       c.Window,
 			Timeout:      cmp.Or(c.Stall, defaultStall),

@@ -113,7 +113,7 @@ func (e *endpoint) switchByList(list []byte, err error) bool {
 
 // Identity says what answers at an address.
 type Identity struct {
-	Maker Provider
+	Provider Provider
 	// Daemon says that it runs in the background of many machines, so finding it running shows no wish to use it.
 	Daemon bool
 	// Models are those that can chat, the loaded ones first.
@@ -130,15 +130,15 @@ func (c *Client) Identify(ctx context.Context) (Identity, error) {
 	b, all, err := e.detect(ctx)
 	switch apiErr, isAPI := errors.AsType[*APIError](err); {
 	case isAPI && llamaswap.Sent(apiErr):
-		return Identity{Maker: llamaswap.Provider}, nil
+		return Identity{Provider: llamaswap.Provider}, nil
 	case isAPI && llamacpp.Sent(apiErr):
-		return Identity{Maker: llamacpp.Provider}, nil
+		return Identity{Provider: llamacpp.Provider}, nil
 	case err != nil:
 		return Identity{}, err
 	case all.Err != nil:
 		return Identity{}, all.Err
 	}
-	identity := Identity{Maker: b.Traits().Provider, Daemon: b.Traits().Daemon}
+	identity := Identity{Provider: b.Traits().Provider, Daemon: b.Traits().Daemon}
 	for model := range all.ChatModels(ctx) {
 		identity.Models = append(identity.Models, model.Name)
 	}

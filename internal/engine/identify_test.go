@@ -13,7 +13,7 @@ import (
 func identify(t *testing.T, url string) string {
 	t.Helper()
 	identity := lab.Must((&engine.Client{URL: url}).Identify(t.Context()))(t)
-	return fmt.Sprint(identity.Maker, " ", identity.Models)
+	return fmt.Sprint(identity.Provider, " ", identity.Models)
 }
 
 func TestEnginesAreToldApart(t *testing.T) {

@@ -131,19 +131,19 @@ func TestLlamaSwap(t *testing.T) {
 	t.Run("is watched without starting anything", func(t *testing.T) {
 		s := startSwap(t, servers)
 		client := &engine.Client{URL: s.url, Name: "a-small"}
-		lab.Equal(t, "maker", lab.Must(client.Identify(t.Context()))(t).Maker, "llama-swap")
-		idle := lab.Must(client.Pulse(t.Context()))(t)
+		lab.Equal(t, "maker", lab.Must(client.Identify(t.Context()))(t).Provider, "llama-swap")
+		idle := lab.Must(client.CheckHealth(t.Context()))(t)
 		lab.Equal(t, "models started", len(s.started()), 0)
 
 		modelOf(t, client, "")
 		s.load(large) // for somebody else
-		lab.Equal(t, "the pulse after a swap", lab.Must(client.Pulse(t.Context()))(t), idle)
+		lab.Equal(t, "the pulse after a swap", lab.Must(client.CheckHealth(t.Context()))(t), idle)
 		lab.Equal(t, "models started", fmt.Sprint(s.started()), "[a-small "+large+"]")
 	})
 	t.Run("uses the model that is loaded", func(t *testing.T) {
 		s := startSwap(t, servers)
 		s.load(large)
-		client := &engine.Client{URL: s.url, Aside: "a-small"}
+		client := &engine.Client{URL: s.url, SummaryModel: "a-small"}
 		lab.Equal(t, "model", modelOf(t, client, "").Name, large)
 		s.load("a-small")
 		lab.Equal(t, "after a summary by another", modelOf(t, client, "").Name, large)

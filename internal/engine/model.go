@@ -45,12 +45,12 @@ func (c *Client) Names(ctx context.Context) ([]string, error) {
 	return all.Names(), err
 }
 
-// Pulse is a health check. It fails if the engine cannot be used, and otherwise returns a fingerprint, which changes
+// CheckHealth fails if the engine cannot be used, and otherwise returns a fingerprint, which changes
 // when the engine moves, or restarts with another model or window. Unlike Model, it never loads or wakes a model.
 //
 // The fingerprint does not show which of several models is loaded. Callers react to a change by calling Model, which
 // would swap out the model that somebody else has just loaded.
-func (c *Client) Pulse(ctx context.Context) (string, error) {
+func (c *Client) CheckHealth(ctx context.Context) (string, error) {
 	e, err := c.locate()
 	if err != nil {
 		return "", err

@@ -24,8 +24,8 @@ type Pool struct {
 	moved *lru.Cache[string, *Client] // by conversation, for those that have failed over
 }
 
-// Alone returns a pool of one engine.
-func Alone(c *Client) *Pool { return &Pool{Clients: []*Client{c}} }
+// NewPool returns a pool of one engine.
+func NewPool(c *Client) *Pool { return &Pool{Clients: []*Client{c}} }
 
 // For returns the engine that holds a conversation's cache, or another if that one is unhealthy.
 // The first choice depends on the id alone, so that every Précis server makes the same.
@@ -80,17 +80,17 @@ func (p *Pool) WithFailover(id string, use func() (retry bool)) {
 	}
 }
 
-// Pulse is Client.Pulse for all. It fails only if every engine does.
-func (p *Pool) Pulse(ctx context.Context) (string, error) {
-	pulses := make([]string, len(p.Clients))
+// CheckHealth is Client.CheckHealth for all. It fails only if every engine does.
+func (p *Pool) CheckHealth(ctx context.Context) (string, error) {
+	fingerprints := make([]string, len(p.Clients))
 	failures := make([]error, len(p.Clients))
 	var all sync.WaitGroup
 	for i, c := range p.Clients {
-		all.Go(func() { pulses[i], failures[i] = c.Pulse(ctx) })
+		all.Go(func() { fingerprints[i], failures[i] = c.CheckHealth(ctx) })
 	}
 	all.Wait()
 	if slices.Contains(failures, nil) {
-		return strings.Join(pulses, "\n"), nil
+		return strings.Join(fingerprints, "\n"), nil
 	}
 	return "", failures[0]
 }

@@ -8,14 +8,14 @@ import (
 	"precis/internal/turn"
 )
 
-// Tell publishes the news of a job that builds the conversation's prompt.
-func (c *Conversation) Tell(news turn.News) {
-	event := Event{State: State(news.Stage), Notice: news.Notice}
-	if d := news.Delta; d != nil {
+// Notify publishes the update of a job that builds the conversation's prompt.
+func (c *Conversation) Notify(update turn.Update) {
+	event := Event{State: State(update.Stage), Notice: update.Notice}
+	if d := update.Delta; d != nil {
 		event.Delta = &Delta{Text: d.Text, Reasoning: d.Reasoning, Progress: (*Progress)(d.Progress)}
 	}
-	if news.Gauge != nil {
-		event.Gauge = GaugeOf(news.Gauge)
+	if update.Gauge != nil {
+		event.Gauge = GaugeOf(update.Gauge)
 	}
 	c.Publish(event)
 }

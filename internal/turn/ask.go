@@ -44,7 +44,7 @@ func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
 }
 
 func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, error) {
-	job.Log.Tell(News{Stage: Thinking})
+	job.Log.Notify(Update{Stage: Thinking})
 	b.notifyGauge(ctx, job, p.Prompt)
 	if job.Sending != nil {
 		job.Sending(p)
@@ -55,7 +55,7 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	if job.Relay != nil {
 		call.Relay = bare.relay
 	}
-	call.Emit = func(d engine.Delta) { job.Log.Tell(News{Delta: &d}) }
+	call.Emit = func(d engine.Delta) { job.Log.Notify(Update{Delta: &d}) }
 	call.Options = capReplyLimit(call.Options, p)
 	reply, err := b.engine(job).Complete(ctx, call)
 	if err == nil {
@@ -103,7 +103,7 @@ func (job Job) addForks(call *engine.Call, view *window.View) {
 		call.Forks = append(call.Forks, fork)
 		call.Resumes = planner.CountedOnCheckpoint(view)
 	}
-	if job.Passing != "" && model.Rollback.NeedsCheckpoint() {
+	if job.EphemeralText != "" && model.Rollback.NeedsCheckpoint() {
 		call.Forks = append(call.Forks, view.Messages())
 	}
 }

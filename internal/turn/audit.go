@@ -42,7 +42,7 @@ func (b *Builder) Audit(ctx context.Context, job Job) (reply chat.Message, answe
 	reply = chat.Message{Role: chat.Assistant}
 	say := func(text string) {
 		reply.Text += text
-		job.Log.Tell(News{Delta: &engine.Delta{Text: text}})
+		job.Log.Notify(Update{Delta: &engine.Delta{Text: text}})
 	}
 	for i := 0; i < len(pieces) && err == nil; i++ {
 		say(fmt.Sprintf("**Part %d of %d**\n\n", i+1, len(pieces)))

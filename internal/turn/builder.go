@@ -42,7 +42,7 @@ type Builder struct {
 type Log interface {
 	Path() []chat.Entry
 	Append(context.Context, ...chat.Entry) error
-	Tell(News)
+	Notify(Update)
 }
 
 // Job is a conversation with everything that determines its requests.
@@ -54,14 +54,14 @@ type Job struct {
 	Model   string         // the one to ask a router for
 	Options engine.Options // sampling and the like
 
-	Passing string // ephemeral text, which a proxy client adds for this request only; it ends the prompt
-	Cleared []int  // the tool results that a proxy client has replaced by stubs; they stay until the next edit
+	EphemeralText string // what a proxy client adds for this request only; it ends the prompt
+	Cleared       []int  // the tool results that a proxy client has replaced by stubs; they stay until the next edit
 	// NoSummary, if set, is the reason to skip the summary and use a digest, which needs no model.
 	NoSummary string
 
 	// These matter only to a hosted service.
-	Native    any           // the proxy client's own request, as in engine.Passthrough.Original
-	CacheLife time.Duration // the cache TTL that the client asked for
+	OriginalRequest any           // the proxy client's own request, as in engine.Passthrough.Original
+	CacheLife       time.Duration // the cache TTL that the client asked for
 
 	ServerTools ServerTools // the model may call them; they are offered where there is room for them
 
@@ -78,9 +78,9 @@ type Prompt struct {
 
 func (b *Builder) engine(job Job) *engine.Client { return b.Engines.For(job.ID) }
 
-// Make runs the ladder as far as the moment requires, and returns the resulting prompt.
+// Compact runs the ladder as far as the moment requires, and returns the resulting prompt.
 // Every edit is in the log before it returns, and a cancelled edit stores nothing.
-func (b *Builder) Make(ctx context.Context, job Job, moment planner.Moment) (Prompt, error) {
+func (b *Builder) Compact(ctx context.Context, job Job, moment planner.Moment) (Prompt, error) {
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Descend(ctx, view, moment)
 	})

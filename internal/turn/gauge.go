@@ -65,7 +65,7 @@ func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *win
 
 // notifyGauge sends the watchers the gauge of a running turn.
 func (b *Builder) notifyGauge(ctx context.Context, job Job, p ladder.Prompt) {
-	job.Log.Tell(News{Gauge: b.gauge(ctx, job, p, nil)})
+	job.Log.Notify(Update{Gauge: b.gauge(ctx, job, p, nil)})
 }
 
 // seam returns the text that the template puts around the next user message, so that the browser can count a draft

@@ -38,12 +38,16 @@ func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens in
 		options["tool_choice"] = "none" // or there could be no answer at all
 	}
 	return engine.Request{
-		Model:       view.Model.Name,
-		Messages:    messages,
-		Tools:       view.Tools(),
-		Options:     options,
-		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path, SideTokens: tokens + thinkingAllowance},
-		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},
+		Model:    view.Model.Name,
+		Messages: messages,
+		Tools:    view.Tools(),
+		Options:  options,
+		Passthrough: engine.Passthrough{
+			Original:   job.OriginalRequest,
+			History:    view.Path,
+			SideTokens: tokens + thinkingAllowance,
+		},
+		Caching: engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},
 	}
 }
 

@@ -61,7 +61,7 @@ func (job Job) Request(view *window.View) engine.Request {
 		Tools:       view.Tools(),
 		Options:     job.Options,
 		Caching:     engine.Caching{TTL: job.CacheLife},
-		Passthrough: engine.Passthrough{Original: job.Native, History: view.Path},
+		Passthrough: engine.Passthrough{Original: job.OriginalRequest, History: view.Path},
 	}
 	if job.Setup.Proxied {
 		request.ClientOptions = slices.Collect(maps.Keys(job.Options))
@@ -108,8 +108,8 @@ var seed = maphash.MakeSeed()
 // fixedLoad returns the tokens that no edit can free. Ephemeral text counts as part of the system prompt.
 func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
 	load, err := b.setupLoad(ctx, job, rules)
-	if job.Passing != "" {
-		load.System += rules.Count(job.Passing)
+	if job.EphemeralText != "" {
+		load.System += rules.Count(job.EphemeralText)
 	}
 	return load, err
 }

@@ -21,5 +21,5 @@ func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
 // Add is Append, which cannot fail here.
 func (m *Memory) Add(entries ...chat.Entry) { m.Entries = chat.Append(m.Entries, entries...) }
 
-// Tell does nothing.
-func (m *Memory) Tell(News) {}
+// Notify does nothing.
+func (m *Memory) Notify(Update) {}

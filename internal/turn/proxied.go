@@ -12,12 +12,12 @@ import (
 // withEphemeralText appends the job's ephemeral text to the last message that is not the model's. At the end of the
 // prompt, a change in it invalidates none of the cache before it.
 func (job Job) withEphemeralText(view *window.View, messages []chat.Message) []chat.Message {
-	if job.Passing == "" {
+	if job.EphemeralText == "" {
 		return messages
 	}
 	for i, m := range slices.Backward(messages) {
 		if m.Role != chat.Assistant {
-			messages[i].Text += "\n\n" + view.RequestText(job.Passing, nil)
+			messages[i].Text += "\n\n" + view.RequestText(job.EphemeralText, nil)
 			break
 		}
 	}
@@ -28,14 +28,14 @@ func (job Job) withEphemeralText(view *window.View, messages []chat.Message) []c
 // cache mark can go before it. The number is of the messages from that one on.
 func (job Job) withEphemeralMessage(view *window.View) ([]chat.Message, int) {
 	messages := view.Messages()
-	if job.Passing == "" {
+	if job.EphemeralText == "" {
 		return messages, 0
 	}
 	at := len(messages)
 	for at > 1 && (messages[at-1].Role == chat.Assistant || messages[at-1].Role == chat.System) {
 		at--
 	}
-	ephemeral := chat.Message{Role: chat.User, Text: view.RequestText(job.Passing, nil)}
+	ephemeral := chat.Message{Role: chat.User, Text: view.RequestText(job.EphemeralText, nil)}
 	return slices.Insert(messages, at, ephemeral), len(messages) + 1 - at
 }
 

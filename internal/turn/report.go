@@ -25,7 +25,7 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 		outcome = edit
 		b.notifyGauge(ctx, job, d.After)
 	case d.Moment == planner.Asked:
-		job.Log.Tell(News{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
+		job.Log.Notify(Update{Notice: "Nothing was compacted: " + d.Plan.Reason + "."})
 	}
 	view := d.Before.View
 	fields := []any{

@@ -23,7 +23,7 @@ type rewrite struct{ focus string }
 
 // summarise has the job's engine, or the one for summaries, write a summary. Except for a rewrite, again is nil.
 func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, again *rewrite) (ladder.Summary, error) {
-	job.Log.Tell(News{Stage: Compacting})
+	job.Log.Notify(Update{Stage: Compacting})
 	sender := summaryClient{job: job, task: task, client: b.engine(job), model: task.View.Model}
 	if b.Summaries != nil {
 		model, err := b.Summaries.Model(ctx, "")
@@ -140,6 +140,6 @@ func noThinking() engine.Options { return engine.Options{"enable_thinking": fals
 
 func (job Job) notifyProgress(progress *engine.Progress) {
 	if progress != nil {
-		job.Log.Tell(News{Delta: &engine.Delta{Progress: progress}})
+		job.Log.Notify(Update{Delta: &engine.Delta{Progress: progress}})
 	}
 }

@@ -79,9 +79,11 @@ func (job Job) withoutThinking(keepsPrompt bool) engine.Options {
 	return job.promptOptions(nil).With(engine.Options{"thinking_budget_tokens": 0})
 }
 
-// Aside asks a side question, such as for a title, at the end of the cached prompt, so that it evicts nothing.
+// AskSideQuestion asks a question, such as for a title, after the cached prompt, so that it evicts nothing.
 // Any real request preempts it.
-func (b *Builder) Aside(ctx context.Context, job Job, p Prompt, question string, tokens int) (chat.Message, error) {
+func (b *Builder) AskSideQuestion(
+	ctx context.Context, job Job, p Prompt, question string, tokens int,
+) (chat.Message, error) {
 	p.Request.Messages = p.View.Asking(len(p.View.Items), question)
 	p.Request.Options = job.withoutThinking(p.View.Model.Template.EarlySwitch).With(engine.Options{
 		"max_tokens":  tokens,

@@ -114,7 +114,7 @@ func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, er
 		if err != nil {
 			return nil, err
 		}
-		client.Narrow(model, t.Window)
+		client.RecordWindow(model, t.Window)
 	}
 	p := &throughPrecis{trial: t}
 	p.job = turn.Job{
@@ -131,7 +131,7 @@ func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, er
 func (p *throughPrecis) add(ctx context.Context, m chat.Message) (err error) {
 	switch {
 	case m.IsRequest() && p.log.Entries != nil:
-		_, err = p.trial.Small.Make(ctx, p.job, planner.TurnEnd)
+		_, err = p.trial.Small.Compact(ctx, p.job, planner.TurnEnd)
 	case m.Role == chat.Assistant && !p.asked:
 		_, err = p.trial.Small.Prepare(ctx, p.job)
 	}

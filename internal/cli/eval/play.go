@@ -81,7 +81,7 @@ var garbled = regexp.MustCompile(`The model produced output that does not match|
 // next returns the model's next reply. One that the engine cannot read is the model's slip, and no reason to stop.
 func (p *play) next() (chat.Message, error) {
 	reply, err := p.arm.ask(p.ctx)
-	if refusal, refused := errors.AsType[*engine.Refusal](err); refused && garbled.MatchString(refusal.Message) {
+	if refusal, refused := errors.AsType[*engine.APIError](err); refused && garbled.MatchString(refusal.Message) {
 		return chat.Message{Role: chat.Assistant, Text: "(The engine could not read the reply.)"}, nil
 	}
 	return reply, err

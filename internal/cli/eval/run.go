@@ -169,7 +169,7 @@ func (t *Test) compacted(ctx context.Context, job turn.Job, pins bool) ([]chat.E
 	job.Log = memory
 	for _, chapter := range t.Story.Chapters {
 		tellChapter(memory, chapter, pins)
-		if _, err := t.Builder.Make(ctx, job, planner.Asked); err != nil {
+		if _, err := t.Builder.Compact(ctx, job, planner.Asked); err != nil {
 			return nil, err
 		}
 		t.Progress()
@@ -187,7 +187,7 @@ func (t *Test) lived(ctx context.Context, job turn.Job, moment planner.Moment) (
 	job.Log = memory
 	for _, turn := range t.Story.Chapters[0] {
 		say(memory, turn.Messages...)
-		if _, err := t.Builder.Make(ctx, job, moment); err != nil {
+		if _, err := t.Builder.Compact(ctx, job, moment); err != nil {
 			return nil, err
 		}
 		t.Progress()

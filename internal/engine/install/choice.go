@@ -26,9 +26,9 @@ const (
 
 // choice is a model of an external engine, such as Ollama.
 type choice struct {
-	Maker engine.Maker `json:"engine"`
-	URL   string       `json:"url"`
-	Model string       `json:"model"`
+	Provider engine.Provider `json:"engine"`
+	URL      string          `json:"url"`
+	Model    string          `json:"model"`
 }
 
 func (c choice) id() string { return c.URL + " " + c.Model }
@@ -67,7 +67,7 @@ func offersOf(found []Found) []choice {
 	var offers []choice
 	for _, f := range found {
 		for _, model := range f.Models[:min(len(f.Models), maxOffered)] {
-			offers = append(offers, choice{Maker: f.Maker, URL: f.URL, Model: model})
+			offers = append(offers, choice{Provider: f.Provider, URL: f.URL, Model: model})
 		}
 	}
 	return offers
@@ -76,15 +76,15 @@ func offersOf(found []Found) []choice {
 func question(saved *choice, offers []choice) string {
 	if saved != nil {
 		return fmt.Sprintf("Last time you chose %s in %s, which is not there now. Start %[2]s, or choose anew.",
-			saved.Model, saved.Maker)
+			saved.Model, saved.Provider)
 	}
-	var makers []string
+	var providers []string
 	for _, offer := range offers {
-		makers = append(makers, string(offer.Maker))
+		providers = append(providers, string(offer.Provider))
 	}
 	return fmt.Sprintf("Précis found %s on this machine, and can use it in place of a download. "+
 		"With llama-server its counts are exact, and with another engine they are estimates.",
-		strings.Join(slices.Compact(makers), " and "))
+		strings.Join(slices.Compact(providers), " and "))
 }
 
 func choices(saved *choice, offers []choice, mustDownload bool) []startup.Choice {
@@ -93,7 +93,7 @@ func choices(saved *choice, offers []choice, mustDownload bool) []startup.Choice
 		all = append(all, startup.Choice{ID: chooseLookAgain, Label: "Look again"})
 	}
 	for _, offer := range offers {
-		all = append(all, startup.Choice{ID: offer.id(), Label: fmt.Sprintf("Use %s in %s", offer.Model, offer.Maker)})
+		all = append(all, startup.Choice{ID: offer.id(), Label: fmt.Sprintf("Use %s in %s", offer.Model, offer.Provider)})
 	}
 	verb := "Start"
 	if mustDownload {

@@ -52,8 +52,7 @@ type Found struct {
 func (f Found) Preferred() bool {
 	address, err := url.Parse(f.URL)
 	onLlamaPort := err == nil && slices.Contains([]string{llamaPort, oldLlamaPort}, address.Port())
-	inBackground := f.Maker == engine.Ollama || f.Maker == engine.LMStudio
-	return onLlamaPort || !inBackground
+	return onLlamaPort || !f.Daemon
 }
 
 // Find returns the engines that answer at the addresses, in their order.

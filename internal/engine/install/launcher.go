@@ -86,7 +86,7 @@ func (l *Launcher) run(ctx context.Context) error {
 		}
 		if other != nil {
 			l.ready(engine.Address{URL: other.URL, Key: l.Key, Name: other.Model},
-				fmt.Sprintf("Using %s in %s. To choose anew, delete %s.", other.Model, other.Maker, l.choiceFile()))
+				fmt.Sprintf("Using %s in %s. To choose anew, delete %s.", other.Model, other.Provider, l.choiceFile()))
 			return nil
 		}
 	}

@@ -197,7 +197,7 @@ func TestEnginesAreLookedForOnTheirUsualPorts(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", "0.0.0.0:11500")
 	ports := strings.ReplaceAll(strings.Join(UsualAddresses(), " "), "http://127.0.0.1:", "")
 	equal(t, "ports", ports, "9931 8080 11500 1234")
-	ollama := engine.Identity{Maker: engine.Ollama}
+	ollama := engine.Identity{Provider: "Ollama", Daemon: true}
 	equal(t, "Ollama is used unasked", Found{"http://127.0.0.1:11434", ollama}.Preferred(), false)
 	equal(t, "and on llama-server's port", Found{"http://127.0.0.1:8080", ollama}.Preferred(), true)
 }

@@ -160,7 +160,7 @@ func (t *roundTrip) sending(built turn.Prompt) {
 // compact serves a request for a compaction. It returns a message that has only the usage.
 func (t *roundTrip) compact(ctx context.Context) (cost chat.Message, err error) {
 	before := t.branch.Leaf
-	built, err := t.proxy.builder.Make(ctx, t.job, planner.Asked)
+	built, err := t.proxy.builder.Compact(ctx, t.job, planner.Asked)
 	if err != nil {
 		return cost, err
 	}

@@ -31,19 +31,19 @@ func (p *Proxy) detachDuringSummary(client context.Context, log requestLog) (con
 	return ctx, l
 }
 
-// Tell implements turn.Log. The news says when a summary starts and ends.
-func (l *detachingLog) Tell(news turn.News) {
+// Notify implements turn.Log. The update says when a summary starts and ends.
+func (l *detachingLog) Notify(update turn.Update) {
 	switch {
-	case news.Stage == turn.Compacting && l.unlock == nil:
+	case update.Stage == turn.Compacting && l.unlock == nil:
 		unlock, err := l.proxy.preparing.lock(l.client, newestPlace(l.Branch))
 		if err == nil { // else the client has gone already
 			l.detach()
 			l.unlock = unlock
 		}
-	case news.Stage == turn.Thinking:
+	case update.Stage == turn.Thinking:
 		l.endSummary()
 	}
-	l.Branch.Tell(news)
+	l.Branch.Notify(update)
 }
 
 func (l *detachingLog) endSummary() {

@@ -65,26 +65,26 @@ func headerNaming(ignored []string) http.Header {
 	return http.Header{ignoredHeaderName: {strings.Join(names, ", ")}}
 }
 
-// tellingIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
+// reportIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
 // before there is a prompt, and a service may reject an option after that.
-func (t *roundTrip) tellingIgnored(job turn.Job) turn.Job {
+func (t *roundTrip) reportIgnored(job turn.Job) turn.Job {
 	client := t.proxy.builder.Engines.For(job.ID)
 	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options}
-	early.Passthrough.Original = job.Native
+	early.Passthrough.Original = job.OriginalRequest
 	if t.sent.View == nil {
 		t.out.addHeaders(headerNaming(slices.Concat(t.history.ignored, t.history.clientNames(client.Ignored(early)))))
 	}
-	tell := func() { t.out.addHeaders(headerNaming(t.ignored(job))) }
+	report := func() { t.out.addHeaders(headerNaming(t.ignored(job))) }
 	sending, relay := job.Sending, job.Relay
 	answered := false
 	job.Sending = func(built turn.Prompt) {
 		sending(built)
-		tell()
+		report()
 	}
 	job.Relay = func(event []byte) error {
 		if !answered {
 			answered = true
-			tell()
+			report()
 		}
 		return relay(event)
 	}

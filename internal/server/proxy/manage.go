@@ -29,7 +29,7 @@ func (t *roundTrip) manage(ctx context.Context) error {
 	}
 	built, err := t.proxy.builder.Prepare(ctx, t.job)
 	if err == nil && built.Load.Used > asked.CompactAt {
-		_, err = t.proxy.builder.Make(ctx, t.job, planner.Asked)
+		_, err = t.proxy.builder.Compact(ctx, t.job, planner.Asked)
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func (p *Proxy) countTokens(x exchange) error {
 	if err != nil {
 		return err
 	}
-	job.Native = h.asSent
+	job.OriginalRequest = h.asSent
 	counted, err := p.builder.CountAtService(x.in.Context(), job)
 	if err != nil {
 		return err
@@ -117,28 +117,28 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 	policy, _ := p.defaults.Policy()
 	return turn.Job{
-		ID:          branch.ID,
-		Log:         requestLog{Branch: branch, history: h},
-		Policy:      policy,
-		Setup:       h.setup,
-		Model:       h.model,
-		Options:     h.options,
-		Changes:     h.settings,
-		ServerTools: h.served,
-		Passing:     h.passing,
-		Cleared:     h.cleared,
+		ID:            branch.ID,
+		Log:           requestLog{Branch: branch, history: h},
+		Policy:        policy,
+		Setup:         h.setup,
+		Model:         h.model,
+		Options:       h.options,
+		Changes:       h.settings,
+		ServerTools:   h.served,
+		EphemeralText: h.passing,
+		Cleared:       h.cleared,
 
 		NoSummary: whyNoSummary(branch),
 
-		Native:    h.asSent,
-		CacheLife: h.caching,
+		OriginalRequest: h.asSent,
+		CacheLife:       h.caching,
 	}
 }
 
 // prepareNext makes room for the next request and warms the engine's cache, while the client runs a tool or its user
 // reads.
 func (p *Proxy) prepareNext(branch *live.Branch, job turn.Job, sent turn.Prompt, reply chat.Message) {
-	job.Passing = ""             // the next request brings its own
+	job.EphemeralText = ""       // the next request brings its own
 	paid := sent.View.Model.Paid // a summary would be billed whether or not another request comes
 	usage := reply.Usage
 	if usage == nil {
@@ -151,7 +151,7 @@ func (p *Proxy) prepareNext(branch *live.Branch, job turn.Job, sent turn.Prompt,
 		return
 	}
 	p.inBackground(branch, func(ctx context.Context) error {
-		built, err := p.builder.Make(ctx, job, planner.TurnEnd)
+		built, err := p.builder.Compact(ctx, job, planner.TurnEnd)
 		if err == nil {
 			p.builder.Warm(job, built)
 		}

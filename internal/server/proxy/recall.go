@@ -32,7 +32,7 @@ func (r *request) offerServerTools() {
 // ask calls the model, and answers its lookups, until a reply is for the client. It returns that reply twice: as it is
 // to be stored, and as the client sees it, which includes the text of the lookups before it.
 func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err error) {
-	job := t.tellingIgnored(t.job)
+	job := t.reportIgnored(t.job)
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})

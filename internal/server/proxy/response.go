@@ -31,7 +31,7 @@ func (r *response) withLock(use func()) {
 	use()
 }
 
-// tell sets response headers, unless a stream has started.
+// setHeaders sets response headers, unless a stream has started.
 func (r *response) addHeaders(header http.Header) {
 	r.withLock(func() { maps.Copy(r.header(), header) })
 }

@@ -52,7 +52,7 @@ func (s *Server) currentHealth(ctx context.Context) health {
 func (s *Server) checkEngine(ctx context.Context) (identity string, err error) {
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*healthInterval, errNoAnswer)
 	defer cancel()
-	return s.Engines.Pulse(ctx)
+	return s.Engines.CheckHealth(ctx)
 }
 
 // startGrace is how long an unreachable engine is reported as starting, and not as gone.

@@ -15,8 +15,8 @@ const (
 	Compacting Stage = "compacting"
 )
 
-// News is a job's notification to the watchers of its conversation. Exactly one field is set.
-type News struct {
+// Update is a job's notification to the watchers of its conversation. Exactly one field is set.
+type Update struct {
 	Stage  Stage
 	Delta  *engine.Delta
 	Gauge  *Gauge
