@@ -63,7 +63,7 @@ func TestHTMLIsAPageOnlyByItsName(t *testing.T) {
 
 func TestAPictureThatAServiceWouldRefuseIsNotStored(t *testing.T) {
 	large := one(png + strings.Repeat("a", 4<<20))
-	lab.Fails(t, attachment.CheckFor(chat.Model{Native: true}, large), "no picture over 3.9 MB")
-	lab.OK(t, attachment.CheckFor(chat.Model{Native: true}, one(png)))
+	lab.Fails(t, attachment.CheckFor(chat.Model{API: chat.API{LimitsPictures: true}}, large), "no picture over 3.9 MB")
+	lab.OK(t, attachment.CheckFor(chat.Model{API: chat.API{LimitsPictures: true}}, one(png)))
 	lab.OK(t, attachment.CheckFor(chat.Model{}, large))
 }

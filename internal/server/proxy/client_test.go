@@ -200,7 +200,7 @@ func (c *client) shown() string {
 			texts = append(texts, e.Message.Text)
 		}
 	}
-	return strings.Join(append(texts, c.history.passing), "\n")
+	return strings.Join(append(texts, c.history.ephemeral), "\n")
 }
 
 func bytesOf(t testing.TB, value any) int { return len(lab.Must(json.Marshal(value))(t)) }

@@ -47,7 +47,7 @@ func (p *Proxy) applyOutcome(
 		return nil, 0, err
 	}
 	defer c.Release()
-	h.setup.System, h.passing, h.cleared = a.System(), a.Passing(), a.Cleared()
+	h.setup.System, h.ephemeral, h.cleared = a.System(), a.Ephemeral(), a.Cleared()
 	h.dropsReasoning = outcome.DropsReasoning
 	branch := &live.Branch{Conversation: c, Leaf: chat.LastSeq(outcome.Kept)}
 	known := outcome.Last

@@ -153,7 +153,7 @@ func TestAReminderThatTurnsOutToLastIsStored(t *testing.T) {
 		c.said[len(c.said)-1].Text += "\n\n<reminder>" + c.words("Lasting") + "</reminder>"
 		c.work(1).check()
 	}
-	lab.Equal(t, "passing text", c.history.passing, "")
+	lab.Equal(t, "ephemeral text", c.history.ephemeral, "")
 }
 
 // BenchmarkAlign finds a history of so many tokens, whose messages have been seen before, among 10,000 runs that

@@ -24,8 +24,8 @@ type history struct {
 	// setupDigest is that of the system prompt and tools as they were sent.
 	setupDigest func() align.Digest
 
-	// Once it has been aligned, these are set, and the request's setup has no passing text.
-	passing        string
+	// Once it has been aligned, these are set, and the request's setup has no ephemeral text.
+	ephemeral      string
 	cleared        []int
 	dropsReasoning bool // the reply will most likely come back without it
 }

@@ -125,7 +125,7 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 		Options:       h.options,
 		Changes:       h.settings,
 		ServerTools:   h.served,
-		EphemeralText: h.passing,
+		EphemeralText: h.ephemeral,
 		Cleared:       h.cleared,
 
 		NoSummary: whyNoSummary(branch),

@@ -28,7 +28,7 @@ type Branch struct {
 
 // Alignment is the diff of a request against one branch. Each difference is one of three things.
 //
-//   - Passing text is what the client adds for one request only: a reminder on the newest message, a note that moves,
+//   - Ephemeral text is what the client adds for one request only: a reminder on the newest message, a note that moves,
 //     or a line that keeps changing. It stays out of the log, and the prompt ends with it.
 //   - An omission is what the client left out to make room. The log and the prompt keep the original. By default only
 //     a known agent's stub for an old result is one. With [Branch.KeepsDropped], so is any stub, and so are old turns
@@ -40,7 +40,7 @@ type Branch struct {
 //
 // [Align] works in these steps.
 //
-//  1. Filter out the passing text that fits the client's known patterns (filter.go).
+//  1. Filter out the ephemeral text that fits the client's known patterns (filter.go).
 //  2. Match the longest prefix of both histories that has no edit (prefix.go, stub.go).
 //  3. Diff the rest into equal messages and hunks (diff.go).
 //  4. Learn patterns from the hunks (learn.go, lines.go). If they change, repeat steps 1 to 3 once.
@@ -59,11 +59,11 @@ type Alignment struct {
 	learned  bool     // new patterns explain differences that the known ones did not
 	filter   *filter
 
-	prefix      prefix
-	rest        []int  // the request's messages after the prefix, except those that are all passing text
-	equal       []pair // the messages that both have, in order: those of the prefix, then those of the rest
-	hunks       []hunk // the differences in the rest that an equal message follows
-	withPassing []int  // the request's messages that had passing text
+	prefix        prefix
+	rest          []int  // the request's messages after the prefix, except those that are all ephemeral text
+	equal         []pair // the messages that both have, in order: those of the prefix, then those of the rest
+	hunks         []hunk // the differences in the rest that an equal message follows
+	withEphemeral []int  // the request's messages that had ephemeral text
 
 	inPrefix, inRest overlap // counts of the two parts of equal
 	score            int     // see sharedBytes
@@ -88,9 +88,9 @@ type hunk struct {
 
 // systemDiff is the request's system prompt compared with the branch's.
 type systemDiff struct {
-	lasting, passing string // its lines, by kind
-	equal            bool   // apart from the passing lines
-	similar          bool   // enough to be the same agent's
+	lasting, ephemeral string // its lines, by kind
+	equal              bool   // apart from the ephemeral lines
+	similar            bool   // enough to be the same agent's
 }
 
 // Align diffs a request against a branch, which may be empty.
@@ -112,7 +112,7 @@ func align(request Request, branch Branch, allowOmissions bool) *Alignment {
 		a.diffMessages(learned, allowOmissions)
 		a.learned = a.addedInHunks() <= added && !learned.filtersLike(known)
 	}
-	if len(a.Passing()) > maxPassingInRequest {
+	if len(a.Ephemeral()) > maxEphemeralInRequest {
 		a.diffMessages(patterns{SystemLines: known.SystemLines}, allowOmissions)
 	}
 	a.patterns.Front = a.frontBeforeGap()
@@ -135,7 +135,7 @@ func storedMessages(branch Branch) []storedMessage {
 // diffSystem compares the system prompts, and adds to known the lines that it finds to keep changing.
 func (a *Alignment) diffSystem(known *patterns) (d systemDiff) {
 	sent := a.request.System
-	d.lasting, d.passing = cutLines(sent, known.SystemLines)
+	d.lasting, d.ephemeral = cutLines(sent, known.SystemLines)
 	last := chat.LastSetup(a.Branch.Path)
 	if last == nil {
 		return d
@@ -145,7 +145,7 @@ func (a *Alignment) diffSystem(known *patterns) (d systemDiff) {
 		was, _ = cutLines(was, known.SystemLines)
 		known.SystemLines = known.learnLines(known.SystemLines, was, d.lasting, a.stored)
 		was, _ = cutLines(was, known.SystemLines)
-		d.lasting, d.passing = cutLines(sent, known.SystemLines)
+		d.lasting, d.ephemeral = cutLines(sent, known.SystemLines)
 	}
 	first := a.Branch.Path[0].Setup
 	d.equal = d.lasting == was
@@ -167,13 +167,13 @@ func (a *Alignment) diffMessages(known patterns, allowOmissions bool) {
 	}
 	a.prefix = matcher.longest()
 
-	a.rest, a.withPassing = nil, a.prefix.withPassing
+	a.rest, a.withEphemeral = nil, a.prefix.withEphemeral
 	for j := a.prefix.end.sent; j < len(a.request.Messages); j++ {
 		m := a.filter.at(j)
-		if m.passing != nil {
-			a.withPassing = append(a.withPassing, j)
+		if m.ephemeral != nil {
+			a.withEphemeral = append(a.withEphemeral, j)
 		}
-		if !m.allPassing {
+		if !m.allEphemeral {
 			a.rest = append(a.rest, j)
 		}
 	}
@@ -210,14 +210,14 @@ func (a *Alignment) lastReply() int {
 	return j
 }
 
-// System returns the request's system prompt without passing text.
+// System returns the request's system prompt without ephemeral text.
 func (a *Alignment) System() string { return a.system.lasting }
 
-// Passing returns all the passing text of the request.
-func (a *Alignment) Passing() string {
-	texts := []string{a.system.passing}
-	for _, j := range a.withPassing {
-		texts = append(texts, a.filter.at(j).passing...)
+// Ephemeral returns all the ephemeral text of the request.
+func (a *Alignment) Ephemeral() string {
+	texts := []string{a.system.ephemeral}
+	for _, j := range a.withEphemeral {
+		texts = append(texts, a.filter.at(j).ephemeral...)
 	}
 	for i := range texts {
 		texts[i] = strings.TrimSpace(texts[i])

@@ -7,7 +7,7 @@ import (
 	"precis/internal/chat"
 )
 
-// filter takes the passing text that fits some patterns out of a request's messages, each when it is first asked for.
+// filter takes the ephemeral text that fits some patterns out of a request's messages, each when it is first asked for.
 // It never takes out all that a reply answers.
 type filter struct {
 	request    Request
@@ -17,13 +17,13 @@ type filter struct {
 	cache      map[int]*filtered
 }
 
-// filtered is a message of the request without its passing text.
+// filtered is a message of the request without its ephemeral text.
 type filtered struct {
 	Outline
-	message    *chat.Message // nil if it is unchanged
-	passing    []string
-	allPassing bool        // nothing of it is left
-	note       *movingNote // the pattern, if it is such a note
+	message      *chat.Message // nil if it is unchanged
+	ephemeral    []string
+	allEphemeral bool        // nothing of it is left
+	note         *movingNote // the pattern, if it is such a note
 }
 
 func newFilter(request Request, known patterns) *filter {
@@ -53,7 +53,7 @@ func (f *filter) message(j int) chat.Message {
 func (f *filter) apply(j int) *filtered {
 	outline := f.request.Messages[j]
 	if note := f.noteAt(j); note != nil {
-		return &filtered{Outline: outline, passing: []string{f.request.Read(j).Text}, allPassing: true, note: note}
+		return &filtered{Outline: outline, ephemeral: []string{f.request.Read(j).Text}, allEphemeral: true, note: note}
 	}
 	cutsReminders := len(f.patterns.Reminders) > 0 && f.isNewest(j)
 	cutsLines := len(f.patterns.Lines) > 0 && f.mayHaveChangingLines(j)
@@ -62,11 +62,11 @@ func (f *filter) apply(j int) *filtered {
 	}
 
 	m := f.request.Read(j)
-	var passing []string
+	var ephemeral []string
 	take := func(left, text string) {
 		if text != "" {
 			m.Text = left
-			passing = append(passing, text)
+			ephemeral = append(ephemeral, text)
 		}
 	}
 	if cutsReminders {
@@ -78,10 +78,10 @@ func (f *filter) apply(j int) *filtered {
 		take(cutLines(m.Text, f.patterns.Lines))
 	}
 	empty := strings.TrimSpace(m.Text) == "" && m.Role != chat.Tool
-	if passing == nil || empty && f.isWholeTurn(j) {
+	if ephemeral == nil || empty && f.isWholeTurn(j) {
 		return &filtered{Outline: outline}
 	}
-	return &filtered{Outline: OutlineOf(m), message: &m, passing: passing, allPassing: empty}
+	return &filtered{Outline: OutlineOf(m), message: &m, ephemeral: ephemeral, allEphemeral: empty}
 }
 
 // noteAt returns the pattern by which the message at index j is a moving note, or nil.

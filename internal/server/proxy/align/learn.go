@@ -101,7 +101,7 @@ func (a *Alignment) learnNote(p *patterns, i, from int) {
 // accumulates reports whether the request has more notes of a pattern than its client adds at a time.
 func (a *Alignment) accumulates(note movingNote) bool {
 	count := 0
-	for _, j := range a.withPassing {
+	for _, j := range a.withEphemeral {
 		if matched := a.filter.at(j).note; matched != nil && *matched == note {
 			count++
 		}

@@ -110,7 +110,7 @@ func lines(text string) iter.Seq[string] {
 }
 
 // cutLines takes the lines that have one of the openings out of a text.
-func cutLines(text string, openings []string) (left, passing string) {
+func cutLines(text string, openings []string) (left, ephemeral string) {
 	if len(openings) == 0 {
 		return text, ""
 	}
@@ -123,7 +123,7 @@ func cutLines(text string, openings []string) (left, passing string) {
 			kept.WriteString(line)
 		}
 	}
-	if cut.Len() > maxPassing {
+	if cut.Len() > maxEphemeral {
 		return text, ""
 	}
 	return kept.String(), cut.String()

@@ -120,7 +120,7 @@ func (a *Alignment) pathUpTo(last int, forks bool) []chat.Entry {
 	return path
 }
 
-// fresh returns the request's messages from an index on, without passing text. A message that differs from a stored
+// fresh returns the request's messages from an index on, without ephemeral text. A message that differs from a stored
 // one only by a reminder counts as a copy of it, and so keeps its masks and pins.
 func (a *Alignment) fresh(from int) []Fresh {
 	copies := map[int]int{} // by index in the request

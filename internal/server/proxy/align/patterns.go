@@ -7,7 +7,7 @@ import (
 	"precis/internal/chat"
 )
 
-// patterns is what a client has been seen to do to its history. With them, passing text is recognised as it arrives and
+// patterns is what a client has been seen to do to its history. With them, ephemeral text is recognised as it arrives and
 // never enters the log. A wrong pattern loses nothing: the model still gets the text, and once that is seen to last it
 // is stored. They are kept in the log as JSON, so the names in the tags must not change.
 type patterns struct {
@@ -67,5 +67,5 @@ type movingNote struct {
 }
 
 func (n movingNote) matches(m *chat.Message) bool {
-	return m.Role == n.Role && m.Media == nil && len(m.Text) <= maxPassing && opensWith(m.Text, n.Opens)
+	return m.Role == n.Role && m.Media == nil && len(m.Text) <= maxEphemeral && opensWith(m.Text, n.Opens)
 }

@@ -2,12 +2,12 @@ package align
 
 import "slices"
 
-// prefix is the start of both histories, as far as they differ only by passing text and omissions.
+// prefix is the start of both histories, as far as they differ only by ephemeral text and omissions.
 type prefix struct {
-	end         pair // the first messages after it
-	equal       []pair
-	withPassing []int // the request's messages that had passing text
-	stubs       []stub
+	end           pair // the first messages after it
+	equal         []pair
+	withEphemeral []int // the request's messages that had ephemeral text
+	stubs         []stub
 	// The stored messages from gapStart up to gapEnd are turns that the client has dropped.
 	gapStart, gapEnd int
 }
@@ -57,7 +57,7 @@ func (m *prefixMatcher) gapEnds(start pair) (ends []int) {
 	sent := m.filter.request.Messages
 	reply, before := start.sent, 0 // how many messages stand before that reply
 	for ; reply < len(sent) && !sent[reply].isReply(); reply++ {
-		if !m.filter.at(reply).allPassing {
+		if !m.filter.at(reply).allEphemeral {
 			before++
 		}
 	}
@@ -91,19 +91,19 @@ func (m *prefixMatcher) extend(start prefix) prefix {
 // walk adds to p one message after another, at most up to the request's at index limit.
 func (m *prefixMatcher) walk(p prefix, limit int) prefix {
 	// Other walks start from the same slices.
-	p.equal, p.withPassing, p.stubs = slices.Clip(p.equal), slices.Clip(p.withPassing), slices.Clip(p.stubs)
+	p.equal, p.withEphemeral, p.stubs = slices.Clip(p.equal), slices.Clip(p.withEphemeral), slices.Clip(p.stubs)
 	pastOpening := p.hasGap() || overlapOf(m.stored, p.equal).replies > 0
 	for ; p.end.stored < len(m.stored) && p.end.sent < limit; p.end.sent++ {
 		was, j := &m.stored[p.end.stored], p.end.sent
 		switch {
 		case was.Digest == m.filter.request.Messages[j].Digest:
 			p.equal = append(p.equal, p.end)
-		case m.filter.at(j).allPassing:
-			p.withPassing = append(p.withPassing, j)
+		case m.filter.at(j).allEphemeral:
+			p.withEphemeral = append(p.withEphemeral, j)
 			continue
 		case was.Digest == m.filter.at(j).Digest:
 			p.equal = append(p.equal, p.end)
-			p.withPassing = append(p.withPassing, j)
+			p.withEphemeral = append(p.withEphemeral, j)
 		default:
 			s, found := m.candidateStub(p.end, pastOpening)
 			if !found {

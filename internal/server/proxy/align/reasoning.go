@@ -45,7 +45,7 @@ func (a *Alignment) revised(p pair) *chat.Message {
 		return nil
 	}
 	sent := a.request.Read(p.sent)
-	if was.Digest != outline.Digest { // else any text that looks passing is stored already, and so has lasted
+	if was.Digest != outline.Digest { // else any text that looks ephemeral is stored already, and so has lasted
 		sent = a.filter.message(p.sent)
 	}
 	if was.lookups != nil && isSigned(&sent) && sent.Reasoning == was.message.Reasoning {

@@ -28,7 +28,7 @@ func remindersIn(was, left string) (found []reminder) {
 	if !contains || strings.TrimSpace(left) == "" {
 		before, after, contains = strings.Cut(was, strings.TrimSpace(left))
 	}
-	if !contains || len(before)+len(after) > maxPassing || strings.Contains(before+after, chat.MediaMark) {
+	if !contains || len(before)+len(after) > maxEphemeral || strings.Contains(before+after, chat.MediaMark) {
 		return nil
 	}
 	if text := strings.TrimSpace(before); text != "" {
@@ -50,25 +50,25 @@ func remindersIn(was, left string) (found []reminder) {
 }
 
 // cut takes the reminder off a text. Of several places where it could start or end, the one nearest its size wins.
-func (r reminder) cut(text string) (left, passing string) {
+func (r reminder) cut(text string) (left, ephemeral string) {
 	if r.Closes == "" {
 		start := r.start(text)
 		start = len(text) - len(strings.TrimLeft(text[start:], spaces))
-		left, passing = strings.TrimSuffix(text[:start], r.Gap), text[start:]
+		left, ephemeral = strings.TrimSuffix(text[:start], r.Gap), text[start:]
 	} else {
 		end := len(strings.TrimRight(text[:r.end(text)], spaces))
-		left, passing = strings.TrimPrefix(text[end:], r.Gap), text[:end]
+		left, ephemeral = strings.TrimPrefix(text[end:], r.Gap), text[:end]
 	}
-	if passing == "" || strings.Contains(passing, chat.MediaMark) {
+	if ephemeral == "" || strings.Contains(ephemeral, chat.MediaMark) {
 		return text, ""
 	}
-	return left, passing
+	return left, ephemeral
 }
 
 // start returns where a reminder that follows the message starts, or the length of text.
 func (r reminder) start(text string) int {
 	best := len(text)
-	for i := max(len(text)-maxPassing, 0); i < len(text); i++ {
+	for i := max(len(text)-maxEphemeral, 0); i < len(text); i++ {
 		mayStart := i == 0 || text[i-1] == '\n' || startsWithAny(text[i:], openers)
 		closer := best == len(text) || r.sizeError(len(text)-i) < r.sizeError(len(text)-best)
 		if mayStart && closer && opensWith(text[i:], r.Opens) {
@@ -85,7 +85,7 @@ func (r reminder) end(text string) (best int) {
 	}
 	end := 0
 	for line := range strings.Lines(text) {
-		if end += len(line); end > maxPassing {
+		if end += len(line); end > maxEphemeral {
 			break
 		}
 		closer := best == 0 || r.sizeError(end) < r.sizeError(best)

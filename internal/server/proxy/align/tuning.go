@@ -1,16 +1,16 @@
 package align
 
-// Passing text. Sizes are in bytes.
+// Ephemeral text. Sizes are in bytes.
 const (
-	// maxPassing is the largest single text that can be passing, and maxPassingInRequest the most in one request.
-	// Nothing can clip or mask passing text, so anything larger is stored like a message.
-	maxPassing          = 8 << 10
-	maxPassingInRequest = 2 * maxPassing
+	// maxEphemeral is the largest single text that can be ephemeral, and maxEphemeralInRequest the most in one request.
+	// Nothing can clip or mask ephemeral text, so anything larger is stored like a message.
+	maxEphemeral          = 8 << 10
+	maxEphemeralInRequest = 2 * maxEphemeral
 
 	// maxPatterns is how many patterns of each kind are remembered. They are stored whenever one changes.
 	maxPatterns = 8
 
-	// maxExamined is how many of the newest hunks are searched for patterns, and how many messages of each. Passing
+	// maxExamined is how many of the newest hunks are searched for patterns, and how many messages of each. Ephemeral
 	// text is near the end, and each comparison parses a message.
 	maxExamined = 8
 )
@@ -33,7 +33,7 @@ const (
 	longLine = 400
 )
 
-// The opening by which passing text is recognised. Sizes are in bytes. Openings are stored and compared with new ones,
+// The opening by which ephemeral text is recognised. Sizes are in bytes. Openings are stored and compared with new ones,
 // so after a change a running conversation could not unlearn an old pattern.
 const (
 	minOpening   = 3  // a shorter one, such as "- ", starts too many lines

@@ -69,7 +69,7 @@ func reminding(text string) func(history) history {
 // word returns one that is different for each n up to 25, from its first letter on.
 func word(n int) string { return fmt.Sprintf("%cish", 'a'+n) }
 
-func TestWhenALineOfTheSystemPromptBecomesPassingText(t *testing.T) {
+func TestWhenALineOfTheSystemPromptBecomesEphemeralText(t *testing.T) {
 	const never, rules = -1, "You mend code.\nRead a file before you change it.\n"
 	counters := func(lines int) func(int) string {
 		return func(n int) string { return rules + strings.Repeat(fmt.Sprintln("Steps:", n), lines) }
@@ -80,9 +80,9 @@ func TestWhenALineOfTheSystemPromptBecomesPassingText(t *testing.T) {
 		}
 	}
 	for name, c := range map[string]struct {
-		system  func(request int) string
-		request int // the first with passing text
-		passing string
+		system    func(request int) string
+		request   int // the first with ephemeral text
+		ephemeral string
 	}{
 		"a clock":          {func(n int) string { return rules + fmt.Sprintf("Time: 10:%02d", n) }, 1, "Time: 10:01"},
 		"a counter":        {counters(1), 2, "Steps: 2"},
@@ -97,18 +97,18 @@ func TestWhenALineOfTheSystemPromptBecomesPassingText(t *testing.T) {
 		"a long paragraph": {paragraph(50), 1, "It is 10:01."},
 	} {
 		var client client
-		first, passing := never, ""
+		first, ephemeral := never, ""
 		for n := 0; n < 25 && first == never; n++ {
-			if passing = client.ask(c.system(n), unchanged).Passing(); passing != "" {
+			if ephemeral = client.ask(c.system(n), unchanged).Ephemeral(); ephemeral != "" {
 				first = n
 			}
 		}
 		lab.Equal(t, name, first, c.request)
-		lab.Equal(t, name, passing, strings.TrimSpace(c.passing))
+		lab.Equal(t, name, ephemeral, strings.TrimSpace(c.ephemeral))
 	}
 }
 
-func TestPassingTextHasALimit(t *testing.T) {
+func TestEphemeralTextHasALimit(t *testing.T) {
 	note := func(bytes int) string { return "<note>" + strings.Repeat("a", bytes) }
 	noting := func(notes int) func(history) history {
 		return func(m history) history {
@@ -126,7 +126,7 @@ func TestPassingTextHasALimit(t *testing.T) {
 	} {
 		var client client
 		client.ask(system, c.change)
-		lab.Equal(t, name, client.ask(system, c.change).Passing() != "", c.passes)
+		lab.Equal(t, name, client.ask(system, c.change).Ephemeral() != "", c.passes)
 	}
 }
 
@@ -139,7 +139,7 @@ func TestPatternsAreStoredByTheirOpenings(t *testing.T) {
 	} {
 		var client client
 		client.ask(system, reminding(text))
-		lab.Equal(t, "the passing text", client.ask(system, reminding(text)).Passing(), text)
+		lab.Equal(t, "the ephemeral text", client.ask(system, reminding(text)).Ephemeral(), text)
 		lab.Equal(t, text, gjson.Get(client.patterns(), "riders.0.opens").Str, want)
 	}
 }
