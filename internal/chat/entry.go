@@ -108,8 +108,8 @@ type Entry struct {
 // Response is what a later request needs to go on from a reply that it names only by its id.
 type Response struct {
 	Key string `json:"key"` // the part of the id that names the reply
-	// System is the text of the system messages that opened the input. If it is empty, an earlier response's holds.
-	System string `json:"system,omitempty"`
+	// System is the text of the system messages that opened the input. If it is nil, an earlier response's holds.
+	System *string `json:"system,omitempty"`
 }
 
 // Said returns a new message entry.

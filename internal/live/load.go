@@ -94,7 +94,10 @@ func sizeOf(e *chat.Entry) int {
 		size += sizeOfMessage(e.Message)
 	}
 	if e.Response != nil {
-		size += len(e.Response.Key) + len(e.Response.System)
+		size += len(e.Response.Key)
+		if system := e.Response.System; system != nil {
+			size += len(*system)
+		}
 	}
 	if e.Mask != nil {
 		size += len(e.Mask.Ledger)

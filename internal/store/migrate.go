@@ -60,7 +60,10 @@ func UpgradeReply(e *chat.Entry, proxied bool) (changed bool) {
 		e.Lookup = e.Chain == ""
 		e.Message.Generated = e.Message.Generated || e.Lookup
 		if e.Key != "" {
-			e.Response = &chat.Response{Key: e.Key, System: e.Note}
+			e.Response = &chat.Response{Key: e.Key}
+			if e.Note != "" {
+				e.Response.System = new(e.Note)
+			}
 			e.Key, e.Note = "", ""
 		}
 	}

@@ -145,7 +145,7 @@ func TestAnExportOfVersion1IsUpgradedAndTodaysIsNot(t *testing.T) {
 	lab.True(t, !log[1].Lookup && !log[1].Message.Generated, "the client's own reply: %+v", log[1])
 	lab.True(t, log[2].Lookup && !log[3].Lookup, "the lookup and its result: %+v", log[2:4])
 	lab.True(t, log[4].Message.Generated && log[4].Key+log[4].Note == "", "the response: %+v", log[4])
-	lab.Equal(t, "the response", *log[4].Response, chat.Response{Key: "K", System: "Be brief."})
+	lab.Equal(t, "the response", log[4].Response.Key+" "+*log[4].Response.System, "K Be brief.")
 
 	log[4].Message.Usage = nil // the engine gave none
 	var exported strings.Builder

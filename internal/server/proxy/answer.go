@@ -106,7 +106,7 @@ func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
 		return seen, err
 	}
 	entry := t.history.replyEntry(reply, seen)
-	t.history.reference.addTo(&entry, t.branch.Path())
+	t.history.reference.addTo(&entry, chat.Lineage(t.branch.Log(), t.branch.Leaf))
 	if err := t.branch.Append(ctx, entry); err != nil {
 		return seen, err
 	}
@@ -151,7 +151,7 @@ func (t *roundTrip) sending(built turn.Prompt) {
 	t.history.outcome.cleared = cleared(t.history.management, built.View)
 	header := http.Header{}
 	describePrompt(header, t.job, built, t.before)
-	if t.history.asSent != nil && built.View.Model.Native { // the engine gets the request unchanged
+	if t.history.asSent != nil && built.View.Model.API.PassesThrough {
 		header["Precis-Ignored"] = nil
 	}
 	t.out.addHeaders(header)

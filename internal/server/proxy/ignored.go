@@ -95,7 +95,7 @@ func (t *roundTrip) reportIgnored(job turn.Job) turn.Job {
 func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	r, view := t.history.request, t.sent.View
 	switch {
-	case r.asSent == nil || !view.Model.Native:
+	case r.asSent == nil || !view.Model.API.PassesThrough:
 		names = slices.Concat(r.ignored, r.clientNames(t.proxy.builder.Engines.For(job.ID).Ignored(t.sent.Request)))
 	case r.management != nil: // all else is passed on
 		names = slices.Clone(r.management.Ignored)

@@ -21,28 +21,25 @@ type reference struct {
 	system string // from the input's opening messages, which, unlike instructions, hold for what follows
 }
 
-// addTo puts r on the entry of a reply that follows path. A system prompt that changes at every step is stored only now
-// and then, or its copies would be most of the log.
-func (r reference) addTo(reply *chat.Entry, path []chat.Entry) {
-	const gap = 40 // entries
+// addTo puts r on the entry of a reply that follows a lineage. The system prompt is stored only when it changes.
+func (r reference) addTo(reply *chat.Entry, lineage []chat.Entry) {
 	if r.key == "" {
 		return
 	}
 	reply.Response = &chat.Response{Key: r.key}
-	last := lastSystem(path)
-	if last == nil || last.Response.System != r.system && chat.LastSeq(path)-last.Seq >= gap {
-		reply.Response.System = r.system
+	if r.system != lastSystem(lineage) {
+		reply.Response.System = &r.system
 	}
 }
 
-// lastSystem returns the last reply of path whose response has a system prompt, or nil.
-func lastSystem(path []chat.Entry) *chat.Entry {
-	for i := len(path) - 1; i >= 0; i-- {
-		if e := &path[i]; e.Response != nil && e.Response.System != "" {
-			return e
+// lastSystem returns the system prompt of the last response in a lineage.
+func lastSystem(lineage []chat.Entry) string {
+	for i := len(lineage) - 1; i >= 0; i-- {
+		if response := lineage[i].Response; response != nil && response.System != nil {
+			return *response.System
 		}
 	}
-	return nil
+	return ""
 }
 
 // resolver looks up what a request to /v1/responses names by an id: responses, items and compactions. It expands them
@@ -194,9 +191,7 @@ func (r *resolver) afterCompaction(input responses.Input) (resolvedHistory, erro
 // historyUpTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
 // back by then is not in it.
 func historyUpTo(log []chat.Entry, leaf int) (whole resolvedHistory, said []chat.Message) {
-	if last := lastSystem(chat.Lineage(log, leaf)); last != nil {
-		whole.system = last.Response.System
-	}
+	whole.system = lastSystem(chat.Lineage(log, leaf))
 	for m := range align.ClientMessages(chat.Path(log, leaf)) {
 		said = append(said, *m.Message)
 		whole.groups = append(whole.groups, responses.Stored(*m.Message))
