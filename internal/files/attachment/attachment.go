@@ -59,7 +59,7 @@ func CheckFor(model chat.Model, files []File) error {
 		mediaType := http.DetectContentType(file.Data)
 		isPicture := slices.Contains(Pictures, mediaType) && bytes.IndexByte(file.Data, 0) >= 0
 		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > maxEncoded
-		if model.Native && isPicture && (tooLarge || mediaType == "image/bmp") {
+		if model.API.LimitsPictures && isPicture && (tooLarge || mediaType == "image/bmp") {
 			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
 				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
 		}

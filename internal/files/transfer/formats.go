@@ -13,7 +13,7 @@ const formats = "exports of ChatGPT, Claude, Claude Code, Codex, LibreChat, llam
 
 // ErrForeign says that a file holds no conversation in any known shape.
 var ErrForeign = errors.New("its format is unknown; Précis takes " + formats +
-	"; give the JSON, JSON Lines or ZIP file as it was saved")
+	"; give the JSON, JSON Lines or ZIP file as it was saved, in UTF-8 or in UTF-16 with a byte-order mark")
 
 type format func(gjson.Result) (*Conversation, error)
 
