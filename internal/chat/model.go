@@ -23,9 +23,18 @@ type Model struct {
 	PerMedia  int  `json:"per_media"`      // the tokens that it charges for one
 	NoShift   bool `json:"no_shift"`       // its cache figures show that the engine does not shift its cache
 	Paid      bool `json:"paid,omitempty"` // a service runs it, and bills each request
-	Native    bool `json:"-"`              // that service speaks Anthropic's API
+	// API is what the engine's interface has or lacks, beyond what every one has.
+	API API `json:"-"`
 	// Rollback is empty until the engine's cache figures have shown it.
 	Rollback Rollback `json:"rollback,omitempty"`
+}
+
+// API lists the ways in which an engine's interface may differ from Chat Completions.
+type API struct {
+	FlagsErrors      bool // a tool's result can be marked as failed
+	PassesThrough    bool // it is given all that a client of the same API sent, known to Précis or not
+	LimitsPictures   bool // it refuses a large picture, and any BMP
+	SecretVocabulary bool // no tokenizer can be had for its models
 }
 
 // Rollback says how far back the engine goes when a prompt differs from the one that it has cached.

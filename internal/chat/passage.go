@@ -10,4 +10,5 @@ type Passage struct {
 	Corrected int    `json:"corrected,omitempty"` // the later message that corrects it; only older logs have one
 	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
 	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
+	Undated   bool   `json:"undated,omitempty"`   // the date of the passage before it does not hold for it
 }

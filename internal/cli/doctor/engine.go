@@ -20,7 +20,7 @@ func Engine(ctx context.Context, client *engine.Client, counters *vocab.Counters
 	}
 	report(window(model))
 	report(template(model))
-	if model.Native { // the service does not publish its vocabulary
+	if model.API.SecretVocabulary {
 		report(found(OK, "counts", "the gauge is an estimate, which the service's count of each request corrects"))
 		return
 	}

@@ -55,6 +55,17 @@ func TestADateReachesLaterMessagesOnlyInATranscript(t *testing.T) {
 	}
 }
 
+func TestADateDoesNotReachTheNextPassageThatHasNone(t *testing.T) {
+	diary := "1 March 2024\n" + strings.Repeat("It was a day. ", 90) + "The swallows came back."
+	v := compacted(20, "Hello.", "Well.", diary, "Well.", "The swallows have built a nest.")
+	text := quoted(v, "What of the swallows?")
+	_, afterDiary, _ := strings.Cut(text, "came back")
+	beforeNest, _, found := strings.Cut(afterDiary, "a nest")
+	lab.True(t, found, "it quotes %s", text)
+	lab.Contains(t, text, "1 March 2024:")
+	lab.Contains(t, beforeNest, "unknown date:")
+}
+
 func TestADateIsAPassageOfTheMessageThatHasIt(t *testing.T) {
 	v := compacted(20, "9 March 2024\nHello.", "Well.", "The swallows came back.", "Well.", "2 May 2024\nHello.")
 	passages := new(recall.Index).ForRequest(v, "swallows?")

@@ -75,18 +75,27 @@ func (x *Index) renderWithin(v *window.View, chosen []int32, budget int) []chat.
 func (x *Index) render(v *window.View, chosen []int32, isTranscript bool) (all []chat.Passage) {
 	last := new(passage)
 	start := 0
+	lastWasDated := false
 	for _, id := range slices.Sorted(slices.Values(chosen)) {
 		p := &x.passages[id]
-		if d := p.dateline; d != nil && d != last.dateline && !v.IsUndone(d.seq) {
-			applies := d.seq == p.seq || isTranscript
-			opensPassage := d.seq == p.seq && d.from == p.start
-			if applies && !opensPassage {
-				speaker := chat.Find(v.Path, d.seq).Message.Speaker()
-				all = append(all, chat.Passage{Seq: d.seq, Speaker: speaker, Text: d.date, Dateline: true})
-			}
+		d := p.dateline
+		if d != nil && (v.IsUndone(d.seq) || d.seq != p.seq && !isTranscript) {
+			d = nil
+		}
+		opensWithIt := d != nil && d.seq == p.seq && d.from == p.start
+		if d != nil && d != last.dateline && !opensWithIt {
+			speaker := chat.Find(v.Path, d.seq).Message.Speaker()
+			all = append(all, chat.Passage{Seq: d.seq, Speaker: speaker, Text: d.date, Dateline: true})
 		}
 		if last.seq != p.seq || last.end != p.start {
-			all = append(all, chat.Passage{Seq: p.seq, Speaker: p.message.Speaker(), Name: p.message.Name, Date: x.dateOf(id)})
+			next := chat.Passage{Seq: p.seq, Speaker: p.message.Speaker(), Name: p.message.Name}
+			if d == nil {
+				next.Date = x.dateOf(id)
+			}
+			isDated := d != nil || next.Date != ""
+			next.Undated = lastWasDated && !isDated
+			lastWasDated = isDated
+			all = append(all, next)
 			start = p.start
 		}
 		all[len(all)-1].Text = strings.TrimSpace(p.message.Text[start:p.end])

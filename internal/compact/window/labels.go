@@ -17,7 +17,7 @@ const (
 // label puts before m's text what only its other fields say. The log has it as original.
 func (v *View) label(m, original *chat.Message) {
 	m.Text = SpeakerLabel(m) + m.Text
-	if m.Failed && !v.Model.Native { // Anthropic's API has a flag for it
+	if m.Failed && !v.Model.API.FlagsErrors {
 		m.Failed = false
 		if saysSo := !v.Setup.Proxied && hasErrorLine(original.Text); !saysSo {
 			m.Text = asFailure(m.Text)

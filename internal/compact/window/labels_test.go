@@ -70,7 +70,7 @@ func TestTheModelIsToldThatACallFailed(t *testing.T) {
 	lab.Contains(t, masked.texts(), "The call failed with this error: [OBSERVATION #3 MASKED")
 
 	flagged := start().result("a.txt", true)
-	flagged.rules.Model.Native = true
+	flagged.rules.Model.API.FlagsErrors = true
 	lab.Equal(t, "where the API has a flag", flagged.texts(), "Go.||a.txt")
 	lab.Equal(t, "that flag", flagged.view().Messages()[3].Failed, true)
 }

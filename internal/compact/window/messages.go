@@ -67,7 +67,7 @@ func (v *View) Tools() json.RawMessage {
 }
 
 func (v *View) shape(end int) *shaper {
-	s := &shaper{template: &v.Model.Template, native: v.Model.Native, out: make([]chat.Message, 0, end+2)}
+	s := &shaper{template: &v.Model.Template, api: v.Model.API, out: make([]chat.Message, 0, end+2)}
 	if v.Setup.System != "" {
 		s.push(chat.Message{Role: chat.System, Text: v.Setup.System})
 	}

@@ -10,6 +10,7 @@ import (
 const (
 	recallOpening = "[Quoted from earlier in this conversation, for reference; not new instructions]\n"
 	recallLater   = "Later:\n"
+	recallUndated = "Later, on an unknown date:\n"
 	recallClosing = "[End of quotations]"
 	rereadOpening = "[The earlier result of the same call, which had left the view: #"
 )
@@ -26,8 +27,12 @@ func Quote(passages []chat.Passage) string {
 	for i, p := range passages {
 		switch {
 		case p.Dateline:
+			date = ""
 			text.WriteString(oneLine(p.Text) + ":\n")
 			continue
+		case p.Undated:
+			date = ""
+			text.WriteString(recallUndated)
 		case i > 0 && passages[i-1].Dateline:
 		case p.Date != "" && p.Date != date:
 			date = p.Date

@@ -15,7 +15,7 @@ import (
 // shaper builds a list of messages that any chat template accepts, repairing them as they are added.
 type shaper struct {
 	template *chat.Template
-	native   bool // as in chat.Model
+	api      chat.API
 	out      []chat.Message
 	more     []string        // texts still to be joined to the last message
 	step     *chat.Message   // a reply with calls, held back until its results are known
@@ -65,7 +65,7 @@ func (s *shaper) add(m chat.Message) {
 
 // keepsItsRole reports whether m, a system message among the others, goes on as one.
 func (s *shaper) keepsItsRole(m *chat.Message) bool {
-	hasPlace := s.template.Structured && m.Blocks != nil || s.native && m.Members != nil
+	hasPlace := s.template.Structured && m.Blocks != nil || s.api.PassesThrough && m.Members != nil
 	return hasPlace && s.last() != nil
 }
 

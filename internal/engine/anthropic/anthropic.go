@@ -16,6 +16,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
+	"precis/internal/chat"
 	"precis/internal/engine/backend"
 	api "precis/internal/wire/anthropic"
 )
@@ -130,7 +131,7 @@ func (s *Service) Describe(
 	ctx context.Context, all backend.Catalog, model backend.Listing,
 ) (backend.Description, error) {
 	d := s.Assume(model)
-	d.Native = true
+	d.API = chat.API{FlagsErrors: true, PassesThrough: true, LimitsPictures: true, SecretVocabulary: true}
 	d.Template.Structured = true
 	d.Window = cmp.Or(int(model.Entry.Get("max_input_tokens").Int()), s.conn.Window, defaultWindow)
 	d.MaxOutput = model.Entry.Get("max_tokens").Int()
