@@ -2,12 +2,13 @@
 package web
 
 import (
+	"compress/gzip"
 	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzhttp"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"precis/internal/agent"
 	"precis/internal/engine"
@@ -69,8 +70,9 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /healthz", s.healthz)
 }
 
-// compressed is gzip middleware. zstd is off: its encoder keeps megabytes of memory for a gain of a few percent.
-var compressed, _ = gzhttp.NewWrapper(gzhttp.EnableZstd(false)) // it fails only for an option out of range
+// compressed is middleware that gzips text and vocabularies for the clients that accept it.
+var compressed = middleware.Compress(gzip.DefaultCompression,
+	"text/*", "application/json", "application/octet-stream", "image/svg+xml")
 
 // Wait blocks until every socket has closed. A socket closes when its request's context is cancelled.
 func (s *Server) Wait() { s.sockets.Wait() }
