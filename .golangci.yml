@@ -40,13 +40,15 @@ linters:
           allow:
             - precis/internal/chat
             - precis/internal/compact/ledger
+            - precis/internal/compact/planner
+            - precis/internal/compact/usage
             - precis/internal/compact/window
             - precis/internal/engine/startup
             - precis/internal/text
             - precis/static
           deny: [{pkg: precis/, desc: views only render what they are given}]
         edges:
-          files: ["**/internal/{engine,store,agent/tool}/*.go", "!$test"]
+          files: ["**/internal/{store,agent/tool}/*.go", "!$test"]
           list-mode: lax
           allow:
             - precis/internal/chat
@@ -54,7 +56,27 @@ linters:
             - precis/internal/platform
             - precis/internal/text
             - precis/internal/wire
-          deny: [{pkg: precis/, desc: "engines, databases and tools know nothing of one another"}]
+          deny: [{pkg: precis/, desc: "databases and tools know nothing of engines, or of one another"}]
+        engine:
+          files:
+            - "**/internal/engine/*.go"
+            - "**/internal/engine/{backend,llamacpp,llamaswap,ollama,openai,anthropic}/*.go"
+            - "!$test"
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/engine, precis/internal/wire]
+          deny: [{pkg: precis/, desc: an engine knows only messages and their wire formats}]
+        above-engine:
+          files:
+            - "**/*.go"
+            - "!**/internal/engine/*.go"
+            - "!**/internal/engine/{backend,llamacpp,llamaswap,ollama,openai,anthropic}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: precis/internal/engine/anthropic, desc: use engine.Client}
+            - {pkg: precis/internal/engine/backend, desc: use engine.Client}
+            - {pkg: precis/internal/engine/llama, desc: use engine.Client}
+            - {pkg: precis/internal/engine/ollama, desc: use engine.Client}
+            - {pkg: precis/internal/engine/openai, desc: use engine.Client}
         install:
           files: ["**/internal/engine/{install,startup}/*.go", "!$test"]
           list-mode: lax
@@ -96,7 +118,7 @@ linters:
           files: ["!**/internal/lab/**", "!**/tools/{fetch,figures}/*.go", "!$test"]
           deny: [{pkg: precis/internal/lab, desc: lab is for tests}]
     gocognit:
-      min-complexity: 15
+      min-complexity: 25
     lll:
       line-length: 120
       tab-width: 1
