@@ -128,6 +128,8 @@ tasks:
     deps: [golangci-lint]
     cmds:
       - go tool templ generate -check
+      - go build ./...
+      - task: wasm
       - bin/golangci-lint run
       - GOOS=js GOARCH=wasm bin/golangci-lint run ./wasm
 

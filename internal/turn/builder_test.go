@@ -124,7 +124,7 @@ func TestAMessageCannotForgeATurn(t *testing.T) {
 }
 
 func TestTheSummaryRequestExtendsTheCachedPrompt(t *testing.T) {
-	b := newBench(t, "qwen3", 8192).say(chat.Message{Role: chat.User, Text: "Read them all."})
+	b := newBench(t, lab.Pruned, 8192).say(chat.Message{Role: chat.User, Text: "Read them all."})
 	for i := 0; len(b.summaries()) == 0; i++ {
 		b.ask()
 		calls := []chat.Call{{ID: "a", Name: "list_files", Arguments: "{}"}}
@@ -144,7 +144,7 @@ func TestTheSummaryRequestExtendsTheCachedPrompt(t *testing.T) {
 
 func TestTheSummaryIsAskedForInTheUsersLanguage(t *testing.T) {
 	const french = "Je voudrais savoir comment préparer un voyage dans le sud de la France avec mes enfants."
-	b := newBench(t, "qwen3", 4096)
+	b := newBench(t, lab.Pruned, 4096)
 	for range 8 {
 		b.say(chat.Message{Role: chat.User, Text: french},
 			chat.Message{Role: chat.Assistant, Text: lab.Seed(1).Prose(200)})
@@ -156,7 +156,7 @@ func TestTheSummaryIsAskedForInTheUsersLanguage(t *testing.T) {
 func TestASummaryIsBoundedAndNeverNests(t *testing.T) {
 	const framed = "<think>hm</think>\n" +
 		"[Machine-written summary of the earlier conversation]\nAll is well.\n[End of summary]"
-	b := newBench(t, "qwen3", 8192)
+	b := newBench(t, lab.Pruned, 8192)
 	for said, ending := range map[string]string{
 		strings.Repeat("Voilà une phrase déjà écrite, v1.2 comprise. ", 45): "comprise.",
 		strings.Repeat("这是一句很普通的话。", 170):                                   "话。",
@@ -175,7 +175,7 @@ func TestASummaryIsBoundedAndNeverNests(t *testing.T) {
 }
 
 func TestABadSummaryIsNeverStored(t *testing.T) {
-	b := newBench(t, "qwen3", 4096)
+	b := newBench(t, lab.Pruned, 4096)
 	for why, bad := range map[string]lab.Reply{
 		"an empty summary":         {Text: " \n"},
 		"reasoning but no summary": {Reasoning: "BAD"},
@@ -203,7 +203,7 @@ func TestABadSummaryIsNeverStored(t *testing.T) {
 }
 
 func TestTheSecondTryMaySucceed(t *testing.T) {
-	b := newBench(t, "qwen3", 4096)
+	b := newBench(t, lab.Pruned, 4096)
 	replies := []lab.Reply{{}, {Text: "Better."}}
 	b.Answer(func(lab.Request) (r lab.Reply) {
 		r, replies = replies[0], replies[1:]
@@ -213,7 +213,7 @@ func TestTheSecondTryMaySucceed(t *testing.T) {
 }
 
 func TestASummaryThatDoesNotPayIsNotAskedForAgainAtOnce(t *testing.T) {
-	b := newBench(t, "qwen3", 4096)
+	b := newBench(t, lab.Pruned, 4096)
 	b.job.Policy.Threshold, b.job.Policy.MinGain, b.job.Policy.SummaryChars = 30, 50, 600
 	dense := strings.Repeat("7 ", 300) // a token for each character
 	b.Answer(func(lab.Request) lab.Reply { return lab.Reply{Text: dense} })
@@ -227,7 +227,7 @@ func TestASummaryThatDoesNotPayIsNotAskedForAgainAtOnce(t *testing.T) {
 }
 
 func TestAHistoryManyTimesTheWindowIsSummarisedInPieces(t *testing.T) {
-	b := newBench(t, "qwen3", 4096)
+	b := newBench(t, lab.Pruned, 4096)
 	pieces := 0
 	b.Answer(func(lab.Request) lab.Reply {
 		pieces++
@@ -255,7 +255,7 @@ func TestAHistoryManyTimesTheWindowIsSummarisedInPieces(t *testing.T) {
 }
 
 func TestARefusedPromptIsRescuedOnce(t *testing.T) {
-	b := newBench(t, "qwen3", 8192)
+	b := newBench(t, lab.Pruned, 8192)
 	refuse := func(times int, reply lab.Reply) {
 		b.Answer(func(r lab.Request) lab.Reply {
 			if r.IsSummary() || times == 0 {

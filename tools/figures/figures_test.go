@@ -112,7 +112,7 @@ func reader(r lab.Request) lab.Reply {
 }
 
 func testAnswers(t *testing.T, m measuring) {
-	engine := lab.StartTiny(t, "qwen3", 2048, "--parallel", "1")
+	engine := lab.StartTiny(t, lab.Pruned, 2048, "--parallel", "1")
 	model := lab.NewScript(t, engine)
 	args := []string{"answers", "--conversations", "7", "--engine", model.URL}
 	asked := 0
@@ -156,7 +156,7 @@ func testAnswers(t *testing.T, m measuring) {
 }
 
 func testJobs(t *testing.T, m measuring) {
-	model := lab.NewScript(t, lab.StartTiny(t, "qwen3", jobsWindow, "--parallel", "1"))
+	model := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, jobsWindow, "--parallel", "1"))
 	report := m.twice("jobs", "--seeds", "1", "--engine", model.URL)
 	whole := cellsOf(t, report, eval.Whole, 0)
 	lab.True(t, regexp.MustCompile(`^0 of [1-9]`).MatchString(whole[0]), "a model that does nothing got %s", whole[0])
