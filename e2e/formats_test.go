@@ -96,7 +96,7 @@ func checkHolds(t *testing.T, where string, now, then any) {
 // if $PRECIS_WRITE_FIXTURE is the path of the built Précis that is to write it.
 func TestTheFixturesScriptMakesEveryKindOfEntry(t *testing.T) {
 	t.Parallel()
-	script := lab.NewScript(t, lab.StartTiny(t, "qwen3", 4096))
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
 	s := newServer(t, "--engine", script.URL, "--workspace", files(t, 9, 250), "--masking", "eager")
 	s.Script = script
 	s.binary = os.Getenv("PRECIS_WRITE_FIXTURE")

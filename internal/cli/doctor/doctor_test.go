@@ -59,7 +59,7 @@ func scripted(t *testing.T, family string, window int, flags ...string) string {
 }
 
 func TestAnEngineThatIsWell(t *testing.T) {
-	findings := examine(t, scripted(t, "qwen3", 4096))
+	findings := examine(t, scripted(t, lab.Pruned, 4096))
 	expect(t, findings["engine"], doctor.OK, "4,096")
 	expect(t, findings["template"], doctor.OK)
 	expect(t, findings["vocabulary"], doctor.OK)

@@ -31,7 +31,7 @@ type Ladder struct {
 	Recall func(context.Context, *window.View) []chat.Passage
 	// Store appends an entry to the log, and returns the branch. Nil leaves the entry in the resulting view alone.
 	Store func(context.Context, chat.Entry) ([]chat.Entry, error)
-	// Decided, if set, is serverRecall of every decision once it has been carried out.
+	// Decided, if set, is told of every decision once it has been carried out.
 	Decided func(Decision)
 
 	// RejectedAt is the size of the prompt whose summary was lately paid for and freed too little, or 0.

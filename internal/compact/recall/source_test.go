@@ -1,6 +1,7 @@
 package recall_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ func (n notebook) Needed(v *window.View, request string, budget int) []chat.Pass
 
 func (n notebook) Search(v *window.View, query string, budget int) (passages []chat.Passage) {
 	for _, line := range n.lines {
-		more := append(passages, chat.Passage{Speaker: "user", Name: "the notebook", Text: line})
+		more := append(slices.Clone(passages), chat.Passage{Speaker: "user", Name: "the notebook", Text: line})
 		if !strings.Contains(query, n.subject) || v.Count(window.Quote(more)) > budget {
 			break
 		}

@@ -1,7 +1,7 @@
 package recall
 
-// These are all the numbers that decide what is recalled, by the stages that [Index] describes. They were chosen on half
-// of LoCoMo, three of Memora's conversations, and short chats written for the purpose.
+// These are all the numbers that decide what is recalled, by the stages that [Index] describes. They were chosen on
+// half of LoCoMo, three of Memora's conversations, and short chats written for the purpose.
 //
 // A reason gives what was measured when that number alone was changed, in a window of 4,096. "Evidence" is the share of
 // a question's labelled passages that reach the prompt, in percentage points. "Talk" is the tokens that are recalled
@@ -65,7 +65,8 @@ const (
 
 // Quoting.
 const (
-	// maxCorrected is how many of the first passages come with their corrections. For all of them, LoCoMo loses 0.7 points.
+	// maxCorrected is how many of the first passages come with their corrections. For all of them, LoCoMo loses 0.7
+	// points.
 	maxCorrected = 2 * fewPassages
 	// correctionCoverage is the share of a passage's terms that a later one must exceed to be taken for its correction.
 	correctionCoverage = 0.5

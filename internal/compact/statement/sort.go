@@ -22,8 +22,8 @@ const (
 	answerTokens  = 24 // about what the reply takes for each
 )
 
-// Sort has the model classify the user's passages for a compaction of v at cut. It asks nothing if that can wait, and no
-// more after the first question that fails.
+// Sort has the model classify the user's passages for a compaction of v at cut. It asks nothing if that can wait, and
+// no more after the first question that fails.
 func Sort(ctx context.Context, v *window.View, cut planner.Cut, ask Ask) (Sorted, error) {
 	next := cut.Compaction()
 	passages := unsorted(v, next)
@@ -47,8 +47,9 @@ func Sort(ctx context.Context, v *window.View, cut planner.Cut, ask Ask) (Sorted
 	return Sorted{Statements: all, Sorting: chat.Sorting{Settled: cut.Seq, Read: read}}, err
 }
 
-// sortingCanWait reports whether the passages need no sorting yet. They do once some leave the view, or there are rules that
-// must move past them. But an agent at work is not held up while its user has said so little that all of it can stay.
+// sortingCanWait reports whether the passages need no sorting yet. They do once some leave the view, or there are rules
+// that must move past them. But an agent at work is not held up while its user has said so little that all of it can
+// stay.
 func sortingCanWait(v *window.View, passages []chat.Statement, next *chat.Compaction) bool {
 	lost := leaving(passages, next)
 	if len(passages) == 0 || len(lost) == 0 && !slices.ContainsFunc(v.Statements, chat.Statement.IsRule) {

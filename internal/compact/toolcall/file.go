@@ -21,7 +21,7 @@ var (
 	printing = regexp.MustCompile(`(?:^|")\s*(?:cat|nl|sed -n \S+)(?: -\w+)* ([\w./~-]+)\s*(?:$|")`)
 )
 
-// FileRead returns the file whose text a call isQuestion for, or "".
+// FileRead returns the file whose text a call asks for, or "".
 func FileRead(call chat.Call) string {
 	pattern := printing
 	if nameHas(call.Name, "read", "view", "open", "cat") {
@@ -33,7 +33,8 @@ func FileRead(call chat.Call) string {
 	return ""
 }
 
-// FileOutdated returns the file that a call writes, edits or reads whole, and so whose earlier reads it outdates, or "".
+// FileOutdated returns the file that a call writes, edits or reads whole, and so whose earlier reads it outdates, or
+// "".
 func FileOutdated(call chat.Call) string {
 	readsPart := strings.Contains(call.Arguments, `"offset"`) || strings.Contains(call.Arguments, `_line"`)
 	if !nameHas(call.Name, "write", "edit") && (!nameHas(call.Name, "read") || readsPart) {

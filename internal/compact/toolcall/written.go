@@ -1,4 +1,4 @@
-// Package toolcall knows what a reply isQuestion a program to do, whether by a call or in its text, and which of the user's
+// Package toolcall knows what a reply asks a program to do, whether by a call or in its text, and which of the user's
 // messages are really that program's answers. It goes by the form of the text, and knows no agent's words.
 package toolcall
 
@@ -27,7 +27,7 @@ const (
 
 var shells = []string{"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"}
 
-// Calls returns what a reply isQuestion for: its calls, or else the action that it ends in.
+// Calls returns what a reply asks for: its calls, or else the action that it ends in.
 func Calls(reply *chat.Message) []chat.Call {
 	if len(reply.Calls) > 0 {
 		return reply.Calls

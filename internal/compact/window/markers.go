@@ -25,7 +25,12 @@ var markers = append([]string{
 }, summaryMarkers...)
 
 // summaryMarkers are those that stand around a summary or a journal.
-var summaryMarkers = []string{"[Machine-written summary", "[End of summary", "[Journal of the earlier", "[End of journal"}
+var summaryMarkers = []string{
+	"[Machine-written summary",
+	"[End of summary",
+	"[Journal of the earlier",
+	"[End of journal",
+}
 
 // summaryMarker matches one of them, whole, at the start of a line. Of their characters only the bracket is special.
 var summaryMarker = regexp.MustCompile(`(?m)^\s*(\` + strings.Join(summaryMarkers, `|\`) + `)[^\]\n]*\]`)

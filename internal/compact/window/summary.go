@@ -42,7 +42,8 @@ func SummaryTexts(c *chat.Compaction) (ahead, behind string) {
 	}
 	settled := *c
 	settled.Summary = chat.Head(c.Summary, c.Journal.Settled)
-	return summaryAndJournal(&settled) + closing(c), journalText(c.Summary[len(settled.Summary):]) + ledgerText(c) + closing(c)
+	newLines := c.Summary[len(settled.Summary):]
+	return summaryAndJournal(&settled) + closing(c), journalText(newLines) + ledgerText(c) + closing(c)
 }
 
 // summaryAndJournal returns the summary and the journal under their headings.

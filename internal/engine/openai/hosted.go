@@ -41,7 +41,7 @@ func (Hosted) Annotate(all *backend.Catalog) {
 	all.ServesUnlisted = true
 	for i, model := range all.Models {
 		if short, prefixed := strings.CutPrefix(model.Name, "models/"); prefixed { // as in Gemini's list
-			all.Models[i].Aliases = append(model.Aliases, short)
+			all.Models[i].Aliases = append(all.Models[i].Aliases, short)
 		}
 	}
 }

@@ -188,8 +188,8 @@ func (r *resolver) afterCompaction(input responses.Input) (resolvedHistory, erro
 	return whole, nil
 }
 
-// historyUpTo returns the history that ends at an entry, and its messages as the client saw them. What the client had taken
-// back by then is not in it.
+// historyUpTo returns the history that ends at an entry, and its messages as the client saw them. What the client had
+// taken back by then is not in it.
 func historyUpTo(log []chat.Entry, leaf int) (whole resolvedHistory, said []chat.Message) {
 	whole.system = lastSystem(chat.Lineage(log, leaf))
 	for m := range align.ClientMessages(chat.Path(log, leaf)) {

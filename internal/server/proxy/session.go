@@ -61,8 +61,8 @@ func hashOfNames(names ...string) string {
 	return longHex(digestOfText(names...))
 }
 
-// lessSpecific returns the sessions that say less than s does, the closest first. A client may begin to name its user or its
-// conversation in the middle of one.
+// lessSpecific returns the sessions that say less than s does, the closest first. A client may begin to name its user
+// or its conversation in the middle of one.
 func (s session) lessSpecific() (all []session) {
 	if s.user != "" && s.id != "" {
 		all = append(all, session{id: s.id, agent: s.agent, parent: s.parent}, session{user: s.user})

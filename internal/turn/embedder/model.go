@@ -17,7 +17,8 @@ import (
 const (
 	// probe is embedded with every request. Its vector is the model's fingerprint, whatever name the server reports.
 	probe = "red boat"
-	// sameModelCosine is the least cosine between two vectors of the probe by one model. Builds differ a little in rounding.
+	// sameModelCosine is the least cosine between two vectors of the probe by one model. Builds differ a little in
+	// rounding.
 	sameModelCosine = 0.99
 	// minSplitBytes is the length below which a refused text cannot have been too long, and so is not split.
 	minSplitBytes = 32

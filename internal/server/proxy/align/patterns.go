@@ -7,9 +7,9 @@ import (
 	"precis/internal/chat"
 )
 
-// patterns is what a client has been seen to do to its history. With them, ephemeral text is recognised as it arrives and
-// never enters the log. A wrong pattern loses nothing: the model still gets the text, and once that is seen to last it
-// is stored. They are kept in the log as JSON, so the names in the tags must not change.
+// patterns is what a client has been seen to do to its history. With them, ephemeral text is recognised as it arrives
+// and never enters the log. A wrong pattern loses nothing: the model still gets the text, and once that is seen to last
+// it is stored. They are kept in the log as JSON, so the names in the tags must not change.
 type patterns struct {
 	Notes     []movingNote `json:"notes,omitempty"`
 	Reminders []reminder   `json:"riders,omitempty"`

@@ -68,8 +68,8 @@ func changedPart(before, after string) string {
 	return after[head : len(after)-tail]
 }
 
-// firstFalseStub returns the request's index of the first candidate in p that is an edit after all, or -1. That includes
-// any which no stored reply follows: a client does not clear what the model has yet to answer.
+// firstFalseStub returns the request's index of the first candidate in p that is an edit after all, or -1. That
+// includes any which no stored reply follows: a client does not clear what the model has yet to answer.
 func (m *prefixMatcher) firstFalseStub(p *prefix) int {
 	lastReply := overlapOf(m.stored, p.equal).lastReply
 	uses := map[string]int{}

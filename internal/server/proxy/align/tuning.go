@@ -33,8 +33,8 @@ const (
 	longLine = 400
 )
 
-// The opening by which ephemeral text is recognised. Sizes are in bytes. Openings are stored and compared with new ones,
-// so after a change a running conversation could not unlearn an old pattern.
+// The opening by which ephemeral text is recognised. Sizes are in bytes. Openings are stored and compared with new
+// ones, so after a change a running conversation could not unlearn an old pattern.
 const (
 	minOpening   = 3  // a shorter one, such as "- ", starts too many lines
 	wordsOpening = 16 // of plain words, few enough to end before the part that changes
