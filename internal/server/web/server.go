@@ -2,13 +2,12 @@
 package web
 
 import (
-	"compress/gzip"
 	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-chi/chi/v5/middleware"
+	"github.com/NYTimes/gziphandler"
 
 	"precis/internal/agent"
 	"precis/internal/engine"
@@ -70,9 +69,8 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /healthz", s.healthz)
 }
 
-// compressed is middleware that gzips text and vocabularies for the clients that accept it.
-var compressed = middleware.Compress(gzip.DefaultCompression,
-	"text/*", "application/json", "application/octet-stream", "image/svg+xml")
+// compressed gzips a handler's responses for the clients that accept it.
+var compressed = gziphandler.GzipHandler
 
 // Wait blocks until every socket has closed. A socket closes when its request's context is cancelled.
 func (s *Server) Wait() { s.sockets.Wait() }
