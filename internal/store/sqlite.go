@@ -151,16 +151,21 @@ func (d *sqlite) throttle(write func() error) error {
 	return err
 }
 
-func isBusy(err error) bool {
+func isBusy(err error) bool { return hasCode(err, codes.SQLITE_BUSY) }
+
+func hasCode(err error, code int) bool {
 	const primaryCode = 0xff // the higher bits tell kinds of it apart
 	failure, ok := errors.AsType[*driver.Error](err)
-	return ok && failure.Code()&primaryCode == codes.SQLITE_BUSY
+	return ok && failure.Code()&primaryCode == code
 }
 
 func (*sqlite) explain(err error) error {
 	if isBusy(err) {
 		text := "Another program is keeping the database locked. Close whatever has " + File + " open, then try again."
 		return &chat.Error{Code: chat.CodeStorage, Cause: err, Text: text}
+	}
+	if hasCode(err, codes.SQLITE_CORRUPT) {
+		return notSaved(err, "The database is damaged; put a backup in its place.")
 	}
 	return notSaved(err, "Check that the disk has room, then try again.")
 }
