@@ -30,7 +30,7 @@ func (b *Builder) report(ctx context.Context, job Job, d ladder.Decision) {
 	view := d.Before.View
 	fields := []any{
 		"conversation", job.ID, "moment", d.Moment,
-		"context", view.Model.Window, "threshold", view.Threshold(d.Before.Load.Fixed()),
+		"context", view.Model.Window, "threshold", view.ThresholdInForce(d.Before.Load.Fixed()),
 		"before", d.Before.Load.Used, "after", d.After.Load.Used, "changed", changed, "outcome", outcome,
 	}
 	if d.Plan.Why != "" {

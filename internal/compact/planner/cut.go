@@ -20,7 +20,7 @@ func (p *Planner) cutAt(index int, cut *Cut, preamble window.Preamble) (plan Pla
 		Cut:    cut,
 		Mask:   masks.masked(),
 		After:  p.fixed + head + tail,
-		missed: p.maskable().missed(), // what is not masked lies before the cut
+		refetchable: p.maskable().refetchable(), // what is not masked lies before the cut
 	}
 	return plan, head, tail
 }

@@ -13,7 +13,7 @@ type candidate struct {
 	chat.Masked
 	index int // in the view's Items
 	freed window.Estimate
-	stale bool // the model is unlikely to miss it
+	stale bool // the model is unlikely to fetch it again; see markStale
 }
 
 // batch is candidates that are masked in one edit, in the order of the view.
@@ -36,8 +36,8 @@ func (b batch) freed() (tokens window.Estimate) {
 	return tokens
 }
 
-// missed returns the tokens freed that the model may miss.
-func (b batch) missed() (tokens window.Estimate) {
+// refetchable returns the tokens freed that the model may fetch again.
+func (b batch) refetchable() (tokens window.Estimate) {
 	for i := range b {
 		if !b[i].stale {
 			tokens += b[i].freed
@@ -94,7 +94,7 @@ func (p *Planner) sizeMasks(b batch) Plan {
 		after:    max(p.counted(window.Sum(v.Items[first:v.FirstUnanswered]))-freed, 0),
 		deletion: true, // where the cache shifts, a mask leaves only the header that a result always had
 	})
-	return Plan{After: p.used - freed, Reread: reread, missed: b.missed()}
+	return Plan{After: p.used - freed, Reread: reread, refetchable: b.refetchable()}
 }
 
 // findMaskable returns what the policy allows to be masked: answered observations but the newest, the bulk of the

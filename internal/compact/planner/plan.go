@@ -36,7 +36,7 @@ type Plan struct {
 	Ledger   int `json:"ledger"`   // tokens that the ledger may take
 	Standing int `json:"standing"` // tokens that the user's statements may take
 
-	missed window.Estimate // what leaves the view and is not stale
+	refetchable window.Estimate // the maskable tokens that leave the view, without the stale
 }
 
 // Changes reports whether the plan edits the view.

@@ -26,15 +26,16 @@ import (
 // would later (see editEarly). Eager masking masks at every step, whatever that costs.
 //
 // From the threshold on there are two options: the cheapest batch of masks, and a compaction. That is a fold where old
-// steps can be listed by code, and a summary otherwise. Of the options that free enough (see options), the one with the
-// lowest price wins. The price is the engine's work for each token of room that the edit makes:
+// steps can be listed by code, and a summary otherwise. Of the options that free enough (see freesEnough), the one with
+// the lowest price wins. The price is the engine's work for each token of room that the edit makes:
 //
-//	         read again + written × ReplyCost + RefetchRate × (what leaves the view and is not stale)
-//	weight × ----------------------------------------------------------------------------------------
-//	                                     threshold − size afterwards
+//	cost  = read again + written × ReplyCost + RefetchRate × (old results that leave the view, and are not stale)
+//	price = weight × cost / (threshold − size afterwards)
 //
-// How much is read again depends on the kind of cache; see cache. Where tokens are billed, the first two terms are
-// money, over the price of a fresh token. No edit is made while the model works on a large file that still fits.
+// The weight is 1 for masks, and FoldWeight or SummaryWeight for the others. A result is stale if a later one has
+// replaced it. How much is read again depends on the kind of cache; see cache. Where tokens are billed, the first two
+// terms are money, over the price of a fresh token. No edit is made while the model works on a large file that still
+// fits.
 //
 // Past the limit the prompt cannot be sent. If no option frees enough, the first fallback that helps is taken, whatever
 // it costs (see fallBack). If none does, the request is refused.
@@ -113,7 +114,7 @@ func (p *Planner) choose() Plan {
 	default:
 		plan = Plan{Reason: p.freesTooLittle(compaction)}
 	}
-	return plan.because(describe(options))
+	return plan.because(p.describe(options))
 }
 
 // compaction returns the fold if there can be one, and else the summary. It changes nothing if neither is possible.
@@ -137,8 +138,8 @@ func (p *Planner) options(compaction Plan) (options []option) {
 	if p.moment != Asked { // the Compact button always summarises
 		masks := p.cheapestMasks()
 		enough := p.freesEnough(&masks)
-		if compacts { // an edit is made in any case, so masks only have to do the same job
-			enough = masks.After < p.threshold || compaction.Folds() && masks.After <= p.limit && p.moment != Rescue
+		if compacts {
+			enough = p.canReplace(&masks, &compaction)
 		}
 		options = append(options, option{masks, p.price(&masks), enough})
 	}
@@ -163,6 +164,14 @@ func (p *Planner) freesEnough(plan *Plan) bool {
 	return makesItFit || p.view.Gains(p.used, plan.After, p.fixed)
 }
 
+// canReplace reports whether masks may be made in place of a compaction that frees enough. An edit is made in any case,
+// so they need no minimum gain, but must bring the prompt under the threshold. In place of a fold it will do if the
+// prompt then fits, because a small model goes on with its job more surely after masks.
+func (p *Planner) canReplace(masks, compaction *Plan) bool {
+	fits := masks.After <= p.limit && p.moment != Rescue // after a refusal, our idea of what fits is in doubt
+	return masks.After < p.threshold || compaction.Folds() && fits
+}
+
 // cheapest returns the option with the lowest price among those that free enough, or nil.
 func cheapest(options []option) (best *option) {
 	for i := range options {
@@ -174,17 +183,21 @@ func cheapest(options []option) (best *option) {
 }
 
 // describe words options for the server's log.
-func describe(options []option) string {
+func (p *Planner) describe(options []option) string {
 	var phrases []string
 	for _, o := range options {
-		verdict := fmt.Sprintf("price %.2f", o.price)
+		verdict := fmt.Sprintf("cost %.0f, price %.2f", p.cost(&o.Plan), o.price)
 		switch {
 		case !o.freesEnough:
 			verdict = "frees too little"
 		case math.IsInf(o.price, 1):
 			verdict = "still over the threshold"
 		}
-		phrases = append(phrases, fmt.Sprintf("%s: leaves %d, rereads %d, %s", o.Edit(), o.After, o.Reread, verdict))
+		sizes := fmt.Sprintf("leaves %d, rereads %d", o.After, o.Reread)
+		if o.Summarises() {
+			sizes += fmt.Sprintf(", writes %d", o.Written)
+		}
+		phrases = append(phrases, o.Edit()+": "+sizes+", "+verdict)
 	}
 	return strings.Join(phrases, "; ")
 }

@@ -24,7 +24,7 @@ func (p *Planner) price(plan *Plan) float64 {
 
 // cost returns what an edit costs in fresh prompt tokens: in money where tokens are billed, and else in time.
 func (p *Planner) cost(plan *Plan) float64 {
-	refetching := tuning.RefetchRate * float64(plan.missed)
+	refetching := tuning.RefetchRate * float64(plan.refetchable)
 	prices, billed := p.prices()
 	if !billed {
 		return plan.work(p.view.Model.Speed) + refetching

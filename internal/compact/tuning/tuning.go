@@ -25,7 +25,7 @@ const (
 
 // The price of an edit.
 const (
-	// RefetchRate is how much of what leaves the view, and is not stale, the model is expected to fetch again.
+	// RefetchRate is how much of the old results that leave the view, and are not stale, the model will fetch again.
 	RefetchRate = 0.1
 	// FoldWeight multiplies the price of a fold. Masks keep all the model's own words, which is worth paying more for.
 	FoldWeight = 1.25
