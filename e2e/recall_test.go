@@ -68,6 +68,17 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 	lab.Contains(t, s.lastStep().Text(), lab.Seed(1).Prose(100))
 }
 
+func TestAChatWithoutToolsGetsRecallOnceSomethingIsOutOfView(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).talk(200)
+	c := s.open("")
+	c.say("Suggest a name for a cat.")
+	lab.Lacks(t, encoded(s.lastStep().Body), "by its #number")
+	c.compact(1)
+	c.say("And one for a dog?")
+	lab.Contains(t, encoded(s.lastStep().Body), "by its #number")
+}
+
 func TestTheProxyAnswersRecallItself(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).working(60)

@@ -42,16 +42,21 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	}
 	load, err := b.setupLoad(ctx, job, rules) // ephemeral text must not change the tools
 	offered := job.ServerTools.enabled(rules.Policy)
+	view := window.Replay(path, rules)
+	setup := &view.Setup
+	// Until something is out of view the server tools are of no use. A paid run must not pay for them, and a small model
+	// that has no other tool calls one in place of answering. Elsewhere, adding them later would cost more of the cache.
+	waits := view.Whole() && (model.Template.Structured || setup.Tools == nil)
 	switch {
 	case load.Fixed() > model.Window*crowdedPercent/100:
-		rules.Setup.Tools = terse(rules.Setup.Tools)
+		setup.Tools = terse(setup.Tools)
 	case len(offered) == 0 || load.Fixed() >= model.Window*roomyPercent/100:
-	case model.Template.Structured: // a run that never needs them must not pay for them
-		rules.Setup.LaterTools = offered.appendTo(rules.Setup.Tools)
+	case waits:
+		setup.LaterTools = offered.appendTo(setup.Tools)
 	default:
-		rules.Setup.Tools = offered.appendTo(rules.Setup.Tools)
+		setup.Tools = offered.appendTo(setup.Tools)
 	}
-	return window.Replay(path, rules), err
+	return view, err
 }
 
 // Request returns the request that carries view.
