@@ -17,9 +17,9 @@ func (p *Planner) cutAt(index int, cut *Cut, preamble window.Preamble) (plan Pla
 	head = p.counted(preamble.Size() + text + v.PinnedBefore(index))
 	tail = p.counted(window.Sum(v.Items[index:]) - masks.freed())
 	plan = Plan{
-		Cut:    cut,
-		Mask:   masks.masked(),
-		After:  p.fixed + head + tail,
+		Cut:         cut,
+		Mask:        masks.masked(),
+		After:       p.fixed + head + tail,
 		refetchable: p.maskable().refetchable(), // what is not masked lies before the cut
 	}
 	return plan, head, tail
