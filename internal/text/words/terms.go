@@ -43,21 +43,25 @@ const mostStems = 1 << 15
 // leave no spaces.
 func (s Stems) Terms(text string) (terms []string) {
 	for word := range In(text) {
-		if empty[word] {
-			continue
+		if !empty[word] {
+			terms = append(terms, s.Term(word))
 		}
-		term, known := s[word]
-		if !known {
-			if len(s) >= mostStems {
-				clear(s)
-			}
-			word = strings.Clone(word) // or it would hold on to the whole folded text
-			term = stem(word)
-			s[word] = term
-		}
-		terms = append(terms, term)
 	}
 	return terms
+}
+
+// Term returns the term of a word that In has yielded.
+func (s Stems) Term(word string) string {
+	term, known := s[word]
+	if !known {
+		if len(s) >= mostStems {
+			clear(s)
+		}
+		word = strings.Clone(word) // or it would hold on to the whole folded text
+		term = stem(word)
+		s[word] = term
+	}
+	return term
 }
 
 func stem(word string) string {
