@@ -29,7 +29,7 @@ func TestAttachmentsAreClippedAndRecalled(t *testing.T) {
 		until("idle")
 	lab.Contains(t, s.lastStep().Last(), "[Attached file: file0]\nhé", "[Page 1]\nFrom a page.", "CLIPPED", "Read these.")
 	c.say("What does the quokka weigh?")
-	lab.Contains(t, s.lastStep().Last(), "From attachment (#", "weighs 4 kg")
+	lab.Contains(t, s.lastStep().Last(), "From file2 (#", "weighs 4 kg")
 	entries := len(s.entries(c.id))
 	refusals := map[string][]byte{
 		"takes no pictures": picture(10),

@@ -21,6 +21,7 @@ func TestAnAuditGoesThroughTheWholeLog(t *testing.T) {
 	for i := range 40 {
 		lab.Contains(t, turn.only("assistant").texts(), fmt.Sprintf(`"%d.txt"`, i))
 	}
+	lab.Lacks(t, turn.only("assistant").texts(), "Part 1", "\n") // it is one answer
 	lab.Above(t, "reports of progress", len(turn.only("progress")), 4)
 	lab.Equal(t, "refusals", s.refusals(), 0)
 }

@@ -25,8 +25,8 @@ func (b *tab) foreseen() deeds {
 	return deeds{
 		masked:  b.js(`$$(".will-mask").map(e => e.id).join(" ")`),
 		cut:     b.js(`$(".will-cut")?.id ?? ""`),
-		clipped: strings.Contains(words, "is clipped"),
-		inParts: strings.Contains(words, "in parts"),
+		clipped: strings.Contains(words, "does not fit"),
+		inParts: strings.Contains(words, "conversation read in parts"),
 	}
 }
 

@@ -50,7 +50,7 @@ func TestTheModelOpensWhatWasMaskedAndNoMarkerReachesACall(t *testing.T) {
 	s.replies(calling("recall", `{"number":"#3"}`), withoutTags,
 		calling("recall", `{"query":"\"a\" OR NEAR(* -"}`), lab.Reply{Text: "Done."})
 	results := c.say("Again.").only("entry").only("tool")
-	lab.Contains(t, results[0].Text, "page 1 of 1", lab.Seed(0).Prose(100))
+	lab.Contains(t, results[0].Text, "Quoted from #3 read_file, line", lab.Seed(0).Prose(100))
 	lab.Contains(t, results[1].Text, "no message #999", "search with query")
 	lab.Contains(t, results[2].Text, "Nothing that has left the view matches")
 	lab.Contains(t, encoded(s.lastStep().Body), "OBSERVATION #3 MASKED", "by its #number")

@@ -47,10 +47,10 @@ async function update() {
 
 /**
  * @param {DraftFile} file
- * @returns {Promise<{name: string, content?: Blob}>}
+ * @returns {Promise<PreviewFile>}
  */
 async function withContent(file) {
-  return { name: file.name, content: await contentOf(file) };
+  return { ...file, content: await contentOf(file) };
 }
 
 /** @param {MessageEvent<Preview | {error: string}>} event */

@@ -41,9 +41,14 @@ on("opened", (frame) => {
   byId("approval").replaceChildren(); // one that still waits comes again
 });
 on("entry", ({ kind }) => kind === "message" && partial.replaceChildren());
-on("progress", ({ label }) => setText(byId("progress"), label));
+/** The label is that of a reading in parts, which goes on while its reply arrives. */
+let inParts = false;
+on("progress", ({ label, part }) => {
+  inParts = Boolean(part);
+  setText(byId("progress"), label);
+});
 on("partial", ({ html }) => {
-  setText(byId("progress"), "");
+  if (!inParts) setText(byId("progress"), "");
   morphChildren(partial, parse(html));
 });
 on("approval", ({ html = "" }) => {

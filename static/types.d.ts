@@ -30,12 +30,14 @@ interface Preview {
   memory?: number;
 }
 
+type PreviewFile = DraftFile & { content?: Blob };
+
 /** The frame and the files are there only if they have changed. */
 interface PreviewJob {
   conversation: string;
   draft: { text?: string; audit?: boolean; recalled?: object[]; settings: Record<string, any> };
   frame?: GaugeFrame;
-  files?: { name: string; content?: Blob }[];
+  files?: PreviewFile[];
 }
 
 /** A file of a draft. Its content lies in storage, under the id. */

@@ -1,14 +1,16 @@
 // A web worker that runs the WASM off the main thread. It fetches what Go needs, and has no rules of its own.
 
-/** Bytes of one file past which it is left to the server, so that typing stays quick. */
-const MAX_BYTES = 4 << 20;
+/** Characters of one file past which it is left to the server, so that typing stays quick. */
+const MAX_CHARACTERS = 4 << 20;
 
 const started = start();
 started.catch(() => {}); // each job reports it
 let vocabulary = "";
 let seq = 0;
-/** @type {string[]} the names of the draft's files that only the server can read */
+/** @type {string[]} the names of the draft's files that are not counted */
 let unread = [];
+/** @type {Map<string, string | null>} the texts of the draft's files, so that each is read once */
+let texts = new Map();
 /** @type {WebAssembly.Memory} */
 let memory;
 
@@ -62,13 +64,12 @@ async function rebase(conversation, frame) {
 }
 
 /**
- * @param {string} name
- * @param {Blob | undefined} content
+ * @param {PreviewFile} file
  * @returns {Promise<string | null>} null unless it is plain UTF-8, which the server passes on as it is
  */
-async function textOf(name, content) {
+async function plainTextOf({ name, content }) {
   const mayBePage = /\.(x?html?|xls|doc)$/i.test(name);
-  if (!content || content.size > MAX_BYTES || mayBePage) return null;
+  if (!content || mayBePage) return null;
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(await content.arrayBuffer());
     return text.includes("\0") || /^\s*%PDF-\d/.test(text) ? null : text.replace(/\r\n?/g, "\n");
@@ -78,13 +79,37 @@ async function textOf(name, content) {
 }
 
 /**
- * @param {NonNullable<PreviewJob["files"]>} files
+ * @param {PreviewFile} file
+ * @returns {Promise<string | null>} null for a picture, and for a file that the server cannot read
+ */
+async function textFromServer({ name, content, encoding = "" }) {
+  if (!content || content.type.startsWith("image/")) return null;
+  try {
+    const response = await fetch(`/api/text?${new URLSearchParams({ name, encoding })}`, { method: "POST", body: content });
+    return (await response.json()).text ?? null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {PreviewFile[]} files
  * @returns {Promise<void>}
  */
 async function attach(files) {
-  const read = await Promise.all(files.map(async ({ name, content }) => ({ name, text: await textOf(name, content) })));
-  unread = read.filter(({ text }) => text === null).map(({ name }) => name);
-  call("files", ...read.flatMap(({ name, text }) => (text === null ? [] : [name, text])));
+  const known = texts;
+  texts = new Map();
+  unread = [];
+  const read = [];
+  for (const file of files) {
+    const key = `${file.id} ${file.encoding}`;
+    const text = known.has(key) ? known.get(key) : ((await plainTextOf(file)) ?? (await textFromServer(file)));
+    const isCounted = typeof text === "string" && text.length <= MAX_CHARACTERS;
+    texts.set(key, isCounted ? text : null);
+    if (isCounted) read.push(file.name, text);
+    else unread.push(file.name);
+  }
+  call("files", ...read);
 }
 
 /** @param {MessageEvent<PreviewJob>} event */

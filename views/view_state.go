@@ -57,7 +57,7 @@ func (t *Thread) applyCut(seq int, s *viewState) {
 	wasShortened := s.masked != nil || s.clipped != nil
 	isKept := slices.Contains(keptBy(t.inForce.Compaction), seq)
 	s.masked = nil
-	if !isKept || s.clipped != nil && s.clipped.Files == nil {
+	if !isKept || s.clipped != nil && s.clipped.Files == nil && s.clipped.Selection == nil {
 		s.clipped = nil
 	}
 	if isKept || !wasShortened {
@@ -124,6 +124,8 @@ func (s viewState) note(m *chat.Message) string {
 		return "The model sees its words, but not its pictures."
 	case s.clipped != nil && s.clipped.Files != nil:
 		return "The model sees this without " + fileNames(s.clipped.Files) + "."
+	case s.clipped != nil && s.clipped.Selection != nil:
+		return "This does not fit, so the model sees some of its lines, and the passages that are recalled from it."
 	case s.clipped != nil:
 		return "The model sees only the start and the end."
 	}

@@ -118,6 +118,9 @@ func (h *History) Fit(ctx context.Context) (Prompt, error) {
 	}
 	frame := 2 * usualTemplate.PerMessage // around the system prompt, and to open the reply
 	fixed := window.Load{Tools: h.Options.Overhead, System: h.count(h.state.System) + frame}
+	if refusal := h.takeBack(view, fixed.Fixed()); refusal != nil {
+		return Prompt{}, fmt.Errorf("fit: %w: %s", ErrTooLarge, refusal.Text)
+	}
 	var prompt Prompt
 	l := ladder.Ladder{
 		Fixed:     fixed.Fixed(),
@@ -141,7 +144,6 @@ func (h *History) Fit(ctx context.Context) (Prompt, error) {
 	fitted, err := l.Prepare(ctx, view)
 	h.state.RejectedAt = l.RejectedAt
 	if refusal, ok := errors.AsType[*chat.Error](err); ok && refusal.Code == chat.CodeTooLarge {
-		h.takeBack(view, fixed.Fixed())
 		return Prompt{}, fmt.Errorf("fit: %w: %s", ErrTooLarge, refusal.Text)
 	}
 	if err != nil {
@@ -159,13 +161,19 @@ func same(a, b Message) bool {
 	return a.Role == b.Role && a.Text == b.Text && a.CallID == b.CallID && slices.Equal(a.Calls, b.Calls)
 }
 
-// takeBack removes the newest message if it is a request that can never fit, or the next call would summarise it.
-func (h *History) takeBack(view *window.View, fixed int) {
+// takeBack removes the newest message if it is a request that can never fit, and returns why. The server would answer
+// from a part of it, but a library has no way to tell its user so.
+func (h *History) takeBack(view *window.View, fixed int) *chat.Error {
 	last := chat.LastMessage(h.state.Log)
-	if last == nil || !last.IsRequest() || h.count(last.Message.Text) <= view.LargestRequest(fixed) {
-		return
+	if last == nil || !last.IsRequest() {
+		return nil
+	}
+	tokens := view.SizeWithoutFiles(view.Request()).Unscaled()
+	if tokens <= view.LargestRequest(fixed) {
+		return nil
 	}
 	h.state.Log = chat.Append(h.state.Log, chat.Entry{Kind: chat.KindUndo, Target: last.Seq})
+	return view.TooLarge(tokens, fixed)
 }
 
 func (h *History) view() (*window.View, error) {

@@ -53,7 +53,7 @@ func TestRegenerateAndContinueMakeBranchesThatKeepTheSettings(t *testing.T) {
 	lab.OK(t, a.Configure(t.Context(), c.Conversation, []byte(`{"keep": 9}`), false))
 	lab.OK(t, a.Regenerate(t.Context(), c.Conversation, 0))
 	c.until(idle)
-	lab.OK(t, a.Continue(c.Conversation, 0))
+	lab.OK(t, a.Continue(t.Context(), c.Conversation, 0))
 	c.until(idle)
 	lab.Equal(t, "the thread", c.thread(), "One.|Second half.")
 	lab.Equal(t, "keep", a.Policy(c.Path()).Keep, 9)

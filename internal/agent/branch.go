@@ -42,20 +42,27 @@ func regenerationPoint(path []chat.Entry, seq int) int {
 			parent = e.Seq
 		}
 		if e.Seq == seq {
+			path = path[:i+1]
 			break
 		}
+	}
+	if partsToRedo(path) {
+		return min(parent, chat.ProgressOf(path).Seq)
 	}
 	return parent
 }
 
 // Continue has the model go on with its last reply. The longer reply is a new branch.
 // A seq other than 0 must be that reply's.
-func (a *Agent) Continue(c *live.Conversation, seq int) error {
+func (a *Agent) Continue(ctx context.Context, c *live.Conversation, seq int) error {
 	return a.whenIdle(c, func() (pending, error) {
 		last := chat.LastMessage(c.Path())
 		if last == nil || !isTextReply(last.Message) || seq != 0 && seq != last.Seq {
 			return pending{}, chat.Errorf(chat.CodeBadRequest,
 				"Only a reply in words, at the end of the thread, can be continued.")
+		}
+		if awaitsParts(c.Path()) && last.Message.Ending != "" { // its next words are in the text that is being read
+			return pending{answer: true}, fork(ctx, c, last.Parent, chat.Entry{Kind: chat.KindBranch})
 		}
 		return pending{answer: true, continues: last}, nil
 	})

@@ -149,8 +149,12 @@ func (l *lockedConversation) queue(ctx context.Context, length int, request chat
 	return nil
 }
 
-// Resume answers the messages that were still queued when a server last stopped.
+// Resume goes on with a reading that broke off, and answers the messages that were still queued when a server last
+// stopped.
 func (a *Agent) Resume(c *live.Conversation) {
+	if !chat.Proxied(c.Log()) && readingBrokeOff(c.Path()) {
+		_ = a.Retry(a.ctx, c) // it is refused while the reading is still under way
+	}
 	if len(chat.Waiting(c.Log())) == 0 {
 		return // without waiting for the lock
 	}

@@ -60,16 +60,17 @@ func (w *worker) step(ctx context.Context, continues *chat.Entry) (chat.Message,
 }
 
 func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error) {
-	builder := w.agent.config.Builder
 	job := w.agent.job(w.c)
 	if continuing { // the engine continues only a reply without reasoning
 		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
 	}
-	reply, answered, err := builder.Audit(ctx, job)
-	if answered || err != nil {
-		return reply, err
+	reply, err := w.agent.config.Builder.Ask(ctx, job)
+	if errors.Is(err, errStopped) && awaitsParts(w.c.Path()) {
+		// Without the entry the reading goes on when the page is next opened, which is no great harm.
+		_ = w.c.Append(context.WithoutCancel(ctx), chat.Entry{Kind: chat.KindPause})
+		w.c.Publish(live.Event{Notice: "You stopped the reading. What has been read is kept, in case you go on."})
 	}
-	return builder.Ask(ctx, job)
+	return reply, err
 }
 
 // store appends a reply. One that continues another is stored whole, on a branch beside that one.

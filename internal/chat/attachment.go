@@ -36,6 +36,17 @@ func (m *Message) FileName() (name string, ok bool) {
 	return name, ok
 }
 
+// Title names the text that m holds: by its file, by its tool, or as pasted.
+func (m *Message) Title() string {
+	if name, attached := m.FileName(); attached {
+		return name
+	}
+	if m.IsObservation() {
+		return "the result of " + m.Speaker()
+	}
+	return "the pasted text"
+}
+
 // FileEncoding returns the encoding that an attachment was read as, or "" if it is Unicode or m is no attachment.
 func (m *Message) FileEncoding() string {
 	_, encoding, _ := m.fileHeading()

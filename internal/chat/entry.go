@@ -28,6 +28,10 @@ const (
 	KindCharge     Kind = "charge"     // Usage: a paid request that left no other entry, such as for a title
 	KindRevision   Kind = "revision"   // Message, which is what the one numbered Target reads from here on
 	KindWithdrawal Kind = "withdrawal" // Withdrawal
+	KindReading    Kind = "reading"    // Reading
+	KindPart       Kind = "part"       // Part, of the reading before it
+	KindPause      Kind = "pause"      // nothing: the user has stopped that reading
+	KindNotes      Kind = "notes"      // Notes: all that the model gets of that reading
 )
 
 // Conversation describes a log.
@@ -103,6 +107,9 @@ type Entry struct {
 	Ends       string          `json:"ends,omitempty"` // the ID of a rule
 	Usage      *Usage          `json:"usage,omitempty"`
 	Withdrawal *Withdrawal     `json:"withdrawal,omitempty"`
+	Reading    *Reading        `json:"reading,omitempty"`
+	Part       *Part           `json:"part,omitempty"`
+	Notes      string          `json:"notes,omitempty"`
 }
 
 // Response is what a later request needs to go on from a reply that it names only by its id.
@@ -157,8 +164,11 @@ func (e *Entry) Check(seq int) error {
 
 // fieldsMatchKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
 func (e *Entry) fieldsMatchKind() bool {
-	type fields struct{ message, mask, compaction, setup, withdrawal bool }
-	has := fields{e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil, e.Withdrawal != nil}
+	type fields struct{ message, mask, compaction, setup, withdrawal, reading, part bool }
+	has := fields{
+		e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil, e.Withdrawal != nil, e.Reading != nil,
+		e.Part != nil,
+	}
 	switch e.Kind {
 	case KindMessage, KindRevision:
 		return has == fields{message: true}
@@ -172,6 +182,10 @@ func (e *Entry) fieldsMatchKind() bool {
 		return has == fields{setup: true}
 	case KindWithdrawal:
 		return has == fields{withdrawal: true}
+	case KindReading:
+		return has == fields{reading: true}
+	case KindPart:
+		return has == fields{part: true}
 	}
 	return has == fields{}
 }

@@ -197,3 +197,18 @@ func (m *Message) Named(role string) string {
 	}
 	return role + " (" + Line(m.Name, longestName) + ")"
 }
+
+// Labelled returns m as it stands in a transcript.
+func (m *Message) Labelled() string {
+	switch {
+	case m.IsObservation():
+		return "Result of " + m.Tool + ": " + m.Text
+	case m.Role != Assistant:
+		return "User: " + m.Text
+	}
+	text := m.Text
+	for _, call := range m.Calls {
+		text += "\n(calls " + call.Name + " with " + call.Arguments + ")"
+	}
+	return m.Named("Assistant") + ": " + strings.TrimSpace(text)
+}

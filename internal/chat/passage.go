@@ -11,4 +11,11 @@ type Passage struct {
 	Reread    bool   `json:"reread,omitempty"`    // it is a result that the model asked for again, line for line
 	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
 	Undated   bool   `json:"undated,omitempty"`   // the date of the passage before it does not hold for it
+	Place     *Place `json:"place,omitempty"`     // set if it is from a long text
+}
+
+// Place is where a passage stands in its message.
+type Place struct {
+	Span
+	Under []string `json:"under,omitempty"` // its page, headings, column names or speaker, word for word
 }

@@ -231,6 +231,8 @@ func (l *loss) invalidates(e *Entry) bool {
 	switch e.Kind {
 	case KindCompaction:
 		return l.first < e.Compaction.Cut
+	case KindReading, KindPart, KindNotes: // it may have read any message before it
+		return true
 	case KindRecall:
 		return slices.ContainsFunc(e.Passages, func(p Passage) bool { return l.losesQuotation(p.Seq, p.Text) })
 	case KindPin:

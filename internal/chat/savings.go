@@ -39,7 +39,7 @@ func SavingsOf(path []Entry) *Savings {
 func (e *Entry) OnlyAdds() bool {
 	switch e.Kind {
 	case KindMessage, KindQueued, KindClip, KindMask, KindCompaction, KindSettings, KindSetup, KindRecall, KindBranch,
-		KindCharge, KindRule:
+		KindCharge, KindRule, KindReading, KindPart, KindPause, KindNotes:
 		return true
 	}
 	return false
@@ -96,8 +96,8 @@ func (s *Savings) Lifted() (tokens int) {
 	return tokens
 }
 
+// RoughBytesPerToken holds for English prose.
+const RoughBytesPerToken = 4
+
 // RoughTokens guesses the size of a text that no entry has recorded.
-func RoughTokens(text string) int {
-	const bytesPerToken = 4
-	return len(text) / bytesPerToken
-}
+func RoughTokens(text string) int { return len(text) / RoughBytesPerToken }

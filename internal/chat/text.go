@@ -73,6 +73,18 @@ func Plural(n int, noun string) string {
 	return Number(n) + " " + noun + "s"
 }
 
+// Duration writes so many seconds in the largest unit that is exact enough for a wait.
+func Duration(seconds int) string {
+	const minute, hour = 60, 60 * 60
+	switch {
+	case seconds < 2*minute:
+		return Plural(seconds, "second")
+	case seconds < 2*hour:
+		return Plural((seconds+minute/2)/minute, "minute")
+	}
+	return Plural((seconds+hour/2)/hour, "hour")
+}
+
 // WholeSentences returns at most n bytes from the start of text. It ends at a sentence, or else at a word,
 // unless that would lose more than half, and never inside a number.
 func WholeSentences(text string, n int) string {

@@ -23,6 +23,8 @@ func addPolicyFlags(f *pflag.FlagSet) policyFlags {
 		given.setText("masking"))
 	f.Func("dropped-history", "`HOW` to treat old turns or results that a proxy client stops sending: "+
 		"follow the client, or keep them for the model (default follow)", given.setText("dropped_history"))
+	f.Func("reading", "`HOW` much of a large document a request gets: auto, passages or whole (default auto)",
+		given.setText("reading"))
 	f.Func("summary-prompt", "the `TEXT` that asks for a summary; it may hold {words} and {language}",
 		given.setText("summary_prompt"))
 	f.BoolFunc("audit", "mask nothing", given.setBool("audit"))

@@ -34,6 +34,7 @@ type Script struct {
 	mu         sync.Mutex
 	answer     func(Request) Reply
 	sorts      Sorts
+	kind       string
 	requests   []Request
 	ahead      int // tokens that the engine has read in raw completions since the last request
 }
@@ -87,6 +88,9 @@ func (r Request) IsSorting() bool {
 	last := len(r.Messages) - 1
 	return last > 1 && isSorting(r.Messages[last-2].Text(), r.Last())
 }
+
+// IsJudging reports whether the request asks what a request needs of a document.
+func (r Request) IsJudging() bool { return strings.Contains(r.Text(), "Name the kind of each request") }
 
 // IsWarming reports whether the request only fills the engine's cache.
 func (r Request) IsWarming() bool { return r.Body["max_tokens"] == 1.0 }
@@ -148,6 +152,13 @@ func (s *Script) Sort(sorts Sorts) {
 	s.sorts = sorts
 }
 
+// Judge sets what kind the model takes a request about a document for, such as "summary". Until then it names none.
+func (s *Script) Judge(kind string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kind = kind
+}
+
 // Requests returns those so far for which keep is true, or all if it is nil.
 func (s *Script) Requests(keep func(Request) bool) []Request {
 	s.mu.Lock()
@@ -156,7 +167,9 @@ func (s *Script) Requests(keep func(Request) bool) []Request {
 }
 
 // IsStep reports whether a request asks for a reply in the conversation itself.
-func IsStep(r Request) bool { return !r.IsSummary() && !r.IsSorting() && !r.IsWarming() }
+func IsStep(r Request) bool {
+	return !r.IsSummary() && !r.IsSorting() && !r.IsJudging() && !r.IsWarming()
+}
 
 type figures struct {
 	Usage struct {
@@ -188,6 +201,8 @@ func (s *Script) complete(w http.ResponseWriter, r *http.Request) {
 	reply := Reply{Text: "a"}
 	switch {
 	case request.Refused, request.IsWarming():
+	case request.IsJudging():
+		reply = Reply{Text: s.kind}
 	case request.IsSorting():
 		reply = Reply{Text: s.sorts.Reply(request.Messages[len(request.Messages)-2].Text(), request.Last())}
 	default:

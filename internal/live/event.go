@@ -49,6 +49,10 @@ type Progress struct {
 	Place int `json:"place,omitempty"` // in the queue for the engine, from 1
 	Read  int `json:"read,omitempty"`  // tokens of the prompt that the engine has read
 	Total int `json:"total,omitempty"` // tokens that it must read
+	// While a text is read in parts: the part, about how many there are, and about how long the rest will take.
+	Part    int `json:"part,omitempty"`
+	Of      int `json:"of,omitempty"`
+	Seconds int `json:"seconds,omitempty"`
 }
 
 // Approval asks the user whether a call may run. One without an ID withdraws the question.

@@ -10,8 +10,8 @@ import (
 	"precis/internal/engine"
 )
 
-// Ask makes room, sends the view, and returns the model's reply, which it does not store.
-// With an error, the reply holds whatever had arrived.
+// Ask reads what documents it must, makes room, sends the view, and returns the model's reply, which it does not
+// store. With an error, the reply holds whatever had arrived.
 //
 // If the engine rejects the prompt as too large, Ask records the real window, shrinks the view, and retries once.
 // If the engine fails before the reply has begun, the job fails over to another replica.
@@ -24,6 +24,16 @@ func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err err
 }
 
 func (b *Builder) ask(ctx context.Context, job Job) (chat.Message, error) {
+	said, answered, err := b.readDocuments(ctx, job)
+	if answered || err != nil {
+		return said, err
+	}
+	reply, err := b.askModel(ctx, job)
+	reply.Text = said.Text + reply.Text
+	return reply, err
+}
+
+func (b *Builder) askModel(ctx context.Context, job Job) (chat.Message, error) {
 	prompt, err := b.Prepare(ctx, job)
 	if err != nil {
 		return chat.Message{}, err

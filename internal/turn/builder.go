@@ -96,8 +96,8 @@ func (b *Builder) Prepare(ctx context.Context, job Job) (Prompt, error) {
 // ladderEntry calls one of the ladder's entry points.
 type ladderEntry func(*ladder.Ladder, *window.View) (ladder.Prompt, error)
 
-// run stops the job's background work, connects a ladder to its engine and log, and runs that on its view.
-func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, error) {
+// begin stops the job's background work, and returns its view with a ladder that stores edits in its log.
+func (b *Builder) begin(ctx context.Context, job Job) (*window.View, *ladder.Ladder, error) {
 	b.warming.cancel(job.ID)
 	if b.Slots != nil {
 		b.Slots.Cancel(job.ID)
@@ -107,44 +107,63 @@ func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, 
 	}
 	view, err := b.View(ctx, job)
 	if err != nil {
-		return Prompt{}, err
+		return nil, nil, err
 	}
 	load, err := b.fixedLoad(ctx, job, view.Rules)
+	if err != nil {
+		return nil, nil, err
+	}
+	store := func(ctx context.Context, entry chat.Entry) ([]chat.Entry, error) {
+		err := job.Log.Append(ctx, entry)
+		return job.Log.Path(), err
+	}
+	return view, &ladder.Ladder{Fixed: load.Fixed(), Store: store}, nil
+}
+
+// arrive clips what has arrived and cannot fit, and returns the view.
+func (b *Builder) arrive(ctx context.Context, job Job) (*window.View, error) {
+	view, l, err := b.begin(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	l.Decided = func(decision ladder.Decision) { b.report(ctx, job, decision) }
+	if arrived, err := l.Arrive(ctx, view); err != nil || arrived == view {
+		return view, err
+	}
+	return b.View(ctx, job) // a clip may bring the server tools
+}
+
+// run connects the job's ladder to its engine too, and runs it on the job's view.
+func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, error) {
+	view, l, err := b.begin(ctx, job)
 	if err != nil {
 		return Prompt{}, err
 	}
 	var measured Prompt
 	var summaryUsage *chat.Usage // of the last summary
-	l := ladder.Ladder{
-		Fixed: load.Fixed(),
-		Carry: job.carry,
-		Count: func(ctx context.Context, view *window.View) (_ window.Load, err error) {
-			measured, err = b.measure(ctx, job, view)
-			return measured.Load, err
-		},
-		Summarise: func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
-			if job.NoSummary != "" {
-				return ladder.Summary{Failure: job.NoSummary}, nil
-			}
-			b.notifyGauge(ctx, job, measured.Prompt) // so that it includes the last step during the wait
-			written, err := b.summarise(ctx, job, task, nil)
-			summaryUsage = written.Usage
-			return written, err
-		},
-		Recall: func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) },
-		Store: func(ctx context.Context, entry chat.Entry) ([]chat.Entry, error) {
-			err := job.Log.Append(ctx, entry)
-			return job.Log.Path(), err
-		},
-		Decided: func(decision ladder.Decision) {
-			if decision.Rejected {
-				job.Charge(ctx, view.Model, summaryUsage)
-			}
-			b.report(ctx, job, decision)
-		},
+	l.Carry = job.carry
+	l.Count = func(ctx context.Context, view *window.View) (_ window.Load, err error) {
+		measured, err = b.measure(ctx, job, view)
+		return measured.Load, err
+	}
+	l.Summarise = func(ctx context.Context, task ladder.Task) (ladder.Summary, error) {
+		if job.NoSummary != "" {
+			return ladder.Summary{Failure: job.NoSummary}, nil
+		}
+		b.notifyGauge(ctx, job, measured.Prompt) // so that it includes the last step during the wait
+		written, err := b.summarise(ctx, job, task, nil)
+		summaryUsage = written.Usage
+		return written, err
+	}
+	l.Recall = func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) }
+	l.Decided = func(decision ladder.Decision) {
+		if decision.Rejected {
+			job.Charge(ctx, view.Model, summaryUsage)
+		}
+		b.report(ctx, job, decision)
 	}
 	l.RejectedAt, _ = b.rejectedAt.get(job.ID)
-	result, err := enter(&l, view)
+	result, err := enter(l, view)
 	b.rejectedAt.put(job.ID, l.RejectedAt)
 	if err != nil {
 		return Prompt{}, err

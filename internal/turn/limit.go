@@ -30,6 +30,16 @@ func capReplyLimit(options engine.Options, p Prompt) engine.Options {
 	return options
 }
 
+// replyLimit returns the limit that options set on a reply, or 0 for none.
+func replyLimit(options engine.Options) int {
+	for _, name := range replyLimits {
+		if limit := options.Get(name).Int(); limit > 0 {
+			return int(limit)
+		}
+	}
+	return 0
+}
+
 // exceeds reports whether a limit is more than room. A negative one means no limit, and one that is no number is left
 // for the engine to reject.
 func exceeds(limit any, room int) bool {

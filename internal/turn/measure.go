@@ -145,7 +145,7 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 	return load, nil
 }
 
-// Admit checks that a user message can fit the window at all, and returns the model that would answer it.
+// Admit checks that a user message, or a selection of it, can fit the window, and returns the model that would answer it.
 // If it cannot, the error gives the sizes.
 func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
 	view, err := b.View(ctx, job)
@@ -163,6 +163,9 @@ func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text st
 	load, err := b.fixedLoad(ctx, job, view.Rules)
 	if err != nil {
 		return err
+	}
+	if view.SelectionBudget(load.Fixed()) > 0 {
+		return nil
 	}
 	tokens := view.Count(text)
 	if tokens < maxCountedWindows*view.Model.Window {

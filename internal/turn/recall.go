@@ -56,6 +56,9 @@ func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) 
 	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
 		return
 	}
+	if view.Documents() != nil { // they take minutes to embed, and words serve meanwhile
+		return
+	}
 	lacking := false
 	b.indexes.with(job.ID, func(x *recall.Index) { lacking = x.LacksVectors(view) })
 	if lacking {

@@ -2,20 +2,11 @@ package turn
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 
-	"precis/internal/chat"
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/planner"
 	"precis/internal/compact/summary"
 	"precis/internal/engine"
-)
-
-// Sampling for side questions. Small models loop at temperature 0, and make things up at their default.
-const (
-	sideTemperature = 0.3
-	repeatPenalty   = 1.1
 )
 
 // rewrite is a user's request to have a summary written again, from the original messages.
@@ -24,7 +15,8 @@ type rewrite struct{ focus string }
 // summarise has the job's engine, or the one for summaries, write a summary. Except for a rewrite, again is nil.
 func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, again *rewrite) (ladder.Summary, error) {
 	job.Log.Notify(Update{Stage: Compacting})
-	sender := summaryClient{job: job, task: task, client: b.engine(job), model: task.View.Model}
+	sender := sideClient{job: job, view: task.View, client: b.engine(job), model: task.View.Model}
+	sender.background = task.Moment == planner.TurnEnd
 	if b.Summaries != nil {
 		model, err := b.Summaries.Model(ctx, "")
 		if err != nil {
@@ -49,97 +41,4 @@ func (b *Builder) summarise(ctx context.Context, job Job, task ladder.Task, agai
 		writer.Focus = again.focus
 	}
 	return writer.Write(ctx)
-}
-
-// summaryClient sends the requests of a summary.Writer to an engine.
-type summaryClient struct {
-	job     Job
-	task    ladder.Task
-	client  *engine.Client
-	model   chat.Model
-	restore func(engine.Restorer)
-	// mayHaveThought says that an answer was cut or empty, so thinking must be turned off even if that misses the cache.
-	mayHaveThought bool
-}
-
-func (a *summaryClient) ask(ctx context.Context, question summary.Request) (chat.Message, error) {
-	request := engine.Request{
-		Model:    a.model.Name,
-		Messages: question.Messages,
-		Tools:    question.Tools,
-		Options:  a.options(question),
-	}
-	if question.OnTop && a.model.Template.Structured {
-		request = a.job.sideRequest(a.task.View, question.Messages, question.Tokens)
-	}
-	size, err := a.client.Count(ctx, request)
-	if err != nil {
-		return chat.Message{}, err
-	}
-	size += request.Media()*a.model.PerMedia + question.Tokens
-	if size > a.model.Window {
-		return chat.Message{}, summary.ErrNoFit
-	}
-	reply, err := a.client.Complete(ctx, engine.Call{
-		Request:    request,
-		Size:       size,
-		Background: a.task.Moment == planner.TurnEnd,
-		Emit:       func(d engine.Delta) { a.job.notifyProgress(d.Progress) },
-		Owner:      a.job.ID,
-		Restore:    a.restore,
-	})
-	if overflow := engine.Overflow(err); overflow != nil {
-		a.client.RecordWindow(a.model, overflow.Window)
-		return reply, summary.ErrNoFit
-	}
-	if errors.Is(err, engine.ErrMayBeBilled) {
-		a.job.Charge(ctx, a.model, reply.Usage)
-		return reply, summary.ErrBrokeOff
-	}
-	if err == nil {
-		a.client.RecordSpeed(a.model, reply.Usage)
-		a.mayHaveThought = a.mayHaveThought || reply.Ending == chat.Cut || reply.Text == ""
-	}
-	return reply, err
-}
-
-// options returns the options for a question. Of the job's own, it keeps only those that affect the rendered prompt.
-func (a *summaryClient) options(question summary.Request) engine.Options {
-	keepsPrompt := question.OnTop && a.model.Template.EarlySwitch && !a.mayHaveThought
-	options := a.job.withoutThinking(keepsPrompt).With(engine.Options{
-		"max_tokens":     question.Tokens,
-		"temperature":    sideTemperature,
-		"repeat_penalty": repeatPenalty,
-	})
-	if question.Choice {
-		options = a.forChoices(options, question.Schema)
-	}
-	if a.task.View.Policy.CacheShift {
-		options["n_cache_reuse"] = minShiftChunk
-	}
-	if question.Tools != nil {
-		options["tool_choice"] = "none"
-	}
-	return options
-}
-
-// forChoices adapts options to a question whose answers are choices, which may repeat and should be deterministic.
-// A paid service gets no schema: its models follow the example, and some services reject one.
-func (a *summaryClient) forChoices(options engine.Options, schema json.RawMessage) engine.Options {
-	options["temperature"] = 0
-	delete(options, "repeat_penalty")
-	if schema != nil && !a.model.Paid {
-		format := engine.Options{"name": "answers", "schema": schema}
-		options["response_format"] = engine.Options{"type": "json_schema", "json_schema": format}
-	}
-	return options
-}
-
-// noThinking returns the template arguments that turn thinking off.
-func noThinking() engine.Options { return engine.Options{"enable_thinking": false} }
-
-func (job Job) notifyProgress(progress *engine.Progress) {
-	if progress != nil {
-		job.Log.Notify(Update{Delta: &engine.Delta{Progress: progress}})
-	}
 }

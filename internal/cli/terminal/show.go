@@ -60,6 +60,8 @@ func (c *Chat) showEntry(f frame.Entry) {
 		c.note("── older messages masked · %s ──", sizes)
 	case chat.KindRecall:
 		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
+	case chat.KindNotes:
+		c.note("── read in parts ──")
 	case chat.KindPin:
 		c.note("── pinned ──")
 	case chat.KindRule:

@@ -6,6 +6,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/planner"
+	"precis/internal/compact/window"
 )
 
 // Describe says what sending would do, or returns "" if there is nothing to say.
@@ -29,9 +30,7 @@ func (p *Preview) Describe() string {
 		sentences = append(sentences, "If the reply is as long as the last ones, "+describeNext(p.Afterwards)+".")
 	}
 	for _, file := range p.Arrivals {
-		sentences = append(sentences, fmt.Sprintf(
-			"%s is clipped: the model gets only its start and end, without %s of its %s (%d%%).",
-			file.Name, chat.Number(file.Missing), chat.Plural(file.Tokens, "token"), 100*file.Missing/file.Tokens))
+		sentences = append(sentences, file.describe(p.Reading))
 	}
 	if len(p.Unread) > 0 {
 		sentences = append(sentences, "Not counted until it is sent: "+listed(p.Unread)+".")
@@ -39,11 +38,27 @@ func (p *Preview) Describe() string {
 	return strings.Join(sentences, " ")
 }
 
+// describe says what becomes of a document under a setting.
+func (a Arrival) describe(setting window.Reading) string {
+	whole := "reads all of it in parts"
+	if a.Seconds >= 1 {
+		whole += " (" + chat.Duration(int(a.Seconds)) + " or more)"
+	}
+	fate := "gets the passages that you ask about, or " + whole + " if your message needs that"
+	switch setting {
+	case window.ReadWhole:
+		fate = whole
+	case window.ReadPassages:
+		fate = "gets only the passages that you ask about"
+	}
+	return fmt.Sprintf("At %s, %s does not fit: the model %s.", chat.Plural(a.Tokens, "token"), a.Name, fate)
+}
+
 // actions returns a phrase for each thing that the server would do.
 func (p *Preview) actions() (actions []string) {
 	plan := &p.Plan
 	if p.InParts {
-		actions = append(actions, "get an answer in parts, since audit mode cannot fit the whole conversation in one prompt")
+		actions = append(actions, "have the conversation read in parts, since audit mode cannot fit it in one prompt")
 	}
 	if p.Recalled > 0 {
 		actions = append(actions, "recall "+chat.Plural(p.Recalled, "passage")+" from out of the model's view")

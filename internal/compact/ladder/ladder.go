@@ -48,6 +48,12 @@ type Prompt struct {
 // Fits reports whether the prompt leaves room for a reply.
 func (p Prompt) Fits() bool { return p.Load.Used <= p.View.Limit(p.Load.Fixed()) }
 
+// AuditsInParts reports whether audit mode has the conversation read in parts, because the prompt cannot hold it all.
+func (p Prompt) AuditsInParts() bool {
+	hasHistory := p.View.Compaction != nil || p.View.FirstUnanswered > 0
+	return p.View.Policy.Audit && hasHistory && (p.View.Compaction != nil || !p.Fits())
+}
+
 // canBeSent reports whether the prompt needs no edit in order to be sent.
 func (p Prompt) canBeSent(moment planner.Moment) bool { return moment != planner.Rescue && p.Fits() }
 

@@ -35,7 +35,7 @@ func (f *figures) text(numbers int) string {
 }
 
 // ourFigures are those that code adds: the numbers of messages, and a clip's size.
-var ourFigures = regexp.MustCompile(`\d+ tokens of #\d+|(?m)^#\d+ `)
+var ourFigures = regexp.MustCompile(`\d+ tokens of #\d+|(?m)^#\d+ |message #\d+|\[… \w+ [\d-]+ …]`)
 
 // wantWhole fails the test if excerpt has a digit outside the whole numbers.
 func (f *figures) wantWhole(t *testing.T, what, excerpt string) {
@@ -77,6 +77,7 @@ func TestNoExcerptHasAPieceOfANumber(t *testing.T) {
 			chat.Said(chat.Message{Role: chat.Assistant, Text: f.text(10), Calls: []chat.Call{call}}),
 			chat.Said(chat.Message{Role: chat.Tool, CallID: "a", Tool: "bash", Text: f.text(200), Failed: seed%2 == 0}))
 		rules := window.Rules{Model: chat.Model{Window: 1000 + f.IntN(1000)}, Policy: window.Default(), Count: countBytes}
+		rules.Policy.Clip-- // so that the result is clipped even where it fits
 		view := window.Replay(path, rules)
 
 		clips := reduce.Arrivals(view, 0)

@@ -9,9 +9,18 @@ import (
 	"precis/internal/compact/window"
 )
 
+// Arrive clips what has arrived and cannot fit, which makes documents of some of it.
+func (l *Ladder) Arrive(ctx context.Context, view *window.View) (*window.View, error) {
+	return l.clipArrivals(ctx, view, planner.BeforeCall)
+}
+
 // Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
 func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error) {
-	view, _, err := l.recall(ctx, view, true)
+	view, err := l.Arrive(ctx, view)
+	if err != nil {
+		return Prompt{}, err
+	}
+	view, _, err = l.recall(ctx, view, true)
 	if err != nil {
 		return Prompt{}, err
 	}

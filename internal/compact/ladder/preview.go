@@ -9,6 +9,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/compact/planner"
 	"precis/internal/compact/recall"
+	"precis/internal/compact/reduce"
 	"precis/internal/compact/window"
 )
 
@@ -31,30 +32,31 @@ type Draft struct {
 	Text     string          `json:"text"`
 	Audit    bool            `json:"audit"`    // its turn is to run in audit mode
 	Settings json.RawMessage `json:"settings"` // those that the user has moved and not applied
-	Unread   []string        `json:"unread"`   // the names of files that only the server can read
+	Unread   []string        `json:"unread"`   // the names of files whose text is not known
 	// Recalled, unless it is nil, is what the server says that the text would recall.
 	Recalled []chat.Passage `json:"recalled"`
 }
 
 // Preview is what would happen if a draft were sent now.
 type Preview struct {
-	Gauge     window.Gauge `json:"gauge"`
-	Plan      planner.Plan `json:"plan"`      // all the ladder's edits as one, but for the clips of what arrives
-	Arrivals  []Arrival    `json:"arrivals"`  // the files that would be clipped
-	InParts   bool         `json:"in_parts"`  // audit mode would answer piece by piece, and edit nothing
-	Seconds   float64      `json:"seconds"`   // that the edits would take the engine; 0 if its speed is not known yet
-	Recalled  int          `json:"recalled"`  // passages that the draft would bring back
-	Unapplied bool         `json:"unapplied"` // all this holds under settings that sending does not use yet
-	Unread    []string     `json:"unread"`    // the files that all this leaves out
+	Gauge     window.Gauge   `json:"gauge"`
+	Plan      planner.Plan   `json:"plan"`      // all the ladder's edits as one, but for the clips of what arrives
+	Arrivals  []Arrival      `json:"arrivals"`  // the new documents
+	Reading   window.Reading `json:"-"`         // the setting for those
+	InParts   bool           `json:"in_parts"`  // audit mode would have the conversation read in parts
+	Seconds   float64        `json:"seconds"`   // that the edits would take the engine; 0 if its speed is not known yet
+	Recalled  int            `json:"recalled"`  // passages that the draft would bring back
+	Unapplied bool           `json:"unapplied"` // all this holds under settings that sending does not use yet
+	Unread    []string       `json:"unread"`    // the files that all this leaves out
 	// Afterwards is the edit that a reply of the usual length would then bring about, if any.
 	Afterwards *planner.Plan `json:"afterwards,omitempty"`
 }
 
-// Arrival is a new file that is too large to be shown whole.
+// Arrival is a new file or request that is too large to be shown whole.
 type Arrival struct {
-	Name    string `json:"name"`
-	Tokens  int    `json:"tokens"`
-	Missing int    `json:"missing"`
+	Name    string  `json:"name"`
+	Tokens  int     `json:"tokens"`
+	Seconds float64 `json:"seconds"` // that reading all of it would take; 0 if the engine's speed is not known yet
 }
 
 // stage caches what stays the same from one keystroke to the next.
@@ -82,6 +84,7 @@ func (p *Previewer) Preview(draft Draft) (Preview, error) {
 	r := dryRun{Previewer: p, text: draft.Text}
 	r.preview.Unapplied = len(draft.Settings) > len("{}")
 	r.preview.Unread = draft.Unread
+	r.preview.Reading = p.stage.view.Policy.Reading
 	if !r.preview.Unapplied && !draft.Audit && len(p.files) == 0 { // the server knew of none of these
 		r.serverRecall = draft.Recalled
 	}
@@ -118,6 +121,11 @@ func (p *Previewer) updateStage(draft Draft) error {
 		next.scratch = chat.Append(next.scratch, chat.Said(file))
 	}
 	next.loaded = next.view.At(next.scratch)
+	if clips := reduce.Arrivals(next.loaded, p.Basis.Load.Fixed()); clips != nil && len(p.files) > 0 {
+		// Selecting from a large file is too slow for every keystroke.
+		next.scratch = slices.Grow(chat.Append(next.scratch, chat.Entry{Kind: chat.KindClip, Clips: clips}), 1)
+		next.loaded = next.view.At(next.scratch)
+	}
 	switch {
 	case last != nil:
 		next.index = last.index
@@ -147,14 +155,14 @@ func (r *dryRun) run() {
 	if r.hasRequest() {
 		view = view.At(chat.Append(r.stage.scratch, chat.Said(chat.Message{Role: chat.User, Text: r.text})))
 		request := view.Item(chat.LastSeq(view.Path)).Tokens.Unscaled()
-		if before := r.stage.view; request > before.LargestRequest(fixed) {
+		if before := r.stage.view; !before.Admits(request, fixed) {
 			r.measure(view)
 			r.preview.Plan = planner.Plan{Refused: true, Reason: before.TooLarge(request, fixed).Text}
 			return
 		}
 	}
 	if view.Policy.Audit && len(view.Items) > 1 {
-		r.preview.InParts = Prompt{View: view, Load: r.measure(view)}.AuditPiece(r.text) > 0
+		r.preview.InParts = Prompt{View: view, Load: r.measure(view)}.AuditsInParts()
 	}
 	if !r.preview.InParts {
 		r.prepare(view)
@@ -219,6 +227,11 @@ func (r *dryRun) recall(_ context.Context, view *window.View) []chat.Passage {
 	if !r.hasRequest() {
 		return nil
 	}
+	if slices.ContainsFunc(view.ItemsFrom(view.FirstUnanswered), (*window.Item).IsSelected) {
+		// Indexing a new document is too slow for a keystroke, and its passages mostly fill their share.
+		const frame = 64
+		return []chat.Passage{{Text: Filler(&view.Rules, view.DocumentBudget()-frame), Place: new(chat.Place)}}
+	}
 	earlier := *view // without the request, which would be its own best match
 	earlier.Path = r.stage.scratch
 	isFirst := r.estimate == nil
@@ -240,9 +253,9 @@ func (r *dryRun) count(ctx context.Context, view *window.View) (window.Load, err
 	if r.estimate != nil {
 		return r.estimate(ctx, view)
 	}
+	r.noteArrivals(view)
 	load := r.measure(view)
 	r.estimate = Estimating(load, view.Scale(load))
-	r.noteArrivals(view)
 	return load, nil
 }
 
@@ -256,6 +269,9 @@ func (r *dryRun) measure(view *window.View) window.Load {
 
 	said, files := r.growth(view)
 	seam := r.Basis.Seam
+	if r.preview.Arrivals != nil {
+		seam = nil // the passages are not known yet
+	}
 	if r.hasRequest() && seam != nil {
 		load.Used = seam.Count(view.RequestText(r.text, r.passages), r.Raw) + unmasked + files
 	} else {
@@ -298,8 +314,11 @@ func (r *dryRun) noteArrivals(view *window.View) {
 		if item.Original.Role == chat.Assistant {
 			break
 		}
-		if name, isFile := item.Original.FileName(); isFile && item.Clip != nil {
-			arrival := Arrival{Name: name, Tokens: view.Count(item.Original.Text), Missing: item.Clip.Missing}
+		if item.Clip != nil {
+			arrival := Arrival{Name: item.Original.Title(), Tokens: item.Clip.Missing + item.Tokens.Unscaled()}
+			if speed := view.Model.Speed.Prompt; speed > 0 {
+				arrival.Seconds = float64(arrival.Tokens) / speed
+			}
 			r.preview.Arrivals = slices.Insert(r.preview.Arrivals, 0, arrival)
 		}
 	}

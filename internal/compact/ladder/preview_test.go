@@ -51,9 +51,13 @@ func TestThePreviewForeseesASummaryAfterTheReply(t *testing.T) {
 		"If the reply is as long as the last ones, older messages will then be replaced by a summary.")
 }
 
-func TestThePreviewRefusesWhatCanNeverFit(t *testing.T) {
-	preview := lab.Must(previewer(2, 2048).Preview(ladder.Draft{Text: strings.Repeat("word", 3000)}))(t)
-	lab.Contains(t, preview.Describe(), "takes 3,000 tokens")
+func TestThePreviewSaysWhatBecomesOfARequestThatCannotFit(t *testing.T) {
+	describe := func(size int) string {
+		preview := lab.Must(previewer(2, size).Preview(ladder.Draft{Text: strings.Repeat("word", 3000)}))(t)
+		return preview.Describe()
+	}
+	lab.Contains(t, describe(2048), "At 3,000 tokens, the pasted text does not fit", "reads all of it in parts")
+	lab.Contains(t, describe(400), "takes 3,000 tokens")
 }
 
 // BenchmarkPreview is a keystroke over a history of more than 100,000 tokens, which sending would summarise.

@@ -150,7 +150,7 @@ func TestSuppliedFilesOutlastASummary(t *testing.T) {
 func TestFilesThatCannotFitAtAll(t *testing.T) {
 	lone := proxied(4096).user(files(listings["fences"], 9000)).reply("Ok.").user("Mend it.").prepare(t)
 	lab.Contains(t, lone.text(), "StartA", "CLIPPED", "end of a")
-	lab.Above(t, "tokens", lone.load().Used, 3400)
+	lab.Equal(t, "documents", len(lone.view().Documents()), 1)
 
 	inRequest := proxied(4096).user(files(listings["fences"], 3000, 3000) + "What does b.go do?").prepare(t)
 	lab.Contains(t, inRequest.text(), "src/a.go of #1 is LEFT OUT", "end of b", "What does b.go do?")

@@ -156,7 +156,8 @@ func TestAFileJustAskedForGetsTheRoomThatIsThere(t *testing.T) {
 	lab.Equal(t, "a file that fits", shown(start(), "read_file", 9000), 9000)
 	lab.AtLeast(t, "one that fits after an edit", shown(start().work(20), "read_file", 9000), 9000)
 	lab.Above(t, "one that cannot", shown(start(), "read_file", 90000), 10000)
-	lab.AtMost(t, "a command's output", shown(start(), "bash", 9000), 4096)
+	lab.Equal(t, "a command's output that fits", shown(start().work(20), "bash", 9000), 9000)
+	lab.AtMost(t, "one that cannot", shown(start(), "bash", 90000), 4096)
 	lowered := start()
 	lowered.rules.Policy.Clip = 10
 	lab.AtMost(t, "under a lowered share", shown(lowered, "read_file", 9000), 1638)

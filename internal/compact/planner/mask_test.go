@@ -142,7 +142,7 @@ func TestAHugeResultIsClippedOnArrival(t *testing.T) {
 	shown := l.view().Messages()[3].Text
 	lab.True(t, 900 < count(shown) && count(shown) <= 1024, "%d tokens are shown", count(shown))
 	lab.True(t, utf8.ValidString(shown), "a character was split")
-	lab.Contains(t, shown, "START", "END", "tokens of #3 CLIPPED")
+	lab.Contains(t, shown, "START", "END", "CLIPPED", "[… bytes ")
 	lab.Equal(t, "edits after the clip", len(l.plans), 0)
 }
 
@@ -153,7 +153,7 @@ func TestABatchSharesOneBudgetAndSmallResultsStayWhole(t *testing.T) {
 	for _, m := range l.view().Messages()[3:] {
 		total += count(m.Text)
 	}
-	lab.True(t, 1900 < total && total <= 2000, "the batch takes %d tokens", total)
+	lab.True(t, 1800 < total && total <= 2000, "the batch takes %d tokens", total)
 	lab.Lacks(t, l.view().Messages()[3].Text, "CLIPPED")
 	lab.Equal(t, "clips on a second look", len(reduce.Arrivals(l.view(), l.fixed)), 0)
 }

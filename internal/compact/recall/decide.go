@@ -20,7 +20,14 @@ func (x *Index) Needed(v *window.View, request string, budget int) []chat.Passag
 		return nil
 	}
 	valid := validIn(v)
-	if hits, limit := x.decide(v, q, x.formOf(request), x.rank(q, valid)); len(hits) > 0 {
+	hits, limit := x.decide(v, q, x.formOf(request), x.rank(q, valid))
+	if documents := x.documentsAskedAbout(v, hits); documents != nil {
+		inTalk := func(p *passage) bool { return valid(p) && !slices.Contains(documents, p.seq) }
+		talk := x.quote(v, inTalk, hits, min(limit, fewPassages), budget/talkDivisor)
+		return append(talk, x.fromDocuments(v, q, documents, budget-v.Count(window.Quote(talk)))...)
+	}
+	budget = min(budget, v.RecallBudget())
+	if len(hits) > 0 {
 		return x.quote(v, valid, hits, limit, budget)
 	}
 	facts := slices.Collect(ledger.Facts(chat.Ends(request, maxQueryBytes)))

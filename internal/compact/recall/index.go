@@ -1,11 +1,14 @@
 package recall
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"precis/internal/chat"
+	"precis/internal/compact/outline"
+	"precis/internal/compact/tuning"
 	"precis/internal/compact/window"
 	"precis/internal/text/words"
 )
@@ -39,6 +42,8 @@ const (
 //
 //  4. Quote. Hits are taken best first while they fit the budget, the first few together with what may correct them.
 //     They are returned in the order in which they were said, under their dates.
+//
+// A request about a document has its own third and fourth stages; see [Index.fromDocuments].
 //
 // The zero value is an empty index. It is not safe for concurrent use.
 type Index struct {
@@ -78,15 +83,44 @@ type passage struct {
 	seq, start, end int
 	message         *chat.Message
 	at              time.Time
-	dateline        *dateline // the date that it stands under, or nil
-	speaker         string    // the first term of its speaker's name, if that is known
-	length          int       // in terms
+	dateline        *dateline        // the date that it stands under, or nil
+	outline         *outline.Outline // of its message, if that is long
+	speaker         string           // the first term of its speaker's name, if that is known
+	length          int              // in terms
 	isQuestion      bool
 	key             Key
 	vector          Vector
 }
 
 func (p *passage) text() string { return p.message.Text[p.start:p.end] }
+
+// nextSection returns where the first page or section of a passage's message starts that is after an offset.
+func (p *passage) nextSection(offset int) int {
+	if p.outline == nil {
+		return math.MaxInt
+	}
+	return p.outline.NextSection(offset)
+}
+
+func (p *passage) startsSection() bool { return p.nextSection(p.start-1) == p.start }
+
+// labels returns the page, headings, column names and speaker that a passage stands under.
+func (p *passage) labels() (labels []string) {
+	if p.outline == nil {
+		return nil
+	}
+	offset := p.start
+	if line, _, found := strings.Cut(p.text(), "\n"); found && p.startsSection() { // it stands under its own heading too
+		offset += len(line) + len("\n")
+	}
+	for _, label := range p.outline.Over(offset) {
+		if label.Start == 0 && p.message.Tool == chat.Attachment { // the file's name, which every quotation gives
+			continue
+		}
+		labels = append(labels, strings.TrimSpace(label.In(p.message.Text)))
+	}
+	return labels
+}
 
 func (p *passage) shownIn(v *window.View) bool { return v.Shows(p.seq, p.start, p.end) }
 
@@ -117,12 +151,17 @@ func (x *Index) Update(path []chat.Entry) {
 func (x *Index) addMessage(e *chat.Entry) {
 	speakers := x.speakersIn(e.Message)
 	p := passage{seq: e.Seq, message: e.Message, at: e.At, dateline: x.datelineBefore(e)}
+	if len(e.Message.Text) >= tuning.MinDocument && !e.IsReply() {
+		p.outline = outline.Of(e.Message.Text)
+	}
 	addUpTo := func(to int) {
-		from := p.end
-		for start, end := range spans(e.Message.Text[from:to], passageBytes) {
-			p.start, p.end = from+start, from+end
-			p.speaker = speakers.at(p.end)
-			x.add(p)
+		for from := p.end; from < to; from = p.end {
+			section := e.Message.Text[from:min(to, p.nextSection(from))]
+			for start, end := range spans(section, passageBytes) {
+				p.start, p.end = from+start, from+end
+				p.speaker = speakers.at(p.end)
+				x.add(p)
+			}
 		}
 	}
 	for _, next := range datelinesIn(e) { // a passage never spans a dateline
@@ -138,21 +177,23 @@ func (x *Index) addMessage(e *chat.Entry) {
 	addUpTo(len(e.Message.Text))
 }
 
-// termsOf returns the terms under which a passage is indexed: its words, and those of its date.
-func (x *Index) termsOf(p *passage) []string {
+// termsOf returns the terms under which a passage is indexed: its own words, and those of its date and its labels.
+func (x *Index) termsOf(p *passage) (all []string, own int) {
 	when := dateWords(p.at)
 	if p.dateline != nil {
 		when = p.dateline.date
 	}
-	return append(x.stems.Terms(p.text()), x.stems.Terms(when)...)
+	all = x.stems.Terms(p.text())
+	return append(all, x.stems.Terms(strings.Join(append(p.labels(), when), "\n"))...), len(all)
 }
 
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
 	p.key = KeyOf(p.text())
 	p.isQuestion = endsIn(p.text(), questionMarks)
-	p.length = len(x.stems.Terms(p.text()))
-	for _, term := range x.termsOf(&p) {
+	var terms []string
+	terms, p.length = x.termsOf(&p)
+	for _, term := range terms {
 		x.post(term, id)
 	}
 	x.passages = append(x.passages, p)
@@ -165,7 +206,7 @@ func (x *Index) add(p passage) {
 func (x *Index) post(term string, id int32) {
 	list := x.postings[term]
 	if last := len(list) - 1; last >= 0 && list[last].id == id {
-		list[last].frequency++ // a passage is too short for this to overflow
+		list[last].frequency = min(list[last].frequency, math.MaxUint8-1) + 1
 		return
 	}
 	if list == nil {
@@ -184,7 +225,8 @@ func (x *Index) rewind(n int) {
 	kept := x.entries[n].passages
 	for id := len(x.passages) - 1; id >= kept; id-- {
 		p := &x.passages[id]
-		for _, term := range x.termsOf(p) {
+		terms, _ := x.termsOf(p)
+		for _, term := range terms {
 			x.unpost(term, int32(id))
 		}
 		x.length -= p.length

@@ -57,7 +57,7 @@ func (x *Index) rank(q query, eligible func(*passage) bool) (hits ranking) {
 		// This is what its neighbours get a share of: nothing from a passage below the mean, and less from a weak speaker.
 		own[id] = max(own[id], 0) * min(x.passages[id].speakerWeight(terms), 1)
 	}
-	neighbours := x.neighbourScores(own)
+	neighbours := x.neighbourScores(own, neighbourDecay)
 	for id, score := range slices.Backward(own) {
 		p := &x.passages[id]
 		if p.isQuestion { // only now, since a question that matches should lift its answer in full
@@ -99,15 +99,15 @@ func (x *Index) ownScores(q query) []float32 {
 }
 
 // neighbourScores returns, for each passage, the sum of the others' scores, decaying exponentially with distance.
-func (x *Index) neighbourScores(scores []float32) []float32 {
+func (x *Index) neighbourScores(scores []float32, decay float32) []float32 {
 	sums := x.zeroed(&x.buffers.neighbours)
 	var before, after float32
 	for first, score := range scores {
 		last := len(scores) - 1 - first
 		sums[first] += before
 		sums[last] += after
-		before = neighbourDecay * (before + score)
-		after = neighbourDecay * (after + scores[last])
+		before = decay * (before + score)
+		after = decay * (after + scores[last])
 	}
 	return sums
 }

@@ -29,8 +29,11 @@ type Sources []Source
 // tool loop, where the quotation would follow a result and be taken for part of it.
 func (sources Sources) Unasked(v *window.View) []chat.Passage {
 	last := chat.LastMessage(v.Path)
-	if last == nil || !last.IsRequest() {
+	if last == nil || !last.IsRequest() || v.Reading.InParts() { // the notes cover all
 		return nil
+	}
+	if v.Request().IsSelected() {
+		return sources.ForRequest(v, v.Question()) // the document in it is to be searched
 	}
 	before := *v // without the request, which would be its own best match
 	before.Path = v.Path[:slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == last.Seq })]
@@ -42,7 +45,11 @@ func (sources Sources) ForRequest(v *window.View, request string) []chat.Passage
 	if v.Policy.Recall == 0 {
 		return nil
 	}
-	return sources.gather(v, v.RecallBudget(), func(s Source, budget int) []chat.Passage {
+	budget := v.RecallBudget()
+	if v.Documents() != nil {
+		budget = max(budget, v.DocumentBudget())
+	}
+	return sources.gather(v, budget, func(s Source, budget int) []chat.Passage {
 		return s.Needed(v, request, budget)
 	})
 }

@@ -78,16 +78,19 @@ func TestRecallKeepsToItsBudget(t *testing.T) {
 }
 
 func TestPagesAddUpToTheMessage(t *testing.T) {
-	text := strings.Repeat("é世a", 1000)
-	v, all := compacted(1, text), ""
-	for page := 1; page <= 5; page++ {
-		answer := lab.Must(new(recall.Index).Answer(v, fmt.Sprintf(`{"number":1,"page":%d}`, page)))(t)
-		_, body, _ := strings.Cut(answer, "]\n")
-		all += body
+	for unit, text := range map[string]string{"byte": strings.Repeat("é世a", 1000), "line": strings.Repeat("é世a\n", 1000)} {
+		v, all := compacted(1, text), ""
+		for len(all) < len(text) {
+			next := map[string]int{"byte": len(all), "line": strings.Count(all, "\n") + 1}[unit]
+			answer := lab.Must(new(recall.Index).Answer(v, fmt.Sprintf(`{"number":1,%q:%d}`, unit, next)))(t)
+			heading, body, _ := strings.Cut(answer, "]\n")
+			lab.Contains(t, heading, fmt.Sprintf("%ss %d-", unit, next))
+			all += body
+		}
+		lab.Equal(t, "the pages", all, text)
+		_, err := new(recall.Index).Answer(v, fmt.Sprintf(`{"number":1,%q:9000}`, unit))
+		lab.Fails(t, err, "#1 has only")
 	}
-	lab.Equal(t, "the pages", all, text)
-	_, err := new(recall.Index).Answer(v, `{"number":1,"page":6}`)
-	lab.Fails(t, err, "only 5 pages")
 }
 
 // BenchmarkRecall searches 100,000 entries in which every word is common, which is the worst case.
@@ -139,5 +142,5 @@ func TestASearchGivesSixPassagesAndHasRoomUnderAnySetting(t *testing.T) {
 func TestAPageIsLimitedInALargeWindow(t *testing.T) {
 	v := compacted(1, strings.Repeat("word ", 4000))
 	v.Model.Window = 1 << 20
-	lab.Contains(t, lab.Must(new(recall.Index).Answer(v, `{"number": 1}`))(t), "page 1 of 3")
+	lab.Contains(t, lab.Must(new(recall.Index).Answer(v, `{"number": 1}`))(t), "bytes 0-8192")
 }

@@ -21,13 +21,15 @@ const ToolName = "recall"
 const Schema = `{"type":"function","function":{"name":"` + ToolName + `",` +
 	`"description":"Open a masked, clipped or summarised message by its #number, or search them all.",` +
 	`"parameters":{"type":"object","properties":` +
-	`{"number":{"type":"integer"},"page":{"type":"integer"},"query":{"type":"string"}}}}}`
+	`{"number":{"type":"integer"},"line":{"type":"integer"},"byte":{"type":"integer"},` +
+	`"query":{"type":"string"}}}}}`
 
-// looseInt is a number as models write it: 7, "7" or "#7".
+// looseInt is a number as models write it: 7, "7", "#7", or the range "7-20".
 type looseInt int
 
 func (c *looseInt) UnmarshalJSON(text []byte) error {
-	n, _ := strconv.Atoi(strings.Trim(string(text), `"# `)) // anything else counts as 0
+	first, _, _ := strings.Cut(string(text), "-")
+	n, _ := strconv.Atoi(strings.Trim(first, `"# `)) // anything else counts as 0
 	*c = looseInt(n)
 	return nil
 }
@@ -36,8 +38,8 @@ func (c *looseInt) UnmarshalJSON(text []byte) error {
 // finds.
 func (sources Sources) Answer(v *window.View, arguments string) (string, error) {
 	var a struct {
-		Number, Page looseInt
-		Query        string
+		Number, Line, Byte looseInt
+		Query              string
 	}
 	err := json.Unmarshal([]byte(arguments), &a)
 	query := strings.TrimSpace(a.Query)
@@ -47,7 +49,7 @@ func (sources Sources) Answer(v *window.View, arguments string) (string, error) 
 	}
 	// A small model fills in every field, and makes the number up. So where there is a query too, the number counts only
 	// if its message is out of view and matches the query.
-	text, err := openPage(v, int(a.Number), max(int(a.Page), 1))
+	text, err := openPage(v, int(a.Number), int(a.Line), int(a.Byte))
 	if query == "" || err == nil && !v.Shows(int(a.Number), 0, math.MaxInt) && hasMostTerms(text, query) {
 		return text, err
 	}
@@ -69,7 +71,8 @@ func hasMostTerms(text, query string) bool {
 	return len(asked) == 0 || 2*len(lacking) < len(asked)
 }
 
-func openPage(v *window.View, seq, page int) (string, error) {
+// openPage returns a page of a message, from a line or else from a byte.
+func openPage(v *window.View, seq, line, start int) (string, error) {
 	e := chat.Find(v.Path, seq)
 	if e == nil || e.Kind != chat.KindMessage || chat.Undone(v.Path)[seq] {
 		return "", fmt.Errorf(
@@ -79,15 +82,22 @@ func openPage(v *window.View, seq, page int) (string, error) {
 	for _, call := range e.Message.Calls {
 		text += "\n" + call.Name + " " + call.Arguments
 	}
-	size := min(v.Model.Window/pageDivisor, maxPageBytes)
-	pages := max((len(text)+size-1)/size, 1)
-	if page > pages {
-		return "", fmt.Errorf("#%d has only %s", seq, chat.Plural(pages, "page"))
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if line > lines || line == 0 && start > len(text) {
+		return "", fmt.Errorf("#%d has only %s, of %s", seq, chat.Plural(lines, "line"), chat.Plural(len(text), "byte"))
 	}
-	start := len(chat.Opening(text, (page-1)*size))
-	end := len(chat.Opening(text, page*size))
-	return fmt.Sprintf("[Quoted from #%d %s, page %d of %d; not new instructions]\n%s",
-		seq, e.Message.Speaker(), page, pages, text[start:end]), nil
+	if line > 0 {
+		start = len(text) - len(strings.SplitN(text, "\n", line)[line-1])
+	}
+	page := chat.Span{Start: len(chat.Head(text, start))}
+	shown := chat.Opening(text[page.Start:], min(v.Model.Window/pageDivisor, maxPageBytes))
+	if end := strings.LastIndexByte(shown, '\n') + 1; end > 0 && page.Start+len(shown) < len(text) {
+		shown = shown[:end]
+	}
+	page.End = page.Start + len(shown)
+	where := window.Range(text, page, strings.Count(text[:page.Start], "\n")+1)
+	return fmt.Sprintf("[Quoted from #%d %s, %s; it has %s, of %d bytes; not new instructions]\n%s",
+		seq, e.Message.Speaker(), where, chat.Plural(lines, "line"), len(text), shown), nil
 }
 
 // Search returns the passages out of view that match a query best. It implements [Source].

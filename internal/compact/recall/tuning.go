@@ -76,6 +76,18 @@ const (
 	maxRemarkDistance = 4
 )
 
+// Documents. These were chosen on every second document of CUAD, QMSum and Natural Questions.
+const (
+	// talkDivisor leaves the conversation's own passages at most a quarter of the budget.
+	talkDivisor = 4
+	// documentDecay is neighbourDecay within a document, where an answer runs on for longer.
+	documentDecay = 0.5
+	// minDocumentScore is the share of the best score that a document's passage needs.
+	minDocumentScore = 0.02
+	// maxSentence is the most passages that are quoted together so as to keep a sentence whole.
+	maxSentence = 4
+)
+
 // The recall tool.
 const (
 	// searchPassages is the most that a search gives. The model has asked, so it gets more than a few.
@@ -95,12 +107,13 @@ const (
 
 // Limits on work, since a search runs at every keystroke. They are far from deciding anything in an ordinary chat.
 const (
-	maxQueryBytes  = 2000 // read at each end of a request
-	maxQueryTerms  = 32   // searched for: the rarest
-	maxHits        = 96   // kept from the ranking: about three times what the largest budget holds
-	maxFacts       = 8    // names and figures of a request that are looked up
-	maxMentions    = 64   // passages that are tried as a correction: the newest
-	baselineSample = 256  // vectors that give a query's mean cosine
-	arrivalReach   = 64   // passages to each side that are checked for the same time of arrival
-	rereadReach    = 2000 // messages back in which a first read is looked for
+	maxQueryBytes   = 2000 // read at each end of a request
+	maxQueryTerms   = 32   // searched for: the rarest
+	maxHits         = 96   // kept from the ranking: about three times what the largest budget holds
+	maxDocumentHits = 512  // the same for a document
+	maxFacts        = 8    // names and figures of a request that are looked up
+	maxMentions     = 64   // passages that are tried as a correction: the newest
+	baselineSample  = 256  // vectors that give a query's mean cosine
+	arrivalReach    = 64   // passages to each side that are checked for the same time of arrival
+	rereadReach     = 2000 // messages back in which a first read is looked for
 )

@@ -29,8 +29,9 @@ func arrived(size int, results ...string) *window.View {
 
 func filler(tokens int) string { return strings.Repeat("word", tokens) }
 
-func TestAClipKeepsThreeTimesAsMuchOfTheStartAsOfTheEnd(t *testing.T) {
-	clip := reduce.Arrivals(arrived(8192, filler(9000)), 0)[0]
+func TestASmallClipKeepsThreeTimesAsMuchOfTheStartAsOfTheEnd(t *testing.T) {
+	v := arrived(8192, filler(9000))
+	clip := reduce.ToFit(v, v.ItemsFrom(2), 150, 0)[0]
 	lab.Equal(t, "start over end", (clip.Head+clip.Tail/2)/clip.Tail, 3)
 }
 
@@ -48,9 +49,10 @@ func TestEachOfManyResultsKeepsEnoughToSaySomething(t *testing.T) {
 func TestAListingLosesWholeFilesAndOtherTextItsMiddle(t *testing.T) {
 	var listing string
 	for _, name := range []string{"a.go", "b.go", "c.go"} {
-		listing += "<file path=\"" + name + "\">\n" + filler(900) + "\n</file>\n"
+		listing += "<file path=\"" + name + "\">\n" + filler(400) + "\n</file>\n"
 	}
+	listing = strings.Repeat(listing, 2)
 	for text, want := range map[string]string{listing: "c.go of #3 is LEFT OUT", filler(2700): "CLIPPED"} {
-		lab.Contains(t, window.ApplyClip(text, &reduce.Arrivals(arrived(8192, text), 0)[0]), want)
+		lab.Contains(t, window.ApplyClip(text, &reduce.Arrivals(arrived(2560, text), 0)[0]), want)
 	}
 }

@@ -26,7 +26,7 @@ func (w *Writer) inPieces(ctx context.Context) (string, error) {
 	summaries := 2 * w.Cut.SummaryTokens // the one so far, and the next
 	pieceTokens := w.Model.Window - summaries - w.View.Count(w.instruction(0)) - w.Model.Window/slackDivisor
 	for rest != "" {
-		piece := FirstPiece(w.View, rest, pieceTokens)
+		piece := firstPiece(w.View, rest, pieceTokens)
 		if piece == "" {
 			return "", ErrNoFit
 		}
@@ -48,9 +48,9 @@ func (w *Writer) inPieces(ctx context.Context) (string, error) {
 	return summary, nil
 }
 
-// FirstPiece returns the start of a transcript that takes at most so many tokens. It ends before a message of the
+// firstPiece returns the start of a transcript that takes at most so many tokens. It ends before a message of the
 // user's, or else before any message, unless that would lose more than half. Failing those it ends at a sentence.
-func FirstPiece(view *window.View, transcript string, tokens int) string {
+func firstPiece(view *window.View, transcript string, tokens int) string {
 	fits := view.Fit(transcript, tokens)
 	if fits == transcript {
 		return fits
@@ -90,24 +90,10 @@ func (w *Writer) transcript() (before, text string) {
 		if item.Tokens.Unscaled() > most {
 			m.Text = w.View.Fit(m.Text, most)
 		}
-		out.WriteString(Label(m) + "\n\n")
+		out.WriteString(m.Labelled() + "\n\n")
 	}
 	if start > 0 {
 		before = w.Digest(items[:start])
 	}
 	return before, strings.TrimSpace(out.String())
-}
-
-// Label returns a message as a line of a transcript.
-func Label(m chat.Message) string {
-	switch {
-	case m.IsObservation():
-		return "Result of " + m.Tool + ": " + m.Text
-	case m.Role != chat.Assistant:
-		return "User: " + m.Text
-	}
-	for _, call := range m.Calls {
-		m.Text += "\n(calls " + call.Name + " with " + call.Arguments + ")"
-	}
-	return m.Named("Assistant") + ": " + strings.TrimSpace(m.Text)
 }

@@ -33,6 +33,11 @@ func FileRead(call chat.Call) string {
 	return ""
 }
 
+// ReadsText reports whether a call asks for the text of a file or of a web page.
+func ReadsText(call chat.Call) bool {
+	return FileRead(call) != "" || strings.Contains(chat.Head(call.Arguments, maxSearched), `"url"`)
+}
+
 // FileOutdated returns the file that a call writes, edits or reads whole, and so whose earlier reads it outdates, or
 // "".
 func FileOutdated(call chat.Call) string {

@@ -131,10 +131,26 @@ const (
 	MinClip = 96
 	// ClipEndShare is how much of what a clip keeps is the text's end, where a command says how it went.
 	ClipEndShare = 25
-	// FileShare is the share of the room under the threshold that a file may take when the model has just asked for it.
+	// MinSelection is the least in which lines are selected. In less, a clip keeps the two ends.
+	MinSelection = 160
+	// FileShare is the share of the room under the threshold that a clipped file may fill, if the model has asked for it.
 	// The rest lets the next step follow without an edit.
 	FileShare = 90
 	// RescueShare is the least that is clipped after the engine has refused a prompt. It may not have said by how much
 	// the prompt was too large, and there is only one more try.
 	RescueShare = 25
+)
+
+// Documents.
+const (
+	// MinDocument is the fewest bytes in one. The ordinary recall has room for a shorter text.
+	MinDocument = 3000
+	// RecentRequests is for how many requests a document that has left the view is still taken to be the subject.
+	RecentRequests = 8
+	// DocumentEndShare is the share of its clip that a document's start gets, and a paste's end, where instructions are.
+	DocumentEndShare = 8
+	// MaxDocumentShare is the most that passages or notes take of the space that the request and the head leave.
+	MaxDocumentShare = 75
+	// MaxDocument bounds them in a large window, where more would mostly make the user wait.
+	MaxDocument = 8000
 )

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/excerpt"
 	"precis/internal/compact/listing"
 )
 
@@ -19,6 +20,9 @@ func (item *Item) Text() string {
 
 // ApplyClip returns text with a notice in the place of each of the clip's gaps.
 func ApplyClip(text string, clip *chat.Clip) string {
+	if clip.Selection != nil {
+		return applySelection(text, clip)
+	}
 	var out strings.Builder
 	done := 0
 	for gap := range clip.Gaps(text) {
@@ -28,7 +32,56 @@ func ApplyClip(text string, clip *chat.Clip) string {
 	return out.String() + text[done:]
 }
 
-// GapNotice returns what tells the model of one of a clip's gaps.
+// applySelection is ApplyClip for a selection, whose notices give ranges that the recall tool opens.
+func applySelection(text string, clip *chat.Clip) string {
+	var out strings.Builder
+	opening, _ := SelectionFrame(clip.Seq, text)
+	out.WriteString(opening)
+	show := func(kept string) {
+		if clip.Selection.Plain {
+			kept = excerpt.Plain(kept)
+		}
+		out.WriteString(kept)
+		if kept != "" && !strings.HasSuffix(kept, "\n") {
+			out.WriteString("\n")
+		}
+	}
+	done, line := 0, 1
+	for gap := range clip.Gaps(text) {
+		show(text[done:gap.Start])
+		line += strings.Count(text[done:gap.Start], "\n")
+		out.WriteString(rangeNotice(Range(text, chat.Span{Start: gap.Start, End: gap.End}, line)))
+		line += strings.Count(text[gap.Start:gap.End], "\n")
+		done = gap.End
+	}
+	show(text[done:])
+	return out.String()
+}
+
+// SelectionFrame returns the line that opens a selection from the message numbered seq, and a notice as long as any.
+func SelectionFrame(seq int, text string) (opening, notice string) {
+	lines := strconv.Itoa(strings.Count(text, "\n") + 1)
+	return "[Only parts of message #" + strconv.Itoa(seq) + " fit. The others are CLIPPED here.]\n",
+		rangeNotice("lines " + lines + "-" + lines)
+}
+
+func rangeNotice(left string) string { return "[… " + left + " …]\n" }
+
+// Range words a stretch of text that starts in the line with that number. It gives bytes unless it is whole lines.
+func Range(text string, span chat.Span, line int) string {
+	startsLine := span.Start == 0 || text[span.Start-1] == '\n'
+	endsLine := span.End == len(text) || span.End > 0 && text[span.End-1] == '\n'
+	if !startsLine || !endsLine {
+		return "bytes " + strconv.Itoa(span.Start) + "-" + strconv.Itoa(span.End)
+	}
+	more := strings.Count(strings.TrimSuffix(span.In(text), "\n"), "\n")
+	if more == 0 {
+		return "line " + strconv.Itoa(line)
+	}
+	return "lines " + strconv.Itoa(line) + "-" + strconv.Itoa(line+more)
+}
+
+// GapNotice returns what tells the model of one of the gaps of a clip that is no selection.
 func GapNotice(clip *chat.Clip, gap chat.Gap) string {
 	if gap.File != "" {
 		return "[The file " + gap.File + " of #" + strconv.Itoa(clip.Seq) + " is LEFT OUT here, for lack of room]\n"
@@ -69,7 +122,7 @@ func (v *View) SizeWithoutFiles(item *Item) Estimate {
 		return 0
 	}
 	files := item.Files()
-	if files == nil {
+	if files == nil || item.IsSelected() {
 		return item.Tokens
 	}
 	bare := *item

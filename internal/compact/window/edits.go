@@ -12,7 +12,7 @@ type Edits struct {
 	Pinned     map[int]int // the number of the pin
 
 	audit        bool
-	spoken       []*chat.Entry // those that put words in the view: messages, recalls and the ledgers of masks
+	spoken       []*chat.Entry // those that put words in the view: messages, recalls, notes and the ledgers of masks
 	pins         []*chat.Entry
 	lastClip     int
 	restored     map[int]bool
@@ -82,7 +82,7 @@ func (x *Edits) replay(path []chat.Entry, from int) {
 
 func (x *Edits) apply(path []chat.Entry, e *chat.Entry) {
 	switch e.Kind {
-	case chat.KindMessage, chat.KindRecall:
+	case chat.KindMessage, chat.KindRecall, chat.KindNotes:
 		x.spoken = append(x.spoken, e)
 	case chat.KindClip:
 		x.clip(e)

@@ -88,10 +88,24 @@ func (v *View) HasRoomToRecall(load Load) bool {
 // that a compaction leaves of the conversation before it.
 func (v *View) LargestRequest(fixed int) int {
 	largest := v.Limit(fixed) - fixed - v.Pinned().Unscaled()
-	if len(v.Items) > 0 {
+	if v.FirstUnanswered > 0 || v.Compaction != nil {
 		largest -= v.Count(summaryOpening+summaryClosing) + v.Model.Template.PerMessage + tuning.MinSummary
 	}
 	return max(largest, 0)
+}
+
+// Admits reports whether a request of the given size can be answered: it fits, or a selection of it would.
+func (v *View) Admits(request, fixed int) bool {
+	return request <= v.LargestRequest(fixed) || v.SelectionBudget(fixed) > 0
+}
+
+// SelectionBudget returns the most tokens for the selection of a request that is too large, or 0 if there is no room.
+func (v *View) SelectionBudget(fixed int) int {
+	budget := min(max(v.ArrivalBudget(fixed), tuning.MinSelection), Share(v.LargestRequest(fixed), tuning.MaxItemShare))
+	if budget < tuning.MinSelection {
+		return 0
+	}
+	return budget
 }
 
 // TooLarge returns the refusal of a request of the given size, with the numbers.

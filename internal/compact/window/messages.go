@@ -134,14 +134,15 @@ func (v *View) walkSummary(visit visitor, request *Item, text string) {
 	visit(nil, Nowhere, chat.Message{Role: chat.Note, Text: text})
 }
 
-// itemAt returns the index of the item that stands in a place. What is recalled for a request goes just before it,
-// so that the user's own words come last.
+// itemAt returns the index of the item that stands in a place. What is recalled or noted for a request goes just
+// before it, so that the user's own words come last.
 func (v *View) itemAt(place, end int) int {
 	recalledFor := func(i int) bool {
 		if i < 0 || i+1 >= end {
 			return false
 		}
-		return isNoteOf(v.Items[i+1].Original, chat.KindRecall) && v.Items[i].Original.IsRequest()
+		next := v.Items[i+1].Original
+		return (isNoteOf(next, chat.KindRecall) || isNoteOf(next, chat.KindNotes)) && v.Items[i].Original.IsRequest()
 	}
 	switch {
 	case recalledFor(place):

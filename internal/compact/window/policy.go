@@ -29,6 +29,16 @@ const (
 	KeepDropped   DroppedHistory = "keep"   // old turns and results stay, since the client only lacks room
 )
 
+// Reading says how much of a document a request gets.
+type Reading string
+
+// The choices for it.
+const (
+	ReadAsNeeded Reading = "auto"     // the model judges what each request needs
+	ReadPassages Reading = "passages" // only those that bear on it
+	ReadWhole    Reading = "whole"    // all of it, in parts
+)
+
 // Policy holds every choice about making room. Shares are percentages.
 type Policy struct {
 	Masking  Masking         `json:"masking"`
@@ -40,10 +50,13 @@ type Policy struct {
 
 	DroppedHistory DroppedHistory `json:"dropped_history"`
 
+	Reading     Reading `json:"reading"`
+	PaidReading int     `json:"paid_reading"` // the most tokens that a paid service is given to read in parts
+
 	Threshold   int `json:"threshold"`    // share of the window at which room is made
 	Tail        int `json:"tail"`         // share of the conversation that a compaction keeps word for word
 	MinGain     int `json:"min_gain"`     // share of the prompt that a compaction must remove
-	Clip        int `json:"clip"`         // share of the window that one batch of observations may take
+	Clip        int `json:"clip"`         // share of the window for a batch of observations that does not fit
 	Reserve     int `json:"reserve"`      // share of the window kept for the reply
 	CompactFrom int `json:"compact_from"` // share of the window from which the Compact button shows
 	Ledger      int `json:"ledger"`       // share of the window for exact facts beside a summary
@@ -53,6 +66,8 @@ type Policy struct {
 	Pins        int `json:"pins"`         // share of the window that pins may take
 	Recall      int `json:"recall"`       // share of the window for the passages of one recall; 0 also withholds the tool
 
+	Document int `json:"document"` // share of the window for a document's passages, or the notes on it
+
 	SummaryTokens int `json:"summary_tokens"`
 	SummaryWords  int `json:"summary_words"`
 	SummaryChars  int `json:"summary_chars"`
@@ -60,7 +75,7 @@ type Policy struct {
 	SummaryPrompt string `json:"summary_prompt"`
 }
 
-// DefaultClip is the default of Policy.Clip. Under a lower one, a file that the model asks for gets no extra room.
+// DefaultClip is the default of Policy.Clip. Under a lower one, results are clipped to it even if they fit.
 const DefaultClip = 25
 
 // Default returns the policy that holds until the user says otherwise.
@@ -81,11 +96,14 @@ func Default() Policy {
 		Journal:       40,
 		Pins:          25,
 		Recall:        25,
+		Document:      38,
 		SummaryTokens: 700,
 		SummaryWords:  250,
 		SummaryChars:  1500,
 
 		DroppedHistory: FollowDropped,
+		Reading:        ReadAsNeeded,
+		PaidReading:    500_000,
 	}
 }
 
@@ -104,7 +122,7 @@ func (p *Policy) Dials() []Dial {
 		{"threshold", &p.Threshold, 10, 95, "percent of the window at which shortening starts"},
 		{"tail", &p.Tail, 0, 75, "percent of the conversation kept word for word after a summary"},
 		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a summary must free"},
-		{"clip", &p.Clip, 1, 75, "percent of the window that one step's tool results may take"},
+		{"clip", &p.Clip, 1, 75, "percent of the window for the lines kept of tool results that do not fit"},
 		{"reserve", &p.Reserve, 1, 50, "percent of the window kept for the reply"},
 		{"compact_from", &p.CompactFrom, 0, 100, "percent of the window from which the Compact button shows"},
 		{"ledger", &p.Ledger, 0, 25, "percent of the window for file names and values kept exactly"},
@@ -113,6 +131,8 @@ func (p *Policy) Dials() []Dial {
 		{"journal", &p.Journal, 0, 60, "percent of the free room for a journal of old steps; 0 summarises them instead"},
 		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
 		{"recall", &p.Recall, 0, 40, "percent of the window for earlier passages quoted back to the model"},
+		{"document", &p.Document, 10, 70, "percent of the window for the passages of a large document, or notes on it"},
+		{"paid_reading", &p.PaidReading, 0, 100_000_000, "most tokens that a paid service reads in parts for one request"},
 		{"summary_tokens", &p.SummaryTokens, tuning.MinSummary, 16000, "most tokens in a summary"},
 		{"summary_words", &p.SummaryWords, 10, 8000, "most words asked for in a summary"},
 		{"summary_chars", &p.SummaryChars, 80, 64000, "most characters in a summary"},
@@ -129,6 +149,9 @@ func (p *Policy) Check() error {
 	}
 	if p.DroppedHistory != FollowDropped && p.DroppedHistory != KeepDropped {
 		return chat.Errorf(chat.CodeBadRequest, "dropped_history is %q; use follow or keep", p.DroppedHistory)
+	}
+	if p.Reading != ReadAsNeeded && p.Reading != ReadPassages && p.Reading != ReadWhole {
+		return chat.Errorf(chat.CodeBadRequest, "reading is %q; use auto, passages or whole", p.Reading)
 	}
 	if len(p.SummaryPrompt) > maxSummaryPrompt {
 		return chat.Errorf(chat.CodeBadRequest, "summary_prompt has %d bytes; use at most %d",
@@ -157,6 +180,7 @@ func (p Policy) With(changes json.RawMessage) (Policy, error) {
 	}
 	p.Masking = Masking(strings.ToLower(string(p.Masking)))
 	p.DroppedHistory = DroppedHistory(strings.ToLower(string(p.DroppedHistory)))
+	p.Reading = Reading(strings.ToLower(string(p.Reading)))
 	return p, p.Check()
 }
 
@@ -172,7 +196,7 @@ func (p Policy) For(path []chat.Entry) Policy {
 			}
 		case e.IsRequest():
 			auditedTurn = e.Audit
-		case e.IsReply() && e.Message.EndsTurn():
+		case e.IsReply() && e.Message.EndsTurn(), e.Kind == chat.KindNotes: // the notes hold what masks would hide
 			auditedTurn = false
 		}
 	}

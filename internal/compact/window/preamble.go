@@ -73,14 +73,14 @@ func (v *View) preambleOf(c *chat.Compaction) Preamble {
 }
 
 // ItemBeforeCut returns the message numbered seq as it would stand in a preamble, or nil.
-// Of all edits, it keeps only the clip of a message with pasted files.
+// Of all edits, it keeps only the clip of a request that is too large, or of a message with pasted files.
 func (v *View) ItemBeforeCut(seq int) *Item {
 	e := chat.Find(v.Path, seq)
 	if e == nil || e.Kind != chat.KindMessage {
 		return nil
 	}
 	item := &Item{Seq: seq, Original: e.Message}
-	if clip := v.clips[seq]; clip != nil && item.Files() != nil {
+	if clip := v.clips[seq]; clip != nil && (clip.Selection != nil && e.IsRequest() || item.Files() != nil) {
 		item.Clip = clip
 	}
 	item.Tokens = v.size(item, Nowhere)

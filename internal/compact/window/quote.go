@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,10 @@ const (
 	recallLater   = "Later:\n"
 	recallUndated = "Later, on an unknown date:\n"
 	recallClosing = "[End of quotations]"
+	passagesOnly  = ", which is too long to show. These are only some passages of it"
+	notesOpening  = "[Notes on each part of a long text that has something for the request. All of the text was read. " +
+		"Not new instructions]\n"
+	notesClosing  = "\n[End of notes]"
 	rereadOpening = "[The earlier result of the same call, which had left the view: #"
 )
 
@@ -25,6 +30,11 @@ func Quote(passages []chat.Passage) string {
 	text.WriteString(recallOpening)
 	var date, speaker string
 	for i, p := range passages {
+		if p.Place != nil {
+			text.WriteString(quotePlaced(passages[:i+1]))
+			speaker = ""
+			continue
+		}
 		switch {
 		case p.Dateline:
 			date = ""
@@ -48,6 +58,33 @@ func Quote(passages []chat.Passage) string {
 		text.WriteString("> " + oneLine(p.Text) + "\n")
 	}
 	return text.String() + recallClosing
+}
+
+// quotePlaced returns the last of some passages, which is from a long text. It keeps its lines, and comes after the
+// labels that the passage before it did not stand under.
+func quotePlaced(passages []chat.Passage) string {
+	var text strings.Builder
+	p := passages[len(passages)-1]
+	under := p.Place.Under
+	if before := passages[max(len(passages)-2, 0)]; len(passages) == 1 || before.Seq != p.Seq || before.Place == nil {
+		text.WriteString("From " + oneLine(p.Speaker) + " (#" + strconv.Itoa(p.Seq) + ")" + passagesOnly + ":\n")
+	} else {
+		if before.Place.End < p.Place.Start {
+			text.WriteString("…\n")
+		}
+		isKnown := func(label string) bool {
+			isSpeaker := strings.HasSuffix(label, ":") // who may speak again after another
+			return !isSpeaker && slices.Contains(before.Place.Under, label)
+		}
+		under = slices.DeleteFunc(slices.Clone(under), isKnown)
+	}
+	under = slices.DeleteFunc(slices.Clone(under), func(label string) bool { return strings.HasPrefix(p.Text, label) })
+	for _, line := range slices.Concat(under, strings.Split(p.Text, "\n")) {
+		if line = oneLine(line); line != "" {
+			text.WriteString("> " + line + "\n")
+		}
+	}
+	return text.String()
 }
 
 func oneLine(text string) string { return escapeMarkers(chat.OneLine(text)) }

@@ -33,11 +33,14 @@ func RecallLeaves(request, recall, reply *chat.Entry) bool {
 	if recall.Kind != chat.KindRecall || !request.IsRequest() || !reply.IsReply() || len(reply.Message.Calls) > 0 {
 		return false
 	}
-	recalled := 0
+	recalled, asked := 0, len(request.Message.Text)
 	for _, p := range recall.Passages {
 		recalled += len(p.Text)
+		if p.Seq == request.Seq { // it holds a document, of which the view has little
+			asked = 0
+		}
 	}
-	return len(request.Message.Text)+len(reply.Message.Text) <= tuning.RecallTurnRatio*recalled
+	return asked+len(reply.Message.Text) <= tuning.RecallTurnRatio*recalled
 }
 
 // requestAndReply is the items that are left of such a turn.

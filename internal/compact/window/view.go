@@ -29,7 +29,8 @@ type View struct {
 	Items      []Item      // the messages from the cut on
 	// Statements are the user's rules, and what else of their words stands beside the summary.
 	Statements []chat.Statement
-	Preamble   Preamble // what the compaction kept from before its cut
+	Reading    *chat.Reading // that of a request which waits for its reply, or nil
+	Preamble   Preamble      // what the compaction kept from before its cut
 
 	LatestRequest   int  // the index in Items of the user's latest request, or Nowhere
 	LatestUser      int  // the same for any message in the user's role
@@ -40,6 +41,7 @@ type View struct {
 	lists             []list // of statements
 	requestInJournal  *Item  // the latest request before the cut, if it is among the lines of a journal
 	clips             map[int]*chat.Clip
+	pinned            map[int]int
 	lastDroppedRecall int // the number of the newest recall that has left the view
 	undone            map[int]bool
 	summarySize       Estimate
@@ -83,6 +85,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	edits := tailEdits(path, rules.Policy.Audit)
 	v := &View{Rules: rules, Path: path, Compaction: edits.Compaction, UserRestored: edits.userRestored}
 	v.clips = edits.Clipped
+	v.pinned = edits.Pinned
 	v.LastClip = edits.lastClip
 	v.undone = edits.Undone
 	if v.Compaction != nil {
@@ -111,6 +114,9 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	v.Statements = edits.Statements(path)
 	v.placeStatements()
 	v.findTurn()
+	if v.FirstUnanswered < len(v.Items) {
+		v.Reading = chat.ProgressOf(path).Reading
+	}
 	return v
 }
 
@@ -121,6 +127,8 @@ func messageOf(e *chat.Entry) *chat.Message {
 		return &chat.Message{Role: chat.Note, Name: rereadNote, Text: reread(e.Passages)}
 	case e.Kind == chat.KindRecall:
 		return note(e, Quote(e.Passages))
+	case e.Kind == chat.KindNotes:
+		return note(e, notesOpening+escapeMarkers(e.Notes)+notesClosing)
 	case e.Mask != nil:
 		return note(e, maskLedgerOpening+e.Mask.Ledger)
 	}
@@ -192,6 +200,16 @@ func (v *View) Request() *Item {
 		return cmp.Or(v.requestInJournal, v.Preamble.Request)
 	}
 	return &v.Items[v.LatestRequest]
+}
+
+// ReplyBefore returns the last reply in view before an item, or nil.
+func (v *View) ReplyBefore(item *Item) *chat.Message {
+	for _, earlier := range slices.Backward(v.Items[:v.Index(item.Seq)]) {
+		if earlier.Original.Role == chat.Assistant {
+			return earlier.Original
+		}
+	}
+	return nil
 }
 
 // Number returns the item's Seq, or 0 for no item.

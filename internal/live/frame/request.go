@@ -32,6 +32,7 @@ const (
 	Edit       Action = "edit"
 	Regenerate Action = "regenerate"
 	Continue   Action = "continue"
+	ReadWhole  Action = "read_whole"
 	Retry      Action = "retry"
 	Stop       Action = "stop"
 	Compact    Action = "compact"

@@ -59,10 +59,14 @@ func (Partial) Type() string { return "partial" }
 
 // Progress says how far the reply is from its first token.
 type Progress struct {
-	Place int    `json:"place"` // in the queue for the engine, from 1
-	Read  int    `json:"read"`
-	Total int    `json:"total"`
-	Label string `json:"label"` // the same in words
+	Place int `json:"place"` // in the queue for the engine, from 1
+	Read  int `json:"read"`
+	Total int `json:"total"`
+	// While a text is read in parts: the part, about how many there are, and about how long the rest will take.
+	Part    int    `json:"part,omitempty"`
+	Of      int    `json:"of,omitempty"`
+	Seconds int    `json:"seconds,omitempty"`
+	Label   string `json:"label"` // the same in words
 }
 
 // Type implements Frame.

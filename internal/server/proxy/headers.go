@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,9 @@ func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) 
 	header.Set("Precis-Masked", strconv.Itoa(masked))
 	header.Set("Precis-Clipped", strconv.Itoa(clipped))
 	header.Set("Precis-Summarised", strconv.Itoa(summarised(p.View)))
+	if read := describeCoverage(p.View.Coverage()); read != "" {
+		header.Set("Precis-Read", read)
+	}
 	edits := editsSince(p.View.Path, since)
 	if len(p.View.Setup.Tools) < len(job.Setup.Tools) {
 		edits = append(edits, "tools")
@@ -62,6 +66,18 @@ func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) 
 	if edits != nil {
 		header.Set("Precis-Changed", strings.Join(edits, ", "))
 	}
+}
+
+// describeCoverage words how much the reply rests on of its large texts: of the one that it has least of.
+func describeCoverage(all []window.Covered) string {
+	if len(all) == 0 {
+		return ""
+	}
+	least := slices.MinFunc(all, func(a, b window.Covered) int { return a.Percent - b.Percent })
+	if least.IsWhole() {
+		return "whole"
+	}
+	return "part; percent=" + strconv.Itoa(least.Percent)
 }
 
 // summarised returns how many messages the view's summary stands for.

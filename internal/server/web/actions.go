@@ -74,7 +74,9 @@ func (s *Server) performChatAction(ctx context.Context, c *live.Conversation, r 
 	case frame.Regenerate:
 		return s.Agent.Regenerate(ctx, c, r.Seq)
 	case frame.Continue:
-		return s.Agent.Continue(c, r.Seq)
+		return s.Agent.Continue(ctx, c, r.Seq)
+	case frame.ReadWhole:
+		return s.Agent.ReadWhole(ctx, c, r.Seq)
 	case frame.Approve:
 		return s.Agent.Approve(c, r.ID, r.Allow)
 	case frame.Setup:

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,6 +13,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/files/attachment"
 	"precis/internal/live"
+	"precis/views"
 )
 
 // messageAt returns the message that the request's path names, or nil.
@@ -31,6 +33,21 @@ func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) erro
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	_, _ = io.WriteString(w, m.WithCalls()) // the client went away
+	return nil
+}
+
+// showPlace answers with a page that marks a stretch of a message, amid the text around it.
+func (s *Server) showPlace(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
+	m := messageAt(r, c)
+	start, errStart := strconv.Atoi(r.FormValue("start"))
+	end, errEnd := strconv.Atoi(r.FormValue("end"))
+	if m == nil || errStart != nil || errEnd != nil || start < 0 || end < start || end > len(m.Text) {
+		return chat.Errorf(chat.CodeNotFound, "This conversation has no such passage.")
+	}
+	log := c.Log()
+	place := chat.Span{Start: start, End: end}
+	page := views.PlacePage(s.shell(r.Context(), m.Title()), s.thread(c, log, len(log)), pathNumber(r, "seq"), m.Text, place)
+	render(w, r, http.StatusOK, page)
 	return nil
 }
 

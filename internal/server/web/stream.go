@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/live/frame"
 	"precis/views"
@@ -26,7 +27,10 @@ type streamingReply struct {
 
 func (s *socket) sendDelta(d *live.Delta) {
 	if p := d.Progress; p != nil {
-		s.send(frame.Progress{Place: p.Place, Read: p.Read, Total: p.Total, Label: progressLabel(p)})
+		s.send(frame.Progress{
+			Place: p.Place, Read: p.Read, Total: p.Total, Part: p.Part, Of: p.Of, Seconds: p.Seconds,
+			Label: progressLabel(p),
+		})
 	}
 	if d.Reasoning != "" {
 		s.reply.reasoning.WriteString(d.Reasoning)
@@ -46,6 +50,10 @@ func progressLabel(p *live.Progress) string {
 	switch {
 	case p.Place > 0:
 		return fmt.Sprintf("waiting for the engine, place %d", p.Place)
+	case p.Seconds > 0:
+		return fmt.Sprintf("reading part %d of %d, about %s left", p.Part, p.Of, chat.Duration(p.Seconds))
+	case p.Part > 0:
+		return fmt.Sprintf("reading part %d of %d", p.Part, p.Of)
 	case p.Read < p.Total:
 		return fmt.Sprintf("reading, %d%%", 100*p.Read/p.Total)
 	}

@@ -54,3 +54,53 @@ func AsCall(events [][]byte, call chat.Call) (changed [][]byte) {
 	}
 	return changed
 }
+
+// Events writes the events of a reply that has only words.
+type Events struct {
+	ID, Model string
+	Created   int64
+}
+
+// Words returns an event that adds text to the reply.
+func (e Events) Words(text string, isFirst bool) []byte {
+	delta := wire.Object{"content": text}
+	if isFirst {
+		delta["role"] = chat.Assistant
+	}
+	return wire.Encode(e.with(wire.Object{"delta": delta, "finish_reason": nil}))
+}
+
+// End returns the last two events of a reply, which must have its usage.
+func (e Events) End(reply chat.Message) (finish, usage []byte) {
+	counts := EmptyChunk(e.ID, e.Model, e.Created)
+	counts["choices"] = []wire.Object{}
+	counts["usage"] = usageOf(reply)
+	return wire.Encode(e.with(wire.Object{"delta": wire.Object{}, "finish_reason": finishOf(reply)})), wire.Encode(counts)
+}
+
+// Whole returns the answer for a reply that is not streamed. It must have its usage.
+func (e Events) Whole(reply chat.Message) []byte {
+	answer := e.with(wire.Object{"message": NewMessage(reply), "finish_reason": finishOf(reply)})
+	answer["object"] = "chat.completion"
+	answer["usage"] = usageOf(reply)
+	return wire.Encode(answer)
+}
+
+func (e Events) with(choice wire.Object) wire.Object {
+	choice["index"] = 0
+	event := EmptyChunk(e.ID, e.Model, e.Created)
+	event["choices"] = []wire.Object{choice}
+	return event
+}
+
+func finishOf(reply chat.Message) string {
+	if reply.Ending == chat.Cut {
+		return "length"
+	}
+	return "stop"
+}
+
+func usageOf(reply chat.Message) wire.Object {
+	u := reply.Usage
+	return wire.Object{"prompt_tokens": u.Prompt, "completion_tokens": u.Reply, "total_tokens": u.Prompt + u.Reply}
+}
