@@ -9,7 +9,7 @@ import (
 )
 
 // Help lists the commands.
-const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /retry  /quit. " +
+const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  /quit. " +
 	"Ctrl-C stops a reply; a line that ends in \\ goes on."
 
 // gaugeCells is the width of the bar in the prompt.
@@ -48,6 +48,8 @@ func (c *Chat) requestFor(line string) *frame.Request {
 		return nil
 	case "/compact", "/pin", "/rule", "/regenerate", "/continue", "/retry":
 		return &frame.Request{Type: frame.Action(strings.TrimPrefix(command, "/")), Text: rest}
+	case "/whole":
+		return &frame.Request{Type: frame.ReadWhole}
 	case "/audit":
 		return &frame.Request{Type: frame.Send, Text: rest, Audit: true}
 	}

@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/live/frame"
@@ -15,6 +16,7 @@ const excerptLength = 100
 // print writes the model's words.
 func (c *Chat) print(text string) {
 	_, _ = io.WriteString(c.Out, plain.Harmless(text)) // a failed write cannot be reported
+	c.midLine = !strings.HasSuffix(text, "\n")
 }
 
 // note writes a line that is not the model's reply.
@@ -46,6 +48,10 @@ func (c *Chat) show(f frame.Frame) {
 		if f.Compacting() {
 			c.note("compacting context…")
 		}
+	case frame.Progress:
+		if f.Part > 0 && !c.midLine {
+			c.note("%s…", f.Label)
+		}
 	case frame.Entry:
 		c.showEntry(f)
 	}
@@ -60,14 +66,18 @@ func (c *Chat) showEntry(f frame.Entry) {
 		c.note("── older messages masked · %s ──", sizes)
 	case chat.KindRecall:
 		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
-	case chat.KindNotes:
-		c.note("── read in parts ──")
 	case chat.KindPin:
 		c.note("── pinned ──")
 	case chat.KindRule:
 		c.note("── rules changed ──")
 	case chat.KindMessage:
 		c.finishMessage(f.Message)
+	}
+	switch {
+	case f.InPart:
+		c.note("%s Type /whole to have all of it read.", f.Coverage)
+	case f.Coverage != "":
+		c.note("%s", f.Coverage)
 	}
 }
 

@@ -41,3 +41,14 @@ func TestOnlyAPersonsYesAllowsACall(t *testing.T) {
 		lab.Equal(t, test.answer, c.askApproval(&frame.Question{Name: "bash"}), test.want)
 	}
 }
+
+func TestAnAnswerFromAPartSaysSoAndAReadingShowsItsProgress(t *testing.T) {
+	var out, notes strings.Builder
+	c := &Chat{Out: &out, Err: &notes}
+	c.show(frame.Progress{Part: 1, Label: "reading part 1 of 2"})
+	c.show(frame.Delta{Text: "Half a"})
+	c.show(frame.Progress{Part: 2, Label: "reading part 2 of 2"})
+	c.show(frame.Entry{Coverage: "It rests on 9%.", InPart: true})
+	lab.Equal(t, "notes", notes.String(), "reading part 1 of 2…\nIt rests on 9%. Type /whole to have all of it read.\n")
+	lab.Equal(t, "the command", c.requestFor("/whole").Type, frame.ReadWhole)
+}

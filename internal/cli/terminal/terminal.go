@@ -32,10 +32,11 @@ type Chat struct {
 	Interactive   bool // a person is there, to see the history and give approvals
 	Interrupts    <-chan os.Signal
 
-	conn   *websocket.Conn
-	frames chan frame.Frame // closed when the connection ends
-	gauge  frame.Gauge
-	failed bool
+	conn    *websocket.Conn
+	frames  chan frame.Frame // closed when the connection ends
+	gauge   frame.Gauge
+	failed  bool
+	midLine bool // the reply's last line is unfinished, so a note would break into it
 }
 
 // Run chats until the input ends. In a pipe, it fails if any turn did.

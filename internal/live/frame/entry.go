@@ -8,6 +8,9 @@ type Entry struct {
 	HTML string `json:"html"`
 	// Encoding is the one that an attachment was read as, if it is not Unicode.
 	Encoding string `json:"encoding,omitempty"`
+	// Coverage says in words how much a reply rests on of its large texts, and InPart that it is not all.
+	Coverage string `json:"coverage,omitempty"`
+	InPart   bool   `json:"in_part,omitempty"`
 	chat.Entry
 	*chat.Message
 	*chat.Compaction

@@ -115,7 +115,9 @@ func (s *socket) sendNewEntry(e *chat.Entry) {
 
 func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	s.seq = e.Seq
-	s.send(frame.NewEntry(e, views.String(views.EntryUpdate(thread, e))))
+	f := frame.NewEntry(e, views.String(views.EntryUpdate(thread, e)))
+	f.Coverage, f.InPart = thread.Coverage(e)
+	s.send(f)
 }
 
 // sendDeleted also releases the conversation, so that a tab which stays open does not keep its log in memory.
