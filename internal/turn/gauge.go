@@ -56,6 +56,7 @@ func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *win
 		Seam:   seam,
 		Embeds: searches && embedding.Ready,
 	}
+	basis.Rules.Setup, basis.Rules.HiddenSetup = chat.Setup{}, p.View.SetupTokens()
 	if searches {
 		basis.WordsAlone = embedding.Note
 	}

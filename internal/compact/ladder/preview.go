@@ -164,9 +164,7 @@ func (r *dryRun) run() {
 	if view.Policy.Audit && len(view.Items) > 1 {
 		r.preview.InParts = Prompt{View: view, Load: r.measure(view)}.AuditsInParts()
 	}
-	if !r.preview.InParts {
-		r.prepare(view)
-	}
+	r.prepare(view)
 }
 
 func (r *dryRun) prepare(view *window.View) {
@@ -224,7 +222,7 @@ func usualReply(view *window.View) int {
 }
 
 func (r *dryRun) recall(_ context.Context, view *window.View) []chat.Passage {
-	if !r.hasRequest() {
+	if !r.hasRequest() || r.preview.InParts {
 		return nil
 	}
 	if slices.ContainsFunc(view.ItemsFrom(view.FirstUnanswered), (*window.Item).IsSelected) {
@@ -280,7 +278,9 @@ func (r *dryRun) measure(view *window.View) window.Load {
 	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
 	if r.hasRequest() {
 		recallIsKnown := !r.Basis.Embeds || r.serverRecall != nil
-		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsKnown
+		// What the model takes a request for decides whether it gets passages of a document.
+		mayGetPassages := slices.ContainsFunc(before.Documents(), func(d window.Document) bool { return d.Recent })
+		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsKnown && !mayGetPassages
 	}
 	if r.hasRequest() || files != 0 {
 		gauge = gauge.WithDraft(load.Used, said+files)

@@ -94,9 +94,14 @@ func (item *Item) IsSelected() bool {
 	return item != nil && item.Clip != nil && item.Clip.Selection != nil
 }
 
+// SetupTokens estimates the system prompt and the tools.
+func (v *View) SetupTokens() int {
+	return v.HiddenSetup + v.Count(v.Setup.System) + v.Count(string(v.Tools()))
+}
+
 // DocumentBudget returns the most tokens that the passages of documents, or the notes on them, may add to v.
 func (v *View) DocumentBudget() int {
-	fixed := v.Count(v.Setup.System) + v.Count(string(v.Tools()))
+	fixed := v.SetupTokens()
 	space := v.Limit(fixed) - fixed - (v.HeadSize() + v.Unanswered()).Unscaled()
 	return min(v.OfWindow(v.Policy.Document), Share(space, tuning.MaxDocumentShare), tuning.MaxDocument)
 }

@@ -16,6 +16,8 @@ type Rules struct {
 	Policy Policy           `json:"policy"`
 	Setup  chat.Setup       `json:"-"`
 	Count  func(string) int `json:"-"` // tokens in a text; called again and again, so it should remember
+	// HiddenSetup is the tokens of a Setup that is not at hand, as in a browser.
+	HiddenSetup int `json:"setup_tokens,omitempty"`
 	// CacheExpired says that the service has forgotten the last prompt by now, so that an edit costs nothing.
 	CacheExpired bool `json:"lapsed,omitempty"`
 }
