@@ -85,6 +85,39 @@ func BenchmarkStream(b *testing.B) {
 	b.ReportMetric(milliseconds(b.Elapsed())/float64(b.N*tokens), "ms/token")
 }
 
+// BenchmarkFirstQuestion times a whole turn in which a question comes with a text of 300 pages that is new to the server.
+func BenchmarkFirstQuestion(b *testing.B) {
+	const sectionsPerPage = 4 // of 130 words each
+	s := scripted(b, 8192).talk(5)
+	s.Judge("lookup")
+	document := report(300 * sectionsPerPage)
+	for edition := 0; b.Loop(); edition++ {
+		text := fmt.Appendf(nil, "Edition %d\n%s", edition, document)
+		s.open("").send(attaching("Where was the basement flooded?", text)).until("assistant")
+		lab.Contains(b, s.lastStep().Last(), "The basement was flooded in March.")
+	}
+	b.ReportMetric(float64(len(document))/1e6, "text-MB")
+}
+
+// BenchmarkReadingInParts counts what the engine reads for a request that needs all of a text of 50 pages.
+func BenchmarkReadingInParts(b *testing.B) {
+	document := report(200)
+	for _, kind := range []string{"summary", "list", "translation"} {
+		b.Run(kind, func(b *testing.B) {
+			for b.Loop() {
+				s := scripted(b, 8192).listing(nil)
+				if kind == "translation" {
+					s.shouting()
+				}
+				s.Judge(kind)
+				s.tell(document+"Will you go through all this?", object{})
+				b.ReportMetric(s.computedOver(document), "times-the-text")
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
 // watchGauge defines painted(), which resolves when the gauge has changed and the page has been laid out again.
 const watchGauge = `(window.painted = () => new Promise(done => {
 	const watcher = new MutationObserver(() => {

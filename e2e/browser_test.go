@@ -69,11 +69,14 @@ func TestTheBrowserLosesNoMessage(t *testing.T) {
 		lab.Reply{Text: "Slow", Wait: lab.Never},
 		lab.Reply{Text: "Back."},
 	)
-	b := s.visit("/").ready()
+	c := s.open("")
+	c.send(object{"type": "setup", "setup": object{"system": crampingPrompt}}).until("gauge")
+	b := s.visit("/c/" + c.id).ready()
 	big := strings.Repeat("word ", 3000)
 	b.write(big).sees("#preview", "at most")
 	b.press(input.Enter).sees("#refused", "This message takes 3,00")
 	b.await(`$("#composer").value == a[0]`, big)
+	c.send(object{"type": "setup", "setup": object{"system": "Be brief."}}).until("gauge")
 	b.set("#composer", "Hello.").enter().sees("#thread", "incomplete")
 	b.click("#retry button").sees("#thread", "Whole.")
 	b.write("More.").press(input.Enter).sees("#partial", "Slow")

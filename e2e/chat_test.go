@@ -12,16 +12,20 @@ import (
 	api "precis/internal/live/frame"
 )
 
+// crampingPrompt is a system prompt that leaves a window of 2,048 room for a short message, and none for a selection.
+var crampingPrompt = strings.Repeat(" rule", 1650)
+
 func TestAMessageThatCanNeverFitIsRefusedWithTheNumbers(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 2048)
 	c := s.open("")
+	c.send(object{"type": "setup", "setup": object{"system": crampingPrompt}}).until("gauge")
 	c.send(object{"type": "send", "key": "big", "text": strings.Repeat(" word", 3000)})
 	refusal := c.until("idle").only("error").last()
 	lab.Equal(t, "the code", refusal.Code, "too_large")
 	lab.Equal(t, "the key", refusal.Key, "big")
 	lab.Contains(t, refusal.Text, "3,005 tokens", "2,048")
-	lab.Equal(t, "entries", len(s.entries(c.id)), 0)
+	lab.Equal(t, "entries besides the setup", len(s.entries(c.id))-1, 0)
 
 	response, page := s.submit("/c/"+c.id, url.Values{"type": {"send"}, "text": {strings.Repeat("mot ", 3000)}})
 	lab.Equal(t, "status without JavaScript", response.StatusCode, http.StatusRequestEntityTooLarge)

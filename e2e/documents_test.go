@@ -40,6 +40,9 @@ func partIn(r lab.Request) string {
 	return part
 }
 
+// filteredCode makes listing refuse the part that has it.
+const filteredCode = "K666X"
+
 // listing has the model answer with the codes that it sees, unless other has an answer for the part of that number.
 func (s *server) listing(other map[int]lab.Reply) *server {
 	s.Judge("list")
@@ -57,7 +60,10 @@ func (s *server) listing(other map[int]lab.Reply) *server {
 		if reply, found := other[parts]; found {
 			return reply
 		}
-		return lab.Reply{Text: codesIn(r.Last()) + "."}
+		if strings.Contains(partIn(r), filteredCode) {
+			return lab.Reply{Status: http.StatusBadRequest, Error: `{"message":"It was filtered."}`}
+		}
+		return lab.Reply{Text: codesIn(partIn(r)) + "."}
 	})
 	return s
 }
@@ -171,14 +177,21 @@ func TestARequestForAllOfADocumentReadsEachPartOnce(t *testing.T) {
 	last := turn.only("progress")[len(s.Requests(isPart))-1]
 	lab.Equal(t, "the last part", last.Progress.Part, last.Progress.Of)
 
-	computed := 0
 	for _, r := range s.Requests(nil) {
 		checkRequest(t, r)
+	}
+	lab.AtMost(t, "tokens read, over the document's", s.computedOver(document), 4.0/3)
+}
+
+// computedOver returns all the tokens that the engine has read, over those of a document.
+func (s *server) computedOver(document string) float64 {
+	computed := 0
+	for _, r := range s.Requests(nil) {
 		computed += r.Computed
 	}
 	_, counted := s.request("POST", "/v1/messages/count_tokens",
 		encoded(object{"model": "any", "messages": []object{{"role": "user", "content": document}}}))
-	lab.AtMost(t, "tokens read, over the document's", float64(computed)/gjson.Get(counted, "input_tokens").Float(), 1.3)
+	return float64(computed) / gjson.Get(counted, "input_tokens").Float()
 }
 
 func TestASmallDocumentIsSearchedIfNoWordOfTheQuestionIsInIt(t *testing.T) {
@@ -211,12 +224,11 @@ func TestOneClickReadsTheWhole(t *testing.T) {
 
 func TestAPartThatFailsIsNamed(t *testing.T) {
 	t.Parallel()
-	refusal := lab.Reply{Status: http.StatusBadRequest, Error: `{"message":"It was filtered."}`}
-	s := scripted(t, 4096).listing(map[int]lab.Reply{2: refusal, 3: refusal, 4: refusal})
-	_, body := s.tell(report(60)+"List every code?", object{})
+	s := scripted(t, 4096).listing(nil)
+	_, body := s.tell(strings.Replace(report(60), "K7X", filteredCode, 1)+"List every code?", object{})
 	reply := gjson.Get(body, "choices.0.message.content").Str
 	lab.Contains(t, reply, "[Not read in full: ", "of the pasted text", "It was filtered", "Codes: K0X", "K59X")
-	lab.Differs(t, "the codes", codesIn(reply), codesIn(report(60)))
+	lab.Lacks(t, reply, filteredCode)
 }
 
 func TestAReadingStopsAndGoesOnAfterARestart(t *testing.T) {

@@ -111,7 +111,7 @@ func TestTheFixturesScriptMakesEveryKindOfEntry(t *testing.T) {
 		answers[path] = json.RawMessage(s.get(path))
 	}
 	for kind := range strings.FieldsSeq(
-		"message queued clip mask compaction settings undo setup recall pin restore branch") {
+		"message queued clip mask compaction settings undo setup recall pin restore branch reading part pause notes") {
 		lab.Contains(t, encoded(answers), `"kind":"`+kind+`"`)
 	}
 	if s.binary == "" {
@@ -136,9 +136,17 @@ func (s *server) chatOfEveryKind() *client {
 	c.post("One.").until("delta")
 	c.post("Two, which waits.").until("queued")
 	c.send(object{"type": "stop"}).until("idle")
-	c.send(attaching("Read this.", []byte(lab.Seed(1).Prose(5000)))).until("idle")
 
+	s.Judge("summary")
+	s.replies(lab.Reply{Text: "Slow", Wait: lab.Never}, lab.Reply{Text: "Noted."})
+	c.send(attaching("Read this.", []byte(lab.Seed(1).Prose(5000)))).until("progress")
+	lab.Eventually(s.t, "a part is asked for", func() bool { return len(s.Requests(isPart)) > 0 })
+	c.send(object{"type": "stop"}).until("idle")
+	c.send(object{"type": "retry"}).until("idle")
+
+	s.Judge("chat")
 	s.talk(250)
+	c.turns(1)
 	c.compact(1)
 	first := c.say("What was the password?").only("assistant").last()
 	c.send(object{"type": "regenerate"}).until("idle")

@@ -60,7 +60,6 @@ func TestTheGaugeHasARequestThatIsAnsweredInParts(t *testing.T) {
 	c := s.open("")
 	c.turns(6)
 	c.send(object{"type": "settings", "settings": object{"audit": true}}).until("gauge")
-	begun := c.post("What did I ask?").until("delta")
-	lab.Contains(t, c.until("idle").only("assistant").last().Text, "Part 1 of")
+	begun := c.post("What did I ask?").until("part")
 	lab.Above(t, "gauges before the first part", len(begun.only("gauge")), 0)
 }

@@ -380,8 +380,9 @@ func (c *client) compact(times int) (last frame) {
 	c.t.Helper()
 	for range times {
 		c.turns(4)
-		last = c.send(object{"type": "compact"}).until("idle").only("compaction").last()
-		lab.True(c.t, last.Seq > 0, "nothing was compacted")
+		answer := c.send(object{"type": "compact"}).until("idle")
+		last = answer.only("compaction").last()
+		lab.True(c.t, last.Seq > 0, "nothing was compacted: %s", answer.texts())
 	}
 	return last
 }

@@ -47,7 +47,6 @@ func TestFloodsOfFramesAreRefusedUnderACap(t *testing.T) {
 	}()
 	lab.Contains(t, flooding.until("error").last().Text, "frames a second")
 	for want, f := range map[string]object{
-		"This message takes":      {"type": "send", "text": strings.Repeat("word ", 4<<20)},
 		"may have 20 attachments": attaching("See.", make([][]byte, 21)...),
 		"at most 10,000 values":   {"type": "send", "text": "See.", "attachments": list(8<<20, "{}")},
 		"may have 32 tags":        {"type": "tag", "text": strings.Repeat("a,", 12<<20)},
@@ -57,9 +56,11 @@ func TestFloodsOfFramesAreRefusedUnderACap(t *testing.T) {
 	}
 	s.replies(lab.Reply{Text: strings.Repeat("> ", 20000) + strings.Repeat("[*a$", 20000)})
 	s.open("").say("Write something hard to render.")
-	// In a text, they are no values.
-	lab.Contains(t, c.refused(object{"type": "send", "text": strings.Repeat(`[{",\`, api.MaxValues)}),
-		"This message takes")
+	s.echo()
+	signs := strings.Repeat(`[{",\`, api.MaxValues) // in a text, they are no values
+	for _, paste := range []string{signs, strings.Repeat("word ", 4<<20)} {
+		lab.Equal(t, "replies to a huge paste", len(s.open("").say(paste).only("assistant")), 1)
+	}
 }
 
 func TestFloodsThroughTheProxyAreRefusedUnderACap(t *testing.T) {

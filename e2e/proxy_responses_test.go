@@ -148,7 +148,7 @@ func TestResponsesNameWhatIsWrong(t *testing.T) {
 		{`{"input":"a","tool_choice":{"type":"function","name":"f"}}`, `"f"`},
 		{`{"input":"a","text":{"format":{"type":"yaml"}}}`, `"yaml"`},
 		{`{"input":"a","context_management":[{"type":"forget"}]}`, `"forget"`},
-		{`{"stream":true,"input":"` + strings.Repeat("word ", 3000) + `"}`, "This message takes 3,0"},
+		{`{"stream":true,"input":"a","instructions":"` + strings.Repeat("word ", 3000) + `"}`, "tools take 3,0"},
 	} {
 		response, answer := s.request("POST", responsesRoute, bad.body)
 		lab.Equal(t, bad.want, response.StatusCode, http.StatusBadRequest)

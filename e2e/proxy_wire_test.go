@@ -60,7 +60,6 @@ func TestTheProxyNamesWhatIsWrong(t *testing.T) {
 		{`{"messages":[{"role":user}]}`, "messages[0] cannot be read: it is no valid JSON"},
 		{`{"messages":[` + user + `,{"role":"robot"}]}`, `messages[1] cannot be read: its role is "robot"`},
 		{`{"messages":[{"role":"user","content":{}}]}`, "a string or a list"},
-		{`{"messages":[{"role":"user","content":"` + strings.Repeat("word ", 3000) + `"}]}`, "This message takes 3,0"},
 		{strings.Repeat("[", 1<<20), "exceeded max depth"},
 		{`{"messages":[` + user + `],"x":` + deep + `}`, "exceeded max depth"},
 	} {

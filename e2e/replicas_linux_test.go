@@ -179,5 +179,5 @@ func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
 	whole := slices.DeleteFunc(c.opened.only("message"), func(f frame) bool { return f.Ending == "broken" })
 	lab.Equal(t, "the messages", whole.texts(), "One.|First.|Two.|Second.")
 	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("stored")
-	lab.Equal(t, "the next reply", c.say("Three.").only("assistant").texts(), "Second.")
+	lab.Equal(t, "the next reply", c.post("Three.").until("assistant").last().Text, "Second.")
 }

@@ -19,7 +19,7 @@ for step in range(14):
     messages += [reply, {"role": "tool", "tool_call_id": reply.tool_calls[0].id, "content": "word " * 300}]
 print("openai", reply.tool_calls[0].function.arguments)
 try:
-    client.chat.completions.create(model="any", messages=[{"role": "user", "content": "word " * 9000}])
+    client.chat.completions.create(model="any", messages=[{"role": "system", "content": "word " * 9000}, {"role": "user", "content": "Go."}])
 except openai.BadRequestError as error:
     print(error.code)
 
