@@ -131,7 +131,6 @@ var sentenceEnd = regexp.MustCompile(`([.!?])\s+`)
 // evidenceIn returns the share of the labelled turns that a prompt has. One counts if sentences that make half of it
 // are there, word for word.
 func (q question) evidenceIn(prompt string) float64 {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	prompt = squeezed(prompt)
 	shown := 0
 	for _, t := range q.evidence {
@@ -147,6 +146,8 @@ func (q question) evidenceIn(prompt string) float64 {
 	}
 	return ratio(shown, len(q.evidence))
 }
+
+func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
 
 func (f *found) add(more found) {
 	f.Questions += more.Questions

@@ -188,6 +188,7 @@ func testEvidence(t *testing.T, m measuring) {
 	report = m.twice(append(args, "--with", "--embeddings off --recall 0 --standing 0 --brief 0")...)
 	lab.Equal(t, "without recall", cellsOf(t, report, "Précis", 0)[0], "0.333")
 	lab.Contains(t, m.twice("memora"), "2 of 2 questions from Memora (cook)", "| Précis | 1.000 |")
+	lab.Contains(t, m.twice("logs", "--window", "2048"), "| tide | 0.667 | 0.333 |")
 }
 
 func testBill(t *testing.T, m measuring) {

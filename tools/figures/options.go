@@ -60,7 +60,7 @@ func (o *options) flags() *flag.FlagSet {
 	f.StringVar(&o.model, "model", "", "the `GGUF` of a real model, for answers and jobs")
 	f.StringVar(&o.engine, "engine", "", "the `URL` of a llama-server that runs one, in place of --model")
 	f.StringVar(&o.llamaServer, "llama-server", "", "the engine's `COMMAND`, with any flags (default the tests' own)")
-	f.IntVar(&o.window, "window", 0, "the window in `TOKENS`, for answers, work, locomo and memora (default the README's)")
+	f.IntVar(&o.window, "window", 0, "the window in `TOKENS`, for the figures that have one (default the README's)")
 	list(&o.conversations, "conversations", "`NAMES` among LoCoMo's or Memora's (default those not tuned on)")
 	f.IntVar(&o.questions, "questions", 0, "`N` of their questions, evenly spread (default the README's)")
 	f.StringVar(&o.summary, "summary", byExcerpts,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -94,6 +95,20 @@ func sampleMemora() [][]byte {
 	return [][]byte{questions, session(1, "Put tea on my list."), session(2, "I spent 4 euros.")}
 }
 
+// sampleLogDx returns a log and its labels: a failure in the middle, a remark that nothing marks out, and the last line.
+func sampleLogDx() (log, labels []byte) {
+	const lines, remark, failure = 2000, 500, 1000
+	special := map[int]string{remark: "Moving on", failure: "\x1b[31mERROR\x1b[0m the tide is out", lines: "Exit 1"}
+	var spans []object
+	for n := 1; n <= lines; n++ {
+		log = fmt.Appendf(log, "2026-03-01T10:00:00.%dZ %s\n", n, cmp.Or(special[n], lab.Seed(n).Prose(8)))
+		if special[n] != "" {
+			spans = append(spans, object{"start_line": n, "end_line": n})
+		}
+	}
+	return log, encoded(object{"evidence_spans": spans})
+}
+
 // site serves the samples, and runs the command on them.
 type site struct {
 	t         *testing.T
@@ -118,6 +133,10 @@ func newSite(t *testing.T) *site {
 	publish("week/cook/conversations/session_0001.json", memora[1])
 	publish("week/cook/conversations/session_0002.json", memora[2])
 	s.sources.memora = []persona{{Sessions: 2, source: publish("week/cook", slices.Concat(memora...))}}
+	log, labels := sampleLogDx()
+	publish("cases/tide/raw.log", log)
+	publish("cases/tide/ground_truth.json", labels)
+	s.sources.logs = []source{publish("cases/tide", slices.Concat(log, labels))}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.fetched.Add(1)
 		if content, found := s.files[r.URL.Path]; found {
