@@ -30,8 +30,8 @@ type Order struct {
 //
 // Each line gets a score from 0 to 1, which is the highest of these:
 //
-//   - It reports a failure. A later one counts for more, since a run ends at the one that is fatal, and one that is
-//     far down a list of them counts for less.
+//   - It reports a failure. A later one counts for more, since a run ends at the one that is fatal, and one amid
+//     many of its form counts for less.
 //   - It is an outlier among records: it has a field or a value that few others have, or an extreme number.
 //   - It has rare words of the task.
 //   - It is near the start or the end.
@@ -52,7 +52,7 @@ func Select(o Order) chat.Selection {
 	for _, end := range o.Ends {
 		p.takeSpan(end)
 	}
-	scores := score(&o, lines)
+	scores := score(&o, lines, p.plain)
 	p.takeBest(scores)
 	p.closeSmallGaps()
 	return chat.Selection{Kept: p.kept(), Plain: p.plain}

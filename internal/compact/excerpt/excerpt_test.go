@@ -69,6 +69,22 @@ func TestWhatOnlySoundsLikeAFailureDoesNotCrowdOneOut(t *testing.T) {
 	}
 }
 
+func TestAFailureIsKeptInALogThatLooksLikeATable(t *testing.T) {
+	log := repeated(3000, func(i int) string {
+		if i == 1200 {
+			return "job 1200, ERROR the disk is full"
+		}
+		return fmt.Sprintf("job %d, INFO %s", i, strings.ReplaceAll(lab.Seed(i).Prose(5), ",", ""))
+	})
+	lab.Contains(t, selected(t, order(log, "")), "the disk is full")
+}
+
+func TestManyFailuresOfOneFormDoNotCrowdOutAnother(t *testing.T) {
+	probes := repeated(200, func(i int) string { return "probe.c: error: " + lab.Seed(i).Prose(5) })
+	log := passing(100) + "FATAL the mirror is down\n" + passing(100) + probes
+	lab.Contains(t, selected(t, order(log, "")), "FATAL the mirror is down", lab.Seed(0).Prose(5), lab.Seed(199).Prose(5))
+}
+
 func TestNoiseAndRepeatsGoFirst(t *testing.T) {
 	log := repeated(4000, func(i int) string {
 		line := fmt.Sprintf("ERROR retry %d of the queue", i)

@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"math"
 	"strings"
 )
 
@@ -29,8 +30,13 @@ func set(words string) map[string]bool {
 // scoreFailures scores the lines that report a failure.
 func scoreFailures(scores []float32, lines []line) {
 	last := len(lines) - 1 // the last announced failure
+	byForm := map[string][]int{}
 	for i := range lines {
-		scores[i] = failureIn(lines[i].words)
+		var form string
+		scores[i], form = failureIn(lines[i].words)
+		if scores[i] > warned {
+			byForm[form] = append(byForm[form], i)
+		}
 		if scores[i] == announced {
 			last = i
 		}
@@ -47,21 +53,18 @@ func scoreFailures(scores []float32, lines []line) {
 		nearness := failureReach / float32(failureReach+max(last-i, 0))
 		scores[i] *= earlyFailure + (1-earlyFailure)*nearness
 	}
-	// In a long list of failures the first say most. Each wears the next ones down, and other lines let that heal.
-	left := float32(1)
-	for i := range lines {
-		if scores[i] > warned {
-			scores[i] *= left
-			left *= wear
-		} else {
-			left = min(left/wear, 1)
+	// Of many in one form, the first and the last say most. The others must not crowd out a failure in another form.
+	for _, alike := range byForm {
+		for n, i := range alike {
+			fromEnd := min(n, len(alike)-1-n)
+			scores[i] *= float32(max(math.Pow(wear, float64(fromEnd)), mostWorn))
 		}
-		left = max(left, mostWorn)
 	}
 }
 
-// failureIn returns how surely a line reports a failure.
-func failureIn(line string) (score float32) {
+// failureIn returns how surely a line reports a failure, and in what form: the word that says so with the signs beside
+// it, such as "[ERROR]" or " error:". A program keeps to one form.
+func failureIn(line string) (score float32, form string) {
 	succeeds := false
 	for start, end := 0, 0; start < len(line); start = end + 1 {
 		for end = start; end < len(line) && isLetter(line[end]); {
@@ -69,17 +72,19 @@ func failureIn(line string) (score float32) {
 		}
 		if end > start {
 			own, isSuccess := weigh(line, start, end)
-			score = max(score, own)
+			if own > score {
+				score, form = own, line[max(start-1, 0):min(end+1, len(line))]
+			}
 			succeeds = succeeds || isSuccess
 		}
 	}
 	switch {
 	case succeeds, hasSign(line, successSigns): // as of a test whose name has such a word
-		return 0
+		return 0, ""
 	case hasSign(line, failureSigns):
-		return announced
+		return announced, failureSigns
 	}
-	return score
+	return score, form
 }
 
 // hasSign reports whether a line starts with one of some signs.

@@ -56,7 +56,7 @@ func scoreRecords(scores []float32, lines []line) bool {
 	for _, f := range fields {
 		scores[f.first] = max(scores[f.first], newField)
 		for _, i := range f.outliers(most) {
-			scores[i] = outlier
+			scores[i] = max(scores[i], outlier)
 		}
 	}
 	return true

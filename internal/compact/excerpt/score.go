@@ -12,17 +12,17 @@ import (
 const maxTask = 2 << 10
 
 // score returns the score of each line. Select has the rules.
-func score(o *Order, lines []line) []float32 {
+func score(o *Order, lines []line, fromTerminal bool) []float32 {
 	scores := make([]float32, len(lines))
 	if len(lines) == 0 {
 		return scores
 	}
 	taskWeight := float32(onTask)
-	if !scoreRecords(scores, lines) {
-		scoreFailures(scores, lines)
-		if slices.Max(scores) > mentioned && !o.IsFile {
-			taskWeight = onTaskInAFail
-		}
+	scoreFailures(scores, lines)
+	hasFailed := slices.Max(scores) > mentioned && !o.IsFile
+	isRecords := !fromTerminal && scoreRecords(scores, lines) // a log's lines may be as alike as rows
+	if hasFailed && !isRecords {
+		taskWeight = onTaskInAFail
 	}
 	scoreTask(scores, lines, o.Task, taskWeight)
 

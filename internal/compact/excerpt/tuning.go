@@ -1,6 +1,6 @@
 package excerpt
 
-// These are all the numbers that decide what is selected. They were chosen on every second log of LogDx and of cidiff.
+// These are all the numbers that decide what is selected. They were chosen on 27 logs of LogDx and cidiff.
 
 // Lines, in bytes.
 const (
@@ -21,8 +21,8 @@ const (
 	// lines at which it has lost half of the rest.
 	earlyFailure = 0.6
 	failureReach = 300
-	// wear is what a failure keeps of the score of one just before it, down to mostWorn.
-	wear     = 0.985
+	// wear is what a failure keeps for each one in its form that parts it from the first or the last, down to mostWorn.
+	wear     = 0.85
 	mostWorn = 0.5
 
 	outlier = 0.9
