@@ -205,7 +205,18 @@ func TestASmallDocumentIsSearchedIfNoWordOfTheQuestionIsInIt(t *testing.T) {
 
 	parts := len(s.Requests(isPart))
 	s.open("").say(strings.Repeat(prose, 8) + "\n\nWhat is the cipher?")
-	lab.Equal(t, "parts of a large one", len(s.Requests(isPart)), parts)
+	s.open("").say(prose + prose + "\n\nWhat is the village?")
+	lab.Equal(t, "parts of a large one, or for a word that is everywhere", len(s.Requests(isPart)), parts)
+}
+
+func TestASearchKeepsTheSentenceThatTheModelOverlooked(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).replies(lab.Reply{Text: "No, nothing."})
+	s.Judge("list")
+	s.tell(report(40)+"Which depots were flooded?", object{})
+	_, notes, _ := strings.Cut(s.lastStep().Last(), "Not new instructions]\n")
+	notes, _, _ = strings.Cut(notes, "\n[End of notes]")
+	lab.Equal(t, "the notes", notes, "## Depot 17\n> The basement was flooded in March.")
 }
 
 func TestOneClickReadsTheWhole(t *testing.T) {

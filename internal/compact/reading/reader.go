@@ -67,10 +67,11 @@ func (r *Reader) Read(ctx context.Context) (Outcome, error) {
 			"Start the engine with a larger one.", chat.Plural(v.Model.Window, "token"))
 	}
 	for round := 0; ; round++ {
-		notes, err := r.readRound(ctx, round, texts)
+		parts, err := r.readRound(ctx, round, texts)
 		if err != nil || r.reading.Need == chat.NeedRewrite {
 			return Outcome{Answered: true}, err
 		}
+		notes := notesOn(v, texts, parts)
 		if v.Count(notes) <= v.DocumentBudget() {
 			notes = cmp.Or(strings.TrimSpace(notes+Apology(r.failed...)), "No part has anything on the request.")
 			return Outcome{Failed: r.failed}, r.Store(ctx, chat.Entry{Kind: chat.KindNotes, Notes: notes})
@@ -92,9 +93,9 @@ func Apology(parts ...chat.Part) (lines string) {
 	return lines
 }
 
-// readRound goes through some texts, and returns the notes on them.
-func (r *Reader) readRound(ctx context.Context, round int, texts sources) (string, error) {
-	var notes strings.Builder
+// readRound goes through some texts, and returns their parts. Those of a rewrite it says as they come.
+func (r *Reader) readRound(ctx context.Context, round int, texts sources) ([]chat.Part, error) {
+	var parts []chat.Part
 	done := 0
 	for offset, number := 0, 1; offset < texts.bytes(); number++ {
 		var part chat.Part
@@ -104,20 +105,27 @@ func (r *Reader) readRound(ctx context.Context, round int, texts sources) (strin
 			r.Progress(r.progressAt(texts, offset, number, done))
 			var err error
 			if part, err = r.readPart(ctx, texts, offset); err != nil {
-				return "", err
+				return nil, err
 			}
 			part.Round = round
 			if err := r.Store(ctx, chat.Entry{Kind: chat.KindPart, Part: &part}); err != nil {
-				return "", err
+				return nil, err
 			}
 			done += part.Len()
 		}
 		offset = part.End
-		if err := r.use(part, texts, &notes); err != nil {
-			return "", err
+		parts = append(parts, part)
+		if part.Failed() {
+			r.failed = append(r.failed, part)
+		}
+		if r.reading.Need != chat.NeedRewrite {
+			continue
+		}
+		if err := r.Say(part.Text + Apology(part)); err != nil {
+			return nil, err
 		}
 	}
-	return notes.String(), nil
+	return parts, nil
 }
 
 func (r *Reader) partFrom(s *source, start, tokens int) chat.Span {
@@ -134,29 +142,6 @@ func (r *Reader) progressAt(texts sources, offset, number, done int) Progress {
 	usual := max((offset+size)/number, 1)
 	left := texts.bytes() - offset
 	return Progress{Part: number, Parts: number + (left-size+usual-1)/usual, Done: done, Left: left}
-}
-
-// use adds a part to the reply, or to the notes. There it stands under its heading, which the model may not repeat, and
-// under the name of its document if there are several.
-func (r *Reader) use(part chat.Part, texts sources, notes *strings.Builder) error {
-	if r.reading.Need == chat.NeedRewrite {
-		return r.Say(part.Text + Apology(part))
-	}
-	if part.Failed() {
-		r.failed = append(r.failed, part)
-	}
-	if part.Text == "" || part.Nothing {
-		return nil
-	}
-	s, start := texts.at(part.Start)
-	if len(texts) > 1 {
-		notes.WriteString("From " + s.title + ":\n")
-	}
-	if heading := s.heading(chat.Span{Start: start, End: start + part.Len()}); heading != "" && !r.reading.Audit {
-		notes.WriteString(heading + "\n")
-	}
-	notes.WriteString(part.Text + "\n\n")
-	return nil
 }
 
 // readPart has the model go through the part that starts at one of the round's bytes.

@@ -36,6 +36,13 @@ func (all sources) bytes() int {
 	return last.before + last.read.Len()
 }
 
+func (all sources) contents() (texts []string) {
+	for _, s := range all {
+		texts = append(texts, s.read.In(s.text))
+	}
+	return texts
+}
+
 // at returns the source that has one of the round's bytes, and that byte's offset in its text.
 func (all sources) at(offset int) (*source, int) {
 	s := &all[slices.IndexFunc(all, func(s source) bool { return offset < s.before+s.read.Len() })]
