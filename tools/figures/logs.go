@@ -10,8 +10,6 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"precis/internal/chat"
 	"precis/internal/lab"
 )
@@ -34,39 +32,43 @@ func measureLogs(ctx context.Context, s *setup, r *report) error {
 		return err
 	}
 	window := cmp.Or(s.window, evidenceWindow)
-	all, err := resultOf[[]kept](s, "logs", causes, s.sources.logs, window).get(func() ([]kept, error) {
-		return s.sendLogs(ctx, window)
-	})
-	if err != nil {
-		return err
-	}
 	r.printf("Each log is the result of a tool's call, in a window of %s.", chat.Number(window))
 	r.printf("The figures are the shares of its labelled lines that the model got.")
 	r.printf("The tail has as many tokens as Précis gave, and no colours or clocks.\n")
-	rows := [][]string{{"Log", "Précis", "The tail", "Tokens"}}
-	add := func(name string, k kept) {
-		rows = append(rows, []string{name, fmt.Sprintf("%.3f", k.Precis), fmt.Sprintf("%.3f", k.Tail), chat.Number(k.Tokens)})
+	for _, set := range s.sources.logs {
+		all, err := resultOf[[]kept](s, "logs", causes, set, window).get(func() ([]kept, error) {
+			return s.sendLogs(ctx, set, window)
+		})
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{set.Name, "Précis", "The tail", "Tokens"}}
+		var sum kept
+		for i, k := range all {
+			rows = append(rows, k.row(path.Base(set.Folders[i].Path), 1))
+			sum = kept{sum.Precis + k.Precis, sum.Tail + k.Tail, sum.Tokens + k.Tokens}
+		}
+		r.table(append(rows, sum.row("**Mean**", len(all))))
 	}
-	var sum kept
-	for i, k := range all {
-		add(path.Base(s.sources.logs[i].Path), k)
-		sum = kept{sum.Precis + k.Precis, sum.Tail + k.Tail, sum.Tokens + k.Tokens}
-	}
-	add("**Mean**", kept{sum.Precis / float64(len(all)), sum.Tail / float64(len(all)), sum.Tokens / len(all)})
-	r.table(rows)
 	return nil
 }
 
-func (s *setup) sendLogs(ctx context.Context, window int) (all []kept, _ error) {
+// row returns the means of a sum over so many logs.
+func (k kept) row(name string, logs int) []string {
+	mean := func(sum float64) string { return fmt.Sprintf("%.3f", sum/float64(logs)) }
+	return []string{name, mean(k.Precis), mean(k.Tail), chat.Number(k.Tokens / logs)}
+}
+
+func (s *setup) sendLogs(ctx context.Context, set logSet, window int) (all []kept, _ error) {
 	var scope cleanups
 	defer scope.run()
 	p, err := s.startScripted(ctx, &scope, window)
 	if err != nil {
 		return nil, err
 	}
-	for _, folder := range s.sources.logs {
+	for _, folder := range set.Folders {
 		s.progress.Printf("The log of %s", path.Base(folder.Path))
-		files, err := s.readFolder(ctx, folder, []string{"raw.log", "ground_truth.json"})
+		files, err := s.readFolder(ctx, folder, logDxFiles)
 		if err != nil {
 			return nil, err
 		}
@@ -77,16 +79,6 @@ func (s *setup) sendLogs(ctx context.Context, window int) (all []kept, _ error) 
 		all = append(all, k)
 	}
 	return all, nil
-}
-
-// readLogDx takes for evidence the lines of the labelled spans, which are counted from 1.
-func readLogDx(log, labels []byte) failedBuild {
-	b := failedBuild{log: string(log)}
-	lines := strings.Split(b.log, "\n")
-	for _, span := range gjson.GetBytes(labels, "evidence_spans").Array() {
-		b.evidence = append(b.evidence, lines[span.Get("start_line").Int()-1:span.Get("end_line").Int()]...)
-	}
-	return b
 }
 
 func (b failedBuild) send(ctx context.Context, p *scripted) (kept, error) {

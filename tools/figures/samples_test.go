@@ -136,7 +136,7 @@ func newSite(t *testing.T) *site {
 	log, labels := sampleLogDx()
 	publish("cases/tide/raw.log", log)
 	publish("cases/tide/ground_truth.json", labels)
-	s.sources.logs = []source{publish("cases/tide", slices.Concat(log, labels))}
+	s.sources.logs = []logSet{{"Ours", []source{publish("cases/tide", slices.Concat(log, labels))}}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.fetched.Add(1)
 		if content, found := s.files[r.URL.Path]; found {

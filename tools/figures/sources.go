@@ -24,7 +24,7 @@ type sources struct {
 	locomo source
 	runs   []source
 	memora []persona
-	logs   []source
+	logs   []logSet
 }
 
 var published = sources{
@@ -51,36 +51,7 @@ var published = sources{
 		weekOf("software_engineer", 163, "b8d640be975212c80f1347e912ce1681ff4730b9a260f92e870cf4db679bc072"),
 		weekOf("startup_founder", 155, "92a93a0d944f9597ba07c1785fa32f608a658610a8ed5df9f8196513eb1e42b7"),
 	},
-	logs: []source{
-		logDx("dev/cargo-tokio-001",
-			"6e4bb60f0c36747044c9a14990db544200b34d31a635ed0b3b6b321767e147df"),
-		logDx("dev/jest-nextjs-001",
-			"b7540d268accd2a996c1f6969069cad2c9a42f628a8f5e754ccee0c970105320"),
-		logDx("dev/pytest-pandas-001",
-			"21c1f7ea2bad918efd9f4f366e0058ccbc96c452de9dd2be93fd10dd74440ef5"),
-		logDx("holdout/docs-transformers-001",
-			"16c98304e4d5b72d7c7b0893a3449bad0bc16d26abbb4575f95812d64a9e00fb"),
-		logDx("stress/pytest-sklearn-stress-001",
-			"f3778f1096656323734b73cabfe1989d9ac254c8ae642ba4271cb20c92bbc1e8"),
-		logDx("v2/dev/moby-buildx-bake-v2-001",
-			"b964ac42c95795edd40355c27abf20b5b8204f0c11d13e8a622d0b643d3d3be5"),
-		logDx("v2/dev/pnpm-jest-config-v2-001",
-			"1d5c6662078a4207027d5bb52a2ecdb6e93f16cb8119824fe71ed164618ad4ed"),
-		logDx("v2/holdout/dubbo-samples-test-timeout-batch6-v2-001",
-			"d01539f64c1e4fdcfad54f8b337435eb251075f87f766ae771687726cb9052ba"),
-		logDx("v2/holdout/go-redis-pubsub-channel-timeout-batch5-v2-001",
-			"15df94c91f25360cf173c694d2def37afdbe189ba7e86377d65a0664d3210b58"),
-		logDx("v2/holdout/pandas-cpp-xsimd-neon64-v2-001",
-			"9eef44e7cac9e57c134d23a9b5e3b5dd5c7b546b90a70537245e5621e641a3b5"),
-		logDx("v2/holdout/spring-boot-checkformat-batch5-v2-001",
-			"229ff99f353bfd0e31a49c7decda1b6272deb2483a4b5ae55da67f6c85ce0896"),
-		logDx("v2/stress/airflow-precommit-tsc-middle-v2-001",
-			"1bb5c417f0e28aa55f926cda2dee2a1bcc79ac75a5f1954b2d32964e657edcc5"),
-		logDx("v2/stress/numpy-pytest-segfault-argsort-v2-001",
-			"28e41065436af5137c5b5c2805cec84faaa53a78354a356e98083b7d1fffd163"),
-		logDx("v2/stress/rust-compiletest-wasm-exceptions-asm-v2-001",
-			"47d7e29c5bd306e5155d51a04be796cbf2791c355f3dac614f75440f861fa27e"),
-	},
+	logs: []logSet{{"Tuned on", tunedLogs}, {"Not tuned on", otherLogs}},
 }
 
 const trajectorySuffix = ".traj.json"
@@ -110,17 +81,6 @@ func weekOf(name string, sessions int, sha256 string) persona {
 		Path:       path.Join("data/weekly", name),
 		SHA256:     sha256,
 	}}
-}
-
-// logDx is the folder of one failed build. CC BY 4.0. Its digest is that of its log and then its labels. The sources are
-// those of over 30 kB that the selection of lines was not tuned on.
-func logDx(folder, sha256 string) source {
-	return source{
-		Repository: "eyuansu62/LogDx",
-		Commit:     "b9587625279f920baf8bb242c741ffd4ee95c0d1",
-		Path:       path.Join("cases", folder),
-		SHA256:     sha256,
-	}
 }
 
 // read returns the content of a source that is one file. The data folder may also have that by its name alone.
