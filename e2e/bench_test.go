@@ -85,7 +85,7 @@ func BenchmarkStream(b *testing.B) {
 	b.ReportMetric(milliseconds(b.Elapsed())/float64(b.N*tokens), "ms/token")
 }
 
-// BenchmarkFirstQuestion times a whole turn in which a question comes with a text of 300 pages that is new to the server.
+// BenchmarkFirstQuestion times a whole turn in which a question comes with a new text of 300 pages.
 func BenchmarkFirstQuestion(b *testing.B) {
 	const sectionsPerPage = 4 // of 130 words each
 	s := scripted(b, 8192).talk(5)

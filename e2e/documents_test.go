@@ -154,8 +154,9 @@ func TestAQuestionGetsItsPassagesHoweverTheDocumentCame(t *testing.T) {
 	turn := c.send(attaching(question, []byte(report(40)))).until("idle")
 	gotIt()
 	lab.Contains(t, turn.only("assistant").last().HTML, "This answer rests on about ", "% of file0.", "Read all of it")
-	link := regexp.MustCompile(`href="([^"#]+)#passage">file0 › ## Depot 17`).FindStringSubmatch(turn.only("recall").last().HTML)
-	lab.True(t, link != nil, "no link in %s", turn.only("recall").last().HTML)
+	marker := turn.only("recall").last().HTML
+	link := regexp.MustCompile(`href="([^"#]+)#passage">file0 › ## Depot 17`).FindStringSubmatch(marker)
+	lab.True(t, link != nil, "no link in %s", marker)
 	lab.Contains(t, s.get(html.UnescapeString(link[1])), `<mark id="passage">`, "The basement was flooded")
 	c.say("And which has the code K33X?")
 	lab.Contains(t, s.lastStep().Last(), "## Depot 33", "Its code is K33X.")
@@ -225,7 +226,8 @@ func TestOneClickReadsTheWhole(t *testing.T) {
 	s.Judge("lookup")
 	c := s.open("")
 	reply := c.say(report(40) + "Which codes are like K3X?").only("assistant").last()
-	lab.Equal(t, "the reply", c.revise("read_whole", reply.Seq, "").only("assistant").texts(), "Codes: "+codesIn(report(40)))
+	again := c.revise("read_whole", reply.Seq, "")
+	lab.Equal(t, "the reply", again.only("assistant").texts(), "Codes: "+codesIn(report(40)))
 	lab.Contains(t, c.refused(object{"type": "read_whole"}), "no such reply")
 
 	response, body := s.tell(report(41)+"Which codes are there?", object{}, "Precis-Settings", `{"reading":"whole"}`)

@@ -95,7 +95,7 @@ func sampleMemora() [][]byte {
 	return [][]byte{questions, session(1, "Put tea on my list."), session(2, "I spent 4 euros.")}
 }
 
-// sampleLogDx returns a log and its labels: a failure in the middle, a remark that nothing marks out, and the last line.
+// sampleLogDx returns a log and its labels: a failure in the middle, a plain remark, and the last line.
 func sampleLogDx() (log, labels []byte) {
 	const lines, remark, failure = 2000, 500, 1000
 	special := map[int]string{remark: "Moving on", failure: "\x1b[31mERROR\x1b[0m the tide is out", lines: "Exit 1"}

@@ -121,7 +121,7 @@ func TestRecordsKeepTheirShapeAndTheirOutliers(t *testing.T) {
 		"id,name,state,amount\n":    "%d,%s,%s,%d\n",
 		"id\tname\tstate\tamount\n": "%d\t%s\t%s\t%d\n",
 		`{"orders":[`:               `{"id":%d,"name":%q,"state":%q,"amount":%d},`,
-		"[\n":                       "  {\n    \"id\": %d,\n    \"name\": %q,\n    \"state\": %q,\n    \"amount\": %d\n  },\n",
+		"[\n":                       " {\n  \"id\": %d,\n  \"name\": %q,\n  \"state\": %q,\n  \"amount\": %d\n },\n",
 	} {
 		var text strings.Builder
 		for i := range 2000 {

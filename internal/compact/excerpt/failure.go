@@ -149,5 +149,8 @@ func isCounted(before string) bool {
 // isShouted reports whether a word stands amid other words in capitals, as in a contract, where they mark nothing.
 func isShouted(before, after string) bool {
 	isCapital := func(c byte) bool { return 'A' <= c && c <= 'Z' }
-	return len(before) > 1 && len(after) > 2 && isCapital(before[len(before)-2]) && (isCapital(after[1]) || isCapital(after[2]))
+	if len(before) < 2 || len(after) < 3 {
+		return false
+	}
+	return isCapital(before[len(before)-2]) && (isCapital(after[1]) || isCapital(after[2]))
 }

@@ -84,7 +84,7 @@ func clockLength(line string) int {
 		case c == ' ' && colons >= 2:
 			return i + 1
 		case isDigit(c), c == '[' && i == 0:
-		case i == 0, !strings.Contains("-/.,+TZ] ", line[i:i+1]), c == ',' && line[i-1] == 'Z':
+		case i == 0, !strings.ContainsRune("-/.,+TZ] ", rune(c)), c == ',' && line[i-1] == 'Z':
 			return 0
 		}
 	}

@@ -144,7 +144,8 @@ func cellsOf(line string) (best cells) {
 	}
 	for _, separator := range []string{"\t", "|", ";", ","} {
 		inner := strings.Trim(line, "\t ,;\r\n")
-		isProse := strings.Contains(",;", separator) && (strings.Contains(inner, separator+" ") || strings.Contains(inner, `":`))
+		isPunctuation := separator == "," || separator == ";"
+		isProse := isPunctuation && (strings.Contains(inner, separator+" ") || strings.Contains(inner, `":`))
 		if count := strings.Count(inner, separator); count > best.count && !isProse {
 			best = cells{separator, count}
 		}

@@ -133,11 +133,11 @@ func meant(v *window.View, documents []window.Document, r *chat.Reading, all boo
 			}
 		}
 	}
-	switch {
-	case r.Need == chat.NeedNothing:
+	switch r.Need {
+	case chat.NeedNothing:
 		take(func(d window.Document) bool { return d.Seq >= chat.TurnStart(v.Path) })
 		return seqs
-	case r.Need == chat.NeedPassages:
+	case chat.NeedPassages:
 		take(func(d window.Document) bool { return d.Recent })
 		return seqs
 	}

@@ -174,9 +174,11 @@ func (r *Reader) foundNothing(ctx context.Context, question Question, note strin
 	if !bySection(r.View, r.reading.Need) {
 		return false, nil
 	}
-	turns := append(question.Turns, chat.Message{Role: chat.Assistant, Text: r.View.RequestText(note, nil)},
+	question.Turns = append(question.Turns,
+		chat.Message{Role: chat.Assistant, Text: r.View.RequestText(note, nil)},
 		chat.Message{Role: chat.User, Text: verdictOrder})
-	verdict, err := askForWord(ctx, r.Ask, Question{Turns: turns, Tokens: verdictTokens})
+	question.Tokens = verdictTokens
+	verdict, err := askForWord(ctx, r.Ask, question)
 	return verdict == "no", err
 }
 

@@ -46,8 +46,8 @@ func (s *Server) showPlace(w http.ResponseWriter, r *http.Request, c *live.Conve
 	}
 	log := c.Log()
 	place := chat.Span{Start: start, End: end}
-	page := views.PlacePage(s.shell(r.Context(), m.Title()), s.thread(c, log, len(log)), pathNumber(r, "seq"), m.Text, place)
-	render(w, r, http.StatusOK, page)
+	shell, thread := s.shell(r.Context(), m.Title()), s.thread(c, log, len(log))
+	render(w, r, http.StatusOK, views.PlacePage(shell, thread, pathNumber(r, "seq"), m.Text, place))
 	return nil
 }
 
