@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"context"
+	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/compact/planner"
@@ -20,7 +21,7 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if err != nil {
 		return Prompt{}, err
 	}
-	view, _, err = l.recall(ctx, view, true)
+	view, first, err := l.recall(ctx, view, true, nil)
 	if err != nil {
 		return Prompt{}, err
 	}
@@ -31,27 +32,36 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	if len(prompt.View.Path) == len(view.Path) || !prompt.View.Edited() {
 		return prompt, nil
 	}
-	// The edit may have taken just what is asked about.
-	view, recalled, err := l.recall(ctx, prompt.View, prompt.View.HasRoomToRecall(prompt.Load))
-	if !recalled {
+	// The edit may have taken just what is asked about. A document's passages, though, have had the request's share.
+	hasPassages := slices.ContainsFunc(first, func(p chat.Passage) bool { return p.Place != nil })
+	view, second, err := l.recall(ctx, prompt.View, !hasPassages && prompt.View.HasRoomToRecall(prompt.Load), first)
+	if second == nil {
 		return prompt, err
 	}
 	return l.Descend(ctx, view, planner.BeforeCall)
 }
 
 // recall returns view with the results that its newest ones point to, or else, if it may search, with the passages
-// that its newest message touches on. It reports whether there were any.
-func (l *Ladder) recall(ctx context.Context, view *window.View, search bool) (*window.View, bool, error) {
+// that its newest message touches on. It returns those too, and adds nothing if the request has had them all.
+func (l *Ladder) recall(
+	ctx context.Context, view *window.View, search bool, had []chat.Passage,
+) (*window.View, []chat.Passage, error) {
 	if view.Policy.Recall == 0 || view.Whole() {
-		return view, false, nil
+		return view, nil, nil
 	}
 	passages := recall.Rereads(view)
 	if passages == nil && search && l.Recall != nil {
 		passages = l.Recall(ctx, view)
 	}
-	if passages == nil {
-		return view, false, nil
+	isNew := func(p chat.Passage) bool {
+		return p.Reread || !slices.ContainsFunc(had, func(q chat.Passage) bool { return q.Seq == p.Seq && q.Text == p.Text })
+	}
+	if !slices.ContainsFunc(passages, isNew) {
+		return view, nil, nil
 	}
 	view, err := l.append(ctx, view, chat.Entry{Kind: chat.KindRecall, Passages: passages})
-	return view, err == nil, err
+	if err != nil {
+		return view, nil, err
+	}
+	return view, passages, nil
 }

@@ -38,6 +38,7 @@ func orderFor(v *window.View, item *window.Item, tokens int) excerpt.Order {
 	opening, notice := window.SelectionFrame(item.Seq, text)
 	order := excerpt.Order{Text: text, Tokens: tokens - v.Count(opening), Notice: v.Count(notice), Count: v.Count}
 	if item.Original.IsResult() || item.IsReread() {
+		order.Ends = []chat.Span{{End: min(tuning.ResultOpening, tokens)}} // at most about a quarter of the room
 		order.Task = v.Question()
 		order.IsFile = item.IsReread() || v.ReadsText(item)
 		if reply := v.ReplyBefore(item); reply != nil {

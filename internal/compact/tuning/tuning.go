@@ -131,6 +131,9 @@ const (
 	MinClip = 96
 	// ClipEndShare is how much of what a clip keeps is the text's end, where a command says how it went.
 	ClipEndShare = 25
+	// ResultOpening is the bytes at the start of a result that a selection always has. They say what it is, and how the
+	// call went.
+	ResultOpening = 240
 	// MinSelection is the least in which lines are selected. In less, a clip keeps the two ends.
 	MinSelection = 160
 	// FileShare is the share of the room under the threshold that a clipped file may fill, if the model has asked for it.
