@@ -167,6 +167,20 @@ func TestAQuestionGetsItsPassagesHoweverTheDocumentCame(t *testing.T) {
 	lab.Equal(t, "parts", len(s.Requests(isPart)), 0)
 }
 
+func TestAQuestionThatNeedsRoomGetsItsPassagesOnce(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 2048).talk(150)
+	s.Judge("lookup")
+	c := s.open("")
+	c.send(attaching("Which has the code K3X?", []byte(report(40)))).until("idle")
+	for range 4 {
+		turn := c.say("Where was the basement flooded?")
+		lab.Equal(t, "recalls", len(turn.only("recall")), 1)
+		lab.Equal(t, "copies", strings.Count(s.lastStep().Text(), "The basement was flooded in March."), 1)
+	}
+	lab.Above(t, "summaries", s.summaries(), 0)
+}
+
 func TestARequestForAllOfADocumentReadsEachPartOnce(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).listing(nil)
@@ -247,27 +261,32 @@ func TestAPartThatFailsIsNamed(t *testing.T) {
 func TestAReadingStopsAndGoesOnAfterARestart(t *testing.T) {
 	t.Parallel()
 	held := lab.Reply{Text: "K", Wait: lab.Never}
-	s := scripted(t, 4096).listing(map[int]lab.Reply{2: held, 4: held})
+	s := scripted(t, 4096).listing(map[int]lab.Reply{2: held, 3: held, 5: held})
 	document := report(100)
 	asked := func(n int) {
 		lab.Eventually(t, "a part is asked for", func() bool { return len(s.Requests(isPart)) == n })
 	}
 	c := s.open("").send(attaching("List every code.", []byte(document)))
 	asked(2)
+	lab.Contains(t, s.dial().send(object{"type": "open", "conversation": c.id}).until("progress").last().Progress.Label,
+		"reading part 2 of about ")
 	lab.Contains(t, c.send(object{"type": "stop"}).until("idle").only("notice").texts(), "You stopped the reading")
 	lab.Equal(t, "the state of a stopped reading", s.open(c.id).send(object{"type": "rules"}).until("result").
 		only("thinking").texts(), "")
 	lab.Equal(t, "parts after a stop", len(s.Requests(isPart)), 2)
 
 	c.send(object{"type": "retry"})
-	asked(4)
+	asked(3)
+	s.kill().start() // before any part has shown that the reading goes on
+	s.open(c.id)
+	asked(5)
 	s.kill().start()
 	turn := s.dial().send(object{"type": "open", "conversation": c.id}).until("assistant")
 	lab.Equal(t, "the reply", turn.last().Text, "Codes: "+codesIn(document))
 	parts := s.Requests(isPart)
 	lab.Equal(t, "the part after the stop", partIn(parts[2]), partIn(parts[1]))
-	lab.Equal(t, "the part after the restart", partIn(parts[4]), partIn(parts[3]))
-	lab.Differs(t, "the part after that", partIn(parts[5]), partIn(parts[0]))
+	lab.Equal(t, "the part after the restart", partIn(parts[5]), partIn(parts[4]))
+	lab.Differs(t, "the part after that", partIn(parts[6]), partIn(parts[0]))
 }
 
 func TestAProxyClientsRetryGoesOnWithTheReading(t *testing.T) {

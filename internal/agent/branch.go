@@ -80,6 +80,9 @@ func (a *Agent) Retry(ctx context.Context, c *live.Conversation) error {
 			return pending{}, chat.Errorf(chat.CodeBadRequest,
 				"There is nothing to retry: the last message has its answer.")
 		}
+		if err := endPause(ctx, c); err != nil {
+			return pending{}, err
+		}
 		return pending{answer: true}, dropBroken(ctx, c)
 	})
 }

@@ -62,7 +62,16 @@ func awaitsParts(path []chat.Entry) bool {
 
 // readingBrokeOff reports whether a server or an engine went away in the middle of a reading.
 func readingBrokeOff(path []chat.Entry) bool {
-	return awaitsParts(path) && chat.Unfinished(path) && !chat.ProgressOf(path).Stopped
+	return awaitsParts(path) && chat.Unfinished(path) && chat.ProgressOf(path).Pause == 0
+}
+
+// endPause records that a reading which the user had stopped goes on, so that it also does after a restart.
+func endPause(ctx context.Context, c *live.Conversation) error {
+	pause := chat.ProgressOf(c.Path()).Pause
+	if pause == 0 {
+		return nil
+	}
+	return c.Append(ctx, chat.Entry{Kind: chat.KindUndo, Target: pause})
 }
 
 // partsToRedo reports whether to regenerate the last reply of path is to read its parts again: they are that reply

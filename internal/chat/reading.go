@@ -49,15 +49,20 @@ type Progress struct {
 	Seq     int      // of the reading's entry
 	Parts   []Part
 	Noted   bool // its notes are stored
-	Stopped bool // the user has stopped it
+	Pause   int  // the number of the entry that says that the user has stopped it, or 0
 }
 
 // ProgressOf returns the state of the newest reading since the latest request of path.
 func ProgressOf(path []Entry) (p Progress) {
+	var undone []int
 	for i := len(path) - 1; i >= 0 && !path[i].IsRequest(); i-- {
 		switch e := &path[i]; e.Kind {
+		case KindUndo:
+			undone = append(undone, e.Target)
 		case KindPause:
-			p.Stopped = p.Stopped || p.Parts == nil
+			if p.Pause == 0 && p.Parts == nil && !slices.Contains(undone, e.Seq) {
+				p.Pause = e.Seq
+			}
 		case KindNotes:
 			p.Noted = true
 		case KindPart:

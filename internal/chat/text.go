@@ -130,3 +130,12 @@ func endsSentence(r, next rune) bool {
 	}
 	return strings.ContainsRune(".!?…؟।", r) && unicode.IsSpace(next)
 }
+
+// Listed joins some phrases as a sentence does: "a, b and c".
+func Listed(phrases []string) string {
+	last := len(phrases) - 1
+	if last == 0 {
+		return phrases[0]
+	}
+	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
+}

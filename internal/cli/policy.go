@@ -27,7 +27,7 @@ func addPolicyFlags(f *pflag.FlagSet) policyFlags {
 		given.setText("reading"))
 	f.Func("summary-prompt", "the `TEXT` that asks for a summary; it may hold {words} and {language}",
 		given.setText("summary_prompt"))
-	f.BoolFunc("audit", "mask nothing", given.setBool("audit"))
+	f.BoolFunc("audit", "mask nothing, and in the chat answer from the whole conversation", given.setBool("audit"))
 	f.BoolFunc("cache-shift", "make room by deletion alone, and have the engine shift its cache",
 		given.setBool("cache_shift"))
 	f.Func("maskable", "the `TOOLS`, comma-separated, whose results are maskable", given.setMaskable(true))

@@ -67,6 +67,7 @@ type Activity struct {
 	State     State
 	Text      string // of the reply that is arriving
 	Reasoning string
+	Progress  *Progress    // of a reading in parts, or nil
 	Approval  *Approval    // the open question, or nil
 	Gauge     *frame.Gauge // the last that this work published, or nil
 }

@@ -1,6 +1,10 @@
 package live
 
-import "slices"
+import (
+	"slices"
+
+	"precis/internal/chat"
+)
 
 // backlog is how many events a listener may fall behind before it is dropped: some seconds of a fast reply.
 const backlog = 1024
@@ -36,6 +40,9 @@ func (c *Conversation) record(e *Event) {
 	case e.Delta != nil:
 		c.text.WriteString(e.Delta.Text)
 		c.reasoning.WriteString(e.Delta.Reasoning)
+		if p := e.Delta.Progress; p != nil && p.Part > 0 { // other news is soon replaced
+			c.progress = p
+		}
 	case e.Gauge != nil:
 		c.gauge = e.Gauge
 	case e.Approval != nil && e.Approval.ID != "":
@@ -50,9 +57,13 @@ func (c *Conversation) record(e *Event) {
 	case e.Deleted:
 		c.stage = deleted
 	}
+	if e.Entry != nil && e.Entry.Kind == chat.KindNotes {
+		c.progress = nil
+	}
 	if e.EndsReply() {
 		c.text.Reset()
 		c.reasoning.Reset()
+		c.progress = nil
 	}
 }
 
@@ -71,6 +82,7 @@ func (c *Conversation) snapshot() Snapshot {
 			State:     c.state,
 			Text:      c.text.String(),
 			Reasoning: c.reasoning.String(),
+			Progress:  c.progress,
 			Approval:  c.approval,
 			Gauge:     c.gauge,
 		},

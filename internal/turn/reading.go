@@ -53,8 +53,10 @@ func (b *Builder) decideReading(ctx context.Context, job Job, view *window.View)
 	if err := reading.CheckCost(view, decided); err != nil {
 		return view, err
 	}
-	err = job.Log.Append(ctx, chat.Entry{Kind: chat.KindReading, Reading: decided})
-	return view.At(job.Log.Path()), err
+	if err := job.Log.Append(ctx, chat.Entry{Kind: chat.KindReading, Reading: decided}); err != nil {
+		return view, err
+	}
+	return b.View(ctx, job) // with the engine's speed, which the judging may have been the first to show
 }
 
 // auditReading returns the reading of the whole conversation, if a new request in the chat's audit mode needs one.
@@ -88,7 +90,7 @@ func (b *Builder) readInParts(ctx context.Context, job Job, view *window.View) (
 		Ask:      b.asker(job, view),
 		Store:    func(ctx context.Context, e chat.Entry) error { return job.Log.Append(ctx, e) },
 		Say:      voice.say,
-		Progress: func(p reading.Progress) { job.notifyProgress(partProgress(p, time.Since(started), view.Model.Speed)) },
+		Progress: func(p reading.Progress) { job.notifyProgress(partProgress(p, time.Since(started), view)) },
 	}
 	outcome, err := reader.Read(ctx)
 	switch {
@@ -102,14 +104,24 @@ func (b *Builder) readInParts(ctx context.Context, job Job, view *window.View) (
 	return voice.reply, false, err
 }
 
-// partProgress adds the time left, by the pace so far, or before the first part by the engine's speed at prompts.
-func partProgress(p reading.Progress, elapsed time.Duration, speed chat.Speed) *engine.Progress {
+// partProgress adds the time left, by the pace so far, or before the first part by the engine's speed.
+func partProgress(p reading.Progress, elapsed time.Duration, view *window.View) *engine.Progress {
+	const notesDivisor = 6 // a text has about so many times the tokens of the notes on it
+	speed := view.Model.Speed
 	progress := &engine.Progress{Part: p.Part, Of: p.Parts}
 	switch {
 	case p.Done > 0:
 		progress.Seconds = int(elapsed.Seconds() * float64(p.Left) / float64(p.Done))
 	case speed.Prompt > 0:
-		progress.Seconds = int(float64(p.Left/chat.RoughBytesPerToken) / speed.Prompt)
+		read := float64(p.Left / chat.RoughBytesPerToken)
+		written := read
+		if view.Reading.Need != chat.NeedRewrite {
+			written /= notesDivisor
+		}
+		progress.Seconds = int(read / speed.Prompt)
+		if speed.Reply > 0 {
+			progress.Seconds += int(written / speed.Reply)
+		}
 	}
 	return progress
 }

@@ -54,7 +54,7 @@ func TestFileTools(t *testing.T) {
 		{"read_file", `{"path":"./d/../a.txt","first_line":2,"last_line":2}`, "two\n"},
 		{"read_file", `{"path":"a.txt","first_line":9}`, "Error: a.txt has 3 lines, none of them in that range"},
 		{"read_file", `{"path":"no.txt"}`, "Error: there is no no.txt; list the folder first"},
-		{"read_file", `{"path":"bin"}`, "Error: bin: it has zero bytes in it, so " + document.ErrUnknown.Error()},
+		{"read_file", `{"path":"bin"}`, "Error: bin: it has null bytes in it, so " + document.ErrUnknown.Error()},
 		{"read_file", `{"path":"d"}`, "Error: d is not a file; for a folder use list_files"},
 		{"read_file", `{"path":7}`, `Error: the argument "Path" has the wrong type; see the tool's schema`},
 		{"read_file", `{"path":"a`, "Error: the arguments are not a JSON object; call the tool again"},

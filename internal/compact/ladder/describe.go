@@ -22,36 +22,46 @@ func (p *Preview) Describe() string {
 	case p.Plan.Refused:
 		sentences = append(sentences, p.Plan.Reason)
 	case len(actions) > 0:
-		sentences = append(sentences, opening+listed(actions)+p.gain()+".")
+		sentences = append(sentences, opening+chat.Listed(actions)+p.gain()+".")
 	case p.Unapplied:
 		sentences = append(sentences, opening+"shorten nothing.")
 	}
 	if p.Afterwards != nil {
 		sentences = append(sentences, "If the reply is as long as the last ones, "+describeNext(p.Afterwards)+".")
 	}
-	for _, file := range p.Arrivals {
-		sentences = append(sentences, file.describe(p.Reading))
+	if p.Arrivals != nil {
+		sentences = append(sentences, p.describeArrivals())
 	}
 	if len(p.Unread) > 0 {
-		sentences = append(sentences, "Not counted until it is sent: "+listed(p.Unread)+".")
+		sentences = append(sentences, "Not counted until it is sent: "+chat.Listed(p.Unread)+".")
 	}
 	return strings.Join(sentences, " ")
 }
 
-// describe says what becomes of a document under a setting.
-func (a Arrival) describe(setting window.Reading) string {
-	whole := "reads all of it in parts"
-	if a.Seconds >= 1 {
-		whole += " (" + chat.Duration(int(a.Seconds)) + " or more)"
+// describeArrivals says what becomes of the new documents.
+func (p *Preview) describeArrivals() string {
+	var names []string
+	tokens, seconds := 0, 0.0
+	for _, a := range p.Arrivals {
+		names = append(names, a.Name)
+		tokens += a.Tokens
+		seconds += a.Seconds
+	}
+	verb, whole := "does", "reads all of it in parts"
+	if len(names) > 1 {
+		verb, whole = "do", "reads all of them in parts"
+	}
+	if seconds >= 1 {
+		whole += " (" + chat.Duration(int(seconds)) + " or more)"
 	}
 	fate := "gets the passages that you ask about, or " + whole + " if your message needs that"
-	switch setting {
+	switch p.Reading {
 	case window.ReadWhole:
 		fate = whole
 	case window.ReadPassages:
 		fate = "gets only the passages that you ask about"
 	}
-	return fmt.Sprintf("At %s, %s does not fit: the model %s.", chat.Plural(a.Tokens, "token"), a.Name, fate)
+	return fmt.Sprintf("At %s, %s %s not fit: the model %s.", chat.Plural(tokens, "token"), chat.Listed(names), verb, fate)
 }
 
 // actions returns a phrase for each thing that the server would do.
@@ -94,15 +104,6 @@ func (p *Preview) gain() string {
 		return ""
 	}
 	return ", freeing about " + chat.Plural(max(p.Plan.Before-p.Plan.After, 0), "token") + Wait(p.Seconds)
-}
-
-// listed joins phrases as a sentence does: "a, b and c".
-func listed(phrases []string) string {
-	last := len(phrases) - 1
-	if last == 0 {
-		return phrases[0]
-	}
-	return strings.Join(phrases[:last], ", ") + " and " + phrases[last]
 }
 
 // Wait words the end of a sentence about work that takes so many seconds, where 0 means not known.

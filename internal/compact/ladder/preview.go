@@ -251,7 +251,9 @@ func (r *dryRun) count(ctx context.Context, view *window.View) (window.Load, err
 	if r.estimate != nil {
 		return r.estimate(ctx, view)
 	}
-	r.noteArrivals(view)
+	if r.hasRequest() { // and not after a stop, when those of the last one are still unanswered
+		r.noteArrivals(view)
+	}
 	load := r.measure(view)
 	r.estimate = Estimating(load, view.Scale(load))
 	return load, nil

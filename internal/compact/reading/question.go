@@ -3,6 +3,8 @@ package reading
 // What the model is asked about one part, and how the window is shared for that.
 
 import (
+	"fmt"
+
 	"precis/internal/chat"
 	"precis/internal/compact/window"
 )
@@ -13,7 +15,7 @@ const (
 
 	// The request comes after the part, where a small model heeds it best. It is offered no word for "nothing": it would
 	// then give that word for every part.
-	notesOrder   = "\nWhat does this part say on that? Be brief, and keep its names and figures."
+	notesOrder   = "\nWhat does this part say on that? Answer in at most %d words, and keep its names and figures."
 	searchOrder  = "\nWhat does this part say on that? Answer in one sentence."
 	auditOrder   = "\nWhat does this part of your conversation say on that? Leave nothing out."
 	rewriteOrder = "\nDo that to the part above, from its first word to its last. Write only the result."
@@ -33,6 +35,8 @@ const (
 	// notesDivisor gives the notes on a part a fifth of the window, up to maxNotes.
 	notesDivisor = 5
 	maxNotes     = 2000
+	// tokensPerWord is generous, since a model overshoots, and a note that is cut short has its part read again.
+	tokensPerWord = 4
 	// maxPart keeps a part to what a model reads with care, and maxRewritten to what it writes again without skipping.
 	maxPart      = 16000
 	maxRewritten = 1200
@@ -81,7 +85,8 @@ func Parts(v *window.View, tokens int) int {
 
 func (r *Reader) question(s *source, part chat.Span) Question {
 	v := r.View
-	text, order, tokens := part.In(s.text), notesOrder, notesTokens(v)
+	text, tokens := part.In(s.text), notesTokens(v)
+	order := fmt.Sprintf(notesOrder, tokens/tokensPerWord)
 	switch {
 	case r.reading.Need == chat.NeedRewrite: // labels would be written again with each part
 		order = rewriteOrder

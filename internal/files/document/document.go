@@ -71,7 +71,7 @@ func Decode(file File) (Reading, error) {
 	}
 	decoded, err := plain.Decode(file.Content, file.Encoding)
 	if errors.Is(err, plain.ErrBinary) {
-		return Reading{}, fmt.Errorf("it has zero bytes in it, so %w", ErrUnknown)
+		return Reading{}, fmt.Errorf("it has null bytes in it, so %w", ErrUnknown)
 	}
 	if certain {
 		decoded.ReadAs = ""

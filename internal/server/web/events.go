@@ -66,7 +66,7 @@ func (s *socket) catchUp(now live.Snapshot) {
 	s.reply = streamingReply{}
 	if now.State != live.Idle {
 		s.send(s.status())
-		s.sendDelta(&live.Delta{Text: now.Text, Reasoning: now.Reasoning})
+		s.sendDelta(&live.Delta{Text: now.Text, Reasoning: now.Reasoning, Progress: now.Progress})
 	}
 	if now.Approval != nil {
 		s.sendApproval(now.Approval)

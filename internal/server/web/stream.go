@@ -51,9 +51,9 @@ func progressLabel(p *live.Progress) string {
 	case p.Place > 0:
 		return fmt.Sprintf("waiting for the engine, place %d", p.Place)
 	case p.Seconds > 0:
-		return fmt.Sprintf("reading part %d of %d, about %s left", p.Part, p.Of, chat.Duration(p.Seconds))
+		return fmt.Sprintf("reading part %d of about %d, with some %s left", p.Part, p.Of, chat.Duration(p.Seconds))
 	case p.Part > 0:
-		return fmt.Sprintf("reading part %d of %d", p.Part, p.Of)
+		return fmt.Sprintf("reading part %d of about %d", p.Part, p.Of)
 	case p.Read < p.Total:
 		return fmt.Sprintf("reading, %d%%", 100*p.Read/p.Total)
 	}
