@@ -113,7 +113,8 @@ func TestALogKeepsItsFailureAndEachGapOpensInOneCall(t *testing.T) {
 		}
 		fmt.Fprintf(&log, "2026-03-01T10:00:00.%07dZ %s\n", i, line)
 	}
-	s := scripted(t, 4096).replies(calling("recall", `{"number":4,"line":"700-900"}`), lab.Reply{Text: "Done."})
+	s := scripted(t, 4096).replies(calling("recall", `{"number":4,"line":"700-900"}`),
+		calling("recall", `{"number":4,"line":88,"query":"case 2121"}`), lab.Reply{Text: "Done."})
 	o := s.outsider("Be brief.", "Run the tests.")
 	call := object{"id": "c", "type": "function", "function": object{"name": "bash", "arguments": `{"command":"make"}`}}
 	o.messages = append(o.messages, object{"role": "assistant", "tool_calls": []any{call}},
@@ -124,6 +125,7 @@ func TestALogKeepsItsFailureAndEachGapOpensInOneCall(t *testing.T) {
 	lab.Lacks(t, steps[0].Last(), "\x1b")
 	lab.Contains(t, steps[1].Last(), "lines 700-", "case 700\n")
 	lab.Lacks(t, steps[1].Last(), "case 699\n")
+	lab.Contains(t, steps[2].Last(), "lines 2121-", "case 2121\n")
 	lab.True(t, strings.HasPrefix(steps[1].Text(), steps[0].Text()), "the selection changed")
 	lab.Contains(t, o.header.Get("Precis-Read"), "part; percent=1")
 }

@@ -95,9 +95,9 @@ func (r *Reader) question(s *source, part chat.Span) Question {
 		order = auditOrder
 	case r.reading.Need == chat.NeedSearch:
 		order = searchOrder
-		fallthrough
-	default:
 		text = v.Fit(s.labelsOver(part.Start), frame) + text
+	default: // not told what text this is a part of, a small model makes that up
+		text = v.Fit(s.titleOver(part.Start)+s.labelsOver(part.Start), frame) + text
 	}
 	prompt := partOpening + v.RequestText(text, nil) + partClosing +
 		`The request: "` + v.RequestText(request(v), nil) + `"` + order

@@ -145,6 +145,15 @@ func (s *source) where(part chat.Span) string {
 	return window.Range(s.text, part, strings.Count(s.text[:part.Start], "\n")+1) + " of " + s.title
 }
 
+// titleOver returns, as lines, the first words of s for a part that starts at a later offset. They say what it is.
+func (s *source) titleOver(offset int) string {
+	const searched, shown = 400, 80 // bytes
+	if offset == s.read.Start {
+		return ""
+	}
+	return chat.Line(chat.Head(s.read.In(s.text), searched), shown) + "\n[…]\n"
+}
+
 // labelsOver returns, as lines, the page, headings and column names that hold at an offset.
 func (s *source) labelsOver(offset int) (lines string) {
 	for _, label := range s.outline.Over(offset) {

@@ -50,8 +50,16 @@ func (sources Sources) Answer(v *window.View, arguments string) (string, error) 
 	// A small model fills in every field, and makes the number up. So where there is a query too, the number counts only
 	// if its message is out of view and matches the query.
 	text, err := openPage(v, int(a.Number), int(a.Line), int(a.Byte))
-	if query == "" || err == nil && !v.Shows(int(a.Number), 0, math.MaxInt) && hasMostTerms(text, query) {
+	if query == "" {
 		return text, err
+	}
+	if !v.Shows(int(a.Number), 0, math.MaxInt) {
+		if line := lineWith(v, int(a.Number), query); line > 0 && !strings.Contains(text, query) { // it makes up lines too
+			text, err = openPage(v, int(a.Number), line, 0)
+		}
+		if err == nil && hasMostTerms(text, query) {
+			return text, nil
+		}
 	}
 	passages := sources.gather(v, max(v.RecallBudget(), minSearchTokens), func(s Source, budget int) []chat.Passage {
 		return s.Search(v, query, budget)
@@ -60,6 +68,19 @@ func (sources Sources) Answer(v *window.View, arguments string) (string, error) 
 		return "Nothing that has left the view matches. Try other words, or look in the messages above.", nil
 	}
 	return window.Quote(passages), nil
+}
+
+// lineWith returns the first line of the message numbered seq that has a phrase word for word, or 0.
+func lineWith(v *window.View, seq int, phrase string) int {
+	e := chat.Find(v.Path, seq)
+	if e == nil || e.Message == nil {
+		return 0
+	}
+	before, _, found := strings.Cut(e.Message.Text, phrase)
+	if !found {
+		return 0
+	}
+	return strings.Count(before, "\n") + 1
 }
 
 // hasMostTerms reports whether a text has over half of the terms of a query.
