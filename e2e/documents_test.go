@@ -270,7 +270,7 @@ func TestAReadingStopsAndGoesOnAfterARestart(t *testing.T) {
 	}
 	c := s.open("").send(attaching("List every code.", []byte(document)))
 	asked(2)
-	lab.Contains(t, s.dial().send(object{"type": "open", "conversation": c.id}).until("progress").last().Progress.Label,
+	lab.Contains(t, s.dial().send(object{"type": "open", "conversation": c.id}).until("progress").last().Label,
 		"reading part 2 of about ")
 	lab.Contains(t, c.send(object{"type": "stop"}).until("idle").only("notice").texts(), "You stopped the reading")
 	lab.Equal(t, "the state of a stopped reading", s.open(c.id).send(object{"type": "rules"}).until("result").

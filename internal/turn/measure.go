@@ -145,7 +145,7 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 	return load, nil
 }
 
-// Admit checks that a user message, or a selection of it, can fit the window, and returns the model that would answer it.
+// Admit checks that a user message, or a selection of it, can fit the window. It returns the model that would answer.
 // If it cannot, the error gives the sizes.
 func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
 	view, err := b.View(ctx, job)
