@@ -69,7 +69,8 @@ func (e *endpoint) detect(ctx context.Context) (backend.Backend, backend.Catalog
 		return single, all, nil
 	}
 	list, err := e.backend().ListModels(ctx)
-	if e.switchByList(list, err) {
+	e.switchByList(list, err)
+	if e.backend() == e.anthropic { // a detection that runs beside this one may have found that too
 		return e.detect(ctx)
 	}
 	all, err := backend.ParseCatalog(list, err)
@@ -102,13 +103,11 @@ func (e *endpoint) detectByCatalog(ctx context.Context, props llamacpp.Props, al
 	return e.hosted
 }
 
-// switchByList changes the backend if the result of ListModels shows that it is the wrong one, and reports that.
-func (e *endpoint) switchByList(list []byte, err error) bool {
-	wrong := e.backend() != e.anthropic && (anthropic.DetectList(list) || anthropic.DetectError(err))
-	if wrong {
+// switchByList changes the backend if the result of ListModels shows that it is the wrong one.
+func (e *endpoint) switchByList(list []byte, err error) {
+	if anthropic.DetectList(list) || anthropic.DetectError(err) {
 		e.use(e.anthropic)
 	}
-	return wrong
 }
 
 // Identity says what answers at an address.

@@ -3,6 +3,8 @@ package engine_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"precis/internal/engine"
@@ -59,4 +61,24 @@ func TestAnotherWebApplicationIsNoEngine(t *testing.T) {
 		identity, err := (&engine.Client{URL: url}).Identify(t.Context())
 		lab.True(t, err != nil, "%s was taken for %v", name, identity)
 	}
+}
+
+func TestASlowDetectionDoesNotUndoAQuickerOne(t *testing.T) {
+	client := new(engine.Client)
+	var overtaken atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !overtaken.Swap(true) {
+			_, _ = client.Identify(r.Context()) // the outer one shows what came of it
+		}
+		if r.URL.Path != "/v1/models" {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = fmt.Fprint(w, `{"data":[{"type":"model","id":"claude-x"}]}`)
+	}))
+	defer server.Close()
+	client.URL = server.URL
+	slow := lab.Must(client.Identify(t.Context()))(t)
+	alone := lab.Must((&engine.Client{URL: server.URL}).Identify(t.Context()))(t)
+	lab.Equal(t, "the provider", slow.Provider, alone.Provider)
 }

@@ -32,9 +32,11 @@ func (c *Client) Models(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := e.backend().ListModels(ctx)
-	if e.switchByList(list, err) {
-		return e.backend().ListModels(ctx)
+	asked := e.backend()
+	list, err := asked.ListModels(ctx)
+	e.switchByList(list, err)
+	if asked != e.anthropic && e.backend() == e.anthropic {
+		return e.anthropic.ListModels(ctx)
 	}
 	return list, err
 }
