@@ -38,7 +38,9 @@ async () => {
     const tail = inForce[0]?.compareDocumentPosition(row) ?? Node.DOCUMENT_POSITION_FOLLOWING;
     const inTail = Boolean(tail & Node.DOCUMENT_POSITION_FOLLOWING);
     const clip = figure(prompt, new RegExp(`(\\d+) tokens of #${seq} CLIPPED`));
-    want(!inTail || figure(tags, /clipped by ([\d,]+)/) === clip, row, `the prompt has it clipped by ${clip}`);
+    const clippedBy = figure(tags, /clipped by ([\d,]+)/);
+    const selected = prompt.includes(`Only parts of message #${seq} fit`); // a selection's notices give no tokens
+    want(!inTail || (selected ? clippedBy > 0 : clippedBy === clip), row, `the prompt has it clipped by ${clip}`);
     want(!inTail || !/folded|summarised/.test(tags), row, "it lies after the cut");
     if (!text || row.dataset.role === "assistant") continue;
     const saidWhole = tags.includes("pinned") || (inTail && !/masked|clipped/.test(tags));
