@@ -12,6 +12,10 @@ import (
 // checkpoints does it end a batch there, and so report progress there.
 const lastBatch = 4
 
+// oneLetter is the grammar of the token that llama-server picks even when it is asked for none. Left free, that may be
+// half a character, and the request then ends in an error.
+const oneLetter = `root ::= "a"`
+
 // prefilled is the result of a prefill.
 type prefilled struct {
 	slot         int
@@ -42,6 +46,7 @@ func (s *Server) prefill(
 ) (prefilled, error) {
 	body := options.With(backend.Options{
 		"model": model, "prompt": prefix, "n_predict": 0, "stream": true, "return_progress": true,
+		"grammar": oneLetter,
 	})
 	response, err := s.conn.Open(ctx, s.conn.ModelPath(model, "/completion"), body.Encode(), nil)
 	if err != nil {
