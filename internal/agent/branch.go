@@ -61,7 +61,7 @@ func (a *Agent) Continue(ctx context.Context, c *live.Conversation, seq int) err
 			return pending{}, chat.Errorf(chat.CodeBadRequest,
 				"Only a reply in words, at the end of the thread, can be continued.")
 		}
-		if awaitsParts(c.Path()) && last.Message.Ending != "" { // its next words are in the text that is being read
+		if chat.ProgressOf(c.Path()).AwaitsParts() && last.Message.Ending != "" { // its next words are in the next part
 			return pending{answer: true}, fork(ctx, c, last.Parent, chat.Entry{Kind: chat.KindBranch})
 		}
 		return pending{answer: true, continues: last}, nil

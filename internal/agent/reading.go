@@ -54,15 +54,10 @@ func wholeReading(path []chat.Entry, seq int) (whole *chat.Reading, parent int) 
 	return whole, chat.LastMessage(before).Seq
 }
 
-// awaitsParts reports whether the latest request has a reading in parts that has not come to its notes.
-func awaitsParts(path []chat.Entry) bool {
-	progress := chat.ProgressOf(path)
-	return progress.Reading.InParts() && !progress.Noted
-}
-
 // readingBrokeOff reports whether a server or an engine went away in the middle of a reading.
 func readingBrokeOff(path []chat.Entry) bool {
-	return awaitsParts(path) && chat.Unfinished(path) && chat.ProgressOf(path).Pause == 0
+	progress := chat.ProgressOf(path)
+	return progress.AwaitsParts() && chat.Unfinished(path) && progress.Pause == 0
 }
 
 // endPause records that a reading which the user had stopped goes on, so that it also does after a restart.
@@ -77,8 +72,9 @@ func endPause(ctx context.Context, c *live.Conversation) error {
 // partsToRedo reports whether to regenerate the last reply of path is to read its parts again: they are that reply
 // itself, in full, or one of them has failed.
 func partsToRedo(path []chat.Entry) bool {
-	failed := slices.ContainsFunc(chat.ProgressOf(path).Parts, chat.Part.Failed)
+	progress := chat.ProgressOf(path)
+	failed := slices.ContainsFunc(progress.Parts, chat.Part.Failed)
 	last := chat.LastMessage(path)
 	isComplete := last != nil && last.IsReply() && last.Message.Ending == ""
-	return isComplete && (failed || awaitsParts(path))
+	return isComplete && (failed || progress.AwaitsParts())
 }

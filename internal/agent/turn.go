@@ -65,7 +65,7 @@ func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error)
 		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
 	}
 	reply, err := w.agent.config.Builder.Ask(ctx, job)
-	if errors.Is(err, errStopped) && awaitsParts(w.c.Path()) {
+	if errors.Is(err, errStopped) && chat.ProgressOf(w.c.Path()).AwaitsParts() {
 		// Without the entry the reading goes on when the page is next opened, which is no great harm.
 		_ = w.c.Append(context.WithoutCancel(ctx), chat.Entry{Kind: chat.KindPause})
 		w.c.Publish(live.Event{Notice: "You stopped the reading. What has been read is kept, in case you go on."})

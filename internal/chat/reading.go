@@ -52,6 +52,9 @@ type Progress struct {
 	Pause   int  // the number of the entry that says that the user has stopped it, or 0
 }
 
+// AwaitsParts reports whether the request has a reading in parts that has not come to its notes.
+func (p Progress) AwaitsParts() bool { return p.Reading.InParts() && !p.Noted }
+
 // ProgressOf returns the state of the newest reading since the latest request of path.
 func ProgressOf(path []Entry) (p Progress) {
 	var undone []int

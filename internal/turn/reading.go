@@ -33,7 +33,7 @@ func (b *Builder) readDocuments(ctx context.Context, job Job) (reply chat.Messag
 	if view, err = b.decideReading(ctx, job, view); err != nil {
 		return reply, false, err
 	}
-	if progress := chat.ProgressOf(view.Path); !progress.Reading.InParts() || progress.Noted {
+	if !chat.ProgressOf(view.Path).AwaitsParts() {
 		return reply, false, nil
 	}
 	return b.readInParts(ctx, job, view)

@@ -3,14 +3,16 @@ package excerpt
 import (
 	"math"
 	"strings"
+
+	"precis/internal/text/words"
 )
 
 // The words with which programs report, in lower case. Nearly all do so in English, whatever their user's language.
 var (
-	failureWords = set("error errors err fail fails failed failure failures fatal panic panicked traceback exception " +
-		"critical abort aborted crash crashed segfault denied refused cannot unable timeout timed killed")
-	warningWords = set("warn warning deprecated")
-	successWords = set("pass passed ok xfail skip skipped")
+	failureWords = words.Set("error errors err fail fails failed failure failures fatal panic panicked traceback " +
+		"exception critical abort aborted crash crashed segfault denied refused cannot unable timeout timed killed")
+	warningWords = words.Set("warn warning deprecated")
+	successWords = words.Set("pass passed ok xfail skip skipped")
 )
 
 const (
@@ -18,14 +20,6 @@ const (
 	successSigns = "✓✔✅"
 	longestWord  = len("deprecated")
 )
-
-func set(words string) map[string]bool {
-	all := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		all[word] = true
-	}
-	return all
-}
 
 // scoreFailures scores the lines that report a failure.
 func scoreFailures(scores []float32, lines []line) {

@@ -121,10 +121,11 @@ func (p *Previewer) updateStage(draft Draft) error {
 		next.scratch = chat.Append(next.scratch, chat.Said(file))
 	}
 	next.loaded = next.view.At(next.scratch)
-	if clips := reduce.Arrivals(next.loaded, p.Basis.Load.Fixed()); clips != nil && len(p.files) > 0 {
-		// Selecting from a large file is too slow for every keystroke.
-		next.scratch = slices.Grow(chat.Append(next.scratch, chat.Entry{Kind: chat.KindClip, Clips: clips}), 1)
-		next.loaded = next.view.At(next.scratch)
+	if len(p.files) > 0 { // selecting from a large one is too slow for every keystroke
+		if clips := reduce.Arrivals(next.loaded, p.Basis.Load.Fixed()); clips != nil {
+			next.scratch = slices.Grow(chat.Append(next.scratch, chat.Entry{Kind: chat.KindClip, Clips: clips}), 1)
+			next.loaded = next.view.At(next.scratch)
+		}
 	}
 	switch {
 	case last != nil:

@@ -2,6 +2,7 @@ package reading
 
 import (
 	"strings"
+	"sync"
 
 	"precis/internal/chat"
 	"precis/internal/compact/window"
@@ -25,14 +26,15 @@ func notesOn(v *window.View, texts sources, parts []chat.Part) string {
 		}
 		return lines + note + "\n\n"
 	}
-	l := newLeads(v.Question(), texts.contents()...)
+	// Finding them goes through every word, and only a search needs them.
+	leadsOnce := sync.OnceValue(func() *leads { return newLeads(v.Question(), texts.contents()...) })
 	var alone, withQuotes strings.Builder
 	for _, part := range parts {
 		s, start := texts.at(part.Start)
 		span := chat.Span{Start: start, End: start + part.Len()}
 		switch {
 		case part.Nothing:
-			if sentence := l.bestSentence(s.text, span); sentence.Len() > 0 {
+			if sentence := leadsOnce().bestSentence(s.text, span); sentence.Len() > 0 {
 				withQuotes.WriteString(entry(s, sentence, "> "+chat.Line(sentence.In(s.text), maxQuote)))
 			}
 		case part.Text != "":

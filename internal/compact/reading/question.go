@@ -78,11 +78,6 @@ func bySection(v *window.View, need chat.Need) bool { return need == chat.NeedSe
 
 func notesTokens(v *window.View) int { return min(v.Model.Window/notesDivisor, maxNotes) }
 
-// Parts returns about how many parts the notes on a text of so many tokens take.
-func Parts(v *window.View, tokens int) int {
-	return tokens/max(partTokens(v, chat.NeedNotes), minPart) + 1
-}
-
 func (r *Reader) question(s *source, part chat.Span) Question {
 	v := r.View
 	text, tokens := part.In(s.text), notesTokens(v)

@@ -11,7 +11,8 @@ import (
 // stemLength is how many letters of a word count, which joins most of its forms in any language with suffixes.
 const stemLength = 6
 
-func set(words string) map[string]bool {
+// Set returns the words of a list that white space parts.
+func Set(words string) map[string]bool {
 	all := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
 		all[word] = true
@@ -20,7 +21,7 @@ func set(words string) map[string]bool {
 }
 
 // empty are words that say nothing of a topic. In a short conversation their rarity would mislead.
-var empty = set(`
+var empty = Set(`
 	a about after again all also am an and any are as at be been before but by can could did do does for from get
 	give go had has have he her here him his how i if in into is it its just know let like ll m me much many my no
 	not now of ok okay on one or our out please re remind s said say she should so some t tell than thank thanks
