@@ -24,6 +24,8 @@ export function paint(gauge) {
   put("[data-tick=threshold]", "x", gauge.threshold);
   put("[data-tick=compact_from]", "x", gauge.compact_from);
   for (const cell of byId("legend").querySelectorAll("dd")) setText(cell, figure(figures[cell.dataset.figure ?? ""]));
+  byId("tools-in-view").hidden = !gauge.tools;
+  setText(byId("tools-in-view"), gauge.tools ? toolsInView(gauge.tools) : "");
 
   const [used, window] = [figure(gauge.used), figure(gauge.window)];
   setText(byId("reading"), `${gauge.exact ? "" : "≈ "}${used} / ${window}`);
@@ -33,4 +35,13 @@ export function paint(gauge) {
   const room = `room is made from ${figure(gauge.threshold)}`;
   meter.ariaValueText = `${gauge.exact ? "" : "about "}${used} of ${window} tokens; ${room}`;
   byId("compact").hidden = gauge.used - gauge.parts.draft < gauge.compact_from;
+}
+
+/**
+ * @param {ToolsInView} tools
+ * @returns {string}
+ */
+function toolsInView({ names, of }) {
+  const list = names.length ? ` (${names.join(", ")})` : "";
+  return `Tools in view: ${names.length} of ${figure(of)}${list}. The model can look up any other.`;
 }

@@ -32,11 +32,11 @@ async function update() {
   [busy, stale] = [true, false];
   const { text, files } = draft();
   const message = messageOf(text);
-  const recalled = state.activity === "idle" ? recalledBy(message?.text ?? "", counted, update) : undefined;
+  const foreseen = state.activity === "idle" ? recalledBy(message?.text ?? "", counted, update) : undefined;
   /** @type {PreviewJob} */
   const job = {
     conversation: state.conversation,
-    draft: { ...message, recalled, settings: state.panel ? policyMoves() : {} },
+    draft: { ...message, ...foreseen, settings: state.panel ? policyMoves() : {} },
     frame: counted === given.frame ? undefined : counted,
   };
   const filesAreNew = files !== given.files;

@@ -1,26 +1,27 @@
-// What the draft would recall. Only the server can match by meaning, so it is asked once typing pauses.
+// What the draft would recall, and the tools that it would be offered. Only the server can match by meaning, or has the
+// tools, so it is asked once typing pauses.
 import { on, transmit } from "./server.js";
 
 const DEBOUNCE_MS = 300; // milliseconds
 const RETRY_MS = 1500; // while the server is still embedding the conversation
 
-/** @type {{text: string, frame: GaugeFrame, key: string, changed: () => void, passages?: object[]} | undefined} */
+/** @type {{text: string, frame: GaugeFrame, key: string, changed: () => void, foreseen?: Foreseen} | undefined} */
 let asked;
 let timer = 0;
 let questions = 0;
 
 /**
- * Returns the passages if the server has sent them. Else it asks, and calls `changed` when they are known.
+ * Returns the server's answer if it has come. Else it asks, and calls `changed` when that is known.
  * @param {string} text
  * @param {GaugeFrame} frame the count that the draft would be added to
  * @param {() => void} changed
- * @returns {object[] | undefined}
+ * @returns {Foreseen | undefined}
  */
 export function recalledBy(text, frame, changed) {
-  if (asked?.text === text && asked.frame === frame) return asked.passages;
+  if (asked?.text === text && asked.frame === frame) return asked.foreseen;
   clearTimeout(timer);
   asked = undefined;
-  if (!frame.basis.embeds || !text.trim()) return undefined;
+  if (!(frame.basis.embeds || frame.basis.rules.deferral) || !text.trim()) return undefined;
   questions += 1;
   asked = { text, frame, key: `recall-${questions}`, changed };
   askAfter(DEBOUNCE_MS);
@@ -38,7 +39,7 @@ function askAfter(wait) {
 on("result", ({ key, data }) => {
   if (!asked || key !== asked.key) return;
   if (data.settled) {
-    asked.passages = data.passages;
+    asked.foreseen = { recalled: data.passages, offer: data.offer };
     asked.changed();
   } else {
     askAfter(RETRY_MS);

@@ -9,12 +9,24 @@ interface Gauge {
   threshold: number;
   compact_from: number;
   cached: number;
+  tools?: ToolsInView;
+}
+
+interface ToolsInView {
+  names: string[];
+  of: number;
+}
+
+/** What the server says that a draft would recall, and the tools that it would be offered. */
+interface Foreseen {
+  recalled: object[];
+  offer?: object;
 }
 
 interface GaugeFrame extends Gauge {
   basis: {
     seq: number;
-    rules: { model: { name: string }; policy: Record<string, any> };
+    rules: { model: { name: string }; policy: Record<string, any>; deferral?: object };
     embeds?: boolean;
     words_alone?: string;
   };
@@ -35,7 +47,7 @@ type PreviewFile = DraftFile & { content?: Blob };
 /** The frame and the files are there only if they have changed. */
 interface PreviewJob {
   conversation: string;
-  draft: { text?: string; audit?: boolean; recalled?: object[]; settings: Record<string, any> };
+  draft: { text?: string; audit?: boolean; settings: Record<string, any> } & Partial<Foreseen>;
   frame?: GaugeFrame;
   files?: PreviewFile[];
 }

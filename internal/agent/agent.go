@@ -14,6 +14,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"sync"
@@ -52,8 +53,9 @@ type Config struct {
 
 // Agent runs chats. It is safe for concurrent use.
 type Agent struct {
-	config Config
-	hub    *live.Hub
+	config  Config
+	hub     *live.Hub
+	schemas json.RawMessage // of its tools
 
 	ctx     context.Context // of all its work; it ends with Close
 	end     context.CancelCauseFunc
@@ -69,7 +71,7 @@ type Agent struct {
 // unfinished deletes. It must be closed.
 func New(hub *live.Hub, config Config) *Agent {
 	config.MaxSteps = cmp.Or(config.MaxSteps, DefaultMaxSteps)
-	a := &Agent{config: config, hub: hub, workers: map[string]*worker{}}
+	a := &Agent{config: config, hub: hub, schemas: config.Tools.Schemas(), workers: map[string]*worker{}}
 	a.ctx, a.end = context.WithCancelCause(context.Background())
 	a.failed = failedDeletes{byID: map[string]failedDelete{}, added: make(chan struct{}, 1)}
 	a.running.Go(a.deleteLoop)

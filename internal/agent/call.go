@@ -18,11 +18,11 @@ type approval struct {
 }
 
 // runCalls stores a result for each call, even once the turn has been stopped: a call must not be left without one.
-func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
+func (w *worker) runCalls(ctx context.Context, view *window.View, calls []chat.Call) error {
 	w.c.Publish(live.Event{State: live.Tool})
 	for _, call := range calls {
 		call.Arguments = window.AsWritten(call.Arguments)
-		result := w.runCall(ctx, call)
+		result := w.runCall(ctx, view, call)
 		if err := w.c.Append(ctx, chat.Said(result)); err != nil {
 			return err
 		}
@@ -30,11 +30,10 @@ func (w *worker) runCalls(ctx context.Context, calls []chat.Call) error {
 	return context.Cause(ctx)
 }
 
-func (w *worker) runCall(ctx context.Context, call chat.Call) chat.Message {
+func (w *worker) runCall(ctx context.Context, view *window.View, call chat.Call) chat.Message {
 	config := &w.agent.config
-	if job := w.agent.job(w.c); job.ServerTools.Has(call.Name) {
-		text, err := job.ServerTools.Run(ctx, config.Builder, job, call)
-		return tool.Observation(call, text, err)
+	if served := config.Builder.Serve(ctx, w.agent.job(w.c), view, call); served != nil {
+		return tool.Observation(call, served.Text, served.Err)
 	}
 	plan, err := config.Tools.Plan(call)
 	if err == nil {

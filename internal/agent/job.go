@@ -31,7 +31,7 @@ func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
 		}
 		return job
 	}
-	job.Setup = chat.Setup{System: cmp.Or(own.System, a.System()), Tools: a.config.Tools.Schemas()}
+	job.Setup = chat.Setup{System: cmp.Or(own.System, a.System()), Tools: a.schemas}
 	job.ServerTools = turn.AllServerTools()
 	job.Model = own.Model
 	job.Options = engine.Options{}

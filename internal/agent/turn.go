@@ -9,8 +9,10 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/planner"
+	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/live"
+	"precis/internal/turn"
 )
 
 // calibrationMessages is how many of a turn's last messages calibrate the token estimate.
@@ -22,7 +24,7 @@ func (w *worker) turn(continues *chat.Entry) task {
 	return func(ctx context.Context) error {
 		steps := w.agent.config.MaxSteps
 		for range steps {
-			reply, err := w.step(ctx, continues)
+			reply, view, err := w.step(ctx, continues)
 			switch {
 			case err != nil:
 				return err
@@ -32,7 +34,7 @@ func (w *worker) turn(continues *chat.Entry) task {
 			case len(reply.Calls) == 0:
 				return w.finish(ctx)
 			}
-			if err := w.runCalls(ctx, reply.Calls); err != nil {
+			if err := w.runCalls(ctx, view, reply.Calls); err != nil {
 				return err
 			}
 			continues = nil
@@ -44,23 +46,25 @@ func (w *worker) turn(continues *chat.Entry) task {
 }
 
 // step gets the next reply and stores it. If the reply breaks off, it stores the part that arrived, marked as such.
-func (w *worker) step(ctx context.Context, continues *chat.Entry) (chat.Message, error) {
+// The view is the one that the model answered.
+func (w *worker) step(ctx context.Context, continues *chat.Entry) (reply chat.Message, view *window.View, err error) {
 	w.c.Publish(live.Event{State: live.Thinking})
-	reply, err := w.ask(ctx, continues != nil)
+	job := w.agent.job(w.c)
+	job.Sending = func(p turn.Prompt) { view = p.View }
+	reply, err = w.ask(ctx, job, continues != nil)
 	switch {
 	case err == nil:
 	case reply.Text == "" && reply.Reasoning == "" && len(reply.Calls) == 0:
-		return reply, err
+		return reply, view, err
 	case errors.Is(err, errStopped):
 		reply.Ending = chat.Stopped
 	default:
 		reply.Ending = chat.Broken
 	}
-	return reply, cmp.Or(w.store(ctx, reply, continues), err)
+	return reply, view, cmp.Or(w.store(ctx, reply, continues), err)
 }
 
-func (w *worker) ask(ctx context.Context, continuing bool) (chat.Message, error) {
-	job := w.agent.job(w.c)
+func (w *worker) ask(ctx context.Context, job turn.Job, continuing bool) (chat.Message, error) {
 	if continuing { // the engine continues only a reply without reasoning
 		job.Options = job.Options.With(engine.Options{"chat_template_kwargs": map[string]any{"enable_thinking": false}})
 	}

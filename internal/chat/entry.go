@@ -16,7 +16,7 @@ const (
 	KindQueued     Kind = "queued"     // Message, which waits for its turn and then is appended again
 	KindClip       Kind = "clip"       // Clips
 	KindMask       Kind = "mask"       // Mask
-	KindCompaction Kind = "compaction" // Compaction, and Mask if the tail is masked in the same edit
+	KindCompaction Kind = "compaction" // Compaction, with Mask or Offer if the same edit changes those
 	KindSettings   Kind = "settings"   // Settings
 	KindUndo       Kind = "undo"       // Target, which no longer counts for the view
 	KindSetup      Kind = "setup"      // Setup
@@ -32,6 +32,7 @@ const (
 	KindPart       Kind = "part"       // Part, of the reading before it
 	KindPause      Kind = "pause"      // nothing: the user has stopped that reading
 	KindNotes      Kind = "notes"      // Notes: all that the model gets of that reading
+	KindOffer      Kind = "offer"      // Offer
 )
 
 // Conversation describes a log.
@@ -110,6 +111,7 @@ type Entry struct {
 	Reading    *Reading        `json:"reading,omitempty"`
 	Part       *Part           `json:"part,omitempty"`
 	Notes      string          `json:"notes,omitempty"`
+	Offer      *Offer          `json:"offer,omitempty"`
 }
 
 // Response is what a later request needs to go on from a reply that it names only by its id.
@@ -164,10 +166,10 @@ func (e *Entry) Check(seq int) error {
 
 // fieldsMatchKind reports whether e has the fields that readers rely on for its kind, and none that would mislead them.
 func (e *Entry) fieldsMatchKind() bool {
-	type fields struct{ message, mask, compaction, setup, withdrawal, reading, part bool }
+	type fields struct{ message, mask, compaction, setup, withdrawal, reading, part, offer bool }
 	has := fields{
 		e.Message != nil, e.Mask != nil, e.Compaction != nil, e.Setup != nil, e.Withdrawal != nil, e.Reading != nil,
-		e.Part != nil,
+		e.Part != nil, e.Offer != nil,
 	}
 	switch e.Kind {
 	case KindMessage, KindRevision:
@@ -177,7 +179,7 @@ func (e *Entry) fieldsMatchKind() bool {
 	case KindMask:
 		return has == fields{mask: true}
 	case KindCompaction:
-		return has == fields{compaction: true, mask: has.mask}
+		return has == fields{compaction: true, mask: has.mask, offer: has.offer}
 	case KindSetup:
 		return has == fields{setup: true}
 	case KindWithdrawal:
@@ -186,6 +188,8 @@ func (e *Entry) fieldsMatchKind() bool {
 		return has == fields{reading: true}
 	case KindPart:
 		return has == fields{part: true}
+	case KindOffer:
+		return has == fields{offer: true}
 	}
 	return has == fields{}
 }

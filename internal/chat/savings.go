@@ -39,7 +39,7 @@ func SavingsOf(path []Entry) *Savings {
 func (e *Entry) OnlyAdds() bool {
 	switch e.Kind {
 	case KindMessage, KindQueued, KindClip, KindMask, KindCompaction, KindSettings, KindSetup, KindRecall, KindBranch,
-		KindCharge, KindRule, KindReading, KindPart, KindPause, KindNotes:
+		KindCharge, KindRule, KindReading, KindPart, KindPause, KindNotes, KindOffer:
 		return true
 	}
 	return false

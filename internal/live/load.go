@@ -111,6 +111,14 @@ func sizeOf(e *chat.Entry) int {
 			size += int(unsafe.Sizeof(s)) + len(s.Text)
 		}
 	}
+	if e.Offer != nil {
+		for _, tool := range e.Offer.Tools {
+			size += int(unsafe.Sizeof(tool)) + len(tool.Name) + len(tool.Text)
+		}
+		for _, name := range e.Offer.Names {
+			size += int(unsafe.Sizeof(name)) + len(name)
+		}
+	}
 	if e.Setup != nil {
 		size += len(e.Setup.System) + len(e.Setup.Tools)
 	}

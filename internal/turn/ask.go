@@ -73,6 +73,7 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	} else {
 		_ = bare.release() // the first error is the one to report
 	}
+	reply.Calls = p.View.Deferral.Unwrapped(reply.Calls)
 	if reply.Usage != nil {
 		b.recordUsage(job, p, reply.Usage)
 	}

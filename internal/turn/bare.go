@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,12 +36,17 @@ type bareCall struct {
 }
 
 // bareTools returns the tools whose calls are recognised without their tags. A paid model, or one that has the
-// whole conversation, gets no help with a client's own tools: its JSON is more likely to be meant as text.
+// whole conversation and all its tools declared, gets no help with a client's own: its JSON is more likely to be meant
+// as text.
 func (job Job) bareTools(p Prompt) (names []string) {
 	if p.View.Model.Template.Structured || !modelChooses(p.Request.Options) {
 		return nil
 	}
-	needsHelp := !p.View.Whole() && !p.View.Model.Paid
+	deferral := p.View.Deferral
+	needsHelp := (!p.View.Whole() || deferral != nil) && !p.View.Model.Paid
+	if needsHelp && deferral != nil {
+		names = slices.Collect(maps.Keys(deferral.Schemas))
+	}
 	for _, name := range gjson.GetBytes(p.Request.Tools, "#.function.name").Array() {
 		if needsHelp || job.ServerTools.Has(name.Str) {
 			names = append(names, name.Str)
@@ -54,8 +60,11 @@ func modelChooses(options engine.Options) bool {
 	isSet := func(name string) bool { return options[name] != nil }
 	choice := string(wire.Encode(options["tool_choice"]))
 	return (choice == "null" || choice == `"auto"`) &&
-		!slices.ContainsFunc([]string{"response_format", "json_schema", "grammar", "n"}, isSet)
+		!slices.ContainsFunc([]string{"response_format", "json_schema", "grammar"}, isSet) && OneReply(options)
 }
+
+// OneReply reports whether a request asks for a single reply, as it must if Précis is to answer any of its calls.
+func OneReply(options engine.Options) bool { return options["n"] == nil || options.Get("n").Int() <= 1 }
 
 // relay forwards one of the engine's events, or buffers it.
 func (b *bareCall) relay(event []byte) error {

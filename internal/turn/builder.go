@@ -35,6 +35,7 @@ type Builder struct {
 	counts     cache[uint64, counted]     // by request
 	rejectedAt cache[string, int]         // the ladder's RejectedAt, by job
 	indexes    indexes
+	catalogues catalogues
 	warming    timers
 }
 
@@ -86,7 +87,7 @@ func (b *Builder) Compact(ctx context.Context, job Job, moment planner.Moment) (
 	})
 }
 
-// Prepare recalls passages for the newest message, makes room, and returns the prompt for a reply.
+// Prepare offers tools and recalls passages for the newest message, makes room, and returns the prompt for a reply.
 func (b *Builder) Prepare(ctx context.Context, job Job) (Prompt, error) {
 	return b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Prepare(ctx, view)
@@ -109,7 +110,7 @@ func (b *Builder) begin(ctx context.Context, job Job) (*window.View, *ladder.Lad
 	if err != nil {
 		return nil, nil, err
 	}
-	load, err := b.fixedLoad(ctx, job, view.Rules)
+	load, err := b.fixedLoad(ctx, job, view)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -141,7 +142,10 @@ func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, 
 	}
 	var measured Prompt
 	var summaryUsage *chat.Usage // of the last summary
-	l.Carry = job.carry
+	l.Carry = func(view *window.View, entry *chat.Entry, plan *planner.Plan) {
+		job.carry(view, entry, plan)
+		b.keepTools(job, view, entry)
+	}
 	l.Count = func(ctx context.Context, view *window.View) (_ window.Load, err error) {
 		measured, err = b.measure(ctx, job, view)
 		return measured.Load, err
@@ -156,6 +160,7 @@ func (b *Builder) run(ctx context.Context, job Job, enter ladderEntry) (Prompt, 
 		return written, err
 	}
 	l.Recall = func(ctx context.Context, view *window.View) []chat.Passage { return b.unasked(ctx, job, view) }
+	l.Offer = func(ctx context.Context, view *window.View) *chat.Offer { return b.offer(ctx, job, view) }
 	l.Decided = func(decision ladder.Decision) {
 		if decision.Rejected {
 			job.Charge(ctx, view.Model, summaryUsage)

@@ -45,6 +45,7 @@ func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens in
 		Passthrough: engine.Passthrough{
 			Original:   job.OriginalRequest,
 			History:    view.Path,
+			Defers:     view.Deferral != nil,
 			SideTokens: tokens + thinkingAllowance,
 		},
 		Caching: engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},

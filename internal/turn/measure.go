@@ -16,12 +16,6 @@ import (
 // maxCountedWindows is the largest view, in windows, that the engine is asked to count. A larger one is estimated.
 const maxCountedWindows = 8
 
-// Thresholds for the share of the window that the system prompt and the tools take.
-const (
-	crowdedPercent = 90 // above this, tool schemas are shortened, or no request would fit
-	roomyPercent   = 50 // below this, the server tools are worth their tokens
-)
-
 // View returns the job's view under the model that the engine runs now.
 func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	var model chat.Model
@@ -40,23 +34,10 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
 	}
-	load, err := b.setupLoad(ctx, job, rules) // ephemeral text must not change the tools
-	offered := job.ServerTools.enabled(rules.Policy)
-	view := window.Replay(path, rules)
-	setup := &view.Setup
-	// Until something is out of view the server tools are of no use. A paid run must not pay for them, and a small model
-	// that has no other tool calls one in place of answering. Elsewhere, adding them later would cost more of the cache.
-	waits := view.Whole() && (model.Template.Structured || setup.Tools == nil)
-	switch {
-	case load.Fixed() > model.Window*crowdedPercent/100:
-		setup.Tools = terse(setup.Tools)
-	case len(offered) == 0 || load.Fixed() >= model.Window*roomyPercent/100:
-	case waits:
-		setup.LaterTools = offered.appendTo(setup.Tools)
-	default:
-		setup.Tools = offered.appendTo(setup.Tools)
+	if err := b.declareTools(ctx, job, &rules); err != nil {
+		return nil, err
 	}
-	return view, err
+	return window.Replay(path, rules), nil
 }
 
 // Request returns the request that carries view.
@@ -66,7 +47,7 @@ func (job Job) Request(view *window.View) engine.Request {
 		Tools:       view.Tools(),
 		Options:     job.Options,
 		Caching:     engine.Caching{TTL: job.CacheLife},
-		Passthrough: engine.Passthrough{Original: job.OriginalRequest, History: view.Path},
+		Passthrough: engine.Passthrough{Original: job.OriginalRequest, History: view.Path, Defers: view.Deferral != nil},
 	}
 	if job.Setup.Proxied {
 		request.ClientOptions = slices.Collect(maps.Keys(job.Options))
@@ -87,7 +68,7 @@ func withRequest(view *window.View, text string) *window.View {
 
 // measure has the engine count a view's prompt.
 func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prompt, error) {
-	load, err := b.fixedLoad(ctx, job, view.Rules)
+	load, err := b.fixedLoad(ctx, job, view)
 	if err != nil {
 		return Prompt{}, err
 	}
@@ -111,10 +92,13 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 var seed = maphash.MakeSeed()
 
 // fixedLoad returns the tokens that no edit can free. Ephemeral text counts as part of the system prompt.
-func (b *Builder) fixedLoad(ctx context.Context, job Job, rules window.Rules) (window.Load, error) {
+func (b *Builder) fixedLoad(ctx context.Context, job Job, view *window.View) (window.Load, error) {
+	rules := view.Rules
+	rules.Setup.Tools = view.Tools()
 	load, err := b.setupLoad(ctx, job, rules)
+	load.Tools += view.OpeningOfferSize()
 	if job.EphemeralText != "" {
-		load.System += rules.Count(job.EphemeralText)
+		load.System += view.Count(job.EphemeralText)
 	}
 	return load, err
 }
@@ -160,7 +144,7 @@ func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, 
 }
 
 func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text string) error {
-	load, err := b.fixedLoad(ctx, job, view.Rules)
+	load, err := b.fixedLoad(ctx, job, view)
 	if err != nil {
 		return err
 	}

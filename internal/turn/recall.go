@@ -26,9 +26,10 @@ func recallTool() ServerTool {
 	}
 }
 
-// Foreseen is what a draft would recall.
+// Foreseen is what a draft would recall, and the tools that it would be offered.
 type Foreseen struct {
 	Passages []chat.Passage `json:"passages"`
+	Offer    *chat.Offer    `json:"offer,omitempty"`
 	Settled  bool           `json:"settled"` // no vectors are still to come, which might change it
 }
 
@@ -42,6 +43,10 @@ func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foresee
 	b.search(ctx, job, func(sources recall.Sources) {
 		foreseen.Passages = append(foreseen.Passages, sources.ForRequest(view, request)...)
 	})
+	if view.Deferral != nil {
+		foreseen.Offer = b.offer(ctx, job, withRequest(view, request))
+		foreseen.Settled = foreseen.Settled && b.Embedder.ToolsSettled()
+	}
 	return foreseen, nil
 }
 

@@ -3,7 +3,6 @@ package turn
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -42,25 +41,36 @@ func (tools ServerTools) Except(taken func(name string) bool) ServerTools {
 	return slices.DeleteFunc(slices.Clone(tools), func(tool ServerTool) bool { return taken(tool.Name) })
 }
 
-// Split separates the calls to these tools from the others, keeping their order.
-func (tools ServerTools) Split(calls []chat.Call) (served, others []chat.Call) {
-	for _, call := range calls {
-		if tools.Has(call.Name) {
-			served = append(served, call)
-		} else {
-			others = append(others, call)
-		}
+func (tools ServerTools) names() (names []string) {
+	for _, tool := range tools {
+		names = append(names, tool.Name)
 	}
-	return served, others
+	return names
 }
 
-// Run answers a call to one of the tools.
-func (tools ServerTools) Run(ctx context.Context, b *Builder, job Job, call chat.Call) (string, error) {
-	i := tools.index(call.Name)
-	if i < 0 {
-		return "", fmt.Errorf("there is no tool named %q", call.Name)
+// Served is the result of a call that Précis has answered itself.
+type Served struct {
+	Text string
+	Err  error // the model reads it as the result of a failed call
+}
+
+// Serve answers a call that the model has made in a view, if that is for Précis to do: one to a server tool, or one
+// that must not reach a deferred tool. It returns nil for a call that is for the chat's tools or the proxy's client.
+func (b *Builder) Serve(ctx context.Context, job Job, view *window.View, call chat.Call) *Served {
+	var result Served
+	if i := job.ServerTools.index(call.Name); i >= 0 {
+		result.Text, result.Err = job.ServerTools[i].Run(ctx, b, job, call.Arguments)
+		return &result
 	}
-	return tools[i].Run(ctx, b, job, call.Arguments)
+	if view.Deferral == nil {
+		return nil
+	}
+	c := b.catalogues.of(job.Setup.Tools)
+	result.Text, result.Err = c.Answer(view, call, b.meaning(ctx, c))
+	if result.Text == "" && result.Err == nil {
+		return nil
+	}
+	return &result
 }
 
 // enabled returns the tools that the model is offered under policy.

@@ -1,74 +1,116 @@
 package turn
 
 import (
+	"context"
 	"encoding/json"
-	"strings"
+	"hash/maphash"
+	"slices"
+	"sync"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"precis/internal/chat"
+	"precis/internal/compact/catalogue"
+	"precis/internal/compact/window"
 )
 
-// terse returns tool schemas with only the first sentence of each tool's description, and none for its parameters.
-// Names, types and order stay.
-func terse(tools json.RawMessage) json.RawMessage {
-	var short []string
-	for _, tool := range gjson.ParseBytes(tools).Array() {
-		short = append(short, terseTool(tool))
+const (
+	// roomyPercent is the share of the window that the system prompt and the tools take, below which the server tools
+	// are worth their tokens.
+	roomyPercent = 50
+	// maxCountedTools is the largest list of tools, in windows, that the engine is asked to count. It takes seconds over
+	// a list of thousands, which crowds the window by any count.
+	maxCountedTools = 2
+	// cachedCatalogues bounds their memory, at some ten times chat.MaxSetup each. One that drops out is read again.
+	cachedCatalogues = 8
+)
+
+// declareTools sets which tools a view declares to the engine, and defers the others.
+func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules) error {
+	load, err := b.deferTools(ctx, job, rules)
+	if err != nil {
+		return err
 	}
-	all := []byte("[" + strings.Join(short, ",") + "]")
-	if short == nil || !json.Valid(all) {
-		return tools
+	offered := job.ServerTools.enabled(rules.Policy)
+	setup := &rules.Setup
+	// Until something is out of view the server tools are of no use. A paid run must not pay for them, and a small model
+	// that has no other tool calls one in place of answering. Elsewhere, adding them later would cost more of the cache.
+	waits := rules.Model.Template.Structured || setup.Tools == nil
+	switch {
+	case len(offered) == 0 || load.Fixed() >= rules.OfWindow(roomyPercent):
+	case waits:
+		setup.LaterTools = offered.appendTo(setup.Tools)
+	default:
+		setup.Tools = offered.appendTo(setup.Tools)
 	}
-	return all
+	if d := rules.Deferral; d != nil {
+		d.Declared = slices.Concat(d.Declared, offered.names())
+		d.Room = rules.Limit(load.Fixed()) - load.Fixed()
+	}
+	return nil
 }
 
-// Each deletion copies the whole schema, so these limits bound the work. Descriptions beyond them are kept.
-const (
-	maxDescriptions = 1000
-	maxSchemaDepth  = 32
-)
-
-func terseTool(tool gjson.Result) string {
-	text := tool.Raw
-	paths := descriptionsIn(tool.Get("function.parameters"), "function.parameters", maxSchemaDepth)
-	for _, path := range paths[:min(len(paths), maxDescriptions)] {
-		if shorter, err := sjson.Delete(text, path); err == nil {
-			text = shorter
+// deferTools takes out of the rules' setup the tools that the client has marked, and all of them if they still crowd the
+// window. It returns the engine's count of what is left.
+func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) (window.Load, error) {
+	tools := job.Setup.Tools
+	marked := catalogue.HasMarks(tools)
+	serviceDefers := marked && rules.Model.API.PassesThrough && job.OriginalRequest != nil
+	if tools == nil || !rules.Model.Template.Tools || serviceDefers || !OneReply(job.Options) {
+		return b.setupLoad(ctx, job, *rules)
+	}
+	deferring := func(all bool) {
+		if declared, deferral := b.catalogues.of(tools).Defer(all); deferral != nil {
+			rules.Setup.Tools, rules.Deferral = declared, deferral
 		}
 	}
-	about := tool.Get("function.description").Str
-	first := firstSentence(about)
-	if first == about {
-		return text
+	if marked {
+		deferring(false)
 	}
-	if shorter, err := sjson.Set(text, "function.description", first); err == nil {
-		return shorter
+	if chat.RoughTokens(string(rules.Setup.Tools)) <= maxCountedTools*rules.Model.Window {
+		load, err := b.setupLoad(ctx, job, *rules)
+		if err != nil || !catalogue.Crowds(load.Tools, rules.Model.Window-load.System) {
+			return load, err
+		}
 	}
-	return text
+	deferring(true)
+	return b.setupLoad(ctx, job, *rules)
 }
 
-// descriptionsIn returns the JSON paths of the descriptions in the schema at path.
-// A parameter that is itself named "description" is an object, not a string, and is not listed.
-func descriptionsIn(schema gjson.Result, path string, depth int) (paths []string) {
-	if schema.Type != gjson.JSON || depth == 0 {
+// offer is the ladder's Offer.
+func (b *Builder) offer(ctx context.Context, job Job, view *window.View) *chat.Offer {
+	c := b.catalogues.of(job.Setup.Tools)
+	return c.Offer(view, b.meaning(ctx, c))
+}
+
+// keepTools gives a compaction that is about to be made in a view its opening offer.
+func (b *Builder) keepTools(job Job, view *window.View, entry *chat.Entry) {
+	if entry.Compaction != nil && view.Deferral != nil {
+		entry.Offer = b.catalogues.of(job.Setup.Tools).Kept(view.With(*entry))
+	}
+}
+
+// meaning never waits for the tools' vectors. Words serve until they have been made.
+func (b *Builder) meaning(ctx context.Context, c *catalogue.Catalogue) catalogue.Meaning {
+	if b.Embedder == nil {
 		return nil
 	}
-	schema.ForEach(func(key, value gjson.Result) bool {
-		inner := path + "." + gjson.Escape(key.String())
-		if key.Str == "description" && value.Type == gjson.String {
-			paths = append(paths, inner)
-		}
-		paths = append(paths, descriptionsIn(value, inner, depth-1)...)
-		return true
-	})
-	return paths
+	return func(query string) []float64 { return b.Embedder.Cosines(ctx, query, c.Texts()) }
 }
 
-func firstSentence(text string) string {
-	for _, stop := range []string{". ", ".\n"} {
-		if before, _, found := strings.Cut(text, stop); found {
-			text = before + "."
-		}
+// catalogues is an LRU cache of them, by their JSON. Its zero value is empty, and it is safe for concurrent use.
+type catalogues struct {
+	once sync.Once
+	read *lru.Cache[uint64, *catalogue.Catalogue]
+}
+
+func (all *catalogues) of(tools json.RawMessage) *catalogue.Catalogue {
+	all.once.Do(func() { all.read, _ = lru.New[uint64, *catalogue.Catalogue](cachedCatalogues) }) // the size is positive
+	key := maphash.Bytes(seed, tools)
+	c, known := all.read.Get(key)
+	if !known {
+		c = catalogue.Read(tools)
+		all.read.Add(key, c)
 	}
-	return text
+	return c
 }

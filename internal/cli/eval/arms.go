@@ -154,8 +154,8 @@ func (p *throughPrecis) ask(ctx context.Context) (chat.Message, error) {
 		}
 		p.trial.Replied(reply, reply.Calls[0].Name)
 		reply.Calls = reply.Calls[:1]
-		found, err := tools.Run(ctx, builder, p.job, reply.Calls[0])
+		served := builder.Serve(ctx, p.job, nil, reply.Calls[0])
 		reply.Generated = true
-		say(&p.log, reply, tool.Observation(reply.Calls[0], found, err))
+		say(&p.log, reply, tool.Observation(reply.Calls[0], served.Text, served.Err))
 	}
 }

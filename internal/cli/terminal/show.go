@@ -66,6 +66,10 @@ func (c *Chat) showEntry(f frame.Entry) {
 		c.note("── older messages masked · %s ──", sizes)
 	case chat.KindRecall:
 		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
+	case chat.KindOffer:
+		if len(f.Offer.Tools) > 0 {
+			c.note("── brought %s into view ──", chat.Plural(len(f.Offer.Tools), "tool"))
+		}
 	case chat.KindPin:
 		c.note("── pinned ──")
 	case chat.KindRule:

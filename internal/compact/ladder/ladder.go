@@ -29,6 +29,8 @@ type Ladder struct {
 	Carry func(*window.View, *chat.Entry, *planner.Plan)
 	// Recall returns the passages out of view that the newest message touches on. Only Prepare uses it.
 	Recall func(context.Context, *window.View) []chat.Passage
+	// Offer returns the deferred tools that the next reply needs and the view lacks, or nil. Only Prepare uses it.
+	Offer func(context.Context, *window.View) *chat.Offer
 	// Store appends an entry to the log, and returns the branch. Nil leaves the entry in the resulting view alone.
 	Store func(context.Context, chat.Entry) ([]chat.Entry, error)
 	// Decided, if set, is told of every decision once it has been carried out.

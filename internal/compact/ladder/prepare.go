@@ -15,10 +15,13 @@ func (l *Ladder) Arrive(ctx context.Context, view *window.View) (*window.View, e
 	return l.clipArrivals(ctx, view, planner.BeforeCall)
 }
 
-// Prepare recalls what the newest message touches on, makes room, and returns the prompt for a reply.
+// Prepare offers tools, recalls what the newest message touches on, makes room, and returns the prompt for a reply.
 func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error) {
 	view, err := l.Arrive(ctx, view)
 	if err != nil {
+		return Prompt{}, err
+	}
+	if view, err = l.offer(ctx, view); err != nil {
 		return Prompt{}, err
 	}
 	view, first, err := l.recall(ctx, view, true, nil)
@@ -34,11 +37,26 @@ func (l *Ladder) Prepare(ctx context.Context, view *window.View) (Prompt, error)
 	}
 	// The edit may have taken just what is asked about. A document's passages, though, have had the request's share.
 	hasPassages := slices.ContainsFunc(first, func(p chat.Passage) bool { return p.Place != nil })
-	view, second, err := l.recall(ctx, prompt.View, !hasPassages && prompt.View.HasRoomToRecall(prompt.Load), first)
-	if second == nil {
+	if view, err = l.offer(ctx, prompt.View); err != nil {
+		return prompt, err
+	}
+	view, _, err = l.recall(ctx, view, !hasPassages && prompt.View.HasRoomToRecall(prompt.Load), first)
+	if err != nil || view == prompt.View {
 		return prompt, err
 	}
 	return l.Descend(ctx, view, planner.BeforeCall)
+}
+
+// offer returns view with the deferred tools that it lacks.
+func (l *Ladder) offer(ctx context.Context, view *window.View) (*window.View, error) {
+	if view.Deferral == nil || l.Offer == nil {
+		return view, nil
+	}
+	offer := l.Offer(ctx, view)
+	if offer == nil {
+		return view, nil
+	}
+	return l.append(ctx, view, chat.Entry{Kind: chat.KindOffer, Offer: offer})
 }
 
 // recall returns view with the results that its newest ones point to, or else, if it may search, with the passages

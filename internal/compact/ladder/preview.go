@@ -35,6 +35,8 @@ type Draft struct {
 	Unread   []string        `json:"unread"`   // the names of files whose text is not known
 	// Recalled, unless it is nil, is what the server says that the text would recall.
 	Recalled []chat.Passage `json:"recalled"`
+	// Offer is the tools that the server says it would offer with those.
+	Offer *chat.Offer `json:"offer"`
 }
 
 // Preview is what would happen if a draft were sent now.
@@ -87,6 +89,7 @@ func (p *Previewer) Preview(draft Draft) (Preview, error) {
 	r.preview.Reading = p.stage.view.Policy.Reading
 	if !r.preview.Unapplied && !draft.Audit && len(p.files) == 0 { // the server knew of none of these
 		r.serverRecall = draft.Recalled
+		r.serverOffer = draft.Offer
 	}
 	if strings.TrimSpace(r.text) == "" && len(p.files)+len(draft.Unread) > 0 {
 		r.text = chat.FilesOnly
@@ -142,6 +145,7 @@ type dryRun struct {
 	*Previewer
 	text         string
 	serverRecall []chat.Passage // what the server would recall, if that is known
+	serverOffer  *chat.Offer    // and what it would then offer, if anything
 	passages     []chat.Passage // recalled before anything was counted
 	estimate     func(context.Context, *window.View) (window.Load, error)
 	preview      Preview
@@ -175,6 +179,7 @@ func (r *dryRun) prepare(view *window.View) {
 		Summarise:  LikelySummary,
 		Carry:      LikelyCarry,
 		Recall:     r.recall,
+		Offer:      r.offer,
 		Decided:    r.record,
 		RejectedAt: r.Basis.RejectedAt,
 	}
@@ -220,6 +225,14 @@ func usualReply(view *window.View) int {
 		}
 	}
 	return tokens / max(replies, 1)
+}
+
+// offer leaves the choice to the server, which alone has the schemas.
+func (r *dryRun) offer(context.Context, *window.View) *chat.Offer {
+	if !r.hasRequest() || r.estimate != nil {
+		return nil
+	}
+	return r.serverOffer
 }
 
 func (r *dryRun) recall(_ context.Context, view *window.View) []chat.Passage {
@@ -269,18 +282,23 @@ func (r *dryRun) measure(view *window.View) window.Load {
 	gauge := before.Gauge(load)
 
 	said, files := r.growth(view)
+	opening := view.OpeningOfferSize() - before.OpeningOfferSize()
+	said += opening
+	load.Tools += opening
+	gauge.Tools = view.ToolsInView()
 	seam := r.Basis.Seam
 	if r.preview.Arrivals != nil {
 		seam = nil // the passages are not known yet
 	}
 	if r.hasRequest() && seam != nil {
-		load.Used = seam.Count(view.RequestText(r.text, r.passages), r.Raw) + unmasked + files
+		request := view.WithOffer(r.serverOffer, view.RequestText(r.text, r.passages))
+		load.Used = seam.Count(request, r.Raw) + unmasked + files
 	} else {
 		load.Used += said + files
 	}
 	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
 	if r.hasRequest() {
-		recallIsKnown := !r.Basis.Embeds || r.serverRecall != nil
+		recallIsKnown := !r.Basis.Embeds && view.Deferral == nil || r.serverRecall != nil
 		// What the model takes a request for decides whether it gets passages of a document.
 		mayGetPassages := slices.ContainsFunc(before.Documents(), func(d window.Document) bool { return d.Recent })
 		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsKnown && !mayGetPassages

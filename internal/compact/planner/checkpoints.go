@@ -102,7 +102,7 @@ func (held *checkpoints) evictOldest() {
 // CountedOnCheckpoint reports whether the compaction in force in v was made while the engine should have held a
 // checkpoint ahead of the tail. If it then reads the whole prompt, it has not kept that.
 func CountedOnCheckpoint(v *window.View) bool {
-	if v.Compaction == nil {
+	if v.Compaction == nil || v.Compaction.Offer != nil { // a new opening offer stands before every checkpoint
 		return false
 	}
 	at := slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == v.Compaction.Seq })

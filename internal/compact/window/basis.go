@@ -38,6 +38,11 @@ func (s *Seam) Count(request string, raw func(string) int) int {
 	return s.Rest + raw(s.Before+request+s.After)
 }
 
+// WithOffer returns the text of a request with the tools that are offered for it, which may be nil.
+func (r *Rules) WithOffer(offer *chat.Offer, request string) string {
+	return join(r.Model.Template.Defuse(r.OfferText(offer)), request)
+}
+
 // RequestText returns a request, with the passages recalled for it, as the engine gets them.
 func (r *Rules) RequestText(request string, recalled []chat.Passage) string {
 	text := escapeMarkers(request)

@@ -101,7 +101,7 @@ func (v *View) SetupTokens() int {
 
 // DocumentBudget returns the most tokens that the passages of documents, or the notes on them, may add to v.
 func (v *View) DocumentBudget() int {
-	fixed := v.SetupTokens()
+	fixed := v.SetupTokens() + v.OpeningOfferSize()
 	space := v.Limit(fixed) - fixed - (v.HeadSize() + v.Unanswered()).Unscaled()
 	return min(v.OfWindow(v.Policy.Document), Share(space, tuning.MaxDocumentShare), tuning.MaxDocument)
 }

@@ -12,7 +12,7 @@ type Edits struct {
 	Pinned     map[int]int // the number of the pin
 
 	audit        bool
-	spoken       []*chat.Entry // those that put words in the view: messages, recalls, notes and the ledgers of masks
+	spoken       []*chat.Entry // those that put words in the view: messages, recalls, notes, offers and masks' ledgers
 	pins         []*chat.Entry
 	lastClip     int
 	restored     map[int]bool
@@ -84,6 +84,10 @@ func (x *Edits) apply(path []chat.Entry, e *chat.Entry) {
 	switch e.Kind {
 	case chat.KindMessage, chat.KindRecall, chat.KindNotes:
 		x.spoken = append(x.spoken, e)
+	case chat.KindOffer:
+		if !e.Offer.Opens {
+			x.spoken = append(x.spoken, e)
+		}
 	case chat.KindClip:
 		x.clip(e)
 	case chat.KindRestore:

@@ -13,6 +13,22 @@ type Gauge struct {
 	Cached    int   `json:"cached"` // about how much of the prompt the engine has read already
 	// CompactFrom is the size from which a page offers to compact.
 	CompactFrom int `json:"compact_from"`
+	// Tools is nil unless tools are deferred.
+	Tools *ToolsInView `json:"tools,omitempty"`
+}
+
+// ToolsInView says which of the deferred tools the model sees whole.
+type ToolsInView struct {
+	Names []string `json:"names"`
+	Of    int      `json:"of"` // how many are deferred
+}
+
+// ToolsInView returns nil unless tools are deferred.
+func (v *View) ToolsInView() *ToolsInView {
+	if v.Deferral == nil {
+		return nil
+	}
+	return &ToolsInView{Names: append([]string{}, v.Offered().ToolNames()...), Of: v.Deferral.Deferred}
 }
 
 // Parts splits a prompt by what its tokens are. They add up to the gauge's Used.
@@ -38,6 +54,7 @@ func (v *View) Gauge(load Load) Gauge {
 		Threshold:   v.ThresholdInForce(fixed),
 		Cached:      min(v.cached(fixed), load.Used),
 		CompactFrom: v.OfWindow(v.Policy.CompactFrom),
+		Tools:       v.ToolsInView(),
 	}
 }
 
@@ -50,6 +67,9 @@ func (v *View) parts(load Load) (parts Parts) {
 		return tokens
 	}
 	parts.Tools = take(load.Tools)
+	for offer := range v.laterOffers {
+		parts.Tools += take(offer.Tokens.Unscaled())
+	}
 	parts.System = take(load.System)
 	parts.Summary = take((v.summarySize - v.addedRules()).Unscaled())
 	parts.Pinned = take(v.Pinned().Unscaled())

@@ -9,7 +9,7 @@ import (
 type Load struct {
 	Used   int `json:"used"`   // the whole prompt
 	System int `json:"system"` // the system prompt, with the template's own opening and closing
-	Tools  int `json:"tools"`  // the tool schemas
+	Tools  int `json:"tools"`  // the declared tools, and the opening offer
 	// Estimated says that the engine did not count Used, because the view is many times the window.
 	Estimated bool `json:"estimated,omitempty"`
 }

@@ -25,6 +25,9 @@ var markers = append([]string{
 	"[System] ",
 	speakerOpening,
 	voiceOpening,
+	namesOpening,
+	toolsOpening,
+	toolsClosing,
 }, summaryMarkers...)
 
 // summaryMarkers are those that stand around a summary or a journal.

@@ -52,6 +52,7 @@ func (v *View) Shown(item *Item) chat.Message {
 		m.Text = header(item) + "\n" + strings.TrimLeft(m.Text, "\r\n") // a blank line would change the header's last token
 	}
 	v.label(&m, item.Original)
+	m.Calls = v.Deferral.wrapped(m.Calls)
 	return m
 }
 
@@ -97,6 +98,9 @@ func (v *View) walk(end int, visit visitor) {
 	if end == len(v.Items) {
 		defer v.visitLists(visit, end)
 	}
+	if v.opening != nil {
+		visit(v.opening, Nowhere, *v.opening.Original)
+	}
 	if v.Compaction == nil {
 		visitItems(0, end)
 		return
@@ -134,21 +138,23 @@ func (v *View) walkSummary(visit visitor, request *Item, text string) {
 	visit(nil, Nowhere, chat.Message{Role: chat.Note, Text: text})
 }
 
-// itemAt returns the index of the item that stands in a place. What is recalled or noted for a request goes just
-// before it, so that the user's own words come last.
+// itemAt returns the index of the item that stands in a place. What is offered, recalled or noted for a request goes
+// just before it, so that the user's own words come last.
 func (v *View) itemAt(place, end int) int {
-	recalledFor := func(i int) bool {
-		if i < 0 || i+1 >= end {
-			return false
-		}
-		next := v.Items[i+1].Original
-		return (isNoteOf(next, chat.KindRecall) || isNoteOf(next, chat.KindNotes)) && v.Items[i].Original.IsRequest()
+	request := place
+	for request > 0 && v.Items[request].isBroughtIn() {
+		request--
 	}
 	switch {
-	case recalledFor(place):
+	case !v.Items[request].Original.IsRequest():
+		return place
+	case place+1 < end && v.Items[place+1].isBroughtIn():
 		return place + 1
-	case recalledFor(place - 1):
-		return place - 1
 	}
-	return place
+	return request
+}
+
+// isBroughtIn reports whether the item is a note that was added for the sake of the message before it.
+func (item *Item) isBroughtIn() bool {
+	return item.IsOffer() || isNoteOf(item.Original, chat.KindRecall) || isNoteOf(item.Original, chat.KindNotes)
 }

@@ -111,6 +111,9 @@ func (v *View) section(item *Item, i int, m chat.Message) Section {
 	if item.Seq == 0 { // a list of statements
 		label = item.Original.Name
 	}
+	if item.IsOffer() {
+		label = "tools in view"
+	}
 	s := Section{Label: label, Form: Verbatim, Text: m.Text, Tokens: item.Tokens.Unscaled()}
 	switch {
 	case item.Pinned:
@@ -141,7 +144,7 @@ func (v *View) Quotations() string {
 			switch item := &items[i]; {
 			case item.Masked != nil:
 				all.WriteString(item.Masked.Findings + "\n")
-			case item.Original.Role == chat.Note:
+			case item.Original.Role == chat.Note && !item.IsOffer():
 				all.WriteString(item.Original.Text + "\n")
 			}
 		}

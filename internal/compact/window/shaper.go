@@ -2,7 +2,6 @@ package window
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -138,8 +137,7 @@ func (s *shaper) addCallByCall(step chat.Message, results []*chat.Message) {
 
 // repairCall makes a call acceptable, so that one cut-off reply cannot fail every later request.
 func (s *shaper) repairCall(call *chat.Call, index int) {
-	isObject := strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") && json.Valid([]byte(call.Arguments))
-	if !isObject {
+	if !isObject(call.Arguments) {
 		call.Arguments = "{}"
 	}
 	call.Name = s.template.Defuse(cmp.Or(call.Name, "unknown"))

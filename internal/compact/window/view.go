@@ -20,6 +20,8 @@ type Rules struct {
 	HiddenSetup int `json:"setup_tokens,omitempty"`
 	// CacheExpired says that the service has forgotten the last prompt by now, so that an edit costs nothing.
 	CacheExpired bool `json:"lapsed,omitempty"`
+	// Deferral is nil unless some of the tools are deferred. Setup then has only the others.
+	Deferral *Deferral `json:"deferral,omitempty"`
 }
 
 // View is what the model gets of a log. It does not change once Replay has returned it.
@@ -41,10 +43,11 @@ type View struct {
 	UserRestored    bool // the user has brought something back since the last edit
 
 	lists             []list // of statements
+	opening           *Item  // the opening offer, or nil
 	requestInJournal  *Item  // the latest request before the cut, if it is among the lines of a journal
 	clips             map[int]*chat.Clip
 	pinned            map[int]int
-	lastDroppedRecall int // the number of the newest recall that has left the view
+	lastDroppedRecall int // the number of the newest recall or offer that has left the view
 	undone            map[int]bool
 	summarySize       Estimate
 }
@@ -104,7 +107,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	for i, e := range edits.spoken {
 		v.Items[i] = Item{
 			Seq:      e.Seq,
-			Original: messageOf(e),
+			Original: v.messageOf(e),
 			Clip:     edits.Clipped[e.Seq],
 			Masked:   edits.Masked[e.Seq],
 			Restored: edits.restored[e.Seq],
@@ -115,6 +118,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 	}
 	v.Statements = edits.Statements(path)
 	v.placeStatements()
+	v.placeOpeningOffer()
 	v.findTurn()
 	if v.FirstUnanswered < len(v.Items) {
 		v.Reading = chat.ProgressOf(path).Reading
@@ -123,7 +127,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 }
 
 // messageOf returns the message that an entry puts in a view.
-func messageOf(e *chat.Entry) *chat.Message {
+func (r *Rules) messageOf(e *chat.Entry) *chat.Message {
 	switch {
 	case e.Kind == chat.KindRecall && len(e.Passages) > 0 && e.Passages[0].Reread:
 		return &chat.Message{Role: chat.Note, Name: rereadNote, Text: reread(e.Passages)}
@@ -131,6 +135,8 @@ func messageOf(e *chat.Entry) *chat.Message {
 		return note(e, Quote(e.Passages))
 	case e.Kind == chat.KindNotes:
 		return note(e, notesOpening+escapeMarkers(e.Notes)+notesClosing)
+	case e.Kind == chat.KindOffer:
+		return offerNote(r.OfferText(e.Offer))
 	case e.Mask != nil:
 		return note(e, maskLedgerOpening+e.Mask.Ledger)
 	}

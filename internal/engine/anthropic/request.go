@@ -46,6 +46,9 @@ func passthrough(r backend.Request) *api.Native {
 		return nil
 	}
 	native := *original(r)
+	if r.Passthrough.Defers {
+		native.Tools = api.OnlyDeclared(native.Tools, r.Tools)
+	}
 	for e := range chat.NewestMessages(r.Passthrough.History) {
 		if e.Message.Role == chat.Tool {
 			native.Loaded = append(native.Loaded, api.LoadedBy(e.Message)...)

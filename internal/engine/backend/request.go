@@ -29,6 +29,8 @@ type Passthrough struct {
 	Original any
 	// History is the whole branch, including the messages that are no longer in the prompt.
 	History []chat.Entry
+	// Defers says that of the client's own functions, the engine is to get only those in the request's Tools.
+	Defers bool
 	// SideTokens, if not 0, marks a side question of Précis's own, such as for a summary, and limits its answer.
 	// The backend then keeps what shapes the cached prompt, and drops what would shape the answer.
 	SideTokens int

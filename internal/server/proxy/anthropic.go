@@ -59,7 +59,7 @@ func (a *messagesAPI) read(r *request) error {
 	if r.streaming {
 		a.native.Stream = &a.stream
 	}
-	a.native.Hidden = r.served.Has
+	a.native.Hidden = r.hides
 	return nil
 }
 
@@ -184,6 +184,9 @@ func (a *messagesAPI) nextReply() { _ = a.write("", a.stops.flush()) } // if it 
 func (a *messagesAPI) finish(m chat.Message) {
 	reply := anthropic.Reply{Message: m, StopSequence: a.stopped, Cleared: a.request.outcome.cleared}
 	if a.native.Begun() {
+		if a.request.defers {
+			_ = a.native.AddCalls(m.Calls) // if it fails, so will the end
+		}
 		if whole, _ := a.native.End(reply); !a.request.streaming { // the client went away
 			a.out.whole(http.StatusOK, whole)
 		}

@@ -60,7 +60,8 @@ func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) 
 		header.Set("Precis-Read", read)
 	}
 	edits := editsSince(p.View.Path, since)
-	if len(p.View.Setup.Tools) < len(job.Setup.Tools) {
+	if tools := p.View.ToolsInView(); tools != nil {
+		header.Set("Precis-Tools", fmt.Sprintf("%d; of=%d", len(tools.Names), tools.Of))
 		edits = append(edits, "tools")
 	}
 	if edits != nil {

@@ -14,7 +14,6 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/window"
-	"precis/internal/turn"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
@@ -40,8 +39,8 @@ type completionsAPI struct {
 	id                        string // of the stream's first event
 	rewritesID                bool   // that was a heartbeat, so the engine's events must take its id
 
-	served  turn.ServerTools // calls to these are not the client's
-	indexes map[int64]int    // the client's index for each call, by its index in the engine's reply
+	request *request
+	indexes map[int64]int // the client's index for each call, by its index in the engine's reply
 }
 
 func newCompletionsAPI(out *response) clientAPI {
@@ -70,7 +69,7 @@ func (o *completionsAPI) read(r *request) error {
 	r.passRest()
 	r.options["stream"] = o.streaming
 	r.offerServerTools()
-	o.served = r.served
+	o.request = r
 	return nil
 }
 
@@ -105,7 +104,7 @@ func (o *completionsAPI) heartbeat() {
 }
 
 func (o *completionsAPI) relay(event []byte) error {
-	event = o.withoutServed(event)
+	event = o.withoutHidden(event)
 	if o.streaming && o.unwanted(event) {
 		return nil
 	}
@@ -129,10 +128,10 @@ func (o *completionsAPI) unwanted(event []byte) bool {
 	return !o.wantsUsage && gjson.GetBytes(event, "choices.#").Int() == 0
 }
 
-// withoutServed takes the pieces of calls to server tools out of an event, and numbers the other calls anew.
-func (o *completionsAPI) withoutServed(event []byte) []byte {
+// withoutHidden takes the pieces of hidden calls out of an event, and numbers the other calls anew.
+func (o *completionsAPI) withoutHidden(event []byte) []byte {
 	calls := gjson.GetBytes(event, callsPath).Array()
-	if len(o.served) == 0 || len(calls) == 0 {
+	if len(o.request.served) == 0 && !o.request.defers || len(calls) == 0 {
 		return event
 	}
 	var kept []json.RawMessage
@@ -160,7 +159,7 @@ func (o *completionsAPI) clientIndex(piece gjson.Result) int {
 	for _, clientIndex := range o.indexes {
 		next = max(next, clientIndex+1)
 	}
-	if o.served.Has(piece.Get("function.name").Str) {
+	if o.request.hides(piece.Get("function.name").Str) {
 		next = hiddenCall
 	}
 	o.indexes[index] = next
@@ -179,18 +178,22 @@ func (o *completionsAPI) finish(reply chat.Message) {
 		}
 	}
 	if !o.streaming {
-		o.out.whole(http.StatusOK, withReply(o.held[len(o.held)-1], reply))
+		o.out.whole(http.StatusOK, o.withReply(o.held[len(o.held)-1], reply))
 		return
+	}
+	if o.request.defers && o.held != nil {
+		o.held = append(openai.CallChunks(reply, o.held[0]), o.held...)
 	}
 	for _, event := range append(o.held, []byte("[DONE]")) {
 		_ = o.out.event("", event) // the client went away
 	}
 }
 
-// withReply puts reply in the engine's answer, if lookups have made the two differ.
-func withReply(answer []byte, reply chat.Message) []byte {
+// withReply puts reply in the engine's answer, if lookups or deferred tools have made the two differ.
+func (o *completionsAPI) withReply(answer []byte, reply chat.Message) []byte {
 	said := gjson.GetBytes(answer, messagePath)
-	if said.Get("content").Str != reply.Text || len(said.Get("tool_calls").Array()) != len(reply.Calls) {
+	otherCalls := len(said.Get("tool_calls").Array()) != len(reply.Calls) || o.request.defers && reply.Calls != nil
+	if said.Get("content").Str != reply.Text || otherCalls {
 		message := openai.NewMessage(reply)
 		message.Sign(reply)
 		answer, _ = sjson.SetBytes(answer, messagePath, message)

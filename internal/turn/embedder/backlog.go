@@ -1,6 +1,7 @@
 package embedder
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -14,11 +15,12 @@ const maxBacklog = 256
 // WithIndex calls use with a conversation's index, under that index's lock.
 type WithIndex func(use func(*recall.Index))
 
-// task is a branch whose passages may lack vectors.
+// task is some texts that may lack vectors: the passages of a branch, or tools.
 type task struct {
-	id        string
-	path      []chat.Entry
-	withIndex WithIndex
+	id string
+	// unembedded returns the next batch of them, and how many there are in all.
+	unembedded func(context.Context) (texts []string, left int)
+	learn      func(model string, vectors map[recall.Key]recall.Vector)
 
 	// These are under the backlog's lock.
 	passages int  // that lacked a vector at the last batch
@@ -33,7 +35,22 @@ type backlog struct {
 
 // Add has the passages of a branch embedded in the background. It returns at once.
 func (e *Embedder) Add(id string, path []chat.Entry, withIndex WithIndex) {
-	e.backlog.add(&task{id: id, path: path, withIndex: withIndex, passages: 1})
+	unembedded := func(ctx context.Context) (texts []string, left int) {
+		withIndex(func(x *recall.Index) {
+			x.Update(path)
+			e.Load(ctx, id, x)
+			texts, left = x.Unembedded(batchSize)
+		})
+		return texts, left
+	}
+	learn := func(model string, vectors map[recall.Key]recall.Vector) {
+		withIndex(func(x *recall.Index) {
+			if x.Model() == model {
+				x.Learn(model, vectors)
+			}
+		})
+	}
+	e.backlog.add(&task{id: id, unembedded: unembedded, learn: learn, passages: 1})
 	e.Wake()
 }
 
@@ -49,10 +66,18 @@ func (b *backlog) add(t *task) {
 		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
 		b.tasks = slices.Delete(b.tasks, i, i+1)
 	}
-	if len(b.tasks) == maxBacklog {
+	if len(b.tasks) >= maxBacklog {
 		b.tasks = slices.Delete(b.tasks, 0, 1)
 	}
 	b.tasks = append(b.tasks, t)
+}
+
+// addLast adds a task whose turn comes after all the others, in place of any with its id.
+func (b *backlog) addLast(t *task) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	others := slices.DeleteFunc(b.tasks, func(other *task) bool { return other.id == t.id })
+	b.tasks = slices.Insert(others, 0, t)
 }
 
 func (b *backlog) remove(unwanted func(*task) bool) {

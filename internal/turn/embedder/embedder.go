@@ -1,4 +1,4 @@
-// Package embedder gets the embedding vectors by which recall matches passages in meaning.
+// Package embedder gets the embedding vectors by which passages are recalled, and tools chosen, by their meaning.
 //
 // Passages are embedded by one background worker, in small batches and only while the engines are idle, and their
 // vectors are stored. A query is embedded on demand, with a short timeout. After any failure recall goes by words
@@ -48,6 +48,7 @@ type Config struct {
 type Embedder struct {
 	config     Config
 	queryCache *lru.Cache[string, recall.Vector]
+	toolCache  *lru.Cache[recall.Key, recall.Vector]
 	backlog    backlog
 	wake       chan struct{} // there is something for the worker to do
 	stop       func()
@@ -65,6 +66,7 @@ func New(config Config) *Embedder {
 	ctx, cancel := context.WithCancel(context.Background())
 	e := &Embedder{config: config, wake: make(chan struct{}, 1)}
 	e.queryCache, _ = lru.New[string, recall.Vector](queryCacheSize) // only a size under 1 fails
+	e.toolCache, _ = lru.New[recall.Key, recall.Vector](toolCacheSize)
 	var worker sync.WaitGroup
 	worker.Go(func() { e.work(ctx) })
 	e.stop = func() {
@@ -175,17 +177,21 @@ var errSlow = fmt.Errorf("the embedding server took over %s for one question", q
 // Questions returns a vector for each query text, or nil if the embedder is not ready. It also loads the same model's
 // stored vectors into x, the index of the conversation id.
 func (e *Embedder) Questions(ctx context.Context, id string, x *recall.Index, texts []string) []recall.Vector {
-	if !e.State().Ready {
-		return nil
-	}
-	vectors := e.cachedQueries(texts)
-	if vectors == nil {
-		vectors = e.embedQueries(ctx, texts)
-	}
+	vectors := e.queries(ctx, texts)
 	if vectors != nil {
 		e.Load(ctx, id, x)
 	}
 	return vectors
+}
+
+func (e *Embedder) queries(ctx context.Context, texts []string) []recall.Vector {
+	if !e.State().Ready {
+		return nil
+	}
+	if vectors := e.cachedQueries(texts); vectors != nil {
+		return vectors
+	}
+	return e.embedQueries(ctx, texts)
 }
 
 func (e *Embedder) cachedQueries(texts []string) (vectors []recall.Vector) {

@@ -57,6 +57,7 @@ func (e *Embedder) embed(ctx context.Context, texts []string) ([]recall.Vector, 
 		e.model = found
 		e.mu.Unlock()
 		e.queryCache.Purge()
+		e.toolCache.Purge()
 	}
 	return vectors[1:], nil
 }

@@ -109,13 +109,7 @@ func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err
 	e.cancelBatch = cancel
 	e.mu.Unlock()
 
-	var texts []string
-	var left int
-	t.withIndex(func(x *recall.Index) {
-		x.Update(t.path)
-		e.Load(ctx, t.id, x)
-		texts, left = x.Unembedded(batchSize)
-	})
+	texts, left := t.unembedded(ctx)
 	e.backlog.setRemaining(t, left)
 	if left == 0 {
 		return false, nil
@@ -127,11 +121,7 @@ func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err
 	case err != nil:
 		return false, cmp.Or(context.Cause(batch), err)
 	case e.backlog.has(t.id): // else it was deleted meanwhile
-		t.withIndex(func(x *recall.Index) {
-			if x.Model() == model {
-				x.Learn(model, vectors)
-			}
-		})
+		t.learn(model, vectors)
 	}
 	return false, nil
 }

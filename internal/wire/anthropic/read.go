@@ -101,10 +101,15 @@ func ReadSetup(system, tools gjson.Result) (chat.Setup, error) {
 func readTools(tools gjson.Result) json.RawMessage {
 	var list []string
 	for _, tool := range tools.Array() {
-		if schema := tool.Get("input_schema"); schema.IsObject() {
-			name := cmp.Or(tool.Get("name").Raw, `""`)
-			list = append(list, openai.Tool(name, description(tool), schema.Raw))
+		schema := tool.Get("input_schema")
+		if !schema.IsObject() {
+			continue
 		}
+		function := openai.Tool(cmp.Or(tool.Get("name").Raw, `""`), description(tool), schema.Raw)
+		if tool.Get("defer_loading").Bool() {
+			function = openai.Deferred(function)
+		}
+		list = append(list, function)
 	}
 	return openai.ToolList(list)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"precis/internal/chat"
 	"precis/internal/wire"
 )
 
@@ -72,6 +73,24 @@ func (r *Relay) send(kind string, event []byte) error {
 		return nil
 	}
 	return r.Stream.Send(kind, wire.Encode(json.RawMessage(event))) // on one line
+}
+
+// AddCalls passes on calls that were hidden as they came.
+func (r *Relay) AddCalls(calls []chat.Call) (err error) {
+	for _, call := range calls {
+		index := len(r.answer.blocks)
+		input := wire.Object{"type": "input_json_delta", "partial_json": wire.Arguments(call)}
+		for _, event := range []wire.Object{
+			{"type": "content_block_start", "index": index, "content_block": toolUse(call, "{}")},
+			{"type": "content_block_delta", "index": index, "delta": input},
+			{"type": "content_block_stop", "index": index},
+		} {
+			data := gjson.ParseBytes(wire.Encode(event))
+			r.answer.Add(data)
+			err = cmp.Or(err, r.send(kindOf(data), []byte(data.Raw)))
+		}
+	}
+	return err
 }
 
 // End ends the stream, or returns the whole message.

@@ -13,6 +13,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/wire"
+	"precis/internal/wire/openai"
 )
 
 // Version is the value of the header anthropic-version.
@@ -121,6 +122,17 @@ func (r Request) tools(stillLoaded []string) (tools []json.RawMessage) {
 		}
 	}
 	return tools
+}
+
+// OnlyDeclared returns a client's tools without the functions that a list in OpenAI's shape lacks.
+func OnlyDeclared(tools gjson.Result, declared json.RawMessage) gjson.Result {
+	var kept []string
+	for _, tool := range tools.Array() {
+		if !tool.Get("input_schema").IsObject() || openai.FindTool(declared, tool.Get("name").Str) != nil {
+			kept = append(kept, tool.Raw)
+		}
+	}
+	return gjson.ParseBytes(openai.ToolList(kept))
 }
 
 func writeTool(function gjson.Result) json.RawMessage {

@@ -21,7 +21,7 @@ var readMembers = map[string][]string{
 	"tool_result":   {"type", "tool_use_id", "content", "is_error", "status"},
 }
 
-var readOfTool = []string{"type", "name", "description", "input_schema", "input_examples"}
+var readOfTool = []string{"type", "name", "description", "input_schema", "input_examples", "defer_loading"}
 
 // Unread names what ReadMessage leaves out of a message.
 func Unread(message gjson.Result) []string {

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -29,6 +30,20 @@ func EmptyChunk(id, model string, created int64) wire.Object {
 		"model":   model,
 		"choices": []wire.Object{{"index": 0, "delta": wire.Object{}, "finish_reason": nil}},
 	}
+}
+
+// CallChunks returns an event for each call of a reply, in the stream that another event is part of.
+func CallChunks(reply chat.Message, other []byte) (events [][]byte) {
+	stream := gjson.ParseBytes(other)
+	chunks := Events{ID: stream.Get("id").Str, Model: stream.Get("model").Str, Created: stream.Get("created").Int()}
+	message := NewMessage(reply)
+	message.Sign(reply)
+	for i, call := range message.Calls {
+		piece, _ := sjson.SetBytes(wire.Encode(call), "index", i) // the path is valid
+		delta := wire.Object{"tool_calls": []json.RawMessage{piece}}
+		events = append(events, wire.Encode(chunks.with(wire.Object{"delta": delta, "finish_reason": nil})))
+	}
+	return events
 }
 
 // AsCall returns the events of a reply, streamed or whole, with a call in place of their text.

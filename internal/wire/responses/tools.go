@@ -74,7 +74,7 @@ func (t *Tools) add(namespace string, one gjson.Result) {
 		t.LeftOut = append(t.LeftOut, cmp.Or(kind, "tool"))
 		return
 	}
-	read := []string{"type", "name", "description", "parameters", "format", "execution", "strict"}
+	read := []string{"type", "name", "description", "parameters", "format", "execution", "strict", "defer_loading"}
 	t.LeftOut = append(t.LeftOut, wire.Unread("tools", one, read...)...)
 	flat := flatName(namespace, name)
 	if _, listed := t.byName[flat]; !listed {
@@ -83,6 +83,9 @@ func (t *Tools) add(namespace string, one gjson.Result) {
 	function := openai.Tool(wire.Plain(flat), wire.Plain(description), parameters)
 	if one.Get("strict").Bool() {
 		function, _ = sjson.Set(function, "function.strict", true) // the path is valid
+	}
+	if one.Get("defer_loading").Bool() {
+		function = openai.Deferred(function)
 	}
 	t.byName[flat] = tool{kind: kind, namespace: namespace, name: name, function: function}
 }

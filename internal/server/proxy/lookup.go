@@ -3,7 +3,6 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -15,32 +14,42 @@ import (
 	"precis/internal/wire/openai"
 )
 
-// maxLookups limits the lookups in one request. A lookup is a reply that calls only server tools, such as recall.
+// maxLookups limits the lookups in one request. A lookup is a reply whose calls the proxy answers itself: those of
+// server tools such as recall, and those that must not reach a deferred tool.
 const maxLookups = 4
+
+var errNoFittingCall = chat.Errorf(chat.CodeEngine,
+	"A tool call is required, and in %d tries the model made none that fits a tool's schema. "+
+		"Try again, or name the tool in tool_choice.", maxLookups+1)
 
 // offerServerTools adds the server tools where the client cannot notice them: it has tools of its own, leaves the
 // choice of tool to the model, and asks for one reply.
 func (r *request) offerServerTools() {
-	choice, _ := json.Marshal(r.options["tool_choice"]) // it came from JSON
-	modelChooses := slices.Contains([]string{"null", `"auto"`, `"none"`}, string(choice))
-	oneReply := r.options["n"] == nil
-	if r.setup.Tools != nil && modelChooses && !r.narrowed && oneReply {
+	if r.narrowed { // what the client has chosen needs no search
+		r.setup.Tools = openai.NoneDeferred(r.setup.Tools)
+	}
+	modelChooses := slices.Contains([]string{"", "auto", "none"}, r.options.Get("tool_choice").String())
+	if r.setup.Tools != nil && modelChooses && !r.narrowed && turn.OneReply(r.options) {
 		r.served = turn.AllServerTools().Except(func(name string) bool { return openai.FindTool(r.setup.Tools, name) != nil })
 	}
 }
+
+// hides reports whether a call of a tool is kept from the client while the engine streams it.
+func (r *request) hides(tool string) bool { return r.defers || r.served.Has(tool) }
 
 // ask calls the model, and answers its lookups, until a reply is for the client. It returns that reply twice: as it is
 // to be stored, and as the client sees it, which includes the text of the lookups before it.
 func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err error) {
 	job := t.reportIgnored(t.job)
+	mustCall := job.Options.Get("tool_choice").Str == "required"
 	for lookups := 0; ; lookups++ {
-		if lookups == maxLookups {
+		if lookups == maxLookups && !mustCall {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
 		}
 		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
 		}
-		served, own := job.ServerTools.Split(reply.Calls)
+		served, results, own := t.serve(ctx, job, reply.Calls)
 		earlier := seen
 		seen = reply
 		seen.Text = t.history.joined(earlier.Text, reply.Text)
@@ -49,19 +58,37 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 		switch {
 		case served != nil && own != nil:
 			lookup, rest := splitReply(reply, served, own)
-			return rest, seen, t.lookUp(ctx, job, lookup)
+			return rest, seen, storeLookup(ctx, job, lookup, results)
+		case served != nil && lookups == maxLookups && mustCall:
+			return reply, seen, errNoFittingCall
 		case served == nil, reply.Ending != "", lookups == maxLookups:
 			reply.Calls = own
 			return reply, seen, nil
 		}
-		if err := t.lookUp(ctx, job, reply); err != nil {
+		if err := storeLookup(ctx, job, reply, results); err != nil {
 			return reply, seen, err
 		}
 		t.client.nextReply()
 	}
 }
 
-// splitReply splits a reply that calls both server tools and the client's into two, so that in the log each call is
+// serve answers the calls that are the proxy's to answer, and returns them with their results, and then the others.
+func (t *roundTrip) serve(
+	ctx context.Context, job turn.Job, calls []chat.Call,
+) (served []chat.Call, results []chat.Entry, own []chat.Call) {
+	for _, call := range calls {
+		result := t.proxy.builder.Serve(ctx, job, t.sent.View, call)
+		if result == nil {
+			own = append(own, call)
+			continue
+		}
+		served = append(served, call)
+		results = append(results, chat.Said(tool.Observation(call, result.Text, result.Err)))
+	}
+	return served, results, own
+}
+
+// splitReply splits a reply that has calls for both the proxy and the client into two, so that in the log each call is
 // followed by its result. The lookup keeps the text and the reasoning, whose signature is valid only in that position.
 // The rest keeps the usage.
 func splitReply(reply chat.Message, served, own []chat.Call) (lookup, rest chat.Message) {
@@ -77,14 +104,8 @@ func splitReply(reply chat.Message, served, own []chat.Call) (lookup, rest chat.
 	return lookup, rest
 }
 
-// lookUp runs the calls of a lookup, and stores it with their results.
-func (t *roundTrip) lookUp(ctx context.Context, job turn.Job, reply chat.Message) error {
-	entries := []chat.Entry{chat.Said(reply)}
-	for _, call := range reply.Calls {
-		text, err := job.ServerTools.Run(ctx, t.proxy.builder, job, call)
-		entries = append(entries, chat.Said(tool.Observation(call, text, err)))
-	}
-	return job.Log.Append(ctx, entries...)
+func storeLookup(ctx context.Context, job turn.Job, reply chat.Message, results []chat.Entry) error {
+	return job.Log.Append(ctx, append([]chat.Entry{chat.Said(reply)}, results...)...)
 }
 
 // joined returns the text of two replies as the client will resend it: as one message.

@@ -1,0 +1,24 @@
+package chat
+
+// Offer brings deferred tools into view. It is part of the conversation, not of the setup, so that the start of the
+// prompt stays as it is.
+type Offer struct {
+	Tools []Schema `json:"tools,omitempty"`
+	Names []string `json:"names,omitempty"` // of tools that the model is only told of
+	// Opens makes it the opening offer, in place of the last. That stands before all messages, and outlasts every cut.
+	Opens bool `json:"opens,omitempty"`
+}
+
+// Schema is all that a tool says of itself, as an offer shows it.
+type Schema struct {
+	Name string `json:"name"`
+	Text string `json:"text"` // a line of JSON
+}
+
+// ToolNames lists the tools whose schemas o has.
+func (o *Offer) ToolNames() (names []string) {
+	for _, tool := range o.Tools {
+		names = append(names, tool.Name)
+	}
+	return names
+}

@@ -1,0 +1,97 @@
+// Package catalogue lets a model use more tools than its window holds. It does no I/O. Start with Catalogue.
+package catalogue
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
+)
+
+// Catalogue is all the tools of a setup, read and indexed. It does not change, and is safe for concurrent use.
+//
+// An engine puts the tools that are declared to it at the start of the prompt, so declaring one more voids its whole
+// cache. Tools that crowd the window are therefore deferred: two of ours are declared in their place, once and for all,
+// one to find tools and one to call them (see Defer). The model learns of the others from offers, which are entries of
+// the log and stand among the messages:
+//
+//	system prompt | find_tools, call_tool | opening offer | messages, with later offers ...
+//
+// The opening offer has every tool's name, and the schemas that the first request is likely to need. A later one adds
+// those that a new request is likely to need, that the model has looked up, or that it has called unseen (see Offer).
+// Later offers leave the view as other notes do. A compaction has the engine read the messages again in any case, so it
+// moves the tools that are in use to the opening offer, where the next compaction does not touch them (see Kept).
+//
+// No engine checks a call that goes through call_tool, so Answer does.
+type Catalogue struct {
+	tools  []*tool
+	byName map[string]*tool
+	others []string // the JSON of what is no function, such as a service's own web search
+	index  index
+
+	all, marked deferrable
+}
+
+// tool is one function of a catalogue.
+type tool struct {
+	chat.Schema
+	raw string // as the client gave it
+	// marked says that the client has deferred it itself, with defer_loading. It stays out of view until it is found.
+	marked     bool
+	about      string // what its vector is made of
+	parameters string
+	checker    checker
+}
+
+// markName is the member by which a client defers a tool.
+const markName = "defer_loading"
+
+// HasMarks reports whether a client may have deferred some of a list of tools itself. It is quick.
+func HasMarks(tools json.RawMessage) bool { return strings.Contains(string(tools), markName) }
+
+// Read returns the catalogue of a list of tools in OpenAI's shape. Of two with one name, the later counts.
+func Read(tools json.RawMessage) *Catalogue {
+	c := &Catalogue{byName: map[string]*tool{}}
+	for _, listed := range gjson.ParseBytes(tools).Array() {
+		name := listed.Get("function.name").Str
+		if name == "" {
+			c.others = append(c.others, listed.Raw)
+			continue
+		}
+		if c.byName[name] == nil {
+			c.byName[name] = new(tool)
+			c.tools = append(c.tools, c.byName[name])
+		}
+		c.byName[name].read(listed)
+	}
+	c.index = newIndex(c.tools)
+	c.all = c.deferring(func(*tool) bool { return true })
+	c.marked = c.deferring(func(t *tool) bool { return t.marked })
+	return c
+}
+
+func (t *tool) read(listed gjson.Result) {
+	function := listed.Get("function")
+	description := function.Get("description").Str
+	t.Name = function.Get("name").Str
+	t.Text = schemaText(t.Name, description, function.Get("parameters"))
+	t.raw = listed.Raw
+	t.marked = listed.Get(markName).Bool() || function.Get(markName).Bool()
+	t.about = strings.Join(nameParts(t.Name), " ") + ": " + chat.Head(chat.OneLine(description), aboutBytes)
+	t.parameters = function.Get("parameters").Raw
+}
+
+// Texts returns what each tool's vector is to be made of.
+func (c *Catalogue) Texts() []string {
+	texts := make([]string, len(c.tools))
+	for i, t := range c.tools {
+		texts[i] = t.about
+	}
+	return texts
+}
+
+// Meaning returns how near in meaning a query is to each of a catalogue's Texts, as cosines, or nil if that is not known
+// yet. A nil Meaning knows nothing.
+type Meaning func(query string) []float64
