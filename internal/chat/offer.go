@@ -4,9 +4,11 @@ package chat
 // prompt stays as it is.
 type Offer struct {
 	Tools []Schema `json:"tools,omitempty"`
-	Names []string `json:"names,omitempty"` // of tools that the model is only told of
+	Names []string `json:"names,omitempty"` // of tools that are new to the model, and that it is only told of
 	// Opens makes it the opening offer, in place of the last. That stands before all messages, and outlasts every cut.
 	Opens bool `json:"opens,omitempty"`
+	// Resumes says that it follows a search, or a call that was put back, and so leads the model back to the request.
+	Resumes bool `json:"resumes,omitempty"`
 }
 
 // Schema is all that a tool says of itself, as an offer shows it.

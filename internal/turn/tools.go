@@ -59,21 +59,20 @@ func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) 
 	if tools == nil || !rules.Model.Template.Tools || serviceDefers || !OneReply(job.Options) {
 		return b.setupLoad(ctx, job, *rules)
 	}
-	deferring := func(all bool) {
-		if declared, deferral := b.catalogues.of(tools).Defer(all); deferral != nil {
-			rules.Setup.Tools, rules.Deferral = declared, deferral
-		}
-	}
 	if marked {
-		deferring(false)
+		b.catalogues.of(tools).DeferMarked(rules)
 	}
-	if chat.RoughTokens(string(rules.Setup.Tools)) <= maxCountedTools*rules.Model.Window {
-		load, err := b.setupLoad(ctx, job, *rules)
-		if err != nil || !catalogue.Crowds(load.Tools, rules.Model.Window-load.System) {
-			return load, err
-		}
+	counted := *rules
+	isHuge := chat.RoughTokens(string(rules.Setup.Tools)) > maxCountedTools*rules.Model.Window
+	if isHuge {
+		counted.Setup.Tools = nil
 	}
-	deferring(true)
+	load, err := b.setupLoad(ctx, job, counted)
+	left := rules.Model.Window - load.System
+	if err != nil || !isHuge && !catalogue.Crowds(load.Tools, left) {
+		return load, err
+	}
+	b.catalogues.of(tools).DeferAll(rules, job.Log.Path(), left)
 	return b.setupLoad(ctx, job, *rules)
 }
 

@@ -12,8 +12,12 @@ import (
 	"precis/internal/compact/window"
 )
 
-// bullet starts each line of an answer that names a tool, which the next offer then shows.
-const bullet = "- "
+const (
+	// bullet starts each line of an answer that names a tool, which the next offer then shows.
+	bullet = "- "
+	// notRun follows the tool's name in the answer to a call that is put back.
+	notRun = " was not run: "
+)
 
 // Answer returns the result of a call, made in a view, that must not reach its tool: a search, a call of a tool that
 // does not exist, or one that does not fit its schema. For any other call it returns neither a text nor an error.
@@ -28,17 +32,17 @@ func (c *Catalogue) Answer(v *window.View, call chat.Call, meaning Meaning) (str
 	case !d.Defers(call.Name):
 		return "", nil
 	case t == nil:
-		return "", c.unknown(v, call.Name, meaning)
+		return "", c.unknown(v, call, meaning)
 	}
 	seen := slices.Contains(v.Offered().ToolNames(), t.Name)
 	fault := t.check(call.Arguments, seen)
 	switch {
 	case fault == "":
 		return "", nil
-	case !seen && !c.canShow(v, t):
-		return "", fmt.Errorf("%s was not run: %s. %s", t.Name, fault, tooLarge(v, t))
+	case !seen && !canShow(v, t):
+		return "", errors.New(t.Name + notRun + fault + ". " + tooLarge(v, t))
 	}
-	return "", fmt.Errorf("%s was not run: %s. Call it again, with arguments that fit its schema", t.Name, fault)
+	return "", errors.New(t.Name + notRun + fault + ". Call it again, with arguments that fit its schema")
 }
 
 func (c *Catalogue) find(v *window.View, arguments string, meaning Meaning) (string, error) {
@@ -50,33 +54,34 @@ func (c *Catalogue) find(v *window.View, arguments string, meaning Meaning) (str
 	if len(found) == 0 {
 		return "No tool matches. Try other words, or do without.", nil
 	}
-	list := c.list(v, found, named)
+	list := listOf(v, found, named)
 	if list == "" {
 		return "", errors.New(tooLarge(v, found[0]))
 	}
-	return "Found these tools. Call the one that you need with " + v.Deferral.Caller + ":" + list, nil
+	return "Found:" + list, nil
 }
 
-func (c *Catalogue) unknown(v *window.View, name string, meaning Meaning) error {
+func (c *Catalogue) unknown(v *window.View, call chat.Call, meaning Meaning) error {
 	const longest = 100 // characters
-	list := c.list(v, c.nearest(name, meaning), false)
+	name := chat.Line(call.Name, longest)
+	list := listOf(v, c.nearest(call, meaning), false)
 	if list == "" {
-		return fmt.Errorf("there is no tool %q. Look for one with %s", chat.Line(name, longest), v.Deferral.Finder)
+		return fmt.Errorf("there is no tool %q. Look for one with %s", name, v.Deferral.Finder)
 	}
-	return fmt.Errorf("there is no tool %q. The nearest are:%s", chat.Line(name, longest), list)
+	return fmt.Errorf("there is no tool %q. The nearest are:%s", name, list)
 }
 
 // list returns a line for each of the tools that there is room to show. Unless they were asked for by name, that is the
 // first, and a few others if they are small.
-func (c *Catalogue) list(v *window.View, tools []*tool, named bool) string {
+func listOf(v *window.View, tools []*tool, named bool) string {
 	if !named {
 		tools = tools[:min(len(tools), maxFound)]
 	}
-	o := c.newOffering(v, new(chat.Offer), true)
+	o := newOffering(v, new(chat.Offer), true)
 	for _, t := range tools {
 		budget := mostFor(v)
 		if !named && o.Tools != nil {
-			budget = o.namesTokens + laterBudget(v)
+			budget = laterBudget(v)
 		}
 		o.add([]*tool{t}, budget)
 	}
@@ -87,7 +92,7 @@ func (c *Catalogue) list(v *window.View, tools []*tool, named bool) string {
 	return lines.String()
 }
 
-func (c *Catalogue) canShow(v *window.View, t *tool) bool { return c.list(v, []*tool{t}, true) != "" }
+func canShow(v *window.View, t *tool) bool { return listOf(v, []*tool{t}, true) != "" }
 
 func tooLarge(v *window.View, t *tool) string {
 	return fmt.Sprintf("The schema of %s takes %s tokens, and cannot be shown in this window of %s. "+

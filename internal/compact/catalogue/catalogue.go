@@ -14,13 +14,13 @@ import (
 //
 // An engine puts the tools that are declared to it at the start of the prompt, so declaring one more voids its whole
 // cache. Tools that crowd the window are therefore deferred: two of ours are declared in their place, once and for all,
-// one to find tools and one to call them (see Defer). The model learns of the others from offers, which are entries of
-// the log and stand among the messages:
+// one that has all the names and finds tools, and one that calls them (see DeferAll). The model gets their schemas from
+// offers, which are entries of the log and stand among the messages:
 //
 //	system prompt | find_tools, call_tool | opening offer | messages, with later offers ...
 //
-// The opening offer has every tool's name, and the schemas that the first request is likely to need. A later one adds
-// those that a new request is likely to need, that the model has looked up, or that it has called unseen (see Offer).
+// The opening offer has those that the first request is likely to need. A later one adds those that a new request is
+// likely to need, that the model has found, or that it has called unseen (see Offer).
 // Later offers leave the view as other notes do. A compaction has the engine read the messages again in any case, so it
 // moves the tools that are in use to the opening offer, where the next compaction does not touch them (see Kept).
 //
@@ -31,7 +31,8 @@ type Catalogue struct {
 	others []string // the JSON of what is no function, such as a service's own web search
 	index  index
 
-	all, marked deferrable
+	names                  []string          // of the tools that are not marked
+	schemas, markedSchemas map[string]string // by name
 }
 
 // tool is one function of a catalogue.
@@ -53,7 +54,7 @@ func HasMarks(tools json.RawMessage) bool { return strings.Contains(string(tools
 
 // Read returns the catalogue of a list of tools in OpenAI's shape. Of two with one name, the later counts.
 func Read(tools json.RawMessage) *Catalogue {
-	c := &Catalogue{byName: map[string]*tool{}}
+	c := &Catalogue{byName: map[string]*tool{}, schemas: map[string]string{}, markedSchemas: map[string]string{}}
 	for _, listed := range gjson.ParseBytes(tools).Array() {
 		name := listed.Get("function.name").Str
 		if name == "" {
@@ -67,8 +68,14 @@ func Read(tools json.RawMessage) *Catalogue {
 		c.byName[name].read(listed)
 	}
 	c.index = newIndex(c.tools)
-	c.all = c.deferring(func(*tool) bool { return true })
-	c.marked = c.deferring(func(t *tool) bool { return t.marked })
+	for _, t := range c.tools {
+		c.schemas[t.Name] = t.Text
+		if t.marked {
+			c.markedSchemas[t.Name] = t.Text
+		} else {
+			c.names = append(c.names, t.Name)
+		}
+	}
 	return c
 }
 

@@ -2,8 +2,12 @@ package catalogue
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"precis/internal/chat"
 	"precis/internal/compact/window"
 )
 
@@ -14,42 +18,71 @@ const (
 	ownPrefix  = "precis_"
 )
 
-func finderSchema(name string) string {
-	return `{"type":"function","function":{"name":"` + name + `",` +
-		`"description":"Look up more tools, by their names or by what they should do.",` +
+// finderSchema has the names, since a small model heeds them better here than in a message. Told to "load" a tool, it
+// mostly does so before it calls one; told to look one up, it guesses the arguments.
+func finderSchema(name string, listed []string) string {
+	description := "Load the tool that a request needs. Give its name, or say in English what it should do."
+	if listed != nil {
+		description += " The tools: " + nameList(listed)
+	}
+	return `{"type":"function","function":{"name":"` + name + `","description":` + quoted(description) + `,` +
 		`"parameters":{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}}}`
 }
 
+func nameList(names []string) string { return strings.Join(names, ", ") }
+
 func callerSchema(name string) string {
 	return `{"type":"function","function":{"name":"` + name + `",` +
-		`"description":"Call any other tool that you have.",` +
+		`"description":"Call a tool that has been loaded.",` +
 		`"parameters":{"type":"object","properties":{"` + window.CalledName + `":{"type":"string"},` +
 		`"` + window.CalledArguments + `":{"type":"object"}},` +
 		`"required":["` + window.CalledName + `","` + window.CalledArguments + `"]}}}`
 }
 
-// deferrable is a catalogue with some of its tools deferred.
-type deferrable struct {
-	declared json.RawMessage
-	deferral window.Deferral
+// Crowds reports whether tools of so many tokens are to be deferred, in a window that the system prompt leaves so much
+// of. It is the same for a paid service, where a prompt that is smaller by so much outweighs a step to load a tool.
+func Crowds(tools, left int) bool {
+	return tools > window.Share(left, crowdedShare) && tools > minDeferred
 }
 
-func (c *Catalogue) deferring(defers func(*tool) bool) deferrable {
-	d := window.Deferral{Finder: c.freeName(finderName), Caller: c.freeName(callerName), Schemas: map[string]string{}}
+// DeferMarked defers the tools that the client has marked, if any. The deferral still lacks its Room.
+func (c *Catalogue) DeferMarked(rules *window.Rules) {
+	if len(c.markedSchemas) == 0 {
+		return
+	}
+	unmarked := slices.DeleteFunc(slices.Clone(c.tools), func(t *tool) bool { return t.marked })
+	c.deferAllBut(rules, unmarked, nil)
+	rules.Deferral.Schemas = c.markedSchemas
+	rules.Deferral.Deferred = len(c.markedSchemas)
+}
+
+// DeferAll is DeferMarked for all the tools, at the end of a path. The system prompt leaves so much of the window.
+func (c *Catalogue) DeferAll(rules *window.Rules, path []chat.Entry, left int) {
+	if len(c.tools) < 2 { // one alone would have to be shown in any case
+		return
+	}
+	var listed, added []string
+	if c.namesFit(rules, window.Share(left, namesShare)) {
+		listed, added = c.namesSince(path)
+	}
+	c.deferAllBut(rules, nil, listed)
+	rules.Deferral.Schemas = c.schemas
+	rules.Deferral.Deferred = len(c.schemas)
+	rules.Deferral.Unlisted = added
+}
+
+func (c *Catalogue) deferAllBut(rules *window.Rules, kept []*tool, listed []string) {
+	d := &window.Deferral{Finder: c.freeName(finderName), Caller: c.freeName(callerName)}
 	var declared []string
-	for _, t := range c.tools {
-		if defers(t) {
-			d.Schemas[t.Name] = t.Text
-		} else {
-			declared = append(declared, t.raw)
-			d.Declared = append(d.Declared, t.Name)
-		}
+	for _, t := range kept {
+		declared = append(declared, t.raw)
+		d.Declared = append(d.Declared, t.Name)
 	}
 	declared = append(declared, c.others...)
-	declared = append(declared, finderSchema(d.Finder), callerSchema(d.Caller))
+	declared = append(declared, rules.Model.Template.Defuse(finderSchema(d.Finder, listed)), callerSchema(d.Caller))
 	d.Declared = append(d.Declared, d.Finder, d.Caller)
-	d.Deferred = len(d.Schemas)
-	return deferrable{declared: json.RawMessage("[" + strings.Join(declared, ",") + "]"), deferral: d}
+	rules.Setup.Tools = json.RawMessage("[" + strings.Join(declared, ",") + "]")
+	rules.Deferral = d
 }
 
 func (c *Catalogue) freeName(name string) string {
@@ -59,21 +92,29 @@ func (c *Catalogue) freeName(name string) string {
 	return name
 }
 
-// Defer returns the tools to declare to the engine, and how the model reaches the others. It defers all, or only those
-// that the client has marked. The deferral still lacks its Room, and is nil if it would have no tool.
-func (c *Catalogue) Defer(all bool) (declared json.RawMessage, deferral *window.Deferral) {
-	chosen := c.marked
-	if all && len(c.tools) > 1 { // one alone would have to be shown in any case
-		chosen = c.all
-	}
-	if chosen.deferral.Deferred == 0 {
-		return nil, nil
-	}
-	return chosen.declared, &chosen.deferral
+func (c *Catalogue) namesFit(rules *window.Rules, budget int) bool {
+	const leastPerName = 2 // with its comma; this spares counting thousands
+	return leastPerName*len(c.names) <= budget && rules.Count(nameList(c.names)) <= budget
 }
 
-// Crowds reports whether tools of so many tokens are to be deferred, in a window that the system prompt leaves so much
-// of. It is the same for a paid service, where a prompt that is smaller by so much outweighs a step to look a tool up.
-func Crowds(tools, left int) bool {
-	return tools > window.Share(left, crowdedShare) && tools > minDeferred
+// namesSince splits the names into those that the client had early on a path, and those that it has added since. Only
+// the former are listed at the start of the prompt, which so outlasts an addition, until they are the fewer.
+func (c *Catalogue) namesSince(path []chat.Entry) (listed, added []string) {
+	for i := range path {
+		if path[i].Setup == nil {
+			continue
+		}
+		listed = nil
+		isListed := map[string]bool{}
+		for _, name := range gjson.GetBytes(path[i].Setup.Tools, "#.function.name").Array() {
+			if t := c.byName[name.Str]; t != nil && !t.marked && !isListed[t.Name] {
+				listed = append(listed, t.Name)
+				isListed[t.Name] = true
+			}
+		}
+		if listed != nil && 2*len(listed) >= len(c.names) {
+			return listed, slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return isListed[name] })
+		}
+	}
+	return c.names, nil
 }

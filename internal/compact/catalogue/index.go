@@ -83,12 +83,10 @@ func nameParts(name string) []string {
 	return strings.Fields(nameJoint.ReplaceAllString(name, "$1 $2"))
 }
 
-// byWords returns each tool's score for the words of a query.
-func (x *index) byWords(query string) []float64 {
+// byWords returns each tool's score for some terms.
+func (x *index) byWords(terms []string) []float64 {
 	scores := make([]float64, len(x.terms))
-	terms := termsOf(query, words.Stems{})
-	slices.Sort(terms)
-	for _, term := range slices.Compact(terms) {
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms))) {
 		for _, p := range x.postings[term] {
 			scores[p.tool] += p.weight
 		}
@@ -105,8 +103,8 @@ func addMeaning(scores, cosines []float64) {
 	}
 	count := float64(len(cosines))
 	mean := sum / count
-	deviation := math.Sqrt(squares/count - mean*mean)
-	if !(deviation > 0) { // also without any cosines
+	deviation := math.Sqrt(max(squares/count-mean*mean, 0))
+	if deviation == 0 {
 		return
 	}
 	for id, cosine := range cosines {

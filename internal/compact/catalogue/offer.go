@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"slices"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/compact/window"
@@ -15,18 +14,19 @@ func (c *Catalogue) Offer(v *window.View, meaning Meaning) *chat.Offer {
 	}
 	opens := v.OpeningOffer() == nil && !slices.ContainsFunc(v.Path, isGenerated)
 	wanted := c.wanted(v)
-	o := c.newOffering(v, v.Offered(), opens)
+	o := newOffering(v, v.Offered(), opens)
 	o.add(wanted, mostFor(v)-v.OpeningOfferSize())
 	if slices.ContainsFunc(wanted, o.lacks) && v.OpeningOfferSize() > 0 {
 		// The cache is worth less than the tool that the model has asked for.
-		if instead := c.newOffering(v, v.OfferedLater(), true); instead.add(wanted, mostFor(v)) > o.tokens {
+		if instead := newOffering(v, v.OfferedLater(), true); instead.add(wanted, mostFor(v)) > o.tokens {
 			return &instead.Offer
 		}
 	}
 	if request := unserved(v); request != nil || opens && v.Request() != nil {
 		c.addLikely(o, meaning)
 	}
-	if o.Tools == nil && o.Names == nil {
+	o.Resumes = !opens && c.awaitsResuming(v)
+	if o.Tools == nil && o.Names == nil && !o.Resumes {
 		return nil
 	}
 	return &o.Offer
@@ -51,7 +51,7 @@ func (c *Catalogue) addLikely(o *offering, meaning Meaning) {
 	v := o.view
 	budget := laterBudget(v)
 	if o.Opens {
-		budget = min(window.Share(v.Deferral.Room, openingShare), maxOpening+o.namesTokens)
+		budget = min(window.Share(v.Deferral.Room, openingShare), maxOpening)
 	}
 	beside := v.OpeningOfferSize() + (v.Unanswered() + v.Pinned()).Unscaled()
 	budget = min(budget, mostFor(v)-beside)
@@ -74,7 +74,7 @@ func (c *Catalogue) Kept(v *window.View) *chat.Offer {
 	if last != nil && chat.LastSeq(v.Path[:repliedUpTo(v.Path)]) < last.Seq {
 		return nil // the model has yet to see it
 	}
-	o := c.newOffering(v, v.OfferedLater(), true)
+	o := newOffering(v, v.OfferedLater(), true)
 	o.add(c.wanted(v), mostFor(v))
 	o.add(c.inUse(v), window.Share(v.Deferral.Room, keptShare))
 	if last == nil {
@@ -102,44 +102,24 @@ func repliedUpTo(path []chat.Entry) int {
 // offering is an offer while it is put together.
 type offering struct {
 	chat.Offer
-	view        *window.View
-	shown       map[string]bool // the tools that are in view with it
-	tokens      int
-	namesTokens int // of those
+	view   *window.View
+	shown  map[string]bool // the tools that are in view with it
+	tokens int
 }
 
-// newOffering starts an offer that is to stand beside others. It names the tools of which those say nothing.
-func (c *Catalogue) newOffering(v *window.View, beside *chat.Offer, opens bool) *offering {
+// newOffering starts an offer that is to stand beside others. It names the unlisted tools that those do not.
+func newOffering(v *window.View, beside *chat.Offer, opens bool) *offering {
 	o := &offering{Offer: chat.Offer{Opens: opens}, view: v, shown: map[string]bool{}}
-	named := map[string]bool{}
-	for _, name := range beside.Names {
-		named[name] = true
-	}
 	for _, tool := range beside.Tools {
 		o.shown[tool.Name] = true
 	}
-	var all []string
-	for _, t := range c.tools {
-		if t.marked || !v.Deferral.Defers(t.Name) {
-			continue
-		}
-		all = append(all, t.Name)
-		if opens || !named[t.Name] {
-			o.Names = append(o.Names, t.Name)
+	for _, name := range v.Deferral.Unlisted {
+		if !slices.Contains(beside.Names, name) {
+			o.Names = append(o.Names, name)
 		}
 	}
-	if o.Names != nil && !namesFit(v, all) {
-		o.Names = nil
-	}
-	o.namesTokens = v.Count(v.OfferText(&o.Offer))
-	o.tokens = o.namesTokens
+	o.tokens = v.Count(v.OfferText(&o.Offer))
 	return o
-}
-
-func namesFit(v *window.View, names []string) bool {
-	budget := window.Share(v.Deferral.Room, namesShare)
-	const leastPerName = 2 // with its comma; this spares counting thousands
-	return leastPerName*len(names) <= budget && v.Count(strings.Join(names, ", ")) <= budget
 }
 
 func (o *offering) lacks(t *tool) bool { return !o.shown[t.Name] && o.view.Deferral.Defers(t.Name) }

@@ -9,17 +9,28 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"precis/internal/chat"
+	"precis/internal/text/words"
 )
 
-// scores returns how well each tool matches a query, in words and in meaning.
-func (c *Catalogue) scores(query string, meaning Meaning) []float64 {
+// scores returns how well each tool matches a query, in words and in meaning, and the strength of the best match.
+func (c *Catalogue) scores(query string, meaning Meaning) (scores []float64, strength float64) {
 	query = chat.Ends(query, queryBytes)
-	scores := c.index.byWords(query)
+	terms := termsOf(query, words.Stems{})
+	scores = c.index.byWords(terms)
 	if meaning != nil {
-		addMeaning(scores, meaning(query))
+		if cosines := meaning(query); cosines != nil {
+			addMeaning(scores, cosines)
+			strength = -meaningStrength
+		}
 	}
 	c.addMentions(scores, query)
-	return scores
+	length := min(max(len(terms), minTerms), maxTerms)
+	return scores, strength + slices.Max(scores)/math.Sqrt(float64(length))
+}
+
+func (c *Catalogue) matching(query string, meaning Meaning) []*tool {
+	scores, _ := c.scores(query, meaning)
+	return c.toolsAt(ranked(scores))
 }
 
 func (c *Catalogue) addMentions(scores []float64, text string) {
@@ -59,14 +70,13 @@ func namesIn(text string) []string {
 // likely returns the tools that a request is likely to need, in the order in which they deserve room.
 // For the opening offer, the system prompt has a say: an agent's names the tools that it wants used.
 func (c *Catalogue) likely(request, system string, opening bool, meaning Meaning) []*tool {
-	scores := c.scores(request, meaning)
-	best := slices.Max(scores)
+	scores, strength := c.scores(request, meaning)
 	least := minScore
 	switch {
-	case opening && best < minOpeningBest, !opening && best < minLaterBest:
+	case opening && strength < minOpeningStrength, !opening && strength < minLaterStrength:
 		clear(scores)
 	case !opening:
-		least = laterOfBest * best
+		least = laterOfBest * slices.Max(scores)
 	}
 	c.index.lend(scores)
 	if opening {
@@ -96,24 +106,25 @@ func (c *Catalogue) search(query string, meaning Meaning) (found []*tool, named 
 	}
 	for _, name := range namesIn(chat.Head(query, queryBytes)) {
 		if c.byName[name] == nil {
-			return c.toolsAt(ranked(c.scores(query, meaning))), false
+			return c.matching(query, meaning), false
 		}
 		found = append(found, c.byName[name])
 	}
 	return found, true
 }
 
-// nearest returns the tools that a wrong name may have meant: those that it misspells, and those that match its words.
-func (c *Catalogue) nearest(name string, meaning Meaning) []*tool {
+// nearest returns the tools that a call by a wrong name may have meant: those that it misspells, and those that match it.
+func (c *Catalogue) nearest(call chat.Call, meaning Meaning) []*tool {
 	const (
 		longest      = 200 // bytes
 		typosDivisor = 3   // a name with a third of its letters wrong is another name
 	)
-	name = chat.Head(name, longest)
+	name := chat.Head(call.Name, longest)
 	closeness := make([]float64, len(c.tools))
 	for id, t := range c.tools {
 		typos := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(chat.Head(t.Name, longest)))
 		closeness[id] = float64(len(name)/typosDivisor + 1 - typos)
 	}
-	return c.toolsAt(slices.Concat(ranked(closeness), ranked(c.scores(strings.Join(nameParts(name), " "), meaning))))
+	query := strings.Join(nameParts(name), " ") + " " + chat.Head(call.Arguments, longest)
+	return slices.Concat(c.toolsAt(ranked(closeness)), c.matching(query, meaning))
 }

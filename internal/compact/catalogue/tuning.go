@@ -7,14 +7,14 @@ const (
 	// minDeferred is the fewest tokens of tools for which deferring gains anything. Our two tools, the template's words
 	// on calling them, and one offer take about as many.
 	minDeferred = 500
+	// namesShare is the most that the list of names may take of the same. Past it there is none, and the model searches.
+	namesShare = 30
 )
 
 // What offers may take, as percentages of a deferral's Room.
 const (
-	// namesShare is for the list of all names. Past it there is none, and the model searches.
-	namesShare = 33
 	// openingShare is for the tools that the first request is likely to need. Nothing else is in view yet.
-	openingShare = 38
+	openingShare = 40
 	// laterShare is for those of a later request, and for the results of a search. They add up, turn by turn.
 	laterShare = 14
 	// keptShare is for the tools in use that a compaction keeps.
@@ -63,11 +63,20 @@ const (
 	// this power.
 	sizePower = 0.3
 
-	// A tool must have so much, to be offered unasked, and the best one so much, for any to be. A later request must
-	// match better, since most are just talk; and its tools must have a share of the best score, which is often that of
-	// one in view.
-	minScore       = 0.1
-	minOpeningBest = 0.6
-	minLaterBest   = 1.2
-	laterOfBest    = 0.5
+	// A tool must have so much, to be offered unasked. For a later request it must have a share of the best score, which
+	// is often that of a tool in view.
+	minScore    = 0.1
+	laterOfBest = 0.5
+)
+
+// Whether a request needs tools at all. Its strength is the best score over the root of its number of terms, since any
+// long text matches something. Tasks mostly have over 0.5, and talk under 0.4.
+const (
+	minOpeningStrength = 0.3
+	minLaterStrength   = 0.45
+	// meaningStrength is what meaning adds to any request's, since some tool is always the nearest.
+	meaningStrength = 0.2
+	// The number of terms counts within these bounds.
+	minTerms = 4
+	maxTerms = 40
 )

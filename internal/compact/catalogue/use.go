@@ -28,6 +28,14 @@ func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 	return tools
 }
 
+// awaitsResuming reports whether the newest message is the result of a search, or of a call that was put back, and no
+// offer has followed it.
+func (c *Catalogue) awaitsResuming(v *window.View) bool {
+	last := v.Items[len(v.Items)-1].Original
+	wasPutBack := last.Failed && strings.Contains(last.Text, last.Tool+notRun)
+	return last.Role == chat.Tool && (wasPutBack || c.isOurAnswer(v, last))
+}
+
 // isOurAnswer reports whether a result is that of a search, or of a call to a tool that does not exist.
 func (c *Catalogue) isOurAnswer(v *window.View, result *chat.Message) bool {
 	isUnknown := c.byName[result.Tool] == nil && v.Deferral.Defers(result.Tool)

@@ -12,8 +12,8 @@ import (
 
 // The labels of an offer.
 const (
-	namesOpening = "[Tools that you have, by name"
-	toolsOpening = "[Tools that you can call with "
+	namesOpening = "[More tools that you can load with "
+	toolsOpening = "[Loaded tools, to call with "
 	toolsClosing = "[End of tools]"
 )
 
@@ -25,6 +25,8 @@ type Deferral struct {
 	Deferred int      `json:"deferred"` // how many others there are
 	// Room is the tokens that a prompt has beside the system prompt and the declared tools.
 	Room int `json:"-"`
+	// Unlisted names the tools that have come since the Finder's list was made, and that offers must therefore name.
+	Unlisted []string `json:"-"`
 	// Schemas has the text of each deferred tool, by name. A browser has none, and trusts the log.
 	Schemas map[string]string `json:"-"`
 }
@@ -45,7 +47,6 @@ func (d *Deferral) current(offer *chat.Offer) *chat.Offer {
 	return &chat.Offer{
 		Tools: slices.DeleteFunc(slices.Clone(offer.Tools), isStale),
 		Names: slices.DeleteFunc(slices.Clone(offer.Names), isGone),
-		Opens: offer.Opens,
 	}
 }
 
@@ -54,8 +55,7 @@ func (r *Rules) OfferText(offer *chat.Offer) string {
 	offer = r.Deferral.current(offer)
 	var lines []string
 	if len(offer.Names) > 0 {
-		heading := namesOpening + ". Before you call one that is not described, look it up with " + r.Deferral.Finder + "]"
-		lines = append(lines, heading, oneLine(strings.Join(offer.Names, ", ")))
+		lines = append(lines, namesOpening+r.Deferral.Finder+"]", oneLine(strings.Join(offer.Names, ", ")))
 	}
 	if len(offer.Tools) > 0 {
 		lines = append(lines, toolsOpening+r.Deferral.Caller+"]")
@@ -67,6 +67,27 @@ func (r *Rules) OfferText(offer *chat.Offer) string {
 		return ""
 	}
 	return strings.Join(append(lines, toolsClosing), "\n")
+}
+
+// laterOfferText returns an offer that stands among the messages. After a search, a small model would explain the tools
+// in place of calling one. It does call one if the request comes last, with no label over it.
+func (v *View) laterOfferText(e *chat.Entry) string {
+	const longestRepeated = 1000 // bytes
+	text := v.OfferText(e.Offer)
+	if !e.Offer.Resumes || v.Deferral == nil {
+		return text
+	}
+	at := slices.IndexFunc(v.Path, func(other chat.Entry) bool { return other.Seq == e.Seq })
+	for _, earlier := range slices.Backward(v.Path[:at]) {
+		if !earlier.IsRequest() || v.undone[earlier.Seq] {
+			continue
+		}
+		if request := earlier.Message; len(request.Text) <= longestRepeated && request.Media == nil {
+			return join(text, escapeMarkers(request.Text))
+		}
+		break
+	}
+	return join(text, "If one of these tools serves the user's request, call it now with "+v.Deferral.Caller+".")
 }
 
 // OpeningOffer returns the entry of the opening offer, or nil. It may be a compaction's.

@@ -127,7 +127,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 }
 
 // messageOf returns the message that an entry puts in a view.
-func (r *Rules) messageOf(e *chat.Entry) *chat.Message {
+func (v *View) messageOf(e *chat.Entry) *chat.Message {
 	switch {
 	case e.Kind == chat.KindRecall && len(e.Passages) > 0 && e.Passages[0].Reread:
 		return &chat.Message{Role: chat.Note, Name: rereadNote, Text: reread(e.Passages)}
@@ -136,7 +136,7 @@ func (r *Rules) messageOf(e *chat.Entry) *chat.Message {
 	case e.Kind == chat.KindNotes:
 		return note(e, notesOpening+escapeMarkers(e.Notes)+notesClosing)
 	case e.Kind == chat.KindOffer:
-		return offerNote(r.OfferText(e.Offer))
+		return offerNote(v.laterOfferText(e))
 	case e.Mask != nil:
 		return note(e, maskLedgerOpening+e.Mask.Ledger)
 	}
