@@ -24,15 +24,19 @@ type coderModel struct {
 	justSummarised bool
 }
 
+const shellNames = `(?i:bash|exec_command|shell|shell_command|run_shell_command)`
+
 var (
 	asksForSummary = regexp.MustCompile(`(?i)\b(summari[sz]e|summary|state_snapshot|checkpoint)\b`)
-	shellName      = regexp.MustCompile(`(?i)^(bash|exec_command|shell|shell_command|run_shell_command)$`)
+	shellName      = regexp.MustCompile(`^` + shellNames + `$`)
+	listedShell    = regexp.MustCompile(` ` + shellNames + `[,"]`) // among the names of deferred tools
 )
 
 func (m *coderModel) answer(r lab.Request) lab.Reply {
 	shell := shellOf(r)
 	last := r.Messages[len(r.Messages)-1]
-	atWork := shell.Exists() || m.agent == "mini" || m.agent == "aider" && strings.Contains(r.Text(), coderRule)
+	listed := listedShell.FindString(declared(r, "find_tools").Get("description").Str + `"`)
+	atWork := shell.Exists() || listed != "" || m.agent == "mini" || m.agent == "aider" && strings.Contains(r.Text(), coderRule)
 	// An agent asks for its summary at the end of its prompt, or in a prompt of its own. Its next prompt speaks of it.
 	asksAtWork := atWork && !m.justSummarised && last.Role == "user" && asksForSummary.MatchString(last.Text())
 	asksApart := !atWork && asksForSummary.MatchString(r.Text())
@@ -45,8 +49,15 @@ func (m *coderModel) answer(r lab.Request) lab.Reply {
 		return lab.Reply{Text: "The ledger"} // a title, or some other side request
 	}
 	m.justSummarised = false
+	if listed != "" && !shell.Exists() {
+		return calling("find_tools", `{"query":%q}`, strings.Trim(listed, ` ,"`))
+	}
 	m.steps = append(m.steps, r)
-	return m.step(len(m.steps)-1, shell)
+	reply := m.step(len(m.steps)-1, shell)
+	if listed != "" && reply.Calls != nil {
+		reply.Calls[0] = throughCaller(reply.Calls[0])
+	}
+	return reply
 }
 
 func (m *coderModel) step(part int, shell gjson.Result) lab.Reply {
@@ -73,7 +84,7 @@ func (m *coderModel) step(part int, shell gjson.Result) lab.Reply {
 
 // shellOf returns the tool of a request that runs commands, if it has one.
 func shellOf(r lab.Request) gjson.Result {
-	for _, tool := range gjson.Get(encoded(r.Body["tools"]), "#.function").Array() {
+	for _, tool := range append(gjson.Get(encoded(r.Body["tools"]), "#.function").Array(), offered(r)...) {
 		if shellName.MatchString(tool.Get("name").Str) {
 			return tool
 		}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -22,6 +23,7 @@ const greeting = `{"messages":[{"role":"user","content":"Hello."}]}`
 type outsider struct {
 	s        *server
 	messages []any
+	members  object      // of each request, in place of the usual ones
 	header   http.Header // of the last answer
 }
 
@@ -35,8 +37,9 @@ func (s *server) outsider(system, task string) *outsider {
 // ask sends the history, and adds the reply to it.
 func (o *outsider) ask(headers ...string) gjson.Result {
 	o.s.t.Helper()
-	asked := encoded(object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100})
-	response, body := o.s.request("POST", completions, asked, headers...)
+	asked := object{"messages": o.messages, "tools": lab.Tools, "max_tokens": 100}
+	maps.Copy(asked, o.members)
+	response, body := o.s.request("POST", completions, encoded(asked), headers...)
 	lab.True(o.s.t, response.StatusCode == http.StatusOK, "%d: %s", response.StatusCode, body)
 	reply := gjson.Get(body, "choices.0.message")
 	o.messages = append(o.messages, reply.Value())

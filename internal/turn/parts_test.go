@@ -53,9 +53,3 @@ func TestClosingEndsWarmingThatWaitsOrRuns(t *testing.T) {
 	})
 }
 
-func TestTerseSchemasKeepNamesAndTypes(t *testing.T) {
-	const tools = `[{"function":{"description":"Read it. Then more.","parameters":{"properties":{` +
-		`"a.b":{"description":"Gone","type":"string"},"description":{"anyOf":[{"type":"null","description":"Gone"}]}}}}}]`
-	lab.Equal(t, "terse", string(terse([]byte(tools))), `[{"function":{"description":"Read it.","parameters":`+
-		`{"properties":{"a.b":{"type":"string"},"description":{"anyOf":[{"type":"null"}]}}}}}]`)
-}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"regexp"
 	"slices"
@@ -93,15 +94,26 @@ func (s *MCPServer) Close() {
 
 var invalidInToolName = regexp.MustCompile(`[^\w-]`)
 
+// validName returns a name that every service takes. One that is too long ends in a checksum of all of it.
+func validName(name string) string {
+	const longest = 64
+	name = invalidInToolName.ReplaceAllString(name, "_")
+	if len(name) <= longest {
+		return name
+	}
+	sum := fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(name)))
+	return name[:longest-len(sum)] + sum
+}
+
 func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 	listed := func(names []string) bool { return slices.Contains(names, offered.Name) || slices.Contains(names, "*") }
-	name := invalidInToolName.ReplaceAllString(offered.Name, "_")
-	for s.Reserved != nil && s.Reserved(name) || slices.Contains(others.Names(), name) {
-		name = invalidInToolName.ReplaceAllString(s.name, "_") + "_" + name
+	name := offered.Name
+	for s.Reserved != nil && s.Reserved(name) || slices.Contains(others.Names(), validName(name)) {
+		name = s.name + "_" + name
 	}
 	schema, _ := json.Marshal(offered.InputSchema) // it came from JSON
 	return Tool{
-		Name:        name,
+		Name:        validName(name),
 		Description: offered.Description,
 		Parameters:  string(schema),
 		Approval:    !listed(s.AutoApprove),

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
@@ -51,6 +52,9 @@ func (t *tool) check(arguments string, seen bool) (fault string) {
 
 // causes words the innermost errors.
 func causes(wrong *jsonschema.ValidationError) (all []string) {
+	if _, isCycle := wrong.ErrorKind.(*kind.RefCycle); isCycle { // the schema's fault, which no call could mend
+		return nil
+	}
 	if len(wrong.Causes) == 0 {
 		return []string{strings.TrimPrefix(chat.OneLine(wrong.Error()), "at '': ")}
 	}

@@ -62,8 +62,9 @@ func unwrap(call *chat.Call) {
 	}
 	call.Name = name
 	arguments, given := members[CalledArguments]
-	if !given { // they may stand beside the name
+	if !given || string(arguments) == "null" { // they may stand beside the name
 		delete(members, CalledName)
+		delete(members, CalledArguments)
 		arguments, _ = json.Marshal(members) // they came from JSON
 	}
 	call.Arguments = string(arguments)
