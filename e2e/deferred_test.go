@@ -223,7 +223,7 @@ func TestAToolThatTheClientRemovesOrChangesLeavesTheView(t *testing.T) {
 	s.replies(using("prune_fern", `{"shelf": 3}`), lab.Reply{Text: "It cannot be pruned."})
 	lab.Equal(t, "the reply", o.ask().Get("content").Str, "It cannot be pruned.")
 	last := s.lastStep()
-	lab.Contains(t, last.Text(), "Mist it.", `there is no tool "prune_fern"`)
+	lab.Contains(t, last.Text(), "[Result of water_fern]\nDone.", "Mist it.", `there is no tool "prune_fern"`)
 	lab.Lacks(t, last.Text()+encoded(last.Body["tools"]), "water the fern.", "prune the fern.", " prune_fern,")
 }
 

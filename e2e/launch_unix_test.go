@@ -39,7 +39,7 @@ func TestLaunchStartsAServerThatEndsWithItsAgent(t *testing.T) {
 
 	lab.Equal(t, "the exit status", command.ProcessState.ExitCode(), 7)
 	lab.Contains(t, string(said), "at http://"+address+", off 1, with --model", "settings.json --print a task\n")
-	lab.Contains(t, string(said), "The window of 8,192 tokens is too small for Claude Code", "--ctx-size 32768")
+	lab.Contains(t, string(said), "The window of 8,192 tokens is too small for Claude Code", "--ctx-size 16384")
 	_, err := http.Get("http://" + address + "/healthz") //nolint:bodyclose // nothing answers
 	lab.Fails(t, err, "refused")
 	lab.Equal(t, "files left in the home", len(lab.Must(os.ReadDir(home))(t)), 0)

@@ -40,7 +40,7 @@ func (w Web) Tools() Set {
 	return Set{
 		{Name: "search_web", Description: "Search the web.", Run: Typed(w.search),
 			Parameters: `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`},
-		{Name: "fetch_url", Description: "Read a web page or a document as text.", Run: Typed(w.fetch),
+		{Name: "fetch_url", Description: "Read a web page.", Run: Typed(w.fetch),
 			Parameters: `{"type":"object","properties":{"url":{"type":"string"}},"required":["url"]}`},
 	}
 }

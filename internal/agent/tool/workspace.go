@@ -48,27 +48,30 @@ func (w *Workspace) Tools() Set {
 	const path = `"path":{"type":"string"}`
 	const encoding = `,"encoding":{"type":"string"}` // it needs no description: a result says when to give it
 	object := func(required, properties string) string {
-		return `{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`
+		if required != "" {
+			required = `,"required":[` + required + `]`
+		}
+		return `{"type":"object","properties":{` + properties + `}` + required + `}`
 	}
 	return Set{
-		{Name: "read_file", Description: "Read a text file or a document, or some of its lines.", Run: Typed(w.readFile),
+		{Name: "read_file", Description: "Read a file or document.", Run: Typed(w.readFile),
 			Parameters: object(`"path"`, path+`,"first_line":{"type":"integer"},"last_line":{"type":"integer"}`+encoding)},
 		{Name: "list_files", Description: "List a folder.", Run: Typed(w.listFiles),
 			Parameters: object(``, path+`,"recursive":{"type":"boolean"}`)},
-		{Name: "grep", Description: "Find lines that match a regular expression in a file or folder.", Run: Typed(w.grep),
+		{Name: "grep", Description: "Search files for a regular expression.", Run: Typed(w.grep),
 			Parameters: object(`"pattern"`, `"pattern":{"type":"string"},`+path+encoding)},
-		{Name: "parse_json", Description: "Read a JSON file, or the part at a query such as items.0.name.",
+		{Name: "parse_json", Description: "Read part of a JSON file, such as items.0.name.",
 			Run:        Typed(w.parseJSON),
 			Parameters: object(`"path"`, path+`,"query":{"type":"string"}`)},
-		{Name: "query_db", Description: "Run one SELECT on a SQLite file.", Run: Typed(w.queryDB),
+		{Name: "query_db", Description: "Run a SELECT on a SQLite file.", Run: Typed(w.queryDB),
 			Parameters: object(`"path","sql"`, path+`,"sql":{"type":"string"}`)},
 		{Name: "write_file", Description: "Create or replace a file.", Plan: typedPlan(w.planWrite), Approval: true,
 			Parameters: object(`"path","content"`, path+`,"content":{"type":"string"}`+encoding)},
-		{Name: "edit_file", Description: "Replace one exact passage of a file.",
+		{Name: "edit_file", Description: "Replace a passage of a file.",
 			Plan: typedPlan(w.planEdit), Approval: true,
 			Parameters: object(`"path","old_text","new_text"`,
 				path+`,"old_text":{"type":"string"},"new_text":{"type":"string"}`+encoding)},
-		{Name: "bash", Description: "Run a shell command in the workspace.", Run: Typed(w.bash), Approval: true,
+		{Name: "bash", Description: "Run a shell command.", Run: Typed(w.bash), Approval: true,
 			Parameters: object(`"command"`, `"command":{"type":"string"}`)},
 	}
 }

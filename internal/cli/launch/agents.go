@@ -9,10 +9,10 @@ import (
 
 // Agents are those that can be started. "./task agents" runs each, and prints the size of its fixed prompt.
 var Agents = []Agent{
-	{"claude", "Claude Code", "npm install -g @anthropic-ai/claude-code", 12_000, claude},
-	{"codex", "Codex", "npm install -g @openai/codex", 8_700, codex},
-	{"opencode", "opencode", "npm install -g opencode-ai", 7_400, opencode},
-	{"qwen", "Qwen Code", "npm install -g @qwen-code/qwen-code", 17_200, qwen},
+	{"claude", "Claude Code", "npm install -g @anthropic-ai/claude-code", 6_800, claude},
+	{"codex", "Codex", "npm install -g @openai/codex", 5_500, codex},
+	{"opencode", "opencode", "npm install -g opencode-ai", 5_600, opencode},
+	{"qwen", "Qwen Code", "npm install -g @qwen-code/qwen-code", 11_100, qwen},
 	{"aider", "aider", "pipx install aider-chat", 1_700, aider},
 	{"pi", "pi", "npm install -g @earendil-works/pi-coding-agent", 1_500, pi},
 }

@@ -18,7 +18,7 @@ type Agent struct {
 	Name    string // the name of its executable
 	Title   string
 	Install string // the command that installs it
-	Fixed   int    // about how many tokens its system prompt and tools take
+	Fixed   int    // about how many tokens its system prompt and tools take, with those deferred that can be
 
 	configure func(Target) setup
 }
@@ -121,14 +121,15 @@ func (a Agent) Command(program string, target Target, dir string, args []string)
 }
 
 // minWorkingTokens is the tokens that an agent needs beside its fixed prompt: a task, a file and a reply.
-const minWorkingTokens = 4096
+const minWorkingTokens = 2500
 
 // WindowWarning returns advice if a window is too small for the agent, and otherwise "".
 func (a Agent) WindowWarning(window int) string {
 	if window >= a.Fixed+minWorkingTokens {
 		return ""
 	}
-	wanted := minWorkingTokens
+	const smallestUsual = 4096
+	wanted := smallestUsual
 	for wanted < a.Fixed+2*minWorkingTokens {
 		wanted *= 2
 	}

@@ -53,6 +53,9 @@ func (v *View) Shown(item *Item) chat.Message {
 	}
 	v.label(&m, item.Original)
 	m.Calls = v.Deferral.wrapped(m.Calls)
+	if m.Role == chat.Tool && v.Deferral.Defers(m.Tool) && item.Masked == nil && !v.hasHeader(item) {
+		m.Text = resultLabel(m.Tool) + m.Text // or a small model takes it for the Caller's own, and calls the tool again
+	}
 	return m
 }
 

@@ -180,9 +180,11 @@ func asText(result chat.Message) chat.Message {
 	if result.Failed {
 		result.Text = asFailure(result.Text)
 	}
-	result.Text = "[Result of " + cmp.Or(result.Tool, "a tool") + "]\n" + result.Text
+	result.Text = resultLabel(result.Tool) + result.Text
 	return result
 }
+
+func resultLabel(tool string) string { return "[Result of " + cmp.Or(tool, "a tool") + "]\n" }
 
 func (s *shaper) addUser(m chat.Message) {
 	if m.Role != chat.User {
