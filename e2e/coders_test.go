@@ -36,10 +36,10 @@ type coderCase struct {
 }
 
 var coderCases = []coderCase{
-	{"claude", 16384, []string{"--allowedTools", "Bash", "--print", coderTask}, "CLAUDE.md"},
-	{"codex", 8192, []string{"exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", coderTask}, "AGENTS.md"},
-	{"opencode", 8192, []string{"run", coderTask}, "AGENTS.md"},
-	{"qwen", 16384, []string{"--yolo", "--prompt", coderTask}, "QWEN.md"},
+	{"claude", 32768, []string{"--allowedTools", "Bash", "--print", coderTask}, "CLAUDE.md"},
+	{"codex", 16384, []string{"exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", coderTask}, "AGENTS.md"},
+	{"opencode", 16384, []string{"run", coderTask}, "AGENTS.md"},
+	{"qwen", 32768, []string{"--yolo", "--prompt", coderTask}, "QWEN.md"},
 	{"pi", 16384, []string{"--print", coderTask}, "AGENTS.md"},
 	{"aider", 16384, []string{"--yes-always", "--no-git", "--no-pretty", "--read", "RULES.md", "0.txt"}, "RULES.md"},
 	{"mini", 16384, []string{"--yolo", "--exit-immediately", "--task", coderTask + " " + coderRule}, "RULES.md"},
@@ -52,8 +52,8 @@ var translatedCoders = []string{"claude", "codex"}
 func TestRealAgentsWorkThroughALongTask(t *testing.T) {
 	t.Parallel()
 	wanted := strings.Split(cmp.Or(os.Getenv("PRECIS_AGENTS"), strings.Join(lab.UsualCoders, ",")), ",")
-	table := "| Agent | Window | Fixed prompt: its own; with Précis | Steps | Prefill | " +
-		"Summaries: its own; with Précis | Work: its own; with Précis |\n| --- | --- | --- | --- | --- | --- | --- |\n"
+	table := "| Agent | Window | Fixed prompt | Steps | Summaries: its own; with Précis | Work: its own; with Précis |\n" +
+		"| --- | --- | --- | --- | --- | --- |\n"
 	for _, c := range coderCases {
 		if wanted[0] == "all" || slices.Contains(wanted, c.name) {
 			t.Run(c.name, func(t *testing.T) { table += c.compare(t) })
@@ -62,30 +62,51 @@ func TestRealAgentsWorkThroughALongTask(t *testing.T) {
 	t.Log("\n" + table)
 }
 
+// smallWindows are too small for these agents alone, whose tools take most of them.
+var smallWindows = map[string]int{"claude": 16384, "qwen": 16384, "codex": 8192, "opencode": 8192}
+
+// TestRealAgentsWorkWithTheirToolsDeferred runs only for $PRECIS_AGENTS, as in the test above.
+func TestRealAgentsWorkWithTheirToolsDeferred(t *testing.T) {
+	wanted := strings.Split(os.Getenv("PRECIS_AGENTS"), ",")
+	table := "| Agent | Window | First prompt alone | With Précis | Prefill |\n| --- | --- | --- | --- | --- |\n"
+	for _, c := range coderCases {
+		c.window = smallWindows[c.name]
+		if c.window > 0 && (wanted[0] == "all" || slices.Contains(wanted, c.name)) {
+			t.Run(c.name, func(t *testing.T) { table += c.compareWithEndless(t) })
+		}
+	}
+	t.Log("\n" + table)
+}
+
+// onlyTranslating has Précis do no more than translate an agent's API, given a window that is never reached.
+var onlyTranslating = []string{"--masking", "off", "--recall", "0", "--journal", "0", "--threshold", "95"}
+
+// compareWithEndless runs the task in the case's window, and in one that holds all of it, and returns a row of figures.
+func (c coderCase) compareWithEndless(t *testing.T) string {
+	const mostPrefill = 1.5
+	ours := c.newRun(t, c.window)
+	ours.run(0)
+	ours.check()
+	endless := c.newRun(t, 8*c.window, onlyTranslating...)
+	endless.run(0)
+	prefill := float64(ours.s.computed()) / float64(endless.largestPrompt())
+	lab.AtMost(t, "the prefill", prefill, mostPrefill)
+	return fmt.Sprintf("| %s | %s | %s | %s | %.2f |\n", c.name, chat.Number(c.window),
+		chat.Number(endless.model.steps[0].Prompt), chat.Number(ours.model.steps[0].Prompt), prefill)
+}
+
 // compare runs the task with Précis making the room, and then with the agent making it, and returns a row of figures.
 func (c coderCase) compare(t *testing.T) string {
 	ours := c.newRun(t, c.window)
-	lab.OK(t, ours.run(0))
+	ours.run(0)
 	ours.check()
+	row := fmt.Sprintf("| %s | %s | %s | %d | ", c.name, chat.Number(c.window),
+		chat.Number(ours.model.steps[0].Prompt), len(ours.model.steps))
 	if os.Getenv("PRECIS_AGENTS") == "" {
-		return ""
+		return row + fmt.Sprintf("%d | %s |\n", ours.model.summaries, chat.Number(ours.work()))
 	}
-	// Where Précis must translate, it does no more: its window is never reached, and it adds no tool.
-	translating := []string{"--masking", "off", "--recall", "0", "--journal", "0", "--threshold", "95"}
-	endless := c.newRun(t, 8*c.window, translating...)
-	lab.OK(t, endless.run(0))
-	fixed := endless.model.steps[0].Prompt
-	row := fmt.Sprintf("| %s | %s | %s; %s | %d | %.2f | ", c.name, chat.Number(c.window), chat.Number(fixed),
-		chat.Number(ours.model.steps[0].Prompt), len(ours.model.steps), ours.prefill(endless))
-	if fixed+stepTokens > c.window {
-		return row + fmt.Sprintf("-; %d | It cannot start; %s |\n", ours.model.summaries, chat.Number(ours.work()))
-	}
-	own := c.newRun(t, 8*c.window, translating...)
-	if err := own.run(c.window); err != nil {
-		t.Log(err)
-		return row + fmt.Sprintf("%d; %d | It gives up after %d steps; %s |\n", own.model.summaries, ours.model.summaries,
-			len(own.model.steps), chat.Number(ours.work()))
-	}
+	own := c.newRun(t, 8*c.window, onlyTranslating...)
+	own.run(c.window)
 	if own.largestPrompt() > c.window {
 		return row + fmt.Sprintf("%d; %d | Its prompt grows to %s; %s |\n", own.model.summaries, ours.model.summaries,
 			chat.Number(own.largestPrompt()), chat.Number(ours.work()))
@@ -118,7 +139,7 @@ func (c coderCase) newRun(t *testing.T, engineWindow int, flags ...string) *code
 }
 
 // run starts the agent as a user does, or, with a window, tells it of that and leaves its own compaction on.
-func (r *coderRun) run(window int) error {
+func (r *coderRun) run(window int) {
 	path, env := lab.Coder(r.t, r.name)
 	target := launch.Target{URL: r.s.url, Key: testToken, Model: "local", Window: window}
 	if window > 0 && !slices.Contains(translatedCoders, r.name) {
@@ -151,11 +172,8 @@ func (r *coderRun) run(window int) error {
 	defer cancel()
 	defer context.AfterFunc(patience, func() { _ = command.Process.Signal(os.Kill) })()
 	err := command.Wait()
-	if err == nil && len(r.model.steps) > r.model.parts {
-		return nil
-	}
-	return fmt.Errorf("%s took %d steps of %d, and ended with %s: %s",
-		r.name, len(r.model.steps), r.model.parts+1, command.ProcessState, chat.Tail(said.String(), 2000))
+	lab.True(r.t, err == nil && len(r.model.steps) > r.model.parts, "%s took %d steps of %d: %v: %s",
+		r.name, len(r.model.steps), r.model.parts+1, err, chat.Tail(said.String(), 2000))
 }
 
 // miniCommand runs mini-swe-agent in its text mode, where results come back in the user's role.
@@ -206,11 +224,6 @@ func (r *coderRun) check() {
 func (r *coderRun) work() int {
 	const readWhileWritingOne = 20
 	return r.s.computed() + r.model.summaries*summaryTokens*readWhileWritingOne
-}
-
-// prefill returns the tokens that the engine has read, over those of the whole history in a run with an endless window.
-func (r *coderRun) prefill(endless *coderRun) float64 {
-	return float64(r.s.computed()) / float64(endless.largestPrompt())
 }
 
 func (r *coderRun) largestPrompt() (tokens int) {

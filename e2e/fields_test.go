@@ -331,7 +331,7 @@ func responsesTools() []field {
 		{`"tools":[{"type":"function","name":"f","description":"Why","strict":true,"parameters":` + aSchema + `}]`,
 			butClaude(gets("Why", aSchema, `"strict":true`), gets("Why", aSchema).naming("tools.strict"))},
 		{`"tools":[{"type":"function","name":"f","defer_loading":true,"allowed_callers":["programmatic"],` +
-			`"output_schema":` + aSchema + `}]`, all(named("tools.allowed_callers, tools.defer_loading, tools.output_schema"))},
+			`"output_schema":` + aSchema + `}]`, all(named("tools.allowed_callers, tools.output_schema"))},
 		{`"tools":[{"type":"custom","name":"f","format":{"type":"grammar","syntax":"regex","definition":"a+b"}}]`,
 			all(gets("a+b"))},
 		{`"tools":[{"type":"namespace","name":"n","description":"Why","tools":[` + read + `]}]`,
@@ -425,7 +425,7 @@ func messagesTools() []field {
 			gets(`"tool_choice":"required"`, `"parallel_tool_calls":false`), gets(`"disable_parallel_tool_use":true`))},
 		{tool(`"input_examples":[{"a":"Skarn"}]`), all(gets("Skarn"))},
 		{tool(`"strict":true,"defer_loading":true,"eager_input_streaming":true,"allowed_callers":["direct"]`), butClaude(
-			named("tools.allowed_callers, tools.defer_loading, tools.eager_input_streaming, tools.strict"),
+			named("tools.allowed_callers, tools.eager_input_streaming, tools.strict"),
 			gets("allowed_callers", "defer_loading", "eager_input_streaming", "strict"))},
 		{`"tools":[{"type":"web_search_20250305","name":"web_search"}]`, butClaude(named("web_search"), gets("20250305"))},
 	}
