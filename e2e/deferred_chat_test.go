@@ -44,7 +44,7 @@ func TestTheChatAsksForApprovalOfADeferredToolByItsOwnName(t *testing.T) {
 	)
 	c := s.open("")
 	turn := c.post("Do the usual.").until("approval")
-	lab.Contains(t, turn.only("entry").texts(), "prune_aloe was not run", "it has no parameter 'row'")
+	lab.Contains(t, turn.only("entry").texts(), "prune_aloe was not run: missing property 'shelf'")
 	lab.Contains(t, turn.last().HTML, "prune_aloe")
 	turn = c.send(object{"type": "approve", "id": turn.last().ID, "allow": true}).until("idle")
 	lab.Contains(t, turn.only("entry").texts(), `Ran prune_aloe with {"shelf":2}`)

@@ -128,6 +128,7 @@ func TestAClientOfAnyRouteGetsOnlyCallsThatFitItsOwnTools(t *testing.T) {
 			lab.True(t, strings.HasSuffix(last.Last(), gardenTask), "the request is not repeated: %s", last.Last())
 		}
 	}
+	lab.Contains(t, s.get("/history"), "6 one-shot requests")
 }
 
 func TestToolsThatFitAreLeftAsTheyAre(t *testing.T) {
@@ -202,12 +203,7 @@ func TestALaterRequestGetsItsToolsAndTalkGetsNone(t *testing.T) {
 	o.ask()
 	lab.Equal(t, "talk", say("Thanks, that was quick."), "Thanks, that was quick.")
 	lab.Contains(t, say("Is it time to repot the peony?"), `"name":"repot_peony"`)
-	say("Good night.")
-	lab.Lacks(t, s.lastStep().Text(), `"name":"repot_peony"`) // it was not called
-
-	s.replies(lab.Reply{Text: "On which shelf?"})
-	say("Repot the peony.")
-	say("The second.")
+	say("Yes, go ahead.")
 	lab.Contains(t, s.lastStep().Text(), `"name":"repot_peony"`)
 	s.checkOneStart()
 }
@@ -245,11 +241,14 @@ func TestToolChoiceHoldsWithDeferredTools(t *testing.T) {
 	request := object{"messages": []object{saying("user", "Repot it.")}, "tools": lab.Catalogue(60), "tool_choice": "required"}
 	response, body := s.request("POST", completions, encoded(request))
 	lab.Equal(t, "the status", response.StatusCode, http.StatusInternalServerError)
-	lab.Contains(t, body, "in 5 tries the model made none that fits")
+	lab.Contains(t, body, "In 5 tries the model made no call that fits")
 
 	delete(request, "tool_choice")
+	lab.Equal(t, "with neither a call nor words", s.status("POST", completions, encoded(request)), response.StatusCode)
+	s.replies(append(slices.Repeat([]lab.Reply{using("repot_aloe", `{}`)}, 4), lab.Reply{Text: "Which shelf?"})...)
 	answer, _ := s.answered(completions, request)
-	lab.Equal(t, "how it ends", answer.Get("choices.0.finish_reason").Str, "stop")
+	lab.Equal(t, "the reply", answer.Get("choices.0.message.content").Str, "Which shelf?")
+	lab.Contains(t, s.lastStep().Last(), "No tool can be called now.")
 	lab.Equal(t, "the last choice", s.lastStep().Body["tool_choice"], any("none"))
 }
 
@@ -287,6 +286,50 @@ func TestTooManyNamesAreSearchedForAndWhatCannotFitIsRefused(t *testing.T) {
 	response, body := s.request("POST", completions, encoded(object{"messages": messages, "tools": lab.Catalogue(60)}))
 	lab.Equal(t, "the status", response.StatusCode, http.StatusBadRequest)
 	lab.Contains(t, body, "The system prompt and tools take 3,", "a window of 2,048")
+}
+
+func TestAToolIsFoundBesideAPasteOfAnySize(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096)
+	tools := append(lab.Catalogue(60),
+		lab.Function("large", lab.Seed(1).Prose(700), object{}), lab.Function("larger", lab.Seed(2).Prose(800), object{}))
+	both := lab.Reply{Calls: []chat.Call{finding("large").Calls[0], finding("larger").Calls[0]}}
+	outcomes := map[string]bool{}
+	for words := 0; words < 2600; words += 200 {
+		o := s.replies(both, lab.Reply{Text: "Done."}).outsider("Be brief.", lab.Seed(words).Prose(words)+"\n\n"+gardenTask)
+		o.members = object{"tools": tools}
+		o.ask()
+		last := s.lastStep()
+		for _, name := range []string{"large", "larger"} {
+			isFound := strings.Contains(last.Text(), "Found:\n- "+name+"\n")
+			isLeftOut := strings.Contains(last.Text(), "no room to load these too: "+name+".")
+			lab.Equal(t, fmt.Sprint(name, " at ", words), slices.Contains(offeredNames(last), name), isFound && !isLeftOut)
+			outcomes[fmt.Sprint(isFound, isLeftOut)] = true
+		}
+	}
+	lab.Equal(t, "outcomes: shown, left out, and too large", len(outcomes), 3)
+}
+
+func TestTokensAreCountedWithTheToolsThatWouldBeInView(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096, "--recall", "0")
+	request := object{"messages": []object{saying("user", gardenTask)}, "max_tokens": 9}
+	request["tools"] = inShapeOf("/v1/messages", lab.Catalogue(60))
+	counted, _ := s.answered("/v1/messages/count_tokens", request)
+	s.answered("/v1/messages", request)
+	lab.Equal(t, "tokens", int(counted.Get("input_tokens").Int()), s.lastStep().Prompt)
+}
+
+func TestOnceTheToolsFitAgainOursDoNotReachTheClient(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).replies(finding("aloe"), using("water_fern", `{"shelf":1}`))
+	o := s.gardener(60)
+	o.answerCalls(o.ask(), "Done.")
+	o.members["tools"] = lab.Catalogue(4)
+	s.replies(finding("prune"), calling("prune_fern", `{"shelf":1}`))
+	lab.Equal(t, "the calls", o.ask().Get("tool_calls.#.function.name").Raw, `["prune_fern"]`)
+	lab.Contains(t, s.lastStep().Last(), "Call one directly")
+	lab.Equal(t, "offered tools", len(offered(s.lastStep())), 0)
 }
 
 func TestOnClaudeToolsAreDeferredOnlyWhereTheyCrowdAndTheBillFalls(t *testing.T) {

@@ -5,6 +5,8 @@ package chat
 type Offer struct {
 	Tools []Schema `json:"tools,omitempty"`
 	Names []string `json:"names,omitempty"` // of tools that are new to the model, and that it is only told of
+	// LeftOut names the tools that the model has just asked for, and for which there was no room beside the others.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Opens makes it the opening offer, in place of the last. That stands before all messages, and outlasts every cut.
 	Opens bool `json:"opens,omitempty"`
 	// Resumes says that it follows a search, or a call that was put back, and so leads the model back to the request.

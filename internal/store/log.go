@@ -92,7 +92,8 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 type totals struct {
 	messages int
 	title    string // the start of the first request
-	goesOn   bool   // they hold more than replies
+	goesOn   bool   // they hold more than replies and lookups
+	due      int    // results of the last lookup that are still to come
 }
 
 func (t *totals) add(e *chat.Entry) {
@@ -100,7 +101,14 @@ func (t *totals) add(e *chat.Entry) {
 		return
 	}
 	t.messages++
-	t.goesOn = t.goesOn || !e.IsReply()
+	switch {
+	case e.Lookup:
+		t.due = len(e.Message.Calls)
+	case t.due > 0:
+		t.due--
+	case !e.IsReply():
+		t.goesOn = true
+	}
 	if t.title == "" && e.Message.IsRequest() {
 		t.title = chat.Line(e.Message.Text, titleLength)
 	}

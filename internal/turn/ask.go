@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"precis/internal/chat"
+	"precis/internal/compact/catalogue"
 	"precis/internal/compact/ladder"
 	"precis/internal/compact/planner"
 	"precis/internal/compact/window"
@@ -73,7 +74,7 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	} else {
 		_ = bare.release() // the first error is the one to report
 	}
-	reply.Calls = p.View.Deferral.Unwrapped(reply.Calls)
+	reply.Calls = catalogue.Unwrapped(p.View.Deferral, reply.Calls)
 	if reply.Usage != nil {
 		b.recordUsage(job, p, reply.Usage)
 	}

@@ -52,4 +52,3 @@ func TestClosingEndsWarmingThatWaitsOrRuns(t *testing.T) {
 		lab.Equal(t, "what ran", fmt.Sprint(ran), "[running]")
 	})
 }
-

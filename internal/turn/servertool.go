@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
+	"precis/internal/compact/catalogue"
 	"precis/internal/compact/window"
 )
 
@@ -58,15 +59,16 @@ type Served struct {
 // that must not reach a deferred tool. It returns nil for a call that is for the chat's tools or the proxy's client.
 func (b *Builder) Serve(ctx context.Context, job Job, view *window.View, call chat.Call) *Served {
 	var result Served
-	if i := job.ServerTools.index(call.Name); i >= 0 {
+	switch i := job.ServerTools.index(call.Name); {
+	case i >= 0:
 		result.Text, result.Err = job.ServerTools[i].Run(ctx, b, job, call.Arguments)
 		return &result
+	case view.Deferral != nil:
+		c := b.catalogues.of(job.Setup.Tools)
+		result.Text, result.Err = c.Answer(view, call, b.meaning(ctx, c))
+	case view.HasDeferred():
+		result.Err = catalogue.Outdated(call, job.Setup.Tools)
 	}
-	if view.Deferral == nil {
-		return nil
-	}
-	c := b.catalogues.of(job.Setup.Tools)
-	result.Text, result.Err = c.Answer(view, call, b.meaning(ctx, c))
 	if result.Text == "" && result.Err == nil {
 		return nil
 	}

@@ -82,6 +82,18 @@ func (b *Builder) offer(ctx context.Context, job Job, view *window.View) *chat.O
 	return c.Offer(view, b.meaning(ctx, c))
 }
 
+// OfferTools stores the offer that the job's next reply would get, if any, so that a count of its view includes that.
+func (b *Builder) OfferTools(ctx context.Context, job Job) error {
+	view, err := b.View(ctx, job)
+	if err != nil || view.Deferral == nil {
+		return err
+	}
+	if offer := b.offer(ctx, job, view); offer != nil {
+		return job.Log.Append(ctx, chat.Entry{Kind: chat.KindOffer, Offer: offer})
+	}
+	return nil
+}
+
 // keepTools gives a compaction that is about to be made in a view its opening offer.
 func (b *Builder) keepTools(job Job, view *window.View, entry *chat.Entry) {
 	if entry.Compaction != nil && view.Deferral != nil {

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +44,15 @@ func (c *Catalogue) Answer(v *window.View, call chat.Call, meaning Meaning) (str
 		return "", errors.New(t.Name + notRun + fault + ". " + tooLarge(v, t))
 	}
 	return "", errors.New(t.Name + notRun + fault + ". Call it again, with arguments that fit its schema")
+}
+
+// Outdated returns an error for a call of one of our two tools, if tools are no longer deferred and these are all.
+func Outdated(call chat.Call, tools json.RawMessage) error {
+	isOurs := call.Name == finderName || call.Name == callerName
+	if !isOurs || gjson.GetBytes(tools, `#(function.name=="`+call.Name+`")`).Exists() {
+		return nil
+	}
+	return errors.New("all the tools that you have are loaded now. Call one directly, by its own name")
 }
 
 func (c *Catalogue) find(v *window.View, arguments string, meaning Meaning) (string, error) {
@@ -95,7 +105,7 @@ func listOf(v *window.View, tools []*tool, named bool) string {
 func canShow(v *window.View, t *tool) bool { return listOf(v, []*tool{t}, true) != "" }
 
 func tooLarge(v *window.View, t *tool) string {
-	return fmt.Sprintf("The schema of %s takes %s tokens, and cannot be shown in this window of %s. "+
-		"Tell the user that it needs a larger window",
-		t.Name, chat.Number(v.Count(t.Text)), chat.Number(v.Model.Window))
+	return fmt.Sprintf("The schema of %s takes %s tokens, and cannot be shown in this window of %s: "+
+		"beside the system prompt and the request, at most %s can. Tell the user that it needs a larger window",
+		t.Name, chat.Number(v.Count(t.Text)), chat.Number(v.Model.Window), chat.Number(max(mostFor(v), 0)))
 }

@@ -2,6 +2,7 @@
 package catalogue
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -50,7 +51,7 @@ type tool struct {
 const markName = "defer_loading"
 
 // HasMarks reports whether a client may have deferred some of a list of tools itself. It is quick.
-func HasMarks(tools json.RawMessage) bool { return strings.Contains(string(tools), markName) }
+func HasMarks(tools json.RawMessage) bool { return bytes.Contains(tools, []byte(markName)) }
 
 // Read returns the catalogue of a list of tools in OpenAI's shape. Of two with one name, the later counts.
 func Read(tools json.RawMessage) *Catalogue {

@@ -47,6 +47,9 @@ func TestArgumentsAreCheckedAgainstSchemasAsToolsWriteThem(t *testing.T) {
 		{pair, `{"p":["a","b"]}`, "at '/p/1'"},
 		{ahead, `{"a":"y"}`, ""},
 		{ahead, `{"a":1}`, "want string"},
+		{`{"properties":{"a":{"type":"string","nullable":true}}}`, `{"a":null}`, ""},
+		{`{"properties":{"a":{"pattern":"^a\\sb$"}}}`, `{"a":"a\u3000b"}`, ""},
+		{`{"properties":{"a":{"pattern":"^a\\sb$"}}}`, `{"a":"ab"}`, "does not match pattern"},
 		{`{"required":["a"]}`, `{}`, "missing property 'a'"},
 		// What cannot be checked is left to the tool.
 		{`{"$ref":"#"}`, `{}`, ""},
@@ -119,9 +122,10 @@ func TestCallsAreUnwrappedAsModelsWriteThem(t *testing.T) {
 		`{"name":"f","arguments":null}`:        `f {}`,
 		`{"name":"f"}`:                         `f {}`,
 		`{"name":7}`:                           `call_tool {"name":7}`,
-		`{"name":"f","argu`:                    `call_tool {"name":"f","argu`,
+		`{"name":"f","argu`:                    `f {`,
+		`{"name":"f","arguments":{"a":"b`:      `f {"a":"b`,
 	} {
-		call := view.Deferral.Unwrapped([]chat.Call{{Name: "call_tool", Arguments: written}})[0]
+		call := catalogue.Unwrapped(view.Deferral, []chat.Call{{Name: "call_tool", Arguments: written}})[0]
 		lab.Equal(t, written, call.Name+" "+call.Arguments, meant)
 	}
 }
@@ -130,6 +134,23 @@ func TestTheOpeningOfferHasTheToolsThatTheSystemPromptNames(t *testing.T) {
 	t.Parallel()
 	c, view := deferred(t, lab.Catalogue(60), "Always begin with `measure_aloe`.", "Good morning.")
 	lab.Equal(t, "the tools", strings.Join(c.Offer(view, nil).ToolNames(), " "), "measure_aloe")
+}
+
+func TestTheOpeningOfferGivesWayOnlyToAToolThatNeedsItsRoom(t *testing.T) {
+	t.Parallel()
+	tools := append(lab.Catalogue(200),
+		lab.Function("large", strings.Repeat("word ", 1600), nil), lab.Function("huge", strings.Repeat("word ", 9000), nil))
+	c, view := deferred(t, tools, "", "Water the fern.")
+	view = view.With(chat.Entry{Kind: chat.KindOffer, Offer: c.Offer(view, nil)})
+	after := func(name string) *chat.Offer {
+		calls := []chat.Call{{ID: "a", Name: "water_fern"}, {ID: "b", Name: name}}
+		result := chat.Message{Role: chat.Tool, Tool: "water_fern", CallID: "a"}
+		return c.Offer(view.With(chat.Said(chat.Message{Role: chat.Assistant, Calls: calls}), chat.Said(result)), nil)
+	}
+	lab.Equal(t, "a small tool opens", after("prune_aloe").Opens, false)
+	lab.Equal(t, "a large one opens", after("large").Opens, true)
+	lab.Equal(t, "with", strings.Join(after("large").ToolNames(), " "), "large water_fern")
+	lab.True(t, after("huge") == nil, "one that can never fit changes the view")
 }
 
 // BenchmarkChoosingAmong2000Tools has a target of 50 ms.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -39,7 +40,7 @@ func (t *tool) check(arguments string, seen bool) (fault string) {
 			faults = causes(wrong)
 		}
 	}
-	if known := gjson.Get(t.parameters, "properties"); !seen && known.IsObject() {
+	if known := gjson.Get(t.parameters, "properties"); !seen && known.IsObject() && faults == nil {
 		for name := range given {
 			if !known.Get(gjson.Escape(name)).Exists() {
 				faults = append(faults, "it has no parameter '"+name+"'")
@@ -71,6 +72,7 @@ func compile(parameters string) *jsonschema.Schema {
 	if err != nil {
 		return nil
 	}
+	allowNullable(document)
 	for _, draft := range []*jsonschema.Draft{jsonschema.Draft2020, jsonschema.Draft7, jsonschema.Draft4} {
 		compiler := jsonschema.NewCompiler()
 		compiler.DefaultDraft(draft)
@@ -84,10 +86,36 @@ func compile(parameters string) *jsonschema.Schema {
 	return nil
 }
 
-// lenientPattern lets everything match a pattern that Go cannot compile, such as one that looks ahead.
-func lenientPattern(pattern string) (jsonschema.Regexp, error) {
-	if compiled, err := regexp.Compile(pattern); err == nil {
-		return compiled, nil
+// allowNullable rewrites OpenAPI's nullable, which many tools' schemas have kept, as JSON Schema has it.
+func allowNullable(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			allowNullable(element)
+		}
+	case map[string]any:
+		if only, isOne := value["type"].(string); isOne && value["nullable"] == true && only != "null" {
+			value["type"] = []any{only, "null"}
+		}
+		for _, member := range value {
+			allowNullable(member)
+		}
 	}
-	return regexp.Compile("")
+}
+
+// pattern refuses only what JavaScript's dialect would too. A call that is refused wrongly can never be made.
+type pattern struct{ *regexp.Regexp }
+
+// MatchString passes any text that is not ASCII, on which the dialects differ.
+func (p pattern) MatchString(text string) bool {
+	return utf8.RuneCountInString(text) < len(text) || p.Regexp.MatchString(text)
+}
+
+// lenientPattern lets everything match a pattern that Go cannot compile, such as one that looks ahead.
+func lenientPattern(source string) (jsonschema.Regexp, error) {
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		compiled, err = regexp.Compile("")
+	}
+	return pattern{compiled}, err
 }

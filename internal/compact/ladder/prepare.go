@@ -56,6 +56,13 @@ func (l *Ladder) offer(ctx context.Context, view *window.View) (*window.View, er
 	if offer == nil {
 		return view, nil
 	}
+	view, err := l.append(ctx, view, chat.Entry{Kind: chat.KindOffer, Offer: offer})
+	if err != nil || !offer.Opens {
+		return view, err
+	}
+	if offer = l.Offer(ctx, view); offer == nil { // the end of the prompt may have to point to it
+		return view, nil
+	}
 	return l.append(ctx, view, chat.Entry{Kind: chat.KindOffer, Offer: offer})
 }
 

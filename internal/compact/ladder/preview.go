@@ -228,8 +228,9 @@ func usualReply(view *window.View) int {
 }
 
 // offer leaves the choice to the server, which alone has the schemas.
-func (r *dryRun) offer(context.Context, *window.View) *chat.Offer {
-	if !r.hasRequest() || r.estimate != nil {
+func (r *dryRun) offer(_ context.Context, view *window.View) *chat.Offer {
+	hasBeenMade := r.estimate != nil || len(view.Path) > 0 && view.Path[len(view.Path)-1].Offer != nil
+	if !r.hasRequest() || hasBeenMade {
 		return nil
 	}
 	return r.serverOffer

@@ -40,7 +40,7 @@ func (b *branch) follow(e *chat.Entry) {
 		b.recalled += chat.RoughTokens(window.Quote(e.Passages))
 		b.spoken = [2]*chat.Entry{b.spoken[1], e}
 	case chat.KindMessage:
-		if request, recall := b.spoken[0], b.spoken[1]; request != nil && window.RecallLeaves(request, e, recall) {
+		if request, recall := b.spoken[0], b.spoken[1]; request != nil && window.RecallLeaves(request, recall, e) {
 			b.recalled -= chat.RoughTokens(window.Quote(recall.Passages))
 		}
 		if e.IsRequest() {

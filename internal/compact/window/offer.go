@@ -77,6 +77,9 @@ func (v *View) laterOfferText(e *chat.Entry) string {
 	if !e.Offer.Resumes || v.Deferral == nil {
 		return text
 	}
+	if names := e.Offer.LeftOut; names != nil {
+		text = join(text, "There was no room to load these too: "+oneLine(strings.Join(names, ", "))+". Load one at a time.")
+	}
 	at := slices.IndexFunc(v.Path, func(other chat.Entry) bool { return other.Seq == e.Seq })
 	for _, earlier := range slices.Backward(v.Path[:at]) {
 		if !earlier.IsRequest() || v.undone[earlier.Seq] {
@@ -86,6 +89,9 @@ func (v *View) laterOfferText(e *chat.Entry) string {
 			return join(text, escapeMarkers(request.Text))
 		}
 		break
+	}
+	if e.Offer.Tools == nil {
+		return text
 	}
 	return join(text, "If one of these tools serves the user's request, call it now with "+v.Deferral.Caller+".")
 }
@@ -101,6 +107,11 @@ func (v *View) OpeningOffer() *chat.Entry {
 		}
 	}
 	return nil
+}
+
+// HasDeferred reports whether tools are deferred, or were earlier, so that the model may copy calls from then.
+func (v *View) HasDeferred() bool {
+	return v.Deferral != nil || slices.ContainsFunc(v.Path, func(e chat.Entry) bool { return e.Offer != nil })
 }
 
 // placeOpeningOffer makes an item of the opening offer, if that has anything to show.

@@ -47,7 +47,7 @@ type View struct {
 	requestInJournal  *Item  // the latest request before the cut, if it is among the lines of a journal
 	clips             map[int]*chat.Clip
 	pinned            map[int]int
-	lastDroppedRecall int // the number of the newest recall or offer that has left the view
+	lastDroppedRecall int // the number of the newest recall that has left the view
 	undone            map[int]bool
 	summarySize       Estimate
 }

@@ -148,7 +148,7 @@ func (t *roundTrip) relay(event []byte) (err error) {
 // sending is called with each prompt before it goes to the engine, and describes it in the headers.
 func (t *roundTrip) sending(built turn.Prompt) {
 	t.sent = built
-	t.history.defers = built.View.Deferral != nil
+	t.history.defers = built.View.HasDeferred()
 	t.history.outcome.cleared = cleared(t.history.management, built.View)
 	header := http.Header{}
 	describePrompt(header, t.job, built, t.before)

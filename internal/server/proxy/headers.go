@@ -62,7 +62,6 @@ func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) 
 	edits := editsSince(p.View.Path, since)
 	if tools := p.View.ToolsInView(); tools != nil {
 		header.Set("Precis-Tools", fmt.Sprintf("%d; of=%d", len(tools.Names), tools.Of))
-		edits = append(edits, "tools")
 	}
 	if edits != nil {
 		header.Set("Precis-Changed", strings.Join(edits, ", "))
@@ -97,9 +96,12 @@ func summarised(view *window.View) (messages int) {
 func editsSince(path []chat.Entry, since int) (kinds []string) {
 	for i := range path {
 		e := &path[i]
-		isEdit := e.Mask != nil || e.Compaction != nil || e.Clips != nil
-		if isEdit && e.Seq > since && e.Origin == 0 {
+		switch {
+		case e.Seq <= since || e.Origin != 0:
+		case e.Mask != nil || e.Compaction != nil || e.Clips != nil:
 			kinds = append(kinds, string(e.Kind))
+		case e.Offer != nil && e.Offer.Tools != nil && !slices.Contains(kinds, "tools"):
+			kinds = append(kinds, "tools")
 		}
 	}
 	return kinds

@@ -19,8 +19,11 @@ import (
 const maxLookups = 4
 
 var errNoFittingCall = chat.Errorf(chat.CodeEngine,
-	"A tool call is required, and in %d tries the model made none that fits a tool's schema. "+
-		"Try again, or name the tool in tool_choice.", maxLookups+1)
+	"In %d tries the model made no call that fits a tool's schema. Try again, or name the tool in tool_choice.",
+	maxLookups+1)
+
+// noMoreCalls ends the last prompt of a request whose lookups have found no call that fits.
+const noMoreCalls = "No tool can be called now. Tell the user in plain words what could not be done."
 
 // offerServerTools adds the server tools where the client cannot notice them: it has tools of its own, leaves the
 // choice of tool to the model, and asks for one reply.
@@ -45,6 +48,9 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 	for lookups := 0; ; lookups++ {
 		if lookups == maxLookups && !mustCall {
 			job.Options = job.Options.With(engine.Options{"tool_choice": "none"})
+			if t.sent.View.Deferral != nil {
+				job.EphemeralText = joinTexts(job.EphemeralText, noMoreCalls)
+			}
 		}
 		if reply, err = t.askOnce(ctx, job); err != nil {
 			return reply, seen, err
@@ -59,7 +65,7 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 		case served != nil && own != nil:
 			lookup, rest := splitReply(reply, served, own)
 			return rest, seen, storeLookup(ctx, job, lookup, results)
-		case served != nil && lookups == maxLookups && mustCall:
+		case served != nil && lookups == maxLookups && (mustCall || t.history.defers && seen.Text == ""):
 			return reply, seen, errNoFittingCall
 		case served == nil, reply.Ending != "", lookups == maxLookups:
 			reply.Calls = own

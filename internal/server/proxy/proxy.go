@@ -87,6 +87,9 @@ func (p *Proxy) countTokens(x exchange) error {
 	whole := align.Align(h.sent, align.Branch{})
 	log := &turn.Memory{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
 	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
+	if err := p.builder.OfferTools(x.in.Context(), job); err != nil {
+		return err
+	}
 	gauge, err := p.builder.Gauge(x.in.Context(), job)
 	if err != nil {
 		return err

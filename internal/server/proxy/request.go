@@ -54,7 +54,7 @@ type request struct {
 	caching   time.Duration     // for which it asks for its prompt to be cached
 	separator string            // what the client puts between the texts of a lookup and the reply after it
 	served    turn.ServerTools  // the tools that the proxy answers itself
-	defers    bool              // tools are deferred, so calls are held back until they have been checked
+	defers    bool              // tools are or were deferred, so calls are held back until they have been checked
 
 	source      *http.Request
 	session     session
