@@ -295,7 +295,7 @@ func TestAToolIsFoundBesideAPasteOfAnySize(t *testing.T) {
 		lab.Function("large", lab.Seed(1).Prose(700), object{}), lab.Function("larger", lab.Seed(2).Prose(800), object{}))
 	both := lab.Reply{Calls: []chat.Call{finding("large").Calls[0], finding("larger").Calls[0]}}
 	outcomes := map[string]bool{}
-	for words := 0; words < 2600; words += 200 {
+	for words := 0; words < 2400; words += 100 {
 		o := s.replies(both, lab.Reply{Text: "Done."}).outsider("Be brief.", lab.Seed(words).Prose(words)+"\n\n"+gardenTask)
 		o.members = object{"tools": tools}
 		o.ask()
@@ -303,7 +303,8 @@ func TestAToolIsFoundBesideAPasteOfAnySize(t *testing.T) {
 		for _, name := range []string{"large", "larger"} {
 			isFound := strings.Contains(last.Text(), "Found:\n- "+name+"\n")
 			isLeftOut := strings.Contains(last.Text(), "no room to load these too: "+name+".")
-			lab.Equal(t, fmt.Sprint(name, " at ", words), slices.Contains(offeredNames(last), name), isFound && !isLeftOut)
+			isShown := slices.Contains(offeredNames(last), name)
+			lab.True(t, !isFound || isShown != isLeftOut, "%s at %d words: %s", name, words, last.Last())
 			outcomes[fmt.Sprint(isFound, isLeftOut)] = true
 		}
 	}

@@ -45,9 +45,10 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 	}
 	if d := rules.Deferral; d != nil {
 		d.Declared = slices.Concat(d.Declared, offered.names())
+		load, err = b.setupLoad(ctx, job, *rules) // now with the server tools
 		d.Room = rules.Limit(load.Fixed()) - load.Fixed()
 	}
-	return nil
+	return err
 }
 
 // deferTools takes out of the rules' setup the tools that the client has marked, and all of them if they still crowd the

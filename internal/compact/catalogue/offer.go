@@ -66,7 +66,7 @@ func laterBudget(v *window.View) int { return min(window.Share(v.Deferral.Room, 
 // mostFor returns the most tokens that the opening offer and one more may take together.
 func mostFor(v *window.View) int {
 	stays := v.Request().Size() + v.Pinned()
-	return window.Share(v.Deferral.Room-stays.Unscaled(), mostShare)
+	return window.Share(v.Deferral.Room-stays.Unscaled()-stepRoom, mostShare)
 }
 
 // Kept returns the opening offer that is to go with a compaction, given the view with that, or nil if the last one will

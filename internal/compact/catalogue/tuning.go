@@ -19,8 +19,10 @@ const (
 	laterShare = 14
 	// keptShare is for the tools in use that a compaction keeps.
 	keptShare = 40
-	// mostShare is for all that the model has asked for, with the opening offer. The rest is for the step itself.
-	mostShare = 70
+	// mostShare is for all that the model has asked for, with the opening offer. It is a share of what the request leaves,
+	// less stepRoom tokens for the smallest step.
+	mostShare = 75
+	stepRoom  = 150
 
 	// The same two in tokens, since more schemas only distract a model, and each must be read.
 	maxOpening = 2600
