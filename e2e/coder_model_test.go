@@ -36,7 +36,8 @@ func (m *coderModel) answer(r lab.Request) lab.Reply {
 	shell := shellOf(r)
 	last := r.Messages[len(r.Messages)-1]
 	listed := listedShell.FindString(declared(r, "find_tools").Get("description").Str + `"`)
-	atWork := shell.Exists() || listed != "" || m.agent == "mini" || m.agent == "aider" && strings.Contains(r.Text(), coderRule)
+	hasShell := shell.Exists() || listed != ""
+	atWork := hasShell || m.agent == "mini" || m.agent == "aider" && strings.Contains(r.Text(), coderRule)
 	// An agent asks for its summary at the end of its prompt, or in a prompt of its own. Its next prompt speaks of it.
 	asksAtWork := atWork && !m.justSummarised && last.Role == "user" && asksForSummary.MatchString(last.Text())
 	asksApart := !atWork && asksForSummary.MatchString(r.Text())

@@ -238,7 +238,8 @@ func TestToolChoiceHoldsWithDeferredTools(t *testing.T) {
 	lab.Equal(t, "the choice", s.lastStep().Body["tool_choice"], any("required"))
 
 	s.replies(using("repot_aloe", `{}`))
-	request := object{"messages": []object{saying("user", "Repot it.")}, "tools": lab.Catalogue(60), "tool_choice": "required"}
+	request := object{"messages": []object{saying("user", "Repot it.")}, "tools": lab.Catalogue(60)}
+	request["tool_choice"] = "required"
 	response, body := s.request("POST", completions, encoded(request))
 	lab.Equal(t, "the status", response.StatusCode, http.StatusInternalServerError)
 	lab.Contains(t, body, "In 5 tries the model made no call that fits")

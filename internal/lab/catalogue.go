@@ -14,9 +14,11 @@ func Function(name, description string, parameters any) map[string]any {
 // Catalogue returns so many tools, such as water_fern, each of which wants a whole number named "shelf".
 func Catalogue(n int) (tools []map[string]any) {
 	verbs := strings.Fields("water prune repot measure")
-	plants := strings.Fields("fern cactus orchid bamboo tulip basil lemon clover aloe lotus myrtle peony sorrel thyme yucca")
+	plants := strings.Fields(
+		"fern cactus orchid bamboo tulip basil lemon clover aloe lotus myrtle peony sorrel thyme yucca")
 	shelf := map[string]any{"type": "integer", "description": "Where it stands, counted from the door."}
-	parameters := map[string]any{"type": "object", "properties": map[string]any{"shelf": shelf}, "required": []string{"shelf"}}
+	parameters := map[string]any{"type": "object", "properties": map[string]any{"shelf": shelf}}
+	parameters["required"] = []string{"shelf"}
 	for i := range n {
 		verb, plant := verbs[i%len(verbs)], plants[i/len(verbs)%len(plants)]
 		if round := i / (len(verbs) * len(plants)); round > 0 {

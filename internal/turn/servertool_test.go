@@ -34,11 +34,11 @@ func TestEnabledServerToolsFollowAnyOthers(t *testing.T) {
 func TestACallGoesToTheServerToolOfItsNameUnlessTheClientHasOne(t *testing.T) {
 	clientHas := func(name string) bool { return name == recall.ToolName }
 	tools := append(AllServerTools(), countTool).Except(clientHas)
-	served, others := tools.Split([]chat.Call{{Name: recall.ToolName}, {Name: "count"}, {Name: "read"}})
-	lab.Equal(t, "the client's calls", others[0].Name+" "+others[1].Name, "recall read")
-
 	job := Job{Log: &Memory{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Hello."}))}}
-	lab.Equal(t, "the result", lab.Must(tools.Run(t.Context(), new(Builder), job, served[0]))(t), "Entries: 1")
-	_, err := tools.Run(t.Context(), new(Builder), job, others[0])
-	lab.Fails(t, err, "no tool named")
+	job.ServerTools = tools
+	serve := func(name string) *Served {
+		return new(Builder).Serve(t.Context(), job, new(window.View), chat.Call{Name: name})
+	}
+	lab.Equal(t, "the result", *serve("count"), Served{Text: "Entries: 1"})
+	lab.True(t, serve(recall.ToolName) == nil && serve("read") == nil, "a call for the client was answered")
 }

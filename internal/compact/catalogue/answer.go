@@ -29,7 +29,8 @@ func (c *Catalogue) Answer(v *window.View, call chat.Call, meaning Meaning) (str
 	case call.Name == d.Finder:
 		return c.find(v, call.Arguments, meaning)
 	case call.Name == d.Caller:
-		return "", fmt.Errorf(`name the tool to call, as in {"%s": "…", "%s": {…}}`, window.CalledName, window.CalledArguments)
+		return "", fmt.Errorf(`name the tool to call, as in {"%s": "…", "%s": {…}}`,
+			window.CalledName, window.CalledArguments)
 	case !d.Defers(call.Name):
 		return "", nil
 	case t == nil:

@@ -100,6 +100,6 @@ func (c *Catalogue) Texts() []string {
 	return texts
 }
 
-// Meaning returns how near in meaning a query is to each of a catalogue's Texts, as cosines, or nil if that is not known
-// yet. A nil Meaning knows nothing.
+// Meaning returns how near in meaning a query is to each of a catalogue's Texts, as cosines, or nil if that is not
+// known yet. A nil Meaning knows nothing.
 type Meaning func(query string) []float64

@@ -115,7 +115,7 @@ func (p pattern) MatchString(text string) bool {
 func lenientPattern(source string) (jsonschema.Regexp, error) {
 	compiled, err := regexp.Compile(source)
 	if err != nil {
-		compiled, err = regexp.Compile("")
+		compiled = regexp.MustCompile("")
 	}
-	return pattern{compiled}, err
+	return pattern{compiled}, nil
 }

@@ -113,7 +113,7 @@ func (c *Catalogue) search(query string, meaning Meaning) (found []*tool, named 
 	return found, true
 }
 
-// nearest returns the tools that a call by a wrong name may have meant: those that it misspells, and those that match it.
+// nearest returns the tools that a call by a wrong name may have meant: those that it misspells, or that match it.
 func (c *Catalogue) nearest(call chat.Call, meaning Meaning) []*tool {
 	const (
 		longest      = 200 // bytes

@@ -34,8 +34,9 @@ const (
 	recentCalls = 30
 	// maxFound is the most tools that a search, or a wrong name, brings into view.
 	maxFound = 4
-	// queryBytes is how much of each end of a request is searched by, and aboutBytes how much of a description is embedded.
+	// queryBytes is how much of each end of a request is searched by.
 	queryBytes = 1000
+	// aboutBytes is how much of a description is embedded.
 	aboutBytes = 300
 	// maxMentionBytes is how much of a text is looked through for the names of tools.
 	maxMentionBytes = 64 << 10

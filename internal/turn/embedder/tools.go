@@ -14,8 +14,8 @@ const (
 	toolCacheSize = 8000
 )
 
-// Cosines returns how near in meaning a query is to the text of each of some tools. If any lacks its vector, it has those
-// made in the background, and returns nil at once.
+// Cosines returns how near in meaning a query is to the text of each of some tools. If any lacks its vector, it has
+// those made in the background, and returns nil at once.
 func (e *Embedder) Cosines(ctx context.Context, query string, texts []string) []float64 {
 	if e.unembeddedTools(texts) != nil {
 		e.backlog.addLast(e.newToolsTask(texts))
