@@ -236,6 +236,28 @@ func TestASearchKeepsTheSentenceThatTheModelOverlooked(t *testing.T) {
 	lab.Equal(t, "the notes", notes, "## Depot 17\n> The basement was flooded in March.")
 }
 
+func TestNotesThatDoNotShrinkAreTheReplyUnlessAClientWaitsForACall(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096)
+	s.Judge("list")
+	s.Answer(func(r lab.Request) lab.Reply {
+		switch {
+		case isPart(r):
+			return lab.Reply{Text: partIn(r)}
+		case strings.HasSuffix(r.Last(), "Yes or no."):
+			return lab.Reply{Text: "Yes."}
+		}
+		return calling("read_file", `{"path":"depots"}`)
+	})
+	_, body := s.tell(report(40)+"List everything.", object{})
+	lab.Contains(t, body, "Depot 39")
+	lab.Lacks(t, body, "tool_calls")
+
+	_, body = s.tell(report(40)+"List everything.", object{"tools": lab.Tools, "user": "agent"})
+	lab.Contains(t, body, "read_file", "the notes on the text, since they do not fit")
+	lab.Contains(t, s.lastStep().Last(), "Depot 1", "the notes on the text, since they do not fit")
+}
+
 func TestOneClickReadsTheWhole(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).listing(nil)

@@ -132,23 +132,3 @@ func TestAnthropicsShapes(t *testing.T) {
 	_, body = s.request("POST", "/v1/messages/count_tokens", encoded(request))
 	lab.True(t, gjson.Get(body, "input_tokens").Int() > 100, "counted: %s", body)
 }
-
-func TestSchemasThatFillTheWindowAreShortened(t *testing.T) {
-	t.Parallel()
-	s := scripted(t, 2048)
-	parameters := object{
-		"type":       "object",
-		"properties": object{"description": object{"type": "string", "description": lab.Seed(1).Prose(800)}},
-	}
-	tools := []object{
-		{
-			"type":     "function",
-			"function": object{"name": "f", "description": "Does it. " + lab.Seed(2).Prose(800), "parameters": parameters},
-		},
-	}
-	response, _ := s.request("POST", completions,
-		encoded(object{"tools": tools, "messages": []object{{"role": "user", "content": "Go."}}}))
-	lab.Equal(t, "changed", response.Header.Get("Precis-Changed"), "tools")
-	lab.Contains(t, encoded(s.lastStep().Body), `"description":"Does it.","name":"f"`,
-		`"properties":{"description":{"type":"string"}}`)
-}

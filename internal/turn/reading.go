@@ -43,8 +43,7 @@ func (b *Builder) readDocuments(ctx context.Context, job Job) (reply chat.Messag
 func (b *Builder) decideReading(ctx context.Context, job Job, view *window.View) (*window.View, error) {
 	decided, err := b.auditReading(ctx, job, view)
 	if decided == nil && err == nil {
-		isAgents := job.Setup.Proxied && job.Setup.Tools != nil
-		judge := reading.Judge{View: view, Ask: b.asker(job, view), MayRewrite: !isAgents && modelChooses(job.Options)}
+		judge := reading.Judge{View: view, Ask: b.asker(job, view), MayRewrite: job.wantsOnlyWords()}
 		decided, err = judge.Decide(ctx)
 	}
 	if decided == nil || err != nil {
@@ -57,6 +56,12 @@ func (b *Builder) decideReading(ctx context.Context, job Job, view *window.View)
 		return view, err
 	}
 	return b.View(ctx, job) // with the engine's speed, which the judging may have been the first to show
+}
+
+// wantsOnlyWords reports whether nobody waits for a tool call or for JSON, so that a reading may be the whole reply.
+func (job Job) wantsOnlyWords() bool {
+	isAgents := job.Setup.Proxied && job.Setup.Tools != nil
+	return !isAgents && modelChooses(job.Options)
 }
 
 // auditReading returns the reading of the whole conversation, if a new request in the chat's audit mode needs one.
@@ -91,6 +96,8 @@ func (b *Builder) readInParts(ctx context.Context, job Job, view *window.View) (
 		Store:    func(ctx context.Context, e chat.Entry) error { return job.Log.Append(ctx, e) },
 		Say:      voice.say,
 		Progress: func(p reading.Progress) { job.notifyProgress(partProgress(p, time.Since(started), view)) },
+
+		MayAnswer: job.wantsOnlyWords(),
 	}
 	outcome, err := reader.Read(ctx)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -36,6 +37,8 @@ type Reader struct {
 	Say func(text string) error
 	// Progress is told of each part before it is read.
 	Progress func(Progress)
+	// MayAnswer says that the notes may be the reply: nobody waits for a tool call or for JSON.
+	MayAnswer bool
 
 	reading *chat.Reading
 	stored  []chat.Part // by an earlier Reader, and not yet gone over by this one
@@ -76,11 +79,23 @@ func (r *Reader) Read(ctx context.Context) (Outcome, error) {
 			notes = cmp.Or(strings.TrimSpace(notes+Apology(r.failed...)), "No part has anything on the request.")
 			return Outcome{Failed: r.failed}, r.Store(ctx, chat.Entry{Kind: chat.KindNotes, Notes: notes})
 		}
-		if round > 0 && 2*len(notes) > texts.bytes() { // they do not shrink, as a long list does not, and are the answer
-			return Outcome{Answered: true}, r.Say(Apology(r.failed...) + strings.TrimSpace(notes))
+		if round > 0 && 2*len(notes) > texts.bytes() {
+			return r.endWithLongNotes(ctx, notes)
 		}
 		texts = sources{}.with("the notes", notes, chat.Span{End: len(notes)})
 	}
+}
+
+// endWithLongNotes ends a reading whose notes do not shrink, as a long list does not. They are the answer, unless that
+// must be the model's own; it then gets as much of them as fits, and it and the user are told so.
+func (r *Reader) endWithLongNotes(ctx context.Context, notes string) (Outcome, error) {
+	if r.MayAnswer {
+		return Outcome{Answered: true}, r.Say(Apology(r.failed...) + strings.TrimSpace(notes))
+	}
+	failed := append(slices.Clip(r.failed), chat.Part{Where: "the notes on the text", Failure: "they do not fit the window"})
+	apology := "\n" + strings.TrimSpace(Apology(failed...))
+	notes = r.View.Fit(notes, r.View.DocumentBudget()-r.View.Count(apology)) + apology
+	return Outcome{Failed: failed}, r.Store(ctx, chat.Entry{Kind: chat.KindNotes, Notes: notes})
 }
 
 // Apology returns the lines that name those of some parts that have failed.
