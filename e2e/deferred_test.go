@@ -187,8 +187,14 @@ func TestToolsInUseOutlastCompactionsAndTheOthersLeave(t *testing.T) {
 	s.checkOneStart()
 	lab.Above(t, "summarised messages", o.figure("Precis-Summarised"), 10)
 	lab.Equal(t, "the tools in view", strings.Join(slices.Sorted(slices.Values(offeredNames(s.lastStep()))), " "),
-		"measure_aloe prune_yucca")
+		"measure_aloe prune_yucca recall")
+	lab.Equal(t, "the header", o.header.Get("Precis-Tools"), "2; of=60")
+	lab.Lacks(t, encoded(s.Requests(nil)[0].Body), "recall")
 	lab.True(t, strings.HasPrefix(s.lastStep().Messages[1].Text(), "[Loaded tools"), "they do not open the messages")
+
+	s.replies(using("recall", `{"number": 2}`), lab.Reply{Text: "Done."})
+	lab.Equal(t, "the reply after a recall", o.ask().Get("content").Str, "Done.")
+	lab.Contains(t, s.lastStep().Last(), "[Quoted from #2")
 }
 
 func TestALaterRequestGetsItsToolsAndTalkGetsNone(t *testing.T) {
@@ -289,14 +295,15 @@ func TestTooManyNamesAreSearchedForAndWhatCannotFitIsRefused(t *testing.T) {
 	lab.Contains(t, body, "The system prompt and tools take 3,", "a window of 2,048")
 }
 
-func TestAToolIsFoundBesideAPasteOfAnySize(t *testing.T) {
+func TestAToolIsFoundBesideAPasteThatLeavesRoomForAStep(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096)
 	tools := append(lab.Catalogue(60),
 		lab.Function("large", lab.Seed(1).Prose(700), object{}), lab.Function("larger", lab.Seed(2).Prose(800), object{}))
 	both := lab.Reply{Calls: []chat.Call{finding("large").Calls[0], finding("larger").Calls[0]}}
 	outcomes := map[string]bool{}
-	for words := 0; words < 2400; words += 100 {
+	const fillsTheWindow = 2000 // words; that leaves no room for any step, whatever its tool
+	for words := 0; words < fillsTheWindow; words += 100 {
 		o := s.replies(both, lab.Reply{Text: "Done."}).outsider("Be brief.", lab.Seed(words).Prose(words)+"\n\n"+gardenTask)
 		o.members = object{"tools": tools}
 		o.ask()

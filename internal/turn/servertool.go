@@ -64,7 +64,7 @@ func (b *Builder) Serve(ctx context.Context, job Job, view *window.View, call ch
 		result.Text, result.Err = job.ServerTools[i].Run(ctx, b, job, call.Arguments)
 		return &result
 	case view.Deferral != nil:
-		c := b.catalogues.of(job.Setup.Tools)
+		c := b.catalogue(job, view.Policy)
 		result.Text, result.Err = c.Answer(view, call, b.meaning(ctx, c))
 	case view.HasDeferred():
 		result.Err = catalogue.Outdated(call, job.Setup.Tools)

@@ -32,6 +32,9 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 		return err
 	}
 	offered := job.ServerTools.enabled(rules.Policy)
+	if d := rules.Deferral; d != nil {
+		offered = offered.Except(func(name string) bool { return slices.Contains(d.Own, name) })
+	}
 	setup := &rules.Setup
 	// Until something is out of view the server tools are of no use. A paid run must not pay for them, and a small model
 	// that has no other tool calls one in place of answering. Elsewhere, adding them later would cost more of the cache.
@@ -61,7 +64,7 @@ func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) 
 		return b.setupLoad(ctx, job, *rules)
 	}
 	if marked {
-		b.catalogues.of(tools).DeferMarked(rules)
+		b.catalogue(job, rules.Policy).DeferMarked(rules)
 	}
 	counted := *rules
 	isHuge := chat.RoughTokens(string(rules.Setup.Tools)) > maxCountedTools*rules.Model.Window
@@ -73,13 +76,13 @@ func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) 
 	if err != nil || !isHuge && !catalogue.Crowds(load.Tools, left) {
 		return load, err
 	}
-	b.catalogues.of(tools).DeferAll(rules, job.Log.Path(), left)
+	b.catalogue(job, rules.Policy).DeferAll(rules, job.Log.Path(), left)
 	return b.setupLoad(ctx, job, *rules)
 }
 
 // offer is the ladder's Offer.
 func (b *Builder) offer(ctx context.Context, job Job, view *window.View) *chat.Offer {
-	c := b.catalogues.of(job.Setup.Tools)
+	c := b.catalogue(job, view.Policy)
 	return c.Offer(view, b.meaning(ctx, c))
 }
 
@@ -98,7 +101,7 @@ func (b *Builder) OfferTools(ctx context.Context, job Job) error {
 // keepTools gives a compaction that is about to be made in a view its opening offer.
 func (b *Builder) keepTools(job Job, view *window.View, entry *chat.Entry) {
 	if entry.Compaction != nil && view.Deferral != nil {
-		entry.Offer = b.catalogues.of(job.Setup.Tools).Kept(view.With(*entry))
+		entry.Offer = b.catalogue(job, view.Policy).Kept(view.With(*entry))
 	}
 }
 
@@ -110,18 +113,22 @@ func (b *Builder) meaning(ctx context.Context, c *catalogue.Catalogue) catalogue
 	return func(query string) []float64 { return b.Embedder.Cosines(ctx, query, c.Texts()) }
 }
 
+func (b *Builder) catalogue(job Job, policy window.Policy) *catalogue.Catalogue {
+	return b.catalogues.of(job.Setup.Tools, job.ServerTools.enabled(policy).appendTo(nil))
+}
+
 // catalogues is an LRU cache of them, by their JSON. Its zero value is empty, and it is safe for concurrent use.
 type catalogues struct {
 	once sync.Once
 	read *lru.Cache[uint64, *catalogue.Catalogue]
 }
 
-func (all *catalogues) of(tools json.RawMessage) *catalogue.Catalogue {
+func (all *catalogues) of(tools, own json.RawMessage) *catalogue.Catalogue {
 	all.once.Do(func() { all.read, _ = lru.New[uint64, *catalogue.Catalogue](cachedCatalogues) }) // the size is positive
-	key := maphash.Bytes(seed, tools)
+	key := maphash.Bytes(seed, tools) ^ maphash.Bytes(seed, own)
 	c, known := all.read.Get(key)
 	if !known {
-		c = catalogue.Read(tools)
+		c = catalogue.Read(tools, own)
 		all.read.Add(key, c)
 	}
 	return c

@@ -27,10 +27,11 @@ import (
 //
 // No engine checks a call that goes through call_tool, so Answer does.
 type Catalogue struct {
-	tools  []*tool
-	byName map[string]*tool
-	others []string // the JSON of what is no function, such as a service's own web search
-	index  index
+	tools   []*tool
+	clients int // how many of them, from the first, are not the server's own
+	byName  map[string]*tool
+	others  []string // the JSON of what is no function, such as a service's own web search
+	index   index
 
 	names                  []string          // of the tools that are not marked
 	schemas, markedSchemas map[string]string // by name
@@ -54,7 +55,8 @@ const markName = "defer_loading"
 func HasMarks(tools json.RawMessage) bool { return bytes.Contains(tools, []byte(markName)) }
 
 // Read returns the catalogue of a list of tools in OpenAI's shape. Of two with one name, the later counts.
-func Read(tools json.RawMessage) *Catalogue {
+// The server's own tools are a second such list.
+func Read(tools, own json.RawMessage) *Catalogue {
 	c := &Catalogue{byName: map[string]*tool{}, schemas: map[string]string{}, markedSchemas: map[string]string{}}
 	for _, listed := range gjson.ParseBytes(tools).Array() {
 		name := listed.Get("function.name").Str
@@ -68,7 +70,6 @@ func Read(tools json.RawMessage) *Catalogue {
 		}
 		c.byName[name].read(listed)
 	}
-	c.index = newIndex(c.tools)
 	for _, t := range c.tools {
 		c.schemas[t.Name] = t.Text
 		if t.marked {
@@ -77,7 +78,25 @@ func Read(tools json.RawMessage) *Catalogue {
 			c.names = append(c.names, t.Name)
 		}
 	}
+	c.clients = len(c.tools)
+	c.addOwn(own)
+	c.index = newIndex(c.tools)
 	return c
+}
+
+// addOwn adds the server's tools, which serve only once something is out of view. Until then the model is not told of
+// them: as one of only three declared tools, a small model would call them in place of the one that it needs.
+func (c *Catalogue) addOwn(own json.RawMessage) {
+	for _, listed := range gjson.ParseBytes(own).Array() {
+		t := new(tool)
+		t.read(listed)
+		t.marked = true
+		if c.byName[t.Name] == nil {
+			c.tools = append(c.tools, t)
+			c.byName[t.Name] = t
+			c.schemas[t.Name] = t.Text
+		}
+	}
 }
 
 func (t *tool) read(listed gjson.Result) {

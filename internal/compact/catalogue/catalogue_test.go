@@ -18,7 +18,7 @@ type object = map[string]any
 // deferred returns a catalogue, and the view of a request with all its tools deferred.
 func deferred(t testing.TB, tools []object, system, request string) (*catalogue.Catalogue, *window.View) {
 	const size = 8192
-	c := catalogue.Read(lab.Must(json.Marshal(tools))(t))
+	c := catalogue.Read(lab.Must(json.Marshal(tools))(t), nil)
 	rules := window.Rules{Model: chat.Model{Window: size}, Policy: window.Default(), Count: chat.RoughTokens}
 	rules.Setup.System = system
 	c.DeferAll(&rules, nil, size)
@@ -167,7 +167,7 @@ func BenchmarkChoosingAmong2000Tools(b *testing.B) {
 	b.Run("index", func(b *testing.B) {
 		list := lab.Must(json.Marshal(tools))(b)
 		for b.Loop() {
-			catalogue.Read(list)
+			catalogue.Read(list, nil)
 		}
 	})
 	b.Run("choose", func(b *testing.B) {

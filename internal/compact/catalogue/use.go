@@ -8,7 +8,7 @@ import (
 	"precis/internal/compact/window"
 )
 
-// wanted returns the tools that the step under way has called or found.
+// wanted returns the tools that the step under way has called or found, and the server's own once they are of use.
 func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 	replies := 0
 	for e := range chat.NewestMessages(v.Path) {
@@ -24,6 +24,9 @@ func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 		if e.Message.Role == chat.Tool && (replies == 0 || c.isOurAnswer(v, e.Message)) {
 			tools = append(tools, c.foundIn(v, e.Message)...)
 		}
+	}
+	if !v.Whole() {
+		tools = append(tools, c.tools[c.clients:]...)
 	}
 	return tools
 }
@@ -46,7 +49,9 @@ func (c *Catalogue) isOurAnswer(v *window.View, result *chat.Message) bool {
 func (c *Catalogue) foundIn(v *window.View, result *chat.Message) (tools []*tool) {
 	if !c.isOurAnswer(v, result) {
 		mentioned := c.mentionedIn(result.Text)
-		return slices.DeleteFunc(slices.Clone(c.tools), func(t *tool) bool { return !t.marked || !mentioned[t] })
+		return slices.DeleteFunc(slices.Clone(c.tools[:c.clients]), func(t *tool) bool {
+			return !t.marked || !mentioned[t]
+		})
 	}
 	for line := range strings.SplitSeq(result.Text, "\n") {
 		if name, listed := strings.CutPrefix(line, bullet); listed && c.byName[name] != nil {

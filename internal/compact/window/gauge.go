@@ -1,6 +1,10 @@
 package window
 
-import "precis/internal/chat"
+import (
+	"slices"
+
+	"precis/internal/chat"
+)
 
 // Gauge describes the next request.
 type Gauge struct {
@@ -28,7 +32,13 @@ func (v *View) ToolsInView() *ToolsInView {
 	if v.Deferral == nil {
 		return nil
 	}
-	return &ToolsInView{Names: append([]string{}, v.Offered().ToolNames()...), Of: v.Deferral.Deferred}
+	tools := &ToolsInView{Names: []string{}, Of: v.Deferral.Deferred}
+	for _, name := range v.Offered().ToolNames() {
+		if !slices.Contains(v.Deferral.Own, name) {
+			tools.Names = append(tools.Names, name)
+		}
+	}
+	return tools
 }
 
 // Parts splits a prompt by what its tokens are. They add up to the gauge's Used.

@@ -19,10 +19,11 @@ const (
 
 // Deferral says how the model reaches the tools that are not declared to the engine.
 type Deferral struct {
-	Finder   string   `json:"finder"`   // the tool that brings deferred ones into view
-	Caller   string   `json:"caller"`   // the tool through which they are called
-	Declared []string `json:"declared"` // the tools that are called directly, those two among them
-	Deferred int      `json:"deferred"` // how many others there are
+	Finder   string   `json:"finder"`        // the tool that brings deferred ones into view
+	Caller   string   `json:"caller"`        // the tool through which they are called
+	Declared []string `json:"declared"`      // the tools that are called directly, those two among them
+	Deferred int      `json:"deferred"`      // how many others the chat or the client has
+	Own      []string `json:"own,omitempty"` // the server's tools that are deferred with them
 	// Room is the tokens that a prompt has beside the system prompt and the declared tools.
 	Room int `json:"-"`
 	// Unlisted names the tools that have come since the Finder's list was made, and that offers must therefore name.
