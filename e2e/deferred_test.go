@@ -131,6 +131,16 @@ func TestAClientOfAnyRouteGetsOnlyCallsThatFitItsOwnTools(t *testing.T) {
 	lab.Contains(t, s.get("/history"), "6 one-shot requests")
 }
 
+func TestALimitThatFallsOnSearchesDoesNotEndTheRequest(t *testing.T) {
+	t.Parallel()
+	cut := finding("prune_aloe")
+	cut.Calls = append(cut.Calls, chat.Call{ID: "next", Name: "find_tools", Arguments: `{"query": "`})
+	cut.Finish = "length"
+	s := scripted(t, 4096).replies(cut, using("prune_aloe", `{"shelf":1}`))
+	lab.Equal(t, "the call", s.gardener(60).ask().Get("tool_calls.0.function.name").Str, "prune_aloe")
+	lab.Equal(t, "searches in the prompt", strings.Count(encoded(s.lastStep().Messages), "query"), 1)
+}
+
 func TestToolsThatFitAreLeftAsTheyAre(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096, "--recall", "0").replies(calling("water_fern", `{"shelf":"any"}`))

@@ -21,17 +21,17 @@ import (
 //	system prompt | find_tools, call_tool | opening offer | messages, with later offers ...
 //
 // The opening offer has those that the first request is likely to need. A later one adds those that a new request is
-// likely to need, that the model has found, or that it has called unseen (see Offer).
-// Later offers leave the view as other notes do. A compaction has the engine read the messages again in any case, so it
-// moves the tools that are in use to the opening offer, where the next compaction does not touch them (see Kept).
+// likely to need, that the model has found, or that it has called unseen (see Offer). Later offers are masked and cut
+// as other notes are. A compaction has the engine read the messages again in any case, so it moves the tools that are
+// in use to the opening offer, where the next compaction does not touch them (see Kept).
 //
 // No engine checks a call that goes through call_tool, so Answer does.
 type Catalogue struct {
-	tools   []*tool
-	clients int // how many of them, from the first, are not the server's own
-	byName  map[string]*tool
-	others  []string // the JSON of what is no function, such as a service's own web search
-	index   index
+	tools    []*tool
+	firstOwn int // the index from which they are the server's own
+	byName   map[string]*tool
+	others   []string // the JSON of what is no function, such as a service's own web search
+	index    index
 
 	names                  []string          // of the tools that are not marked
 	schemas, markedSchemas map[string]string // by name
@@ -78,7 +78,7 @@ func Read(tools, own json.RawMessage) *Catalogue {
 			c.names = append(c.names, t.Name)
 		}
 	}
-	c.clients = len(c.tools)
+	c.firstOwn = len(c.tools)
 	c.addOwn(own)
 	c.index = newIndex(c.tools)
 	return c

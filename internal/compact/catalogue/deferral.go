@@ -50,7 +50,7 @@ func (c *Catalogue) DeferMarked(rules *window.Rules) {
 	if len(c.markedSchemas) == 0 {
 		return
 	}
-	unmarked := slices.DeleteFunc(slices.Clone(c.tools[:c.clients]), func(t *tool) bool { return t.marked })
+	unmarked := slices.DeleteFunc(slices.Clone(c.tools[:c.firstOwn]), func(t *tool) bool { return t.marked })
 	c.deferAllBut(rules, unmarked, nil)
 	rules.Deferral.Schemas = c.markedSchemas
 	rules.Deferral.Deferred = len(c.markedSchemas)
@@ -58,7 +58,7 @@ func (c *Catalogue) DeferMarked(rules *window.Rules) {
 
 // DeferAll is DeferMarked for all the tools, at the end of a path. The system prompt leaves so much of the window.
 func (c *Catalogue) DeferAll(rules *window.Rules, path []chat.Entry, left int) {
-	if c.clients < 2 { // one alone would have to be shown in any case
+	if c.firstOwn < 2 { // one alone would have to be shown in any case
 		return
 	}
 	var listed, added []string
@@ -67,8 +67,8 @@ func (c *Catalogue) DeferAll(rules *window.Rules, path []chat.Entry, left int) {
 	}
 	c.deferAllBut(rules, nil, listed)
 	rules.Deferral.Schemas = c.schemas
-	rules.Deferral.Deferred = c.clients
-	for _, t := range c.tools[c.clients:] {
+	rules.Deferral.Deferred = c.firstOwn
+	for _, t := range c.tools[c.firstOwn:] {
 		rules.Deferral.Own = append(rules.Deferral.Own, t.Name)
 	}
 	rules.Deferral.Unlisted = added

@@ -15,7 +15,7 @@ func (c *Catalogue) Offer(v *window.View, meaning Meaning) *chat.Offer {
 	opens := v.OpeningOffer() == nil && !slices.ContainsFunc(v.Path, isGenerated)
 	wanted := c.wanted(v)
 	o := newOffering(v, v.Offered(), opens)
-	o.add(wanted, mostFor(v)-v.OpeningOfferSize())
+	o.add(slices.Concat(wanted, c.ownOfUse(v)), mostFor(v)-v.OpeningOfferSize())
 	if instead := o.insteadOfOpening(wanted); instead != nil {
 		return instead
 	}
@@ -78,7 +78,7 @@ func (c *Catalogue) Kept(v *window.View) *chat.Offer {
 		return nil
 	}
 	o := newOffering(v, v.OfferedLater(), true)
-	o.add(c.wanted(v), mostFor(v))
+	o.add(slices.Concat(c.wanted(v), c.ownOfUse(v)), mostFor(v))
 	o.add(c.inUse(v), window.Share(v.Deferral.Room, keptShare))
 	if last == nil {
 		return &o.Offer

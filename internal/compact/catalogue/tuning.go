@@ -24,7 +24,7 @@ const (
 	mostShare = 75
 	stepRoom  = 150
 
-	// The same two in tokens, since more schemas only distract a model, and each must be read.
+	// The opening and the later share have these limits in tokens, since more schemas only distract a model.
 	maxOpening = 2600
 	maxLater   = 1000
 )

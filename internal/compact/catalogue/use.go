@@ -8,7 +8,7 @@ import (
 	"precis/internal/compact/window"
 )
 
-// wanted returns the tools that the step under way has called or found, and the server's own once they are of use.
+// wanted returns the tools that the step under way has called or found.
 func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 	replies := 0
 	for e := range chat.NewestMessages(v.Path) {
@@ -25,10 +25,15 @@ func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 			tools = append(tools, c.foundIn(v, e.Message)...)
 		}
 	}
-	if !v.Whole() {
-		tools = append(tools, c.tools[c.clients:]...)
-	}
 	return tools
+}
+
+// ownOfUse returns the server's own tools, once something is out of view.
+func (c *Catalogue) ownOfUse(v *window.View) []*tool {
+	if v.Whole() {
+		return nil
+	}
+	return c.tools[c.firstOwn:]
 }
 
 // awaitsResuming reports whether the newest message is the result of a search, or of a call that was put back, and no
@@ -41,7 +46,7 @@ func (c *Catalogue) awaitsResuming(v *window.View) bool {
 
 // isOurAnswer reports whether a result is that of a search, or of a call to a tool that does not exist.
 func (c *Catalogue) isOurAnswer(v *window.View, result *chat.Message) bool {
-	isUnknown := c.byName[result.Tool] == nil && v.Deferral.Defers(result.Tool)
+	isUnknown := result.Failed && c.byName[result.Tool] == nil && v.Deferral.Defers(result.Tool)
 	return isUnknown || result.Tool == v.Deferral.Finder || result.Tool == v.Deferral.Caller
 }
 
@@ -49,7 +54,7 @@ func (c *Catalogue) isOurAnswer(v *window.View, result *chat.Message) bool {
 func (c *Catalogue) foundIn(v *window.View, result *chat.Message) (tools []*tool) {
 	if !c.isOurAnswer(v, result) {
 		mentioned := c.mentionedIn(result.Text)
-		return slices.DeleteFunc(slices.Clone(c.tools[:c.clients]), func(t *tool) bool {
+		return slices.DeleteFunc(slices.Clone(c.tools[:c.firstOwn]), func(t *tool) bool {
 			return !t.marked || !mentioned[t]
 		})
 	}

@@ -56,6 +56,11 @@ func (t *roundTrip) ask(ctx context.Context) (reply, seen chat.Message, err erro
 			return reply, seen, err
 		}
 		served, results, own := t.serve(ctx, job, reply.Calls)
+		if reply.Ending == chat.Cut && own == nil && len(served) > 1 {
+			// The client's limit has fallen on lookups, which it knows nothing of. The whole ones are answered.
+			served, results = served[:len(served)-1], results[:len(results)-1]
+			reply.Calls, reply.Ending = served, ""
+		}
 		earlier := seen
 		seen = reply
 		seen.Text = t.history.joined(earlier.Text, reply.Text)
