@@ -54,8 +54,8 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 	return err
 }
 
-// deferTools takes out of the rules' setup the tools that the client has marked, and all of them if they still crowd the
-// window. It returns the engine's count of what is left.
+// deferTools takes out of the rules' setup the tools that the client has marked, and all of them if they still crowd
+// the window. It returns the engine's count of what is left.
 func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) (window.Load, error) {
 	tools := job.Setup.Tools
 	marked := catalogue.HasMarks(tools)

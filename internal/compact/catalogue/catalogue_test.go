@@ -163,7 +163,8 @@ func BenchmarkChoosingAmong2000Tools(b *testing.B) {
 	for i := range cosines {
 		cosines[i] = rand.Float64()
 	}
-	c, view := deferred(b, tools, lab.Seed(1).Prose(5000), "Water the fern7, and repot the tulip12. "+lab.Seed(2).Prose(30))
+	request := "Water the fern7, and repot the tulip12. " + lab.Seed(2).Prose(30)
+	c, view := deferred(b, tools, lab.Seed(1).Prose(5000), request)
 	b.Run("index", func(b *testing.B) {
 		list := lab.Must(json.Marshal(tools))(b)
 		for b.Loop() {

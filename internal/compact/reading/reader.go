@@ -92,7 +92,8 @@ func (r *Reader) endWithLongNotes(ctx context.Context, notes string) (Outcome, e
 	if r.MayAnswer {
 		return Outcome{Answered: true}, r.Say(Apology(r.failed...) + strings.TrimSpace(notes))
 	}
-	failed := append(slices.Clip(r.failed), chat.Part{Where: "the notes on the text", Failure: "they do not fit the window"})
+	cut := chat.Part{Where: "the notes on the text", Failure: "they do not fit the window"}
+	failed := append(slices.Clip(r.failed), cut)
 	apology := "\n" + strings.TrimSpace(Apology(failed...))
 	notes = r.View.Fit(notes, r.View.DocumentBudget()-r.View.Count(apology)) + apology
 	return Outcome{Failed: failed}, r.Store(ctx, chat.Entry{Kind: chat.KindNotes, Notes: notes})
