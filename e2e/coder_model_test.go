@@ -35,7 +35,7 @@ var (
 func (m *coderModel) answer(r lab.Request) lab.Reply {
 	shell := shellOf(r)
 	last := r.Messages[len(r.Messages)-1]
-	listed := listedShell.FindString(declared(r, "find_tools").Get("description").Str + `"`)
+	listed := listedShell.FindString(declared(r, "load_tool").Get("description").Str + `"`)
 	hasShell := shell.Exists() || listed != ""
 	atWork := hasShell || m.agent == "mini" || m.agent == "aider" && strings.Contains(r.Text(), coderRule)
 	// An agent asks for its summary at the end of its prompt, or in a prompt of its own. Its next prompt speaks of it.
@@ -51,7 +51,7 @@ func (m *coderModel) answer(r lab.Request) lab.Reply {
 	}
 	m.justSummarised = false
 	if listed != "" && !shell.Exists() {
-		return calling("find_tools", `{"query":%q}`, strings.Trim(listed, ` ,"`))
+		return calling("load_tool", `{"query":%q}`, strings.Trim(listed, ` ,"`))
 	}
 	m.steps = append(m.steps, r)
 	reply := m.step(len(m.steps)-1, shell)

@@ -48,8 +48,8 @@ func TestTheChatAsksForApprovalOfADeferredToolByItsOwnName(t *testing.T) {
 	lab.Contains(t, turn.last().HTML, "prune_aloe")
 	turn = c.send(object{"type": "approve", "id": turn.last().ID, "allow": true}).until("idle")
 	lab.Contains(t, turn.only("entry").texts(), `Ran prune_aloe with {"shelf":2}`)
-	lab.Contains(t, declared(s.lastStep(), "find_tools").Get("description").Str, "call_tool, ", long[:50])
-	lab.Lacks(t, declared(s.lastStep(), "find_tools").Get("description").Str, long[:65])
+	lab.Contains(t, declared(s.lastStep(), "load_tool").Get("description").Str, "call_tool, ", long[:50])
+	lab.Lacks(t, declared(s.lastStep(), "load_tool").Get("description").Str, long[:65])
 	s.checkOneStart()
 
 	before := s.view(c)

@@ -51,7 +51,7 @@ func using(pairs ...string) (reply lab.Reply) {
 	return reply
 }
 
-func finding(query string) lab.Reply { return calling("find_tools", `{"query":%q}`, query) }
+func finding(query string) lab.Reply { return calling("load_tool", `{"query":%q}`, query) }
 
 const gardenTask = "Water the fern on shelf 3."
 
@@ -117,14 +117,14 @@ func TestAClientOfAnyRouteGetsOnlyCallsThatFitItsOwnTools(t *testing.T) {
 				body = strings.ReplaceAll(body, encoded(request["tools"]), "")
 			}
 			lab.Contains(t, strings.ReplaceAll(body, `\"`, `"`), `"prune_yucca"`, `{"shelf":7}`, `"water_fern"`, `{"shelf":3}`)
-			lab.Lacks(t, body, "find_tools", "call_tool", "top\\", "repot_tulip", "measure_lotus")
+			lab.Lacks(t, body, "load_tool", "call_tool", "top\\", "repot_tulip", "measure_lotus")
 			lab.Contains(t, response.Header.Get("Precis-Tools"), "; of=60")
 
 			last := s.lastStep()
 			lab.Contains(t, last.Text(), "at '/shelf': got string, want integer", "The nearest are:\n- repot_tulip\n")
 			lab.Contains(t, strings.Join(offeredNames(last), " "), "water_fern", "prune_yucca", "repot_tulip")
 			lab.Contains(t, last.Text(), "Never do it twice a day.", "Where it stands, counted from the door.")
-			lab.Contains(t, declared(last, "find_tools").Get("description").Str, "water_fern, prune_fern", "measure_yucca")
+			lab.Contains(t, declared(last, "load_tool").Get("description").Str, "water_fern, prune_fern", "measure_yucca")
 			lab.True(t, strings.HasSuffix(last.Last(), gardenTask), "the request is not repeated: %s", last.Last())
 		}
 	}
@@ -134,7 +134,7 @@ func TestAClientOfAnyRouteGetsOnlyCallsThatFitItsOwnTools(t *testing.T) {
 func TestALimitThatFallsOnSearchesDoesNotEndTheRequest(t *testing.T) {
 	t.Parallel()
 	cut := finding("prune_aloe")
-	cut.Calls = append(cut.Calls, chat.Call{ID: "next", Name: "find_tools", Arguments: `{"query": "`})
+	cut.Calls = append(cut.Calls, chat.Call{ID: "next", Name: "load_tool", Arguments: `{"query": "`})
 	cut.Finish = "length"
 	s := scripted(t, 4096).replies(cut, using("prune_aloe", `{"shelf":1}`))
 	lab.Equal(t, "the call", s.gardener(60).ask().Get("tool_calls.0.function.name").Str, "prune_aloe")
@@ -373,14 +373,14 @@ func TestOnClaudeToolsAreDeferredOnlyWhereTheyCrowdAndTheBillFalls(t *testing.T)
 		agent := newClaudeAgent(s)
 		agent.members["tools"] = inShapeOf("/v1/messages", lab.Catalogue(tools))
 		agent.work(8)
-		lab.Lacks(t, encoded(agent.messages), "call_tool", "find_tools")
+		lab.Lacks(t, encoded(agent.messages), "call_tool", "load_tool")
 		lab.Contains(t, encoded(agent.messages), `{"shelf":1}`)
 		lab.Equal(t, "refusals", strings.Join(refusalsOf(claude), "; "), "")
 		return claude
 	}
 	lab.Equal(t, "tools that fit", lastOf(run(100, true)).Body.Get("tools.#").Int(), 100)
 	through, alone := run(260, true), run(260, false)
-	lab.Equal(t, "the tools", lastOf(through).Body.Get("tools.#.name").Raw, `["find_tools","call_tool"]`)
+	lab.Equal(t, "the tools", lastOf(through).Body.Get("tools.#.name").Raw, `["load_tool","call_tool"]`)
 	t.Logf("the bill is %.2f of the client's own", through.Bill()/alone.Bill())
 	lab.Below(t, "the bill", through.Bill(), alone.Bill())
 }

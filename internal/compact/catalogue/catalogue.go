@@ -18,7 +18,7 @@ import (
 // one that has all the names and finds tools, and one that calls them (see DeferAll). The model gets their schemas from
 // offers, which are entries of the log and stand among the messages:
 //
-//	system prompt | find_tools, call_tool | opening offer | messages, with later offers ...
+//	system prompt | load_tool, call_tool | opening offer | messages, with later offers ...
 //
 // The opening offer has those that the first request is likely to need. A later one adds those that a new request is
 // likely to need, that the model has found, or that it has called unseen (see Offer). Later offers are masked and cut

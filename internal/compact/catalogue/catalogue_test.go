@@ -83,15 +83,15 @@ func TestNamesThatClashOrAreOddAllWork(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("a_very_long_name_", 10)
 	tools := []object{
-		lab.Function("find_tools", "The client's.", nil), lab.Function("precis_find_tools", "Also.", nil),
+		lab.Function("load_tool", "The client's.", nil), lab.Function("precis_load_tool", "Also.", nil),
 		lab.Function("twice", "The earlier.", nil), lab.Function("twice", "The later.", nil),
 		lab.Function(long, "Long.", nil), lab.Function(`my "odd" tool`, "Odd.", nil),
 	}
 	c, view := deferred(t, tools, "", "Go.")
 	lab.True(t, json.Valid(view.Setup.Tools), "the declared tools: %s", view.Setup.Tools)
-	lab.Equal(t, "our finder", view.Deferral.Finder, "precis_precis_find_tools")
+	lab.Equal(t, "our finder", view.Deferral.Finder, "precis_precis_load_tool")
 	for name, said := range map[string]string{
-		"find_tools": "The client's.", "twice": "The later.", long: "Long.", `my "odd" tool`: "Odd.",
+		"load_tool": "The client's.", "twice": "The later.", long: "Long.", `my "odd" tool`: "Odd.",
 	} {
 		call := chat.Call{ID: "a", Name: view.Deferral.Finder, Arguments: fmt.Sprintf(`{"query":%q}`, name)}
 		result := chat.Message{Role: chat.Tool, Tool: call.Name, Text: lab.Must(c.Answer(view, call, nil))(t)}
@@ -109,7 +109,7 @@ func TestAWrongNameGetsTheNearest(t *testing.T) {
 		lab.Fails(t, err, "The nearest are:\n- water_orchid")
 	}
 	_, err := c.Answer(view, chat.Call{Name: "zzz"}, nil)
-	lab.Fails(t, err, "Look for one with find_tools")
+	lab.Fails(t, err, "Look for one with load_tool")
 }
 
 func TestCallsAreUnwrappedAsModelsWriteThem(t *testing.T) {

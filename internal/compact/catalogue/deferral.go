@@ -13,15 +13,17 @@ import (
 
 // Our two tools. If the client has one of the same name, ours gets a prefix.
 const (
-	finderName = "find_tools"
+	finderName = "load_tool"
 	callerName = "call_tool"
 	ownPrefix  = "precis_"
 )
 
 // finderSchema has the names, since a small model heeds them better here than in a message. Told to "load" a tool, it
-// mostly does so before it calls one; told to look one up, it guesses the arguments.
+// mostly does so before it calls one; told to look one up, it guesses the arguments. It follows the caller among the
+// tools, or such a model also loads those that it has.
 func finderSchema(name string, listed []string) string {
-	description := "Load the tool that a request needs. Give its name, or say in English what it should do."
+	description := "Load another tool, if none of the loaded ones fits. " +
+		"Give its name, or say in English what it should do."
 	if listed != nil {
 		description += " The tools: " + nameList(listed)
 	}
@@ -33,7 +35,7 @@ func nameList(names []string) string { return strings.Join(names, ", ") }
 
 func callerSchema(name string) string {
 	return `{"type":"function","function":{"name":"` + name + `",` +
-		`"description":"Call a tool that has been loaded.",` +
+		`"description":"Call one of the loaded tools.",` +
 		`"parameters":{"type":"object","properties":{"` + window.CalledName + `":{"type":"string"},` +
 		`"` + window.CalledArguments + `":{"type":"object"}},` +
 		`"required":["` + window.CalledName + `","` + window.CalledArguments + `"]}}}`
@@ -82,8 +84,8 @@ func (c *Catalogue) deferAllBut(rules *window.Rules, kept []*tool, listed []stri
 		d.Declared = append(d.Declared, t.Name)
 	}
 	declared = append(declared, c.others...)
-	declared = append(declared, rules.Model.Template.Defuse(finderSchema(d.Finder, listed)), callerSchema(d.Caller))
-	d.Declared = append(d.Declared, d.Finder, d.Caller)
+	declared = append(declared, callerSchema(d.Caller), rules.Model.Template.Defuse(finderSchema(d.Finder, listed)))
+	d.Declared = append(d.Declared, d.Caller, d.Finder)
 	rules.Setup.Tools = json.RawMessage("[" + strings.Join(declared, ",") + "]")
 	rules.Deferral = d
 }

@@ -24,6 +24,7 @@ func (c *Catalogue) Offer(v *window.View, meaning Meaning) *chat.Offer {
 	}
 	if o.Resumes = !opens && c.awaitsResuming(v); o.Resumes {
 		o.LeftOut = o.leftOut(wanted)
+		o.repeatFirst(wanted, mostFor(v)-v.OpeningOfferSize())
 	}
 	if o.Tools == nil && o.Names == nil && !o.Resumes {
 		return nil

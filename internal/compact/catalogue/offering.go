@@ -57,6 +57,15 @@ func (o *offering) add(tools []*tool, budget int) {
 	}
 }
 
+// repeatFirst shows the first wanted tool again, if o has no other. A small model that has asked for a tool calls it if
+// its schema follows, and else asks again or describes the call.
+func (o *offering) repeatFirst(wanted []*tool, budget int) {
+	if o.Tools == nil && wanted != nil {
+		delete(o.shown, wanted[0].Name)
+		o.add(wanted[:1], budget)
+	}
+}
+
 // insteadOfOpening returns a new opening offer of the wanted tools, if o lacks one for which only that makes room.
 // The cache is worth less than a tool that the model has asked for.
 func (o *offering) insteadOfOpening(wanted []*tool) *chat.Offer {

@@ -34,7 +34,7 @@ func (v *View) ToolsInView() *ToolsInView {
 	}
 	tools := &ToolsInView{Names: []string{}, Of: v.Deferral.Deferred}
 	for _, name := range v.Offered().ToolNames() {
-		if !slices.Contains(v.Deferral.Own, name) {
+		if !slices.Contains(v.Deferral.Own, name) && !slices.Contains(tools.Names, name) {
 			tools.Names = append(tools.Names, name)
 		}
 	}
