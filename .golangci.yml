@@ -93,11 +93,17 @@ linters:
           allow:
             - precis/internal/chat
             - precis/internal/files
+            - precis/internal/memory
             - precis/internal/platform
             - precis/internal/store
             - precis/internal/text
             - precis/internal/wire
           deny: [{pkg: precis/, desc: reading and writing files needs no engine}]
+        memory:
+          files: ["**/internal/memory/*.go", "!$test"]
+          list-mode: lax
+          allow: [precis/internal/chat, precis/internal/compact, precis/internal/store]
+          deny: [{pkg: precis/, desc: memory needs no engine}]
         proxy:
           files: ["**/internal/server/proxy/*.go", "!$test"]
           deny:

@@ -218,6 +218,9 @@ func (r *coderRun) check() {
 	_, list, _ := strings.Cut(page, `class="listed"`)
 	lab.Equal(r.t, "other conversations", strings.Count(list, `class="listed"`), 0)
 	lab.Contains(r.t, list, "Read every part of the ledger")
+	if _, unknown := launch.Named(r.name); unknown == nil {
+		lab.Contains(r.t, list, " · in "+launch.ProjectOf(r.dir))
+	}
 }
 
 // work returns the tokens that the engine has read, and what the summaries' own tokens are worth in those.

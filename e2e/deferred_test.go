@@ -319,7 +319,7 @@ func TestAToolIsFoundBesideAPasteThatLeavesRoomForAStep(t *testing.T) {
 		o.ask()
 		last := s.lastStep()
 		for _, name := range []string{"large", "larger"} {
-			isFound := strings.Contains(last.Text(), "Found:\n- "+name+"\n")
+			isFound := strings.Contains(last.Text(), "Loaded, to call with call_tool:\n- "+name+"\n")
 			isLeftOut := strings.Contains(last.Text(), "no room to load these too: "+name+".")
 			isShown := slices.Contains(offeredNames(last), name)
 			lab.True(t, !isFound || isShown != isLeftOut, "%s at %d words: %s", name, words, last.Last())

@@ -326,14 +326,18 @@ func (c *client) send(f object) *client {
 func (c *client) until(what string) (all frames) {
 	c.t.Helper()
 	for !all.last().is(what) {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-		var f frame
-		err := wsjson.Read(ctx, c.conn, &f)
-		cancel()
+		f, err := c.next()
 		lab.True(c.t, err == nil, "waiting for %s: %v, after %+v", what, err, all.last())
 		all = append(all, f)
 	}
 	return all
+}
+
+func (c *client) next() (f frame, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	err = wsjson.Read(ctx, c.conn, &f)
+	return f, err
 }
 
 func (c *client) post(text string) *client { return c.send(object{"type": "send", "text": text}) }

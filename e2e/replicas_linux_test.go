@@ -181,3 +181,30 @@ func TestADatabaseThatGoesAwayMidTurnIsWaitedFor(t *testing.T) {
 	c.send(object{"type": "send", "key": "two", "text": "Two."}).until("stored")
 	lab.Equal(t, "the next reply", c.post("Three.").until("assistant").last().Text, "Second.")
 }
+
+func TestReplicasRememberAndForgetTogether(t *testing.T) {
+	t.Parallel()
+	shared := []string{"--database", lab.StartPostgres(t).URL}
+	a := scripted(t, 4096, shared...).noting()
+	b := newServer(t, append(shared, "--engine", a.URL)...).start()
+	b.Script = a.Script
+	source := a.sayIn("Home", moveFact)
+	a.replies(lab.Reply{Text: lab.Seed(1).Prose(300)})
+	asker := b.sayIn("Home", moveQuestion)
+	lab.Contains(t, b.view(asker), movePlace)
+
+	a.noting()
+	source.say("My locker code is 4417.")
+	lab.Contains(t, b.promptFor("Home", "What is my locker code?"), "4417")
+
+	source.do(object{"type": "exclude", "seq": 1})
+	asker.until("unquoted")
+	lab.Lacks(t, b.view(asker)+encoded(b.entries(asker.id)), movePlace)
+
+	source.do(object{"type": "share_rule", "text": "Answer in Welsh."}).send(object{"type": "delete"}).until("deleted")
+	prompt := b.promptFor("Home", "What is my locker code?")
+	lab.Contains(t, prompt, "Welsh")
+	lab.Lacks(t, prompt, "4417")
+	b.dial().do(object{"type": "remove_project", "project": "Home"})
+	lab.Lacks(t, a.get("/projects"), "Home")
+}

@@ -18,7 +18,7 @@ import { Startup } from "./startup.js";
 import {
   cancelEdit, COMPOSER, draft, forgetAll, restoreDraft, isUntouchedEdit, refuse, set, state, watch,
 } from "./state.js";
-import { drawn } from "./thread.js";
+import { drawn, redraw } from "./thread.js";
 import { TURN } from "./turn.js";
 
 const chat = byId("chat");
@@ -64,11 +64,16 @@ chat.addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement)) return;
   event.preventDefault();
-  const { type, id, allow, seq, text } = Object.fromEntries(new FormData(form, event.submitter));
+  const fields = Object.fromEntries(new FormData(form, event.submitter));
+  const { type, id, allow, seq, text } = fields;
   const request = { type: String(type), seq: Number(seq ?? 0) };
   const beside = form.closest("#thread > *")?.id ?? (form.closest("#ending") ? TURN : COMPOSER);
   if (form.matches(".revise")) return void propose({ ...request, text }, beside);
   if (type === "rule") return void askHere({ type, id, text }, "rules").then((done) => done && form.reset());
+  if (type === "share_rule") return void ask({ type, text }, "rules").then(() => redraw("rules"));
+  if (type === "exclude") {
+    return void ask({ type, source: { conversation: fields.source, seq: Number(fields.source_seq) } }, beside);
+  }
   if (type === "pin") return void askHere({ ...request, text }, beside);
 
   if (type === "send") submit();

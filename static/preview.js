@@ -22,6 +22,8 @@ let shown;
 let ready = false;
 let busy = false;
 let stale = false;
+/** The worker's copy of the log has quotations that the server has removed. */
+let logIsOutdated = false;
 
 /** @returns {Promise<void>} */
 async function update() {
@@ -39,6 +41,7 @@ async function update() {
     draft: { ...message, ...foreseen, settings: state.panel ? policyMoves() : {} },
     frame: counted === given.frame ? undefined : counted,
   };
+  if (job.frame) [job.reread, logIsOutdated] = [logIsOutdated, false];
   const filesAreNew = files !== given.files;
   given = { frame: counted, files };
   if (filesAreNew) job.files = await Promise.all(files.map(withContent));
@@ -110,6 +113,7 @@ on("gauge", (frame) => {
   if (!ready || (!text && !files.length)) paint(counted);
   update();
 });
+on("unquoted", () => (logIsOutdated = true));
 watch(["drafts", "moved", "panel", "placing", "activity"], update);
 watch(["activity"], showPlan);
 afterDrawing(showPlan);

@@ -1,5 +1,5 @@
-// What the draft would recall, and the tools that it would be offered. Only the server can match by meaning, or has the
-// tools, so it is asked once typing pauses.
+// What the draft would recall, and the tools that it would be offered. Only the server can match by meaning, and has the
+// tools and the other chats, so it is asked once typing pauses.
 import { on, transmit } from "./server.js";
 
 const DEBOUNCE_MS = 300; // milliseconds
@@ -21,7 +21,8 @@ export function recalledBy(text, frame, changed) {
   if (asked?.text === text && asked.frame === frame) return asked.foreseen;
   clearTimeout(timer);
   asked = undefined;
-  if (!(frame.basis.embeds || frame.basis.rules.deferral) || !text.trim()) return undefined;
+  const { embeds, rules } = frame.basis;
+  if (!(embeds || rules.deferral || rules.memory?.searches) || !text.trim()) return undefined;
   questions += 1;
   asked = { text, frame, key: `recall-${questions}`, changed };
   askAfter(DEBOUNCE_MS);

@@ -13,7 +13,10 @@ const listeners = new Map();
 const unanswered = new Map();
 
 const socket = new Socket(
-  () => ({ type: "open", key: OPEN_KEY, conversation: state.conversation, after: state.seq }),
+  () => {
+    const { project } = byId("chat").dataset;
+    return { type: "open", key: OPEN_KEY, conversation: state.conversation, after: state.seq, project };
+  },
   receive,
 );
 

@@ -207,6 +207,8 @@ export function addressOf(conversation) {
   const search = new URLSearchParams();
   if (state.at) search.set("at", String(state.at));
   if (state.view) search.set("view", "model");
+  const project = query.get("project");
+  if (project && !conversation) search.set("project", project);
   return (conversation ? `/c/${conversation}` : "/") + (search.size ? `?${search}` : "");
 }
 

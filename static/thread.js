@@ -126,6 +126,7 @@ on("entry", (frame) => {
   if (state.view) redraw("view");
   if (isFirstRequest) redraw(...NAMES);
 });
+on("unquoted", () => redraw("thread"));
 on("title", () => redraw(...NAMES));
 on("gauge", () => state.view && redraw("view"));
 on("status", showEnding);

@@ -26,7 +26,7 @@ interface Foreseen {
 interface GaugeFrame extends Gauge {
   basis: {
     seq: number;
-    rules: { model: { name: string }; policy: Record<string, any>; deferral?: object };
+    rules: { model: { name: string }; policy: Record<string, any>; deferral?: object; memory?: { searches: boolean } };
     embeds?: boolean;
     words_alone?: string;
   };
@@ -49,6 +49,7 @@ interface PreviewJob {
   conversation: string;
   draft: { text?: string; audit?: boolean; settings: Record<string, any> } & Partial<Foreseen>;
   frame?: GaugeFrame;
+  reread?: boolean;
   files?: PreviewFile[];
 }
 

@@ -115,6 +115,7 @@ async function attach(files) {
 /** @param {MessageEvent<PreviewJob>} event */
 self.onmessage = async ({ data }) => {
   try {
+    if (data.reread) seq = 0;
     if (data.frame) await rebase(data.conversation, data.frame);
     if (data.files) await attach(data.files);
     const preview = call("preview", JSON.stringify({ ...data.draft, unread }));

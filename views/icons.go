@@ -11,6 +11,7 @@ const (
 	iconLogOut    = "M10 5H5v14h5M10 12h10M16 8l4 4-4 4"
 	iconMore      = "M5 12h.01M12 12h.01M19 12h.01"
 	iconNew       = "M12 5v14M5 12h14"
+	iconProject   = "M3.5 6.5h6l2 2.5h9v9.5h-17z"
 	iconSend      = "M12 19V5M6 11l6-6 6 6"
 	iconSettings  = "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6"
 	iconSidebar   = "M4 7h16M4 12h16M4 17h16"

@@ -15,6 +15,7 @@ import (
 type List struct {
 	Archived bool
 	Tag      string // if set, only conversations with it are listed
+	Project  string // if set, only those in the project with this id
 	OneShots bool   // only the proxy's one-shot requests are listed
 	Under    string // if set, only the sub-agents and side requests of that run
 	Query    string
@@ -46,6 +47,9 @@ func (l List) values() url.Values {
 	}
 	if l.Tag != "" {
 		values.Set("tag", l.Tag)
+	}
+	if l.Project != "" {
+		values.Set("project", l.Project)
 	}
 	if l.OneShots {
 		values.Set("one-shots", "1")
@@ -90,6 +94,9 @@ var outcomes = map[string]string{
 	"tag":         "Set the tags of %s",
 	"add-tags":    "Tagged %s",
 	"remove-tags": "Took tags from %s",
+	"move":        "Moved %s",
+	"exclude":     "Excluded %s from memory",
+	"include":     "Included %s in memory",
 	"delete":      "Deleted %s",
 }
 

@@ -34,6 +34,8 @@ type Thread struct {
 	Log, Path []chat.Entry
 	// Transcript is Path plus the messages that a proxy client no longer sends, which the page still shows.
 	Transcript []chat.Entry
+	// TitleOf, if set, returns the title of another conversation. No log has those, since one may give a message away.
+	TitleOf func(id string) string
 
 	policy   window.Policy // before the conversation's own settings
 	versions map[int][]int

@@ -75,6 +75,9 @@ func (p *page) addEntries(input [][]byte) (any, error) {
 	if err := json.Unmarshal(input[0], &entries); err != nil {
 		return nil, err
 	}
+	if len(entries) > 0 && entries[0].Seq == 1 { // it is read anew
+		p.log = nil
+	}
 	p.log = append(p.log, entries...)
 	return len(p.log), nil
 }

@@ -64,7 +64,8 @@ type Agent struct {
 	mu      sync.Mutex
 	workers map[string]*worker // by conversation, while it has work
 
-	failed failedDeletes
+	failed    failedDeletes
+	sketching sync.Mutex // held by sketchAll, so that two do not make the same sketches
 }
 
 // New returns an agent for the conversations of hub. In the background it deletes expired conversations, and retries
@@ -75,6 +76,7 @@ func New(hub *live.Hub, config Config) *Agent {
 	a.ctx, a.end = context.WithCancelCause(context.Background())
 	a.failed = failedDeletes{byID: map[string]failedDelete{}, added: make(chan struct{}, 1)}
 	a.running.Go(a.deleteLoop)
+	a.running.Go(a.sketchAll)
 	return a
 }
 

@@ -70,14 +70,32 @@ func (a *Agent) remove(ctx context.Context, visible, begun []string) error {
 		defer notify() // last, so that a page which then leaves for the history finds the outcome there
 	}
 	all := slices.Concat(visible, begun)
-	if err := errors.Join(a.dropSlots(ctx, all), a.config.Store.Purge(ctx, all...)); err != nil {
-		return a.failed.record(all, failedDelete{reason: notFinished(err)})
+	if err := a.erase(ctx, all); err != nil {
+		return a.failed.record(append(all, anyQuotation), failedDelete{reason: notFinished(err)})
 	}
 	a.failed.finish(all)
+	a.failed.forget([]string{anyQuotation})
 	return nil
 }
 
-// dropSlots deletes the saved slots of hidden conversations, and waits until they are gone.
+// erase removes hidden conversations, and the quotations that others may no longer have, from memory and from the disk.
+func (a *Agent) erase(ctx context.Context, hidden []string) error {
+	unquoted, err := a.config.Store.Unquote(ctx)
+	if err != nil || len(hidden)+len(unquoted) == 0 {
+		return err
+	}
+	saved := slices.Clone(hidden)
+	for _, r := range unquoted {
+		a.hub.Unquoted(ctx, r.Conversation)
+		saved = append(saved, r.Conversation)
+	}
+	if err := errors.Join(a.dropSlots(ctx, saved), a.config.Store.Purge(ctx, hidden...)); err != nil {
+		return err
+	}
+	return a.config.Store.Erased(ctx, unquoted)
+}
+
+// dropSlots deletes the saved slots of conversations, and waits until they are gone.
 func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	keeper := a.config.Builder.Slots
 	if keeper == nil {
@@ -96,8 +114,8 @@ func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// deleteLoop retries unfinished deletes, and deletes temporary conversations and one-shot requests as they expire,
-// until the agent is closed.
+// deleteLoop retries unfinished deletes, checks new quotations, and deletes temporary conversations and one-shot requests
+// as they expire, until the agent is closed.
 func (a *Agent) deleteLoop() {
 	for !a.closed() {
 		_ = a.recoverPanic(a.ctx, a.deleteDue) // a failure is retried in the next round
@@ -125,9 +143,6 @@ func (a *Agent) deleteDue(ctx context.Context) error {
 		return err
 	}
 	visible, begun := a.failed.unfinished()
-	if len(expired)+len(hidden)+len(visible)+len(begun) == 0 {
-		return nil
-	}
 	return a.remove(ctx, union(expired, visible), union(hidden, begun))
 }
 

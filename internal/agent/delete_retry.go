@@ -11,6 +11,9 @@ import (
 // ErrUnfinished is wrapped by the error of a delete that failed and is being retried.
 var ErrUnfinished = errors.New("a delete is not finished")
 
+// anyQuotation stands for a conversation's id among the failed deletes, since one may be only of quotations.
+const anyQuotation = ""
+
 var errSlotRemains = errors.New("a saved slot is still there")
 
 // notBegun returns the error for a delete that could not even hide its conversations.
@@ -109,7 +112,7 @@ func (l *failedDeletes) unfinished() (visible, hidden []string) {
 	for id, d := range l.byID {
 		if d.visible {
 			visible = append(visible, id)
-		} else if d.reason != nil {
+		} else if d.reason != nil && id != anyQuotation {
 			hidden = append(hidden, id)
 		}
 	}

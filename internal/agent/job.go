@@ -19,7 +19,7 @@ func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c.ID, c) }
 
 func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
 	defaults, _ := a.config.Defaults.Policy()
-	job := turn.Job{ID: id, Log: branch, Policy: defaults}
+	job := turn.Job{ID: id, Log: branch, Policy: defaults, Project: turn.OwnProject}
 	var own chat.Setup
 	if last := chat.LastSetup(branch.Path()); last != nil {
 		own = *last.Setup

@@ -51,24 +51,37 @@ type Conversation struct {
 	Named       bool      `json:"named"` // it was given a title, in place of its first words
 	Freed       int       `json:"freed"` // tokens that masks and compactions took out of the view
 
+	Project          string `json:"project,omitempty"` // the name of the one that it is in
+	ProjectID        string `json:"-"`
+	Excluded         bool   `json:"excluded,omitempty"`          // its project's other conversations get nothing of it
+	ExcludedMessages []int  `json:"excluded_messages,omitempty"` // or nothing of these
+	Remembers        bool   `json:"-"`                           // it gets what they have said
+
 	Tier    Tier   `json:"-"`
 	Session string `json:"-"` // what a run has in common with its sub-agents and side requests
 	Under   int    `json:"-"` // how many of those are listed under it
 }
 
-// Tier marks a proxied conversation that is listed apart, to leave room for chats and runs, which have none.
+// Gives reports whether other conversations of a project may quote a message of c.
+func (c *Conversation) Gives(project string, message *Source) bool {
+	return project != "" && c.ProjectID == project && !c.Excluded && !message.IsAmong(c.ExcludedMessages)
+}
+
+// Tier marks a conversation that is listed apart, to leave room for chats and runs, which have none.
 type Tier string
 
 // The tiers.
 const (
 	OneShot  Tier = "one-shot" // its client has not gone on from the first reply
 	SubAgent Tier = "sub-agent"
+	// ProjectFile holds one of a project's files, as an attachment, so that it is recalled as any conversation is.
+	ProjectFile Tier = "file"
 )
 
 // OneShotDays is how long a one-shot request is kept, unless the user stars, tags, renames or archives it.
 const OneShotDays = 30
 
-// Entry is one line of a conversation's log. It never changes once it is stored.
+// Entry is one line of a conversation's log. It never changes once it is stored, except by Unquote.
 type Entry struct {
 	Seq    int       `json:"seq"`              // its place in the log, from 1
 	Parent int       `json:"parent,omitempty"` // the entry before it on its branch; 0 for the first
@@ -112,6 +125,7 @@ type Entry struct {
 	Part       *Part           `json:"part,omitempty"`
 	Notes      string          `json:"notes,omitempty"`
 	Offer      *Offer          `json:"offer,omitempty"`
+	Removed    int             `json:"removed,omitempty"` // how many passages Unquote has taken from a recall
 }
 
 // Response is what a later request needs to go on from a reply that it names only by its id.

@@ -47,6 +47,8 @@ type Message struct {
 	// Generated marks a reply that the engine wrote for Précis, as opposed to one that was imported or that a proxy
 	// client brought with its history.
 	Generated bool `json:"generated,omitempty"`
+	// Service is the host of the hosted engine that generated a reply. It is empty for a local one.
+	Service string `json:"service,omitempty"`
 }
 
 // MediaMark stands in a message's text where a picture or a sound goes.

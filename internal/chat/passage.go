@@ -12,7 +12,12 @@ type Passage struct {
 	Dateline  bool   `json:"dateline,omitempty"`  // it is only the date that stood over the passages after it
 	Undated   bool   `json:"undated,omitempty"`   // the date of the passage before it does not hold for it
 	Place     *Place `json:"place,omitempty"`     // set if it is from a long text
+	// Source is set if it is from another conversation, and Seq is then 0.
+	Source *Source `json:"source,omitempty"`
 }
+
+// IsRemembered reports whether p is from another conversation.
+func (p Passage) IsRemembered() bool { return p.Source != nil }
 
 // Place is where a passage stands in its message.
 type Place struct {

@@ -195,7 +195,7 @@ func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Ru
 	if err != nil {
 		return rules, err
 	}
-	view, err := builder.View(ctx, turn.Job{Log: new(turn.Memory), Policy: window.Default()})
+	view, err := builder.View(ctx, turn.Job{Log: new(turn.ReplayLog), Policy: window.Default()})
 	if err != nil {
 		return rules, err
 	}

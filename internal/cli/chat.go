@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	xterm "golang.org/x/term"
 
 	"precis/internal/cli/terminal"
@@ -26,8 +27,8 @@ func chatCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{Use: "chat [ID]", Short: "Chat in the terminal", Long: chatHelp}
 	c := &terminal.Chat{Out: std.out, Err: std.err, Interactive: isTerminal(std.in) && isTerminal(std.out)}
 	f := cmd.Flags()
-	f.StringVar(&c.Server, "server", "http://"+defaultListen, "the `URL` of Précis")
-	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
+	addServerFlags(f, c)
+	f.StringVar(&c.Project, "project", "", "the `NAME` of a new conversation's project; without one it has no memory")
 	f.StringVar(&c.Conversation, "conversation", "", "the `ID` of the conversation to resume")
 	encoding := f.String("encoding", "", "the `NAME` of a pipe's encoding if it is not Unicode, such as windows-1252")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
@@ -39,9 +40,18 @@ func chatCommand(std streams) *cobra.Command {
 	return cmd
 }
 
+func addServerFlags(f *pflag.FlagSet, c *terminal.Chat) {
+	f.StringVar(&c.Server, "server", "http://"+defaultListen, "the `URL` of Précis")
+	f.StringVar(&c.Token, "token", "", "the server's `TOKEN`")
+}
+
+// chatServer returns the address that --server gives, which may be that of the WebSocket.
+func chatServer(given string) (string, error) {
+	return serverURL(strings.TrimSuffix(strings.Replace(given, "ws://", "http://", 1), "/api/ws"), "--server")
+}
+
 func runChat(ctx context.Context, c *terminal.Chat, std streams, encoding string) (err error) {
-	address := strings.TrimSuffix(strings.Replace(c.Server, "ws://", "http://", 1), "/api/ws") // accept a WebSocket URL
-	if c.Server, err = serverURL(address, "--server"); err != nil {
+	if c.Server, err = chatServer(c.Server); err != nil {
 		return err
 	}
 	if !c.Interactive {

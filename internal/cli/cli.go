@@ -45,7 +45,7 @@ func Main() {
 func rootCommand(std streams) *cobra.Command {
 	root := serveCommand(std)
 	root.AddCommand(
-		launchCommand(std), chatCommand(std),
+		launchCommand(std), chatCommand(std), projectsCommand(std),
 		importCommand(std), exportCommand(std), backupCommand(std), copyCommand(std),
 		doctorCommand(std), benchCommand(std), evalCommand(std),
 	)

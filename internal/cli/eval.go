@@ -197,6 +197,6 @@ func newTest(
 	if err != nil {
 		return eval.Test{}, nil, err
 	}
-	view, err := builder.View(ctx, turn.Job{Log: new(turn.Memory), Policy: policy})
+	view, err := builder.View(ctx, turn.Job{Log: new(turn.ReplayLog), Policy: policy})
 	return eval.Test{Builder: builder, Policy: policy}, view, err
 }

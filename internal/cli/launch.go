@@ -13,13 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"precis/internal/chat"
 	"precis/internal/cli/launch"
 )
 
 var launchHelp = `Starts a coding agent that works through Précis, with its own compaction off:
 ` + launch.Names() + `. None of your settings files is changed.
 
-It uses the Précis at --listen. If there is none, it starts one with these flags, for as long as the agent runs.`
+It uses the Précis at --listen. If there is none, it starts one with these flags, for as long as the agent runs.
+The runs in one working folder are a project, and remember one another.`
 
 // exitStatus is a failed agent's exit code. Main exits with it, and prints nothing more.
 type exitStatus int
@@ -34,12 +36,31 @@ func launchCommand(std streams) *cobra.Command {
 	}
 	o := addServeFlags(cmd.Flags())
 	cmd.Flags().SetInterspersed(false) // flags after the agent's name are the agent's
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return launchAgent(cmd.Context(), o, args, std) }
+	named := cmd.Flags().String("project", "", "the `NAME` of the agent's project, in place of the working folder's")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		project, err := launchProject(*named, o.policy)
+		if err != nil {
+			return err
+		}
+		return launchAgent(cmd.Context(), o, project, args, std)
+	}
 	return cmd
 }
 
+// launchProject returns the name of the project that an agent works in, or "" if memory is off.
+func launchProject(named string, given policyFlags) (string, error) {
+	if on, isGiven := given["memory"].(bool); isGiven && !on {
+		return "", nil
+	}
+	if named != "" {
+		return chat.ProjectName(named)
+	}
+	folder, err := os.Getwd()
+	return launch.ProjectOf(folder), err
+}
+
 // launchAgent runs the agent that args[0] names, with the other arguments, against a running server or a new one.
-func launchAgent(ctx context.Context, o *serveOptions, args []string, std streams) error {
+func launchAgent(ctx context.Context, o *serveOptions, project string, args []string, std streams) error {
 	if len(args) == 0 {
 		return errors.New("name an agent, one of " + launch.Names())
 	}
@@ -70,6 +91,7 @@ func launchAgent(ctx context.Context, o *serveOptions, args []string, std stream
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	target := launch.Target{URL: server.url(), Key: server.token, Model: model.name, OwnAccount: model.clientKeys}
+	target.Project = project
 	command, err := agent.Command(program, target, dir, withoutSeparator(args[1:]))
 	if err != nil {
 		return err

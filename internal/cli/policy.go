@@ -28,6 +28,8 @@ func addPolicyFlags(f *pflag.FlagSet) policyFlags {
 	f.Func("summary-prompt", "the `TEXT` that asks for a summary; it may hold {words} and {language}",
 		given.setText("summary_prompt"))
 	f.BoolFunc("audit", "mask nothing, and in the chat answer from the whole conversation", given.setBool("audit"))
+	f.BoolFunc("memory", "let the conversations of a project remember one another; --memory=false turns all of it off",
+		given.setBool("memory"))
 	f.BoolFunc("cache-shift", "make room by deletion alone, and have the engine shift its cache",
 		given.setBool("cache_shift"))
 	f.Func("maskable", "the `TOOLS`, comma-separated, whose results are maskable", given.setMaskable(true))

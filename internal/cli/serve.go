@@ -19,6 +19,7 @@ import (
 	"precis/internal/engine/slots"
 	"precis/internal/engine/startup"
 	"precis/internal/live"
+	"precis/internal/memory"
 	"precis/internal/server"
 	"precis/internal/server/metrics"
 	"precis/internal/store"
@@ -141,6 +142,7 @@ func (a *app) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	builder.Memory = &memory.Memory{Store: database, Logger: a.logger}
 	builder.Slots, err = slots.Start(ctx, database, builder.Engines, a.engine.slotBudget, a.logger)
 	if err != nil {
 		return err

@@ -31,13 +31,18 @@ func importCommand(std streams) *cobra.Command {
 	cmd := &cobra.Command{Use: "import FILE…", Short: "Import conversations from other programs", Long: importHelp}
 	data := addDataFlags(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
+	report := transfer.NewReport()
+	cmd.Flags().StringVar(&report.Project, "project", "",
+		"the `NAME` of the project for all of it, in place of "+chat.GeneralName+" or an export's own")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		return importFiles(cmd.Context(), data, files, *asJSON, std)
+		return importFiles(cmd.Context(), data, files, report, *asJSON, std)
 	}
 	return cmd
 }
 
-func importFiles(ctx context.Context, data *dataOptions, files []string, asJSON bool, std streams) error {
+func importFiles(
+	ctx context.Context, data *dataOptions, files []string, report *transfer.Report, asJSON bool, std streams,
+) error {
 	if len(files) == 0 {
 		return errors.New("name at least one file; see precis import --help")
 	}
@@ -45,7 +50,6 @@ func importFiles(ctx context.Context, data *dataOptions, files []string, asJSON 
 	if err != nil {
 		return err
 	}
-	report := transfer.NewReport()
 	for _, path := range files {
 		err = errors.Join(err, importFile(ctx, database, report, path, std))
 	}

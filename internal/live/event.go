@@ -25,6 +25,7 @@ type Event struct {
 	Approval *Approval    `json:",omitempty"`
 	Title    string       `json:",omitempty"`
 	Deleted  bool         `json:",omitempty"`
+	Unquoted bool         `json:",omitempty"` // stored entries have lost quotations
 	Notice   string       `json:",omitempty"`
 	Error    error        `json:",omitempty"`
 }

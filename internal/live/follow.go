@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"precis/internal/chat"
@@ -58,6 +59,9 @@ func (h *Hub) Follow(ctx context.Context, handleOrder func(id string, order Orde
 func (h *Hub) receive(ctx context.Context, n peerMessage) {
 	c := h.hold(n.ID) // so that an idle one is measured again afterwards, and a deleted one is forgotten
 	defer c.Release()
+	if n.Event != nil && n.Event.Unquoted {
+		h.forget(n.ID)
+	}
 	if c.admit(n) {
 		c.apply(ctx, n)
 	}
@@ -82,6 +86,10 @@ func (c *Conversation) apply(ctx context.Context, n peerMessage) {
 		time.Sleep(retryPause)
 		_ = c.catchUp(ctx) // else the next entry, or the next use, reads it
 	}
+	if n.Event != nil && n.Event.Unquoted && c.reread(ctx) != nil {
+		time.Sleep(retryPause)
+		_ = c.reread(ctx) // nothing more can be done while the database is away, and losing it empties the hub
+	}
 	if n.Error != nil {
 		n.Event = &Event{Error: n.Error}
 	}
@@ -90,6 +98,26 @@ func (c *Conversation) apply(ctx context.Context, n peerMessage) {
 		defer c.mu.Unlock()
 		c.publish(n.Event)
 	}
+}
+
+// Unquoted has every server drop what it holds of a conversation whose stored entries have lost quotations.
+func (h *Hub) Unquoted(ctx context.Context, id string) {
+	n := peerMessage{ID: id, Event: &Event{Unquoted: true}}
+	h.receive(ctx, n)
+	h.peers.broadcast(n)
+}
+
+// reread replaces the entries in memory by the stored ones. Readers of the old ones keep those.
+func (c *Conversation) reread(ctx context.Context) error {
+	stored, err := c.hub.store.Log(ctx, c.ID, 0)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.log = slices.Clone(c.log)
+	copy(c.log, stored)
+	return nil
 }
 
 // Sync reads what other servers have appended.

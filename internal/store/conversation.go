@@ -19,13 +19,16 @@ const (
 )
 
 const conversationColumns = `id, title, created, updated, messages, compactions, freed,
-	proxied, archived, named, starred, temporary, tags, tier, session`
+	proxied, archived, named, starred, temporary, tags, tier, session,
+	project, coalesce((SELECT name FROM projects WHERE projects.id = project), ''), excluded, excluded_messages, remembers`
 
 func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 	var created, updated int64
-	var tags string
+	var tags, excluded string
 	err = rows.Scan(&c.ID, &c.Title, &created, &updated, &c.Messages, &c.Compactions, &c.Freed,
-		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags, &c.Tier, &c.Session)
+		&c.Proxied, &c.Archived, &c.Named, &c.Starred, &c.Temporary, &tags, &c.Tier, &c.Session,
+		&c.ProjectID, &c.Project, &c.Excluded, &excluded, &c.Remembers)
+	c.ExcludedMessages = splitNumbers(excluded)
 	c.Created = time.UnixMilli(created).UTC()
 	c.Updated = time.UnixMilli(updated).UTC()
 	c.Tags = cleanTags(tags)
@@ -33,10 +36,14 @@ func scanConversation(rows *sql.Rows) (c chat.Conversation, err error) {
 }
 
 // Create starts an empty conversation.
-func (s *Store) Create(ctx context.Context) (chat.Conversation, error) {
+func (s *Store) Create(ctx context.Context) (chat.Conversation, error) { return s.CreateIn(ctx, "") }
+
+// CreateIn is Create in the project with that id.
+func (s *Store) CreateIn(ctx context.Context, project string) (chat.Conversation, error) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	c := chat.Conversation{ID: newID(), Created: now, Updated: now}
-	err := s.exec(ctx, `INSERT INTO conversations (id, created, updated) VALUES ($1, $2, $2)`, c.ID, now.UnixMilli())
+	err := s.exec(ctx, `INSERT INTO conversations (id, created, updated, project) VALUES ($1, $2, $2, $3)`,
+		c.ID, now.UnixMilli(), project)
 	return c, err
 }
 
@@ -72,6 +79,12 @@ func (s *Store) Conversations(ctx context.Context, ids []string) (found []chat.C
 		}
 	}
 	return found, s.countUnder(ctx, found)
+}
+
+// Title returns that of a conversation, or "" if it cannot be had.
+func (s *Store) Title(ctx context.Context, id string) string {
+	title, _ := first(ctx, s.reader, scanText, `SELECT title FROM conversations WHERE id = $1`, storable(id))
+	return title
 }
 
 func notFound(id string) error {

@@ -11,12 +11,14 @@ const abandonedImportAge = 24 * time.Hour
 
 // markDeleting hides conversations, blanks the words in their rows, and frees their origins for a new import.
 const markDeleting = `UPDATE conversations
-	SET messages = ` + deleting + `, origin = NULL, title = '', label = '', tags = '', session = ''`
+	SET messages = ` + deleting + `, origin = NULL, title = '', label = '', tags = '', session = '', project = ''`
 
 // Hide is the start of a delete: it takes conversations, even damaged ones, out of every list, search and lookup, all
 // or none. They are then among Hidden until Purge has removed them, also after a restart.
 func (s *Store) Hide(ctx context.Context, ids ...string) error {
-	err := s.execEach(ctx, markDeleting+` WHERE id = $1 AND `+whole, ids)
+	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		return refile(ctx, tx, ids, markDeleting+` WHERE id = $1 AND `+whole)
+	})
 	return s.afterFailure(ctx, err)
 }
 
@@ -25,8 +27,8 @@ func (s *Store) Hidden(ctx context.Context) ([]string, error) {
 	return query(ctx, s.reader, scanText, `SELECT id FROM conversations WHERE messages = `+deleting)
 }
 
-// Purge removes hidden conversations. Once it has succeeded, none of their text is in any of SQLite's files. If it
-// fails, as it does with ErrReading during a backup, it can be run again.
+// Purge removes hidden conversations. Once it has succeeded, SQLite's files have none of their text, nor of anything
+// else that was removed before. If it fails, as it does with ErrReading during a backup, it can be run again.
 func (s *Store) Purge(ctx context.Context, ids ...string) error {
 	for _, id := range ids {
 		if err := s.empty(ctx, id); err != nil {
@@ -81,10 +83,13 @@ func (s *Store) empty(ctx context.Context, id string) error {
 	return nil
 }
 
-// purgeBatch deletes some of a conversation's vectors, or else its last entries.
+// purgeBatch deletes some of a conversation's vectors, or else its sketch and its last entries.
 func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more bool, err error) {
 	if more, err := purgeVectors(ctx, tx, id); more || err != nil {
 		return more, err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM sketches WHERE conversation = $1`, id); err != nil {
+		return false, err
 	}
 	// Taking words out of the index for good costs several times what putting them in does.
 	const budget = batchBytes / 8

@@ -179,10 +179,12 @@ func (j *importJob) create(ctx context.Context, tx *sql.Tx, now int64) (bool, er
 	tags := cleanTags(strings.Join(c.Tags, ","))
 	tags = tags[:min(len(tags), maxTags)]
 	created, err := changes(ctx, tx, `INSERT INTO conversations
-		(messages, id, title, created, updated, archived, named, starred, tags, origin, tier, session)
-		VALUES (`+importing+`, $1, $2, $3, $4, $5, $6, $7, $8, NULLIF($9, ''), $10, $11) ON CONFLICT DO NOTHING`,
+		(messages, id, title, created, updated, archived, named, starred, tags, origin, tier, session,
+		project, excluded, excluded_messages)
+		VALUES (`+importing+`, $1, $2, $3, $4, $5, $6, $7, $8, NULLIF($9, ''), $10, $11, $12, $13, $14)
+		ON CONFLICT DO NOTHING`,
 		c.ID, storable(c.Title), c.Created.UnixMilli(), now, c.Archived, c.Named, c.Starred, joinTags(tags), j.origin,
-		string(c.Tier), storable(c.Session))
+		string(c.Tier), storable(c.Session), c.ProjectID, c.Excluded, joinNumbers(c.ExcludedMessages))
 	if err != nil || created {
 		return created, err
 	}

@@ -8,12 +8,13 @@ import (
 )
 
 // listed is true of the conversations that lists show.
-const listed = `messages > 0 AND NOT temporary`
+const listed = `messages > 0 AND NOT temporary AND tier <> '` + string(chat.ProjectFile) + `'`
 
 // Filter chooses conversations. The zero value chooses all that are not archived.
 type Filter struct {
 	Archived bool
 	Tag      string // if set, only those that have it
+	Project  string // if set, only those in the project with this id
 	Shelf    Shelf
 	Under    string // if set, what is listed under the run with this id, whatever the other fields say
 }
@@ -21,12 +22,13 @@ type Filter struct {
 // condition is true of the conversations that f chooses, given its arguments. Both databases have replace, and it has
 // no wildcards.
 func (f Filter) condition() string {
-	return `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags) AND ` + f.Shelf.condition()
+	return `archived = $1 AND ` + listed + ` AND ($2 = '' OR replace(tags, $2, '') <> tags)
+		AND ($3 = '' OR project = $3) AND ` + f.Shelf.condition()
 }
 
 func (f Filter) arguments(more ...any) []any {
 	tag := joinTags(cleanTags(chat.Head(f.Tag, maxTagText)))
-	return append([]any{f.Archived, tag}, more...)
+	return append([]any{f.Archived, tag, storable(f.Project)}, more...)
 }
 
 // List returns conversations that have messages: the starred, and then the others, the most recently changed first.
@@ -35,7 +37,7 @@ func (s *Store) List(ctx context.Context, filter Filter, offset, limit int) ([]c
 		return s.listUnder(ctx, filter.Under, offset, limit)
 	}
 	found, err := query(ctx, s.reader, scanConversation, `SELECT `+conversationColumns+` FROM conversations
-		WHERE `+filter.condition()+` ORDER BY starred DESC, updated DESC, id LIMIT $3 OFFSET $4`,
+		WHERE `+filter.condition()+` ORDER BY starred DESC, updated DESC, id LIMIT $4 OFFSET $5`,
 		filter.arguments(limit, offset)...)
 	if err != nil {
 		return nil, err
@@ -49,11 +51,7 @@ func (s *Store) Count(ctx context.Context, filter Filter) (int, error) {
 		run, err := s.Conversation(ctx, filter.Under)
 		return run.Under, err
 	}
-	scan := func(rows *sql.Rows) (count int, err error) {
-		err = rows.Scan(&count)
-		return count, err
-	}
-	return first(ctx, s.reader, scan, `SELECT count(*) FROM conversations WHERE `+filter.condition(),
+	return first(ctx, s.reader, scanNumber, `SELECT count(*) FROM conversations WHERE `+filter.condition(),
 		filter.arguments()...)
 }
 
@@ -67,11 +65,11 @@ func (s *Store) Star(ctx context.Context, id string, starred bool) error {
 	return s.exec(ctx, `UPDATE conversations SET starred = $2 WHERE id = $1`, id, starred)
 }
 
-// MakeTemporary keeps a conversation that has no messages yet out of lists and searches for good.
+// MakeTemporary keeps a conversation that has no messages yet out of lists, searches and projects for good.
 func (s *Store) MakeTemporary(ctx context.Context, id string) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		made, err := changes(ctx, tx, `UPDATE conversations SET temporary = TRUE, title = 'Temporary chat', named = TRUE
-			WHERE id = $1 AND messages = 0`, id)
+		made, err := changes(ctx, tx, `UPDATE conversations
+			SET temporary = TRUE, title = 'Temporary chat', named = TRUE, project = '' WHERE id = $1 AND messages = 0`, id)
 		if err == nil && !made {
 			return chat.Errorf(chat.CodeBadRequest,
 				"This conversation has begun, so it cannot become temporary. Delete it, or start a new one.")

@@ -21,11 +21,13 @@ type row struct {
 	body  string
 	chain string
 	words string // for the search index; empty if it does not go there
+
+	sources []string // the other conversations that it quotes
 }
 
 func newRow(e *chat.Entry) (row, error) {
 	body, err := json.Marshal(e)
-	return row{seq: e.Seq, body: string(body), chain: e.Chain, words: wordsOf(e).all()}, err
+	return row{seq: e.Seq, body: string(body), chain: e.Chain, words: wordsOf(e).all(), sources: sourcesOf(e)}, err
 }
 
 // decodeEntry reads a stored entry. That is most of the time that a long conversation takes to open, hence the faster
@@ -79,6 +81,9 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 		if err := insert.QueryRowContext(ctx, id, r.seq, r.body, r.chain).Scan(&added[i].id); err != nil {
 			return err
 		}
+		if err := addQuotations(ctx, tx, id, r.sources); err != nil {
+			return err
+		}
 	}
 	if len(rows) > 0 && rows[0].seq == 1 { // an import has brought its title and tags
 		if err := relabel(ctx, tx, id); err != nil {
@@ -125,6 +130,7 @@ func updateTotals(
 	updated := entries[len(entries)-1].At.UnixMilli()
 	err = tx.QueryRowContext(ctx, `UPDATE conversations SET
 			updated = $2,
+			version = version + 1,
 			messages = messages + $3,
 			compactions = CASE WHEN $9 THEN 0 ELSE compactions END + $4,
 			freed = CASE WHEN $9 THEN 0 ELSE freed END + $5,

@@ -130,6 +130,11 @@ func scanText(rows *sql.Rows) (text string, err error) {
 	return text, err
 }
 
+func scanNumber(rows *sql.Rows) (number int, err error) {
+	err = rows.Scan(&number)
+	return number, err
+}
+
 // storable returns text as both databases take it.
 func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")

@@ -37,10 +37,10 @@ func (s Shelf) condition() string {
 	return `TRUE`
 }
 
-// SetListing gives a new conversation of the proxy's its title, tier and session.
+// SetListing gives a new conversation of the proxy's its title, tier, session and project.
 func (s *Store) SetListing(ctx context.Context, c chat.Conversation) error {
-	return s.exec(ctx, `UPDATE conversations SET title = $2, tier = $3, session = $4 WHERE id = $1`,
-		c.ID, storable(chat.Line(c.Title, titleLength)), string(c.Tier), c.Session)
+	return s.exec(ctx, `UPDATE conversations SET title = $2, tier = $3, session = $4, project = $5 WHERE id = $1`,
+		c.ID, storable(chat.Line(c.Title, titleLength)), string(c.Tier), c.Session, c.ProjectID)
 }
 
 // Expired lists the temporary conversations, and the one-shot requests, that last changed before the given times.

@@ -75,6 +75,7 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 		_ = bare.release() // the first error is the one to report
 	}
 	reply.Calls = catalogue.Unwrapped(p.View.Deferral, reply.Calls)
+	reply.Service = b.engine(job).Service()
 	if reply.Usage != nil {
 		b.recordUsage(job, p, reply.Usage)
 	}

@@ -23,7 +23,7 @@ func askFor(t *testing.T, scripted lab.Reply, relays bool) (reply chat.Message, 
 	defer builder.Close()
 	job := turn.Job{
 		ID:          "bare",
-		Log:         &turn.Memory{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"}))},
+		Log:         &turn.ReplayLog{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"}))},
 		Policy:      window.Default(),
 		Setup:       chat.Setup{Tools: lab.Tools},
 		Options:     engine.Options{"stream": true},

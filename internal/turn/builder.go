@@ -17,6 +17,7 @@ import (
 	"precis/internal/compact/window"
 	"precis/internal/engine"
 	"precis/internal/engine/slots"
+	"precis/internal/memory"
 	"precis/internal/tokenizer/vocab"
 	"precis/internal/turn/embedder"
 )
@@ -30,6 +31,7 @@ type Builder struct {
 	Summaries *engine.Client     // if set, it writes the summaries
 	Embedder  *embedder.Embedder // if set, passages are also recalled by meaning
 	Slots     *slots.Keeper      // if set, it keeps the engine's caches across restarts
+	Memory    *memory.Memory     // if set, the conversations of a project remember one another
 
 	setupLoads cache[uint64, window.Load] // by model and setup
 	counts     cache[uint64, counted]     // by request
@@ -54,6 +56,8 @@ type Job struct {
 	Setup   chat.Setup
 	Model   string         // the one to ask a router for
 	Options engine.Options // sampling and the like
+	// Project is the id of the project that its client has named, OwnProject, or "". It gets memory only if it is in that.
+	Project string
 
 	EphemeralText string // what a proxy client adds for this request only; it ends the prompt
 	Cleared       []int  // the tool results that a proxy client has replaced by stubs; they stay until the next edit

@@ -40,7 +40,7 @@ func newBench(t *testing.T, family string, size int) *bench {
 func (b *bench) fresh() *bench {
 	b.job = turn.Job{
 		ID:     fmt.Sprint(len(b.Requests(nil))),
-		Log:    new(turn.Memory),
+		Log:    new(turn.ReplayLog),
 		Policy: window.Default(),
 		Setup:  chat.Setup{System: "Be brief.", Tools: lab.Tools},
 	}

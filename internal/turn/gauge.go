@@ -48,7 +48,7 @@ func (b *Builder) count(ctx context.Context, job Job, view *window.View) (c coun
 
 func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *window.Seam) *Gauge {
 	embedding := b.Embedder.State()
-	searches := !p.View.Whole() && p.View.Policy.Recall > 0
+	searches := p.View.Searches()
 	basis := window.Basis{
 		Seq:    chat.LastSeq(p.View.Path),
 		Rules:  p.View.Rules,

@@ -34,6 +34,9 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
 	}
+	if err := b.joinProject(ctx, job, &rules); err != nil {
+		return nil, err
+	}
 	if err := b.declareTools(ctx, job, &rules); err != nil {
 		return nil, err
 	}

@@ -1,25 +1,78 @@
 package turn
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"precis/internal/chat"
+	"precis/internal/compact/recall"
+	"precis/internal/compact/window"
 )
 
-// Memory is an in-memory Log without watchers, for replays. Its zero value is empty.
-type Memory struct{ Entries []chat.Entry }
+// OwnProject is the Project of a job that gets memory from whichever project its conversation is in.
+const OwnProject = "*"
 
-// Path returns the entries.
-func (m *Memory) Path() []chat.Entry { return m.Entries }
-
-// Append adds entries.
-func (m *Memory) Append(_ context.Context, entries ...chat.Entry) error {
-	m.Add(entries...)
+// joinProject gives the rules what the job's project has for every prompt, and leave to search it.
+func (b *Builder) joinProject(ctx context.Context, job Job, rules *window.Rules) error {
+	isOn := job.Policy.Memory && rules.Policy.Memory // a conversation cannot overrule the switch for all
+	if b.Memory == nil || job.Project == "" || !isOn {
+		return nil
+	}
+	project, err := b.Memory.Store.MembershipOf(ctx, job.ID)
+	if project.ID == "" || job.Project != OwnProject && job.Project != project.ID {
+		return err
+	}
+	rules.Memory = &window.Memory{
+		Project: project.ID, Searches: project.HasOthers, Service: b.Service(job.ID), Allowed: project.AllowsHosted,
+	}
+	if rules.Memory.Admits(project.Service) {
+		rules.Setup.System = window.WithProject(rules.Setup.System, project.Project)
+	}
 	return nil
 }
 
-// Add is Append, which cannot fail here.
-func (m *Memory) Add(entries ...chat.Entry) { m.Entries = chat.Append(m.Entries, entries...) }
+// Service returns the hosted service that gets a conversation's prompts or writes its summaries, or "".
+func (b *Builder) Service(id string) string {
+	return cmp.Or(b.Engines.For(id).Service(), b.Summaries.Outside())
+}
 
-// Notify does nothing.
-func (m *Memory) Notify(Update) {}
+// embedsProject reports whether the embedder may have the text of a view's project.
+func (b *Builder) embedsProject(view *window.View) bool {
+	return b.Embedder != nil && view.Remembers() && (view.Memory.Allowed || !b.Embedder.IsOutside())
+}
+
+// embedProjectSoon queues a view's project for embedding. Before the view of a new chat is counted, that is often done.
+func (b *Builder) embedProjectSoon(view *window.View) {
+	if b.embedsProject(view) {
+		b.Embedder.AddProject(view.Memory.Project, b.Memory.Backlog(view.Memory.Project))
+	}
+}
+
+// projectSource returns the source of a view's passages from other conversations, or nil.
+func (b *Builder) projectSource(ctx context.Context, job Job, view *window.View) *recall.Project {
+	if !view.Remembers() {
+		return nil
+	}
+	p := b.Memory.Project(ctx, job.ID, view.Memory, b.Embedder.Model())
+	if b.embedsProject(view) {
+		b.Embedder.Serve(ctx, p)
+	}
+	return p
+}
+
+// announced names the setting that says that the user has been told of memory.
+const announced = "memory_announced"
+
+// announceMemory tells the user, once for all chats, when one first gets something from another.
+func (b *Builder) announceMemory(ctx context.Context, job Job, passages []chat.Passage) {
+	if job.Setup.Proxied || !slices.ContainsFunc(passages, chat.Passage.IsRemembered) {
+		return
+	}
+	if told, err := b.Memory.Store.Setting(ctx, announced); told != "" || err != nil {
+		return
+	}
+	_ = b.Memory.Store.Set(ctx, announced, "true") // else the user is told once more
+	job.Log.Notify(Update{Notice: "Précis remembers: it has quoted your other chats to the model. " +
+		"The line under your message shows what, and the page Projects turns this off."})
+}

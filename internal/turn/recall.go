@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"precis/internal/chat"
@@ -20,7 +21,7 @@ func recallTool() ServerTool {
 			if err != nil {
 				return "", err
 			}
-			b.search(ctx, job, func(sources recall.Sources) { text, err = sources.Answer(view, arguments) })
+			b.search(ctx, job, view, nil, func(sources recall.Sources) { text, err = sources.Answer(view, arguments) })
 			return text, err
 		},
 	}
@@ -40,7 +41,10 @@ func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foresee
 		return Foreseen{}, err
 	}
 	foreseen := Foreseen{Passages: []chat.Passage{}, Settled: b.Embedder.Settled(job.ID)}
-	b.search(ctx, job, func(sources recall.Sources) {
+	if view.Remembers() && b.Embedder != nil {
+		foreseen.Settled = foreseen.Settled && !b.Embedder.IsNearlyDone(view.Memory.Project)
+	}
+	b.search(ctx, job, view, b.projectSource(ctx, job, view), func(sources recall.Sources) {
 		foreseen.Passages = append(foreseen.Passages, sources.ForRequest(view, request)...)
 	})
 	if view.Deferral != nil {
@@ -50,9 +54,22 @@ func (b *Builder) Foresee(ctx context.Context, job Job, request string) (Foresee
 	return foreseen, nil
 }
 
+// unasked returns what is recalled for the newest request, or from other conversations for the model's searches.
 func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (passages []chat.Passage) {
+	queries := recall.Queries(view)
+	if last := chat.LastMessage(view.Path); queries == nil && (last == nil || !last.IsRequest()) {
+		return nil
+	}
 	b.awaitVectors(ctx, job, view)
-	b.search(ctx, job, func(sources recall.Sources) { passages = sources.Unasked(view) })
+	project := b.projectSource(ctx, job, view)
+	b.search(ctx, job, view, project, func(sources recall.Sources) {
+		if queries == nil {
+			passages = sources.Unasked(view)
+		} else if project != nil {
+			passages = recall.Sources{project}.Search(view, strings.Join(queries, "\n"))
+		}
+	})
+	b.announceMemory(ctx, job, passages)
 	return passages
 }
 
@@ -60,6 +77,9 @@ func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (pass
 func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) {
 	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
 		return
+	}
+	if b.embedProjectSoon(view); b.embedsProject(view) {
+		b.Embedder.AwaitProject(ctx, view.Memory.Project)
 	}
 	if view.Documents() != nil { // they take minutes to embed, and words serve meanwhile
 		return
@@ -72,14 +92,29 @@ func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) 
 	}
 }
 
-// search calls use with the sources of the job's passages: its conversation's index, set up to embed queries.
-func (b *Builder) search(ctx context.Context, job Job, use func(recall.Sources)) {
+// search calls use with the sources of a view's passages: its project, which may be nil, and its conversation's index,
+// set up to embed queries.
+func (b *Builder) search(
+	ctx context.Context, job Job, view *window.View, project *recall.Project, use func(recall.Sources),
+) {
 	b.indexes.with(job.ID, func(x *recall.Index) {
 		if b.Embedder != nil {
 			x.Embed = func(texts []string) []recall.Vector { return b.Embedder.Questions(ctx, job.ID, x, texts) }
 			defer func() { x.Embed = nil }() // or the index would hold on to the job
 		}
-		use(recall.Sources{x})
+		if project == nil {
+			use(recall.Sources{x})
+			return
+		}
+		project.Own = x
+		if project.Embed != nil {
+			b.Embedder.Load(ctx, job.ID, x)
+		}
+		if view.Whole() { // so the project has all of the budget
+			use(recall.Sources{project})
+		} else {
+			use(recall.Sources{project, x})
+		}
 	})
 }
 
@@ -90,6 +125,7 @@ func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
 	if b.Embedder == nil {
 		return
 	}
+	b.embedProjectSoon(view)
 	if view.Policy.Recall == 0 || isShort {
 		b.Embedder.Forget(job.ID) // a longer branch may be queued, with text that was taken back
 		return
@@ -121,7 +157,7 @@ func (b *Builder) Abandon(id string) {
 	b.warming.cancel(id)
 }
 
-// Forget drops all that is cached of a deleted conversation.
+// Forget drops all that is cached of a conversation that is deleted, or has lost quotations.
 func (b *Builder) Forget(id string) {
 	b.Abandon(id)
 	b.indexes.drop(id)

@@ -34,7 +34,7 @@ func TestEnabledServerToolsFollowAnyOthers(t *testing.T) {
 func TestACallGoesToTheServerToolOfItsNameUnlessTheClientHasOne(t *testing.T) {
 	clientHas := func(name string) bool { return name == recall.ToolName }
 	tools := append(AllServerTools(), countTool).Except(clientHas)
-	job := Job{Log: &Memory{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Hello."}))}}
+	job := Job{Log: &ReplayLog{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Hello."}))}}
 	job.ServerTools = tools
 	serve := func(name string) *Served {
 		return new(Builder).Serve(t.Context(), job, new(window.View), chat.Call{Name: name})

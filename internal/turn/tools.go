@@ -38,7 +38,7 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 	setup := &rules.Setup
 	// Until something is out of view the server tools are of no use. A paid run must not pay for them, and a small model
 	// that has no other tool calls one in place of answering. Elsewhere, adding them later would cost more of the cache.
-	waits := rules.Model.Template.Structured || setup.Tools == nil
+	waits := rules.Model.Template.Structured && !rules.Remembers() || setup.Tools == nil
 	switch {
 	case len(offered) == 0 || load.Fixed() >= rules.OfWindow(roomyPercent):
 	case waits:
@@ -46,11 +46,15 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 	default:
 		setup.Tools = offered.appendTo(setup.Tools)
 	}
-	if d := rules.Deferral; d != nil {
-		d.Declared = slices.Concat(d.Declared, offered.names())
-		load, err = b.setupLoad(ctx, job, *rules) // now with the server tools
-		d.Room = rules.Limit(load.Fixed()) - load.Fixed()
+	d := rules.Deferral
+	if d == nil {
+		return nil
 	}
+	if len(offered) > 0 {
+		d.Declared = slices.Concat(d.Declared, offered.names())
+		load, err = b.setupLoad(ctx, job, *rules)
+	}
+	d.Room = rules.Limit(load.Fixed()) - load.Fixed()
 	return err
 }
 

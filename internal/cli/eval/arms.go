@@ -101,7 +101,7 @@ func isRequest(m chat.Message) bool { return m.IsRequest() }
 type throughPrecis struct {
 	trial *Trial
 	job   turn.Job
-	log   turn.Memory
+	log   turn.ReplayLog
 	asked bool // room has been made for the reply that comes next
 }
 

@@ -87,12 +87,12 @@ func (t *Test) Run(ctx context.Context, arm string, probes []Probe) (outcomes []
 	if err != nil {
 		return nil, err
 	}
-	job.Log = &turn.Memory{Entries: slices.Clip(log)}
+	job.Log = &turn.ReplayLog{Entries: slices.Clip(log)}
 	if err := builder.Settle(ctx, job, t.Progress); err != nil {
 		return nil, err
 	}
 	for _, probe := range probes {
-		memory := &turn.Memory{Entries: slices.Clip(log)}
+		memory := &turn.ReplayLog{Entries: slices.Clip(log)}
 		if arm == "ceiling" {
 			say(memory, t.Story.alone(probe)...)
 		}
@@ -123,7 +123,7 @@ func (s *Story) alone(probe Probe) []chat.Message {
 	return slices.Concat(turns[0].Messages, plant, turns[len(turns)-1].Messages)
 }
 
-func say(memory *turn.Memory, messages ...chat.Message) {
+func say(memory *turn.ReplayLog, messages ...chat.Message) {
 	for _, m := range messages {
 		memory.Add(chat.Said(m))
 	}
@@ -153,7 +153,7 @@ func (t *Test) tell(ctx context.Context, arm string, job turn.Job) (log []chat.E
 	return log, err
 }
 
-func tellChapter(memory *turn.Memory, chapter []Turn, pins bool) {
+func tellChapter(memory *turn.ReplayLog, chapter []Turn, pins bool) {
 	for _, turn := range chapter {
 		request := len(memory.Entries) + 1
 		say(memory, turn.Messages...)
@@ -165,7 +165,7 @@ func tellChapter(memory *turn.Memory, chapter []Turn, pins bool) {
 
 // compacted returns the log of the story with a compaction after each chapter.
 func (t *Test) compacted(ctx context.Context, job turn.Job, pins bool) ([]chat.Entry, error) {
-	memory := new(turn.Memory)
+	memory := new(turn.ReplayLog)
 	job.Log = memory
 	for _, chapter := range t.Story.Chapters {
 		tellChapter(memory, chapter, pins)
@@ -183,7 +183,7 @@ func (t *Test) compacted(ctx context.Context, job turn.Job, pins bool) ([]chat.E
 
 // lived returns the log of the story with room made after each turn or step, as it is in real use.
 func (t *Test) lived(ctx context.Context, job turn.Job, moment planner.Moment) ([]chat.Entry, error) {
-	memory := new(turn.Memory)
+	memory := new(turn.ReplayLog)
 	job.Log = memory
 	for _, turn := range t.Story.Chapters[0] {
 		say(memory, turn.Messages...)
@@ -201,7 +201,7 @@ func (t *Test) lived(ctx context.Context, job turn.Job, moment planner.Moment) (
 // truncated returns what a client without our ladder would keep of the story: it masks what the policy allows,
 // and then drops the oldest turns until a question fits under the threshold.
 func (t *Test) truncated(ctx context.Context, job turn.Job) ([]chat.Entry, error) {
-	whole := new(turn.Memory)
+	whole := new(turn.ReplayLog)
 	tellChapter(whole, slices.Concat(t.Story.Chapters...), false)
 	job.Log = whole
 	view, err := t.Builder.View(ctx, job)
@@ -223,7 +223,7 @@ func (t *Test) truncated(ctx context.Context, job turn.Job) ([]chat.Entry, error
 			start = i
 		}
 	}
-	kept := new(turn.Memory)
+	kept := new(turn.ReplayLog)
 	for _, item := range view.Items[start:] {
 		say(kept, view.Shown(&item))
 	}

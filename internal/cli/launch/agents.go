@@ -32,19 +32,26 @@ func claude(t Target) setup {
 		"CLAUDE_CODE_MAX_OUTPUT_TOKENS":  strconv.Itoa(t.maxReply()),
 	}
 	args := []string{"--model", t.Model}
+	headers := os.Getenv("ANTHROPIC_CUSTOM_HEADERS")
 	if t.OwnAccount { // its login, its models and their limits stay the user's
-		headers := strings.TrimSpace(os.Getenv("ANTHROPIC_CUSTOM_HEADERS") + "\nPrecis-Token: " + t.Key)
-		env = map[string]string{"ANTHROPIC_BASE_URL": t.URL, "ANTHROPIC_CUSTOM_HEADERS": headers}
+		headers += "\nPrecis-Token: " + t.Key
+		env = map[string]string{"ANTHROPIC_BASE_URL": t.URL}
 		args = nil
+	}
+	if t.Project != "" && !strings.Contains(strings.ToLower(headers), strings.ToLower(projectHeader)) {
+		headers += "\n" + projectHeader + ": " + t.escapedProject()
+	}
+	if headers != "" {
+		env["ANTHROPIC_CUSTOM_HEADERS"] = strings.TrimSpace(headers)
 	}
 	if !t.compacts() {
 		env["DISABLE_AUTO_COMPACT"] = "1"
 	}
 	return setup{
-		env:      env,
-		args:     append(args, "--settings", filePlaceholder),
-		fileName: "settings.json",
-		file:     toJSON(object{"env": env}), // or the user's settings file would override the environment
+		env:  env,
+		args: append(args, "--settings", pathOf("settings.json")),
+		// Without this, the user's settings file would override the environment.
+		files: map[string]string{"settings.json": toJSON(object{"env": env})},
 	}
 }
 
@@ -62,6 +69,9 @@ func codex(t Target) setup {
 	} {
 		s.args = append(s.args, "--config", setting)
 	}
+	for name, value := range t.headers() {
+		s.args = append(s.args, "--config", fmt.Sprintf(`model_providers.precis.http_headers.%s=%q`, name, value))
+	}
 	return s
 }
 
@@ -69,7 +79,7 @@ func opencode(t Target) setup {
 	provider := object{
 		"name":    "Précis",
 		"npm":     "@ai-sdk/openai-compatible",
-		"options": object{"baseURL": t.URL + "/v1", "apiKey": "{env:" + keyVariable + "}"},
+		"options": object{"baseURL": t.URL + "/v1", "apiKey": "{env:" + keyVariable + "}", "headers": t.headers()},
 		"models":  object{t.Model: object{"limit": object{"context": t.window(), "output": t.maxReply()}}},
 	}
 	config := object{
@@ -83,7 +93,8 @@ func opencode(t Target) setup {
 
 func qwen(t Target) setup {
 	const never = -1
-	defaults := object{"model": object{"generationConfig": object{"contextWindowSize": t.window()}}}
+	generation := object{"contextWindowSize": t.window(), "customHeaders": t.headers()}
+	defaults := object{"model": object{"generationConfig": generation}}
 	if !t.compacts() {
 		clearing := object{"toolResultsThresholdMinutes": never, "toolResultsTotalCharsThreshold": never}
 		defaults["context"] = object{"clearContextOnIdle": clearing}
@@ -93,11 +104,10 @@ func qwen(t Target) setup {
 			"OPENAI_BASE_URL":                t.URL + "/v1",
 			"OPENAI_API_KEY":                 t.Key,
 			"OPENAI_MODEL":                   t.Model,
-			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": filePlaceholder,
+			"QWEN_CODE_SYSTEM_DEFAULTS_PATH": pathOf("defaults.json"),
 		},
-		args:     []string{"--auth-type", "openai", "--model", t.Model, "--openai-base-url", t.URL + "/v1"},
-		fileName: "defaults.json",
-		file:     toJSON(defaults),
+		args:  []string{"--auth-type", "openai", "--model", t.Model, "--openai-base-url", t.URL + "/v1"},
+		files: map[string]string{"defaults.json": toJSON(defaults)},
 	}
 }
 
@@ -112,11 +122,15 @@ func aider(t Target) setup {
 	s := setup{
 		env: map[string]string{"AIDER_OPENAI_API_KEY": t.Key, "OPENAI_API_KEY": t.Key},
 		args: []string{
-			"--openai-api-base", t.URL + "/v1", "--model-metadata-file", filePlaceholder,
+			"--openai-api-base", t.URL + "/v1", "--model-metadata-file", pathOf("models.json"),
 			"--model", model, "--weak-model", model, "--editor-model", model,
 		},
-		fileName: "models.json",
-		file:     toJSON(object{model: metadata}),
+		files: map[string]string{"models.json": toJSON(object{model: metadata})},
+	}
+	if t.Project != "" {
+		forEveryModel := object{"name": "aider/extra_params", "extra_params": object{"extra_headers": t.headers()}}
+		s.files["settings.yml"] = toJSON([]object{forEveryModel})
+		s.args = append(s.args, "--model-settings-file", pathOf("settings.yml"))
 	}
 	if !t.compacts() {
 		const defaultMapTokens = "1024" // tokens; it would grow with the window that aider is told of
@@ -139,12 +153,14 @@ func pi(t Target) setup {
 		"baseUrl": t.URL + "/v1",
 		"apiKey":  "$" + keyVariable,
 		"api":     "openai-completions",
+		"headers": t.headers(),
 		"models":  []object{model},
 	}
 	return setup{
-		env:      map[string]string{keyVariable: t.Key},
-		args:     []string{"--extension", filePlaceholder, "--provider", "precis", "--model", t.Model},
-		fileName: "precis.js",
-		file:     `export default (pi) => pi.registerProvider("precis", ` + toJSON(provider) + ");\n",
+		env:  map[string]string{keyVariable: t.Key},
+		args: []string{"--extension", pathOf("precis.js"), "--provider", "precis", "--model", t.Model},
+		files: map[string]string{
+			"precis.js": `export default (pi) => pi.registerProvider("precis", ` + toJSON(provider) + ");\n",
+		},
 	}
 }

@@ -28,6 +28,8 @@ type Target struct {
 	URL   string // without /v1
 	Key   string
 	Model string
+	// Project, if set, is the name of the one that the agent's runs are in.
+	Project string
 	// OwnAccount says that the server passes an agent's own key or login on to a service.
 	OwnAccount bool
 	// Window, if set, is told to the agent, which then does its own compaction: the baseline for comparisons.
@@ -52,19 +54,21 @@ func (t Target) maxReply() int {
 	return min(limit, t.window()/shareOfWindow)
 }
 
-// setup is how an agent is started. In env and args, filePlaceholder is replaced by the path of the file.
+// setup is how an agent is started. In env and args, folderPlaceholder is replaced by the folder of the files.
 type setup struct {
-	env      map[string]string
-	args     []string
-	fileName string
-	file     string
+	env   map[string]string
+	args  []string
+	files map[string]string // by name
 }
 
-const filePlaceholder = "\x00file"
+const folderPlaceholder = "\x00folder"
+
+// pathOf stands for the path of one of a setup's files.
+func pathOf(name string) string { return folderPlaceholder + string(filepath.Separator) + name }
 
 type object = map[string]any
 
-func toJSON(value object) string {
+func toJSON(value any) string {
 	text, _ := json.Marshal(value) // it holds only JSON types
 	return string(text)
 }
@@ -99,23 +103,22 @@ func (a Agent) Find() (string, error) {
 }
 
 // Command returns the command that runs the agent's program against a target, with the user's arguments.
-// It may write a file in dir, which must be private, since that file can hold the key.
+// It may write files in dir, which must be private, since they can hold the key.
 func (a Agent) Command(program string, target Target, dir string, args []string) (*exec.Cmd, error) {
 	s := a.configure(target)
-	path := filepath.Join(dir, s.fileName)
-	if s.fileName != "" {
-		if err := os.WriteFile(path, []byte(s.file), 0o600); err != nil {
+	for name, content := range s.files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			return nil, fmt.Errorf("the settings for %s could not be written: %w", a.Title, err)
 		}
 	}
 	command := exec.Command(program)
 	for _, arg := range s.args {
-		command.Args = append(command.Args, strings.ReplaceAll(arg, filePlaceholder, path))
+		command.Args = append(command.Args, strings.ReplaceAll(arg, folderPlaceholder, dir))
 	}
 	command.Args = append(command.Args, args...)
 	command.Env = os.Environ()
 	for name, value := range s.env {
-		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, filePlaceholder, path))
+		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, folderPlaceholder, dir))
 	}
 	return command, nil
 }

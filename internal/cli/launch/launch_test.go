@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryAgentIsToldTheAddressAndNoCommandLineShowsTheKey(t *testing.T) {
-	target := launch.Target{URL: "http://127.0.0.1:7732", Key: "the-key", Model: `a "local" model`}
+	target := launch.Target{URL: "http://127.0.0.1:7732", Key: "the-key", Model: `a "local" model`, Project: "my $app"}
 	for _, agent := range launch.Agents {
 		t.Run(agent.Name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -21,7 +21,7 @@ func TestEveryAgentIsToldTheAddressAndNoCommandLineShowsTheKey(t *testing.T) {
 			for _, file := range lab.Must(os.ReadDir(dir))(t) {
 				told += string(lab.Must(os.ReadFile(filepath.Join(dir, file.Name())))(t))
 			}
-			lab.Contains(t, told, target.URL, target.Key)
+			lab.Contains(t, told, target.URL, target.Key, "Precis-Project", "my%20%24app")
 			lab.Lacks(t, told, "\x00")
 			lab.Lacks(t, line, target.Key)
 			lab.True(t, strings.HasSuffix(line, " its own"), "the user's arguments do not end %q", line)

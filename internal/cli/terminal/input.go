@@ -9,8 +9,8 @@ import (
 )
 
 // Help lists the commands.
-const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  /quit. " +
-	"Ctrl-C stops a reply; a line that ends in \\ goes on."
+const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  " +
+	"/project NAME  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
 
 // gaugeCells is the width of the bar in the prompt.
 const gaugeCells = 10
@@ -48,6 +48,8 @@ func (c *Chat) requestFor(line string) *frame.Request {
 		return nil
 	case "/compact", "/pin", "/rule", "/regenerate", "/continue", "/retry":
 		return &frame.Request{Type: frame.Action(strings.TrimPrefix(command, "/")), Text: rest}
+	case "/project":
+		return &frame.Request{Type: frame.Move, Project: strings.TrimSpace(rest)}
 	case "/whole":
 		return &frame.Request{Type: frame.ReadWhole}
 	case "/audit":

@@ -65,7 +65,11 @@ func (c *Chat) showEntry(f frame.Entry) {
 	case chat.KindMask:
 		c.note("── older messages masked · %s ──", sizes)
 	case chat.KindRecall:
-		c.note("── recalled %s ──", chat.Plural(len(f.Passages), "passage"))
+		remembered := f.Remembered()
+		c.showRemembered(remembered, f.Titles)
+		if own := len(f.Passages) - len(remembered); own > 0 {
+			c.note("── recalled %s ──", chat.Plural(own, "passage"))
+		}
 	case chat.KindOffer:
 		if len(f.Offer.Tools) > 0 {
 			c.note("── brought %s into view ──", chat.Plural(len(f.Offer.Tools), "tool"))

@@ -27,6 +27,7 @@ var errDisconnected = errors.New("the server went away; what was sent is kept, s
 type Chat struct {
 	Server, Token string
 	Conversation  string // empty starts a new one
+	Project       string // the name of the one that a new conversation is in, if any
 	Out, Err      io.Writer
 	ReadLine      func(prompt string) (string, error)
 	Interactive   bool // a person is there, to see the history and give approvals
@@ -69,6 +70,10 @@ func (c *Chat) loop(ctx context.Context) error {
 		}
 		request := c.requestFor(line)
 		if request == nil {
+			continue
+		}
+		if request.Type == frame.Move {
+			c.move(ctx, *request)
 			continue
 		}
 		// After a failed write, awaitIdle still shows what had arrived, and says that the server is gone.
@@ -116,7 +121,8 @@ func (c *Chat) send(ctx context.Context, request frame.Request) error {
 
 // open opens the conversation and, if interactive, shows its last entries.
 func (c *Chat) open(ctx context.Context) error {
-	if err := c.send(ctx, frame.Request{Type: frame.Open, Conversation: c.Conversation}); err != nil {
+	request := frame.Request{Type: frame.Open, Conversation: c.Conversation, Project: c.Project}
+	if err := c.send(ctx, request); err != nil {
 		return err
 	}
 	var past []frame.Entry

@@ -69,7 +69,7 @@ func (c *Catalogue) find(v *window.View, arguments string, meaning Meaning) (str
 	if list == "" {
 		return "", errors.New(tooLarge(v, found[0]))
 	}
-	return "Found:" + list, nil
+	return "Loaded, to call with " + v.Deferral.Caller + ":" + list, nil
 }
 
 func (c *Catalogue) unknown(v *window.View, call chat.Call, meaning Meaning) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"precis/internal/compact/scoring"
 	"precis/internal/text/words"
 )
 
@@ -40,20 +41,16 @@ func newIndex(tools []*tool) index {
 		allLengths += lengths[id]
 	}
 	meanLength := allLengths / float64(len(tools))
+	bm25 := scoring.BM25{K1: bm25K1, B: bm25B}
 	for _, postings := range x.postings {
-		rarity := idf(len(postings), len(tools)) / idf(1, len(tools))
+		rarity := scoring.IDF(len(postings), len(tools)) / scoring.IDF(1, len(tools))
 		for i := range postings {
 			p := &postings[i]
-			saturation := bm25K1 * (1 - bm25B + bm25B*lengths[p.tool]/meanLength)
-			p.weight = rarity * p.weight * (bm25K1 + 1) / (p.weight + saturation)
+			p.weight = rarity * bm25.Weight(p.weight, lengths[p.tool]/meanLength)
 			x.norms[p.tool] = math.Hypot(x.norms[p.tool], p.weight)
 		}
 	}
 	return x
-}
-
-func idf(having, all int) float64 {
-	return math.Log(1 + (float64(all-having)+0.5)/(float64(having)+0.5))
 }
 
 // frequencies returns how often each term occurs in t, weighted by where.
@@ -96,19 +93,12 @@ func (x *index) byWords(terms []string) []float64 {
 
 // addMeaning adds to the scores of the tools whose cosines stand out from the others.
 func addMeaning(scores, cosines []float64) {
-	var sum, squares float64
+	var all scoring.Stats
 	for _, cosine := range cosines {
-		sum += cosine
-		squares += cosine * cosine
-	}
-	count := float64(len(cosines))
-	mean := sum / count
-	deviation := math.Sqrt(max(squares/count-mean*mean, 0))
-	if deviation == 0 {
-		return
+		all.Add(cosine)
 	}
 	for id, cosine := range cosines {
-		scores[id] += meaningWeight * max((cosine-mean)/deviation-meaningFloor, 0)
+		scores[id] += meaningWeight * max(all.Standard(cosine)-meaningFloor, 0)
 	}
 }
 

@@ -28,9 +28,9 @@ func (c *Catalogue) wanted(v *window.View) (tools []*tool) {
 	return tools
 }
 
-// ownOfUse returns the server's own tools, once something is out of view.
+// ownOfUse returns the server's own tools, once there is something that the view lacks.
 func (c *Catalogue) ownOfUse(v *window.View) []*tool {
-	if v.Whole() {
+	if !v.Searches() {
 		return nil
 	}
 	return c.tools[c.firstOwn:]

@@ -71,7 +71,7 @@ func (l *Ladder) offer(ctx context.Context, view *window.View) (*window.View, er
 func (l *Ladder) recall(
 	ctx context.Context, view *window.View, search bool, had []chat.Passage,
 ) (*window.View, []chat.Passage, error) {
-	if view.Policy.Recall == 0 || view.Whole() {
+	if !view.Searches() {
 		return view, nil, nil
 	}
 	passages := recall.Rereads(view)

@@ -299,7 +299,7 @@ func (r *dryRun) measure(view *window.View) window.Load {
 	}
 	gauge.Exact = gauge.Exact && unmasked == 0 && files == 0
 	if r.hasRequest() {
-		recallIsKnown := !r.Basis.Embeds && view.Deferral == nil || r.serverRecall != nil
+		recallIsKnown := !r.Basis.Embeds && view.Deferral == nil && !view.Remembers() || r.serverRecall != nil
 		// What the model takes a request for decides whether it gets passages of a document.
 		mayGetPassages := slices.ContainsFunc(before.Documents(), func(d window.Document) bool { return d.Recent })
 		gauge.Exact = gauge.Exact && r.Exact && seam != nil && recallIsKnown && !mayGetPassages

@@ -53,6 +53,9 @@ func (x *Index) remarkOn(id int32) (later int32, found bool) {
 	}
 	for later := id + 1; later <= id+maxRemarkDistance && int(later) < len(x.passages); later++ {
 		p := &x.passages[later]
+		if p.opens {
+			break
+		}
 		if p.seq != said.seq && p.message.IsRequest() {
 			return later, p.isUserStatement() && 0 < p.length && p.length <= maxRemarkTerms
 		}

@@ -75,16 +75,29 @@ func dateIn(line string) string {
 }
 
 // datelineBefore returns the dateline under which a message starts, or nil. A date applies beyond its own message only
-// among messages that arrived together, in a conversation that opens with a date.
-func (x *Index) datelineBefore(e *chat.Entry) *dateline {
-	if !x.opensWithDate() {
+// among messages that arrived together, in a conversation that opens with a date, or in which each names its speaker.
+func (x *Index) datelineBefore(e *chat.Entry, named speakers) *dateline {
+	if len(x.passages) == 0 {
 		return nil
 	}
 	last := &x.passages[len(x.passages)-1]
+	namesSpeakers := last.speaker != "" && e.Message.Name == "" && len(named) > 0 && named[0].from == 0
+	if !x.opensWithDate() && !namesSpeakers {
+		return nil
+	}
 	if !last.at.Equal(e.At) || last.message.IsObservation() || e.Message.IsObservation() {
 		return nil
 	}
 	return last.dateline
+}
+
+// trustedDateline returns the dateline that is sure enough to be quoted with a passage, or nil.
+func (p *passage) trustedDateline(isTranscript bool) *dateline {
+	namesSpeaker := p.speaker != "" && p.message.Name == ""
+	if p.dateline != nil && (p.dateline.seq == p.seq || isTranscript || namesSpeaker) {
+		return p.dateline
+	}
+	return nil
 }
 
 func (x *Index) opensWithDate() bool { return len(x.passages) > 0 && x.passages[0].dateline != nil }

@@ -58,6 +58,14 @@ type Index struct {
 	stems    words.Stems
 	meaning  meaning
 	buffers  buffers
+	outside  outside
+}
+
+// outside is what the index of a shortlist knows of all the project, since its own passages are no fair sample of that.
+type outside struct {
+	passages int
+	having   map[string]int // about how many have each term of the query
+	neutral  []Vector       // they stand in for the average passage
 }
 
 // indexedEntry identifies an entry in the index, and says how many passages came before it.
@@ -90,6 +98,9 @@ type passage struct {
 	isQuestion      bool
 	key             Key
 	vector          Vector
+
+	from  *remembered // set if it is from another conversation
+	opens bool        // it has nothing to do with the passage before it
 }
 
 func (p *passage) text() string { return p.message.Text[p.start:p.end] }
@@ -122,7 +133,9 @@ func (p *passage) labels() (labels []string) {
 	return labels
 }
 
-func (p *passage) shownIn(v *window.View) bool { return v.Shows(p.seq, p.start, p.end) }
+func (p *passage) shownIn(v *window.View) bool {
+	return p.from == nil && v.Shows(p.seq, p.start, p.end)
+}
 
 // Bytes returns about how much memory the index holds, with the texts that it keeps from being freed.
 func (x *Index) Bytes() int { return x.bytes + x.meaning.bytes }
@@ -150,7 +163,7 @@ func (x *Index) Update(path []chat.Entry) {
 
 func (x *Index) addMessage(e *chat.Entry) {
 	speakers := x.speakersIn(e.Message)
-	p := passage{seq: e.Seq, message: e.Message, at: e.At, dateline: x.datelineBefore(e)}
+	p := passage{seq: e.Seq, message: e.Message, at: e.At, dateline: x.datelineBefore(e, speakers)}
 	if len(e.Message.Text) >= tuning.MinDocument && !e.IsReply() {
 		p.outline = outline.Of(e.Message.Text)
 	}

@@ -3,6 +3,7 @@ package recall
 import (
 	"slices"
 
+	"precis/internal/compact/scoring"
 	"precis/internal/compact/window"
 )
 
@@ -22,11 +23,18 @@ func (x *Index) Model() string { return x.meaning.model }
 func (x *Index) Learn(model string, vectors map[Key]Vector) {
 	m := &x.meaning
 	if model != m.model {
-		*m = meaning{model: model, vectors: map[Key]Vector{}}
+		*m = meaning{model: model}
 		for id := range x.passages {
 			x.passages[id].vector = nil
 			m.waiting = append(m.waiting, int32(id))
 		}
+	}
+	m.add(vectors)
+}
+
+func (m *meaning) add(vectors map[Key]Vector) {
+	if m.vectors == nil {
+		m.vectors = map[Key]Vector{}
 	}
 	for key, vector := range vectors {
 		if m.length == 0 {
@@ -86,14 +94,17 @@ func (x *Index) embed(q query) {
 
 // meanCosine returns the mean cosine of a vector with an even sample of the passages.
 func (x *Index) meanCosine(vector Vector) float64 {
-	sum, count := 0.0, 0
-	for id := 0; id < len(x.passages); id += len(x.passages)/baselineSample + 1 {
+	sample := x.outside.neutral
+	for id := 0; id < len(x.passages) && x.outside.neutral == nil; id += len(x.passages)/baselineSample + 1 {
 		if other := x.passages[id].vector; other != nil {
-			sum += Cosine(vector, other)
-			count++
+			sample = append(sample, other)
 		}
 	}
-	return sum / float64(max(count, 1))
+	var cosines scoring.Stats
+	for _, other := range sample {
+		cosines.Add(Cosine(vector, other))
+	}
+	return cosines.Mean()
 }
 
 // addMeaning adds, to the z-score of each passage's BM25, the weighted z-score of its similarity to a vector.
@@ -102,14 +113,14 @@ func (x *Index) addMeaning(scores []float32, vector Vector) {
 		return
 	}
 	similarity := x.zeroed(&x.buffers.meaning)
-	var all stats
+	var all scoring.Stats
 	for id := range x.passages {
 		if other := x.passages[id].vector; len(other) == len(vector) {
 			similarity[id] = float32(dot(vector, other))
-			all.add(similarity[id])
+			all.Add(float64(similarity[id]))
 		}
 	}
-	mean, deviation := all.mean(), all.deviation()
+	mean, deviation := float32(all.Mean()), float32(all.Deviation())
 	if deviation == 0 {
 		return
 	}

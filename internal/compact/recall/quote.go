@@ -20,12 +20,19 @@ func validIn(v *window.View) func(*passage) bool {
 }
 
 // quote returns up to limit of the valid hits that v does not show, with their corrections, in the order in which they
-// were said. It takes the hits in order, and skips one that does not fit what is left of the budget.
+// were said.
 func (x *Index) quote(v *window.View, valid func(*passage) bool, hits ranking, limit, budget int) []chat.Passage {
+	isTranscript := x.isTranscript()
+	render := func(chosen []int32) []chat.Passage { return x.render(v, chosen, isTranscript) }
+	return within(v, x.choose(v, valid, hits, limit, budget), budget, render)
+}
+
+// choose returns the passages for quote. It takes the hits in order, and skips one that does not fit what is left of the
+// budget.
+func (x *Index) choose(v *window.View, valid func(*passage) bool, hits ranking, limit, budget int) (chosen []int32) {
 	line := func(id int32) string { return chat.OneLine(x.passages[id].text()) }
 	quotedInView := chat.OneLine(v.Quotations())
 	left := budget - v.Count(window.Quote(nil))
-	var chosen []int32
 	taken := map[string]bool{} // the lines of chosen
 	for _, h := range hits {
 		if limit == 0 {
@@ -57,14 +64,13 @@ func (x *Index) quote(v *window.View, valid func(*passage) bool, hits ranking, l
 		left -= tokens
 		limit--
 	}
-	return x.renderWithin(v, chosen, budget)
+	return chosen
 }
 
-// renderWithin renders the chosen passages, without the last of them if the headings take them over the budget.
-func (x *Index) renderWithin(v *window.View, chosen []int32, budget int) []chat.Passage {
-	isTranscript := x.isTranscript()
+// within renders the chosen passages, without the last of them if the headings take them over the budget.
+func within(v *window.View, chosen []int32, budget int, render func([]int32) []chat.Passage) []chat.Passage {
 	for ; len(chosen) > 0; chosen = chosen[:len(chosen)-1] {
-		if passages := x.render(v, chosen, isTranscript); v.Count(window.Quote(passages)) <= budget {
+		if passages := render(chosen); v.Count(window.Quote(passages)) <= budget {
 			return passages
 		}
 	}
@@ -78,8 +84,8 @@ func (x *Index) render(v *window.View, chosen []int32, isTranscript bool) (all [
 	lastWasDated := false
 	for _, id := range slices.Sorted(slices.Values(chosen)) {
 		p := &x.passages[id]
-		d := p.dateline
-		if d != nil && (v.IsUndone(d.seq) || d.seq != p.seq && !isTranscript) {
+		d := p.trustedDateline(isTranscript)
+		if d != nil && v.IsUndone(d.seq) {
 			d = nil
 		}
 		opensWithIt := d != nil && d.seq == p.seq && d.from == p.start

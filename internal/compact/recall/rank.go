@@ -2,10 +2,10 @@ package recall
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"precis/internal/chat"
+	"precis/internal/compact/scoring"
 )
 
 // hit is a passage with its score for a query.
@@ -88,7 +88,7 @@ func (x *Index) ownScores(q query) []float32 {
 	weight := float32(1)
 	for i := range q {
 		scores := x.bm25(q[i].terms)
-		standardise(scores)
+		scoring.Standardise(scores)
 		x.addMeaning(scores, q[i].vector)
 		for id, score := range scores {
 			sum[id] += weight * score
@@ -104,10 +104,16 @@ func (x *Index) neighbourScores(scores []float32, decay float32) []float32 {
 	var before, after float32
 	for first, score := range scores {
 		last := len(scores) - 1 - first
+		if x.passages[first].opens {
+			before = 0
+		}
 		sums[first] += before
 		sums[last] += after
 		before = decay * (before + score)
 		after = decay * (after + scores[last])
+		if x.passages[last].opens {
+			after = 0
+		}
 	}
 	return sums
 }
@@ -115,20 +121,19 @@ func (x *Index) neighbourScores(scores []float32, decay float32) []float32 {
 // bm25 returns each passage's BM25 score.
 func (x *Index) bm25(terms []string) []float32 {
 	scores := x.zeroed(&x.buffers.words)
-	meanLength := max(float32(x.length)/float32(len(x.passages)), 1)
+	meanLength := max(float64(x.length)/float64(len(x.passages)), 1)
+	bm25 := scoring.BM25{K1: bm25K1, B: bm25B}
 	for _, term := range terms {
 		idf := x.idf(term)
 		for _, p := range x.postings[term] {
-			frequency := float32(p.frequency)
-			length := float32(x.passages[p.id].length) / meanLength
-			scores[p.id] += idf * frequency * (bm25K1 + 1) / (frequency + bm25K1*(1-bm25B+bm25B*length))
+			length := float64(x.passages[p.id].length) / meanLength
+			scores[p.id] += idf * float32(bm25.Weight(float64(p.frequency), length))
 		}
 	}
 	return scores
 }
 
-// idf returns BM25's inverse document frequency: high for a term that few passages have, and highest if none has it.
 func (x *Index) idf(term string) float32 {
-	having := float64(len(x.postings[term]))
-	return float32(math.Log(1 + (float64(len(x.passages))-having+0.5)/(having+0.5)))
+	having := max(len(x.postings[term]), x.outside.having[term])
+	return float32(scoring.IDF(having, max(len(x.passages), x.outside.passages)))
 }

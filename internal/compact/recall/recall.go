@@ -1,6 +1,6 @@
 // Package recall finds passages that the model cannot see, to be quoted back to it: unasked, for a request that needs
 // them, or when it calls the recall tool. Passages come from [Sources]. [Index] is the source for the conversation's
-// own log, and explains how its passages are chosen.
+// own log, and explains how its passages are chosen. [Project] is the source for other conversations.
 //
 // The package does no I/O, so the server and the browser get the same results.
 package recall

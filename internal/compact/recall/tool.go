@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/compact/toolcall"
 	"precis/internal/compact/window"
 	"precis/internal/text/words"
 )
@@ -34,13 +35,40 @@ func (c *looseInt) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// What a search says beside its passages.
+const (
+	nothingFound  = "Nothing that has left the view matches. Try other words, or look in the messages above."
+	alsoElsewhere = "Earlier conversations were searched too. What they have, if anything, is quoted below."
+)
+
+// toolArguments are those of a call.
+type toolArguments struct {
+	Number, Line, Byte looseInt
+	Query              string
+}
+
+// Queries returns what the newest calls of the tool have searched for, if nothing has been recalled since. What other
+// conversations have for those is not in their results, but in a recall after them, from which it can be removed again.
+func Queries(v *window.View) (queries []string) {
+	reply := lastReply(v)
+	for i := len(v.Path) - 1; i >= 0 && reply != nil && v.Path[i].Message != reply; i-- {
+		e := &v.Path[i]
+		if e.Kind == chat.KindRecall || e.IsRequest() {
+			return nil
+		}
+		var a toolArguments
+		isOurs := e.Kind == chat.KindMessage && e.Message.Tool == ToolName && strings.HasSuffix(e.Message.Text, alsoElsewhere)
+		if isOurs && json.Unmarshal([]byte(toolcall.Answered(reply, e.Message).Arguments), &a) == nil {
+			queries = append(queries, a.Query)
+		}
+	}
+	return queries
+}
+
 // Answer returns the result of a call to the tool: a page of a message in v's log, or what a search of the sources
 // finds.
 func (sources Sources) Answer(v *window.View, arguments string) (string, error) {
-	var a struct {
-		Number, Line, Byte looseInt
-		Query              string
-	}
+	var a toolArguments
 	err := json.Unmarshal([]byte(arguments), &a)
 	query := strings.TrimSpace(a.Query)
 	if err != nil || a.Number == 0 && query == "" {
@@ -61,13 +89,23 @@ func (sources Sources) Answer(v *window.View, arguments string) (string, error) 
 			return text, nil
 		}
 	}
-	passages := sources.gather(v, max(v.RecallBudget(), minSearchTokens), func(s Source, budget int) []chat.Passage {
-		return s.Search(v, query, budget)
-	})
-	if passages == nil {
-		return "Nothing that has left the view matches. Try other words, or look in the messages above.", nil
+	passages := sources.Search(v, query)
+	switch {
+	case v.Remembers() && passages == nil:
+		return alsoElsewhere, nil
+	case v.Remembers():
+		return window.Quote(passages) + "\n" + alsoElsewhere, nil
+	case passages == nil:
+		return nothingFound, nil
 	}
 	return window.Quote(passages), nil
+}
+
+// Search returns what the sources have for a query that the model has written.
+func (sources Sources) Search(v *window.View, query string) []chat.Passage {
+	return sources.gather(v, max(v.RecallBudget(), minSearchTokens), func(s Source, budget int) []chat.Passage {
+		return s.Search(v, query, budget)
+	})
 }
 
 // lineWith returns the first line of the message numbered seq that has a phrase word for word, or 0.

@@ -88,6 +88,37 @@ const (
 	maxSentence = 4
 )
 
+// Projects. These were chosen on the same half of LoCoMo, one of Memora's conversations, twelve short chats written for
+// the purpose, and 168 general requests.
+const (
+	// sectionPassages is what is shortlisted and read as one. Changing it, or signWords, needs new sketches.
+	sectionPassages = 16
+	// signWords holds the signs of all 384 components of the default embedder's vectors.
+	signWords = 6
+	// shortlistPassages is how many are read for a request: some forty times what its budget holds.
+	shortlistPassages = 1500
+	// ownPassages is how many of the asking conversation's newest passages may correct another's.
+	ownPassages = 200
+	// The best maxFollowedUp statements each have so many more passages read, for what may correct them.
+	maxFollowedUp      = 2
+	correctionPassages = 150
+
+	// minEvidence is the weighted fit that a request needs: most of its words, and much of its meaning.
+	minEvidence = 1.2
+	// aboutWeight is for what someone said whom the request is about. A faint likeness is then enough,
+	// as that of "What is my job?" to "I work as a nurse".
+	aboutWeight = 4.5
+	// maxPersonalTerms is the most in a request about the user. In a longer one, "my" mostly belongs to the task.
+	maxPersonalTerms = 8
+	// materialWeight is for the project's files, which are there to be asked about, and for the results of the user's
+	// own work.
+	materialWeight = 2
+	// faintFit is the unweighted fit under which the project most likely has no answer, and a few passages will do.
+	faintFit = 0.4
+	// minRememberedScore is minRelativeScore for another conversation. No unrelated request gets this far.
+	minRememberedScore = 0.12
+)
+
 // The recall tool.
 const (
 	// searchPassages is the most that a search gives. The model has asked, so it gets more than a few.

@@ -18,6 +18,8 @@ const (
 	UsualFixedDivisor = 8
 	// MaxRecall is about thirty passages. More only distract a small model.
 	MaxRecall = 1150
+	// MemoryHeadings is added to that where other conversations are quoted, whose days and speakers change more often.
+	MemoryHeadings = 100
 	// RecallTurnRatio is how many times as long as a recall its request and reply may be, for the recall to leave the
 	// view once it is answered. The engine then reads those two again.
 	RecallTurnRatio = 2

@@ -72,7 +72,11 @@ func (v *View) RecallBudget() int {
 	full := v.OfWindow(v.Policy.Recall)
 	fixed := v.Model.Window / tuning.UsualFixedDivisor
 	free := v.Limit(fixed) - fixed - v.Size().Unscaled()
-	return min(max(free, full/2), full, tuning.MaxRecall)
+	most := tuning.MaxRecall
+	if v.Remembers() {
+		most += tuning.MemoryHeadings
+	}
+	return min(max(free, full/2), full, most)
 }
 
 // HasRoomToRecall reports whether a recall can be added to v, whose prompt is load, without calling for an edit.

@@ -49,6 +49,8 @@ type Policy struct {
 	CacheShift bool `json:"cache_shift"`
 
 	DroppedHistory DroppedHistory `json:"dropped_history"`
+	// Memory lets a conversation in a project get that project's instructions, rules, files and other conversations.
+	Memory bool `json:"memory"`
 
 	Reading     Reading `json:"reading"`
 	PaidReading int     `json:"paid_reading"` // the most tokens that a paid service is given to read in parts
@@ -102,6 +104,7 @@ func Default() Policy {
 		SummaryChars:  1500,
 
 		DroppedHistory: FollowDropped,
+		Memory:         true,
 		Reading:        ReadAsNeeded,
 		PaidReading:    500_000,
 	}

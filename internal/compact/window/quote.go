@@ -27,6 +27,13 @@ const QuotationFrame = 4
 // and the speaker are headings, because a small model starts its reply with whatever label stands before the answer.
 func Quote(passages []chat.Passage) string {
 	var text strings.Builder
+	if remembered := slices.DeleteFunc(slices.Clone(passages), isOwn); len(remembered) > 0 {
+		text.WriteString(quoteRemembered(remembered))
+		passages = slices.DeleteFunc(slices.Clone(passages), chat.Passage.IsRemembered)
+		if len(passages) == 0 {
+			return text.String() + recallClosing
+		}
+	}
 	text.WriteString(recallOpening)
 	var date, speaker string
 	for i, p := range passages {
@@ -59,6 +66,8 @@ func Quote(passages []chat.Passage) string {
 	}
 	return text.String() + recallClosing
 }
+
+func isOwn(p chat.Passage) bool { return !p.IsRemembered() }
 
 // quotePlaced returns the last of some passages, which is from a long text. It keeps its lines, and comes after the
 // labels that the passage before it did not stand under.

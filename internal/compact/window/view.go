@@ -22,6 +22,8 @@ type Rules struct {
 	CacheExpired bool `json:"lapsed,omitempty"`
 	// Deferral is nil unless some of the tools are deferred. Setup then has only the others.
 	Deferral *Deferral `json:"deferral,omitempty"`
+	// Memory is nil unless the conversation gets something from a project.
+	Memory *Memory `json:"memory,omitempty"`
 }
 
 // View is what the model gets of a log. It does not change once Replay has returned it.
@@ -100,6 +102,7 @@ func arrange(path []chat.Entry, rules Rules) *View {
 			v.requestInJournal = v.ItemBeforeCut(c.Journal.Request)
 		}
 	}
+	edits.spoken = slices.DeleteFunc(edits.spoken, v.isEmptied)
 	if v.recallsLeave() {
 		edits.spoken, v.lastDroppedRecall = withoutAnsweredRecalls(edits.spoken)
 	}
@@ -132,7 +135,7 @@ func (v *View) messageOf(e *chat.Entry) *chat.Message {
 	case e.Kind == chat.KindRecall && len(e.Passages) > 0 && e.Passages[0].Reread:
 		return &chat.Message{Role: chat.Note, Name: rereadNote, Text: reread(e.Passages)}
 	case e.Kind == chat.KindRecall:
-		return note(e, Quote(e.Passages))
+		return note(e, Quote(v.admitted(e.Passages)))
 	case e.Kind == chat.KindNotes:
 		return note(e, notesOpening+escapeMarkers(e.Notes)+notesClosing)
 	case e.Kind == chat.KindOffer:

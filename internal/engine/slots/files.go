@@ -175,6 +175,7 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	if err := k.load(ctx); err != nil {
 		return err
 	}
+	defer k.pruneUnwanted()
 	var failures error
 	for id, r := range k.snapshot() {
 		wanted, err := k.isPersistent(ctx, id)
@@ -192,11 +193,20 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	return errors.Join(failures, k.trim(ctx, k.budget, ""))
 }
 
+func (k *Keeper) pruneUnwanted() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	maps.DeleteFunc(k.unwanted, func(id string, _ bool) bool {
+		_, saved := k.records[id]
+		return !saved
+	})
+}
+
 func (k *Keeper) isDamaged(id string, r record) bool {
 	const maxSaveTime = 10 * time.Minute // until then, another server may be writing it
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.damaged[id] || r.Tokens == 0 && time.Since(r.At) > maxSaveTime
+	return k.damaged[id] || k.unwanted[id] || r.Tokens == 0 && time.Since(r.At) > maxSaveTime
 }
 
 // trim removes the oldest files until all but one conversation's are within so many bytes.

@@ -43,6 +43,7 @@ type Keeper struct {
 	mu       sync.Mutex
 	records  map[string]record // by conversation; only the worker changes them
 	damaged  map[string]bool   // those that failed to be written or restored
+	unwanted map[string]bool   // those that were forgotten, until a sweep has found them gone
 	waiting  []SaveRequest     // oldest first
 	sweepDue time.Time
 }
@@ -63,7 +64,7 @@ func Start(
 	k := &Keeper{
 		store: database, engines: engines, budget: budget, logger: logger,
 		wake: make(chan struct{}, 1), done: make(chan struct{}),
-		damaged: map[string]bool{}, oversized: map[string]engine.Saved{},
+		damaged: map[string]bool{}, unwanted: map[string]bool{}, oversized: map[string]engine.Saved{},
 	}
 	if err := k.load(ctx); err != nil {
 		return nil, err
@@ -123,10 +124,11 @@ func (k *Keeper) Cancel(id string) {
 	k.drop(id)
 }
 
-// Forget removes the slot of a conversation that has been deleted.
+// Forget removes the slot of a conversation that has been deleted, or has lost words that the slot may hold.
 func (k *Keeper) Forget(id string) {
 	k.update(func() {
 		k.drop(id)
+		k.unwanted[id] = true
 		k.sweepDue = time.Time{}
 	})
 }
@@ -144,7 +146,7 @@ func (k *Keeper) Holds(id string) bool {
 func (k *Keeper) Restore(id string, model chat.Model, restore engine.Restorer) {
 	k.mu.Lock()
 	saved := k.records[id]
-	usable := saved.Tokens > 0 && !k.damaged[id]
+	usable := saved.Tokens > 0 && !k.damaged[id] && !k.unwanted[id]
 	k.mu.Unlock()
 	if !usable || saved.Engine != k.engines.For(id).URL || saved.Weights != weightsID(model) {
 		return

@@ -52,14 +52,29 @@ func Read(ctx context.Context, files []File, vision bool) (messages []chat.Messa
 	return messages, nil
 }
 
+// ReadTexts is Read for files that are to be searched, which a picture cannot be.
+func ReadTexts(ctx context.Context, files []File) ([]chat.Message, error) {
+	for _, file := range files {
+		if file.isPicture() {
+			return nil, chat.Errorf(chat.CodeBadRequest,
+				"%s is a picture, and only text can be searched. Attach it in a chat.", chat.Line(file.Name, 80))
+		}
+	}
+	return Read(ctx, files, false)
+}
+
+func (f File) isPicture() bool {
+	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
+	return isBinary && slices.Contains(Pictures, http.DetectContentType(f.Data))
+}
+
 // CheckFor refuses a picture that the model's provider would reject. Once stored, it would fail every later request.
 func CheckFor(model chat.Model, files []File) error {
 	const maxEncoded = 5 << 20 // bytes of base64 that Anthropic's API takes
 	for _, file := range files {
 		mediaType := http.DetectContentType(file.Data)
-		isPicture := slices.Contains(Pictures, mediaType) && bytes.IndexByte(file.Data, 0) >= 0
 		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > maxEncoded
-		if model.API.LimitsPictures && isPicture && (tooLarge || mediaType == "image/bmp") {
+		if model.API.LimitsPictures && file.isPicture() && (tooLarge || mediaType == "image/bmp") {
 			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
 				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
 		}
@@ -68,10 +83,8 @@ func CheckFor(model chat.Model, files []File) error {
 }
 
 func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
-	mediaType := http.DetectContentType(f.Data)
-	isBinary := bytes.IndexByte(f.Data, 0) >= 0 // a text may start as a picture does, with "BM"
-	if isBinary && slices.Contains(Pictures, mediaType) {
-		return f.picture(mediaType, vision)
+	if f.isPicture() {
+		return f.picture(http.DetectContentType(f.Data), vision)
 	}
 	reading, err := document.Read(ctx, f.document(vision))
 	if errors.Is(err, document.ErrUnknown) {

@@ -24,6 +24,9 @@ func Load(ctx context.Context, s *store.Store, id string) (*Conversation, error)
 	}
 	slices.SortStableFunc(others, func(a, b chat.Conversation) int { return a.Created.Compare(b.Created) })
 	run := &Conversation{Conversation: about}
+	if run.InProject, err = loadProject(ctx, s, about); err != nil {
+		return nil, err
+	}
 	for _, other := range others {
 		run.Family = append(run.Family, &Conversation{Conversation: other})
 	}
@@ -31,6 +34,7 @@ func Load(ctx context.Context, s *store.Store, id string) (*Conversation, error)
 		if c.Log, err = s.Log(ctx, c.ID, 0); err != nil {
 			return nil, err
 		}
+		c.Log = withoutQuotations(c.Log)
 	}
 	// One that was deleted meanwhile has no log.
 	run.Family = slices.DeleteFunc(run.Family, func(c *Conversation) bool { return len(c.Log) == 0 })

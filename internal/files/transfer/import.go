@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/memory"
 	"precis/internal/store"
 )
 
@@ -16,6 +17,8 @@ type Report struct {
 	Imported []Imported `json:"imported"`
 	Skipped  []Skipped  `json:"skipped"`
 	LeftOut  LeftOut    `json:"left_out,omitempty"` // of all that came in, and of the archives and folders
+
+	Project string `json:"-"` // if set, the name of the project that all goes to
 }
 
 // Imported is a conversation that came in, with the number of messages on its active branch.
@@ -79,8 +82,17 @@ func (r *Report) Import(ctx context.Context, s *store.Store, name string, file *
 }
 
 func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conversation) error {
+	project, err := r.projectFor(ctx, s, c)
+	if err != nil {
+		return err
+	}
+	c.ProjectID = project
 	id, fresh, err := s.Import(ctx, c.Conversation, c.Origin, c.Log)
-	if err == nil && !fresh {
+	switch {
+	case err != nil:
+	case fresh:
+		err = memory.Sketch(ctx, s, id, c.Log)
+	default:
 		err = s.Relate(ctx, id, c.Tier, c.Session)
 	}
 	if err != nil {

@@ -19,7 +19,7 @@ var errNoMessages = errors.New("it has no messages")
 
 // conversation returns the tree as a log: every branch, with the active one last.
 func (t *tree) conversation() (*Conversation, error) {
-	c := &Conversation{Conversation: t.about(), LeftOut: t.leftOut}
+	c := &Conversation{Conversation: t.about(), LeftOut: t.leftOut, InProject: &general}
 	ends, last := t.write(c)
 	if c.Messages == 0 && c.LeftOut != nil {
 		return c, fmt.Errorf("%w, only %s", errNoMessages, c.LeftOut)

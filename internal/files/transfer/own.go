@@ -22,6 +22,8 @@ type exportFile struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	exportedLog
+	Project *chat.Project   `json:"project,omitempty"`
+	IsFile  bool            `json:"file,omitempty"`    // it is one of that project's files
 	Session string          `json:"session,omitempty"` // of a run that has others under it
 	Under   []exportedChild `json:"under,omitempty"`
 }
@@ -39,6 +41,7 @@ type exportedChild struct {
 
 func (c *Conversation) export() exportFile {
 	file := exportFile{Format: formatName, Version: formatVersion, exportedLog: exportedLog{c.Conversation, c.Log}}
+	file.Project, file.IsFile = c.InProject, c.Tier == chat.ProjectFile
 	for _, child := range c.Family {
 		file.Session = c.Session
 		file.Under = append(file.Under, exportedChild{child.Tier, exportedLog{child.Conversation, child.Log}})
@@ -55,7 +58,10 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 		return nil, err
 	}
 	run, err := file.read(file.Version)
-	if err != nil || len(file.Under) == 0 {
+	if err != nil {
+		return run, err
+	}
+	if err := file.placeInProject(run); err != nil || len(file.Under) == 0 {
 		return run, err
 	}
 	const longestSession = 200 // bytes; it is indexed
@@ -69,9 +75,31 @@ func fromPrecis(v gjson.Result) (*Conversation, error) {
 		if stored.Tier == chat.OneShot {
 			child.Tier = chat.OneShot
 		}
+		if child.Project == run.Project { // else it was moved, and stays in none
+			child.InProject = run.InProject
+		}
 		run.Family = append(run.Family, child)
 	}
 	return run, nil
+}
+
+func (file *exportFile) placeInProject(c *Conversation) error {
+	if file.Project == nil {
+		if file.Version <= 1 && !chat.Proxied(c.Log) {
+			c.InProject = &general
+		}
+		return nil
+	}
+	if file.IsFile {
+		c.Tier = chat.ProjectFile
+	}
+	p := file.Project
+	checked, err := chat.Project{}.With(chat.ProjectChange{Name: &p.Name, Instructions: &p.Instructions, Rules: &p.Rules})
+	if err != nil {
+		return fmt.Errorf("its project cannot be read: %w", err)
+	}
+	c.InProject = &checked
+	return nil
 }
 
 var usualID = regexp.MustCompile(`^[a-z0-9]{16}$`)

@@ -33,6 +33,8 @@ type Conversation struct {
 	Origin  string // the same for the same conversation, however its file was saved
 	LeftOut LeftOut
 	Family  []*Conversation // a run's sub-agents and side requests, if they share its export
+	// InProject is its project, as far as an export has it, or nil if it is in none.
+	InProject *chat.Project
 }
 
 // Found is called with each conversation of a file, or with the reason why one was skipped. An error ends the reading.

@@ -11,6 +11,8 @@ type Entry struct {
 	// Coverage says in words how much a reply rests on of its large texts, and InPart that it is not all.
 	Coverage string `json:"coverage,omitempty"`
 	InPart   bool   `json:"in_part,omitempty"`
+	// Titles has those of the other conversations that a recall quotes, by id.
+	Titles map[string]string `json:"titles,omitempty"`
 	chat.Entry
 	*chat.Message
 	*chat.Compaction

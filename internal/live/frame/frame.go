@@ -17,7 +17,7 @@ type Frame interface {
 // known holds a value of each frame, so that Decode can find its Go type.
 var known = []Frame{
 	Opened{}, Entry{}, Status{}, Delta{}, Reasoning{}, Partial{}, Progress{}, Gauge{}, Approval{},
-	Cost{}, Result{}, Stored{}, Done{}, Engine{}, Title{}, Notice{}, Deleted{}, Error{},
+	Cost{}, Result{}, Stored{}, Done{}, Engine{}, Title{}, Notice{}, Deleted{}, Unquoted{}, Error{},
 }
 
 // Encode returns f as one line of JSON, with its type.

@@ -58,6 +58,10 @@ const (
 	Archive   Action = "archive"
 	Unarchive Action = "unarchive"
 	Delete    Action = "delete"
+	Move      Action = "move"
+	Exclude   Action = "exclude"
+	Include   Action = "include"
+	ShareRule Action = "share_rule" // makes it a rule of the project's
 
 	SaveDefaults Action = "save_defaults"
 
@@ -74,6 +78,11 @@ const (
 	Loss         Action = "loss"
 	Recall       Action = "recall"
 	Rules        Action = "rules"
+
+	// These get the projects as a Result.
+	Projects      Action = "projects"
+	SaveProject   Action = "save_project"
+	RemoveProject Action = "remove_project"
 )
 
 // Request is a frame that a client sends. docs/api.md says which fields go with which type.
@@ -99,6 +108,9 @@ type Request struct {
 	Tag          string            `json:"tag,omitempty"`
 	Format       string            `json:"format,omitempty"`
 	Data         []byte            `json:"data,omitempty"`
+	Project      string            `json:"project,omitempty"` // a name
+	Source       *chat.Source      `json:"source,omitempty"`
+	chat.ProjectChange
 }
 
 // ParseRequest reads what a client sent. With an error it returns as much as it could read, so that the refusal can

@@ -186,3 +186,9 @@ type Error struct {
 
 // Type implements Frame.
 func (Error) Type() string { return "error" }
+
+// Unquoted says that entries which the client has had have lost their quotations from another conversation.
+type Unquoted struct{}
+
+// Type implements Frame.
+func (Unquoted) Type() string { return "unquoted" }

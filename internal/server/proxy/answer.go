@@ -47,6 +47,9 @@ func (p *Proxy) answer(x exchange) error {
 	if err != nil {
 		return err
 	}
+	if history.session.project, err = p.namedProject(ctx, x.in.Header); err != nil {
+		return err
+	}
 	x.out.addHeaders(history.ignoredHeader())
 	stopHeartbeat := x.out.keepAlive(history.streaming, x.client.heartbeat)
 	defer stopHeartbeat()

@@ -1,9 +1,11 @@
 package proxy
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +41,22 @@ func headerSettings(header http.Header) (json.RawMessage, error) {
 	return text, err
 }
 
+// namedProject returns the id of the project that a request's headers name, or "". It is made if need be.
+func (p *Proxy) namedProject(ctx context.Context, header http.Header) (string, error) {
+	name := header.Get("Precis-Project")
+	if name == "" {
+		return "", nil
+	}
+	if decoded, err := url.PathUnescape(name); err == nil { // many clients can send only ASCII
+		name = decoded
+	}
+	project, err := p.store.MakeProject(ctx, name)
+	if err != nil && chat.Explain(err).Code == chat.CodeTooLarge { // which a client would take for its prompt's size
+		err = badRequest("%s", chat.Explain(err).Text)
+	}
+	return project.ID, err
+}
+
 // describePrompt sets the headers that say how the prompt differs from the client's history, and which edits were made
 // after the entry numbered since.
 func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) {
@@ -58,6 +76,9 @@ func describePrompt(header http.Header, job turn.Job, p turn.Prompt, since int) 
 	header.Set("Precis-Summarised", strconv.Itoa(summarised(p.View)))
 	if read := describeCoverage(p.View.Coverage()); read != "" {
 		header.Set("Precis-Read", read)
+	}
+	if remembered := rememberedSince(p.View.Path, since); remembered > 0 {
+		header.Set("Precis-Remembered", strconv.Itoa(remembered))
 	}
 	edits := editsSince(p.View.Path, since)
 	if tools := p.View.ToolsInView(); tools != nil {
@@ -91,6 +112,14 @@ func summarised(view *window.View) (messages int) {
 		}
 	}
 	return messages
+}
+
+// rememberedSince returns how many passages from other conversations have been recalled after an entry.
+func rememberedSince(path []chat.Entry, since int) (count int) {
+	for i := len(path) - 1; i >= 0 && path[i].Seq > since; i-- {
+		count += len(path[i].Remembered())
+	}
+	return count
 }
 
 func editsSince(path []chat.Entry, since int) (kinds []string) {

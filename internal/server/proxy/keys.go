@@ -91,7 +91,7 @@ func (h *history) chainKey(i int) string {
 // sessionKey names the client's session, the agent in it, and that agent's tools.
 func (h *history) sessionKey() string {
 	s := h.session
-	return sessionMark + longHex(digestOfText(s.id)) + shortHex(digestOfText(s.agent+s.user)) +
+	return sessionMark + longHex(digestOfText(s.id)) + shortHex(digestOfText(s.agent+s.user+s.project)) +
 		shortHex(digestOfText(string(h.setup.Tools)))
 }
 

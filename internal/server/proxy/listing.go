@@ -9,10 +9,11 @@ import (
 	"precis/internal/chat"
 )
 
-// listing returns the title, tier and session of a conversation that begins with these entries.
+// listing returns the title, tier, session and project of a conversation that begins with these entries.
 func (h *history) listing(id string, entries []chat.Entry) chat.Conversation {
 	title := withoutLeadingTags(taskRequest(entries))
 	c := chat.Conversation{ID: id, Title: title, Tier: chat.OneShot, Session: h.session.family()}
+	c.ProjectID = h.session.project
 	if h.session.agent != "" || h.session.parent != "" {
 		c.Tier = chat.SubAgent
 	}

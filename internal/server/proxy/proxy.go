@@ -85,7 +85,7 @@ func (p *Proxy) countTokens(x exchange) error {
 		return err
 	}
 	whole := align.Align(h.sent, align.Branch{})
-	log := &turn.Memory{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
+	log := &turn.ReplayLog{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
 	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
 	if err := p.builder.OfferTools(x.in.Context(), job); err != nil {
 		return err
@@ -126,6 +126,7 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 		Setup:         h.setup,
 		Model:         h.model,
 		Options:       h.options,
+		Project:       h.session.project,
 		Changes:       h.settings,
 		ServerTools:   h.served,
 		EphemeralText: h.ephemeral,

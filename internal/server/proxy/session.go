@@ -20,6 +20,8 @@ type session struct {
 	id     string // the client's own name for the conversation, or empty
 	agent  string // one of the session's sub-agents
 	parent string // the session that started this one
+
+	project string // the id of the one that it has named, or empty
 }
 
 // sessionNames are the suffixes of the headers that name a conversation, the most specific first.
@@ -65,10 +67,11 @@ func hashOfNames(names ...string) string {
 // or its conversation in the middle of one.
 func (s session) lessSpecific() (all []session) {
 	if s.user != "" && s.id != "" {
-		all = append(all, session{id: s.id, agent: s.agent, parent: s.parent}, session{user: s.user})
+		all = append(all, session{id: s.id, agent: s.agent, parent: s.parent, project: s.project})
+		all = append(all, session{user: s.user, project: s.project})
 	}
 	if s.user != "" || s.id != "" {
-		all = append(all, session{})
+		all = append(all, session{project: s.project})
 	}
 	return all
 }
@@ -80,6 +83,9 @@ func (s session) scoped(d align.Digest) align.Digest {
 	}
 	if s.user != "" {
 		d = d.Then(digestOfText(s.user))
+	}
+	if s.project != "" {
+		d = d.Then(digestOfText("project", s.project))
 	}
 	return d
 }

@@ -50,6 +50,10 @@ func (s *Server) perform(ctx context.Context, c *live.Conversation, r *frame.Req
 		return s.Store.MakeTemporary(ctx, c.ID)
 	case frame.Delete:
 		return s.Agent.Delete(ctx, c.ID)
+	case frame.Move, frame.Exclude, frame.Include:
+		return s.fileForMemory(ctx, c.ID, r)
+	case frame.ShareRule:
+		return s.shareRule(ctx, c.ID, r.Text)
 	}
 	if chat.Proxied(c.Log()) {
 		return chat.Errorf(chat.CodeBadRequest,

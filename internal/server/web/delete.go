@@ -23,7 +23,7 @@ func (s *Server) submitDeletion(w http.ResponseWriter, r *http.Request, list vie
 	if promised != "" && promised != question.Counts() && len(question.Chosen) > 0 {
 		return s.askToDelete(w, r, list, ids)
 	}
-	if err := s.Agent.Delete(r.Context(), ids...); errors.Is(err, agent.ErrUnfinished) {
+	if err := s.Agent.Delete(r.Context(), ids...); isUnfinished(err) {
 		_ = s.explain(err) // for the log; the history says so for as long as it lasts
 	} else if err != nil {
 		return err
@@ -32,6 +32,8 @@ func (s *Server) submitDeletion(w http.ResponseWriter, r *http.Request, list vie
 	http.Redirect(w, r, list.URLAfter(string(frame.Delete), count), http.StatusSeeOther)
 	return nil
 }
+
+func isUnfinished(err error) bool { return errors.Is(err, agent.ErrUnfinished) }
 
 // askToDelete shows the confirmation page. Its form lists every id, so a conversation added meanwhile is not deleted.
 func (s *Server) askToDelete(w http.ResponseWriter, r *http.Request, list views.List, ids []string) error {

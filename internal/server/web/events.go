@@ -96,6 +96,9 @@ func (s *socket) sendEvent(e *live.Event) {
 		s.send(frame.Title{Text: e.Title})
 	case e.Deleted:
 		s.sendDeleted()
+	case e.Unquoted:
+		s.send(frame.Unquoted{})
+		s.sendGauge()
 	case e.Error != nil:
 		s.sendError(e.Error, "")
 	default:
@@ -117,6 +120,12 @@ func (s *socket) sendEntry(thread *views.Thread, e *chat.Entry) {
 	s.seq = e.Seq
 	f := frame.NewEntry(e, views.String(views.EntryUpdate(thread, e)))
 	f.Coverage, f.InPart = thread.Coverage(e)
+	for _, p := range e.Remembered() {
+		if f.Titles == nil {
+			f.Titles = map[string]string{}
+		}
+		f.Titles[p.Source.Conversation] = thread.TitleOf(p.Source.Conversation)
+	}
 	s.send(f)
 }
 

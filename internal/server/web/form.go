@@ -20,9 +20,19 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) error {
 		return frame.ErrTooLarge
 	}
 	if frame.Action(r.PostForm.Get("type")) != frame.Delete {
-		return s.withConversation(s.submitToConversation)(w, r)
+		return s.submitToChat(w, r)
 	}
 	return s.submitDeletion(w, r, views.List{}, []string{r.PathValue("id")})
+}
+
+// submitToChat opens the conversation of a form. A new one is in the project that its page was for.
+func (s *Server) submitToChat(w http.ResponseWriter, r *http.Request) error {
+	c, err := s.openIn(r.Context(), r.PathValue("id"), cmp.Or(r.PostForm.Get("project"), chat.GeneralName))
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	return s.submitToConversation(w, r, c)
 }
 
 // submitToConversation carries out a form's request on an open conversation.
@@ -66,12 +76,19 @@ func (s *Server) refuseForm(
 func requestOf(form url.Values) *frame.Request {
 	seq, _ := strconv.Atoi(form.Get("seq")) // no entry is numbered 0
 	branch, _ := strconv.Atoi(form.Get("branch"))
+	var source *chat.Source
+	if form.Has("source") {
+		source = &chat.Source{Conversation: form.Get("source")}
+		source.Seq, _ = strconv.Atoi(form.Get("source_seq"))
+	}
 	return &frame.Request{
-		Type:   frame.Action(form.Get("type")),
-		ID:     form.Get("id"),
-		Allow:  form.Get("allow") == "true",
-		Seq:    seq,
-		Branch: cmp.Or(branch, seq), // an entry's own forms are for the branch that has it
-		Text:   strings.ReplaceAll(form.Get("text"), "\r\n", "\n"),
+		Project: form.Get("project"),
+		Source:  source,
+		Type:    frame.Action(form.Get("type")),
+		ID:      form.Get("id"),
+		Allow:   form.Get("allow") == "true",
+		Seq:     seq,
+		Branch:  cmp.Or(branch, seq), // an entry's own forms are for the branch that has it
+		Text:    strings.ReplaceAll(form.Get("text"), "\r\n", "\n"),
 	}
 }

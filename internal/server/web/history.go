@@ -21,6 +21,7 @@ func listOf(r *http.Request) views.List {
 		Query:    strings.TrimSpace(query.Get("q")),
 		Archived: query.Get("archived") != "",
 		Tag:      query.Get("tag"),
+		Project:  query.Get("project"),
 		OneShots: query.Get("one-shots") != "",
 		Under:    query.Get("under"),
 	}
@@ -28,6 +29,7 @@ func listOf(r *http.Request) views.List {
 
 func filterOf(list views.List) store.Filter {
 	filter := store.Filter{Archived: list.Archived, Tag: list.Tag, Shelf: store.Main, Under: list.Under}
+	filter.Project = list.Project
 	if list.OneShots {
 		filter.Shelf = store.OneShots
 	}
@@ -49,6 +51,9 @@ func (s *Server) showHistory(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) history(ctx context.Context, list views.List) (page views.History, err error) {
 	const asked = historyPageSize + 1 // one more shows whether there is a next page
 	page = views.History{Shell: s.shell(ctx, list.Name()), List: list, Unfinished: s.Agent.Unfinished()}
+	if name := projectName(page.Projects, list.Project); name != "" && list.Query == "" {
+		page.Title += " of " + name
+	}
 	if list.Query != "" {
 		if page.Outdated, err = s.Store.Outdated(ctx); err != nil {
 			return page, err

@@ -110,6 +110,8 @@ func (s *Server) organise(ctx context.Context, ids []string, r *frame.Request) e
 		return s.Store.AddTags(ctx, ids, r.Text)
 	case removeTags:
 		return s.Store.RemoveTags(ctx, ids, r.Text)
+	case frame.Move:
+		return s.Agent.Move(ctx, r.Project, ids...)
 	}
 	for _, id := range ids {
 		// Skip a conversation that was deleted meanwhile.
@@ -129,6 +131,8 @@ func (s *Server) organiseOne(ctx context.Context, id string, r *frame.Request) e
 		return s.Store.Star(ctx, id, r.Type == frame.Star)
 	case frame.Tag:
 		return s.Store.Tag(ctx, id, r.Text)
+	case frame.Exclude, frame.Include:
+		return s.fileForMemory(ctx, id, r)
 	case frame.Rename:
 		c, err := s.Hub.Open(ctx, id)
 		if err != nil {

@@ -28,16 +28,30 @@ func (s *Server) shell(ctx context.Context, title string) views.Shell {
 	if err != nil && ctx.Err() == nil {
 		_ = s.explain(err) // the page is still of use without its sidebar
 	}
-	return views.Shell{Title: title, Recent: recent, LoggedIn: loggedIn(ctx)}
+	projects, _ := s.Store.ProjectNames(ctx) // it fails only with the list
+	return views.Shell{Title: title, Recent: recent, Projects: projects, LoggedIn: loggedIn(ctx)}
 }
 
 // thread returns the branch of c's log that ends at the entry numbered leaf, ready to be rendered.
 func (s *Server) thread(c *live.Conversation, log []chat.Entry, leaf int) *views.Thread {
 	defaults, _ := s.Defaults.Policy()
-	return views.NewThread(c.ID, log, leaf, defaults)
+	thread := views.NewThread(c.ID, log, leaf, defaults)
+	titles := map[string]string{}
+	thread.TitleOf = func(id string) string {
+		if _, known := titles[id]; !known {
+			titles[id] = s.Store.Title(context.Background(), id)
+		}
+		return titles[id]
+	}
+	return thread
 }
 
 func (s *Server) newChat(w http.ResponseWriter, r *http.Request) error {
+	if r.URL.Query().Has("project") { // it may have been deleted
+		if _, err := s.Store.Project(r.Context(), newChatsProject(r)); err != nil {
+			return err
+		}
+	}
 	render(w, r, http.StatusOK, views.ChatPage(s.chatPage(r, live.Blank(), chat.Conversation{})))
 	return nil
 }
@@ -74,6 +88,7 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	page.Place = r.URL.Query()
 	page.ShowsView = page.Place.Get("view") == "model"
 	s.fillSettings(c, &page)
+	s.fillProject(r, &page)
 	replying := now.State != live.Idle && now.Approval == nil
 	starting := page.Startup.Starting && !page.Startup.Waiting()
 	page.Refresh = replying || starting

@@ -31,6 +31,10 @@ var queries = map[frame.Action]query{
 	frame.Recall:       (*socket).recall,
 	frame.Rules:        (*socket).rules,
 	frame.Export:       (*socket).exportText,
+
+	frame.Projects:      (*socket).projects,
+	frame.SaveProject:   (*socket).projects,
+	frame.RemoveProject: (*socket).projects,
 }
 
 // offsetOf returns how many results come before a page. The first is page 1.
@@ -38,6 +42,13 @@ func offsetOf(page int) int { return (max(page, 1) - 1) * historyPageSize }
 
 func (s *socket) list(ctx context.Context, r *frame.Request) (any, error) {
 	filter := store.Filter{Archived: r.Archived, Tag: r.Tag}
+	if r.Project != "" {
+		project, err := s.Store.ProjectNamed(ctx, r.Project)
+		if err != nil {
+			return nil, err
+		}
+		filter.Project = project.ID
+	}
 	found, err := s.Store.List(ctx, filter, offsetOf(int(r.Page)), historyPageSize)
 	return orEmpty(found), err
 }
@@ -76,6 +87,7 @@ func (s *socket) models(ctx context.Context, _ *frame.Request) (any, error) {
 
 func (s *socket) importData(ctx context.Context, r *frame.Request) (any, error) {
 	report := transfer.NewReport()
+	report.Project = r.Project
 	return report, s.importFrom(ctx, report, "the file", bytes.NewReader(r.Data))
 }
 

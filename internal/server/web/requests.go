@@ -50,6 +50,8 @@ func (s *socket) dispatch(r *frame.Request) error {
 		return s.deleteAnother(r)
 	case r.Type == frame.Delete && s.deleted != "" && !r.Dry:
 		return s.acknowledge(r, s.retryDelete())
+	case filesForMemory(r) && (r.Conversation != "" || r.Source != nil) && !r.Dry:
+		return s.acknowledge(r, s.fileForMemory(s.ctx, r.Conversation, r))
 	case s.c == nil:
 		return s.notOpen()
 	case r.Dry:
@@ -93,7 +95,7 @@ func (s *socket) notOpen() error {
 }
 
 func (s *socket) open(r *frame.Request) error {
-	c, err := s.Hub.Open(s.ctx, r.Conversation)
+	c, err := s.openIn(s.ctx, r.Conversation, r.Project)
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,11 @@ const maxBacklog = 256
 // WithIndex calls use with a conversation's index, under that index's lock.
 type WithIndex func(use func(*recall.Index))
 
-// task is some texts that may lack vectors: the passages of a branch, or tools.
+// task is some texts that may lack vectors: the passages of a branch or of a project, or tools.
 type task struct {
 	id string
+	// conversation is the one that the last batch is from, if that is not id. Only the worker uses it.
+	conversation string
 	// unembedded returns the next batch of them, and how many there are in all.
 	unembedded func(context.Context) (texts []string, left int)
 	learn      func(model string, vectors map[recall.Key]recall.Vector)
@@ -78,6 +80,21 @@ func (b *backlog) addLast(t *task) {
 	defer b.mu.Unlock()
 	others := slices.DeleteFunc(b.tasks, func(other *task) bool { return other.id == t.id })
 	b.tasks = slices.Insert(others, 0, t)
+}
+
+// renew is addLast for a task that takes over the count of the one that it replaces.
+func (b *backlog) renew(t *task) {
+	t.passages = max(t.passages, b.passagesOf(t.id))
+	b.addLast(t)
+}
+
+func (b *backlog) passagesOf(id string) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if i := slices.IndexFunc(b.tasks, func(t *task) bool { return t.id == id }); i >= 0 {
+		return b.tasks[i].passages
+	}
+	return 0
 }
 
 func (b *backlog) remove(unwanted func(*task) bool) {

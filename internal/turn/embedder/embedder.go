@@ -88,6 +88,9 @@ func (e *Embedder) Named() *engine.Client {
 	return e.config.Client
 }
 
+// IsOutside reports whether texts go to a hosted service to be embedded.
+func (e *Embedder) IsOutside() bool { return e.config.Client.Outside() != "" }
+
 // Wake starts the server and checks its health in the background, ahead of need.
 func (e *Embedder) Wake() {
 	select {
@@ -132,6 +135,10 @@ func (e *Embedder) Settled(id string) bool { return e == nil || !e.backlog.has(i
 // Await waits up to backlogTimeout for a conversation's passages to be embedded, even while the engines are busy: a
 // client that sends requests back to back leaves no idle time. Only one turn waits for the same backlog.
 func (e *Embedder) Await(ctx context.Context, id string) {
+	e.await(ctx, id, func() bool { return e.Settled(id) })
+}
+
+func (e *Embedder) await(ctx context.Context, id string, isOver func() bool) {
 	if !e.backlog.await(id) {
 		return
 	}
@@ -140,7 +147,7 @@ func (e *Embedder) Await(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(ctx, backlogTimeout)
 	defer cancel()
 	const period = 20 * time.Millisecond
-	for !e.Settled(id) && !e.failed() && ctx.Err() == nil {
+	for !isOver() && !e.failed() && ctx.Err() == nil {
 		sleep(ctx, period)
 	}
 }

@@ -114,7 +114,7 @@ func (e *Embedder) embedBatch(ctx context.Context, t *task) (cancelled bool, err
 	if left == 0 {
 		return false, nil
 	}
-	model, vectors, err := e.vectors(batch, t.id, texts)
+	model, vectors, err := e.vectors(batch, cmp.Or(t.conversation, t.id), texts)
 	switch {
 	case err != nil && errors.Is(context.Cause(batch), context.Canceled):
 		return true, nil

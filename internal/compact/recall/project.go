@@ -1,0 +1,220 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"precis/internal/chat"
+	"precis/internal/compact/window"
+	"precis/internal/text/words"
+)
+
+// Project is the [Source] for the other conversations of a project. There may be thousands, so it has only a [Sketch] of
+// each. A recall has these stages, and tuning.go has their numbers.
+//
+//  1. Shortlist. The sketches say which sections share the request's rarest words, or come nearest to its meaning.
+//
+//  2. Read. Those sections make an [Index], for this request alone. It ends with the newest passages of the conversation
+//     that asks, which are its current topic, and may correct what was said elsewhere.
+//
+//  3. Rank, as any index does.
+//
+//  4. Decide. Most requests in a new chat have nothing to do with the old ones, so far more is asked of a passage than
+//     within a conversation: see [Project.Needed].
+//
+//  5. Correct. If the project is too large to be read whole, what may correct the best hits is shortlisted in turn.
+//
+//  6. Quote, as any index does, each passage with its source and its date.
+type Project struct {
+	Others []Other // the most recently changed first
+	Own    *Index  // of the conversation that asks
+
+	// Entries returns those of some entries of a conversation that can be read, in order.
+	Entries func(conversation string, seqs []int) []chat.Entry
+	// Embed is as for an Index, and Vectors returns the stored ones of the same model. Both may be nil.
+	Embed   func(texts []string) []Vector
+	Vectors func(conversation string, keys []Key) map[Key]Vector
+}
+
+// Other is a conversation that may be quoted.
+type Other struct {
+	ID       string
+	Service  string // as for its chat.Source
+	File     string // its name, if it is one of the project's files
+	Excluded []int  // messages
+	Sketch   *Sketch
+	HasSigns bool // those in the sketch are of the model that embeds the query
+}
+
+// neutral are texts about nothing in particular. A query's mean cosine with them is its baseline, since its mean with
+// the passages of a shortlist, or of a project's one short chat, says nothing.
+var neutral = []string{
+	"The train was a little late.", "Water boils when it is heated.", "She closed the green door.",
+	"Prices rose by two percent.",
+}
+
+// search is one query of a project.
+type search struct {
+	*Project
+	view     *window.View
+	text     string
+	sections readSections
+	isWhole  bool // all the project has been read
+	x        *Index
+	query    query
+	hits     ranking
+}
+
+func (p *Project) search(v *window.View, text string) *search {
+	s := &search{Project: p, view: v, text: text, sections: readSections{}}
+	s.x = &Index{Embed: p.Embed, stems: words.Stems{}}
+	p.Own.Update(v.Path)
+	asked := text
+	if before, recalled := lastTurn(v); recalled && len(s.x.distinctTerms(text)) <= 1 { // it may be a follow-up
+		asked += "\n" + before
+	}
+	first := query{{terms: s.x.distinctTerms(asked), excerpt: chat.Ends(asked, passageBytes)}}
+	if len(first.terms()) == 0 {
+		return s
+	}
+	s.x.embed(first)
+	list := p.score(first[0])
+	chosen := list.best(shortlistPassages)
+	s.isWhole = len(chosen) == len(list.candidates)
+	s.x.outside = outside{passages: list.passages, having: list.having}
+	if first[0].vector != nil {
+		s.x.outside.neutral = p.Embed(neutral)
+	}
+	s.add(chosen)
+	return s
+}
+
+// add reads more sections, and ranks all that have been read.
+func (s *search) add(more []candidate) {
+	s.sections.read(s.Project, more, s.x)
+	s.sections.fill(s.x, s.recent())
+	s.query = s.x.queryFor(s.view, s.text)
+	s.hits = s.x.rank(s.query, func(p *passage) bool { return p.from != nil && !s.onlyAsks(p) })
+}
+
+// recent returns the newest passages of the conversation that asks.
+func (s *search) recent() []passage {
+	s.Own.link()
+	newest := slices.Clone(s.Own.passages[max(len(s.Own.passages)-ownPassages, 0):])
+	valid := validIn(s.view)
+	newest = slices.DeleteFunc(newest, func(p passage) bool { return !valid(&p) })
+	for _, p := range newest {
+		if p.vector != nil {
+			s.x.meaning.add(map[Key]Vector{p.key: p.vector})
+		}
+	}
+	return newest
+}
+
+// onlyAsks reports whether a passage has nothing but questions, which are no evidence of anything.
+func (s *search) onlyAsks(p *passage) bool { return p.isQuestion && s.x.formOf(p.text()) == question }
+
+// Needed implements [Source]. A request gets nothing unless something that the user said, or a file or a tool's result,
+// fits it well, and better than the current topic does. A remark or a faint match then gets a few passages,
+// and anything else the budget.
+func (p *Project) Needed(v *window.View, request string, budget int) []chat.Passage {
+	s := p.search(v, request)
+	if len(s.hits) == 0 {
+		return nil
+	}
+	form := s.x.formOf(request)
+	best, strength := s.evidence()
+	margin := float32(questionMargin)
+	if form == remark {
+		margin = otherMargin
+	}
+	fit := s.x.match(&s.query[len(s.query)-1], best.id).fit()
+	staysOnTopic := len(s.query) == 1 && fit < margin*s.topicFit()
+	if strength < minEvidence || staysOnTopic {
+		return nil
+	}
+	limit := maxHits
+	switch {
+	case form == remark:
+		limit = fewPassages
+	case fit < faintFit:
+		limit = searchPassages
+	}
+	return s.quote(limit, min(budget, v.RecallBudget()))
+}
+
+// Search implements [Source].
+func (p *Project) Search(v *window.View, text string, budget int) []chat.Passage {
+	if s := p.search(v, text); len(s.hits) > 0 {
+		return s.quote(searchPassages, budget)
+	}
+	return nil
+}
+
+// topicFit is recentFit for the conversation that asks, which may have no passages yet.
+func (s *search) topicFit() (best float32) {
+	for id := max(len(s.x.passages)-recentPassages, 0); id < len(s.x.passages); id++ {
+		if s.x.passages[id].from == nil {
+			best = max(best, s.x.match(&s.query[0], int32(id)).fit())
+		}
+	}
+	return best
+}
+
+func (s *search) quote(limit, budget int) []chat.Passage {
+	if !s.isWhole {
+		s.add(s.laterSections())
+	}
+	if len(s.hits) == 0 {
+		return nil
+	}
+	best, _ := s.evidence()
+	hits := slices.Insert(s.hits.within(minRememberedScore), 0, best)
+	chosen := s.x.choose(s.view, func(*passage) bool { return true }, hits, limit, budget)
+	return within(s.view, chosen, budget, s.render)
+}
+
+// laterSections returns those that may correct the best of the user's statements among the hits.
+func (s *search) laterSections() (later []candidate) {
+	left := maxFollowedUp
+	for _, h := range s.hits {
+		if p := &s.x.passages[h.id]; p.isUserStatement() && left > 0 {
+			left--
+			text := queryText{terms: s.x.distinctTerms(p.text()), vector: p.vector}
+			later = append(later, s.score(text).best(correctionPassages)...)
+		}
+	}
+	return later
+}
+
+// render returns the chosen passages in order. Adjacent ones of a message are merged.
+func (s *search) render(chosen []int32) (all []chat.Passage) {
+	last := new(passage)
+	start := 0
+	for _, id := range slices.Sorted(slices.Values(chosen)) {
+		p := &s.x.passages[id]
+		if last.seq != p.seq || last.end != p.start || last.date() != p.date() {
+			all = append(all, s.heading(p))
+			start = p.start
+		}
+		all[len(all)-1].Text = strings.TrimSpace(p.message.Text[start:p.end])
+		last = p
+	}
+	return all
+}
+
+// heading returns a passage without its text.
+func (s *search) heading(p *passage) chat.Passage {
+	quoted := chat.Passage{Speaker: p.message.Speaker(), Name: p.message.Name}
+	if p.from == nil { // the user has corrected another conversation in this one
+		at := slices.IndexFunc(s.view.Path, func(e chat.Entry) bool { return e.Message == p.message })
+		quoted.Seq = s.view.Path[max(at, 0)].Seq
+		return quoted
+	}
+	quoted.Source = &p.from.source
+	quoted.Date = p.from.date
+	if p.from.file != "" {
+		quoted.Name, quoted.Date = p.from.file, ""
+	}
+	return quoted
+}
