@@ -75,7 +75,7 @@ func (s *server) fillProject(conversations int) (samples []string) {
 		_, _, err := database.Import(ctx, chat.Conversation{ProjectID: chat.GeneralID}, "", log)
 		lab.OK(s.t, err)
 	}
-	backlog := (&memory.Memory{Store: database}).Backlog(chat.GeneralID)
+	backlog := (&memory.Memory{Store: database}).Backlog(chat.GeneralID, "")
 	for {
 		id, texts, left := backlog.Unembedded(ctx, model, 200, func(string) map[recall.Key]recall.Vector { return nil })
 		if left == 0 {

@@ -14,16 +14,18 @@ const usualPassages = 20
 // Backlog is the passages of a project that lack their vectors. It goes through the members one at a time, the newest
 // first, and stores the sketch of each once that has them all. It is for one goroutine.
 type Backlog struct {
-	memory  *Memory
-	project string
+	memory          *Memory
+	project, except string
 
 	model    string // whose vectors are being made
 	waiting  []store.Member
 	sketcher *recall.Sketcher // of the first of them, once it has been read
 }
 
-// Backlog returns that of a project as it will be when it is first asked.
-func (m *Memory) Backlog(project string) *Backlog { return &Backlog{memory: m, project: project} }
+// Backlog returns that of a project as it will be when it is first asked, without the member of that id, if any.
+func (m *Memory) Backlog(project, except string) *Backlog {
+	return &Backlog{memory: m, project: project, except: except}
+}
 
 // Unembedded returns up to most texts of one conversation that lack a model's vector, and about how many do in all.
 // The function stored returns those that a conversation has.
@@ -59,7 +61,9 @@ func (b *Backlog) list(ctx context.Context, model string) {
 	members, err := b.memory.Store.Members(ctx, b.project)
 	b.memory.warn(ctx, err)
 	b.model, b.sketcher = model, nil
-	b.waiting = slices.DeleteFunc(members, func(m store.Member) bool { return m.IsSketched() && m.Embedder == model })
+	b.waiting = slices.DeleteFunc(members, func(m store.Member) bool {
+		return m.ID == b.except || m.IsSketched() && m.Embedder == model
+	})
 }
 
 // isMember is asked before each batch, so that no more of a deleted or excluded conversation goes to the embedder.

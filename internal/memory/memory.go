@@ -68,7 +68,7 @@ func (m *Memory) Project(ctx context.Context, id string, allowed *window.Memory,
 			continue
 		}
 		other := recall.Other{ID: member.ID, File: member.File, Excluded: member.Excluded, Sketch: c.sketch}
-		other.HasSigns = c.embedder == embedder
+		other.HasSigns = embedder != "" && c.embedder == embedder
 		switch {
 		case member.Imported:
 		case member.File != "":

@@ -28,6 +28,7 @@ func (b *Builder) Gauge(ctx context.Context, job Job) (*Gauge, error) {
 		b.counts.put(key, c)
 	}
 	b.embedSoon(job, view, c.load)
+	b.embedProjectSoon(view, "") // while the user reads or types
 	return b.gauge(ctx, job, ladder.Prompt{View: view, Load: c.load}, c.seam), nil
 }
 

@@ -42,11 +42,22 @@ func (b *Builder) embedsProject(view *window.View) bool {
 	return b.Embedder != nil && view.Remembers() && (view.Memory.Allowed || !b.Embedder.IsOutside())
 }
 
-// embedProjectSoon queues a view's project for embedding. Before the view of a new chat is counted, that is often done.
-func (b *Builder) embedProjectSoon(view *window.View) {
+// embedProjectSoon queues the conversations of a view's project for embedding, except the one with that id.
+func (b *Builder) embedProjectSoon(view *window.View, except string) {
 	if b.embedsProject(view) {
-		b.Embedder.AddProject(view.Memory.Project, b.Memory.Backlog(view.Memory.Project))
+		b.Embedder.AddProject(view.Memory.Project, b.Memory.Backlog(view.Memory.Project, except))
 	}
+}
+
+// embeddedProjectSource is projectSource, but waits briefly if only a few vectors are missing.
+func (b *Builder) embeddedProjectSource(ctx context.Context, job Job, view *window.View) *recall.Project {
+	p := b.projectSource(ctx, job, view)
+	if !b.embedsProject(view) || !slices.ContainsFunc(p.Others, func(o recall.Other) bool { return !o.HasSigns }) {
+		return p
+	}
+	b.embedProjectSoon(view, job.ID)
+	b.Embedder.AwaitProject(ctx, view.Memory.Project)
+	return b.projectSource(ctx, job, view)
 }
 
 // projectSource returns the source of a view's passages from other conversations, or nil.

@@ -61,7 +61,7 @@ func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (pass
 		return nil
 	}
 	b.awaitVectors(ctx, job, view)
-	project := b.projectSource(ctx, job, view)
+	project := b.embeddedProjectSource(ctx, job, view)
 	b.search(ctx, job, view, project, func(sources recall.Sources) {
 		if queries == nil {
 			passages = sources.Unasked(view)
@@ -77,9 +77,6 @@ func (b *Builder) unasked(ctx context.Context, job Job, view *window.View) (pass
 func (b *Builder) awaitVectors(ctx context.Context, job Job, view *window.View) {
 	if last := chat.LastMessage(view.Path); b.Embedder == nil || last == nil || !last.IsRequest() {
 		return
-	}
-	if b.embedProjectSoon(view); b.embedsProject(view) {
-		b.Embedder.AwaitProject(ctx, view.Memory.Project)
 	}
 	if view.Documents() != nil { // they take minutes to embed, and words serve meanwhile
 		return
@@ -125,7 +122,6 @@ func (b *Builder) embedSoon(job Job, view *window.View, load window.Load) {
 	if b.Embedder == nil {
 		return
 	}
-	b.embedProjectSoon(view)
 	if view.Policy.Recall == 0 || isShort {
 		b.Embedder.Forget(job.ID) // a longer branch may be queued, with text that was taken back
 		return

@@ -64,28 +64,27 @@ func (e *Embedder) Forget(id string) {
 func (b *backlog) add(t *task) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i := slices.IndexFunc(b.tasks, func(other *task) bool { return other.id == t.id }); i >= 0 {
-		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
-		b.tasks = slices.Delete(b.tasks, i, i+1)
-	}
+	b.supersede(t)
 	if len(b.tasks) >= maxBacklog {
 		b.tasks = slices.Delete(b.tasks, 0, 1)
 	}
 	b.tasks = append(b.tasks, t)
 }
 
+// supersede removes the task with t's id, if any, and gives t what was known of that. The caller holds the lock.
+func (b *backlog) supersede(t *task) {
+	if i := slices.IndexFunc(b.tasks, func(other *task) bool { return other.id == t.id }); i >= 0 {
+		t.passages, t.awaited = b.tasks[i].passages, b.tasks[i].awaited
+		b.tasks = slices.Delete(b.tasks, i, i+1)
+	}
+}
+
 // addLast adds a task whose turn comes after all the others, in place of any with its id.
 func (b *backlog) addLast(t *task) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	others := slices.DeleteFunc(b.tasks, func(other *task) bool { return other.id == t.id })
-	b.tasks = slices.Insert(others, 0, t)
-}
-
-// renew is addLast for a task that takes over the count of the one that it replaces.
-func (b *backlog) renew(t *task) {
-	t.passages = max(t.passages, b.passagesOf(t.id))
-	b.addLast(t)
+	b.supersede(t)
+	b.tasks = slices.Insert(b.tasks, 0, t)
 }
 
 func (b *backlog) passagesOf(id string) int {

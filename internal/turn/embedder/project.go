@@ -19,7 +19,7 @@ func (e *Embedder) AddProject(project string, passages *memory.Backlog) {
 		t.conversation, texts, left = passages.Unembedded(ctx, model, batchSize, stored)
 		return texts, left
 	}
-	e.backlog.renew(t)
+	e.backlog.addLast(t)
 	e.Wake()
 }
 
