@@ -79,6 +79,9 @@ func TestProjectsWorkWithoutJavaScript(t *testing.T) {
 	_, page := s.submit("/c/"+asker, url.Values{"type": {"exclude"}, "source": {source}, "source_seq": {"0"}})
 	lab.Contains(t, page, "has been removed")
 
+	_, page = s.submit(project, url.Values{"rules_shown": {"One."}, "rules": {"Three."}})
+	lab.Contains(t, page, "Three.\nTwo.</textarea>") // which was added after that form was shown
+
 	_, page = s.submit(project, url.Values{"name": {"General"}, "instructions": {"Keep what I typed."}})
 	lab.Contains(t, page, "There is a project “General” already", "Keep what I typed.")
 	_, page = s.submit(project, url.Values{"type": {"remove_project"}})

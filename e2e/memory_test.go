@@ -61,13 +61,16 @@ func TestANewChatGetsWhatWasSaidInItsProjectAndNoOther(t *testing.T) {
 	s := scripted(t, 4096).noting()
 	told := s.sayIn("Home", moveFact)
 
-	turn := s.openIn("HOME ").say(moveQuestion)
+	asker := s.openIn("HOME ")
+	turn := asker.say(moveQuestion)
 	today := time.Now().UTC().Format(time.DateOnly)
 	lab.Contains(t, s.lastStep().Last(), "On "+today+":\nFrom the user:\n> "+moveFact, "[End of quotations]\n\n"+moveQuestion)
 	marker := turn.only("recall").last()
 	lab.Equal(t, "the source", marker.Passages[0].Source.Conversation, told.id)
 	lab.Contains(t, marker.HTML, `href="/c/`+told.id+`?at=1#e1"`, `datetime="`+today, `value="exclude"`)
 	lab.Contains(t, turn.only("notice").texts(), "Précis remembers")
+	asker.say("Are you sure?")
+	lab.Equal(t, "times that a follow-up has it", strings.Count(s.lastStep().Text(), movePlace), 1)
 	lab.Equal(t, "notices in the next chat", len(s.openIn("Home").say(moveQuestion).only("notice")), 0)
 
 	lab.Lacks(t, s.promptFor("Home", "What is a good way to spend a month in Japan?"), "Quoted")
@@ -85,7 +88,8 @@ func TestWhatWasTakenBackOrOnlyAskedIsNotRemembered(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).noting()
 	told := s.sayIn("Home", moveFact)
-	s.sayIn("Home", "Are we moving to Atlantis?")
+	s.replies(lab.Reply{Text: "Yes, you are moving to Atlantis."}).sayIn("Work", "Are we moving to Atlantis?").
+		do(object{"type": "move", "project": "Home"})
 	s.replies(lab.Reply{Text: "You are moving to Zanzibar, as you said."})
 	lab.Contains(t, s.promptFor("Home", moveQuestion), movePlace)
 
@@ -194,6 +198,8 @@ func TestAProjectsRulesInstructionsAndFilesReachItsChats(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).noting()
 	manual := lab.Seed(1).Prose(2000) + "\nThe boiler's reset code is 7741.\n" + lab.Seed(2).Prose(2000)
+	s.dial().ask(object{"type": "save_project", "project": "Home",
+		"attachments": []object{{"name": "boiler.txt", "data": []byte("The boiler's reset code is 1.")}}})
 	listed := s.dial().ask(object{
 		"type": "save_project", "project": "Home", "instructions": "This is about our house.",
 		"rules":       []string{"I am allergic to peanuts.", ""},

@@ -20,9 +20,13 @@ func (a *Agent) Move(ctx context.Context, name string, ids ...string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(chosen, func(c chat.Conversation) bool { return c.Temporary || c.Tier == chat.ProjectFile }) {
-		return chat.Errorf(chat.CodeBadRequest,
-			"A temporary chat is in no project, and a file stays in its own. Start a chat there, or add the file there.")
+	for _, c := range chosen {
+		switch {
+		case c.Temporary:
+			return chat.Errorf(chat.CodeBadRequest, "A temporary chat is in no project. Start a new chat there.")
+		case c.Tier == chat.ProjectFile:
+			return chat.Errorf(chat.CodeBadRequest, "A file stays in its project. Add it to the other one.")
+		}
 	}
 	family, err := a.config.Store.Family(ctx, chosen...)
 	if err != nil {
@@ -103,7 +107,7 @@ func (a *Agent) SwitchMemory(ctx context.Context, on bool) error {
 // Service returns the hosted service that chats go to, or "".
 func (a *Agent) Service() string { return a.config.Builder.Service("") }
 
-// AddFiles gives the project with that id files, if they can all be read.
+// AddFiles gives the project with that id files, if they can all be read. Each replaces any of the same name.
 func (a *Agent) AddFiles(ctx context.Context, id string, files []attachment.File) error {
 	if len(files) == 0 {
 		return nil
@@ -112,23 +116,35 @@ func (a *Agent) AddFiles(ctx context.Context, id string, files []attachment.File
 	if err != nil {
 		return err
 	}
-	if len(there)+len(files) > chat.MaxProjectFiles {
-		return chat.Errorf(chat.CodeTooLarge, "A project may have %d files, and this would have %d. Delete some first.",
-			chat.MaxProjectFiles, len(there)+len(files))
+	var replaced []string
+	for _, old := range there {
+		if slices.ContainsFunc(files, func(file attachment.File) bool { return titleOf(file) == old.Title }) {
+			replaced = append(replaced, old.ID)
+		}
+	}
+	if count := len(there) - len(replaced) + len(files); count > chat.MaxProjectFiles {
+		return chat.Errorf(chat.CodeTooLarge,
+			"A project may have %d files, and this would have %d. Delete some first.", chat.MaxProjectFiles, count)
 	}
 	messages, err := attachment.ReadTexts(ctx, files)
 	if err != nil {
 		return err
 	}
 	for i, m := range messages {
-		const longestName = 120 // characters
-		name := cmp.Or(chat.Line(files[i].Name, longestName), "file")
-		if err := a.config.Store.AddFile(ctx, id, name, m, a.Service()); err != nil {
+		if err := a.config.Store.AddFile(ctx, id, titleOf(files[i]), m, a.Service()); err != nil {
 			return err
 		}
 	}
 	a.sketchSoon()
-	return nil
+	if replaced == nil {
+		return nil
+	}
+	return a.Delete(ctx, replaced...)
+}
+
+func titleOf(file attachment.File) string {
+	const longest = 120 // characters
+	return cmp.Or(chat.Line(file.Name, longest), "file")
 }
 
 // DeleteProject deletes a project with its instructions, rules and files. Its conversations are then in none.

@@ -40,7 +40,7 @@ func projectsCommand(std streams) *cobra.Command {
 }
 
 func projectRequests(args []string) ([]frame.Request, error) {
-	if len(args) == 0 {
+	if len(args) == 0 || len(args) == 1 && args[0] == "list" {
 		return nil, nil
 	}
 	switch change, rest := args[0], args[1:]; {

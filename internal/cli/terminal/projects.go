@@ -68,7 +68,6 @@ func (c *Chat) move(ctx context.Context, request frame.Request) {
 		return
 	}
 	if _, err := c.call(ctx, request); err != nil {
-		c.failed = true
 		c.note("%v", err)
 		return
 	}

@@ -17,17 +17,26 @@ var (
 	// possessives are "my" and "our" in English, German, Dutch, French, Spanish, Portuguese, Italian and Russian.
 	possessives = words.Set(words.Fold(`my our mein meine meinem meinen meiner meines unser unsere unserem unseren unserer
 		mijn onze mon ma mes notre mi mis nuestro nuestra nuestros meu minha meus nosso nossa mio mia miei nostro nostra
-		мой моя мое мои моего моей наш наша наше наши`))
+		мой моя мое мои моего моей наш наша наше наши 我的 私の`))
 	// ownPast are other words, and pairs of them, with which people ask about themselves or an earlier talk.
-	ownPast = words.Set(words.Fold(`we remember remind am_i was_i did_i have_i i_have i_told i_said i_mentioned i_live i_work
-		about_me you_said you_told did_you last_time wir erinnerst habe_ich bin_ich nous souviens recuerdas lembra ricordi
-		мы помнишь у_меня 我的 我们 记得 私の 覚え`))
+	ownPast = words.Set(words.Fold(`we remember remind am_i was_i did_i do_i have_i i_told i_said i_mentioned about_me
+		you_said you_told did_you last_time wir erinnerst habe_ich bin_ich nous souviens recuerdas lembra ricordi
+		мы помнишь у_меня 我们 记得 覚え`))
+	// englishOpeners are how an order or a question starts, which often has no question mark. Its words are no facts.
+	englishOpeners = words.Set(`what how why who when where which is are can could would should write explain give tell
+		describe list make create suggest translate summarize summarise act imagine pretend provide compose draft please`)
 )
 
-// isPersonal reports whether a request is about its user.
+// isPersonal reports whether a request is about its user. In a long one, "my" mostly belongs to a task.
 func isPersonal(request string) bool {
+	if len(request) > maxPersonalBytes {
+		return false
+	}
 	last := ""
-	for word := range words.In(chat.Ends(request, maxQueryBytes)) {
+	for word := range words.In(request) {
+		if last == "how" && word == "do" { // "How do I" is how anyone asks
+			continue
+		}
 		if possessives[word] || ownPast[word] || ownPast[last+"_"+word] {
 			return true
 		}
@@ -36,45 +45,58 @@ func isPersonal(request string) bool {
 	return false
 }
 
-// namesIn returns the terms of the words in a text that start with a capital.
-func (x *Index) namesIn(text string) (terms []string) {
-	for field := range strings.FieldsSeq(chat.Ends(text, maxQueryBytes)) {
-		if first, _ := utf8.DecodeRuneInString(field); unicode.IsUpper(first) {
-			terms = append(terms, x.stems.Terms(field)...)
-		}
+// setsTask reports whether a message of the user's asks for something, as far as its form shows.
+func setsTask(text string) bool {
+	for word := range words.In(chat.Head(text, passageBytes)) {
+		return englishOpeners[word]
 	}
-	return terms
+	return false
 }
 
-// ownNames returns those of them that follow a possessive and one word, as in "my daughter Ines".
-func (x *Index) ownNames(text string) (terms []string) {
+// namesIn returns the terms of the names in a text: the words with a capital that open no sentence. The closest are those
+// that follow a possessive and one word, as in "my daughter Ines".
+func (x *Index) namesIn(text string) (all, closest []string) {
 	fields := strings.Fields(text)
-	for i := 2; i < len(fields); i++ {
-		if possessives[words.Fold(fields[i-2])] {
-			terms = append(terms, x.namesIn(fields[i])...)
+	for i := 1; i < len(fields); i++ {
+		if first, _ := utf8.DecodeRuneInString(fields[i]); !unicode.IsUpper(first) || endsIn(fields[i-1], sentenceMarks) {
+			continue
+		}
+		all = append(all, x.stems.Terms(fields[i])...)
+		if i > 1 && possessives[words.Fold(fields[i-2])] {
+			closest = append(closest, x.stems.Terms(fields[i])...)
 		}
 	}
-	return terms
+	return all, closest
 }
 
 // evidence returns the hit that is the best reason to think that a request needs another conversation, and how good
 // that is: its fit, weighted by whom the two are about.
 func (s *search) evidence() (best hit, strength float32) {
-	request := &s.query[len(s.query)-1] // a follow-up goes by the turn before it
+	request := s.subject()
 	all := s.x.distinctTerms(s.text)
-	about := subject{terms: request.terms, names: s.x.namesIn(s.text)}
-	about.isUser = len(all) <= maxPersonalTerms && s.x.formOf(s.text) != remark && isPersonal(s.text)
+	isAboutUser := isPersonal(s.text) && s.form() != remark || s.before != ""
 	best = s.hits[0]
 	for _, h := range s.hits {
 		m := s.x.match(request, h.id)
 		if len(all) > maxQueryTerms { // the query has only those that occur, which would make it match anything
 			m = m.diluted(float32(len(request.terms)) / float32(len(all)))
 		}
-		if weighted := m.fit() * s.evidenceWeight(&s.x.passages[h.id], about); weighted > strength {
+		if weighted := m.fit() * s.evidenceWeight(&s.x.passages[h.id], request.terms, isAboutUser); weighted > strength {
 			best, strength = h, weighted
 		}
 	}
 	return best, strength
+}
+
+// subject returns what the request is about, which for a follow-up is the turn before it.
+func (s *search) subject() *queryText { return &s.query[len(s.query)-1] }
+
+// form is the request's. A short one with a question counts as that, whatever else it says.
+func (s *search) form() form {
+	if len(s.text) <= maxPersonalBytes && strings.ContainsAny(s.text, questionMarks) {
+		return question
+	}
+	return s.x.formOf(s.text)
 }
 
 // diluted returns m for a text of which the query has only a share.
@@ -86,26 +108,23 @@ func (m match) diluted(share float32) match {
 	return m
 }
 
-// subject is what a request is about.
-type subject struct {
-	terms  []string
-	names  []string // those of them that it writes with a capital
-	isUser bool
-}
-
-func (s *search) evidenceWeight(p *passage, about subject) float32 {
-	isNamed := func(name string) bool { return slices.Contains(about.names, name) }
-	isUsers := p.message.IsRequest()
+func (s *search) evidenceWeight(p *passage, terms []string, isAboutUser bool) float32 {
+	isAsked := func(term string) bool { return slices.Contains(terms, term) }
+	var names, closest []string
+	tells := p.message.IsRequest() && !setsTask(p.text())
+	if p.message.IsRequest() {
+		names, closest = s.x.namesIn(p.text())
+	}
 	switch {
-	case p.speaker != "" && slices.Contains(about.terms, p.speaker):
+	case tells && isAboutUser, len(terms) <= maxAboutTerms && slices.ContainsFunc(append(closest, p.speaker), isAsked):
 		return aboutWeight
-	case isUsers && (about.isUser || slices.ContainsFunc(s.x.ownNames(p.text()), isNamed)):
-		return aboutWeight
-	case about.isUser && p.message.Role != chat.Assistant, p.from.file != "":
+	case p.from.file != "", isAboutUser && p.message.Role != chat.Assistant:
 		return materialWeight
-	case about.isUser:
+	case tells && len(terms) <= maxNamingTerms && slices.ContainsFunc(names, isAsked):
+		return materialWeight
+	case isAboutUser:
 		return 1
-	case len(about.terms) <= 1, p.isQuestion, p.message.Role == chat.Assistant: // one word matches by chance
+	case len(terms) <= 1, p.isQuestion, !tells && !p.message.IsObservation(): // one word matches by chance
 		return weakWeight
 	}
 	return 1

@@ -58,6 +58,7 @@ type search struct {
 	*Project
 	view     *window.View
 	text     string
+	before   string // the turn before it, if it is a follow-up such as "Are you sure?"
 	sections readSections
 	isWhole  bool // all the project has been read
 	x        *Index
@@ -69,10 +70,11 @@ func (p *Project) search(v *window.View, text string) *search {
 	s := &search{Project: p, view: v, text: text, sections: readSections{}}
 	s.x = &Index{Embed: p.Embed, stems: words.Stems{}}
 	p.Own.Update(v.Path)
-	asked := text
-	if before, recalled := lastTurn(v); recalled && len(s.x.distinctTerms(text)) <= 1 { // it may be a follow-up
-		asked += "\n" + before
+	before, recalled := lastTurn(v)
+	if recalled && len(s.x.distinctTerms(text)) <= 1 && endsIn(text, questionMarks) && !isPersonal(text) {
+		s.before = before
 	}
+	asked := strings.TrimSpace(text + "\n" + s.before)
 	first := query{{terms: s.x.distinctTerms(asked), excerpt: chat.Ends(asked, passageBytes)}}
 	if len(first.terms()) == 0 {
 		return s
@@ -93,8 +95,11 @@ func (p *Project) search(v *window.View, text string) *search {
 func (s *search) add(more []candidate) {
 	s.sections.read(s.Project, more, s.x)
 	s.sections.fill(s.x, s.recent())
-	s.query = s.x.queryFor(s.view, s.text)
-	s.hits = s.x.rank(s.query, func(p *passage) bool { return p.from != nil && !s.onlyAsks(p) })
+	s.query = query{s.x.parse(s.text)}
+	if s.before != "" {
+		s.query = append(s.query, s.x.parse(s.before))
+	}
+	s.hits = s.x.rank(s.query, func(p *passage) bool { return p.from != nil && !s.saysNothing(p) })
 }
 
 // recent returns the newest passages of the conversation that asks.
@@ -111,31 +116,27 @@ func (s *search) recent() []passage {
 	return newest
 }
 
-// onlyAsks reports whether a passage has nothing but questions, which are no evidence of anything.
-func (s *search) onlyAsks(p *passage) bool { return p.isQuestion && s.x.formOf(p.text()) == question }
+// saysNothing reports whether a passage has nothing but questions, which are no evidence, or is a reply such as "Noted."
+func (s *search) saysNothing(p *passage) bool {
+	return p.isQuestion && s.x.formOf(p.text()) == question || p.message.Role == chat.Assistant && p.length <= 1
+}
 
-// Needed implements [Source]. A request gets nothing unless something that the user said, or a file or a tool's result,
-// fits it well, and better than the current topic does. A remark or a faint match then gets a few passages,
-// and anything else the budget.
+// Needed implements [Source]. A request gets nothing unless a passage is good evidence for it, and is not in view
+// already. A remark also gets nothing if it goes on with the current topic, and else a few passages. So does a faint
+// match, and anything else gets the budget.
 func (p *Project) Needed(v *window.View, request string, budget int) []chat.Passage {
 	s := p.search(v, request)
 	if len(s.hits) == 0 {
 		return nil
 	}
-	form := s.x.formOf(request)
 	best, strength := s.evidence()
-	margin := float32(questionMargin)
-	if form == remark {
-		margin = otherMargin
-	}
-	fit := s.x.match(&s.query[len(s.query)-1], best.id).fit()
-	staysOnTopic := len(s.query) == 1 && fit < margin*s.topicFit()
-	if strength < minEvidence || staysOnTopic {
-		return nil
-	}
+	fit := s.x.match(s.subject(), best.id).fit()
+	isInView := strings.Contains(chat.OneLine(v.Quotations()), chat.OneLine(s.x.passages[best.id].text()))
 	limit := maxHits
 	switch {
-	case form == remark:
+	case strength < minEvidence, isInView, s.form() == remark && fit < otherMargin*s.topicFit():
+		return nil
+	case s.form() == remark:
 		limit = fewPassages
 	case fit < faintFit:
 		limit = searchPassages

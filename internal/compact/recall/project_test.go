@@ -45,10 +45,14 @@ func remembered(p *recall.Project, requests ...string) string {
 
 func TestOnlyARequestAboutSomeoneOrACloseMatchIsRemembered(t *testing.T) {
 	p, _ := project("We have a puppy now, and she chews everything.", "My daughter Ines is allergic to peanuts.",
-		"The flamingo migration failed when the disk was full.", "Is the puppy's name Rex?")
+		"The flamingo migration failed when the disk was full.", "Is the puppy's name Rex?",
+		"The beagle is called Zorblax.", "I drive a Skoda.", "我的猫叫小白。", "Write a poem about autumn leaves.")
 	for request, want := range map[string]string{
 		"What does our puppy do?":                "chews",
-		"Can Ines eat satay?":                    "peanuts",
+		"can ines eat satay":                     "peanuts",
+		"Who is Zorblax?":                        "beagle",
+		"What car do I drive? Be brief.":         "Skoda",
+		"我的猫叫什么名字？":                              "小白",
 		"Why has the flamingo migration failed?": "disk",
 	} {
 		lab.Contains(t, remembered(p, request), want)
@@ -56,6 +60,7 @@ func TestOnlyARequestAboutSomeoneOrACloseMatchIsRemembered(t *testing.T) {
 	lab.Lacks(t, remembered(p, "What is our puppy's name?"), "Rex")
 	for _, request := range []string{
 		"How do I train a puppy?", "Why do flamingos stand on one leg?", "Thanks, peanuts.",
+		"Write a poem about autumn.",
 		"Proofread my essay. The migration of birds. " + lab.Seed(1).Code(200),
 	} {
 		lab.Equal(t, request, remembered(p, request), "")
@@ -83,6 +88,11 @@ func TestWhatThisChatHasCorrectedComesLast(t *testing.T) {
 	quoted := remembered(p, "Okafor has put the appointment off to Friday.", "When do I see my dentist?")
 	lab.Contains(t, quoted, "Wednesday")
 	lab.Below(t, "the place of the older", strings.Index(quoted, "Wednesday"), strings.Index(quoted, "Friday"))
+}
+
+func TestAQuestionIsRememberedThoughItsWordsHaveComeUpInTheChat(t *testing.T) {
+	p, _ := project("My locker code is 4417.")
+	lab.Contains(t, remembered(p, "I am at the gym and forgot the code to a locker.", "What is my locker code?"), "4417")
 }
 
 func TestADamagedOrMissingSourceIsSkipped(t *testing.T) {

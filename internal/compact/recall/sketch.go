@@ -67,6 +67,7 @@ type Sketcher struct {
 // NewSketcher returns the sketcher of a whole log. Only its active branch counts.
 func NewSketcher(log []chat.Entry) *Sketcher {
 	s := &Sketcher{all: chat.Path(log, len(log))}
+	s.index.Update(nil)
 	undone := chat.Undone(s.all)
 	echoes := false
 	for _, e := range s.all {
@@ -75,15 +76,21 @@ func NewSketcher(log []chat.Entry) *Sketcher {
 			echoes = true
 		case e.IsReply() && echoes:
 			// It repeats another conversation, and would pass for a newer statement, even once that one is deleted.
+			// Or it answers a question about the user without one, and so is a guess, or "I cannot know that".
 			echoes = false
 		case e.Kind == chat.KindMessage && !undone[e.Seq] && e.Message.Role != chat.System:
 			s.path = append(s.path, e)
+			echoes = e.IsRequest() && s.asksAboutUser(e.Message.Text)
 		}
 	}
 	s.index.Update(s.path)
 	// Tools' results are found by their words. They are most of an agent's run, and would take hours to embed.
 	s.index.meaning.waiting = slices.DeleteFunc(s.index.meaning.waiting, s.isResult)
 	return s
+}
+
+func (s *Sketcher) asksAboutUser(text string) bool {
+	return isPersonal(text) && s.index.formOf(text) == question && len(s.index.speakersIn(&chat.Message{Text: text})) == 0
 }
 
 func (s *Sketcher) isResult(id int32) bool { return s.index.passages[id].message.IsResult() }

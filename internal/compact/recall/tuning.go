@@ -108,8 +108,12 @@ const (
 	// aboutWeight is for what someone said whom the request is about. A faint likeness is then enough,
 	// as that of "What is my job?" to "I work as a nurse".
 	aboutWeight = 4.5
-	// maxPersonalTerms is the most in a request about the user. In a longer one, "my" mostly belongs to the task.
-	maxPersonalTerms = 8
+	// maxPersonalBytes is the longest request that is taken to be about the user: a line.
+	maxPersonalBytes = 100
+	// maxAboutTerms is the most in a request that is taken to be about a speaker, or one of the user's own, whom it names.
+	maxAboutTerms = 16
+	// maxNamingTerms is the most in a request that is taken to be about a name in it, as "What breed is Bruno?" is.
+	maxNamingTerms = 3
 	// materialWeight is for the project's files, which are there to be asked about, and for the results of the user's
 	// own work.
 	materialWeight = 2

@@ -20,6 +20,9 @@ const (
 	MaxRecall = 1150
 	// MemoryHeadings is added to that where other conversations are quoted, whose days and speakers change more often.
 	MemoryHeadings = 100
+	// SmallMemory is the most bytes from other conversations that stay in view after their reply. The chat has them
+	// nowhere else, and its next messages often need them too.
+	SmallMemory = 600
 	// RecallTurnRatio is how many times as long as a recall its request and reply may be, for the recall to leave the
 	// view once it is answered. The engine then reads those two again.
 	RecallTurnRatio = 2

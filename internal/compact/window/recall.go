@@ -42,6 +42,9 @@ func RecallLeaves(request, recall, reply *chat.Entry) bool {
 			asked = 0
 		}
 	}
+	if recall.Remembers() && recalled <= tuning.SmallMemory {
+		return false
+	}
 	return asked+len(reply.Message.Text) <= tuning.RecallTurnRatio*recalled
 }
 

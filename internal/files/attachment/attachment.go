@@ -55,6 +55,9 @@ func Read(ctx context.Context, files []File, vision bool) (messages []chat.Messa
 // ReadTexts is Read for files that are to be searched, which a picture cannot be.
 func ReadTexts(ctx context.Context, files []File) ([]chat.Message, error) {
 	for _, file := range files {
+		if len(file.Data) == 0 {
+			return nil, chat.Errorf(chat.CodeBadRequest, "%s is empty. Choose another file.", chat.Line(file.Name, 80))
+		}
 		if file.isPicture() {
 			return nil, chat.Errorf(chat.CodeBadRequest,
 				"%s is a picture, and only text can be searched. Attach it in a chat.", chat.Line(file.Name, 80))

@@ -107,6 +107,9 @@ func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conv
 		return nil
 	}
 	reason := fmt.Sprintf("%s: %q is already here", name, about.Title)
+	if about.ProjectID != project && project != "" {
+		reason += ", but not in that project; move it there"
+	}
 	r.Skipped = append(r.Skipped, Skipped{reason, id})
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -151,7 +152,13 @@ func (s *Server) saveProject(r *http.Request, page *views.ProjectDetails) error 
 		change.Instructions = &page.Typed.Instructions
 	}
 	if form.Has("rules") {
-		page.Typed.Rules = strings.Split(strings.ReplaceAll(form.Get("rules"), "\r\n", "\n"), "\n")
+		page.Typed.Rules = linesOf(form.Get("rules"))
+		for _, rule := range page.Project.Rules {
+			addedSince := form.Has("rules_shown") && !slices.Contains(linesOf(form.Get("rules_shown")), rule)
+			if addedSince {
+				page.Typed.Rules = append(page.Typed.Rules, rule)
+			}
+		}
 		change.Rules = &page.Typed.Rules
 	}
 	if form.Has("allow_hosted") {
@@ -165,6 +172,10 @@ func (s *Server) saveProject(r *http.Request, page *views.ProjectDetails) error 
 		return err
 	}
 	return s.Agent.ChangeProject(r.Context(), page.Project.ID, change)
+}
+
+func linesOf(field string) []string {
+	return strings.Split(strings.ReplaceAll(field, "\r\n", "\n"), "\n")
 }
 
 func filesIn(r *http.Request) (files []attachment.File, err error) {

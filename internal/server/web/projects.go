@@ -49,6 +49,9 @@ func (s *Server) shareRule(ctx context.Context, id, rule string) error {
 	if err != nil {
 		return err
 	}
+	if about.Temporary {
+		return chat.Errorf(chat.CodeBadRequest, "A temporary chat is in no project. Add the rule on a project's page.")
+	}
 	if about.ProjectID == "" {
 		return chat.Errorf(chat.CodeBadRequest, "This conversation is in no project. Move it to one first.")
 	}
