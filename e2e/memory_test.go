@@ -17,6 +17,8 @@ const (
 	moveFact     = "We are moving to Zanzibar on 3 March."
 	moveQuestion = "Where are we moving to?"
 	movePlace    = "Zanzibar"
+
+	storedQuotation = `"text":"` + moveFact + `","source"`
 )
 
 // noting has the model say nothing of its own.
@@ -64,7 +66,8 @@ func TestANewChatGetsWhatWasSaidInItsProjectAndNoOther(t *testing.T) {
 	asker := s.openIn("HOME ")
 	turn := asker.say(moveQuestion)
 	today := time.Now().UTC().Format(time.DateOnly)
-	lab.Contains(t, s.lastStep().Last(), "On "+today+":\nFrom the user:\n> "+moveFact, "[End of quotations]\n\n"+moveQuestion)
+	lab.Contains(t, s.lastStep().Last(), "On "+today+":\nFrom the user:\n> "+moveFact)
+	lab.Contains(t, s.lastStep().Last(), "[End of quotations]\n\n"+moveQuestion)
 	marker := turn.only("recall").last()
 	lab.Equal(t, "the source", marker.Passages[0].Source.Conversation, told.id)
 	lab.Contains(t, marker.HTML, `href="/c/`+told.id+`?at=1#e1"`, `datetime="`+today, `value="exclude"`)
@@ -155,7 +158,11 @@ func TestAChatThatLeavesTakesItsQuotationsWithIt(t *testing.T) {
 		"the asker moved":  func(_ *server, _, asker *client) { asker.do(object{"type": "move", "project": ""}) },
 		"excluded":         func(_ *server, source, _ *client) { source.do(object{"type": "exclude"}) },
 		"message excluded": func(_ *server, source, _ *client) { source.do(object{"type": "exclude", "seq": 1}) },
-		"project deleted":  func(s *server, _, _ *client) { s.dial().do(object{"type": "remove_project", "project": "Home"}) },
+		"project deleted":  func(_ *server, _, c *client) { c.do(object{"type": "remove_project", "project": "Home"}) },
+		"edited": func(s *server, source, _ *client) {
+			s.noting()
+			source.send(object{"type": "edit", "seq": 1, "text": "Hello."}).until("idle")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -170,11 +177,15 @@ func TestAChatThatLeavesTakesItsQuotationsWithIt(t *testing.T) {
 			leave(s.server, source, asker)
 
 			watcher.until("unquoted")
+			if name == "edited" { // which does not wait for the disk
+				s.await(0)
+				lab.Eventually(t, "it is erased", func() bool { return !strings.Contains(contentsOf(t, s.data), storedQuotation) })
+			}
 			lab.Lacks(t, s.view(asker)+s.get("/c/"+asker.id+"/print")+encoded(s.entries(asker.id)), movePlace)
 			lab.Contains(t, s.get("/c/"+asker.id), "What was remembered here has been removed")
 			slots, _ := s.files()
 			lab.Equal(t, "saved slots", len(slots), 0)
-			lab.Lacks(t, contentsOf(t, s.data), `"text":"`+moveFact+`","source"`)
+			lab.Lacks(t, contentsOf(t, s.data), storedQuotation)
 			if name == "deleted" {
 				lab.Lacks(t, contentsOf(t, s.data), movePlace)
 			}
@@ -240,7 +251,8 @@ func TestOneSwitchTurnsMemoryOff(t *testing.T) {
 }
 
 func importedChat(t *testing.T, text string) string {
-	return write(t, "chat.json", encoded([]object{{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}}))
+	messages := []object{{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}}
+	return write(t, "chat.json", encoded(messages))
 }
 
 func TestAHostedServiceGetsOnlyWhatWasSaidToItUntilMoreIsAllowed(t *testing.T) {
@@ -370,8 +382,9 @@ func TestAProjectHasItsLimits(t *testing.T) {
 	}
 	lab.Contains(t, c.refused(object{"type": "save_project", "project": "<b>1", "name": "<B>2"}), "already")
 	lab.Contains(t, c.refused(object{"type": "open", "project": "One more"}), "1,000 projects, which is the limit")
-	lab.Equal(t, "the status", s.status("POST", completions, greeting, "Precis-Project", "One more"), http.StatusBadRequest)
-	lab.Equal(t, "the status", s.status("POST", completions, greeting, "Precis-Project", "<b>1"), http.StatusOK)
+	for name, want := range map[string]int{"One more": http.StatusBadRequest, "<b>1": http.StatusOK} {
+		lab.Equal(t, name, s.status("POST", completions, greeting, "Precis-Project", name), want)
+	}
 }
 
 func TestAnotherChatIsRememberedByItsMeaning(t *testing.T) {

@@ -114,8 +114,8 @@ func (a *Agent) dropSlots(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// deleteLoop retries unfinished deletes, checks new quotations, and deletes temporary conversations and one-shot requests
-// as they expire, until the agent is closed.
+// deleteLoop retries unfinished deletes, checks new quotations, and deletes temporary conversations and one-shot
+// requests as they expire, until the agent is closed.
 func (a *Agent) deleteLoop() {
 	for !a.closed() {
 		_ = a.recoverPanic(a.ctx, a.deleteDue) // a failure is retried in the next round

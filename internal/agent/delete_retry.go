@@ -74,11 +74,16 @@ func (l *failedDeletes) record(ids []string, d failedDelete) error {
 	for _, id := range ids {
 		l.byID[id] = d
 	}
+	l.wake()
+	return d.reason
+}
+
+// wake has deleteLoop run its next round soon.
+func (l *failedDeletes) wake() {
 	select {
 	case l.added <- struct{}{}:
 	default:
 	}
-	return d.reason
 }
 
 func (l *failedDeletes) finish(ids []string) {

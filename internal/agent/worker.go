@@ -51,6 +51,9 @@ func (w *worker) run() {
 	for more := true; more; {
 		more = w.doNext()
 	}
+	if len(w.c.Path()) < len(w.c.Log()) { // other conversations may have quoted what is now on another branch
+		w.agent.failed.wake()
+	}
 }
 
 // doNext does one task, and reports whether there was one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Remembers reports whether e quotes another conversation, or did until that was removed.
@@ -19,18 +20,33 @@ func (e *Entry) Remembered() []Passage {
 	return without(e.Passages, func(p Passage) bool { return !p.IsRemembered() })
 }
 
+// MayWithdraw reports whether appending e may take a message off the active branch, or change its words.
+func (e *Entry) MayWithdraw() bool {
+	return e.Parent != e.Seq-1 || e.Rewords || e.Kind == KindUndo || e.Kind == KindWithdrawal
+}
+
+// StillSays reports whether a path has the words that another conversation has quoted of it.
+func StillSays(path []Entry, quoted Passage) bool {
+	for e := range NewestMessages(path) {
+		if e.Original() == quoted.Source.Seq {
+			return strings.Contains(e.Message.Text, quoted.Text)
+		}
+	}
+	return false
+}
+
 // Unquote returns the entries of a whole log that change once its quotations from some sources are removed: the recalls
 // that had them, and the summaries that repeat them. It is the one exception to a log never being edited. Messages stay
 // as they are, also a reply that rests on such a quotation.
-func Unquote(log []Entry, isGone func(*Source) bool) (changed []Entry) {
+func Unquote(log []Entry, isGone func(Passage) bool) (changed []Entry) {
 	var lost []string
 	for _, e := range log {
-		kept := without(e.Passages, func(p Passage) bool { return p.IsRemembered() && isGone(p.Source) })
+		kept := without(e.Passages, func(p Passage) bool { return p.IsRemembered() && isGone(p) })
 		if len(kept) == len(e.Passages) {
 			continue
 		}
 		for _, p := range e.Remembered() {
-			if isGone(p.Source) {
+			if isGone(p) {
 				lost = append(lost, p.Text)
 			}
 		}

@@ -21,7 +21,7 @@ func TestASummaryLosesOnlyTheSentencesThatRepeatARemovedQuotation(t *testing.T) 
 		}},
 	)
 
-	changed := chat.Unquote(log, func(s *chat.Source) bool { return s.Conversation == "gone" })
+	changed := chat.Unquote(log, func(p chat.Passage) bool { return p.Source.Conversation == "gone" })
 
 	lab.Equal(t, "entries changed", len(changed), 2)
 	lab.Equal(t, "the passage that stays", changed[0].Passages[0].Text, "I like trains.")

@@ -47,7 +47,8 @@ func projectRequests(args []string) ([]frame.Request, error) {
 	case change == "create" && len(rest) == 1:
 		return []frame.Request{{Type: frame.SaveProject, Project: rest[0]}}, nil
 	case change == "rename" && len(rest) == 2:
-		return []frame.Request{{Type: frame.SaveProject, Project: rest[0], ProjectChange: chat.ProjectChange{Name: &rest[1]}}}, nil
+		renaming := chat.ProjectChange{Name: &rest[1]}
+		return []frame.Request{{Type: frame.SaveProject, Project: rest[0], ProjectChange: renaming}}, nil
 	case change == "delete" && len(rest) == 1:
 		return []frame.Request{{Type: frame.RemoveProject, Project: rest[0]}}, nil
 	case change == "move" && len(rest) > 1:

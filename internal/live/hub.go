@@ -41,7 +41,8 @@ type hubEntry struct {
 }
 
 // NewHub returns a hub for the conversations of a store. It calls forget when one that has been deleted, by any
-// server, is no longer in use here, and when one has lost quotations, so that others can drop what they derived from it.
+// server, is no longer in use here, and when one has lost quotations, so that others can drop what they derived from
+// it.
 func NewHub(database *store.Store, peers Peers, forget func(id string)) *Hub {
 	return &Hub{store: database, peers: peers, forget: forget, budget: idleBytes, open: map[string]*hubEntry{}}
 }

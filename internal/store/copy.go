@@ -5,8 +5,8 @@ import (
 	"database/sql"
 )
 
-// CopyTo copies the settings, the projects, and every conversation but the temporary, into another store, and returns how many.
-// What is there already is passed over, so a copy that was cut off can be run again.
+// CopyTo copies the settings, the projects, and every conversation but the temporary, into another store, and returns
+// how many. What is there already is passed over, so a copy that was cut off can be run again.
 func (s *Store) CopyTo(ctx context.Context, other *Store) (copied int, err error) {
 	if err := s.copySettings(ctx, other); err != nil {
 		return 0, err

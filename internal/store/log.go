@@ -64,6 +64,9 @@ func (s *Store) Append(ctx context.Context, id string, entries []chat.Entry) err
 				rows[i].words = ""
 			}
 		}
+		if err := noteWithdrawals(ctx, tx, id, entries); err != nil {
+			return err
+		}
 		return s.insert(ctx, tx, id, rows)
 	})
 }

@@ -79,15 +79,16 @@ func (s *Store) MakeProject(ctx context.Context, typed string) (chat.Project, er
 	return s.ProjectNamed(ctx, name) // another request may have come first
 }
 
-// AdoptProject returns the id of the project that has the name of one from elsewhere. It takes over the instructions and
-// the rules, unless it has its own, but never the leave to use a hosted service.
+// AdoptProject returns the id of the project that has the name of one from elsewhere. It takes over the instructions
+// and the rules, unless it has its own, but never the leave to use a hosted service.
 func (s *Store) AdoptProject(ctx context.Context, brought chat.Project) (id string, err error) {
 	p, err := s.MakeProject(ctx, brought.Name)
 	isBlank := func(p chat.Project) bool { return p.Instructions == "" && len(p.Rules) == 0 }
 	if err != nil || !isBlank(p) || isBlank(brought) {
 		return p.ID, err
 	}
-	return p.ID, s.ChangeProject(ctx, p.ID, chat.ProjectChange{Instructions: &brought.Instructions, Rules: &brought.Rules}, "")
+	change := chat.ProjectChange{Instructions: &brought.Instructions, Rules: &brought.Rules}
+	return p.ID, s.ChangeProject(ctx, p.ID, change, "")
 }
 
 // ChangeProject changes a project while a hosted service is in use, or else "".

@@ -10,8 +10,8 @@ import (
 )
 
 // A conversation may keep a quotation only while its source gives it. Whatever may end that, such as a delete, adds the
-// conversations concerned to the table rechecks in the same transaction, so that a crash loses nothing. So does each new
-// quotation, whose source may have gone since it was found. Unquote works through that table.
+// conversations concerned to the table rechecks in the same transaction, so that a crash loses nothing. So does each
+// new quotation, whose source may have gone since it was found. Unquote works through that table.
 
 const onRecheck = ` ON CONFLICT (conversation) DO UPDATE SET token = excluded.token`
 
@@ -29,13 +29,22 @@ func addQuotations(ctx context.Context, tx *sql.Tx, id string, sources []string)
 		return nil
 	}
 	for _, source := range sources {
-		_, err := tx.ExecContext(ctx, `INSERT INTO quotations VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, storable(source))
+		_, err := tx.ExecContext(ctx, `INSERT INTO quotations (conversation, source) VALUES ($1, $2)
+			ON CONFLICT DO NOTHING`, id, storable(source))
 		if err != nil {
 			return err
 		}
 	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO rechecks (conversation, token) VALUES ($1, $2)`+onRecheck, id, newID())
 	return err
+}
+
+// noteWithdrawals has the quotations of a conversation checked, if its new entries may take a message back.
+func noteWithdrawals(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+	if !slices.ContainsFunc(entries, func(e chat.Entry) bool { return e.MayWithdraw() }) {
+		return nil
+	}
+	return refile(ctx, tx, []string{id}, `UPDATE quotations SET withdrew = TRUE WHERE source = $1`)
 }
 
 // refile runs, for each conversation as $1, a statement that may change what it gives or gets.
@@ -139,11 +148,30 @@ func (s *Store) unquoted(ctx context.Context, id string) ([]chat.Entry, error) {
 	if byID[id].ID == "" { // it is being deleted itself
 		return nil, nil
 	}
+	paths, err := s.changedSources(ctx, id)
+	if err != nil {
+		return nil, err
+	}
 	log, err := s.readableLog(ctx, id)
-	return chat.Unquote(log, func(from *chat.Source) bool {
-		source := byID[from.Conversation]
-		return !source.Gives(byID[id].ProjectID, from)
+	return chat.Unquote(log, func(quoted chat.Passage) bool {
+		source := byID[quoted.Source.Conversation]
+		path, changed := paths[source.ID]
+		return !source.Gives(byID[id].ProjectID, quoted.Source) || changed && !chat.StillSays(path, quoted)
 	}), err
+}
+
+// changedSources returns the active branch of each source of a conversation that may have taken a message back.
+// It leaves out one that is damaged.
+func (s *Store) changedSources(ctx context.Context, id string) (map[string][]chat.Entry, error) {
+	sources, err := query(ctx, s.reader, scanText,
+		`SELECT source FROM quotations WHERE conversation = $1 AND withdrew`, id)
+	paths := map[string][]chat.Entry{}
+	for _, source := range sources {
+		if log, damage := s.Log(ctx, source, 0); damage == nil {
+			paths[source] = chat.Path(log, len(log))
+		}
+	}
+	return paths, err
 }
 
 // readableLog returns a log in which a damaged entry is blank, so that it does not keep the others from being cleaned.

@@ -22,8 +22,10 @@ func askFor(t *testing.T, scripted lab.Reply, relays bool) (reply chat.Message, 
 	builder := &turn.Builder{Engines: engine.NewPool(client), Counters: counters, Logger: slog.New(slog.DiscardHandler)}
 	defer builder.Close()
 	job := turn.Job{
-		ID:          "bare",
-		Log:         &turn.ReplayLog{Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"}))},
+		ID: "bare",
+		Log: &turn.ReplayLog{
+			Entries: chat.Extend(nil, chat.Said(chat.Message{Role: chat.User, Text: "Which port?"})),
+		},
 		Policy:      window.Default(),
 		Setup:       chat.Setup{Tools: lab.Tools},
 		Options:     engine.Options{"stream": true},

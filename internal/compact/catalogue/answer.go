@@ -82,8 +82,8 @@ func (c *Catalogue) unknown(v *window.View, call chat.Call, meaning Meaning) err
 	return fmt.Errorf("there is no tool %q. The nearest are:%s", name, list)
 }
 
-// listOf returns a line for each of the tools that there is room to show. Unless they were asked for by name, that is the
-// first, and a few others if they are small.
+// listOf returns a line for each of the tools that there is room to show. Unless they were asked for by name, that is
+// the first, and a few others if they are small.
 func listOf(v *window.View, tools []*tool, named bool) string {
 	if !named {
 		tools = tools[:min(len(tools), maxFound)]

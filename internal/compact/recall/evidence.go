@@ -10,9 +10,9 @@ import (
 	"precis/internal/text/words"
 )
 
-// "How do I train a puppy?" fits an old chat about a puppy as well as "What is my dog's name?" does. What tells them apart
-// is that the second is about someone. These lists only choose what to show: in a language that they lack, a request
-// needs a closer match, or a name.
+// "How do I train a puppy?" fits an old chat about a puppy as well as "What is my dog's name?" does. What tells them
+// apart is that the second is about someone. These lists only choose what to show: in a language that they lack, a
+// request needs a closer match, or a name.
 var (
 	// possessives are "my" and "our" in English, German, Dutch, French, Spanish, Portuguese, Italian and Russian.
 	possessives = words.Set(words.Fold(`my our mein meine meinem meinen meiner meines unser unsere unserem unseren unserer
@@ -53,8 +53,8 @@ func setsTask(text string) bool {
 	return false
 }
 
-// namesIn returns the terms of the names in a text: the words with a capital that open no sentence. The closest are those
-// that follow a possessive and one word, as in "my daughter Ines".
+// namesIn returns the terms of the names in a text: the words with a capital that open no sentence. The closest are
+// those that follow a possessive and one word, as in "my daughter Ines".
 func (x *Index) namesIn(text string) (all, closest []string) {
 	fields := strings.Fields(text)
 	for i := 1; i < len(fields); i++ {

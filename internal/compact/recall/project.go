@@ -9,13 +9,13 @@ import (
 	"precis/internal/text/words"
 )
 
-// Project is the [Source] for the other conversations of a project. There may be thousands, so it has only a [Sketch] of
-// each. A recall has these stages, and tuning.go has their numbers.
+// Project is the [Source] for the other conversations of a project. There may be thousands, so it has only a [Sketch]
+// of each. A recall has these stages, and tuning.go has their numbers.
 //
 //  1. Shortlist. The sketches say which sections share the request's rarest words, or come nearest to its meaning.
 //
-//  2. Read. Those sections make an [Index], for this request alone. It ends with the newest passages of the conversation
-//     that asks, which are its current topic, and may correct what was said elsewhere.
+//  2. Read. Those sections make an [Index], for this request alone. It ends with the newest passages of the
+//     conversation that asks, which are its current topic, and may correct what was said elsewhere.
 //
 //  3. Rank, as any index does.
 //
@@ -116,7 +116,8 @@ func (s *search) recent() []passage {
 	return newest
 }
 
-// saysNothing reports whether a passage has nothing but questions, which are no evidence, or is a reply such as "Noted."
+// saysNothing reports whether a passage has nothing but questions, which are no evidence, or is a reply such as
+// "Noted."
 func (s *search) saysNothing(p *passage) bool {
 	return p.isQuestion && s.x.formOf(p.text()) == question || p.message.Role == chat.Assistant && p.length <= 1
 }
@@ -170,9 +171,16 @@ func (s *search) quote(limit, budget int) []chat.Passage {
 		return nil
 	}
 	best, _ := s.evidence()
-	hits := slices.Insert(s.hits.within(minRememberedScore), 0, best)
+	hits := slices.DeleteFunc(s.hits.within(minRelativeScore), s.isOtherTask)
+	hits = slices.Insert(hits, 0, best)
 	chosen := s.x.choose(s.view, func(*passage) bool { return true }, hits, limit, budget)
 	return within(s.view, chosen, budget, s.render)
+}
+
+// isOtherTask reports whether a hit only asks for something else. A history is full of those.
+func (s *search) isOtherTask(h hit) bool {
+	p := &s.x.passages[h.id]
+	return p.message.IsRequest() && setsTask(p.message.Text) && s.x.match(s.subject(), h.id).fit() < goodFit
 }
 
 // laterSections returns those that may correct the best of the user's statements among the hits.

@@ -68,7 +68,9 @@ func TestOnlyARequestAboutSomeoneOrACloseMatchIsRemembered(t *testing.T) {
 }
 
 func TestACorrectionIsFoundInAProjectTooLargeToRead(t *testing.T) {
-	texts := []string{"My dentist appointment with Okafor is on Wednesday.", "Okafor has put the appointment off to Friday."}
+	texts := []string{
+		"My dentist appointment with Okafor is on Wednesday.", "Okafor has put the appointment off to Friday.",
+	}
 	for i := range 300 {
 		texts = append(texts, lab.Seed(i).Prose(400))
 	}

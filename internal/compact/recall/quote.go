@@ -27,8 +27,8 @@ func (x *Index) quote(v *window.View, valid func(*passage) bool, hits ranking, l
 	return within(v, x.choose(v, valid, hits, limit, budget), budget, render)
 }
 
-// choose returns the passages for quote. It takes the hits in order, and skips one that does not fit what is left of the
-// budget.
+// choose returns the passages for quote. It takes the hits in order, and skips one that does not fit what is left of
+// the budget.
 func (x *Index) choose(v *window.View, valid func(*passage) bool, hits ranking, limit, budget int) (chosen []int32) {
 	line := func(id int32) string { return chat.OneLine(x.passages[id].text()) }
 	quotedInView := chat.OneLine(v.Quotations())

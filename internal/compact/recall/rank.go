@@ -57,7 +57,11 @@ func (x *Index) rank(q query, eligible func(*passage) bool) (hits ranking) {
 		// This is what its neighbours get a share of: nothing from a passage below the mean, and less from a weak speaker.
 		own[id] = max(own[id], 0) * min(x.passages[id].speakerWeight(terms), 1)
 	}
-	neighbours := x.neighbourScores(own, neighbourDecay)
+	decay := float32(neighbourDecay)
+	if x.outside.passages > 0 {
+		decay = projectDecay
+	}
+	neighbours := x.neighbourScores(own, decay)
 	for id, score := range slices.Backward(own) {
 		p := &x.passages[id]
 		if p.isQuestion { // only now, since a question that matches should lift its answer in full

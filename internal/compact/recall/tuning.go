@@ -119,8 +119,8 @@ const (
 	materialWeight = 2
 	// faintFit is the unweighted fit under which the project most likely has no answer, and a few passages will do.
 	faintFit = 0.4
-	// minRememberedScore is minRelativeScore for another conversation. No unrelated request gets this far.
-	minRememberedScore = 0.12
+	// projectDecay is neighbourDecay within another conversation, which mostly has one topic. It is worth 1 point.
+	projectDecay = 0.65
 )
 
 // The recall tool.

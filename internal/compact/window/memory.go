@@ -44,7 +44,8 @@ func WithProject(system string, project chat.Project) string {
 	return join(system, projectRulesOpening+"\n- "+strings.Join(project.Rules, "\n- "))
 }
 
-// admitted returns those of a recall's passages that the model may get. The engine or the settings may have changed since.
+// admitted returns those of a recall's passages that the model may get. The engine or the settings may have changed
+// since.
 func (r *Rules) admitted(passages []chat.Passage) []chat.Passage {
 	isWithheld := func(p chat.Passage) bool { return p.IsRemembered() && !r.Memory.Admits(p.Source.Service) }
 	if !slices.ContainsFunc(passages, isWithheld) {

@@ -19,10 +19,10 @@ func loadProject(ctx context.Context, s *store.Store, c chat.Conversation) (*cha
 	return &chat.Project{Name: p.Name, Instructions: p.Instructions, Rules: p.Rules}, err
 }
 
-// withoutQuotations returns a log without what it has quoted from other conversations. A file that is passed on must not
-// give those away, and no delete could reach them there.
+// withoutQuotations returns a log without what it has quoted from other conversations. A file that is passed on must
+// not give those away, and no delete could reach them there.
 func withoutQuotations(log []chat.Entry) []chat.Entry {
-	for _, e := range chat.Unquote(log, func(*chat.Source) bool { return true }) {
+	for _, e := range chat.Unquote(log, func(chat.Passage) bool { return true }) {
 		log[e.Seq-1] = e
 	}
 	return log

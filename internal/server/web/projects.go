@@ -10,7 +10,8 @@ import (
 	"precis/internal/store"
 )
 
-// openIn opens the conversation called id, or else a new one in the project of that name, if any. That is made if need be.
+// openIn opens the conversation called id, or else a new one in the project of that name, if any. That is made if need
+// be.
 func (s *Server) openIn(ctx context.Context, id, name string) (*live.Conversation, error) {
 	if id != "" || name == "" {
 		return s.Hub.Open(ctx, id)

@@ -36,6 +36,7 @@ CREATE TABLE sketches (
 CREATE TABLE quotations (
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     source       TEXT NOT NULL,
+    withdrew     INTEGER NOT NULL DEFAULT 0, -- the source may have taken a message back since
     PRIMARY KEY (conversation, source)
 ) STRICT;
 

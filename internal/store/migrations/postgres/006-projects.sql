@@ -31,6 +31,7 @@ CREATE TABLE sketches (
 CREATE TABLE quotations (
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     source       TEXT NOT NULL,
+    withdrew     BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (conversation, source)
 );
 
