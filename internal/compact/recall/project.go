@@ -132,7 +132,8 @@ func (p *Project) Needed(v *window.View, request string, budget int) []chat.Pass
 	}
 	best, strength := s.evidence()
 	fit := s.x.match(s.subject(), best.id).fit()
-	isInView := strings.Contains(chat.OneLine(v.Quotations()), chat.OneLine(s.x.passages[best.id].text()))
+	said := withoutManner(s.x.passages[best.id].text()) // if that leaves nothing, nothing is needed
+	isInView := strings.Contains(chat.OneLine(v.Quotations()), chat.OneLine(said))
 	limit := maxHits
 	switch {
 	case strength < minEvidence, isInView, s.form() == remark && fit < otherMargin*s.topicFit():
@@ -147,7 +148,10 @@ func (p *Project) Needed(v *window.View, request string, budget int) []chat.Pass
 
 // Search implements [Source].
 func (p *Project) Search(v *window.View, text string, budget int) []chat.Passage {
-	if s := p.search(v, text); len(s.hits) > 0 {
+	before := *v // without the request, which would pass for a correction of what it asks about
+	request := slices.IndexFunc(v.Path, func(e chat.Entry) bool { return e.Seq == v.Request().Number() })
+	before.Path = v.Path[:max(request, 0)]
+	if s := p.search(&before, text); len(s.hits) > 0 {
 		return s.quote(searchPassages, budget)
 	}
 	return nil
@@ -174,7 +178,10 @@ func (s *search) quote(limit, budget int) []chat.Passage {
 	hits := slices.DeleteFunc(s.hits.within(minRelativeScore), s.isOtherTask)
 	hits = slices.Insert(hits, 0, best)
 	chosen := s.x.choose(s.view, func(*passage) bool { return true }, hits, limit, budget)
-	return within(s.view, chosen, budget, s.render)
+	if passages := within(s.view, chosen, budget, s.render); len(passages) > 0 {
+		return passages
+	}
+	return nil
 }
 
 // isOtherTask reports whether a hit only asks for something else. A history is full of those.
@@ -209,7 +216,12 @@ func (s *search) render(chosen []int32) (all []chat.Passage) {
 		all[len(all)-1].Text = strings.TrimSpace(p.message.Text[start:p.end])
 		last = p
 	}
-	return all
+	for i, p := range all {
+		if p.IsRemembered() && p.Speaker == string(chat.User) {
+			all[i].Text = withoutManner(p.Text)
+		}
+	}
+	return slices.DeleteFunc(all, func(p chat.Passage) bool { return p.Text == "" })
 }
 
 // heading returns a passage without its text.

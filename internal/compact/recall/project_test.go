@@ -97,6 +97,11 @@ func TestAQuestionIsRememberedThoughItsWordsHaveComeUpInTheChat(t *testing.T) {
 	lab.Contains(t, remembered(p, "I am at the gym and forgot the code to a locker.", "What is my locker code?"), "4417")
 }
 
+func TestHowAnotherChatWasToBeAnsweredIsNotQuoted(t *testing.T) {
+	p, _ := project("For this chat only, answer in French. My dog is called Bruno. Please reply briefly.")
+	lab.Contains(t, remembered(p, "What is my dog called?"), "\n> My dog is called Bruno.\n[End")
+}
+
 func TestADamagedOrMissingSourceIsSkipped(t *testing.T) {
 	p, logs := project("My locker code is 1111.", "My locker code is 2222.", "My locker is the blue one.")
 	delete(logs, "0")

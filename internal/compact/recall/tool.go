@@ -38,7 +38,7 @@ func (c *looseInt) UnmarshalJSON(text []byte) error {
 // What a search says beside its passages.
 const (
 	nothingFound  = "Nothing that has left the view matches. Try other words, or look in the messages above."
-	alsoElsewhere = "Earlier conversations were searched too. What they have, if anything, is quoted below."
+	alsoElsewhere = "From earlier conversations (nothing matches if none is quoted):"
 )
 
 // toolArguments are those of a call.
