@@ -173,7 +173,7 @@ func TestTenToolsBroughtInOneByOneCostNoCache(t *testing.T) {
 			}
 			reply := o.ask()
 			lab.Equal(t, how, reply.Get("tool_calls.0.function.name").Str, name)
-			o.answerCalls(reply, lab.Seed(i).Prose(60))
+			o.answerCalls(reply, lab.Seed(i).Prose(40))
 		}
 		s.checkOneStart()
 		prefill[how] = float64(s.computed()) / float64(s.lastStep().Prompt)
@@ -380,7 +380,7 @@ func TestOnClaudeToolsAreDeferredOnlyWhereTheyCrowdAndTheBillFalls(t *testing.T)
 	}
 	lab.Equal(t, "tools that fit", lastOf(run(100, true)).Body.Get("tools.#").Int(), 100)
 	through, alone := run(260, true), run(260, false)
-	lab.Equal(t, "the tools", lastOf(through).Body.Get("tools.#.name").Raw, `["load_tool","call_tool"]`)
+	lab.Equal(t, "the tools", lastOf(through).Body.Get("tools.#.name").Raw, `["call_tool","load_tool"]`)
 	t.Logf("the bill is %.2f of the client's own", through.Bill()/alone.Bill())
 	lab.Below(t, "the bill", through.Bill(), alone.Bill())
 }

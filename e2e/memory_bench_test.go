@@ -75,6 +75,7 @@ func (s *server) fillProject(conversations int) (samples []string) {
 		_, _, err := database.Import(ctx, chat.Conversation{ProjectID: chat.GeneralID}, "", log)
 		lab.OK(s.t, err)
 	}
+	lab.OK(s.t, database.Recount(ctx)) // as the first start of any database does
 	backlog := (&memory.Memory{Store: database}).Backlog(chat.GeneralID, "")
 	for {
 		id, texts, left := backlog.Unembedded(ctx, model, 200, func(string) map[recall.Key]recall.Vector { return nil })
@@ -95,7 +96,7 @@ func (s *server) fillProject(conversations int) (samples []string) {
 }
 
 // BenchmarkRememberingInAProject asks in a new chat, beside 100,000 passages and beside a million. Each question has
-// half the words of one passage, which must be found.
+// seven words of one passage, which must be found.
 func BenchmarkRememberingInAProject(b *testing.B) {
 	for _, conversations := range []int{500, 5000} {
 		b.Run(fmt.Sprint(conversations), func(b *testing.B) {
@@ -115,7 +116,7 @@ func BenchmarkRememberingInAProject(b *testing.B) {
 			for i := range 50 {
 				sample := samples[i*37%len(samples)]
 				started := time.Now()
-				found := c.foresee(sample[:len(sample)/2] + "?").Raw
+				found := c.foresee("Did we say " + strings.Join(strings.Fields(sample)[:14], " ") + "?").Raw
 				times = append(times, time.Since(started))
 				lab.Contains(b, found, strings.TrimSpace(sample))
 				megabytes = max(megabytes, s.megabytes())

@@ -138,8 +138,10 @@ on("opened", showEnding);
  */
 function showEnding(status) {
   const ending = byId("ending");
+  const copyIsOutdated = fetched.includes("ending");
   if (status.state !== "idle") ending.replaceChildren();
   else if (status.unfinished || ending.childElementCount || state.at) redraw("ending");
+  if (copyIsOutdated) redraw("ending");
 }
 
 let shown = { at: state.at, view: state.view, connection: state.connection };

@@ -57,10 +57,10 @@ func (o *offering) add(tools []*tool, budget int) {
 	}
 }
 
-// repeatFirst shows the first wanted tool again, if o has no other. A small model that has asked for a tool calls it if
-// its schema follows, and else asks again or describes the call.
+// repeatFirst shows the first wanted tool again, if o has no other and only the opening offer has that. A small model
+// that has asked for a tool calls it if its schema is near, and else asks again or describes the call.
 func (o *offering) repeatFirst(wanted []*tool, budget int) {
-	if o.Tools == nil && wanted != nil {
+	if o.Tools == nil && wanted != nil && !slices.Contains(o.view.OfferedLater().ToolNames(), wanted[0].Name) {
 		delete(o.shown, wanted[0].Name)
 		o.add(wanted[:1], budget)
 	}
