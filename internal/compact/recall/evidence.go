@@ -91,9 +91,9 @@ func (s *search) evidence() (best hit, strength float32) {
 // subject returns what the request is about, which for a follow-up is the turn before it.
 func (s *search) subject() *queryText { return &s.query[len(s.query)-1] }
 
-// form is the request's. A short one with a question counts as that, whatever else it says.
+// form is the request's. A short one that opens with a question counts as that, whatever follows.
 func (s *search) form() form {
-	if len(s.text) <= maxPersonalBytes && strings.ContainsAny(s.text, questionMarks) {
+	if len(s.text) <= maxPersonalBytes && endsIn(s.text[:min(sentence(s.text), len(s.text))], questionMarks) {
 		return question
 	}
 	return s.x.formOf(s.text)
