@@ -99,8 +99,9 @@ type passage struct {
 	key             Key
 	vector          Vector
 
-	from  *remembered // set if it is from another conversation
-	opens bool        // it has nothing to do with the passage before it
+	from   *remembered // set if it is from another conversation
+	ownSeq int         // otherwise, its seq before a project's index numbered it anew
+	opens  bool        // it has nothing to do with the passage before it
 }
 
 func (p *passage) text() string { return p.message.Text[p.start:p.end] }

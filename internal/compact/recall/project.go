@@ -228,8 +228,7 @@ func (s *search) render(chosen []int32) (all []chat.Passage) {
 func (s *search) heading(p *passage) chat.Passage {
 	quoted := chat.Passage{Speaker: p.message.Speaker(), Name: p.message.Name}
 	if p.from == nil { // the user has corrected another conversation in this one
-		at := slices.IndexFunc(s.view.Path, func(e chat.Entry) bool { return e.Message == p.message })
-		quoted.Seq = s.view.Path[max(at, 0)].Seq
+		quoted.Seq = p.ownSeq
 		return quoted
 	}
 	quoted.Source = &p.from.source

@@ -108,7 +108,7 @@ func (all readSections) fill(x *Index, own []passage) {
 			if last := len(x.passages) - 1; last < 0 || !p.sharesMessage(&x.passages[last]) {
 				seq++
 			}
-			p.seq = seq
+			p.ownSeq, p.seq = p.seq, seq
 			x.add(p)
 		}
 	}
