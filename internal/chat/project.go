@@ -69,7 +69,7 @@ func (p Project) With(change ProjectChange) (_ Project, err error) {
 
 // ProjectName returns a name as it is stored: with single spaces between its words.
 func ProjectName(typed string) (string, error) {
-	name := strings.Join(strings.Fields(typed), " ")
+	name := OneLine(typed)
 	switch length := utf8.RuneCountInString(name); {
 	case name == "":
 		return "", Errorf(CodeBadRequest, "A project needs a name. Give it one.")
@@ -87,7 +87,7 @@ func projectRules(given []string) ([]string, error) {
 	rules := []string{}
 	seen := map[string]bool{"": true}
 	for _, rule := range given {
-		rule = strings.Join(strings.Fields(rule), " ")
+		rule = OneLine(rule)
 		if length := utf8.RuneCountInString(rule); length > MaxProjectRule {
 			return nil, Errorf(CodeTooLarge, "Rule %d has %s characters, and may have %d. Shorten it, or split it.",
 				len(rules)+1, Number(length), MaxProjectRule)

@@ -41,14 +41,16 @@ func StillSays(path []Entry, quoted Passage) bool {
 func Unquote(log []Entry, isGone func(Passage) bool) (changed []Entry) {
 	var lost []string
 	for _, e := range log {
-		kept := without(e.Passages, func(p Passage) bool { return p.IsRemembered() && isGone(p) })
+		var kept []Passage
+		for _, p := range e.Passages {
+			if p.IsRemembered() && isGone(p) {
+				lost = append(lost, p.Text)
+			} else {
+				kept = append(kept, p)
+			}
+		}
 		if len(kept) == len(e.Passages) {
 			continue
-		}
-		for _, p := range e.Remembered() {
-			if isGone(p) {
-				lost = append(lost, p.Text)
-			}
 		}
 		e.Removed += len(e.Passages) - len(kept)
 		e.Passages = kept
