@@ -37,7 +37,8 @@ func (a *Agent) Send(ctx context.Context, c *live.Conversation, r Request) error
 	if err := r.check(c); err != nil {
 		return err
 	}
-	if about, _ := a.config.Store.Conversation(ctx, c.ID); about.Tier == chat.ProjectFile { // else storing will fail
+	// A store that cannot be read is reported below, when the message is appended.
+	if about, _ := a.config.Store.Conversation(ctx, c.ID); about.Tier == chat.ProjectFile {
 		return chat.Errorf(chat.CodeBadRequest, "This is a file of a project. To ask about it, start a chat there.")
 	}
 	entries, err := a.entries(ctx, c, r)

@@ -20,7 +20,7 @@ func (x *Index) Needed(v *window.View, request string, budget int) []chat.Passag
 		return nil
 	}
 	valid := validIn(v)
-	hits, limit := x.decide(v, q, x.formOf(request), x.rank(q, valid))
+	hits, limit := x.decide(v, q, x.formOf(request), x.rank(q, withinConversation, valid))
 	if documents := x.documentsAskedAbout(v, hits); documents != nil {
 		inTalk := func(p *passage) bool { return valid(p) && !slices.Contains(documents, p.seq) }
 		talk := x.quote(v, inTalk, hits, min(limit, fewPassages), budget/talkDivisor)

@@ -80,7 +80,7 @@ func (p *Project) search(v *window.View, text string) *search {
 		return s
 	}
 	s.x.embed(first)
-	list := p.score(first[0])
+	list := p.score(first[0])[0]
 	chosen := list.best(shortlistPassages)
 	s.isWhole = len(chosen) == len(list.candidates)
 	s.x.outside = outside{passages: list.passages, having: list.having}
@@ -99,7 +99,8 @@ func (s *search) add(more []candidate) {
 	if s.before != "" {
 		s.query = append(s.query, s.x.parse(s.before))
 	}
-	s.hits = s.x.rank(s.query, func(p *passage) bool { return p.from != nil && !s.saysNothing(p) })
+	isEligible := func(p *passage) bool { return p.from != nil && !s.saysNothing(p) }
+	s.hits = s.x.rank(s.query, acrossConversations, isEligible)
 }
 
 // recent returns the newest passages of the conversation that asks.
@@ -175,7 +176,7 @@ func (s *search) quote(limit, budget int) []chat.Passage {
 		return nil
 	}
 	best, _ := s.evidence()
-	hits := slices.DeleteFunc(s.hits.within(minRelativeScore), s.isOtherTask)
+	hits := slices.DeleteFunc(s.hits.within(minProjectScore), s.isOtherTask)
 	hits = slices.Insert(hits, 0, best)
 	chosen := s.x.choose(s.view, func(*passage) bool { return true }, hits, limit, budget)
 	if passages := within(s.view, chosen, budget, s.render); len(passages) > 0 {
@@ -192,13 +193,14 @@ func (s *search) isOtherTask(h hit) bool {
 
 // laterSections returns those that may correct the best of the user's statements among the hits.
 func (s *search) laterSections() (later []candidate) {
-	left := maxFollowedUp
+	var statements []queryText
 	for _, h := range s.hits {
-		if p := &s.x.passages[h.id]; p.isUserStatement() && left > 0 {
-			left--
-			text := queryText{terms: s.x.distinctTerms(p.text()), vector: p.vector}
-			later = append(later, s.score(text).best(correctionPassages)...)
+		if p := &s.x.passages[h.id]; p.isUserStatement() && len(statements) < maxFollowedUp {
+			statements = append(statements, queryText{terms: s.x.distinctTerms(p.text()), vector: p.vector})
 		}
+	}
+	for _, list := range s.score(statements...) {
+		later = append(later, list.best(correctionPassages)...)
 	}
 	return later
 }

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"precis/internal/chat"
@@ -48,20 +49,34 @@ func (x *Index) zeroed(buffer *[]float32) []float32 {
 	return *buffer
 }
 
+// spread says how a passage's score lifts those around it.
+type spread struct {
+	decay float32 // the share that each passes on to the next
+	power float64 // to which it is raised first; above 1, one close match counts for more than a run of faint ones
+}
+
+var (
+	withinConversation  = spread{decay: neighbourDecay, power: 1}
+	acrossConversations = spread{decay: projectDecay, power: projectPower}
+)
+
+func (s spread) sharpened(score float32) float32 {
+	if s.power == 1 {
+		return score
+	}
+	return float32(math.Pow(float64(score), s.power))
+}
+
 // rank returns the eligible passages that match a query best.
-func (x *Index) rank(q query, eligible func(*passage) bool) (hits ranking) {
+func (x *Index) rank(q query, spread spread, eligible func(*passage) bool) (hits ranking) {
 	x.embed(q)
 	terms := q.terms()
 	own := x.ownScores(q)
 	for id := range own {
 		// This is what its neighbours get a share of: nothing from a passage below the mean, and less from a weak speaker.
-		own[id] = max(own[id], 0) * min(x.passages[id].speakerWeight(terms), 1)
+		own[id] = spread.sharpened(max(own[id], 0)) * min(x.passages[id].speakerWeight(terms), 1)
 	}
-	decay := float32(neighbourDecay)
-	if x.outside.passages > 0 {
-		decay = projectDecay
-	}
-	neighbours := x.neighbourScores(own, decay)
+	neighbours := x.neighbourScores(own, spread.decay)
 	for id, score := range slices.Backward(own) {
 		p := &x.passages[id]
 		if p.isQuestion { // only now, since a question that matches should lift its answer in full

@@ -1,11 +1,10 @@
 package recall
 
 import (
-	"cmp"
-	"iter"
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"precis/internal/compact/scoring"
 )
@@ -26,55 +25,65 @@ type shortlist struct {
 
 func (p *Project) section(c candidate) *Section { return &p.Others[c.other].Sketch.Sections[c.section] }
 
-// score rates every section by the terms that it shares with a text, and by its passage that is nearest in meaning.
-func (p *Project) score(text queryText) *shortlist {
-	s := &shortlist{project: p, having: map[string]int{}}
+// score returns a shortlist for each text. It rates every section by the terms that it shares with the text, and by its
+// passage that is nearest in meaning.
+func (p *Project) score(texts ...queryText) (lists []*shortlist) {
+	if len(texts) == 0 {
+		return nil
+	}
+	all := shortlist{project: p}
 	for i, other := range p.Others {
 		for k := range other.Sketch.Sections {
-			s.candidates = append(s.candidates, candidate{int32(i), int32(k)})
-			s.passages += len(other.Sketch.Sections[k].Places)
+			all.candidates = append(all.candidates, candidate{int32(i), int32(k)})
+			all.passages += len(other.Sketch.Sections[k].Places)
 		}
 	}
-	s.scores = make([]float32, len(s.candidates))
-	counts := make([]int, len(text.terms))
-	for _, term := range s.matches(text.terms) {
-		counts[term]++
+	postings := all.postings(query(texts).terms())
+	for _, text := range texts {
+		list := all
+		list.addTerms(text.terms, postings)
+		if text.vector != nil {
+			list.addMeaning(signsOf(text.vector))
+		}
+		lists = append(lists, &list)
 	}
-	weights := make([]float32, len(text.terms))
-	for i, count := range counts {
-		s.having[text.terms[i]] = count
-		weights[i] = float32(scoring.IDF(count, len(s.candidates)))
-	}
-	for at, term := range s.matches(text.terms) {
-		s.scores[at] += weights[term]
-	}
-	scoring.Standardise(s.scores)
-	if text.vector != nil {
-		s.addMeaning(signsOf(text.vector))
-	}
-	return s
+	return lists
 }
 
-// matches yields the index of a candidate and of a term, for each term that each candidate has.
-func (s *shortlist) matches(terms []string) iter.Seq2[int, int] {
+// postings returns the indexes of the candidates that have each term, by its hash. It reads every term of the project,
+// and so is most of the work of a search in a large one.
+func (s *shortlist) postings(terms []string) map[uint32][]int32 {
 	var mayMatch [math.MaxUint16 + 1]bool // by the end of a hash; it spares most lookups in the map
-	places := map[uint32]int{}
-	for i, term := range terms {
-		places[hashOf(term)] = i
+	postings := map[uint32][]int32{}
+	for _, term := range terms {
+		postings[hashOf(term)] = nil
 		mayMatch[uint16(hashOf(term))] = true
 	}
-	return func(yield func(int, int) bool) {
-		for at, c := range s.candidates {
-			for _, hash := range s.project.section(c).Terms {
-				if !mayMatch[uint16(hash)] {
-					continue
-				}
-				if term, found := places[hash]; found && !yield(at, term) {
-					return
-				}
+	for at, c := range s.candidates {
+		for _, hash := range s.project.section(c).Terms {
+			if !mayMatch[uint16(hash)] {
+				continue
+			}
+			if having, isAsked := postings[hash]; isAsked {
+				postings[hash] = append(having, int32(at))
 			}
 		}
 	}
+	return postings
+}
+
+func (s *shortlist) addTerms(terms []string, postings map[uint32][]int32) {
+	s.scores = make([]float32, len(s.candidates))
+	s.having = map[string]int{}
+	for _, term := range terms {
+		having := postings[hashOf(term)]
+		s.having[term] = len(having)
+		weight := float32(scoring.IDF(len(having), len(s.candidates)))
+		for _, at := range having {
+			s.scores[at] += weight
+		}
+	}
+	scoring.Standardise(s.scores)
 }
 
 func (s *shortlist) addMeaning(asked Signs) {
@@ -110,17 +119,25 @@ func (s *Signs) shared(other *Signs) float32 {
 
 // best returns the best candidates, as many as have so many passages. Of equal ones it takes the newer.
 func (s *shortlist) best(passages int) (chosen []candidate) {
-	order := make([]int32, len(s.candidates))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(s.scores[b], s.scores[a]), int(a-b)) })
-	for _, at := range order {
-		if passages <= 0 {
-			break
+	var kept []int32 // the best so far, best first
+	room := passages
+	for at, score := range s.scores {
+		if room <= 0 && score <= s.scores[kept[len(kept)-1]] {
+			continue
 		}
+		place := sort.Search(len(kept), func(i int) bool { return s.scores[kept[i]] < score })
+		kept = slices.Insert(kept, place, int32(at))
+		room -= s.size(int32(at))
+		for last := kept[len(kept)-1]; room+s.size(last) <= 0; last = kept[len(kept)-1] {
+			room += s.size(last)
+			kept = kept[:len(kept)-1]
+		}
+	}
+	for _, at := range kept {
 		chosen = append(chosen, s.candidates[at])
-		passages -= len(s.project.section(s.candidates[at]).Places)
 	}
 	return chosen
 }
+
+// size returns how many passages the candidate of that index has.
+func (s *shortlist) size(at int32) int { return len(s.project.section(s.candidates[at]).Places) }

@@ -162,6 +162,7 @@ func openPage(v *window.View, seq, line, start int) (string, error) {
 // Search returns the passages out of view that match a query best. It implements [Source].
 func (x *Index) Search(v *window.View, text string, budget int) []chat.Passage {
 	x.Update(v.Path)
-	hits := x.rank(query{x.parse(text)}, func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) })
+	isEligible := func(p *passage) bool { return !p.shownIn(v) && !v.IsUndone(p.seq) }
+	hits := x.rank(query{x.parse(text)}, withinConversation, isEligible)
 	return x.quote(v, validIn(v), hits, searchPassages, budget)
 }

@@ -121,6 +121,10 @@ const (
 	faintFit = 0.4
 	// projectDecay is neighbourDecay within another conversation, which mostly has one topic. It is worth 1 point.
 	projectDecay = 0.65
+	// projectPower sharpens the scores, since so long a decay lets a run of small talk outscore the one passage that
+	// answers. It is worth 2 points, and a square only 1. minProjectScore is minRelativeScore for such scores.
+	projectPower    = 1.5
+	minProjectScore = 0.1
 )
 
 // The recall tool.
