@@ -49,9 +49,15 @@ func repack(t *testing.T) (files map[string][]byte, systemLibraries string) {
 	return files, systemLibraries
 }
 
-func (s stranger) publish(files map[string][]byte) {
+// archiveName returns that of a build for this processor. A backend is such as "-vulkan", or "" for the CPU.
+func archiveName(backend string) string {
 	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
-	name := fmt.Sprintf("llama-%s-bin-ubuntu-%s.tar.gz", mirroredBuild, processor)
+	return fmt.Sprintf("llama-%s-bin-ubuntu%s-%s.tar.gz", mirroredBuild, backend, processor)
+}
+
+func (s stranger) publish(files map[string][]byte) { s.publishAs(archiveName(""), files) }
+
+func (s stranger) publishAs(name string, files map[string][]byte) {
 	s.mirror.Publish(mirroredBuild, name, lab.Archive(s.t, name, files))
 }
 
@@ -126,6 +132,25 @@ func TestTheFirstCommandEndsInAChatThatOutlastsItsWindow(t *testing.T) {
 	}
 	lab.True(t, len(all.only("compaction")) > 0, "nothing was compacted")
 	lab.Differs(t, "a reply past the window", c.say("Thank you.").only("assistant").last().Text, "")
+}
+
+func TestTheNextGPUBuildTakesOverFromOneThatCannotLoadTheModel(t *testing.T) {
+	t.Parallel()
+	s := newStranger(t, "--model", tinyModel(t), "--window", "1024", "--gpu", "auto")
+	const driver = "#!/bin/sh\ntest $# = 0 && echo 'CUDA Version: 13.0' || echo 8.9\n"
+	path := t.TempDir()
+	lab.OK(t, os.WriteFile(filepath.Join(path, "nvidia-smi"), []byte(driver), 0o700))
+	s.env = append(s.env, "PATH="+path)
+	const listsTheCard = `test "$1" = --list-devices && echo "  CUDA0: GeForce (8192 MiB, 8000 MiB free)" && exit; `
+	for backend, onLoading := range map[string]string{
+		"-cuda-13.5": `echo "CUDA error: no kernel image is available"; exit 1`,
+		"-cuda-12.8": "",
+	} {
+		s.publishAs(archiveName(backend), map[string][]byte{"llama-server": wrapper(t, listsTheCard+onLoading)})
+		s.publishAs("cudart-"+archiveName(backend), map[string][]byte{"libcudart.so": nil})
+	}
+	lab.Contains(t, s.start().startupSays("runs on the GPU (GeForce, by CUDA)"),
+		"so the CUDA 12 build is tried: CUDA error: no kernel image")
 }
 
 func TestARealProgramsMissingLibraryIsNamed(t *testing.T) {

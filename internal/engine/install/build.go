@@ -29,7 +29,7 @@ func (in *Installer) fromRelease(ctx context.Context, k buildKind) (Server, erro
 	server, err := probe(ctx, serverIn(dir))
 	_, lacksDependency := errors.AsType[*dependencyError](err)
 	if err != nil && !lacksDependency && k.gpu == CPU && ctx.Err() == nil {
-		// It may be corrupt, so a retry downloads it again. A GPU build is too large for that; the CPU is its fallback.
+		// It may be corrupt, so a retry downloads it again. A GPU build is too large for that; the next build is tried.
 		_ = os.RemoveAll(dir)
 	}
 	return server, err
@@ -51,14 +51,14 @@ func (in *Installer) ensure(ctx context.Context, k buildKind) error {
 	if serverIn(dir) != "" {
 		return nil // a replica has installed it meanwhile
 	}
-	in.Tracker.Begin(startup.Engine, "Looking for llama.cpp's latest %s build.", k.gpu)
+	in.Tracker.Begin(startup.Engine, "Looking for llama.cpp's latest %s build.", k)
 	return in.installBest(ctx, k)
 }
 
 // installBest installs the newest build whose archives can be downloaded.
 func (in *Installer) installBest(ctx context.Context, k buildKind) error {
 	for build := range in.releases.all(ctx) {
-		archives := build.archives(k)
+		archives := build.archives(k, in.Graphics.NVIDIA)
 		if archives == nil {
 			continue
 		}

@@ -14,6 +14,11 @@ func SetKnownGood(t *testing.T, tag, name string, archive []byte) {
 	knownGood = release{Tag: tag, Assets: []asset{{Name: name, Digest: digest}}}
 }
 
+// Replace does what the launcher does when a server stops on the GPU.
+func (in *Installer) Replace(t *testing.T, stopped Server, cause string) (Server, error) {
+	return in.replace(t.Context(), stopped, cause)
+}
+
 // FetchModel gets a model as the launcher does.
 func FetchModel(t *testing.T, name string) (Weights, error) {
 	model, err := parseModel(name)

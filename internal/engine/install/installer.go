@@ -24,49 +24,80 @@ type Installer struct {
 	Tracker    *startup.Tracker
 
 	releases releases
+	untried  []buildKind // the builds with a GPU that are left to try, the best first
 }
 
 // Server returns the llama-server on PATH, else a build for the GPU, else one for the CPU. It has passed a probe.
 // Each candidate that was skipped becomes a note on the Tracker. If none runs, only the last error is returned.
 func (in *Installer) Server(ctx context.Context) (Server, error) {
 	in.releases = releases{mirror: strings.TrimRight(in.Releases, "/"), knownGood: knownGood}
-	server, skipped, err := in.best(ctx)
+	in.untried = gpuKinds(in.Platform, in.GPU, in.Graphics)
+	var skipped []error
+	if path, err := exec.LookPath("llama-server"); err == nil {
+		server, err := in.fromPath(ctx, path)
+		if err == nil {
+			return server, nil
+		}
+		skipped = append(skipped, fmt.Errorf("%s is not used, as it %w", path, err))
+	}
+	if in.lacksCUDABuild() {
+		skipped = append(skipped, fmt.Errorf("No CUDA build of llama-server runs on this GPU with a driver for CUDA %s. "+
+			"A newer driver may help", in.Graphics.NVIDIA.CUDA))
+	}
+	return in.next(ctx, skipped...)
+}
+
+// lacksCUDABuild reports whether CUDA is wanted, and the cards or their driver rule out all its builds.
+func (in *Installer) lacksCUDABuild() bool {
+	isCUDA := func(k buildKind) bool { return k.gpu == CUDA }
+	return CUDA.isWanted(in.GPU, in.Graphics) && !slices.ContainsFunc(in.untried, isCUDA)
+}
+
+// next returns the best build that has not been tried since Server was called. If it finds one, it notes why the
+// others were skipped.
+func (in *Installer) next(ctx context.Context, skipped ...error) (Server, error) {
+	server, failures, err := in.firstThatRuns(ctx)
 	if err != nil {
 		return Server{}, err
 	}
-	for _, failure := range skipped {
+	for _, failure := range slices.Concat(skipped, failures) {
 		in.Tracker.Note("%s", sentence(failure))
-	}
-	if in.GPU == CPU {
-		server.Devices = nil
 	}
 	return server, nil
 }
 
-func (in *Installer) best(ctx context.Context) (server Server, skipped []error, err error) {
-	if path, err := exec.LookPath("llama-server"); err == nil {
-		server, err := in.fromPath(ctx, path)
-		if err == nil {
-			return server, nil, nil
-		}
-		skipped = append(skipped, fmt.Errorf("%s is not used, as it %w", path, err))
-	}
-	for _, k := range gpuKinds(in.Platform, in.GPU, in.Graphics) {
+func (in *Installer) firstThatRuns(ctx context.Context) (server Server, skipped []error, err error) {
+	for len(in.untried) > 0 {
+		k := in.untried[0]
+		in.untried = in.untried[1:]
 		server, err := in.forGPU(ctx, k)
 		if err == nil {
 			return server, skipped, nil
 		}
-		skipped = append(skipped, fmt.Errorf("The %s build of llama-server is not used, as it %w", k.gpu, err))
+		skipped = append(skipped, fmt.Errorf("The %s build of llama-server is not used, as it %w", k, err))
 	}
 	server, err = in.forCPU(ctx)
 	return server, skipped, err
+}
+
+// replace returns what to run in place of a server that has stopped on the GPU, and tells the user the cause.
+func (in *Installer) replace(ctx context.Context, stopped Server, cause string) (Server, error) {
+	if blamesModel(cause) {
+		in.untried = nil // each is a large download, and would fail alike
+	}
+	instead := "the CPU is used"
+	if len(in.untried) > 0 {
+		instead = fmt.Sprintf("the %s build is tried", in.untried[0])
+	}
+	in.Tracker.Note("llama-server stopped on %s, so %s: %s", stopped.deviceDescription(), instead, cause)
+	return in.next(ctx)
 }
 
 // fromPath probes the llama-server that the user installed, and rejects it if it lacks the GPU that --gpu names.
 func (in *Installer) fromPath(ctx context.Context, path string) (Server, error) {
 	server, err := probe(ctx, path)
 	if err != nil || in.GPU == CPU {
-		return server, err
+		return Server{Path: server.Path}, err
 	}
 	if in.GPU != Auto && !server.has(in.GPU) {
 		return Server{}, fmt.Errorf("finds no GPU by %s", in.GPU)

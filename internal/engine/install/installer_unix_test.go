@@ -53,9 +53,15 @@ func (m machine) build(tag, platform, script string) (name string, archive []byt
 	return name, archive
 }
 
-func (m machine) cuda(tag string) {
-	m.build(tag, "ubuntu-cuda-12.8-x64", withCUDA)
-	name := "cudart-llama-" + tag + "-bin-ubuntu-cuda-12.8-x64.tar.gz"
+// nvidia is a machine with one card, which Vulkan can use too.
+func nvidia(driversCUDA, capability string) system.Graphics {
+	cards := []system.Version{system.ParseVersion(capability)}
+	return system.Graphics{NVIDIA: system.NVIDIA{CUDA: system.ParseVersion(driversCUDA), Cards: cards}, Vulkan: true}
+}
+
+func (m machine) cuda(tag, toolkit string) {
+	m.build(tag, "ubuntu-cuda-"+toolkit+"-x64", withCUDA)
+	name := "cudart-llama-" + tag + "-bin-ubuntu-cuda-" + toolkit + "-x64.tar.gz"
 	m.Publish(tag, name, lab.Archive(m.t, name, map[string][]byte{"cudart/libcudart.so.12": []byte("x")}))
 }
 
@@ -124,7 +130,7 @@ func TestWindowsBuildsAreFlatZips(t *testing.T) {
 }
 
 func TestTheGPUDecidesTheBuildUnlessAFlagDoes(t *testing.T) {
-	both := system.Graphics{CUDA: 12, Vulkan: true}
+	both := nvidia("12.8", "8.9")
 	for _, test := range []struct {
 		has    system.Graphics
 		wanted install.GPU
@@ -142,7 +148,7 @@ func TestTheGPUDecidesTheBuildUnlessAFlagDoes(t *testing.T) {
 		m.build("b20000", "ubuntu-x64", withoutGPU)
 		m.build("b20000", "ubuntu-vulkan-x64", withVulkan)
 		m.build("b20000", "ubuntu-cuda-12.8-x64", withCUDA) // of no use without its runtime
-		m.cuda("b19999")
+		m.cuda("b19999", "12.8")
 		lab.Equal(t, "program", m.chosen(), test.want+"/llama-server")
 		lab.Equal(t, "notes", m.notes(), "")
 	}
@@ -150,14 +156,78 @@ func TestTheGPUDecidesTheBuildUnlessAFlagDoes(t *testing.T) {
 
 func TestTheCPUStandsInForAGPUThatDoesNotWork(t *testing.T) {
 	m := newMachine(t)
-	m.Graphics = system.Graphics{CUDA: 12, Vulkan: true}
-	m.cuda("b20000")
+	m.Graphics = nvidia("12.8", "8.9")
+	m.cuda("b20000", "12.8")
 	m.build("b20000", "ubuntu-cuda-12.8-x64", "kill -SEGV $$")
 	m.build("b20000", "ubuntu-vulkan-x64", withoutGPU)
 	m.build("b20000", "ubuntu-x64", withoutGPU)
 	lab.Equal(t, "program", m.chosen(), "cpu/llama-b20000/llama-server")
-	lab.Contains(t, m.notes(), "CUDA build of llama-server is not used, as it does not start (signal: segmentation fault",
+	lab.Contains(t, m.notes(),
+		"CUDA 12 build of llama-server is not used, as it does not start (signal: segmentation fault",
 		"Vulkan build of llama-server is not used, as it finds no GPU")
+}
+
+// newMachineWithAllBuilds has a card that both CUDA builds hold only PTX for.
+func newMachineWithAllBuilds(t *testing.T, driversCUDA string) machine {
+	m := newMachine(t)
+	m.Graphics = nvidia(driversCUDA, "7.5")
+	m.cuda("b20000", "13.5")
+	m.cuda("b20000", "12.8")
+	m.build("b20000", "ubuntu-vulkan-x64", withVulkan)
+	m.build("b20000", "ubuntu-x64", withoutGPU)
+	return m
+}
+
+// fallbacks lets each server stop for the same cause, and returns the builds in the order of their use.
+func (m machine) fallbacks(cause string) string {
+	var builds []string
+	server := lab.Must(m.Server(m.t.Context()))(m.t)
+	for {
+		builds = append(builds, filepath.Base(filepath.Dir(filepath.Dir(server.Path))))
+		if len(server.Devices) == 0 {
+			return strings.Join(builds, " ")
+		}
+		server = lab.Must(m.Replace(m.t, server, cause))(m.t)
+	}
+}
+
+func TestEveryGPUBuildIsTriedBeforeTheCPU(t *testing.T) {
+	m := newMachineWithAllBuilds(t, "13.5")
+	lab.Equal(t, "builds", m.fallbacks("CUDA error: unknown error"), "cuda-13 cuda-12 vulkan cpu")
+	lab.Contains(t, m.notes(), "so the CUDA 12 build is tried", "so the Vulkan build is tried", "so the CPU is used")
+	m.GPU = install.CUDA
+	lab.Equal(t, "with --gpu cuda", m.fallbacks("CUDA error: unknown error"), "cuda-13 cuda-12 cpu")
+}
+
+func TestNoOtherGPUBuildIsFetchedForAFaultOfTheModel(t *testing.T) {
+	for _, cause := range []string{
+		"cudaMalloc failed: out of memory", "model is corrupted or incomplete", "unknown model architecture: 'x'",
+	} {
+		lab.Equal(t, cause, newMachineWithAllBuilds(t, "13.5").fallbacks(cause), "cuda-13 cpu")
+	}
+}
+
+func TestACUDABuildThatCannotRunIsNotDownloaded(t *testing.T) {
+	m := newMachineWithAllBuilds(t, "13.0")
+	lab.Equal(t, "program", m.chosen(), "cuda-12/llama-b20000/llama-server")
+	asked := m.Requests()
+	lab.Lacks(t, asked, "cuda-13")
+	m.chosen()
+	lab.Equal(t, "requests after a second start", m.Requests(), asked)
+	lab.Equal(t, "notes", m.notes(), "")
+
+	m = newMachineWithAllBuilds(t, "12.4")
+	lab.Equal(t, "with an older driver", m.chosen(), "vulkan/llama-b20000/llama-server")
+	lab.Lacks(t, m.Requests(), "cuda")
+	lab.Contains(t, m.notes(), "with a driver for CUDA 12.4. A newer driver may help")
+}
+
+func TestAnEarlierBuildServesWhenTheLatestHasOutgrownTheDriver(t *testing.T) {
+	m := newMachine(t)
+	m.Graphics = nvidia("13.5", "7.5")
+	m.cuda("b20000", "13.6")
+	m.cuda("b19999", "13.5")
+	lab.Equal(t, "program", m.chosen(), "cuda-13/llama-b19999/llama-server")
 }
 
 func TestTheUsersOwnServerComesFirst(t *testing.T) {
@@ -217,7 +287,7 @@ func TestNothingHalfInstalledIsTakenForInstalled(t *testing.T) {
 
 func TestWithoutANetworkThereIsOneMessage(t *testing.T) {
 	m := newMachine(t)
-	m.Graphics = system.Graphics{CUDA: 13, Vulkan: true}
+	m.Graphics = nvidia("13.5", "8.9")
 	m.Installer.Releases = "http://127.0.0.1:" + lab.Must(install.FreePort())(t)
 	m.fails("llama-server could not be installed: 127.0.0.1:", "cannot be reached (connection refused). Check the network")
 	lab.Equal(t, "notes", m.notes(), "")

@@ -49,23 +49,33 @@ type buildKind struct {
 	cuda int // the major version, for CUDA
 }
 
-// oldestCUDA runs on the most drivers, and so is tried when the user wants CUDA and no driver has answered.
-const oldestCUDA = 12
+// String names the kind for the user, such as "CUDA 12".
+func (k buildKind) String() string {
+	if k.gpu == CUDA {
+		return fmt.Sprint(k.gpu, " ", k.cuda)
+	}
+	return string(k.gpu)
+}
 
 // gpuKinds returns the builds with a GPU that are worth trying, the best first.
 func gpuKinds(platform Platform, wanted GPU, has system.Graphics) []buildKind {
 	all := []buildKind{
 		{platform, Metal, 0},
-		{platform, CUDA, max(has.CUDA, oldestCUDA)},
+		{platform, CUDA, newestCUDA},
+		{platform, CUDA, oldestCUDA},
 		{platform, Vulkan, 0},
 	}
-	found := map[GPU]bool{Metal: has.Metal, CUDA: has.CUDA > 0, Vulkan: has.Vulkan}
 	return slices.DeleteFunc(all, func(k buildKind) bool {
-		if wanted == Auto {
-			return !found[k.gpu]
-		}
-		return k.gpu != wanted
+		return !k.gpu.isWanted(wanted, has) || k.gpu == CUDA && !mayRun(has.NVIDIA, k)
 	})
+}
+
+// isWanted reports whether the user has asked for the backend, or has left the choice open and seems to have it.
+func (g GPU) isWanted(wanted GPU, has system.Graphics) bool {
+	if wanted != Auto {
+		return g == wanted
+	}
+	return map[GPU]bool{Metal: has.Metal, CUDA: len(has.NVIDIA.Cards) > 0, Vulkan: has.Vulkan}[g]
 }
 
 // folder returns the name under which the build is installed.
@@ -91,14 +101,15 @@ func (k buildKind) published() bool {
 }
 
 // archiveName matches the name of the build's archive, such as llama-b12359-bin-ubuntu-cuda-12.8-x64.tar.gz.
-// Its one group is the part after "-bin-", with which the name of CUDA's runtime ends too.
+// Its first group is the part after "-bin-", with which the name of CUDA's runtime ends too. For CUDA, a second is
+// the toolkit's version.
 func (k buildKind) archiveName() *regexp.Regexp {
 	platform := map[string]string{"linux": "ubuntu", "darwin": "macos", "windows": "win"}[k.OS]
 	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[k.Arch]
 	backend := ""
 	switch {
 	case k.gpu == CUDA:
-		backend = fmt.Sprintf(`-cuda-%d\.\d+`, k.cuda)
+		backend = fmt.Sprintf(`-cuda-(%d\.\d+)`, k.cuda)
 	case k.gpu == Vulkan:
 		backend = "-vulkan"
 	case k.OS == "windows":

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"precis/internal/platform/download"
+	"precis/internal/platform/system"
 )
 
 // Where llama.cpp's releases are listed, and where their files are.
@@ -58,7 +59,8 @@ func (a asset) hasDigest() bool {
 }
 
 // archives returns what must be unpacked together for a kind of build, or nil if the release lacks any of it.
-func (r release) archives(k buildKind) []asset {
+// It passes over a CUDA build that nvidia cannot run.
+func (r release) archives(k buildKind, nvidia system.NVIDIA) []asset {
 	name := k.archiveName()
 	for _, program := range r.Assets {
 		match := name.FindStringSubmatch(program.Name)
@@ -67,6 +69,9 @@ func (r release) archives(k buildKind) []asset {
 		}
 		if k.gpu != CUDA {
 			return []asset{program}
+		}
+		if !canRun(nvidia, system.ParseVersion(match[2])) {
+			continue
 		}
 		i := slices.IndexFunc(r.Assets, func(a asset) bool {
 			return strings.HasPrefix(a.Name, "cudart-") && strings.HasSuffix(a.Name, match[1]) && a.hasDigest()

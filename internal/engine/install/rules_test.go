@@ -44,7 +44,7 @@ func TestTheKnownGoodBuildServesEveryPlatform(t *testing.T) {
 		{Platform{"darwin", "amd64"}, CPU, 0}:   "macos-x64.tar.gz",
 	} {
 		var ends []string
-		for _, archive := range knownGood.archives(k) {
+		for _, archive := range knownGood.archives(k, system.NVIDIA{}) {
 			_, end, _ := strings.Cut(archive.Name, "-bin-")
 			ends = append(ends, end)
 			equal(t, "digits in the digest of "+archive.Name, len(archive.file().SHA256), 64)
@@ -52,7 +52,31 @@ func TestTheKnownGoodBuildServesEveryPlatform(t *testing.T) {
 		if k.gpu == CUDA {
 			want += " " + want // the runtime too
 		}
-		equal(t, fmt.Sprint(k), strings.Join(ends, " "), want)
+		equal(t, fmt.Sprint(k.Platform, k), strings.Join(ends, " "), want)
+	}
+}
+
+func TestOnlyCUDABuildsThatTheCardsAndTheDriverCanRunAreTried(t *testing.T) {
+	for _, test := range []struct{ name, os, driver, cards, want string }{
+		{"a current driver", "linux", "13.5", "7.5", "[CUDA 13 CUDA 12]"},
+		{"a minor version of two digits", "linux", "13.10", "7.5", "[CUDA 13 CUDA 12]"},
+		{"PTX from a later toolkit", "linux", "13.0", "7.5", "[CUDA 12]"},
+		{"machine code from a later toolkit", "linux", "13.0", "8.9", "[CUDA 13 CUDA 12]"},
+		{"the same for Blackwell", "linux", "12.8", "12.0", "[CUDA 12]"},
+		{"a card that CUDA 13 has dropped", "linux", "13.5", "6.1", "[CUDA 12]"},
+		{"one such card of two", "linux", "13.5", "8.9 6.1", "[CUDA 12]"},
+		{"PTX too new in both", "linux", "12.4", "9.0", "[]"},
+		{"but not in Windows's build", "windows", "12.4", "9.0", "[CUDA 12]"},
+		{"code that the driver cannot unpack", "linux", "12.2", "8.6", "[]"},
+		{"which Windows's build has not", "windows", "12.2", "8.6", "[CUDA 12]"},
+		{"an old card", "linux", "12.8", "3.7", "[]"},
+	} {
+		nvidia := system.NVIDIA{CUDA: system.ParseVersion(test.driver)}
+		for card := range strings.FieldsSeq(test.cards) {
+			nvidia.Cards = append(nvidia.Cards, system.ParseVersion(card))
+		}
+		kinds := gpuKinds(Platform{test.os, "amd64"}, Auto, system.Graphics{NVIDIA: nvidia})
+		equal(t, test.name, fmt.Sprint(kinds), test.want)
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 )
 
 // supervise runs llama-server until ctx ends, and restarts it after a crash. If it cannot start on the GPU or keeps
-// crashing there, it falls back to the CPU. If the same happens on the CPU, it returns an error.
+// crashing there, it falls back to the next build, and at last to the CPU. A failure there is its error.
 func (l *Launcher) supervise(ctx context.Context, installer *Installer, server Server, model loadable) error {
 	for crashes := 1; ; crashes++ {
 		uptime, err := l.runServer(ctx, server, model)
@@ -34,17 +34,17 @@ func (l *Launcher) supervise(ctx context.Context, installer *Installer, server S
 		if uptime > stableUptime {
 			crashes = 0
 		}
-		crashLoop := crashes >= maxCrashes
 		cause := cmp.Or(firstError(l.logFile()), fmt.Sprint(err))
+		hopeless := crashes >= maxCrashes || uptime == 0 && !portTaken.MatchString(cause)
 		switch {
-		case len(server.Devices) > 0 && (uptime == 0 || crashLoop):
-			l.Tracker.Note("llama-server stopped on %s, so the CPU is used: %s", server.deviceDescription(), cause)
-			crashes = 0
-			if server, err = installer.forCPU(ctx); err != nil {
-				return err
-			}
-		case uptime == 0 && !portTaken.MatchString(cause), crashLoop:
+		case !hopeless:
+			continue
+		case len(server.Devices) == 0:
 			return fmt.Errorf("llama-server stopped (%s). %s. Its log is %s", cause, l.crashAdvice(cause, model), l.logFile())
+		}
+		crashes = 0
+		if server, err = installer.replace(ctx, server, cause); err != nil {
+			return err
 		}
 	}
 }
@@ -132,6 +132,11 @@ var (
 	damaged     = regexp.MustCompile(`corrupted or incomplete`)
 	tooNew      = regexp.MustCompile(`unknown (model architecture|pre-tokenizer|projector)`)
 )
+
+// blamesModel reports whether the engine stopped because of the model's file, kind or size.
+func blamesModel(cause string) bool {
+	return damaged.MatchString(cause) || tooNew.MatchString(cause) || outOfMemory.MatchString(cause)
+}
 
 // firstError returns the first line of llama-server's log that reports a failure, without its timestamp.
 func firstError(log string) string {

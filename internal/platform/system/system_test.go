@@ -1,6 +1,7 @@
 package system
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,18 +24,16 @@ func TestTheInstallCommandFollowsTheDistribution(t *testing.T) {
 	}
 }
 
-func TestCUDAFollowsTheDriverAndTheOldestCard(t *testing.T) {
-	for cards, want := range map[string]int{
-		"580.65.06, 8.9\n":                 13,
-		"581.29, 12.0\r\n":                 13,
-		"580.65.06, 8.9\n580.65.06, 6.1\n": 12,
-		"550.54.15, 9.0\n":                 12,
-		"470.256.02, 3.7\n":                0,
-		"No devices were found\n":          0,
-		"":                                 0,
+func TestTheDriversCUDAAndTheCardsAreRead(t *testing.T) {
+	for _, test := range []struct{ summary, cards, want string }{
+		{"| NVIDIA-SMI 552.22  Driver Version: 552.22  CUDA Version: 12.4 |", "8.9\r\n6.1\r\n", "{12.4 [8.9 6.1]}"},
+		{"| NVIDIA-SMI 610.47  KMD Version: 610.47  CUDA UMD Version: 13.3 |", "12.0\n", "{13.3 [12.0]}"},
+		{"| NVIDIA-SMI 470.256  CUDA Version: 11.4 |", `Field "compute_cap" is not a valid field`, "{11.4 []}"},
+		{"| NVIDIA-SMI 580.65  CUDA Version: N/A |", "8.9\n", "{0.0 []}"},
+		{"No devices were found\n", "No devices were found\n", "{0.0 []}"},
 	} {
-		if got := cudaFor(cards); got != want {
-			t.Errorf("for %q: got %d, want %d", cards, got, want)
+		if got := fmt.Sprint(parseNVIDIA(test.summary, test.cards)); got != test.want {
+			t.Errorf("for %q: got %s, want %s", test.summary, got, test.want)
 		}
 	}
 }
