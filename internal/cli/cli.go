@@ -26,9 +26,18 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// stopSignals returns the signals that end the program in good order.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // listening for it would undo nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
+}
+
 // Main runs the command that the program's arguments name. If that fails, it ends the process.
 func Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	cobra.MousetrapHelpText = "" // on Windows, a double click starts the server
 	err := rootCommand(streams{os.Stdin, os.Stdout, os.Stderr}).ExecuteContext(ctx)

@@ -59,7 +59,15 @@ func (s *MCPServer) transport(isSSE bool) (_ mcp.Transport, end func()) {
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	return &mcp.CommandTransport{Command: command}, func() { process.End(command) }
+	return tiedTransport{&mcp.CommandTransport{Command: command}}, func() { process.End(command) }
+}
+
+// tiedTransport starts a server that ends when this process does.
+type tiedTransport struct{ *mcp.CommandTransport }
+
+func (t tiedTransport) Connect(ctx context.Context) (mcp.Connection, error) {
+	defer process.Tie(t.Command)
+	return t.CommandTransport.Connect(ctx)
 }
 
 // RoundTrip adds the server's headers to a request, unless it was redirected to another host.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"precis/internal/chat"
+	"precis/internal/platform/process"
 )
 
 // Agent is a coding agent.
@@ -116,6 +117,7 @@ func (a Agent) Command(program string, target Target, dir string, args []string)
 		command.Args = append(command.Args, strings.ReplaceAll(arg, folderPlaceholder, dir))
 	}
 	command.Args = append(command.Args, args...)
+	process.QuoteForBatchFile(command)
 	command.Env = os.Environ()
 	for name, value := range s.env {
 		command.Env = append(command.Env, name+"="+strings.ReplaceAll(value, folderPlaceholder, dir))

@@ -37,8 +37,9 @@ func (in *Installer) fromConda(ctx context.Context) (Server, error) {
 	if err := os.RemoveAll(in.condaPrefix()); err != nil {
 		return Server{}, fmt.Errorf("could not be installed: %w", err)
 	}
-	output, err := process.Command(ctx, manager, "create", "--yes", "--quiet", "--prefix", in.condaPrefix(),
-		"--override-channels", "--channel", "conda-forge", "llama.cpp").CombinedOutput()
+	create := process.Command(ctx, manager, "create", "--yes", "--quiet", "--prefix", in.condaPrefix(),
+		"--override-channels", "--channel", "conda-forge", "llama.cpp")
+	output, err := process.CombinedOutput(create)
 	path := serverIn(in.condaPrefix())
 	if err != nil || path == "" {
 		excerpt := chat.Line(chat.Tail(string(output), maxQuoted), maxQuoted)

@@ -61,7 +61,7 @@ func (s Server) gpuMemory() (all system.Memory) {
 func probe(ctx context.Context, path string) (Server, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	output, err := process.Command(ctx, path, "--list-devices").CombinedOutput()
+	output, err := process.CombinedOutput(process.Command(ctx, path, "--list-devices"))
 	if err != nil && strings.Contains(string(output), "invalid argument: --list-devices") {
 		return Server{Path: path}, nil // it runs, and is older than that flag
 	}

@@ -47,8 +47,13 @@ func start(ctx context.Context, run invocation) (address engine.Address, running
 	if err := command.Start(); err != nil {
 		return address, nil, err
 	}
+	process.Tie(command)
 	running, stopped := context.WithCancelCause(context.WithoutCancel(ctx)) // only the exit cancels it
-	go func() { stopped(cmp.Or(command.Wait(), errors.New("it ended"))) }()
+	go func() {
+		exit := command.Wait()
+		process.End(command)
+		stopped(cmp.Or(exit, errors.New("it ended")))
+	}()
 	if !waitHealthy(running, address.URL) {
 		return address, nil, context.Cause(running)
 	}
