@@ -24,17 +24,20 @@ func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (strin
 	if a.Command == "" {
 		return "", missing("command")
 	}
+	program, err := bashProgram()
+	if err != nil {
+		return "", err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	output := &cappedWriter{full: cancel}
-	command := process.Command(ctx, "bash", "-c", a.Command)
+	command := process.Command(ctx, program, "-c", a.Command)
 	command.Dir = w.dir
 	command.Env = Environment()
 	command.Stdout = output
 	command.Stderr = output
 	command.WaitDelay = 200 * time.Millisecond // a child left in the background may hold the pipe
-	err := command.Run()
-	process.End(command)
+	err = process.Run(command)
 	if errors.Is(err, exec.ErrWaitDelay) || len(output.kept) > MaxOutput {
 		err = nil
 	}
