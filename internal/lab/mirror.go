@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -134,7 +135,9 @@ func (m *Mirror) serveRelease(w http.ResponseWriter, r *http.Request) {
 
 func (m *Mirror) serveRepository(w http.ResponseWriter, r *http.Request) {
 	var tree []map[string]any
-	for name, file := range m.under(modelFolder(r.PathValue("owner") + "/" + r.PathValue("name"))) {
+	files := m.under(modelFolder(r.PathValue("owner") + "/" + r.PathValue("name")))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := files[name]
 		lfs := map[string]string{"oid": fmt.Sprintf("%x", file.digest)}
 		tree = append(tree, map[string]any{"type": "file", "path": name, "size": len(file.content), "lfs": lfs})
 	}
@@ -142,10 +145,26 @@ func (m *Mirror) serveRepository(w http.ResponseWriter, r *http.Request) {
 	case tree == nil:
 		w.WriteHeader(http.StatusUnauthorized)
 	case strings.HasSuffix(r.URL.Path, "/tree/main"):
-		_ = json.NewEncoder(w).Encode(tree)
+		servePage(w, r, tree)
 	default:
-		_, _ = fmt.Fprint(w, `{"sha":"abc"}`)
+		_, _ = fmt.Fprint(w, `{"sha":"`+MirroredCommit+`"}`)
 	}
+}
+
+// MirroredCommit is the one that every model's repository is at.
+const MirroredCommit = "0123456789abcdef0123456789abcdef01234567"
+
+// servePage answers with the page of a list that a request's cursor names. The pages are far shorter than the hub's,
+// so that most repositories have several, and only the query of the link is of use, as with a mirror that
+// passes on the hub's own links.
+func servePage(w http.ResponseWriter, r *http.Request, list []map[string]any) {
+	const pageSize = 1
+	from, _ := strconv.Atoi(r.FormValue("cursor")) // the first page has none
+	to := min(from+pageSize, len(list))
+	if to < len(list) {
+		w.Header().Set("Link", fmt.Sprintf(`<http://%s/elsewhere?recursive=true&cursor=%d>; rel="next"`, r.Host, to))
+	}
+	_ = json.NewEncoder(w).Encode(list[from:to])
 }
 
 func (m *Mirror) serveFile(w http.ResponseWriter, r *http.Request) {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/http"
 	"net/url"
@@ -67,7 +66,11 @@ func Files(wanted ...string) Pick {
 
 // Fetch returns the local paths of the files that pick chooses from a repository, downloading those not yet here.
 func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker *startup.Tracker) ([]string, error) {
-	if paths := h.cached(repo, pick); paths != nil {
+	cache := h.cacheOf(repo)
+	if commit, paths := cache.find(pick); paths != nil {
+		if !isFile(cache.ref()) {
+			cache.setRef(commit)
+		}
 		return paths, nil
 	}
 	if h.offline {
@@ -81,17 +84,23 @@ func (h HuggingFace) Fetch(ctx context.Context, repo string, pick Pick, tracker 
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(h.snapshots(repo), commit)
+	dir := cache.snapshot(commit)
 	if err := h.check(dir, names, files); err != nil {
 		return nil, err
 	}
 	paths := localPaths(dir, names)
 	for i, name := range names {
 		tracker.Begin(startup.Model, "Downloading %s (%s).", path.Base(name), startup.Bytes(files[name].Size))
-		if err := files[name].Save(ctx, paths[i], tracker.Advance); err != nil {
+		err := files[name].Save(ctx, paths[i], tracker.Advance)
+		if download.Status(err) == http.StatusBadRequest && files[name].Size > download.MaxWhole {
+			return nil, fmt.Errorf("%w, as it may for so large a file. Fetch it with Hugging Face's own client "+
+				"(hf download %s %s), and Précis finds it in the cache", err, repo, strings.Join(names, " "))
+		}
+		if err != nil {
 			return nil, h.explain(repo, err)
 		}
 	}
+	cache.setRef(commit)
 	return paths, nil
 }
 
@@ -120,60 +129,36 @@ func (h HuggingFace) check(dir string, names []string, files map[string]download
 // modelFolderSetting is the variable that chooses where models are cached.
 const modelFolderSetting = "HF_HOME"
 
-func (h HuggingFace) snapshots(repo string) string {
-	return filepath.Join(h.cache, "models--"+strings.ReplaceAll(repo, "/", "--"), "snapshots")
+// treeEntry is a file or a folder in the hub's list.
+type treeEntry struct {
+	Type, Path string
+	Size       int64
+	LFS        struct{ OID string }
 }
 
-func localPaths(dir string, names []string) []string {
-	var paths []string
-	for _, name := range names {
-		paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
-	}
-	return paths
-}
-
-// cached returns the paths of the picked files if all of them are in the cache, and else nil.
-func (h HuggingFace) cached(repo string, pick Pick) []string {
-	commits, _ := os.ReadDir(h.snapshots(repo)) // no folder means nothing cached
-	for _, commit := range commits {
-		dir := filepath.Join(h.snapshots(repo), commit.Name())
-		if picked, err := pick(filesIn(dir)); err == nil {
-			return localPaths(dir, picked)
+func (h HuggingFace) tree(ctx context.Context, api string) ([]treeEntry, error) {
+	var tree []treeEntry
+	for content, err := range h.file(api + "/tree/main?recursive=true").Pages(ctx) {
+		if err != nil {
+			return nil, err
 		}
-	}
-	return nil
-}
-
-// filesIn lists a snapshot, without dangling symlinks.
-func filesIn(dir string) []string {
-	var names []string
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if isFile(filepath.Join(dir, name)) {
-			names = append(names, name)
+		var page []treeEntry
+		if json.Unmarshal(content, &page) != nil {
+			return nil, errNotAList
 		}
-		return nil
-	})
-	slices.Sort(names)
-	return names
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
+		tree = append(tree, page...)
+	}
+	return tree, nil
 }
 
 func (h HuggingFace) list(ctx context.Context, repo string) (commit string, files map[string]download.File, err error) {
 	var model struct{ SHA string }
-	var tree []struct {
-		Type, Path string
-		Size       int64
-		LFS        struct{ OID string }
-	}
 	api := h.endpoint + "/api/models/" + repo
 	if err := decode(ctx, h.file(api), &model); err != nil {
 		return "", nil, err
 	}
-	if err := decode(ctx, h.file(api+"/tree/main?recursive=true"), &tree); err != nil {
+	tree, err := h.tree(ctx, api)
+	if err != nil {
 		return "", nil, err
 	}
 	files = map[string]download.File{}
@@ -196,13 +181,15 @@ func (h HuggingFace) file(address string) download.File {
 	return download.File{URL: address, Token: h.token, Stall: h.stall}
 }
 
+var errNotAList = errors.New("the answer is not a list of files, and may be a network's login page")
+
 func decode(ctx context.Context, file download.File, out any) error {
 	content, err := file.Read(ctx)
 	if err != nil {
 		return err
 	}
 	if json.Unmarshal(content, out) != nil {
-		return errors.New("the answer is not a list of files, and may be a network's login page")
+		return errNotAList
 	}
 	return nil
 }

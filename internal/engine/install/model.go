@@ -95,7 +95,11 @@ func notAFile(name string) string {
 
 // isLocal reports whether the model needs no download.
 func (s source) isLocal(hub HuggingFace) bool {
-	return s.file != "" || hub.cached(s.repo, pickGGUF(s.tag)) != nil
+	if s.file != "" {
+		return true
+	}
+	_, paths := hub.cacheOf(s.repo).find(pickGGUF(s.tag))
+	return paths != nil
 }
 
 func (s source) fetch(ctx context.Context, hub HuggingFace, tracker *startup.Tracker) (Weights, error) {

@@ -3,6 +3,7 @@ package install_test
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,13 +28,43 @@ func hub(t *testing.T) *lab.Mirror {
 
 func TestAModelComesWithItsProjectorAndIsCached(t *testing.T) {
 	hub(t)
-	snapshot := filepath.Join(os.Getenv("HF_HOME"), "hub", "models--maker--m-GGUF", "snapshots", "abc")
+	snapshot := filepath.Join(os.Getenv("HF_HOME"), "hub", "models--maker--m-GGUF", "snapshots", lab.MirroredCommit)
 	for _, offline := range []string{"", "1"} {
 		t.Setenv("HF_HUB_OFFLINE", offline)
 		weights := lab.Must(install.FetchModel(t, "maker/m-GGUF"))(t)
 		lab.Equal(t, "model", weights.Shards[0], filepath.Join(snapshot, "m-Q4_K_M.gguf"))
 		lab.Equal(t, "projector", string(lab.Must(os.ReadFile(weights.Projector))(t)), "mmproj-F16.gguf")
 	}
+}
+
+func TestLlamaCppFindsADownloadedModelInTheCache(t *testing.T) {
+	lab.Heavy(t, "an engine")
+	server := lab.Must(lab.Server())(t)
+	hub(t)
+	t.Setenv("LLAMA_CACHE", "")
+	listed := func() string { return string(lab.Must(exec.Command(server, "--cache-list").CombinedOutput())(t)) }
+	lab.Must(install.FetchModel(t, "maker/m-GGUF"))(t)
+	lab.Contains(t, listed(), "maker/m-GGUF:Q4_K_M")
+
+	lab.OK(t, os.RemoveAll(filepath.Join(os.Getenv("HF_HOME"), "hub", "models--maker--m-GGUF", "refs")))
+	lab.Lacks(t, listed(), "maker/m-GGUF")
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	lab.Must(install.FetchModel(t, "maker/m-GGUF"))(t)
+	lab.Contains(t, listed(), "maker/m-GGUF:Q4_K_M")
+}
+
+func TestAModelIsFoundOnALaterPageOfTheList(t *testing.T) {
+	mirror := hub(t)
+	mirror.Upload("maker/m-GGUF", "z-Q2_K.gguf", []byte("z"))
+	lab.Equal(t, "model", lab.Must(install.FetchModel(t, "maker/m-GGUF:Q2_K"))(t).Name(), "z-Q2_K")
+	lab.Equal(t, "pages", strings.Count(mirror.Requests(), "/tree/main"), 3)
+
+	mirror.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("Link", `<?cursor=0>; rel="next"`) // the last page keeps this one
+		return false
+	})
+	_, err := install.FetchModel(t, "maker/m-GGUF:Q8_0")
+	lab.Fails(t, err, "the list goes on")
 }
 
 func TestAModelIsNotTakenForWholeWithoutItsProjector(t *testing.T) {

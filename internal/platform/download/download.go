@@ -23,6 +23,13 @@ import (
 // maxRead bounds an answer that is read into memory, such as a list of files.
 const maxRead = 32 << 20
 
+// A file of over MaxWhole bytes is fetched in pieces, as Hugging Face's servers may refuse to send it in one answer.
+// See huggingface/xet-core issue 238.
+const (
+	MaxWhole  = 50_000_000_000
+	pieceSize = 64 << 20
+)
+
 // lockRetryDelay is how often Lock retries while another process holds the lock.
 const lockRetryDelay = 200 * time.Millisecond
 
@@ -44,17 +51,34 @@ func (f File) stall() time.Duration { return cmp.Or(f.Stall, time.Minute) }
 
 // Read returns a small file's content.
 func (f File) Read(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.stall(), errStalled)
-	defer cancel()
-	response, err := f.get(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(io.LimitReader(response.Body, maxRead))
+	content, _, err := f.read(ctx)
+	return content, err
 }
 
-func (f File) get(ctx context.Context, from int64) (*http.Response, error) {
+func (f File) read(ctx context.Context) ([]byte, http.Header, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, f.stall(), errStalled)
+	defer cancel()
+	response, err := f.get(ctx, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	content, err := io.ReadAll(io.LimitReader(response.Body, maxRead))
+	return content, response.Header, err
+}
+
+// rangeFrom returns the Range header that asks for what follows an offset, or "" to ask for the whole file.
+func (f File) rangeFrom(offset int64) string {
+	switch {
+	case f.Size > MaxWhole:
+		return fmt.Sprintf("bytes=%d-%d", offset, min(offset+pieceSize, f.Size)-1)
+	case offset > 0:
+		return fmt.Sprintf("bytes=%d-", offset)
+	}
+	return ""
+}
+
+func (f File) get(ctx context.Context, byteRange string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL, nil)
 	if err != nil {
 		return nil, err
@@ -62,8 +86,8 @@ func (f File) get(ctx context.Context, from int64) (*http.Response, error) {
 	if f.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+f.Token)
 	}
-	if from > 0 {
-		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
+	if byteRange != "" {
+		request.Header.Set("Range", byteRange)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -133,7 +157,7 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil // it is released on exit in any case
 }
 
-// fetchAll downloads the rest of the file part. It retries for as long as each attempt makes progress.
+// fetchAll downloads the rest of the file part. It asks again for as long as each answer brings more of it.
 func (f File) fetchAll(ctx context.Context, part string, progress Progress) error {
 	file, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
@@ -163,7 +187,7 @@ func (f File) fetchFrom(ctx context.Context, file *os.File, have int64, progress
 	defer cancel(nil)
 	watchdog := time.AfterFunc(f.stall(), func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	response, err := f.get(ctx, have)
+	response, err := f.get(ctx, f.rangeFrom(have))
 	if Status(err) == http.StatusRequestedRangeNotSatisfiable {
 		return have, nil // the file seems complete, which verify will check
 	}
