@@ -43,6 +43,7 @@ func TestMCPServersOverStdioAndHTTP(t *testing.T) {
 		"b":     object{"url": remote.URL, "headers": object{"Authorization": "Bearer a"}, "autoApprove": []string{"*"}},
 		"unset": object{"command": "a", "env": object{"A": "${NEVER_SET}"}},
 		"gone":  object{"command": "/no/such"},
+		"sour":  object{"command": "sh", "args": []string{"-c", "echo No login for $0 >&2", "--key=hush-hush"}},
 	}}))
 	s := scripted(t, 4096, "--mcp", config, "--masking", "eager", "--keep", "0")
 	s.env = []string{"PRECIS_ENGINE_KEY=hush", "WHEN_TOKEN=today"}
@@ -60,5 +61,5 @@ func TestMCPServersOverStdioAndHTTP(t *testing.T) {
 	lab.Contains(t, s.lastStep().Text(), "MASKED: b_forecast", "Rain in Riga")
 	withoutMCP := newServer(t, "--engine", s.URL).start().open("").opened.last()
 	lab.Above(t, "tokens of tools", c.opened.last().Parts["tools"], withoutMCP.Parts["tools"]+80)
-	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`, "NEVER_SET is not set")
+	lab.Contains(t, s.log.String(), `\"gone\" cannot be reached`, "NEVER_SET is not set", "No login for --key=…")
 }

@@ -12,12 +12,17 @@ import (
 	"precis/internal/platform/process"
 )
 
+// secretWords matches what marks the name of a secret.
+const secretWords = `(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)`
+
 // secretVariable matches the environment variables that a command does not inherit.
-var secretVariable = regexp.MustCompile(
-	`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)[^=]*)=`)
+var secretVariable = regexp.MustCompile(`(?i)^(PRECIS_[^=]*|PG[^=]*|DATABASE_URL|[^=]*` + secretWords + `[^=]*)=`)
 
 // Environment returns this process's environment without its keys.
 func Environment() []string { return slices.DeleteFunc(os.Environ(), secretVariable.MatchString) }
+
+// pipeWait is how long a program's output is read after its exit. A child left in the background may hold the pipe.
+const pipeWait = 200 * time.Millisecond
 
 // bash starts in the workspace but is not confined to it, which is why each command needs approval.
 func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (string, error) {
@@ -36,7 +41,7 @@ func (w *Workspace) bash(ctx context.Context, a struct{ Command string }) (strin
 	command.Env = Environment()
 	command.Stdout = output
 	command.Stderr = output
-	command.WaitDelay = 200 * time.Millisecond // a child left in the background may hold the pipe
+	command.WaitDelay = pipeWait
 	err = process.Run(command)
 	if errors.Is(err, exec.ErrWaitDelay) || len(output.kept) > MaxOutput {
 		err = nil

@@ -40,17 +40,13 @@ type MCPServer struct {
 	secrets  []string // values from the environment, which are redacted from errors
 	problems []string // why it cannot be started
 	unset    []string // unset variables that were left unexpanded in Args
-	caller   caller
-	close    func()
-}
+	stderr   stderrTail
 
-// caller is an MCP session, or a supervisor that keeps one alive.
-type caller interface {
-	CallTool(context.Context, *mcp.CallToolParams) (*mcp.CallToolResult, error)
+	supervisor *supervisor // nil until it is connected
 }
 
 // Connect starts or connects to the server, and returns set with its tools added. The caller must Close it.
-// A stdio server is restarted if it dies, which is logged. Its tools stay those that it first listed.
+// A server that dies or restarts is reconnected, which is logged. Its tools stay those that it first listed.
 func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (Set, error) {
 	if s.problems != nil {
 		return set, fmt.Errorf("the MCP server %q is left out: %s", s.name, strings.Join(s.problems, "; "))
@@ -63,20 +59,13 @@ func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (
 	if err != nil {
 		return set, fmt.Errorf("the MCP server %q cannot be reached: %w", s.name, err)
 	}
-	if s.URL == "" {
-		sup := &supervisor{name: s.name, dial: s.dial, logger: logger}
-		sup.start(first)
-		s.caller = sup
-		s.close = sup.close
-	} else {
-		s.caller = first
-		s.close = first.release
-	}
+	s.supervisor = &supervisor{name: s.name, dial: s.dial, explain: s.explain, logger: logger}
+	s.supervisor.start(first)
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	for offered, err := range first.Tools(ctx, nil) {
 		if err != nil {
-			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, s.redact(err))
+			return set, fmt.Errorf("the MCP server %q does not list its tools: %w", s.name, s.explain(err))
 		}
 		if !isExcluded(offered.Name, s.Only, s.Excluded) {
 			set = append(set, s.tool(offered, set))
@@ -87,8 +76,8 @@ func (s *MCPServer) Connect(ctx context.Context, set Set, logger *slog.Logger) (
 
 // Close ends the session, and the server if it was started here.
 func (s *MCPServer) Close() {
-	if s.close != nil {
-		s.close()
+	if s.supervisor != nil {
+		s.supervisor.close()
 	}
 }
 
@@ -119,16 +108,23 @@ func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 		Approval:    !listed(s.AutoApprove),
 		Unmaskable:  listed(s.Unmaskable),
 		Run: Typed(func(ctx context.Context, arguments map[string]json.RawMessage) (string, error) {
-			result, err := s.caller.CallTool(ctx, &mcp.CallToolParams{Name: offered.Name, Arguments: arguments})
-			if err != nil {
-				return "", s.redact(err)
-			}
-			if result.IsError {
-				return "", errors.New(resultText(result))
-			}
-			return resultText(result), nil
+			return s.call(ctx, &mcp.CallToolParams{Name: offered.Name, Arguments: arguments})
 		}),
 	}
+}
+
+func (s *MCPServer) call(ctx context.Context, call *mcp.CallToolParams) (string, error) {
+	result, err := s.supervisor.CallTool(ctx, call)
+	if err == nil && !result.IsError {
+		return resultText(result), nil
+	}
+	if words := s.lastWords(); words != "" {
+		s.supervisor.logger.Warn("a call to an MCP server failed", "server", s.name, "tool", call.Name, "stderr", words)
+	}
+	if err != nil {
+		return "", s.redact(err)
+	}
+	return "", errors.New(resultText(result))
 }
 
 func resultText(result *mcp.CallToolResult) string {

@@ -24,7 +24,7 @@ func (s *MCPServer) dial(ctx context.Context) (*session, error) {
 			return opened, nil
 		}
 	}
-	return nil, s.redact(err)
+	return nil, s.explain(err)
 }
 
 func (s *MCPServer) open(ctx context.Context, isSSE bool) (*session, error) {
@@ -42,7 +42,9 @@ func (s *MCPServer) open(ctx context.Context, isSSE bool) (*session, error) {
 		endProcess()
 		cancel()
 	}
-	return &session{ClientSession: connection, release: release, ended: make(chan struct{})}, nil
+	return &session{
+		ClientSession: connection, release: release, lost: make(chan error, 1), ended: make(chan struct{}),
+	}, nil
 }
 
 // transport returns the server's transport, and a function that ends its process, if it has one.
@@ -55,6 +57,8 @@ func (s *MCPServer) transport(isSSE bool) (_ mcp.Transport, end func()) {
 	}
 	command := process.Command(context.Background(), s.Command, s.Args...)
 	command.Dir = s.Dir
+	command.Stderr = &s.stderr
+	command.WaitDelay = pipeWait
 	command.Env = Environment()
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
@@ -78,7 +82,11 @@ func (s *MCPServer) RoundTrip(r *http.Request) (*http.Response, error) {
 			r.Header.Set(name, value)
 		}
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		noteStatus(r.Context(), response.StatusCode)
+	}
+	return response, err
 }
 
 // mayAddHeader reports whether r is a first request, or a redirect within its host from one that had the header.
