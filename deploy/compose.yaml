@@ -1,4 +1,5 @@
-# Not tested. PRECIS_TOKEN=… PRECIS_ENGINE=http://host.docker.internal:8080 docker compose -f deploy/compose.yaml up
+# Checked with "docker compose config", but never started.
+# PRECIS_TOKEN=… PRECIS_ENGINE=http://host.docker.internal:8080 docker compose -f deploy/compose.yaml up
 services:
   precis:
     build:
@@ -13,6 +14,7 @@ services:
       - 127.0.0.1:7732:7732
     volumes:
       - data:/data
+    init: true # collects the processes that tools leave behind
     restart: unless-stopped
 
 volumes:
