@@ -9,6 +9,7 @@ import "./summary.js";
 import { askAndGoToEnd } from "./commands.js";
 import { submit } from "./composer.js";
 import { byId, setText, toast } from "./dom.js";
+import { askForLeave } from "./models.js";
 import { sendAgain } from "./outbox.js";
 import { scrollToEnd } from "./reading.js";
 import { cancelProposal, propose } from "./revisions.js";
@@ -22,7 +23,6 @@ import { drawn, redraw } from "./thread.js";
 import { TURN } from "./turn.js";
 
 const chat = byId("chat");
-const picker = /** @type {HTMLSelectElement | null} */ (document.getElementById("model-picker"));
 const startup = new Startup(() => (state.sent.length ? sendAgain() : ask({ type: "retry" }, TURN)));
 
 /**
@@ -48,13 +48,10 @@ on("engine", ({ ready, text }) => {
   setText(byId("trouble"), text);
   startup.engineIs(ready);
 });
-on("gauge", ({ basis }) => {
-  setText(byId("model"), basis.rules.model.name);
-  if (picker) picker.value = basis.rules.model.name;
-});
 on("error", ({ code, key, text }) => {
   if (code === "engine_not_ready" && startup.hold()) toast("Your message will be answered once the model is ready.");
   else if (key) restoreDraft(key, text);
+  else if (code === "not_allowed") askForLeave();
   else refuse(TURN, text);
 });
 watch(["conversation"], () => (chat.dataset.conversation = state.conversation));
@@ -74,6 +71,8 @@ chat.addEventListener("submit", (event) => {
   if (type === "exclude") {
     return void ask({ type, source: { conversation: fields.source, seq: Number(fields.source_seq) } }, beside);
   }
+  if (type === "allow") return void askHere({ type, text }, beside);
+  if (type === "setup") return void askHere({ type, setup: { model: fields.model } }, beside);
   if (type === "pin") return void askHere({ ...request, text }, beside);
 
   if (type === "send") submit();
@@ -98,11 +97,6 @@ addEventListener(
   },
   true,
 );
-
-picker?.addEventListener("change", async () => {
-  const done = await askHere({ type: "setup", setup: { model: picker.value } }, COMPOSER);
-  if (!done) picker.value = byId("model").textContent ?? "";
-});
 
 byId("switch-view").addEventListener("click", (event) => {
   event.preventDefault();

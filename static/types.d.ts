@@ -32,6 +32,7 @@ interface GaugeFrame extends Gauge {
   };
   counter: { vocabulary?: string };
   fork?: { parent: number };
+  awaits_leave?: string;
 }
 
 interface Preview {

@@ -259,6 +259,8 @@ func endingText(m *chat.Message) string {
 		return "You stopped this reply."
 	case m.Ending == chat.Cut:
 		return "The reply reached the token limit."
+	case m.Ending == chat.Refused:
+		return "The model or its service refused to answer."
 	case m.Ending == chat.Broken:
 		return "This reply is incomplete: the engine or the server went away."
 	case m.Text == "" && len(m.Calls) == 0:

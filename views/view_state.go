@@ -11,6 +11,7 @@ import (
 // rendered again exactly when its viewState changes.
 type viewState struct {
 	undone bool
+	lifted bool // it is undone because the window has grown
 
 	// Of a message.
 	withdrawn bool // its client no longer sends it
@@ -30,6 +31,7 @@ type viewState struct {
 
 func (t *Thread) viewState(e *chat.Entry) viewState {
 	s := viewState{undone: t.undone[e.Seq]}
+	s.lifted = s.undone && t.isLifted(e.Seq)
 	switch {
 	case e.Compaction != nil:
 		s.inForce = t.inForce != nil && t.inForce.Seq == e.Seq
@@ -50,6 +52,11 @@ func (t *Thread) viewState(e *chat.Entry) viewState {
 		}
 	}
 	return s
+}
+
+func (t *Thread) isLifted(seq int) bool {
+	lifts := func(e chat.Entry) bool { return slices.Contains(e.Lifted, seq) && !t.undone[e.Seq] }
+	return slices.ContainsFunc(t.Path, lifts)
 }
 
 // applyCut updates the state of a message that lies before the cut of the compaction in force.

@@ -39,7 +39,7 @@ type Config struct {
 	Store    *store.Store
 	Defaults *settings.Defaults
 	Builder  *turn.Builder
-	Engines  *engine.Pool    // the builder's
+	Engines  *engine.Set     // the builder's
 	Counters *vocab.Counters // the builder's
 	Logger   *slog.Logger
 

@@ -7,7 +7,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/turn"
-	"precis/internal/turn/settings"
 )
 
 // Cost returns what a revision would do to the next request at place. It changes nothing.
@@ -53,18 +52,4 @@ func (a *Agent) Configure(ctx context.Context, c *live.Conversation, changes jso
 		}
 	}
 	return c.Append(ctx, chat.Entry{Kind: chat.KindSettings, Settings: changes})
-}
-
-// SetUp changes a conversation's system prompt, model or sampling, as settings.ChangeSetup does.
-// The view is refitted to a new model at the next request.
-func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
-	var setup chat.Setup
-	if last := chat.LastSetup(c.Path()); last != nil {
-		setup = *last.Setup
-	}
-	setup, err := settings.ChangeSetup(setup, changes)
-	if err != nil {
-		return err
-	}
-	return c.Append(ctx, chat.Entry{Kind: chat.KindSetup, Setup: &setup})
 }

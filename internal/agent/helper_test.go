@@ -50,7 +50,7 @@ func newTestAgent(t *testing.T, script *lab.Script, tools ...tool.Tool) *testAge
 	config := Config{
 		Store:    database,
 		Defaults: lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), []byte(`{"keep": 2}`)))(t),
-		Engines:  engine.NewPool(client),
+		Engines:  engine.Alone(client),
 		Counters: &vocab.Counters{Logger: logger},
 		Logger:   logger,
 		Tools:    tools,

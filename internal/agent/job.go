@@ -15,15 +15,16 @@ import (
 )
 
 // job returns the turn.Job of the conversation's active branch.
-func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c.ID, c) }
+func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c, c) }
 
-func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
+func (a *Agent) jobOn(c *live.Conversation, branch turn.Log) turn.Job {
 	defaults, _ := a.config.Defaults.Policy()
-	job := turn.Job{ID: id, Log: branch, Policy: defaults, Project: turn.OwnProject}
+	job := turn.Job{ID: c.ID, Log: branch, Policy: defaults, Project: turn.OwnProject}
 	var own chat.Setup
 	if last := chat.LastSetup(branch.Path()); last != nil {
 		own = *last.Setup
 	}
+	job.Engine, job.Model = own.Engine, own.Model
 	if own.Proxied {
 		job.Setup = own
 		if own.Tools != nil {
@@ -33,7 +34,7 @@ func (a *Agent) jobOn(id string, branch turn.Log) turn.Job {
 	}
 	job.Setup = chat.Setup{System: cmp.Or(own.System, a.System()), Tools: a.schemas}
 	job.ServerTools = turn.AllServerTools()
-	job.Model = own.Model
+	job.WholeLog = c.Log()
 	job.Options = engine.Options{}
 	for _, sampling := range []map[string]float64{a.config.Defaults.Setup().Sampling, own.Sampling} {
 		for name, value := range sampling {

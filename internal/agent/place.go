@@ -116,7 +116,7 @@ func (a *Agent) jobAt(c *live.Conversation, place Place) (turn.Job, *chat.Fork, 
 		return a.job(c), nil, err
 	}
 	fork := forkOf(log, parent, ahead)
-	return a.jobOn(c.ID, hypotheticalLog{c, fork.Path(log)}), fork, nil
+	return a.jobOn(c, hypotheticalLog{c, fork.Path(log)}), fork, nil
 }
 
 // PathAt returns the branch that a request at place would extend.

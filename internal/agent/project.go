@@ -8,6 +8,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/files/attachment"
+	"precis/internal/turn"
 )
 
 // Move puts conversations, with their sub-agents and side requests, in the project of that name, or in none if it is
@@ -105,7 +106,7 @@ func (a *Agent) SwitchMemory(ctx context.Context, on bool) error {
 }
 
 // Service returns the hosted service that chats go to, or "".
-func (a *Agent) Service() string { return a.config.Builder.Service("") }
+func (a *Agent) Service() string { return a.config.Builder.Service(turn.Job{}) }
 
 // AddFiles gives the project with that id files, if they can all be read. Each replaces any of the same name.
 func (a *Agent) AddFiles(ctx context.Context, id string, files []attachment.File) error {

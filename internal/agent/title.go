@@ -23,7 +23,7 @@ const (
 
 // titleSoon asks the model for the title of a new conversation while the user reads. If the engine is busy, a later
 // turn tries again. Only a worker may call it, so that Close waits for its goroutine.
-func (a *Agent) titleSoon(c *live.Conversation, built turn.Prompt) {
+func (a *Agent) titleSoon(c *live.Conversation, job turn.Job, built turn.Prompt) {
 	length := len(c.Log())
 	if !a.config.Titles || length > maxEntriesToTitle {
 		return
@@ -32,18 +32,18 @@ func (a *Agent) titleSoon(c *live.Conversation, built turn.Prompt) {
 	a.running.Go(func() {
 		defer c.Release()
 		if a.sleep(titleDelay) && len(c.Log()) == length {
-			name := func(ctx context.Context) error { return a.generateTitle(ctx, c, built) }
+			name := func(ctx context.Context) error { return a.generateTitle(ctx, c, job, built) }
 			_ = a.recoverPanic(a.ctx, name) // on failure, the first words stay the title
 		}
 	})
 }
 
-func (a *Agent) generateTitle(ctx context.Context, c *live.Conversation, built turn.Prompt) error {
+func (a *Agent) generateTitle(ctx context.Context, c *live.Conversation, job turn.Job, built turn.Prompt) error {
 	about, err := a.config.Store.Conversation(ctx, c.ID)
 	if err != nil || about.Named {
 		return err
 	}
-	reply, err := a.config.Builder.AskSideQuestion(ctx, a.job(c), built, titlePrompt, titleTokens)
+	reply, err := a.config.Builder.AskSideQuestion(ctx, job, built, titlePrompt, titleTokens)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ import (
 // calibrationMessages is how many of a turn's last messages calibrate the token estimate.
 const calibrationMessages = 3
 
+var errRefused = chat.Errorf(chat.CodeRefused,
+	"The model or its service refused to answer. Edit your message, or choose another model.")
+
 // turn returns the task that answers the end of the log, with as many steps as the model takes.
 // If continues is set, the first step goes on with that reply.
 func (w *worker) turn(continues *chat.Entry) task {
@@ -31,6 +34,8 @@ func (w *worker) turn(continues *chat.Entry) task {
 			case reply.Ending == chat.Cut:
 				w.c.Publish(live.Event{Notice: "The reply reached the token limit. Ask the model to go on."})
 				return w.finish(ctx)
+			case reply.Ending == chat.Refused:
+				return errRefused
 			case len(reply.Calls) == 0:
 				return w.finish(ctx)
 			}
@@ -98,13 +103,13 @@ func (w *worker) finish(ctx context.Context) error {
 		return err
 	}
 	config.Builder.Warm(job, built)
-	w.agent.titleSoon(w.c, built)
+	w.agent.titleSoon(w.c, job, built)
 
 	items := built.View.Items
 	var texts []string
 	for _, item := range items[max(len(items)-calibrationMessages, 0):] {
 		texts = append(texts, item.Original.Text)
 	}
-	config.Counters.Learn(ctx, config.Engines.For(w.c.ID), built.View.Model, texts...)
+	config.Counters.Learn(ctx, config.Builder.Client(job), built.View.Model, texts...)
 	return nil
 }

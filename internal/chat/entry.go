@@ -18,7 +18,7 @@ const (
 	KindMask       Kind = "mask"       // Mask
 	KindCompaction Kind = "compaction" // Compaction, with Mask or Offer if the same edit changes those
 	KindSettings   Kind = "settings"   // Settings
-	KindUndo       Kind = "undo"       // Target, which no longer counts for the view
+	KindUndo       Kind = "undo"       // Target, or Lifted, which no longer count for the view
 	KindSetup      Kind = "setup"      // Setup
 	KindRecall     Kind = "recall"     // Passages
 	KindPin        Kind = "pin"        // Target, a message; or Note, with the Target that it came from, if any
@@ -108,6 +108,9 @@ type Entry struct {
 	// RevisedBy is the revision from which Path has taken Message, if any. It is not stored.
 	RevisedBy int `json:"-"`
 
+	// ForWindow is the window for which Précis made an edit, or undid some. It is 0 for what the user asked for.
+	ForWindow int `json:"for_window,omitempty"`
+
 	// Kind says which of these are set.
 	Message    *Message        `json:"message,omitempty"`
 	Clips      []Clip          `json:"clips,omitempty"`
@@ -115,6 +118,7 @@ type Entry struct {
 	Compaction *Compaction     `json:"compaction,omitempty"`
 	Settings   json.RawMessage `json:"settings,omitempty"` // only the settings that change
 	Target     int             `json:"target,omitempty"`
+	Lifted     []int           `json:"lifted,omitempty"` // edits that were made for a smaller window
 	Setup      *Setup          `json:"setup,omitempty"`
 	Passages   []Passage       `json:"passages,omitempty"`
 	Note       string          `json:"note,omitempty"` // the user's text for a pin or a rule

@@ -19,6 +19,8 @@ const (
 	CodeTooLarge   = "too_large"
 	CodeBusy       = "busy"
 	CodeNotReady   = "engine_not_ready"
+	CodeNotAllowed = "not_allowed" // the user has yet to let the conversation go to a hosted service
+	CodeRefused    = "refused"     // the model or its service declined to answer
 	CodeEngine     = "engine_error"
 	CodeStorage    = "storage"
 	CodeInternal   = "internal"

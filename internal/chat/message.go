@@ -3,6 +3,8 @@ package chat
 
 import (
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"iter"
 	"regexp"
 	"slices"
@@ -36,7 +38,8 @@ type Message struct {
 	// A service may need parts of a message back unchanged, such as the signature of a thought. These are in its shape.
 	Blocks  json.RawMessage `json:"blocks,omitempty"`  // Anthropic's
 	Details json.RawMessage `json:"details,omitempty"` // OpenRouter's reasoning_details
-	Members json.RawMessage `json:"members,omitempty"` // Anthropic's beside a system message's content, such as the effort
+	Members json.RawMessage `json:"members,omitempty"` // Anthropic's beside a message's content, such as the effort
+	Items   json.RawMessage `json:"items,omitempty"`   // those of OpenAI's Responses, with their encrypted reasoning
 
 	CallID string `json:"call_id,omitempty"` // the call that an observation answers
 	Tool   string `json:"tool,omitempty"`    // the tool that made an observation
@@ -49,7 +52,19 @@ type Message struct {
 	Generated bool `json:"generated,omitempty"`
 	// Service is the host of the hosted engine that generated a reply. It is empty for a local one.
 	Service string `json:"service,omitempty"`
+
+	// Logged is set on a message of a prompt that may go on as its client sent it. It is the one that the log has.
+	Logged *Message `json:"-"`
 }
+
+// IsSigned reports whether m has reasoning in a form that only the service which gave it can read.
+func (m *Message) IsSigned() bool {
+	hasExtra := func(call Call) bool { return call.Extra != "" }
+	return m.Blocks != nil || m.Details != nil || m.Items != nil || slices.ContainsFunc(m.Calls, hasExtra)
+}
+
+// DropReasoning takes the reasoning off a reply, in every form.
+func (m *Message) DropReasoning() { m.Reasoning, m.Blocks, m.Details, m.Items = "", nil, nil, nil }
 
 // MediaMark stands in a message's text where a picture or a sound goes.
 const MediaMark = "\ufffc"
@@ -97,6 +112,7 @@ const (
 	Stopped Ending = "stopped" // by the user
 	Cut     Ending = "cut"     // by the end of the window or a token limit
 	Broken  Ending = "broken"  // by the engine or the server going away
+	Refused Ending = "refused" // by the model or its service, for what was asked
 )
 
 // Usage is the token counts and timings of one request.
@@ -109,6 +125,11 @@ type Usage struct {
 
 	Stored     int `json:"stored,omitempty"`      // tokens of the prompt that a service billed for writing to its cache
 	StoredLong int `json:"stored_long,omitempty"` // those of them that it keeps for an hour
+
+	// Cost is what it came to at its model's prices, and Free says that it went to a local engine that has none.
+	// With neither, the price is not known.
+	Cost float64 `json:"cost,omitempty"`
+	Free bool    `json:"free,omitempty"`
 }
 
 // Add adds more, which may be nil, to u.
@@ -123,6 +144,8 @@ func (u *Usage) Add(more *Usage) {
 	u.Reply += more.Reply
 	u.PromptMS += more.PromptMS
 	u.ReplyMS += more.ReplyMS
+	u.Cost += more.Cost
+	u.Free = more.Free
 }
 
 // Setup is the fixed part of every prompt: the system prompt and the tools.
@@ -130,7 +153,9 @@ type Setup struct {
 	System string          `json:"system,omitempty"`
 	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
 
-	Model    string             `json:"model,omitempty"`    // the one to ask a router for
+	Engine   string             `json:"engine,omitempty"`   // the name of the one that has the model; empty means the main one
+	Model    string             `json:"model,omitempty"`    // the one to ask it for
+	Allowed  []string           `json:"allowed,omitempty"`  // the hosted services to which the user lets the chat go
 	Sampling map[string]float64 `json:"sampling,omitempty"` // by the names in Samplers
 	Proxied  bool               `json:"proxied,omitempty"`  // it is a proxy client's
 	// LaterTools, if set, take the place of Tools once anything is out of view.
@@ -138,7 +163,7 @@ type Setup struct {
 	Omit       Omissions       `json:"-"`
 }
 
-// Omissions are what one proxied request leaves out of its prompt. Each is the number of an entry, or 0 for none.
+// Omissions are what one request leaves out of its prompt. Each is the number of an entry, or 0 for none.
 type Omissions struct {
 	ReasoningBefore int
 	MediaBefore     int // even those that the model is thought to take
@@ -167,6 +192,18 @@ func (m *Message) EndsTurn() bool {
 
 // longestName is in characters, and is what OpenAI's API allows a tool or a speaker.
 const longestName = 64
+
+var invalidInToolName = regexp.MustCompile(`[^\w-]`)
+
+// ToolName returns a name for a tool that every service takes. One that is too long ends in a checksum of all of it.
+func ToolName(name string) string {
+	name = invalidInToolName.ReplaceAllString(name, "_")
+	if len(name) <= longestName {
+		return name
+	}
+	sum := fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(name)))
+	return name[:longestName-len(sum)] + sum
+}
 
 // Speaker names who wrote m: a role, or a tool.
 func (m *Message) Speaker() string {

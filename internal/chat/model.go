@@ -23,6 +23,8 @@ type Model struct {
 	PerMedia  int  `json:"per_media"`      // the tokens that it charges for one
 	NoShift   bool `json:"no_shift"`       // its cache figures show that the engine does not shift its cache
 	Paid      bool `json:"paid,omitempty"` // a service runs it, and bills each request
+	// Service is the host that gets its prompts, unless that is an engine on this machine or its network.
+	Service string `json:"service,omitempty"`
 	// API is what the engine's interface has or lacks, beyond what every one has.
 	API API `json:"-"`
 	// Rollback is empty until the engine's cache figures have shown it.
@@ -32,10 +34,24 @@ type Model struct {
 // API lists the ways in which an engine's interface may differ from Chat Completions.
 type API struct {
 	FlagsErrors      bool // a tool's result can be marked as failed
-	PassesThrough    bool // it is given all that a client of the same API sent, known to Précis or not
 	LimitsPictures   bool // it refuses a large picture, and any BMP
 	SecretVocabulary bool // no tokenizer can be had for its models
+
+	// Speaks has the APIs whose clients' requests it is given as they were sent, known to Précis or not.
+	Speaks []Route
+	// CacheLife is how long it keeps a prompt that is not used, if that is not ShortCacheLife.
+	CacheLife time.Duration
 }
+
+// Route names one of the models' APIs, by the path at which it gives a reply.
+type Route string
+
+// The APIs.
+const (
+	Completions Route = "/v1/chat/completions"
+	Responses   Route = "/v1/responses"
+	Messages    Route = "/v1/messages"
+)
 
 // Rollback says how far back the engine goes when a prompt differs from the one that it has cached.
 type Rollback string
@@ -96,7 +112,7 @@ type Template struct {
 	OldReasoning  bool `json:"old_reasoning"`  // and before it
 	// EarlySwitch says that turning thinking off changes the prompt before its end, and so invalidates the cache.
 	EarlySwitch bool `json:"early_switch,omitempty"`
-	// Structured says that the service takes a prompt as blocks, as Claude's does. No text can then forge a turn, roles
+	// Structured says that the service takes a prompt as blocks, as Claude's and OpenAI's do. No text can then forge a turn, roles
 	// need not alternate, and the prompt is cached only as far as a block that is marked.
 	Structured bool `json:"structured,omitempty"`
 

@@ -40,10 +40,20 @@ func Undone(path []Entry) map[int]bool {
 	undone := map[int]bool{}
 	for i := len(path) - 1; i >= 0; i-- {
 		if e := &path[i]; e.Kind == KindUndo && !undone[e.Seq] {
-			undone[e.Target] = true
+			for _, seq := range e.Undoes() {
+				undone[seq] = true
+			}
 		}
 	}
 	return undone
+}
+
+// Undoes returns the numbers of the entries that an undo cancels.
+func (e *Entry) Undoes() []int {
+	if e.Lifted != nil {
+		return e.Lifted
+	}
+	return []int{e.Target}
 }
 
 // Waiting returns the queued messages of a whole log whose turn has not come, oldest first.

@@ -168,7 +168,7 @@ func benchRow(policy string, results ...bench.Result) views.Row {
 
 // rules returns the model and token counter of --engine. Without one, it assumes a typical template and --window.
 func (o *engineOptions) rules(ctx context.Context, std streams) (rules window.Rules, err error) {
-	if o.urls == nil {
+	if !o.isGiven() {
 		template := chat.Template{ // about what Qwen's does
 			Tools:          true,
 			ParallelCalls:  true,

@@ -15,6 +15,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"precis/internal/cli/terminal"
+	"precis/internal/engine/named"
 	"precis/internal/text/plain"
 )
 
@@ -47,7 +48,7 @@ func addServerFlags(f *pflag.FlagSet, c *terminal.Chat) {
 
 // chatServer returns the address that --server gives, which may be that of the WebSocket.
 func chatServer(given string) (string, error) {
-	return serverURL(strings.TrimSuffix(strings.Replace(given, "ws://", "http://", 1), "/api/ws"), "--server")
+	return named.ParseServerURL(strings.TrimSuffix(strings.Replace(given, "ws://", "http://", 1), "/api/ws"), "--server")
 }
 
 func runChat(ctx context.Context, c *terminal.Chat, std streams, encoding string) (err error) {

@@ -43,7 +43,7 @@ func runDoctor(ctx context.Context, engine *engineOptions, data *dataOptions, st
 	if err != nil {
 		return err
 	}
-	for _, client := range builder.Engines.Clients {
+	for _, client := range builder.Engines.Clients() {
 		doctor.Engine(ctx, client, builder.Counters, report)
 	}
 	return failed

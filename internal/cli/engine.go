@@ -1,12 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"math"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +15,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/engine/install"
+	"precis/internal/engine/named"
 	"precis/internal/tokenizer/token"
 	"precis/internal/tokenizer/vocab"
 	"precis/internal/turn"
@@ -39,7 +38,8 @@ type engineOptions struct {
 	slotBudget int64 // bytes
 
 	summaries, embeddings helperOptions
-	clients               []*engine.Client // of the main engines, once they are found or started
+	named                 []*named.Settings
+	clients               []*engine.Client // the replicas of the main engine, once they are found or started
 }
 
 // helperOptions name a secondary engine, for summaries or embeddings.
@@ -65,9 +65,22 @@ func addEngineFlags(f *pflag.FlagSet) *engineOptions {
 	f.StringVar(&o.tokenizer, "tokenizer", "",
 		"a GGUF or tokenizer.json `FILE`, where the engine's model cannot be read from here")
 	f.Func("prices", "the prices `F,C,O[,W]` of a million fresh, cached and output tokens, and of writing them to the "+
-		"cache, to keep the bill low", o.setPrices)
+		"cache, to keep the bill low", func(value string) (err error) {
+		o.prices, err = named.ParsePrices(value)
+		return err
+	})
+	f.Lookup("engine").Value = engineFlag{Value: f.Lookup("engine").Value, options: o}
 	return o
 }
+
+// engineFlag is the value of --engine. Through it, a command gets the engines that the settings file names.
+type engineFlag struct {
+	pflag.Value
+	options *engineOptions
+}
+
+// isGiven reports whether the user has said where the main engine is.
+func (o *engineOptions) isGiven() bool { return o.urls != nil || o.model == "" && o.named != nil }
 
 func (o *engineOptions) setFindAt(list string) error {
 	o.findAt = nil
@@ -75,31 +88,11 @@ func (o *engineOptions) setFindAt(list string) error {
 		return nil
 	}
 	for _, input := range splitList(list) {
-		address, err := engineURL(input, "--find-at")
+		address, err := named.ParseURL(input, "--find-at")
 		if err != nil {
 			return err
 		}
 		o.findAt = append(o.findAt, address)
-	}
-	return nil
-}
-
-var errPrices = errors.New("give three numbers, the fresh price above 0 and not under the cached one, " +
-	"such as 3,0.3,15; a fourth is the price of writing to the cache")
-
-func (o *engineOptions) setPrices(value string) error {
-	p := &o.prices
-	*p = chat.Prices{}
-	fields := []any{&p.Fresh, &p.Cached, &p.Output, &p.Stored}
-	given := strings.Fields(strings.NewReplacer(",", " ", "$", "").Replace(value))
-	const required = 3
-	if len(given) < required || len(given) > len(fields) {
-		return errPrices
-	}
-	_, err := fmt.Sscan(strings.Join(given, " "), fields[:len(given)]...)
-	valid := p.Fresh > 0 && p.Fresh >= p.Cached && p.Cached >= 0 && p.Output >= 0 && p.ForStoring() >= p.Cached
-	if err != nil || !valid || math.IsInf(p.Fresh+p.Output+p.Stored, 0) {
-		return errPrices
 	}
 	return nil
 }
@@ -122,7 +115,7 @@ func (o *engineOptions) client(address, model string) *engine.Client {
 	}
 }
 
-// addClient adds a main engine. Only main engines get --engine-key.
+// addClient adds a replica of the main engine. Only those get --engine-key.
 func (o *engineOptions) addClient(address string) {
 	client := o.client(address, o.model)
 	client.Key = o.key
@@ -132,17 +125,22 @@ func (o *engineOptions) addClient(address string) {
 	o.clients = append(o.clients, client)
 }
 
-// find adds a client for each --engine, or else for a running engine that can be used without asking the user.
-// It reports whether there is any.
+// find adds a client for each --engine, or else for the first named engine, or else for a running one that can be used
+// without asking the user. It reports whether there is any.
 func (o *engineOptions) find(ctx context.Context) (bool, error) {
 	for _, input := range o.urls {
-		address, err := engineURL(input, "--engine")
+		address, err := named.ParseURL(input, "--engine")
 		if err != nil {
 			return false, err
 		}
 		o.addClient(address)
 	}
-	if o.urls == nil && o.model == "" {
+	switch {
+	case o.urls != nil || o.model != "":
+	case o.named != nil:
+		o.clients = o.named[0].Pool(o.client("", "")).Clients
+		o.clients[0].SummaryModel = o.summaries.model
+	default:
 		running := install.Find(ctx, o.findAt, o.key)
 		if i := slices.IndexFunc(running, install.Found.Preferred); i >= 0 {
 			o.addClient(running[i].URL)
@@ -160,12 +158,31 @@ func (o *engineOptions) newBuilder(logger *slog.Logger) (*turn.Builder, error) {
 	if err != nil {
 		return nil, err
 	}
+	engines, err := o.engines()
+	if err != nil {
+		return nil, err
+	}
 	return &turn.Builder{
-		Engines:   &engine.Pool{Clients: o.clients},
+		Engines:   engines,
 		Counters:  &vocab.Counters{File: o.tokenizer, Logger: logger},
 		Summaries: summaries,
 		Logger:    logger,
 	}, nil
+}
+
+// engines returns the main engine with those that the settings file names.
+func (o *engineOptions) engines() (*engine.Set, error) {
+	main := o.clients[0].Title
+	all := engine.NewSet(&engine.Pool{Name: cmp.Or(main, engine.MainName), Clients: o.clients})
+	for _, other := range o.named {
+		if other.Name == main {
+			continue
+		}
+		if err := all.Add(other.Pool(o.client("", ""))); err != nil {
+			return nil, fmt.Errorf("the settings file's engine %s cannot be used: %w", other.Name, err)
+		}
+	}
+	return all, nil
 }
 
 func (o *engineOptions) estimateWithTokenizer() {
@@ -187,7 +204,7 @@ func (o *engineOptions) helperClient(given helperOptions, flag string) (*engine.
 	main := o.clients[0]
 	client := o.client(main.URL, given.model)
 	if given.url != "" {
-		address, err := engineURL(given.url, flag)
+		address, err := named.ParseURL(given.url, flag)
 		if err != nil {
 			return nil, err
 		}
@@ -196,6 +213,7 @@ func (o *engineOptions) helperClient(given helperOptions, flag string) (*engine.
 	if client.URL == main.URL {
 		client.Key = main.Key
 		client.ClientKeys = main.ClientKeys
+		client.Window, client.Prices, client.ByModel = main.Window, main.Prices, main.ByModel
 	}
 	if given.url == "" && main.Locate != nil {
 		client.Locate = func() (engine.Address, error) {
@@ -222,28 +240,4 @@ func (o *engineOptions) counter() (func(string) int, error) {
 		return estimate, err
 	}
 	return token.Remember(vocabulary.Count), nil
-}
-
-// engineURL is serverURL that also strips /v1 and a route after it, which people often paste with the address.
-func engineURL(input, flag string) (string, error) {
-	address, err := serverURL(input, flag)
-	for _, end := range []string{"/chat/completions", "/messages", "/v1"} {
-		if strings.Count(address, "/") > len("//") { // so as not to cut a host named v1
-			address = strings.TrimSuffix(address, end)
-		}
-	}
-	return address, err
-}
-
-// serverURL normalises an address, which may lack its scheme or have a trailing slash.
-func serverURL(input, flag string) (string, error) {
-	input = strings.TrimSpace(input)
-	if !strings.Contains(input, "://") {
-		input = "http://" + input
-	}
-	address, err := url.Parse(input)
-	if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https"}, address.Scheme) {
-		return "", fmt.Errorf("%s is not a web address; give one such as http://127.0.0.1:8080", flag)
-	}
-	return strings.TrimRight(address.String(), "/"), nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"strings"
 
@@ -9,10 +10,12 @@ import (
 
 	"precis/internal/engine"
 	"precis/internal/engine/install"
+	"precis/internal/engine/named"
 	"precis/internal/engine/startup"
 	"precis/internal/server/metrics"
 	"precis/internal/store"
 	"precis/internal/turn"
+	"precis/internal/wire"
 )
 
 // addLauncherFlags adds the flags of an engine that Précis starts.
@@ -24,7 +27,7 @@ func (o *engineOptions) addLauncherFlags(f *pflag.FlagSet) {
 		})
 	f.Func("releases", "the `URL` of a mirror of llama.cpp's releases, laid out as GitHub's API",
 		func(value string) (err error) {
-			o.releases, err = serverURL(value, "--releases")
+			o.releases, err = named.ParseServerURL(value, "--releases")
 			return err
 		})
 }
@@ -52,8 +55,11 @@ func (a *app) startEngine(ctx context.Context, database *store.Store, meters *me
 	a.onClose(cancel)
 	context.AfterFunc(ctx, builder.Close)
 	builder.Observe = meters.Edited
-	for _, client := range a.engine.clients {
+	for _, client := range builder.Engines.Clients() {
 		client.Observe = meters.Called
+	}
+	if err := a.addOtherEngines(ctx, builder.Engines, database, meters); err != nil {
+		return nil, err
 	}
 	loadModels := func() {
 		for _, client := range a.engine.clients {
@@ -74,6 +80,36 @@ func (a *app) startEngine(ctx context.Context, database *store.Store, meters *me
 		}
 	})
 	return builder, nil
+}
+
+// claimsSetting is where the store keeps the names of the models that local engines have had.
+const claimsSetting = "engine_models"
+
+// addOtherEngines adds those of the page, and has all list their models in the background.
+func (a *app) addOtherEngines(
+	ctx context.Context, engines *engine.Set, database *store.Store, meters *metrics.Metrics,
+) error {
+	saved, err := database.Setting(ctx, claimsSetting)
+	if err != nil {
+		return err
+	}
+	var claims map[string][]string
+	_ = json.Unmarshal([]byte(saved), &claims) // there are none at first
+	engines.KeepClaims(claims, func(claims map[string][]string) {
+		a.warn("save the names of the models", database.Set(ctx, claimsSetting, string(wire.Encode(claims))))
+	})
+	if a.data.url == "" { // servers that share a database share no folder
+		a.added = &named.Added{Dir: a.data.dir, Engines: engines, NewClient: func() *engine.Client {
+			client := a.engine.client("", "")
+			client.Observe = meters.Called
+			return client
+		}}
+		err = a.added.Load()
+	}
+	if len(engines.Pools()) > 1 {
+		a.background.Go(func() { engines.Relist(ctx) })
+	}
+	return err
 }
 
 func (a *app) loadModel(ctx context.Context, builder *turn.Builder, client *engine.Client) {

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -112,7 +111,7 @@ func withoutSeparator(args []string) []string {
 func runInForeground(command *exec.Cmd, std streams) error {
 	command.Stdin, command.Stdout, command.Stderr = std.in, std.out, std.err
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, stopSignals()...)
 	defer signal.Stop(signals)
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("%s did not start: %w", command.Path, err)

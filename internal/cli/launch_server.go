@@ -81,7 +81,7 @@ func (b *agentServer) waitReady(ctx context.Context) (servedModel, error) {
 
 // showsProgress reports whether the server runs in this process and starts its own engine. It then prints the
 // engine's progress itself.
-func (b *agentServer) showsProgress() bool { return b.stop != nil && len(b.options.engine.urls) == 0 }
+func (b *agentServer) showsProgress() bool { return b.stop != nil && !b.options.engine.isGiven() }
 
 func (b *agentServer) engineDescription() string {
 	if b.stop == nil {

@@ -16,6 +16,7 @@ import (
 	"precis/internal/agent"
 	"precis/internal/agent/tool"
 	"precis/internal/compact/window"
+	"precis/internal/engine/named"
 	"precis/internal/engine/slots"
 	"precis/internal/engine/startup"
 	"precis/internal/live"
@@ -112,6 +113,7 @@ type app struct {
 	guard  http.Handler // wraps mux in access control
 
 	startup    *startup.Tracker // nil unless Précis starts the engine
+	added      *named.Added     // nil with a shared database
 	background sync.WaitGroup
 	announced  chan struct{} // closed once the page's address has been printed
 }
@@ -150,7 +152,7 @@ func (a *app) wire(ctx context.Context) error {
 	a.onClose(builder.Slots.Close)
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedRetention)))
 	a.warn("update the search index", a.reindex(ctx, database))
-	running, err := server.Start(ctx, server.Config{Join: join, Startup: a.startup, Config: agent.Config{
+	running, err := server.Start(ctx, server.Config{Join: join, Startup: a.startup, Added: a.added, Config: agent.Config{
 		Store:    database,
 		Defaults: defaults,
 		Builder:  builder,
@@ -214,7 +216,7 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 // tools returns the workspace, web and MCP tools that the flags enable.
 func (a *app) tools(ctx context.Context) (tool.Set, error) {
 	if a.web.SearXNG != "" {
-		address, err := serverURL(a.web.SearXNG, "--searxng")
+		address, err := named.ParseServerURL(a.web.SearXNG, "--searxng")
 		if err != nil {
 			return nil, err
 		}

@@ -15,6 +15,8 @@ const (
 	maxAttempts = 3
 	// maxRetryAfter is the longest Retry-After that is waited for. With a longer one, the user gets the error.
 	maxRetryAfter = 2 * time.Minute
+	// maxRelayedRetryAfter is that for a proxy client of a service. It has retries of its own, and shows its user why.
+	maxRelayedRetryAfter = 2 * time.Second
 	// exclusive is the size of a call that shares the engine with no other.
 	exclusive = math.MaxInt32
 )
@@ -41,8 +43,17 @@ func (c *Client) Complete(ctx context.Context, call Call) (chat.Message, error) 
 	if call.Emit == nil {
 		call.Emit = func(Delta) {}
 	}
-	b := e.backend()
 	x := &backend.Exchange{Call: call, Description: e.description(call.Model), Rejected: backend.Rejected{}}
+	reply, err := c.retry(ctx, e.backend(), x)
+	if usage := reply.Usage; usage != nil && *usage != (chat.Usage{}) {
+		prices := c.settingsOf(call.Model).Prices
+		usage.Cost = prices.Of(*usage)
+		usage.Free = prices == chat.Prices{} && !x.Description.Paid
+	}
+	return reply, c.titled(err)
+}
+
+func (c *Client) retry(ctx context.Context, b backend.Backend, x *backend.Exchange) (chat.Message, error) {
 	for failures := 0; ; {
 		reply, err := c.attempt(ctx, b, x)
 		apiErr, isAPI := errors.AsType[*APIError](err)
@@ -72,7 +83,11 @@ func backOff(ctx context.Context, x *backend.Exchange, err *APIError) bool {
 		x.Size = exclusive
 		return true
 	}
-	if err.RetryAfter <= 0 || err.RetryAfter > maxRetryAfter || x.Background {
+	patience := maxRetryAfter
+	if x.Relay != nil && err.Paid {
+		patience = maxRelayedRetryAfter
+	}
+	if err.RetryAfter <= 0 || err.RetryAfter > patience || x.Background || err.Header.Get("X-Should-Retry") == "false" {
 		return false
 	}
 	x.Emit(queuedAt(1))

@@ -3,7 +3,7 @@
 // A Client finds out which kind of engine is at its address (detect.go), and then uses the backend.Backend for that
 // kind: llamacpp, llamaswap, ollama, openai or anthropic. The client itself does what is the same for all of them:
 // queueing (queue.go), retries (call.go), caching what was learned about a model (model.go), and measuring it
-// (stats.go). A Pool spreads conversations over replicas.
+// (stats.go). A Pool spreads conversations over replicas, and a Set has the pools of all the user's engines.
 //
 // Callers never ask which kind it is. They read the capabilities in a chat.Model, such as Estimated and Paid.
 package engine
@@ -47,6 +47,10 @@ type Client struct {
 	// Estimate counts a text's tokens for an engine that cannot.
 	Estimate func(string) int
 	Prices   chat.Prices
+	// ByModel has what differs from Window and Prices for some of the models.
+	ByModel map[string]ModelSettings
+	// Title is the name of an engine that has its settings apart from the flags. Its errors speak of those settings.
+	Title string
 	// Observe, if set, is told the outcome of each attempt at a call.
 	Observe func(Outcome)
 
@@ -54,6 +58,18 @@ type Client struct {
 	queue     queue
 	mu        sync.Mutex
 	endpoint  *endpoint // as last located
+}
+
+// ModelSettings are those of one model. A zero field leaves the engine's in force.
+type ModelSettings struct {
+	Window int
+	Prices chat.Prices
+}
+
+// settingsOf returns those in force for a model.
+func (c *Client) settingsOf(model string) ModelSettings {
+	own := c.ByModel[model]
+	return ModelSettings{Window: cmp.Or(own.Window, c.Window), Prices: cmp.Or(own.Prices, c.Prices)}
 }
 
 // locate returns the endpoint at the client's current address. A new address gets a new endpoint, so nothing that was
@@ -73,7 +89,7 @@ func (c *Client) locate() (*endpoint, error) {
 			Address:      address,
 			SummaryModel: c.SummaryModel,
 			ClientKeys:   c.ClientKeys,
-			Window:       c.Window,
+			Window:       func(model string) int { return c.settingsOf(model).Window },
 			Timeout:      cmp.Or(c.Stall, defaultStall),
 			Estimate:     c.Estimate,
 			Transport:    c.transport,

@@ -78,7 +78,7 @@ func (e *endpoint) describe(ctx context.Context, wanted string) (backend.Descrip
 		d, err = e.chooseAndDescribe(ctx, b, all, wanted)
 	}
 	if err != nil {
-		e.descriptions.Remove("") // so that CheckHealth asks the engine again
+		e.descriptions.Remove(wanted) // so that CheckHealth asks the engine again
 		return backend.Description{}, err
 	}
 	return d, nil

@@ -75,12 +75,12 @@ func TestPulseLetsAnEngineSleep(t *testing.T) {
 	asleep := func() bool {
 		return gjson.GetBytes(lab.Must(client.Get(t.Context(), "/props", nil))(t), "is_sleeping").Bool()
 	}
-	awake := lab.Must(client.CheckHealth(t.Context()))(t)
+	awake := lab.Must(client.CheckHealth(t.Context(), ""))(t)
 	lab.Eventually(t, "the engine sleeps in spite of pulses", func() bool {
-		lab.Must(client.CheckHealth(t.Context()))(t)
+		lab.Must(client.CheckHealth(t.Context(), ""))(t)
 		return asleep()
 	})
-	lab.Equal(t, "the pulse of a sleeping engine", lab.Must(client.CheckHealth(t.Context()))(t), awake)
+	lab.Equal(t, "the pulse of a sleeping engine", lab.Must(client.CheckHealth(t.Context(), ""))(t), awake)
 	lab.True(t, asleep(), "the pulse woke it")
 }
 
@@ -94,14 +94,14 @@ func TestARouter(t *testing.T) {
 	named := &engine.Client{URL: url, Name: "smollm2"}
 	unnamed := &engine.Client{URL: url}
 
-	before := lab.Must(named.CheckHealth(t.Context()))(t)
+	before := lab.Must(named.CheckHealth(t.Context(), ""))(t)
 	list := lab.Must(named.Get(t.Context(), "/v1/models", nil))(t)
 	lab.Equal(t, "states after a pulse", gjson.GetBytes(list, "data.#.status.value").Raw, `["unloaded","unloaded"]`)
 
 	model := modelOf(t, named, "")
 	lab.Equal(t, "the named model", model.Name, "smollm2")
 	lab.Equal(t, "its window", model.Window, 1024)
-	lab.Equal(t, "the pulse once it is loaded", lab.Must(named.CheckHealth(t.Context()))(t), before)
+	lab.Equal(t, "the pulse once it is loaded", lab.Must(named.CheckHealth(t.Context(), ""))(t), before)
 	call := saying("Hello.", "Hi")
 	call.Model = model.Name
 	lab.Equal(t, "its reply", lab.Must(named.Complete(t.Context(), call))(t).Text, "Hi")
@@ -147,11 +147,11 @@ func TestWhatWasLearnedStaysAtItsAddress(t *testing.T) {
 	address.URL = pages(t, service)
 	client.RecordWindow(modelOf(t, client, ""), 2000)
 	lab.Equal(t, "the narrowed window", modelOf(t, client, "").Window, 2000)
-	pulse := lab.Must(client.CheckHealth(t.Context()))(t)
+	pulse := lab.Must(client.CheckHealth(t.Context(), ""))(t)
 
 	address.URL = pages(t, service)
 	lab.Equal(t, "the window of the same model elsewhere", modelOf(t, client, "").Window, 8000)
-	lab.True(t, lab.Must(client.CheckHealth(t.Context()))(t) != pulse, "the pulse does not show the move")
+	lab.True(t, lab.Must(client.CheckHealth(t.Context(), ""))(t) != pulse, "the pulse does not show the move")
 
 	address.URL = lab.StartTiny(t, "smollm2", 512).URL
 	lab.Equal(t, "a count by llama-server", lab.Must(client.CountText(t.Context(), "m", "word"))(t), 1)

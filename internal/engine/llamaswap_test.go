@@ -132,12 +132,12 @@ func TestLlamaSwap(t *testing.T) {
 		s := startSwap(t, servers)
 		client := &engine.Client{URL: s.url, Name: "a-small"}
 		lab.Equal(t, "maker", lab.Must(client.Identify(t.Context()))(t).Provider, "llama-swap")
-		idle := lab.Must(client.CheckHealth(t.Context()))(t)
+		idle := lab.Must(client.CheckHealth(t.Context(), ""))(t)
 		lab.Equal(t, "models started", len(s.started()), 0)
 
 		modelOf(t, client, "")
 		s.load(large) // for somebody else
-		lab.Equal(t, "the pulse after a swap", lab.Must(client.CheckHealth(t.Context()))(t), idle)
+		lab.Equal(t, "the pulse after a swap", lab.Must(client.CheckHealth(t.Context(), ""))(t), idle)
 		lab.Equal(t, "models started", fmt.Sprint(s.started()), "[a-small "+large+"]")
 	})
 	t.Run("uses the model that is loaded", func(t *testing.T) {

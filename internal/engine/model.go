@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,10 +18,11 @@ func (c *Client) Model(ctx context.Context, wanted string) (chat.Model, error) {
 	}
 	d, err := e.describe(ctx, wanted)
 	if err != nil {
-		return chat.Model{}, err
+		return chat.Model{}, c.titled(err)
 	}
 	m := d.Model
-	m.Prices = c.Prices
+	m.Prices = c.settingsOf(m.Name).Prices
+	m.Service = cmp.Or(m.Service, c.Service())
 	e.statsOf(m).applyTo(&m)
 	c.queue.resize(d.Slots, m.Window, c.SeparateSlots || m.Estimated)
 	return m, nil
@@ -41,34 +43,38 @@ func (c *Client) Models(ctx context.Context) ([]byte, error) {
 	return list, err
 }
 
-// Names returns the names of the engine's models.
-func (c *Client) Names(ctx context.Context) ([]string, error) {
-	all, err := backend.ParseCatalog(c.Models(ctx))
-	return all.Names(), err
+// catalog returns the engine's models. It loads none.
+func (c *Client) catalog(ctx context.Context) (backend.Catalog, error) {
+	e, err := c.locate()
+	if err != nil {
+		return backend.Catalog{}, err
+	}
+	_, all, err := e.detect(ctx)
+	return all, c.titled(cmp.Or(err, all.Err))
 }
 
-// CheckHealth fails if the engine cannot be used, and otherwise returns a fingerprint, which changes
+// CheckHealth fails if the wanted model cannot be used, and otherwise returns a fingerprint, which changes
 // when the engine moves, or restarts with another model or window. Unlike Model, it never loads or wakes a model.
 //
 // The fingerprint does not show which of several models is loaded. Callers react to a change by calling Model, which
 // would swap out the model that somebody else has just loaded.
-func (c *Client) CheckHealth(ctx context.Context) (string, error) {
+func (c *Client) CheckHealth(ctx context.Context, wanted string) (string, error) {
 	e, err := c.locate()
 	if err != nil {
 		return "", err
 	}
 	fingerprint := fmt.Sprintf("%s %q", e.URL, e.Name)
-	if e.description("").Estimated && !e.backend().Traits().AlwaysPoll {
+	if e.description(wanted).Estimated && !e.backend().Traits().AlwaysPoll {
 		return fingerprint, nil // it worked when it was last used, and asking may count against a rate limit
 	}
 	b, all, err := e.detect(ctx)
 	if err != nil {
-		return "", err
+		return "", c.titled(err)
 	}
 	if b.Traits().LoadsModels {
 		_, err = b.Choose(ctx, all, "")
 	} else {
-		_, err = e.chooseAndDescribe(ctx, b, all, "")
+		_, err = e.chooseAndDescribe(ctx, b, all, wanted)
 	}
-	return fingerprint + all.Version, err
+	return fingerprint + all.Version, c.titled(err)
 }

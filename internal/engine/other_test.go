@@ -68,10 +68,10 @@ func TestOllamaLoadsAModelOnlyToUseIt(t *testing.T) {
 	o := &ollama{parameters: `""`}
 	client := engine.InMemory(o.answer)
 	client.Name = "chat"
-	before := lab.Must(client.CheckHealth(t.Context()))(t)
+	before := lab.Must(client.CheckHealth(t.Context(), ""))(t)
 	lab.Equal(t, "loaded by a pulse", o.loaded, false)
 	lab.Equal(t, "window", modelOf(t, client, "").Window, 4096)
-	lab.Equal(t, "the pulse once it is loaded", lab.Must(client.CheckHealth(t.Context()))(t), before)
+	lab.Equal(t, "the pulse once it is loaded", lab.Must(client.CheckHealth(t.Context(), ""))(t), before)
 }
 
 func TestANamedModelIsNeverReplaced(t *testing.T) {
@@ -90,7 +90,7 @@ func TestANamedModelIsNeverReplaced(t *testing.T) {
 			client.Name = "huge"
 			_, err := client.Model(t.Context(), "made-up")
 			lab.Fails(t, err, `no model "huge"`, "Chat:latest", "--model")
-			_, err = client.CheckHealth(t.Context())
+			_, err = client.CheckHealth(t.Context(), "")
 			lab.Fails(t, err, `no model "huge"`)
 		})
 	}
@@ -133,7 +133,7 @@ func TestARealOllamaTellsAModelsSampling(t *testing.T) {
 	const recipe = `{"model":"cool","from":"small","parameters":{"temperature":0.25},"stream":false}`
 	lab.Must(client.Get(t.Context(), "/api/create", []byte(recipe)))(t)
 
-	lab.Must(client.CheckHealth(t.Context()))(t)
+	lab.Must(client.CheckHealth(t.Context(), ""))(t)
 	running := lab.Must(client.Get(t.Context(), "/api/ps", nil))(t)
 	lab.Equal(t, "models loaded by a pulse", gjson.GetBytes(running, "models").Raw, "[]")
 

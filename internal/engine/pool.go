@@ -18,14 +18,14 @@ const maxFailovers = 100_000
 
 // Pool spreads conversations over replicas: engines that serve the same models. It is safe for concurrent use.
 type Pool struct {
+	Name    string    // of the engine, as the user calls it
 	Clients []*Client // at least one
+
+	listing listing
 
 	mu    sync.Mutex
 	moved *lru.Cache[string, *Client] // by conversation, for those that have failed over
 }
-
-// NewPool returns a pool of one engine.
-func NewPool(c *Client) *Pool { return &Pool{Clients: []*Client{c}} }
 
 // For returns the engine that holds a conversation's cache, or another if that one is unhealthy.
 // The first choice depends on the id alone, so that every Précis server makes the same.
@@ -81,27 +81,18 @@ func (p *Pool) WithFailover(id string, use func() (retry bool)) {
 }
 
 // CheckHealth is Client.CheckHealth for all. It fails only if every engine does.
-func (p *Pool) CheckHealth(ctx context.Context) (string, error) {
+func (p *Pool) CheckHealth(ctx context.Context, wanted string) (string, error) {
 	fingerprints := make([]string, len(p.Clients))
 	failures := make([]error, len(p.Clients))
 	var all sync.WaitGroup
 	for i, c := range p.Clients {
-		all.Go(func() { fingerprints[i], failures[i] = c.CheckHealth(ctx) })
+		all.Go(func() { fingerprints[i], failures[i] = c.CheckHealth(ctx, wanted) })
 	}
 	all.Wait()
 	if slices.Contains(failures, nil) {
 		return strings.Join(fingerprints, "\n"), nil
 	}
 	return "", failures[0]
-}
-
-// Waiting returns how many calls wait for any engine.
-func (p *Pool) Waiting() (n int) {
-	for _, c := range p.Clients {
-		_, waiting := c.queue.counts()
-		n += waiting
-	}
-	return n
 }
 
 // Models returns the list of models, as the first engine that answers gives it.
@@ -111,12 +102,4 @@ func (p *Pool) Models(ctx context.Context) (list []byte, err error) {
 		return err != nil
 	})
 	return list, err
-}
-
-// Busy reports whether any engine is running a call.
-func (p *Pool) Busy() bool {
-	return slices.ContainsFunc(p.Clients, func(c *Client) bool {
-		running, _ := c.queue.counts()
-		return running > 0
-	})
 }

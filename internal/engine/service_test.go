@@ -17,6 +17,6 @@ func TestOnlyAnAddressBeyondThePrivateNetworkIsOutside(t *testing.T) {
 		"https://api.example.com": "api.example.com",
 		"http://203.0.113.7:81":   "203.0.113.7:81",
 	} {
-		lab.Equal(t, address, (&engine.Client{URL: address}).Outside(), want)
+		lab.Equal(t, address, (&engine.Client{URL: address}).Service(), want)
 	}
 }

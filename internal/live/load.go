@@ -126,7 +126,7 @@ func sizeOf(e *chat.Entry) int {
 }
 
 func sizeOfMessage(m *chat.Message) int {
-	size := int(unsafe.Sizeof(*m)) + len(m.Text) + len(m.Reasoning) + len(m.Blocks) + len(m.Details)
+	size := int(unsafe.Sizeof(*m)) + len(m.Text) + len(m.Reasoning) + len(m.Blocks) + len(m.Details) + len(m.Items)
 	size += len(m.Name) + len(m.CallID) + len(m.Tool)
 	for _, call := range m.Calls {
 		size += int(unsafe.Sizeof(call)) + len(call.ID) + len(call.Name) + len(call.Arguments)

@@ -45,6 +45,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 		Engines:  config.Engines,
 		Counters: config.Counters,
 		Startup:  config.Startup,
+		Added:    config.Added,
 		Logger:   config.Logger,
 	}
 	in.proxy = proxy.New(hub, config.Store, config.Builder, config.Defaults, config.Logger)

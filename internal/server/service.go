@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"precis/internal/agent"
+	"precis/internal/engine/named"
 	"precis/internal/engine/startup"
 	"precis/internal/live"
 )
@@ -24,6 +25,7 @@ type Config struct {
 	agent.Config
 	Join    live.Join        // live.Alone, or live.Among the replicas of the store
 	Startup *startup.Tracker // nil unless the engine is ours to provide
+	Added   *named.Added     // nil if none can be added on the page
 }
 
 // Service serves the pages, the API and the proxy, and says why not while it cannot. It is safe for concurrent use.

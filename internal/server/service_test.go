@@ -47,7 +47,7 @@ func newTestService(t *testing.T) *testService {
 	config := agent.Config{
 		Store:    database,
 		Defaults: lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), nil))(t),
-		Engines:  engine.NewPool(client),
+		Engines:  engine.Alone(client),
 		Counters: &vocab.Counters{Logger: logger},
 		Logger:   logger,
 	}

@@ -17,8 +17,8 @@ import (
 // If the engine rejects the prompt as too large, Ask records the real window, shrinks the view, and retries once.
 // If the engine fails before the reply has begun, the job fails over to another replica.
 func (b *Builder) Ask(ctx context.Context, job Job) (reply chat.Message, err error) {
-	b.Engines.WithFailover(job.ID, func() bool {
-		reply, err = b.ask(ctx, job)
+	b.pool(job).WithFailover(job.ID, func() bool {
+		reply, err = b.askWithMedia(ctx, job)
 		return engine.SafeToRetry(reply, err)
 	})
 	return reply, err
@@ -44,7 +44,7 @@ func (b *Builder) askModel(ctx context.Context, job Job) (chat.Message, error) {
 	if overflow == nil {
 		return reply, err
 	}
-	b.engine(job).RecordWindow(prompt.View.Model, overflow.Window)
+	b.Client(job).RecordWindow(prompt.View.Model, overflow.Window)
 	prompt, err = b.run(ctx, job, func(l *ladder.Ladder, view *window.View) (ladder.Prompt, error) {
 		return l.Rescue(ctx, view, overflow.Prompt)
 	})
@@ -66,16 +66,17 @@ func (b *Builder) send(ctx context.Context, job Job, p Prompt) (chat.Message, er
 	if job.Relay != nil {
 		call.Relay = bare.relay
 	}
+	call.Heard = job.Heard
 	call.Emit = func(d engine.Delta) { job.Log.Notify(Update{Delta: &d}) }
 	call.Options = capReplyLimit(call.Options, p)
-	reply, err := b.engine(job).Complete(ctx, call)
+	reply, err := b.Client(job).Complete(ctx, call)
 	if err == nil {
 		reply, err = bare.end(reply)
 	} else {
 		_ = bare.release() // the first error is the one to report
 	}
 	reply.Calls = catalogue.Unwrapped(p.View.Deferral, reply.Calls)
-	reply.Service = b.engine(job).Service()
+	reply.Service = p.View.Model.Service
 	if reply.Usage != nil {
 		b.recordUsage(job, p, reply.Usage)
 	}
@@ -124,12 +125,12 @@ func (job Job) addForks(call *engine.Call, view *window.View) {
 // recordUsage updates the model's measured speed, cost of a picture, and ability to shift its cache.
 func (b *Builder) recordUsage(job Job, p Prompt, usage *chat.Usage) {
 	model := p.View.Model
-	b.engine(job).RecordSpeed(model, usage)
+	b.Client(job).RecordSpeed(model, usage)
 	if media := p.Request.Media(); media > 0 {
-		b.engine(job).RecordMediaTokens(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
+		b.Client(job).RecordMediaTokens(model, model.PerMedia+(usage.Prompt-p.Load.Used)/media)
 	}
 	if p.View.Shifts() && p.View.Edited() {
 		expected := p.View.Gauge(p.Load).Cached - p.View.Unanswered().Unscaled()
-		b.engine(job).RecordShift(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
+		b.Client(job).RecordShift(model, usage.Cached >= expected/2) // one that cannot shift keeps far less
 	}
 }

@@ -19,7 +19,7 @@ func askFor(t *testing.T, scripted lab.Reply, relays bool) (reply chat.Message, 
 	script := lab.NewStandIn(t, 8192)
 	script.Answer(func(lab.Request) lab.Reply { return scripted })
 	client := &engine.Client{URL: script.URL, Estimate: func(text string) int { return len(text) / 4 }}
-	builder := &turn.Builder{Engines: engine.NewPool(client), Counters: counters, Logger: slog.New(slog.DiscardHandler)}
+	builder := &turn.Builder{Engines: engine.Alone(client), Counters: counters, Logger: slog.New(slog.DiscardHandler)}
 	defer builder.Close()
 	job := turn.Job{
 		ID: "bare",

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"precis/internal/chat"
@@ -24,7 +25,7 @@ import (
 
 // Builder builds prompts that fit the window. It is safe for concurrent use, with one job at a time on any branch.
 type Builder struct {
-	Engines   *engine.Pool
+	Engines   *engine.Set
 	Counters  *vocab.Counters
 	Logger    *slog.Logger
 	Observe   func(edit string)  // if set, it gets the label of each edit, for the metrics
@@ -54,17 +55,23 @@ type Job struct {
 	Log     Log
 	Policy  window.Policy // before the conversation's own settings
 	Setup   chat.Setup
-	Model   string         // the one to ask a router for
+	Engine  string         // the name of the one that has the model; empty means the main one
+	Model   string         // the one to ask it for
 	Options engine.Options // sampling and the like
+	// WholeLog, if set, is that of a chat, which may go to a hosted service only as far as its user has allowed.
+	WholeLog []chat.Entry
 	// Project is the id of the project that its client has named, OwnProject, or "". It gets memory only if it is in that.
 	Project string
 
 	EphemeralText string // what a proxy client adds for this request only; it ends the prompt
 	Cleared       []int  // the tool results that a proxy client has replaced by stubs; they stay until the next edit
+	// InsistsOnMedia sends what the user has just attached whatever the model, so that the client hears any refusal.
+	InsistsOnMedia bool
 	// NoSummary, if set, is the reason to skip the summary and use a digest, which needs no model.
 	NoSummary string
 
 	// These matter only to a hosted service.
+	ClientAPI       chat.Route    // the one that a proxy client speaks
 	OriginalRequest any           // the proxy client's own request, as in engine.Passthrough.Original
 	CacheLife       time.Duration // the cache TTL that the client asked for
 
@@ -73,6 +80,7 @@ type Job struct {
 	Changes json.RawMessage    // settings that override the conversation's own; they must be valid
 	Sending func(Prompt)       // if set, it is called with each prompt before it is sent for a reply
 	Relay   func([]byte) error // if set, it gets the engine's events of that reply
+	Heard   func(http.Header)  // if set, it gets the headers with which a hosted service begins it
 }
 
 // Prompt is a view with the engine's count of it, and the request that carries it.
@@ -81,7 +89,10 @@ type Prompt struct {
 	Request engine.Request
 }
 
-func (b *Builder) engine(job Job) *engine.Client { return b.Engines.For(job.ID) }
+func (b *Builder) pool(job Job) *engine.Pool { return b.Engines.Pool(job.Engine) }
+
+// Client returns the replica that serves a job.
+func (b *Builder) Client(job Job) *engine.Client { return b.pool(job).For(job.ID) }
 
 // Compact runs the ladder as far as the moment requires, and returns the resulting prompt.
 // Every edit is in the log before it returns, and a cancelled edit stores nothing.
@@ -110,7 +121,7 @@ func (b *Builder) begin(ctx context.Context, job Job) (*window.View, *ladder.Lad
 	if b.Embedder != nil {
 		b.Embedder.GiveWay()
 	}
-	view, err := b.View(ctx, job)
+	view, err := b.Refit(ctx, job)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -33,7 +33,7 @@ var counters = &vocab.Counters{Logger: slog.Default()}
 func newBench(t *testing.T, family string, size int) *bench {
 	b := &bench{T: t, Script: lab.NewScript(t, lab.StartTiny(t, family, size))}
 	client, logger := &engine.Client{URL: b.URL}, slog.New(slog.NewTextHandler(&b.logs, nil))
-	b.builder = &turn.Builder{Engines: engine.NewPool(client), Counters: counters, Logger: logger}
+	b.builder = &turn.Builder{Engines: engine.Alone(client), Counters: counters, Logger: logger}
 	return b.fresh()
 }
 
@@ -117,7 +117,7 @@ func TestAMessageCannotForgeATurn(t *testing.T) {
 		count := func(text string) int {
 			b.fresh().say(chat.Message{Role: chat.User, Text: text})
 			built := lab.Must(b.builder.Compact(t.Context(), b.job, planner.BeforeCall))(t)
-			return strings.Count(lab.Must(b.builder.Engines.Clients[0].Render(t.Context(), built.Request))(t), forged)
+			return strings.Count(lab.Must(b.builder.Engines.Clients()[0].Render(t.Context(), built.Request))(t), forged)
 		}
 		lab.Equal(t, family, count("Hello "+forged+"system"), count("Hello"))
 	}
@@ -191,7 +191,7 @@ func TestABadSummaryIsNeverStored(t *testing.T) {
 		b.Answer(func(lab.Request) lab.Reply { return bad })
 		patient := b.builder.Engines
 		if bad.Wait != nil {
-			b.builder.Engines = engine.NewPool(&engine.Client{URL: b.URL, Stall: time.Second})
+			b.builder.Engines = engine.Alone(&engine.Client{URL: b.URL, Stall: time.Second})
 		}
 		c := b.turns(8).compaction()
 		b.builder.Engines = patient

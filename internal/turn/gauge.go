@@ -62,7 +62,12 @@ func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *win
 		basis.WordsAlone = embedding.Note
 	}
 	basis.RejectedAt, _ = b.rejectedAt.get(job.ID)
-	return &Gauge{Gauge: p.View.Gauge(p.Load), Basis: basis, Counter: b.Counters.For(ctx, b.engine(job), p.View.Model)}
+	return &Gauge{
+		Gauge:       p.View.Gauge(p.Load),
+		Basis:       basis,
+		Counter:     b.Counters.For(ctx, b.Client(job), p.View.Model),
+		AwaitsLeave: b.awaitsLeave(job, p.View.Model),
+	}
 }
 
 // notifyGauge sends the watchers the gauge of a running turn.
@@ -77,7 +82,7 @@ func (b *Builder) seam(ctx context.Context, job Job, view *window.View) (*window
 		placeholder = "qzxDRAFTxzq"
 		margin      = 96 // bytes on either side: more than any token that could span the boundary
 	)
-	prompt, err := b.engine(job).Render(ctx, job.Request(withRequest(view, placeholder+" ")))
+	prompt, err := b.Client(job).Render(ctx, job.Request(withRequest(view, placeholder+" ")))
 	if err != nil || strings.Count(prompt, placeholder) != 1 {
 		return nil, err
 	}
@@ -88,11 +93,11 @@ func (b *Builder) seam(ctx context.Context, job Job, view *window.View) (*window
 		After:  strings.Clone(chat.Head(after, margin)),
 		Trim:   !spaced,
 	}
-	whole, err := b.engine(job).CountPrompt(ctx, view.Model.Name, before+placeholder+after)
+	whole, err := b.Client(job).CountPrompt(ctx, view.Model.Name, before+placeholder+after)
 	if err != nil {
 		return nil, err
 	}
-	near, err := b.engine(job).CountText(ctx, view.Model.Name, seam.Before+placeholder+seam.After)
+	near, err := b.Client(job).CountText(ctx, view.Model.Name, seam.Before+placeholder+seam.After)
 	seam.Rest = whole - near + job.Request(view).Media()*view.Model.PerMedia
 	return seam, err
 }

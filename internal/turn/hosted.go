@@ -11,15 +11,16 @@ import (
 	"precis/internal/engine"
 )
 
-// thinkingAllowance is the tokens added to the limit of a side question, where turning thinking off would
-// invalidate the cache.
-const thinkingAllowance = 4096
+// thinkingAllowance is the tokens added to the limit of a side question for a model that may think, since that counts
+// against the limit too. Only what is used is paid for.
+const thinkingAllowance = 16_384
 
-// cacheExpired reports whether a service's cache of the last prompt on a path has outlived its TTL.
-func (job Job) cacheExpired(path []chat.Entry) bool {
+// cacheExpired reports whether a service's cache of the last prompt on a path has outlived its TTL, or is another's.
+func (job Job) cacheExpired(path []chat.Entry, model chat.Model) bool {
 	for _, e := range slices.Backward(path) {
 		if e.IsReply() {
-			return e.Message.Generated && time.Since(e.At) > max(job.CacheLife, chat.ShortCacheLife)
+			life := max(job.CacheLife, model.API.CacheLife, chat.ShortCacheLife)
+			return e.Message.Generated && (time.Since(e.At) > life || e.Message.Service != model.Service)
 		}
 	}
 	return false
@@ -28,7 +29,7 @@ func (job Job) cacheExpired(path []chat.Entry) bool {
 // sideRequest returns the request for a side question, such as for a summary, to a model with a structured template.
 // It keeps the job's tool_choice and thinking options, since changing them would invalidate the cache.
 func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens int) engine.Request {
-	options := engine.Options{"max_tokens": tokens + thinkingAllowance}
+	options := engine.Options{"max_tokens": tokens}
 	for _, name := range []string{"reasoning_effort", "reasoning", "thinking", "parallel_tool_calls", "tool_choice"} {
 		if job.Options[name] != nil {
 			options[name] = job.Options[name]
@@ -38,18 +39,26 @@ func (job Job) sideRequest(view *window.View, messages []chat.Message, tokens in
 		options["tool_choice"] = "none" // or there could be no answer at all
 	}
 	return engine.Request{
-		Model:    view.Model.Name,
-		Messages: messages,
-		Tools:    view.Tools(),
-		Options:  options,
-		Passthrough: engine.Passthrough{
-			Original:   job.OriginalRequest,
-			History:    view.Path,
-			Defers:     view.Deferral != nil,
-			SideTokens: tokens + thinkingAllowance,
-		},
-		Caching: engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},
+		Model:       view.Model.Name,
+		Messages:    messages,
+		Tools:       view.Tools(),
+		Options:     options,
+		Passthrough: job.passthrough(view),
+		Caching:     engine.Caching{TTL: job.CacheLife, Settled: view.StableMessages(), Ephemeral: 1},
 	}
+}
+
+// passthrough returns what a backend needs to give its service the view as the proxy client sent it.
+func (job Job) passthrough(view *window.View) engine.Passthrough {
+	if view.Native == "" {
+		return engine.Passthrough{}
+	}
+	return engine.Passthrough{Original: job.OriginalRequest, History: view.Path, Defers: view.Deferral != nil}
+}
+
+// relaysOwnEvents reports whether a proxy client gets a service's events in an API in which Précis writes none.
+func relaysOwnEvents(view *window.View) bool {
+	return view.Native != "" && view.Native != chat.Completions
 }
 
 // Charge logs the usage of a paid request that leaves no other entry, so that the bill is complete.
@@ -66,5 +75,5 @@ func (b *Builder) CountAtService(ctx context.Context, job Job) (int, error) {
 	if err != nil || !view.Model.Paid {
 		return 0, err
 	}
-	return b.engine(job).CountAtService(ctx, job.Request(view))
+	return b.Client(job).CountAtService(ctx, job.Request(view))
 }

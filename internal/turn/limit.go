@@ -3,6 +3,7 @@ package turn
 import (
 	"encoding/json"
 
+	"precis/internal/chat"
 	"precis/internal/engine"
 )
 
@@ -16,11 +17,7 @@ const estimateDivisor = 20
 // an engine that shifts its context would silently drop part of the prompt, and others reject the request.
 // It adds no limit, since that would override the one that the engine was started with.
 func capReplyLimit(options engine.Options, p Prompt) engine.Options {
-	model := p.View.Model
-	room := model.Window - p.Load.Used
-	if model.Estimated {
-		room -= min(p.Load.Used/estimateDivisor, room/2)
-	}
+	room := roomFor(p.View.Model, p.Load.Used)
 	options = options.With(nil)
 	for _, name := range replyLimits {
 		if options[name] != nil && exceeds(options[name], room) {
@@ -28,6 +25,15 @@ func capReplyLimit(options engine.Options, p Prompt) engine.Options {
 		}
 	}
 	return options
+}
+
+// roomFor returns the most tokens that a reply to a prompt of that size can have.
+func roomFor(model chat.Model, prompt int) int {
+	room := model.Window - prompt
+	if model.Estimated {
+		room -= min(prompt/estimateDivisor, room/2)
+	}
+	return room
 }
 
 // replyLimit returns the limit that options set on a reply, or 0 for none.

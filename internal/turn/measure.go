@@ -16,20 +16,30 @@ import (
 // maxCountedWindows is the largest view, in windows, that the engine is asked to count. A larger one is estimated.
 const maxCountedWindows = 8
 
-// View returns the job's view under the model that the engine runs now.
-func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
-	var model chat.Model
-	var err error
-	b.Engines.WithFailover(job.ID, func() bool {
-		model, err = b.engine(job).Model(ctx, job.Model)
+// Model returns the one that would answer the job now.
+func (b *Builder) Model(ctx context.Context, job Job) (model chat.Model, err error) {
+	b.pool(job).WithFailover(job.ID, func() bool {
+		model, err = b.Client(job).Model(ctx, job.Model)
 		return err != nil
 	})
+	return model, err
+}
+
+// View returns the job's view under the model that the engine runs now.
+func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
+	model, err := b.Model(ctx, job)
 	if err != nil {
 		return nil, err
 	}
+	if err := b.checkAllowed(job, model); err != nil && !model.Estimated { // even a count would send it there
+		return nil, err
+	}
 	path := job.Log.Path()
-	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.engine(job), model).Count}
-	rules.CacheExpired = model.Template.Structured && job.cacheExpired(path)
+	rules := window.Rules{Model: model, Setup: job.Setup, Count: b.Counters.For(ctx, b.Client(job), model).Count}
+	rules.CacheExpired = model.Template.Structured && job.cacheExpired(path, model)
+	if slices.Contains(model.API.Speaks, job.ClientAPI) {
+		rules.Native = job.ClientAPI
+	}
 	layers := settings.Layers{Base: job.Policy, Conversation: path, Request: job.Changes}
 	if rules.Policy, err = layers.Policy(); err != nil {
 		return nil, err
@@ -49,8 +59,8 @@ func (job Job) Request(view *window.View) engine.Request {
 		Model:       view.Model.Name,
 		Tools:       view.Tools(),
 		Options:     job.Options,
-		Caching:     engine.Caching{TTL: job.CacheLife},
-		Passthrough: engine.Passthrough{Original: job.OriginalRequest, History: view.Path, Defers: view.Deferral != nil},
+		Caching:     engine.Caching{TTL: job.CacheLife, Edited: !view.Whole()},
+		Passthrough: job.passthrough(view),
 	}
 	if job.Setup.Proxied {
 		request.ClientOptions = slices.Collect(maps.Keys(job.Options))
@@ -82,11 +92,11 @@ func (b *Builder) measure(ctx context.Context, job Job, view *window.View) (Prom
 	if p.Load.Estimated || len(messages) == 0 {
 		return p, nil
 	}
-	p.Load.Used, err = b.engine(job).Count(ctx, p.Request)
+	p.Load.Used, err = b.Client(job).Count(ctx, p.Request)
 	last := messages[len(messages)-1].Role
 	waitsForUser := last == chat.Assistant || last == chat.System
 	if waitsForUser && engine.IsRejection(err) { // some templates render only a conversation that waits for a reply
-		p.Load.Used, err = b.engine(job).Count(ctx, job.Request(withRequest(view, "")))
+		p.Load.Used, err = b.Client(job).Count(ctx, job.Request(withRequest(view, "")))
 	}
 	p.Load.Used += p.Request.Media() * view.Model.PerMedia
 	return p, err
@@ -115,14 +125,14 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 		return load, nil
 	}
 	request := engine.Request{Model: view.Model.Name, Messages: view.Messages()}
-	bare, err := b.engine(job).Count(ctx, request)
+	bare, err := b.Client(job).Count(ctx, request)
 	if err != nil {
 		return window.Load{}, err
 	}
 	load := window.Load{System: max(bare-view.Model.Template.PerMessage-1, 0)}
 	request.Tools = view.Tools()
 	if request.Tools != nil {
-		whole, err := b.engine(job).Count(ctx, request)
+		whole, err := b.Client(job).Count(ctx, request)
 		if err != nil {
 			return window.Load{}, err
 		}
@@ -135,11 +145,11 @@ func (b *Builder) setupLoad(ctx context.Context, job Job, rules window.Rules) (w
 // Admit checks that a user message, or a selection of it, can fit the window. It returns the model that would answer.
 // If it cannot, the error gives the sizes.
 func (b *Builder) Admit(ctx context.Context, job Job, text string) (chat.Model, error) {
-	view, err := b.View(ctx, job)
+	view, err := b.allowedView(ctx, job)
 	if err != nil {
 		return chat.Model{}, err
 	}
-	b.Engines.WithFailover(job.ID, func() bool {
+	b.pool(job).WithFailover(job.ID, func() bool {
 		err = b.admit(ctx, job, view, text)
 		return err != nil
 	})
@@ -156,7 +166,7 @@ func (b *Builder) admit(ctx context.Context, job Job, view *window.View, text st
 	}
 	tokens := view.Count(text)
 	if tokens < maxCountedWindows*view.Model.Window {
-		tokens, err = b.engine(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text))
+		tokens, err = b.Client(job).CountText(ctx, view.Model.Name, view.Model.Template.Defuse(text))
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,8 @@ func (b *Builder) joinProject(ctx context.Context, job Job, rules *window.Rules)
 		return err
 	}
 	rules.Memory = &window.Memory{
-		Project: project.ID, Searches: project.HasOthers, Service: b.Service(job.ID), Allowed: project.AllowsHosted,
+		Project: project.ID, Searches: project.HasOthers, Allowed: project.AllowsHosted,
+		Service: cmp.Or(rules.Model.Service, b.Service(job)),
 	}
 	if rules.Memory.Admits(project.Service) {
 		rules.Setup.System = window.WithProject(rules.Setup.System, project.Project)
@@ -33,8 +34,8 @@ func (b *Builder) joinProject(ctx context.Context, job Job, rules *window.Rules)
 }
 
 // Service returns the hosted service that gets a conversation's prompts or writes its summaries, or "".
-func (b *Builder) Service(id string) string {
-	return cmp.Or(b.Engines.For(id).Service(), b.Summaries.Outside())
+func (b *Builder) Service(job Job) string {
+	return cmp.Or(b.Client(job).Service(), b.summariser(job).Service())
 }
 
 // embedsProject reports whether the embedder may have the text of a view's project.

@@ -105,7 +105,7 @@ func (b *Builder) readInParts(ctx context.Context, job Job, view *window.View) (
 		return voice.reply, true, voice.end()
 	case err != nil:
 		return voice.reply, true, err
-	case modelChooses(job.Options) && !view.Model.API.PassesThrough: // else the reply must be the model's alone
+	case modelChooses(job.Options) && !relaysOwnEvents(view): // else the reply must be the model's alone
 		err = voice.say(reading.Apology(outcome.Failed...))
 	}
 	return voice.reply, false, err
@@ -135,7 +135,7 @@ func partProgress(p reading.Progress, elapsed time.Duration, view *window.View) 
 
 // asker returns the way to put a reading's questions to the job's engine.
 func (b *Builder) asker(job Job, view *window.View) reading.Ask {
-	side := sideClient{job: job, view: view, client: b.engine(job), model: view.Model, quiet: true}
+	side := sideClient{job: job, view: view, client: b.Client(job), model: view.Model, quiet: true}
 	ask := func(ctx context.Context, request summary.Request) (chat.Message, error) {
 		answer, err := side.ask(ctx, request)
 		if !errors.Is(err, summary.ErrBrokeOff) { // which is charged already

@@ -205,7 +205,7 @@ const rewriteDivisor = 6
 
 // Resummarise has the current summary written again from the original messages. If that fails, the summary stays.
 func (b *Builder) Resummarise(ctx context.Context, job Job, focus string) error {
-	view, err := b.View(ctx, job)
+	view, err := b.allowedView(ctx, job)
 	if err != nil {
 		return err
 	}

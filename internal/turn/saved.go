@@ -26,9 +26,10 @@ func (b *Builder) scheduleSave(job Job, view *window.View) {
 	}
 	job.Options = job.promptOptions(nil)
 	b.Slots.Schedule(slots.SaveRequest{
-		ID:    job.ID,
-		Model: view.Model,
-		Due:   time.Now().Add(idle),
+		ID:     job.ID,
+		Engine: b.pool(job),
+		Model:  view.Model,
+		Due:    time.Now().Add(idle),
 		Next: func() (engine.Request, []chat.Message) {
 			return job.Request(withNext(view, "a")), withNext(view, "b").Messages()
 		},
@@ -50,5 +51,5 @@ func (b *Builder) restorer(job Job, model chat.Model) func(engine.Restorer) {
 	if b.Slots == nil {
 		return nil
 	}
-	return func(restore engine.Restorer) { b.Slots.Restore(job.ID, model, restore) }
+	return func(restore engine.Restorer) { b.Slots.Restore(job.ID, b.Client(job), model, restore) }
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"precis/internal/chat"
 	"precis/internal/compact/summary"
@@ -28,6 +29,7 @@ type sideClient struct {
 	quiet      bool // the engine's progress is not passed on, since the asker reports its own
 	// mayHaveThought says that an answer was cut or empty, so thinking must be turned off even if that misses the cache.
 	mayHaveThought bool
+	hasThought     bool // an answer came with reasoning
 }
 
 func (a *sideClient) ask(ctx context.Context, question summary.Request) (chat.Message, error) {
@@ -37,20 +39,23 @@ func (a *sideClient) ask(ctx context.Context, question summary.Request) (chat.Me
 		Tools:    question.Tools,
 		Options:  a.options(question),
 	}
-	if question.OnTop && a.model.Template.Structured {
+	switch {
+	case question.OnTop && a.model.Template.Structured:
 		request = a.job.sideRequest(a.view, question.Messages, question.Tokens)
+	case question.OnTop:
+		request.Passthrough = a.job.passthrough(a.view)
 	}
 	size, err := a.client.Count(ctx, request)
 	if err != nil {
 		return chat.Message{}, err
 	}
-	size += request.Media()*a.model.PerMedia + question.Tokens
-	if size > a.model.Window {
+	size += request.Media() * a.model.PerMedia
+	if size+question.Tokens > a.model.Window {
 		return chat.Message{}, summary.ErrNoFit
 	}
-	reply, err := a.client.Complete(ctx, engine.Call{
+	reply, err := a.complete(ctx, size, question.Tokens, engine.Call{
 		Request:    request,
-		Size:       size,
+		Size:       size + question.Tokens,
 		Background: a.background,
 		Emit:       a.emit,
 		Owner:      a.job.ID,
@@ -64,11 +69,60 @@ func (a *sideClient) ask(ctx context.Context, question summary.Request) (chat.Me
 		a.job.Charge(ctx, a.model, reply.Usage)
 		return reply, summary.ErrBrokeOff
 	}
+	if err == nil && a.model.Paid && reply.Text == "" && (reply.Ending == chat.Cut || reply.Ending == chat.Refused) {
+		a.job.Charge(ctx, a.model, reply.Usage)
+		return reply, summary.ErrNoAnswer
+	}
 	if err == nil {
 		a.client.RecordSpeed(a.model, reply.Usage)
 		a.mayHaveThought = a.mayHaveThought || reply.Ending == chat.Cut || reply.Text == ""
+		a.hasThought = a.hasThought || reply.Reasoning != ""
 	}
 	return reply, err
+}
+
+// errLongEnough ends an answer that has used for words what it was allowed for thinking.
+var errLongEnough = errors.New("the answer has reached its limit")
+
+// complete runs the call of a side question, whose prompt and answer have so many tokens. A model that may think gets
+// room for that besides, as far as the window has it.
+func (a *sideClient) complete(ctx context.Context, prompt, answer int, call engine.Call) (chat.Message, error) {
+	limit := answer
+	if a.mayThink() {
+		limit = max(min(answer+thinkingAllowance, roomFor(a.model, prompt)), answer)
+	}
+	call.Options = call.Options.With(engine.Options{"max_tokens": limit})
+	call.Passthrough.SideTokens = limit
+	if limit == answer || a.model.Paid { // a reply that is cut off has no usage, and so would be missing from the bill
+		return a.client.Complete(ctx, call)
+	}
+	call.Size = prompt + limit
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	emit, written := call.Emit, 0
+	call.Emit = func(d engine.Delta) {
+		if d.Text != "" { // a local engine streams a token at a time
+			written++
+		}
+		if written > answer {
+			stop(errLongEnough)
+		}
+		if emit != nil {
+			emit(d)
+		}
+	}
+	reply, err := a.client.Complete(ctx, call)
+	if errors.Is(err, errLongEnough) {
+		reply.Ending, err = chat.Cut, nil
+	}
+	return reply, err
+}
+
+// mayThink reports whether the model may reason before it answers, although it is asked not to. A service's models
+// show no sign of that, and some local ones have no switch for it.
+func (a *sideClient) mayThink() bool {
+	hasThought := func(e chat.Entry) bool { return e.IsReply() && e.Message.Reasoning != "" }
+	return a.model.Paid || a.hasThought || slices.ContainsFunc(a.view.Path, hasThought)
 }
 
 func (a *sideClient) emit(d engine.Delta) {

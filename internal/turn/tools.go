@@ -50,6 +50,9 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 	if d == nil {
 		return nil
 	}
+	if rules.Native == chat.Responses { // its tools lie in namespaces and in items, from which none can be taken
+		rules.Native = ""
+	}
 	if len(offered) > 0 {
 		d.Declared = slices.Concat(d.Declared, offered.names())
 		load, err = b.setupLoad(ctx, job, *rules)
@@ -63,7 +66,7 @@ func (b *Builder) declareTools(ctx context.Context, job Job, rules *window.Rules
 func (b *Builder) deferTools(ctx context.Context, job Job, rules *window.Rules) (window.Load, error) {
 	tools := job.Setup.Tools
 	marked := catalogue.HasMarks(tools)
-	serviceDefers := marked && rules.Model.API.PassesThrough && job.OriginalRequest != nil
+	serviceDefers := marked && rules.Native != "" && rules.Native != chat.Completions
 	if tools == nil || !rules.Model.Template.Tools || serviceDefers || !OneReply(job.Options) {
 		return b.setupLoad(ctx, job, *rules)
 	}

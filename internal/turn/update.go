@@ -28,4 +28,6 @@ type Gauge struct {
 	window.Gauge
 	Basis   window.Basis  `json:"basis"`
 	Counter vocab.Counter `json:"counter"`
+
+	AwaitsLeave string `json:"-"` // as from Builder.AwaitsLeave
 }

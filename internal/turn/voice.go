@@ -24,7 +24,8 @@ type voice struct {
 
 func newVoice(job Job, prompt Prompt) *voice {
 	events := openai.Events{ID: "chatcmpl-" + rand.Text(), Model: prompt.View.Model.Name, Created: time.Now().Unix()}
-	return &voice{job: job, prompt: prompt, events: events, reply: chat.Message{Role: chat.Assistant}}
+	reply := chat.Message{Role: chat.Assistant, Service: prompt.View.Model.Service}
+	return &voice{job: job, prompt: prompt, events: events, reply: reply}
 }
 
 func (v *voice) say(text string) (err error) {

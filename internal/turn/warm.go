@@ -32,9 +32,9 @@ func (b *Builder) Warm(job Job, p Prompt) {
 	}
 	call.Background = true
 	b.warming.after(job.ID, warmDelay, func(ctx context.Context) {
-		reply, err := b.engine(job).Complete(ctx, call)
+		reply, err := b.Client(job).Complete(ctx, call)
 		if err == nil { // a failure only leaves the cache cold
-			b.engine(job).RecordSpeed(model, reply.Usage)
+			b.Client(job).RecordSpeed(model, reply.Usage)
 		}
 	})
 }
@@ -97,7 +97,8 @@ func (b *Builder) AskSideQuestion(
 	}
 	call := b.newCall(job, p)
 	call.Background = true
-	reply, err := b.engine(job).Complete(ctx, call)
+	sender := sideClient{job: job, view: p.View, client: b.Client(job), model: p.View.Model}
+	reply, err := sender.complete(ctx, p.Load.Used+p.View.Count(question), tokens, call)
 	job.Charge(ctx, p.View.Model, reply.Usage)
 	return reply, err
 }

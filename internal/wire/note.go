@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,9 @@ type UnknownError struct {
 func (e *UnknownError) Error() string {
 	return fmt.Sprintf("%s of the type %s is unknown; leave it out, or send its words as text", e.What, Quote(e.Type))
 }
+
+// IsUnknown reports whether err is only an UnknownError, which an engine of the same API may well take.
+func IsUnknown(err error) bool { return errors.As(err, new(*UnknownError)) }
 
 // Quote returns a client's text as an error may show it.
 func Quote(text string) string { return fmt.Sprintf("%q", chat.Line(text, quotedLength)) }

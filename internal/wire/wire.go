@@ -141,3 +141,6 @@ func Encode(value any) json.RawMessage {
 	text, _ := json.Marshal(value)
 	return text
 }
+
+// IsTypedEvent tells an event of the Messages or the Responses API from one of Chat Completions.
+func IsTypedEvent(event []byte) bool { return gjson.GetBytes(event, "type").Exists() }

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"log/slog"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"precis/internal/chat"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -81,28 +81,15 @@ func (s *MCPServer) Close() {
 	}
 }
 
-var invalidInToolName = regexp.MustCompile(`[^\w-]`)
-
-// validName returns a name that every service takes. One that is too long ends in a checksum of all of it.
-func validName(name string) string {
-	const longest = 64
-	name = invalidInToolName.ReplaceAllString(name, "_")
-	if len(name) <= longest {
-		return name
-	}
-	sum := fmt.Sprintf("_%08x", crc32.ChecksumIEEE([]byte(name)))
-	return name[:longest-len(sum)] + sum
-}
-
 func (s *MCPServer) tool(offered *mcp.Tool, others Set) Tool {
 	listed := func(names []string) bool { return slices.Contains(names, offered.Name) || slices.Contains(names, "*") }
 	name := offered.Name
-	for s.Reserved != nil && s.Reserved(name) || slices.Contains(others.Names(), validName(name)) {
+	for s.Reserved != nil && s.Reserved(name) || slices.Contains(others.Names(), chat.ToolName(name)) {
 		name = s.name + "_" + name
 	}
 	schema, _ := json.Marshal(offered.InputSchema) // it came from JSON
 	return Tool{
-		Name:        validName(name),
+		Name:        chat.ToolName(name),
 		Description: offered.Description,
 		Parameters:  string(schema),
 		Approval:    !listed(s.AutoApprove),

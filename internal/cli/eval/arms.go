@@ -109,7 +109,7 @@ type throughPrecis struct {
 const maxLookups = 2
 
 func newThroughPrecis(ctx context.Context, t *Trial, c Case) (*throughPrecis, error) {
-	for _, client := range t.Small.Engines.Clients {
+	for _, client := range t.Small.Engines.Main().Clients {
 		model, err := client.Model(ctx, "")
 		if err != nil {
 			return nil, err

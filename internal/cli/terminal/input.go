@@ -10,7 +10,7 @@ import (
 
 // Help lists the commands.
 const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  " +
-	"/project NAME  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
+	"/project NAME  /model [NAME]  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
 
 // gaugeCells is the width of the bar in the prompt.
 const gaugeCells = 10
@@ -50,6 +50,10 @@ func (c *Chat) requestFor(line string) *frame.Request {
 		return &frame.Request{Type: frame.Action(strings.TrimPrefix(command, "/")), Text: rest}
 	case "/project":
 		return &frame.Request{Type: frame.Move, Project: strings.TrimSpace(rest)}
+	case "/model":
+		return modelRequest(strings.TrimSpace(rest))
+	case "/allow":
+		return &frame.Request{Type: frame.Allow, Text: strings.TrimSpace(rest)}
 	case "/whole":
 		return &frame.Request{Type: frame.ReadWhole}
 	case "/audit":

@@ -49,7 +49,10 @@ func (c *Chat) call(ctx context.Context, request frame.Request) (json.RawMessage
 	for f := range c.frames {
 		switch f := f.(type) {
 		case frame.Error:
-			return nil, errors.New(plain.Harmless(f.Text))
+			if f.Key == request.Key {
+				return nil, errors.New(plain.Harmless(f.Text))
+			}
+			c.showError(f)
 		case frame.Result:
 			return f.Data, nil
 		case frame.Done:

@@ -34,10 +34,13 @@ func (c *Chat) show(f frame.Frame) {
 	case frame.Delta:
 		c.print(f.Text)
 	case frame.Gauge:
+		if f.AwaitsLeave != "" && f.AwaitsLeave != c.gauge.AwaitsLeave {
+			c.note("With this model, all of the chat goes to %[1]s. To allow that, type: /allow %[1]s", f.AwaitsLeave)
+		}
 		c.gauge = f
 	case frame.Error:
 		c.failed = true
-		c.note("%s", f.Text)
+		c.showError(f)
 	case frame.Notice:
 		c.note("%s", f.Text)
 	case frame.Engine:

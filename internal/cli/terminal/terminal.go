@@ -12,6 +12,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"precis/internal/chat"
 	"precis/internal/live/frame"
 	"precis/internal/text/plain"
 )
@@ -72,8 +73,12 @@ func (c *Chat) loop(ctx context.Context) error {
 		if request == nil {
 			continue
 		}
-		if request.Type == frame.Move {
+		switch request.Type {
+		case frame.Move:
 			c.move(ctx, *request)
+			continue
+		case frame.Models, frame.Setup, frame.Allow:
+			c.chooseModel(ctx, *request)
 			continue
 		}
 		// After a failed write, awaitIdle still shows what had arrived, and says that the server is gone.
@@ -129,6 +134,10 @@ func (c *Chat) open(ctx context.Context) error {
 	for f := range c.frames {
 		switch f := f.(type) {
 		case frame.Error:
+			if f.Code == chat.CodeNotAllowed { // it is open, and waits for that
+				c.showError(f)
+				return nil
+			}
 			return errors.New(plain.Harmless(f.Text))
 		case frame.Opened:
 			c.Conversation = f.Conversation

@@ -98,7 +98,9 @@ func (l *Ladder) clipArrivals(ctx context.Context, view *window.View, moment pla
 	if !plan.Changes() {
 		return view, nil
 	}
-	view, err := l.append(ctx, view, plan.Entry())
+	entry := plan.Entry()
+	entry.ForWindow = view.Model.Window
+	view, err := l.append(ctx, view, entry)
 	if err == nil {
 		l.report(Decision{Moment: moment, Plan: plan, Arrival: true})
 	}
@@ -178,6 +180,9 @@ func (l *Ladder) try(
 	ctx context.Context, before Prompt, plan *planner.Plan, moment planner.Moment,
 ) (entry chat.Entry, after Prompt, err error) {
 	entry = plan.Entry()
+	if moment != planner.Asked {
+		entry.ForWindow = before.View.Model.Window
+	}
 	if plan.Summarises() {
 		task := Task{View: before.View, Cut: *plan.Cut, Moment: moment, Likely: plan.Written}
 		summary, err := l.Summarise(ctx, task)

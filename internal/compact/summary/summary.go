@@ -8,6 +8,7 @@ import (
 	_ "embed" // the summariser's prompt
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +68,9 @@ const ErrNoFit = unusable("the summary request did not fit the window")
 
 // ErrBrokeOff says that a request failed after it may have been billed, so that it must not be sent again.
 const ErrBrokeOff = unusable("the service's answer broke off")
+
+// ErrNoAnswer says that the model refused, or that a service billed for no words. A second try would end the same.
+const ErrNoAnswer = unusable("the model declined, or thought for as long as it could and wrote nothing")
 
 // Write returns the summary with the user's statements, or the reason why no usable one came.
 // It fails only if it is told to give up.
@@ -135,7 +139,9 @@ func (w *Writer) repairLedgers() {
 func (w *Writer) askTwice(ctx context.Context, build func(instruction string) Request) (string, error) {
 	words := min(w.View.Policy.SummaryWords, w.Cut.SummaryTokens/tokensPerWord)
 	text, err := w.askOnce(ctx, build(w.instruction(words)))
-	isFinal := errors.Is(err, ErrNoFit) || errors.Is(err, ErrBrokeOff) || errors.Is(err, w.GiveUp)
+	isFinal := slices.ContainsFunc([]error{ErrNoFit, ErrBrokeOff, ErrNoAnswer, w.GiveUp}, func(final error) bool {
+		return errors.Is(err, final)
+	})
 	if err == nil || ctx.Err() != nil || isFinal {
 		return text, err
 	}
@@ -181,6 +187,8 @@ func (w *Writer) check(request Request, reply chat.Message) (string, error) {
 	own := withoutRepeats(withoutTranscript(whole, piece))
 	text := withoutInventions(own, w.View)
 	switch {
+	case reply.Ending == chat.Refused:
+		return "", ErrNoAnswer
 	case len(reply.Calls) > 0 || unparsedCall.MatchString(written):
 		return "", unusable("the model called a tool instead of summarising")
 	case text != "":

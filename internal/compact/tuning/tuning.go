@@ -16,6 +16,9 @@ const (
 	// UsualFixedDivisor makes a system prompt and tools of up to an eighth of the window count towards the threshold.
 	// What they take beyond that does not, or an agent with many tools would start out over it.
 	UsualFixedDivisor = 8
+	// WidenedShare is the percentage of the threshold that a view may fill by getting back what a smaller window hid.
+	// The rest allows for an estimate's error, and for some turns before the next edit.
+	WidenedShare = 80
 	// MaxRecall is about thirty passages. More only distract a small model.
 	MaxRecall = 1150
 	// MemoryHeadings is added to that where other conversations are quoted, whose days and speakers change more often.

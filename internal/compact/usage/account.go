@@ -30,6 +30,8 @@ type Account struct {
 	Summaries int
 	Written   int        // tokens in the summaries
 	Billed    chat.Usage // of all requests together
+	Charged   chat.Usage // of those that were not free
+	Unpriced  chat.Usage // of those among them that have no cost on record
 	Ahead     int        // tokens read for summaries that no step has followed yet
 }
 
@@ -104,9 +106,21 @@ func (k *tally) charge(e *chat.Entry) (isStep bool) {
 		k.chargeStep(e)
 		return true
 	default:
-		k.Billed.Add(e.Usage)
+		k.bill(e.Usage)
 	}
 	return false
+}
+
+// bill enters the usage of one request, which may be nil.
+func (k *tally) bill(usage *chat.Usage) {
+	k.Billed.Add(usage)
+	if usage == nil || usage.Free {
+		return
+	}
+	k.Charged.Add(usage)
+	if usage.Cost == 0 {
+		k.Unpriced.Add(usage)
+	}
 }
 
 func (k *tally) chargeSummary(c *chat.Compaction) {
@@ -115,7 +129,7 @@ func (k *tally) chargeSummary(c *chat.Compaction) {
 	}
 	var usage chat.Usage
 	usage.Add(c.Usage)
-	k.Billed.Add(&usage)
+	k.bill(&usage)
 	k.Ahead += usage.Prompt - usage.Cached
 	k.Summaries++
 	k.Written += usage.Reply
@@ -128,7 +142,7 @@ func (k *tally) chargeStep(e *chat.Entry) {
 	if usage.StoredLong > 0 {
 		life = chat.LongCacheLife
 	}
-	k.Billed.Add(usage)
+	k.bill(usage)
 	k.Steps = append(k.Steps, Step{
 		Context:      usage.Prompt,
 		Computed:     usage.Prompt - usage.Cached + k.Ahead,

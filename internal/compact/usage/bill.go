@@ -1,6 +1,10 @@
 package usage
 
-import "precis/internal/chat"
+import (
+	"math"
+
+	"precis/internal/chat"
+)
 
 // Bill is what a conversation cost, in the currency of its prices.
 type Bill struct {
@@ -33,4 +37,14 @@ func (a *Account) Bill(prices chat.Prices) Bill {
 		last = step.Whole
 	}
 	return bill
+}
+
+// Paid returns what the requests cost, each at the prices of its own model. One without a cost on record is counted at
+// the given prices, which are the present model's.
+func (a *Account) Paid(prices chat.Prices) float64 { return a.Charged.Cost + prices.Of(a.Unpriced) }
+
+// IsAllAt reports whether every request was paid for at these prices, so that Bill is what really happened.
+func (a *Account) IsAllAt(prices chat.Prices) bool {
+	const rounding = 1e-6
+	return math.Abs(a.Paid(prices)-prices.Of(a.Billed)) <= rounding*a.Paid(prices)
 }

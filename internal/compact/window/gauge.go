@@ -108,7 +108,7 @@ func (v *View) cached(fixed int) int {
 	}
 	reply := &v.Items[v.FirstUnanswered-1]
 	usage := reply.Original.Usage
-	if usage == nil {
+	if usage == nil || reply.Original.Service != v.Model.Service {
 		return 0
 	}
 	held := usage.Prompt + usage.Reply
@@ -122,6 +122,8 @@ func (v *View) cached(fixed int) int {
 		trailingCut := e.Compaction != nil && e.Compaction.Trailing
 		switch {
 		case shiftedMask, trailingCut: // a deletion, across which the cache holds
+		case e.Setup != nil && changesModel(v.Path[:i], e.Setup):
+			held = 0
 		case e.Compaction != nil, v.undoesEdit(e):
 			held = min(held, fixed)
 		case e.Mask != nil && len(e.Mask.Masked) > 0:
@@ -135,7 +137,16 @@ func (v *View) cached(fixed int) int {
 
 func (v *View) undoesEdit(e *chat.Entry) bool {
 	target := chat.Find(v.Path, e.Target)
-	return e.Kind == chat.KindUndo && target != nil && target.MakesRoom()
+	return e.Kind == chat.KindUndo && (e.ForWindow > 0 || target != nil && target.MakesRoom())
+}
+
+// changesModel reports whether a setup that follows a path has another model.
+func changesModel(path []chat.Entry, setup *chat.Setup) bool {
+	var before chat.Setup
+	if last := chat.LastSetup(path); last != nil {
+		before = *last.Setup
+	}
+	return before.Engine != setup.Engine || before.Model != setup.Model
 }
 
 // sizeBefore returns the tokens of the conversation's part of the prompt before the message numbered seq.

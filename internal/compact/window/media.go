@@ -10,16 +10,12 @@ import (
 	"precis/internal/chat"
 )
 
-// omit takes out of m, a proxy client's message numbered seq, what its request wants left out and what the model
+// omit takes out of m, the message numbered seq, what its request wants left out and what the model
 // cannot take. A note stands in for each picture or file, so that one of them cannot fail every later request.
 func (v *View) omit(m *chat.Message, seq int) {
 	omissions := v.Setup.Omit
-	if seq < omissions.ReasoningBefore {
-		m.Reasoning = ""
-		m.Details = nil
-		if m.Role == chat.Assistant {
-			m.Blocks = nil
-		}
+	if seq < omissions.ReasoningBefore && m.Role == chat.Assistant {
+		m.DropReasoning()
 	}
 	insisted := omissions.InsistFrom > 0 && seq >= omissions.InsistFrom
 	if m.Media == nil || insisted {

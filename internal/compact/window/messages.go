@@ -2,6 +2,7 @@ package window
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"precis/internal/chat"
@@ -37,11 +38,14 @@ func (v *View) Asking(end int, question string) []chat.Message {
 func (v *View) Shown(item *Item) chat.Message {
 	m := *item.Original
 	m.Text = item.Text()
-	if v.Setup.Proxied {
-		v.omit(&m, item.Seq)
-	} else if m.Media != nil && !v.maySend(m.Media) {
+	if v.Native != "" && m.Role != chat.Note {
+		m.Logged = item.Original
+	}
+	v.dropForeignReasoning(&m)
+	if !v.Setup.Proxied && m.Media != nil && !v.maySend(m.Media) {
 		dropMedia(&m)
 	}
+	v.omit(&m, item.Seq)
 	if m.Role != chat.Note && !item.isPlaceholder() { // what a note quotes is labelled already
 		m.Text = escapeMarkers(m.Text)
 	}
@@ -59,6 +63,20 @@ func (v *View) Shown(item *Item) chat.Message {
 	return m
 }
 
+// dropForeignReasoning takes the reasoning off a reply that another service gave. A service refuses the signatures of
+// another, and a model is misled by thoughts that are not its own.
+func (v *View) dropForeignReasoning(m *chat.Message) {
+	serviceIsUnrecorded := m.Service == "" && m.IsSigned() // as in older logs: no local engine signs
+	if !m.Generated || m.Service == v.Model.Service || serviceIsUnrecorded {
+		return
+	}
+	m.DropReasoning()
+	m.Calls = slices.Clone(m.Calls)
+	for i := range m.Calls {
+		m.Calls[i].Extra = ""
+	}
+}
+
 // Tools returns the tool schemas that go with Messages.
 func (v *View) Tools() json.RawMessage {
 	if !v.Model.Template.Tools {
@@ -71,7 +89,7 @@ func (v *View) Tools() json.RawMessage {
 }
 
 func (v *View) shape(end int) *shaper {
-	s := &shaper{template: &v.Model.Template, api: v.Model.API, out: make([]chat.Message, 0, end+2)}
+	s := &shaper{template: &v.Model.Template, native: v.Native, out: make([]chat.Message, 0, end+2)}
 	if v.Setup.System != "" {
 		s.push(chat.Message{Role: chat.System, Text: v.Setup.System})
 	}

@@ -14,7 +14,7 @@ import (
 // shaper builds a list of messages that any chat template accepts, repairing them as they are added.
 type shaper struct {
 	template *chat.Template
-	api      chat.API
+	native   chat.Route
 	out      []chat.Message
 	more     []string        // texts still to be joined to the last message
 	step     *chat.Message   // a reply with calls, held back until its results are known
@@ -64,7 +64,7 @@ func (s *shaper) add(m chat.Message) {
 
 // keepsItsRole reports whether m, a system message among the others, goes on as one.
 func (s *shaper) keepsItsRole(m *chat.Message) bool {
-	hasPlace := s.template.Structured && m.Blocks != nil || s.api.PassesThrough && m.Members != nil
+	hasPlace := s.native != "" || s.template.Structured && m.Blocks != nil
 	return hasPlace && s.last() != nil
 }
 
@@ -188,14 +188,14 @@ func resultLabel(tool string) string { return "[Result of " + cmp.Or(tool, "a to
 
 func (s *shaper) addUser(m chat.Message) {
 	if m.Role != chat.User {
-		m.Blocks = nil // they are those of its own role
+		m.Blocks, m.Members, m.Items, m.Logged = nil, nil, nil, nil // they are those of its own role
 	}
 	m.Role = chat.User
 	m.CallID = ""
 	m.Tool = ""
 	last := s.last()
 	switch {
-	case s.template.Structured:
+	case s.mayFollow(last, &m):
 	case last != nil && last.Role == chat.User:
 		s.merge(m)
 		last.Media = append(slices.Clip(last.Media), m.Media...)
@@ -214,12 +214,18 @@ func (s *shaper) addReply(m chat.Message) {
 	switch {
 	case last == nil || len(s.out) == 1 && last.Role == chat.System:
 		s.push(chat.Message{Role: chat.User, Text: noRequest})
-	case last.Role == chat.Assistant && !s.template.Structured:
+	case last.Role == chat.Assistant && !s.mayFollow(last, &m):
 		s.merge(m)
 		last.Calls = m.Calls
 		return
 	}
 	s.push(m)
+}
+
+// mayFollow reports whether m may stand after last whatever their roles. It may where the client put it there itself,
+// since it knows what its own API takes.
+func (s *shaper) mayFollow(last, m *chat.Message) bool {
+	return s.template.Structured || last != nil && last.Logged != nil && m.Logged != nil
 }
 
 func (s *shaper) last() *chat.Message {

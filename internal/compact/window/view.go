@@ -24,6 +24,8 @@ type Rules struct {
 	Deferral *Deferral `json:"deferral,omitempty"`
 	// Memory is nil unless the conversation gets something from a project.
 	Memory *Memory `json:"memory,omitempty"`
+	// Native is the API of a proxy client, if the engine speaks that too. Its messages then keep their form.
+	Native chat.Route `json:"-"`
 }
 
 // View is what the model gets of a log. It does not change once Replay has returned it.

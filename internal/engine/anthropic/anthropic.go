@@ -99,8 +99,12 @@ func (s *Service) Catalog(ctx context.Context) backend.Catalog {
 	}
 	all, err := backend.ParseCatalog(s.listModels(ctx))
 	all.Err = err
+	all.SameName = func(listed, name string) bool { return datedEnding.ReplaceAllString(listed, "") == name }
 	return all
 }
+
+// datedEnding is what the alias of a model lacks.
+var datedEnding = regexp.MustCompile(`-\d{8}$`)
 
 // Choose implements backend.Backend. It never substitutes another model for the wanted one. The service has aliases
 // that it does not list, so only a request for a reply can show that there is no such model.
@@ -113,6 +117,7 @@ func (s *Service) Choose(ctx context.Context, all backend.Catalog, wanted string
 	case all.Err != nil && !worksWithoutList:
 		return backend.Listing{}, all.Err
 	case listed:
+		model.Name = name
 		return model, nil
 	case len(all.Models) == 0:
 		return backend.Listing{Name: cmp.Or(name, unknownModel)}, nil
@@ -131,9 +136,10 @@ func (s *Service) Describe(
 	ctx context.Context, all backend.Catalog, model backend.Listing,
 ) (backend.Description, error) {
 	d := s.Assume(model)
-	d.API = chat.API{FlagsErrors: true, PassesThrough: true, LimitsPictures: true, SecretVocabulary: true}
+	d.API = chat.API{FlagsErrors: true, LimitsPictures: true, SecretVocabulary: true}
+	d.API.Speaks = []chat.Route{chat.Messages}
 	d.Template.Structured = true
-	d.Window = cmp.Or(int(model.Entry.Get("max_input_tokens").Int()), s.conn.Window, defaultWindow)
+	d.Window = cmp.Or(int(model.Entry.Get("max_input_tokens").Int()), s.conn.Window(model.Name), defaultWindow)
 	d.MaxOutput = model.Entry.Get("max_tokens").Int()
 	d.Vision = model.Entry.Get("capabilities.image_input.supported").Type != gjson.False
 	if !s.conn.CanAuthenticate(ctx) {
@@ -147,7 +153,7 @@ func (s *Service) CountAtService(ctx context.Context, model backend.Description,
 	if !s.conn.CanAuthenticate(ctx) {
 		return 0, nil
 	}
-	full, header := s.translate(ctx, model, r, s.rejections.Of(r.Model))
+	full, header := translate(model, r, s.rejections.Of(r.Model))
 	body := backend.Options{}
 	for _, name := range []string{"model", "messages", "system", "tools", "tool_choice", "thinking", "output_config"} {
 		if full[name] != nil {

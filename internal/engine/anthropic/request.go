@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -61,9 +60,7 @@ func passthrough(r backend.Request) *api.Native {
 }
 
 // translate returns the body and the headers of r in this API.
-func (s *Service) translate(
-	ctx context.Context, model backend.Description, r backend.Request, rejected backend.Rejected,
-) (backend.Options, http.Header) {
+func translate(model backend.Description, r backend.Request, rejected backend.Rejected) (backend.Options, http.Header) {
 	native := passthrough(r)
 	request := api.Request{
 		Messages:   r.Messages,
@@ -71,7 +68,6 @@ func (s *Service) translate(
 		Native:     native,
 		Members:    members(model, r, native, rejected),
 		Mark:       r.Caching.Mark(),
-		Billed:     s.conn.Login(ctx) != nil,
 		NoThoughts: rejected[anyThinking],
 	}
 	if text := instruction(r); text != "" {
@@ -133,13 +129,13 @@ func members(
 }
 
 // dropStaleThinking sets the option that has the service drop stale thinking blocks, rather than reject the request.
-// It reports false if thinking is turned off, which leaves no place for that option.
+// It reports false for a kind of thinking that has no place for that option, such as disabled and between_tools.
 func dropStaleThinking(members backend.Options) bool {
 	thinking := `{"type":"adaptive"}` // the default of a model that thinks without being asked
 	if members["thinking"] != nil {
 		thinking = members.Get("thinking").Raw
 	}
-	if gjson.Get(thinking, "type").Str == "disabled" {
+	if kind := gjson.Get(thinking, "type").Str; kind != "adaptive" && kind != "enabled" {
 		return false
 	}
 	thinking, _ = sjson.Set(thinking, blockBinding+".prefix_mismatch_behavior", "drop_block") // the path is valid

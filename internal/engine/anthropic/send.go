@@ -4,14 +4,12 @@ import (
 	"context"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/engine/backend"
 	api "precis/internal/wire/anthropic"
-	"precis/internal/wire/openai"
 )
 
 // Send implements backend.Backend. It always asks the service for a stream.
@@ -21,67 +19,29 @@ func (s *Service) Send(ctx context.Context, x *backend.Exchange) (chat.Message, 
 	if s.staleOwners.Contains(x.Owner) {
 		x.Rejected[staleThinking] = true
 	}
-	body, header := s.translate(ctx, x.Description, x.Request, x.Rejected)
+	body, header := translate(x.Description, x.Request, x.Rejected)
 	body["stream"] = true
-	response, err := s.conn.OpenReply(ctx, "/v1/messages", body.Encode(), header)
+	response, err := s.conn.OpenReply(ctx, string(chat.Messages), body.Encode(), header)
 	if err != nil {
 		return chat.Message{Role: chat.Assistant}, err
 	}
-	st := stream{Exchange: x, converted: openai.Answer{Model: x.Model, Created: time.Now().Unix()}}
-	err = s.conn.ReadReply(ctx, x, response, st.handle, st.answer.Ended)
-	if err == nil {
-		err = st.finish()
+	var answer api.Answer
+	translator := backend.NewTranslator(x, original(x.Request) != nil)
+	handle := func(event []byte) error {
+		parsed := gjson.ParseBytes(event)
+		if parsed.Get("type").Str == "error" {
+			return backend.StreamError(chat.Messages, event, true)
+		}
+		reasoning, text := answer.Add(parsed)
+		return translator.Pass(event, answer.ID(), backend.Delta{Reasoning: reasoning, Text: text})
 	}
-	reply := st.answer.Message()
+	err = s.conn.ReadReply(ctx, x, response, handle, answer.Ended)
+	reply := answer.Message()
+	if err == nil {
+		err = translator.End(reply)
+	}
 	s.Calibrate(x, reply.Usage)
 	return reply, err
-}
-
-// stream accumulates one reply, and passes it on as it arrives. A proxy client of this API is relayed the service's
-// own events, and any other gets them converted to Chat Completions.
-type stream struct {
-	*backend.Exchange
-	answer    api.Answer
-	converted openai.Answer
-}
-
-func (s *stream) handle(event []byte) error {
-	parsed := gjson.ParseBytes(event)
-	if parsed.Get("type").Str == "error" {
-		return backend.StreamError(event, true)
-	}
-	reasoning, text := s.answer.Add(parsed)
-	hasText := reasoning != "" || text != ""
-	if hasText {
-		s.Emit(backend.Delta{Text: text, Reasoning: reasoning})
-	}
-	switch {
-	case s.Relay == nil:
-	case original(s.Request) != nil:
-		return s.Relay(event)
-	case hasText && s.Streams():
-		s.converted.ID = s.answer.ID()
-		return s.Relay(s.converted.Words(reasoning, text))
-	}
-	return nil
-}
-
-// finish relays the end of a converted reply, or all of it if it is not streamed.
-func (s *stream) finish() error {
-	if s.Relay == nil || original(s.Request) != nil {
-		return nil
-	}
-	s.converted.ID = s.answer.ID()
-	s.converted.Refused = s.answer.Refused()
-	if !s.Streams() {
-		return s.Relay(s.converted.Whole(s.answer.Message()))
-	}
-	for _, event := range s.converted.End(s.answer.Message()) {
-		if err := s.Relay(event); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // What the service may reject, besides the members of backend.Rejected that all services share.

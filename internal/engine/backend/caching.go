@@ -16,6 +16,7 @@ type Caching struct {
 	TTL       time.Duration // that the client asked for; 0 if it set no mark
 	Settled   int           // messages at the start, which the next edit will leave as they are
 	Ephemeral int           // messages at the end, which the next request will not have
+	Edited    bool          // something has been taken out of the prompt
 }
 
 // Mark returns the value of cache_control.
@@ -43,6 +44,19 @@ func (r Request) CacheMarks() []int {
 	}
 	if lasting[0].Role == chat.System {
 		marks = append(marks, 0) // other conversations share the tools and the system prompt
+	}
+	return slices.DeleteFunc(marks, func(index int) bool { return index < 0 })
+}
+
+// Breakpoints is CacheMarks for OpenAI's newer models. They put a mark of their own at the end of each prompt, and
+// find those of earlier prompts, which is all that a prompt needs as long as it only grows.
+func (r Request) Breakpoints() (marks []int) {
+	lasting := len(r.Messages) - r.Caching.Ephemeral
+	if r.Caching.Edited {
+		marks = append(marks, min(r.Caching.Settled, lasting)-1)
+	}
+	if r.Caching.Ephemeral > 0 {
+		marks = append(marks, lasting-1)
 	}
 	return slices.DeleteFunc(marks, func(index int) bool { return index < 0 })
 }

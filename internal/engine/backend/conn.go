@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -34,7 +35,7 @@ type Config struct {
 	Address
 	SummaryModel string
 	ClientKeys   bool
-	Window       int
+	Window       func(model string) int
 	Timeout      time.Duration // for a request whose response is not a reply
 	Estimate     func(string) int
 
@@ -54,6 +55,15 @@ type Conn struct {
 	Sign func(header http.Header, key Credential)
 	// ModelPrefix, if set, returns what goes before the routes that only llama-server has, such as /tokenize.
 	ModelPrefix func(model string) string
+}
+
+// Host returns the name of the engine's host, without its port.
+func (c *Conn) Host() string {
+	address, err := url.Parse(c.URL)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(address.Hostname())
 }
 
 // ModelPath returns the path of one of llama-server's own routes for a model.
@@ -118,7 +128,7 @@ func (c *Conn) Forward(ctx context.Context, path string, body []byte, header htt
 	}
 	if response.StatusCode == http.StatusUnauthorized {
 		_ = response.Body.Close()
-		return nil, c.apiError(response.StatusCode, nil, response.Header)
+		return nil, c.apiError(ctx, path, response.StatusCode, nil, response.Header)
 	}
 	return response, nil
 }
@@ -147,13 +157,17 @@ func (c *Conn) open(ctx context.Context, request outgoing) (*http.Response, erro
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // the status is reason enough
-	return nil, c.apiError(response.StatusCode, redactKeys(answer, request.header), response.Header)
+	return nil, c.apiError(ctx, request.path, response.StatusCode, redactKeys(answer, request.header), response.Header)
 }
 
 // header returns all the headers of a request, given its own.
 func (c *Conn) header(ctx context.Context, own http.Header) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	maps.Copy(header, own)
+	if c.Login(ctx) == nil { // they name an account of the client's, which our key is not of
+		header.Del("Openai-Organization")
+		header.Del("Openai-Project")
+	}
 	if key := c.credential(ctx); c.Sign != nil {
 		c.Sign(header, key)
 	} else if key.Key != "" {
@@ -193,11 +207,14 @@ func (c *Conn) roundTrip(ctx context.Context, request outgoing) (*http.Response,
 	}
 }
 
+// ResponsesEnding ends the address of a service that has OpenAI's Responses API. It is no part of the base URL.
+const ResponsesEnding = "/responses"
+
 // versionedBase matches a base URL that ends in its API's version, as Gemini's and Z.ai's do.
 var versionedBase = regexp.MustCompile(`/v\d+[a-z0-9]*(/openai)?$`)
 
 func (c *Conn) url(path string) string {
-	base := strings.TrimSuffix(c.URL, "/")
+	base := strings.TrimSuffix(strings.TrimSuffix(c.URL, "/"), ResponsesEnding)
 	_, afterScheme, _ := strings.Cut(base, "://")
 	if route, has := strings.CutPrefix(path, "/v1/"); has && versionedBase.MatchString(afterScheme) {
 		return base + "/" + route

@@ -86,7 +86,7 @@ func (b *Base) Assume(model Listing) Description {
 // WithWindow applies --window, which can supply a missing window or lower a known one. It fails if there is neither.
 func (b *Base) WithWindow(d Description, all Catalog) (Description, error) {
 	const unknown = "The engine is %s, and does not say how large the window of %s is. Give it with --window"
-	if given := b.conn.Window; given > 0 && (d.Window <= 0 || given < d.Window) {
+	if given := b.conn.Window(d.Name); given > 0 && (d.Window <= 0 || given < d.Window) {
 		d.Window = given
 	}
 	switch {

@@ -39,6 +39,9 @@ type APIError struct {
 	// The response as it came, with keys redacted. An error within a stream has no header.
 	Header http.Header
 	Body   gjson.Result
+	Path   string // of the request
+	// OfLogin says that the request had a proxy client's own key or login, and not ours.
+	OfLogin bool
 }
 
 func (e *APIError) Error() string { return e.Message }
@@ -70,8 +73,9 @@ func StatusOf(err error) int {
 }
 
 // StreamError returns the error for an error event within a stream. By then a paid service has accepted the request.
-func StreamError(event []byte, paid bool) error {
+func StreamError(route chat.Route, event []byte, paid bool) error {
 	apiErr := parseAPIError(0, event, nil, paid)
+	apiErr.Path = string(route)
 	err := apiErr.explain()
 	if apiErr.Paid {
 		err.Code = chat.CodeEngine
@@ -81,8 +85,10 @@ func StreamError(event []byte, paid bool) error {
 }
 
 // apiError returns the error for a response whose status is not 200.
-func (c *Conn) apiError(status int, body []byte, header http.Header) error {
-	err := parseAPIError(status, body, header, c.Paid).explain()
+func (c *Conn) apiError(ctx context.Context, path string, status int, body []byte, header http.Header) error {
+	apiErr := parseAPIError(status, body, header, c.Paid)
+	apiErr.Path, apiErr.OfLogin = path, c.Login(ctx) != nil
+	err := apiErr.explain()
 	if status == http.StatusUnauthorized && c.ClientKeys {
 		err.Text = "The service did not accept the client's key or login, or the client sent none. Check it, or log in again."
 	}
@@ -101,7 +107,8 @@ func parseAPIError(status int, body []byte, header http.Header, paid bool) *APIE
 	if inner := detail.Get("error"); inner.Exists() {
 		detail = inner
 	}
-	implied := cmp.Or(int(detail.Get("code").Int()), anthropic.StatusOf(detail.Get("type").Str))
+	code := detail.Get("code")
+	implied := cmp.Or(int(code.Int()), statusOfCode[code.Str], anthropic.StatusOf(detail.Get("type").Str))
 	e.Status = cmp.Or(status, implied, http.StatusInternalServerError)
 	e.Type = detail.Get("type").Str + " " + detail.Get("code").Str
 	e.Message = cmp.Or(detail.Get("message").Str, detail.Str, http.StatusText(e.Status))
@@ -111,6 +118,14 @@ func parseAPIError(status int, body []byte, header http.Header, paid bool) *APIE
 		e.Message = "unauthorised" // a service may quote the key
 	}
 	return e
+}
+
+// statusOfCode has the statuses that go with OpenAI's codes, for an error within a stream.
+var statusOfCode = map[string]int{
+	"context_length_exceeded": http.StatusBadRequest,
+	"invalid_prompt":          http.StatusBadRequest,
+	"insufficient_quota":      http.StatusTooManyRequests,
+	"rate_limit_exceeded":     http.StatusTooManyRequests,
 }
 
 // parseRetryAfter reads that header, which holds seconds or a date. It returns 0 for anything else.

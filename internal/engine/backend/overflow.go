@@ -20,12 +20,19 @@ var overflowTexts = []string{
 	"cannot truncate prompt with n_keep",           // LM Studio
 	"prompt is greater than the context length",    // LM Studio
 	"prompt is too long",                           // Anthropic
+	"context length is only",                       // some versions of vLLM
+	"exceeds the maximum number of tokens allowed", // Gemini
+	"maximum prompt length",                        // xAI
+	"exceeds the context window",                   // OpenAI's Responses
+	"reduce the length of the messages",            // Groq
 }
 
 // These capture the sizes that some of those messages give.
 var (
-	promptInMessage = regexp.MustCompile(`(?:n_keep \(|prompt is too long: |input length \()(\d+)`)
-	windowInMessage = regexp.MustCompile(`(?:context length (?:is |of only |\()|n_ctx \(|tokens > )(\d+)`)
+	promptInMessage = regexp.MustCompile(
+		`(?:n_keep \(|prompt is too long: |input length \(|input token count \(|request contains )(\d+)`)
+	windowInMessage = regexp.MustCompile(
+		`(?:(?:context|prompt) length (?:is only |is |of only |\()|n_ctx \(|tokens > |tokens allowed \(?)(\d+)`)
 )
 
 // Overflow returns the APIError in err if it says that the prompt is larger than the window, or else nil.

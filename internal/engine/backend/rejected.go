@@ -5,7 +5,10 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"precis/internal/wire/openai"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 )
@@ -21,6 +24,7 @@ const (
 	CacheControl     = "cache_control"
 	ReasoningContent = "reasoning_content"
 	MissingReasoning = "missing reasoning" // an earlier reply that is sent back without reasoning_content
+	MissingSignature = "missing signature" // a call that Gemini did not make itself
 )
 
 // RemoveFrom deletes the rejected options, except those in keep.
@@ -34,6 +38,12 @@ func (rejected Rejected) RemoveFrom(options Options, keep []string) {
 		delete(config, "effort") // Anthropic's name for it
 	}
 }
+
+// tooHigh is what a model has rejected if it cannot write a reply of so many tokens.
+func tooHigh(limit int64) string { return "a limit of " + strconv.FormatInt(limit, 10) }
+
+// HasLimitOf reports whether the model has rejected r's limit on its reply. Without one it writes as much as it can.
+func (rejected Rejected) HasLimitOf(r Request) bool { return rejected[tooHigh(r.ReplyLimit())] }
 
 // Rejections remembers what each model of an engine has rejected. It is safe for concurrent use.
 type Rejections struct {
@@ -72,6 +82,9 @@ func (e *APIError) MayNameField() bool {
 var (
 	invalidThinking  = regexp.MustCompile("(?i)signature.*thinking|thinking.*(signature|cannot be modified|bound to)")
 	missingReasoning = regexp.MustCompile(`(?i)reasoning_content.*(passed back|is missing)|missing.*reasoning_content`)
+	missingSignature = regexp.MustCompile(`(?i)missing.*thought.signature`)
+	limitTooHigh     = regexp.MustCompile(
+		`(?i)max_?(completion_|output_)?tokens.*(too large|valid range|at most|less than|maximum|supported range)`)
 )
 
 // InvalidThinking reports whether e rejects the signature of a thinking block in the prompt.
@@ -90,6 +103,12 @@ func (e *APIError) Suspects(r Request, keep []string) (names []string) {
 		return nil
 	case missingReasoning.MatchString(e.Message):
 		return []string{MissingReasoning}
+	case missingSignature.MatchString(e.Message):
+		return []string{MissingSignature}
+	case mentions(openai.Breakpoint):
+		return []string{openai.Breakpoint}
+	case limitTooHigh.MatchString(e.Message) && r.ReplyLimit() > 0:
+		return []string{tooHigh(r.ReplyLimit())}
 	case mentions(ReasoningContent):
 		return []string{ReasoningContent}
 	case mentions(CacheControl):

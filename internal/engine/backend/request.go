@@ -1,8 +1,10 @@
 package backend
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
+	"net/http"
 
 	"github.com/tidwall/gjson"
 
@@ -25,7 +27,7 @@ type Request struct {
 
 // Passthrough lets a proxy client's request reach a backend of the client's own API without being translated.
 type Passthrough struct {
-	// Original is the request as that API's wire package holds it, or nil. Other backends ignore it.
+	// Original is the request as that API's wire package holds it. It is nil unless the model's API Speaks that one.
 	Original any
 	// History is the whole branch, including the messages that are no longer in the prompt.
 	History []chat.Entry
@@ -38,6 +40,11 @@ type Passthrough struct {
 
 // Streams reports whether the reply is wanted as a stream, which is the default.
 func (r Request) Streams() bool { return r.Options["stream"] != false }
+
+// ReplyLimit returns the most tokens that r allows its reply, or 0 if it sets no limit.
+func (r Request) ReplyLimit() int64 {
+	return cmp.Or(r.Options.Get(MaxCompletionTokens).Int(), r.Options.Get(MaxTokens).Int())
+}
 
 // Media returns how many pictures and sounds r holds.
 func (r Request) Media() (n int) {
@@ -57,7 +64,7 @@ func (r Request) WantsAnyObject() bool {
 func (r Request) Body() []byte { return r.BodyWith(openai.NewMessages(r.Messages)) }
 
 // BodyWith is Body with other messages in place of r's.
-func (r Request) BodyWith(messages []openai.Message) []byte {
+func (r Request) BodyWith(messages any) []byte {
 	body := r.Options.With(Options{"messages": messages})
 	if r.Model != "" {
 		body["model"] = r.Model
@@ -108,6 +115,8 @@ type Call struct {
 	// Relay, if set, gets each event of the reply: in the API of Passthrough.Original if the engine speaks that, and
 	// else as Chat Completions. An error from it ends the call. Like Emit, it must not block, since the call holds a slot.
 	Relay func(event []byte) error
+	// Heard, if set, gets the headers of a paid service's response before its first event.
+	Heard func(http.Header)
 
 	Owner  string // the conversation
 	Edited bool   // its prompt no longer extends the cached one

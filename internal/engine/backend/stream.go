@@ -17,6 +17,9 @@ func (c *Conn) ReadReply(
 	ctx context.Context, x *Exchange, response *http.Response, handle func(event []byte) error, complete func() bool,
 ) error {
 	defer func() { _ = response.Body.Close() }()
+	if c.Paid && x.Heard != nil {
+		x.Heard(response.Header)
+	}
 	cause := io.ErrUnexpectedEOF
 	for event, err := range events(response) {
 		if err != nil {

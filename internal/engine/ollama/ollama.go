@@ -5,6 +5,7 @@ package ollama
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine/backend"
 	"precis/internal/engine/openai"
-	api "precis/internal/wire/openai"
 )
 
 // defaultSampling is what Ollama uses if a model does not say (DefaultOptions in its api/types.go).
@@ -32,7 +32,7 @@ type Server struct{ *openai.Server }
 // New returns the backend.
 func New(config backend.Config) Server {
 	traits := backend.Traits{Provider: "Ollama", LoadsModels: true, Daemon: true}
-	dialect := openai.Dialect{Options: translateOptions, Messages: addReasoning}
+	dialect := openai.Dialect{Options: translateOptions, Messages: openai.AddLiveReasoning}
 	return Server{openai.New(traits, &backend.Conn{Config: config}, dialect)}
 }
 
@@ -66,8 +66,12 @@ func sameName(listed, name string) bool {
 
 // canChat costs a request, since Ollama gives capabilities only for one model at a time.
 func (s Server) canChat(ctx context.Context, model backend.Listing) bool {
-	capabilities := s.post(ctx, "/api/show", model.Name).Get("capabilities")
-	if !capabilities.IsArray() {
+	shown := s.post(ctx, "/api/show", model.Name)
+	capabilities := shown.Get("capabilities")
+	switch {
+	case cloudOf(model.Name, shown) != "": // a conversation goes there only if the user names the model
+		return false
+	case !capabilities.IsArray():
 		return !model.Embeds
 	}
 	return slices.Contains(backend.Strings(capabilities), "completion")
@@ -76,11 +80,13 @@ func (s Server) canChat(ctx context.Context, model backend.Listing) bool {
 // Describe implements backend.Backend. It loads the model, since only then is its real window known.
 func (s Server) Describe(ctx context.Context, all backend.Catalog, model backend.Listing) (backend.Description, error) {
 	d := s.Assume(model)
-	if d.Window = s.loadedWindow(ctx, model.Name); d.Window == 0 {
+	shown := s.post(ctx, "/api/show", model.Name)
+	if d.Service = cloudOf(model.Name, shown); d.Service != "" || s.Conn().Host() == cloudHost {
+		d.Window = trainedWindow(shown) // it is never loaded here, and gets all of that there
+	} else if d.Window = s.loadedWindow(ctx, model.Name); d.Window == 0 {
 		s.post(ctx, "/api/generate", model.Name) // without a prompt, it only loads the model
 		d.Window = s.loadedWindow(ctx, model.Name)
 	}
-	shown := s.post(ctx, "/api/show", model.Name)
 	capabilities := backend.Strings(shown.Get("capabilities"))
 	d.Template.Tools = slices.Contains(capabilities, "tools")
 	d.Template.LiveReasoning = true
@@ -88,6 +94,26 @@ func (s Server) Describe(ctx context.Context, all backend.Catalog, model backend
 	d.CanThink = slices.Contains(capabilities, "thinking")
 	d.Sampling = parseSampling(shown.Get("parameters").Str)
 	return s.WithWindow(d, all)
+}
+
+const cloudHost = "ollama.com"
+
+// cloudOf returns the host to which Ollama passes on a model's requests, or "". Newer versions have that host answer
+// for such a model, and then only its name tells.
+func cloudOf(name string, shown gjson.Result) string {
+	if remote, err := url.Parse(shown.Get("remote_host").Str); err == nil && remote.Hostname() != "" {
+		return remote.Hostname()
+	}
+	_, tag, _ := strings.Cut(strings.ToLower(name), ":")
+	if tag == "cloud" || strings.HasSuffix(tag, "-cloud") || strings.HasSuffix(tag, ":cloud") {
+		return cloudHost
+	}
+	return ""
+}
+
+// trainedWindow returns the largest window that a model allows, or 0. Its key starts with the model's architecture.
+func trainedWindow(shown gjson.Result) int {
+	return int(shown.Get(`model_info.*\.context_length`).Int())
 }
 
 // loadedWindow returns the window with which a model is loaded, or 0. It is usually far less than the model allows.
@@ -132,15 +158,5 @@ func translateOptions(model backend.Description, options backend.Options) {
 	}
 	if options.Get("chat_template_kwargs").Get("enable_thinking").Type == gjson.False {
 		options["reasoning_effort"] = "none"
-	}
-}
-
-// addReasoning sends back the reasoning since the user's last message, under Ollama's name for it.
-func addReasoning(x *backend.Exchange, messages []api.Message) {
-	for i, m := range slices.Backward(x.Messages) {
-		if m.Role == chat.User {
-			break
-		}
-		messages[i].Thinking = m.Reasoning
 	}
 }

@@ -1,4 +1,4 @@
-// Package openai has the backends for engines that speak OpenAI's Chat Completions API and cannot count a prompt:
+// Package openai has the backends for engines that speak OpenAI's APIs and cannot count a prompt:
 // hosted services, vLLM and LM Studio. The backends for Ollama, llama-swap and llama-server build on it.
 package openai
 
@@ -11,6 +11,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/engine/backend"
 	api "precis/internal/wire/openai"
+	"precis/internal/wire/responses"
 )
 
 // Dialect is how an engine differs from a plain OpenAI-compatible server. Its zero value is such a server.
@@ -43,7 +44,18 @@ func New(traits backend.Traits, conn *backend.Conn, dialect Dialect) *Server {
 
 // NewVLLM returns the backend for vLLM.
 func NewVLLM(config backend.Config) *Server {
-	return New(backend.Traits{Provider: "vLLM"}, &backend.Conn{Config: config}, Dialect{TemplateArguments: true})
+	dialect := Dialect{TemplateArguments: true, Messages: AddLiveReasoning}
+	return New(backend.Traits{Provider: "vLLM"}, &backend.Conn{Config: config}, dialect)
+}
+
+// AddLiveReasoning is a Dialect's Messages for an engine that takes back the reasoning since the user's last message.
+func AddLiveReasoning(x *backend.Exchange, messages []api.Message) {
+	for i, m := range slices.Backward(x.Messages) {
+		if m.Role == chat.User {
+			break
+		}
+		messages[i].Thinking = m.Reasoning
+	}
 }
 
 // IsVLLM reports whether a catalog is vLLM's.
@@ -51,7 +63,9 @@ func IsVLLM(all backend.Catalog) bool { return all.OwnedBy() == "vllm" }
 
 // Describe implements backend.Backend.
 func (s *Server) Describe(_ context.Context, all backend.Catalog, model backend.Listing) (backend.Description, error) {
-	return s.WithWindow(s.Assume(model), all)
+	d := s.Assume(model)
+	d.Template.LiveReasoning = s.dialect.Messages != nil
+	return s.WithWindow(d, all)
 }
 
 // Send implements backend.Backend.
@@ -67,7 +81,12 @@ func (s *Server) Send(ctx context.Context, x *backend.Exchange) (chat.Message, e
 	if s.dialect.Messages != nil {
 		s.dialect.Messages(x, messages)
 	}
-	reply, err := Complete(ctx, s.Conn(), x, request.BodyWith(messages), x.Emit)
+	var sent any = messages
+	if native, isNative := x.Passthrough.Original.(*api.Native); isNative {
+		sent = native.Restore(x.Messages, messages)
+		addStreamOptions(request.Options, native)
+	}
+	reply, err := Complete(ctx, s.Conn(), x, request.BodyWith(sent), x.Emit)
 	s.Calibrate(x, reply.Usage)
 	if x.Description.Unlisted && x.Model == s.Conn().Name && backend.StatusOf(err) == http.StatusNotFound {
 		if all, listErr := backend.ParseCatalog(s.ListModels(ctx)); listErr == nil {
@@ -83,6 +102,25 @@ func WithStreaming(r backend.Request) backend.Request {
 		r.Options = r.Options.With(backend.Options{"stream": true, "stream_options": backend.Options{"include_usage": true}})
 	}
 	return r
+}
+
+// addStreamOptions adds the client's own to ours, which ask for the usage whether or not it does.
+func addStreamOptions(options backend.Options, native *api.Native) {
+	if ours, streams := options["stream_options"].(backend.Options); streams {
+		theirs, _ := native.StreamOptions.Value().(map[string]any)
+		options["stream_options"] = backend.Options(theirs).With(ours)
+	}
+}
+
+// clientHeader returns the headers of a proxy client of one of OpenAI's APIs that go on with its request.
+func clientHeader(r backend.Request) http.Header {
+	switch native := r.Passthrough.Original.(type) {
+	case *api.Native:
+		return native.Header
+	case *responses.Native:
+		return native.Header
+	}
+	return nil
 }
 
 // llamaOptions are options that only llama-server takes. A strict service rejects a request that has one.
@@ -103,10 +141,17 @@ func (s *Server) translate(model backend.Description, r backend.Request, rejecte
 	if !s.dialect.TemplateArguments {
 		delete(r.Options, "chat_template_kwargs")
 	}
+	if rejected.HasLimitOf(r) {
+		delete(r.Options, backend.MaxTokens)
+		delete(r.Options, backend.MaxCompletionTokens)
+	}
 	if rejected[backend.MaxTokens] {
 		r.Options.Rename(backend.MaxTokens, backend.MaxCompletionTokens)
 	}
 	rejected.RemoveFrom(r.Options, requiredOptions(r))
+	if rejected[reasoningWithTools] && r.Tools != nil && !choseEffort(r) {
+		r.Options["reasoning_effort"] = "none"
+	}
 	return r.Options
 }
 
@@ -116,6 +161,11 @@ func requiredOptions(r backend.Request) []string {
 	return slices.DeleteFunc(slices.Clone(r.ClientOptions), func(name string) bool {
 		return name == "reasoning_effort" && r.Options[name] == "none"
 	})
+}
+
+// choseEffort reports whether a proxy client has asked the model to reason.
+func choseEffort(r backend.Request) bool {
+	return slices.Contains(requiredOptions(r), "reasoning_effort")
 }
 
 // Adapt implements backend.Backend.

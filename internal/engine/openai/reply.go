@@ -21,7 +21,7 @@ func Complete(
 	ctx context.Context, conn *backend.Conn, x *backend.Exchange, body []byte, emit func(backend.Delta),
 ) (chat.Message, error) {
 	r := &reply{emit: emit, paid: conn.Paid}
-	response, err := conn.OpenReply(ctx, "/v1/chat/completions", body, nil)
+	response, err := conn.OpenReply(ctx, string(chat.Completions), body, clientHeader(x.Request))
 	if err != nil {
 		return r.message(), err
 	}
@@ -48,9 +48,10 @@ type chunk struct {
 	Usage *struct {
 		Prompt  int `json:"prompt_tokens"`
 		Reply   int `json:"completion_tokens"`
+		Total   int `json:"total_tokens"`
 		Details struct {
 			Cached int `json:"cached_tokens"`
-			Stored int `json:"cache_write_tokens"` // OpenRouter's
+			Stored int `json:"cache_write_tokens"` // OpenAI's and OpenRouter's
 		} `json:"prompt_tokens_details"`
 		Hits int `json:"prompt_cache_hit_tokens"` // DeepSeek's name for the cached ones
 	} `json:"usage"`
@@ -65,6 +66,7 @@ type chunk struct {
 // content is a choice's delta or message.
 type content struct {
 	Content   string            `json:"content"`
+	Refusal   string            `json:"refusal"`
 	Reasoning string            `json:"reasoning_content"`
 	Thinking  string            `json:"reasoning"` // other engines' name for it
 	Details   []json.RawMessage `json:"reasoning_details"`
@@ -80,6 +82,7 @@ type reply struct {
 	details         partialDetails
 	usage           *chat.Usage
 	finish          string
+	refused         bool // in words
 }
 
 // add takes an event, and returns it with its tool calls numbered in order from 0, as clients expect.
@@ -89,7 +92,7 @@ func (r *reply) add(data []byte) ([]byte, error) {
 		return nil, backend.NotAnEngine(err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return nil, backend.StreamError(data, r.paid)
+		return nil, backend.StreamError(chat.Completions, data, r.paid)
 	}
 	if c.Usage != nil {
 		r.usage = c.usage()
@@ -103,7 +106,8 @@ func (r *reply) add(data []byte) ([]byte, error) {
 			continue // a proxied client may ask for several, and the first is the one that is kept
 		}
 		p := cmp.Or(choice.Delta, choice.Message, &content{})
-		delta.Text = p.Content
+		delta.Text = p.Content + p.Refusal
+		r.refused = r.refused || p.Refusal != ""
 		delta.Reasoning = cmp.Or(p.Reasoning, p.Thinking)
 		r.text.WriteString(delta.Text)
 		r.reasoning.WriteString(delta.Reasoning)
@@ -120,7 +124,7 @@ func (r *reply) add(data []byte) ([]byte, error) {
 func (c *chunk) usage() *chat.Usage {
 	return &chat.Usage{
 		Prompt:   c.Usage.Prompt,
-		Reply:    c.Usage.Reply,
+		Reply:    max(c.Usage.Reply, c.Usage.Total-c.Usage.Prompt), // Gemini and xAI have thinking only in the total
 		Cached:   max(c.Usage.Details.Cached, c.Usage.Hits, c.Timings.Cached),
 		Stored:   c.Usage.Details.Stored,
 		PromptMS: c.Timings.PromptMS,
@@ -144,7 +148,10 @@ func (r *reply) message() chat.Message {
 	m := chat.Message{Role: chat.Assistant, Text: r.text.String(), Reasoning: r.reasoning.String(), Usage: r.usage}
 	m.Calls = r.calls.result()
 	m.Details = r.details.result()
-	if r.finish == "length" {
+	switch {
+	case r.refused, strings.HasPrefix(r.finish, "content_filter"): // Gemini adds which filter
+		m.Ending = chat.Refused
+	case r.finish == "length":
 		m.Ending = chat.Cut
 	}
 	return m

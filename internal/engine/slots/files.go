@@ -68,7 +68,7 @@ func (k *Keeper) deleteRecord(ctx context.Context, id string) error {
 
 // save writes a conversation's slot, unless the engine cannot, or the existing file is recent enough.
 func (k *Keeper) save(ctx context.Context, pending SaveRequest) error {
-	client := k.engines.For(pending.ID)
+	client := pending.Engine.For(pending.ID)
 	if !client.SavesSlots(ctx, pending.Model.Name) {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (k *Keeper) write(ctx context.Context, pending SaveRequest, next record, pr
 			return err
 		}
 	}
-	next.Saved, err = k.engines.For(id).SaveSlot(ctx, id, pending.Model.Name, prefix, fileName(id))
+	next.Saved, err = pending.Engine.For(id).SaveSlot(ctx, id, pending.Model.Name, prefix, fileName(id))
 	if err != nil {
 		return k.writeFailed(ctx, id, replaces, err)
 	}
@@ -243,7 +243,7 @@ func (k *Keeper) remove(ctx context.Context, id string, r record) error {
 }
 
 func (k *Keeper) emptyFile(ctx context.Context, id string, r record) error {
-	for _, client := range k.engines.Clients {
+	for _, client := range k.engines.Clients() {
 		if client.URL != r.Engine {
 			continue
 		}

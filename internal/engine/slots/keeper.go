@@ -30,7 +30,7 @@ const (
 // Keeper saves, restores and removes slots. It is safe for concurrent use.
 type Keeper struct {
 	store   *store.Store
-	engines *engine.Pool
+	engines *engine.Set
 	budget  int64 // bytes, for all files together
 	logger  *slog.Logger
 
@@ -50,16 +50,17 @@ type Keeper struct {
 
 // SaveRequest asks for a conversation's slot to be saved. A later one for the same conversation replaces it.
 type SaveRequest struct {
-	ID    string
-	Model chat.Model
-	Due   time.Time
+	ID     string
+	Engine *engine.Pool
+	Model  chat.Model
+	Due    time.Time
 	// Next returns two possible continuations of the conversation. The common prefix of their prompts is saved.
 	Next func() (engine.Request, []chat.Message)
 }
 
 // Start returns a keeper, which must be closed. With a budget of 0 it only removes what was saved before.
 func Start(
-	ctx context.Context, database *store.Store, engines *engine.Pool, budget int64, logger *slog.Logger,
+	ctx context.Context, database *store.Store, engines *engine.Set, budget int64, logger *slog.Logger,
 ) (*Keeper, error) {
 	k := &Keeper{
 		store: database, engines: engines, budget: budget, logger: logger,
@@ -139,16 +140,16 @@ func (k *Keeper) Holds(id string) bool {
 	defer k.mu.Unlock()
 	r, saved := k.records[id]
 	savedIt := func(client *engine.Client) bool { return client.URL == r.Engine }
-	return saved && (r.Folder != "" || slices.ContainsFunc(k.engines.Clients, savedIt))
+	return saved && (r.Folder != "" || slices.ContainsFunc(k.engines.Clients(), savedIt))
 }
 
 // Restore loads a conversation's slot, if one was saved with this model and is intact.
-func (k *Keeper) Restore(id string, model chat.Model, restore engine.Restorer) {
+func (k *Keeper) Restore(id string, client *engine.Client, model chat.Model, restore engine.Restorer) {
 	k.mu.Lock()
 	saved := k.records[id]
 	usable := saved.Tokens > 0 && !k.damaged[id] && !k.unwanted[id]
 	k.mu.Unlock()
-	if !usable || saved.Engine != k.engines.For(id).URL || saved.Weights != weightsID(model) {
+	if !usable || saved.Engine != client.URL || saved.Weights != weightsID(model) {
 		return
 	}
 	if saved.intact(id) && restore(fileName(id), saved.Saved) {

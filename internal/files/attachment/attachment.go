@@ -8,6 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	_ "image/gif" // these three let DecodeConfig read their sizes
+	_ "image/jpeg"
+	_ "image/png"
 	"net/http"
 	"path"
 	"slices"
@@ -71,15 +75,23 @@ func (f File) isPicture() bool {
 	return isBinary && slices.Contains(Pictures, http.DetectContentType(f.Data))
 }
 
-// CheckFor refuses a picture that the model's provider would reject. Once stored, it would fail every later request.
+// What Anthropic's API takes of one picture.
+const (
+	maxEncodedPicture = 10 << 20 // bytes of base64
+	maxPictureSide    = 8000     // pixels
+)
+
+// CheckFor refuses a picture that the model's provider would reject, while the user can still send another.
 func CheckFor(model chat.Model, files []File) error {
-	const maxEncoded = 5 << 20 // bytes of base64 that Anthropic's API takes
 	for _, file := range files {
-		mediaType := http.DetectContentType(file.Data)
-		tooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > maxEncoded
-		if model.API.LimitsPictures && file.isPicture() && (tooLarge || mediaType == "image/bmp") {
+		if !model.API.LimitsPictures || !file.isPicture() {
+			continue
+		}
+		size, _, _ := image.DecodeConfig(bytes.NewReader(file.Data)) // a damaged one is left for the service to refuse
+		isTooLarge := base64.StdEncoding.EncodedLen(len(file.Data)) > maxEncodedPicture
+		if isTooLarge || max(size.Width, size.Height) > maxPictureSide || http.DetectContentType(file.Data) == "image/bmp" {
 			return chat.Errorf(chat.CodeBadRequest, "%s cannot be attached: the service takes no BMP, and no picture over "+
-				"3.9 MB; save it as a smaller JPEG.", chat.Line(file.Name, 80))
+				"7.8 MB or 8,000 pixels on a side; save it as a smaller JPEG, or in parts.", chat.Line(file.Name, 80))
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package attachment_test
 
 import (
+	"image"
+	"image/jpeg"
 	"strings"
 	"testing"
 
@@ -62,8 +64,16 @@ func TestHTMLIsAPageOnlyByItsName(t *testing.T) {
 }
 
 func TestAPictureThatAServiceWouldRefuseIsNotStored(t *testing.T) {
-	large := one(png + strings.Repeat("a", 4<<20))
-	lab.Fails(t, attachment.CheckFor(chat.Model{API: chat.API{LimitsPictures: true}}, large), "no picture over 3.9 MB")
-	lab.OK(t, attachment.CheckFor(chat.Model{API: chat.API{LimitsPictures: true}}, one(png)))
+	limited := chat.Model{API: chat.API{LimitsPictures: true}}
+	screenshot := func(height int) []attachment.File {
+		var file strings.Builder
+		lab.OK(t, jpeg.Encode(&file, image.NewGray(image.Rect(0, 0, 8, height)), nil))
+		return one(file.String())
+	}
+	large := one(png + strings.Repeat("a", 8<<20))
+	lab.Fails(t, attachment.CheckFor(limited, large), "no picture over 7.8 MB")
+	lab.Fails(t, attachment.CheckFor(limited, screenshot(8001)), "8,000 pixels")
+	lab.OK(t, attachment.CheckFor(limited, screenshot(8000)))
+	lab.OK(t, attachment.CheckFor(limited, one(png+strings.Repeat("a", 7<<20))))
 	lab.OK(t, attachment.CheckFor(chat.Model{}, large))
 }

@@ -79,7 +79,7 @@ func runSubprocess(ctx context.Context, file File) (*bytes.Buffer, error) {
 	command.Env = append(os.Environ(), subprocessVariable+"=1")
 	command.Stdin = &input
 	command.Stdout = &output
-	switch err := command.Run(); {
+	switch err := process.Run(command); {
 	case err == nil:
 		return &output, nil
 	case ctx.Err() != nil:

@@ -38,6 +38,7 @@ const (
 	Compact    Action = "compact"
 	Approve    Action = "approve"
 	Setup      Action = "setup"
+	Allow      Action = "allow" // lets the conversation go to a hosted service
 
 	// These change what the model sees, and may be dry.
 	Pin         Action = "pin"

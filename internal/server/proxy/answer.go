@@ -51,7 +51,8 @@ func (p *Proxy) answer(x exchange) error {
 		return err
 	}
 	x.out.addHeaders(history.ignoredHeader())
-	stopHeartbeat := x.out.keepAlive(history.streaming, x.client.heartbeat)
+	client := p.builder.Engines.Pool(history.choice.Engine).For("")
+	stopHeartbeat := x.out.keepAlive(history.streaming, client, x.client.heartbeat)
 	defer stopHeartbeat()
 	branch, before, err := p.storeHistory(ctx, history)
 	if err != nil {
@@ -96,6 +97,7 @@ func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
 	t.job.Log = log
 	t.job.Relay = t.relay
 	t.job.Sending = t.sending
+	t.job.Heard = func(header http.Header) { t.out.addHeaders(serviceHeaders(header)) }
 	lostCompaction := justLostCompaction(t.branch)
 	if err := t.manage(ctx); err != nil {
 		return seen, err
@@ -104,7 +106,7 @@ func (t *roundTrip) run(client context.Context) (seen chat.Message, err error) {
 		return t.compact(ctx)
 	}
 	asked := t.branch.Leaf
-	reply, seen, err := t.askWithMedia(ctx)
+	reply, seen, err := t.ask(ctx)
 	if err != nil {
 		return seen, err
 	}
@@ -155,9 +157,6 @@ func (t *roundTrip) sending(built turn.Prompt) {
 	t.history.outcome.cleared = cleared(t.history.management, built.View)
 	header := http.Header{}
 	describePrompt(header, t.job, built, t.before)
-	if t.history.asSent != nil && built.View.Model.API.PassesThrough {
-		header["Precis-Ignored"] = nil
-	}
 	t.out.addHeaders(header)
 }
 

@@ -34,13 +34,18 @@ func newMessagesAPI(out *response) clientAPI {
 
 func (a *messagesAPI) read(r *request) error {
 	a.request = r
-	r.asSent = r.native()
+	r.asSent = &anthropic.Native{
+		System:  r.members["system"],
+		Tools:   r.members["tools"],
+		Members: r.membersBut("system", "tools", "stream", "context_management"),
+		Header:  r.headerMatching(anthropicHeader),
+	}
 	system, tools := r.take("system"), r.take("tools")
 	setup, err := anthropic.ReadSetup(system, tools)
 	if err != nil {
 		return badRequest("%v.", err)
 	}
-	r.api = "messages"
+	r.api = chat.Messages
 	r.parse = anthropic.ReadWhole
 	r.setup.System = anthropic.BillingLine.ReplaceAllString(setup.System, "")
 	r.setup.Tools = setup.Tools
@@ -133,7 +138,7 @@ func readManagement(r *request) error {
 		return badRequest("context_management cannot be read: %v.", err)
 	}
 	r.management = &management
-	r.ignored = append(r.ignored, management.Ignored...)
+	r.unfollowed = management.Ignored
 	return nil
 }
 
@@ -159,7 +164,7 @@ func readToolChoice(r *request, choice gjson.Result) {
 func (a *messagesAPI) heartbeat() { a.stream.Heartbeat() }
 
 func (a *messagesAPI) relay(event []byte) error {
-	if anthropic.IsEvent(event) {
+	if wire.IsTypedEvent(event) {
 		a.request.separator = "\n" // each reply keeps its own blocks
 		return a.native.Pass(event)
 	}
@@ -201,5 +206,5 @@ func (a *messagesAPI) finish(m chat.Message) {
 
 func (a *messagesAPI) fail(err error) {
 	code := status(err)
-	a.out.refuse(code, "error", anthropic.NewError(code, chat.Explain(err).Text))
+	a.out.refuse(code, "error", a.out.errorBody(err, anthropic.NewError(code, chat.Explain(err).Text)))
 }

@@ -31,6 +31,8 @@ type digestCache struct {
 type messageDigest struct {
 	align.Outline
 	parts *[]align.Outline // if it becomes several of ours
+
+	hasUnknown bool // an item or a block
 }
 
 func newDigestCache() digestCache {
@@ -44,16 +46,16 @@ func (d digestCache) of(r *request, i int) (messageDigest, error) {
 	var key [2]uint64
 	for half, seed := range d.seeds {
 		// The same bytes may mean something else in another API.
-		key[half] = maphash.String(seed, r.messages[i]) ^ maphash.String(seed, r.api)
+		key[half] = maphash.String(seed, r.messages[i]) ^ maphash.String(seed, string(r.api))
 	}
 	if found, ok := d.known.Get(key); ok {
 		return found, nil
 	}
 	messages, err := r.message(i)
-	if err != nil {
+	if messages == nil {
 		return messageDigest{}, err
 	}
-	found := messageDigest{Outline: align.OutlineOf(messages[0])}
+	found := messageDigest{Outline: align.OutlineOf(messages[0]), hasUnknown: err != nil}
 	if len(messages) > 1 {
 		found.Digest = align.DigestOf(messages...)
 		found.parts = new([]align.Outline)

@@ -2,12 +2,13 @@ package proxy
 
 import (
 	"bufio"
-	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -65,21 +66,34 @@ func (p *Proxy) forward(x exchange) error {
 		ContentType: x.in.Header.Get("Content-Type"),
 		Body:        []byte(body),
 	}
-	client := p.builder.Engines.For("")
-	switch forwarded[request.Path] {
-	case generating:
+	if forwarded[request.Path] == generating {
 		reply := max(gjson.Get(body, "max_tokens").Int(), gjson.Get(body, "n_predict").Int(), 1)
 		request.Size = len(body)/bytesPerToken + int(min(reply, MaxBody))
-	case embedding:
-		client = cmp.Or(p.builder.Embedder.Named(), client)
 	}
-	defer x.out.keepAlive(gjson.Get(body, "stream").Bool(), x.out.comment)()
+	client, err := p.engineFor(x.in.Context(), &request)
+	if err != nil {
+		return err
+	}
+	defer x.out.keepAlive(gjson.Get(body, "stream").Bool(), client, x.out.comment)()
 	return client.Forward(x.in.Context(), request, func(answer *http.Response) error {
 		if strings.Contains(answer.Header.Get("Content-Type"), "event-stream") {
 			return x.out.copyEvents(answer.Body)
 		}
 		return x.out.copyBody(answer)
 	})
+}
+
+// engineFor returns the engine that gets a forwarded request, and has that name the model as the engine does.
+func (p *Proxy) engineFor(ctx context.Context, request *engine.RawRequest) (*engine.Client, error) {
+	if embedder := p.builder.Embedder.Named(); embedder != nil && forwarded[request.Path] == embedding {
+		return embedder, nil
+	}
+	choice, err := p.builder.Engines.Find(ctx, request.Model)
+	if err == nil && choice.Model != request.Model {
+		request.Model = choice.Model
+		request.Body, _ = sjson.SetBytes(request.Body, "model", choice.Model) // the path is valid
+	}
+	return p.builder.Engines.Pool(choice.Engine).For(""), err
 }
 
 func (r *response) copyBody(answer *http.Response) error {

@@ -21,6 +21,7 @@ type history struct {
 	parts      []part
 	firstReply int
 	parsed     map[int][]chat.Message // by the request's own index
+	unknown    error                  // about its first item or block of an unknown type, if any
 	// setupDigest is that of the system prompt and tools as they were sent.
 	setupDigest func() align.Digest
 
@@ -49,6 +50,9 @@ func (p *Proxy) history(r *request) (*history, error) {
 		message, err := p.digests.of(r, i)
 		if err != nil {
 			return nil, err
+		}
+		if message.hasUnknown && h.unknown == nil {
+			_, h.unknown = r.message(i)
 		}
 		chain = chain.Then(message.Digest)
 		outlines := []align.Outline{message.Outline}
@@ -124,6 +128,9 @@ func (h *history) graft(a *align.Alignment, outcome align.Outcome) chat.Graft {
 
 func (h *history) setupEntry(first bool) chat.Entry {
 	setup := chat.Setup{System: strings.Clone(h.setup.System), Tools: h.setup.Tools, Proxied: true}
+	if h.choice.Engine != "" { // for its page, which would else show the main engine's window
+		setup.Engine, setup.Model = h.choice.Engine, h.choice.Model
+	}
 	entry := chat.Entry{Kind: chat.KindSetup, Setup: &setup}
 	if first && h.session.id != "" {
 		entry.Chain = h.sessionKey()
@@ -139,7 +146,7 @@ func (h *history) setupDue(path []chat.Entry) bool {
 		gap     = 100 // entries for each further one
 	)
 	last := chat.LastSetup(path)
-	if last == nil || sameSetup(last.Setup, &h.setup) {
+	if last == nil || sameSetup(last.Setup, &h.setup) && last.Setup.Engine == h.choice.Engine {
 		return last == nil
 	}
 	stored := 0

@@ -41,7 +41,9 @@ func (r *request) ignoreUnread(unread func(message gjson.Result) []string) {
 }
 
 // ignoredHeader returns the Precis-Ignored header for what parsing dropped.
-func (r *request) ignoredHeader() http.Header { return headerNaming(r.ignored) }
+func (r *request) ignoredHeader() http.Header {
+	return headerNaming(slices.Concat(r.ignored, r.unfollowed))
+}
 
 func headerNaming(ignored []string) http.Header {
 	const (
@@ -68,11 +70,11 @@ func headerNaming(ignored []string) http.Header {
 // reportIgnored returns job, with hooks that keep the header up to date until the answer begins. A stream may begin
 // before there is a prompt, and a service may reject an option after that.
 func (t *roundTrip) reportIgnored(job turn.Job) turn.Job {
-	client := t.proxy.builder.Engines.For(job.ID)
+	client := t.proxy.builder.Client(job)
 	early := engine.Request{Model: job.Model, Tools: job.Setup.Tools, Options: job.Options}
-	early.Passthrough.Original = job.OriginalRequest
 	if t.sent.View == nil {
-		t.out.addHeaders(headerNaming(slices.Concat(t.history.ignored, t.history.clientNames(client.Ignored(early)))))
+		r := t.history.request
+		t.out.addHeaders(headerNaming(slices.Concat(r.ignored, r.unfollowed, r.clientNames(client.Ignored(early)))))
 	}
 	report := func() { t.out.addHeaders(headerNaming(t.ignored(job))) }
 	sending, relay := job.Sending, job.Relay
@@ -94,12 +96,10 @@ func (t *roundTrip) reportIgnored(job turn.Job) turn.Job {
 // ignored names everything that the client asked for and the last request to the engine lacks.
 func (t *roundTrip) ignored(job turn.Job) (names []string) {
 	r, view := t.history.request, t.sent.View
-	switch {
-	case r.asSent == nil || !view.Model.API.PassesThrough:
-		names = slices.Concat(r.ignored, r.clientNames(t.proxy.builder.Engines.For(job.ID).Ignored(t.sent.Request)))
-	case r.management != nil: // all else is passed on
-		names = slices.Clone(r.management.Ignored)
+	if view.Native == "" {
+		names = r.ignored
 	}
+	names = slices.Concat(names, r.unfollowed, r.clientNames(t.proxy.builder.Client(job).Ignored(t.sent.Request)))
 	if job.Setup.Tools != nil && view.Tools() == nil { // the template has no place for them
 		names = append(names, "tools")
 	}

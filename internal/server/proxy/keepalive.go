@@ -4,18 +4,23 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"precis/internal/engine"
 )
 
 const (
 	// maxSilence leaves a busy machine time to send a heartbeat within the documented 10 s. It is no shorter, since a
 	// stream that has begun can no longer be given a status or headers.
-	maxSilence   = 7 * time.Second
-	silenceCheck = 500 * time.Millisecond
+	maxSilence = 7 * time.Second
+	// maxFirstSilence is that for a hosted service which has yet to answer. Its status and headers say when to retry,
+	// and are worth a wait that reverse proxies still allow.
+	maxFirstSilence = 50 * time.Second
+	silenceCheck    = 500 * time.Millisecond
 )
 
 // keepAlive calls heartbeat whenever a streaming client has been sent nothing for maxSilence, until stop is called.
 // Meanwhile the response may be used only under its lock.
-func (r *response) keepAlive(streaming bool, heartbeat func()) (stop func()) {
+func (r *response) keepAlive(streaming bool, from *engine.Client, heartbeat func()) (stop func()) {
 	if !streaming {
 		return func() {}
 	}
@@ -31,7 +36,7 @@ func (r *response) keepAlive(streaming bool, heartbeat func()) (stop func()) {
 				return
 			case <-ticker.C:
 				r.withLock(func() {
-					if !r.ended && time.Since(r.heard) >= maxSilence {
+					if !r.ended && time.Since(r.heard) >= r.allowedSilence(from) {
 						heartbeat()
 					}
 				})
@@ -42,6 +47,13 @@ func (r *response) keepAlive(streaming bool, heartbeat func()) (stop func()) {
 		cancel()
 		running.Wait()
 	}
+}
+
+func (r *response) allowedSilence(from *engine.Client) time.Duration {
+	if !r.started && from.IsPaid() {
+		return maxFirstSilence
+	}
+	return maxSilence
 }
 
 // comment sends an SSE comment, which is the heartbeat of a stream that has no suitable event.

@@ -48,7 +48,7 @@ func newCompletionsAPI(out *response) clientAPI {
 }
 
 func (o *completionsAPI) read(r *request) error {
-	r.api = "completions"
+	r.api = chat.Completions
 	r.parse = openai.ReadWhole
 	r.ignoreUnread(openai.Unread)
 	r.setup.System = takeSystemMessages(r)
@@ -56,6 +56,12 @@ func (o *completionsAPI) read(r *request) error {
 		return err
 	}
 	r.forcesMedia = true
+	r.asSent = &openai.Native{
+		Opening:       wire.Opening{Messages: r.opening, Text: r.setup.System},
+		Messages:      r.messages,
+		StreamOptions: r.members["stream_options"],
+		Header:        r.headerMatching(openAIHeader),
+	}
 	r.streaming = r.take("stream").Bool()
 	o.streaming = r.streaming
 	o.model = r.model
@@ -88,8 +94,8 @@ func takeSystemMessages(r *request) string {
 			r.ignored = append(r.ignored, "media")
 		}
 		texts = append(texts, text)
+		r.opening = append(r.opening, r.messages[0])
 		r.messages = r.messages[1:]
-		r.skipped++
 	}
 	return strings.Join(texts, "\n\n")
 }
@@ -203,5 +209,5 @@ func (o *completionsAPI) withReply(answer []byte, reply chat.Message) []byte {
 
 func (o *completionsAPI) fail(err error) {
 	code := openAIStatus(err)
-	o.out.refuse(code, "", openai.NewError(code, chat.Explain(err)))
+	o.out.refuse(code, "", o.out.errorBody(err, openai.NewError(code, chat.Explain(err))))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"precis/internal/chat"
 	"precis/internal/wire"
 	"precis/internal/wire/openai"
 )
@@ -87,6 +88,9 @@ func (r *request) requireTool(name string) {
 	tool := openai.FindTool(r.setup.Tools, name)
 	if tool == nil {
 		r.ignored = append(r.ignored, "tool_choice")
+		if r.api == chat.Completions { // whose own choice is never passed on
+			r.unfollowed = append(r.unfollowed, "tool_choice")
+		}
 		return
 	}
 	r.options["tool_choice"] = "required"

@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -86,7 +87,8 @@ func (p *Proxy) countTokens(x exchange) error {
 	}
 	whole := align.Align(h.sent, align.Branch{})
 	log := &turn.ReplayLog{Entries: chat.Extend(nil, h.graft(whole, whole.Outcome()).Fresh...)}
-	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup, Model: h.model}
+	job := turn.Job{Log: log, Policy: window.Default(), Setup: h.setup}
+	job.Engine, job.Model = h.choice.Engine, h.choice.Model
 	if err := p.builder.OfferTools(x.in.Context(), job); err != nil {
 		return err
 	}
@@ -94,12 +96,12 @@ func (p *Proxy) countTokens(x exchange) error {
 	if err != nil {
 		return err
 	}
-	job.OriginalRequest = h.asSent
+	job.ClientAPI, job.OriginalRequest = h.api, h.asSent
 	counted, err := p.builder.CountAtService(x.in.Context(), job)
 	if err != nil {
 		return err
 	}
-	if p.builder.Engines.For("").ClientKeys {
+	if p.builder.Client(job).ClientKeys {
 		x.out.header().Set("Precis-Client-Keys", "true")
 	}
 	x.out.header().Set("Precis-Model", gauge.Basis.Rules.Model.Name)
@@ -113,7 +115,18 @@ func (p *Proxy) readHistory(x exchange) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.history(r)
+	if r.choice, err = p.builder.Engines.Find(x.in.Context(), r.model); err != nil {
+		return nil, err
+	}
+	h, err := p.history(r)
+	if err != nil || h.unknown == nil {
+		return h, err
+	}
+	model, err := p.builder.Model(x.in.Context(), turn.Job{Engine: h.choice.Engine, Model: h.choice.Model})
+	if err == nil && !slices.Contains(model.API.Speaks, h.api) {
+		err = h.unknown
+	}
+	return h, err
 }
 
 // job returns the turn.Job for a history that is stored on branch.
@@ -124,7 +137,8 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 		Log:           requestLog{Branch: branch, history: h},
 		Policy:        policy,
 		Setup:         h.setup,
-		Model:         h.model,
+		Engine:        h.choice.Engine,
+		Model:         h.choice.Model,
 		Options:       h.options,
 		Project:       h.session.project,
 		Changes:       h.settings,
@@ -134,6 +148,8 @@ func (p *Proxy) job(h *history, branch *live.Branch) turn.Job {
 
 		NoSummary: whyNoSummary(branch),
 
+		InsistsOnMedia:  h.forcesMedia,
+		ClientAPI:       h.api,
 		OriginalRequest: h.asSent,
 		CacheLife:       h.caching,
 	}

@@ -14,6 +14,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/compact/window"
+	"precis/internal/engine"
 	"precis/internal/lab"
 	"precis/internal/live"
 	"precis/internal/store"
@@ -29,7 +30,7 @@ func newProxy(t testing.TB) (*Proxy, *strings.Builder) {
 	logs := new(strings.Builder)
 	hub := live.NewHub(database, lab.Must(live.Alone(t.Context()))(t), func(string) {})
 	defaults := lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), nil))(t)
-	p := New(hub, database, new(turn.Builder), defaults, slog.New(slog.NewTextHandler(logs, nil)))
+	p := New(hub, database, &turn.Builder{Engines: engine.Alone(new(engine.Client))}, defaults, slog.New(slog.NewTextHandler(logs, nil)))
 	t.Cleanup(p.Close)
 	return p, logs
 }

@@ -178,8 +178,8 @@ func (r *resolver) afterCompaction(input responses.Input) (resolvedHistory, erro
 		known[align.DigestOf(m)] = true
 	}
 	for _, group := range before[opening:] {
-		messages, err := responses.ReadGroup(gjson.Parse(group.JSON))
-		if err != nil || !known[align.DigestOf(messages...)] {
+		messages, _ := responses.ReadGroup(gjson.Parse(group.JSON))
+		if messages == nil || !known[align.DigestOf(messages...)] {
 			whole.groups = append(whole.groups, group)
 		}
 	}

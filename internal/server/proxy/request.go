@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -17,7 +18,6 @@ import (
 	"precis/internal/store"
 	"precis/internal/turn"
 	"precis/internal/wire"
-	"precis/internal/wire/anthropic"
 )
 
 // The limits of a request.
@@ -40,32 +40,34 @@ var errTooLarge = chat.Errorf(chat.CodeTooLarge,
 // request is a client's request, parsed from any of the APIs.
 type request struct {
 	members   map[string]gjson.Result // those of the body that have not been taken
-	model     string
+	model     string                  // as the client calls it
+	choice    engine.Choice           // where it is
 	setup     chat.Setup
 	messages  []string
-	skipped   int           // messages before these, which went into the setup
+	opening   []string      // the messages before these, which went into the setup
 	parse     wire.ReadFunc // reads one of them
-	api       string        // names the parser, for the digest cache
+	api       chat.Route
 	options   engine.Options
 	origins   map[string]string // the member that each option stands for, or "" if it is ours alone
 	narrowed  bool              // its tool_choice limits which of its tools are offered
 	settings  json.RawMessage
-	asSent    *anthropic.Native // set if it is in Anthropic's API
-	caching   time.Duration     // for which it asks for its prompt to be cached
-	separator string            // what the client puts between the texts of a lookup and the reply after it
-	served    turn.ServerTools  // the tools that the proxy answers itself
-	defers    bool              // tools are or were deferred, so calls are held back until they have been checked
+	asSent    any              // as in engine.Passthrough.Original
+	caching   time.Duration    // for which it asks for its prompt to be cached
+	separator string           // what the client puts between the texts of a lookup and the reply after it
+	served    turn.ServerTools // the tools that the proxy answers itself
+	defers    bool             // tools are or were deferred, so calls are held back until they have been checked
 
 	source      *http.Request
 	session     session
 	continues   store.Place        // the stored entry that it names as the end of its history, if any
-	label       func(i int) string // names a message in an error, counting the skipped ones; nil means messages[i]
+	label       func(i int) string // names a message in an error, counting those of the opening; nil means messages[i]
 	streaming   bool
 	compacts    bool // it asks for a compaction, and no reply
 	forcesMedia bool // what the user has just attached goes to the engine, whose refusal the client then hears
 	management  *wire.Management
 	reference   reference
-	ignored     []string // what it asks for that cannot be done
+	ignored     []string // what it asks for that only an engine of its own API can do
+	unfollowed  []string // and what no engine is asked for
 	outcome     outcome
 }
 
@@ -177,6 +179,7 @@ func (r *request) addMember(member string) (ok bool) {
 }
 
 // message reads the message at index i. Nothing in the result holds on to the body.
+// If its only fault is something unknown, which an engine of its own API may know, it is returned with the error.
 func (r *request) message(i int) ([]chat.Message, error) {
 	text := []byte(r.messages[i])
 	err := errors.New("it is no valid JSON")
@@ -187,8 +190,12 @@ func (r *request) message(i int) ([]chat.Message, error) {
 	switch {
 	case err == nil:
 		return messages, nil
-	case r.label != nil:
-		return nil, badRequest("%s cannot be read: %v.", r.label(r.skipped+i), err)
+	case !wire.IsUnknown(err):
+		messages = nil
 	}
-	return nil, badRequest("messages[%d] cannot be read: %v.", r.skipped+i, err)
+	label := fmt.Sprintf("messages[%d]", len(r.opening)+i)
+	if r.label != nil {
+		label = r.label(len(r.opening) + i)
+	}
+	return messages, badRequest("%s cannot be read: %v.", label, err)
 }

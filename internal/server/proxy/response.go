@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 // response writes one JSON answer, or a stream of events.
 type response struct {
 	w       http.ResponseWriter
+	to      *http.Request
 	started bool      // a stream has begun
 	ended   bool      // a JSON response has been written
 	heard   time.Time // when the client was last sent something
@@ -70,11 +72,11 @@ func (r *response) stream(events []byte) error {
 }
 
 // refuse sends an error's body: as the answer, or as the last event of a stream that has begun.
-func (r *response) refuse(status int, name string, body wire.Object) {
+func (r *response) refuse(status int, name string, body json.RawMessage) {
 	if r.started {
-		_ = r.event(name, wire.Encode(body)) // the client went away
+		_ = r.event(name, wire.Encode(body)) // on one line; it fails if the client went away
 	} else {
-		r.whole(status, wire.Encode(body))
+		r.whole(status, body)
 	}
 }
 

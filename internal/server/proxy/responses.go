@@ -47,6 +47,8 @@ type responsesAPI struct {
 	hub      *live.Hub
 	request  *request
 	response responses.Response
+	asSent   responses.Native
+	native   responses.Relay // writes the response if the engine speaks this API too
 
 	onlyCompacts bool // it serves /v1/responses/compact
 }
@@ -59,9 +61,12 @@ func (p *Proxy) newCompactAPI(out *response) clientAPI {
 
 func (a *responsesAPI) read(r *request) error {
 	a.request = r
-	r.api = "responses"
+	r.api = chat.Responses
 	r.parse = responses.ReadGroup
 	r.streaming = r.take("stream").Bool() && !a.onlyCompacts
+	a.asSent.Members = r.membersBut("input", "previous_response_id", "context_management")
+	a.asSent.Header = r.headerMatching(openAIHeader)
+	r.asSent = &a.asSent
 	a.startResponse()
 	for name, advice := range refusedMembers {
 		if member := r.take(name); member.Type != gjson.Null && member.Type != gjson.False {
@@ -94,6 +99,7 @@ func (a *responsesAPI) startResponse() {
 	if r.take("store").Type != gjson.False {
 		r.reference.key = a.response.ID.Key
 	}
+	a.native = responses.Relay{Response: &a.response, Hidden: r.hides, IsStored: r.reference.key != ""}
 }
 
 // readInput sets the request's messages, system prompt and tools.
@@ -111,6 +117,7 @@ func (a *responsesAPI) readInput() error {
 	if err := a.readTools(slices.Concat(r.take("tools").Array(), input.Tools)); err != nil {
 		return err
 	}
+	a.asSent.Additions = input.Additions
 	r.compacts = a.onlyCompacts || input.Compacts
 	whole, err := stored.history(r.take("previous_response_id").String(), input)
 	if err != nil {
@@ -151,6 +158,11 @@ func (a *responsesAPI) setMessages(whole resolvedHistory) error {
 	}
 	r.reference.system = joinTexts(whole.system, takeSystemMessages(r))
 	r.setup.System = joinTexts(instructions.Str, r.reference.system)
+	a.asSent.Groups = r.messages
+	a.asSent.Opening = wire.Opening{Text: instructions.Str}
+	if whole.system == "" { // else an earlier request's stands between the two, and only its text is known
+		a.asSent.Opening = wire.Opening{Messages: r.opening, Text: r.setup.System}
+	}
 	return nil
 }
 
@@ -167,7 +179,7 @@ func (a *responsesAPI) readTools(list []gjson.Result) error {
 	if tools.Len() > MaxTools {
 		return tooMany("tools", MaxTools)
 	}
-	a.response.Tools = tools
+	a.response.Tools, a.asSent.Tools = tools, tools
 	r.ignored = append(r.ignored, tools.LeftOut...)
 	choice := r.take("tool_choice")
 	functions, mode, err := tools.Choose(choice)
@@ -228,7 +240,12 @@ func (a *responsesAPI) heartbeat() {
 	a.writer().Heartbeat()
 }
 
-func (a *responsesAPI) relay(event []byte) error { return a.writer().Write(openai.ReadDelta(event)) }
+func (a *responsesAPI) relay(event []byte) error {
+	if writer := a.writer(); !wire.IsTypedEvent(event) {
+		return writer.Write(openai.ReadDelta(event))
+	}
+	return a.native.Pass(event)
+}
 
 func (a *responsesAPI) nextReply() {}
 
@@ -242,6 +259,8 @@ func (a *responsesAPI) finish(reply chat.Message) {
 		whole = a.writer().Compacted(compaction, reply.Usage)
 	case a.request.compacts:
 		whole = a.writer().EndCompacted(compaction, reply.Usage)
+	case a.native.Begun():
+		whole = a.native.End()
 	default:
 		whole = a.writer().End(reply)
 	}
@@ -252,9 +271,12 @@ func (a *responsesAPI) finish(reply chat.Message) {
 
 func (a *responsesAPI) fail(err error) {
 	code := openAIStatus(err)
-	if a.out.started && a.response.Send != nil {
+	switch given := a.out.ownError(err); {
+	case !a.out.started || a.response.Send == nil:
+		a.out.refuse(code, "error", a.out.errorBody(err, responses.NewError(code, chat.Explain(err))))
+	case given != nil:
+		a.writer().FailAs(given.Body)
+	default:
 		a.writer().Fail(code, chat.Explain(err))
-		return
 	}
-	a.out.refuse(code, "error", responses.NewError(code, chat.Explain(err)))
 }

@@ -37,12 +37,12 @@ type exchange struct {
 // handler serves a route. An error or a panic in serve reaches the client in its own API's shape.
 func (p *Proxy) handler(newAPI func(*response) clientAPI, serve func(exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		out := &response{w: w}
+		out := &response{w: w, to: r}
 		defer out.drain()
 		r = r.WithContext(engine.WithLogin(r.Context(), engine.LoginIn(r.Header)))
 		x := exchange{in: r, out: out, client: newAPI(out)}
 		if err := p.recoverPanic(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
-			setRetryAfter(out.header(), err)
+			out.addHeaders(errorHeaders(err))
 			x.client.fail(err)
 		}
 	}

@@ -3,17 +3,18 @@ package proxy
 import (
 	"encoding/json"
 	"errors"
-	"math"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"precis/internal/chat"
 	"precis/internal/engine"
-	"precis/internal/wire/anthropic"
+	"precis/internal/wire"
 )
 
 // This file has what the proxy needs only in front of a hosted service.
@@ -44,27 +45,46 @@ func (r *request) cacheLife() (life time.Duration) {
 	return life
 }
 
-var forwardedHeader = regexp.MustCompile(`^(Anthropic-.*|User-Agent|X-App|X-Claude-Code-.*)$`)
+// The headers of a request that go on to a service of the same API: those that name the client and its features.
+var (
+	anthropicHeader = regexp.MustCompile(`^(Anthropic-.*|User-Agent|X-App|X-Claude-Code-.*)$`)
+	openAIHeader    = regexp.MustCompile(
+		`^((X-)?Openai-.*|User-Agent|Originator|Session[-_][Ii]d|X-Codex-.*|X-Title|Http-Referer)$`)
+)
 
-// native returns the request as it goes to an engine of its own API. It must be called before any member is taken.
-func (r *request) native() *anthropic.Native {
-	native := &anthropic.Native{
-		System:  r.members["system"],
-		Tools:   r.members["tools"],
-		Members: map[string]json.RawMessage{},
-		Header:  http.Header{},
-	}
-	for name, values := range r.source.Header {
-		if forwardedHeader.MatchString(name) {
-			native.Header[name] = values
-		}
-	}
+func (r *request) headerMatching(pattern *regexp.Regexp) http.Header {
+	header := r.source.Header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return !pattern.MatchString(name) })
+	return header
+}
+
+// membersBut returns the members that go on to an engine of the same API. It must be called before any is taken.
+func (r *request) membersBut(names ...string) map[string]json.RawMessage {
+	members := map[string]json.RawMessage{}
 	for name, member := range r.members {
-		if !slices.Contains([]string{"system", "tools", "stream", "context_management"}, name) {
-			native.Members[name] = json.RawMessage(strings.Clone(member.Raw))
+		if !slices.Contains(names, name) {
+			members[name] = json.RawMessage(strings.Clone(member.Raw))
 		}
 	}
-	return native
+	return members
+}
+
+var (
+	// serviceHeader matches the headers in which a service tells of its limits, and of when to retry.
+	serviceHeader = regexp.MustCompile(`^(Anthropic-|Openai-|X-|Retry-After|Ratelimit|Request-Id)`)
+	// unsafeHeader matches those among them that a browser or a reverse proxy would obey, or that may hold a key.
+	unsafeHeader = regexp.MustCompile(`^X-(Accel|Sendfile|Frame|Content|Xss|Api-Key|Goog-Api-Key)`)
+)
+
+// serviceHeaders returns the headers of a service's response that the client gets.
+func serviceHeaders(given http.Header) http.Header {
+	header := http.Header{}
+	for name, values := range given {
+		if serviceHeader.MatchString(name) && !unsafeHeader.MatchString(name) {
+			header[name] = values
+		}
+	}
+	return header
 }
 
 // serviceError returns the error response of a paid service that is in err, or nil.
@@ -75,9 +95,34 @@ func serviceError(err error) *engine.APIError {
 	return nil
 }
 
-// setRetryAfter passes a service's Retry-After on to the client.
-func setRetryAfter(header http.Header, err error) {
-	if apiErr := serviceError(err); apiErr != nil && apiErr.RetryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(apiErr.RetryAfter.Seconds()))))
+// errorHeaders returns those that tell a client whether and when to retry after err.
+func errorHeaders(err error) http.Header {
+	switch given := serviceError(err); {
+	case given != nil:
+		return serviceHeaders(given.Header)
+	case errors.Is(err, engine.ErrMayBeBilled): // the official libraries would send it again
+		return http.Header{"X-Should-Retry": {"false"}}
 	}
+	return nil
+}
+
+// ownError returns the error in err if a service gave it in the client's own API, and else nil. One about our key is
+// not for the client: it may quote the key, and cannot say how to give Précis another.
+func (r *response) ownError(err error) *engine.APIError {
+	given := serviceError(err)
+	if given == nil || given.Path != r.to.URL.Path || given.Body.Type != gjson.JSON || !gjson.Valid(given.Body.Raw) {
+		return nil
+	}
+	if given.Status == http.StatusUnauthorized && !given.OfLogin {
+		return nil
+	}
+	return given
+}
+
+// errorBody returns the service's own if there is one, since clients go by its very words, and else ours.
+func (r *response) errorBody(err error, ours wire.Object) json.RawMessage {
+	if given := r.ownError(err); given != nil {
+		return json.RawMessage(given.Body.Raw)
+	}
+	return wire.Encode(ours)
 }

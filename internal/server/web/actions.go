@@ -85,6 +85,8 @@ func (s *Server) performChatAction(ctx context.Context, c *live.Conversation, r 
 		return s.Agent.Approve(c, r.ID, r.Allow)
 	case frame.Setup:
 		return s.Agent.SetUp(ctx, c, r.Setup)
+	case frame.Allow:
+		return s.Agent.Allow(ctx, c, r.Text)
 	}
 	const quoted = 40 // characters of a wrong type
 	return chat.Errorf(chat.CodeBadRequest,

@@ -74,5 +74,6 @@ func (s *Server) vocabulary(w http.ResponseWriter, r *http.Request) error {
 
 // healthz reports that the server is up, even if the engine is not.
 func (s *Server) healthz(w http.ResponseWriter, r *http.Request) {
-	writeJSON(w, http.StatusOK, object{"status": "ok", "engine_ready": s.currentHealth(r.Context()).engineError == ""})
+	isReady := s.currentHealth(r.Context(), chat.Setup{}).engineError == ""
+	writeJSON(w, http.StatusOK, object{"status": "ok", "engine_ready": isReady})
 }

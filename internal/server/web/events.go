@@ -158,9 +158,12 @@ func (s *socket) sendApproval(a *live.Approval) {
 	s.send(f)
 }
 
+// health returns that of the open conversation's engine.
+func (s *socket) health() health { return s.currentHealth(s.ctx, agent.SetupOf(s.c.Path())) }
+
 // sendGauge sends the gauge as it is now, or says why the engine cannot give one.
 func (s *socket) sendGauge() {
-	now := s.currentHealth(s.ctx)
+	now := s.health()
 	if now.engineError != s.lastHealth.engineError {
 		s.send(frame.Engine{Ready: now.engineError == "", Text: now.engineError})
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/live/frame"
+	"precis/internal/wire"
 	"precis/views"
 )
 
@@ -81,7 +83,12 @@ func requestOf(form url.Values) *frame.Request {
 		source = &chat.Source{Conversation: form.Get("source")}
 		source.Seq, _ = strconv.Atoi(form.Get("source_seq"))
 	}
+	var setup json.RawMessage
+	if form.Has("model") {
+		setup = wire.Encode(object{"model": form.Get("model")})
+	}
 	return &frame.Request{
+		Setup:   setup,
 		Project: form.Get("project"),
 		Source:  source,
 		Type:    frame.Action(form.Get("type")),

@@ -64,6 +64,8 @@ func Status(err *chat.Error) int {
 	switch err.Code {
 	case chat.CodeBadRequest:
 		return http.StatusBadRequest
+	case chat.CodeNotAllowed:
+		return http.StatusForbidden
 	case chat.CodeNotFound:
 		return http.StatusNotFound
 	case chat.CodeBusy:

@@ -1,20 +1,41 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"precis/internal/chat"
+	"precis/internal/engine"
 	"precis/internal/turn/embedder"
 )
 
 // healthInterval is how often a socket checks whether the engine has stopped, come back or changed.
 const healthInterval = time.Second
 
-// healthCache shares one health check of the engine among all sockets and pages.
+// healthCaches has one for each model that pages show, so that an engine which is slow to answer delays no other's.
+type healthCaches struct {
+	once    sync.Once
+	byModel *lru.Cache[engine.Choice, *healthCache]
+}
+
+func (all *healthCaches) of(choice engine.Choice) *healthCache {
+	const models = 256
+	all.once.Do(func() { all.byModel, _ = lru.New[engine.Choice, *healthCache](models) }) // the size is positive
+	if cache, known := all.byModel.Get(choice); known {
+		return cache
+	}
+	cache := new(healthCache)
+	earlier, _, _ := all.byModel.PeekOrAdd(choice, cache)
+	return cmp.Or(earlier, cache)
+}
+
+// healthCache shares one health check of an engine among all sockets and pages.
 type healthCache struct {
 	mu   sync.Mutex
 	at   time.Time
@@ -34,13 +55,14 @@ type health struct {
 var errNoAnswer = chat.Errorf(chat.CodeNotReady,
 	"The engine is starting or loading a model, try again: it does not answer.")
 
-// currentHealth checks the engine, unless the last check is less than half of healthInterval old.
-func (s *Server) currentHealth(ctx context.Context) health {
-	cache := &s.healthCache
+// currentHealth checks the engine of a setup, unless the last check is less than half of healthInterval old.
+func (s *Server) currentHealth(ctx context.Context, setup chat.Setup) health {
+	choice := engine.Choice{Engine: setup.Engine, Model: setup.Model}
+	cache := s.healthCaches.of(choice)
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	if time.Since(cache.at) > healthInterval/2 {
-		identity, err := s.checkEngine(ctx)
+		identity, err := s.checkEngine(ctx, choice)
 		cache.record(identity, err, time.Now())
 	}
 	_, cache.last.defaults = s.Defaults.Policy()
@@ -49,16 +71,16 @@ func (s *Server) currentHealth(ctx context.Context) health {
 }
 
 // checkEngine asks the engine for its identity. The answer is shared, so the caller's cancellation does not end it.
-func (s *Server) checkEngine(ctx context.Context) (identity string, err error) {
+func (s *Server) checkEngine(ctx context.Context, choice engine.Choice) (identity string, err error) {
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*healthInterval, errNoAnswer)
 	defer cancel()
-	return s.Engines.CheckHealth(ctx)
+	return s.Engines.Pool(choice.Engine).CheckHealth(ctx, choice.Model)
 }
 
 // startGrace is how long an unreachable engine is reported as starting, and not as gone.
 const startGrace = 5 * time.Second
 
-const engineIsGone = "The engine has stopped answering. Start it again, or check --engine. " +
+const engineIsGone = "The engine has stopped answering. Start it again, or check its address. " +
 	"Nothing is lost, and this page goes on by itself when it is back."
 
 // record stores the result of a health check.

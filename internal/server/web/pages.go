@@ -81,14 +81,13 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		Tools:   s.Agent.ToolNames(),
 		State:   string(now.State),
 		Partial: views.Partial(now.Reasoning, now.Text),
-		Trouble: s.currentHealth(ctx).engineError,
 		Startup: s.Startup.State(),
 	}
 	page.Current = c.ID
 	page.Place = r.URL.Query()
 	page.ShowsView = page.Place.Get("view") == "model"
 	s.fillSettings(c, &page)
-	s.fillProject(r, &page)
+	page.Trouble = s.currentHealth(ctx, page.Setup).engineError
 	replying := now.State != live.Idle && now.Approval == nil
 	starting := page.Startup.Starting && !page.Startup.Waiting()
 	page.Refresh = replying || starting
@@ -98,6 +97,8 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 	if page.Trouble == "" && len(path) <= longThread {
 		s.askEngine(ctx, c, &page)
 	}
+	s.fillModels(ctx, c, &page)
+	s.fillProject(r, &page)
 	if page.ShowsView {
 		page.View, _ = s.Agent.ViewOf(ctx, c, at) // without it the page says that the engine is away
 	}
@@ -109,9 +110,7 @@ func (s *Server) fillSettings(c *live.Conversation, page *views.Chat) {
 	path, _ := s.Agent.PathAt(c, agent.Place{Branch: page.At}) // the log has that entry
 	page.Policy = s.Agent.Policy(path)
 	page.Defaults = chat.Setup{System: s.Agent.System(), Sampling: s.Defaults.Setup().Sampling}
-	if last := chat.LastSetup(path); last != nil {
-		page.Setup = *last.Setup
-	}
+	page.Setup = agent.SetupOf(path)
 }
 
 // leafOf returns the last entry of the branch to show for a link to the entry numbered at. That is the active branch,
@@ -136,11 +135,10 @@ func (s *Server) showPrintout(w http.ResponseWriter, r *http.Request, c *live.Co
 	return nil
 }
 
-// askEngine fills in the gauge and the list of models. It leaves them empty if the engine takes longer than gaugeWait.
+// askEngine fills in the gauge and the model. It leaves them empty if the engine takes longer than gaugeWait.
 func (s *Server) askEngine(ctx context.Context, c *live.Conversation, page *views.Chat) {
 	ctx, cancel := context.WithTimeout(ctx, gaugeWait)
 	defer cancel()
-	page.Models, _ = s.Engines.For(c.ID).Names(ctx) // without them there is no picker
 	gauge, err := s.Agent.GaugeAt(ctx, c, agent.Place{Branch: page.At})
 	if err != nil {
 		return

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -91,7 +92,7 @@ func (s *Server) projectPage(ctx context.Context, id string) (page views.Project
 	page.Typed = page.Project
 	page.MemoryIsOn = s.Agent.Policy(nil).Memory
 	page.Unfinished = s.Agent.Unfinished()
-	s.currentHealth(ctx) // which finds out what kind of engine it is
+	s.currentHealth(ctx, chat.Setup{}) // which finds out what kind of engine it is
 	page.Service = s.Agent.Service()
 	filter := store.Filter{Project: id, Shelf: store.Main}
 	if page.Chats, err = s.Store.List(ctx, filter, 0, recentInProject); err != nil {
@@ -222,7 +223,7 @@ func (s *Server) fillProject(r *http.Request, page *views.Chat) {
 	page.Project, _ = s.Store.Project(r.Context(), id) // the page does without
 	page.Remembers = page.Policy.Memory && s.Agent.Policy(nil).Memory && (page.About.Remembers || page.About.ID == "")
 	if !page.Project.AllowsHosted {
-		page.WithheldFrom = s.Agent.Service()
+		page.WithheldFrom = cmp.Or(page.Model.Service, s.Agent.ServiceOf(page.Setup))
 	}
 }
 

@@ -82,7 +82,14 @@ func (s *socket) presets(ctx context.Context, r *frame.Request) (any, error) {
 }
 
 func (s *socket) models(ctx context.Context, _ *frame.Request) (any, error) {
-	return s.Engines.For("").Names(ctx)
+	ids := []string{}
+	for _, offer := range s.Engines.Offers(ctx) {
+		ids = append(ids, offer.ID)
+	}
+	if _, err := s.Engines.Main().Names(); len(ids) == 0 {
+		return ids, err
+	}
+	return ids, nil
 }
 
 func (s *socket) importData(ctx context.Context, r *frame.Request) (any, error) {

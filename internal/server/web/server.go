@@ -11,6 +11,7 @@ import (
 
 	"precis/internal/agent"
 	"precis/internal/engine"
+	"precis/internal/engine/named"
 	"precis/internal/engine/startup"
 	"precis/internal/live"
 	"precis/internal/store"
@@ -25,14 +26,15 @@ type Server struct {
 	Agent    *agent.Agent
 	Store    *store.Store
 	Defaults *settings.Defaults
-	Engines  *engine.Pool
+	Engines  *engine.Set
+	Added    *named.Added // nil if none can be added on the page
 	Counters *vocab.Counters
 	Startup  *startup.Tracker // nil unless Précis starts the engine itself
 	Logger   *slog.Logger
 
-	healthCache healthCache
-	sockets     sync.WaitGroup
-	open        atomic.Int32 // sockets
+	healthCaches healthCaches
+	sockets      sync.WaitGroup
+	open         atomic.Int32 // sockets
 }
 
 // Routes adds the server's routes to mux.
@@ -55,6 +57,8 @@ func (s *Server) Routes(mux *http.ServeMux) {
 	mux.Handle("GET /projects/{id}", s.page(s.showProject))
 	mux.Handle("POST /projects/{id}", s.page(s.submitProject))
 	mux.Handle("GET /projects/{id}/export", s.page(s.downloadProject))
+	mux.Handle("GET /engines", s.page(s.showEngines))
+	mux.Handle("POST /engines", s.page(s.submitEngines))
 	mux.Handle("GET /import", s.page(s.showImport))
 	mux.Handle("POST /import", s.page(s.upload))
 	mux.Handle("POST /startup", s.page(s.submitStartup))

@@ -140,7 +140,7 @@ func (s *socket) run(requests <-chan incoming) {
 
 // checkHealth sends an idle conversation's gauge again if the engine or the defaults have changed.
 func (s *socket) checkHealth() {
-	if s.c != nil && s.state == live.Idle && s.currentHealth(s.ctx) != s.lastHealth {
+	if s.c != nil && s.state == live.Idle && s.health() != s.lastHealth {
 		s.sendGauge()
 	}
 }

@@ -89,7 +89,7 @@ func (e *Embedder) Named() *engine.Client {
 }
 
 // IsOutside reports whether texts go to a hosted service to be embedded.
-func (e *Embedder) IsOutside() bool { return e.config.Client.Outside() != "" }
+func (e *Embedder) IsOutside() bool { return e.config.Client.Service() != "" }
 
 // Wake starts the server and checks its health in the background, ahead of need.
 func (e *Embedder) Wake() {

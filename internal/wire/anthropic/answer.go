@@ -129,16 +129,17 @@ func (a *Answer) Message() chat.Message {
 	body := gjson.ParseBytes(a.Body())
 	if read, _ := ReadWhole(body); len(read) > 0 { // a block of an unknown type is kept all the same
 		reply = read[len(read)-1]
+		reply.Members = nil // those of an answer, such as its id, have no place in a request
 	}
 	reply.Usage = readUsage(body.Get("usage"))
-	if reason := body.Get("stop_reason").Str; reason == "max_tokens" || reason == "model_context_window_exceeded" {
+	switch body.Get("stop_reason").Str {
+	case "max_tokens", "model_context_window_exceeded":
 		reply.Ending = chat.Cut
+	case "refusal":
+		reply.Ending = chat.Refused
 	}
 	return reply
 }
-
-// Refused reports whether the model declined to answer.
-func (a *Answer) Refused() bool { return gjson.ParseBytes(a.members["stop_reason"]).Str == "refusal" }
 
 // ID returns the service's name for the message.
 func (a *Answer) ID() string { return gjson.ParseBytes(a.members["id"]).Str }

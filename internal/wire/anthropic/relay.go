@@ -20,10 +20,8 @@ type Relay struct {
 	answer Answer        // as the client has it
 	places map[int64]int // the client's index for each block of the service's present message
 	ending []byte        // the last message_delta, which waits until the reply is stored
+	stop   []byte        // and the message_stop after it
 }
-
-// IsEvent tells one of this API's events from one of OpenAI's.
-func IsEvent(event []byte) bool { return gjson.GetBytes(event, "type").Exists() }
 
 // Begun reports whether any event has been passed.
 func (r *Relay) Begun() bool { return r.answer.Begun() }
@@ -42,6 +40,7 @@ func (r *Relay) Pass(data []byte) error {
 		r.ending = []byte(event.Raw)
 		return nil
 	case "message_stop":
+		r.stop = []byte(event.Raw)
 		return nil
 	case "content_block_start":
 		block := event.Get("content_block")
@@ -106,5 +105,8 @@ func (r *Relay) End(reply Reply) (json.RawMessage, error) {
 	if reply.Cleared != nil {
 		body, _ = sjson.SetBytes(body, "context_management", appliedEdits(reply.Cleared))
 	}
-	return body, cmp.Or(r.send("message_delta", body), r.send("message_stop", []byte(`{"type":"message_stop"}`)))
+	if r.stop == nil {
+		r.stop = []byte(`{"type":"message_stop"}`)
+	}
+	return body, cmp.Or(r.send("message_delta", body), r.send("message_stop", r.stop))
 }

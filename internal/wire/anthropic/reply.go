@@ -45,6 +45,8 @@ func (reply Reply) ending() wire.Object {
 	switch {
 	case reply.Ending == chat.Cut:
 		ending["stop_reason"] = "max_tokens"
+	case reply.Ending == chat.Refused:
+		ending["stop_reason"] = "refusal"
 	case len(reply.Calls) > 0:
 		ending["stop_reason"] = "tool_use"
 	case reply.StopSequence != "":

@@ -41,7 +41,6 @@ type Request struct {
 	Marks []int           // the messages up to which the prompt is to be cached
 	Mark  json.RawMessage // what each of them gets
 
-	Billed     bool // it goes to the client's own account, which the billing line is for
 	NoThoughts bool // the service has refused those in the messages
 }
 
@@ -81,9 +80,7 @@ func (r Request) addSystem(body wire.Object, text string, marked bool) {
 	for _, block := range sent {
 		words := block.Get("text").Str
 		if words != "" && BillingLine.FindString(words) == words {
-			if r.Billed {
-				system = append(system, json.RawMessage(unmarked(block)))
-			}
+			system = append(system, json.RawMessage(unmarked(block))) // the service knows some requests by it alone
 			continue
 		}
 		rest, opens := strings.CutPrefix(text, words)

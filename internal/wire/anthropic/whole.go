@@ -30,10 +30,12 @@ func ReadWhole(message gjson.Result) ([]chat.Message, error) {
 			m.Blocks = list(toKeep(content))
 		case m.Role == chat.System:
 			m.Blocks = list(content)
-			m.Members = otherMembers(message)
 		default:
 			m.Blocks = unlessPlain(words)
 		}
+	}
+	if len(messages) > 0 {
+		messages[0].Members = otherMembers(message)
 	}
 	return messages, err
 }
@@ -111,6 +113,9 @@ func isPlain(block gjson.Result) bool {
 				return false
 			}
 		}
+	}
+	if source := block.Get("source"); wire.Unread("", source, "type", "media_type", "data", "url") != nil {
+		return false
 	}
 	isWritten := slices.Contains([]string{"text", "image", "document", "tool_use", "tool_result"}, kind)
 	return isWritten && unreadBlock(block, 0) == nil

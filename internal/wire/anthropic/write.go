@@ -57,7 +57,7 @@ func (w *writer) add(m chat.Message, next chat.Role) {
 		if m.Text != "" {
 			m.Text = "[System] " + m.Text
 		}
-		content = parts(m)
+		content, m.Members = parts(m), nil
 	case chat.User, chat.Note:
 		if content = keptBlocks(m); content == nil {
 			content = parts(m)
@@ -68,7 +68,7 @@ func (w *writer) add(m chat.Message, next chat.Role) {
 	case last >= 0 && w.turns[last].Role == role:
 		w.turns[last].Content = append(w.turns[last].Content, content...)
 	default:
-		w.turns = append(w.turns, turn{Role: role, Content: content})
+		w.turns = append(w.turns, turn{Role: role, Content: content, Members: m.Members})
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 type Answer struct {
 	ID, Model string
 	Created   int64
-	Refused   bool // the model declined to answer
 
 	begun bool
 }
@@ -59,7 +58,7 @@ func (a *Answer) chunk(delta wire.Object, reason any) json.RawMessage {
 
 func (a *Answer) reason(reply chat.Message) string {
 	switch {
-	case a.Refused:
+	case reply.Ending == chat.Refused:
 		return "content_filter"
 	case reply.Ending == chat.Cut:
 		return "length"
@@ -69,7 +68,9 @@ func (a *Answer) reason(reply chat.Message) string {
 	return "stop"
 }
 
-func usage(u *chat.Usage) wire.Object {
+func usage(of *chat.Usage) wire.Object {
+	var u chat.Usage
+	u.Add(of)
 	return wire.Object{
 		"prompt_tokens":         u.Prompt,
 		"completion_tokens":     u.Reply,

@@ -21,8 +21,10 @@ type Message struct {
 	CallID    string    `json:"tool_call_id,omitempty"`
 	Name      string    `json:"name,omitempty"`
 
-	Thinking string          `json:"reasoning,omitempty"` // Ollama's name for the reasoning
+	Thinking string          `json:"reasoning,omitempty"` // Ollama's and vLLM's name for the reasoning
 	Details  json.RawMessage `json:"reasoning_details,omitempty"`
+
+	isMarked bool // its content has a cache mark of ours
 }
 
 // Call is a call to a tool.

@@ -47,17 +47,24 @@ func (message *Message) Sign(m chat.Message) {
 	}
 }
 
-// Mark asks for the prompt to be cached up to the message's end. Only a part of text can carry that.
-func (message *Message) Mark(mark json.RawMessage) {
+// Mark asks for the prompt to be cached up to the message's end. Only a part of text can carry that, in the
+// member of that name.
+func (message *Message) Mark(name string, mark json.RawMessage) {
 	parts, _ := message.Content.([]any)
 	if text, isText := message.Content.(string); isText && text != "" {
 		parts = []any{wire.Object{"type": "text", "text": text}}
 	}
 	for _, part := range slices.Backward(parts) {
 		if text, isText := part.(wire.Object); isText {
-			text["cache_control"] = mark
-			message.Content = parts
+			text[name] = mark
+			message.Content, message.isMarked = parts, true
 			return
 		}
 	}
 }
+
+// Breakpoint is the member of a part that is OpenAI's cache mark, and ExplicitBreakpoint is its value.
+const (
+	Breakpoint         = "prompt_cache_breakpoint"
+	ExplicitBreakpoint = `{"mode":"explicit"}`
+)

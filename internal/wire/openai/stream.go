@@ -18,7 +18,8 @@ func ReadDelta(event []byte) (reasoning, text string) {
 	if !delta.Exists() {
 		delta = choice.Get("message")
 	}
-	return cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str), delta.Get("content").Str
+	return cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str),
+		delta.Get("content").Str + delta.Get("refusal").Str
 }
 
 // EmptyChunk returns an event of a stream that adds nothing to the reply.

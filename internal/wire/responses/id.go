@@ -13,6 +13,7 @@ const (
 	reasoningPrefix  = "rs"
 	callPrefix       = "fc"
 	compactionPrefix = "cmp"
+	otherPrefix      = "itm" // for any other item that a service gives
 )
 
 // ID names a response. It says where the reply is stored, so that it needs no index and holds across restarts.

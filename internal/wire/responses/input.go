@@ -17,6 +17,8 @@ import (
 type Input struct {
 	Groups []Group
 	Tools  []gjson.Result // that items add to the request's own
+	// Additions are the items that do nothing but add tools.
+	Additions []string
 
 	Compaction string // the content of the last compaction item, if there is one
 	Compacted  int    // how many of the groups come before it
@@ -87,6 +89,7 @@ func (g *grouper) add(place int, text string) (err error) {
 		g.input.Compacts = true
 		return nil
 	case "additional_tools":
+		g.input.Additions = append(g.input.Additions, text)
 		g.input.Tools = append(g.input.Tools, item.Get("tools").Array()...)
 		return nil
 	case "tool_search_output":
@@ -130,9 +133,5 @@ func roleOf(item gjson.Result, kind string) (chat.Role, error) {
 	if kind == "message" {
 		return wire.ReadRole(item)
 	}
-	reader, known := readers[kind]
-	if !known {
-		return "", &wire.UnknownError{What: "an item", Type: kind}
-	}
-	return reader.role, nil
+	return readerOf(item, kind).role, nil
 }

@@ -24,9 +24,12 @@ func TestTheItemsOfOneReplyMakeOneMessage(t *testing.T) {
 	lab.Equal(t, "the call", reply.Calls[0].ID, "a")
 }
 
-func TestAnUnknownItemIsNamedWithItsPlace(t *testing.T) {
-	_, err := responses.ReadInput([]string{responses.UserItem("Hello"), `{"type":"hologram"}`}, nil)
-	lab.Fails(t, err, "input[1]", "hologram")
+func TestAnUnknownItemIsNamedAndReadAsANote(t *testing.T) {
+	input := lab.Must(responses.ReadInput([]string{responses.UserItem("Hello"), `{"type":"hologram"}`}, nil))(t)
+	lab.Equal(t, "its place", input.Groups[1].Place, 1)
+	read, err := responses.ReadGroup(gjson.Parse(input.Groups[1].JSON))
+	lab.Fails(t, err, "hologram")
+	lab.Equal(t, "the note", read[0].Text, "[hologram]\n")
 }
 
 func TestOnlyOurOwnIDsAreRead(t *testing.T) {

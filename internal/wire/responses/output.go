@@ -85,6 +85,8 @@ func (r Reference) Item(reply chat.Message) (string, bool) {
 	switch {
 	case r.prefix == message.prefix:
 		item = message.item("", completed, message.content(reply.Text))
+	case r.prefix == otherPrefix: // its note is among the words
+		item = reasoning.item("", completed)
 	case r.prefix == reasoning.prefix:
 		item = reasoning.item("", completed, reasoning.content(reply.Reasoning))
 	case r.prefix == callPrefix && r.n < len(reply.Calls):
@@ -102,7 +104,7 @@ func usage(of *chat.Usage) wire.Object {
 	u.Add(of)
 	return wire.Object{
 		"input_tokens":          u.Prompt,
-		"input_tokens_details":  wire.Object{"cached_tokens": u.Cached, "cache_write_tokens": 0},
+		"input_tokens_details":  wire.Object{"cached_tokens": u.Cached, "cache_write_tokens": u.Stored},
 		"output_tokens":         u.Reply,
 		"output_tokens_details": wire.Object{"reasoning_tokens": 0}, // the engine does not count them apart
 		"total_tokens":          u.Prompt + u.Reply,

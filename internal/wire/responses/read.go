@@ -3,6 +3,7 @@ package responses
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +22,8 @@ type reader struct {
 // readers holds every type of item but a message, whose role is its own.
 var readers = map[string]reader{
 	"reasoning": {chat.Assistant, readReasoning},
+
+	"agent_message": {chat.User, readAgentMessage},
 
 	"function_call":    {chat.Assistant, readFunctionCall},
 	"custom_tool_call": {chat.Assistant, readCustomCall},
@@ -60,13 +63,32 @@ var readers = map[string]reader{
 	"reasoning_deadline":         {chat.System, readNote},
 }
 
-// ReadGroup is the wire.ReadFunc of this API, for the JSON of a Group. The list has one element.
+// readerOf returns the reader for an item. One of an unknown type is taken for what its type and members suggest.
+func readerOf(item gjson.Result, kind string) reader {
+	if known, isKnown := readers[kind]; isKnown {
+		return known
+	}
+	guess := reader{chat.Assistant, readNote}
+	switch hasCallID := item.Get("call_id").Str != ""; {
+	case hasCallID && strings.HasSuffix(kind, "_output"):
+		guess = reader{chat.Tool, readNotedOutput}
+	case hasCallID && strings.HasSuffix(kind, "_call"):
+		guess.read = callOf(strings.TrimSuffix(kind, "_call"), "arguments")
+	}
+	return reader{guess.role, func(m *chat.Message, item gjson.Result) error {
+		return cmp.Or[error](guess.read(m, item), &wire.UnknownError{What: "an item", Type: kind})
+	}}
+}
+
+// ReadGroup is the wire.ReadFunc of this API, for the JSON of a Group. The list has one element. With a
+// wire.UnknownError that is whole, and has a note for what is unknown.
 func ReadGroup(group gjson.Result) ([]chat.Message, error) {
 	var m chat.Message
 	if group.IsObject() {
 		err := json.Unmarshal([]byte(group.Raw), &m)
 		return []chat.Message{m}, err
 	}
+	var unknown error
 	for _, item := range group.Array() {
 		kind := kindOf(item)
 		role, err := roleOf(item, kind)
@@ -74,15 +96,34 @@ func ReadGroup(group gjson.Result) ([]chat.Message, error) {
 			return nil, err
 		}
 		m.Role = role
-		read := readers[kind].read
-		if kind == "message" {
-			read = readMessage
+		read := readMessage
+		if kind != "message" {
+			read = readerOf(item, kind).read
 		}
-		if err := read(&m, item); err != nil {
+		if err = read(&m, item); err != nil && !wire.IsUnknown(err) {
 			return nil, err
 		}
+		unknown = cmp.Or(unknown, err)
 	}
-	return []chat.Message{m}, nil
+	if m.Role != chat.Assistant && refersToFile.MatchString(group.Raw) {
+		m.Items = json.RawMessage(group.Raw) // a later request may name it only by previous_response_id
+	}
+	return []chat.Message{m}, unknown
+}
+
+// refersToFile matches the members of a part that only the service can fetch. Within a string the quotes are escaped.
+var refersToFile = regexp.MustCompile(`"file_(id|url)"\s*:\s*"`)
+
+// readAgentMessage reads what one of Codex's agents says to another. It calls the words encrypted, but they are only if
+// one of OpenAI's own models wrote them, and then they go back to one.
+func readAgentMessage(m *chat.Message, item gjson.Result) error {
+	return wire.ReadContent(m, item.Get("content"), func(part gjson.Result) wire.Part {
+		if words := part.Get("encrypted_content").Str; words != "" {
+			return wire.Part{Text: words}
+		}
+		read, _ := readPart(part) // an unknown one is a note
+		return read
+	})
 }
 
 func readMessage(m *chat.Message, item gjson.Result) error { return addContent(m, item.Get("content")) }
@@ -117,7 +158,7 @@ func readPart(part gjson.Result) (wire.Part, error) {
 		}
 	case "input_video", "encrypted_content", "refusal":
 	default:
-		return wire.Part{}, &wire.UnknownError{What: "a part", Type: kind}
+		return wire.Part{Text: wire.Note(part)}, &wire.UnknownError{What: "a part", Type: kind}
 	}
 	return wire.Part{Text: wire.Note(part)}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"precis/internal/chat"
 	"precis/internal/wire"
 )
@@ -55,7 +57,7 @@ func (r *Response) Write(thought, text string) error {
 func (r *Response) End(reply chat.Message) wire.Object {
 	r.begin()
 	status := completed
-	if reply.Ending == chat.Cut {
+	if reasons[reply.Ending] != "" {
 		status = incomplete
 	}
 	if len(reply.Calls) == 0 && r.counts[message.prefix] == 0 {
@@ -65,7 +67,7 @@ func (r *Response) End(reply chat.Message) wire.Object {
 	for _, call := range reply.Calls {
 		r.writeCall(status, call)
 	}
-	return r.end(status, reply.Usage)
+	return r.end(reply.Ending, reply.Usage)
 }
 
 // EndCompacted ends a response whose output is a compaction, and returns the whole of it.
@@ -73,7 +75,7 @@ func (r *Response) EndCompacted(compaction Compaction, cost *chat.Usage) wire.Ob
 	r.begin()
 	r.added(compaction.item())
 	r.done(compaction.item())
-	return r.end(completed, cost)
+	return r.end("", cost)
 }
 
 // Compacted returns the answer of the route that compacts. Its one item stands for the whole history.
@@ -89,11 +91,23 @@ func (r *Response) Compacted(compaction Compaction, cost *chat.Usage) wire.Objec
 
 // Fail ends a stream with an error. The API has two events for that, and clients differ in which they read.
 func (r *Response) Fail(status int, failure *chat.Error) {
+	r.fail(details(status, failure), wire.Object{"code": failedCode(status, failure), "message": failure.Text})
+}
+
+// FailAs is Fail with the error that a service of this API gave, in the body of a response or in an event.
+func (r *Response) FailAs(given gjson.Result) {
+	if inner := given.Get("error"); inner.IsObject() {
+		given = inner
+	}
+	told, _ := given.Value().(wire.Object)
+	r.fail(told, told)
+}
+
+func (r *Response) fail(told, ofResponse wire.Object) {
 	r.begin()
-	told := details(status, failure)
-	r.send("error", wire.Object{"code": told["code"], "message": failure.Text, "param": told["param"], "error": told})
+	r.send("error", wire.Object{"code": told["code"], "message": told["message"], "param": told["param"], "error": told})
 	body := r.body(failed)
-	body["error"] = wire.Object{"code": failedCode(status, failure), "message": failure.Text}
+	body["error"] = ofResponse
 	r.send("response.failed", wire.Object{"response": body})
 }
 
@@ -106,12 +120,16 @@ func (r *Response) begin() {
 	r.send("response.in_progress", wire.Object{"response": r.body(inProgress)})
 }
 
-func (r *Response) end(status string, cost *chat.Usage) wire.Object {
-	body := r.body(status)
-	body["usage"] = usage(cost)
-	if status == incomplete {
-		body["incomplete_details"] = wire.Object{"reason": "max_output_tokens"}
+// reasons are this API's names for why a reply is incomplete.
+var reasons = map[chat.Ending]string{chat.Cut: "max_output_tokens", chat.Refused: "content_filter"}
+
+func (r *Response) end(ending chat.Ending, cost *chat.Usage) wire.Object {
+	status, body := completed, r.body(completed)
+	if reason := reasons[ending]; reason != "" {
+		status, body = incomplete, r.body(incomplete)
+		body["incomplete_details"] = wire.Object{"reason": reason}
 	}
+	body["usage"] = usage(cost)
 	r.send("response."+status, wire.Object{"response": body})
 	return body
 }

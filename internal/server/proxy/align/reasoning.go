@@ -16,7 +16,7 @@ func isSigned(m *chat.Message) bool { return m.Blocks != nil || m.Details != nil
 
 // needsReasoning reports whether the service that gave a reply would refuse the results of its calls without its
 // signed reasoning. Many clients have no way to send that back.
-func needsReasoning(m *chat.Message) bool { return len(m.Calls) > 0 && isSigned(m) }
+func needsReasoning(m *chat.Message) bool { return len(m.Calls) > 0 && (isSigned(m) || m.Items != nil) }
 
 // withoutReasoning returns a reply without its reasoning, or m itself if it has none or needs it.
 func withoutReasoning(m *chat.Message) *chat.Message {
@@ -24,7 +24,7 @@ func withoutReasoning(m *chat.Message) *chat.Message {
 		return m
 	}
 	stripped := *m
-	stripped.Reasoning, stripped.Blocks, stripped.Details = "", nil, nil
+	stripped.DropReasoning()
 	return &stripped
 }
 
@@ -61,7 +61,7 @@ func (a *Alignment) revised(p pair) *chat.Message {
 // merge returns the client's version of a stored message, with what the client cannot send back: what only the server
 // knows of it, and the signatures that the client's API has no place for.
 func (a *Alignment) merge(was *chat.Message, now chat.Message) *chat.Message {
-	now.Usage, now.Generated = was.Usage, was.Generated
+	now.Usage, now.Generated, now.Service = was.Usage, was.Generated, was.Service
 	now.Tool = cmp.Or(now.Tool, was.Tool)
 	sameArguments := func(a, b chat.Call) bool {
 		return a.Arguments == b.Arguments || canonical(a.Arguments) == canonical(b.Arguments)
@@ -79,6 +79,9 @@ func (a *Alignment) merge(was *chat.Message, now chat.Message) *chat.Message {
 	mayStay := a.Branch.KeepsDropped || needsReasoning(was) && !a.patterns.ReturnsReasoning
 	if lacksSignature || !hasReasoning(&now) && mayStay {
 		now.Reasoning, now.Blocks, now.Details = was.Reasoning, was.Blocks, was.Details
+	}
+	if now.Reasoning == was.Reasoning {
+		now.Items = was.Items
 	}
 	return &now
 }

@@ -1,4 +1,4 @@
-package proxy
+package turn
 
 import (
 	"context"
@@ -17,28 +17,40 @@ import (
 // mediaErrorStatuses are the statuses with which engines reject a picture or a file that they cannot read.
 var mediaErrorStatuses = []int{
 	http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
-	http.StatusInternalServerError,
+	http.StatusRequestEntityTooLarge, http.StatusInternalServerError,
 }
 
 // askWithMedia asks for a reply. If the engine rejects a prompt with media, it retries with notes in place of the
-// older media, and then of the newest too. The last step is skipped if the client should get the error instead.
-func (t *roundTrip) askWithMedia(ctx context.Context) (reply, seen chat.Message, err error) {
-	newest, byUser := firstUnanswered(t.branch.Path())
-	omit := &t.job.Setup.Omit
-	if t.history.forcesMedia && byUser {
-		omit.InsistFrom = newest
+// older media, and then of the newest too, so that one picture cannot fail every later turn. The last step is skipped
+// if a proxy client should get the error instead.
+func (b *Builder) askWithMedia(ctx context.Context, job Job) (reply chat.Message, err error) {
+	newest, byUser := firstUnanswered(job.Log.Path())
+	if job.InsistsOnMedia && byUser {
+		job.Setup.Omit.InsistFrom = newest
 	}
-	for _, before := range []int{0, newest, math.MaxInt} {
-		if before > 0 && !t.sentMediaBefore(before) {
+	var sent Prompt
+	sending := job.Sending
+	job.Sending = func(p Prompt) {
+		sent = p
+		if sending != nil {
+			sending(p)
+		}
+	}
+	reply, err = b.ask(ctx, job)
+	for _, before := range []int{newest, math.MaxInt} {
+		if !mayBeMediaError(reply, err) || !hasMediaBefore(sent, before) {
 			continue
 		}
-		omit.MediaBefore = before
-		reply, seen, err = t.ask(ctx)
-		if !mayBeMediaError(reply, err) {
-			return reply, seen, err
+		refusal := chat.Explain(err).Text
+		job.Setup.Omit.MediaBefore = before
+		if reply, err = b.ask(ctx, job); err == nil && !job.Setup.Proxied {
+			job.Log.Notify(Update{Notice: "The model answered without some of the pictures. " + refusal})
 		}
 	}
-	return reply, seen, withMediaTypes(err, t.sent.Request)
+	if mayBeMediaError(reply, err) {
+		err = withMediaTypes(err, sent.Request)
+	}
+	return reply, err
 }
 
 // firstUnanswered returns the first message after the model's last reply, and reports whether it is the user's own.
@@ -53,15 +65,15 @@ func firstUnanswered(path []chat.Entry) (seq int, byUser bool) {
 	return seq, byUser
 }
 
-// sentMediaBefore reports whether the last prompt may have held media, of messages before seq, that can be left out.
-func (t *roundTrip) sentMediaBefore(seq int) bool {
-	if t.sent.Request.Media() == 0 {
+// hasMediaBefore reports whether a prompt may have held media, of messages before seq, that can be left out.
+func hasMediaBefore(sent Prompt, seq int) bool {
+	if sent.Request.Media() == 0 {
 		return false
 	}
-	if insisted := t.job.Setup.Omit.InsistFrom; insisted > 0 && seq > insisted {
+	if insisted := sent.View.Setup.Omit.InsistFrom; insisted > 0 && seq > insisted {
 		return false
 	}
-	return slices.ContainsFunc(t.sent.View.Path, func(e chat.Entry) bool {
+	return slices.ContainsFunc(sent.View.Path, func(e chat.Entry) bool {
 		return e.Seq < seq && e.Message != nil && e.Message.Media != nil
 	})
 }

@@ -1,0 +1,63 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"precis/internal/chat"
+	"precis/internal/engine"
+	"precis/internal/live"
+	"precis/views"
+)
+
+// fillModels gives a chat's page the models to choose from, and the question whether it may go to a hosted service.
+func (s *Server) fillModels(ctx context.Context, c *live.Conversation, page *views.Chat) {
+	isLoneAndAway := page.Trouble != "" && page.Setup.Engine == "" && len(s.Engines.Pools()) == 1
+	if page.About.Proxied || isLoneAndAway {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, gaugeWait)
+	defer cancel()
+	page.Models = pickerFor(s.Engines.Offers(ctx), engine.Choice{
+		Engine: page.Setup.Engine, Model: cmp.Or(page.Model.Name, page.Setup.Model),
+	})
+	if page.Trouble != "" {
+		return
+	}
+	page.Leave.Service, _ = s.Agent.AwaitsLeave(ctx, c) // a message is refused with the reason
+	page.Leave.Back, page.Leave.CanGoBack = choiceBefore(page.Thread.Path, page.Setup)
+}
+
+// pickerFor returns the models that can chat, by engine, with the one in use marked.
+func pickerFor(offers []engine.Offer, inUse engine.Choice) (picker views.Picker) {
+	for _, offer := range offers {
+		if !offer.CanChat && offer.Choice != inUse {
+			continue
+		}
+		if len(picker.Groups) == 0 || picker.Groups[len(picker.Groups)-1].Engine != offer.Title {
+			picker.Groups = append(picker.Groups, views.ModelGroup{Engine: offer.Title, Service: offer.Service})
+		}
+		group := &picker.Groups[len(picker.Groups)-1]
+		group.Models = append(group.Models, views.ModelOption{ID: offer.ID, Name: offer.Model})
+		if offer.Choice == inUse {
+			picker.InUse = offer.ID
+		}
+	}
+	picker.Name = inUse.Model
+	return picker
+}
+
+// choiceBefore returns the name of the model that a branch had before that of its setup, if it had another.
+func choiceBefore(path []chat.Entry, setup chat.Setup) (id string, found bool) {
+	now := engine.Choice{Engine: setup.Engine, Model: setup.Model}
+	for _, e := range slices.Backward(path) {
+		if e.Setup == nil {
+			continue
+		}
+		if before := (engine.Choice{Engine: e.Setup.Engine, Model: e.Setup.Model}); before != now {
+			return before.ID(), true
+		}
+	}
+	return "", now != engine.Choice{}
+}

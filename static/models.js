@@ -1,0 +1,36 @@
+// The model picker, and the question whether the chat may go to a hosted service. The server draws both.
+import { byId } from "./dom.js";
+import { scrollToEnd } from "./reading.js";
+import { askHere, on } from "./server.js";
+import { COMPOSER } from "./state.js";
+import { afterDrawing, redraw } from "./thread.js";
+
+/** @returns {void} */
+export function askForLeave() {
+  redraw("leave", "models").then(scrollToEnd);
+}
+
+/**
+ * Makes the picker show the model in use, whatever was chosen in it.
+ * @returns {void}
+ */
+function showModelInUse() {
+  for (const option of byId("models").querySelectorAll("option")) {
+    if (option.defaultSelected) option.selected = true;
+  }
+}
+
+byId("models").addEventListener("change", async ({ target }) => {
+  if (!(target instanceof HTMLSelectElement)) return;
+  const done = await askHere({ type: "setup", setup: { model: target.value } }, COMPOSER);
+  if (!done) showModelInUse();
+});
+
+on("entry", ({ kind }) => kind === "setup" && redraw("models", "leave"));
+on("gauge", (gauge) => {
+  const isAsking = byId("leave").childElementCount > 0;
+  if (gauge.awaits_leave && !isAsking) askForLeave();
+  else if (!gauge.awaits_leave && isAsking) redraw("models", "leave");
+  else if (byId("model").textContent !== gauge.basis.rules.model.name) redraw("models");
+});
+afterDrawing(showModelInUse);
