@@ -38,7 +38,7 @@ type ClaudeRequest struct {
 	Header  http.Header
 	Body    gjson.Result
 	Refusal string // why it was not taken, if so
-	Usage   ClaudeUsage
+	Usage   ServiceUsage
 }
 
 // ClaudeReply is what the model says, or how the service fails.
@@ -47,6 +47,7 @@ type ClaudeReply struct {
 	Text    string
 	Blocks  []object // after those
 	Calls   []Call
+	Refuses bool
 
 	Status     int // with Error, the type of a refusal
 	Error      string
@@ -87,10 +88,13 @@ func (c *Claude) Requests() []ClaudeRequest {
 // Bill returns what the requests so far cost, at 3, 0.3, 15 and 3.75 for a million tokens.
 func (c *Claude) Bill() (bill float64) {
 	for _, r := range c.Requests() {
-		u := r.Usage
-		bill += (3*float64(u.Fresh) + 0.3*float64(u.Cached) + 15*float64(u.Output) + 3.75*float64(u.Stored)) / 1e6
+		bill += r.Usage.cost()
 	}
 	return bill
+}
+
+func (u ServiceUsage) cost() float64 {
+	return (3*float64(u.Fresh) + 0.3*float64(u.Cached) + 15*float64(u.Output) + 3.75*float64(u.Stored)) / 1e6
 }
 
 func (c *Claude) serve(w http.ResponseWriter, r *http.Request) {
@@ -134,7 +138,7 @@ func (c *Claude) serveMessage(w http.ResponseWriter, r ClaudeRequest) {
 		w.Header().Set("Retry-After", reply.RetryAfter)
 		refuseAsClaude(w, reply.Status, reply.Error, "as the test asked")
 	default:
-		writeAsClaude(w, r, content, reply.BreaksWith)
+		writeAsClaude(w, r, content, reply)
 	}
 }
 

@@ -17,8 +17,8 @@ const (
 	claudeBytesPerToken = 4
 )
 
-// ClaudeUsage is what one request was billed for.
-type ClaudeUsage struct {
+// ServiceUsage is what one request was billed for.
+type ServiceUsage struct {
 	Fresh  int `json:"input_tokens"`
 	Stored int `json:"cache_creation_input_tokens"`
 	Cached int `json:"cache_read_input_tokens"`
@@ -78,7 +78,7 @@ func (p claudePrompt) tokens() int { return p[len(p)-1].tokens }
 func (p claudePrompt) sign(thought string) string { return hashed(thought) + "." + p[len(p)-1].said }
 
 // cache reads and writes the cache for a prompt.
-func (c *Claude) cache(prompt claudePrompt) ClaudeUsage {
+func (c *Claude) cache(prompt claudePrompt) ServiceUsage {
 	var read, written int
 	var keys []string
 	for i, block := range prompt {
@@ -96,5 +96,5 @@ func (c *Claude) cache(prompt claudePrompt) ClaudeUsage {
 	for _, key := range keys {
 		c.cached[key] = true
 	}
-	return ClaudeUsage{Cached: read, Stored: written - read, Fresh: prompt.tokens() - written}
+	return ServiceUsage{Cached: read, Stored: written - read, Fresh: prompt.tokens() - written}
 }

@@ -42,6 +42,8 @@ func checkMembers(r ClaudeRequest) string {
 	switch {
 	case r.Body.Get("thinking.block_binding").Exists() && !binds:
 		return "thinking.block_binding: Extra inputs are not permitted"
+	case r.Body.Get("thinking.block_binding").Exists() && r.Body.Get("thinking.type").Str == "between_tools":
+		return "thinking.between_tools.block_binding: Extra inputs are not permitted"
 	case strings.HasSuffix(r.Path, "/count_tokens") && limit > 0:
 		return "max_tokens: Extra inputs are not permitted"
 	case strings.HasSuffix(r.Path, "/count_tokens"):

@@ -10,10 +10,13 @@ import (
 )
 
 // writeAsClaude answers with a message, whole or as a stream.
-func writeAsClaude(w http.ResponseWriter, r ClaudeRequest, content []object, breaksWith string) {
+func writeAsClaude(w http.ResponseWriter, r ClaudeRequest, content []object, reply ClaudeReply) {
 	reason := "end_turn"
 	if len(content) > 0 && content[len(content)-1]["type"] == "tool_use" {
 		reason = "tool_use"
+	}
+	if reply.Refuses {
+		reason = "refusal"
 	}
 	message := object{
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": r.Body.Get("model").Str,
@@ -43,14 +46,14 @@ func writeAsClaude(w http.ResponseWriter, r ClaudeRequest, content []object, bre
 		}
 		send("content_block_stop", object{"index": i})
 	}
-	switch breaksWith {
+	switch reply.BreaksWith {
 	case "":
 		ending := object{"stop_reason": reason, "stop_sequence": nil}
 		send("message_delta", object{"delta": ending, "usage": object{"output_tokens": r.Usage.Output}})
 		send("message_stop", object{})
 	case "nothing":
 	default:
-		send("error", claudeError(breaksWith, "as the test asked"))
+		send("error", claudeError(reply.BreaksWith, "as the test asked"))
 	}
 }
 

@@ -114,7 +114,7 @@ func members(
 		for name, value := range native.Members {
 			all[name] = value
 		}
-		if r.Options["tool_choice"] == "none" {
+		if r.Options["tool_choice"] == "none" && all.Get("tool_choice").Get("type").Str != "none" {
 			all["tool_choice"] = backend.Options{"type": "none"}
 		}
 	}

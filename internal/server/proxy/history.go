@@ -21,7 +21,6 @@ type history struct {
 	parts      []part
 	firstReply int
 	parsed     map[int][]chat.Message // by the request's own index
-	unknown    error                  // about its first item or block of an unknown type, if any
 	// setupDigest is that of the system prompt and tools as they were sent.
 	setupDigest func() align.Digest
 

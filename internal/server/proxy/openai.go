@@ -199,7 +199,7 @@ func (o *completionsAPI) finish(reply chat.Message) {
 func (o *completionsAPI) withReply(answer []byte, reply chat.Message) []byte {
 	said := gjson.GetBytes(answer, messagePath)
 	otherCalls := len(said.Get("tool_calls").Array()) != len(reply.Calls) || o.request.defers && reply.Calls != nil
-	if said.Get("content").Str != reply.Text || otherCalls {
+	if said.Get("content").Str+said.Get("refusal").Str != reply.Text || otherCalls {
 		message := openai.NewMessage(reply)
 		message.Sign(reply)
 		answer, _ = sjson.SetBytes(answer, messagePath, message)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/live"
@@ -116,7 +117,7 @@ func (r *resolver) item(id string) (string, error) {
 	if !found {
 		return "", missing
 	}
-	return item, nil
+	return sjson.Set(item, "id", id) // by which it is known as ours, and not as a service's
 }
 
 // history returns the history that input goes on from, with input after it.

@@ -50,6 +50,7 @@ type request struct {
 	options   engine.Options
 	origins   map[string]string // the member that each option stands for, or "" if it is ours alone
 	narrowed  bool              // its tool_choice limits which of its tools are offered
+	unknown   error             // about the first thing in it that only an engine of its own API may know
 	settings  json.RawMessage
 	asSent    any              // as in engine.Passthrough.Original
 	caching   time.Duration    // for which it asks for its prompt to be cached

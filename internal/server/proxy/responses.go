@@ -183,6 +183,10 @@ func (a *responsesAPI) readTools(list []gjson.Result) error {
 	r.ignored = append(r.ignored, tools.LeftOut...)
 	choice := r.take("tool_choice")
 	functions, mode, err := tools.Choose(choice)
+	if err != nil { // it may name a tool that the service runs itself
+		r.unknown = err
+		functions, mode, _ = tools.Choose(gjson.Result{})
+	}
 	r.narrowed = choice.IsObject()
 	r.setup.Tools = functions
 	if functions == nil {
@@ -193,7 +197,7 @@ func (a *responsesAPI) readTools(list []gjson.Result) error {
 	} else if mode != "" {
 		r.options["tool_choice"] = mode
 	}
-	return err
+	return nil
 }
 
 func (a *responsesAPI) readOptions() error {

@@ -37,7 +37,7 @@ func isLast(event gjson.Result) bool {
 // not streamed becomes the events of a stream.
 func (a *Answer) Events(sent gjson.Result) (events []gjson.Result) {
 	add := func(event wire.Object) { events = append(events, gjson.ParseBytes(wire.EncodePlain(event))) }
-	if sent.Get("output").IsArray() {
+	if sent.Get("output").IsArray() && !sent.Get("type").Exists() {
 		whole := json.RawMessage(sent.Raw)
 		add(wire.Object{"type": responseCreated, "response": whole})
 		last := wire.Object{"type": "response." + cmp.Or(sent.Get("status").Str, completed), "response": whole}

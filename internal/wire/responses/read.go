@@ -51,6 +51,8 @@ var readers = map[string]reader{
 	"mcp_call":                   {chat.Assistant, readNote},
 	"mcp_list_tools":             {chat.Assistant, readNote},
 	"mcp_approval_request":       {chat.Assistant, readNote},
+	"multi_agent_call":           {chat.Assistant, readNote},
+	"multi_agent_call_output":    {chat.Assistant, readNote},
 	"program":                    {chat.Assistant, readNote},
 	"program_output":             {chat.Assistant, readNote},
 	"video_metadata_call":        {chat.Assistant, readNote},
