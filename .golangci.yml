@@ -78,7 +78,7 @@ linters:
             - {pkg: precis/internal/engine/ollama, desc: use engine.Client}
             - {pkg: precis/internal/engine/openai, desc: use engine.Client}
         install:
-          files: ["**/internal/engine/{install,startup}/*.go", "!$test"]
+          files: ["**/internal/engine/{install,named,startup}/*.go", "!$test"]
           list-mode: lax
           allow:
             - precis/internal/chat

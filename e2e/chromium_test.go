@@ -132,6 +132,7 @@ func (b *tab) set(selector string, value any) *tab {
 	b.js(`(field => {
 		field[field.type == "checkbox" ? "checked" : "value"] = a[1]
 		field.dispatchEvent(new Event("input", {bubbles: true}))
+		if (field.matches("select")) field.dispatchEvent(new Event("change", {bubbles: true}))
 	})($(a[0]))`, selector, value)
 	return b
 }

@@ -91,10 +91,12 @@ print("by id:", ours.responses.create(input=[result], previous_response_id=first
 print("by items:", ours.responses.create(input=asked + named + [result], **ask).output_text)
 print("whole:", ours.responses.create(input=asked + [i.to_dict() for i in first.output] + [result], **ask).output_text)
 
-said, ask = [{"role": "user", "content": "Tell me when."}], dict(model=model, tools=[{"type": "function", "function": tool}])
+said = [{"role": "user", "content": "Tell me when."}]
+ask = dict(model=model, tools=[{"type": "function", "function": tool}])
 with ours.chat.completions.stream(messages=said, **ask) as stream:
     call = stream.get_final_completion().choices[0].message.tool_calls[0]
-said += [{"role": "assistant", "tool_calls": [call.model_dump()]}, {"role": "tool", "tool_call_id": call.id, "content": "6"}]
+said += [{"role": "assistant", "tool_calls": [call.model_dump()]}]
+said += [{"role": "tool", "tool_call_id": call.id, "content": "6"}]
 print("completions:", ours.chat.completions.create(messages=said, **ask).choices[0].message.content)
 
 said = [{"role": "user", "content": "And when?"}]
@@ -259,7 +261,8 @@ func TestCodexFinishesATaskWithASubAgent(t *testing.T) {
 			case strings.Contains(prompt, "spawned_it"):
 				return agentCall(r, "", "wait_agent", object{"timeout_ms": 30000})
 			}
-			return agentCall(r, "spawned_it", "spawn_agent", object{"task_name": "counter", "message": task, "fork_turns": "none"})
+			order := object{"task_name": "counter", "message": task, "fork_turns": "none"}
+			return agentCall(r, "spawned_it", "spawn_agent", order)
 		})
 		address := map[bool]string{true: service.URL, false: service.BareURL}[isNative]
 		command := program("launch", "--listen", newServer(t).args[1], "--data", t.TempDir(), "--engine", address,
@@ -274,11 +277,11 @@ func TestCodexFinishesATaskWithASubAgent(t *testing.T) {
 		timer.Stop()
 		lab.True(t, err == nil, "%v: %s; refused: %q", err, chat.Tail(said.String(), 1500), service.Refusals())
 		lab.Contains(t, said.String(), "My helper says: "+finding)
-		lab.Equal(t, "its own items reached the service", strings.Contains(service.Last().Body.Raw, `"agent_message"`), isNative)
+		lab.Equal(t, "its own items arrived", strings.Contains(service.Last().Body.Raw, `"agent_message"`), isNative)
 	}
 }
 
-// agentCall returns a call of one of Codex's tools for agents, which the service has in a namespace or by a longer name.
+// agentCall returns a call of one of Codex's tools for agents, which is in a namespace or has a longer name.
 func agentCall(r lab.OpenAIRequest, id, name string, arguments object) lab.OpenAIReply {
 	const namespace = "collaboration"
 	call := object{"type": "function_call", "name": name, "namespace": namespace, "arguments": encoded(arguments)}

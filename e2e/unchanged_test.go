@@ -88,7 +88,8 @@ func (m *mirror) says(part string) *mirror {
 			`{"type":"content_block_stop","index":0}`,
 			`{"type":"message_delta","delta":{"stop_reason":"end_turn"},`+mirrorUsage+`}`))
 	}
-	return m.answers(http.StatusOK, nil, cmp.Or(part, `{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`))
+	const words = `{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`
+	return m.answers(http.StatusOK, nil, cmp.Or(part, words))
 }
 
 // ask sends messages in a conversation of their own. The members may be empty.
@@ -99,7 +100,8 @@ func (m *mirror) ask(members string, messages ...string) (*http.Response, string
 		body, _ = sjson.SetRaw(body, name, value.Raw)
 	}
 	m.sessions++
-	return m.request("POST", m.route, body, "Session-Id", fmt.Sprint(m.sessions), "Openai-Beta", "b", "Anthropic-Beta", "b")
+	return m.request("POST", m.route, body, "Session-Id", fmt.Sprint(m.sessions),
+		"Openai-Beta", "b", "Anthropic-Beta", "b")
 }
 
 func (m *mirror) last() gjson.Result {
@@ -256,7 +258,8 @@ func (m *mirror) checkAnswered(t *testing.T, answered gjson.Result) {
 		answered = gjson.Parse(valid)
 	}
 	_, answer := m.says(answered.Raw).ask("", helloUser)
-	if got := spelt(gjson.Parse(answer)); !strings.Contains(got, spelt(answered)) || !gjson.Get(answer, "field_of_the_future").Exists() {
+	got := spelt(gjson.Parse(answer))
+	if !strings.Contains(got, spelt(answered)) || !gjson.Get(answer, "field_of_the_future").Exists() {
 		t.Errorf("%.400s came back as %.600s", spelt(answered), got)
 	}
 }
@@ -318,8 +321,8 @@ func TestAServicesStatusErrorAndHeadersPassUnchanged(t *testing.T) {
 		check(response, http.StatusOK)
 		lab.Equal(t, "the betas", m.gotHead.Get("Openai-Beta")+m.gotHead.Get("Anthropic-Beta"), "b")
 
-		refusal := `{"type": "error", "error": {"type": "rate_limit_error", "message": "` + strings.Repeat("Slow down. ", 90) +
-			`", "details": {"plan": "max"}}, "request_id": "req_1"}`
+		refusal := `{"type": "error", "error": {"type": "rate_limit_error", "message": "` +
+			strings.Repeat("Slow down. ", 90) + `", "details": {"plan": "max"}}, "request_id": "req_1"}`
 		for _, status := range []int{http.StatusBadRequest, http.StatusTooManyRequests, http.StatusInternalServerError} {
 			response, answer := m.answers(status, given, refusal).ask(`{"stream":true}`, helloUser)
 			check(response, status)

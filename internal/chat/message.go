@@ -153,7 +153,7 @@ type Setup struct {
 	System string          `json:"system,omitempty"`
 	Tools  json.RawMessage `json:"tools,omitempty"` // an array in OpenAI's shape
 
-	Engine   string             `json:"engine,omitempty"`   // the name of the one that has the model; empty means the main one
+	Engine   string             `json:"engine,omitempty"`   // that has the model; empty means the main one
 	Model    string             `json:"model,omitempty"`    // the one to ask it for
 	Allowed  []string           `json:"allowed,omitempty"`  // the hosted services to which the user lets the chat go
 	Sampling map[string]float64 `json:"sampling,omitempty"` // by the names in Samplers

@@ -112,8 +112,8 @@ type Template struct {
 	OldReasoning  bool `json:"old_reasoning"`  // and before it
 	// EarlySwitch says that turning thinking off changes the prompt before its end, and so invalidates the cache.
 	EarlySwitch bool `json:"early_switch,omitempty"`
-	// Structured says that the service takes a prompt as blocks, as Claude's and OpenAI's do. No text can then forge a turn, roles
-	// need not alternate, and the prompt is cached only as far as a block that is marked.
+	// Structured says that the service takes a prompt as blocks, as Claude's and OpenAI's do. No text can then
+	// forge a turn, roles need not alternate, and the prompt is cached only as far as a block that is marked.
 	Structured bool `json:"structured,omitempty"`
 
 	// The tokens that it adds around each message, call and observation.

@@ -61,18 +61,23 @@ func (s *Set) choice(p *Pool, model string) Choice {
 func (p *Pool) isLocal() bool { return p.Clients[0].Service() == "" }
 
 // owner returns the engine that gets the requests for a model's bare name, by the lists as they are, or nil.
-func (s *Set) owner(model string) (first *Pool) {
+func (s *Set) owner(model string) *Pool {
+	var near, far *Pool
 	for _, p := range s.Pools() {
 		all, _ := p.known()
 		if _, isListed := all.Find(model); !isListed && !s.claims.has(p.Name, model) {
 			continue
 		}
-		if p.isLocal() {
+		switch {
+		case p.isLocal():
 			return p
+		case p.Clients[0].isNear(): // of an unknown kind, so it may be a gateway, or run the model itself
+			near = cmp.Or(near, p)
+		default:
+			far = cmp.Or(far, p)
 		}
-		first = cmp.Or(first, p)
 	}
-	return first
+	return cmp.Or(near, far)
 }
 
 // mayBeTaken reports whether a local engine is just now giving its list, and may have the model of a service.

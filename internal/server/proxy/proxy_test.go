@@ -30,7 +30,8 @@ func newProxy(t testing.TB) (*Proxy, *strings.Builder) {
 	logs := new(strings.Builder)
 	hub := live.NewHub(database, lab.Must(live.Alone(t.Context()))(t), func(string) {})
 	defaults := lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), nil))(t)
-	p := New(hub, database, &turn.Builder{Engines: engine.Alone(new(engine.Client))}, defaults, slog.New(slog.NewTextHandler(logs, nil)))
+	builder := &turn.Builder{Engines: engine.Alone(new(engine.Client))}
+	p := New(hub, database, builder, defaults, slog.New(slog.NewTextHandler(logs, nil)))
 	t.Cleanup(p.Close)
 	return p, logs
 }

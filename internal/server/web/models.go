@@ -13,7 +13,8 @@ import (
 
 // fillModels gives a chat's page the models to choose from, and the question whether it may go to a hosted service.
 func (s *Server) fillModels(ctx context.Context, c *live.Conversation, page *views.Chat) {
-	isLoneAndAway := page.Trouble != "" && page.Setup.Engine == "" && len(s.Engines.Pools()) == 1
+	hasOneEngine := len(s.Engines.Pools()) == 1 && page.Setup.Engine == ""
+	isLoneAndAway := hasOneEngine && page.Trouble != ""
 	if page.About.Proxied || isLoneAndAway {
 		return
 	}
@@ -22,6 +23,7 @@ func (s *Server) fillModels(ctx context.Context, c *live.Conversation, page *vie
 	page.Models = pickerFor(s.Engines.Offers(ctx), engine.Choice{
 		Engine: page.Setup.Engine, Model: cmp.Or(page.Model.Name, page.Setup.Model),
 	})
+	page.Models.HasOneEngine = hasOneEngine
 	if page.Trouble != "" {
 		return
 	}
