@@ -24,14 +24,14 @@ func (c *client) allow(service string) frame {
 }
 
 // goTo changes to a hosted model, and allows that.
-func (c *client) goTo(model string) frame { return c.allow(c.choose(model).AwaitsLeave) }
+func (c *client) goTo(model string) frame { return c.allow(c.choose(model).AwaitsConsent) }
 
 func TestAChatLeavesTheMachineOnlyWhenAllowed(t *testing.T) {
 	t.Parallel()
 	s := newTrio(t, 4096, "--titles=true")
 	c := s.talk(5).open("")
 	c.say("My locker's code is 4711.")
-	asked := c.choose(lab.OpenAIModel).AwaitsLeave
+	asked := c.choose(lab.OpenAIModel).AwaitsConsent
 	lab.Contains(t, s.openAI.URL, "//"+asked+"/")
 
 	for _, kind := range []string{"send", "compact"} {
@@ -44,14 +44,14 @@ func TestAChatLeavesTheMachineOnlyWhenAllowed(t *testing.T) {
 
 	s.submit("/c/"+c.id, url.Values{"type": {"allow"}, "text": {asked}})
 	c = s.stop().start().open(c.id)
-	lab.Equal(t, "the question, after a restart", c.opened.last().AwaitsLeave, "")
+	lab.Equal(t, "the question, after a restart", c.opened.last().AwaitsConsent, "")
 	lab.Equal(t, "the reply", c.say("And now?").only("assistant").last().Text, "Done.")
 	lab.Contains(t, s.openAI.Last().Body.Raw, "4711")
 
-	lab.Contains(t, s.claude.URL, "//"+c.choose(lab.ClaudeModel).AwaitsLeave)
+	lab.Contains(t, s.claude.URL, "//"+c.choose(lab.ClaudeModel).AwaitsConsent)
 	c.refused(object{"type": "send", "text": "And you?"})
 	lab.Equal(t, "requests at another service", len(s.claude.Requests()), 0)
-	lab.Equal(t, "the question, back at the first", c.choose(lab.OpenAIModel).AwaitsLeave, "")
+	lab.Equal(t, "the question, back at the first", c.choose(lab.OpenAIModel).AwaitsConsent, "")
 	lab.Contains(t, c.refused(object{"type": "setup", "setup": object{"model": "gpt-typo"}}), lab.OpenAIModel)
 }
 
@@ -150,10 +150,10 @@ func TestAPersonAddsAnEngineAndChangesToItInTheBrowser(t *testing.T) {
 
 	b.goTo(s.url + "/").ready().write("Hello.").press(input.Enter).answered()
 	local := b.js(`$("#model-picker").value`)
-	b.set("#model-picker", lab.OpenAIModel).sees("#leave", "Send this chat to").accessible("leave")
-	b.click("#stay").await(`$("#leave").childElementCount == 0 && $("#model-picker").value == a[0]`, local)
+	b.set("#model-picker", lab.OpenAIModel).sees("#consent", "Send this chat to").accessible("consent")
+	b.click("#stay").await(`$("#consent").childElementCount == 0 && $("#model-picker").value == a[0]`, local)
 
-	b.set("#model-picker", lab.OpenAIModel).sees("#leave", "Send this chat to")
+	b.set("#model-picker", lab.OpenAIModel).sees("#consent", "Send this chat to")
 	b.write("And now?").press(input.Enter).await(`$("#composer").value == "And now?"`)
 	lab.Equal(t, "requests at the service", len(service.Requests()), tests)
 	b.click("#allow").sees("#hosted-at", "hosted").use("#composer").sees("#thread", "Done.")

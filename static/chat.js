@@ -9,7 +9,7 @@ import "./summary.js";
 import { askAndGoToEnd } from "./commands.js";
 import { submit } from "./composer.js";
 import { byId, setText, toast } from "./dom.js";
-import { askForLeave } from "./models.js";
+import { askForConsent } from "./models.js";
 import { sendAgain } from "./outbox.js";
 import { scrollToEnd } from "./reading.js";
 import { cancelProposal, propose } from "./revisions.js";
@@ -51,7 +51,7 @@ on("engine", ({ ready, text }) => {
 on("error", ({ code, key, text }) => {
   if (code === "engine_not_ready" && startup.hold()) toast("Your message will be answered once the model is ready.");
   else if (key) restoreDraft(key, text);
-  else if (code === "not_allowed") askForLeave();
+  else if (code === "not_allowed") askForConsent();
   else refuse(TURN, text);
 });
 watch(["conversation"], () => (chat.dataset.conversation = state.conversation));

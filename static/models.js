@@ -6,8 +6,8 @@ import { COMPOSER } from "./state.js";
 import { afterDrawing, redraw } from "./thread.js";
 
 /** @returns {void} */
-export function askForLeave() {
-  redraw("leave", "models").then(scrollToEnd);
+export function askForConsent() {
+  redraw("consent", "models").then(scrollToEnd);
 }
 
 /**
@@ -26,11 +26,11 @@ byId("models").addEventListener("change", async ({ target }) => {
   if (!done) showModelInUse();
 });
 
-on("entry", ({ kind }) => kind === "setup" && redraw("models", "leave"));
+on("entry", ({ kind }) => kind === "setup" && redraw("models", "consent"));
 on("gauge", (gauge) => {
-  const isAsking = byId("leave").childElementCount > 0;
-  if (gauge.awaits_leave && !isAsking) askForLeave();
-  else if (!gauge.awaits_leave && isAsking) redraw("models", "leave");
+  const isAsking = byId("consent").childElementCount > 0;
+  if (gauge.awaits_consent && !isAsking) askForConsent();
+  else if (!gauge.awaits_consent && isAsking) redraw("models", "consent");
   else if (byId("model").textContent !== gauge.basis.rules.model.name) redraw("models");
 });
 afterDrawing(showModelInUse);

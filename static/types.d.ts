@@ -32,7 +32,7 @@ interface GaugeFrame extends Gauge {
   };
   counter: { vocabulary?: string };
   fork?: { parent: number };
-  awaits_leave?: string;
+  awaits_consent?: string;
 }
 
 interface Preview {

@@ -24,7 +24,7 @@ type Chat struct {
 	Setup     chat.Setup // the conversation's own
 	Defaults  chat.Setup // the defaults, for what that leaves empty
 	Models    Picker
-	Leave     Leave
+	Consent   Consent
 	Thread    *Thread
 	Shown     []chat.Entry // the part of the thread's path on this page
 	At        int          // the entry that the reader asked for, or 0
@@ -262,7 +262,7 @@ func ChatPage(page Chat) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = leave(page).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = consent(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -42,7 +42,7 @@ func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.Ra
 // Allow lets a conversation go to the hosted service that its model is at. The user must name that service, in case the
 // model has been changed since they were asked.
 func (a *Agent) Allow(ctx context.Context, c *live.Conversation, service string) error {
-	switch awaited, err := a.AwaitsLeave(ctx, c); awaited {
+	switch awaited, err := a.AwaitsConsent(ctx, c); awaited {
 	case "":
 		return err
 	case service:
@@ -54,9 +54,9 @@ func (a *Agent) Allow(ctx context.Context, c *live.Conversation, service string)
 	}
 }
 
-// AwaitsLeave returns the hosted service that the user must allow before the conversation can go on, or "".
-func (a *Agent) AwaitsLeave(ctx context.Context, c *live.Conversation) (string, error) {
-	return a.config.Builder.AwaitsLeave(ctx, a.job(c))
+// AwaitsConsent returns the hosted service that the user must allow before the conversation can go on, or "".
+func (a *Agent) AwaitsConsent(ctx context.Context, c *live.Conversation) (string, error) {
+	return a.config.Builder.AwaitsConsent(ctx, a.job(c))
 }
 
 // changeModel stores a setup. So that the gauge is right at once, it also gives a larger window what a smaller one had

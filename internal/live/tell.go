@@ -30,5 +30,5 @@ func (c *Conversation) Outdates(gauge *frame.Gauge) bool {
 // GaugeOf returns what listeners are told of a gauge.
 func GaugeOf(g *turn.Gauge) *frame.Gauge {
 	counter := frame.Counter{Vocabulary: g.Counter.Vocabulary, Estimate: g.Counter.Estimate}
-	return &frame.Gauge{Gauge: g.Gauge, Basis: g.Basis, Counter: counter, AwaitsLeave: g.AwaitsLeave}
+	return &frame.Gauge{Gauge: g.Gauge, Basis: g.Basis, Counter: counter, AwaitsConsent: g.AwaitsConsent}
 }

@@ -63,10 +63,10 @@ func (b *Builder) gauge(ctx context.Context, job Job, p ladder.Prompt, seam *win
 	}
 	basis.RejectedAt, _ = b.rejectedAt.get(job.ID)
 	return &Gauge{
-		Gauge:       p.View.Gauge(p.Load),
-		Basis:       basis,
-		Counter:     b.Counters.For(ctx, b.Client(job), p.View.Model),
-		AwaitsLeave: b.awaitsLeave(job, p.View.Model),
+		Gauge:         p.View.Gauge(p.Load),
+		Basis:         basis,
+		Counter:       b.Counters.For(ctx, b.Client(job), p.View.Model),
+		AwaitsConsent: b.awaitsConsent(job, p.View.Model),
 	}
 }
 

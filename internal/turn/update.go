@@ -29,5 +29,5 @@ type Gauge struct {
 	Basis   window.Basis  `json:"basis"`
 	Counter vocab.Counter `json:"counter"`
 
-	AwaitsLeave string `json:"-"` // as from Builder.AwaitsLeave
+	AwaitsConsent string `json:"-"` // as from Builder.AwaitsConsent
 }

@@ -34,8 +34,8 @@ func (c *Chat) show(f frame.Frame) {
 	case frame.Delta:
 		c.print(f.Text)
 	case frame.Gauge:
-		if f.AwaitsLeave != "" && f.AwaitsLeave != c.gauge.AwaitsLeave {
-			c.note("With this model, all of the chat goes to %[1]s. To allow that, type: /allow %[1]s", f.AwaitsLeave)
+		if f.AwaitsConsent != "" && f.AwaitsConsent != c.gauge.AwaitsConsent {
+			c.note("With this model, all of the chat goes to %[1]s. To allow that, type: /allow %[1]s", f.AwaitsConsent)
 		}
 		c.gauge = f
 	case frame.Error:

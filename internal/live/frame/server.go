@@ -78,8 +78,8 @@ type Gauge struct {
 	Basis   window.Basis `json:"basis"`
 	Counter Counter      `json:"counter"`
 	Fork    *chat.Fork   `json:"fork,omitempty"` // set unless the request would extend the active branch
-	// AwaitsLeave is the hosted service that the request would go to, if the user has yet to allow that.
-	AwaitsLeave string `json:"awaits_leave,omitempty"`
+	// AwaitsConsent is the hosted service that the request would go to, if the user has yet to allow that.
+	AwaitsConsent string `json:"awaits_consent,omitempty"`
 }
 
 // Type implements Frame.

@@ -27,8 +27,8 @@ func (s *Server) fillModels(ctx context.Context, c *live.Conversation, page *vie
 	if page.Trouble != "" {
 		return
 	}
-	page.Leave.Service, _ = s.Agent.AwaitsLeave(ctx, c) // a message is refused with the reason
-	page.Leave.Back, page.Leave.CanGoBack = choiceBefore(page.Thread.Path, page.Setup)
+	page.Consent.Service, _ = s.Agent.AwaitsConsent(ctx, c) // a message is refused with the reason
+	page.Consent.Back, page.Consent.CanGoBack = choiceBefore(page.Thread.Path, page.Setup)
 }
 
 // pickerFor returns the models that can chat, by engine, with the one in use marked.

@@ -8,15 +8,15 @@ import (
 	"precis/internal/compact/window"
 )
 
-// AwaitsLeave returns the hosted service to which a chat would go for the first time, unless its user has allowed that.
-// Otherwise it returns "".
-func (b *Builder) AwaitsLeave(ctx context.Context, job Job) (string, error) {
+// AwaitsConsent returns the hosted service to which a chat would go for the first time, unless its user has allowed
+// that. Otherwise it returns "".
+func (b *Builder) AwaitsConsent(ctx context.Context, job Job) (string, error) {
 	model, err := b.Model(ctx, job)
-	return b.awaitsLeave(job, model), err
+	return b.awaitsConsent(job, model), err
 }
 
-// awaitsLeave asks nothing for a new chat on the main engine, since whoever started Précis has named that one.
-func (b *Builder) awaitsLeave(job Job, model chat.Model) string {
+// awaitsConsent asks nothing for a new chat on the main engine, since whoever started Précis has named that one.
+func (b *Builder) awaitsConsent(job Job, model chat.Model) string {
 	service := model.Service
 	if service == "" || job.WholeLog == nil {
 		return ""
@@ -36,7 +36,7 @@ func (b *Builder) awaitsLeave(job Job, model chat.Model) string {
 }
 
 func (b *Builder) checkAllowed(job Job, model chat.Model) error {
-	if service := b.awaitsLeave(job, model); service != "" {
+	if service := b.awaitsConsent(job, model); service != "" {
 		return chat.Errorf(chat.CodeNotAllowed, "With %s, all of this chat would go to %s, which has not had it before. "+
 			"Nothing has been sent. Allow that, or choose another model.", model.Name, service)
 	}
