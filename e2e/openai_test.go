@@ -53,7 +53,7 @@ func TestWithoutResponsesToolsGoWithoutReasoning(t *testing.T) {
 	t.Parallel()
 	service := lab.NewOpenAI(t)
 	service.Answer(thinkingThenLooking)
-	gateway := inFront(t, &lab.Script{URL: strings.TrimSuffix(service.BareURL, "/v1")},
+	gateway := inFront(t, &lab.Script{URL: service.Host},
 		func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Path == responsesRoute {
 				http.NotFound(w, r)
@@ -225,7 +225,7 @@ func TestALongRunOnOpenAICostsLessAndLooksThingsUp(t *testing.T) {
 			}
 			return lab.OpenAIReply{Thinks: 20, Calls: calls}
 		})
-		agent := &responsesAgent{s: &server{t: t, url: strings.TrimSuffix(service.BareURL, "/v1")}}
+		agent := &responsesAgent{s: &server{t: t, url: service.Host}}
 		if through {
 			agent.s = onOpenAI(t, service.URL, "--prices", claudePrices)
 		}

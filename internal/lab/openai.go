@@ -27,6 +27,7 @@ type OpenAI struct {
 	URL string // with the ending by which Précis knows that it has Responses
 	// BareURL is its address without that.
 	BareURL string
+	Host    string // its address without a path
 	Models  []string
 
 	mu       sync.Mutex
@@ -61,6 +62,7 @@ func NewOpenAI(owner Owner) *OpenAI {
 	o.Answer(func(OpenAIRequest) OpenAIReply { return OpenAIReply{Text: "Done."} })
 	server := httptest.NewServer(http.HandlerFunc(o.serve))
 	owner.Cleanup(server.Close)
+	o.Host = server.URL
 	o.BareURL = server.URL + "/v1"
 	o.URL = o.BareURL + "/responses"
 	return o

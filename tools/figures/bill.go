@@ -2,18 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"precis/internal/chat"
-	"precis/internal/lab"
-	"precis/internal/wire/anthropic"
 )
 
-// claudePrices are those that lab.Claude bills, for a million fresh, cached, output and stored tokens.
-const claudePrices = "3,0.3,15,3.75"
+// standInPrices are those that the stand-ins bill, for a million fresh, cached, output and stored tokens.
+const standInPrices = "3,0.3,15,3.75"
 
 // bill is what runs cost one client.
 type bill struct {
@@ -30,19 +27,28 @@ func measureBill(ctx context.Context, s *setup, r *report) error {
 	if err != nil {
 		return err
 	}
-	r.printf("Each run is resent step by step to a stand-in for Anthropic's API, not to the real service.")
-	r.printf("It caches by the documented rules, never expires, and has the prices %s.", claudePrices)
-	r.printf("The client marks its system prompt and its newest block. Every summary is a filler.\n%s\n", sightRule)
-	rows := [][]string{{"", "Alone", "Through Précis, over that", "In view", "Masking at every step", "In view"}}
+	r.printf("Each run is resent step by step to stand-ins for Anthropic's and OpenAI's APIs, not to the real services.")
+	r.printf("They cache by the documented rules, never expire, and have the prices %s.", standInPrices)
+	r.printf("The client uses the cache. Every summary is a filler.\n%s\n", sightRule)
+	for _, of := range services {
+		if err := s.reportBills(ctx, r, runs, of); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *setup) reportBills(ctx context.Context, r *report, runs []recording, of service) error {
+	rows := [][]string{{of.name, "Alone", "Through Précis, over that", "In view", "Masking at every step", "In view"}}
 	var all bills
 	defer func() {
 		r.table(rows)
 		r.warn(all.Precis.Warnings)
 	}()
 	for _, run := range runs {
-		b, err := resultOf[bills](s, "bill", s.product(), s.build.tool, run.source).get(func() (bills, error) {
-			s.progress.Printf("The bills of %s", run.name)
-			return s.billsOf(ctx, run)
+		b, err := resultOf[bills](s, "bill", s.product(), s.build.tool, run.source, of.name).get(func() (bills, error) {
+			s.progress.Printf("The bills of %s at %s", run.name, of.name)
+			return s.billsOf(ctx, run, of)
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", run.name, err)
@@ -56,24 +62,23 @@ func measureBill(ctx context.Context, s *setup, r *report) error {
 	return nil
 }
 
-func (s *setup) billsOf(ctx context.Context, run recording) (b bills, err error) {
+func (s *setup) billsOf(ctx context.Context, run recording, of service) (b bills, err error) {
 	var scope cleanups
 	defer scope.run()
-	claude := lab.NewClaude(&scope)
-	if b.Alone, err = run.bill(ctx, claude, claude.URL, slices.Clone); err != nil {
+	at := of.start(&scope)
+	if b.Alone, err = run.bill(ctx, at, at.url, slices.Clone); err != nil {
 		return b, err
 	}
-	claude = lab.NewClaude(&scope)
-	if b.Masking, err = run.bill(ctx, claude, claude.URL, masked); err != nil {
+	at = of.start(&scope)
+	if b.Masking, err = run.bill(ctx, at, at.url, masked); err != nil {
 		return b, err
 	}
-	claude = lab.NewClaude(&scope)
-	p, err := s.startFreshProxy(ctx, &scope, claude.URL,
-		"--model", lab.ClaudeModel, "--engine-key", lab.ClaudeKey, "--prices", claudePrices)
+	at = of.start(&scope)
+	p, err := s.startFreshProxy(ctx, &scope, at.engine, append(at.flags, "--prices", standInPrices)...)
 	if err != nil {
 		return b, err
 	}
-	b.Precis, err = run.bill(ctx, claude, p.url, slices.Clone)
+	b.Precis, err = run.bill(ctx, at, p.url, slices.Clone)
 	b.Precis.Warnings = p.warnings()
 	return b, err
 }
@@ -94,46 +99,23 @@ func masked(history []chat.Message) []chat.Message {
 	return history
 }
 
-// bill sends each step's history, as shape makes it, to a URL behind which is claude.
+// bill sends each step's history, as shape makes it, to a URL behind which is the stand-in.
 func (r recording) bill(
-	ctx context.Context, claude *lab.Claude, url string, shape func([]chat.Message) []chat.Message,
+	ctx context.Context, at standIn, url string, shape func([]chat.Message) []chat.Message,
 ) (b bill, _ error) {
-	header := http.Header{"X-Api-Key": {lab.ClaudeKey}, "Anthropic-Version": {anthropic.Version}}
 	for history, reply := range r.steps() {
-		prompts := make(chan string, 1)
-		claude.Answer(playingBack(reply, prompts))
-		request := anthropic.Request{
-			Messages: shape(history),
-			Tools:    shellTool,
-			Members:  object{"model": lab.ClaudeModel, "max_tokens": stepTokens},
-			Marks:    []int{0, len(history) - 1},
-			Mark:     json.RawMessage(`{"type":"ephemeral"}`),
-		}
-		if _, err := send(ctx, http.MethodPost, url+"/v1/messages", header, request.Body()); err != nil {
+		step := &playback{reply: reply, prompts: make(chan string, 1)}
+		at.play(step)
+		if _, err := send(ctx, http.MethodPost, url+string(at.route), at.header, at.body(shape(history))); err != nil {
 			return b, err
 		}
-		if len(prompts) == 0 {
+		if len(step.prompts) == 0 {
 			return b, errNotPassedOn
 		}
-		b.see(history, reply, <-prompts)
+		b.see(history, reply, <-step.prompts)
 	}
-	b.Dollars = claude.Bill()
+	b.Dollars = at.bill()
 	return b, nil
-}
-
-// playingBack answers our first request with the recorded reply, and tells its prompt. Any other gets the filler.
-func playingBack(reply chat.Message, prompts chan string) func(lab.ClaudeRequest) lab.ClaudeReply {
-	return func(r lab.ClaudeRequest) lab.ClaudeReply {
-		if r.Body.Get("max_tokens").Int() != stepTokens || len(prompts) > 0 {
-			return lab.ClaudeReply{Text: filler}
-		}
-		prompts <- r.Body.Raw
-		recorded := lab.ClaudeReply{Text: reply.Text}
-		for _, call := range reply.Calls {
-			recorded.Calls = append(recorded.Calls, lab.Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
-		}
-		return recorded
-	}
 }
 
 func (b *bill) add(more bill) {

@@ -33,7 +33,7 @@ var figures = []figure{
 	{"locomo", "LoCoMo's evidence in the prompt", false, measureLoCoMo},
 	{"memora", "Memora's evidence in the prompt", false, measureMemora},
 	{"logs", "LogDx's evidence in the prompt", false, measureLogs},
-	{"bill", "The bill on a stand-in for Claude", false, measureBill},
+	{"bill", "The bill at stand-ins for Claude and OpenAI", false, measureBill},
 	{"agents", "The engine's work for real agents", false, measureAgents},
 	{"keystroke", "Keystroke to gauge", false, measureKeystroke},
 }
