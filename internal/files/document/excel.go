@@ -1,100 +1,166 @@
 package document
 
 import (
-	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/beevik/etree"
 	"github.com/xuri/excelize/v2"
 )
 
-// maxStyledRows is the largest sheet in which each cell's formula and style are looked up, since that loads the whole
-// sheet into memory.
-const maxStyledRows = 5000
+// workbook reads an Excel file.
+type workbook struct {
+	*office
+	styles  []cellStyle
+	texts   []sharedText
+	numbers *formatter
+}
 
-func (o *office) readExcel(name string, root *etree.Element, content []byte) (string, error) {
-	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
-		UnzipSizeLimit:    MaxUnpacked,
-		UnzipXMLSizeLimit: MaxUnpacked, // so that nothing goes to temporary files, which a killed reader would leave
-		// Excel shows some dates as its user's country writes them. Without a culture they would stay numbers.
-		CultureInfo:      excelize.CultureNameEnUS,
-		ShortDatePattern: "yyyy-mm-dd",
-	})
-	if err != nil {
-		return "", errDamaged
+// sharedText is one that cells name by its number.
+type sharedText struct {
+	text     string
+	hasFonts bool // of its own, for all its parts, so that the cell's does not apply
+}
+
+func (o *office) readExcel(name string, root *etree.Element) string {
+	related := o.relations(name)
+	is1904 := slices.Contains([]string{"1", "true"}, attribute(child(root, "workbookPr"), "date1904"))
+	b := workbook{office: o, numbers: newFormatter(is1904)}
+	for _, part := range related.ofKind("styles") {
+		b.styles = cellStylesIn(o.part(part))
 	}
-	parts := o.relations(name).byID()
+	for _, part := range related.ofKind("sharedStrings") {
+		for text := range o.elements(part, "si") {
+			b.texts = append(b.texts, sharedTextOf(text))
+		}
+	}
+	parts := related.byID()
 	var text strings.Builder
 	for _, listed := range within(root, "sheet") {
-		s := sheet{book: book, name: attribute(listed, "name")}
-		rows, err := s.rows()
-		if err != nil {
-			return "", errDamaged
-		}
-		title := s.name
+		title := attribute(listed, "name")
 		if state := attribute(listed, "state"); state != "" && state != "visible" {
 			title += hiddenMark
 		}
-		text.WriteString("\n" + labelled("Sheet", title) + "\n" + table(rows) + s.comments())
-		for _, drawing := range o.relations(parts[relationID(listed)]).ofKind("drawing") {
-			text.WriteString(o.slide(drawing)) // its text boxes, charts and pictures are as a slide's
-		}
-	}
-	return text.String(), nil
-}
-
-type sheet struct {
-	book *excelize.File
-	name string
-}
-
-func (s sheet) rows() ([][]string, error) {
-	rows, err := s.book.GetRows(s.name)
-	if len(rows) > maxStyledRows {
-		return rows, err
-	}
-	for y, row := range rows {
-		for x, value := range row {
-			cell, _ := excelize.CoordinatesToCellName(x+1, y+1) // the book has such a cell
-			row[x] = s.shown(cell, value)
-		}
-		if visible, _ := s.book.GetRowVisible(s.name, y+1); !visible && strings.Join(row, "") != "" {
-			row[0] += hiddenMark
-		}
-	}
-	return rows, err
-}
-
-// shown returns a cell's value, marked if it is struck through. A formula with no cached result, as scripts write them,
-// is returned as the formula. If a lookup fails, the value is returned as it is.
-func (s sheet) shown(cell, value string) string {
-	if value == "" {
-		formula, _ := s.book.GetCellFormula(s.name, cell)
-		kind, _ := s.book.GetCellType(s.name, cell)
-		if resultIsEmptyText := kind == excelize.CellTypeFormula; formula == "" || resultIsEmptyText {
-			return ""
-		}
-		return "=" + formula
-	}
-	id, _ := s.book.GetCellStyle(s.name, cell)
-	if style, err := s.book.GetStyle(id); err == nil && style.Font != nil && style.Font.Strike {
-		return struckThrough(value)
-	}
-	return value
-}
-
-func (s sheet) comments() string {
-	comments, err := s.book.GetComments(s.name)
-	if err != nil {
-		return unread("Comments", "") + "\n"
-	}
-	var text strings.Builder
-	for _, comment := range comments {
-		said := comment.Text
-		for _, run := range comment.Paragraph {
-			said += run.Text
-		}
-		text.WriteString(labelled("comment on "+comment.Cell, said) + "\n")
+		text.WriteString("\n" + labelled("Sheet", title) + "\n" + b.sheet(parts[relationID(listed)]))
 	}
 	return text.String()
+}
+
+func (b *workbook) sheet(part string) string {
+	if part == "" { // a sheet of macros may have none
+		return unread("Sheet", "") + "\n"
+	}
+	text := table(b.rows(part))
+	related := b.relations(part)
+	for _, comments := range related.ofKind("comments") {
+		for comment := range b.elements(comments, "comment") {
+			text += labelled("comment on "+attribute(comment, "ref"), sharedTextOf(child(comment, "text")).text) + "\n"
+		}
+	}
+	for _, drawing := range related.ofKind("drawing") {
+		text += b.slide(drawing) // its text boxes, charts and pictures are as a slide's
+	}
+	return text
+}
+
+// rows returns a sheet's cells as they are shown. A hidden row or column has a mark on its first value.
+func (b *workbook) rows(part string) (rows [][]string) {
+	unmarked := map[int]bool{} // the hidden columns
+	for e := range b.elements(part, "col", "row") {
+		isHidden := slices.Contains([]string{"1", "true"}, attribute(e, "hidden"))
+		if e.Tag == "row" {
+			rows = append(rows, marked(b.row(e), isHidden, unmarked))
+			continue
+		}
+		for column := number(e, "min", 1); isHidden && column <= min(number(e, "max", 0), excelize.MaxColumns); column++ {
+			unmarked[column-1] = true
+		}
+	}
+	return rows
+}
+
+func marked(row []string, isHidden bool, unmarkedColumns map[int]bool) []string {
+	for column, cell := range row {
+		if cell == "" {
+			continue
+		}
+		if isHidden {
+			row[column] += hiddenMark
+			isHidden = false
+		}
+		if unmarkedColumns[column] {
+			row[column] += hiddenColumnMark
+			delete(unmarkedColumns, column)
+		}
+	}
+	return row
+}
+
+func (b *workbook) row(row *etree.Element) (cells []string) {
+	column := 0
+	for _, cell := range row.SelectElements("c") {
+		column++ // a cell need not say where it is
+		if named, _, err := excelize.CellNameToCoordinates(attribute(cell, "r")); err == nil {
+			column = named
+		}
+		if text := b.cell(cell); text != "" {
+			cells = append(cells, make([]string, max(column-len(cells), 0))...)
+			cells[column-1] = text
+		}
+	}
+	return cells
+}
+
+func (b *workbook) cell(cell *etree.Element) string {
+	var style cellStyle
+	if id := number(cell, "s", 0); id < len(b.styles) {
+		style = b.styles[id]
+	}
+	shown := b.value(cell, style.format)
+	if shown.hasFonts {
+		return shown.text
+	}
+	return inCellFont(style.font, shown.text)
+}
+
+// value returns what a cell shows. A formula with no stored result, as scripts write them, is given as it is.
+func (b *workbook) value(cell *etree.Element, format numberFormat) sharedText {
+	kind, value := attribute(cell, "t"), textOf(child(cell, "v"))
+	n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	switch formula := child(cell, "f"); {
+	case child(cell, "is") != nil:
+		return sharedTextOf(child(cell, "is"))
+	case value == "" && formula != nil && kind != "str":
+		value = "=" + cmp.Or(formula.Text(), unread("Formula", ""))
+	case value == "", kind == "str", kind == "e", kind == "d":
+	case kind == "s" && err == nil && n >= 0 && n < float64(len(b.texts)):
+		return b.texts[int(n)]
+	case kind == "b":
+		value = strings.ToUpper(strconv.FormatBool(n != 0 || value == "true"))
+	case kind != "" && kind != "n" && kind != "inlineStr":
+		value = unread("Cell", "")
+	case err == nil:
+		value = b.numbers.show(n, format)
+	}
+	return sharedText{text: value}
+}
+
+// escapedCharacter is how Excel stores one that XML cannot hold.
+var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+
+// sharedTextOf reads a text, whose parts may each have a font. The element may be nil.
+func sharedTextOf(e *etree.Element) (s sharedText) {
+	s.text = textOf(child(e, "t"))
+	for i, run := range cmp.Or(e, etree.NewElement("")).SelectElements("r") {
+		s.text += inCellFont(child(run, "rPr"), textOf(child(run, "t")))
+		s.hasFonts = (i == 0 || s.hasFonts) && child(run, "rPr") != nil
+	}
+	s.text = escapedCharacter.ReplaceAllStringFunc(s.text, func(escape string) string {
+		code, _ := strconv.ParseInt(strings.Trim(escape, "_x"), 16, 32) // the pattern has only digits
+		return strings.Trim(string(rune(code)), "\r\x00")
+	})
+	return s
 }

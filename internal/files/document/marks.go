@@ -11,6 +11,9 @@ import (
 // hiddenMark follows the name of a sheet, a slide or a row that a viewer does not show.
 const hiddenMark = " (hidden)"
 
+// hiddenColumnMark follows the first value in such a column.
+const hiddenColumnMark = " (hidden column)"
+
 func heading(level int, text string) string {
 	const deepest = 6
 	if strings.TrimSpace(text) == "" {
@@ -54,6 +57,25 @@ func superscript(text string) string {
 		return text
 	}
 	return "^(" + text + ")"
+}
+
+// subscript marks lowered text, so that 101₂ does not read as 1012.
+func subscript(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return text
+	}
+	return "_(" + text + ")"
+}
+
+// placed marks text that an office file says is in "superscript" or "subscript".
+func placed(alignment, text string) string {
+	switch alignment {
+	case "superscript":
+		return superscript(text)
+	case "subscript":
+		return subscript(text)
+	}
+	return text
 }
 
 // struckThrough marks crossed-out text, so that it does not read as if it still held.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"path"
 	"regexp"
 	"strings"
@@ -37,7 +38,7 @@ func readOffice(content []byte) (string, error) {
 		return "", err
 	}
 	o := &office{files: files}
-	text, err := o.read(content)
+	text, err := o.read()
 	if err := cmp.Or(o.err, err); err != nil {
 		return "", err
 	}
@@ -64,7 +65,7 @@ func checkArchive(files *zip.Reader) error {
 	return nil
 }
 
-func (o *office) read(content []byte) (string, error) {
+func (o *office) read() (string, error) {
 	if o.has("META-INF/manifest.xml") {
 		return o.readOpenDocument()
 	}
@@ -78,7 +79,7 @@ func (o *office) read(content []byte) (string, error) {
 	case "presentation":
 		return o.readPowerPoint(main[0], root), nil
 	case "workbook":
-		return o.readExcel(main[0], root, content)
+		return o.readExcel(main[0], root), nil
 	}
 	return "", ErrUnknown
 }
@@ -103,4 +104,18 @@ func (o *office) part(name string) *etree.Element {
 		return etree.NewElement("")
 	}
 	return parsed.Root()
+}
+
+// elements yields those with some tags from a part that may be too large to hold whole, such as a sheet. If the part is
+// missing or damaged, the whole file is refused.
+func (o *office) elements(name string, tags ...string) iter.Seq[*etree.Element] {
+	return func(yield func(*etree.Element) bool) {
+		file, err := o.files.Open(name)
+		if err == nil {
+			err = scan(plain.Reader(file), tags, yield)
+		}
+		if err != nil {
+			o.err = cmp.Or(o.err, errDamaged)
+		}
+	}
 }

@@ -100,6 +100,9 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 	item := func(level string) string {
 		return `<p><pPr><numPr><ilvl val="` + level + `"/><numId val="1"/></numPr></pPr><r><t>x</t></r></p>`
 	}
+	deletedItem := func(kept string) string {
+		return `<p><pPr><numPr><numId val="1"/></numPr><rPr><del/></rPr></pPr><r><t>` + kept + `</t></r></p>`
+	}
 	const box = `<txbxContent><p><r><t>Boxed</t></r></p></txbxContent>`
 	for body, want := range map[string]string{
 		item("0") + item("1") + item("1") + item("0") + item("1"): "III. x\n  III(a) x\n  III(b) x\nIV. x\n  IV(a) x",
@@ -126,7 +129,9 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4% |",
 
-		`<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></p>`: "(1)/(2)",
+		`<p><r><t>101</t></r><r><rPr><vertAlign val="subscript"/></rPr><t>2</t></r></p>`: "101_(2)",
+
+		item("0") + deletedItem("") + deletedItem("Joined ") + item("0"): "III. x\nIV. Joined x",
 	} {
 		lab.Equal(t, body, read(t, wordFile(t, body)), want+"\n\n[footnote 2: At neaps.]\n")
 	}

@@ -64,8 +64,16 @@ func (x *ooxml) text(e *etree.Element) string {
 		return formField(e)
 	case "txbxContent":
 		return "\n" + x.inner(e)
+	case "oMath":
+		if e.Parent().Tag == "oMathPara" { // in which each has a line of its own
+			return "\n" + x.equation(e)
+		}
+		return x.equation(e)
 	}
-	return cmp.Or(x.drawing(e), x.formula(e))
+	if drawing := x.drawing(e); drawing != "" {
+		return drawing
+	}
+	return x.inner(e)
 }
 
 var slideStrikes = []string{"sngStrike", "dblStrike"}
@@ -85,9 +93,12 @@ func (x *ooxml) run(r *etree.Element) string {
 		return struckThrough(text)
 	case child(r, "t") == nil: // the mark of a footnote, which is raised too
 		return text
-	case attribute(setting("vertAlign"), "val") == "superscript", number(style, "baseline", 0) > 0:
+	case number(style, "baseline", 0) > 0:
 		return superscript(text)
+	case strings.HasPrefix(attribute(style, "baseline"), "-"):
+		return subscript(text)
 	}
+	text = placed(attribute(setting("vertAlign"), "val"), text)
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
 }
 
@@ -130,26 +141,3 @@ func (x *ooxml) drawing(e *etree.Element) string {
 }
 
 func line(_ *etree.Element, text string) string { return text + "\n" }
-
-// formula writes the parts of an equation in one line. Any other element is just what is in it.
-func (x *ooxml) formula(e *etree.Element) string {
-	text := x.inner(e)
-	if text == "" {
-		return ""
-	}
-	switch e.Tag {
-	case "sup":
-		return superscript(text)
-	case "sub":
-		return "_(" + text + ")"
-	case "num", "d":
-		return "(" + text + ")"
-	case "den":
-		return "/(" + text + ")"
-	case "rad":
-		return "√(" + text + ")"
-	case "nary":
-		return cmp.Or(attribute(child(e, "naryPr", "chr"), "val"), "∫") + text
-	}
-	return text
-}

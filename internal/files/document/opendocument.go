@@ -130,10 +130,13 @@ func openField(e *etree.Element) string {
 // styled returns what a span or a cell holds, as its style shows it.
 func (d *openDocument) styled(e *etree.Element) string {
 	style := d.styles[attribute(e, "style-name")]
+	position := attribute(style, "text-position") // a word, or a percentage
 	switch {
 	case attribute(style, "display") == "none":
 		return ""
-	case strings.HasPrefix(attribute(style, "text-position"), "super"):
+	case strings.HasPrefix(position, "sub"), strings.HasPrefix(position, "-"):
+		return subscript(d.inner(e))
+	case position != "" && position[0] != '0':
 		return superscript(d.inner(e))
 	case attribute(style, "text-line-through-style") == "solid":
 		return struckThrough(strings.TrimSuffix(d.inner(e), "\n"))
@@ -178,7 +181,7 @@ func (d *openDocument) row(row *etree.Element) (cells []string) {
 	empty := 0
 	for _, cell := range within(row, "table-cell", "covered-table-cell") {
 		repeats := min(number(cell, "number-columns-repeated", 1), maxRepeats)
-		text := strings.TrimSpace(d.styled(cell))
+		text := withSign(cell, strings.TrimSpace(d.styled(cell)))
 		if text == "" {
 			empty += repeats
 			continue
@@ -188,4 +191,13 @@ func (d *openDocument) row(row *etree.Element) (cells []string) {
 		empty = 0
 	}
 	return cells
+}
+
+// withSign returns a cell's text, with a minus if its number is negative and only a colour says so.
+func withSign(cell *etree.Element, text string) string {
+	isNegative := strings.HasPrefix(attribute(cell, "value"), "-")
+	if isNegative && strings.ContainsAny(text, "123456789") && !strings.ContainsAny(text, "-−(") {
+		return "-" + text
+	}
+	return text
 }

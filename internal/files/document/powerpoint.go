@@ -35,14 +35,6 @@ func relationID(slide *etree.Element) string {
 }
 
 func (o *office) slide(name string) string {
-	reader := ooxml{office: o, targets: o.relations(name).byID(), paragraph: slideParagraph}
+	reader := ooxml{office: o, targets: o.relations(name).byID(), paragraph: new(slideLists).paragraph}
 	return reader.inner(o.part(name))
-}
-
-func slideParagraph(p *etree.Element, text string) string {
-	isSlideNumber := attribute(child(p, "fld"), "type") == "slidenum" && child(p, "r") == nil
-	if text == "" || isSlideNumber {
-		return ""
-	}
-	return indent(number(child(p, "pPr"), "lvl", 0)) + text + "\n"
 }

@@ -14,6 +14,7 @@ type word struct {
 	*office
 	styles map[string]*etree.Element // by id
 	lists  lists
+	joined string // the text of paragraphs whose end was deleted, which goes on in the next
 }
 
 func (o *office) readWord(name string, root *etree.Element) string {
@@ -59,6 +60,11 @@ func (w *word) notes(related relations, kind string) string {
 
 func (w *word) paragraph(p *etree.Element, text string) string {
 	own := child(p, "pPr")
+	text, w.joined = w.joined+text, ""
+	if firstOf(child(own, "rPr"), "del", "moveFrom") != nil && (text == "" || isBeforeParagraph(p)) {
+		w.joined = text
+		return ""
+	}
 	styleID := attribute(child(own, "pStyle"), "val")
 	list := cmp.Or(child(own, "numPr", "numId"), w.inherited(styleID, "numPr", "numId"))
 	level := cmp.Or(child(own, "numPr", "ilvl"), w.inherited(styleID, "numPr", "ilvl"))
@@ -70,6 +76,11 @@ func (w *word) paragraph(p *etree.Element, text string) string {
 		return heading(depth, text)
 	}
 	return text + "\n"
+}
+
+func isBeforeParagraph(p *etree.Element) bool {
+	next := p.NextSibling()
+	return next != nil && next.Tag == "p"
 }
 
 // inherited returns a paragraph setting of a style, or of one that it is based on.

@@ -17,7 +17,7 @@ var firstNumerals = map[string]string{"lowerLetter": "a", "upperLetter": "A", "l
 type lists struct {
 	instances   map[string]*etree.Element // by id
 	definitions map[string]*etree.Element // by id; instances of one definition count on from each other
-	counts      map[string]*[listLevels]int
+	counts      map[string]*[listLevels]listCount
 	begun       map[string]bool // instances
 }
 
@@ -25,7 +25,7 @@ func listsIn(root *etree.Element) lists {
 	return lists{
 		instances:   byAttribute(root, "num", "numId"),
 		definitions: byAttribute(root, "abstractNum", "abstractNumId"),
-		counts:      map[string]*[listLevels]int{},
+		counts:      map[string]*[listLevels]listCount{},
 		begun:       map[string]bool{},
 	}
 }
@@ -38,38 +38,49 @@ func (l lists) next(id string, level int) string {
 		return ""
 	}
 	levels := byAttribute(definition, "lvl", "ilvl")
-	setting := func(level int, tag string) *etree.Element { return child(levels[strconv.Itoa(level)], tag) }
+	overrides := byAttribute(l.instances[id], "lvlOverride", "ilvl")
+	setting := func(level int, tag string) *etree.Element {
+		return cmp.Or(child(overrides[strconv.Itoa(level)], "lvl", tag), child(levels[strconv.Itoa(level)], tag))
+	}
 	if attribute(setting(level, "numFmt"), "val") == "bullet" {
 		return indent(level) + "- "
 	}
-
-	counts := cmp.Or(l.counts[definitionID], new([listLevels]int))
+	counts := cmp.Or(l.counts[definitionID], new([listLevels]listCount))
 	l.counts[definitionID] = counts
-	counts[level] = cmp.Or(l.restart(id, level), following(counts[level], number(setting(level, "start"), "val", 1)))
+	for above := range level + 1 { // one that was skipped counts as if it had had an item
+		counts[above].advance(above == level, number(setting(above, "start"), "val", 1))
+	}
+	if restart := child(overrides[strconv.Itoa(level)], "startOverride"); restart != nil && !l.begun[id] {
+		counts[level].n = number(restart, "val", 1)
+	}
+	l.begun[id] = true
 	clear(counts[level+1:])
 
 	label := attribute(setting(level, "lvlText"), "val") // such as "%1.%2."
 	for above := range level + 1 {
-		first := firstNumerals[attribute(setting(above, "numFmt"), "val")]
-		count := cmp.Or(counts[above], number(setting(above, "start"), "val", 1))
-		label = strings.ReplaceAll(label, "%"+strconv.Itoa(above+1), numeral(count, first))
+		written := numeral(counts[above].n, firstNumerals[attribute(setting(above, "numFmt"), "val")])
+		switch {
+		case attribute(setting(above, "numFmt"), "val") == "none":
+			written = ""
+		case isOn(setting(level, "isLgl")): // as in contracts, where Article II has a Section 2.1
+			written = strconv.Itoa(counts[above].n)
+		}
+		label = strings.ReplaceAll(label, "%"+strconv.Itoa(above+1), written)
 	}
 	return indent(level) + strings.TrimLeft(label+" ", " ")
 }
 
-// restart returns the number from which an instance starts again, when it is first met, and else 0.
-func (l lists) restart(id string, level int) int {
-	if l.begun[id] {
-		return 0
-	}
-	l.begun[id] = true
-	override := byAttribute(l.instances[id], "lvlOverride", "ilvl")[strconv.Itoa(level)]
-	return number(child(override, "startOverride"), "val", 0)
+// listCount is how far one level of a list has come.
+type listCount struct {
+	n        int
+	hasBegun bool
 }
 
-func following(count, start int) int {
-	if count == 0 {
-		return start
+func (c *listCount) advance(hasItem bool, start int) {
+	switch {
+	case !c.hasBegun:
+		*c = listCount{n: start, hasBegun: true}
+	case hasItem:
+		c.n++
 	}
-	return count + 1
 }

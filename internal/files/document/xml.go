@@ -1,6 +1,9 @@
 package document
 
 import (
+	"encoding/xml"
+	"errors"
+	"io"
 	"slices"
 	"strconv"
 
@@ -53,4 +56,57 @@ func byAttribute(e *etree.Element, tag, name string) map[string]*etree.Element {
 		found[attribute(inner, name)] = inner
 	}
 	return found
+}
+
+// textOf returns an element's text, or "" for nil.
+func textOf(e *etree.Element) string {
+	if e == nil {
+		return ""
+	}
+	return e.Text()
+}
+
+// scan yields each element with one of some tags as soon as it is whole, and holds no others. Namespaces are dropped.
+func scan(input io.Reader, tags []string, yield func(*etree.Element) bool) error {
+	decoder := xml.NewDecoder(input)
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	var open *etree.Element
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if open != nil || slices.Contains(tags, token.Name.Local) {
+				open = elementIn(open, token)
+			}
+		case xml.CharData:
+			if open != nil {
+				open.CreateText(string(token))
+			}
+		case xml.EndElement:
+			if open == nil {
+				continue
+			}
+			if open.Parent() == nil && !yield(open) {
+				return nil
+			}
+			open = open.Parent()
+		}
+	}
+}
+
+// elementIn returns a new element, under a parent unless that is nil.
+func elementIn(parent *etree.Element, start xml.StartElement) *etree.Element {
+	e := etree.NewElement(start.Name.Local)
+	for _, a := range start.Attr {
+		e.Attr = append(e.Attr, etree.Attr{Key: a.Name.Local, Value: a.Value})
+	}
+	if parent != nil {
+		parent.AddChild(e)
+	}
+	return e
 }
