@@ -19,11 +19,22 @@ const (
 // pdfHeader may follow a byte-order mark or blank lines, which careless servers put before it.
 var pdfHeader = regexp.MustCompile(`^\x{feff}?\s*%PDF-\d`)
 
+// pdfEnding is the last of a PDF. It tells one with other text before its header from a text about PDFs.
+var pdfEnding = regexp.MustCompile(`startxref\s+\d+\s+%%EOF[\s\x00]*$`)
+
+// pdfReach is how far from either end of a file viewers look for those two, in bytes.
+const pdfReach = 1024
+
+func isPDF(content []byte) bool {
+	head, tail := content[:min(len(content), pdfReach)], content[max(len(content)-pdfReach, 0):]
+	return pdfHeader.Match(content) || bytes.Contains(head, []byte("%PDF-")) && pdfEnding.Match(tail)
+}
+
 var errPassword = errors.New("it is encrypted with a password; save a copy without one")
 
 func formatOf(file File) format {
 	switch {
-	case pdfHeader.Match(file.Content):
+	case isPDF(file.Content):
 		return pdf
 	case bytes.HasPrefix(file.Content, []byte("PK\x03\x04")):
 		return archive

@@ -39,6 +39,53 @@ func TestAPageReadsAsItIsShown(t *testing.T) {
 	}
 }
 
+func TestATableKeepsItsColumnsHoweverItIsDrawn(t *testing.T) {
+	cells := [][]string{{"Item", "Out", "In"}, {"Room 12", "40", ""}, {"Refund", "", "1,250.00"}, {"Bolt", "7", ""}}
+	const want = "[Page 1]\nBefore it\n\n| Item | Out | In |\n| --- | --- | --- |\n| Room 12 | 40 |  |\n" +
+		"| Refund |  | 1,250.00 |\n| Bolt | 7 |  |\n\nSales rose by 15 units in each of the two.\n"
+	turns := []string{"", "0 1 -1 0 600 0 cm\n", "-1 0 0 -1 600 800 cm\n", "0 -1 1 0 0 800 cm\n"}
+	orders := [][]int{{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {0, 3, 6, 9, 1, 4, 7, 10, 2, 5, 8, 11}}
+	for seed := range 6 {
+		orders = append(orders, lab.Seed(seed).Perm(12))
+	}
+	var pages []string
+	for _, turn := range turns {
+		for _, order := range orders {
+			drawing := turn + lab.Line(20, 560, "Before it")
+			for _, i := range order {
+				drawing += lab.Line(20+150*(i%3), 500-20*(i/3), cells[i/3][i%3])
+			}
+			pages = append(pages, drawing+lab.Line(20, 380, "Sales rose by 15 units in each of the two."))
+		}
+	}
+	text := read(t, lab.PDF(pages...))
+	for i := range pages {
+		_, page, _ := strings.Cut(text, fmt.Sprintf("[Page %d]", i+1))
+		page, _, _ = strings.Cut(page, "[Page")
+		lab.Equal(t, fmt.Sprint("turn ", i/len(orders), ", order ", orders[i%len(orders)]), "[Page 1]"+page, want)
+	}
+}
+
+func TestATightTableKeepsItsColumns(t *testing.T) {
+	line := func(y int, date, what string, x int, sum string) string {
+		return lab.Line(20, y, date) + lab.Line(56, y, what) + lab.Line(x, y, sum)
+	}
+	drawing := line(700, "Date", "Description", 124, "Out") + lab.Line(165, 700, "In") +
+		line(684, "1 Mar", "Rent", 120, "40.00") + line(668, "2 Mar", "Refund", 156, "15.00")
+	lab.Contains(t, read(t, lab.PDF(drawing)), "| 1 Mar | Rent | 40.00 |  |\n| 2 Mar | Refund |  | 15.00 |")
+}
+
+func TestAPDFMayHaveTextBeforeItsHeader(t *testing.T) {
+	content := append([]byte("Converting page 1\n"), lab.PDF(row(700, "Due 4417"))...)
+	lab.Equal(t, "the PDF", read(t, content), "[Page 1]\nDue 4417\n")
+	const about = "A file starts with %PDF-1.4 and ends with %%EOF\n"
+	lab.Equal(t, "a text about one", read(t, []byte(about)), about)
+}
+
+func TestScriptsFromTheRightAreReadInOrder(t *testing.T) {
+	lab.Contains(t, read(t, sample(t, "arabic.pdf")), "وصل سلام إلى الميناء بعد 12.5 ساعة", "המחיר הוא 340 שקלים")
+}
+
 func TestSubsetFontsAndOtherScriptsAreRead(t *testing.T) {
 	lab.Contains(t, read(t, sample(t, "order.pdf")), "Deck: 10^(2) m", "• Mind the tide", orderTable)
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -28,7 +29,8 @@ type box = structs.FPDF_FS_RECTF
 type pdfWord struct {
 	text        string
 	first, last box
-	startsLine  bool // in PDFium's opinion
+	direction   direction // the boxes are upright
+	startsLine  bool      // in PDFium's opinion
 }
 
 // words returns the page's words in PDFium's order.
@@ -47,7 +49,7 @@ func (p pdfPage) words() ([]pdfWord, error) {
 			continue
 		}
 		if start < i {
-			word := wordOf(characters[start:i], func(at int) box { return p.box(loaded.TextPage, start+at) })
+			word := p.word(loaded.TextPage, start, characters[start:i])
 			word.startsLine = startsLine
 			if r == lineEndHyphen {
 				word.text += "-"
@@ -59,6 +61,24 @@ func (p pdfPage) words() ([]pdfWord, error) {
 		startsLine = startsLine || r == '\n' || r == lineEndHyphen
 	}
 	return words, err
+}
+
+// word returns the one whose characters start at an index of the page's.
+func (p pdfPage) word(text references.FPDF_TEXTPAGE, start int, characters []rune) pdfWord {
+	drawn := p.direction(text, start)
+	boxAt := func(i int) box { return drawn.upright(p.box(text, start+i)) }
+	if !slices.ContainsFunc(characters, isRightToLeft) {
+		word := wordOf(characters, boxAt)
+		word.direction = drawn
+		return word
+	}
+	// The boxes of such letters differ in height, so none can be told as raised, and each gets that of all.
+	word := pdfWord{text: decodeCharacters(inReadingOrder(characters, boxAt)), first: boxAt(0), direction: drawn}
+	for i := range characters {
+		word.first = around(word.first, boxAt(i))
+	}
+	word.last = word.first
+	return word
 }
 
 // wordOf looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
