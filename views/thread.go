@@ -263,6 +263,7 @@ func endingText(m *chat.Message) string {
 		return "The model or its service refused to answer."
 	case m.Ending == chat.Broken:
 		return "This reply is incomplete: the engine or the server went away."
+	case !m.Generated && m.Reasoning != "": // an import may have that as a message of its own, before the reply
 	case m.Text == "" && len(m.Calls) == 0:
 		return "The model gave an empty reply."
 	}

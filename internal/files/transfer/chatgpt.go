@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
+	"precis/internal/text/markdown"
 	"precis/internal/wire"
 )
 
@@ -17,6 +18,9 @@ func fromChatGPT(v gjson.Result) (*Conversation, error) {
 		title:   v.Get("title").Str,
 		at:      parseTime(v.Get("create_time")),
 		current: v.Get("current_node").Str,
+
+		archived: v.Get("is_archived").Bool(),
+		shown:    map[string]string{},
 	}
 	for id, n := range v.Get("mapping").ForEach {
 		message := n.Get("message")
@@ -43,7 +47,10 @@ func (t *tree) chatGPTMessage(message gjson.Result) []chat.Message {
 	for _, thought := range content.Get("thoughts.#.content").Array() {
 		m.Reasoning += thought.Str + "\n"
 	}
-	t.omitChatGPTExtras(message.Get("metadata"))
+	t.omitChatGPTFiles(message.Get("metadata"))
+	if m.Role != chat.User {
+		t.replaceChatGPTMarks(m.Text, message.Get("metadata"))
+	}
 	if recipient := message.Get("recipient").Str; m.Role == chat.Assistant && recipient != "all" && recipient != "" {
 		arguments, _ := json.Marshal(map[string]string{"input": m.Text}) // plain data
 		m.Text = ""
@@ -86,12 +93,27 @@ func (t *tree) omitChatGPTContent(content gjson.Result) (counted bool) {
 	return true
 }
 
-func (t *tree) omitChatGPTExtras(metadata gjson.Result) {
+func (t *tree) omitChatGPTFiles(metadata gjson.Result) {
 	for _, file := range metadata.Get("attachments").Array() {
 		isPicture := file.Get("width").Int() > 0 || strings.HasPrefix(file.Get("mime_type").Str, "image/")
 		if !isPicture { // which is a part of the content too, and counted there
 			t.omit(missingFile)
 		}
 	}
-	t.leftOut.add(citation, int(max(metadata.Get("citations.#").Int(), metadata.Get("content_references.#").Int())))
+}
+
+// replaceChatGPTMarks notes how a text reads with its names and sources in place, and counts the sources that are lost.
+func (t *tree) replaceChatGPTMarks(text string, metadata gjson.Result) {
+	shownAs := map[string]string{}
+	references, placed := metadata.Get("content_references").Array(), 0
+	for _, reference := range references {
+		if words := reference.Get("alt").Str; words != "" {
+			shownAs[reference.Get("matched_text").Str] = words
+			placed++
+		}
+	}
+	t.leftOut.add(citation, max(max(len(references), len(metadata.Get("citations").Array()))-placed, 0))
+	if shown := markdown.WithoutChatGPTMarks(text, shownAs); shown != text {
+		t.shown[text] = cmp.Or(strings.TrimRight(shown, " "), "[A picture or list that the export does not hold]")
+	}
 }

@@ -197,6 +197,13 @@ func TestEveryOtherFormatCountsWhatItLeavesOut(t *testing.T) {
 		want:    "user: [A picture or sound that the export does not hold] When?",
 		leftOut: "1 part of an unknown kind, 2 files that the export does not hold, 1 empty message",
 	}, {
+		name: "ChatGPT's marks",
+		file: `{"mapping":{"a":{"message":{"author":{"role":"assistant"},"content":{"parts":["\ue203To ` +
+			`\ue200entity\ue202[\"city\",\"Skarn\",0]\ue201【3†source】.\ue204 \ue200cite\ue202turn0search1\ue201"]},
+			"metadata":{"content_references":[{"matched_text":"\ue200cite\ue202turn0search1\ue201","alt":"(Tides)"},{}]}}}}}`,
+		want:    "assistant: To Skarn. (Tides)",
+		leftOut: "1 citation",
+	}, {
 		name: "Claude",
 		file: `{"chat_messages":[{"sender":"human","text":"When?","files":[{"file_name":"map.png"}]},{"sender":
 			"assistant","content":[{"type":"text","text":"At nine.","citations":[{}]},{"type":"hologram"}]}]}`,
@@ -222,4 +229,11 @@ func TestEveryOtherFormatCountsWhatItLeavesOut(t *testing.T) {
 		want:    "user: When?",
 		leftOut: "1 part of an unknown kind, 1 empty message, 1 tool definition",
 	}})
+}
+
+func TestAChatThatChatGPTArchivedStaysSo(t *testing.T) {
+	for _, isArchived := range []bool{true, false} {
+		_, all, _ := read(t, strings.Replace(chatGPT, "{", fmt.Sprintf(`{"is_archived":%t,`, isArchived), 1))
+		lab.Equal(t, "archived", all[0].Archived, isArchived)
+	}
 }

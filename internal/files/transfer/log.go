@@ -35,6 +35,9 @@ func (t *tree) conversation() (*Conversation, error) {
 	for i := range c.Log {
 		at = cmp.Or(c.Log[i].At, at)
 		c.Log[i].At = at
+		if m := c.Log[i].Message; m != nil {
+			m.Text = cmp.Or(t.shown[m.Text], m.Text)
+		}
 	}
 	return c, nil
 }
@@ -42,6 +45,7 @@ func (t *tree) conversation() (*Conversation, error) {
 func (t *tree) about() chat.Conversation {
 	const titleLength = 200 // characters
 	about := chat.Conversation{Title: chat.Line(t.title, titleLength), Named: t.title != "", Session: t.session}
+	about.Archived = t.archived
 	if t.subAgent {
 		about.Tier = chat.SubAgent
 		about.Named = false // a name would take it out from under its run

@@ -24,6 +24,10 @@ type tree struct {
 	nodes     []node
 	current   string // the end of the active branch; empty means the last node
 
+	archived bool
+	// shown has what the program shows in place of some messages' texts. A conversation is recognised by the originals.
+	shown map[string]string
+
 	session  string // what a run has in common with its sub-agents
 	subAgent bool
 	leftOut  LeftOut

@@ -48,9 +48,9 @@ func (c *Conversation) Write(out io.Writer, format string) error {
 	case "openai":
 		return encoder.Encode(openai.NewMessages(c.messages()))
 	case "markdown":
-		text := []string{markdown(c.Title, c.messages())}
+		text := []string{asMarkdown(c.Title, c.messages())}
 		for _, child := range c.Family {
-			text = append(text, markdown(tierNames[child.Tier]+": "+child.Title, child.messages()))
+			text = append(text, asMarkdown(tierNames[child.Tier]+": "+child.Title, child.messages()))
 		}
 		_, err := io.WriteString(out, strings.Join(text, "\n"))
 		return err
@@ -69,7 +69,7 @@ func (c *Conversation) messages() []chat.Message {
 	return append([]chat.Message{{Role: chat.System, Text: setup.System}}, messages...)
 }
 
-func markdown(title string, messages []chat.Message) string {
+func asMarkdown(title string, messages []chat.Message) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# %s\n", title)
 	for _, m := range messages {
