@@ -38,8 +38,9 @@ func (f fate) naming(list string) fate {
 // fates are those with llama-server, an OpenAI-compatible service, and Anthropic's API.
 type fates [3]fate
 
-func all(f fate) fates                    { return fates{f, f, f} }
-func butClaude(others, claude fate) fates { return fates{others, others, claude} }
+func all(f fate) fates                      { return fates{f, f, f} }
+func butClaude(others, claude fate) fates   { return fates{others, others, claude} }
+func butService(others, service fate) fates { return fates{others, service, others} }
 
 // field is some members of a request, which stand beside or in place of those of the shortest one.
 type field struct {
@@ -175,7 +176,8 @@ func completionsOptions() []field {
 		{`"logprobs":false,"service_tier":"auto","metadata":{},"stop":null`, all(named(""))},
 		{`"user":"u","safety_identifier":"s","prompt_cache_key":"k"`, butClaude(gets(`"user":"u"`), named(""))},
 		{`"stream":true,"stream_options":{"include_usage":true}`, all(gets(`"stream":true`))},
-		{`"stream":true,"stream_options":{"include_obfuscation":true}`, all(named("stream_options.include_obfuscation"))},
+		{`"stream":true,"stream_options":{"include_obfuscation":true}`,
+			butService(named("stream_options.include_obfuscation"), gets("include_obfuscation"))},
 		{`"response_format":{"type":"json_object"}`, objectFates("response_format")},
 		{format, fates{
 			gets(format).naming("response_format.description"),
@@ -245,23 +247,25 @@ func completionsMessages() []field {
 	const picture = `{"image_url":{"detail":"low","url":"` + aPicture + `"},"type":"image_url"}`
 	return []field{
 		{`"messages":[{"role":"user","name":"Ann","content":"Ayr."},{"role":"user","name":"Ben","content":"Bath."}]`,
-			all(gets(`[Message from Ann]\nAyr.`, `[Message from Ben]\nBath.`).without(`"name":"Ann"`))},
+			butService(gets(`[Message from Ann]\nAyr.`, `[Message from Ben]\nBath.`).without(`"name":"Ann"`),
+				gets(`[Message from Ann]\nAyr.`, `"name":"Ann"`))},
 		{`"messages":[{"role":"system","name":"host","content":"Rule."},{"role":"user","content":"Go."}]`,
-			all(gets(`[Message from host]\nRule.`))},
+			butService(gets(`[Message from host]\nRule.`), gets(`"name":"host"`))},
 		{between(`{"role":"assistant","name":"Ann","content":"A."},{"role":"assistant","name":"Ben","content":"B."}`),
 			all(gets("above: Ann. From here on: Ben]"))},
-		{between(`{"role":"developer","content":"Rule."}`), all(gets("[System] Rule."))},
+		{between(`{"role":"developer","content":"Rule."}`), butService(gets("[System] Rule."), gets(`"developer"`))},
 		{between(`{"role":"assistant","refusal":"I will not."}`), all(gets("I will not."))},
 		{between(`{"role":"assistant","content":[{"type":"refusal","refusal":"No way."}]}`), all(gets("No way."))},
-		{between(`{"role":"assistant","content":"A.","audio":{"id":"a"}}`), all(named("messages.audio"))},
+		{between(`{"role":"assistant","content":"A.","audio":{"id":"a"}}`),
+			butService(named("messages.audio"), gets(`"audio"`))},
 		{between(`{"role":"assistant","function_call":{"name":"tide","arguments":"{}"}},` +
 			`{"role":"function","name":"tide","content":"Six."}`), all(gets(`"name":"tide"`, `"content":"Six."`))},
 		{between(`{"role":"assistant","tool_calls":[{"id":"c","type":"custom","custom":{"name":"sh","input":"pwd"}}]},` +
 			`{"role":"tool","tool_call_id":"c","content":"/"}`), all(gets(`"name":"sh"`, "pwd"))},
 		{part(`{"type":"text","text":"A.","prompt_cache_breakpoint":{"mode":"explicit"}}`),
-			all(named("content.prompt_cache_breakpoint"))},
+			butService(named("content.prompt_cache_breakpoint"), gets("prompt_cache_breakpoint"))},
 		{`"messages":[{"role":"system","content":[` + picture + `]},{"role":"user","content":"Go."}]`,
-			all(gets("Left out").naming("media"))},
+			butService(gets("Left out").naming("media"), gets("image_url"))},
 		{`"messages":[{"role":"user","content":[` + picture + `]},{"role":"assistant","content":"Seen."},` +
 			`{"role":"user","content":"On."}]`,
 			fates{gets("Left out").naming("media"), gets(picture), gets(`"data":"AAAA"`).naming("content.detail")}},
@@ -463,7 +467,7 @@ func messagesBlocks() []field {
 		asItCame(`{"citations":[{"cited_text":"Six."}],"text":"At six.","type":"text"}`, "At six.", "content.citations"),
 		asItCame(`{"content":[{"text":"Six.","type":"text"}],"source":"s","title":"T","type":"search_result"}`, "Six.", ""),
 		asItCame(`{"file_id":"f1","type":"container_upload"}`, "f1", ""),
-		{block(`{"type":"novel"}`), all(refusal(`"novel"`))},
+		{block(`{"type":"novel"}`), butClaude(refusal(`"novel"`), gets(`"novel"`))},
 		{system(effort), butClaude(named("messages.output_config").without("[System]"), gets(effort))},
 		{system(`{"role":"system","content":"Rule.","clear_at":"next_user_message"}`),
 			butClaude(gets("[System] Rule.").naming("messages.clear_at"), gets("next_user_message"))},

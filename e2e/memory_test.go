@@ -276,7 +276,9 @@ func TestAHostedServiceGetsOnlyWhatWasSaidToItUntilMoreIsAllowed(t *testing.T) {
 	lab.Contains(t, sent("What is my bicycle?"), "Brompton")
 	sent(moveQuestion)
 	sent("What is my locker code?")
-	s.open(quoting.id).say("Go on.")
+	moved := s.open(quoting.id)
+	moved.allow(moved.opened.last().AwaitsConsent)
+	moved.say("Go on.")
 	for _, request := range claude.Requests() {
 		lab.Lacks(t, request.Body.Raw, movePlace, "4417", "peanuts")
 	}

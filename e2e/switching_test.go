@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
+	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -34,10 +36,12 @@ func TestAChatLeavesTheMachineOnlyWhenAllowed(t *testing.T) {
 	asked := c.choose(lab.OpenAIModel).AwaitsConsent
 	lab.Contains(t, s.openAI.URL, "//"+asked+"/")
 
-	for _, kind := range []string{"send", "compact"} {
+	entries := len(s.entries(c.id))
+	for _, kind := range []string{"send", "regenerate", "continue", "compact"} {
 		refusal := c.send(object{"type": kind, "text": "And now?"}).until("error").last()
 		lab.Equal(t, kind, refusal.Code, chat.CodeNotAllowed)
 	}
+	lab.Equal(t, "entries", len(s.entries(c.id)), entries)
 	c.refused(object{"type": "allow", "text": "another.example"})
 	lab.Contains(t, s.get("/c/"+c.id), "Send this chat to "+asked+"?")
 	lab.Equal(t, "requests at the service", len(s.openAI.Requests()), 0)
@@ -53,6 +57,47 @@ func TestAChatLeavesTheMachineOnlyWhenAllowed(t *testing.T) {
 	lab.Equal(t, "requests at another service", len(s.claude.Requests()), 0)
 	lab.Equal(t, "the question, back at the first", c.choose(lab.OpenAIModel).AwaitsConsent, "")
 	lab.Contains(t, c.refused(object{"type": "setup", "setup": object{"model": "gpt-typo"}}), lab.OpenAIModel)
+}
+
+func TestWhatWasWrittenForALocalModelNeverStartsAHostedChat(t *testing.T) {
+	t.Parallel()
+	service := lab.NewOpenAI(t)
+	s := scripted(t, 4096, "--embeddings", "off")
+	s.replies(lab.Reply{Status: http.StatusBadRequest, Error: `{"message":"No."}`})
+	unanswered := s.open("")
+	unanswered.post("My locker's code is 4711.").until("idle")
+
+	const layout = "[engine openai]\naddress = %s\nkey = %s\nwindow = 9000\n[engine local]\naddress = %s\n"
+	settings := write(t, "precis.conf", fmt.Sprintf(layout, service.URL, lab.OpenAIKey, s.URL))
+	s.stop().args = append(s.args[:len(s.args)-2], "--config", settings) // in place of --engine
+	c := s.start().open(unanswered.id)
+	lab.Equal(t, "a retry", c.send(object{"type": "retry"}).until("error").last().Code, chat.CodeNotAllowed)
+
+	c = s.open("")
+	c.choose("@local")
+	lab.Differs(t, "the question, after a local model", c.choose(lab.OpenAIModel).AwaitsConsent, "")
+	lab.Equal(t, "requests at the service", len(service.Requests()), 0)
+	lab.Equal(t, "a new chat", s.open("").say("Hello.").only("assistant").texts(), "Done.")
+}
+
+func TestConsentIsNotImportedAndWithheldRulesAreNamed(t *testing.T) {
+	t.Parallel()
+	s := newTrio(t, 4096)
+	c := s.talk(5).dial()
+	c.ask(object{"type": "save_project", "project": "Home", "rules": []string{"No peanuts."}})
+	c.id = c.send(object{"type": "open", "project": "Home"}).until("opened").last().Conversation
+	c.say("Hello.")
+	lab.Lacks(t, s.get("/c/"+c.id), `id="withheld"`)
+	c.choose(lab.ClaudeModel)
+	s.submit("/c/"+c.id, url.Values{"type": {"setup"}, "model": {lab.OpenAIModel}})
+	lab.Contains(t, s.get("/c/"+c.id), `id="withheld"`, `name="model" value=""`) // which leads back to the local one
+
+	c = s.open(c.id)
+	c.allow(c.opened.last().AwaitsConsent)
+	exported := write(t, "chat.json", s.get("/c/"+c.id+"/export"))
+	other := newServer(t, s.args[4:]...)
+	id := gjson.Get(outputOf(t, "import", "--json", "--data", other.data, exported), "imported.0.id").Str
+	lab.Differs(t, "the question, after an import", other.start().open(id).opened.last().AwaitsConsent, "")
 }
 
 func TestALargerWindowGetsBackWhatASmallerOneHid(t *testing.T) {

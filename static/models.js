@@ -28,7 +28,7 @@ byId("models").addEventListener("change", async ({ target }) => {
 
 on("entry", ({ kind }) => kind === "setup" && redraw("models", "consent"));
 on("gauge", (gauge) => {
-  const isAsking = byId("consent").childElementCount > 0;
+  const isAsking = byId("consent").querySelector(".consent") !== null;
   if (gauge.awaits_consent && !isAsking) askForConsent();
   else if (!gauge.awaits_consent && isAsking) redraw("models", "consent");
   else if (byId("model").textContent !== gauge.basis.rules.model.name) redraw("models");

@@ -122,7 +122,7 @@ on("entry", (frame) => {
   else if (frame.seq > seq) redraw(...BRANCH);
   const movesTotals = state.panel && (frame.role === "assistant" || frame.kind === "compaction");
   if (frame.kind === "settings" || frame.kind === "setup" || movesTotals) redraw("settings");
-  if (["rule", "compaction", "undo"].includes(frame.kind)) redraw(...RULES);
+  if (["rule", "compaction", "undo", "setup"].includes(frame.kind)) redraw(...RULES);
   if (state.view) redraw("view");
   if (isFirstRequest) redraw(...NAMES);
 });

@@ -427,7 +427,7 @@ func engineForm(page Engines) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "\" placeholder=\"3, 0.3, 15\"></label> <label><b>Model</b> <span class=\"note\">Optional: one that the engine serves but does not list.</span> <input type=\"text\" name=\"model\" value=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "\" placeholder=\"3, 0.3, 15\"></label> <label><b>Model</b> <span class=\"note\">Optional: one that the engine serves but does not list. It needs a window too.</span> <input type=\"text\" name=\"model\" value=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -469,7 +469,7 @@ func projectRules(page Chat) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if page.WithheldFrom != "" && page.WithheldFrom != page.Project.Service {
+			} else if page.withholdsProject() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<p class=\"note warning\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -16,6 +16,9 @@ func fork(ctx context.Context, c *live.Conversation, parent int, entries ...chat
 
 // Regenerate has the request before the entry numbered seq answered again, on a new branch. A seq of 0 means the last.
 func (a *Agent) Regenerate(ctx context.Context, c *live.Conversation, seq int) error {
+	if err := a.config.Builder.CheckConsent(ctx, a.job(c)); err != nil {
+		return err
+	}
 	return a.whenIdle(c, func() (pending, error) {
 		parent := regenerationPoint(c.Path(), seq)
 		if parent == 0 {
@@ -55,6 +58,9 @@ func regenerationPoint(path []chat.Entry, seq int) int {
 // Continue has the model go on with its last reply. The longer reply is a new branch.
 // A seq other than 0 must be that reply's.
 func (a *Agent) Continue(ctx context.Context, c *live.Conversation, seq int) error {
+	if err := a.config.Builder.CheckConsent(ctx, a.job(c)); err != nil {
+		return err
+	}
 	return a.whenIdle(c, func() (pending, error) {
 		last := chat.LastMessage(c.Path())
 		if last == nil || !isTextReply(last.Message) || seq != 0 && seq != last.Seq {

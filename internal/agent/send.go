@@ -104,7 +104,7 @@ func (a *Agent) entries(ctx context.Context, c *live.Conversation, r Request) ([
 	if strings.TrimSpace(r.Text) == "" {
 		r.Text = chat.FilesOnly
 	}
-	own := chat.Said(chat.Message{Role: chat.User, Text: r.Text})
+	own := chat.Said(chat.Message{Role: chat.User, Text: r.Text, Service: model.Service})
 	own.Key = cmp.Or(r.Key, rand.Text())
 	own.Audit = r.Audit
 	return append(entries, own), nil

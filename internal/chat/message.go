@@ -50,7 +50,8 @@ type Message struct {
 	// Generated marks a reply that the engine wrote for Précis, as opposed to one that was imported or that a proxy
 	// client brought with its history.
 	Generated bool `json:"generated,omitempty"`
-	// Service is the host of the hosted engine that generated a reply. It is empty for a local one.
+	// Service is the host of the hosted engine that generated a reply, or that a chat's user wrote to. It is empty for a
+	// local one.
 	Service string `json:"service,omitempty"`
 
 	// Logged is set on a message of a prompt that may go on as its client sent it. It is the one that the log has.

@@ -69,6 +69,13 @@ func (p *Pool) known() (backend.Catalog, error) {
 	return all, err
 }
 
+// isAway reports whether the engine has never given a list, or failed to when it was last asked.
+func (p *Pool) isAway() bool {
+	p.listing.mu.Lock()
+	defer p.listing.mu.Unlock()
+	return p.listing.err != nil || len(p.listing.catalog.Models) == 0
+}
+
 // relist asks an engine for its list in the background, unless it is being asked, or was lately. With isUrgent that
 // means very lately for a paid service too.
 func (s *Set) relist(ctx context.Context, p *Pool, isUrgent bool) attempt {

@@ -145,6 +145,7 @@ type Offer struct {
 	Title   string // the name of its engine, even of the main one
 	Service string // as in chat.Model, as far as its engine tells
 	CanChat bool
+	IsAway  bool // its engine has not given its list lately, and so may not have told that
 
 	entry backend.Listing
 }
@@ -154,11 +155,11 @@ func (s *Set) Offers(ctx context.Context) (offers []Offer) {
 	s.Relist(ctx)
 	for _, p := range s.Pools() {
 		all, _ := p.known()
-		service := p.Clients[0].Service()
+		service, isAway := p.Clients[0].Service(), p.isAway()
 		for _, model := range all.Models {
 			offers = append(offers, Offer{
 				Choice: s.choice(p, model.Name), ID: s.idOf(p, model.Name), Title: p.Name, Service: service,
-				CanChat: !model.Embeds, entry: model,
+				CanChat: !model.Embeds, IsAway: isAway, entry: model,
 			})
 		}
 	}

@@ -134,8 +134,11 @@ func TestTheSummaryRequestExtendsTheCachedPrompt(t *testing.T) {
 	request := b.summaries()[0]
 	lab.True(t, request.Prompt > 5000, "the request has only %d tokens", request.Prompt)
 	lab.True(t, request.Computed < 200, "%d tokens were read for the summary", request.Computed)
-	options := fmt.Sprint(request.Body["max_tokens"], request.Body["chat_template_kwargs"], request.Body["tool_choice"])
-	lab.Equal(t, "options", options, "700 map[enable_thinking:false]none")
+	options := fmt.Sprint(request.Body["chat_template_kwargs"], request.Body["tool_choice"])
+	lab.Equal(t, "options", options, "map[enable_thinking:false]none")
+	limit, _ := request.Body["max_tokens"].(float64)
+	lab.Above(t, "the limit, with room for a model that has thought before", limit, 700)
+	lab.AtMost(t, "the prompt and that", request.Prompt+int(limit), 8192)
 	lab.Contains(t, request.Last(),
 		"go on without losing anything useful", "at most 250 words", "Merge any earlier summary")
 	lab.Contains(t, b.logs.String(),

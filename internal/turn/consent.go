@@ -15,27 +15,35 @@ func (b *Builder) AwaitsConsent(ctx context.Context, job Job) (string, error) {
 	return b.awaitsConsent(job, model), err
 }
 
-// awaitsConsent asks nothing for a new chat on the main engine, since whoever started Précis has named that one.
+// awaitsConsent asks nothing for a chat that starts on the main engine, since whoever started Précis has named that one.
 func (b *Builder) awaitsConsent(job Job, model chat.Model) string {
 	service := model.Service
 	if service == "" || job.WholeLog == nil {
 		return ""
 	}
-	isNew := true
+	startsHere := job.Engine == "" && service == b.Client(job).Service()
 	for i := range job.WholeLog {
 		e := &job.WholeLog[i]
-		if e.Setup != nil && slices.Contains(e.Setup.Allowed, service) || e.IsReply() && e.Message.Service == service {
+		if e.Setup != nil && slices.Contains(e.Setup.Allowed, service) || e.Message != nil && e.Message.Service == service {
 			return ""
 		}
-		isNew = isNew && !e.IsReply()
+		if e.Message != nil || e.Setup != nil && e.Setup.Engine != "" {
+			startsHere = false
+		}
 	}
-	if isNew && job.Engine == "" && service == b.Client(job).Service() {
+	if startsHere {
 		return ""
 	}
 	return service
 }
 
-func (b *Builder) checkAllowed(job Job, model chat.Model) error {
+// CheckConsent fails if the user has yet to allow a chat to go to its model. It leaves any other failure to the turn.
+func (b *Builder) CheckConsent(ctx context.Context, job Job) error {
+	model, _ := b.Model(ctx, job)
+	return b.checkConsent(job, model)
+}
+
+func (b *Builder) checkConsent(job Job, model chat.Model) error {
 	if service := b.awaitsConsent(job, model); service != "" {
 		return chat.Errorf(chat.CodeNotAllowed, "With %s, all of this chat would go to %s, which has not had it before. "+
 			"Nothing has been sent. Allow that, or choose another model.", model.Name, service)
@@ -49,5 +57,5 @@ func (b *Builder) allowedView(ctx context.Context, job Job) (*window.View, error
 	if err != nil {
 		return nil, err
 	}
-	return view, b.checkAllowed(job, view.Model)
+	return view, b.checkConsent(job, view.Model)
 }

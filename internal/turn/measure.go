@@ -31,7 +31,7 @@ func (b *Builder) View(ctx context.Context, job Job) (*window.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.checkAllowed(job, model); err != nil && !model.Estimated { // even a count would send it there
+	if err := b.checkConsent(job, model); err != nil && !model.Estimated { // even a count would send it there
 		return nil, err
 	}
 	path := job.Log.Path()

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 
 	"precis/internal/chat"
@@ -65,5 +66,5 @@ func vocabulary(ctx context.Context, client *engine.Client, counters *vocab.Coun
 		return found(OK, check, "it counts as the engine does")
 	}
 	return found(Warn, check, "drafts are estimated (%s); give the model's GGUF or tokenizer.json with --tokenizer",
-		counter.Why)
+		cmp.Or(counter.Why, "the engine gives no vocabulary"))
 }

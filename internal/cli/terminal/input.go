@@ -10,7 +10,7 @@ import (
 
 // Help lists the commands.
 const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  " +
-	"/project NAME  /model [NAME]  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
+	"/project NAME  /model [NAME]  /allow HOST  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
 
 // gaugeCells is the width of the bar in the prompt.
 const gaugeCells = 10

@@ -92,9 +92,12 @@ func (s *Settings) setForModel(name, model, value string) (err error) {
 	return err
 }
 
+// SecretMarks set off the parts of an address that may hold a password or a key.
+const SecretMarks = "@?#"
+
 // parseAddress is ParseURL for an address that is shown on the page, and so must hold no secret.
 func parseAddress(value string) (string, error) {
-	if strings.ContainsAny(value, "@?#") {
+	if strings.ContainsAny(value, SecretMarks) {
 		return "", errors.New("an address has no user name, password or query; give the key apart")
 	}
 	return ParseURL(value, "its address")

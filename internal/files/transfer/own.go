@@ -119,9 +119,12 @@ func (l exportedLog) read(version int) (*Conversation, error) {
 		c.ID = ""
 	}
 	c.Origin = originOf(c.Log) // before the upgrade, so that a file which an earlier release imported is recognised
-	if version <= 1 {
-		for i := range c.Log {
+	for i := range c.Log {
+		if version <= 1 {
 			store.UpgradeReply(&c.Log[i], chat.Proxied(c.Log))
+		}
+		if setup := c.Log[i].Setup; setup != nil {
+			setup.Allowed = nil // a file cannot consent for whoever imports it
 		}
 	}
 	return c, nil

@@ -70,6 +70,9 @@ func (s *Server) submitEngines(w http.ResponseWriter, r *http.Request) error {
 	page.Refusal.Why = why.Text
 	page.KeyWasTyped = form.Get("key") != ""
 	form.Del("key")
+	if strings.ContainsAny(form.Get("address"), named.SecretMarks) {
+		form.Del("address")
+	}
 	page.Typed = form
 	render(w, r, Status(why), views.EnginesPage(page))
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
@@ -38,7 +39,8 @@ func pickerFor(offers []engine.Offer, inUse engine.Choice) (picker views.Picker)
 			continue
 		}
 		if len(picker.Groups) == 0 || picker.Groups[len(picker.Groups)-1].Engine != offer.Title {
-			picker.Groups = append(picker.Groups, views.ModelGroup{Engine: offer.Title, Service: offer.Service})
+			group := views.ModelGroup{Engine: offer.Title, Service: offer.Service, IsAway: offer.IsAway}
+			picker.Groups = append(picker.Groups, group)
 		}
 		group := &picker.Groups[len(picker.Groups)-1]
 		group.Models = append(group.Models, views.ModelOption{ID: offer.ID, Name: offer.Model})
@@ -50,16 +52,12 @@ func pickerFor(offers []engine.Offer, inUse engine.Choice) (picker views.Picker)
 	return picker
 }
 
-// choiceBefore returns the name of the model that a branch had before that of its setup, if it had another.
+// choiceBefore returns the name of the model that a branch's last message was for, if that is not its setup's.
 func choiceBefore(path []chat.Entry, setup chat.Setup) (id string, found bool) {
-	now := engine.Choice{Engine: setup.Engine, Model: setup.Model}
-	for _, e := range slices.Backward(path) {
-		if e.Setup == nil {
-			continue
-		}
-		if before := (engine.Choice{Engine: e.Setup.Engine, Model: e.Setup.Model}); before != now {
-			return before.ID(), true
-		}
+	var then chat.Setup
+	if last := chat.LastMessage(path); last != nil {
+		then = agent.SetupOf(path[:slices.IndexFunc(path, func(e chat.Entry) bool { return e.Seq == last.Seq })])
 	}
-	return "", now != engine.Choice{}
+	before := engine.Choice{Engine: then.Engine, Model: then.Model}
+	return before.ID(), before != engine.Choice{Engine: setup.Engine, Model: setup.Model}
 }
