@@ -51,7 +51,8 @@ func TestAProjectIsMadeFilledAndUsedOnThePage(t *testing.T) {
 	b.sees(".welcome", "Our house").accessible("project-chat").write("What is the boiler's reset code?").enter()
 	lab.Contains(t, s.lastStep().Text(), "peanuts", "farmhouse", "7741")
 
-	b.write("/rule Answer in Welsh.").click("#send").click("#open-rules").sees("#rules-in-force", "Welsh")
+	b.write("/rule Answer in Welsh.").click("#send").sees("#open-rules", "1").idle() // after which no button moves
+	b.click("#open-rules").sees("#rules-in-force", "Welsh")
 	b.accessible("project-rules").click(`#rules-in-force [name="text"].quiet`).sees("#rules-of-project", "Welsh")
 	s.visit(page).sees(".item", "reset code").accessible("project")
 	s.visit("/projects").sees(".item", "1 conversation · 2 rules").accessible("projects")

@@ -193,7 +193,7 @@ func TestAPersonAddsAnEngineAndChangesToItInTheBrowser(t *testing.T) {
 	b.accessible("engines")
 	tests := len(service.Requests())
 
-	b.goTo(s.url + "/").ready().write("Hello.").press(input.Enter).answered()
+	b.goTo(s.url + "/").ready().write("Hello.").enter()
 	local := b.js(`$("#model-picker").value`)
 	b.set("#model-picker", lab.OpenAIModel).sees("#consent", "Send this chat to").accessible("consent")
 	b.click("#stay").await(`$("#consent").childElementCount == 0 && $("#model-picker").value == a[0]`, local)

@@ -52,11 +52,14 @@ func pickerFor(offers []engine.Offer, inUse engine.Choice) (picker views.Picker)
 	return picker
 }
 
-// choiceBefore returns the name of the model that a branch's last message was for, if that is not its setup's.
+// choiceBefore returns the name of the model that a branch had at its last reply, if that is not its setup's.
 func choiceBefore(path []chat.Entry, setup chat.Setup) (id string, found bool) {
 	var then chat.Setup
-	if last := chat.LastMessage(path); last != nil {
-		then = agent.SetupOf(path[:slices.IndexFunc(path, func(e chat.Entry) bool { return e.Seq == last.Seq })])
+	for i := range slices.Backward(path) {
+		if path[i].IsReply() {
+			then = agent.SetupOf(path[:i])
+			break
+		}
 	}
 	before := engine.Choice{Engine: then.Engine, Model: then.Model}
 	return before.ID(), before != engine.Choice{Engine: setup.Engine, Model: setup.Model}
