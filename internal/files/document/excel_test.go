@@ -22,7 +22,7 @@ func workbook(t testing.TB, settings, sheet string, formats ...string) []byte {
 		"_rels/book.xml.rels", `<R><Relationship Id="s" Type="x/worksheet" Target="sheet.xml"/>
 			<Relationship Type="x/styles" Target="styles.xml"/></R>`,
 		"styles.xml", "<s><numFmts>"+codes.String()+"</numFmts><cellXfs><xf/>"+styles.String()+"</cellXfs></s>",
-		"sheet.xml", "<worksheet>"+sheet+"</worksheet>")
+		"Sheet.XML", "<worksheet>"+sheet+"</worksheet>") // a part's name has no case
 }
 
 type formatCase struct{ format, value, want string }

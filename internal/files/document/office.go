@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"iter"
 	"path"
@@ -25,8 +26,8 @@ var cleanup = strings.NewReplacer("~~~~", "", chat.MediaMark, "")
 
 // office is the ZIP archive of an Office Open XML or OpenDocument file.
 type office struct {
-	files *zip.Reader
-	err   error // the first error from reading a part
+	files map[string]*zip.File // by their names in lower case, since the format ignores case
+	err   error                // the first error from reading a part
 }
 
 func readOffice(content []byte) (string, error) {
@@ -37,7 +38,10 @@ func readOffice(content []byte) (string, error) {
 	if err := checkArchive(files); err != nil {
 		return "", err
 	}
-	o := &office{files: files}
+	o := &office{files: map[string]*zip.File{}}
+	for _, file := range files.File {
+		o.files[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
+	}
 	text, err := o.read()
 	if err := cmp.Or(o.err, err); err != nil {
 		return "", err
@@ -85,8 +89,14 @@ func (o *office) read() (string, error) {
 }
 
 func (o *office) has(name string) bool {
-	_, err := fs.Stat(o.files, name)
-	return err == nil
+	return o.files[strings.ToLower(name)] != nil
+}
+
+func (o *office) open(name string) (io.Reader, error) {
+	if !o.has(name) {
+		return nil, fs.ErrNotExist
+	}
+	return o.files[strings.ToLower(name)].Open()
 }
 
 // part returns the root of one XML part. If it is missing or damaged, the root is empty and the whole file is refused.
@@ -95,7 +105,7 @@ func (o *office) part(name string) *etree.Element {
 		o.err = cmp.Or(o.err, ErrUnknown)
 	}
 	parsed := etree.NewDocument()
-	file, err := o.files.Open(name)
+	file, err := o.open(name)
 	if err == nil {
 		_, err = parsed.ReadFrom(plain.Reader(file))
 	}
@@ -110,7 +120,7 @@ func (o *office) part(name string) *etree.Element {
 // missing or damaged, the whole file is refused.
 func (o *office) elements(name string, tags ...string) iter.Seq[*etree.Element] {
 	return func(yield func(*etree.Element) bool) {
-		file, err := o.files.Open(name)
+		file, err := o.open(name)
 		if err == nil {
 			err = scan(plain.Reader(file), tags, yield)
 		}

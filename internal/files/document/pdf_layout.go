@@ -45,11 +45,7 @@ func linesOf(words []pdfWord) (lines []pdfLine) {
 }
 
 func (w pdfWord) continues(before pdfWord) bool {
-	if w.direction == slanted && before.direction == slanted {
-		return !w.startsLine
-	}
-	isAfter := w.first.Left > before.last.Right-touching*w.heightWith(before)
-	return w.isLevelWith(before) && (isAfter || !w.startsLine)
+	return !w.startsLine || w.isLevelWith(before) && w.first.Left > before.last.Right-touching*w.heightWith(before)
 }
 
 func (w pdfWord) isLevelWith(other pdfWord) bool {
@@ -64,7 +60,7 @@ func (l pdfLine) String() string {
 		if i > 0 {
 			before := l[i-1]
 			touches := -sharedWidth(word.extent(), before.extent()) < touching*word.heightWith(before)
-			if touches && isRaised(word.first, before.last) {
+			if touches && word.direction == before.direction && isRaised(word.first, before.last) {
 				word.text = superscript(word.text)
 			} else if !touches || !word.startsLine {
 				text.WriteByte(' ')

@@ -126,12 +126,12 @@ func inRows(lines []pdfLine) []pdfLine {
 	seen, sources := asSeen(lines)
 	for at := 0; at < len(seen); {
 		rows := rowsUnder(seen[at:], cellGap, 2)
-		if len(rows) < smallestTable || !isOfFigures(rows) {
+		end := at + len(rows)
+		drawn := slices.Concat(sources[at:end]...)
+		if len(rows) < smallestTable || !isOfFigures(rows) || !isInPieces(seen[at:end], lines, drawn) {
 			at++
 			continue
 		}
-		end := at + len(rows)
-		drawn := slices.Concat(sources[at:end]...)
 		for _, i := range drawn {
 			places[i] = nil
 		}
@@ -139,6 +139,25 @@ func inRows(lines []pdfLine) []pdfLine {
 		at = end
 	}
 	return slices.Concat(places...)
+}
+
+// isInPieces reports whether a table was drawn cell by cell, from the lines with the given indexes. If it was drawn row
+// by row, what stands beside it, such as a caption or a chart's axis, is no part of it. And where cells wrap, the
+// order of drawing is what keeps their words together.
+func isInPieces(rows, lines []pdfLine, drawn []int) bool {
+	const rowsPerWrapped = 4
+	whole, wrapped := 0, 0
+	for _, i := range drawn {
+		if len(lines[i].cells(cellGap)) >= smallestTable {
+			whole++
+		}
+	}
+	for _, row := range rows {
+		if len(row.cells(cellGap)) == 1 {
+			wrapped++
+		}
+	}
+	return whole <= 1 && wrapped*rowsPerWrapped <= len(rows) // a header may be whole
 }
 
 // asSeen joins the lines that stand at one height, and returns them from the top, each with the indexes of its parts.
@@ -163,7 +182,7 @@ func asSeen(lines []pdfLine) (seen []pdfLine, sources [][]int) {
 		for _, i := range parts {
 			cells = append(cells, lines[i].cells(cellGap)...)
 		}
-		if len(parts) > 1 { // a whole line is in the order of its script, which may go from the right
+		if len(parts) > 1 || !strings.ContainsFunc(lines[parts[0]].String(), isRightToLeft) {
 			slices.SortStableFunc(cells, func(a, b pdfLine) int { return cmp.Compare(a.extent().Left, b.extent().Left) })
 		}
 		seen = append(seen, slices.Concat(cells...))

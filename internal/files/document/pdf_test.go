@@ -66,6 +66,12 @@ func TestATableKeepsItsColumnsHoweverItIsDrawn(t *testing.T) {
 	}
 }
 
+func TestAChartsAxisDoesNotJoinTheTableBesideIt(t *testing.T) {
+	drawing := row(700, "Item", "In", "Out") + row(680, "Bolts", "1", "2") + row(660, "Rope", "3", "4") +
+		lab.Line(500, 700, "30") + lab.Line(500, 680, "20") + lab.Line(500, 660, "10")
+	lab.Contains(t, read(t, lab.PDF(drawing)), "Bolts 1 2\nRope 3 4\n30\n20\n10")
+}
+
 func TestATightTableKeepsItsColumns(t *testing.T) {
 	line := func(y int, date, what string, x int, sum string) string {
 		return lab.Line(20, y, date) + lab.Line(56, y, what) + lab.Line(x, y, sum)
