@@ -69,7 +69,7 @@ func TestWhatWasWrittenForALocalModelNeverStartsAHostedChat(t *testing.T) {
 
 	const layout = "[engine openai]\naddress = %s\nkey = %s\nwindow = 9000\n[engine local]\naddress = %s\n"
 	settings := write(t, "precis.conf", fmt.Sprintf(layout, service.URL, lab.OpenAIKey, s.URL))
-	s.stop().args = append(s.args[:len(s.args)-2], "--config", settings) // in place of --engine
+	copy(s.stop().args[len(s.args)-2:], []string{"--config", settings}) // in place of --engine
 	c := s.start().open(unanswered.id)
 	lab.Equal(t, "a retry", c.send(object{"type": "retry"}).until("error").last().Code, chat.CodeNotAllowed)
 

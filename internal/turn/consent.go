@@ -15,7 +15,7 @@ func (b *Builder) AwaitsConsent(ctx context.Context, job Job) (string, error) {
 	return b.awaitsConsent(job, model), err
 }
 
-// awaitsConsent asks nothing for a chat that starts on the main engine, since whoever started Précis has named that one.
+// awaitsConsent asks nothing for a chat that starts on the main engine, since whoever started Précis has named it.
 func (b *Builder) awaitsConsent(job Job, model chat.Model) string {
 	service := model.Service
 	if service == "" || job.WholeLog == nil {

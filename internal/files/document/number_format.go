@@ -133,8 +133,8 @@ func (s formatSection) says(shown string, n float64) bool {
 	return err == nil && math.Abs(read-meant) <= halfAPlace*math.Pow10(-len(match[2]))
 }
 
-// formatter shows numbers as a spreadsheet does. The library draws one section, in a workbook that serves only for that,
-// and its result is checked: wherever that is in doubt, the number itself is given.
+// formatter shows numbers as a spreadsheet does. The library draws one section, in a workbook that serves only for
+// that, and its result is checked: wherever that is in doubt, the number itself is given.
 type formatter struct {
 	is1904 bool // days are counted from that year
 	book   *excelize.File

@@ -82,7 +82,7 @@ func (r *pdfReader) readPage(index int) error {
 		return err
 	}
 	defer p.close()
-	words, err := p.words()
+	words, err := p.uprightWords()
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 )
@@ -15,8 +16,32 @@ type direction int
 // slanted is the direction of a word that follows no edge of the page, such as a watermark.
 const slanted direction = -1
 
+const quarters = 4
+
+// uprightWords returns the page's words as they are read when most of them are upright. PDFium orders them by how the
+// page is held, so it is turned first if need be.
+func (p pdfPage) uprightWords() ([]pdfWord, error) {
+	words, err := p.words()
+	var counts [quarters]int
+	for _, word := range words {
+		if word.direction != slanted {
+			counts[word.direction]++
+		}
+	}
+	most := slices.Index(counts[:], slices.Max(counts[:]))
+	wanted := enums.FPDF_PAGE_ROTATION((quarters - most) % quarters)
+	held, unknown := p.engine.FPDFPage_GetRotation(&requests.FPDFPage_GetRotation{Page: p.page})
+	if err != nil || unknown != nil || counts[most] == 0 || held.PageRotation == wanted {
+		return words, err
+	}
+	if _, err := p.engine.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.page, Rotate: wanted}); err != nil {
+		return nil, err
+	}
+	return p.words()
+}
+
 func (p pdfPage) direction(text references.FPDF_TEXTPAGE, index int) direction {
-	const quarters, tolerance = 4, 0.06 // of a quarter turn; a scanned page is never quite straight
+	const tolerance = 0.06 // of a quarter turn; a scanned page is never quite straight
 	got, err := p.engine.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: text, Index: index})
 	if err != nil {
 		return 0
