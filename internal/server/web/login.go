@@ -16,12 +16,11 @@ import (
 )
 
 const (
-	cookieName   = "precis"
 	cookieLife   = 90 * 24 * time.Hour // if the person asks to stay logged in
 	maxLoginForm = 256 << 10           // bytes: a token, and an address or a form that is held
 )
 
-// loggedInKey marks the context of a request that came with the cookie.
+// loggedInKey holds the cookie's name in the context of a request that came with it.
 type loggedInKey struct{}
 
 func loggedIn(ctx context.Context) bool { return ctx.Value(loggedInKey{}) != nil }
@@ -32,6 +31,12 @@ func (g *Guard) cookieValue(token string) string {
 	mac := hmac.New(sha256.New, []byte(g.Secret))
 	_, _ = mac.Write([]byte(token)) // a hash takes everything
 	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// cookieName differs between servers, since a browser shares its cookies among all the ports of a host.
+func (g *Guard) cookieName() string {
+	const digits = 8
+	return "precis-" + g.cookieValue("name of " + g.Token)[:digits]
 }
 
 func (g *Guard) isValidCookie(given string) bool {
@@ -78,7 +83,7 @@ func (g *Guard) serveWithToken(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Guard) serveLoggedIn(w http.ResponseWriter, r *http.Request) {
-	g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, true)))
+	g.Next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), loggedInKey{}, g.cookieName())))
 }
 
 // isPageForm reports whether r is a form posted by one of our pages, other than login and logout.
@@ -92,7 +97,7 @@ func isAPIPath(path string) bool {
 }
 
 func (g *Guard) hasCookie(r *http.Request) bool {
-	cookie, err := r.Cookie(cookieName)
+	cookie, err := r.Cookie(g.cookieName())
 	return err == nil && g.isValidCookie(cookie.Value)
 }
 
@@ -114,10 +119,10 @@ func headerToken(r *http.Request) string {
 	return strings.TrimSpace(cmp.Or(r.Header.Get("Precis-Token"), r.Header.Get("X-Api-Key"), bearer))
 }
 
-func setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int) {
+func setCookie(w http.ResponseWriter, r *http.Request, name, value string, maxAge int) {
 	overTLS := r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:")
 	http.SetCookie(w, &http.Cookie{
-		Name:     cookieName,
+		Name:     name,
 		Value:    value,
 		Path:     "/",
 		MaxAge:   maxAge,
@@ -132,12 +137,14 @@ func (g *Guard) logIn(w http.ResponseWriter, r *http.Request) {
 	if r.PostForm.Has("stay") {
 		maxAge = int(cookieLife.Seconds())
 	}
-	setCookie(w, r, g.cookieValue(g.Token), maxAge)
+	setCookie(w, r, g.cookieName(), g.cookieValue(g.Token), maxAge)
 }
 
 func logOut(w http.ResponseWriter, r *http.Request) {
 	const expired = -1
-	setCookie(w, r, "", expired)
+	if name, has := r.Context().Value(loggedInKey{}).(string); has {
+		setCookie(w, r, name, "", expired)
+	}
 	http.Redirect(w, r, "/login", http.StatusSeeOther)
 }
 
