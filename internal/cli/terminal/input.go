@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"precis/internal/chat"
@@ -11,6 +12,8 @@ import (
 // Help lists the commands.
 const Help = "/compact  /pin NOTE  /rule RULE  /audit QUESTION  /regenerate  /continue  /whole  /retry  " +
 	"/project NAME  /model [NAME]  /allow HOST  /quit. Ctrl-C stops a reply; a line that ends in \\ goes on."
+
+var likeACommand = regexp.MustCompile(`^/\w+$`)
 
 // gaugeCells is the width of the bar in the prompt.
 const gaugeCells = 10
@@ -58,6 +61,11 @@ func (c *Chat) requestFor(line string) *frame.Request {
 		return &frame.Request{Type: frame.ReadWhole}
 	case "/audit":
 		return &frame.Request{Type: frame.Send, Text: rest, Audit: true}
+	}
+	if c.Interactive && likeACommand.MatchString(command) && line != c.doubted {
+		c.doubted = line
+		c.note("There is no command %s. /help lists them. Send this again if it is for the model.", command)
+		return nil
 	}
 	return &frame.Request{Type: frame.Send, Text: line}
 }

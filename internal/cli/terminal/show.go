@@ -66,7 +66,7 @@ func (c *Chat) showEntry(f frame.Entry) {
 	case chat.KindCompaction:
 		c.note("── context compacted · %s ──", sizes)
 	case chat.KindMask:
-		c.note("── older messages masked · %s ──", sizes)
+		c.note("── older messages left out · %s ──", sizes)
 	case chat.KindRecall:
 		remembered := f.Remembered()
 		c.showRemembered(remembered, f.Titles)

@@ -38,7 +38,8 @@ type Chat struct {
 	frames  chan frame.Frame // closed when the connection ends
 	gauge   frame.Gauge
 	failed  bool
-	midLine bool // the reply's last line is unfinished, so a note would break into it
+	doubted string // the line that was last held back for starting like a command
+	midLine bool   // the reply's last line is unfinished, so a note would break into it
 }
 
 // Run chats until the input ends. In a pipe, it fails if any turn did.
