@@ -58,7 +58,7 @@ func TestAResultTenTimesTheWindowIsClippedAndKept(t *testing.T) {
 	c := s.open("")
 	all := c.say("Read it.")
 	lab.Contains(t, s.lastStep().Last(), "CLIPPED")
-	lab.Contains(t, all.only("clip").last().HTML, "clipped by")
+	lab.Contains(t, all.only("clip").last().HTML, "% left out")
 	lab.Equal(t, "the original", s.get("/c/"+c.id+"/text/3"), lab.Seed(0).Prose(40000))
 }
 

@@ -9,11 +9,11 @@ import (
 	"precis/internal/lab"
 )
 
-// holds waits until the message box has this text, and chips with these labels.
+// holds waits until the message box has this text, and cards with these names. That of an edit is "editing".
 func (b *tab) holds(text string, chips ...string) *tab {
 	b.t.Helper()
 	b.await(`$("#composer").value == a[0]`, text)
-	return b.await(`$$(".chip").map(e => e.textContent).join() == a[0]`, strings.Join(chips, ","))
+	return b.await(`$$(".chip").map(e => e.id || e.textContent.trim()).join() == a[0]`, strings.Join(chips, ","))
 }
 
 func (b *tab) requests() string { return b.js(`$$("#thread .bubble").map(e => e.innerText)`) }
@@ -45,10 +45,10 @@ func TestADraftAndAnEditOutliveAReloadAndEachOther(t *testing.T) {
 	b.write("A draft.").paste(pasted).holds("A draft.", "Pasted text")
 	b.reload().ready().holds("A draft.", "Pasted text")
 
-	const editing = "Editing #2, as a new branch"
+	const editing = "editing"
 	b.click("[data-edit]").holds("First.", editing, "old.txt").write(" Changed.")
 	b.reload().ready().holds("First. Changed.", editing, "old.txt")
-	b.click(".chip:not(#editing)").choose("#files", write(t, "new.txt", "The new file."))
+	b.click(".chip:not(#editing) .remove").choose("#files", write(t, "new.txt", "The new file."))
 	b.holds("First. Changed.", editing, "new.txt").write("").press(input.Enter).sees("#thread .reply", "Changed.")
 	lab.Contains(t, s.lastStep().Text(), "The new file.")
 	lab.Lacks(t, s.lastStep().Text(), "The old file.")
@@ -63,11 +63,11 @@ func TestEscapeClosesTheInnermostThing(t *testing.T) {
 	b := s.visit("/").ready().write("First.").enter()
 	b.write("Second.").press(input.Enter).sees("#partial", "Slow")
 	b.click("[data-edit]").click("#legend summary").press(input.Escape).await(`!$("#legend").open`)
-	b.holds("First.", "Editing #1, as a new branch").press(input.Escape).holds("").answered()
+	b.holds("First.", "editing").press(input.Escape).holds("").answered()
 	lab.Equal(t, "the state", b.js(`$("#chat").dataset.state`), "thinking")
 	b.click("[data-edit]").write(" Changed.").press(input.Escape).sees("#thread", "You stopped")
 	b.idle().press(input.Escape).sees("#toasts", "Your edit has changes")
-	b.holds("First. Changed.", "Editing #1, as a new branch")
+	b.holds("First. Changed.", "editing")
 }
 
 func TestACommandThatIsNotCarriedOutStaysInTheBox(t *testing.T) {

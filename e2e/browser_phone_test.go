@@ -55,7 +55,8 @@ func (b *tab) snap(name string) *tab {
 func TestOnAPhoneTheThreadGaugeAndPreviewStayInSight(t *testing.T) {
 	s := scripted(t, 8192, "--workspace", files(t, 8, 300), "--compact-from", "30").replies(reading(8)...)
 	b := s.visit("/").phone(phoneHeight).ready().write("Read them.").enter().fitsAThumb("chat")
-	b.write(lab.Seed(1).Prose(300)).click("#open-settings").set("[name=masking]", "eager").sees("#preview", "mask")
+	b.write(lab.Seed(1).Prose(300)).click("#open-settings").set("[name=masking]", "eager")
+	b.sees("#preview", "leave out")
 	for _, height := range []int{phoneHeight, keyboardHeight} {
 		b.phone(height).fitsAThumb(fmt.Sprint("settings-", height))
 		b.onScreen("#scroller", 375, 60).onScreen("#settings", 375, 60).onScreen("#preview", 300, 20)

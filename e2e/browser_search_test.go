@@ -57,6 +57,7 @@ func TestAHitLandsOnItsMessageOnItsOwnBranch(t *testing.T) {
 		} {
 			b.goTo(s.url+"/history?q="+url.QueryEscape(c.query)).sees(".hit mark", c.marked).follow(".hit")
 			b.await(unfolded+` && $(":target").innerText.includes(a[0]) && `+inView, c.shown)
+			b.sees(":target mark", c.marked)
 			lab.Lacks(t, b.js(`$("#thread").textContent`), "Another way.")
 		}
 		b.shoot(fmt.Sprint("landed-at-", width))

@@ -31,7 +31,7 @@ func TestAProxiedRunsPageIsLiveAndHasItsSettings(t *testing.T) {
 	b := s.visit("/c/" + o.id()).ready().accessible("proxied")
 	b.openSettings().set("[name=masking]", "eager").set("[name=keep]", 1).applySettings()
 	o.work(1, 100)
-	b.sees("#thread", "lib/file_4.py").sees("#thread", "Masked")
+	b.sees("#thread", "lib/file_4.py").sees("#thread", "Left out")
 }
 
 func TestOneClickNeverApprovesASecondCommand(t *testing.T) {
@@ -105,7 +105,7 @@ func TestAnEngineThatIsGoneIsCalledSo(t *testing.T) {
 	engine := lab.StartTiny(t, lab.Pruned, 2048)
 	b := newServer(t, "--engine", engine.URL).start().visit("/").ready()
 	engine.Kill()
-	b.sees("#trouble", "has stopped answering")
+	b.sees("#trouble", "does not answer")
 }
 
 func TestAFrameThatIsTooLargeIsRefusedWithItsKey(t *testing.T) {

@@ -237,3 +237,9 @@ func (b *tab) paste(text string) *tab {
 	})(new DataTransfer())`, text)
 	return b
 }
+
+// back presses the browser's Back button. A page that comes from its cache is not loaded again.
+func (b *tab) back() *tab {
+	lab.OK(b.t, b.NavigateBack())
+	return b
+}

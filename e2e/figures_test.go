@@ -57,12 +57,12 @@ func TestLabelsFollowAFoldAnEditAndAnUndo(t *testing.T) {
 	b.sees("#thread", "All read.").truthful("after masks").shoot("masks")
 
 	c.send(object{"type": "settings", "settings": object{"threshold": 30, "ledger": 1}}).until("settings")
-	b.ready().write(lab.Seed(1).Prose(300)).sees("#preview", "fold the steps").shoot("will-fold")
-	lab.Contains(t, b.js(`getComputedStyle($(".will-cut"), "::before").content`), "folded into a journal")
+	b.ready().write(lab.Seed(1).Prose(300)).sees("#preview", "compact the steps").shoot("will-fold")
+	lab.Contains(t, b.js(`getComputedStyle($(".will-cut"), "::before").content`), "The steps above")
 	s.replies(reading(24)...)
 	fold := c.say("Again.").only("compaction").last()
-	b.sees(fmt.Sprint("#e", fold.Seq), "into a journal").truthful("after a fold")
-	b.click("#e3 > summary").sees("#e3", "only what the journal has").shoot("folded")
+	b.sees(fmt.Sprint("#e", fold.Seq), " steps · ").truthful("after a fold")
+	b.click("#e3 > summary").sees("#e3", "only what the summary has").shoot("folded")
 
 	edit := c.revise("summary", fold.Seq, "They read.").only("compaction").last()
 	b.sees(fmt.Sprint("#e", edit.Seq), "compacted").truthful("after an edit")
@@ -79,9 +79,9 @@ func TestHistoryDoesNotClaimAnUndoneSaving(t *testing.T) {
 	s := scripted(t, 4096).talk(150)
 	c := s.open("")
 	compaction := c.compact(1)
-	lab.Contains(t, s.get("/history"), "1 compaction", "tokens saved")
+	lab.Contains(t, s.get("/history"), "compacted once", "tokens saved")
 	c.revise("undo", compaction.Seq, "")
-	lab.Lacks(t, s.get("/history"), "1 compaction", "tokens saved")
+	lab.Lacks(t, s.get("/history"), "compacted once", "tokens saved")
 }
 
 func TestARunsTotalsCountWhatWasClippedAndKeepUp(t *testing.T) {
@@ -98,10 +98,10 @@ func TestARunsTotalsCountWhatWasClippedAndKeepUp(t *testing.T) {
 	whole := roomy.lastStep().Prompt
 
 	s, o := run(8192)
-	b := s.visit("/c/"+o.id()).ready().click("#open-settings").sees("#account", "3 steps").answered()
+	b := s.visit("/c/"+o.id()).ready().sees("#account", "3 steps").answered()
 	o.ask()
-	b.sees("#account", "4 steps").js(`$("#account").scrollIntoView()`)
-	history := figureIn(t, b.shoot("work").js(`$("#account").textContent`), `history of ([\d,]+)`)
+	b.sees("#account", "4 steps").sees("#saving", "Saved ").click("#account summary").sees(".plot", "8,192")
+	history := figureIn(t, b.accessible("work").js(`$("[data-total=history]").textContent`), `([\d,]+)`)
 	lab.True(t, whole*99/100 < history && history < whole*101/100, "a history of %d, and truly of %d", history, whole)
 	b.truthful("a proxied run")
 }
@@ -110,7 +110,7 @@ func TestARunsPageFollowsAClientThatTakesTextBack(t *testing.T) {
 	s := scripted(t, 4096).working(60)
 	o := s.outsider("Be brief.", "Mend the build.")
 	lab.Contains(t, o.work(12, 150), "compaction")
-	b := s.visit("/c/" + o.id()).ready().click("#open-settings").answered()
+	b := s.visit("/c/" + o.id()).ready().answered()
 	goOn := func(when string) {
 		o.work(1, 10)
 		b.sees("#account", fmt.Sprint(len(s.Requests(lab.IsStep)), " steps"))

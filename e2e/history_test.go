@@ -29,7 +29,7 @@ func TestSearchRenameArchiveAndADeleteThatRemovesTheText(t *testing.T) {
 		c.send(object{"type": "rename", "text": "Zyxwarth\n<i>"}).until("title").last().Text, "Zyxwarth <i>")
 	lab.Equal(t, "recent",
 		c.send(object{"type": "archive"}).ask(object{"type": "list"}).Get("#.id").Raw, `["`+other.id+`"]`)
-	lab.Contains(t, s.get("/history?archived=1"), "Zyxwarth &lt;i&gt;", "1 compaction", "tokens saved", "Today")
+	lab.Contains(t, s.get("/history?archived=1"), "Zyxwarth &lt;i&gt;", "compacted once", "tokens saved", "Today")
 
 	c.send(object{"type": "delete"}).until("deleted")
 	lab.Equal(t, "its page", s.status("GET", "/c/"+c.id, ""), http.StatusNotFound)

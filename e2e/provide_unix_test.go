@@ -162,7 +162,7 @@ func TestThePageShowsTheFirstRunAsItGoes(t *testing.T) {
 	close(breakOff)
 	b.sees(".failure", "502 Bad Gateway. Try again").accessible("startup-failed")
 	b.await(`$("#trouble").textContent.includes("502")`) // so the socket is open
-	b.write("Hello.").press(input.Enter).sees(".toast", "will be answered once the model is ready")
+	b.write("Hello.").press(input.Enter).sees("#pending", "Will be sent when the engine is ready")
 
 	s.mirror.Intercept(nil)
 	b.click(".choices button").await(`!$(".starting")`).await(`$("#partial").textContent || $("#thread .reply")`)

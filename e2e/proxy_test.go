@@ -103,7 +103,7 @@ func TestAnOutsideAgentRunsPastTheWindowAndAcrossARestart(t *testing.T) {
 	lab.Contains(t, s.lastStep().Text(), "read_file(lib/file_9.py)")
 	lab.Equal(t, "messages stored", len(s.open(id).opened.only("message")), len(o.messages)-2)
 	lab.Contains(t, s.get("/history"), "Mend the build.")
-	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "The engine read ",
+	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "Read by the engine",
 		"that saved reading about")
 	lab.Contains(t, s.open(id).post("Hello.").until("error").last().Text, "Another program")
 }

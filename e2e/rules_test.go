@@ -127,7 +127,7 @@ func TestAddedRulesShareAHeadingAndAreUndoneInOrder(t *testing.T) {
 	lab.Equal(t, "headings", strings.Count(s.view(c), "Standing instructions"), 1)
 	c.amend(c.ruleID("Be terse."), "Be brief.")
 	lab.Equal(t, "headings after a change", strings.Count(s.view(c), "Standing instructions"), 1)
-	lab.Contains(t, c.refused(object{"type": "undo", "seq": first.Seq}), "has changed that rule since")
+	lab.Contains(t, c.refused(object{"type": "undo", "seq": first.Seq}), "rule has been changed since")
 }
 
 func TestARuleIsAddedWithoutJavaScriptAndHoldsOnEveryBranch(t *testing.T) {

@@ -43,7 +43,11 @@ var moves = []struct {
 	{"toggle the view", 1, func(w *walk) bool { return w.clickOne("#switch-view") }},
 	{"dismiss", 2, func(w *walk) bool { return w.clickOne(".refusal button") }},
 	{"reload", 2, (*walk).reload},
-	{"follow a link", 2, (*walk).followLink},
+	{"follow a link", 3, (*walk).followLink},
+	{"withdraw", 12, (*walk).withdraw},
+	{"try a new chat", 1, (*walk).tryNewChat},
+	{"lose the engine", 1, (*walk).loseEngine},
+	{"crash", 1, (*walk).crash},
 	{"other tab", 4, (*walk).changeTab},
 	{"drop", 2, (*walk).drop},
 }
@@ -136,7 +140,7 @@ func (w *walk) detach() bool {
 		return false
 	}
 	at := w.r.IntN(len(draft.files))
-	w.here.js(`$$(".chip:not(#editing)")[a[0]].click()`, at)
+	w.here.js(`$$(".chip:not(#editing) .remove")[a[0]].click()`, at)
 	draft.files = slices.Delete(draft.files, at, at+1)
 	if at < len(draft.kept) {
 		draft.drop = append(draft.drop, draft.kept[at])
@@ -175,7 +179,7 @@ func (w *walk) beginEdit() bool {
 	if b.edit != nil || !w.clickOne("[data-edit]") {
 		return false
 	}
-	seq := int(b.number(`$("#editing").textContent.match(/\d+/)[0]`))
+	seq := int(b.number(`$("#editing").dataset.seq`))
 	log := w.s.entries(w.client.id)
 	b.edit = &typed{text: log[seq-1].Message.Text, files: fileNames(log, log[seq-1]), seq: seq, place: cmp.Or(b.at(), seq)}
 	for _, file := range chat.Attachments(chat.Path(log, seq), seq) {
@@ -186,7 +190,7 @@ func (w *walk) beginEdit() bool {
 
 func (w *walk) cancelEdit() bool {
 	w.here.edit = nil
-	return w.clickOne("#editing")
+	return w.clickOne("#editing .remove")
 }
 
 // revise asks for a change to the view, and confirms it if it can be made now.
@@ -253,36 +257,27 @@ func (w *walk) apply() bool {
 	return true
 }
 
-func (w *walk) reload() bool {
-	w.here.reload().ready()
-	return true
-}
-
-// followLink opens any message of any branch, as a hit of a search does.
-func (w *walk) followLink() bool {
-	log := w.s.entries(w.client.id)
-	e := lab.Pick(w.r, log...)
-	if e.Kind != chat.KindMessage || e.Seq == w.here.at() {
+// withdraw takes a queued message back into the box, unless its turn comes first.
+func (w *walk) withdraw() bool {
+	b := w.here
+	waiting := chat.Waiting(w.s.entries(w.client.id))
+	if len(waiting) == 0 || b.edit != nil {
 		return false
 	}
-	w.here.goTo(fmt.Sprintf("%s/c/%s?at=%d#e%d", w.network.url, w.client.id, e.Seq, e.Seq)).ready()
-	return true
-}
-
-func (w *walk) changeTab() bool {
-	w.here, w.other = w.other, w.here
-	lab.Must(w.here.Activate())(w.t)
-	return true
-}
-
-func (w *walk) drop() bool {
-	const noteTheLoss = `(window.lost = false,
-		new MutationObserver(() => (lost = true)).observe($("#trouble"), {childList: true}))`
-	w.here.js(noteTheLoss)
-	w.other.js(noteTheLoss)
-	w.network.cut()
-	for _, b := range []*walker{w.here, w.other} {
-		b.await(`lost && $("#trouble").textContent == ""`)
+	request := lab.Pick(w.r, waiting...).Request()
+	if !w.clickOne(fmt.Sprintf("#queue #e%d [value=undo]", request.Seq)) {
+		return false
 	}
+	b.await(`$("#composer").value.startsWith(a[0]) || $("#refused").textContent`, request.Message.Text).answered()
+	if len(copies(w.s.entries(w.client.id), request.Message.Text)) > 0 {
+		return true
+	}
+	at := slices.IndexFunc(w.sent, func(each typed) bool { return each.text == request.Message.Text })
+	back := w.sent[at]
+	w.sent = slices.Delete(w.sent, at, at+1)
+	if b.message.text != "" {
+		back.text += "\n\n" + b.message.text
+	}
+	b.message = typed{text: back.text, files: slices.Concat(back.files, b.message.files)}
 	return true
 }

@@ -19,7 +19,8 @@ import (
 var differences string
 
 // TestARandomWalkInTheBrowser does what a restless person might, in two tabs. After each step nothing typed is lost or
-// sent twice, each tab equals a fresh load, its gauge is the server's, and its labels are true of the model's view.
+// sent twice, each tab equals a fresh load, its gauge is the server's, its labels are true of the model's view,
+// and no notice has outlasted its cause.
 func TestARandomWalkInTheBrowser(t *testing.T) {
 	seed, _ := strconv.Atoi(os.Getenv("PRECIS_SEED"))
 	steps, _ := strconv.Atoi(os.Getenv("PRECIS_STEPS"))
@@ -131,6 +132,9 @@ func (w *walk) check() {
 func copies(log []chat.Entry, text string) map[string]chat.Entry {
 	byKey := map[string]chat.Entry{}
 	for _, e := range log {
+		if e.Kind == chat.KindUndo && chat.IsQueued(log, e.Target) { // it is withdrawn
+			delete(byKey, log[e.Target-1].Key+string(chat.KindQueued))
+		}
 		if e.Key != "" && e.Message.Text == text {
 			byKey[e.Key+string(e.Kind)] = e
 		}
@@ -164,12 +168,21 @@ func fileNames(log []chat.Entry, request chat.Entry) (names []string) {
 	return names
 }
 
+// staleNotice finds one whose cause has passed: between the steps of a walk, the server and the engine are there.
+const staleNotice = `[$("#trouble"), ...$$(".refusal")].map(e => e.textContent).find(text =>
+	/does not answer|starting or loading|is lost\. Trying|cannot be reached|needs the engine/.test(text) ||
+	text.includes("still running") && $("#chat").dataset.state == "idle") ?? ""`
+
 func (w *walk) tabFault(b *walker) string {
 	draft := b.draft()
 	const inBox = `JSON.stringify([
-		$("#composer").value, $$(".chip:not(#editing)").map(e => e.textContent).join(), Boolean($("#editing"))])`
+		$("#composer").value, $$(".chip:not(#editing)").map(e => e.textContent.trim()).join(),
+		Boolean($("#editing"))])`
 	if got, want := b.js(inBox), encoded([]any{draft.text, strings.Join(draft.files, ","), b.edit != nil}); got != want {
 		return fmt.Sprintf("the message box holds %s, and not %s", got, want)
+	}
+	if fault := b.js(staleNotice); fault != "" {
+		return fault
 	}
 	if fault := b.js("("+differences+")(a[0])", b.moved); fault != "" {
 		return fault

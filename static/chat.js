@@ -1,29 +1,33 @@
 // The chat page. state.js owns what the user has typed, set and sent, server.js carries it to the server, and every
-// other module draws one part of the page from those two. This one handles forms, keys and connection errors.
+// other module draws one part of the page from those two. This one handles forms, keys and errors.
+import "./chips.js";
 import "./encodings.js";
 import "./files.js";
 import "./presets.js";
 import "./preview.js";
 import "./refusals.js";
 import "./summary.js";
+import "./trouble.js";
+import { closeCommands, listsCommands } from "./command_list.js";
 import { askAndGoToEnd } from "./commands.js";
 import { submit } from "./composer.js";
-import { byId, setText, toast } from "./dom.js";
+import { byId, toast } from "./dom.js";
 import { askForConsent } from "./models.js";
-import { sendAgain } from "./outbox.js";
+import { hold } from "./outbox.js";
+import { withdraw } from "./queue.js";
 import { scrollToEnd } from "./reading.js";
 import { cancelProposal, propose } from "./revisions.js";
-import { ask, askHere, connect, on } from "./server.js";
+import { ask, askHere, connect, ENGINE_NOT_READY, on } from "./server.js";
 import { closePanel } from "./settings.js";
 import { Startup } from "./startup.js";
 import {
   cancelEdit, COMPOSER, draft, forgetAll, restoreDraft, isUntouchedEdit, refuse, set, state, watch,
 } from "./state.js";
 import { drawn, redraw } from "./thread.js";
-import { TURN } from "./turn.js";
+import { guardAgainstSecondClick, TURN } from "./turn.js";
 
 const chat = byId("chat");
-const startup = new Startup(() => (state.sent.length ? sendAgain() : ask({ type: "retry" }, TURN)));
+const startup = new Startup(() => ask({ type: "retry" }, TURN));
 
 /**
  * Forgets the conversation and leaves it, unless that would take what is being typed off the screen.
@@ -36,23 +40,20 @@ function leaveDeleted() {
   if (!typed.trim()) return location.assign("/history");
   box.value = typed;
   box.readOnly = true;
-  setText(byId("trouble"), "This conversation has been deleted. Copy your draft if you want it, and start a new chat.");
+  set({ unopened: "This conversation has been deleted. Copy your draft if you want it, and start a new chat." });
 }
 
 on("deleted", leaveDeleted);
-on("unopened", ({ code, text }) => (code === "not_found" ? leaveDeleted() : setText(byId("trouble"), text)));
-on("opened", () => setText(byId("trouble"), ""));
-on("closed", () => setText(byId("trouble"), "The connection to Précis is lost. Trying again…"));
+on("unopened", ({ code }) => code === "not_found" && leaveDeleted());
 on("notice", ({ text }) => toast(text));
-on("engine", ({ ready, text }) => {
-  setText(byId("trouble"), text);
-  startup.engineIs(ready);
-});
+on("engine", ({ ready }) => startup.engineIs(ready));
 on("error", ({ code, key, text }) => {
-  if (code === "engine_not_ready" && startup.hold()) toast("Your message will be answered once the model is ready.");
-  else if (key) restoreDraft(key, text);
+  const isOutage = code === ENGINE_NOT_READY && state.engine; // which has its own line
+  if (isOutage && key) hold(key);
+  else if (isOutage) startup.hold();
+  else if (key) restoreDraft(key, text, code);
   else if (code === "not_allowed") askForConsent();
-  else refuse(TURN, text);
+  else refuse(TURN, text, code);
 });
 watch(["conversation"], () => (chat.dataset.conversation = state.conversation));
 
@@ -65,7 +66,8 @@ chat.addEventListener("submit", (event) => {
   const { type, id, allow, seq, text } = fields;
   const request = { type: String(type), seq: Number(seq ?? 0) };
   const beside = form.closest("#thread > *")?.id ?? (form.closest("#ending") ? TURN : COMPOSER);
-  if (form.matches(".revise")) return void propose({ ...request, text }, beside);
+  if (form.matches(".revise")) return void propose({ ...request, text }, beside, form.dataset.question ?? "");
+  if (form.matches(".withdraw")) return void withdraw(form, request);
   if (type === "rule") return void askHere({ type, id, text }, "rules").then((done) => done && form.reset());
   if (type === "share_rule") return void ask({ type, text }, "rules").then(() => redraw("rules"));
   if (type === "exclude") {
@@ -75,6 +77,7 @@ chat.addEventListener("submit", (event) => {
   if (type === "setup") return void askHere({ type, setup: { model: fields.model } }, beside);
   if (type === "pin") return void askHere({ ...request, text }, beside);
 
+  if (type === "stop" || type === "compact") guardAgainstSecondClick();
   if (type === "send") submit();
   else if (type === "stop" || type === "approve") ask({ type, id, allow: allow === "true" }, beside);
   else askAndGoToEnd(request, beside).then((accepted) => accepted && scrollToEnd());
@@ -88,12 +91,13 @@ addEventListener(
   "keydown",
   (event) => {
     if (event.key !== "Escape" || event.isComposing || event.repeat) return;
-    if (document.querySelector(".more[open], .legend[open], :popover-open")) return;
-    if (state.proposal) cancelProposal();
+    if (document.querySelector(".more[open], .legend[open], :popover-open, dialog[open]")) return;
+    if (listsCommands()) closeCommands();
+    else if (state.proposal) cancelProposal();
     else if (state.panel) closePanel();
     else if (isUntouchedEdit(draft())) cancelEdit();
     else if (state.activity !== "idle") ask({ type: "stop" }, COMPOSER);
-    else if (draft().edit) toast("Your edit has changes. To discard them, remove its “Editing” chip.");
+    else if (draft().edit) toast("Your edit has changes. To discard them, press the × beside “Editing your message”.");
   },
   true,
 );

@@ -1,14 +1,9 @@
 // The commands that the message box takes. One stays in the box until it has been carried out.
-import { toast } from "./dom.js";
+import { byId, toast } from "./dom.js";
 import { propose } from "./revisions.js";
 import { ask, askHere } from "./server.js";
 import { auditIsOn } from "./settings.js";
-import { COMPOSER, draft, set, write } from "./state.js";
-
-const HELP = `/compact, /pin NOTE, /rule RULE, /audit [QUESTION], /regenerate, /continue, /system PROMPT, \
-/rename TITLE, /search WORDS, /new.
-Enter sends, Shift+Enter breaks the line, Esc stops, ↑ edits your last message, Ctrl+K searches, \
-Ctrl+Shift+O starts a new chat.`;
+import { COMPOSER, draft, refuse, set, write } from "./state.js";
 
 /** @typedef {(text: string) => unknown} Command takes its argument, and returns or resolves to its success */
 
@@ -21,17 +16,23 @@ const COMMANDS = {
   compact: () => askAndGoToEnd({ type: "compact" }, COMPOSER),
   continue: () => askAndGoToEnd({ type: "continue" }, COMPOSER),
   help() {
-    toast(HELP);
+    byId("help").showPopover();
     return true;
   },
   new: () => leaveFor("/"),
-  pin: (text) => propose({ type: "pin", text }, COMPOSER),
+  pin: (text) => propose({ type: "pin", text }, COMPOSER, "Pin this note?"),
   regenerate: () => askAndGoToEnd({ type: "regenerate" }, COMPOSER),
   rename: (text) => ask({ type: "rename", text }, COMPOSER),
   rule: (text) => announce({ type: "rule", text }, "The rule is added."),
   search: (text) => leaveFor(`/history?q=${encodeURIComponent(text)}`),
   system: (text) => announce({ type: "setup", setup: { system: text } }, "The system prompt is set."),
 };
+
+/** What some commands cannot do without. Bare, they would erase what is set. */
+const NEEDS = new Map([["pin", "note"], ["rename", "title"], ["rule", "rule"], ["system", "prompt"]]);
+
+/** The draft that was last held back for starting like a command. */
+let doubted = "";
 
 /** @type {Set<string>} the commands that are under way, as they were typed */
 const running = new Set();
@@ -56,13 +57,38 @@ export function messageOf(typed) {
 }
 
 /**
+ * @param {string} typed
+ * @returns {boolean} whether it is a command that takes what follows it as it stands, however long
+ */
+export function takesText(typed) {
+  return NEEDS.has(split(typed).name);
+}
+
+/**
+ * Holds back, once, a message that starts like a command. It may be meant, as in "/tmp is full".
+ * @param {string} typed a message
+ * @returns {boolean} whether it was held back
+ */
+export function isMistyped(typed) {
+  const { name } = split(typed);
+  if (!name || Object.hasOwn(COMMANDS, name) || typed === doubted) return false;
+  doubted = typed;
+  refuse(COMPOSER, `There is no command /${name}. Type / to list them, or send this again if it is for the model.`);
+  return true;
+}
+
+/**
  * @param {string} typed a command
  * @returns {Promise<void>}
  */
 export async function run(typed) {
   if (running.has(typed)) return;
-  running.add(typed);
   const { name, rest } = split(typed);
+  if (takesText(typed) && !rest.trim()) {
+    const fromFile = draft().files.length ? " To use an attached text, click it and put it in the message box." : "";
+    return refuse(COMPOSER, `Type the ${NEEDS.get(name)} after /${name}.${fromFile}`);
+  }
+  running.add(typed);
   const worked = await COMMANDS[name](rest);
   running.delete(typed);
   if (worked && draft().text.startsWith(typed)) write({ text: draft().text.slice(typed.length) });

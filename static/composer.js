@@ -1,15 +1,18 @@
-// The message box, with a chip for each thing that goes with the draft.
-import { messageOf, run } from "./commands.js";
-import { byId, cloneTemplate } from "./dom.js";
-import { beginEdit, cancelEdit, draft, send, watch, write } from "./state.js";
+// The message box and its keys.
+import { steerCommands } from "./command_list.js";
+import { isMistyped, messageOf, run } from "./commands.js";
+import { byId } from "./dom.js";
+import { beginEdit, draft, send, watch, write } from "./state.js";
 
 const box = byId("composer", HTMLTextAreaElement);
+/** A keyboard on the screen has no Shift+Enter, so there Enter starts a new line. */
+const touchScreen = matchMedia("(pointer: coarse)");
 
 /** @returns {void} */
 export function submit() {
   const { text, files } = draft();
   if (!messageOf(text)) run(text);
-  else if (text.trim() || files.length) send();
+  else if ((text.trim() || files.length) && !isMistyped(text)) send();
 }
 
 /**
@@ -26,45 +29,9 @@ function edit(button) {
   box.focus();
 }
 
-/**
- * @param {string} label
- * @param {() => void} remove
- * @returns {Element}
- */
-function chip(label, remove) {
-  const button = cloneTemplate("chip");
-  button.textContent = label;
-  button.ariaLabel = `Remove: ${label}`;
-  button.addEventListener("click", () => {
-    remove();
-    box.focus();
-  });
-  return button;
-}
-
-/**
- * @param {Edit} edit
- * @returns {Element[]} its own chip, and those of the files that it keeps from the message
- */
-function editChips(edit) {
-  const own = chip(`Editing #${edit.seq}, as a new branch`, cancelEdit);
-  own.id = "editing";
-  const kept = edit.files.filter(({ seq }) => !edit.drop.includes(seq));
-  const drop = (/** @type {number} */ seq) => write({ edit: { ...edit, drop: [...edit.drop, seq] } });
-  return [own, ...kept.map(({ seq, name }) => chip(name, () => drop(seq)))];
-}
-
-/** @type {Partial<Draft>} what the chips show */
-let shown = {};
-
 /** @returns {void} */
 function draw() {
-  const { text, files, edit } = draft();
-  if (box.value !== text) box.value = text;
-  if (files === shown.files && edit === shown.edit) return;
-  shown = { files, edit };
-  const own = files.map((file) => chip(file.name, () => write({ files: files.filter((each) => each !== file) })));
-  byId("chips").replaceChildren(...(edit ? editChips(edit) : []), ...own);
+  if (box.value !== draft().text) box.value = draft().text;
 }
 
 // The box may have been typed in before this script came.
@@ -74,11 +41,14 @@ watch(["drafts"], draw);
 box.addEventListener("input", () => write({ text: box.value }));
 box.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  if (event.key === "ArrowUp" && !box.value && !draft().edit) {
-    edit([...document.querySelectorAll("[data-edit]")].at(-1));
-  } else if (event.key === "Enter" && !event.shiftKey) {
+  const sends = event.ctrlKey || event.metaKey || !(event.shiftKey || touchScreen.matches);
+  if (steerCommands(event)) {
     event.preventDefault();
-    byId("send").click();
+  } else if (event.key === "ArrowUp" && !box.value && !draft().edit) {
+    edit([...document.querySelectorAll("[data-edit]")].at(-1));
+  } else if (event.key === "Enter" && sends) {
+    event.preventDefault();
+    if (!event.repeat) byId("send").click();
   }
 });
 byId("thread").addEventListener("click", ({ target }) => {

@@ -52,14 +52,37 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** How long a toast stays: at least, for each character, and with something to undo. */
+const TOAST_MS = { least: 4000, each: 50, undo: 15_000 };
+
 /**
  * @param {string} text
+ * @param {() => unknown} [undo] is offered if it is given
  * @returns {void}
  */
-export function toast(text) {
+export function toast(text, undo) {
   const note = cloneTemplate("toast");
-  note.textContent = text;
+  const [words, button] = note.children;
+  words.textContent = text;
+  if (undo) button.addEventListener("click", undo);
+  else button.remove();
   note.addEventListener("click", () => note.remove());
   byId("toasts").append(note);
-  setTimeout(() => note.remove(), 4000 + 50 * text.length);
+  setTimeout(() => note.remove(), undo ? TOAST_MS.undo : TOAST_MS.least + TOAST_MS.each * text.length);
+}
+
+/**
+ * @param {string} question
+ * @param {string} action the label of the button that agrees
+ * @returns {Promise<boolean>}
+ */
+export function agreesTo(question, action) {
+  const dialog = byId("question", HTMLDialogElement);
+  setText(byId("question-text"), question);
+  setText(byId("question-yes"), action);
+  byId("question-yes").onclick = () => dialog.close(action);
+  byId("question-no").onclick = () => dialog.close();
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === action)));
 }

@@ -1,4 +1,5 @@
 // The ways in which a file joins the draft: chosen, pasted or dropped.
+import { takesText } from "./commands.js";
 import { byId } from "./dom.js";
 import { COMPOSER, draft, refuse, write } from "./state.js";
 import { keepFile } from "./storage.js";
@@ -44,9 +45,18 @@ picker.addEventListener("change", () => {
   picker.value = "";
 });
 box.addEventListener("paste", (event) => {
-  const text = event.clipboardData?.getData("text/plain") ?? "";
-  const files = text.length >= LONG_PASTE ? [new File([text], "Pasted text")] : [...(event.clipboardData?.files ?? [])];
-  if (files.length) event.preventDefault();
+  const clipboard = event.clipboardData;
+  if (!clipboard) return;
+  const text = clipboard.getData("text/plain");
+  // An office program copies a picture of its cells or paragraphs along with their text.
+  const isRichText = text.trim() && clipboard.types.includes("text/html");
+  const files = isRichText ? [] : [...clipboard.files];
+  const isLong = text.length >= LONG_PASTE && !takesText(box.value.slice(0, box.selectionStart) + text);
+  const asFile = new File([text], "Pasted text");
+  if (isLong && !rejectionReason(asFile)) {
+    event.preventDefault(); // else the browser puts the text in the box
+    files.unshift(asFile);
+  }
   attach(files);
 });
 addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());

@@ -22,6 +22,8 @@ const OPTIONS = {
 
 /** @type {Promise<KaTeX | null> | undefined} */
 let library;
+/** @type {KaTeX | undefined} once it has come */
+let loaded;
 /** @type {Map<string, DocumentFragment | null>} */
 const cache = new Map();
 /** @type {HTMLElement[]} */
@@ -48,12 +50,21 @@ async function loadLibrary() {
   sheet.href = new URL("katex/katex.min.css", import.meta.url).href;
   const script = document.createElement("script");
   script.src = new URL("katex/katex.min.js", import.meta.url).href;
-  const loaded = await Promise.all([sheet, script].map(addToHead));
-  if (loaded.includes(false)) {
+  const arrived = await Promise.all([sheet, script].map(addToHead));
+  if (arrived.includes(false)) {
     library = undefined; // the next formula tries again
     return null;
   }
-  return Reflect.get(window, "katex");
+  loaded = Reflect.get(window, "katex");
+  return loaded ?? null;
+}
+
+/**
+ * Typesets all that waits at once, if KaTeX has come, since printing does not wait.
+ * @returns {void}
+ */
+export function typesetNow() {
+  if (loaded) for (const element of waiting.splice(0)) show(loaded, element);
 }
 
 /**

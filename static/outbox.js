@@ -1,9 +1,9 @@
 // Delivers the outbox, and shows its messages as pending. Each is retried on every new connection, with the same
 // idempotency key, until the server has stored or refused it.
 import { messageOf } from "./commands.js";
-import { byId, cloneTemplate } from "./dom.js";
+import { byId, cloneTemplate, setText } from "./dom.js";
 import { on, transmit } from "./server.js";
-import { acknowledge, restoreDraft, state, watch } from "./state.js";
+import { acknowledge, putBack, restoreDraft, set, state, watch } from "./state.js";
 import { contentOf } from "./storage.js";
 import { drawn } from "./thread.js";
 
@@ -11,9 +11,22 @@ import { drawn } from "./thread.js";
 const transmitted = new Set();
 let sending = false;
 
-/** @returns {void} */
-export function sendAgain() {
-  transmitted.clear();
+/**
+ * Keeps a message that the engine could not take, until that is back.
+ * @param {string} key
+ * @returns {void}
+ */
+export function hold(key) {
+  set({ held: [...state.held, key] });
+}
+
+/**
+ * @param {Iterable<string>} keys
+ * @returns {void}
+ */
+function sendAgain(keys) {
+  for (const key of [...keys]) transmitted.delete(key);
+  set({ held: [] });
   sendAll();
 }
 
@@ -66,17 +79,26 @@ async function attachmentOf(file) {
  * @param {Sent} message
  * @returns {Element}
  */
-function pending({ text, files }) {
+function pending(message) {
   const article = cloneTemplate("pending-message");
   const [bubble, note] = article.children;
-  bubble.children[0].textContent = [...files.map(({ name }) => `[${name}]`), text].join("\n").trim();
-  note.textContent = state.connection === "lost" ? "Will be sent when Précis is back" : "Sending…";
+  const [label, withdraw] = note.children;
+  const isHeld = state.held.includes(message.key);
+  setText(bubble.children[0], [...message.files.map(({ name }) => `[${name}]`), message.text].join("\n").trim());
+  const waitsFor = state.connection === "lost" ? "Précis is back" : isHeld && "the engine is ready";
+  setText(label, waitsFor ? `Will be sent when ${waitsFor}` : "Sending…");
+  withdraw.toggleAttribute("hidden", !isHeld); // any other may be stored already
+  withdraw.addEventListener("click", () => {
+    putBack(message);
+    byId("composer").focus();
+  });
   return article;
 }
 
-watch(["connection"], sendAgain);
+watch(["connection"], () => sendAgain(transmitted));
+watch(["engine"], () => state.engine || sendAgain(state.held));
 watch(["sent"], sendAll);
-watch(["sent", "connection"], () => byId("pending").replaceChildren(...state.sent.map(pending)));
+watch(["sent", "connection", "held"], () => byId("pending").replaceChildren(...state.sent.map(pending)));
 
 for (const type of ["entry", "stored"]) {
   on(type, async ({ key }) => {

@@ -1,5 +1,6 @@
 // What the reader does in the thread without changing it: scrolling, copying, and opening a loss report.
 import { byId, load, toast } from "./dom.js";
+import { isLanding } from "./landing.js";
 import { morph } from "./morph.js";
 import { on } from "./server.js";
 
@@ -9,13 +10,8 @@ const NEAR_END = 8;
 const scroller = byId("scroller");
 
 /** Whether the thread auto-scrolls to new text. Scrolling up turns that off, and scrolling to the end turns it on. */
-let following = !location.hash;
+let following = !isLanding();
 let lastTop = 0;
-
-// What a link leads to is shown unfolded. The browser may not have set :target yet.
-const linked = document.getElementById(location.hash.slice(1));
-const folds = linked instanceof HTMLDetailsElement ? [linked] : linked?.querySelectorAll(":scope > .call");
-folds?.forEach((fold) => fold.setAttribute("open", ""));
 
 /** @returns {void} */
 export function scrollToEnd() {
@@ -24,6 +20,7 @@ export function scrollToEnd() {
 }
 
 scroller.addEventListener("scroll", () => {
+  if (isLanding()) return;
   if (scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END) following = true;
   else if (scroller.scrollTop < lastTop) following = false;
   lastTop = scroller.scrollTop;

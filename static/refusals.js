@@ -27,7 +27,7 @@ function draw() {
     note.remove();
     notes.delete(beside);
   }
-  for (const [beside, reason] of Object.entries(state.refusals)) {
+  for (const [beside, { reason }] of Object.entries(state.refusals)) {
     const note = notes.get(beside) ?? newNote(beside);
     const wanted = document.getElementById(beside);
     const holder = wanted && !wanted.hidden ? wanted : byId(COMPOSER); // its row may have left the thread

@@ -9,12 +9,13 @@ const confirm = byId("confirm-yes", HTMLButtonElement);
 /**
  * @param {Frame} request
  * @param {string} beside where a refusal is shown
+ * @param {string} question what is to be confirmed
  * @returns {Promise<boolean>} whether the change was confirmed and made
  */
-export function propose(request, beside) {
+export function propose(request, beside, question) {
   cancelProposal();
   return new Promise((settle) => {
-    set({ proposal: { request, beside, settle, cost: "", seq: -1 } });
+    set({ proposal: { request, beside, question, settle, cost: "", seq: -1 } });
     price().then(() => state.proposal?.request === request && confirm.focus());
   });
 }
@@ -44,29 +45,13 @@ async function price() {
   else if (state.proposal?.request === proposal.request) set({ proposal: { ...proposal, cost: cost.text, seq } });
 }
 
-/**
- * @param {Frame} request
- * @returns {string} what is to be confirmed
- */
-function questionOf({ type, seq, text }) {
-  /** @type {Record<string, string>} */
-  const questions = {
-    pin: text ? "Pin this note?" : `Pin #${seq}?`,
-    restore: `Show the model #${seq} again?`,
-    undo: `Take back #${seq}?`,
-    summary: "Save your summary?",
-    resummarise: "Regenerate the summary?",
-  };
-  return questions[type];
-}
-
 watch(["proposal", "seq", "activity"], () => {
   const { proposal } = state;
   const holds = proposal?.seq === state.seq && state.activity === "idle";
   byId("confirm").hidden = !proposal?.cost;
   confirm.disabled = !holds;
   const cost = holds ? proposal.cost : "This can be confirmed once the conversation is at rest.";
-  setText(byId("cost"), proposal ? `${questionOf(proposal.request)} ${cost}` : "");
+  setText(byId("cost"), proposal ? `${proposal.question} ${cost}` : "");
 });
 
 on("gauge", () => state.activity === "idle" && price());

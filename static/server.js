@@ -3,8 +3,13 @@ import { byId, randomKey } from "./dom.js";
 import { Socket } from "./socket.js";
 import { dismiss, draft, refuse, set, state, watch } from "./state.js";
 
-const UNREACHABLE = "Précis cannot be reached, so nothing was done. Try again when it is back.";
+/** Causes of refusals: the code of an error, and one for a request that never reached the server. */
+export const ENGINE_NOT_READY = "engine_not_ready";
+export const UNREACHABLE = "unreachable";
+
+const NOT_SENT = "Précis cannot be reached, so nothing was done. Try again when it is back.";
 const CUT_OFF = "The connection was lost before Précis answered. If this has not been done, try again.";
+const NEEDS_ENGINE = "Nothing was done, since that needs the engine.";
 const OPEN_KEY = "open";
 
 /** @type {Map<string, ((frame: Frame) => void)[]>} */
@@ -55,7 +60,7 @@ export function ask(request, beside) {
   return new Promise((resolve) => {
     unanswered.set(frame.key, { frame, beside, resolve });
     byId("chat").dataset.asking = "true";
-    if (state.connection !== "opening" && !transmit(frame)) fail(frame.key, UNREACHABLE);
+    if (state.connection !== "opening" && !transmit(frame)) fail(frame.key, NOT_SENT, UNREACHABLE);
   });
 }
 
@@ -83,11 +88,12 @@ function finish(key, answer) {
 /**
  * @param {string} key
  * @param {string} reason
+ * @param {string} [cause]
  * @returns {void}
  */
-function fail(key, reason) {
+function fail(key, reason, cause) {
   const beside = unanswered.get(key)?.beside;
-  if (beside) refuse(beside, reason);
+  if (beside) refuse(beside, cause === ENGINE_NOT_READY && state.engine ? NEEDS_ENGINE : reason, cause);
   finish(key, null);
 }
 
@@ -97,7 +103,7 @@ function fail(key, reason) {
  */
 function receive(frame) {
   if (unanswered.has(frame.key)) {
-    if (frame.type === "error") fail(frame.key, frame.text);
+    if (frame.type === "error") fail(frame.key, frame.text, frame.code);
     else finish(frame.key, frame);
     return;
   }

@@ -95,13 +95,21 @@ export function policyMoves() {
   return changes;
 }
 
-/** @returns {Required<Setup>} what the fields for the model hold */
-export function setup() {
-  const samplers = fields("input[data-setup]").filter((field) => field.value);
+/**
+ * @param {(field: Field) => string | boolean} [valueOf]
+ * @returns {Required<Setup>} what the fields for the model hold
+ */
+export function setup(valueOf = (field) => field.value) {
+  const samplers = fields("input[data-setup]").filter(valueOf);
   return {
-    system: fields("[data-setup=system]")[0]?.value ?? "",
-    sampling: Object.fromEntries(samplers.map((field) => [field.dataset.setup, Number(field.value)])),
+    system: fields("[data-setup=system]").map(valueOf).join(""),
+    sampling: Object.fromEntries(samplers.map((field) => [field.dataset.setup, Number(valueOf(field))])),
   };
+}
+
+/** @returns {Required<Setup>} */
+export function setupInForce() {
+  return setup(inForce);
 }
 
 /** @returns {Setup} the parts of that which have been moved */
@@ -114,15 +122,16 @@ function setupMoves() {
 }
 
 /**
- * Moves the fields for the model, as if the user had.
- * @param {Setup} preset
- * @returns {void}
+ * Puts a setup in force, in place of whatever the fields for the model hold.
+ * @param {Setup} wanted
+ * @param {string} beside
+ * @returns {Promise<void>}
  */
-export function moveSetup({ system, sampling }) {
-  /** @type {Record<string, unknown>} */
-  const values = { system, ...sampling };
-  const moves = fields("[data-setup]").map((field) => moveOf(field, String(values[field.dataset.setup ?? ""] ?? "")));
-  move(Object.assign({}, ...moves));
+export async function applySetup({ system = "", sampling = {} }, beside) {
+  const moved = Object.entries(state.moved).filter(([name]) => name.startsWith("setup "));
+  if (!(await askHere({ type: "setup", setup: { system, sampling } }, beside))) return;
+  await redraw("settings");
+  discardMoves(Object.fromEntries(moved));
 }
 
 /**

@@ -38,12 +38,12 @@ export class Startup {
   }
 
   /**
-   * Keeps a turn that the engine could not take, for when it is ready.
-   * @returns {boolean} whether there is a start to wait for
+   * Keeps a turn that the engine could not take for when it is ready, if there is a start to wait for.
+   * @returns {void}
    */
   hold() {
     this.#holding = this.#starting;
-    return this.#holding;
+    if (this.#holding) toast("Your message will be answered once the model is ready.");
   }
 
   /** @returns {Promise<void>} */

@@ -30,6 +30,9 @@ const current = {
   proposal: null,
   placing: false,
   refusals: {},
+  unopened: "",
+  engine: byId("trouble").textContent,
+  held: [],
   ...claimRecord(rendered.conversation ?? ""),
 };
 
@@ -131,14 +134,11 @@ export function acknowledge(key) {
 }
 
 /**
- * Makes a refused message a draft again, ahead of anything that has been typed since.
- * @param {string} key
- * @param {string} reason
+ * Makes a message a draft again, ahead of anything that has been typed since.
+ * @param {Draft & {key?: string}} message
  * @returns {void}
  */
-export function restoreDraft(key, reason) {
-  const message = state.sent.find((each) => each.key === key);
-  if (!message) return;
+export function putBack(message) {
   const since = state.drafts.find((each) => each.edit?.seq === message.edit?.seq);
   const back = {
     text: [message.text, since?.text].filter(Boolean).join("\n\n"),
@@ -146,8 +146,21 @@ export function restoreDraft(key, reason) {
     edit: message.edit,
   };
   const drafts = since ? state.drafts.map((each) => (each === since ? back : each)) : [...state.drafts, back];
-  change({ drafts, sent: sentBesides(key) });
-  refuse(COMPOSER, reason);
+  change({ drafts, sent: sentBesides(message.key) });
+}
+
+/**
+ * Puts back a message that was refused.
+ * @param {string} key
+ * @param {string} reason
+ * @param {string} [cause]
+ * @returns {void}
+ */
+export function restoreDraft(key, reason, cause) {
+  const message = state.sent.find((each) => each.key === key);
+  if (!message) return;
+  putBack(message);
+  refuse(COMPOSER, reason, cause);
 }
 
 /**
@@ -174,10 +187,20 @@ export function move(moves) {
 /**
  * @param {string} beside the id of the element that shows it
  * @param {string} reason
+ * @param {string} [cause] the error's code, by which it is dismissed once that has passed
  * @returns {void}
  */
-export function refuse(beside, reason) {
-  if (state.refusals[beside] !== reason) change({ refusals: { ...state.refusals, [beside]: reason } });
+export function refuse(beside, reason, cause) {
+  if (state.refusals[beside]?.reason === reason) return;
+  change({ refusals: { ...state.refusals, [beside]: { reason, cause } } });
+}
+
+/**
+ * @param {string} cause
+ * @returns {void}
+ */
+export function dismissAll(cause) {
+  for (const [beside, refusal] of Object.entries(state.refusals)) if (refusal.cause === cause) dismiss(beside);
 }
 
 /**
@@ -206,6 +229,8 @@ function addressed() {
 export function addressOf(conversation) {
   const search = new URLSearchParams();
   if (state.at) search.set("at", String(state.at));
+  const found = state.at && state.at === Number(rendered.at) && query.get("q");
+  if (found) search.set("q", found);
   if (state.view) search.set("view", "model");
   const project = query.get("project");
   if (project && !conversation) search.set("project", project);

@@ -7,7 +7,7 @@ import { addressOf, set, state, watch } from "./state.js";
 
 /** The parts that show the rules, those that depend on the branch, and those that name the conversation. */
 const RULES = ["rules", "open-rules"];
-const BRANCH = ["thread", "queue", "ending", "settings", ...RULES];
+const BRANCH = ["thread", "queue", "ending", "settings", "account", ...RULES];
 const NAMES = ["recent", "title", "about"];
 
 /** The last entry that the thread has been drawn for. */
@@ -72,7 +72,8 @@ function copyFrom(page) {
   for (const id of fetched) {
     const fresh = page.getElementById(id);
     const inUse = id === "about" && byId(id).querySelector("[open]"); // it may show why a name was refused
-    if (fresh && !inUse) morphChildren(byId(id), fresh);
+    const isInAnother = fetched.some((other) => other !== id && byId(other).contains(byId(id)));
+    if (fresh && !inUse && !isInAnother) morphChildren(byId(id), fresh);
   }
   for (const listener of drawListeners) listener();
 }
@@ -120,8 +121,10 @@ on("entry", (frame) => {
   set({ seq: frame.seq });
   if (extendsThread(frame)) place(frame);
   else if (frame.seq > seq) redraw(...BRANCH);
-  const movesTotals = state.panel && (frame.role === "assistant" || frame.kind === "compaction");
-  if (frame.kind === "settings" || frame.kind === "setup" || movesTotals) redraw("settings");
+  const movesTotals = frame.role === "assistant" || frame.kind === "compaction";
+  if (movesTotals && byId("account").checkVisibility()) redraw("account");
+  if (frame.kind === "settings" || frame.kind === "setup") redraw("settings");
+  if (frame.kind === "undo") redraw("queue");
   if (["rule", "compaction", "undo", "setup"].includes(frame.kind)) redraw(...RULES);
   if (state.view) redraw("view");
   if (isFirstRequest) redraw(...NAMES);

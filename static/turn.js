@@ -57,5 +57,11 @@ on("approval", ({ html = "" }) => {
 });
 
 watch(["activity"], () => (byId("chat").dataset.state = state.activity));
-// Compact takes the place of Stop.
-byId("stop").addEventListener("click", () => disableBriefly([byId("compact", HTMLButtonElement)]));
+
+/**
+ * Compact and Stop take each other's place, and the second click of a double click is meant for neither.
+ * @returns {void}
+ */
+export function guardAgainstSecondClick() {
+  disableBriefly([byId("compact", HTMLButtonElement), byId("stop", HTMLButtonElement)]);
+}

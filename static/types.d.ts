@@ -101,6 +101,7 @@ interface Kept {
 interface Proposal {
   request: Frame;
   beside: string;
+  question: string;
   /** In words, as it was when the log ended at `seq`. */
   cost: string;
   seq: number;
@@ -125,7 +126,13 @@ interface State extends Kept {
   /** The server has not yet sent the gauge for the branch that the draft would join. */
   placing: boolean;
   /** Error messages, by the id of the element that shows them. */
-  refusals: Record<string, string>;
+  refusals: Record<string, { reason: string; cause?: string }>;
+  /** Why the conversation cannot be opened, or "". */
+  unopened: string;
+  /** Why the engine cannot answer, or "". */
+  engine: string;
+  /** The keys of the sent messages that wait for it. */
+  held: string[];
 }
 
 interface Setup {

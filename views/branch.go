@@ -6,19 +6,6 @@ import (
 	"precis/internal/chat"
 )
 
-// forks returns the numbers of those among a message and its attachments that have versions on other branches.
-func (t *Thread) forks(e *chat.Entry) (seqs []int) {
-	if t.versions == nil || e.Message.Tool == chat.Attachment {
-		return nil
-	}
-	for _, each := range append(t.attachments(e), *e) {
-		if t.versions[each.Seq] != nil {
-			seqs = append(seqs, each.Seq)
-		}
-	}
-	return seqs
-}
-
 func (t *Thread) attachments(e *chat.Entry) []chat.Entry {
 	if !e.IsRequest() || chat.Find(t.Path, e.Seq) == nil {
 		return nil
@@ -51,7 +38,7 @@ func (t *Thread) continuations() (seqs []int) {
 	for i := range t.Log {
 		switch e := &t.Log[i]; {
 		case !ends[e.Parent]:
-		case e.Kind == chat.KindMessage:
+		case e.Kind == chat.KindMessage && e.Message.Tool != chat.Attachment:
 			seqs = append(seqs, e.Seq)
 		default:
 			ends[e.Seq] = true

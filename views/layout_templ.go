@@ -30,8 +30,8 @@ type Shell struct {
 
 // sheets are the style sheets of every page. A later one outranks an earlier.
 var sheets = []string{
-	"base.css", "prose.css", "thread.css", "composer.css", "history.css", "menu.css", "rules.css",
-	"projects.css", "engines.css", "startup.css", "state.css", "phone.css", "print.css",
+	"base.css", "prose.css", "thread.css", "composer.css", "file.css", "account.css", "history.css", "menu.css",
+	"sheet.css", "rules.css", "projects.css", "engines.css", "startup.css", "state.css", "phone.css", "print.css",
 }
 
 func document(shell Shell, script string) templ.Component {
@@ -250,7 +250,7 @@ func layout(shell Shell, script string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</main><div id=\"toasts\" role=\"status\"></div><template id=\"toast\"><p class=\"toast\"></p></template>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "</main><div id=\"toasts\" role=\"status\"></div><template id=\"toast\"><p class=\"toast\"><span></span><button type=\"button\">Undo</button></p></template>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

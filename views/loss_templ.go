@@ -223,7 +223,7 @@ func facts(t *Thread, title string, all []*ledger.Fact, pinnable bool) templ.Com
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = source(t, fact.Seq).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = source(t, fact.Seq, "Show").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

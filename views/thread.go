@@ -36,6 +36,7 @@ type Thread struct {
 	Transcript []chat.Entry
 	// TitleOf, if set, returns the title of another conversation. No log has those, since one may give a message away.
 	TitleOf func(id string) string
+	Landing Landing
 
 	policy   window.Policy // before the conversation's own settings
 	versions map[int][]int
@@ -196,9 +197,11 @@ func result(m *chat.Message) string {
 	return m.Text
 }
 
+const picture = "picture"
+
 func extent(text string) string {
 	if strings.HasSuffix(text, chat.MediaMark) {
-		return "picture"
+		return picture
 	}
 	if lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1; lines > 1 {
 		return chat.Plural(lines, "line")
@@ -277,4 +280,9 @@ func pace(u *chat.Usage) string {
 	perSecond := 1000 * float64(u.Reply) / u.ReplyMS
 	return fmt.Sprintf("%s · %.1f tokens/s · %s of %s cached",
 		tokens(u.Reply), perSecond, chat.Number(u.Cached), chat.Number(u.Prompt))
+}
+
+// speakerName returns the page's word for a role. Any other speaker, such as a tool, keeps its name.
+func speakerName(speaker string) string {
+	return cmp.Or(map[chat.Role]string{chat.User: "You", chat.Assistant: "Model"}[chat.Role(speaker)], speaker)
 }

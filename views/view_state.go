@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"precis/internal/chat"
@@ -18,7 +19,7 @@ type viewState struct {
 	masked    *chat.Masked
 	clipped   *chat.Clip
 	pin       int
-	gone      string // how it has left the view since it was masked or clipped, if it has
+	gone      bool // it has been compacted since it was masked or clipped
 	// everMasked stays true after that, for the programs that find a masked result by its marker.
 	everMasked bool
 
@@ -70,10 +71,7 @@ func (t *Thread) applyCut(seq int, s *viewState) {
 	if isKept || !wasShortened {
 		return
 	}
-	s.gone = "summarised"
-	if journal := t.inForce.Compaction.Journal; journal != nil && seq >= journal.Since {
-		s.gone = "folded"
-	}
+	s.gone = true
 }
 
 func (t *Thread) stillMasked(mask *chat.Mask) (count int) {
@@ -98,16 +96,26 @@ func (s viewState) tag(m *chat.Message) string {
 		return "no longer sent"
 	case s.undone:
 		return "taken back"
-	case s.gone != "":
-		return s.gone
+	case s.gone:
+		return "compacted"
 	case s.masked != nil && m.IsObservation():
-		return "masked · " + sizes(s.masked.Tokens, s.masked.Left)
+		return "left out · " + sizes(s.masked.Tokens, s.masked.Left)
 	case s.masked != nil:
-		return "masked in part"
+		return "partly left out"
 	case s.clipped != nil:
-		return "clipped by " + tokens(s.clipped.Missing)
+		return percentLeftOut(s.clipped, m.Text) + "% left out"
 	}
 	return ""
+}
+
+// percentLeftOut is by bytes. It is never 0 or 100, since a clip takes some and leaves some.
+func percentLeftOut(clip *chat.Clip, text string) string {
+	const all = 100
+	missing := 0
+	for gap := range clip.Gaps(text) {
+		missing += gap.End - gap.Start
+	}
+	return strconv.Itoa(min(max(all*missing/max(len(text), 1), 1), all-1))
 }
 
 // note returns the sentence that explains the tag.
@@ -117,9 +125,7 @@ func (s viewState) note(m *chat.Message) string {
 		return "The client no longer sends this, so the model no longer gets it."
 	case s.undone:
 		return "The model no longer gets this."
-	case s.gone == "folded":
-		return "The model gets only what the journal has of this."
-	case s.gone != "":
+	case s.gone:
 		return "The model gets only what the summary has of this."
 	case s.masked != nil && s.masked.Findings != "":
 		return "The model sees only a placeholder and “" + strings.ReplaceAll(s.masked.Findings, "\n", " | ") + "”."
@@ -129,14 +135,20 @@ func (s viewState) note(m *chat.Message) string {
 		return "The model sees its words, but not long arguments, and perhaps not its reasoning."
 	case s.masked != nil:
 		return "The model sees its words, but not its pictures."
-	case s.clipped != nil && s.clipped.Files != nil:
-		return "The model sees this without " + fileNames(s.clipped.Files) + "."
-	case s.clipped != nil && s.clipped.Selection != nil:
-		return "This does not fit, so the model sees some of its lines, and the passages that are recalled from it."
 	case s.clipped != nil:
-		return "The model sees only the start and the end."
+		return clipNote(s.clipped) + " It lacks " + tokens(s.clipped.Missing) + "."
 	}
 	return ""
+}
+
+func clipNote(clip *chat.Clip) string {
+	switch {
+	case clip.Files != nil:
+		return "The model sees this without " + fileNames(clip.Files) + "."
+	case clip.Selection != nil:
+		return "This does not fit, so the model sees some of its lines, and the passages that are recalled from it."
+	}
+	return "This does not fit, so the model sees only the start and the end."
 }
 
 func fileNames(files []chat.File) string {

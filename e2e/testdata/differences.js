@@ -13,6 +13,7 @@ async (moved) => {
     for (const own of copy.querySelectorAll(".refusal, local-time, [data-loss]")) own.remove();
     for (const fold of copy.querySelectorAll("[open]")) fold.removeAttribute("open");
     for (const row of copy.querySelectorAll(".will-mask, .will-cut")) row.classList.remove("will-mask", "will-cut");
+    for (const mark of copy.querySelectorAll("mark")) mark.replaceWith(...mark.childNodes); // gone once it is redrawn
     return copy.hidden ? [] : [...copy.children].map((child) => child.outerHTML);
   };
   for (const id of ["thread", "view", "partial", "ending", "queue", "pending"]) {
@@ -21,7 +22,7 @@ async (moved) => {
     if (at >= 0) return `#${id} has\n${got[at]}\nand a fresh load\n${want[at]}`;
   }
   const work = (page) => page.getElementById("account").textContent;
-  const showsWork = !document.getElementById("settings").hidden;
+  const showsWork = document.getElementById("account").checkVisibility();
   if (showsWork && work(document) !== work(fresh)) return `the totals are ${work(document)}, and not ${work(fresh)}`;
   if (document.title !== fresh.title) return `the title is ${document.title}`;
 

@@ -30,7 +30,7 @@ async () => {
     const seq = row.id.slice(1);
     const tags = all(".tag", row).map((tag) => tag.textContent).join();
     const placeholder = figure(prompt, new RegExp(`#${seq} MASKED: [^,]*, (\\d+) tokens`));
-    want(figure(tags, /masked · ([\d,]+)/) === placeholder, row, `its placeholder has ${placeholder} tokens`);
+    want(figure(tags, /left out · ([\d,]+)/) === placeholder, row, `its placeholder has ${placeholder} tokens`);
     want(row.textContent.includes("only a placeholder") === placeholder > 0, row, "its note is wrong");
     want(placeholder === 0 || row.matches("[data-marker=mask]"), row, "it has no marker");
 
@@ -38,18 +38,19 @@ async () => {
     const tail = inForce[0]?.compareDocumentPosition(row) ?? Node.DOCUMENT_POSITION_FOLLOWING;
     const inTail = Boolean(tail & Node.DOCUMENT_POSITION_FOLLOWING);
     const clip = figure(prompt, new RegExp(`(\\d+) tokens of #${seq} CLIPPED`));
-    const clippedBy = figure(tags, /clipped by ([\d,]+)/);
+    const clippedBy = figure(all(".tag", row).map((tag) => tag.title).join(), /It lacks ([\d,]+)/);
     const selected = prompt.includes(`Only parts of message #${seq} fit`); // a selection's notices give no tokens
     want(!inTail || (selected ? clippedBy > 0 : clippedBy === clip), row, `the prompt has it clipped by ${clip}`);
-    want(!inTail || !/folded|summarised/.test(tags), row, "it lies after the cut");
+    want(clippedBy > 0 === /\d% left out/.test(tags), row, "its tag and its note disagree");
+    want(!inTail || !/compacted/.test(tags), row, "it lies after the cut");
     if (!text || row.dataset.role === "assistant") continue;
-    const saidWhole = tags.includes("pinned") || (inTail && !/masked|clipped/.test(tags));
+    const saidWhole = tags.includes("pinned") || (inTail && !/left out/.test(tags));
     want(!saidWhole || has(text), row, "the model does not get all of it");
     if (!has(text)) missing += text.textContent.length;
   }
 
   const stillMasked = all(".marker:not([data-marker], .undone) > summary").map(({ textContent: heading }) =>
-    heading.includes("no longer") ? 0 : figure(heading, /(\d+) still/) || figure(heading, /Masked (\d+)/),
+    heading.includes("no longer") ? 0 : figure(heading, /(\d+) still/) || figure(heading, /Left out (\d+)/),
   );
   const placeholders = prompt.match(/#\d+ MASKED/g)?.length ?? 0;
   if (stillMasked.some(Boolean) && placeholders === 0 && !all(".shortening, [data-marker=recall]").length) {

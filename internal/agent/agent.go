@@ -68,8 +68,8 @@ type Agent struct {
 	sketching sync.Mutex // held by sketchAll, so that two do not make the same sketches
 }
 
-// New returns an agent for the conversations of hub. In the background it deletes expired conversations, and retries
-// unfinished deletes. It must be closed.
+// New returns an agent for the conversations of hub. In the background it deletes expired conversations, retries
+// unfinished deletes, and recovers the replies that a crash cut off. It must be closed.
 func New(hub *live.Hub, config Config) *Agent {
 	config.MaxSteps = cmp.Or(config.MaxSteps, DefaultMaxSteps)
 	a := &Agent{config: config, hub: hub, schemas: config.Tools.Schemas(), workers: map[string]*worker{}}
@@ -77,6 +77,7 @@ func New(hub *live.Hub, config Config) *Agent {
 	a.failed = failedDeletes{byID: map[string]failedDelete{}, added: make(chan struct{}, 1)}
 	a.running.Go(a.deleteLoop)
 	a.running.Go(a.sketchAll)
+	a.running.Go(a.recoverReplies)
 	return a
 }
 

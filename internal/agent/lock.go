@@ -47,20 +47,23 @@ func (l *lockedConversation) hasWorker() bool {
 	return l.agent.workers[l.c.ID] != nil
 }
 
-// tryClaim claims the conversation, and reports whether it could: no server has a worker in it. For an orphan it
-// restarts the unfinished turn, and reports false.
+// tryClaim claims the conversation, and reports whether it could: no server has a worker in it. It recovers any reply
+// that a crash cut off. For an orphan it restarts the unfinished turn, and reports false.
 func (l *lockedConversation) tryClaim() bool {
 	if l.hasWorker() {
 		return false
 	}
 	claim := l.control.Claim()
+	if claim != live.Taken {
+		l.agent.warnUnrecovered(l.recoverReply(l.agent.ctx))
+	}
 	if claim == live.Orphan {
 		l.takeOver()
 	}
 	return claim == live.Mine
 }
 
-// takeOver starts a worker for an orphan, which answers again if the last turn was cut off.
+// takeOver starts a worker where a server has left off, which answers again if the last turn was cut off.
 func (l *lockedConversation) takeOver() {
 	answer := false
 	if chat.Unfinished(l.c.Path()) {

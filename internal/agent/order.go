@@ -61,7 +61,7 @@ func (a *Agent) deliver(id string, order live.Order) bool {
 	case order.Stop:
 		w.pending = pending{}
 		w.cancel(errStopped)
-	case order.Compact:
+	case order.Compact && !w.compacting: // else it is being done, and a second would only find nothing left
 		w.pending.compact = a.compaction(w.c)
 	case order.Approval != "" && order.Approval == w.approval.id:
 		w.approval.answer <- order.Allow
@@ -97,6 +97,6 @@ func (a *Agent) adopt(ctx context.Context, id string) error {
 	defer c.Release()
 	l := a.lock(c)
 	defer l.unlock()
-	l.tryClaim() // which takes over an orphan's turn
+	l.tryClaim() // which recovers its reply, and takes over an orphan's turn
 	return nil
 }

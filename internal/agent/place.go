@@ -68,7 +68,7 @@ func (p Place) resolve(log []chat.Entry) (parent int, ahead chat.Graft, err erro
 	edited := chat.Find(ahead.From, p.Edits)
 	if edited == nil || !edited.IsRequest() {
 		return 0, ahead, chat.Errorf(chat.CodeNotFound,
-			"#%d is not one of your messages on this branch, so it cannot be edited.", p.Edits)
+			"That is not one of your messages on this branch, so it cannot be edited.")
 	}
 	parent, ahead.Fresh = p.editPoint(ahead.From, edited)
 	return parent, ahead, nil

@@ -118,7 +118,6 @@ func (l *lockedConversation) store(ctx context.Context, r Request, entries []cha
 	mustWait := waiting > 0 || !free
 	parent, ahead, err := r.resolve(log)
 	extends := parent == len(log)
-	canWait := extends && len(entries) == 1 // the queue holds single entries for the active branch's end
 	switch {
 	case hasKey(log, r.Key):
 		return ErrRepeated
@@ -126,10 +125,10 @@ func (l *lockedConversation) store(ctx context.Context, r Request, entries []cha
 		return err
 	case waiting >= MaxWaiting:
 		return chat.Errorf(chat.CodeBusy, "%d messages are already waiting. Let them be answered first.", waiting)
-	case mustWait && !canWait:
+	case mustWait && !extends: // the queue is for the end of the active branch
 		return errBusy
 	case mustWait:
-		return l.queue(ctx, len(log), entries[0])
+		return l.queue(ctx, len(log), entries)
 	case extends:
 		err = l.c.AppendAt(ctx, len(log), entries...)
 	default:
@@ -141,28 +140,4 @@ func (l *lockedConversation) store(ctx context.Context, r Request, entries []cha
 		l.start(pending{answer: true})
 	}
 	return err
-}
-
-// queue stores a request to be answered after the work that is under way.
-func (l *lockedConversation) queue(ctx context.Context, length int, request chat.Entry) error {
-	request.Kind = chat.KindQueued
-	if err := l.c.AppendAt(ctx, length, request); err != nil {
-		return err
-	}
-	l.resume() // another server may have finished that work meanwhile
-	return nil
-}
-
-// Resume goes on with a reading that broke off, and answers the messages that were still queued when a server last
-// stopped.
-func (a *Agent) Resume(c *live.Conversation) {
-	if !chat.Proxied(c.Log()) && readingBrokeOff(c.Path()) {
-		_ = a.Retry(a.ctx, c) // it is refused while the reading is still under way
-	}
-	if len(chat.Waiting(c.Log())) == 0 {
-		return // without waiting for the lock
-	}
-	l := a.lock(c)
-	defer l.unlock()
-	l.resume()
 }

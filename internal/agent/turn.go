@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"precis/internal/chat"
 	"precis/internal/compact/planner"
@@ -54,6 +53,10 @@ func (w *worker) turn(continues *chat.Entry) task {
 // The view is the one that the model answered.
 func (w *worker) step(ctx context.Context, continues *chat.Entry) (reply chat.Message, view *window.View, err error) {
 	w.c.Publish(live.Event{State: live.Thinking})
+	if continues != nil {
+		w.c.Publish(live.Event{Delta: &live.Delta{Continues: continues.Seq}})
+	}
+	defer w.saveArriving(ctx)()
 	job := w.agent.job(w.c)
 	job.Sending = func(p turn.Prompt) { view = p.View }
 	reply, err = w.ask(ctx, job, continues != nil)
@@ -66,7 +69,7 @@ func (w *worker) step(ctx context.Context, continues *chat.Entry) (reply chat.Me
 	default:
 		reply.Ending = chat.Broken
 	}
-	return reply, view, cmp.Or(w.store(ctx, reply, continues), err)
+	return reply, view, cmp.Or(storeReply(ctx, w.c, reply, continues), err)
 }
 
 func (w *worker) ask(ctx context.Context, job turn.Job, continuing bool) (chat.Message, error) {
@@ -80,18 +83,6 @@ func (w *worker) ask(ctx context.Context, job turn.Job, continuing bool) (chat.M
 		w.c.Publish(live.Event{Notice: "You stopped the reading. What has been read is kept, in case you go on."})
 	}
 	return reply, err
-}
-
-// store appends a reply. One that continues another is stored whole, on a branch beside that one.
-func (w *worker) store(ctx context.Context, reply chat.Message, continues *chat.Entry) error {
-	reply.Generated = true
-	if continues == nil {
-		return w.c.Append(ctx, chat.Said(reply))
-	}
-	begun := continues.Message
-	reply.Text = begun.Text + strings.TrimPrefix(reply.Text, begun.Text) // some builds repeat the start
-	reply.Reasoning = begun.Reasoning
-	return fork(ctx, w.c, continues.Parent, chat.Said(reply))
 }
 
 // finish uses the time in which the user reads to make room for the next turn.

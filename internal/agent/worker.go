@@ -27,9 +27,10 @@ type worker struct {
 	gaugeSent bool // its last task was to publish the gauge; only its own goroutine uses this
 
 	// The agent's mutex guards the rest.
-	pending  pending
-	cancel   context.CancelCauseFunc // cancels the current task
-	approval approval
+	pending    pending
+	cancel     context.CancelCauseFunc // cancels the current task
+	approval   approval
+	compacting bool // the current task is a compaction that the user asked for
 }
 
 // startWorker starts a worker for c, and reports whether it could: a closed agent starts none.
@@ -70,7 +71,7 @@ func (w *worker) doNext() bool {
 	case ctx.Err() == nil: // else the error is only the cancellation
 		w.report(err)
 	case stopped && w.c.Snapshot().State == live.Compacting: // unlike a stopped reply, it leaves nothing to see
-		w.c.Publish(live.Event{Notice: "You stopped the compaction, so no summary was made."})
+		w.c.Publish(live.Event{Notice: "You stopped compacting, so no summary was made."})
 	}
 	return true
 }
@@ -131,6 +132,7 @@ func (w *worker) unregister() task {
 // takePending removes and returns the first pending task, or nil. The caller holds the agent's mutex.
 func (w *worker) takePending() task {
 	taken := w.pending
+	w.compacting = !taken.answer && taken.compact != nil
 	switch {
 	case w.agent.closed():
 		return nil
@@ -140,19 +142,6 @@ func (w *worker) takePending() task {
 	}
 	w.pending = pending{}
 	return taken.compact
-}
-
-// dequeue moves the oldest queued message into the thread, and reports whether it did.
-func (w *worker) dequeue(ctx context.Context) bool {
-	waiting := chat.Waiting(w.c.Log())
-	if len(waiting) == 0 {
-		return false
-	}
-	oldest := waiting[0]
-	oldest.Kind = chat.KindMessage
-	err := w.agent.recoverPanic(ctx, func(ctx context.Context) error { return w.c.Append(ctx, oldest) })
-	w.report(err)
-	return err == nil
 }
 
 func (w *worker) publishGauge(ctx context.Context) error {

@@ -13,7 +13,7 @@ type Kind string
 // The kinds of entry. Each names the field of Entry that it fills.
 const (
 	KindMessage    Kind = "message"    // Message
-	KindQueued     Kind = "queued"     // Message, which waits for its turn and then is appended again
+	KindQueued     Kind = "queued"     // Message, which waits for its turn: see Queued
 	KindClip       Kind = "clip"       // Clips
 	KindMask       Kind = "mask"       // Mask
 	KindCompaction Kind = "compaction" // Compaction, with Mask or Offer if the same edit changes those

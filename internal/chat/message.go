@@ -191,6 +191,9 @@ func (m *Message) EndsTurn() bool {
 	return m.Role == Assistant && len(m.Calls) == 0 && m.Ending != Broken
 }
 
+// ContinuedBy returns m's text with what the engine wrote to go on from it. Some builds repeat the start.
+func (m *Message) ContinuedBy(more string) string { return m.Text + strings.TrimPrefix(more, m.Text) }
+
 // longestName is in characters, and is what OpenAI's API allows a tool or a speaker.
 const longestName = 64
 

@@ -56,21 +56,6 @@ func (e *Entry) Undoes() []int {
 	return []int{e.Target}
 }
 
-// Waiting returns the queued messages of a whole log whose turn has not come, oldest first.
-func Waiting(log []Entry) []Entry {
-	var waiting []Entry
-	for i := range log {
-		e := &log[i]
-		switch {
-		case e.Kind == KindQueued:
-			waiting = append(waiting, *e)
-		case e.Kind == KindMessage && e.Key != "":
-			waiting = slices.DeleteFunc(waiting, func(w Entry) bool { return w.Key == e.Key })
-		}
-	}
-	return waiting
-}
-
 // NewestMessages yields the message entries of path that have not been undone, the newest first.
 func NewestMessages(path []Entry) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {

@@ -13,6 +13,7 @@ type Hit struct {
 }
 
 // Versions returns, for each message of log that has others in its place on other branches, all of them, oldest first.
+// Attachments count as part of their request.
 func Versions(log []Entry) map[int][]int {
 	lastMessage := make([]int, len(log)+1) // up to each entry, on its branch
 	firstAfter := make([]int, len(log)+1)  // the first message that followed each message
@@ -20,7 +21,7 @@ func Versions(log []Entry) map[int][]int {
 	for i := range log {
 		e := &log[i]
 		before := lastMessage[e.Parent]
-		if e.Kind != KindMessage {
+		if e.Kind != KindMessage || e.Message.Tool == Attachment {
 			lastMessage[e.Seq] = before
 			continue
 		}

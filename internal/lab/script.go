@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"precis/internal/chat"
 )
@@ -31,6 +32,7 @@ type Script struct {
 	server     *httptest.Server
 	perPicture int
 	transport  *http.Transport
+	away       atomic.Bool
 	mu         sync.Mutex
 	answer     func(Request) Reply
 	sorts      Sorts
@@ -128,7 +130,12 @@ func NewScript(owner Owner, engine *Engine) *Script {
 	})
 	mux.HandleFunc("POST /v1/chat/completions", s.complete)
 	mux.HandleFunc("POST /completion", s.readAhead)
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.away.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		mux.ServeHTTP(w, r)
+	}))
 	owner.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
@@ -143,6 +150,14 @@ func (s *Script) Answer(answer func(Request) Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.answer = answer
+}
+
+// Away has the engine drop every connection, those that are open too, or brings it back.
+func (s *Script) Away(away bool) {
+	s.away.Store(away)
+	if away {
+		s.server.CloseClientConnections()
+	}
 }
 
 // Sort sets how the model sorts the user's messages. That is not for Answer's function to choose.

@@ -36,6 +36,7 @@ type Conversation struct {
 
 	state           State
 	text, reasoning strings.Builder
+	continues       int
 	progress        *Progress
 	approval        *Approval
 	gauge           *frame.Gauge

@@ -43,6 +43,7 @@ type Delta struct {
 	Text      string
 	Reasoning string
 	Progress  *Progress
+	Continues int `json:",omitempty"` // the number of the reply that the coming pieces go on from
 }
 
 // Progress says how far a reply is from its first token.
@@ -68,6 +69,7 @@ type Activity struct {
 	State     State
 	Text      string // of the reply that is arriving
 	Reasoning string
+	Continues int          // the number of the reply that it goes on from, or 0
 	Progress  *Progress    // of a reading in parts, or nil
 	Approval  *Approval    // the open question, or nil
 	Gauge     *frame.Gauge // the last that this work published, or nil

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"slices"
 
 	"precis/internal/chat"
@@ -40,6 +41,7 @@ func (c *Conversation) record(e *Event) {
 	case e.Delta != nil:
 		c.text.WriteString(e.Delta.Text)
 		c.reasoning.WriteString(e.Delta.Reasoning)
+		c.continues = cmp.Or(e.Delta.Continues, c.continues)
 		if p := e.Delta.Progress; p != nil && p.Part > 0 { // other news is soon replaced
 			c.progress = p
 		}
@@ -59,6 +61,9 @@ func (c *Conversation) record(e *Event) {
 	}
 	if e.Entry != nil && e.Entry.Kind == chat.KindNotes {
 		c.progress = nil
+	}
+	if e.EndsReply() && (e.Entry != nil || e.State == Idle) { // it outlasts the making of room for that reply
+		c.continues = 0
 	}
 	if e.EndsReply() {
 		c.text.Reset()
@@ -82,6 +87,7 @@ func (c *Conversation) snapshot() Snapshot {
 			State:     c.state,
 			Text:      c.text.String(),
 			Reasoning: c.reasoning.String(),
+			Continues: c.continues,
 			Progress:  c.progress,
 			Approval:  c.approval,
 			Gauge:     c.gauge,

@@ -94,7 +94,7 @@ func restoreEntry(view *window.View, seq int) (chat.Entry, error) {
 	item := view.Item(seq)
 	if item == nil || item.Masked == nil {
 		return chat.Entry{}, badRequest(
-			"#%d is not a masked message of the view. If it was summarised, pin it or undo the compaction.", seq)
+			"That message is not one that was left out. If it was compacted, pin it or undo the summary.")
 	}
 	return chat.Entry{Kind: chat.KindRestore, Target: seq}, nil
 }
@@ -107,7 +107,7 @@ func (r Revision) summaryEntry(view *window.View) (chat.Entry, error) {
 	case view.Compaction == nil, r.Seq != 0 && r.Seq != view.Compaction.Seq:
 		return chat.Entry{}, badRequest("Only the summary in force can be changed: a later one has absorbed every other.")
 	case r.Kind == EditSummary && r.Text == "":
-		return chat.Entry{}, badRequest("The summary is empty. Write one, or undo the compaction.")
+		return chat.Entry{}, badRequest("The summary is empty. Write one, or undo it.")
 	case r.Kind == Resummarise && len(r.Text) > maxFocusBytes:
 		return chat.Entry{}, badRequest("The focus has %d bytes. Keep it within %d.", len(r.Text), maxFocusBytes)
 	}
@@ -149,13 +149,13 @@ var undoable = []chat.Kind{
 }
 
 func undoEntry(view *window.View, target *chat.Entry) (chat.Entry, error) {
-	switch changed := laterChange(view.Path, target); {
+	switch {
 	case chat.Undone(view.Path)[target.Seq]:
-		return chat.Entry{}, badRequest("#%d has been undone already.", target.Seq)
+		return chat.Entry{}, badRequest("That has been undone already.")
 	case target.Compaction != nil && target.Seq != view.Compaction.Seq:
-		return chat.Entry{}, badRequest("A later compaction, #%d, has absorbed that one. Undo it first.", view.Compaction.Seq)
-	case changed != 0:
-		return chat.Entry{}, badRequest("#%d has changed that rule since. Undo it first.", changed)
+		return chat.Entry{}, badRequest("A later summary has absorbed that one. Undo it first.")
+	case laterChange(view.Path, target) != 0:
+		return chat.Entry{}, badRequest("That rule has been changed since. Undo the change first.")
 	case !slices.Contains(undoable, target.Kind):
 		return chat.Entry{}, badRequest(
 			"Only a compaction, mask, pin, rule, restore or recall can be undone, and #%d is a %s.", target.Seq, target.Kind)

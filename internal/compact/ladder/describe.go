@@ -24,7 +24,7 @@ func (p *Preview) Describe() string {
 	case len(actions) > 0:
 		sentences = append(sentences, opening+chat.Listed(actions)+p.gain()+".")
 	case p.Unapplied:
-		sentences = append(sentences, opening+"shorten nothing.")
+		sentences = append(sentences, opening+"compact nothing.")
 	}
 	if p.Afterwards != nil {
 		sentences = append(sentences, "If the reply is as long as the last ones, "+describeNext(p.Afterwards)+".")
@@ -74,16 +74,16 @@ func (p *Preview) actions() (actions []string) {
 		actions = append(actions, "recall "+chat.Plural(p.Recalled, "passage")+" from out of the model's view")
 	}
 	if plan.Clips != nil {
-		actions = append(actions, "clip "+chat.Plural(len(plan.Clips), "message"))
+		actions = append(actions, "leave out part of "+chat.Plural(len(plan.Clips), "message"))
 	}
 	if plan.Mask != nil {
-		actions = append(actions, "mask "+chat.Plural(len(plan.Mask), "dimmed message"))
+		actions = append(actions, "leave out "+chat.Plural(len(plan.Mask), "dimmed message"))
 	}
 	if plan.Folds() {
-		actions = append(actions, "fold the steps above the line into a journal")
+		actions = append(actions, "compact the steps above the line")
 	}
 	if plan.Summarises() {
-		actions = append(actions, "summarise everything above the line")
+		actions = append(actions, "compact everything above the line into a summary")
 	}
 	return actions
 }
@@ -92,11 +92,11 @@ func (p *Preview) actions() (actions []string) {
 func describeNext(plan *planner.Plan) string {
 	switch {
 	case plan.Summarises():
-		return "older messages will then be replaced by a summary"
+		return "older messages will then be compacted into a summary"
 	case plan.Folds():
-		return "older steps will then be folded into a journal"
+		return "older steps will then be compacted"
 	}
-	return "older messages will then be masked"
+	return "older messages will then be left out"
 }
 
 func (p *Preview) gain() string {

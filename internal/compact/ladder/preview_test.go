@@ -31,7 +31,7 @@ func previewer(turns, size int) *ladder.Previewer {
 func TestThePreviewForeseesTheLaddersCut(t *testing.T) {
 	p := previewer(30, 8192)
 	preview := lab.Must(p.Preview(ladder.Draft{Text: "And then?"}))(t)
-	lab.Contains(t, preview.Describe(), "will summarise")
+	lab.Contains(t, preview.Describe(), "will compact")
 
 	sent := window.Replay(p.Path, p.Basis.Rules).With(chat.Said(chat.Message{Role: chat.User, Text: "And then?"}))
 	l := ladder.Ladder{Count: ladder.Estimating(window.Load{}, 1), Summarise: ladder.LikelySummary}

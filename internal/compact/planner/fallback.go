@@ -92,7 +92,7 @@ func (p *Planner) refuse() Plan {
 		request := p.counted(p.view.Request().Size())
 		return Plan{Refused: true, Reason: p.view.TooLarge(request, p.fixed).Text}
 	}
-	reason := fmt.Sprintf("This step cannot fit: shortened as far as it goes, it takes %s tokens, "+
+	reason := fmt.Sprintf("This step cannot fit: compacted as far as it goes, it takes %s tokens, "+
 		"and the window of %s allows %s. Send a new message to go on, or start the engine with a larger window.",
 		chat.Number(p.used), chat.Number(p.view.Model.Window), chat.Number(p.limit))
 	return Plan{Refused: true, Reason: reason}
@@ -105,7 +105,7 @@ func (p *Planner) freesTooLittle(compaction Plan) string {
 	}
 	freed, used := chat.Number(p.used-compaction.After), chat.Number(p.used)
 	if compaction.Folds() {
-		return fmt.Sprintf("a fold would free only %s of %s tokens", freed, used)
+		return fmt.Sprintf("that would free only %s of %s tokens", freed, used)
 	}
 	return fmt.Sprintf("a summary would free only %s of %s tokens, less than the %d%% that makes it worth the wait",
 		freed, used, p.policy.MinGain)

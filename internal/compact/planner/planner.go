@@ -88,7 +88,7 @@ func (p *Planner) Plan() Plan {
 const (
 	belowThreshold       = "below the threshold"
 	fileInUse            = "a large file that was just read still fits"
-	tooLittleToSummarise = "there is too little before the newest messages to summarise"
+	tooLittleToSummarise = "there is too little before the newest messages"
 )
 
 func (p *Planner) choose() Plan {

@@ -122,7 +122,7 @@ type Dial struct {
 func (p *Policy) Dials() []Dial {
 	return []Dial{
 		{"keep", &p.Keep, 0, 1000, "number of recent tool results that stay whole while they fit"},
-		{"threshold", &p.Threshold, 10, 95, "percent of the window at which shortening starts"},
+		{"threshold", &p.Threshold, 10, 95, "percent of the window at which compacting starts"},
 		{"tail", &p.Tail, 0, 75, "percent of the conversation kept word for word after a summary"},
 		{"min_gain", &p.MinGain, 1, 90, "percent of the prompt that a summary must free"},
 		{"clip", &p.Clip, 1, 75, "percent of the window for the lines kept of tool results that do not fit"},
@@ -131,7 +131,7 @@ func (p *Policy) Dials() []Dial {
 		{"ledger", &p.Ledger, 0, 25, "percent of the window for file names and values kept exactly"},
 		{"brief", &p.Brief, 0, 40, "percent of the conversation's space for an agent's original task"},
 		{"standing", &p.Standing, 0, 25, "percent of the window for your rules, and the facts that you gave"},
-		{"journal", &p.Journal, 0, 60, "percent of the free room for a journal of old steps; 0 summarises them instead"},
+		{"journal", &p.Journal, 0, 60, "percent of the free room for a line on each old step; 0 asks the model instead"},
 		{"pins", &p.Pins, 0, 50, "percent of the window that pinned text may take"},
 		{"recall", &p.Recall, 0, 40, "percent of the window for earlier passages quoted back to the model"},
 		{"document", &p.Document, 10, 70, "percent of the window for the passages of a large document, or notes on it"},

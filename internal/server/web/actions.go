@@ -22,6 +22,9 @@ func revisionOf(r *frame.Request) (_ turn.Revision, ok bool) {
 
 // perform carries out a request, from a frame or a form, on an open conversation.
 func (s *Server) perform(ctx context.Context, c *live.Conversation, r *frame.Request) error {
+	if r.Type == frame.Undo && chat.IsQueued(c.Log(), r.Seq) { // the queue belongs to no branch
+		return s.Agent.Withdraw(ctx, c, r.Seq)
+	}
 	choosesOwnBranch := isMessage(r) || r.Type == frame.Switch
 	if !choosesOwnBranch {
 		if err := s.Agent.Visit(ctx, c, r.Branch); err != nil {

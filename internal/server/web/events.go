@@ -161,12 +161,19 @@ func (s *socket) sendApproval(a *live.Approval) {
 // health returns that of the open conversation's engine.
 func (s *socket) health() health { return s.currentHealth(s.ctx, agent.SetupOf(s.c.Path())) }
 
-// sendGauge sends the gauge as it is now, or says why the engine cannot give one.
-func (s *socket) sendGauge() {
+// sendEngine tells the client if the engine has gone away or come back, and returns its health.
+func (s *socket) sendEngine() health {
 	now := s.health()
 	if now.engineError != s.lastHealth.engineError {
 		s.send(frame.Engine{Ready: now.engineError == "", Text: now.engineError})
+		s.lastHealth = health{engineError: now.engineError} // no gauge has been sent for the rest
 	}
+	return now
+}
+
+// sendGauge sends the gauge as it is now, or says why the engine cannot give one.
+func (s *socket) sendGauge() {
+	now := s.sendEngine()
 	s.lastHealth = now
 	if now.engineError != "" {
 		return

@@ -40,8 +40,6 @@ type healthCache struct {
 	mu   sync.Mutex
 	at   time.Time
 	last health
-
-	unreachableSince time.Time // zero unless the last check got no answer
 }
 
 // health is everything besides the log that a gauge depends on. A socket sends a new gauge when it changes.
@@ -52,8 +50,9 @@ type health struct {
 	embedder    embedder.State
 }
 
+// errNoAnswer claims no cause, since an engine that has died and one that is about to listen look the same.
 var errNoAnswer = chat.Errorf(chat.CodeNotReady,
-	"The engine is starting or loading a model, try again: it does not answer.")
+	"The engine does not answer. Check that it is running; this notice goes once it is. Nothing is lost.")
 
 // currentHealth checks the engine of a setup, unless the last check is less than half of healthInterval old.
 func (s *Server) currentHealth(ctx context.Context, setup chat.Setup) health {
@@ -77,26 +76,24 @@ func (s *Server) checkEngine(ctx context.Context, choice engine.Choice) (identit
 	return s.Engines.Pool(choice.Engine).CheckHealth(ctx, choice.Model)
 }
 
-// startGrace is how long an unreachable engine is reported as starting, and not as gone.
-const startGrace = 5 * time.Second
-
-const engineIsGone = "The engine has stopped answering. Start it again, or check its address. " +
-	"Nothing is lost, and this page goes on by itself when it is back."
-
 // record stores the result of a health check.
 func (cache *healthCache) record(identity string, err error, now time.Time) {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		err = errNoAnswer
+	}
 	cache.at = now
 	cache.last = health{engine: identity}
 	if err != nil {
 		cache.last.engineError = err.Error()
 	}
-	_, unreachable := errors.AsType[*url.Error](err)
-	switch {
-	case !unreachable && !errors.Is(err, errNoAnswer):
-		cache.unreachableSince = time.Time{}
-	case cache.unreachableSince.IsZero():
-		cache.unreachableSince = now
-	case now.Sub(cache.unreachableSince) > startGrace:
-		cache.last.engineError = engineIsGone
+}
+
+// expireHealth has the next caller check the engine of a setup again, unless that is known to be down.
+func (s *Server) expireHealth(setup chat.Setup) {
+	cache := s.healthCaches.of(engine.Choice{Engine: setup.Engine, Model: setup.Model})
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if cache.last.engineError == "" {
+		cache.at = time.Time{}
 	}
 }

@@ -25,14 +25,19 @@ func messageAt(r *http.Request, c *live.Conversation) *chat.Message {
 	return e.Message
 }
 
-// showText answers with the whole of one message, as plain text.
+// showText answers with the whole of one message, as plain text. With heading=no, a file comes without the line that
+// names it.
 func showText(w http.ResponseWriter, r *http.Request, c *live.Conversation) error {
 	m := messageAt(r, c)
 	if m == nil {
 		return chat.Errorf(chat.CodeNotFound, "This conversation has no such message.")
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, m.WithCalls()) // the client went away
+	text := m.WithCalls()
+	if _, attached := m.FileName(); attached && r.FormValue("heading") == "no" {
+		_, text, _ = strings.Cut(strings.ReplaceAll(text, chat.MediaMark, ""), "\n")
+	}
+	_, _ = io.WriteString(w, text) // the client went away
 	return nil
 }
 

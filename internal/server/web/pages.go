@@ -17,9 +17,10 @@ const (
 	recentCount    = 40  // conversations in the sidebar
 	threadPageSize = 400 // entries on a page of a thread
 	// Past longThread entries, a page has only shortPageSize and leaves the count to its socket, so that it opens at once.
-	longThread    = 4000
-	shortPageSize = 80
-	gaugeWait     = 3 * time.Second // how long a page waits for the engine's count
+	longThread     = 4000
+	shortPageSize  = 80
+	gaugeWait      = 3 * time.Second // how long a page waits for the engine's count
+	maxMarkedQuery = 1 << 10         // bytes of a search whose words are marked; no search that long finds anything
 )
 
 // shell returns the title and sidebar that every page has.
@@ -80,8 +81,12 @@ func (s *Server) chatPage(r *http.Request, c *live.Conversation, about chat.Conv
 		At:      at,
 		Tools:   s.Agent.ToolNames(),
 		State:   string(now.State),
-		Partial: views.Partial(now.Reasoning, now.Text),
+		Partial: partialOf(now, now.Reasoning, now.Text),
 		Startup: s.Startup.State(),
+	}
+	thread.Landing = views.Landing{Seq: at, Query: chat.Head(r.URL.Query().Get("q"), maxMarkedQuery)}
+	if about.Under > 0 {
+		page.SubAgents, _ = s.Store.List(ctx, store.Filter{Under: c.ID}, 0, views.MaxSubAgents) // History lists them too
 	}
 	page.Current = c.ID
 	page.Place = r.URL.Query()

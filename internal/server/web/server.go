@@ -33,6 +33,7 @@ type Server struct {
 	Logger   *slog.Logger
 
 	healthCaches healthCaches
+	reports      importReports
 	sockets      sync.WaitGroup
 	open         atomic.Int32 // sockets
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/live/frame"
@@ -63,8 +65,17 @@ func progressLabel(p *live.Progress) string {
 // sendPartial renders the reply so far.
 func (s *socket) sendPartial() {
 	started := time.Now()
-	html := views.String(views.Partial(s.reply.reasoning.String(), s.reply.text.String()))
+	html := views.String(partialOf(s.c.Snapshot(), s.reply.reasoning.String(), s.reply.text.String()))
 	s.reply.repaint = nil
 	s.reply.pause = max(minPause, pauseFactor*time.Since(started))
 	s.send(frame.Partial{HTML: html})
+}
+
+// partialOf renders a reply that is arriving, together with the one that it continues, if any.
+func partialOf(now live.Snapshot, reasoning, text string) templ.Component {
+	begun := chat.Find(now.Log, now.Continues)
+	if begun == nil || text == "" {
+		return views.Partial(reasoning, text, false)
+	}
+	return views.Partial(begun.Message.Reasoning, begun.Message.ContinuedBy(text), true)
 }

@@ -20,7 +20,11 @@ import (
 const MaxUpload = 4 << 30
 
 func (s *Server) showImport(w http.ResponseWriter, r *http.Request) error {
-	render(w, r, http.StatusOK, views.ImportPage(s.shell(r.Context(), "Import"), views.Imports{}))
+	report, err := s.withImported(r.Context(), s.reports.find(r.URL.Query().Get("report")))
+	if err != nil {
+		return err
+	}
+	render(w, r, http.StatusOK, views.ImportPage(s.shell(r.Context(), "Import"), report))
 	return nil
 }
 
@@ -46,20 +50,12 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 			status = http.StatusBadRequest
 		}
 	}
-	render(w, r, status, views.ImportPage(s.shell(r.Context(), "Import"), importsOf(report)))
+	if len(report.Imported) == 0 { // nothing leads away from this page, so Back has no reason to post it again
+		render(w, r, status, views.ImportPage(s.shell(r.Context(), "Import"), importsOf(report)))
+		return nil
+	}
+	http.Redirect(w, r, "/import?report="+s.reports.keep(importsOf(report)), http.StatusSeeOther)
 	return nil
-}
-
-func importsOf(report *transfer.Report) views.Imports {
-	shown := views.Imports{Done: true, LeftOut: report.LeftOut.String()}
-	for _, c := range report.Imported {
-		about := chat.Conversation{ID: c.ID, Title: c.Title, Messages: c.Messages}
-		shown.Imported = append(shown.Imported, views.Imported{Conversation: about, Remarks: c.Remarks()})
-	}
-	for _, skipped := range report.Skipped {
-		shown.Skipped = append(shown.Skipped, skipped.Reason)
-	}
-	return shown
 }
 
 // importFrom imports content and adds the outcome to report. It copies content to a temporary file, since reading a

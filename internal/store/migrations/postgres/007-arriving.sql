@@ -1,0 +1,4 @@
+CREATE TABLE arriving (
+    conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    body         TEXT NOT NULL
+);

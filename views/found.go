@@ -1,0 +1,113 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"precis/internal/chat"
+	"precis/internal/text/words"
+)
+
+// Landing is where a link leads in a thread.
+type Landing struct {
+	Seq   int
+	Query string // the search that found the entry, if any
+}
+
+// maxMarks bounds the marks in one message, which may be a book.
+const maxMarks = 500
+
+// withMarks renders the entry of the landing, with the words that were found in it marked.
+func withMarks(t *Thread, e *chat.Entry, rendered templ.Component) templ.Component {
+	if t.Landing.Query == "" {
+		return rendered
+	}
+	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	nodes, _ := html.ParseFragment(strings.NewReader(String(rendered)), root) // any text parses
+	for _, node := range nodes {
+		root.AppendChild(node)
+	}
+	texts := slices.DeleteFunc(slices.Collect(root.Descendants()), func(n *html.Node) bool { return !isContent(n) })
+	marker := words.NewMarker(wordsOf(e), t.Landing.Query)
+	left := maxMarks
+	for _, text := range texts {
+		left -= markIn(text, marker, left)
+	}
+	var out strings.Builder
+	for node := range root.ChildNodes() {
+		_ = html.Render(&out, node) // a Builder takes everything
+	}
+	return templ.Raw(out.String())
+}
+
+func wordsOf(e *chat.Entry) string {
+	switch {
+	case e.Message != nil:
+		return chat.Unescaped(e.Message.WithCalls())
+	case e.Setup != nil:
+		return e.Setup.System
+	}
+	return e.Note
+}
+
+// isContent reports whether n is text that a search covers, and not a label of the page's or a formula's source.
+func isContent(n *html.Node) bool {
+	if n.Type != html.TextNode {
+		return false
+	}
+	inside := false
+	for parent := range n.Ancestors() {
+		if parent.Data == "button" || parent.Data == "tex-formula" || hasClass(parent, "reasoning") {
+			return false
+		}
+		inside = inside || parent.Data == "pre" || parent.Data == "b" || hasClass(parent, "plain", "prose", "gist")
+	}
+	return inside
+}
+
+func hasClass(n *html.Node, names ...string) bool {
+	isWanted := func(class string) bool { return slices.Contains(names, class) }
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
+		return a.Key == "class" && slices.ContainsFunc(strings.Fields(a.Val), isWanted)
+	})
+}
+
+// markIn wraps at most so many matches of a text node in mark elements, and returns how many.
+func markIn(text *html.Node, marker words.Marker, most int) (count int) {
+	whole, done := text.Data, 0
+	for from, to := range marker.Matches(whole) {
+		if count == most {
+			break
+		}
+		mark := &html.Node{Type: html.ElementNode, Data: "mark", DataAtom: atom.Mark}
+		mark.AppendChild(&html.Node{Type: html.TextNode, Data: whole[from:to]})
+		text.Parent.InsertBefore(&html.Node{Type: html.TextNode, Data: whole[done:from]}, text)
+		text.Parent.InsertBefore(mark, text)
+		done = to
+		count++
+	}
+	text.Data = whole[done:]
+	return count
+}
+
+// excerptOf returns as much of a text of the entry numbered seq as a page holds. That is its start, unless a search has
+// led here and its first match lies further on.
+func (t *Thread) excerptOf(seq int, text string) string {
+	const lead = maxInline / 4 // bytes before the match
+	landed := chat.Find(t.Transcript, t.Landing.Seq)
+	if landed == nil || stored(landed) != seq || t.Landing.Query == "" || len(text) <= maxInline {
+		return chat.Opening(text, maxInline)
+	}
+	for from := range words.NewMarker(text, t.Landing.Query).Matches(text) {
+		if from < maxInline-lead {
+			break
+		}
+		start := from - len(chat.Tail(text[:from], lead))
+		return "…" + chat.Opening(text[start:], maxInline)
+	}
+	return chat.Opening(text, maxInline)
+}
