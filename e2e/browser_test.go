@@ -36,7 +36,7 @@ func TestAPersonChatsInTheBrowser(t *testing.T) {
 	b.write("Which files mention the harbour?").press(input.Enter).sees(".approval", "grep -c harbour")
 	b.shoot("approval")
 	b.click(".approval .primary")
-	b.sees("#partial strong", "harbour").sees("#typing", "thinking")
+	b.sees("#partial strong", "harbour").sees("#typing", "writing")
 	close(release)
 	b.idle().sees("#thread .hl-kd", "func").sees("#recent", "Which files").shoot("chat")
 	b.click(`[data-marker="mask"] summary`)

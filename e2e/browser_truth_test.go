@@ -130,7 +130,7 @@ func TestPaperHasAllOfALongFormulaAndBreaksNoNumber(t *testing.T) {
 func TestARunsPageLeadsWithItsSavingAndItsSubAgents(t *testing.T) {
 	s := scripted(t, 4096).working(60)
 	run := s.errand("one", "marimba")
-	b := s.visit("/c/"+run.run).sees("#saving", "Nothing has had to be compacted").sees(".sub-agents", "Name this")
+	b := s.visit("/c/"+run.run).sees("#saving", "Nothing compacted").sees(".sub-agents", "Name this")
 	b.onScreen("#saving", 100, 10).accessible("run").phone(phoneHeight).fitsAThumb("run")
 	b.follow(`.sub-agents [href$="`+run.helper+`"]`).sees("#thread", "Find the marimba")
 }

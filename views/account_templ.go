@@ -35,7 +35,7 @@ func saving(a usage.Account) string {
 	case saved < 0:
 		return "Sent " + tokens(-saved) + " more than the history, to recall earlier passages"
 	}
-	return "Nothing has had to be compacted yet"
+	return "Nothing compacted yet"
 }
 
 // runHead leads the page of a proxied run with what it saved, and with its sub-agents.

@@ -368,7 +368,7 @@ func thread(page Chat) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</section><div class=\"welcome\"><h2>Talk for as long as you like.</h2><p>A model can read only so much at once: its context. When that fills, Précis compacts it, and the model gets a summary in place of older messages. You keep every word, and the gauge below shows how full the context is.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</section><div class=\"welcome\"><h2>Talk for as long as you like.</h2><p>A model can read only so much at once: its context window, which the gauge below shows. When that fills, Précis compacts the chat: the model gets a summary in place of older messages. You keep every word.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

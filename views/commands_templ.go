@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 // commands are those of the message box. static/commands.js carries them out.
 var commands = []struct{ name, takes, does string }{
 	{"compact", "", "Replace older messages by a summary now"},
-	{"pin", "note", "Keep a note before the model, word for word"},
+	{"pin", "note", "Give the model a note that always stays"},
 	{"rule", "rule", "Add a rule for every reply"},
 	{"system", "prompt", "Set the system prompt"},
 	{"regenerate", "", "Answer your last message again"},

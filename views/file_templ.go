@@ -119,7 +119,7 @@ func draftFiles() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</button></span></template><template id=\"editing-chip\"><span id=\"editing\" class=\"chip\"><span>Editing your message. The old one stays, under ‹ ›.</span> <button class=\"remove\" type=\"button\" aria-label=\"Cancel the edit\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</button></span></template><template id=\"editing-chip\"><span id=\"editing\" class=\"chip\"><span title=\"The old one stays, on a branch of its own\">Editing your message</span> <button class=\"remove\" type=\"button\" aria-label=\"Cancel the edit\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
