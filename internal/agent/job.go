@@ -20,10 +20,7 @@ func (a *Agent) job(c *live.Conversation) turn.Job { return a.jobOn(c, c) }
 func (a *Agent) jobOn(c *live.Conversation, branch turn.Log) turn.Job {
 	defaults, _ := a.config.Defaults.Policy()
 	job := turn.Job{ID: c.ID, Log: branch, Policy: defaults, Project: turn.OwnProject}
-	var own chat.Setup
-	if last := chat.LastSetup(branch.Path()); last != nil {
-		own = *last.Setup
-	}
+	own := chat.SetupOf(branch.Path())
 	job.Engine, job.Model = own.Engine, own.Model
 	if own.Proxied {
 		job.Setup = own

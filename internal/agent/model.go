@@ -12,18 +12,10 @@ import (
 	"precis/internal/turn/settings"
 )
 
-// SetupOf returns the conversation's own setup at the end of path.
-func SetupOf(path []chat.Entry) chat.Setup {
-	if last := chat.LastSetup(path); last != nil {
-		return *last.Setup
-	}
-	return chat.Setup{}
-}
-
 // SetUp changes a conversation's system prompt, model or sampling, as settings.ChangeSetup does. The model may be of
 // any engine. If that is a hosted one, nothing goes there until Allow.
 func (a *Agent) SetUp(ctx context.Context, c *live.Conversation, changes json.RawMessage) error {
-	setup, err := settings.ChangeSetup(SetupOf(c.Path()), changes)
+	setup, err := settings.ChangeSetup(chat.SetupOf(c.Path()), changes)
 	if err != nil {
 		return err
 	}
@@ -46,7 +38,7 @@ func (a *Agent) Allow(ctx context.Context, c *live.Conversation, service string)
 	case "":
 		return err
 	case service:
-		setup := SetupOf(c.Path())
+		setup := chat.SetupOf(c.Path())
 		setup.Allowed = append(slices.Clip(setup.Allowed), service)
 		return a.changeModel(ctx, c, setup)
 	default:

@@ -99,6 +99,14 @@ func LastSetup(path []Entry) *Entry {
 	return nil
 }
 
+// SetupOf returns the conversation's own setup at the end of path.
+func SetupOf(path []Entry) Setup {
+	if last := LastSetup(path); last != nil {
+		return *last.Setup
+	}
+	return Setup{}
+}
+
 // Proxied reports whether log is that of a conversation which another program holds through the proxy.
 func Proxied(log []Entry) bool { return len(log) > 0 && log[0].Setup != nil && log[0].Setup.Proxied }
 

@@ -142,10 +142,7 @@ func (v *View) undoesEdit(e *chat.Entry) bool {
 
 // changesModel reports whether a setup that follows a path has another model.
 func changesModel(path []chat.Entry, setup *chat.Setup) bool {
-	var before chat.Setup
-	if last := chat.LastSetup(path); last != nil {
-		before = *last.Setup
-	}
+	before := chat.SetupOf(path)
 	return before.Engine != setup.Engine || before.Model != setup.Model
 }
 

@@ -159,7 +159,7 @@ func (s *socket) sendApproval(a *live.Approval) {
 }
 
 // health returns that of the open conversation's engine.
-func (s *socket) health() health { return s.currentHealth(s.ctx, agent.SetupOf(s.c.Path())) }
+func (s *socket) health() health { return s.currentHealth(s.ctx, chat.SetupOf(s.c.Path())) }
 
 // sendEngine tells the client if the engine has gone away or come back, and returns its health.
 func (s *socket) sendEngine() health {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"precis/internal/agent"
 	"precis/internal/chat"
 	"precis/internal/engine"
 	"precis/internal/live"
@@ -57,7 +56,7 @@ func choiceBefore(path []chat.Entry, setup chat.Setup) (id string, found bool) {
 	var then chat.Setup
 	for i := range slices.Backward(path) {
 		if path[i].IsReply() {
-			then = agent.SetupOf(path[:i])
+			then = chat.SetupOf(path[:i])
 			break
 		}
 	}

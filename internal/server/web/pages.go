@@ -115,7 +115,7 @@ func (s *Server) fillSettings(c *live.Conversation, page *views.Chat) {
 	path, _ := s.Agent.PathAt(c, agent.Place{Branch: page.At}) // the log has that entry
 	page.Policy = s.Agent.Policy(path)
 	page.Defaults = chat.Setup{System: s.Agent.System(), Sampling: s.Defaults.Setup().Sampling}
-	page.Setup = agent.SetupOf(path)
+	page.Setup = chat.SetupOf(path)
 }
 
 // leafOf returns the last entry of the branch to show for a link to the entry numbered at. That is the active branch,

@@ -178,7 +178,7 @@ func (s *socket) sendError(err error, key string) {
 	}
 	known := s.explain(err)
 	if known.Code == chat.CodeNotReady && s.c != nil { // so that the client knows whether the error is an outage
-		s.expireHealth(agent.SetupOf(s.c.Path()))
+		s.expireHealth(chat.SetupOf(s.c.Path()))
 		s.sendEngine()
 	}
 	s.send(frame.Error{Code: known.Code, Text: known.Text, Key: chat.Head(key, maxEchoedKey)})
