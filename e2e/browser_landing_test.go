@@ -63,10 +63,13 @@ func TestAHitLandsOnItsWordInAChatOfAnyLength(t *testing.T) {
 	b.await(`(top => top > 0 && top < innerHeight / 2)($("#e500:target")?.getBoundingClientRect().top)`)
 }
 
-func TestAFoundWordStaysText(t *testing.T) {
+func TestAFoundWordIsMarkedWhereverItIsAndStaysText(t *testing.T) {
 	t.Parallel()
 	s := withoutEngine(t)
 	id := s.imported(chat.Message{Role: chat.User, Text: `Copy <script>alert("&amp;")</script> this`})
 	page := s.get("/c/" + id + "?at=1&q=script+amp+copy")
 	lab.Contains(t, page, "<mark>Copy</mark> &lt;<mark>script</mark>&gt;alert(&#34;&amp;<mark>amp</mark>;", ">Copy</button>")
+
+	id = s.imported(chat.Message{Role: chat.Assistant, Text: `See $\text{wombat}$ and [this](https://example.com/okapi).`})
+	lab.Contains(t, s.get("/c/"+id+"?at=1&q=wombat+okapi"), "<mark><tex-formula", `<mark><a href="https://example.com/`)
 }

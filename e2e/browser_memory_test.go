@@ -12,7 +12,7 @@ import (
 func TestThePageRemembersShowsFromWhereAndForgetsWithOneClick(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).noting()
-	first := s.visit("/").ready().sees(".welcome", "This chat remembers the others in General")
+	first := s.visit("/").ready().sees(".welcome", "other chats of the project General")
 	source := first.write(moveFact).enter().conversation()
 
 	s.replies(lab.Reply{Text: lab.Seed(1).Prose(120)}) // so long that the quotation stays in view

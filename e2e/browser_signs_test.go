@@ -87,7 +87,7 @@ func TestOnlyWhatCanBeDoneNowIsOffered(t *testing.T) {
 	b := s.visit("/c/" + c.id).ready().await(`$("[value=continue]")`)
 	b.click("#e1 [value=pin]").sees("#confirm", "The prompt")
 	c.post("Two.")
-	b.sees("#confirm", "once the conversation is at rest").await(`$("#confirm-yes").disabled`)
+	b.sees("#confirm", "once the reply has ended").await(`$("#confirm-yes").disabled`)
 	b.await(`$("#partial .copy")`).click("#partial .copy").sees("#toasts", "op") // copied, or copying was not allowed
 	close(release)
 	b.idle().sees("#confirm", "The prompt").await(`!$("[value=continue]")`)

@@ -20,6 +20,7 @@ func TestAnOutageIsToldOnceAndGoesWithItsCause(t *testing.T) {
 	b.write("Unwanted.").press(input.Enter).sees("#pending", "when the engine is ready")
 	b.click("#pending button").holds("Unwanted.").set("#composer", "Second.").press(input.Enter)
 	b.sees("#pending", "when the engine is ready").await(`!$(".refusal")`).accessible("outage")
+	lab.Contains(t, s.get("/engines"), "The engine does not answer")
 	s.Away(false)
 	b.sees("#thread", "Back.").await(`!$("#trouble").textContent && !$(".refusal, #pending > *")`)
 	lab.Equal(t, "requests", b.requests(), "First.,Second.")

@@ -70,7 +70,7 @@ func TestAPresetHoldsOnceChosenAndNoneGoesUnasked(t *testing.T) {
 	lab.Equal(t, "the system prompt", s.lastStep().Messages[0].Text(), "Be terse.")
 	b.reload().ready().openSettings().await(`$("#presets").value == "Terse"`)
 
-	b.set("[data-setup=system]", "Be kind.").set("#presets", "").sees("#question", "in no preset").click("#question-no")
+	b.set("[data-setup=system]", "Be kind.").set("#presets", "").sees("#question", "not saved").click("#question-no")
 	b.set("#preset-name", "Terse").click("#save-preset").sees("#question", "Replace it?").accessible("question")
 	b.press(input.Escape).click("#remove-preset").sees("#question", "Remove the preset").click("#question-no").answered()
 	lab.Equal(t, "the presets", presets(), `{"Terse":{"system":"Be terse."}}`)
@@ -107,4 +107,25 @@ func TestOnATouchScreenEnterStartsALineAndATapShowsTheButtons(t *testing.T) {
 	b.await(shown, "e3,e4").onScreen("#e3 [data-edit]", 44, 44).snap("touch-tapped")
 	lab.OK(t, lab.Must(b.Element("#e3 [data-edit]"))(t).Tap())
 	b.sees("#editing", "Editing your message").snap("touch-editing")
+}
+
+func TestWhatIsLeftInAChatWithoutMessagesIsInTheNextNewOne(t *testing.T) {
+	s := scripted(t, 4096).echo()
+	b := s.visit("/").ready().choose("#files", write(t, "a.txt", "The file.")).holds("", "a.txt")
+	s.Away(true)
+	b.sees("#trouble", "does not answer").write("Unsent.").press(input.Enter).sees("#pending", "engine is ready")
+	b.write("And a draft.").goTo(s.url + "/history")
+	s.Away(false)
+	b.goTo(s.url+"/").ready().holds("Unsent.\n\nAnd a draft.", "a.txt").write("").enter()
+	lab.Contains(t, s.lastStep().Last(), "The file.", "Unsent.")
+
+	b.follow("[value=temporary]").ready().write("Between us.").goTo(s.url + "/").ready().answered().holds("")
+}
+
+func TestARuleThatIsBeingTypedAndADiscardedEditCanBeGotBack(t *testing.T) {
+	s := scripted(t, 4096).echo()
+	b := s.visit("/").ready().write("Hello.").enter().set("#rules textarea", "Half a rule")
+	b.reload().ready().await(`$("#rules textarea").value == "Half a rule"`)
+	b.click("[data-edit]").write(" Rewritten.").click("#editing .remove").holds("")
+	b.click(".toast button").holds("Hello. Rewritten.", "editing")
 }

@@ -6,6 +6,7 @@ import "./files.js";
 import "./presets.js";
 import "./preview.js";
 import "./refusals.js";
+import "./rule_drafts.js";
 import "./summary.js";
 import "./trouble.js";
 import { closeCommands, listsCommands } from "./command_list.js";

@@ -1,7 +1,7 @@
 // A card for each thing that goes with the draft. A click opens a file, and its × removes it, which can be undone.
 import { byId, cloneTemplate, setText, toast } from "./dom.js";
 import { showDraftFile, showSentFile } from "./file_preview.js";
-import { cancelEdit, draft, watch, write } from "./state.js";
+import { cancelEdit, draft, isUntouchedEdit, putBack, watch, write } from "./state.js";
 import { contentOf, keepFile } from "./storage.js";
 
 /**
@@ -33,16 +33,35 @@ function fileCard(name, open, remove) {
 }
 
 /**
+ * Holds on to the content of files that are about to leave the draft, and so the storage.
+ * @param {DraftFile[]} files
+ * @returns {() => Promise<DraftFile[]>} stores them again
+ */
+function forUndo(files) {
+  const contents = Promise.all(files.map(contentOf));
+  return async () => {
+    const blobs = await contents;
+    return files.flatMap((file, i) => (blobs[i] ? { ...file, ...keepFile(file.name, blobs[i]) } : []));
+  };
+}
+
+/**
  * @param {DraftFile} file
  * @returns {void}
  */
 function removeFile(file) {
-  const content = contentOf(file); // before the storage lets go of it
+  const again = forUndo([file]);
   write({ files: draft().files.filter((each) => each.id !== file.id) });
-  toast(`${file.name} is removed.`, async () => {
-    const blob = await content;
-    if (blob) write({ files: [...draft().files, { ...file, ...keepFile(file.name, blob) }] });
-  });
+  toast(`${file.name} is removed.`, () => again().then((back) => write({ files: [...draft().files, ...back] })));
+}
+
+/** @returns {void} */
+function discardEdit() {
+  const edited = draft();
+  const again = forUndo(edited.files);
+  cancelEdit();
+  if (isUntouchedEdit(edited)) return;
+  toast("Your edit is discarded.", async () => putBack({ ...edited, files: await again() }));
 }
 
 /**
@@ -50,7 +69,7 @@ function removeFile(file) {
  * @returns {Element[]} its own card, and those of the files that it keeps from the message
  */
 function editCards(edit) {
-  const own = removable(cloneTemplate("editing-chip"), cancelEdit);
+  const own = removable(cloneTemplate("editing-chip"), discardEdit);
   own.setAttribute("data-seq", String(edit.seq));
   const kept = edit.files.filter(({ seq }) => !edit.drop.includes(seq));
   const drop = (/** @type {number} */ seq) => write({ edit: { ...edit, drop: [...edit.drop, seq] } });

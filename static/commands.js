@@ -3,7 +3,7 @@ import { byId, toast } from "./dom.js";
 import { propose } from "./revisions.js";
 import { ask, askHere } from "./server.js";
 import { auditIsOn } from "./settings.js";
-import { COMPOSER, draft, refuse, set, write } from "./state.js";
+import { COMPOSER, draft, refuse, set, state, write } from "./state.js";
 
 /** @typedef {(text: string) => unknown} Command takes its argument, and returns or resolves to its success */
 
@@ -101,7 +101,9 @@ export async function run(typed) {
  * @returns {Promise<boolean>} whether it was accepted
  */
 export async function askAndGoToEnd(request, beside) {
+  const waits = request.type === "compact" && !["idle", "compacting"].includes(state.activity);
   const done = await (request.type === "switch" ? ask : askHere)(request, beside);
+  if (done && waits) toast("Précis will compact once this reply has ended. Stop cancels both.");
   if (done) set({ at: 0 });
   return Boolean(done);
 }

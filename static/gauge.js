@@ -11,8 +11,9 @@ export function paint(gauge) {
   /** @type {(selector: string, name: string, tokens: number) => void} */
   const put = (selector, name, tokens) =>
     meter.querySelector(selector)?.setAttribute(name, `${(100 * tokens) / gauge.window}%`);
+  const { reserve, cached, threshold, compact_from } = gauge;
   /** @type {Record<string, number>} */
-  const figures = { ...gauge.parts, reserve: gauge.reserve, cached: gauge.cached, threshold: gauge.threshold };
+  const figures = { ...gauge.parts, reserve, cached, threshold, compact_from };
 
   let start = 0;
   for (const bar of meter.querySelectorAll("[data-bar]")) {

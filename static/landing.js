@@ -47,7 +47,7 @@ function land(entry) {
  */
 function isUncovered(word) {
   const [box] = word.getClientRects();
-  return Boolean(box) && document.elementFromPoint(box.left + box.width / 2, box.bottom - 1) === word;
+  return Boolean(box) && word.contains(document.elementFromPoint(box.left + box.width / 2, box.bottom - 1));
 }
 
 if (linked && landing) land(linked);

@@ -3,7 +3,7 @@
 import { agreesTo, byId } from "./dom.js";
 import { ask } from "./server.js";
 import { applySetup, setup, setupInForce } from "./settings.js";
-import { refuse, state, watch } from "./state.js";
+import { state, watch } from "./state.js";
 import { afterDrawing } from "./thread.js";
 
 const REFUSED = "preset-refused";
@@ -41,6 +41,7 @@ function typedName() {
 function showChosen() {
   const inForce = [...presets].filter(([, each]) => isSame(each, setupInForce())).map(([name]) => name);
   picker().value = inForce.find((name) => name === typedName()) ?? inForce[0] ?? "";
+  byId("remove-preset").hidden = !picker().value;
 }
 
 /**
@@ -62,7 +63,7 @@ async function choose() {
   const name = picker().value;
   const { system } = setup();
   const isUnsaved = system.trim() && ![...presets.values()].some((each) => each.system?.trim() === system.trim());
-  if (!isUnsaved || (await agreesTo("This chat's system prompt is in no preset. Replace it?", "Replace"))) {
+  if (!isUnsaved || (await agreesTo("This chat's system prompt is not saved as a preset. Replace it?", "Replace"))) {
     nameField().value = name;
     await applySetup(presets.get(name) ?? {}, REFUSED);
   }
@@ -80,8 +81,7 @@ async function save() {
 
 /** @returns {Promise<void>} */
 async function remove() {
-  const name = typedName() || picker().value;
-  if (!presets.has(name)) return refuse(REFUSED, "Choose the preset to remove first.");
+  const name = picker().value;
   if (!(await agreesTo(`Remove the preset “${name}”? Chats that use it keep their system prompt.`, "Remove"))) return;
   await update({ type: "remove_preset", text: name }, REFUSED);
 }

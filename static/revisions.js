@@ -50,7 +50,7 @@ watch(["proposal", "seq", "activity"], () => {
   const holds = proposal?.seq === state.seq && state.activity === "idle";
   byId("confirm").hidden = !proposal?.cost;
   confirm.disabled = !holds;
-  const cost = holds ? proposal.cost : "This can be confirmed once the conversation is at rest.";
+  const cost = holds ? proposal.cost : "This can be confirmed once the reply has ended.";
   setText(byId("cost"), proposal ? `${proposal.question} ${cost}` : "");
 });
 

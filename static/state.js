@@ -1,7 +1,7 @@
 // The store for the chat page's state. Other modules read it, change it through these functions, and draw it.
 // What was typed or set goes to the browser's storage, and what is being read to the address, so both outlive a reload.
 import { byId, randomKey } from "./dom.js";
-import { dropUnusedFiles, saveRecord, claimRecord } from "./storage.js";
+import { claimRecord, claimUnlisted, dropUnusedFiles, saveRecord } from "./storage.js";
 
 /** The id of the element that shows errors about the draft, and those that have no other place. */
 export const COMPOSER = "refused";
@@ -244,7 +244,8 @@ export function addressOf(conversation) {
 function save(held) {
   const { drafts, sent, moved } = state;
   const typed = drafts.some(({ text, files, edit }) => text || files.length || edit);
-  const kept = typed || sent.length || Object.keys(moved).length ? { drafts, sent, moved } : null;
+  const unlisted = rendered.temporary !== "true" && !byId("thread").querySelector("[data-role]");
+  const kept = typed || sent.length || Object.keys(moved).length ? { drafts, sent, moved, unlisted } : null;
   if (!saveRecord(addressed(), kept, held) && typed) refuse(COMPOSER, NO_ROOM);
 }
 
@@ -266,6 +267,8 @@ watch(["drafts", "sent"], () => {
   if (files.length < fileCount) dropUnusedFiles(files);
   fileCount = files.length;
 });
+
+if (!rendered.conversation) claimUnlisted(putBack);
 
 addEventListener("pagehide", () => save(false));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // restored from the back-forward cache

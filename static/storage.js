@@ -6,7 +6,7 @@ const RECORD = /^kept:(\w*):/;
 /** How long after its last change a record stays with a tab that never released it, as after a crash. */
 const LEASE_MS = 60 * 60 * 1000;
 
-/** @typedef {Kept & {at: number, held: boolean}} KeptRecord */
+/** @typedef {Kept & {at: number, held: boolean, unlisted?: boolean}} KeptRecord */
 
 const visit = randomKey();
 /** The name of this visit's record. */
@@ -52,6 +52,31 @@ function ownerOf(name) {
 }
 
 /**
+ * @param {KeptRecord} record
+ * @returns {boolean} whether no tab has it
+ */
+function isReleased(record) {
+  return !record.held || Date.now() > record.at + LEASE_MS;
+}
+
+/**
+ * Hands over what was left in chats that never got a message. No list has those, so the user cannot go back to them.
+ * @param {(draft: Draft) => void} take must keep it in this page's record
+ * @returns {Promise<void>}
+ */
+export async function claimUnlisted(take) {
+  for (const name of names().filter((each) => ownerOf(each) && read(each)?.unlisted)) {
+    const response = await fetch(`/api/conversations/${ownerOf(name)}`).catch(() => null);
+    const isEmpty = response?.status === 404 || (response?.ok && (await response.json()).messages === 0);
+    /** @type {KeptRecord | undefined} */
+    const record = read(name); // another tab may have come first
+    if (!isEmpty || !record || !isReleased(record)) continue;
+    for (const { text, files } of [...record.sent, ...record.drafts].reverse()) take({ text, files });
+    localStorage.removeItem(name);
+  }
+}
+
+/**
  * Claims this tab's earlier record for a conversation, or else the newest one that another tab has released.
  * @param {string} conversation "" for a new chat
  * @returns {Partial<Kept>}
@@ -63,9 +88,7 @@ export function claimRecord(conversation) {
     .map((name) => ({ name, record: read(name) }))
     .filter(({ record }) => record?.drafts?.length)
     .sort((a, b) => b.record.at - a.record.at);
-  const taken =
-    records.find(({ name }) => name === previous) ??
-    records.find(({ record }) => !record.held || Date.now() > record.at + LEASE_MS);
+  const taken = records.find(({ name }) => name === previous) ?? records.find(({ record }) => isReleased(record));
   if (!taken) return {};
   own = taken.name; // so that the next write replaces it
   const { drafts, sent, moved } = taken.record;
@@ -75,7 +98,7 @@ export function claimRecord(conversation) {
 /**
  * Replaces this visit's record.
  * @param {string} conversation "" for a new chat
- * @param {Kept | null} kept null if there is nothing to keep
+ * @param {(Kept & {unlisted: boolean}) | null} kept null if there is nothing to keep
  * @param {boolean} held false releases it, so that another tab may claim it
  * @returns {boolean} whether it could be written
  */
@@ -101,7 +124,8 @@ export async function removeStaleRecords() {
   for (const id of others) {
     const response = await fetch(`/api/conversations/${id}`).catch(() => null);
     if (response?.status !== 404) continue;
-    for (const name of names().filter((each) => ownerOf(each) === id)) localStorage.removeItem(name);
+    const isStale = (/** @type {string} */ name) => ownerOf(name) === id && !read(name)?.unlisted; // that was only swept
+    for (const name of names().filter(isStale)) localStorage.removeItem(name);
   }
   await dropUnusedFiles();
 }

@@ -131,6 +131,7 @@ on("entry", (frame) => {
 });
 on("unquoted", () => redraw("thread"));
 on("title", () => redraw(...NAMES));
+addEventListener("visibilitychange", () => document.hidden || redraw("recent")); // other tabs may have changed it
 on("gauge", () => state.view && redraw("view"));
 on("status", showEnding);
 on("opened", showEnding);

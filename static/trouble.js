@@ -19,6 +19,7 @@ watch(["activity"], () => dismissAll(state.activity === "idle" ? "busy" : ENGINE
 
 watch(["unopened", "connection", "engine"], () => {
   const own = state.unopened || (state.connection === "lost" ? CONNECTION_LOST : "");
+  byId("chat").dataset.connection = state.connection;
   byId("trouble").dataset.ofEngine = String(!own);
   setText(byId("trouble"), own || state.engine);
 });

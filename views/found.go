@@ -37,6 +37,9 @@ func withMarks(t *Thread, e *chat.Entry, rendered templ.Component) templ.Compone
 	for _, text := range texts {
 		left -= markIn(text, marker, left)
 	}
+	for _, element := range slices.Collect(root.Descendants()) {
+		markSource(element, marker)
+	}
 	var out strings.Builder
 	for node := range root.ChildNodes() {
 		_ = html.Render(&out, node) // a Builder takes everything
@@ -83,7 +86,7 @@ func markIn(text *html.Node, marker words.Marker, most int) (count int) {
 		if count == most {
 			break
 		}
-		mark := &html.Node{Type: html.ElementNode, Data: "mark", DataAtom: atom.Mark}
+		mark := newMark()
 		mark.AppendChild(&html.Node{Type: html.TextNode, Data: whole[from:to]})
 		text.Parent.InsertBefore(&html.Node{Type: html.TextNode, Data: whole[done:from]}, text)
 		text.Parent.InsertBefore(mark, text)
@@ -92,6 +95,31 @@ func markIn(text *html.Node, marker words.Marker, most int) (count int) {
 	}
 	text.Data = whole[done:]
 	return count
+}
+
+// markSource marks all of a formula or a link if the match is in its source or address, which is not shown.
+func markSource(element *html.Node, marker words.Marker) {
+	isSource := func(a html.Attribute) bool { return a.Key == "data-tex" || a.Key == "href" && isInProse(element) }
+	at := slices.IndexFunc(element.Attr, isSource)
+	if at < 0 {
+		return
+	}
+	for range marker.Matches(element.Attr[at].Val) {
+		mark := newMark()
+		element.Parent.InsertBefore(mark, element)
+		element.Parent.RemoveChild(element)
+		mark.AppendChild(element)
+		return
+	}
+}
+
+func isInProse(n *html.Node) bool {
+	isProse := func(parent *html.Node) bool { return hasClass(parent, "prose") }
+	return slices.ContainsFunc(slices.Collect(n.Ancestors()), isProse)
+}
+
+func newMark() *html.Node {
+	return &html.Node{Type: html.ElementNode, Data: "mark", DataAtom: atom.Mark}
 }
 
 // excerptOf returns as much of a text of the entry numbered seq as a page holds. That is its start, unless a search has

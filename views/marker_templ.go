@@ -227,7 +227,7 @@ func maskState(mask *chat.Mask, now viewState) (short, long string) {
 		if now.undone {
 			return " · undone", "You undid this."
 		}
-		return " · no longer in force", "These have since been compacted, or given back to the model."
+		return " · no longer applies", "These have since been compacted, or given back to the model."
 	}
 	return " · " + chat.Number(now.holding) + " still left out",
 		"The others have since been compacted, or given back to the model."

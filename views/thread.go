@@ -278,11 +278,12 @@ func pace(u *chat.Usage) string {
 		return ""
 	}
 	perSecond := 1000 * float64(u.Reply) / u.ReplyMS
-	return fmt.Sprintf("%s · %.1f tokens/s · %s of %s cached",
-		tokens(u.Reply), perSecond, chat.Number(u.Cached), chat.Number(u.Prompt))
+	return fmt.Sprintf("%s · %.1f tokens/s · prompt %s, cached %s",
+		tokens(u.Reply), perSecond, chat.Number(u.Prompt), chat.Number(u.Cached))
 }
 
 // speakerName returns the page's word for a role. Any other speaker, such as a tool, keeps its name.
 func speakerName(speaker string) string {
-	return cmp.Or(map[chat.Role]string{chat.User: "You", chat.Assistant: "Model"}[chat.Role(speaker)], speaker)
+	names := map[string]string{string(chat.User): "You", string(chat.Assistant): "Model", chat.Attachment: "File"}
+	return cmp.Or(names[speaker], speaker)
 }

@@ -106,13 +106,13 @@ func modelView(v *window.View, g window.Gauge) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if v.Setup.System != "" {
-			templ_7745c5c3_Err = seen("system prompt", window.Verbatim, cmp.Or(g.Parts.System, v.Count(v.Setup.System)), v.Setup.System).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen("System prompt", window.Verbatim, cmp.Or(g.Parts.System, v.Count(v.Setup.System)), v.Setup.System).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if tools := string(v.Tools()); tools != "" {
-			templ_7745c5c3_Err = seen("tools", window.Verbatim, cmp.Or(g.Parts.Tools, v.Count(tools)), tools).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen("Tools", window.Verbatim, cmp.Or(g.Parts.Tools, v.Count(tools)), tools).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -33,7 +33,7 @@ func (s *Server) enginesPage(ctx context.Context) views.Engines {
 		}
 		var err error
 		if listed.Models, err = p.Names(); err != nil {
-			listed.Trouble = err.Error()
+			listed.Trouble = engineTrouble(err)
 		}
 		page.All = append(page.All, listed)
 	}
@@ -112,7 +112,7 @@ func (s *Server) testEngine(ctx context.Context, name, wanted string) views.Engi
 		_, err = pool.For("").Complete(ctx, engine.Call{Request: request, Size: fewTokens})
 	}
 	if err != nil {
-		result.Failure = err.Error()
+		result.Failure = engineTrouble(err)
 		return result
 	}
 	result.Success = fmt.Sprintf("%s answered in %.1f seconds. Its window is %s.",

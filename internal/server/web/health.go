@@ -52,7 +52,7 @@ type health struct {
 
 // errNoAnswer claims no cause, since an engine that has died and one that is about to listen look the same.
 var errNoAnswer = chat.Errorf(chat.CodeNotReady,
-	"The engine does not answer. Check that it is running; this notice goes once it is. Nothing is lost.")
+	"The engine does not answer. Check that it is running, and can be reached. Nothing is lost.")
 
 // currentHealth checks the engine of a setup, unless the last check is less than half of healthInterval old.
 func (s *Server) currentHealth(ctx context.Context, setup chat.Setup) health {
@@ -78,14 +78,19 @@ func (s *Server) checkEngine(ctx context.Context, choice engine.Choice) (identit
 
 // record stores the result of a health check.
 func (cache *healthCache) record(identity string, err error, now time.Time) {
-	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
-		err = errNoAnswer
-	}
 	cache.at = now
 	cache.last = health{engine: identity}
 	if err != nil {
-		cache.last.engineError = err.Error()
+		cache.last.engineError = engineTrouble(err)
 	}
+}
+
+// engineTrouble words for a page why an engine cannot answer.
+func engineTrouble(err error) string {
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return errNoAnswer.Error()
+	}
+	return err.Error()
 }
 
 // expireHealth has the next caller check the engine of a setup again, unless that is known to be down.
