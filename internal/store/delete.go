@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 )
 
@@ -17,7 +18,13 @@ const markDeleting = `UPDATE conversations
 // or none. They are then among Hidden until Purge has removed them, also after a restart.
 func (s *Store) Hide(ctx context.Context, ids ...string) error {
 	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		return refile(ctx, tx, ids, markDeleting+` WHERE id = $1 AND `+whole)
+		err := execAmong(ctx, tx, ids, func(list string) string {
+			return markDeleting + ` WHERE id IN ` + list + ` AND ` + whole
+		})
+		if err != nil {
+			return err
+		}
+		return addRechecks(ctx, tx, ids)
 	})
 	return s.afterFailure(ctx, err)
 }
@@ -30,22 +37,20 @@ func (s *Store) Hidden(ctx context.Context) ([]string, error) {
 // Purge removes hidden conversations. Once it has succeeded, SQLite's files have none of their text, nor of anything
 // else that was removed before. If it fails, as it does with ErrReading during a backup, it can be run again.
 func (s *Store) Purge(ctx context.Context, ids ...string) error {
-	for _, id := range ids {
-		if err := s.empty(ctx, id); err != nil {
-			return s.afterFailure(ctx, err)
-		}
+	if err := s.empty(ctx, ids); err != nil {
+		return s.afterFailure(ctx, err)
 	}
 	// During a backup this flush fails, which saves each retry the cost of erase.
 	if err := s.dialect.flush(ctx); err != nil {
 		return err
 	}
 	if err := s.dialect.erase(ctx, s, ids); err != nil {
-		return err
+		return s.afterFailure(ctx, err)
 	}
 	if err := s.dialect.flush(ctx); err != nil {
 		return err
 	}
-	return s.execEach(ctx, `DELETE FROM conversations WHERE id = $1 AND messages = `+deleting, ids)
+	return s.deleteAmong(ctx, `conversations WHERE messages = `+deleting+` AND id`, ids)
 }
 
 // afterFailure returns err. If there is one, it truncates the write-ahead log, which on a full disk often frees enough
@@ -57,23 +62,12 @@ func (s *Store) afterFailure(ctx context.Context, err error) error {
 	return err
 }
 
-// execEach runs a statement for each id, in one transaction.
-func (s *Store) execEach(ctx context.Context, statement string, ids []string) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		for _, id := range ids {
-			if _, err := tx.ExecContext(ctx, statement, id); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// empty removes all that a hidden conversation holds, a batch at a time.
-func (s *Store) empty(ctx context.Context, id string) error {
-	for more := true; more; {
-		err := s.writeBatch(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-			more, err = s.purgeBatch(ctx, tx, id)
+// deleteAmong deletes, a batch at a time, the rows of "table WHERE column" that have one of the ids in that column.
+func (s *Store) deleteAmong(ctx context.Context, rows string, ids []string) error {
+	for some := range slices.Chunk(ids, idsPerStatement) {
+		list, args := among(some)
+		err := s.writeBatch(ctx, func(ctx context.Context, tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, `DELETE FROM `+rows+` IN `+list, args...)
 			return err
 		})
 		if err != nil {
@@ -81,50 +75,6 @@ func (s *Store) empty(ctx context.Context, id string) error {
 		}
 	}
 	return nil
-}
-
-// purgeBatch deletes some of a conversation's vectors, or else its sketch and its last entries.
-func (s *Store) purgeBatch(ctx context.Context, tx *sql.Tx, id string) (more bool, err error) {
-	if more, err := purgeVectors(ctx, tx, id); more || err != nil {
-		return more, err
-	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM sketches WHERE conversation = $1`, id); err != nil {
-		return false, err
-	}
-	// Taking words out of the index for good costs several times what putting them in does.
-	const budget = batchBytes / 8
-	last, err := query(ctx, tx, scanSized, `SELECT seq, octet_length(body) FROM entries
-		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND messages = `+deleting+`)
-		ORDER BY seq DESC LIMIT $2`, id, budget/rowBytes)
-	if err != nil || len(last) == 0 {
-		return false, err
-	}
-	kept := seqBefore(last, budget)
-	if err := s.dialect.unindex(ctx, tx, id, kept); err != nil {
-		return false, err
-	}
-	_, err = tx.ExecContext(ctx, `DELETE FROM entries WHERE conversation = $1 AND seq > $2`, id, kept)
-	return true, err
-}
-
-// sized is an entry's number and size.
-type sized struct{ seq, bytes int }
-
-func scanSized(rows *sql.Rows) (s sized, err error) {
-	err = rows.Scan(&s.seq, &s.bytes)
-	return s, err
-}
-
-// seqBefore takes entries, the last first, until they fill a budget of bytes. It returns the seq before those.
-func seqBefore(last []sized, budget int) (seq int) {
-	for _, entry := range last {
-		seq = entry.seq - 1
-		budget -= rowBytes + entry.bytes
-		if budget <= 0 {
-			break
-		}
-	}
-	return seq
 }
 
 // Sweep removes conversations that were opened before the given time and never used. It hides, for Purge, what is

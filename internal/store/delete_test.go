@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"precis/internal/chat"
 	"precis/internal/lab"
 	"precis/internal/store"
 )
@@ -78,6 +79,70 @@ func TestTheIndexKeepsNoDeletedNumberAndFindsAllOthers(t *testing.T) {
 			lab.Equal(t, "numbers of another that are found", hits, len(numbers[other]))
 		}
 	}
+}
+
+// manyWithNumbers imports conversations, each message with a number of its own, and returns their ids and numbers.
+func manyWithNumbers(t *testing.T, s *store.Store, conversations int) (ids []string, numbers map[string][]string) {
+	numbers = map[string][]string{}
+	for owner := range conversations {
+		var own []string
+		var messages []chat.Message
+		for i := range 10 {
+			own = append(own, fmt.Sprintf("98765%d%04d", i, owner))
+			messages = append(messages, said(own[i]+" "+lab.Seed(owner).Prose(40)))
+		}
+		id, _ := mustImport(t, s, "", "", numbered(messages...))
+		ids, numbers[id] = append(ids, id), own
+	}
+	return ids, numbers
+}
+
+func checkOnlyKept(t *testing.T, s *store.Store, dir string, kept []string, numbers map[string][]string) {
+	t.Helper()
+	files := filesIn(t, dir)
+	for id, own := range numbers {
+		for i, number := range own {
+			if slices.Contains(kept, id) {
+				lab.Equal(t, number, found(t, s, number), fmt.Sprint([]int{i + 1}))
+			} else {
+				lab.True(t, !strings.Contains(files, number), "%s is still in the files", number)
+			}
+		}
+	}
+	// The index has most words without the start that they share with the one before, so the files cannot tell.
+	var terms int
+	lab.OK(t, anotherProgram(t, dir).QueryRow(`SELECT count(*) FROM terms WHERE term LIKE '98765%'`).Scan(&terms))
+	lab.Equal(t, "numbers in the index", terms, 10*len(kept))
+	lab.OK(t, s.Check(t.Context()))
+}
+
+// Many at once leave the index in another way than one does.
+func TestADeleteOfManyLeavesNoWordEither(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	ids, numbers := manyWithNumbers(t, s, 60)
+	for _, count := range []int{20, 1, 20, 19} {
+		remove(t, s, ids[:count]...)
+		ids = ids[count:]
+		checkOnlyKept(t, s, dir, ids, numbers)
+	}
+	var pages int
+	lab.OK(t, anotherProgram(t, dir).QueryRow(`SELECT count(*) FROM words_data WHERE length(block) > 50`).Scan(&pages))
+	lab.Equal(t, "pages of an index that should be empty", pages, 0)
+}
+
+func TestADeleteOfManyGoesOnFromWhereverItWasInterrupted(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	ids, numbers := manyWithNumbers(t, s, 40)
+	lab.OK(t, s.Hide(t.Context(), ids[10:]...))
+	later := create(t, s)
+	for asked := 1; s.Purge(&interrupted{Context: t.Context(), after: asked}, ids[10:]...) != nil; asked++ {
+		lab.OK(t, appendText(t, s, later, asked, "Meanwhile."))
+	}
+	checkOnlyKept(t, s, dir, ids[:10], numbers)
+	lab.Equal(t, "hits for what was said meanwhile", len(lab.Must(s.Search(t.Context(), "meanwhile", 0, 99))(t)),
+		len(lab.Must(s.Log(t.Context(), later, 0))(t)))
 }
 
 func TestADeleteIsUnfinishedWhileTheOldPagesAreRead(t *testing.T) {

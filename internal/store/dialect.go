@@ -17,12 +17,11 @@ type dialect interface {
 	// explain turns the failure of a write into an error for the user, or into ErrBehind.
 	explain(err error) error
 
-	// indexStatement adds the words $2 of the entry whose row is $1 to the search index. If the row is there
-	// already, it must have none of them.
-	indexStatement() string
-	// unindex takes a conversation's entries after the one numbered after out of the search index.
-	unindex(ctx context.Context, tx *sql.Tx, id string, after int) error
-	// matchStatement gives the conversation, title and body of the newest $2 entries that match $1.
+	// index adds to the search index those of some rows that have words.
+	index(ctx context.Context, tx *sql.Tx, rows []indexRow) error
+	// unindexer chooses how to take all that is being deleted out of the search index.
+	unindexer(ctx context.Context) (unindexer, error)
+	// matchStatement gives the conversation, title and body of the $2 entries with the latest dates that match $1.
 	matchStatement() string
 	// matchAll returns the value of $1 that finds entries with all of the words.
 	matchAll(words []string) string
@@ -36,4 +35,10 @@ type dialect interface {
 	backup(ctx context.Context, dir string) error
 	check(ctx context.Context) error
 	close() error
+}
+
+// unindexer is a way to take entries out of the search index.
+type unindexer struct {
+	batchBytes int // of the entries that it can take in one short transaction
+	remove     func(ctx context.Context, tx *sql.Tx, entries []doomed) error
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -20,6 +21,7 @@ type row struct {
 	seq   int
 	body  string
 	chain string
+	at    time.Time
 	words string // for the search index; empty if it does not go there
 
 	sources []string // the other conversations that it quotes
@@ -27,7 +29,7 @@ type row struct {
 
 func newRow(e *chat.Entry) (row, error) {
 	body, err := json.Marshal(e)
-	return row{seq: e.Seq, body: string(body), chain: e.Chain, words: wordsOf(e).all(), sources: sourcesOf(e)}, err
+	return row{seq: e.Seq, body: string(body), chain: e.Chain, at: e.At, words: wordsOf(e), sources: sourcesOf(e)}, err
 }
 
 // decodeEntry reads a stored entry. That is most of the time that a long conversation takes to open, hence the faster
@@ -80,7 +82,7 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 	}
 	added := make([]indexRow, len(rows))
 	for i, r := range rows {
-		added[i].words = r.words
+		added[i] = indexRow{at: r.at, words: r.words}
 		if err := insert.QueryRowContext(ctx, id, r.seq, r.body, r.chain).Scan(&added[i].id); err != nil {
 			return err
 		}
@@ -93,7 +95,7 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, id string, rows []row) e
 			return err
 		}
 	}
-	return s.index(ctx, tx, added)
+	return s.dialect.index(ctx, tx, added)
 }
 
 // totals is what some entries add to what lists show of a conversation's messages.

@@ -26,7 +26,7 @@ var (
 
 // rewrites holds, by format version, the part of a migration that changes the JSON of entries. SQL cannot do that:
 // PostgreSQL's JSON functions refuse a text with \u0000, and reorder members whose order reaches the model.
-var rewrites = map[int]change{5: upgradeReplies}
+var rewrites = map[int]change{5: upgradeReplies, 7: upgradeTexts}
 
 // Version returns the format version that this build writes.
 func Version() int { return len(sqliteScripts) }
@@ -40,8 +40,8 @@ func migrate(ctx context.Context, tx *sql.Tx, scripts []string, version int) err
 	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
 		return err
 	}
-	if rewrite := rewrites[version]; rewrite != nil {
-		return rewrite(ctx, tx)
+	if upgrade := rewrites[version]; upgrade != nil {
+		return upgrade(ctx, tx)
 	}
 	return nil
 }
@@ -70,6 +70,17 @@ func UpgradeReply(e *chat.Entry, proxied bool) (changed bool) {
 	return e.Message.Generated || e.Response != nil
 }
 
+// stored is a row of entries.
+type stored struct {
+	id   int64
+	body []byte
+}
+
+func scanStored(rows *sql.Rows) (s stored, err error) {
+	err = rows.Scan(&s.id, &s.body)
+	return s, err
+}
+
 // upgradeReplies applies UpgradeReply to every log. It skips a damaged entry, which is reported when its conversation
 // is opened.
 func upgradeReplies(ctx context.Context, tx *sql.Tx) error {
@@ -82,7 +93,7 @@ func upgradeReplies(ctx context.Context, tx *sql.Tx) error {
 		return err
 	}
 	for _, id := range ids {
-		rows, err := query(ctx, tx, scanStored, `SELECT id, body, FALSE FROM entries
+		rows, err := query(ctx, tx, scanStored, `SELECT id, body FROM entries
 			WHERE conversation = $1 AND (seq = 1 OR body LIKE '%"role":"assistant"%') ORDER BY seq`, id)
 		if err != nil {
 			return err
@@ -98,6 +109,35 @@ func upgradeReplies(ctx context.Context, tx *sql.Tx) error {
 			if _, err := update.ExecContext(ctx, row.id, string(body)); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// upgradeTexts takes ChatGPT's marks out of imported conversations. It has a conversation sketched again if it had any,
+// or has a Japanese long vowel, which older formats took for a word.
+func upgradeTexts(ctx context.Context, tx *sql.Tx) error {
+	const holding = `EXISTS (SELECT 1 FROM entries WHERE conversation = conversations.id AND `
+	_, err := tx.ExecContext(ctx, `UPDATE conversations SET sketched = 0
+		WHERE sketched > 0 AND `+holding+`(body LIKE '%ー%' OR body LIKE '%ｰ%'))`)
+	if err != nil {
+		return err
+	}
+	ids, err := query(ctx, tx, scanText, `SELECT id FROM conversations WHERE origin IS NOT NULL AND `+holding+
+		"(body LIKE '%\ue200%' OR body LIKE '%\ue203%' OR body LIKE '%†%'))")
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		log, err := readableLog(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if err := rewrite(ctx, tx, id, withoutChatGPTMarks(log)); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE conversations SET sketched = 0 WHERE id = $1`, id); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -98,7 +98,7 @@ func (postgres) explain(err error) error {
 
 // erase deletes the conversations from the table turns. PostgreSQL frees their space when it next vacuums.
 func (postgres) erase(ctx context.Context, s *Store, ids []string) error {
-	return s.execEach(ctx, `DELETE FROM turns WHERE conversation = $1`, ids)
+	return s.deleteAmong(ctx, `turns WHERE conversation`, ids)
 }
 
 // flush has nothing to do: PostgreSQL's write-ahead log is its operator's.

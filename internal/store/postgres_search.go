@@ -6,16 +6,28 @@ import (
 	"strings"
 )
 
-func (postgres) indexStatement() string {
-	return `INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))
-		ON CONFLICT (rowid) DO UPDATE SET text = words.text || excluded.text`
+func (postgres) index(ctx context.Context, tx *sql.Tx, rows []indexRow) error {
+	const add = `INSERT INTO words (rowid, at, text) VALUES ($1, $2, array_to_tsvector(string_to_array($3, ' ')))`
+	for _, r := range rows {
+		if r.words == "" {
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, add, r.id, r.at.UnixMilli(), r.words); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// unindex has nothing to do, since the words are deleted with their entries.
-func (postgres) unindex(context.Context, *sql.Tx, string, int) error { return nil }
+// unindexer has nothing to do, since the words are deleted with their entries.
+func (postgres) unindexer(context.Context) (unindexer, error) {
+	return unindexer{batchBytes: batchBytes, remove: func(context.Context, *sql.Tx, []doomed) error { return nil }}, nil
+}
 
-// newestWords is so many that a common word fills a page from them, and so few that reading them all is quick.
-const newestWords = `(SELECT rowid, text FROM words ORDER BY rowid DESC LIMIT 10000) AS newest`
+const latestFirst = ` ORDER BY at DESC, rowid DESC`
+
+// newestRows is so many that a common word fills a page from them, and so few that reading them all is quick.
+const newestRows = `10000`
 
 // matchStatement reads the newest rows one by one, and asks the index only if they do not fill the page. The index
 // gives every match before the first, so it is slow for a common word; but left to itself, the planner takes many a
@@ -24,17 +36,18 @@ const newestWords = `(SELECT rowid, text FROM words ORDER BY rowid DESC LIMIT 10
 func (postgres) matchStatement() string {
 	const (
 		matches = ` WHERE text @@ (SELECT $1::tsquery)`
-		recent  = `SELECT rowid FROM ` + newestWords + matches
-		older   = `SELECT rowid FROM (SELECT rowid FROM words` + matches + ` OFFSET 0) AS indexed
-			WHERE rowid < (SELECT min(rowid) FROM ` + newestWords + `) ORDER BY rowid DESC OFFSET 0`
+		recent  = `SELECT at, rowid FROM (SELECT * FROM words` + latestFirst + ` LIMIT ` + newestRows + `) AS newest` + matches
+		next    = `SELECT at, rowid FROM words` + latestFirst + ` OFFSET ` + newestRows + ` LIMIT 1`
+		older   = `SELECT at, rowid FROM (SELECT at, rowid FROM words` + matches + ` OFFSET 0) AS indexed
+			WHERE (at, rowid) <= (` + next + `)` + latestFirst + ` OFFSET 0`
 	)
 	hits := func(rows string) string {
-		return `(SELECT rowid, conversation, title, body FROM (` + rows + `) AS found
+		return `(SELECT at, rowid, conversation, title, body FROM (` + rows + `) AS found
 			JOIN entries ON entries.id = rowid JOIN conversations ON conversations.id = conversation
-			WHERE ` + whole + ` ORDER BY rowid DESC LIMIT $2)`
+			WHERE ` + whole + latestFirst + ` LIMIT $2)`
 	}
-	return `SELECT conversation, title, body FROM (` + hits(recent) + ` UNION ALL ` + hits(older) + ` LIMIT $2) AS page
-		ORDER BY rowid DESC`
+	return `SELECT conversation, title, body FROM (` + hits(recent) + ` UNION ALL ` + hits(older) + ` LIMIT $2) AS page` +
+		latestFirst
 }
 
 func (postgres) matchAll(words []string) string { return "'" + strings.Join(words, "' & '") + "'" }

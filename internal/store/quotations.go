@@ -53,14 +53,16 @@ func refile(ctx context.Context, tx *sql.Tx, ids []string, statement string, arg
 		if _, err := tx.ExecContext(ctx, statement, append([]any{id}, args...)...); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO rechecks (conversation, token)
-			SELECT DISTINCT conversation, CAST($2 AS TEXT) FROM quotations WHERE source = $1 OR conversation = $1`+onRecheck,
-			id, newID())
-		if err != nil {
-			return err
-		}
 	}
-	return nil
+	return addRechecks(ctx, tx, ids)
+}
+
+// addRechecks has the quotations checked that some conversations give or get.
+func addRechecks(ctx context.Context, tx *sql.Tx, ids []string) error {
+	return execAmong(ctx, tx, ids, func(list string) string {
+		return `INSERT INTO rechecks (conversation, token) SELECT DISTINCT conversation, '` + newID() + `'
+			FROM quotations WHERE source IN ` + list + ` OR conversation IN ` + list + onRecheck
+	})
 }
 
 // Recheck is a row of that table.
@@ -124,14 +126,24 @@ func (s *Store) recheck(ctx context.Context, r *Recheck) (current bool, err erro
 	err = s.writeBatch(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		current, err = changes(ctx, tx, `UPDATE rechecks SET token = $3, erasing = TRUE
 			WHERE conversation = $1 AND token = $2`, r.Conversation, seen, r.token)
-		for i := 0; i < len(entries) && current && err == nil; i++ {
-			body, _ := json.Marshal(&entries[i]) // it came from JSON
-			_, err = tx.ExecContext(ctx, `UPDATE entries SET body = $3 WHERE conversation = $1 AND seq = $2`,
-				r.Conversation, entries[i].Seq, string(body))
+		if err != nil || !current {
+			return err
 		}
-		return err
+		return rewrite(ctx, tx, r.Conversation, entries)
 	})
 	return current, err
+}
+
+// rewrite stores entries in place of those with their numbers. It leaves the search index as it is.
+func rewrite(ctx context.Context, tx *sql.Tx, id string, entries []chat.Entry) error {
+	for _, e := range entries {
+		body, _ := json.Marshal(&e) // it came from JSON
+		const update = `UPDATE entries SET body = $3 WHERE conversation = $1 AND seq = $2`
+		if _, err := tx.ExecContext(ctx, update, id, e.Seq, string(body)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // unquoted returns the entries of a conversation that must change, as they are to be.
@@ -152,7 +164,7 @@ func (s *Store) unquoted(ctx context.Context, id string) ([]chat.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := s.readableLog(ctx, id)
+	log, err := readableLog(ctx, s.reader, id)
 	return chat.Unquote(log, func(quoted chat.Passage) bool {
 		source := byID[quoted.Source.Conversation]
 		path, changed := paths[source.ID]
@@ -175,7 +187,7 @@ func (s *Store) changedSources(ctx context.Context, id string) (map[string][]cha
 }
 
 // readableLog returns a log in which a damaged entry is blank, so that it does not keep the others from being cleaned.
-func (s *Store) readableLog(ctx context.Context, id string) ([]chat.Entry, error) {
+func readableLog(ctx context.Context, db querier, id string) ([]chat.Entry, error) {
 	scan := func(rows *sql.Rows) (chat.Entry, error) {
 		var seq int
 		var body sql.RawBytes
@@ -185,5 +197,5 @@ func (s *Store) readableLog(ctx context.Context, id string) ([]chat.Entry, error
 		}
 		return chat.Entry{Seq: seq}, err
 	}
-	return query(ctx, s.reader, scan, `SELECT seq, body FROM entries WHERE conversation = $1 ORDER BY seq`, id)
+	return query(ctx, db, scan, `SELECT seq, body FROM entries WHERE conversation = $1 ORDER BY seq`, id)
 }

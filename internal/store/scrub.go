@@ -75,9 +75,16 @@ func checkpoint(ctx context.Context, db querier, mode string) (bool, error) {
 	return done, err
 }
 
-// erase zeroes the unused middle of every page. SQLite's secure_delete overwrites a row where it is, but not where it
-// was before its page was rearranged. Nothing says which pages those are, so all are read.
 func (d *sqlite) erase(ctx context.Context, s *Store, _ []string) error {
+	if err := d.mergeTombstones(ctx, s); err != nil {
+		return err
+	}
+	return d.scrub(ctx, s)
+}
+
+// scrub zeroes the unused middle of every page. SQLite's secure_delete overwrites a row where it is, but not where it
+// was before its page was rearranged. Nothing says which pages those are, so all are read.
+func (d *sqlite) scrub(ctx context.Context, s *Store) error {
 	var count int
 	var hasPointerMaps bool // only if another program has turned on auto_vacuum; they too could pass for b-tree pages
 	const ask = `SELECT page_count, auto_vacuum > 0 FROM pragma_page_count, pragma_auto_vacuum`

@@ -13,8 +13,7 @@ import (
 // The limits of a query.
 const (
 	maxQuery  = 1024 // bytes
-	maxWords  = 16
-	minPrefix = 3 // bytes of a word that is searched as a prefix; fewer would match nearly everything
+	minPrefix = 3    // bytes of a word that is searched as a prefix; fewer would match nearly everything
 )
 
 // leadingLabels is how many conversations that were found by title or tag come before the messages. The others come
@@ -30,11 +29,16 @@ type searchQuery struct {
 	match        string   // the dialect's query for the words, or "" if no message has them
 }
 
-// Search returns the conversations whose title and tags hold every word of text, and the messages that do, the most
-// recently stored first, whatever their case and accents. If no message does, the last word is taken as a prefix.
-// Nothing in text is syntax.
+// Search returns the conversations whose title and tags hold every word of text, and the messages, notes, rules and
+// system prompts that do, the latest first, whatever their case and accents. If none of those does, the last word is
+// taken as a prefix. Nothing in text is syntax.
 func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]chat.Hit, error) {
-	q := parseQuery(chat.Head(text, maxQuery))
+	if len(text) > maxQuery {
+		return nil, chat.Errorf(chat.CodeTooLarge,
+			"A search may have %s bytes, and this has %s. Search for a few words of it.",
+			chat.Number(maxQuery), chat.Number(len(text)))
+	}
+	q := parseQuery(text)
 	if len(q.words) == 0 {
 		return nil, nil
 	}
@@ -56,12 +60,11 @@ func (s *Store) Search(ctx context.Context, text string, offset, limit int) ([]c
 }
 
 func parseQuery(text string) searchQuery {
-	folded := words.Sought(text)
 	const pair = 2 // characters
 	isIndexed := func(phrase string) bool { return utf8.RuneCountInString(phrase) <= pair }
 	return searchQuery{
 		text:    text,
-		words:   folded[:min(len(folded), maxWords)],
+		words:   words.Sought(text),
 		phrases: slices.DeleteFunc(words.Phrases(text), isIndexed),
 	}
 }

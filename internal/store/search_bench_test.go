@@ -58,15 +58,7 @@ func largeHistory(b *testing.B) (s *store.Store) {
 	}
 	lab.OK(b, s.Reindex(b.Context())) // what was kept may be of an older format
 	for i := lab.Must(s.Count(b.Context(), store.Filter{}))(b); i < manyConversations; i++ {
-		r := lab.Seed(i)
-		messages := make([]chat.Message, messagesInEach)
-		for j := range messages {
-			messages[j] = mixedMessage(r, j)
-		}
-		about := chat.Conversation{Title: fmt.Sprint("Voyage ", i, " ", r.Prose(3)), Named: true}
-		about.Tags = []string{lab.Pick(r, "harbour", "home", "work")}
-		_, _, err := s.Import(b.Context(), about, fmt.Sprint("origin ", i), numbered(messages...))
-		lab.OK(b, err)
+		importMixed(b, s, i, messagesInEach)
 	}
 	return s
 }

@@ -1,12 +1,11 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -14,38 +13,50 @@ import (
 	"precis/internal/text/words"
 )
 
-// The limits of the index, for one message. PostgreSQL takes a megabyte of distinct words.
+// The limits of the index, for one entry. PostgreSQL takes a megabyte of distinct words.
 const (
 	maxIndexed      = 4 << 20 // bytes of its text, and as many of its calls
-	maxBasicBytes   = 512 << 10
-	maxFurtherBytes = 384 << 10
-	maxDistinct     = 50_000 // basic words, and as many further ones
-	longestWord     = 200    // bytes
+	maxTextBytes    = 512 << 10
+	maxFurtherBytes = 384 << 10 // of the words of its calls and files, and the parts of its names
+	maxDistinct     = 50_000    // words of its text, and as many further ones
+	longestWord     = 200       // bytes
 )
 
-// entryWords are the distinct folded words of an entry, with spaces between them. Deleting a row of SQLite's
-// contentless index takes the same words again, so a change to them needs a new format.
-type entryWords struct {
-	basic   string // the whole words of its text, which every format has indexed
-	further string // those of its calls and files, the parts of its names, and pairs with a long vowel
+// searchable is what a search sees of an entry.
+type searchable struct {
+	speaker      string
+	text, beside string
+	seq          int // where the page shows it, or 0 if that is nowhere in the thread
 }
 
-func (w entryWords) all() string { return strings.TrimSpace(w.basic + " " + w.further) }
+// searchableOf returns the zero value for an entry that is not searched.
+func searchableOf(e *chat.Entry) searchable {
+	switch {
+	case e.Message != nil && e.Kind == chat.KindMessage:
+		return searchable{e.Message.Speaker(), e.Message.Text, besideText(e.Message), e.Seq}
+	case e.Message != nil && e.Rewords:
+		return searchable{e.Message.Speaker(), e.Message.Text, besideText(e.Message), e.Target}
+	case e.Origin != 0: // it is found on the branch that it was copied from
+		return searchable{}
+	case e.Kind == chat.KindPin:
+		return searchable{speaker: "pinned note", text: e.Note, seq: e.Seq}
+	case e.Kind == chat.KindRule:
+		return searchable{speaker: "rule", text: e.Note, seq: e.Seq}
+	case e.Setup != nil:
+		return searchable{speaker: "system prompt", text: e.Setup.System}
+	}
+	return searchable{}
+}
 
-func wordsOf(e *chat.Entry) (w entryWords) {
-	if e.Message == nil || e.Kind != chat.KindMessage && !e.Rewords {
-		return w
-	}
-	text := chat.Head(e.Message.Text, maxIndexed)
-	beside := besideText(e.Message)
-	further := []iter.Seq[string]{words.Searched(beside), words.Parts(beside), words.Parts(text)}
-	if strings.ContainsAny(text, words.LongVowels) {
-		further = append(further, words.Searched(text))
-	}
+// wordsOf returns the distinct folded words of an entry, with spaces between them. Deleting a row of SQLite's
+// contentless index takes the same words again, so a change to them needs a new format.
+func wordsOf(e *chat.Entry) string {
+	s := searchableOf(e)
+	text := chat.Head(s.text, maxIndexed)
 	seen := wordSet{}
-	w.basic = seen.take(maxBasicBytes, words.In(text))
-	w.further = seen.take(maxFurtherBytes, further...)
-	return w
+	ofText := seen.take(maxTextBytes, words.Searched(text))
+	further := seen.take(maxFurtherBytes, words.Searched(s.beside), words.Parts(s.beside), words.Parts(text))
+	return strings.TrimSpace(ofText + " " + further)
 }
 
 type wordSet map[string]bool
@@ -109,25 +120,9 @@ func unescaped(arguments string) string {
 	}
 }
 
-// indexRow is words for the entry whose row is id.
+// indexRow is the words of the entry whose row is id.
 type indexRow struct {
 	id    int64
+	at    time.Time
 	words string
-}
-
-// index adds rows to the search index. SQLite writes them together only if their ids ascend.
-func (s *Store) index(ctx context.Context, tx *sql.Tx, rows []indexRow) error {
-	statement, err := tx.PrepareContext(ctx, s.dialect.indexStatement()) // it is closed with the transaction
-	if err != nil {
-		return err
-	}
-	for _, r := range rows {
-		if r.words == "" {
-			continue
-		}
-		if _, err := statement.ExecContext(ctx, r.id, r.words); err != nil {
-			return err
-		}
-	}
-	return nil
 }

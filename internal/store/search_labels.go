@@ -34,7 +34,7 @@ func (s *Store) labelled(ctx context.Context, q searchQuery, limit int) ([]chat.
 	arguments := []any{limit}
 	var clauses strings.Builder
 	for i, word := range q.words {
-		pattern := "% " + word + " %" // a word has only letters and digits, so none of it is a wildcard
+		pattern := "% " + word + " %" // no word has a wildcard in it
 		if q.lastIsPrefix && i == len(q.words)-1 {
 			pattern = "% " + word + "%"
 		}

@@ -5,21 +5,17 @@ import (
 	"database/sql"
 )
 
-// reindexBytes is the entries of one transaction. Few of their words are new, so it can take more than an import's.
-const reindexBytes = 2 * batchBytes
-
 // nextOutdated is the conversation that Reindex takes next: the latest, which is the likeliest to be searched for.
 const nextOutdated = `SELECT id FROM conversations WHERE outdated > 0 AND messages <> ` + deleting + `
 	ORDER BY updated DESC LIMIT 1`
 
-// Outdated reports whether Reindex has work to do. Until that is done, older conversations are found only by the whole
-// words of their messages.
+// Outdated reports whether Reindex has work to do. Until that is done, a search may miss older conversations.
 func (s *Store) Outdated(ctx context.Context) (bool, error) {
 	id, err := first(ctx, s.reader, scanText, nextOutdated)
 	return id != "", err
 }
 
-// Reindex gives the search index what older formats left out of it. The store can be used meanwhile. If it is
+// Reindex fills the search index after an upgrade has emptied it. The store can be used meanwhile. If it is
 // interrupted it goes on from there the next time, and several servers may run it at once.
 func (s *Store) Reindex(ctx context.Context) error {
 	for {
@@ -37,7 +33,7 @@ func (s *Store) Reindex(ctx context.Context) error {
 	}
 }
 
-// reindexBatch is the further words of a conversation's last outdated entries.
+// reindexBatch is the words of a conversation's last outdated entries.
 type reindexBatch struct {
 	into          *Store
 	conversation  string
@@ -53,25 +49,45 @@ func (s *Store) outdatedBatch(ctx context.Context, id string) (*reindexBatch, er
 		return nil, err
 	}
 	last, err := query(ctx, s.reader, scanSized, `SELECT seq, octet_length(body) FROM entries
-		WHERE conversation = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3`, id, b.before, reindexBytes/rowBytes)
+		WHERE conversation = $1 AND seq <= $2 ORDER BY seq DESC LIMIT $3`, id, b.before, batchBytes/rowBytes)
 	if err != nil {
 		return nil, err
 	}
-	b.after = seqBefore(last, reindexBytes)
-	b.rows, err = query(ctx, s.reader, scanFurther,
+	b.after = seqBefore(last, batchBytes)
+	b.rows, err = query(ctx, s.reader, scanIndexRow,
 		`SELECT id, body FROM entries WHERE conversation = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`,
 		id, b.after, b.before)
 	return b, err
 }
 
-// scanFurther passes over a damaged entry, which is reported when its conversation is opened.
-func scanFurther(rows *sql.Rows) (r indexRow, err error) {
+// sized is an entry's number and size.
+type sized struct{ seq, bytes int }
+
+func scanSized(rows *sql.Rows) (s sized, err error) {
+	err = rows.Scan(&s.seq, &s.bytes)
+	return s, err
+}
+
+// seqBefore takes entries, the last first, until they fill a budget of bytes. It returns the seq before those.
+func seqBefore(last []sized, budget int) (seq int) {
+	for _, entry := range last {
+		seq = entry.seq - 1
+		budget -= rowBytes + entry.bytes
+		if budget <= 0 {
+			break
+		}
+	}
+	return seq
+}
+
+// scanIndexRow passes over a damaged entry, which is reported when its conversation is opened.
+func scanIndexRow(rows *sql.Rows) (r indexRow, err error) {
 	var body sql.RawBytes
 	if err := rows.Scan(&r.id, &body); err != nil {
 		return r, err
 	}
 	if e, damage := decodeEntry(body); damage == nil {
-		r.words = wordsOf(&e).further
+		r.at, r.words = e.At, wordsOf(&e)
 	}
 	return r, nil
 }
@@ -83,7 +99,7 @@ func (b *reindexBatch) store(ctx context.Context, tx *sql.Tx) error {
 	if err != nil || !ours {
 		return err
 	}
-	if err := b.into.index(ctx, tx, b.rows); err != nil {
+	if err := b.into.dialect.index(ctx, tx, b.rows); err != nil {
 		return err
 	}
 	return relabel(ctx, tx, b.conversation)

@@ -18,8 +18,8 @@ import (
 	"precis/internal/text/words"
 )
 
-// lastBasicFormat is the last in which only the whole words of a message's text were indexed.
-const lastBasicFormat = 3
+// lastUndatedFormat is the last whose index was in the order of storage.
+const lastUndatedFormat = 6
 
 // oldDatabase writes a database as a Précis of an older format did.
 type oldDatabase struct {
@@ -81,7 +81,7 @@ func (o oldDatabase) write(format int) {
 }
 
 func TestAnOlderIndexIsBroughtUpToDateInSQLite(t *testing.T) {
-	for format := 1; format <= lastBasicFormat; format++ {
+	for _, format := range []int{1, lastUndatedFormat} {
 		dir := t.TempDir()
 		oldSQLite(t, dir).write(format)
 		checkReindexed(t, open(t, dir))
@@ -90,7 +90,7 @@ func TestAnOlderIndexIsBroughtUpToDateInSQLite(t *testing.T) {
 
 func TestAnOlderIndexIsBroughtUpToDateInPostgreSQL(t *testing.T) {
 	url := lab.StartPostgres(t).URL
-	for format := 1; format <= lastBasicFormat; format++ {
+	for _, format := range []int{1, lastUndatedFormat} {
 		oldPostgres(t, url).write(format)
 		s := lab.Must(store.OpenPostgres(t.Context(), url))(t)
 		checkReindexed(t, s)
@@ -98,7 +98,7 @@ func TestAnOlderIndexIsBroughtUpToDateInPostgreSQL(t *testing.T) {
 	}
 }
 
-// reindexOneBatch returns once the last entries of the old log have all their words.
+// reindexOneBatch returns once the last entries of the old log are in the index.
 func reindexOneBatch(t *testing.T, s *store.Store) {
 	for asked := 1; found(t, s, "marimba") == "[]"; asked++ {
 		lab.Fails(t, s.Reindex(&interrupted{Context: t.Context(), after: asked}))
@@ -108,7 +108,7 @@ func reindexOneBatch(t *testing.T, s *store.Store) {
 func checkReindexed(t *testing.T, s *store.Store) {
 	ctx := t.Context()
 	lab.True(t, reflect.DeepEqual(lab.Must(s.Log(ctx, "old", 0))(t), oldLog), "the log has changed")
-	checkFound(t, s, map[string]string{"tunezeppelin": "[2]", "zeppelin": "[]"})
+	lab.Equal(t, "outdated, at first", lab.Must(s.Outdated(ctx))(t), true)
 	lab.OK(t, appendText(t, s, "old", len(oldLog)+1, "And hitCymbal."))
 
 	reindexOneBatch(t, s)
@@ -134,7 +134,7 @@ func TestADeleteLeavesNoWordHoweverFarTheIndexHadCome(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			oldSQLite(t, dir).write(lastBasicFormat)
+			oldSQLite(t, dir).write(lastUndatedFormat)
 			s := open(t, dir)
 			reindex(t, s)
 			remove(t, s, "old")
@@ -150,7 +150,7 @@ func TestADeleteLeavesNoWordHoweverFarTheIndexHadCome(t *testing.T) {
 
 func TestADamagedEntryDoesNotStopTheIndex(t *testing.T) {
 	dir := t.TempDir()
-	oldSQLite(t, dir).write(lastBasicFormat)
+	oldSQLite(t, dir).write(lastUndatedFormat)
 	execute(t, dir, `UPDATE entries SET body = '{"se' WHERE seq = 2`)
 	s := open(t, dir)
 	lab.OK(t, s.Reindex(t.Context()))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"precis/internal/chat"
 	"precis/internal/lab"
@@ -91,6 +92,72 @@ func foundAsPhrase(t *testing.T, open opener) {
 	})
 }
 
+func foundExactly(t *testing.T, open opener) {
+	s := open(t)
+	keep(t, s, chat.Conversation{Title: "F# 집", Named: true},
+		said("찬 물을 마셨다."), said("Written in C."), said("Ported to C++17."), said("Then C#, and g++."), said("ねこ"))
+	checkFound(t, s, map[string]string{
+		"물": "[1]", "찬": "[1]", "불": "[]", "こ": "[5]", "집": "[0]",
+		"c++": "[3]", "Ｃ＋＋": "[3]", "C#": "[4]", "g++": "[4]", "f#": "[0]", "c": "[4 3 2]", "d++": "[]",
+	})
+}
+
+func foundBesideMessages(t *testing.T, open opener) {
+	s := open(t)
+	prompt := chat.Entry{Kind: chat.KindSetup, Setup: &chat.Setup{System: "You are a lighthouse keeper."}}
+	log := chat.Extend(nil, slices.Concat(
+		[]chat.Entry{
+			chat.Said(said("Where is the lighthouse?")),
+			{Kind: chat.KindPin, Note: "The lighthouse is red."},
+			{Kind: chat.KindRule, Note: "Never leave the lighthouse."},
+		},
+		slices.Repeat([]chat.Entry{prompt}, 20), // as when the model is changed again and again
+	)...)
+	id, _ := mustImport(t, s, "", "", log)
+	var hits []string
+	for offset := range 5 {
+		for _, hit := range lab.Must(s.Search(t.Context(), "lighthouse", offset, 1))(t) {
+			hits = append(hits, fmt.Sprint(hit.Seq, " ", hit.Speaker, ": ", hit.Text))
+		}
+	}
+	lab.Equal(t, "hits", strings.Join(hits, "|"), "0 system prompt: You are a lighthouse keeper.|"+
+		"3 rule: Never leave the lighthouse.|2 pinned note: The lighthouse is red.|1 user: Where is the lighthouse?")
+	remove(t, s, id)
+	lab.Equal(t, "after a delete", found(t, s, "lighthouse"), "[]")
+}
+
+func foundByDate(t *testing.T, open opener) {
+	s := open(t)
+	for _, dates := range [][]string{
+		{"2024-03-01T10:00:01Z", "2025-01-01T00:00:00Z"},
+		{"2024-03-01T10:00:02Z", "2024-03-01T10:00:00Z"},
+		{"1950-01-01T00:00:00Z", "9000-01-01T00:00:00Z"},
+	} {
+		log := numbered(said("Neap tide."), said("Neap again."))
+		for i, date := range dates {
+			log[i].At = lab.Must(time.Parse(time.RFC3339, date))(t)
+		}
+		id, _ := mustImport(t, s, "", "", log)
+		t.Cleanup(func() { remove(t, s, id) })
+	}
+	hits := lab.Must(s.Search(t.Context(), "neap", 0, 10))(t)
+	lab.Equal(t, "hits", len(hits), 6)
+	lab.True(t, slices.IsSortedFunc(hits, func(a, b chat.Hit) int { return b.At.Compare(a.At) }), "hits: %v", hits)
+}
+
+func foundByEveryWord(t *testing.T, open opener) {
+	const limit = 1024 // bytes
+	s := open(t)
+	var longest strings.Builder
+	for i := range limit / 3 {
+		longest.WriteString(string([]rune{'a' + rune(i/26), 'a' + rune(i%26), ' '}))
+	}
+	keep(t, s, chat.Conversation{}, said(longest.String()), said(longest.String()+"7"))
+	lab.Equal(t, "hits", found(t, s, longest.String()+"7"), "[2]")
+	_, err := s.Search(t.Context(), longest.String()+"77", 0, 1)
+	lab.Fails(t, err, "1,024 bytes", "Search for a few words")
+}
+
 func foundByLabel(t *testing.T, open opener) {
 	s, ctx := open(t), t.Context()
 	about := chat.Conversation{Title: "Läuterbottich mashTun 麦汁过滤", Named: true, Tags: []string{"home brew"}}
@@ -143,7 +210,7 @@ func TestHitsComeOnceAndInOrderFromALongHistory(t *testing.T) {
 	id, _ := mustImport(t, s, "", "", numbered(slices.Repeat([]chat.Message{said("Ebb.")}, 4)...))
 	lab.Must(db.Exec(`WITH later AS (INSERT INTO entries (conversation, seq, body)
 		SELECT $1, 4 + n, '' FROM generate_series(1, $2::int) AS n RETURNING id)
-		INSERT INTO words SELECT id, 'flood' FROM later`, id, newest-2))(t)
+		INSERT INTO words SELECT id, 'flood', 9e12 FROM later`, id, newest-2))(t)
 	lab.Equal(t, "hits", found(t, s, "ebb"), "[4 3 2 1]")
 	lab.Equal(t, "the third", lab.Must(s.Search(t.Context(), "ebb", 2, 1))(t)[0].Seq, 2)
 }

@@ -47,6 +47,8 @@ type sqlite struct {
 	reader *sql.DB
 	upkeep *sql.DB // for what cannot run in a transaction
 
+	merging sync.Mutex // held while the index is merged, which a second merge would begin again
+
 	longJob sync.Mutex    // held by long jobs alone, so that two cannot fill each other's pauses
 	worked  time.Duration // by long jobs since their last pause
 }

@@ -1,20 +1,70 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
+	"slices"
 	"strings"
+)
+
+// FTS5 gives its matches in the order of their numbers, and any other order would take reading them all. So the number
+// of a row in the index is the second of its entry, followed by the entry's id in the lower bits.
+const (
+	idBits     = 30
+	idMask     = `((1 << 30) - 1)`  // those bits, in SQL
+	lastSecond = 1<<(63-idBits) - 1 // in the year 2242
 )
 
 // maxCompletions is how many completions of a query's last word are looked up one by one.
 const maxCompletions = 200
 
-func (*sqlite) indexStatement() string { return `INSERT INTO words (rowid, text) VALUES ($1, $2)` }
+var errOutOfIDs = errors.New("a SQLite database holds a billion entries at most; move to PostgreSQL with precis copy")
+
+// numberedRow is a row of the index, under its number there.
+type numberedRow struct {
+	number int64
+	words  string
+}
+
+func (r indexRow) numbered() numberedRow {
+	return numberedRow{number: min(max(r.at.Unix(), 0), lastSecond)<<idBits | r.id, words: r.words}
+}
+
+func (*sqlite) index(ctx context.Context, tx *sql.Tx, rows []indexRow) error {
+	numbered := make([]numberedRow, len(rows))
+	for i, r := range rows {
+		if r.id >= 1<<idBits {
+			return errOutOfIDs
+		}
+		numbered[i] = r.numbered()
+	}
+	return runInOrder(ctx, tx, `INSERT INTO words (rowid, text) VALUES ($1, $2)`, numbered)
+}
+
+// runInOrder runs a statement for each row that has words. FTS5 writes them together only if their numbers ascend.
+func runInOrder(ctx context.Context, tx *sql.Tx, statement string, rows []numberedRow) error {
+	prepared, err := tx.PrepareContext(ctx, statement) // it is closed with the transaction
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(rows, func(a, b numberedRow) int { return cmp.Compare(a.number, b.number) })
+	for _, r := range rows {
+		if r.words == "" {
+			continue
+		}
+		if _, err := prepared.ExecContext(ctx, r.number, r.words); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // matchStatement starts from the index, by CROSS JOIN, since that gives rows in this order without sorting them.
 func (*sqlite) matchStatement() string {
 	return `SELECT conversation, title, body FROM words CROSS JOIN entries CROSS JOIN conversations
-		WHERE words MATCH $1 AND entries.id = words.rowid AND conversations.id = conversation
+		WHERE words MATCH $1 AND entries.id = words.rowid & ` + idMask + ` AND conversations.id = conversation
 		AND ` + whole + ` ORDER BY words.rowid DESC LIMIT $2`
 }
 
@@ -43,54 +93,4 @@ func (d *sqlite) matchPrefix(ctx context.Context, words []string) (string, error
 		}
 	}
 	return match + "*", nil
-}
-
-// stored is a row of entries.
-type stored struct {
-	id       int64
-	body     []byte
-	outdated bool // only its basic words are in the index
-}
-
-func scanStored(rows *sql.Rows) (s stored, err error) {
-	err = rows.Scan(&s.id, &s.body, &s.outdated)
-	return s, err
-}
-
-// unindex passes the words of each entry again, which a contentless FTS5 table needs in order to delete a row.
-func (*sqlite) unindex(ctx context.Context, tx *sql.Tx, id string, after int) error {
-	entries, err := query(ctx, tx, scanStored, `SELECT entries.id, body, seq <= outdated
-		FROM conversations JOIN entries ON conversation = conversations.id
-		WHERE conversations.id = $1 AND NOT temporary AND seq > $2 ORDER BY seq`, id, after)
-	if err != nil {
-		return err
-	}
-	var removed []string
-	for _, entry := range entries {
-		words, err := indexedWords(ctx, tx, entry)
-		if err != nil {
-			return err
-		}
-		if words == "" {
-			continue
-		}
-		const remove = `INSERT INTO words (words, rowid, text) VALUES ('delete', $1, $2)`
-		if _, err := tx.ExecContext(ctx, remove, entry.id, words); err != nil {
-			return err
-		}
-		removed = append(removed, strings.Fields(words)...)
-	}
-	return replaceKeys(ctx, tx, removed)
-}
-
-// indexedWords returns the words under which a row was indexed. For a damaged one it must read the whole index.
-func indexedWords(ctx context.Context, tx *sql.Tx, entry stored) (string, error) {
-	e, err := decodeEntry(entry.body)
-	switch {
-	case err != nil || e.Seq == 0:
-		return first(ctx, tx, scanText, `SELECT coalesce(group_concat(term, ' '), '') FROM terms WHERE doc = $1`, entry.id)
-	case entry.outdated:
-		return wordsOf(&e).basic, nil
-	}
-	return wordsOf(&e).all(), nil
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -72,6 +74,30 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 		_, err := tx.ExecContext(ctx, statement, args...)
 		return err
 	})
+}
+
+// idsPerStatement spreads the cost of a statement well. With many more, binding them takes longer than that saves.
+const idsPerStatement = 100
+
+// among returns a list of parameters for IN, and its arguments.
+func among[T any](values []T) (list string, args []any) {
+	parameters := make([]string, len(values))
+	for i, value := range values {
+		parameters[i] = "$" + strconv.Itoa(i+1)
+		args = append(args, value)
+	}
+	return "(" + strings.Join(parameters, ", ") + ")", args
+}
+
+// execAmong runs a statement for any number of ids, a list of them at a time.
+func execAmong[T any](ctx context.Context, tx *sql.Tx, ids []T, statement func(list string) string) error {
+	for some := range slices.Chunk(ids, idsPerStatement) {
+		list, args := among(some)
+		if _, err := tx.ExecContext(ctx, statement(list), args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // changes runs a statement, and reports whether it changed any row.

@@ -63,20 +63,24 @@ var databases = map[string]func(testing.TB) opener{
 
 func TestBothDatabases(t *testing.T) {
 	tests := map[string]func(*testing.T, opener){
-		"a log comes back whole":                       comesBackWhole,
-		"an append is all or nothing":                  allOrNothing,
-		"only the unused are swept":                    swept,
-		"search":                                       searched,
-		"calls, files and parts of names are found":    foundInside,
-		"a phrase is found in one piece":               foundAsPhrase,
-		"titles and tags are found":                    foundByLabel,
-		"pages of hits follow one another":             foundInPages,
-		"settings and chains":                          settingsAndChains,
-		"stars, tags and the temporary":                filed,
-		"an import is stored once":                     importedOnce,
-		"a longer version goes beside a shorter":       importedBeside,
-		"an interrupted import is hidden, and goes on": importedAgain,
-		"two imports at once store one copy":           importedTogether,
+		"a log comes back whole":                        comesBackWhole,
+		"an append is all or nothing":                   allOrNothing,
+		"only the unused are swept":                     swept,
+		"search":                                        searched,
+		"calls, files and parts of names are found":     foundInside,
+		"a phrase is found in one piece":                foundAsPhrase,
+		"a syllable, and a name with a sign, are found": foundExactly,
+		"notes, rules and system prompts are found":     foundBesideMessages,
+		"hits come by date":                             foundByDate,
+		"every word of a search counts":                 foundByEveryWord,
+		"titles and tags are found":                     foundByLabel,
+		"pages of hits follow one another":              foundInPages,
+		"settings and chains":                           settingsAndChains,
+		"stars, tags and the temporary":                 filed,
+		"an import is stored once":                      importedOnce,
+		"a longer version goes beside a shorter":        importedBeside,
+		"an interrupted import is hidden, and goes on":  importedAgain,
+		"two imports at once store one copy":            importedTogether,
 	}
 	for kind, newDatabase := range databases {
 		t.Run(kind, func(t *testing.T) {

@@ -68,10 +68,14 @@ func (s *Store) AddVectors(ctx context.Context, id, embedder string, vectors []V
 	})
 }
 
-// purgeVectors deletes some vectors of a conversation that is marked as deleting, and reports whether it found any.
-func purgeVectors(ctx context.Context, tx *sql.Tx, id string) (bool, error) {
-	const batch = 500 // about as long a write as a batch of entries
-	return changes(ctx, tx, `DELETE FROM vectors WHERE conversation = $1 AND (embedder, passage) IN (
+// purgeVectors deletes at most so many vectors of a conversation that is marked as deleting, and returns how many.
+func purgeVectors(ctx context.Context, tx *sql.Tx, id string, most int) (int, error) {
+	result, err := tx.ExecContext(ctx, `DELETE FROM vectors WHERE conversation = $1 AND (embedder, passage) IN (
 		SELECT embedder, passage FROM vectors
-		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND messages = `+deleting+`) LIMIT $2)`, id, batch)
+		WHERE conversation = (SELECT id FROM conversations WHERE id = $1 AND messages = `+deleting+`) LIMIT $2)`, id, most)
+	if err != nil {
+		return 0, err
+	}
+	deleted, err := result.RowsAffected()
+	return int(deleted), err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"precis/internal/chat"
-	"precis/internal/text/markdown"
+	"precis/internal/text/chatgpt"
 	"precis/internal/wire"
 )
 
@@ -113,7 +113,7 @@ func (t *tree) replaceChatGPTMarks(text string, metadata gjson.Result) {
 		}
 	}
 	t.leftOut.add(citation, max(max(len(references), len(metadata.Get("citations").Array()))-placed, 0))
-	if shown := markdown.WithoutChatGPTMarks(text, shownAs); shown != text {
-		t.shown[text] = cmp.Or(strings.TrimRight(shown, " "), "[A picture or list that the export does not hold]")
+	if shown := chatgpt.Shown(text, shownAs); shown != text {
+		t.shown[text] = shown
 	}
 }

@@ -40,7 +40,7 @@ func (r Renderer) HTML(source string) (string, bool) {
 	if len(source) > MaxText {
 		return "", false
 	}
-	original := []byte(WithoutChatGPTMarks(source, nil)) // a stored import may have them
+	original := []byte(source)
 	document := r.markdown.Parser().Parse(text.NewReader(mask(original)))
 	keepItemNumbers(document, original)
 	var out bytes.Buffer

@@ -202,8 +202,3 @@ func TestTextsThatOpenMuchAndCloseNothingAreRenderedQuickly(t *testing.T) {
 		lab.True(t, time.Since(start) < deadline, "%.20q took %v", text, time.Since(start))
 	}
 }
-
-func TestChatGPTsMarksInAStoredImportAreNotShown(t *testing.T) {
-	shown, _ := Whole.HTML("To \ue200entity\ue202[\"city\",\"Skarn\"]\ue201.\ue200cite\ue202turn0search1\ue201")
-	lab.Equal(t, "the reply", strings.TrimSpace(shown), "<p>To Skarn.</p>")
-}

@@ -18,15 +18,13 @@ const (
 // For readTideGauge2 those include "gauge" and "tidegauge". In has already taken tide_gauge.py apart.
 func Parts(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inName(r) }) {
+		for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !inSpacedWord(r) }) {
 			if len(name) <= longestName && !yieldRuns(name, joints(name), yield) {
 				return
 			}
 		}
 	}
 }
-
-func inName(r rune) bool { return inSpacedWord(r) && !isLongVowel(r) }
 
 // joints returns where the parts of name start, and its end; or nil if it has no parts worth finding.
 func joints(name string) []int {

@@ -49,7 +49,7 @@ type matcher struct {
 }
 
 func newMatcher(text, query string) (m matcher) {
-	for word := range Searched(query) {
+	for _, word := range Sought(query) {
 		if first, _ := utf8.DecodeRuneInString(word); !unspaced(first) {
 			m.words = append(m.words, word)
 		}
@@ -84,22 +84,23 @@ func (m matcher) firstPiece(text string) (length int) {
 		}
 	}
 	first, width := utf8.DecodeRuneInString(text)
-	if !inName(first) {
+	if !inSpacedWord(first) {
 		return width
 	}
-	return len(text) - len(strings.TrimLeftFunc(text, inName))
+	length = len(text) - len(strings.TrimLeftFunc(text, inSpacedWord))
+	return length + len(signAfter(text[:length], text[length:]))
 }
 
 // matches reports whether a piece is one of the phrases, or it or a part of it starts with one of the words.
 func (m matcher) matches(piece string) bool {
 	first, _ := utf8.DecodeRuneInString(piece)
 	switch {
-	case unspaced(first) || isLongVowel(first):
+	case unspaced(first):
 		return slices.Contains(m.phrases, piece) || m.loose != "" && strings.Contains(m.loose, Fold(piece))
-	case !inName(first):
+	case !inSpacedWord(first):
 		return false
 	}
-	return m.startsAny(In(piece)) || m.startsAny(Parts(piece))
+	return m.startsAny(Searched(piece)) || m.startsAny(Parts(piece))
 }
 
 func (m matcher) startsAny(words iter.Seq[string]) bool {

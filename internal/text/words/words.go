@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 const (
@@ -20,9 +21,13 @@ var plainer = map[rune]string{
 	'ß': "ss", 'æ': "ae", 'œ': "oe", 'ø': "o", 'ł': "l", 'đ': "d", 'ı': "i", 'ς': "σ", '’': "'",
 }
 
+// kanaMarks are parts of Japanese words that Unicode puts in no script: the marks of a voiced sound and of a long
+// vowel, at full and half width.
+var kanaMarks = rangetable.New('\u3099', '\u309a', 'ー', 'ｰ', 'ﾞ', 'ﾟ')
+
 // unspacedScripts leave no spaces between words, or join a word to its endings as Korean does.
 var unspacedScripts = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Han, unicode.Hiragana, unicode.Katakana, kanaMarks, unicode.Hangul,
 	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
 }
 
@@ -46,14 +51,19 @@ func Fold(text string) string {
 
 // In yields the folded words of text. In a script that leaves no spaces, each two characters together are one,
 // and so is each Han character alone.
-func In(text string) iter.Seq[string] {
+func In(text string) iter.Seq[string] { return splitter{}.words(text) }
+
+// splitter takes a text apart for In, or for Searched.
+type splitter struct{ forSearch bool }
+
+func (s splitter) words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		split(Fold(strings.ToValidUTF8(text, " "))+" ", yield)
+		s.split(Fold(strings.ToValidUTF8(text, " "))+" ", yield)
 	}
 }
 
 // split yields the words of a text that ends with a space.
-func split(text string, yield func(string) bool) {
+func (s splitter) split(text string, yield func(string) bool) {
 	start := 0         // of the word so far
 	previousWidth := 0 // of the character before, if it is of an unspaced script
 	for i, r := range text {
@@ -61,7 +71,7 @@ func split(text string, yield func(string) bool) {
 			previousWidth = 0
 			continue
 		}
-		if start < i && !yield(text[start:i]) { // the word that r ends
+		if start < i && !s.yieldSpaced(text[start:i], text[i:], yield) { // the word that r ends
 			return
 		}
 		end := i + utf8.RuneLen(r)
@@ -70,19 +80,27 @@ func split(text string, yield func(string) bool) {
 			previousWidth = 0
 			continue
 		}
-		if !yieldUnspaced(text[i-previousWidth:i], text[i-previousWidth:end], r, yield) {
+		if !s.yieldUnspaced(text[i-previousWidth:i], text[i-previousWidth:end], r, yield) {
 			return
 		}
 		previousWidth = end - i
 	}
 }
 
-// yieldUnspaced yields the words that r ends: its pair with the previous character, if any, and itself if it is Han.
-func yieldUnspaced(previous, pair string, r rune, yield func(string) bool) (more bool) {
+func (s splitter) yieldSpaced(word, rest string, yield func(string) bool) (more bool) {
+	if more := yield(word); !more || !s.forSearch {
+		return more
+	}
+	sign := signAfter(word, rest)
+	return sign == "" || yield(word+sign)
+}
+
+// yieldUnspaced yields the words that r ends: its pair with the previous character, if any, and perhaps itself.
+func (s splitter) yieldUnspaced(previous, pair string, r rune, yield func(string) bool) (more bool) {
 	if previous != "" && !yield(pair) {
 		return false
 	}
-	if unicode.Is(unicode.Han, r) {
+	if s.forSearch || unicode.Is(unicode.Han, r) {
 		return yield(pair[len(previous):])
 	}
 	return true
