@@ -78,26 +78,36 @@ func (l *lineBuffer) add(line string) bool {
 	return l.count <= maxLines && l.Len() <= MaxOutput
 }
 
-// walk calls visit for each entry under start until it returns false. It follows no symbolic link, and skips .git and
-// node_modules unless it starts inside them.
-func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit func(string, fs.DirEntry) bool) error {
+// visitor is given each entry of a walk, and whether a .gitignore names it. It reports whether the walk is to go on.
+type visitor func(name string, entry fs.DirEntry, ignored bool) (more bool)
+
+// walk visits each entry under start. It follows no symbolic link, and does not enter .git, node_modules or what a
+// .gitignore names, unless it starts there.
+func (w *Workspace) walk(ctx context.Context, start string, deep bool, visit visitor) error {
 	top, err := w.local(start)
 	if err != nil {
 		return err
 	}
+	rules := w.rulesAbove(top)
 	return fs.WalkDir(w.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
-		isTopFolder := name == top && err == nil && entry.IsDir()
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case name == top && err != nil:
 			return explain(start, err)
-		case err != nil || isTopFolder:
+		case err != nil:
 			return nil
-		case !visit(name, entry):
+		case name == top && entry.IsDir():
+			rules.enter(name)
+			return nil
+		}
+		switch ignored := rules.matcher.MatchPath(name, entry.IsDir()); {
+		case !visit(name, entry, ignored):
 			return fs.SkipAll
-		case entry.IsDir() && !enters(entry, deep):
+		case entry.IsDir() && (ignored || !enters(entry, deep)):
 			return fs.SkipDir
+		case entry.IsDir():
+			rules.enter(name)
 		}
 		return nil
 	})
@@ -112,7 +122,7 @@ func (w *Workspace) listFiles(ctx context.Context, a struct {
 	Recursive bool
 }) (string, error) {
 	var out lineBuffer
-	err := w.walk(ctx, a.Path, a.Recursive, func(name string, entry fs.DirEntry) bool {
+	err := w.walk(ctx, a.Path, a.Recursive, func(name string, entry fs.DirEntry, _ bool) bool {
 		if entry.IsDir() {
 			name += "/"
 		}
@@ -136,7 +146,12 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding 
 	var out lineBuffer
 	var unsearched, readAs []string // a file without a match is named too, since a wrong encoding may hide one
 	var badEncoding error
-	err = w.walk(ctx, a.Path, true, func(name string, entry fs.DirEntry) bool {
+	noMatch := "No line matches."
+	err = w.walk(ctx, a.Path, true, func(name string, entry fs.DirEntry, ignored bool) bool {
+		if ignored {
+			noMatch = "No line matches. What .gitignore names was left out; to search some of that, give it as path."
+			return true
+		}
 		file, err := w.read(ctx, name, a.Encoding)
 		switch {
 		case errors.Is(err, plain.ErrUnknownEncoding):
@@ -154,7 +169,7 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding 
 	}
 	result := out.String()
 	if err == nil && out.count == 0 {
-		result = "No line matches."
+		result = noMatch
 	}
 	if unsearched != nil {
 		names := chat.Line(strings.Join(unsearched, ", "), longestList)
@@ -165,16 +180,30 @@ func (w *Workspace) grep(ctx context.Context, a struct{ Pattern, Path, Encoding 
 
 // addMatches adds the lines of a file that match, and reports whether there is room for more.
 func (l *lineBuffer) addMatches(name, text string, pattern *regexp.Regexp) bool {
-	const widest = 400 // bytes of a line
 	number := 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimSuffix(line, "\n")
 		number++
-		if pattern.MatchString(line) && !l.add(fmt.Sprintf("%s:%d:%s", name, number, chat.Opening(line, widest))) {
+		match := pattern.FindStringIndex(line)
+		if match != nil && !l.add(fmt.Sprintf("%s:%d:%s", name, number, around(line, match[0]))) {
 			return false
 		}
 	}
 	return true
+}
+
+// around returns a line, or of a long one the part with the match that starts at an offset. An ellipsis marks each cut.
+func around(line string, match int) string {
+	const widest, lead = 400, 100 // bytes: of the part, and of that before a match which is far into the line
+	start := ""
+	if len(line) > widest && match > widest-lead {
+		start = "…"
+		line = chat.Closing(line[:match], lead) + line[match:]
+	}
+	if len(line) > widest {
+		return start + chat.Opening(line, widest) + "…"
+	}
+	return start + line
 }
 
 func (w *Workspace) parseJSON(ctx context.Context, a struct{ Path, Query string }) (string, error) {

@@ -30,8 +30,12 @@ func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (
 	if !singleSelect.MatchString(literalOrComment.ReplaceAllString(a.SQL, " ")) {
 		return "", errors.New("only one SELECT is allowed; for the schema, SELECT sql FROM sqlite_schema")
 	}
-	path := "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.dir, name)), "/")
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=query_only(on)"}
+	return queryRequest{File: filepath.Join(w.dir, name), SQL: a.SQL}.runApart(ctx)
+}
+
+func (q queryRequest) run(ctx context.Context) (string, error) {
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(q.File), "/")
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=query_only(on)&_pragma=temp_store(memory)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return "", err
@@ -45,7 +49,7 @@ func (w *Workspace) queryDB(ctx context.Context, a struct{ Path, SQL string }) (
 	if _, err := sqlite.Limit(connection, limits.SQLITE_LIMIT_LENGTH, maxFile); err != nil {
 		return "", err
 	}
-	rows, err := connection.QueryContext(ctx, a.SQL)
+	rows, err := connection.QueryContext(ctx, q.SQL)
 	if err != nil {
 		return "", err
 	}

@@ -21,7 +21,8 @@ type Workspace struct {
 	dir  string // absolute, with links resolved
 	root *os.Root
 
-	writing sync.Mutex // held from checking a file's snapshot to writing it
+	readings *readings
+	writing  sync.Mutex // held from checking a file's snapshot to writing it
 }
 
 // OpenWorkspace opens the folder dir. The caller must Close it.
@@ -30,7 +31,7 @@ func OpenWorkspace(dir string) (*Workspace, error) {
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
-	w := &Workspace{dir: resolved}
+	w := &Workspace{dir: resolved, readings: newReadings()}
 	if err == nil {
 		w.root, err = os.OpenRoot(resolved)
 	}
@@ -139,7 +140,7 @@ func (w *Workspace) read(ctx context.Context, path, encoding string) (document.R
 	if err != nil {
 		return document.Reading{}, explain(path, err)
 	}
-	reading, err := document.Read(ctx, document.File{Content: content, Encoding: encoding})
+	reading, err := w.readings.read(ctx, content, encoding)
 	if err != nil {
 		return document.Reading{}, explain(path, err)
 	}
