@@ -35,7 +35,7 @@ func (s *Service) Send(ctx context.Context, x *backend.Exchange) (chat.Message, 
 		reasoning, text := answer.Add(parsed)
 		return translator.Pass(event, answer.ID(), backend.Delta{Reasoning: reasoning, Text: text})
 	}
-	err = s.conn.ReadReply(ctx, x, response, handle, answer.Ended)
+	err = s.conn.ReadReply(ctx, x, response, handle, &answer)
 	reply := answer.Message()
 	if err == nil {
 		err = translator.End(reply)

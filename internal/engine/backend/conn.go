@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -16,12 +17,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-)
-
-// Limits on what is read, in bytes.
-const (
-	maxResponse  = 256 << 20 // of a whole response, or one event of a stream
-	maxErrorBody = 1 << 20
 )
 
 // Address says where an engine is, and which of its models to use.
@@ -83,7 +78,10 @@ func (c *Conn) Fetch(ctx context.Context, path string, body []byte, header http.
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
+	answer, err := readAtMost(response.Body, maxResponse)
+	if limit, isTooLarge := errors.AsType[tooLargeError](err); isTooLarge {
+		return nil, limit.explain()
+	}
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
 	}

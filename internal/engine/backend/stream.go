@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,16 +12,30 @@ import (
 	"strings"
 )
 
-// ReadReply passes each event of a response to handle, and closes the response. One that is no stream is a single
-// event. The reply has succeeded if complete says so at the end, whatever became of the connection after that.
+// Gatherer makes a reply of the events in one API.
+type Gatherer interface {
+	// Ended reports whether the reply is whole.
+	Ended() bool
+	// Size returns the bytes of its words and calls so far.
+	Size() int
+	// CutOff returns the events with which the engine would end the reply here, at a limit on its tokens.
+	CutOff() [][]byte
+}
+
+// ReadReply passes each event of a response to handle, which gives it to reply, and closes the response. One that is no
+// stream is a single event. The reply has succeeded if it has ended, whatever became of the connection after that.
+//
+// A stream that reaches a limit is ended as if by the engine, so that the reply is kept, and every client is told in
+// the way that it knows.
 func (c *Conn) ReadReply(
-	ctx context.Context, x *Exchange, response *http.Response, handle func(event []byte) error, complete func() bool,
+	ctx context.Context, x *Exchange, response *http.Response, handle func(event []byte) error, reply Gatherer,
 ) error {
 	defer func() { _ = response.Body.Close() }()
 	if c.Paid && x.Heard != nil {
 		x.Heard(response.Header)
 	}
 	cause := io.ErrUnexpectedEOF
+	streamed := 0
 	for event, err := range events(response) {
 		if err != nil {
 			cause = err
@@ -30,11 +45,31 @@ func (c *Conn) ReadReply(
 		if err := handle(event); err != nil {
 			return err
 		}
+		if streamed += len(event); reply.Size() >= MaxReply || streamed >= maxStream {
+			cause = cutOff(reply, handle)
+			break
+		}
 	}
-	if complete() {
+	if limit, isTooLarge := errors.AsType[tooLargeError](cause); isTooLarge && !reply.Ended() {
+		return limit.explain()
+	}
+	if reply.Ended() {
 		return nil
 	}
 	return c.interrupted(ctx, x.Request, cause)
+}
+
+// cutOff ends a reply, unless it has ended. It returns the cause in case that fails, as it does if none had begun.
+func cutOff(reply Gatherer, handle func(event []byte) error) error {
+	if reply.Ended() {
+		return nil
+	}
+	for _, event := range reply.CutOff() {
+		if err := handle(event); err != nil {
+			return err
+		}
+	}
+	return io.ErrUnexpectedEOF
 }
 
 func events(response *http.Response) iter.Seq2[[]byte, error] {
@@ -42,7 +77,7 @@ func events(response *http.Response) iter.Seq2[[]byte, error] {
 		return ServerSentEvents(response.Body)
 	}
 	return func(yield func([]byte, error) bool) {
-		yield(io.ReadAll(io.LimitReader(response.Body, maxResponse)))
+		yield(readAtMost(response.Body, maxEvent))
 	}
 }
 
@@ -50,9 +85,9 @@ func events(response *http.Response) iter.Seq2[[]byte, error] {
 func ServerSentEvents(body io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		lines := bufio.NewScanner(body)
-		lines.Buffer(nil, maxResponse)
+		lines.Buffer(nil, maxEvent)
 		var data []byte
-		for lines.Scan() {
+		for len(data) <= maxEvent && lines.Scan() {
 			if len(lines.Bytes()) > 0 {
 				data = appendField(data, lines.Bytes())
 				continue
@@ -66,7 +101,9 @@ func ServerSentEvents(body io.Reader) iter.Seq2[[]byte, error] {
 				return
 			}
 		}
-		if err := lines.Err(); err != nil {
+		if err := lines.Err(); len(data) > maxEvent || errors.Is(err, bufio.ErrTooLong) {
+			yield(nil, tooLargeError(maxEvent))
+		} else if err != nil {
 			yield(nil, err)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	api "precis/internal/wire/openai"
 )
 
-// maxCalls bounds the tool calls in one reply.
+// maxCalls is the most tool calls in one reply. One that goes on to make more is cut off.
 const maxCalls = 1024
 
 // callDelta is a tool call, or in a stream a part of one.

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"precis/internal/chat"
 	"precis/internal/engine/backend"
+	"precis/internal/wire"
+	api "precis/internal/wire/openai"
 )
 
 // Complete posts a body to /v1/chat/completions, and returns the reply. With an error, it returns what had arrived.
@@ -32,7 +35,7 @@ func Complete(
 		}
 		return x.Relay(event)
 	}
-	err = conn.ReadReply(ctx, x, response, handle, func() bool { return r.finish != "" })
+	err = conn.ReadReply(ctx, x, response, handle, r)
 	return r.message(), err
 }
 
@@ -73,6 +76,17 @@ type content struct {
 	Calls     []callDelta       `json:"tool_calls"`
 }
 
+func (c *content) size() int {
+	size := len(c.Content) + len(c.Refusal) + len(cmp.Or(c.Reasoning, c.Thinking))
+	for _, detail := range c.Details {
+		size += len(gjson.GetBytes(detail, "text").Str) + len(gjson.GetBytes(detail, "data").Str)
+	}
+	for _, call := range c.Calls {
+		size += len(call.Function.Arguments)
+	}
+	return size
+}
+
 // reply accumulates chunks into a message.
 type reply struct {
 	emit            func(backend.Delta)
@@ -83,6 +97,27 @@ type reply struct {
 	usage           *chat.Usage
 	finish          string
 	refused         bool // in words
+	id, model       string
+	size            int  // bytes, of its words, calls and details
+	lostCalls       bool // it has more than maxCalls
+}
+
+// Ended implements backend.Gatherer.
+func (r *reply) Ended() bool { return r.finish != "" }
+
+// Size implements backend.Gatherer. A reply with too many calls counts as full.
+func (r *reply) Size() int {
+	if r.lostCalls {
+		return backend.MaxReply
+	}
+	return r.size
+}
+
+// CutOff implements backend.Gatherer.
+func (r *reply) CutOff() [][]byte {
+	last := api.EmptyChunk(r.id, r.model, time.Now().Unix())
+	last["choices"] = []wire.Object{{"index": 0, "delta": wire.Object{}, "finish_reason": "length"}}
+	return [][]byte{wire.Encode(last)}
 }
 
 // add takes an event, and returns it with its tool calls numbered in order from 0, as clients expect.
@@ -93,6 +128,9 @@ func (r *reply) add(data []byte) ([]byte, error) {
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
 		return nil, backend.StreamError(chat.Completions, data, r.paid)
+	}
+	if r.id == "" {
+		r.id, r.model = gjson.GetBytes(data, "id").Str, gjson.GetBytes(data, "model").Str
 	}
 	if c.Usage != nil {
 		r.usage = c.usage()
@@ -113,6 +151,7 @@ func (r *reply) add(data []byte) ([]byte, error) {
 		r.reasoning.WriteString(delta.Reasoning)
 		data = r.addCalls(data, i, p.Calls, choice.Delta != nil)
 		r.details.add(p.Details)
+		r.size += p.size()
 		r.finish = cmp.Or(choice.Finish, r.finish)
 	}
 	if delta != (backend.Delta{}) {
@@ -136,6 +175,7 @@ func (c *chunk) usage() *chat.Usage {
 func (r *reply) addCalls(event []byte, choice int, deltas []callDelta, streamed bool) []byte {
 	for i, delta := range deltas {
 		position := r.calls.add(delta, streamed)
+		r.lostCalls = r.lostCalls || position == maxCalls
 		path := fmt.Sprintf("choices.%d.delta.tool_calls.%d.index", choice, i)
 		if streamed && i < maxCalls && gjson.GetBytes(event, path).Raw != strconv.Itoa(position) {
 			event, _ = sjson.SetBytes(event, path, position) // the path is valid
@@ -151,7 +191,7 @@ func (r *reply) message() chat.Message {
 	switch {
 	case r.refused, strings.HasPrefix(r.finish, "content_filter"): // Gemini adds which filter
 		m.Ending = chat.Refused
-	case r.finish == "length":
+	case r.finish == "length", r.lostCalls:
 		m.Ending = chat.Cut
 	}
 	return m

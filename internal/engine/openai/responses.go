@@ -48,7 +48,7 @@ func (h Hosted) respond(ctx context.Context, x *backend.Exchange) (chat.Message,
 		}
 		return nil
 	}
-	err = h.Conn().ReadReply(ctx, x, response, handle, answer.Ended)
+	err = h.Conn().ReadReply(ctx, x, response, handle, &answer)
 	reply := answer.Message()
 	if err == nil {
 		err = translator.End(reply)

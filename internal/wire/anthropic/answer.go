@@ -18,6 +18,7 @@ type Answer struct {
 	blocks  []*partialBlock
 	open    map[int64]*partialBlock // by the index in the events
 	ended   bool
+	size    int // bytes of its words and calls
 }
 
 // partialBlock is a block that is still arriving.
@@ -25,6 +26,7 @@ type partialBlock struct {
 	start     string
 	texts     map[string]*strings.Builder // by the member that they add to
 	citations []json.RawMessage
+	stopped   bool
 }
 
 // partialInput is the member of a delta that has a piece of a call's arguments.
@@ -50,7 +52,13 @@ func (a *Answer) Add(event gjson.Result) (reasoning, text string) {
 		if block := a.open[event.Get("index").Int()]; block != nil {
 			block.add(delta)
 		}
-		return delta.Get("thinking").Str, delta.Get("text").Str
+		reasoning, text = delta.Get("thinking").Str, delta.Get("text").Str
+		a.size += len(reasoning) + len(text) + len(delta.Get(partialInput).Str)
+		return reasoning, text
+	case "content_block_stop":
+		if block := a.open[event.Get("index").Int()]; block != nil {
+			block.stopped = true
+		}
 	case "message_delta":
 		if a.Begun() {
 			merge(a.members, event.Get("delta"))
@@ -104,6 +112,20 @@ func (a *Answer) Begun() bool { return a.members != nil }
 
 // Ended reports whether the message is whole.
 func (a *Answer) Ended() bool { return a.ended }
+
+// Size returns the bytes of its words and calls so far.
+func (a *Answer) Size() int { return a.size }
+
+// CutOff returns the events with which the service would end the message here, at a limit on its tokens.
+func (a *Answer) CutOff() (events [][]byte) {
+	for index, block := range a.open {
+		if !block.stopped {
+			events = append(events, wire.Encode(wire.Object{"type": "content_block_stop", "index": index}))
+		}
+	}
+	ending := wire.Object{"stop_reason": "max_tokens", "stop_sequence": nil}
+	return append(events, wire.Encode(wire.Object{"type": "message_delta", "delta": ending, "usage": a.usage}))
+}
 
 // Body returns the message so far, as the service would have given it whole.
 func (a *Answer) Body() json.RawMessage {

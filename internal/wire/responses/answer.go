@@ -24,6 +24,8 @@ type Answer struct {
 	items           []string        // that are done
 	text, reasoning strings.Builder // as they were streamed
 	openText        int             // where in text the item starts that is not done yet
+	open            gjson.Result    // the event that added that item
+	arguments       int             // bytes of calls that were streamed
 	ending          gjson.Result    // the response as the last event has it
 }
 
@@ -76,7 +78,12 @@ func (a *Answer) Add(event gjson.Result) (reasoning, text string) {
 		if a.reasoning.Len() > 0 {
 			reasoning = "\n"
 		}
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
+		a.arguments += len(event.Get("delta").Str)
+	case itemAdded:
+		a.open = gjson.Parse(strings.Clone(event.Raw))
 	case itemDone:
+		a.open = gjson.Result{}
 		item := event.Get("item")
 		a.items = append(a.items, strings.Clone(item.Raw))
 		if wasStreamed := a.text.Len() > a.openText; kindOf(item) == "message" && !wasStreamed {
@@ -103,6 +110,27 @@ func readItems(items ...string) chat.Message {
 
 // Ended reports whether the response is whole.
 func (a *Answer) Ended() bool { return a.ending.Exists() }
+
+// Size returns the bytes of its words and calls so far.
+func (a *Answer) Size() int { return a.text.Len() + a.reasoning.Len() + a.arguments }
+
+// CutOff returns the events with which the service would end the response here, at a limit on its tokens.
+func (a *Answer) CutOff() (events [][]byte) {
+	item := membersOf(a.open.Get("item"))
+	if text := a.text.String()[a.openText:]; text != "" {
+		item["type"], item["role"] = message.kind, chat.Assistant
+		item["content"] = []wire.Object{message.content(text)}
+	} else if kindOf(a.open.Get("item")) == reasoning.kind {
+		item["summary"] = []wire.Object{{"type": "summary_text", "text": a.reasoning.String()}}
+	}
+	if len(item) > 0 {
+		item["status"] = incomplete
+		events = append(events, wire.Encode(wire.Object{"type": itemDone, "output_index": len(a.items), "item": item}))
+	}
+	details := wire.Object{"reason": reasons[chat.Cut]}
+	response := wire.Object{"id": a.id, "object": "response", "status": incomplete, "incomplete_details": details}
+	return append(events, wire.Encode(wire.Object{"type": "response." + incomplete, "response": response}))
+}
 
 // ID returns the service's name for the response.
 func (a *Answer) ID() string { return a.id }
