@@ -22,6 +22,7 @@ import (
 	"precis/internal/live"
 	"precis/internal/memory"
 	"precis/internal/server"
+	"precis/internal/server/bodies"
 	"precis/internal/server/metrics"
 	"precis/internal/store"
 	"precis/internal/turn"
@@ -45,6 +46,7 @@ type serveOptions struct {
 	system, mcp          string
 	titles               bool
 	maxSteps             int
+	maxBodies            uint32 // MB
 	web                  tool.Web
 }
 
@@ -65,6 +67,8 @@ func addServeFlags(f *pflag.FlagSet) *serveOptions {
 	f.StringVar(&o.mcp, "mcp", "", "a JSON `FILE` with the usual mcpServers")
 	f.BoolVar(&o.titles, "titles", true, "have the model name each conversation")
 	f.IntVar(&o.maxSteps, "max-steps", agent.DefaultMaxSteps, "make at most `N` model calls in one turn")
+	f.Uint32Var(&o.maxBodies, "max-bodies", bodies.DefaultLimit>>20,
+		"the most `MB` that all requests under way may have together")
 	f.StringVar(&o.web.SearXNG, "searxng", "", "the `URL` of a SearXNG server; without it there are no web tools")
 	f.BoolVar(&o.web.AllowPrivate, "fetch-private", false, "let fetch_url reach this machine and private networks")
 	return o
@@ -152,7 +156,8 @@ func (a *app) wire(ctx context.Context) error {
 	a.onClose(builder.Slots.Close)
 	a.warn("remove unused conversations", database.Sweep(ctx, time.Now().Add(-unusedRetention)))
 	a.warn("update the search index", a.reindex(ctx, database))
-	running, err := server.Start(ctx, server.Config{Join: join, Startup: a.startup, Added: a.added, Config: agent.Config{
+	config := server.Config{Join: join, Startup: a.startup, Added: a.added, MaxBodies: int64(a.maxBodies) << 20}
+	config.Config = agent.Config{
 		Store:    database,
 		Defaults: defaults,
 		Builder:  builder,
@@ -165,7 +170,8 @@ func (a *app) wire(ctx context.Context) error {
 		Titles:   a.titles,
 
 		SystemIsGiven: a.system != defaultSystem,
-	}})
+	}
+	running, err := server.Start(ctx, config)
 	if err != nil {
 		return err
 	}

@@ -8,17 +8,19 @@ import (
 
 	"precis/internal/agent"
 	"precis/internal/live"
+	"precis/internal/server/bodies"
 	"precis/internal/server/proxy"
 	"precis/internal/server/web"
 )
 
 // instance is the service between joining the database and losing it.
 type instance struct {
-	peers live.Peers
-	chats *agent.Agent
-	pages *web.Server
-	proxy *proxy.Proxy
-	mux   *http.ServeMux
+	peers  live.Peers
+	chats  *agent.Agent
+	pages  *web.Server
+	proxy  *proxy.Proxy
+	mux    *http.ServeMux
+	bodies *bodies.Budget
 
 	ctx         context.Context // of its requests
 	endRequests context.CancelFunc
@@ -36,6 +38,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 	}
 	hub := live.NewHub(config.Store, peers, config.Builder.Forget)
 	in := &instance{peers: peers, mux: http.NewServeMux(), lost: make(chan error, 1)}
+	in.bodies = &bodies.Budget{Limit: config.MaxBodies}
 	in.chats = agent.New(hub, config.Config)
 	in.pages = &web.Server{
 		Hub:      hub,
@@ -46,6 +49,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 		Counters: config.Counters,
 		Startup:  config.Startup,
 		Added:    config.Added,
+		Bodies:   in.bodies,
 		Logger:   config.Logger,
 	}
 	in.proxy = proxy.New(hub, config.Store, config.Builder, config.Defaults, config.Logger)
@@ -85,5 +89,11 @@ func (in *instance) serve(w http.ResponseWriter, r *http.Request) {
 		cancel()
 	})
 	defer keepConnection()
-	in.mux.ServeHTTP(w, r.WithContext(ctx))
+	r = r.WithContext(ctx)
+	if isImport := r.URL.Path == "/import"; !isImport { // which is read as a stream, and has limits of its own
+		share := in.bodies.Share()
+		defer share.Release()
+		r = share.Admit(w, r, proxy.MaxBody)
+	}
+	in.mux.ServeHTTP(w, r)
 }

@@ -23,9 +23,10 @@ const rejoinPeriod = time.Second
 // Config is what lasts for as long as the program does.
 type Config struct {
 	agent.Config
-	Join    live.Join        // live.Alone, or live.Among the replicas of the store
-	Startup *startup.Tracker // nil unless the engine is ours to provide
-	Added   *named.Added     // nil if none can be added on the page
+	Join      live.Join        // live.Alone, or live.Among the replicas of the store
+	Startup   *startup.Tracker // nil unless the engine is ours to provide
+	Added     *named.Added     // nil if none can be added on the page
+	MaxBodies int64            // bytes of all requests under way; zero means bodies.DefaultLimit
 }
 
 // Service serves the pages, the API and the proxy, and says why not while it cannot. It is safe for concurrent use.

@@ -39,11 +39,18 @@ type testService struct {
 }
 
 func newTestService(t *testing.T) *testService {
-	s := &testService{t: t, model: lab.NewStandIn(t, 8192), dir: t.TempDir()}
+	model := lab.NewStandIn(t, 8192)
+	s := newTestServiceAt(t, model.URL)
+	s.model = model
+	return s
+}
+
+func newTestServiceAt(t *testing.T, engineURL string) *testService {
+	s := &testService{t: t, dir: t.TempDir()}
 	database := lab.Must(store.Open(t.Context(), s.dir))(t)
 	t.Cleanup(func() { lab.OK(t, database.Close()) })
 	logger := slog.New(slog.DiscardHandler)
-	client := &engine.Client{URL: s.model.URL, Estimate: func(text string) int { return len(text) / 4 }}
+	client := &engine.Client{URL: engineURL, Estimate: func(text string) int { return len(text) / 4 }}
 	config := agent.Config{
 		Store:    database,
 		Defaults: lab.Must(settings.LoadDefaults(t.Context(), database, window.Default(), nil))(t),

@@ -22,6 +22,7 @@ var errDeleted = chat.Errorf(chat.CodeNotFound,
 	"This run was deleted in Précis while the model answered. Sending the request again stores it anew.")
 
 func isNotFound(err error) bool { return err != nil && chat.Explain(err).Code == chat.CodeNotFound }
+func isBusy(err error) bool     { return err != nil && chat.Explain(err).Code == chat.CodeBusy }
 
 // limited wraps serve so that it enforces MaxRequests, and logs failures.
 func (p *Proxy) limited(serve func(exchange) error) func(exchange) error {
@@ -29,7 +30,6 @@ func (p *Proxy) limited(serve func(exchange) error) func(exchange) error {
 		underWay := p.requests.Add(1)
 		defer p.requests.Add(-1)
 		if underWay > MaxRequests {
-			x.out.header().Set("Retry-After", "5")
 			return errTooManyRequests
 		}
 		err := serve(x)

@@ -15,6 +15,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/engine"
+	"precis/internal/server/bodies"
 	"precis/internal/store"
 	"precis/internal/turn"
 	"precis/internal/wire"
@@ -136,11 +137,18 @@ func readBody(r *http.Request) (string, error) {
 	if r.ContentLength > MaxBody {
 		return "", errTooLarge
 	}
+	if err := bodies.Refusal(r); err != nil {
+		return "", err
+	}
 	var buffer strings.Builder
 	buffer.Grow(int(max(r.ContentLength, 0)))
-	if _, err := io.Copy(&buffer, io.LimitReader(r.Body, MaxBody+1)); err != nil {
+	_, err := io.Copy(&buffer, io.LimitReader(r.Body, MaxBody+1))
+	switch {
+	case isBusy(err): // its length was not stated
+		return "", err
+	case err != nil:
 		return "", badRequest("The request's body broke off: %v.", err)
-	} else if buffer.Len() > MaxBody {
+	case buffer.Len() > MaxBody:
 		return "", errTooLarge
 	}
 	return strings.TrimPrefix(buffer.String(), "\ufeff"), nil

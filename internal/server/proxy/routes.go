@@ -43,6 +43,9 @@ func (p *Proxy) handler(newAPI func(*response) clientAPI, serve func(exchange) e
 		x := exchange{in: r, out: out, client: newAPI(out)}
 		if err := p.recoverPanic(func() error { return serve(x) }); err != nil && r.Context().Err() == nil {
 			out.addHeaders(errorHeaders(err))
+			if isBusy(err) {
+				out.addHeaders(http.Header{"Retry-After": {"5"}})
+			}
 			x.client.fail(err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"precis/internal/chat"
 	"precis/internal/live"
+	"precis/internal/server/bodies"
 	"precis/views"
 )
 
@@ -16,6 +17,14 @@ type object = map[string]any
 
 // handler is an http.HandlerFunc that returns its error, for page or api to render.
 type handler func(http.ResponseWriter, *http.Request) error
+
+// ifAdmitted runs the handler, unless there is no room for the request's body.
+func (handle handler) ifAdmitted(w http.ResponseWriter, r *http.Request) error {
+	if err := bodies.Refusal(r); err != nil {
+		return err
+	}
+	return handle(w, r)
+}
 
 // withConversation opens the conversation in the URL's path for the duration of a request.
 func (s *Server) withConversation(handle func(http.ResponseWriter, *http.Request, *live.Conversation) error) handler {
@@ -32,7 +41,7 @@ func (s *Server) withConversation(handle func(http.ResponseWriter, *http.Request
 // page adapts a handler so that its error is rendered as HTML.
 func (s *Server) page(handle handler) http.Handler {
 	return compressed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(w, r); err != nil {
+		if err := handle.ifAdmitted(w, r); err != nil {
 			known := s.explain(err)
 			status := Status(known)
 			render(w, r, status, views.Problem(s.shell(r.Context(), http.StatusText(status)), known.Text))
@@ -43,7 +52,7 @@ func (s *Server) page(handle handler) http.Handler {
 // api adapts a handler so that its error is rendered as JSON.
 func (s *Server) api(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(w, r); err != nil {
+		if err := handle.ifAdmitted(w, r); err != nil {
 			known := s.explain(err)
 			writeJSON(w, Status(known), object{"error": object{"code": known.Code, "text": known.Text}})
 		}

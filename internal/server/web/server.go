@@ -14,6 +14,7 @@ import (
 	"precis/internal/engine/named"
 	"precis/internal/engine/startup"
 	"precis/internal/live"
+	"precis/internal/server/bodies"
 	"precis/internal/store"
 	"precis/internal/tokenizer/vocab"
 	"precis/internal/turn/settings"
@@ -30,6 +31,7 @@ type Server struct {
 	Added    *named.Added // nil if none can be added on the page
 	Counters *vocab.Counters
 	Startup  *startup.Tracker // nil unless Précis starts the engine itself
+	Bodies   *bodies.Budget
 	Logger   *slog.Logger
 
 	healthCaches healthCaches
