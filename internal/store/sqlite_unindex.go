@@ -15,6 +15,8 @@ const (
 	mergeShare = 500
 	// cutAtLeast is how many entries are cut out in any case. That is quick in a small index, and spares a large write.
 	cutAtLeast = 50
+	// cutBytes is the entries that are cut out in one transaction. Even these take some tens of milliseconds.
+	cutBytes = batchBytes / 32
 	// pagesPerMerge is about as much work as a batch of an import.
 	pagesPerMerge = 64
 )
@@ -31,7 +33,7 @@ func (d *sqlite) unindexer(ctx context.Context) (unindexer, error) {
 	if doomed > max(cutAtLeast, all/mergeShare) {
 		return unindexer{batchBytes: batchBytes, remove: markDeleted}, err
 	}
-	return unindexer{batchBytes: batchBytes / 8, remove: cutOut}, err
+	return unindexer{batchBytes: cutBytes, remove: cutOut}, err
 }
 
 func cutOut(ctx context.Context, tx *sql.Tx, entries []doomed) error {

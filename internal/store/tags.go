@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 )
@@ -89,6 +90,12 @@ func (s *Store) Tags(ctx context.Context, archived bool) ([]string, error) {
 
 func parseTags(text string) ([]string, error) {
 	tags := cleanTags(chat.Head(text, maxTagText))
+	for tag := range strings.SplitSeq(chat.Head(text, maxTagText), ",") {
+		if utf8.RuneCountInString(chat.OneLine(tag)) > tagLength {
+			return nil, chat.Errorf(chat.CodeTooLarge, "A tag may have %d characters, and “%s” has more. "+
+				"Shorten it, or put commas between several.", tagLength, chat.Line(tag, tagLength))
+		}
+	}
 	if len(tags) > maxTags || len(text) > maxTagText {
 		return nil, chat.Errorf(chat.CodeTooLarge,
 			"A conversation may have %d tags of %d characters. Give fewer.", maxTags, tagLength)

@@ -105,6 +105,9 @@ func (f File) message(ctx context.Context, vision bool) (chat.Message, error) {
 	if errors.Is(err, document.ErrUnknown) {
 		err = fmt.Errorf("%w or, if it is a picture, as PNG, JPEG, GIF or BMP", err)
 	}
+	if len(reading.Text) > document.MaxText { // plain text, which has not been through a reader
+		err = fmt.Errorf("it has more than the limit of %d MB of text; split it", document.MaxText>>20)
+	}
 	m := chat.AttachedAs(f.Name, reading.ReadAs, reading.Text)
 	for _, page := range reading.Pictures {
 		m.Media = append(m.Media, imagePart("image/jpeg", page))

@@ -39,6 +39,7 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		"takes no pictures":       one(png),
 		"the PDF is damaged":      one("%PDF-1.4 and no more"),
 		"it is no text":           one("a\x00\x00\x01bc"),
+		"limit of 16 MB of text":  one(strings.Repeat("a", 16<<20+1)),
 		"no such encoding":        {{Name: "a.txt", Data: []byte("P\xb3ock"), Encoding: "polish"}},
 		"may have 20 attachments": make([]attachment.File, attachment.MaxFiles+1),
 	} {

@@ -202,3 +202,17 @@ func TestTextsThatOpenMuchAndCloseNothingAreRenderedQuickly(t *testing.T) {
 		lab.True(t, time.Since(start) < deadline, "%.20q took %v", text, time.Since(start))
 	}
 }
+
+func TestLongerTextIsShownPlain(t *testing.T) {
+	_, formatted := Whole.HTML(strings.Repeat("a", MaxText))
+	lab.Equal(t, "formatted, at the limit", formatted, true)
+	_, formatted = Whole.HTML(strings.Repeat("a", MaxText+1))
+	lab.Equal(t, "formatted, past it", formatted, false)
+
+	const line = "return 1\n"
+	for lines, isHighlighted := range map[int]bool{100: true, maxHighlighted/len(line) + 1: false} {
+		page := render(t, "```go\n"+strings.Repeat(line, lines)+"```")
+		lab.Equal(t, "highlighted", strings.Contains(page, ">return</span>"), isHighlighted)
+		lab.Equal(t, "lines shown", strings.Count(page, "return"), lines)
+	}
+}
