@@ -38,7 +38,7 @@ type endlessEngine struct{ address, models string }
 var endlessEngines = map[string]endlessEngine{
 	"Chat Completions": {"", `{"data":[{"id":"m","context_length":8192}]}`},
 	"Responses":        {"/v1/responses", `{"data":[{"id":"m","context_length":8192}]}`},
-	"Messages":         {"", `{"data":[{"type":"model","id":"m","display_name":"M","max_input_tokens":8192}],"has_more":false}`},
+	"Messages":         {"", `{"data":[{"type":"model","id":"m","max_input_tokens":8192}],"has_more":false}`},
 }
 
 // endlessWords is large, so that the limit is soon reached.

@@ -7,25 +7,24 @@ import (
 	"precis/internal/text/chatgpt"
 )
 
-// withoutChatGPTMarks returns the entries of a whole log that change once ChatGPT's marks are out of the messages that
-// came from there: those messages, and the clips and quotations of them. It leaves log as it is.
+// UpgradeMarks takes ChatGPT's marks out of a whole log, in the messages that came from there and in the clips and
+// quotations of those. It returns the entries that it has changed.
 //
 // Early releases imported the marks, so they are also in what those exported, and in other programs' copies of a chat.
-func withoutChatGPTMarks(log []chat.Entry) (changed []chat.Entry) {
+func UpgradeMarks(log []chat.Entry) (changed []chat.Entry) {
 	if chat.Proxied(log) { // its client will send the same words again
 		return nil
 	}
 	marked := markedTexts{}
 	imported := true // so far: it ends at the first reply that was written here
-	for _, e := range log {
+	for i := range log {
+		e := &log[i]
 		m := e.Message
 		imported = imported && (m == nil || !m.Generated)
 		switch {
 		case m != nil && (imported || marked[e.Origin] != "") && mayHaveMarks(m) && chatgpt.HasMarks(m.Text):
 			marked[e.Seq] = m.Text
-			clean := *m
-			clean.Text = chatgpt.Shown(m.Text, nil)
-			e.Message = &clean
+			m.Text = chatgpt.Shown(m.Text, nil)
 		case slices.ContainsFunc(e.Clips, marked.isClipped):
 			e.Clips = mapped(e.Clips, marked.clip)
 		case slices.ContainsFunc(e.Passages, marked.isQuoted):
@@ -33,7 +32,7 @@ func withoutChatGPTMarks(log []chat.Entry) (changed []chat.Entry) {
 		default:
 			continue
 		}
-		changed = append(changed, e)
+		changed = append(changed, *e)
 	}
 	return changed
 }

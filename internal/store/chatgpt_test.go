@@ -19,12 +19,13 @@ const (
 // markedLog is a chat that an early release imported from ChatGPT, and that went on here.
 func markedLog() []chat.Entry {
 	ferry := chat.Span{Start: strings.Index(marked, "The ferry"), End: len(marked)}
+	withinMark := strings.Index(marked, "turn0")
 	return chat.Extend(nil,
 		chat.Said(said("What is "+cited+"?")),
 		chat.Said(chat.Message{Role: chat.Tool, Tool: "web", CallID: "web", Text: cited}),
 		chat.Said(chat.Message{Role: chat.Assistant, Text: marked}),
 		chat.Entry{Kind: chat.KindClip, Clips: []chat.Clip{{Seq: 3, Selection: &chat.Selection{Kept: []chat.Span{ferry}}}}},
-		chat.Entry{Kind: chat.KindClip, Clips: []chat.Clip{{Seq: 3, Head: strings.Index(marked, "turn0"), Tail: ferry.Len()}}},
+		chat.Entry{Kind: chat.KindClip, Clips: []chat.Clip{{Seq: 3, Head: withinMark, Tail: ferry.Len()}}},
 		chat.Entry{Kind: chat.KindRecall, Passages: []chat.Passage{
 			{Seq: 3, Text: ferry.In(marked), Place: &chat.Place{Span: ferry}},
 		}},
@@ -66,10 +67,6 @@ func TestAnUpgradeTakesChatGPTsMarksOutInSQLite(t *testing.T) {
 	s := open(t, dir)
 	checkUnmarked(t, s, "old")
 	lab.Equal(t, "to be sketched again", len(lab.Must(s.Unsketched(t.Context()))(t)), 1)
-
-	id, fresh, err := s.Import(t.Context(), chat.Conversation{ID: "old"}, "its export of then", markedLog())
-	lab.OK(t, err)
-	lab.True(t, id == "old" && !fresh, "an export from before the upgrade is stored again, as %s", id)
 }
 
 func TestAnUpgradeTakesChatGPTsMarksOutInPostgreSQL(t *testing.T) {
@@ -78,11 +75,4 @@ func TestAnUpgradeTakesChatGPTsMarksOutInPostgreSQL(t *testing.T) {
 	s := lab.Must(store.OpenPostgres(t.Context(), url))(t)
 	checkUnmarked(t, s, "old")
 	lab.OK(t, s.Close())
-}
-
-func TestAnImportOfAnOldExportLosesChatGPTsMarks(t *testing.T) {
-	s, log := open(t, t.TempDir()), markedLog()
-	id, _ := mustImport(t, s, "", "", log)
-	checkUnmarked(t, s, id)
-	lab.Equal(t, "the caller's log", log[2].Message.Text, marked)
 }

@@ -60,7 +60,7 @@ func chatUntilDone(ctx context.Context, b *testing.B, s *store.Store) (waits []t
 	return waits
 }
 
-// importMixed stores the conversation of that number in a made-up history, in which the numbers do not follow the dates.
+// importMixed stores the conversation of that number in a made-up history, whose dates are in no order.
 func importMixed(b *testing.B, s *store.Store, number, length int) string {
 	const years, betweenMessages = 3 * 365 * 24 * time.Hour, 20 * time.Second
 	r := lab.Seed(number)

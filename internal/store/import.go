@@ -34,12 +34,6 @@ func (s *Store) Import(
 	if len(log) == 0 {
 		return "", false, errors.New("a conversation without entries cannot be imported")
 	}
-	if changed := withoutChatGPTMarks(log); changed != nil {
-		log = slices.Clone(log)
-		for _, e := range changed {
-			log[e.Seq-1] = e
-		}
-	}
 	if c.ID != "" && origin != "" { // without an origin, a copy would be stored anew each time
 		if c.ID, err = s.idUnlessDiverged(ctx, c.ID, log); err != nil {
 			return "", false, err

@@ -133,7 +133,7 @@ func upgradeTexts(ctx context.Context, tx *sql.Tx) error {
 		if err != nil {
 			return err
 		}
-		if err := rewrite(ctx, tx, id, withoutChatGPTMarks(log)); err != nil {
+		if err := rewrite(ctx, tx, id, UpgradeMarks(log)); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE conversations SET sketched = 0 WHERE id = $1`, id); err != nil {

@@ -36,7 +36,8 @@ const newestRows = `10000`
 func (postgres) matchStatement() string {
 	const (
 		matches = ` WHERE text @@ (SELECT $1::tsquery)`
-		recent  = `SELECT at, rowid FROM (SELECT * FROM words` + latestFirst + ` LIMIT ` + newestRows + `) AS newest` + matches
+		newest  = `(SELECT * FROM words` + latestFirst + ` LIMIT ` + newestRows + `) AS newest`
+		recent  = `SELECT at, rowid FROM ` + newest + matches
 		next    = `SELECT at, rowid FROM words` + latestFirst + ` OFFSET ` + newestRows + ` LIMIT 1`
 		older   = `SELECT at, rowid FROM (SELECT at, rowid FROM words` + matches + ` OFFSET 0) AS indexed
 			WHERE (at, rowid) <= (` + next + `)` + latestFirst + ` OFFSET 0`

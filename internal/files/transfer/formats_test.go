@@ -237,3 +237,16 @@ func TestAChatThatChatGPTArchivedStaysSo(t *testing.T) {
 		lab.Equal(t, "archived", all[0].Archived, isArchived)
 	}
 }
+
+func TestChatGPTsMarksGoWhateverFormatBringsThem(t *testing.T) {
+	const reply = `{"role":"assistant","text":"At nine.\ue200cite\ue202turn0search1\ue201"}`
+	for _, file := range []string{
+		`{"format":"precis","version":2,"entries":[{"seq":1,"kind":"message","message":` + reply + `}]}`,
+		`{"messages":[` + question + "," + strings.Replace(reply, "text", "content", 1) + `]}`,
+	} {
+		database, folder := newStore(t), folderOf(t, "chat.json", file)
+		log := lab.Must(database.Log(t.Context(), imported(t, database, folder).Imported[0].ID, 0))(t)
+		lab.Equal(t, "the reply", log[len(log)-1].Message.Text, "At nine.")
+		lab.Equal(t, "imported a second time", len(imported(t, database, folder).Imported), 0)
+	}
+}

@@ -87,6 +87,7 @@ func (r *Report) store(ctx context.Context, s *store.Store, name string, c *Conv
 		return err
 	}
 	c.ProjectID = project
+	store.UpgradeMarks(c.Log)
 	id, fresh, err := s.Import(ctx, c.Conversation, c.Origin, c.Log)
 	switch {
 	case err != nil:
