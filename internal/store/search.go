@@ -72,7 +72,9 @@ func parseQuery(text string) searchQuery {
 // chooseMatch takes the query for whole words if that finds a message, and else the prefix query.
 func (s *Store) chooseMatch(ctx context.Context, q *searchQuery) (err error) {
 	q.match = s.dialect.matchAll(q.words)
-	if len(q.words[len(q.words)-1]) < minPrefix {
+	last := q.words[len(q.words)-1]
+	isUnspaced := len(words.Phrases(last)) > 0 // and so it is found wherever a longer word has it
+	if len(last) < minPrefix || isUnspaced {
 		return nil
 	}
 	isThere := func(*sql.Rows) (bool, error) { return true, nil }

@@ -28,6 +28,7 @@ func BenchmarkSearch(b *testing.B) {
 		{"start", "internat"},
 		{"none", "w4242 w17"},
 		{"common-apart", "garden 东京"},
+		{"common-apart-start", "东京 garden"},
 		{"common-part", "gauge"},
 		{"rare-part", "Ebbcd"},
 		{"path", "src/tide_gauge.py"},
