@@ -24,7 +24,8 @@ func BenchmarkDelete(b *testing.B) {
 	}
 	imported := time.Since(began)
 	lab.Seed(1).Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	for _, count := range []int{1, 10, 100, 5000} {
+	// The first delete also wipes the free space in every page that the import has left.
+	for _, count := range []int{1, 1, 5, 100, 5000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			ctx, stop := context.WithCancel(b.Context())
 			waits := make(chan []time.Duration)

@@ -20,7 +20,8 @@ type pageKey struct {
 	key     []byte
 }
 
-// replaceKeys takes words that have just left the index out of its keys.
+// replaceKeys takes words that have just left the index out of its keys. Most keys are of common words, which
+// other rows still have, and those stay.
 func replaceKeys(ctx context.Context, tx *sql.Tx, words []string) error {
 	list, _ := json.Marshal(words) // strings always can be
 	scan := func(rows *sql.Rows) (k pageKey, err error) {
@@ -32,8 +33,12 @@ func replaceKeys(ctx context.Context, tx *sql.Tx, words []string) error {
 			UNION ALL SELECT (SELECT min(segid) FROM words_idx WHERE segid > id) FROM segments WHERE id IS NOT NULL),
 		gone (word) AS (SELECT DISTINCT CAST($1 || value AS BLOB) FROM json_each($2)),
 		found (id, word, key) AS MATERIALIZED (
-			SELECT id, word, (SELECT max(term) FROM words_idx WHERE segid = id AND term <= word) FROM segments, gone)
-		SELECT DISTINCT id, key FROM found WHERE length(key) > length($1) AND key = substr(word, 1, length(key))`,
+			SELECT id, word, (SELECT max(term) FROM words_idx WHERE segid = id AND term <= word) FROM segments, gone),
+		keyed AS MATERIALIZED (
+			SELECT * FROM found WHERE length(key) > length($1) AND key = substr(word, 1, length(key))),
+		lost AS MATERIALIZED (SELECT word FROM (SELECT DISTINCT word FROM keyed) WHERE NOT EXISTS (
+			SELECT 1 FROM words WHERE words MATCH '"' || substr(CAST(word AS TEXT), length($1) + 1) || '"'))
+		SELECT DISTINCT id, key FROM keyed WHERE word IN lost`,
 		keyMark, string(list))
 	if err != nil {
 		return err

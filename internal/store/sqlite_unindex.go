@@ -12,11 +12,11 @@ import (
 
 const (
 	// mergeShare is the part of all entries from which on merging costs less than cutting out: one in so many.
-	mergeShare = 500
+	mergeShare = 1000
 	// cutAtLeast is how many entries are cut out in any case. That is quick in a small index, and spares a large write.
 	cutAtLeast = 50
 	// cutBytes is the entries that are cut out in one transaction. Even these take some tens of milliseconds.
-	cutBytes = batchBytes / 32
+	cutBytes = batchBytes / 16
 	// pagesPerMerge is about as much work as a batch of an import.
 	pagesPerMerge = 64
 )
