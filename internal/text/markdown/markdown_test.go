@@ -203,7 +203,16 @@ func TestTextsThatOpenMuchAndCloseNothingAreRenderedQuickly(t *testing.T) {
 	}
 }
 
-func TestChatGPTsMarksInAStoredImportAreNotShown(t *testing.T) {
-	shown, _ := Whole.HTML("To \ue200entity\ue202[\"city\",\"Skarn\"]\ue201.\ue200cite\ue202turn0search1\ue201")
-	lab.Equal(t, "the reply", strings.TrimSpace(shown), "<p>To Skarn.</p>")
+func TestLongerTextIsShownPlain(t *testing.T) {
+	_, formatted := Whole.HTML(strings.Repeat("a", MaxText))
+	lab.Equal(t, "formatted, at the limit", formatted, true)
+	_, formatted = Whole.HTML(strings.Repeat("a", MaxText+1))
+	lab.Equal(t, "formatted, past it", formatted, false)
+
+	const line = "return 1\n"
+	for lines, isHighlighted := range map[int]bool{100: true, maxHighlighted/len(line) + 1: false} {
+		page := render(t, "```go\n"+strings.Repeat(line, lines)+"```")
+		lab.Equal(t, "highlighted", strings.Contains(page, ">return</span>"), isHighlighted)
+		lab.Equal(t, "lines shown", strings.Count(page, "return"), lines)
+	}
 }
