@@ -241,3 +241,16 @@ func BenchmarkASecondEngine(b *testing.B) {
 	b.ReportMetric(took[0].Seconds()*1000/float64(b.N), "ms/one")
 	b.ReportMetric(took[1].Seconds()*1000/float64(b.N), "ms/two")
 }
+
+func TestACommandDoesNotInheritAnEnginesKey(t *testing.T) {
+	t.Parallel()
+	settings := write(t, "precis.conf", "[engine other]\naddress = "+lab.NewOpenAI(t).URL+"\nkey-variable = MY_OPENAI\n")
+	script := lab.NewScript(t, lab.StartTiny(t, lab.Pruned, 4096))
+	s := newServer(t, "--engine", script.URL, "--config", settings, "--workspace", t.TempDir())
+	s.Script, s.env = script, []string{"MY_OPENAI=" + lab.OpenAIKey, "MY_COLOUR=teal"}
+	c := s.start().replies(calling("bash", `{"command":"env | grep ^MY_"}`), lab.Reply{Text: "Done."}).open("")
+	asked := c.post("Go.").until("approval").last()
+	c.send(object{"type": "approve", "id": asked.ID, "allow": true}).until("idle")
+	lab.Contains(t, s.lastStep().Last(), "teal")
+	lab.Lacks(t, s.lastStep().Last(), lab.OpenAIKey)
+}

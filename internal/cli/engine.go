@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -240,4 +241,11 @@ func (o *engineOptions) counter() (func(string) int, error) {
 		return estimate, err
 	}
 	return token.Remember(vocabulary.Count), nil
+}
+
+// unsetKeyVariables keeps the engines' keys from the programs that tools start, whatever their variables are called.
+func (o *engineOptions) unsetKeyVariables() {
+	for _, settings := range o.named {
+		_ = os.Unsetenv(settings.KeyVariable) // for one that has none, this does nothing
+	}
 }

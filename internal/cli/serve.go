@@ -242,10 +242,12 @@ func (a *app) tools(ctx context.Context) (tool.Set, error) {
 
 // withMCP adds the tools of the MCP servers. A server that cannot be reached is logged and skipped.
 func (a *app) withMCP(ctx context.Context, tools tool.Set) (tool.Set, error) {
-	if a.mcp == "" {
-		return tools, nil
+	var servers []*tool.MCPServer
+	var err error
+	if a.mcp != "" {
+		servers, err = tool.ReadMCP(a.mcp, a.workspace)
 	}
-	servers, err := tool.ReadMCP(a.mcp, a.workspace)
+	a.engine.unsetKeyVariables() // only now, since the MCP file may name one
 	for _, server := range servers {
 		var failure error
 		server.Reserved = turn.AllServerTools().Has

@@ -18,13 +18,14 @@ import (
 
 // Settings describe one engine.
 type Settings struct {
-	Name    string                          `json:"name"`
-	Address string                          `json:"address"`
-	Key     string                          `json:"key,omitempty"`
-	Model   string                          `json:"model,omitempty"` // for a request that names the engine alone
-	Window  int                             `json:"window,omitempty"`
-	Prices  chat.Prices                     `json:"prices,omitzero"`
-	ByModel map[string]engine.ModelSettings `json:"-"`
+	Name        string                          `json:"name"`
+	Address     string                          `json:"address"`
+	Key         string                          `json:"key,omitempty"`
+	Model       string                          `json:"model,omitempty"` // for a request that names the engine alone
+	Window      int                             `json:"window,omitempty"`
+	Prices      chat.Prices                     `json:"prices,omitzero"`
+	KeyVariable string                          `json:"-"` // the environment variable that Key is from, if any
+	ByModel     map[string]engine.ModelSettings `json:"-"`
 }
 
 // maxValue is the most bytes in a setting. The longest keys are tokens of a few thousand.
@@ -57,6 +58,7 @@ func (s *Settings) Set(name, model, value string) (err error) {
 	case "key":
 		s.Key, err = parseKey(value)
 	case "key-variable":
+		s.KeyVariable = value
 		if s.Key, err = parseKey(os.Getenv(value)); err == nil && s.Key == "" {
 			err = errors.New("the environment has no variable of that name; set it, or give the key itself as key")
 		}
