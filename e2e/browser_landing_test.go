@@ -73,3 +73,19 @@ func TestAFoundWordIsMarkedWhereverItIsAndStaysText(t *testing.T) {
 	id = s.imported(chat.Message{Role: chat.Assistant, Text: `See $\text{wombat}$ and [this](https://example.com/okapi).`})
 	lab.Contains(t, s.get("/c/"+id+"?at=1&q=wombat+okapi"), "<mark><tex-formula", `<mark><a href="https://example.com/`)
 }
+
+func TestAHitInASystemPromptARuleOrANoteLandsOnIt(t *testing.T) {
+	s := scripted(t, 4096).talk(200)
+	c := s.open("")
+	found := map[string]int{
+		"pirate":   c.send(object{"type": "setup", "setup": object{"system": "Be a pirate."}}).until("setup").last().Seq,
+		"limerick": c.revise("rule", 0, "End with a limerick.").only("rule").last().Seq,
+		"quokka":   c.revise("pin", 0, "The quokka is called Bo.").only("pin").last().Seq,
+	}
+	c.revise("undo", found["quokka"], "")
+	c.turns(4)
+	b := s.visit("/history")
+	for word, seq := range found {
+		b.goTo(s.url+"/history?q="+word).follow(".hit").landsOn(seq, word)
+	}
+}

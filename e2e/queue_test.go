@@ -78,6 +78,15 @@ func TestACrashKeepsTheReplyThatWasArriving(t *testing.T) {
 	lab.Equal(t, "entries, of which the switch is one", len(s.entries(c.id)), length+1)
 }
 
+func TestASavedReplyGoesWithItsConversation(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).replies(lab.Reply{Text: "A xylophone", Wait: lab.Never})
+	c := s.open("").post("Go.")
+	lab.Eventually(t, "the reply is saved", func() bool { return s.onDisk("xylophone") })
+	c.send(object{"type": "delete"}).until("deleted")
+	lab.Equal(t, "the reply is on disk", s.onDisk("xylophone"), false)
+}
+
 func TestAfterACrashTheFirstQuestionIsAnsweredBeforeTheQueue(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, 4096).replies(lab.Reply{Text: "Half", Wait: lab.Never})

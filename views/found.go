@@ -47,6 +47,19 @@ func withMarks(t *Thread, e *chat.Entry, rendered templ.Component) templ.Compone
 	return templ.Raw(out.String())
 }
 
+// asideTitle names an entry that a search can find and the thread does not show, and is empty for any other.
+func (t *Thread) asideTitle(e *chat.Entry) string {
+	switch {
+	case e.Kind == chat.KindSetup:
+		return "The system prompt that was set here"
+	case e.Kind == chat.KindRule:
+		return "A rule that was added here"
+	case e.Kind == chat.KindPin && t.undone[e.Seq]:
+		return "A note that is no longer pinned"
+	}
+	return ""
+}
+
 func wordsOf(e *chat.Entry) string {
 	switch {
 	case e.Message != nil:

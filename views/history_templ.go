@@ -253,7 +253,7 @@ func HistoryPage(page History) templ.Component {
 				}
 			}
 			if page.Outdated {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"note\" role=\"status\">The search index is being updated. Until then, older conversations are found only by whole words of messages.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"note\" role=\"status\">The search index is being updated. Until then, a search may miss older conversations.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 	"precis/internal/live"
@@ -66,6 +67,9 @@ func titleIn(reply chat.Message) string {
 
 // Rename gives c the user's title, and tells its listeners.
 func (a *Agent) Rename(ctx context.Context, c *live.Conversation, title string) error {
+	if utf8.RuneCountInString(chat.OneLine(title)) > maxTitleLength {
+		return chat.Errorf(chat.CodeTooLarge, "A title may have %d characters. Shorten it.", maxTitleLength)
+	}
 	return a.rename(ctx, c, title, true)
 }
 

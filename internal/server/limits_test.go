@@ -61,6 +61,9 @@ func TestAllBodiesTogetherHaveALimit(t *testing.T) {
 		_, answer := s.post(path, "application/x-www-form-urlencoded", padded(large))
 		lab.Contains(t, answer, "may have 128 MB together")
 	}
+	client := s.dial().send(frame.Request{Type: frame.Search, Key: "large", Text: strings.Repeat("a", large)})
+	refusal := next[frame.Error](client)
+	lab.Contains(t, refusal.Key+": "+refusal.Text, "large: ", "may have 128 MB together")
 	_, status = s.announce(completions, proxy.MaxBody+1)
 	lab.Contains(t, status, "413") // since waiting would not help that one
 	response, _ := s.post(completions, "application/json", padded(0))
@@ -108,6 +111,7 @@ func TestFramesAreRefusedPastTheirLimits(t *testing.T) {
 	for want, request := range map[string]frame.Request{
 		"longer than 200 bytes": {Type: frame.Send, Text: "Hi.", Key: strings.Repeat("k", agent.MaxKey+1)},
 		"4,000":                 {Type: frame.Rule, Text: strings.Repeat("a", 4001)},
+		"may have 200 char":     {Type: frame.Rename, Text: strings.Repeat("é", 201)},
 		"may have 40 char":      {Type: frame.Tag, Text: "sea, " + strings.Repeat("é", 41)},
 		"may have 1,024 bytes":  {Type: frame.Search, Text: strings.Repeat("a", 1025)},
 	} {

@@ -58,15 +58,17 @@ func (b *purgeBatch) run(ctx context.Context, tx *sql.Tx) error {
 	return execAmong(ctx, tx, ids, func(list string) string { return `DELETE FROM entries WHERE id IN ` + list })
 }
 
-// take deletes a conversation's vectors and sketch, and adds its last entries to the batch, as far as there is room.
-// If some is left over, that was all of them.
+// take deletes a conversation's vectors, sketch and arriving reply, and adds its last entries to the batch, as far as
+// there is room. If some is left over, that was all of them.
 func (b *purgeBatch) take(ctx context.Context, tx *sql.Tx, id string) error {
 	vectors, err := purgeVectors(ctx, tx, id, b.room/rowBytes+1)
 	if b.room -= vectors * rowBytes; err != nil || b.room <= 0 {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM sketches WHERE conversation = $1`, id); err != nil {
-		return err
+	for _, table := range []string{"sketches", "arriving"} {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE conversation = $1`, id); err != nil {
+			return err
+		}
 	}
 	rows, err := tx.QueryContext(ctx, `SELECT entries.id, body, seq > outdated AND NOT temporary
 		FROM conversations JOIN entries ON conversation = conversations.id

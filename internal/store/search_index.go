@@ -26,7 +26,7 @@ const (
 type searchable struct {
 	speaker      string
 	text, beside string
-	seq          int // where the page shows it, or 0 if that is nowhere in the thread
+	seq          int // where the page shows it
 }
 
 // searchableOf returns the zero value for an entry that is not searched.
@@ -43,7 +43,7 @@ func searchableOf(e *chat.Entry) searchable {
 	case e.Kind == chat.KindRule:
 		return searchable{speaker: "rule", text: e.Note, seq: e.Seq}
 	case e.Setup != nil:
-		return searchable{speaker: "system prompt", text: e.Setup.System}
+		return searchable{speaker: "system prompt", text: e.Setup.System, seq: e.Seq}
 	}
 	return searchable{}
 }

@@ -120,7 +120,7 @@ func foundBesideMessages(t *testing.T, open opener) {
 			hits = append(hits, fmt.Sprint(hit.Seq, " ", hit.Speaker, ": ", hit.Text))
 		}
 	}
-	lab.Equal(t, "hits", strings.Join(hits, "|"), "0 system prompt: You are a lighthouse keeper.|"+
+	lab.Equal(t, "hits", strings.Join(hits, "|"), fmt.Sprint(len(log), " system prompt: You are a lighthouse keeper.|")+
 		"3 rule: Never leave the lighthouse.|2 pinned note: The lighthouse is red.|1 user: Where is the lighthouse?")
 	remove(t, s, id)
 	lab.Equal(t, "after a delete", found(t, s, "lighthouse"), "[]")

@@ -15,6 +15,7 @@ import (
 	"precis/internal/chat"
 	"precis/internal/live"
 	"precis/internal/live/frame"
+	"precis/internal/server/bodies"
 )
 
 // The limits of sockets.
@@ -52,6 +53,7 @@ type socket struct {
 type incoming struct {
 	request *frame.Request
 	refusal error
+	share   *bodies.Share // the room that it takes until it has been handled
 }
 
 func (s *Server) accept(w http.ResponseWriter, r *http.Request) {
@@ -85,35 +87,42 @@ func (s *socket) read(requests chan<- incoming) {
 	defer s.end()
 	limiter := rate.NewLimiter(FrameRate, frameBurst)
 	for {
-		next, err := s.receive()
+		share := s.Bodies.Share()
+		next, err := s.receive(share)
 		if err != nil {
+			share.Release()
 			return
 		}
+		next.share = share
 		if !limiter.Allow() {
 			next.refusal = errTooFast
 		}
 		select {
 		case requests <- next:
 		case <-s.ctx.Done():
+			share.Release()
 			return
 		}
 	}
 }
 
 // receive reads one frame. It returns an error only if the connection failed.
-func (s *socket) receive() (incoming, error) {
+func (s *socket) receive(share *bodies.Share) (incoming, error) {
 	_, content, err := s.conn.Reader(s.ctx)
 	if err != nil {
 		return incoming{}, err
 	}
-	data, err := io.ReadAll(io.LimitReader(content, frame.MaxSize+1))
-	if err != nil {
-		return incoming{}, err
+	data, refusal := io.ReadAll(share.Reader(io.LimitReader(content, frame.MaxSize+1)))
+	if refusal != nil && chat.Explain(refusal).Code != chat.CodeBusy {
+		return incoming{}, refusal
 	}
 	if len(data) > frame.MaxSize {
+		refusal = frame.ErrTooLarge
+	}
+	if refusal != nil {
 		var skimmer frame.Skimmer
 		_, err = io.Copy(&skimmer, io.MultiReader(bytes.NewReader(data), content))
-		return incoming{request: skimmer.Request(), refusal: frame.ErrTooLarge}, err
+		return incoming{request: skimmer.Request(), refusal: refusal}, err
 	}
 	request, refusal := frame.ParseRequest(data)
 	return incoming{request: request, refusal: refusal}, nil
@@ -128,6 +137,7 @@ func (s *socket) run(requests <-chan incoming) {
 			return
 		case next := <-requests:
 			s.handle(next)
+			next.share.Release()
 		case event, ok := <-s.events:
 			s.forward(event, ok)
 		case <-s.reply.repaint:

@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"encoding/json"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 )
@@ -43,8 +44,10 @@ func (p Presets) Save(ctx context.Context, name string, changes json.RawMessage)
 		return err
 	}
 	text, _ := json.Marshal(setup) // plain data
-	name = chat.Line(name, maxPresetName)
+	name = chat.OneLine(name)
 	switch {
+	case utf8.RuneCountInString(name) > maxPresetName: // cut short, it could be another's
+		return chat.Errorf(chat.CodeTooLarge, "A preset's name may have %d characters. Shorten it.", maxPresetName)
 	case name == "":
 		return chat.Errorf(chat.CodeBadRequest, "The preset has no name. Type one.")
 	case len(text) > MaxPresetSize:
