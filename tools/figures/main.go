@@ -33,6 +33,7 @@ var figures = []figure{
 	{"locomo", "LoCoMo's evidence in the prompt", false, measureLoCoMo},
 	{"memora", "Memora's evidence in the prompt", false, measureMemora},
 	{"logs", "LogDx's evidence in the prompt", false, measureLogs},
+	{"files", "Numbers in other readers' test files", false, measureFiles},
 	{"bill", "The bill at stand-ins for Claude and OpenAI", false, measureBill},
 	{"agents", "The engine's work for real agents", false, measureAgents},
 	{"keystroke", "Keystroke to gauge", false, measureKeystroke},

@@ -25,6 +25,8 @@ type sources struct {
 	runs   []source
 	memora []persona
 	logs   []logSet
+
+	documents []collection
 }
 
 var published = sources{
@@ -52,6 +54,8 @@ var published = sources{
 		weekOf("startup_founder", 155, "92a93a0d944f9597ba07c1785fa32f608a658610a8ed5df9f8196513eb1e42b7"),
 	},
 	logs: []logSet{{"Tuned on", tunedLogs}, {"Not tuned on", otherLogs}},
+
+	documents: readersTests,
 }
 
 const trajectorySuffix = ".traj.json"
