@@ -3,7 +3,6 @@ package document
 import (
 	"math"
 	"slices"
-	"unicode"
 
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
@@ -62,34 +61,4 @@ func (d direction) upright(b box) box {
 		b = box{Left: -b.Top, Right: -b.Bottom, Bottom: b.Left, Top: b.Right}
 	}
 	return b
-}
-
-func isRightToLeft(r rune) bool {
-	return unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana)
-}
-
-// inReadingOrder returns a word of a script from the right as it is read. PDFium gives some as they stand.
-func inReadingOrder(characters []rune, boxAt func(int) box) (read []rune) {
-	first, last := slices.IndexFunc(characters, isRightToLeft), len(characters)-1
-	for last > first && !isRightToLeft(characters[last]) {
-		last--
-	}
-	if boxAt(first).Right >= boxAt(last).Right {
-		return characters
-	}
-	// What goes from the left stays together: a number or a Latin word, and the letters that share one glyph.
-	fromLeft := func(i int) bool {
-		r := characters[i]
-		isInNumber := unicode.IsPunct(r) && i > 0 && i+1 < len(characters) &&
-			unicode.IsDigit(characters[i-1]) && unicode.IsDigit(characters[i+1])
-		return isInNumber || unicode.IsDigit(r) || unicode.Is(unicode.Latin, r)
-	}
-	for end := len(characters); end > 0; {
-		start := end - 1
-		for start > 0 && (fromLeft(start) && fromLeft(start-1) || boxAt(start) == boxAt(start-1)) {
-			start--
-		}
-		read, end = append(read, characters[start:end]...), start
-	}
-	return read
 }

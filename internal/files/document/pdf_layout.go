@@ -6,6 +6,8 @@ import "strings"
 const (
 	cellGap   = 0.9  // wider than any space between words
 	narrowGap = 0.4  // wider than most
+	spaceGap  = 0.24 // about a space
+	thinGap   = 0.17 // narrower than most
 	touching  = 0.12 // narrower than any
 	raisedBy  = 0.24 // the least that a raised character is
 	smallType = 0.85 // the most that it is high
@@ -18,17 +20,19 @@ type pdfLine []pdfWord
 // a figure belongs.
 func layOut(words []pdfWord) string {
 	var text strings.Builder
-	for lines := inRows(linesOf(words)); len(lines) > 0; {
-		rows, needsColumns := tableAt(lines)
+	lines := inRows(linesOf(words))
+	wide, narrow := splitLines(lines, cellGap), splitLines(lines, narrowGap)
+	for at := 0; at < len(lines); {
+		rows, needsColumns := tableAt(wide[at:], narrow[at:])
 		count := max(len(rows), 1)
 		if needsColumns {
 			text.WriteString(table(rows))
 		} else {
-			for _, line := range lines[:count] {
+			for _, line := range lines[at : at+count] {
 				text.WriteString(line.String() + "\n")
 			}
 		}
-		lines = lines[count:]
+		at += count
 	}
 	return strings.TrimSpace(text.String())
 }
@@ -45,7 +49,15 @@ func linesOf(words []pdfWord) (lines []pdfLine) {
 }
 
 func (w pdfWord) continues(before pdfWord) bool {
-	return !w.startsLine || w.isLevelWith(before) && w.first.Left > before.last.Right-touching*w.heightWith(before)
+	if !w.startsLine {
+		return !w.isFigureUnder(before)
+	}
+	return w.isLevelWith(before) && w.first.Left > before.last.Right-touching*w.heightWith(before)
+}
+
+// isFigureUnder reports whether a figure stands wholly below a word. PDFium may take a column of digits for a line.
+func (w pdfWord) isFigureUnder(other pdfWord) bool {
+	return w.direction == other.direction && w.extent().Top < other.extent().Bottom && bareFigure.MatchString(w.text)
 }
 
 func (w pdfWord) isLevelWith(other pdfWord) bool {
@@ -104,4 +116,8 @@ func sharedWidth(a, b box) float32 { return min(a.Right, b.Right) - max(a.Left, 
 func isRaised(character, ordinary box) bool {
 	height := heightOf(ordinary)
 	return heightOf(character) < smallType*height && character.Bottom > ordinary.Bottom+raisedBy*height
+}
+
+func isLowered(character, ordinary box) bool {
+	return heightOf(character) < smallType*heightOf(ordinary) && character.Bottom < ordinary.Bottom
 }

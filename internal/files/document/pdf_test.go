@@ -72,6 +72,34 @@ func TestAChartsAxisDoesNotJoinTheTableBesideIt(t *testing.T) {
 	lab.Contains(t, read(t, lab.PDF(drawing)), "Bolts 1 2\nRope 3 4\n30\n20\n10")
 }
 
+func TestAChartsAxisDoesNotJoinATableThatIsDrawnCellByCell(t *testing.T) {
+	table := func(columns ...string) (drawing string) {
+		for i, column := range columns {
+			for j, cell := range strings.Fields(column) {
+				drawing += lab.Line(20+150*i, 700-20*j, cell)
+			}
+		}
+		return drawing
+	}
+	text := read(t, lab.PDF(table("Item Bolts Rope Tar", "In 1 3 8", "Out 2 4 5", "30 20 10 0"),
+		table("Year 2026 2025 2024", "In 1 3 8", "Out 2 4 5")))
+	lab.Contains(t, text, "Item In Out\nBolts 1 2\nRope 3 4\nTar 8 5\n30\n20\n10\n0\n", "2026 1 2\n2025 3 4\n2024 8 5")
+}
+
+func TestAFigureThatIsDrawnApartJoinsItsRow(t *testing.T) {
+	oneCell := row(700, "Item", "In", "Out", "Left") + row(680, "Bolts", "", "2", "7") + row(660, "Rope", "3", "4", "9") +
+		row(640, "Tar", "5", "6", "1") + row(680, "", "18")
+	noHeader := lab.Line(20, 700, "3/1") + lab.Line(20, 680, "9/1") + lab.Line(20, 660, "4/2") +
+		lab.Line(45, 700, "Rent") + lab.Line(45, 680, "Gas") + lab.Line(45, 660, "Tax")
+	lab.Contains(t, read(t, lab.PDF(oneCell, noHeader)), "Bolts 18 2 7\nRope 3 4 9", "3/1 Rent\n9/1 Gas\n4/2 Tax")
+}
+
+func TestDigitsThatStandApartAreNotJoined(t *testing.T) {
+	const spacedOut = "BT /F 12 Tf 30 Tc 20 700 Td (305) Tj 0 Tc ET\n"
+	const lowered = "BT /F 12 Tf 20 600 Td (101) Tj /F 8 Tf -2 Ts (2) Tj ET\n"
+	lab.Equal(t, "the page", read(t, lab.PDF(spacedOut+lowered)), "[Page 1]\n3 0 5\n101_(2)\n")
+}
+
 func TestATightTableKeepsItsColumns(t *testing.T) {
 	line := func(y int, date, what string, x int, sum string) string {
 		return lab.Line(20, y, date) + lab.Line(56, y, what) + lab.Line(x, y, sum)
@@ -89,7 +117,18 @@ func TestAPDFMayHaveTextBeforeItsHeader(t *testing.T) {
 }
 
 func TestScriptsFromTheRightAreReadInOrder(t *testing.T) {
-	lab.Contains(t, read(t, sample(t, "arabic.pdf")), "وصل سلام إلى الميناء بعد 12.5 ساعة", "המחיר הוא 340 שקלים")
+	const want = `[Page 1]
+وصل سلام إلى الميناء بعد 12.5 ساعة
+המחיר הוא 340 שקלים (כולל מס) או 17% יותר
+الثمن و35 (دولار) في 2024-03-04 مع Google Maps فقط.
+اشترى (Windows 11 Pro) بسعر 1,250 [ريال سعودي] وخصم 15%
+מבחן Microsoft Office 365, גרסה 3
+He wrote שלום 12 עולם on page 7 (twice).
+الهاتف 555 1234 فقط
+`
+	for _, name := range []string{"arabic.pdf", "arabic-writer.pdf"} {
+		lab.Equal(t, name, read(t, sample(t, name)), want)
+	}
 }
 
 func TestSubsetFontsAndOtherScriptsAreRead(t *testing.T) {

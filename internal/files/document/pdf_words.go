@@ -41,43 +41,114 @@ func (p pdfPage) words() ([]pdfWord, error) {
 	}
 	defer func() { _, _ = p.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
 	characters, err := p.characters(loaded.TextPage)
-	var words []pdfWord
+	text := pageText{pdfPage: p, handle: loaded.TextPage, characters: characters, boxes: map[int]box{}}
+	return text.words(), err
+}
+
+// pageText is a page's characters, in PDFium's order.
+type pageText struct {
+	pdfPage
+	handle     references.FPDF_TEXTPAGE
+	characters []rune
+	boxes      map[int]box // those that were looked up, which is slow
+}
+
+func (t pageText) boxAt(index int) box {
+	if _, isKnown := t.boxes[index]; !isKnown {
+		t.boxes[index] = t.box(t.handle, index)
+	}
+	return t.boxes[index]
+}
+
+func (t pageText) words() (words []pdfWord) {
+	isFromRight := isMostlyFromRight(t.characters)
 	start := 0
-	startsLine := true
-	for i, r := range append(characters, '\n') {
-		if !unicode.IsSpace(r) && r != lineEndHyphen {
+	for i, r := range append(t.characters, '\n') {
+		if r != '\n' && r != lineEndHyphen {
+			continue
+		}
+		if line := t.line(start, i, isFromRight); line != nil {
+			line[0].startsLine = true
+			if r == lineEndHyphen {
+				line[len(line)-1].text += "-"
+			}
+			words = append(words, line...)
+		}
+		start = i + 1
+	}
+	return words
+}
+
+// line returns the words of one of PDFium's lines.
+func (t pageText) line(start, end int, isPageFromRight bool) (words []pdfWord) {
+	if at := slices.IndexFunc(t.characters[start:end], isRightToLeft); at >= 0 {
+		if drawn := t.direction(t.handle, start+at); drawn != slanted {
+			return t.lineFromRight(start, end, drawn, isPageFromRight)
+		}
+	}
+	for i := start; i <= end; i++ {
+		if i < end && !unicode.IsSpace(t.characters[i]) {
 			continue
 		}
 		if start < i {
-			word := p.word(loaded.TextPage, start, characters[start:i])
-			word.startsLine = startsLine
-			if r == lineEndHyphen {
-				word.text += "-"
-			}
-			words = append(words, word)
-			startsLine = false
+			words = append(words, t.wordsIn(start, i)...)
 		}
 		start = i + 1
-		startsLine = startsLine || r == '\n' || r == lineEndHyphen
 	}
-	return words, err
+	return words
 }
 
-// word returns the one whose characters start at an index of the page's.
-func (p pdfPage) word(text references.FPDF_TEXTPAGE, start int, characters []rune) pdfWord {
-	drawn := p.direction(text, start)
-	boxAt := func(i int) box { return drawn.upright(p.box(text, start+i)) }
-	if !slices.ContainsFunc(characters, isRightToLeft) {
-		word := wordOf(characters, boxAt)
-		word.direction = drawn
-		return word
+// lineFromRight is for a line with Arabic or Hebrew in it.
+func (t pageText) lineFromRight(start, end int, drawn direction, isPageFromRight bool) []pdfWord {
+	var glyphs []glyph
+	for i := start; i < end; i++ {
+		if r := t.characters[i]; !unicode.IsControl(r) {
+			glyphs = append(glyphs, glyph{string(r), drawn.upright(t.boxAt(i))})
+		}
 	}
-	// The boxes of such letters differ in height, so none can be told as raised, and each gets that of all.
-	word := pdfWord{text: decodeCharacters(inReadingOrder(characters, boxAt)), first: boxAt(0), direction: drawn}
-	for i := range characters {
-		word.first = around(word.first, boxAt(i))
+	words := wordsFromGlyphs(glyphs, isPageFromRight)
+	for i := range words {
+		words[i].direction = drawn
 	}
-	word.last = word.first
+	return words
+}
+
+// wordsIn returns what PDFium takes for one word. It joins lone digits that are spaced out like letters, however far,
+// as in a row of a table or on a chart's axis.
+func (t pageText) wordsIn(start, end int) (words []pdfWord) {
+	drawn := t.direction(t.handle, start)
+	startsLine := false
+	for i := start + 1; i <= end; i++ {
+		isApart, isLevel := true, true
+		if i < end {
+			isApart, isLevel = t.gapBefore(i, drawn)
+		}
+		if isApart {
+			word := t.word(start, i, drawn)
+			word.startsLine = startsLine
+			words, start, startsLine = append(words, word), i, !isLevel
+		}
+	}
+	return words
+}
+
+// gapBefore reports whether a space or more lies between a digit and its neighbour, and whether they are on one line.
+func (t pageText) gapBefore(index int, drawn direction) (isApart, isLevel bool) {
+	if !unicode.IsDigit(t.characters[index]) && !unicode.IsDigit(t.characters[index-1]) {
+		return false, true
+	}
+	a, b := drawn.upright(t.boxAt(index-1)), drawn.upright(t.boxAt(index))
+	if min(heightOf(a), heightOf(b), a.Right-a.Left, b.Right-b.Left) <= 0 {
+		return false, true
+	}
+	least := spaceGap * max(heightOf(a), heightOf(b))
+	above := max(a.Bottom, b.Bottom) - min(a.Top, b.Top)
+	return -sharedWidth(a, b) > least || above > least, above < 0
+}
+
+func (t pageText) word(start, end int, drawn direction) pdfWord {
+	word := wordOf(t.characters[start:end], func(i int) box { return drawn.upright(t.boxAt(start + i)) })
+	word.direction = drawn
 	return word
 }
 
@@ -90,8 +161,15 @@ func wordOf(characters []rune, boxAt func(int) box) pdfWord {
 		for end < len(characters) && isOfExponent(characters[end]) && isRaised(boxAt(end), word.first) {
 			end++
 		}
+		mark := superscript
+		if end == i && unicode.IsDigit(characters[i-1]) { // after a letter, a lowered digit cannot be misread
+			mark = subscript
+			for end < len(characters) && unicode.IsDigit(characters[end]) && isLowered(boxAt(end), boxAt(i-1)) {
+				end++
+			}
+		}
 		if end > i {
-			word.text += decodeCharacters(characters[done:i]) + superscript(decodeCharacters(characters[i:end]))
+			word.text += decodeCharacters(characters[done:i]) + mark(decodeCharacters(characters[i:end]))
 			done, i = end, end
 		}
 	}
