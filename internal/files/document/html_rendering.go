@@ -18,9 +18,9 @@ var (
 	apartStyle  = regexp.MustCompile(`display\s*:\s*(inline-)?(flex|grid)`)
 )
 
-func applyRendering(root *html.Node) {
+func applyRendering(page *html.Node) {
 	// The innermost come first, so that each is ready when the one around it is made text.
-	for _, n := range slices.Backward(slices.Collect(root.Descendants())) {
+	for _, n := range slices.Backward(slices.Collect(page.Descendants())) {
 		if n.Type != html.ElementNode {
 			continue
 		}
@@ -58,6 +58,16 @@ func shownText(n *html.Node) (text string, replaces bool) {
 	switch n.Data {
 	case "sup":
 		return superscript(dom.CollectText(n)), true
+	case "sub":
+		return subscript(dom.CollectText(n)), true
+	case "msub", "munder":
+		return part(0) + subscript(part(1)), true
+	case "msubsup", "munderover":
+		return part(0) + subscript(part(1)) + superscript(part(2)), true
+	case "mroot":
+		return root(part(1), part(0)), true
+	case "mtable", "mmultiscripts", "menclose", "mover", "mphantom":
+		return unread("Part of an equation", ""), true
 	case "mfrac":
 		return "(" + part(0) + ")/(" + part(1) + ")", true
 	case "msup":

@@ -11,6 +11,16 @@ import (
 // simplify removes markup that costs tokens and says little, and whatever a Markdown table cannot hold.
 func simplify(root *html.Node) {
 	applyRendering(root)
+	for _, list := range all(root, "ol") {
+		if !isPlainCount(list) {
+			writeNumbers(list)
+		}
+	}
+	for _, a := range all(root, "a") {
+		if before := a.PrevSibling; before != nil && is(before, "a") { // as in a menu, which a style sheet spaces out
+			a.Parent.InsertBefore(textNode(" "), a)
+		}
+	}
 	for _, n := range all(root, "a", "b", "strong", "i", "em") {
 		rename(n, atom.Span)
 	}
@@ -22,16 +32,24 @@ func simplify(root *html.Node) {
 		dom.ReplaceNode(picture, textNode(name))
 	}
 	for _, t := range all(root, "table") {
-		simplifyTable(t)
+		if is(t, "table") { // or it has become a part of a cell
+			simplifyTable(t)
+		}
 	}
 }
 
 func simplifyTable(t *html.Node) {
-	if len(all(t, "table")) > 0 || len(all(t, "td", "th")) < 2 || dom.GetAttributeOr(t, "role", "") == "presentation" {
+	if isLayout(t) {
 		flattenTable(t)
 		return
 	}
-	for _, block := range all(t, "ul", "ol", "li", "blockquote", "hr", "h1", "h2", "h3", "h4", "h5", "h6") {
+	for _, inner := range all(t, "table") {
+		tableAsLines(inner)
+	}
+	for _, list := range all(t, "ol") {
+		writeNumbers(list)
+	}
+	for _, block := range all(t, "ul", "li", "blockquote", "hr", "h1", "h2", "h3", "h4", "h5", "h6") {
 		rename(block, atom.Div)
 	}
 	for n := range t.Descendants() {
@@ -39,6 +57,51 @@ func simplifyTable(t *html.Node) {
 			n.Data = strings.ReplaceAll(n.Data, "|", `\|`)
 		}
 	}
+}
+
+// isLayout reports whether a table only arranges a page. One with tables in it does, unless it is a small grid.
+func isLayout(t *html.Node) bool {
+	const longestGrid = 2000 // bytes of text
+	cells := len(all(t, "td", "th"))
+	if cells < 2 || dom.GetAttributeOr(t, "role", "") == "presentation" {
+		return true
+	}
+	if len(all(t, "table")) == 0 {
+		return false
+	}
+	rows := ownParts(t, "tr")
+	isGrid := len(rows) > 1 && len(ownParts(t, "td", "th")) > len(rows)
+	return !isGrid || len(ownParts(t, "th")) == 0 && len(dom.CollectText(t)) > longestGrid
+}
+
+// ownParts returns a table's rows or cells, without those of the tables in it.
+func ownParts(n *html.Node, tags ...string) (parts []*html.Node) {
+	for inner := range n.ChildNodes() {
+		if is(inner, tags...) {
+			parts = append(parts, inner)
+		} else if is(inner, "thead", "tbody", "tfoot", "tr") {
+			parts = append(parts, ownParts(inner, tags...)...)
+		}
+	}
+	return parts
+}
+
+// tableAsLines makes a table fit into another's cell: a line for each row, with bars between its cells.
+func tableAsLines(t *html.Node) {
+	for _, row := range ownParts(t, "tr") {
+		for i, cell := range ownParts(row, "td", "th") {
+			if i > 0 {
+				row.InsertBefore(textNode(" | "), cell)
+			}
+			rename(cell, atom.Span)
+		}
+		row.AppendChild(&html.Node{Type: html.ElementNode, DataAtom: atom.Br, Data: atom.Br.String()})
+		rename(row, atom.Span)
+	}
+	for _, group := range ownParts(t, "thead", "tbody", "tfoot") {
+		rename(group, atom.Span)
+	}
+	flattenTable(t)
 }
 
 // flattenTable turns a layout table into blocks, so that its cells do not run together.

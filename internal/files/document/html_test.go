@@ -37,6 +37,16 @@ func TestHTMLReadsAsItIsShown(t *testing.T) {
 
 		`<table><tr><td>Menu<td>Body<td><table><tr><td>a<td>b</table></table>`: "Menu\n\nBody\n\n| a | b |\n|---|---|",
 
+		`<table><tr><td>Item<td>Sizes<tr><td>Bolts<td><table><tr><td>4<td>6<tr><td>8</table></table>`: "" +
+			"| Item | Sizes |\n|---|---|\n| Bolts | 4 \\| 6  <br />8 |",
+
+		`<ol reversed><li>a<li value=7>b<li>c</ol><ol type=i start=4><li>d</ol>`: "3. a\n\n7. b\n\n6. c\n\niv. d",
+
+		`<a href=1>1</a><a href=2>2</a> 101<sub>2</sub>`: "1 2 101_(2)",
+
+		`<math><mroot><mn>27</mn><mn>3</mn></mroot><mtable><mn>1</mn><mn>0</mn></mtable></math>`: "" +
+			"∛(27)[Part of an equation, not read]",
+
 		`<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> cup`: "(1)/(2) cup",
 
 		`<span style="text-decoration: line-through">99</span> 79<span hidden>69</span>`: "~~99~~ 79",
