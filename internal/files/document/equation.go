@@ -24,16 +24,7 @@ func (x *ooxml) equation(e *etree.Element) string {
 }
 
 // all returns what an argument holds. It may be nil.
-func (q *equation) all(argument *etree.Element) string {
-	if argument == nil {
-		return ""
-	}
-	var text strings.Builder
-	for _, e := range argument.ChildElements() {
-		text.WriteString(q.one(e))
-	}
-	return text.String()
-}
+func (q *equation) all(argument *etree.Element) string { return joined(argument, q.one) }
 
 // each returns the arguments of one kind, such as the cells of a matrix's row.
 func (q *equation) each(e *etree.Element, tag string) (texts []string) {
@@ -132,10 +123,7 @@ var accents = map[string]string{
 // base returns what a raised or lowered part belongs to, in brackets unless it is plain text or has its own.
 func (q *equation) base(argument *etree.Element) string {
 	text := q.all(argument)
-	if argument == nil {
-		return text
-	}
-	for _, e := range argument.ChildElements() {
+	for _, e := range childrenOf(argument) {
 		if e.Tag != "r" && e.Tag != "d" && !isBookkeeping(e.Tag) {
 			return "(" + text + ")"
 		}

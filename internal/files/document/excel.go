@@ -3,7 +3,6 @@ package document
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +16,9 @@ type workbook struct {
 	styles  []cellStyle
 	texts   []sharedText
 	numbers *formatter
+
+	formulas sharedFormulas // of the sheet that is being read
+	at       position       // of the cell
 }
 
 // sharedText is one that cells name by its number.
@@ -27,8 +29,7 @@ type sharedText struct {
 
 func (o *office) readExcel(name string, root *etree.Element) string {
 	related := o.relations(name)
-	is1904 := slices.Contains([]string{"1", "true"}, attribute(child(root, "workbookPr"), "date1904"))
-	b := workbook{office: o, numbers: newFormatter(is1904)}
+	b := workbook{office: o, numbers: newFormatter(isTrue(child(root, "workbookPr"), "date1904"))}
 	for _, part := range related.ofKind("styles") {
 		b.styles = cellStylesIn(o.part(part))
 	}
@@ -53,7 +54,8 @@ func (b *workbook) sheet(part string) string {
 	if part == "" { // a sheet of macros may have none
 		return unread("Sheet", "") + "\n"
 	}
-	text := table(b.rows(part))
+	rows, margins := b.rows(part)
+	text := table(rows) + margins
 	related := b.relations(part)
 	for _, comments := range related.ofKind("comments") {
 		for comment := range b.elements(comments, "comment") {
@@ -66,20 +68,24 @@ func (b *workbook) sheet(part string) string {
 	return text
 }
 
-// rows returns a sheet's cells as they are shown. A hidden row or column has a mark on its first value.
-func (b *workbook) rows(part string) (rows [][]string) {
+// rows returns a sheet's cells as they are shown, and its printed margins. A hidden row or column has a mark on its
+// first value.
+func (b *workbook) rows(part string) (rows [][]string, margins string) {
+	b.formulas, b.at = sharedFormulas{}, position{}
 	unmarked := map[int]bool{} // the hidden columns
-	for e := range b.elements(part, "col", "row") {
-		isHidden := slices.Contains([]string{"1", "true"}, attribute(e, "hidden"))
-		if e.Tag == "row" {
+	for e := range b.elements(part, "col", "row", "headerFooter") {
+		switch isHidden := isTrue(e, "hidden"); {
+		case e.Tag == "row":
 			rows = append(rows, marked(b.row(e), isHidden, unmarked))
-			continue
-		}
-		for column := number(e, "min", 1); isHidden && column <= min(number(e, "max", 0), excelize.MaxColumns); column++ {
-			unmarked[column-1] = true
+		case e.Tag == "headerFooter":
+			margins = printedMargins(e) // the last is the sheet's own, after those of its saved views
+		case isHidden:
+			for column := number(e, "min", 1); column <= min(number(e, "max", 0), excelize.MaxColumns); column++ {
+				unmarked[column-1] = true
+			}
 		}
 	}
-	return rows
+	return rows, margins
 }
 
 func marked(row []string, isHidden bool, unmarkedColumns map[int]bool) []string {
@@ -100,15 +106,16 @@ func marked(row []string, isHidden bool, unmarkedColumns map[int]bool) []string 
 }
 
 func (b *workbook) row(row *etree.Element) (cells []string) {
-	column := 0
+	b.at = position{row: number(row, "r", b.at.row+1)}
 	for _, cell := range row.SelectElements("c") {
-		column++ // a cell need not say where it is
+		b.at.column++ // a cell need not say where it is
 		if named, _, err := excelize.CellNameToCoordinates(attribute(cell, "r")); err == nil {
-			column = named
+			b.at.column = named
 		}
+		b.formulas.learn(child(cell, "f"), b.at)
 		if text := b.cell(cell); text != "" {
-			cells = append(cells, make([]string, max(column-len(cells), 0))...)
-			cells[column-1] = text
+			cells = append(cells, make([]string, max(b.at.column-len(cells), 0))...)
+			cells[b.at.column-1] = text
 		}
 	}
 	return cells
@@ -133,8 +140,8 @@ func (b *workbook) value(cell *etree.Element, format numberFormat) sharedText {
 	switch formula := child(cell, "f"); {
 	case child(cell, "is") != nil:
 		return sharedTextOf(child(cell, "is"))
-	case value == "" && formula != nil && kind != "str":
-		value = "=" + cmp.Or(formula.Text(), unread("Formula", ""))
+	case value == "" && formula != nil && (kind != "str" || child(cell, "v") == nil): // a text may be empty
+		value = b.formulas.written(formula, b.at)
 	case value == "", kind == "str", kind == "e", kind == "d":
 	case kind == "s" && err == nil && n >= 0 && n < float64(len(b.texts)):
 		return b.texts[int(n)]

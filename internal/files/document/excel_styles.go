@@ -1,10 +1,6 @@
 package document
 
-import (
-	"cmp"
-
-	"github.com/beevik/etree"
-)
+import "github.com/beevik/etree"
 
 // cellStyle is as much of a cell's look as bears on its meaning.
 type cellStyle struct {
@@ -36,18 +32,15 @@ var builtInFormats = map[int]string{
 
 // cellStylesIn returns a workbook's styles, in the order by which cells name them.
 func cellStylesIn(root *etree.Element) (styles []cellStyle) {
-	listed := func(list string) []*etree.Element {
-		return cmp.Or(child(root, list), etree.NewElement("")).ChildElements()
-	}
 	formats := map[int]numberFormat{}
 	for id, code := range builtInFormats {
 		formats[id] = parseFormat(code)
 	}
-	for _, format := range listed("numFmts") {
+	for _, format := range childrenOf(child(root, "numFmts")) {
 		formats[number(format, "numFmtId", -1)] = parseFormat(attribute(format, "formatCode"))
 	}
-	fonts := listed("fonts")
-	for _, xf := range listed("cellXfs") {
+	fonts := childrenOf(child(root, "fonts"))
+	for _, xf := range childrenOf(child(root, "cellXfs")) {
 		style := cellStyle{format: formats[number(xf, "numFmtId", 0)]}
 		if font := number(xf, "fontId", 0); font < len(fonts) {
 			style.font = fonts[font]

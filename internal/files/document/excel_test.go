@@ -51,6 +51,10 @@ func TestANumberIsShownRightOrAsItIs(t *testing.T) {
 		{`0.0 "(m)";[Red]0.0 "(m)"`, "-2", "-2.0 (m)"},
 		{`0.00;[Red]-0.00`, "-75", "-75.00"},
 		{`0.00`, "-75", "-75.00"},
+		{`0.00`, "1.005", "1.01"},
+		{`#,##0`, "1140362.5", "1,140,363"},
+		{`0.0%`, "0.1005", "10.1%"},
+		{`yyyy-mm-dd`, "0", "0"},
 		{`0.00`, "-0.001", "0.00"},
 		{accounts, "-1234.5", "$(1,234.50)"},
 		{accounts, "1234.5", "$1,234.50"},
@@ -110,4 +114,28 @@ func BenchmarkExcel(b *testing.B) {
 	for b.Loop() {
 		read(b, content)
 	}
+}
+
+func TestAFormulaThatWasFilledInIsWrittenForItsOwnCell(t *testing.T) {
+	for first, want := range map[string]string{
+		`A1*$B$1+$A1+A$1`:           `B3*$B$1+$A3+B$1`,
+		`SUM(A1:B2,A1:$B$2,A1:B$2)`: `SUM(B3:C4,B3:$B$2,B3:C$2)`,
+		`SUM(A:B,$A:A,1:2)*12.5`:    `SUM(B:C,$A:B,3:4)*12.5`,
+		`LOG10(A1)+TAX+Tax_A1+1E3`:  `LOG10(B3)+TAX+Tax_A1+1E3`,
+		`Q1!A1+'Q1 A2'!A1+Q1:Q4!A1`: `Q1!B3+'Q1 A2'!B3+Q1:Q4!B3`,
+		`IF(T1[Q1],"A1",A1:IF(A1))`: `IF(T1[Q1],"A1",B3:IF(B3))`,
+	} {
+		sheet := `<row r="4"><c r="C4"><f t="shared" si="0">` + first + `</f><v>1</v></c></row>
+			<row r="6"><c r="D6"><f t="shared" si="0"/></c></row>`
+		lab.Contains(t, read(t, workbook(t, "", sheet)), "|  | ="+want+" |")
+	}
+	const others = `<row><c t="str"><f>A2</f></c><c t="str"><f>""</f><v/></c><c><f t="shared" si="7"/></c></row>`
+	lab.Contains(t, read(t, workbook(t, "", others)), "| =A2 | =[Formula, not read] |")
+}
+
+func TestWhatIsPrintedAroundASheetIsRead(t *testing.T) {
+	const margins = `<headerFooter><oddHeader>&L&"Arial,Bold"&12 2026 R&&D&RIn 1,000s</oddHeader>
+		<oddFooter>&CPage &P of &N</oddFooter></headerFooter>`
+	text := read(t, workbook(t, "", strings.ReplaceAll(margins, "&", "&amp;")))
+	lab.Equal(t, "the sheet", text, "[Sheet: S]\n\n[Page header: 2026 R&D In 1,000s]\n")
 }

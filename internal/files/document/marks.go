@@ -1,6 +1,7 @@
 package document
 
 import (
+	"regexp"
 	"strings"
 
 	"precis/internal/chat"
@@ -76,6 +77,26 @@ func placed(alignment, text string) string {
 		return subscript(text)
 	}
 	return text
+}
+
+// alignmentOf returns the name for a shift from the line, which is given as a word or as a share of its height.
+func alignmentOf(shift string) string {
+	shift, _, _ = strings.Cut(shift, " ") // before the size of the type
+	switch {
+	case strings.Trim(shift, "-0.%") == "":
+		return ""
+	case strings.HasPrefix(shift, "sub"), strings.HasPrefix(shift, "-"):
+		return "subscript"
+	}
+	return "superscript"
+}
+
+// splitMark matches raised or lowered text that a file has in several runs.
+var splitMark = regexp.MustCompile(`(?:\^\([^()\n]*\)){2,}|(?:_\([^()\n]*\)){2,}`)
+
+// withWholeMarks joins such runs, so that 10¹² does not read as 10¹ squared.
+func withWholeMarks(text string) string {
+	return splitMark.ReplaceAllStringFunc(text, strings.NewReplacer(")^(", "", ")_(", "").Replace)
 }
 
 // struckThrough marks crossed-out text, so that it does not read as if it still held.

@@ -110,6 +110,22 @@ func (s formatSection) isDuration() bool {
 // digitsOf matches the places for a number's digits, and the commas after them, each of which divides it by 1,000.
 var digitsOf = regexp.MustCompile(`[#0?,]*?[#0?](,*)(?:\.([#0?]*)(,*))?(?:[^#0?,.]|$)`)
 
+// scale returns what a number is multiplied by to be shown, given the match of digitsOf.
+func (s formatSection) scale(digits []string) float64 {
+	return math.Pow(100, float64(strings.Count(s.bare, "%"))) / math.Pow(1000, float64(len(digits[1]+digits[3])))
+}
+
+// rounded returns n with no more places than are shown. As in a spreadsheet a half goes up, though as a binary fraction
+// 1.005 is a little less than that.
+func (s formatSection) rounded(n float64) float64 {
+	match := digitsOf.FindStringSubmatch(s.bare)
+	if match == nil || strings.ContainsAny(s.bare, "e/") {
+		return n
+	}
+	unit := s.scale(match) * math.Pow10(len(match[2]))
+	return math.Round(inFifteenDigits(n*unit)) / unit
+}
+
 // says reports whether what the section made of n, which is not negative, is that number as far as it was rounded.
 func (s formatSection) says(shown string, n float64) bool {
 	match := digitsOf.FindStringSubmatch(s.bare)
@@ -128,7 +144,7 @@ func (s formatSection) says(shown string, n float64) bool {
 		return -1
 	}, shown)
 	read, err := strconv.ParseFloat("0"+digits, 64)
-	meant := n * math.Pow(100, float64(strings.Count(s.bare, "%"))) / math.Pow(1000, float64(len(match[1]+match[3])))
+	meant := n * s.scale(match)
 	const halfAPlace = 0.5001
 	return err == nil && math.Abs(read-meant) <= halfAPlace*math.Pow10(-len(match[2]))
 }
@@ -146,10 +162,16 @@ func newFormatter(is1904 bool) *formatter {
 	return &formatter{is1904: is1904, book: book, styles: map[string]int{}}
 }
 
-// plainNumber has the fifteen digits that a spreadsheet keeps, and so not the error of a binary fraction.
-func plainNumber(n float64) string {
-	const digits, longest = 15, 1e21
+// inFifteenDigits has those that a spreadsheet keeps, and so not the error of a binary fraction.
+func inFifteenDigits(n float64) float64 {
+	const digits = 15
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'e', digits-1, 64), 64) // it was just a number
+	return rounded
+}
+
+func plainNumber(n float64) string {
+	const longest = 1e21
+	rounded := inFifteenDigits(n)
 	if size := math.Abs(n); size >= longest || size != 0 && size < 1/longest {
 		return strconv.FormatFloat(rounded, 'E', -1, 64)
 	}
@@ -178,19 +200,20 @@ func (f *formatter) show(n float64, format numberFormat) string {
 
 func (f *formatter) unsigned(n float64, s formatSection) (shown string, isSure bool) {
 	const daysTo1904, lastDay = 1462, 2958465
+	const firstSureDay = 61 // programs differ on those before, since Excel takes 1900 for a leap year
 	size := math.Abs(n)
 	if before, after, isGeneral := strings.Cut(s.code, general); isGeneral {
 		return strings.NewReplacer(`"`, "", `\`, "").Replace(before + plainNumber(size) + after), true
 	}
 	if !s.isDateOrTime() {
-		shown = f.draw(size, s.code)
+		shown = f.draw(s.rounded(size), s.code)
 		return shown, shown != "" && s.says(shown, size)
 	}
 	if f.is1904 && !s.isDuration() {
 		size += daysTo1904
 	}
 	shown = f.draw(size, s.code)
-	return shown, shown != "" && size <= lastDay && (n >= 0 || s.isDuration())
+	return shown, shown != "" && size <= lastDay && (s.isDuration() || n >= 0 && size >= firstSureDay)
 }
 
 // draw returns n in the format of one section, or "" if the library cannot do that.

@@ -46,7 +46,7 @@ func readOffice(content []byte) (string, error) {
 	if err := cmp.Or(o.err, err); err != nil {
 		return "", err
 	}
-	text = cleanup.Replace(text)
+	text = withWholeMarks(cleanup.Replace(text))
 	if text = strings.TrimSpace(blankLines.ReplaceAllString(text, "\n\n")); text == "" {
 		return "", errors.New("it has no text; check that it is the right file")
 	}

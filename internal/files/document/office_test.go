@@ -103,6 +103,8 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 	deletedItem := func(kept string) string {
 		return `<p><pPr><numPr><numId val="1"/></numPr><rPr><del/></rPr></pPr><r><t>` + kept + `</t></r></p>`
 	}
+	run := func(style, text string) string { return "<r><rPr>" + style + "</rPr><t>" + text + "</t></r>" }
+	const raised = `<vertAlign val="superscript"/>`
 	const box = `<txbxContent><p><r><t>Boxed</t></r></p></txbxContent>`
 	for body, want := range map[string]string{
 		item("0") + item("1") + item("1") + item("0") + item("1"): "III. x\n  III(a) x\n  III(b) x\nIV. x\n  IV(a) x",
@@ -130,6 +132,8 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4% |",
 
 		`<p><r><t>101</t></r><r><rPr><vertAlign val="subscript"/></rPr><t>2</t></r></p>`: "101_(2)",
+
+		`<p><r><t>10</t></r>` + run("<strike/>"+raised, "1") + run("<strike/>"+raised, "2") + `</p>`: "10~~^(12)~~",
 
 		item("0") + deletedItem("") + deletedItem("Joined ") + item("0"): "III. x\nIV. Joined x",
 	} {

@@ -20,16 +20,7 @@ type ooxml struct {
 	paragraph func(p *etree.Element, text string) string
 }
 
-func (x *ooxml) inner(e *etree.Element) string {
-	if e == nil {
-		return ""
-	}
-	var text strings.Builder
-	for _, inner := range e.ChildElements() {
-		text.WriteString(x.text(inner))
-	}
-	return text.String()
-}
+func (x *ooxml) inner(e *etree.Element) string { return joined(e, x.text) }
 
 // literals are the elements that stand for one character, or for none that is shown.
 var literals = map[string]string{
@@ -80,25 +71,21 @@ var slideStrikes = []string{"sngStrike", "dblStrike"}
 
 func (x *ooxml) run(r *etree.Element) string {
 	style := child(r, "rPr")
-	named := child(x.styles[attribute(child(style, "rStyle"), "val")], "rPr")
-	setting := func(tag string) *etree.Element { return cmp.Or(child(style, tag), child(named, tag)) }
+	named := attribute(child(style, "rStyle"), "val")
+	setting := func(tag string) *etree.Element {
+		return cmp.Or(child(style, tag), styleSetting(x.styles, named, "rPr", tag))
+	}
 	text := x.inner(r)
-	if child(r, "t") != nil {
-		text = inFont(attribute(setting("rFonts"), "ascii"), text)
-	}
-	switch {
-	case isOn(setting("vanish")):
+	if isOn(setting("vanish")) {
 		return ""
-	case isOn(setting("strike")), isOn(setting("dstrike")), slices.Contains(slideStrikes, attribute(style, "strike")):
-		return struckThrough(text)
-	case child(r, "t") == nil: // the mark of a footnote, which is raised too
-		return text
-	case number(style, "baseline", 0) > 0:
-		return superscript(text)
-	case strings.HasPrefix(attribute(style, "baseline"), "-"):
-		return subscript(text)
 	}
-	text = placed(attribute(setting("vertAlign"), "val"), text)
+	if child(r, "t") != nil { // or it is the mark of a footnote, which is raised too
+		alignment := cmp.Or(alignmentOf(attribute(style, "baseline")), attribute(setting("vertAlign"), "val"))
+		text = placed(alignment, inFont(attribute(setting("rFonts"), "ascii"), text))
+	}
+	if isOn(setting("strike")) || isOn(setting("dstrike")) || slices.Contains(slideStrikes, attribute(style, "strike")) {
+		text = struckThrough(text)
+	}
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
 }
 

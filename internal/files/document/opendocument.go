@@ -14,10 +14,11 @@ const maxRepeats = 1 << 14
 
 // openDocument reads a text, a spreadsheet or a presentation. They share their tags.
 type openDocument struct {
-	styles map[string]*etree.Element // of runs of text, by name
-	lists  map[string]*etree.Element // their styles, by name
-	slides int
-	list   openList
+	*office
+	styles   map[string]*etree.Element // by name
+	controls map[string]*etree.Element // the fields of forms, by id
+	lists    openLists
+	slides   int
 }
 
 func (o *office) readOpenDocument() (string, error) {
@@ -27,24 +28,69 @@ func (o *office) readOpenDocument() (string, error) {
 	if !o.has("content.xml") {
 		return "", ErrUnknown
 	}
-	content := o.part("content.xml")
-	d := openDocument{styles: map[string]*etree.Element{}, lists: map[string]*etree.Element{}}
-	d.list.ended = map[string]int{}
-	if o.has("styles.xml") {
-		d.learnStyles(o.part("styles.xml"))
+	d := openDocument{office: o, styles: map[string]*etree.Element{}, controls: map[string]*etree.Element{}}
+	d.lists = openLists{
+		styles: map[string]*etree.Element{}, byID: map[string]*openCounts{}, byStyle: map[string]*openCounts{},
 	}
-	d.learnStyles(content)
-	return d.inner(cmp.Or(child(content, "body"), content)), nil
+	content := o.part("content.xml")
+	var headers, footers string
+	if o.has("styles.xml") {
+		styles := o.part("styles.xml")
+		d.learn(styles) // the content has styles of its own, whose names may be the same
+		pages := pagesOf(content, styles)
+		headers, footers = d.margins(pages, "header"), d.margins(pages, "footer")
+	}
+	d.learn(content)
+	return headers + "\n" + d.inner(cmp.Or(child(content, "body"), content)) + "\n" + footers, nil
 }
 
-func (d *openDocument) learnStyles(root *etree.Element) {
-	for _, style := range within(root, "style") {
-		d.styles[attribute(style, "name")] = child(style, "text-properties")
-	}
-	for _, style := range within(root, "list-style") {
-		d.lists[attribute(style, "name")] = style
+// learn notes what other elements refer to.
+func (d *openDocument) learn(root *etree.Element) {
+	for _, e := range within(root, "style", "list-style", "outline-style", "form") {
+		switch name := attribute(e, "name"); e.Tag {
+		case "style":
+			d.styles[name] = e
+		case "list-style":
+			d.lists.styles[name] = e
+		case "outline-style":
+			d.lists.outline = e
+		case "form":
+			for _, field := range e.FindElements(".//*[@id]") {
+				d.controls[attribute(field, "id")] = field
+			}
+		}
 	}
 }
+
+// pagesOf returns the kinds of page. A spreadsheet has samples among them, so only those that a sheet names count.
+func pagesOf(content, styles *etree.Element) []*etree.Element {
+	pages := childrenOf(child(styles, "master-styles"))
+	if child(content, "body", "spreadsheet") == nil {
+		return pages
+	}
+	named := byAttribute(cmp.Or(child(content, "automatic-styles"), content), "style", "master-page-name")
+	return slices.DeleteFunc(pages, func(page *etree.Element) bool { return named[attribute(page, "name")] == nil })
+}
+
+// margins returns the headers or the footers of some kinds of page.
+func (d *openDocument) margins(pages []*etree.Element, kind string) string {
+	var all margins
+	for _, page := range pages {
+		for _, e := range page.ChildElements() {
+			if !strings.HasPrefix(e.Tag, kind) || attribute(e, "display") == "false" {
+				continue
+			}
+			for _, field := range within(e, printedFields...) {
+				field.Parent().RemoveChild(field)
+			}
+			all.add(kind, d.inner(e))
+		}
+	}
+	return all.String()
+}
+
+// printedFields are filled in for each page when it is printed. What the file has for them is only a sample.
+var printedFields = []string{"sheet-name", "page-count", "file-name"}
 
 // textElements are those in which white space is text, and not indentation of the XML.
 var textElements = []string{"p", "h", "span", "a"}
@@ -68,7 +114,8 @@ func (d *openDocument) inner(e *etree.Element) string {
 var openLiterals = map[string]string{
 	"tab": "\t", "line-break": "\n",
 	"tracked-changes": "", "note-citation": "", "ruby-text": "", "binary-data": "", "page-number": "",
-	"desc": "", "creator": "", "creator-initials": "", "forms": "", "index-title-template": "",
+	"number":      "", // the last that an item was given; it is counted anew
+	"date-string": "", "desc": "", "creator": "", "creator-initials": "", "forms": "", "index-title-template": "",
 }
 
 func (d *openDocument) text(e *etree.Element) string {
@@ -77,17 +124,17 @@ func (d *openDocument) text(e *etree.Element) string {
 	}
 	switch e.Tag {
 	case "p":
-		return d.inner(e) + "\n"
+		return d.styled(e) + "\n"
 	case "h":
-		return heading(number(e, "outline-level", 1), d.inner(e))
+		return heading(number(e, "outline-level", 1), d.headingLabel(e)+d.styled(e))
 	case "s":
 		return strings.Repeat(" ", min(number(e, "c", 1), maxRepeats))
 	case "span":
 		return d.styled(e)
 	case "a":
 		return link(d.inner(e), attribute(e, "href"))
-	case "list":
-		return d.readList(e)
+	case "list", "numbered-paragraph":
+		return d.list(e)
 	case "table":
 		return d.table(e)
 	case "note":
@@ -99,11 +146,14 @@ func (d *openDocument) text(e *etree.Element) string {
 		return labelled("Notes", d.inner(e)) + "\n"
 	case "fieldmark", "fieldmark-start":
 		return openField(e)
-	case "frame":
-		return d.frame(e)
+	case "control":
+		return d.control(e)
 	case "page":
 		d.slides++
 		return fmt.Sprintf("\n[Slide %d]\n", d.slides) + d.inner(e)
+	}
+	if isShape(e) {
+		return d.shape(e)
 	}
 	return d.inner(e)
 }
@@ -127,77 +177,38 @@ func openField(e *etree.Element) string {
 	return ""
 }
 
-// styled returns what a span or a cell holds, as its style shows it.
-func (d *openDocument) styled(e *etree.Element) string {
-	style := d.styles[attribute(e, "style-name")]
-	position := attribute(style, "text-position") // a word, or a percentage
-	switch {
-	case attribute(style, "display") == "none":
-		return ""
-	case strings.HasPrefix(position, "sub"), strings.HasPrefix(position, "-"):
-		return subscript(d.inner(e))
-	case position != "" && position[0] != '0':
-		return superscript(d.inner(e))
-	case attribute(style, "text-line-through-style") == "solid":
-		return struckThrough(strings.TrimSuffix(d.inner(e), "\n"))
-	}
-	return inFont(strings.TrimRight(attribute(style, "font-name"), "0123456789"), d.inner(e)) // names may be numbered
-}
+// styled returns what a span or a paragraph holds, as its style shows it.
+func (d *openDocument) styled(e *etree.Element) string { return d.inStyle(e, d.inner(e)) }
 
-// frame returns the first of a frame's contents. The others stand in for it in programs that cannot show it.
-func (d *openDocument) frame(e *etree.Element) string {
-	contents := e.ChildElements()
-	if len(contents) == 0 {
+func (d *openDocument) inStyle(e *etree.Element, text string) string {
+	setting := func(name string) string {
+		return d.inherited(e, func(style *etree.Element) string { return attribute(child(style, "text-properties"), name) })
+	}
+	if text == "" || attribute(e, "style-name") == "" {
+		return text
+	}
+	if setting("display") == "none" {
 		return ""
 	}
-	description := ""
-	if described := cmp.Or(child(e, "desc"), child(e, "title")); described != nil {
-		description = described.Text()
+	if e.Tag != "span" && len(within(e, "span")) > 0 { // each of which may undo what follows
+		return text
 	}
-	switch contents[0].Tag {
-	case "image":
-		return unread("Picture", description) + "\n"
-	case "object", "object-ole":
-		return unread("Chart or formula", description) + "\n"
-	}
-	return d.text(contents[0])
-}
-
-func (d *openDocument) table(e *etree.Element) string {
-	var rows [][]string
-	for _, row := range within(e, "table-row") {
-		if cells := d.row(row); cells != nil {
-			rows = append(rows, slices.Repeat([][]string{cells}, min(number(row, "number-rows-repeated", 1), MaxText))...)
-		}
-	}
-	if e.Parent().Tag == "spreadsheet" {
-		return labelled("Sheet", attribute(e, "name")) + "\n" + table(rows)
-	}
-	return table(rows)
-}
-
-// row returns a row's cells up to the last that has something in it.
-func (d *openDocument) row(row *etree.Element) (cells []string) {
-	empty := 0
-	for _, cell := range within(row, "table-cell", "covered-table-cell") {
-		repeats := min(number(cell, "number-columns-repeated", 1), maxRepeats)
-		text := withSign(cell, strings.TrimSpace(d.styled(cell)))
-		if text == "" {
-			empty += repeats
-			continue
-		}
-		cells = append(cells, make([]string, empty)...)
-		cells = append(cells, slices.Repeat([]string{text}, repeats)...)
-		empty = 0
-	}
-	return cells
-}
-
-// withSign returns a cell's text, with a minus if its number is negative and only a colour says so.
-func withSign(cell *etree.Element, text string) string {
-	isNegative := strings.HasPrefix(attribute(cell, "value"), "-")
-	if isNegative && strings.ContainsAny(text, "123456789") && !strings.ContainsAny(text, "-−(") {
-		return "-" + text
+	text = inFont(strings.TrimRight(setting("font-name"), "0123456789"), text) // names may be numbered
+	text = placed(alignmentOf(setting("text-position")), text)
+	if line := setting("text-line-through-style"); line != "" && line != "none" {
+		return struckThrough(text)
 	}
 	return text
+}
+
+// inherited returns the first setting that an element's style has, or one that this is based on.
+func (d *openDocument) inherited(e *etree.Element, setting func(style *etree.Element) string) string {
+	style := d.styles[attribute(e, "style-name")]
+	for i := 0; style != nil && i < maxStyleChain; i++ {
+		if value := setting(style); value != "" {
+			return value
+		}
+		style = d.styles[attribute(style, "parent-style-name")]
+	}
+	return ""
 }

@@ -9,61 +9,127 @@ import (
 	"github.com/beevik/etree"
 )
 
-// openList is the list that is being read in an OpenDocument file.
-type openList struct {
-	style  string
-	labels []string       // the numerals of the items that the present one is inside
-	ended  map[string]int // the count at which a list of the top level ended, by style
+// deepestList is the most levels that a list or an outline has.
+const deepestList = 10
+
+// openCounts is how far each level of a list has come.
+type openCounts [deepestList]listCount
+
+// openLists numbers the items and the headings of an OpenDocument file, which need not hold the numbers.
+type openLists struct {
+	styles   map[string]*etree.Element // by name
+	outline  *etree.Element            // the style of headings
+	headings openCounts
+	byID     map[string]*openCounts // for a list that goes on from one which it names
+	byStyle  map[string]*openCounts // for one that goes on from the last of its style
 }
 
-func (d *openDocument) readList(e *etree.Element) string {
-	outer := d.list.style
-	defer func() { d.list.style = outer }()
-	d.list.style = cmp.Or(attribute(e, "style-name"), outer)
-	depth := len(d.list.labels)
-	level := d.listLevel(depth)
+// openList is one level of the list that is being read.
+type openList struct {
+	style  string
+	depth  int
+	counts *openCounts
+}
 
-	count := number(level, "start-value", 1) - 1
-	if depth == 0 && (attribute(e, "continue-numbering") == "true" || attribute(e, "continue-list") != "") {
-		count = d.list.ended[d.list.style]
+// begin returns a list of the top level.
+func (l *openLists) begin(e *etree.Element, style string) openList {
+	counts := l.byID[cmp.Or(attribute(e, "continue-list"), attribute(e, "list-id"))]
+	if counts == nil && isTrue(e, "continue-numbering") {
+		counts = l.byStyle[style]
 	}
+	counts = cmp.Or(counts, new(openCounts))
+	l.byStyle[style] = counts
+	if id := cmp.Or(attribute(e, "list-id"), attribute(e, "id")); id != "" {
+		l.byID[id] = counts
+	}
+	return openList{style: style, counts: counts}
+}
+
+func (d *openDocument) list(e *etree.Element) string {
+	style := attribute(e, "style-name")
+	if paragraphs := within(e, "p", "h"); style == "" && paragraphs != nil {
+		style = d.inherited(paragraphs[0], func(style *etree.Element) string { return attribute(style, "list-style-name") })
+	}
+	list := d.lists.begin(e, style)
+	if e.Tag == "numbered-paragraph" { // which is its own one item
+		list.depth = min(max(number(e, "level", 1), 1), deepestList) - 1
+		return d.item(e, list)
+	}
+	return d.items(e, list)
+}
+
+func (d *openDocument) items(e *etree.Element, list openList) string {
+	return joined(e, func(item *etree.Element) string { return d.item(item, list) })
+}
+
+// item returns an item with the lists inside it. Only one that starts with words of its own has a label.
+func (d *openDocument) item(item *etree.Element, list openList) string {
 	var text strings.Builder
-	for _, item := range e.ChildElements() {
-		hasWords := item.Tag == "list-item" && cmp.Or(child(item, "p"), child(item, "h")) != nil
-		if hasWords || count == 0 {
-			count = number(item, "start-value", count+1)
+	isLabelled := item.Tag == "list-header"
+	for _, e := range item.ChildElements() {
+		switch {
+		case e.Tag == "list":
+			inner := openList{cmp.Or(attribute(e, "style-name"), list.style), min(list.depth+1, deepestList-1), list.counts}
+			text.WriteString(d.items(e, inner))
+			isLabelled = true
+		case !isLabelled && (e.Tag == "p" || e.Tag == "h"):
+			style := d.lists.styles[cmp.Or(attribute(item, "style-override"), list.style)]
+			label := cmp.Or(list.counts.next(style, list.depth, item), "- ")
+			text.WriteString(indent(list.depth) + label + d.styled(e) + "\n")
+			isLabelled = true
+		default:
+			text.WriteString(d.text(e))
 		}
-		d.list.labels = append(d.list.labels, numeral(count, attribute(level, "num-format")))
-		if hasWords {
-			text.WriteString(indent(depth) + d.list.label(level))
-		}
-		text.WriteString(strings.TrimLeft(d.inner(item), "\n#"))
-		d.list.labels = d.list.labels[:depth]
-	}
-	if depth == 0 {
-		d.list.ended[d.list.style] = count
 	}
 	return text.String()
 }
 
-// listLevel returns the style of the present list at a depth, or nil unless that has numbers.
-func (d *openDocument) listLevel(depth int) *etree.Element {
-	style := d.lists[d.list.style]
-	if style == nil {
-		return nil
+// headingLabel counts a heading, and returns its number if the outline has any.
+func (d *openDocument) headingLabel(h *etree.Element) string {
+	isExempt := d.inherited(h, func(style *etree.Element) string {
+		if list := style.SelectAttr("list-style-name"); list != nil {
+			return strconv.FormatBool(list.Value == "") // which takes it out of the outline's count
+		}
+		return ""
+	}) == "true"
+	if isExempt || isTrue(h, "is-list-header") || strings.HasPrefix(h.Parent().Tag, "list-") {
+		return ""
 	}
-	levels := style.SelectElements("list-level-style-number")
-	at := slices.IndexFunc(levels, func(e *etree.Element) bool { return attribute(e, "level") == strconv.Itoa(depth+1) })
-	if at < 0 || attribute(levels[at], "num-format") == "" {
-		return nil
-	}
-	return levels[at]
+	depth := min(max(number(h, "outline-level", 1), 1), deepestList) - 1
+	return d.lists.headings.next(d.lists.outline, depth, h)
 }
 
-func (l *openList) label(level *etree.Element) string {
-	if level == nil {
-		return "- "
+// next counts an item, and returns its label, or "" unless the style has numbers at that depth.
+func (c *openCounts) next(style *etree.Element, depth int, item *etree.Element) string {
+	var numerals []string
+	for above := range depth + 1 { // one that was skipped counts as if it had had an item
+		level := levelOf(style, above)
+		c[above].advance(above == depth, number(level, "start-value", 1))
+		if above == depth {
+			c[above].n = number(item, "start-value", c[above].n)
+		}
+		first := attribute(level, "num-format")
+		numerals = append(numerals, numeral(c[above].n, first))
+		if first == "" {
+			numerals[above] = ""
+		}
 	}
-	shown := l.labels[max(len(l.labels)-number(level, "display-levels", 1), 0):]
+	clear(c[depth+1:])
+	level := levelOf(style, depth)
+	if attribute(level, "num-format") == "" {
+		return ""
+	}
+	shown := numerals[max(len(numerals)-number(level, "display-levels", 1), 0):]
+	shown = slices.DeleteFunc(shown, func(numeral string) bool { return numeral == "" })
 	return attribute(level, "num-prefix") + strings.Join(shown, ".") + attribute(level, "num-suffix") + " "
+}
+
+// levelOf returns what a style, which may be nil, says of a depth.
+func levelOf(style *etree.Element, depth int) *etree.Element {
+	for _, level := range childrenOf(style) {
+		if number(level, "level", 0) == depth+1 {
+			return level
+		}
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -37,13 +36,11 @@ func (w *word) reader(part string) *ooxml {
 
 // headersOrFooters returns the distinct parts of that kind.
 func (w *word) headersOrFooters(related relations, kind string) string {
-	var all []string
+	var all margins
 	for _, part := range related.ofKind(kind) {
-		if text := labelled("Page "+kind, w.reader(part).inner(w.part(part))) + "\n"; !slices.Contains(all, text) {
-			all = append(all, text)
-		}
+		all.add(kind, w.reader(part).inner(w.part(part)))
 	}
-	return strings.Join(all, "")
+	return all.String()
 }
 
 // notes returns the notes of one kind, each under the label that stands for it in the text.
@@ -85,13 +82,20 @@ func isBeforeParagraph(p *etree.Element) bool {
 
 // inherited returns a paragraph setting of a style, or of one that it is based on.
 func (w *word) inherited(styleID string, tags ...string) *etree.Element {
-	const maxChain = 10 // stops a cycle of styles
-	for range maxChain {
-		style := w.styles[styleID]
-		if setting := child(child(style, "pPr"), tags...); setting != nil || style == nil {
+	return styleSetting(w.styles, styleID, append([]string{"pPr"}, tags...)...)
+}
+
+// maxStyleChain stops a cycle of styles that are based on each other.
+const maxStyleChain = 10
+
+// styleSetting returns what tags lead to in a style, or in one that it is based on.
+func styleSetting(styles map[string]*etree.Element, id string, tags ...string) *etree.Element {
+	for range maxStyleChain {
+		style := styles[id]
+		if setting := child(style, tags...); setting != nil || style == nil {
 			return setting
 		}
-		styleID = attribute(child(style, "basedOn"), "val")
+		id = attribute(child(style, "basedOn"), "val")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/beevik/etree"
 )
@@ -25,6 +26,29 @@ func number(e *etree.Element, name string, fallback int) int {
 		return fallback
 	}
 	return n
+}
+
+// isTrue reports whether an attribute is set, in either of the ways that XML has for that.
+func isTrue(e *etree.Element, name string) bool {
+	value := attribute(e, name)
+	return value == "1" || value == "true"
+}
+
+// childrenOf returns the elements in one that may be nil.
+func childrenOf(e *etree.Element) []*etree.Element {
+	if e == nil {
+		return nil
+	}
+	return e.ChildElements()
+}
+
+// joined returns the texts of the elements in one that may be nil, end to end.
+func joined(e *etree.Element, textOf func(*etree.Element) string) string {
+	var text strings.Builder
+	for _, inner := range childrenOf(e) {
+		text.WriteString(textOf(inner))
+	}
+	return text.String()
 }
 
 // child returns the element that tags lead to from e, or nil.
