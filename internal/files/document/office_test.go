@@ -85,11 +85,13 @@ func wordFile(t *testing.T, body string) []byte {
 			<Relationship Type="x/numbering" Target="numbering.xml"/>
 			<Relationship Type="x/footnotes" Target="notes.xml"/>
 			<Relationship Id="c" Type="x/chart" Target="chart.xml"/>
+			<Relationship Id="d" Type="x/diagramData" Target="diagram.xml"/>
 			<Relationship Id="h" Type="x/hyperlink" Target="https://example.org/" TargetMode="External"/></R>`,
 		"word/notes.xml", `<footnotes><footnote id="2"><p><r><t>At neaps.</t></r></p></footnote></footnotes>`,
 		"word/chart.xml", `<space><ser><tx><v>Depth</v></tx>
 			<cat><pt idx="0"><v>May</v></pt><pt idx="1"><v>June</v></pt></cat>
 			<val><formatCode>0%</formatCode><pt idx="1"><v>0.04</v></pt></val></ser></space>`,
+		"word/diagram.xml", `<dataModel><pt><t><p><r><t>Step 1</t></r></p></t></pt></dataModel>`,
 		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0">
 			<lvl ilvl="0"><start val="3"/><numFmt val="upperRoman"/><lvlText val="%1."/></lvl>
 			<lvl ilvl="1"><numFmt val="lowerLetter"/><lvlText val="%1(%2)"/></lvl></abstractNum>
@@ -129,6 +131,8 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		`<p><ffData><ddList><result val="1"/><listEntry val="Yes"/><listEntry val="No"/></ddList></ffData></p>`: "No",
 
+		`<p><r><t>See 2</t></r><relIds dm="d"/></p>`: "See 2\nStep 1",
+
 		`<chart id="c"/>`: "[Chart]\n\n|  | May | June |\n| --- | --- | --- |\n| Depth |  | 4% |",
 
 		`<p><r><t>101</t></r><r><rPr><vertAlign val="subscript"/></rPr><t>2</t></r></p>`: "101_(2)",
@@ -139,4 +143,15 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 	} {
 		lab.Equal(t, body, read(t, wordFile(t, body)), want+"\n\n[footnote 2: At neaps.]\n")
 	}
+}
+
+func TestASlidesCommentsAreRead(t *testing.T) {
+	body := func(text string) string { return "<txBody><p><r><t>" + text + "</t></r></p></txBody>" }
+	talk := zipped(t, "_rels/.rels", `<R><Relationship Type="x/officeDocument" Target="talk.xml"/></R>`,
+		"talk.xml", `<presentation><sldId r:id="s"/></presentation>`, "slide.xml", "<sld/>",
+		"_rels/talk.xml.rels", `<R><Relationship Id="s" Target="slide.xml"/></R>`,
+		"_rels/slide.xml.rels", `<R><Relationship Type="x/comments" Target="comments.xml"/></R>`,
+		"comments.xml", "<cmLst><cm><text>Was 12</text></cm><cm><replyLst><reply>"+body("No, 8")+"</reply></replyLst>"+
+			body("Is it 7?")+"</cm></cmLst>")
+	lab.Equal(t, "the slide", read(t, talk), "[Slide 1]\n[comment: Was 12]\n[comment: Is it 7?\nNo, 8]\n")
 }

@@ -36,6 +36,9 @@ func (x *ooxml) text(e *etree.Element) string {
 	}
 	switch e.Tag {
 	case "t":
+		if child(e, "p") != nil { // a diagram's box
+			return x.inner(e)
+		}
 		return e.Text()
 	case "p":
 		return x.paragraph(e, x.inner(e))
@@ -122,7 +125,7 @@ func (x *ooxml) drawing(e *etree.Element) string {
 		return x.chart(x.part(x.targets[attribute(e, "id")]))
 	case "relIds":
 		diagram := ooxml{office: x.office, paragraph: line}
-		return diagram.inner(x.part(x.targets[attribute(e, "dm")]))
+		return "\n" + diagram.inner(x.part(x.targets[attribute(e, "dm")]))
 	}
 	return ""
 }

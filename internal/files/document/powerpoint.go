@@ -20,6 +20,20 @@ func (o *office) readPowerPoint(name string, root *etree.Element) string {
 		for _, notes := range o.relations(slide).ofKind("notesSlide") {
 			text.WriteString(labelled("Notes", o.slide(notes)) + "\n")
 		}
+		for _, comments := range o.relations(slide).ofKind("comments") {
+			text.WriteString(o.slideComments(comments))
+		}
+	}
+	return text.String()
+}
+
+// slideComments reads both kinds: the older have a plain text, and the newer have paragraphs, as have their replies.
+func (o *office) slideComments(part string) string {
+	reader := ooxml{office: o, paragraph: line}
+	var text strings.Builder
+	for _, comment := range o.part(part).SelectElements("cm") {
+		said := textOf(child(comment, "text")) + reader.inner(child(comment, "txBody"))
+		text.WriteString(labelled("comment", said+reader.inner(child(comment, "replyLst"))) + "\n")
 	}
 	return text.String()
 }
