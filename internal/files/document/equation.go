@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -24,7 +25,19 @@ func (x *ooxml) equation(e *etree.Element) string {
 }
 
 // all returns what an argument holds. It may be nil.
-func (q *equation) all(argument *etree.Element) string { return joined(argument, q.one) }
+func (q *equation) all(argument *etree.Element) string {
+	last := "" // the part before
+	return joined(argument, func(e *etree.Element) string {
+		part := q.one(e)
+		if plain := plainFraction.FindStringSubmatch(part); e.Tag == "f" && plain != nil && meetInDigits(last, plain[1]) {
+			part = " " + plain[1] + "/" + plain[2] // 2½ is no product
+		}
+		last = cmp.Or(part, last)
+		return part
+	})
+}
+
+var plainFraction = regexp.MustCompile(`^\((\d+)\)/\((\d+)\)$`)
 
 // each returns the arguments of one kind, such as the cells of a matrix's row.
 func (q *equation) each(e *etree.Element, tag string) (texts []string) {

@@ -11,6 +11,7 @@ import (
 func TestAnEquationIsReadRightOrNamed(t *testing.T) {
 	for equation, want := range map[string]string{
 		`<f><num>{1}</num><den>{2}</den></f>`:                                                "(1)/(2)",
+		`{2}<f><num>{1}</num><den>{2}</den></f>`:                                             "2 1/2",
 		`<rad><deg>{3}</deg><e>{27}</e></rad>`:                                               "∛(27)",
 		`<rad><radPr><degHide/></radPr><deg/><e>{2}</e></rad>`:                               "√(2)",
 		`<rad><deg>{n}</deg><e>{2}</e></rad>`:                                                "((2)^(1/(n)))",

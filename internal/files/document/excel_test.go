@@ -58,6 +58,8 @@ func TestANumberIsShownRightOrAsItIs(t *testing.T) {
 		{`0.00`, "-0.001", "0.00"},
 		{accounts, "-1234.5", "$(1,234.50)"},
 		{accounts, "1234.5", "$1,234.50"},
+		{accounts, "0", "$-"},
+		{`0.00 "Dr";0.00 "Cr"`, "-3", "3.00 Cr [value: -3]"},
 		{`"Yes";"Yes";"No"`, "0", "No"},
 		{`"Yes";"Yes";"No"`, "1", "Yes"},
 		{short, "1500", "1.5K"},

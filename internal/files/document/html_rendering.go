@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
@@ -15,6 +16,8 @@ import (
 var (
 	hiddenStyle = regexp.MustCompile(`display\s*:\s*none`)
 	struckStyle = regexp.MustCompile(`line-through`)
+	placedStyle = regexp.MustCompile(`vertical-align\s*:\s*(super|sub)`)
+	fontStyle   = regexp.MustCompile(`font-family\s*:([^;]*)`)
 	apartStyle  = regexp.MustCompile(`display\s*:\s*(inline-)?(flex|grid)`)
 )
 
@@ -24,9 +27,28 @@ func applyRendering(page *html.Node) {
 		if n.Type != html.ElementNode {
 			continue
 		}
+		followFont(n)
 		followStyle(n)
 		if text, replaces := shownText(n); replaces && n.Parent != nil {
 			dom.ReplaceNode(n, textNode(text))
+		}
+	}
+}
+
+// followFont gives an element's text the characters that its font shows, where that is a font of symbols.
+func followFont(n *html.Node) {
+	fonts := dom.GetAttributeOr(n, "face", "")
+	if named := fontStyle.FindStringSubmatch(dom.GetAttributeOr(n, "style", "")); named != nil {
+		fonts = named[1]
+	}
+	first, _, _ := strings.Cut(fonts, ",")
+	font := strings.Trim(first, ` "'`)
+	if _, isSymbolic := symbolFonts[font]; !isSymbolic {
+		return
+	}
+	for inner := range n.Descendants() {
+		if inner.Type == html.TextNode {
+			inner.Data = inFont(font, inner.Data)
 		}
 	}
 }
@@ -40,6 +62,11 @@ func followStyle(n *html.Node) {
 	case struckStyle.MatchString(style):
 		n.InsertBefore(textNode("~~"), n.FirstChild)
 		n.AppendChild(textNode("~~"))
+	case placedStyle.MatchString(style) && is(n, "span", "font", "a"):
+		rename(n, atom.Sup)
+		if placedStyle.FindStringSubmatch(style)[1] == "sub" {
+			rename(n, atom.Sub)
+		}
 	case apartStyle.MatchString(style):
 		for _, inner := range dom.AllChildElements(n) {
 			n.InsertBefore(textNode(" "), inner)

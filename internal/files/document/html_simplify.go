@@ -20,6 +20,9 @@ func simplify(root *html.Node) {
 		if before := a.PrevSibling; before != nil && is(before, "a") { // as in a menu, which a style sheet spaces out
 			a.Parent.InsertBefore(textNode(" "), a)
 		}
+		if after := a.NextSibling; after != nil && meetInDigits(dom.CollectText(a), dom.CollectText(after)) {
+			a.Parent.InsertBefore(textNode(" "), after) // as after the number of a footnote
+		}
 	}
 	for _, n := range all(root, "a", "b", "strong", "i", "em") {
 		rename(n, atom.Span)
@@ -43,7 +46,9 @@ func simplifyTable(t *html.Node) {
 		flattenTable(t)
 		return
 	}
+	unmerge(t)
 	for _, inner := range all(t, "table") {
+		unmerge(inner)
 		tableAsLines(inner)
 	}
 	for _, list := range all(t, "ol") {

@@ -47,6 +47,16 @@ func TestHTMLReadsAsItIsShown(t *testing.T) {
 		`<math><mroot><mn>27</mn><mn>3</mn></mroot><mtable><mn>1</mn><mn>0</mn></mtable></math>`: "" +
 			"∛(27)[Part of an equation, not read]",
 
+		`<table><tr><th rowspan=2>Item<th colspan=2>2025<th colspan=2>2026<tr><th>a<th>b<th>c<th>d</table>`: "" +
+			"| Item | 2025 |  | 2026 |  |\n|---|---|---|---|---|\n|  | a | b | c | d |",
+
+		`<table><tr><td>a<td rowspan=0>b<td>c<tr><td>1<td>3<tr><td colspan=9>all</table>`: "" +
+			"| a | b | c |\n|---|---|---|\n| 1 |  | 3 |\n| all |  |  |",
+
+		`10<span style="vertical-align: super">3</span> <font face="Symbol, serif">m</font>F`: "10^(3) μF",
+
+		`<a href="#note">1</a>30 of it`: "1 30 of it",
+
 		`<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> cup`: "(1)/(2) cup",
 
 		`<span style="text-decoration: line-through">99</span> 79<span hidden>69</span>`: "~~99~~ 79",

@@ -3,6 +3,8 @@ package document
 import (
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 )
@@ -105,4 +107,16 @@ func struckThrough(text string) string {
 		return text
 	}
 	return "~~" + text + "~~"
+}
+
+// meetInDigits reports whether two texts would read as one number if nothing stood between them.
+func meetInDigits(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	first, _ := utf8.DecodeRuneInString(after)
+	return unicode.IsDigit(last) && unicode.IsDigit(first)
+}
+
+// withValue follows a cell's text with its number, where the text leaves the sign in doubt, as "3.00 Cr" does.
+func withValue(shown string, n float64) string {
+	return shown + " " + labelled("value", plainNumber(n))
 }

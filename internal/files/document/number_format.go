@@ -98,6 +98,14 @@ func (s formatSection) signs() (count int) {
 	return count
 }
 
+// marks returns the words and symbols that a section puts beside a number.
+func (s formatSection) marks() []string { return strings.Fields(strings.Join(s.literals, "")) }
+
+// showsADashForZero reports whether the section is like that of the accounting format, whose ?? only keep room.
+func (s formatSection) showsADashForZero() bool {
+	return slices.Contains(s.literals, "-") && strings.Contains(s.bare, "?") && !strings.Contains(s.bare, "0")
+}
+
 func (s formatSection) isDateOrTime() bool {
 	return !strings.Contains(s.bare, "general") && strings.ContainsAny(s.bare, "ymdhs")
 }
@@ -192,10 +200,14 @@ func (f *formatter) show(n float64, format numberFormat) string {
 		return plainNumber(n) + hiddenMark
 	case !isSure:
 		return plainNumber(n)
-	case n < 0 && strings.ContainsAny(shown, "123456789") && s.signs() <= format[0].signs():
-		return "-" + shown // on the screen there may be only a colour to say so
+	case n == 0 && s.showsADashForZero():
+		return strings.Join(strings.Fields(strings.Replace(shown, "0", "", 1)), " ")
+	case n >= 0 || !strings.ContainsAny(shown, "123456789") || s.signs() > format[0].signs():
+		return shown
+	case s.signs() == 0 && len(s.marks()) > 0 && !slices.Equal(s.marks(), format[0].marks()): // as with Dr and Cr
+		return withValue(shown, n)
 	}
-	return shown
+	return "-" + shown // on the screen there may be only a colour to say so
 }
 
 func (f *formatter) unsigned(n float64, s formatSection) (shown string, isSure bool) {

@@ -115,7 +115,10 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		`<p><r><t>Seen</t></r><r><rPr><vanish/></rPr><t>hidden</t></r><r><instrText>PAGE</instrText></r></p>`: "Seen",
 
-		`<p><r><t>Low</t><footnoteReference id="2"/></r></p>`: "Low[footnote 2]",
+		`<p><r><t>Low</t><footnoteReference id="2"/></r></p>`: "Low[footnote 1]",
+
+		`<p><r><t>10</t></r><r><rPr><position val="8"/></rPr><t>6</t></r></p>`:  "10^(6)",
+		`<p><r><t>10</t></r><r><rPr><position val="-1"/></rPr><t>6</t></r></p>`: "106",
 
 		`<p><hyperlink id="h"><r><t>Tides</t></r></hyperlink></p>`: "[Tides](https://example.org/)",
 
@@ -141,7 +144,7 @@ func TestWordReadsAsItIsShown(t *testing.T) {
 
 		item("0") + deletedItem("") + deletedItem("Joined ") + item("0"): "III. x\nIV. Joined x",
 	} {
-		lab.Equal(t, body, read(t, wordFile(t, body)), want+"\n\n[footnote 2: At neaps.]\n")
+		lab.Equal(t, body, read(t, wordFile(t, body)), want+"\n\n[footnote 1: At neaps.]\n")
 	}
 }
 

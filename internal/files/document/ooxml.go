@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -16,6 +17,7 @@ type ooxml struct {
 	*office
 	targets map[string]string         // of the part's relations, by id
 	styles  map[string]*etree.Element // Word's, by id
+	notes   noteNumbers               // Word's
 	// paragraph finishes a paragraph whose words are text.
 	paragraph func(p *etree.Element, text string) string
 }
@@ -49,7 +51,7 @@ func (x *ooxml) text(e *etree.Element) string {
 	case "hyperlink":
 		return link(x.inner(e), x.targets[attribute(e, "id")])
 	case "footnoteReference", "endnoteReference", "commentReference":
-		return "[" + strings.TrimSuffix(e.Tag, "Reference") + " " + attribute(e, "id") + "]"
+		return "[" + x.notes.label(strings.TrimSuffix(e.Tag, "Reference"), attribute(e, "id")) + "]"
 	case "AlternateContent": // the same thing, for newer programs and then for older
 		return cmp.Or(x.inner(child(e, "Choice")), x.inner(child(e, "Fallback")))
 	case "sym":
@@ -84,12 +86,25 @@ func (x *ooxml) run(r *etree.Element) string {
 	}
 	if child(r, "t") != nil { // or it is the mark of a footnote, which is raised too
 		alignment := cmp.Or(alignmentOf(attribute(style, "baseline")), attribute(setting("vertAlign"), "val"))
+		if alignment == "" || alignment == "baseline" {
+			alignment = shiftOf(setting("position"))
+		}
 		text = placed(alignment, inFont(attribute(setting("rFonts"), "ascii"), text))
 	}
 	if isOn(setting("strike")) || isOn(setting("dstrike")) || slices.Contains(slideStrikes, attribute(style, "strike")) {
 		text = struckThrough(text)
 	}
 	return link(text, x.targets[attribute(child(style, "hlinkClick"), "id")])
+}
+
+// shiftOf returns the alignment of text that was raised or lowered by hand. A slight shift only lines it up.
+func shiftOf(position *etree.Element) string {
+	const least = 4 // half points
+	shift := attribute(position, "val")
+	if size, _ := strconv.Atoi(shift); max(size, -size) < least {
+		return ""
+	}
+	return alignmentOf(shift)
 }
 
 func isOn(setting *etree.Element) bool {

@@ -150,7 +150,7 @@ func (d *openDocument) text(e *etree.Element) string {
 		return d.control(e)
 	case "page":
 		d.slides++
-		return fmt.Sprintf("\n[Slide %d]\n", d.slides) + d.inner(e)
+		return fmt.Sprintf("\n[Slide %d%s]\n", d.slides, d.markIfHidden(e)) + d.inner(e)
 	}
 	if isShape(e) {
 		return d.shape(e)
@@ -177,6 +177,17 @@ func openField(e *etree.Element) string {
 	return ""
 }
 
+// markIfHidden returns the mark for a sheet or a slide whose style hides it, and else "".
+func (d *openDocument) markIfHidden(e *etree.Element) string {
+	style := d.styles[attribute(e, "style-name")]
+	hides := attribute(child(style, "table-properties"), "display") == "false" ||
+		attribute(child(style, "drawing-page-properties"), "visibility") == "hidden"
+	if hides {
+		return hiddenMark
+	}
+	return ""
+}
+
 // styled returns what a span or a paragraph holds, as its style shows it.
 func (d *openDocument) styled(e *etree.Element) string { return d.inStyle(e, d.inner(e)) }
 
@@ -195,7 +206,7 @@ func (d *openDocument) inStyle(e *etree.Element, text string) string {
 	}
 	text = inFont(strings.TrimRight(setting("font-name"), "0123456789"), text) // names may be numbered
 	text = placed(alignmentOf(setting("text-position")), text)
-	if line := setting("text-line-through-style"); line != "" && line != "none" {
+	if line := cmp.Or(setting("text-line-through-style"), setting("text-line-through-type")); line != "" && line != "none" {
 		return struckThrough(text)
 	}
 	return text

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/beevik/etree"
 )
@@ -60,11 +62,33 @@ func (d *openDocument) chart(object *etree.Element) string {
 		titles = append(titles, d.inner(title))
 	}
 	var rows [][]string
+	hasDates := slices.ContainsFunc(within(chart, "axis"), func(axis *etree.Element) bool {
+		return attribute(axis, "axis-type") == "date"
+	})
 	for _, row := range within(chart, "table-row") {
-		rows = append(rows, d.row(row))
+		rows = append(rows, chartRow(d.row(row), hasDates))
 	}
 	return chartOf(titles, rows)
 }
+
+// chartRow returns a row of a chart's data as it is shown. The data has NaN for a gap, and a date as its number.
+func chartRow(cells []string, startsWithDate bool) []string {
+	for i, cell := range cells {
+		if cell == "NaN" {
+			cells[i] = ""
+		}
+	}
+	if !startsWithDate || len(cells) == 0 {
+		return cells
+	}
+	if days, err := strconv.Atoi(cells[0]); err == nil {
+		cells[0] = dayZero.AddDate(0, 0, days).Format(time.DateOnly)
+	}
+	return cells
+}
+
+// dayZero is that from which a chart counts days.
+var dayZero = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 
 // control returns what was entered in a field of a form. The field itself stands elsewhere in the file.
 func (d *openDocument) control(e *etree.Element) string {

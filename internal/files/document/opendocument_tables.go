@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,17 +13,39 @@ import (
 func (d *openDocument) table(e *etree.Element) string {
 	var rows [][]string
 	shapes := "" // that are placed on a sheet, and in none of its cells
+	unmarked := hiddenColumns(e)
 	for _, row := range within(e, "table-row", "shapes") {
 		if row.Tag == "shapes" {
 			shapes += d.inner(row)
 		} else if cells := d.row(row); cells != nil {
+			cells = marked(cells, isCollapsed(row), unmarked)
 			rows = append(rows, slices.Repeat([][]string{cells}, min(number(row, "number-rows-repeated", 1), MaxText))...)
 		}
 	}
 	if e.Parent().Tag == "spreadsheet" {
-		return "\n" + labelled("Sheet", cmp.Or(attribute(e, "name"), "unnamed")) + "\n" + table(rows) + shapes
+		title := cmp.Or(attribute(e, "name"), "unnamed") + d.markIfHidden(e)
+		return "\n" + labelled("Sheet", title) + "\n" + table(rows) + shapes
 	}
 	return table(rows)
+}
+
+// isCollapsed reports whether a row or a column is hidden, by hand or by a filter.
+func isCollapsed(e *etree.Element) bool {
+	return cmp.Or(attribute(e, "visibility"), "visible") != "visible"
+}
+
+func hiddenColumns(table *etree.Element) map[int]bool {
+	hidden := map[int]bool{}
+	next := 0
+	for _, e := range within(table, "table-column", "table-row") { // a row may hold a table, with columns of its own
+		if e.Tag == "table-row" {
+			break
+		}
+		for end := min(next+number(e, "number-columns-repeated", 1), maxRepeats); next < end; next++ {
+			hidden[next] = isCollapsed(e)
+		}
+	}
+	return hidden
 }
 
 // row returns a row's cells up to the last that has something in it.
@@ -79,11 +102,21 @@ func storedIn(cell *etree.Element) string {
 	return ""
 }
 
-// withSign returns a cell's text, with a minus if its number is negative and only a colour says so.
+var (
+	// plainlyNegative matches a minus or a bracket that is the number's, and no part of a word beside it.
+	plainlyNegative = regexp.MustCompile(`^[^\pL\d]*[-−]|^\D*\s[-−]\W*\d|\d\s?[-−]$|^\D*\([^()]*\d[^()]*\)\D*$`)
+	// bareAmount matches a number with no words or marks that could stand for a sign.
+	bareAmount = regexp.MustCompile(`^[\d\pZ.,'’%\p{Sc}]*$`)
+)
+
+// withSign returns a cell's text with the sign of its number, for which there may be only a colour on the screen.
 func withSign(cell *etree.Element, text string) string {
-	isNegative := strings.HasPrefix(attribute(cell, "value"), "-")
-	if isNegative && strings.ContainsAny(text, "123456789") && !strings.ContainsAny(text, "-−(") {
+	n, err := strconv.ParseFloat(attribute(cell, "value"), 64)
+	switch {
+	case err != nil || n >= 0 || !strings.ContainsAny(text, "123456789") || plainlyNegative.MatchString(text):
+		return text
+	case bareAmount.MatchString(text):
 		return "-" + text
 	}
-	return text
+	return withValue(text, n)
 }

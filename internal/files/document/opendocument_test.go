@@ -79,3 +79,35 @@ func TestAnOpenSheetHasOnlyTheMarginsThatItUses(t *testing.T) {
 	const styles = `<automatic-styles><style master-page-name="used"/></automatic-styles>`
 	lab.Contains(t, read(t, openFile(t, styles+body)), "[Page footer: Form 7]")
 }
+
+func TestANegativeNumberInAnOpenSheetNeverReadsAsAGain(t *testing.T) {
+	for shown, want := range map[string]string{
+		"9,00 €": "-9,00 €", "-9": "-9", "$ -9": "$ -9", "CHF -9": "CHF -9", "($9.00)": "($9.00)", "9.00-": "9.00-",
+		"9 (est.)": "9 (est.) [value: -9]", "R-9": "R-9 [value: -9]", "▼9": "▼9 [value: -9]",
+	} {
+		row := `<table-row><table-cell value="-9"><p>` + shown + `</p></table-cell></table-row>`
+		lab.Contains(t, read(t, spreadsheet(t, row)), "| "+want+" |")
+	}
+}
+
+func TestWhatAnOpenDocumentHidesOrStrikesIsMarked(t *testing.T) {
+	const styles = `<styles><style name="off"><table-properties display="false"/>
+		<drawing-page-properties visibility="hidden"/></style>
+		<style name="old"><text-properties text-line-through-type="single"/></style></styles>`
+	const sheet = `<body><spreadsheet><table name="S" style-name="off">
+		<table-column/><table-column visibility="collapse"/>
+		<table-row><table-cell><p><span style-name="old">500</span>450</p></table-cell><table-cell><p>7</p></table-cell>
+		</table-row><table-row visibility="filter"><table-cell><p>8</p></table-cell></table-row></table></spreadsheet></body>`
+	lab.Contains(t, read(t, openFile(t, styles+sheet)),
+		"[Sheet: S (hidden)]", "| ~~500~~450 | 7 (hidden column) |", "| 8 (hidden) |")
+	lab.Contains(t, read(t, openFile(t, styles+`<body><page style-name="off"/></body>`)), "[Slide 1 (hidden)]")
+}
+
+func TestAnOpenChartHasItsDatesAndGaps(t *testing.T) {
+	const chart = `<content><body><chart><chart><axis axis-type="date"/><table><table-row>
+		<table-cell><p>46023</p></table-cell><table-cell><p>NaN</p></table-cell><table-cell><p>4</p></table-cell>
+		</table-row></table></chart></chart></body></content>`
+	file := zipped(t, "META-INF/manifest.xml", "<manifest/>", "Chart/content.xml", chart,
+		"content.xml", `<content><body><frame><object href="./Chart"/></frame></body></content>`)
+	lab.Contains(t, read(t, file), "| 2026-01-01 | 4 |")
+}

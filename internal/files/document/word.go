@@ -11,14 +11,15 @@ import (
 // word reads a Word file.
 type word struct {
 	*office
-	styles map[string]*etree.Element // by id
-	lists  lists
-	joined string // the text of paragraphs whose end was deleted, which goes on in the next
+	styles  map[string]*etree.Element // by id
+	lists   lists
+	numbers noteNumbers
+	joined  string // the text of paragraphs whose end was deleted, which goes on in the next
 }
 
 func (o *office) readWord(name string, root *etree.Element) string {
 	related := o.relations(name)
-	w := word{office: o, styles: map[string]*etree.Element{}}
+	w := word{office: o, styles: map[string]*etree.Element{}, numbers: noteNumbers{}}
 	for _, part := range related.ofKind("styles") {
 		w.styles = byAttribute(o.part(part), "style", "styleId")
 	}
@@ -31,7 +32,8 @@ func (o *office) readWord(name string, root *etree.Element) string {
 }
 
 func (w *word) reader(part string) *ooxml {
-	return &ooxml{office: w.office, targets: w.relations(part).byID(), styles: w.styles, paragraph: w.paragraph}
+	targets := w.relations(part).byID()
+	return &ooxml{office: w.office, targets: targets, styles: w.styles, notes: w.numbers, paragraph: w.paragraph}
 }
 
 // headersOrFooters returns the distinct parts of that kind.
@@ -43,13 +45,31 @@ func (w *word) headersOrFooters(related relations, kind string) string {
 	return all.String()
 }
 
+// noteNumbers counts the notes of each kind as the text comes to them. Their ids are not the numbers on the page.
+type noteNumbers map[string]map[string]int
+
+func (all noteNumbers) label(kind, id string) string {
+	if all == nil { // a chart or a slide has no notes of its own
+		return kind
+	}
+	if all[kind] == nil {
+		all[kind] = map[string]int{}
+	}
+	if all[kind][id] == 0 {
+		all[kind][id] = len(all[kind]) + 1
+	}
+	return kind + " " + strconv.Itoa(all[kind][id])
+}
+
 // notes returns the notes of one kind, each under the label that stands for it in the text.
 func (w *word) notes(related relations, kind string) string {
 	var text strings.Builder
 	for _, part := range related.ofKind(kind + "s") {
 		reader := w.reader(part)
 		for _, note := range w.part(part).SelectElements(kind) {
-			text.WriteString(labelled(kind+" "+attribute(note, "id"), reader.inner(note)) + "\n")
+			if words := reader.inner(note); strings.TrimSpace(words) != "" { // or it is the line above the notes
+				text.WriteString(labelled(w.numbers.label(kind, attribute(note, "id")), words) + "\n")
+			}
 		}
 	}
 	return text.String()

@@ -45,7 +45,7 @@ func (s *socket) dispatch(r *frame.Request) error {
 	}
 	switch {
 	case r.Type == frame.Open:
-		return s.open(r)
+		return s.acknowledge(r, s.open(r))
 	case s.deletesAnother(r):
 		return s.deleteAnother(r)
 	case r.Type == frame.Delete && s.deleted != "" && !r.Dry:
