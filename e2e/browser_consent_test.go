@@ -20,7 +20,7 @@ func TestALinkSurvivesTheLoginAndALogoutEndsIt(t *testing.T) {
 	s := withoutEngine(t, "--token", testToken)
 	s.url = strings.Replace(s.url, "127.0.0.1", "localhost", 1)
 	chatLink := "/c/" + s.remember(pasts(1)...)[0] + "?at=2#e2"
-	b := s.visit("/import")
+	b := s.visit("/import").lapse() // the servers of other tests have cookies of their own
 	for _, link := range []string{"/import", "/history?q=a..b+%26", chatLink} {
 		b.goTo(s.url+link).logIn("wrong").sees(".trouble", "not the token").logIn(testToken)
 		lab.Equal(t, "after the login", b.place(), link)

@@ -23,7 +23,7 @@ func TestSearchRenameArchiveAndADeleteThatRemovesTheText(t *testing.T) {
 	for _, query := range []string{"CHATEAU zyxwarth", "zyxw", "護照", `"château" (de* -`} {
 		lab.Equal(t, query, c.ask(object{"type": "search", "text": query}).Get("#.seq").Raw, "[1]")
 	}
-	lab.Contains(t, s.get("/history?q=chateau"), "Le <mark>château</mark> de", "/c/"+c.id+"?at=1#e1")
+	lab.Contains(t, s.get("/history?q=chateau"), "Le <mark>château</mark> de", "/c/"+c.id+"?at=1&amp;q=chateau#e1")
 
 	lab.Equal(t, "the title",
 		c.send(object{"type": "rename", "text": "Zyxwarth\n<i>"}).until("title").last().Text, "Zyxwarth <i>")

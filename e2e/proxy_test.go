@@ -104,7 +104,7 @@ func TestAnOutsideAgentRunsPastTheWindowAndAcrossARestart(t *testing.T) {
 	lab.Equal(t, "messages stored", len(s.open(id).opened.only("message")), len(o.messages)-2)
 	lab.Contains(t, s.get("/history"), "Mend the build.")
 	lab.Contains(t, s.get("/c/"+id), `data-marker="compaction"`, "through the proxy", "Read by the engine",
-		"that saved reading about")
+		"Reading saved, against dropping")
 	lab.Contains(t, s.open(id).post("Hello.").until("error").last().Text, "Another program")
 }
 

@@ -48,7 +48,7 @@ func TestThePreviewForeseesASummaryAfterTheReply(t *testing.T) {
 	}
 	lab.Equal(t, "with room for a reply", describe(500), "")
 	lab.Equal(t, "without", describe(50),
-		"If the reply is as long as the last ones, older messages will then be replaced by a summary.")
+		"If the reply is as long as the last ones, older messages will then be compacted into a summary.")
 }
 
 func TestThePreviewSaysWhatBecomesOfARequestThatCannotFit(t *testing.T) {
