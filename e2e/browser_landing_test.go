@@ -48,7 +48,8 @@ func TestAHitLandsOnItsWordInAChatOfAnyLength(t *testing.T) {
 		messages = append(messages, m)
 	}
 	messages[300] = chat.Attached("book.txt", strings.Repeat(r.Prose(20)+"\n", 3000)+"needle301x\n"+r.Prose(4000))
-	messages[401].Text = strings.Repeat(r.Prose(30)+"\n\n", 120) + "```\n" + strings.Repeat("wide ", 90) + "needle402x\n```"
+	wideCode := "```\n" + strings.Repeat("wide ", 90) + "needle402x\n```"
+	messages[401].Text = strings.Repeat(r.Prose(30)+"\n\n", 120) + wideCode
 	s := withoutEngine(t)
 	id := s.imported(messages...)
 	b := s.visit("/history")
@@ -68,7 +69,8 @@ func TestAFoundWordIsMarkedWhereverItIsAndStaysText(t *testing.T) {
 	s := withoutEngine(t)
 	id := s.imported(chat.Message{Role: chat.User, Text: `Copy <script>alert("&amp;")</script> this`})
 	page := s.get("/c/" + id + "?at=1&q=script+amp+copy")
-	lab.Contains(t, page, "<mark>Copy</mark> &lt;<mark>script</mark>&gt;alert(&#34;&amp;<mark>amp</mark>;", ">Copy</button>")
+	lab.Contains(t, page, "<mark>Copy</mark> &lt;<mark>script</mark>&gt;alert(&#34;&amp;<mark>amp</mark>;")
+	lab.Contains(t, page, ">Copy</button>")
 
 	id = s.imported(chat.Message{Role: chat.Assistant, Text: `See $\text{wombat}$ and [this](https://example.com/okapi).`})
 	lab.Contains(t, s.get("/c/"+id+"?at=1&q=wombat+okapi"), "<mark><tex-formula", `<mark><a href="https://example.com/`)

@@ -117,3 +117,9 @@ func TestAFrameThatIsTooLargeIsRefusedWithItsKey(t *testing.T) {
 	lab.Contains(t, refusal.Text, fmt.Sprint(32, " MB"))
 	c.say("And this fits.")
 }
+
+func TestAnOpenWithAKeyIsAcknowledged(t *testing.T) {
+	t.Parallel()
+	answer := withoutEngine(t).dial().send(object{"type": "open", "key": "k"}).until("done")
+	lab.Equal(t, "the frames", answer[0].Type+" "+answer.last().Key, "opened k")
+}

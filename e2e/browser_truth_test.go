@@ -113,7 +113,8 @@ func TestAFileThatIsMostlyLeftOutSaysSoAsAWarning(t *testing.T) {
 
 func TestPaperHasAllOfALongFormulaAndBreaksNoNumber(t *testing.T) {
 	sum := strings.Repeat(`\alpha_i x^2 + `, 40)
-	table := strings.Repeat("| Year ", 12) + "|\n" + strings.Repeat("|---", 12) + "|\n" + strings.Repeat("| 1,234,567.89 ", 12)
+	table := strings.Repeat("| Year ", 12) + "|\n" + strings.Repeat("|---", 12) + "|\n" +
+		strings.Repeat("| 1,234,567.89 ", 12)
 	s := withoutEngine(t)
 	id := s.imported(chat.Message{Role: chat.User, Text: "Sums?"},
 		chat.Message{Role: chat.Assistant, Text: "$$" + sum + "1$$\n\n$$\\frac{" + sum[:300] + "1}{2}$$\n\n" + table + "|\n"})

@@ -87,10 +87,10 @@ func TestASlashListsTheCommandsAndAMistypedOneIsHeldBack(t *testing.T) {
 	b.write("re").press(input.ArrowDown).press(input.Enter).holds("/rename ").await(`$("#commands").hidden`)
 	b.set("#composer", "/").press(input.Escape).await(`$("#commands").hidden`).holds("/")
 
-	b.set("#composer", "/sytem Be brief.").press(input.Enter).sees("#refused", "no command /sytem")
+	b.set("#composer", "/sistem Be brief.").press(input.Enter).sees("#refused", "no command /sistem")
 	lab.Equal(t, "requests to the model", len(b.answered().requests()), 0)
 	b.enter().write("/usr/bin is full.").enter()
-	lab.Equal(t, "requests", b.requests(), "/sytem Be brief.,/usr/bin is full.")
+	lab.Equal(t, "requests", b.requests(), "/sistem Be brief.,/usr/bin is full.")
 }
 
 func TestOnATouchScreenEnterStartsALineAndATapShowsTheButtons(t *testing.T) {

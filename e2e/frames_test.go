@@ -108,9 +108,3 @@ func (all frames) texts() string {
 	}
 	return strings.Join(texts, "|")
 }
-
-func TestAnOpenWithAKeyIsAcknowledged(t *testing.T) {
-	t.Parallel()
-	answer := withoutEngine(t).dial().send(object{"type": "open", "key": "k"}).until("done")
-	lab.Equal(t, "the frames", answer[0].Type+" "+answer.last().Key, "opened k")
-}

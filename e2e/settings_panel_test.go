@@ -16,7 +16,8 @@ func TestTheSettingsPanelFoldsAllButAHandful(t *testing.T) {
 	lab.Equal(t, "what comes first", b.js(`$("#settings :is(select, input, textarea)").id`), "presets")
 
 	const limits = `["words", "tokens", "chars"].map(unit => $("[name=summary_" + unit + "]").defaultValue).join() == a[0]`
-	b.await(limits, "250,700,1500").set("[name=summary_words]", 500).click("#more-settings details:has([name=tail]) > summary")
+	b.await(limits, "250,700,1500").set("[name=summary_words]", 500)
+	b.click("#more-settings details:has([name=tail]) > summary")
 	b.js(`$("#more-settings").scrollIntoView()`)
 	b.accessible("panel-more").click("#settings .primary").await(limits, "500,1400,3000")
 }

@@ -20,41 +20,43 @@ func (l *lockedConversation) queue(ctx context.Context, length int, entries []ch
 
 // dequeue moves the oldest queued message into the thread, and reports whether it did.
 func (w *worker) dequeue(ctx context.Context) (moved bool) {
-	move := func(log []chat.Entry) ([]chat.Entry, error) {
-		waiting := chat.Waiting(log)
-		if moved = len(waiting) > 0; !moved {
-			return nil, nil
-		}
-		return waiting[0].Messages(), nil
-	}
-	err := w.agent.recoverPanic(ctx, func(ctx context.Context) error { return changeQueue(ctx, w.c, move) })
-	w.report(err)
-	return moved && err == nil
+	oldest := func(waiting []chat.Queued) []chat.Entry { return waiting[0].Messages() }
+	w.report(w.agent.recoverPanic(ctx, func(ctx context.Context) (err error) {
+		moved, err = changeQueue(ctx, w.c, oldest)
+		return err
+	}))
+	return moved
 }
 
 // Withdraw takes the queued message with the entry numbered seq out of the queue. The model never gets it.
 func (a *Agent) Withdraw(ctx context.Context, c *live.Conversation, seq int) error {
-	return changeQueue(ctx, c, func(log []chat.Entry) ([]chat.Entry, error) {
-		hasEntry := func(q chat.Queued) bool { return chat.Find(q, seq) != nil }
-		if !slices.ContainsFunc(chat.Waiting(log), hasEntry) {
-			return nil, chat.Errorf(chat.CodeBadRequest,
-				"That message is no longer waiting. If it is being answered, stop the reply and edit the message.")
+	withdrawn, err := changeQueue(ctx, c, func(waiting []chat.Queued) []chat.Entry {
+		if !slices.ContainsFunc(waiting, func(q chat.Queued) bool { return chat.Find(q, seq) != nil }) {
+			return nil
 		}
-		return []chat.Entry{{Kind: chat.KindUndo, Target: seq}}, nil
+		return []chat.Entry{{Kind: chat.KindUndo, Target: seq}}
 	})
+	if err == nil && !withdrawn {
+		return chat.Errorf(chat.CodeBadRequest,
+			"That message is no longer waiting. If it is being answered, stop the reply and edit the message.")
+	}
+	return err
 }
 
-// changeQueue appends what change makes of the log. It asks again if the log has grown meanwhile, so that no message is
-// both withdrawn and answered.
-func changeQueue(ctx context.Context, c *live.Conversation, change func(log []chat.Entry) ([]chat.Entry, error)) error {
+// changeQueue appends what change makes of the waiting messages, if there are any, and reports whether that was
+// something. It asks again if the log has grown meanwhile, so that no message is both withdrawn and answered.
+func changeQueue(ctx context.Context, c *live.Conversation, change func([]chat.Queued) []chat.Entry) (bool, error) {
 	for {
 		log := c.Log()
-		entries, err := change(log)
-		if err != nil || entries == nil {
-			return err
+		var entries []chat.Entry
+		if waiting := chat.Waiting(log); len(waiting) > 0 {
+			entries = change(waiting)
+		}
+		if entries == nil {
+			return false, nil
 		}
 		if err := c.AppendAt(ctx, len(log), entries...); !errors.Is(err, live.ErrBehind) {
-			return err
+			return err == nil, err
 		}
 	}
 }

@@ -70,6 +70,7 @@ func TestBothDatabases(t *testing.T) {
 		"calls, files and parts of names are found":     foundInside,
 		"a phrase is found in one piece":                foundAsPhrase,
 		"a syllable, and a name with a sign, are found": foundExactly,
+		"an arriving reply is kept until it is dropped": keepsArriving,
 		"notes, rules and system prompts are found":     foundBesideMessages,
 		"hits come by date":                             foundByDate,
 		"every word of a search counts":                 foundByEveryWord,

@@ -67,6 +67,8 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		{"older formats", []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00")},
 		{"it is no text, PDF", zipped(t, "notes.txt", "a")},
 		{"it is no text, PDF", []byte("\x7fELF\x02\x01\x01\x00\x00\x00")},
+		{"limit of 16 MB of text", spreadsheet(t, `<table-row number-rows-repeated="1700"><table-cell><p>`+
+			strings.Repeat("word ", 2000)+"</p></table-cell></table-row>")},
 		{"limit of 200 MB", claiming(t, zip.FileHeader{Name: "a", UncompressedSize64: document.MaxUnpacked + 1})},
 	} {
 		_, err := document.Read(t.Context(), document.File{Content: c.content})

@@ -206,7 +206,8 @@ func (d *openDocument) inStyle(e *etree.Element, text string) string {
 	}
 	text = inFont(strings.TrimRight(setting("font-name"), "0123456789"), text) // names may be numbered
 	text = placed(alignmentOf(setting("text-position")), text)
-	if line := cmp.Or(setting("text-line-through-style"), setting("text-line-through-type")); line != "" && line != "none" {
+	line := cmp.Or(setting("text-line-through-style"), setting("text-line-through-type"))
+	if line != "" && line != "none" {
 		return struckThrough(text)
 	}
 	return text

@@ -24,6 +24,9 @@ const (
 
 var subprocessSlots = make(chan struct{}, maxSubprocesses)
 
+// timeLimit is a variable so that a test need not wait for it.
+var timeLimit = MaxTime
+
 var (
 	errDamaged     = errors.New("it is damaged; open it and save a new copy")
 	errTimeLimit   = fmt.Errorf("reading it takes longer than the limit of %.0f seconds; split it", MaxTime.Seconds())
@@ -50,7 +53,7 @@ func readInSubprocess(ctx context.Context, file File) (Reading, error) {
 	case <-ctx.Done():
 		return Reading{}, context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, errTimeLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTimeLimit)
 	defer cancel()
 	output, err := runSubprocess(ctx, file)
 	if err != nil {

@@ -47,7 +47,8 @@ func (all *importReports) find(id string) views.Imports {
 func importsOf(report *transfer.Report) views.Imports {
 	shown := views.Imports{Done: true, Count: len(report.Imported), LeftOut: report.LeftOut.String()}
 	for _, c := range report.Imported[:min(len(report.Imported), views.MaxImports)] {
-		shown.Imported = append(shown.Imported, views.Imported{Conversation: chat.Conversation{ID: c.ID}, Remarks: c.Remarks()})
+		about := chat.Conversation{ID: c.ID}
+		shown.Imported = append(shown.Imported, views.Imported{Conversation: about, Remarks: c.Remarks()})
 	}
 	for _, skipped := range report.Skipped {
 		shown.Skipped = append(shown.Skipped, skipped.Reason)
