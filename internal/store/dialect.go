@@ -25,7 +25,8 @@ type dialect interface {
 	matchStatement() string
 	// matchAll returns the value of $1 that finds entries with all of the words.
 	matchAll(words []string) string
-	// matchPrefix is matchAll with the last word as a prefix. It may return "" if that finds no more.
+	// matchPrefix is matchAll with the last word as a prefix, for when that has found nothing. It may return "" if this
+	// finds no more.
 	matchPrefix(ctx context.Context, words []string) (string, error)
 
 	// erase removes the last traces of conversations whose entries have been deleted from s.

@@ -89,7 +89,8 @@ func (d *sqlite) matchPrefix(ctx context.Context, words []string) (string, error
 		case len(completions) == 1:
 			return "", err
 		default:
-			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + quoted(completions, "OR") + ")", err
+			longer := quoted(completions[1:], "OR") // the word itself has found nothing, and may be very common
+			return strings.TrimSuffix(match, `"`+start+`"`) + "(" + longer + ")", err
 		}
 	}
 	return match + "*", nil
