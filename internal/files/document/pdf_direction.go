@@ -20,7 +20,8 @@ const quarters = 4
 // uprightWords returns the page's words as they are read when most of them are upright. PDFium orders them by how the
 // page is held, so it is turned first if need be.
 func (p pdfPage) uprightWords() ([]pdfWord, error) {
-	words, err := p.words()
+	drawing := p.drawing()
+	words, err := p.words(drawing)
 	var counts [quarters]int
 	for _, word := range words {
 		if word.direction != slanted {
@@ -36,7 +37,7 @@ func (p pdfPage) uprightWords() ([]pdfWord, error) {
 	if _, err := p.engine.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.page, Rotate: wanted}); err != nil {
 		return nil, err
 	}
-	return p.words()
+	return p.words(drawing)
 }
 
 func (p pdfPage) direction(text references.FPDF_TEXTPAGE, index int) direction {

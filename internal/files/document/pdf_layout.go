@@ -1,6 +1,9 @@
 package document
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // Distances, as shares of the height of a line.
 const (
@@ -9,6 +12,7 @@ const (
 	spaceGap  = 0.24 // about a space
 	thinGap   = 0.17 // narrower than most
 	touching  = 0.12 // narrower than any
+	hairGap   = 0.08 // wider than kerning
 	raisedBy  = 0.24 // the least that a raised character is
 	smallType = 0.85 // the most that it is high
 )
@@ -69,9 +73,12 @@ func (w pdfWord) isLevelWith(other pdfWord) bool {
 func (l pdfLine) String() string {
 	var text strings.Builder
 	for i, word := range l {
+		if i+1 < len(l) && word.endsLoweredBefore(l[i+1]) {
+			word.text = lastDigits.ReplaceAllStringFunc(word.text, subscript)
+		}
 		if i > 0 {
 			before := l[i-1]
-			touches := -sharedWidth(word.extent(), before.extent()) < touching*word.heightWith(before)
+			touches := word.touches(before)
 			if touches && word.direction == before.direction && isRaised(word.first, before.last) {
 				word.text = superscript(word.text)
 			} else if !touches || !word.startsLine {
@@ -80,18 +87,38 @@ func (l pdfLine) String() string {
 		}
 		text.WriteString(word.text)
 	}
-	return text.String()
+	return strings.ReplaceAll(text.String(), "~~ ~~", " ") // words that are struck one by one
 }
 
-// cells splits the line at each gap that is wider than a share of its height.
+var (
+	firstDigit = regexp.MustCompile(`^\d`)
+	lastDigits = regexp.MustCompile(`\d+$`)
+)
+
+// endsLoweredBefore reports whether a word's end is lowered, and would read as one number with the next, as in log₂8.
+func (w pdfWord) endsLoweredBefore(next pdfWord) bool {
+	return next.touches(w) && isLowered(w.last, next.first) && firstDigit.MatchString(next.text)
+}
+
+func (w pdfWord) touches(other pdfWord) bool {
+	return -sharedWidth(w.extent(), other.extent()) < touching*w.heightWith(other)
+}
+
+// cells splits the line at each rule, and at each gap that is wider than a share of its height.
 func (l pdfLine) cells(gap float32) (cells []pdfLine) {
 	start := 0
 	for i := 1; i <= len(l); i++ {
-		if i == len(l) || -sharedWidth(l[i].extent(), l[i-1].extent()) > gap*l[i].heightWith(l[i-1]) {
+		if i == len(l) || l[i].startsCell(l[i-1], gap) {
 			cells, start = append(cells, l[start:i]), i
 		}
 	}
 	return cells
+}
+
+func (w pdfWord) startsCell(before pdfWord, gap float32) bool {
+	distance := -sharedWidth(w.extent(), before.extent()) / w.heightWith(before)
+	isSignOfNext := distance > narrowGap && currencySign.MatchString(w.text) // an accountant's, at the cell's very edge
+	return distance > gap || isSignOfNext || before.isWalledFrom(w)
 }
 
 func (l pdfLine) extent() box { return around(l[0].extent(), l[len(l)-1].extent()) }
@@ -103,6 +130,10 @@ func (w pdfWord) heightWith(other pdfWord) float32 {
 }
 
 func heightOf(b box) float32 { return b.Top - b.Bottom }
+
+func widthOf(b box) float32 { return b.Right - b.Left }
+
+func midHeightOf(b box) float32 { return (b.Top + b.Bottom) / 2 }
 
 func around(a, b box) box {
 	return box{

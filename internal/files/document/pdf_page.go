@@ -85,11 +85,8 @@ func (p pdfPage) object(index int) (enums.FPDF_PAGEOBJ, float64) {
 	if err != nil {
 		return enums.FPDF_PAGEOBJ_UNKNOWN, 0
 	}
-	box, err := p.engine.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: got.PageObject})
-	if err != nil {
-		return kind.Type, 0
-	}
-	return kind.Type, float64((box.Right - box.Left) * (box.Top - box.Bottom))
+	bounds := p.bounds(got.PageObject)
+	return kind.Type, float64(widthOf(bounds) * heightOf(bounds))
 }
 
 func (p pdfPage) picture() ([]byte, error) {

@@ -49,49 +49,92 @@ func hasFigureAfterGap(row []string) bool {
 	return false
 }
 
-// rowsUnder takes the first line for a table's header, and returns it with the lines that keep to its columns.
-func rowsUnder(lines []splitLine, fewestColumns int) (rows [][]string) {
-	const maxWrapped = 3 // lines in a row with one cell, as when its words wrap
-	header := headerOf(lines)
-	if len(header) < fewestColumns {
+// rowsUnder takes the first line for a table's top, and returns it with the lines that keep to its columns.
+func rowsUnder(lines []splitLine, fewestColumns int) [][]string {
+	if len(lines[0]) < 2 {
 		return nil
 	}
-	end := 0
-	for _, line := range lines {
-		cells := splitAtColumns(line, header)
-		row := under(cells, header)
-		if row == nil || len(rows) > end+maxWrapped {
+	header := headerIn(lines)
+	all, end := stackUp(lines, header)
+	if all = all.columns(); len(all) < fewestColumns {
+		return nil
+	}
+	for i, line := range lines[:header] { // these name groups of columns, and so settle none
+		row := cellsOf(line, i, true)
+		if !all.fit(row) {
+			return nil
+		}
+		all = all.with(row)
+	}
+	return all.rows(end)
+}
+
+// headerIn returns the index of the line that names each column. One with fewer cells may stand above it.
+func headerIn(lines []splitLine) int {
+	if len(lines) < smallestTable || lines[1].hasAmount() || !lines[1].follows(lines[0]) {
+		return 0
+	}
+	more := len(lines[1]) - len(lines[0])
+	if more > 1 || more >= 0 && lines[2].hasAmount() { // a row of words has one more than a header with no corner
+		return 1
+	}
+	return 0
+}
+
+// stackUp gathers the cells of the lines from a header on, and returns where they cease to stack up.
+func stackUp(lines []splitLine, header int) (table stacks, end int) {
+	const maxWrapped = 3                      // lines in a row with one cell, as when its words wrap
+	hasHeadings := !lines[header].hasAmount() // a table that goes on from another page has none
+	var all stacks
+	mayBeOver := false
+	for i := header; i < len(lines) && i <= max(end, header)+maxWrapped; i++ {
+		row := cellsOf(splitAtColumns(lines[i], lines[header]), i, i == header && hasHeadings)
+		if !all.fit(row) {
+			row, mayBeOver = all.clipped(row), true
+		}
+		isRow := len(row) > 1
+		if !all.fit(row) || i > header && !lines[i].follows(lines[i-1]) || mayBeOver && isRow && !lines[i].hasAmount() {
 			break
 		}
-		if rows = append(rows, row); len(cells) > 1 {
-			end = len(rows)
+		if all = all.with(row); isRow {
+			table, end, mayBeOver = all, i+1, false
 		}
 	}
-	return rows[:end]
+	return table, end
 }
 
-// headerOf returns the first line's cells, with an empty corner if the rows' own titles stand to the left of it.
-func headerOf(lines []splitLine) (header []box) {
-	for _, cell := range lines[0] {
-		header = append(header, cell.extent())
+func cellsOf(line splitLine, row int, isHeading bool) (cells []stackedCell) {
+	for _, cell := range line {
+		cells = append(cells, stackedCell{words: cell, text: cell.String(), extent: cell.extent(), row: row,
+			isHeading: isHeading})
 	}
-	if len(lines) < smallestTable || len(header) < 2 {
-		return header
-	}
-	isRightOf := func(b box) bool { return !slices.ContainsFunc(header, func(h box) bool { return h.Left < b.Right }) }
-	if next := lines[1]; len(next) > 1 && isRightOf(next[0].extent()) {
-		return append([]box{next[0].extent()}, header...)
-	}
-	return header
+	return cells
 }
+
+// follows reports whether two lines are near enough for one table. A page's footer may be drawn just before it.
+func (l splitLine) follows(before splitLine) bool {
+	const farthest = 8 // lines
+	a, b := before.extent(), l.extent()
+	return max(a.Bottom-b.Top, b.Bottom-a.Top) <= farthest*max(heightOf(a), heightOf(b))
+}
+
+func (l splitLine) hasAmount() bool {
+	return slices.ContainsFunc(l, func(cell pdfLine) bool { return isAmount(cell.String()) })
+}
+
+// isAmount is false of a year, which may head a column.
+func isAmount(text string) bool { return bareFigure.MatchString(text) && !year.MatchString(text) }
+
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // splitAtColumns splits cells that stand too close together, wherever a word starts just as a column does.
-func splitAtColumns(cells splitLine, header []box) (split []pdfLine) {
+func splitAtColumns(cells splitLine, header splitLine) (split []pdfLine) {
 	for _, cell := range cells {
 		start := 0
 		for i := 1; i < len(cell); i++ {
 			word := cell[i].extent()
-			startsWith := func(column box) bool {
+			startsWith := func(heading pdfLine) bool {
+				column := heading.extent()
 				return max(column.Left-word.Left, word.Left-column.Left) < alignedWithin*heightOf(word)
 			}
 			if cell[i-1].extent().Right <= word.Left && slices.ContainsFunc(header[1:], startsWith) {
@@ -101,25 +144,4 @@ func splitAtColumns(cells splitLine, header []box) (split []pdfLine) {
 		split = append(split, cell[start:])
 	}
 	return split
-}
-
-// under returns cells by the header's columns, or nil if a cell spans two or two share one.
-func under(cells []pdfLine, header []box) []string {
-	row := make([]string, len(header))
-	for _, cell := range cells {
-		nearest, overlaps, extent := 0, 0, cell.extent()
-		for column, title := range header {
-			if sharedWidth(extent, title) > sharedWidth(extent, header[nearest]) {
-				nearest = column
-			}
-			if sharedWidth(extent, title) > 0 {
-				overlaps++
-			}
-		}
-		if overlaps > 1 || row[nearest] != "" {
-			return nil
-		}
-		row[nearest] = cell.String()
-	}
-	return row
 }

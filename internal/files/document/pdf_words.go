@@ -31,10 +31,11 @@ type pdfWord struct {
 	first, last box
 	direction   direction // the boxes are upright
 	startsLine  bool      // in PDFium's opinion
+	walls       walls
 }
 
 // words returns the page's words in PDFium's order.
-func (p pdfPage) words() ([]pdfWord, error) {
+func (p pdfPage) words(drawing pdfDrawing) ([]pdfWord, error) {
 	loaded, err := p.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page})
 	if err != nil {
 		return nil, err
@@ -42,7 +43,17 @@ func (p pdfPage) words() ([]pdfWord, error) {
 	defer func() { _, _ = p.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
 	characters, err := p.characters(loaded.TextPage)
 	text := pageText{pdfPage: p, handle: loaded.TextPage, characters: characters, boxes: map[int]box{}}
-	return text.words(), err
+	if drawing.hasSymbols {
+		text.showSymbols()
+	}
+	words := text.words()
+	if text.strikes = strikesAmong(drawing.rules, words); len(text.strikes) > 0 {
+		words = text.words()
+	}
+	for i, word := range words {
+		words[i].walls = wallsOf(word, drawing.rules)
+	}
+	return words, err
 }
 
 // pageText is a page's characters, in PDFium's order.
@@ -51,6 +62,7 @@ type pageText struct {
 	handle     references.FPDF_TEXTPAGE
 	characters []rune
 	boxes      map[int]box // those that were looked up, which is slow
+	strikes    []box       // rules that may cross text out
 }
 
 func (t pageText) boxAt(index int) box {
@@ -143,38 +155,89 @@ func (t pageText) gapBefore(index int, drawn direction) (isApart, isLevel bool) 
 	}
 	least := spaceGap * max(heightOf(a), heightOf(b))
 	above := max(a.Bottom, b.Bottom) - min(a.Top, b.Top)
-	return -sharedWidth(a, b) > least || above > least, above < 0
+	return -sharedWidth(a, b) > least || above > least || t.startsNumber(index, drawn), above < 0
 }
 
+// startsNumber reports whether a digit is set off from the one before by less than a space, as by a tab that has little
+// room. Spaced-out type is not: it is drawn in one piece, or has such gaps all along.
+func (t pageText) startsNumber(index int, drawn direction) bool {
+	if !unicode.IsDigit(t.characters[index]) || !unicode.IsDigit(t.characters[index-1]) {
+		return false
+	}
+	hasGap := func(i int) bool {
+		if i < 1 || i >= len(t.characters) || unicode.IsSpace(t.characters[i]) || unicode.IsSpace(t.characters[i-1]) {
+			return false
+		}
+		a, b := drawn.upright(t.boxAt(i-1)), drawn.upright(t.boxAt(i))
+		return -sharedWidth(a, b) > hairGap*max(heightOf(a), heightOf(b))
+	}
+	return hasGap(index) && !hasGap(index-1) && !hasGap(index+1) && t.pieceAt(index) != t.pieceAt(index-1)
+}
+
+// pieceAt returns the bounds of the text that was drawn in one piece with a character.
+func (t pageText) pieceAt(index int) box {
+	got, err := t.engine.FPDFText_GetTextObject(&requests.FPDFText_GetTextObject{TextPage: t.handle, Index: index})
+	if err != nil {
+		return box{}
+	}
+	return t.bounds(got.TextObject)
+}
+
+// word looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
 func (t pageText) word(start, end int, drawn direction) pdfWord {
-	word := wordOf(t.characters[start:end], func(i int) box { return drawn.upright(t.boxAt(start + i)) })
-	word.direction = drawn
+	boxAt := func(i int) box { return drawn.upright(t.boxAt(i)) }
+	word := pdfWord{first: boxAt(start), last: boxAt(end - 1), direction: drawn}
+	for from, to := start, start; from < end; from = to {
+		isStruck := t.isStruck(from, drawn)
+		for to < end && t.isStruck(to, drawn) == isStruck {
+			to++
+		}
+		text := spelled(t.characters[from:to], func(i int) box { return boxAt(from + i) })
+		if isStruck {
+			text = struckThrough(text)
+		}
+		word.text += text
+	}
 	return word
 }
 
-// wordOf looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
-func wordOf(characters []rune, boxAt func(int) box) pdfWord {
-	word := pdfWord{first: boxAt(0), last: boxAt(len(characters) - 1)}
+// spelled returns characters as text, with the digits marked that are raised or lowered.
+func spelled(characters []rune, boxAt func(int) box) (text string) {
 	done := 0
-	for i := 1; i < len(characters); i++ {
-		end := i
-		for end < len(characters) && isOfExponent(characters[end]) && isRaised(boxAt(end), word.first) {
+	for i := 0; i < len(characters); i++ {
+		end, mark := i, superscript
+		for end < len(characters) && isOfExponent(characters[end]) && isRaised(boxAt(end), boxAt(0)) {
 			end++
 		}
-		mark := superscript
-		if end == i && unicode.IsDigit(characters[i-1]) { // after a letter, a lowered digit cannot be misread
-			mark = subscript
-			for end < len(characters) && unicode.IsDigit(characters[end]) && isLowered(boxAt(end), boxAt(i-1)) {
-				end++
-			}
+		if end == i {
+			end, mark = loweredUntil(characters, i, boxAt), subscript
 		}
 		if end > i {
-			word.text += decodeCharacters(characters[done:i]) + mark(decodeCharacters(characters[i:end]))
+			text += decodeCharacters(characters[done:i]) + mark(decodeCharacters(characters[i:end]))
 			done, i = end, end
 		}
 	}
-	word.text += decodeCharacters(characters[done:])
-	return word
+	return text + decodeCharacters(characters[done:])
+}
+
+// loweredUntil returns the end of the lowered digits at start, if a digit on the line is before or after them. Among
+// letters, as in H2O, they cannot be misread.
+func loweredUntil(characters []rune, start int, boxAt func(int) box) int {
+	isDigit := func(i int) bool { return i >= 0 && i < len(characters) && unicode.IsDigit(characters[i]) }
+	isBelow := func(i, other int) bool { return isDigit(i) && isDigit(other) && isLowered(boxAt(i), boxAt(other)) }
+	end := start
+	if isDigit(start - 1) {
+		for isBelow(end, start-1) {
+			end++
+		}
+		return end
+	}
+	for ; isDigit(end); end++ {
+		if isBelow(start, end) {
+			return end
+		}
+	}
+	return start
 }
 
 func isOfExponent(r rune) bool { return unicode.IsDigit(r) || r == '-' || r == '−' }
