@@ -19,6 +19,16 @@ func Line(x, y int, text string) string {
 	return fmt.Sprintf("BT /F 12 Tf %d %d Td (%s) Tj ET\n", x, y, text)
 }
 
+// Symbols is like Line, in a font of symbols for which the file gives only the keys that were typed.
+func Symbols(x, y int, keys string) string {
+	return strings.Replace(Line(x, y, keys), "/F", "/Symbol", 1)
+}
+
+// Rule draws a thin line between two places.
+func Rule(x, y, toX, toY int) string {
+	return fmt.Sprintf("0.5 w %d %d m %d %d l S\n", x, y, toX, toY)
+}
+
 // PDF returns a file with a page of 600 by 800 points for each of the given drawings.
 func PDF(pages ...string) []byte {
 	stream := func(keys, content string) string {
@@ -27,7 +37,9 @@ func PDF(pages ...string) []byte {
 	objects := []string{
 		"<</Type/Catalog/Pages 2 0 R>>",
 		"", // the list of pages
-		"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>/XObject<</Form 4 0 R>>>>",
+		"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>" +
+			"/Symbol<</Type/Font/Subtype/Type1/BaseFont/AAAAAA+OpenSymbol/Encoding/WinAnsiEncoding>>>>" +
+			"/XObject<</Form 4 0 R>>>>",
 		stream("/Subtype/Form/BBox[0 0 600 800]/Resources 3 0 R", Line(20, 20, FormText)),
 	}
 	var kids strings.Builder

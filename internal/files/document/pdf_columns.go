@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,81 +12,6 @@ import (
 
 // doubtMark heads a column that may belong to a heading beside it.
 const doubtMark = "[heading in doubt]"
-
-var currencySign = regexp.MustCompile(`^\p{Lu}{0,2}\p{Sc}$`)
-
-// stackedCell is a cell with the number of its row.
-type stackedCell struct {
-	words     pdfLine
-	extent    box
-	row       int
-	text      string
-	isHeading bool
-}
-
-// isValue is false of a currency sign, which an accountant sets apart from its figure.
-func (c stackedCell) isValue() bool { return !c.isHeading && !currencySign.MatchString(c.text) }
-
-func (c stackedCell) isWalledFrom(next stackedCell) bool {
-	return c.words[len(c.words)-1].isWalledFrom(next.words[0])
-}
-
-// stack is cells that stand above each other.
-type stack struct {
-	cells  []stackedCell
-	extent box
-}
-
-func (s stack) with(other stack) stack {
-	return stack{append(s.cells, other.cells...), around(s.extent, other.extent)}
-}
-
-func (s stack) isHeaded() bool {
-	return slices.ContainsFunc(s.cells, func(c stackedCell) bool { return c.isHeading })
-}
-
-func (s stack) isOfSigns() bool {
-	return !s.isHeaded() && !slices.ContainsFunc(s.cells, stackedCell.isValue)
-}
-
-func (s stack) hasFigures() bool {
-	return slices.ContainsFunc(s.cells, func(c stackedCell) bool { return c.isValue() && figure.MatchString(c.text) })
-}
-
-// lacks reports whether a stack has yet no values of another's kind, which is figures or words.
-func (s stack) lacks(other stack) bool {
-	if other.hasFigures() {
-		return !s.hasFigures()
-	}
-	return !slices.ContainsFunc(s.cells, stackedCell.isValue)
-}
-
-// isFlush reports whether cells of unlike widths all keep to one edge.
-func (s stack) isFlush(edge func(box) float32) bool {
-	first, isRagged := s.cells[0].extent, false
-	differ := func(a, b float32) bool { return max(a-b, b-a) > alignedWithin*heightOf(first) }
-	for _, cell := range s.cells {
-		if differ(edge(cell.extent), edge(first)) {
-			return false
-		}
-		isRagged = isRagged || differ(widthOf(cell.extent)/2, widthOf(first)/2)
-	}
-	return isRagged
-}
-
-// isApartFrom reports whether a stack and the next cannot be one column: a rule parts them, or a row has both.
-func (s stack) isApartFrom(next stack) bool {
-	filled := map[int]bool{}
-	for _, cell := range s.cells {
-		filled[cell.row] = cell.isValue()
-		if cell.isWalledFrom(next.cells[0]) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(next.cells, func(cell stackedCell) bool {
-		return filled[cell.row] || s.cells[0].isWalledFrom(cell)
-	})
-}
 
 // stacks are a table's, from the left.
 type stacks []stack
@@ -112,26 +36,54 @@ func (all stacks) fit(row []stackedCell) bool {
 	return true
 }
 
-// canJoin reports whether a wide cell may show that stacks are one, as a long figure does for a heading and a short one.
+// canJoin reports whether a wide cell may make one of the stacks that it meets, such as a heading and short figures.
 func (all stacks) canJoin(met []int) bool {
 	if len(met) < 2 {
 		return true
 	}
 	left, right := all[met[0]], all[met[1]]
-	return len(met) == 2 && !(left.isHeaded() && right.isHeaded()) && !left.isApartFrom(right)
+	areBothHeaded := left.isHeaded() && right.isHeaded()
+	return len(met) == 2 && !areBothHeaded && !left.isApartFrom(right)
 }
 
-// clipped keeps each label that runs over other columns to the one in which it starts.
+// isWidenedBy reports whether a row has a cell that is in no stack, and is not its title at the left.
+func (all stacks) isWidenedBy(row []stackedCell) bool {
+	return slices.ContainsFunc(row, func(cell stackedCell) bool {
+		isMet := func(s stack) bool { return sharedWidth(s.extent, cell.extent) > 0 }
+		return cell.extent.Left > all[0].extent.Left && !slices.ContainsFunc(all, isMet)
+	})
+}
+
+// clipped keeps a cell that reaches into other stacks to its own. A label's is the one in which it starts, and
+// another cell's is the only one whose top it is under.
 func (all stacks) clipped(row []stackedCell) []stackedCell {
 	for i, cell := range row {
-		at := slices.IndexFunc(all, func(s stack) bool {
+		isAbove := func(s stack) bool { return sharedWidth(s.cells[0].extent, cell.extent) > 0 }
+		startsIn := func(s stack) bool {
 			return max(s.extent.Left-cell.extent.Left, cell.extent.Left-s.extent.Left) < heightOf(cell.extent)
-		})
-		if at >= 0 && !isAmount(cell.words[len(cell.words)-1].text) {
+		}
+		isLabel := !isAmount(cell.words[len(cell.words)-1].text)
+		if at := slices.IndexFunc(all, startsIn); at >= 0 && isLabel {
+			row[i].extent = all[at].extent
+		} else if at := slices.IndexFunc(all, isAbove); at >= 0 && !slices.ContainsFunc(all[at+1:], isAbove) {
 			row[i].extent = all[at].extent
 		}
 	}
 	return row
+}
+
+// isTable reports whether columns are more than chance: enough of them start in the header, or two are of figures.
+func (all stacks) isTable(header, fewestColumns int) bool {
+	started, ofFigures := 0, 0
+	for i, s := range all {
+		if i == 0 || slices.ContainsFunc(s.cells, func(c stackedCell) bool { return c.row == header }) {
+			started++
+		}
+		if len(s.cells) > 1 && !slices.ContainsFunc(s.cells[1:], func(c stackedCell) bool { return !isAmount(c.text) }) {
+			ofFigures++
+		}
+	}
+	return len(all) >= fewestColumns && (started >= fewestColumns || ofFigures > 1)
 }
 
 // with returns the stacks with a row that fits.
@@ -149,6 +101,19 @@ func (all stacks) with(row []stackedCell) stacks {
 		all = append(all, grown)
 	}
 	slices.SortStableFunc(all, func(a, b stack) int { return cmp.Compare(a.extent.Left, b.extent.Left) })
+	return all
+}
+
+// withFiguresAsHeadings takes a header for one in spite of its figures, such as rates, if no value is under any.
+func (all stacks) withFiguresAsHeadings(header int) stacks {
+	isTopFigure := func(s stack) bool { return s.cells[0].row == header && isAmount(s.cells[0].text) }
+	tops := slices.DeleteFunc(slices.Clone(all), func(s stack) bool { return !isTopFigure(s) })
+	if len(tops) < 2 || slices.ContainsFunc(tops, func(s stack) bool { return len(s.cells) > 1 }) {
+		return all
+	}
+	for _, s := range all {
+		s.cells[0].isHeading = s.cells[0].row == header
+	}
 	return all
 }
 

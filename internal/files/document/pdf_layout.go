@@ -118,7 +118,8 @@ func (l pdfLine) cells(gap float32) (cells []pdfLine) {
 func (w pdfWord) startsCell(before pdfWord, gap float32) bool {
 	distance := -sharedWidth(w.extent(), before.extent()) / w.heightWith(before)
 	isSignOfNext := distance > narrowGap && currencySign.MatchString(w.text) // an accountant's, at the cell's very edge
-	return distance > gap || isSignOfNext || before.isWalledFrom(w)
+	isAfterFigure := w.isPlaced && isAmount(before.text) && !isRaised(w.first, before.last)
+	return distance > gap || isSignOfNext || isAfterFigure || before.isWalledFrom(w)
 }
 
 func (l pdfLine) extent() box { return around(l[0].extent(), l[len(l)-1].extent()) }

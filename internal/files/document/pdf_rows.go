@@ -5,9 +5,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-const longestLabel = 6 // words; a column of which most cells have more is running text
+// A column of which most cells are longer is running text.
+const (
+	longestLabel = 6  // words
+	widestLabel  = 40 // characters
+)
 
 // inRows puts a table of figures that was not drawn row by row into that order, at the place of its first line.
 // All else keeps the order of drawing, which is that of reading for text in several columns.
@@ -149,7 +154,7 @@ func isOfFigures(rows [][]string) (hasFigures bool) {
 				continue
 			case figure.MatchString(cell):
 				figures++
-			case strings.Count(cell, " ") >= longestLabel:
+			case strings.Count(cell, " ") >= longestLabel, utf8.RuneCountInString(cell) > widestLabel:
 				long++
 			}
 			filled++
@@ -157,7 +162,7 @@ func isOfFigures(rows [][]string) (hasFigures bool) {
 		if 2*long > filled {
 			return false
 		}
-		hasFigures = hasFigures || 2*figures > filled
+		hasFigures = hasFigures || 2*figures > filled && (figures > 1 || rows[0][column] != "")
 	}
 	return hasFigures
 }

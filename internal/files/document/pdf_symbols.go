@@ -41,17 +41,21 @@ func (p pdfPage) fontName(text references.FPDF_PAGEOBJECT) string {
 	return name.BaseFontName
 }
 
+func (t pageText) fontAt(index int) string {
+	font, err := t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.handle, Index: index})
+	if err != nil {
+		return ""
+	}
+	return font.FontName
+}
+
 // showSymbols replaces the characters that are a font's codes by what it shows for them.
 func (t pageText) showSymbols() {
 	for i, r := range t.characters {
 		if isCode := r <= unicode.MaxASCII && unicode.IsLetter(r) || r>>8 == symbolArea>>8; !isCode {
 			continue
 		}
-		font, err := t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.handle, Index: i})
-		if err != nil {
-			continue
-		}
-		family := symbolFontOf(font.FontName)
+		family := symbolFontOf(t.fontAt(i))
 		if family == standInFont && !t.isBullet(i) { // a bullet is as likely from Wingdings
 			family = symbolFamily
 		}

@@ -28,17 +28,20 @@ func splitLines(lines []pdfLine, gap float32) (split []splitLine) {
 // column a cell belongs. It takes the same lines split at wide gaps, and at narrow ones too.
 func tableAt(wide, narrow []splitLine) (rows [][]string, needsColumns bool) {
 	rows = rowsUnder(wide, smallestTable)
-	if len(rows) >= smallestTable {
+	isOneRow := len(rows) == 2 && len(wide[0]) == len(rows[0]) && !wide[0].hasAmount() && wide[1].hasAmount()
+	if len(rows) >= smallestTable || isOneRow {
 		return rows, slices.ContainsFunc(rows, func(row []string) bool { return slices.Contains(row, "") })
 	}
 	// Running text may have such gaps too, so this takes more evidence.
 	if tight := rowsUnder(narrow, smallestTable); len(tight) >= smallestTable {
-		if slices.ContainsFunc(tight, hasFigureAfterGap) {
+		if isAllHeaded(tight) && slices.ContainsFunc(tight, hasFigureAfterGap) {
 			return tight, true
 		}
 	}
 	return rows, false
 }
+
+func isAllHeaded(rows [][]string) bool { return !slices.Contains(rows[0][1:], "") }
 
 func hasFigureAfterGap(row []string) bool {
 	for i := 2; i < len(row); i++ {
@@ -56,7 +59,7 @@ func rowsUnder(lines []splitLine, fewestColumns int) [][]string {
 	}
 	header := headerIn(lines)
 	all, end := stackUp(lines, header)
-	if all = all.columns(); len(all) < fewestColumns {
+	if all = all.withFiguresAsHeadings(header).columns(); !all.isTable(header, fewestColumns) {
 		return nil
 	}
 	for i, line := range lines[:header] { // these name groups of columns, and so settle none
@@ -83,22 +86,32 @@ func headerIn(lines []splitLine) int {
 
 // stackUp gathers the cells of the lines from a header on, and returns where they cease to stack up.
 func stackUp(lines []splitLine, header int) (table stacks, end int) {
-	const maxWrapped = 3                      // lines in a row with one cell, as when its words wrap
-	hasHeadings := !lines[header].hasAmount() // a table that goes on from another page has none
-	var all stacks
-	mayBeOver := false
-	for i := header; i < len(lines) && i <= max(end, header)+maxWrapped; i++ {
-		row := cellsOf(splitAtColumns(lines[i], lines[header]), i, i == header && hasHeadings)
+	const (
+		maxLone   = 12 // lines in a row with one cell, as when its words wrap or the others are empty
+		maxAcross = 3  // the same, if one runs over other columns as a paragraph would
+	)
+	var headings splitLine // a table that goes on from another page has none
+	if !lines[header].hasAmount() {
+		headings = lines[header]
+	}
+	all := stacks{}.with(cellsOf(lines[header], header, headings != nil))
+	table, end = all, header+1
+	isInterrupted, anyAmount := false, false
+	for i := end; i < len(lines) && i <= end+maxLone && lines[i].follows(lines[i-1]); i++ {
+		row := cellsOf(splitAtColumns(lines[i], headings), i, false)
 		if !all.fit(row) {
-			row, mayBeOver = all.clipped(row), true
+			row, isInterrupted = all.clipped(row), true
 		}
-		isRow := len(row) > 1
-		if !all.fit(row) || i > header && !lines[i].follows(lines[i-1]) || mayBeOver && isRow && !lines[i].hasAmount() {
+		isRow, hasAmount := len(row) > 1, lines[i].hasAmount()
+		isNextHeader := isRow && !hasAmount && (isInterrupted || anyAmount && all.isWidenedBy(row))
+		isOtherText := isInterrupted && i > end+maxAcross || !isRow && !hasAmount && all.isWidenedBy(row)
+		if !all.fit(row) || isNextHeader || isOtherText {
 			break
 		}
 		if all = all.with(row); isRow {
-			table, end, mayBeOver = all, i+1, false
+			table, end, isInterrupted = all, i+1, false
 		}
+		anyAmount = anyAmount || hasAmount
 	}
 	return table, end
 }
@@ -129,6 +142,9 @@ var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // splitAtColumns splits cells that stand too close together, wherever a word starts just as a column does.
 func splitAtColumns(cells splitLine, header splitLine) (split []pdfLine) {
+	if len(cells) == 1 && !isAmount(cells[0][len(cells[0])-1].text) {
+		return cells // a title, of which some word may well start there
+	}
 	for _, cell := range cells {
 		start := 0
 		for i := 1; i < len(cell); i++ {
@@ -137,7 +153,7 @@ func splitAtColumns(cells splitLine, header splitLine) (split []pdfLine) {
 				column := heading.extent()
 				return max(column.Left-word.Left, word.Left-column.Left) < alignedWithin*heightOf(word)
 			}
-			if cell[i-1].extent().Right <= word.Left && slices.ContainsFunc(header[1:], startsWith) {
+			if cell[i-1].extent().Right <= word.Left && slices.ContainsFunc(header, startsWith) {
 				split, start = append(split, cell[start:i]), i
 			}
 		}

@@ -100,6 +100,32 @@ func TestDigitsThatStandApartAreNotJoined(t *testing.T) {
 	lab.Equal(t, "the page", read(t, lab.PDF(spacedOut+lowered)), "[Page 1]\n3 0 5\n101_(2)\n")
 }
 
+func TestNumbersThatTouchAreToldApart(t *testing.T) {
+	const spacedType = "BT /F 12 Tf 1.6 Tc 20 700 Td (78) Tj ET\n"
+	const base = "BT /F 12 Tf 20 700 Td (log) Tj /F 8 Tf %d Ts (2) Tj /F 12 Tf 0 Ts (8) Tj ET\n"
+	for drawing, want := range map[string]string{
+		lab.Line(20, 700, "4035") + lab.Rule(20, 704, 33, 704):                        "~~40~~35",
+		lab.Line(20, 700, "10 kg 12 kg") + lab.Rule(20, 704, 49, 704):                 "~~10 kg~~ 12 kg",
+		lab.Line(20, 700, "4035") + lab.Rule(20, 699, 47, 699):                        "4035",
+		lab.Line(200, 700, "4035") + lab.Rule(20, 704, 500, 704):                      "4035",
+		"0 1 -1 0 600 0 cm " + lab.Line(20, 500, "4035") + lab.Rule(20, 504, 33, 504): "~~40~~35",
+
+		fmt.Sprintf(base, -2): "log_(2)8",
+		fmt.Sprintf(base, -4): "log_(2)8",
+
+		lab.Line(20, 700, "and 7") + "BT /F 12 Tf 51.7 700 Td (8) Tj ET\n": "and 7 8",
+		spacedType: "78",
+	} {
+		lab.Equal(t, drawing, read(t, lab.PDF(drawing)), "[Page 1]\n"+want+"\n")
+	}
+}
+
+func TestAFontOfSymbolsIsReadAsItShows(t *testing.T) {
+	drawing := lab.Line(20, 700, "Wet: 4 k") + lab.Symbols(64, 700, "W") +
+		lab.Line(20, 680, "max 10") + lab.Symbols(66, 680, "m")
+	lab.Equal(t, "the page", read(t, lab.PDF(drawing)), "[Page 1]\nWet: 4 kΩ\nmax 10 μ\n")
+}
+
 func TestATightTableKeepsItsColumns(t *testing.T) {
 	line := func(y int, date, what string, x int, sum string) string {
 		return lab.Line(20, y, date) + lab.Line(56, y, what) + lab.Line(x, y, sum)
