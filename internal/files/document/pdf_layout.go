@@ -24,7 +24,7 @@ type pdfLine []pdfWord
 // a figure belongs.
 func layOut(words []pdfWord) string {
 	var text strings.Builder
-	lines := inRows(linesOf(words))
+	lines := inRows(withTopTicksApart(linesOf(words)))
 	wide, narrow := splitLines(lines, cellGap), splitLines(lines, narrowGap)
 	for at := 0; at < len(lines); {
 		rows, needsColumns := tableAt(wide[at:], narrow[at:])

@@ -27,6 +27,20 @@ func scalesIn(lines []pdfLine) map[int]bool {
 	return labels
 }
 
+// withTopTicksApart parts an axis's top label from what was drawn next at its height, such as a table's header.
+func withTopTicksApart(lines []pdfLine) (parted []pdfLine) {
+	for i, line := range lines {
+		if i >= fewestTicks-1 && len(line) > 1 && line.extent().Bottom > lines[i-1].extent().Bottom {
+			ticks := append(slices.Clone(lines[i-fewestTicks+1:i]), line[:1])
+			if ticksAt(ticks) == fewestTicks {
+				parted, line = append(parted, line[:1]), line[1:]
+			}
+		}
+		parted = append(parted, line)
+	}
+	return parted
+}
+
 // ticksAt counts the first lines that keep to one scale.
 func ticksAt(lines []pdfLine) (count int) {
 	const tolerance = 0.1 // of a step

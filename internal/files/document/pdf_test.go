@@ -86,6 +86,12 @@ func TestAChartsAxisDoesNotJoinATableThatIsDrawnCellByCell(t *testing.T) {
 	lab.Contains(t, text, "Item In Out\nBolts 1 2\nRope 3 4\nTar 8 5\n30\n20\n10\n0\n", "2026 1 2\n2025 3 4\n2024 8 5")
 }
 
+func TestAChartsAxisDoesNotJoinATableThatIsDrawnAfterIt(t *testing.T) {
+	drawing := row(660, "10") + row(680, "20") + row(700, "30", "Item", "In", "Out") +
+		row(680, "", "Bolts", "1", "2") + row(660, "", "Rope", "3", "4")
+	lab.Equal(t, "the page", read(t, lab.PDF(drawing)), "[Page 1]\n10\n20\n30\nItem In Out\nBolts 1 2\nRope 3 4\n")
+}
+
 func TestAFigureThatIsDrawnApartJoinsItsRow(t *testing.T) {
 	oneCell := row(700, "Item", "In", "Out", "Left") + row(680, "Bolts", "", "2", "7") + row(660, "Rope", "3", "4", "9") +
 		row(640, "Tar", "5", "6", "1") + row(680, "", "18")
