@@ -72,18 +72,23 @@ func (all stacks) clipped(row []stackedCell) []stackedCell {
 	return row
 }
 
-// isTable reports whether columns are more than chance: enough of them start in the header, or two are of figures.
+// isTable reports whether columns are more than chance. Enough of them start in the header, or two are long and of
+// figures, or all but the first are of figures.
 func (all stacks) isTable(header, fewestColumns int) bool {
-	started, ofFigures := 0, 0
-	for i, s := range all {
-		if i == 0 || slices.ContainsFunc(s.cells, func(c stackedCell) bool { return c.row == header }) {
+	isOtherValue := func(c stackedCell) bool { return c.row != header && !isAmount(c.text) }
+	started, ofFigures, long := 1, 0, 0
+	for _, s := range all[1:] {
+		if slices.ContainsFunc(s.cells, func(c stackedCell) bool { return c.row == header }) {
 			started++
 		}
-		if len(s.cells) > 1 && !slices.ContainsFunc(s.cells[1:], func(c stackedCell) bool { return !isAmount(c.text) }) {
+		if s.hasFigures() && !slices.ContainsFunc(s.cells, isOtherValue) {
 			ofFigures++
+			if len(s.cells) > 1 {
+				long++
+			}
 		}
 	}
-	return len(all) >= fewestColumns && (started >= fewestColumns || ofFigures > 1)
+	return len(all) >= fewestColumns && (started >= fewestColumns || long > 1 || ofFigures == len(all)-1)
 }
 
 // with returns the stacks with a row that fits.

@@ -79,6 +79,11 @@ func TestATableWithoutHeadingsKeepsItsColumnsApart(t *testing.T) {
 	lab.Equal(t, "the page", cellsOnPage(t, sheet(append([]string{""}, rows...)...)), strings.Join(rows, "\n"))
 }
 
+func TestAColumnWithoutAHeadingJoinsNoOther(t *testing.T) {
+	drawing := row(700, "Item", "", "Sum") + row(680, "Rent", "", "3") + row(660, "Gas", "5", "4")
+	lab.Equal(t, "the page", cellsOnPage(t, drawing), "Item||Sum\nRent||3\nGas|5|4")
+}
+
 func TestAnAccountantsCurrencySignStaysWithItsFigure(t *testing.T) {
 	drawing := sheet("Item|Q1|Q2") +
 		lab.Line(22, 685, "Sales") + lab.Line(126, 685, "$") + lab.Line(191, 685, "1200") +
