@@ -28,17 +28,20 @@ func splitLines(lines []pdfLine, gap float32) (split []splitLine) {
 // column a cell belongs. It takes the same lines split at wide gaps, and at narrow ones too.
 func tableAt(wide, narrow []splitLine) (rows [][]string, needsColumns bool) {
 	rows = rowsUnder(wide, smallestTable)
-	if len(rows) >= smallestTable {
+	isOneRow := len(rows) == 2 && len(wide[0]) == len(rows[0]) && !wide[0].hasAmount() && wide[1].hasAmount()
+	if len(rows) >= smallestTable || isOneRow {
 		return rows, slices.ContainsFunc(rows, func(row []string) bool { return slices.Contains(row, "") })
 	}
 	// Running text may have such gaps too, so this takes more evidence.
 	if tight := rowsUnder(narrow, smallestTable); len(tight) >= smallestTable {
-		if slices.ContainsFunc(tight, hasFigureAfterGap) {
+		if isAllHeaded(tight) && slices.ContainsFunc(tight, hasFigureAfterGap) {
 			return tight, true
 		}
 	}
 	return rows, false
 }
+
+func isAllHeaded(rows [][]string) bool { return !slices.Contains(rows[0][1:], "") }
 
 func hasFigureAfterGap(row []string) bool {
 	for i := 2; i < len(row); i++ {
@@ -49,77 +52,112 @@ func hasFigureAfterGap(row []string) bool {
 	return false
 }
 
-// rowsUnder takes the first line for a table's header, and returns it with the lines that keep to its columns.
-func rowsUnder(lines []splitLine, fewestColumns int) (rows [][]string) {
-	const maxWrapped = 3 // lines in a row with one cell, as when its words wrap
-	header := headerOf(lines)
-	if len(header) < fewestColumns {
+// rowsUnder takes the first line for a table's top, and returns it with the lines that keep to its columns.
+func rowsUnder(lines []splitLine, fewestColumns int) [][]string {
+	if len(lines[0]) < 2 {
 		return nil
 	}
-	end := 0
-	for _, line := range lines {
-		cells := splitAtColumns(line, header)
-		row := under(cells, header)
-		if row == nil || len(rows) > end+maxWrapped {
+	header := headerIn(lines)
+	all, end := stackUp(lines, header)
+	if all = all.withFiguresAsHeadings(header).columns(); !all.isTable(header, fewestColumns) {
+		return nil
+	}
+	for i, line := range lines[:header] { // these name groups of columns, and so settle none
+		row := cellsOf(line, i, true)
+		if !all.fit(row) {
+			return nil
+		}
+		all = all.with(row)
+	}
+	return all.rows(end)
+}
+
+// headerIn returns the index of the line that names each column. One with fewer cells may stand above it.
+func headerIn(lines []splitLine) int {
+	if len(lines) < smallestTable || lines[1].hasAmount() || !lines[1].follows(lines[0]) {
+		return 0
+	}
+	more := len(lines[1]) - len(lines[0])
+	if more > 1 || more >= 0 && lines[2].hasAmount() { // a row of words has one more than a header with no corner
+		return 1
+	}
+	return 0
+}
+
+// stackUp gathers the cells of the lines from a header on, and returns where they cease to stack up.
+func stackUp(lines []splitLine, header int) (table stacks, end int) {
+	const (
+		maxLone   = 12 // lines in a row with one cell, as when its words wrap or the others are empty
+		maxAcross = 3  // the same, if one runs over other columns as a paragraph would
+	)
+	var headings splitLine // a table that goes on from another page has none
+	if !lines[header].hasAmount() {
+		headings = lines[header]
+	}
+	all := stacks{}.with(cellsOf(lines[header], header, headings != nil))
+	table, end = all, header+1
+	isInterrupted, anyAmount := false, false
+	for i := end; i < len(lines) && i <= end+maxLone && lines[i].follows(lines[i-1]); i++ {
+		row := cellsOf(splitAtColumns(lines[i], headings), i, false)
+		if !all.fit(row) {
+			row, isInterrupted = all.clipped(row), true
+		}
+		isRow, hasAmount := len(row) > 1, lines[i].hasAmount()
+		isNextHeader := isRow && !hasAmount && (isInterrupted || anyAmount && all.isWidenedBy(row))
+		isOtherText := isInterrupted && i > end+maxAcross || !isRow && !hasAmount && all.isWidenedBy(row)
+		if !all.fit(row) || isNextHeader || isOtherText {
 			break
 		}
-		if rows = append(rows, row); len(cells) > 1 {
-			end = len(rows)
+		if all = all.with(row); isRow {
+			table, end, isInterrupted = all, i+1, false
 		}
+		anyAmount = anyAmount || hasAmount
 	}
-	return rows[:end]
+	return table, end
 }
 
-// headerOf returns the first line's cells, with an empty corner if the rows' own titles stand to the left of it.
-func headerOf(lines []splitLine) (header []box) {
-	for _, cell := range lines[0] {
-		header = append(header, cell.extent())
+func cellsOf(line splitLine, row int, isHeading bool) (cells []stackedCell) {
+	for _, cell := range line {
+		cells = append(cells, stackedCell{words: cell, text: cell.String(), extent: cell.extent(), row: row,
+			isHeading: isHeading})
 	}
-	if len(lines) < smallestTable || len(header) < 2 {
-		return header
-	}
-	isRightOf := func(b box) bool { return !slices.ContainsFunc(header, func(h box) bool { return h.Left < b.Right }) }
-	if next := lines[1]; len(next) > 1 && isRightOf(next[0].extent()) {
-		return append([]box{next[0].extent()}, header...)
-	}
-	return header
+	return cells
 }
+
+// follows reports whether two lines are near enough for one table. A page's footer may be drawn just before it.
+func (l splitLine) follows(before splitLine) bool {
+	const farthest = 8 // lines
+	a, b := before.extent(), l.extent()
+	return max(a.Bottom-b.Top, b.Bottom-a.Top) <= farthest*max(heightOf(a), heightOf(b))
+}
+
+func (l splitLine) hasAmount() bool {
+	return slices.ContainsFunc(l, func(cell pdfLine) bool { return isAmount(cell.String()) })
+}
+
+// isAmount is false of a year, which may head a column.
+func isAmount(text string) bool { return bareFigure.MatchString(text) && !year.MatchString(text) }
+
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
 
 // splitAtColumns splits cells that stand too close together, wherever a word starts just as a column does.
-func splitAtColumns(cells splitLine, header []box) (split []pdfLine) {
+func splitAtColumns(cells splitLine, header splitLine) (split []pdfLine) {
+	if len(cells) == 1 && !isAmount(cells[0][len(cells[0])-1].text) {
+		return cells // a title, of which some word may well start there
+	}
 	for _, cell := range cells {
 		start := 0
 		for i := 1; i < len(cell); i++ {
 			word := cell[i].extent()
-			startsWith := func(column box) bool {
+			startsWith := func(heading pdfLine) bool {
+				column := heading.extent()
 				return max(column.Left-word.Left, word.Left-column.Left) < alignedWithin*heightOf(word)
 			}
-			if cell[i-1].extent().Right <= word.Left && slices.ContainsFunc(header[1:], startsWith) {
+			if cell[i-1].extent().Right <= word.Left && slices.ContainsFunc(header, startsWith) {
 				split, start = append(split, cell[start:i]), i
 			}
 		}
 		split = append(split, cell[start:])
 	}
 	return split
-}
-
-// under returns cells by the header's columns, or nil if a cell spans two or two share one.
-func under(cells []pdfLine, header []box) []string {
-	row := make([]string, len(header))
-	for _, cell := range cells {
-		nearest, overlaps, extent := 0, 0, cell.extent()
-		for column, title := range header {
-			if sharedWidth(extent, title) > sharedWidth(extent, header[nearest]) {
-				nearest = column
-			}
-			if sharedWidth(extent, title) > 0 {
-				overlaps++
-			}
-		}
-		if overlaps > 1 || row[nearest] != "" {
-			return nil
-		}
-		row[nearest] = cell.String()
-	}
-	return row
 }

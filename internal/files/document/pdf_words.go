@@ -31,10 +31,12 @@ type pdfWord struct {
 	first, last box
 	direction   direction // the boxes are upright
 	startsLine  bool      // in PDFium's opinion
+	isPlaced    bool      // it follows a figure with no space drawn, and in a piece of its own
+	walls       walls
 }
 
 // words returns the page's words in PDFium's order.
-func (p pdfPage) words() ([]pdfWord, error) {
+func (p pdfPage) words(drawing pdfDrawing) ([]pdfWord, error) {
 	loaded, err := p.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page})
 	if err != nil {
 		return nil, err
@@ -42,7 +44,17 @@ func (p pdfPage) words() ([]pdfWord, error) {
 	defer func() { _, _ = p.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
 	characters, err := p.characters(loaded.TextPage)
 	text := pageText{pdfPage: p, handle: loaded.TextPage, characters: characters, boxes: map[int]box{}}
-	return text.words(), err
+	if drawing.hasSymbols {
+		text.showSymbols()
+	}
+	words := text.words()
+	if text.strikes = strikesAmong(drawing.rules, words); len(text.strikes) > 0 {
+		words = text.words()
+	}
+	for i, word := range words {
+		words[i].walls = wallsOf(word, drawing.rules)
+	}
+	return words, err
 }
 
 // pageText is a page's characters, in PDFium's order.
@@ -51,6 +63,7 @@ type pageText struct {
 	handle     references.FPDF_TEXTPAGE
 	characters []rune
 	boxes      map[int]box // those that were looked up, which is slow
+	strikes    []box       // rules that may cross text out
 }
 
 func (t pageText) boxAt(index int) box {
@@ -91,7 +104,9 @@ func (t pageText) line(start, end int, isPageFromRight bool) (words []pdfWord) {
 			continue
 		}
 		if start < i {
-			words = append(words, t.wordsIn(start, i)...)
+			parts := t.wordsIn(start, i)
+			parts[0].isPlaced = words != nil && t.isPlacedAfterFigure(start)
+			words = append(words, parts...)
 		}
 		start = i + 1
 	}
@@ -132,52 +147,23 @@ func (t pageText) wordsIn(start, end int) (words []pdfWord) {
 	return words
 }
 
-// gapBefore reports whether a space or more lies between a digit and its neighbour, and whether they are on one line.
-func (t pageText) gapBefore(index int, drawn direction) (isApart, isLevel bool) {
-	if !unicode.IsDigit(t.characters[index]) && !unicode.IsDigit(t.characters[index-1]) {
-		return false, true
-	}
-	a, b := drawn.upright(t.boxAt(index-1)), drawn.upright(t.boxAt(index))
-	if min(heightOf(a), heightOf(b), a.Right-a.Left, b.Right-b.Left) <= 0 {
-		return false, true
-	}
-	least := spaceGap * max(heightOf(a), heightOf(b))
-	above := max(a.Bottom, b.Bottom) - min(a.Top, b.Top)
-	return -sharedWidth(a, b) > least || above > least, above < 0
-}
-
+// word looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
 func (t pageText) word(start, end int, drawn direction) pdfWord {
-	word := wordOf(t.characters[start:end], func(i int) box { return drawn.upright(t.boxAt(start + i)) })
-	word.direction = drawn
-	return word
-}
-
-// wordOf looks up few bounding boxes, since each is slow: those at the ends, and those of digits, which may be raised.
-func wordOf(characters []rune, boxAt func(int) box) pdfWord {
-	word := pdfWord{first: boxAt(0), last: boxAt(len(characters) - 1)}
-	done := 0
-	for i := 1; i < len(characters); i++ {
-		end := i
-		for end < len(characters) && isOfExponent(characters[end]) && isRaised(boxAt(end), word.first) {
-			end++
+	boxAt := func(i int) box { return drawn.upright(t.boxAt(i)) }
+	word := pdfWord{first: boxAt(start), last: boxAt(end - 1), direction: drawn}
+	for from, to := start, start; from < end; from = to {
+		isStruck := t.isStruck(from, drawn)
+		for to < end && t.isStruck(to, drawn) == isStruck {
+			to++
 		}
-		mark := superscript
-		if end == i && unicode.IsDigit(characters[i-1]) { // after a letter, a lowered digit cannot be misread
-			mark = subscript
-			for end < len(characters) && unicode.IsDigit(characters[end]) && isLowered(boxAt(end), boxAt(i-1)) {
-				end++
-			}
+		text := spelled(t.characters[from:to], func(i int) box { return boxAt(from + i) })
+		if isStruck {
+			text = struckThrough(text)
 		}
-		if end > i {
-			word.text += decodeCharacters(characters[done:i]) + mark(decodeCharacters(characters[i:end]))
-			done, i = end, end
-		}
+		word.text += text
 	}
-	word.text += decodeCharacters(characters[done:])
 	return word
 }
-
-func isOfExponent(r rune) bool { return unicode.IsDigit(r) || r == '-' || r == '−' }
 
 func (p pdfPage) characters(text references.FPDF_TEXTPAGE) ([]rune, error) {
 	counted, err := p.engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})
