@@ -45,8 +45,8 @@ func firstOf(e *etree.Element, tags ...string) *etree.Element {
 // symbolFonts lists, for each font, the character codes that carry meaning, and the symbols that they show.
 var symbolFonts = map[string][2]string{
 	"Symbol": {
-		"abgdezhqiklmnxoprstufcywGDQLXPSFYW£³±°´¸¹»®¬¥Ö·-",
-		"αβγδεζηθικλμνξοπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥±°×÷≠≈→←∞√•−",
+		"abgdezhqiklmnxoprstufcywjvJVCHRUGDQLXPSFYW£³±°´¸¹»®¬¥Ö·-",
+		"αβγδεζηθικλμνξοπρστυφχψωϕϖϑςΧΗΡΥΓΔΘΛΞΠΣΦΨΩ≤≥±°×÷≠≈→←∞√•−",
 	},
 	"Wingdings": {"üûþý¨oàè§JL", "✓✗☑☒☐☐→→•☺☹"},
 }
