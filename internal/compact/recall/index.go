@@ -96,6 +96,7 @@ type passage struct {
 	speaker         string           // the first term of its speaker's name, if that is known
 	length          int              // in terms
 	isQuestion      bool
+	isReply         bool // a copy, since reaching every message would take a fifth of a search
 	key             Key
 	vector          Vector
 
@@ -204,6 +205,7 @@ func (x *Index) termsOf(p *passage) (all []string, own int) {
 func (x *Index) add(p passage) {
 	id := int32(len(x.passages))
 	p.key = KeyOf(p.text())
+	p.isReply = p.message.Role == chat.Assistant
 	p.isQuestion = endsIn(p.text(), questionMarks)
 	var terms []string
 	terms, p.length = x.termsOf(&p)

@@ -120,7 +120,7 @@ func (s *search) recent() []passage {
 // saysNothing reports whether a passage has nothing but questions, which are no evidence, or is a reply such as
 // "Noted."
 func (s *search) saysNothing(p *passage) bool {
-	return p.isQuestion && s.x.formOf(p.text()) == question || p.message.Role == chat.Assistant && p.length <= 1
+	return p.isQuestion && s.x.formOf(p.text()) == question || p.isReply && p.length <= 1
 }
 
 // Needed implements [Source]. A request gets nothing unless a passage is good evidence for it, and is not in view

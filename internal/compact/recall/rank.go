@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"precis/internal/chat"
 	"precis/internal/compact/scoring"
 )
 
@@ -95,7 +94,7 @@ func (p *passage) speakerWeight(terms []string) float32 {
 	switch {
 	case p.speaker != "" && slices.Contains(terms, p.speaker):
 		return namedWeight
-	case p.message.Role == chat.Assistant:
+	case p.isReply:
 		return weakWeight
 	}
 	return 1
