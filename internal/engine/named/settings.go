@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"precis/internal/chat"
 	"precis/internal/engine"
@@ -32,11 +33,14 @@ type Settings struct {
 const maxValue = 8 << 10
 
 // validName has no mark that could be taken for a part of a model's name.
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,39}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+
+// maxName is in characters. In the pattern, that bound would take a megabyte.
+const maxName = 40
 
 // New returns the settings of an engine that has only its name yet.
 func New(name string) (*Settings, error) {
-	if !validName.MatchString(name) {
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > maxName {
 		return nil, errors.New(
 			"an engine's name has up to 40 letters, digits, dots, dashes and underscores, and no space, such as openai")
 	}
