@@ -26,6 +26,16 @@ func TestAnOutageIsToldOnceAndGoesWithItsCause(t *testing.T) {
 	lab.Equal(t, "requests", b.requests(), "First.,Second.")
 }
 
+func TestTheEnginesReturnIsToldDuringATurnToo(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, 4096).replies(lab.Reply{Text: "Slow", Wait: lab.Never})
+	c := s.open("")
+	s.Away(true)
+	c.until("engine")
+	s.Away(false)
+	lab.Equal(t, "what is wrong with it", c.post("Hello.").until("engine").last().Text, "")
+}
+
 func TestCompactAskedTwiceCompactsOnce(t *testing.T) {
 	s := scripted(t, 4096, "--compact-from", "20").talk(250)
 	c := s.open("")

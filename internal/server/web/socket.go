@@ -148,10 +148,15 @@ func (s *socket) run(requests <-chan incoming) {
 	}
 }
 
-// checkHealth sends an idle conversation's gauge again if the engine or the defaults have changed.
+// checkHealth sends an idle conversation's gauge again if the engine or the defaults have changed. During a
+// turn, which may be another client's, it only tells of an engine that is back.
 func (s *socket) checkHealth() {
-	if s.c != nil && s.state == live.Idle && s.health() != s.lastHealth {
+	switch {
+	case s.c == nil:
+	case s.state == live.Idle && s.health() != s.lastHealth:
 		s.sendGauge()
+	case s.state != live.Idle && s.lastHealth.engineError != "":
+		s.sendEngine()
 	}
 }
 
